@@ -1,0 +1,62 @@
+package column
+
+// BatchRows is the usual number of rows in a batch: few enough that a dozen columns of views stay in the second-level
+// cache between the loops that pass over them.
+const BatchRows = 1024
+
+// Schema lists the columns of a table. Names need not be unique.
+type Schema []Field
+
+// Names returns the columns' names.
+func (s Schema) Names() []string {
+	names := make([]string, len(s))
+	for i, field := range s {
+		names[i] = field.Name
+	}
+	return names
+}
+
+// Select returns the columns at the given positions.
+func (s Schema) Select(positions []int) Schema {
+	selected := make(Schema, len(positions))
+	for i, position := range positions {
+		selected[i] = s[position]
+	}
+	return selected
+}
+
+// Positions returns the position of every column, in order.
+func (s Schema) Positions() []int {
+	positions := make([]int, len(s))
+	for i := range positions {
+		positions[i] = i
+	}
+	return positions
+}
+
+// Batch is a run of rows. It may have rows and no columns, and then any number of them.
+// A batch and all that it points to, dictionaries apart, is valid until the call that received it returns.
+type Batch struct {
+	Len     int
+	Columns []*Vector
+	Origin  Origin // nil once rows no longer correspond to an input's
+}
+
+// Origin tells where the rows of a batch were read.
+type Origin interface {
+	Locate(row int) Place
+}
+
+// Place is a position in an input. Line and Row count from 1; text has lines, and other formats have rows.
+type Place struct {
+	Path      string
+	Line, Row int64
+}
+
+// Locate returns where a row was read, or the zero Place if that is not known.
+func (b *Batch) Locate(row int) Place {
+	if b.Origin == nil {
+		return Place{}
+	}
+	return b.Origin.Locate(row)
+}

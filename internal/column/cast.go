@@ -1,0 +1,231 @@
+package column
+
+import (
+	"bytes"
+	"encoding/hex"
+	"fmt"
+	"unicode/utf8"
+)
+
+// CellError is a cell that does not convert. Problem completes a sentence that begins with the cell's text.
+type CellError struct {
+	Row     int
+	Text    string
+	Problem string
+}
+
+func (e *CellError) Error() string { return fmt.Sprintf("%q %s", e.Text, e.Problem) }
+
+// Caster converts vectors to one type, and refuses any value that the type would change.
+// Its results are valid until its next call.
+type Caster struct {
+	To Type
+	// RefusePadded rejects a number such as 007, which may be a code.
+	RefusePadded bool
+
+	out     Builder
+	renamed Vector
+	text    []byte
+	number  Number
+}
+
+// Cast converts src, which is not nested. Empty text becomes null in a type that is not text. A failure is a *CellError.
+func (c *Caster) Cast(src *Vector) (*Vector, error) {
+	from := src.Type.Kind
+	switch {
+	case src.Type.Equal(c.To):
+		return src, nil
+	case from == Null:
+		return c.out.Nulls(c.To, src.Len), nil
+	case c.To.Kind.HasViews():
+		return c.castToBytes(src)
+	}
+	dst := c.out.Start(c.To, src.Len)
+	for i := range src.Len {
+		var text []byte
+		if from.HasViews() && src.Dict == nil && !src.IsNull(i) {
+			text = src.Bytes(i)
+		} else {
+			c.text = appendExactText(c.text[:0], src, i, c.To)
+			text = c.text
+		}
+		if len(text) == 0 {
+			c.out.SetNull(i)
+		} else if problem := c.parse(dst, i, text); problem != "" {
+			return nil, &CellError{i, string(text), problem}
+		}
+	}
+	return dst, nil
+}
+
+// appendExactText is AppendText, but that a float32 on its way to a float64 keeps its value, not its printing.
+func appendExactText(dst []byte, v *Vector, i int, to Type) []byte {
+	if v.Type.Kind == Float32 && to.Kind == Float64 && !v.IsNull(i) {
+		flat, row := v.Entry(i)
+		return appendFloat(dst, flat.Float(row), 64)
+	}
+	return AppendText(dst, v, i)
+}
+
+func (c *Caster) castToBytes(src *Vector) (*Vector, error) {
+	dst := &c.renamed
+	if src.Type.Kind.HasViews() && src.Dict == nil {
+		*dst = *src
+		dst.Type = c.To
+	} else {
+		dst = c.out.Format(src, c.To)
+	}
+	if c.To.Kind == String && src.Type.Kind.HasViews() {
+		if i := firstInvalidUTF8(dst); i >= 0 {
+			return nil, &CellError{i, string(dst.Bytes(i)), "is not UTF-8 text"}
+		}
+	}
+	return dst, nil
+}
+
+// firstInvalidUTF8 returns the first row of a flat text vector that is not UTF-8, or -1.
+func firstInvalidUTF8(v *Vector) int {
+	const highBits = 0x8080808080808080
+	views := v.Views()
+	for i := range views {
+		view := &views[i]
+		if view.IsInline() && (view.Head|view.Tail)&highBits == 0 {
+			continue
+		}
+		if !utf8.Valid(view.Bytes(v.Buffers)) && !v.IsNull(i) {
+			return i
+		}
+	}
+	return -1
+}
+
+// parse sets row i of dst from text, or says what is wrong with text.
+func (c *Caster) parse(dst *Vector, i int, text []byte) (problem string) {
+	ok := false
+	switch kind := c.To.Kind; {
+	case kind.IsNumber():
+		return c.parseNumber(dst, i, text)
+	case kind.IsMoment() || kind == Time:
+		return c.parseTemporal(i, text)
+	case kind == Bool:
+		dst.Data[i], ok = parseBool(text)
+		if len(text) == 1 && text[0]-'0' <= 1 {
+			dst.Data[i], ok = text[0]-'0', true
+		}
+	case kind == UUID:
+		ok = parseUUID(dst.Data[16*i:], text)
+	}
+	if !ok {
+		return "is not a " + c.To.String()
+	}
+	return ""
+}
+
+func (c *Caster) parseNumber(dst *Vector, i int, text []byte) (problem string) {
+	kind := c.To.Kind
+	if kind == Int64 {
+		if value, ok := PlainInt(text); ok {
+			Values[int64](dst)[i] = value
+			return ""
+		}
+	}
+	if !c.number.Scan(text) {
+		value, ok := NonFinite(text)
+		if !ok || !kind.IsFloat() {
+			return "is not a number"
+		}
+		setFloat(dst, i, value)
+		return ""
+	}
+	if c.RefusePadded && c.number.ZeroPadded {
+		return "is zero-padded, so it may be a code and not a number"
+	}
+	var fits bool
+	switch {
+	case kind.IsFloat():
+		var value float64
+		value, fits = c.number.float(text, 8*kind.Width())
+		setFloat(dst, i, value)
+	case kind == Decimal:
+		Values[Int128](dst)[i], fits = c.number.Scaled(int(c.To.Precision), int(c.To.Scale))
+	default:
+		value, ok := c.number.Scaled(20, 0)
+		fits = ok && holds(kind, value)
+		c.out.SetInt(i, int64(value.Lo))
+	}
+	if !fits {
+		return "does not fit in " + c.To.String()
+	}
+	return ""
+}
+
+// holds reports whether value is in the range of an integer kind.
+func holds(kind Kind, value Int128) bool {
+	size := 8 * kind.Width()
+	if kind.IsUnsigned() {
+		return value.Hi == 0 && value.Lo>>size == 0
+	}
+	narrow, ok := value.Int64()
+	return ok && narrow>>(size-1) == narrow>>63
+}
+
+func setFloat(dst *Vector, i int, value float64) {
+	if dst.Type.Kind == Float32 {
+		Values[float32](dst)[i] = float32(value)
+	} else {
+		Values[float64](dst)[i] = value
+	}
+}
+
+func (c *Caster) parseTemporal(i int, text []byte) (problem string) {
+	var m Moment
+	var ok bool
+	if c.To.Kind == Time {
+		if m, ok = parseClock(text); !ok {
+			return "is not a time like 15:04:05"
+		}
+		m.Seconds = (m.Seconds + secondsPerDay) % secondsPerDay
+	} else if m, ok = ParseMoment(text); !ok {
+		return "is not a date like 2024-02-29 or a timestamp like 2024-02-29T15:04:05"
+	}
+	switch {
+	case m.Zoned && !c.To.Zoned:
+		return "has a time zone, and " + c.To.String() + " has none"
+	case !m.Zoned && c.To.Zoned:
+		return "has no time zone, and " + c.To.String() + " needs one"
+	}
+	value, fits := m.Seconds/secondsPerDay, m.Seconds%secondsPerDay == 0 && m.Nanos == 0
+	if c.To.Kind != Date {
+		value, fits = m.Ticks(c.To.Unit)
+	}
+	if !fits {
+		return "does not fit in " + c.To.String()
+	}
+	c.out.SetInt(i, value)
+	return ""
+}
+
+func parseBool(text []byte) (byte, bool) {
+	switch string(text) {
+	case "true", "True", "TRUE":
+		return 1, true
+	case "false", "False", "FALSE":
+		return 0, true
+	}
+	return 0, false
+}
+
+func parseUUID(dst, text []byte) bool {
+	if len(text) != 36 || text[8] != '-' || text[13] != '-' || text[18] != '-' || text[23] != '-' {
+		return false
+	}
+	size := 0
+	for part := range bytes.SplitSeq(text, []byte{'-'}) {
+		n, err := hex.Decode(dst[size:], part)
+		if err != nil {
+			return false
+		}
+		size += n
+	}
+	return size == 16
+}

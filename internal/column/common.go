@@ -1,0 +1,52 @@
+package column
+
+// Common returns the plainest type that holds every value of two flat types. Where no typed one does, that is Text.
+func Common(a, b Type) Type {
+	if a.Kind > b.Kind {
+		a, b = b, a
+	}
+	switch {
+	case a.Equal(b), a.Kind == Null:
+		return b
+	case a.Kind.HasViews():
+		return Of(b.Kind)
+	case b.Kind == String || b.Kind == Binary:
+		return Of(b.Kind)
+	case a.Kind.IsNumber() && b.Kind.IsNumber():
+		return commonNumber(a, b)
+	case a.Kind == Date && b.Kind == Timestamp && !b.Zoned:
+		return b
+	case a.Kind == b.Kind && a.Zoned == b.Zoned:
+		b.Unit = max(a.Unit, b.Unit)
+		return b
+	}
+	return Of(Text)
+}
+
+var integerDigits = [...]uint8{Int8: 3, Int16: 5, Int32: 10, Int64: 19, Uint8: 3, Uint16: 5, Uint32: 10, Uint64: 20}
+
+// commonNumber is Common for numbers, where a's kind is not after b's.
+func commonNumber(a, b Type) Type {
+	switch {
+	case a.Kind.IsSigned() && b.Kind.IsSigned(), a.Kind.IsUnsigned() && b.Kind.IsUnsigned():
+		return b
+	case b.Kind.IsUnsigned() && b.Kind != Uint64:
+		return Of(Int64)
+	case b.Kind.IsFloat() && a.Kind.Width() <= 4:
+		return Of(Float64)
+	case a.Kind.IsFloat() || b.Kind.IsFloat():
+		return Of(Text)
+	}
+	scale := max(a.Scale, b.Scale)
+	if precision := max(wholeDigits(a), wholeDigits(b)) + scale; precision <= MaxPrecision {
+		return Type{Kind: Decimal, Precision: precision, Scale: scale}
+	}
+	return Of(Text)
+}
+
+func wholeDigits(t Type) uint8 {
+	if t.Kind == Decimal {
+		return t.Precision - t.Scale
+	}
+	return integerDigits[t.Kind]
+}

@@ -1,0 +1,229 @@
+package column
+
+import (
+	"fmt"
+	"strings"
+)
+
+// trait is something that a cell can be, and that bears on its column's type.
+type trait uint8
+
+const (
+	isOther trait = iota
+	isEmpty
+	isPadded
+	isPlusSigned
+	isNotUTF8
+	isBool
+	isInteger
+	isFraction
+	isNonFinite
+	isDate
+	isWallClock
+	isInstant
+	exceedsInt64
+	exceedsFloat
+	needsNanos
+	exceedsNanos
+	traitCount
+)
+
+const (
+	textTraits   = 1<<isOther | 1<<isEmpty | 1<<isPadded | 1<<isPlusSigned
+	numberTraits = 1<<isInteger | 1<<isFraction | 1<<isNonFinite
+	momentTraits = 1<<isDate | 1<<isWallClock | 1<<isInstant
+)
+
+// maxExample bounds the cells quoted in a reason.
+const maxExample = 40
+
+// Profile gathers what decides the type of a text column. The zero value has seen no cells.
+type Profile struct {
+	seen                uint32
+	examples            [traitCount]string // the first cell with each trait
+	wholeDigits, places int
+}
+
+// Observe adds the cells of a flat text vector.
+func (p *Profile) Observe(v *Vector) {
+	views := v.Views()
+	for i := 0; i < len(views) && p.seen&textTraits == 0; i++ {
+		if !v.IsNull(i) {
+			p.observe(views[i].Bytes(v.Buffers))
+		}
+	}
+	if p.seen&textTraits != 0 && !p.has(isNotUTF8) {
+		if i := firstInvalidUTF8(v); i >= 0 {
+			p.note(isNotUTF8, v.Bytes(i))
+		}
+	}
+}
+
+func (p *Profile) has(t trait) bool { return p.seen&(1<<t) != 0 }
+
+func (p *Profile) note(t trait, text []byte) {
+	if !p.has(t) {
+		p.record(t, text)
+	}
+}
+
+func (p *Profile) record(t trait, text []byte) {
+	p.seen |= 1 << t
+	p.examples[t] = string(text)
+	if len(text) > maxExample {
+		p.examples[t] = strings.ToValidUTF8(string(text[:maxExample]), "") + "…"
+	}
+}
+
+func (p *Profile) observe(text []byte) {
+	if len(text) <= 15 && len(text) > 0 && text[0] != '0' && digitRun(text) == len(text) {
+		p.note(isInteger, text)
+		p.wholeDigits = max(p.wholeDigits, len(text))
+		return
+	}
+	var n Number
+	if n.Scan(text) {
+		p.observeNumber(&n, text)
+	} else if m, ok := ParseMoment(text); ok {
+		p.observeMoment(m, text)
+	} else if _, ok := parseBool(text); ok {
+		p.note(isBool, text)
+	} else if _, ok := NonFinite(text); ok {
+		p.note(isNonFinite, text)
+	} else if len(text) == 0 {
+		p.note(isEmpty, text)
+	} else {
+		p.note(isOther, text)
+	}
+}
+
+func (p *Profile) observeNumber(n *Number, text []byte) {
+	switch {
+	case n.ZeroPadded:
+		p.note(isPadded, text)
+	case n.Plus:
+		p.note(isPlusSigned, text)
+	case n.Integral:
+		p.note(isInteger, text)
+		if _, ok := n.Int64(); !ok {
+			p.note(exceedsInt64, text)
+		}
+	default:
+		p.note(isFraction, text)
+	}
+	if !p.has(exceedsFloat) && !n.survivesFloat(text) {
+		p.note(exceedsFloat, text)
+	}
+	p.wholeDigits, p.places = max(p.wholeDigits, n.wholeDigits()), max(p.places, n.places)
+}
+
+func (p *Profile) observeMoment(m Moment, text []byte) {
+	switch {
+	case m.Zoned:
+		p.note(isInstant, text)
+	case m.HasClock:
+		p.note(isWallClock, text)
+	default:
+		p.note(isDate, text)
+	}
+	if m.Nanos%1000 != 0 {
+		p.note(needsNanos, text)
+	}
+	if _, ok := m.Ticks(Nano); !ok {
+		p.note(exceedsNanos, text)
+	}
+}
+
+// Merge adds what later saw in the cells that follow p's. The result is as if p had seen them itself.
+func (p *Profile) Merge(later *Profile) {
+	settled := p.seen&textTraits != 0
+	for t := range traitCount {
+		if later.has(t) && !p.has(t) && (!settled || t == isNotUTF8) {
+			p.seen |= 1 << t
+			p.examples[t] = later.examples[t]
+		}
+	}
+	p.wholeDigits, p.places = max(p.wholeDigits, later.wholeDigits), max(p.places, later.places)
+}
+
+// Decide returns the plainest type that changes none of the cells seen, and why.
+func (p *Profile) Decide() (t Type, reason string) {
+	text := Of(String)
+	switch {
+	case p.seen == 0:
+		return text, "every cell is null"
+	case p.has(isNotUTF8):
+		return Of(Binary), p.cite(isNotUTF8, "is not UTF-8 text")
+	case p.has(isPadded):
+		return text, p.cite(isPadded, "is zero-padded")
+	case p.has(isPlusSigned):
+		return text, p.cite(isPlusSigned, "would lose its plus sign")
+	case p.has(isEmpty):
+		return text, "a cell holds empty text, which is not null"
+	case p.has(isOther):
+		return text, p.cite(isOther, "is not a number, date or bool")
+	case p.seen == 1<<isBool:
+		return Of(Bool), "every value is true or false"
+	case p.seen&(momentTraits|1<<isBool) == 0:
+		return p.decideNumber()
+	case p.seen&(numberTraits|1<<isBool) == 0:
+		return p.decideMoment()
+	}
+	return text, fmt.Sprintf("%q and %q are of different types", p.firstOf(isBool, isInteger, isFraction, isNonFinite),
+		p.firstOf(isDate, isWallClock, isInstant, isInteger, isFraction, isNonFinite))
+}
+
+func (p *Profile) decideNumber() (Type, string) {
+	integers := p.seen&numberTraits == 1<<isInteger
+	switch {
+	case p.seen&numberTraits == 1<<isNonFinite:
+		return Of(String), p.cite(isNonFinite, "stands among no numbers")
+	case integers && !p.has(exceedsInt64):
+		return Of(Int64), "every value is an integer"
+	case !integers && !p.has(exceedsFloat):
+		return Of(Float64), "every value is a number that a float64 prints back"
+	}
+	reason := p.cite(exceedsFloat, "has more digits than a float64 keeps")
+	if integers {
+		reason = p.cite(exceedsInt64, "is too large for an int64")
+	}
+	// Only two precisions, those of 8 and of 16 bytes, so that files of like data get the same type.
+	switch digits := p.wholeDigits + p.places; {
+	case p.has(isNonFinite) || digits > MaxPrecision:
+		return Of(String), reason + ", and no decimal holds every value"
+	case digits <= 18:
+		return Type{Kind: Decimal, Precision: 18, Scale: uint8(p.places)}, reason
+	}
+	return Type{Kind: Decimal, Precision: MaxPrecision, Scale: uint8(p.places)}, reason
+}
+
+func (p *Profile) decideMoment() (Type, string) {
+	t := Type{Kind: Timestamp, Unit: Micro, Zoned: p.has(isInstant)}
+	if p.has(needsNanos) {
+		t.Unit = Nano
+	}
+	switch {
+	case p.seen&momentTraits == 1<<isDate:
+		return Of(Date), "every value is a date"
+	case t.Zoned && p.seen&momentTraits != 1<<isInstant:
+		return Of(String), p.cite(isInstant, fmt.Sprintf("has a time zone and %q has none", p.firstOf(isWallClock, isDate)))
+	case t.Unit == Nano && p.has(exceedsNanos):
+		return Of(String), p.cite(exceedsNanos, "is outside the range of a timestamp in nanoseconds")
+	case t.Zoned:
+		return t, "every value is a time with an offset, kept as an instant in UTC"
+	}
+	return t, "every value is a date and time"
+}
+
+func (p *Profile) cite(t trait, predicate string) string {
+	return fmt.Sprintf("%q %s", p.examples[t], predicate)
+}
+
+func (p *Profile) firstOf(traits ...trait) string {
+	for _, t := range traits {
+		if p.has(t) {
+			return p.examples[t]
+		}
+	}
+	return ""
+}
