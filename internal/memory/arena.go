@@ -1,0 +1,54 @@
+package memory
+
+// Allocator hands out memory of arbitrary contents, aligned to 16 bytes where its size allows.
+type Allocator interface {
+	Alloc(n int) ([]byte, error)
+}
+
+// Heap allocates on Go's heap, outside any budget. It serves what is handed to callers, and dictionaries.
+type Heap struct{ Allocated int }
+
+// Alloc implements Allocator.
+func (h *Heap) Alloc(n int) ([]byte, error) {
+	h.Allocated += n
+	return make([]byte, n), nil
+}
+
+// Arena carves allocations from a pool's blocks, and returns them all at once. It serves one goroutine.
+type Arena struct {
+	pool   *Pool
+	blocks [][]byte
+	free   []byte
+	size   int
+}
+
+// NewArena returns an empty arena.
+func NewArena(pool *Pool) *Arena { return &Arena{pool: pool} }
+
+// Alloc implements Allocator.
+func (a *Arena) Alloc(n int) ([]byte, error) {
+	padded := (n + 15) &^ 15
+	if padded > len(a.free) {
+		// Blocks double up to a huge page, so that a small arena stays small.
+		block, err := a.pool.Get(max(padded, min(a.size, HugePage)))
+		if err != nil {
+			return nil, err
+		}
+		a.blocks, a.free = append(a.blocks, block), block[:cap(block)]
+		a.size += cap(block)
+	}
+	bytes := a.free[:n:n]
+	a.free = a.free[padded:]
+	return bytes, nil
+}
+
+// Size returns the bytes that the arena holds.
+func (a *Arena) Size() int { return a.size }
+
+// Release returns everything to the pool, and leaves the arena empty.
+func (a *Arena) Release() {
+	for _, block := range a.blocks {
+		a.pool.Put(block)
+	}
+	*a = Arena{pool: a.pool, blocks: a.blocks[:0]}
+}

@@ -1,0 +1,7 @@
+//go:build !unix
+
+package memory
+
+func newBlock(size int) (block, error) { return block{bytes: make([]byte, size)}, nil }
+
+func (block) unmap() {}

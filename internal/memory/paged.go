@@ -1,0 +1,82 @@
+package memory
+
+import (
+	"unsafe"
+
+	"github.com/tenon/tenon/internal/column"
+)
+
+// A page of 8-byte values fills a huge page.
+const (
+	pageShift = 18
+	pageLen   = 1 << pageShift
+)
+
+// Paged is an array of pointer-free values that grows without moving. Readers may share it once it has stopped growing.
+type Paged[T any] struct {
+	pages [][]T
+	len   int
+}
+
+// Len returns the number of values.
+func (p *Paged[T]) Len() int { return p.len }
+
+// At returns the address of value i.
+func (p *Paged[T]) At(i uint32) *T { return &p.pages[i>>pageShift][i&(pageLen-1)] }
+
+// Run returns n values from i, which must not cross a multiple of a power of two that is at least n.
+func (p *Paged[T]) Run(i uint32, n int) []T { return p.pages[i>>pageShift][i&(pageLen-1):][:n] }
+
+// Append adds values, in memory from pool.
+func (p *Paged[T]) Append(pool *Pool, values []T) error {
+	for len(values) > 0 {
+		if p.len == len(p.pages)*pageLen {
+			p.pages = append(p.pages, nil)
+		}
+		page := &p.pages[len(p.pages)-1]
+		n := min(len(values), pageLen-len(*page))
+		room := n
+		if len(p.pages) > 1 { // only the first page starts small
+			room = pageLen - len(*page)
+		}
+		if err := grow(pool, page, room); err != nil {
+			return err
+		}
+		*page, values, p.len = append(*page, values[:n]...), values[n:], p.len+n
+	}
+	return nil
+}
+
+func grow[T any](pool *Pool, values *[]T, extra int) error {
+	if cap(*values)-len(*values) >= extra {
+		return nil
+	}
+	var zero T
+	size := int(unsafe.Sizeof(zero))
+	bytes, err := pool.Grow(column.AsBytes((*values)[:cap(*values)])[:len(*values)*size], extra*size)
+	if err == nil {
+		*values = column.As[T](bytes[:cap(bytes)])[:len(*values)]
+	}
+	return err
+}
+
+// Release returns the array's memory to pool, and leaves it empty.
+func (p *Paged[T]) Release(pool *Pool) {
+	for _, page := range p.pages {
+		pool.Put(column.AsBytes(page[:cap(page)]))
+	}
+	*p = Paged[T]{}
+}
+
+// Zeros lends n zero values of a pointer-free type. Free returns them.
+func Zeros[T any](pool *Pool, n int) ([]T, error) {
+	var zero T
+	bytes, err := pool.GetZeroed(max(n, 1) * int(unsafe.Sizeof(zero)))
+	if err != nil {
+		return nil, err
+	}
+	return column.As[T](bytes)[:n], nil
+}
+
+// Free returns values that came from Zeros.
+func Free[T any](pool *Pool, values []T) { pool.Put(column.AsBytes(values[:cap(values)])) }

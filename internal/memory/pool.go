@@ -1,0 +1,177 @@
+package memory
+
+import (
+	"errors"
+	"math/bits"
+	"sync"
+	"unsafe"
+
+	"github.com/tenon/tenon/internal/invariants"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+const (
+	minBlock = 4 << 10
+	// HugePage is the size from which blocks ask for huge pages, which spare most page faults and TLB misses.
+	HugePage = 2 << 20
+	// maxRecycled is the largest block kept for reuse. Larger ones are rare, and go back to the system.
+	maxRecycled = 32 << 20
+	poison      = 0xdb
+)
+
+// Pool lends blocks of memory to one run, and charges them to a budget. Blocks may hold no pointers.
+// It is safe for concurrent use.
+type Pool struct {
+	budget *Budget
+
+	mutex      sync.Mutex
+	blocks     map[*byte]block  // every block, lent or idle, by its first byte
+	idle       map[int][][]byte // by size
+	held, peak int64
+}
+
+// block is usable memory, and the mapping around it if it is not on Go's heap.
+type block struct{ bytes, mapping []byte }
+
+// NewPool returns an empty pool.
+func NewPool(budget *Budget) *Pool {
+	return &Pool{budget: budget, blocks: map[*byte]block{}, idle: map[int][][]byte{}}
+}
+
+// Limit returns the size of the pool's budget.
+func (p *Pool) Limit() int64 { return p.budget.limit }
+
+func blockSize(n int) int {
+	if n > 2*HugePage {
+		return (n + HugePage - 1) &^ (HugePage - 1)
+	}
+	return 1 << bits.Len(uint(max(n, minBlock)-1))
+}
+
+// Get lends n bytes of arbitrary contents, with perhaps more capacity. If the budget refuses, Refused(err) is true.
+func (p *Pool) Get(n int) ([]byte, error) {
+	size := blockSize(n)
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if idle := p.idle[size]; len(idle) > 0 {
+		p.idle[size] = idle[:len(idle)-1]
+		return idle[len(idle)-1][:n], nil
+	}
+	return p.allocate(n)
+}
+
+// GetZeroed is Get for memory that must start as zeros.
+func (p *Pool) GetZeroed(n int) ([]byte, error) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.allocate(n)
+}
+
+func (p *Pool) allocate(n int) ([]byte, error) {
+	size := blockSize(n)
+	if !p.budget.tryReserve(int64(size)) {
+		p.freeIdle()
+		if !p.budget.tryReserve(int64(size)) {
+			return nil, spec.Errorf(spec.MemoryError, "the work needs more than its memory limit of %s",
+				FormatSize(p.budget.limit)).Hintf("raise --memory-limit")
+		}
+	}
+	b, err := newBlock(size)
+	if err != nil {
+		p.budget.release(int64(size))
+		return nil, spec.Errorf(spec.MemoryError, "the system refused %s of memory: %v", FormatSize(int64(size)), err)
+	}
+	p.blocks[&b.bytes[0]] = b
+	p.held += int64(size)
+	p.peak = max(p.peak, p.held)
+	return b.bytes[:n], nil
+}
+
+// Refused reports whether err is a refusal of memory.
+func Refused(err error) bool {
+	refusal, ok := errors.AsType[*spec.Error](err)
+	return ok && refusal.Kind == spec.MemoryError
+}
+
+// Put takes back a block, which may have any length but must start where it did. Nil is ignored.
+func (p *Pool) Put(bytes []byte) {
+	if cap(bytes) == 0 {
+		return
+	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	b, ok := p.blocks[unsafe.SliceData(bytes)]
+	if !ok {
+		panic("memory: the block is not from this pool")
+	}
+	if len(b.bytes) > maxRecycled {
+		p.free(b)
+		return
+	}
+	if invariants.Enabled {
+		p.poison(b)
+	}
+	p.idle[len(b.bytes)] = append(p.idle[len(b.bytes)], b.bytes)
+}
+
+func (p *Pool) poison(b block) {
+	for _, idle := range p.idle[len(b.bytes)] {
+		if &idle[0] == &b.bytes[0] {
+			panic("memory: the block was returned twice")
+		}
+	}
+	for i := range b.bytes {
+		b.bytes[i] = poison
+	}
+}
+
+// Grow returns bytes, which is nil or from the pool, with room for at least extra more.
+// If it fails, bytes stays the caller's.
+func (p *Pool) Grow(bytes []byte, extra int) ([]byte, error) {
+	if cap(bytes)-len(bytes) >= extra {
+		return bytes, nil
+	}
+	grown, err := p.Get(max(len(bytes)+extra, cap(bytes)+cap(bytes)/2))
+	if err != nil {
+		return bytes, err
+	}
+	grown = grown[:copy(grown, bytes)]
+	p.Put(bytes)
+	return grown, nil
+}
+
+// Peak returns the most memory that the pool has held at once.
+func (p *Pool) Peak() int64 {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.peak
+}
+
+// Close frees every block, returned or not, so that a run that fails need not unwind. Nothing may use them afterwards.
+func (p *Pool) Close() {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	clear(p.idle)
+	for _, b := range p.blocks {
+		p.free(b)
+	}
+	if invariants.Enabled && p.held != 0 {
+		panic("memory: the pool's charge did not return to zero")
+	}
+}
+
+func (p *Pool) freeIdle() {
+	for _, idle := range p.idle {
+		for _, bytes := range idle {
+			p.free(p.blocks[&bytes[0]])
+		}
+	}
+	clear(p.idle)
+}
+
+func (p *Pool) free(b block) {
+	delete(p.blocks, &b.bytes[0])
+	p.held -= int64(len(b.bytes))
+	p.budget.release(int64(len(b.bytes)))
+	b.unmap()
+}

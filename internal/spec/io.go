@@ -1,0 +1,42 @@
+package spec
+
+import "io"
+
+// Read says how to read an input. Zero values detect or choose the usual.
+type Read struct {
+	Format        string
+	Delimiter     rune
+	Quote         rune // NoQuote turns quoting off
+	NoHeader      bool
+	SkipLines     int
+	KeepEmptyRows bool
+	Nulls         []string
+	Types         []ColumnType
+}
+
+// NoQuote is the Quote of a file in which no character is one.
+const NoQuote rune = -1
+
+// ColumnType declares the type of a column.
+type ColumnType struct {
+	Column, Type string
+	// Shared marks a declaration given to several inputs, of which only one need have the column.
+	Shared bool
+}
+
+// Output is a file to write, or Writer if that is set, in which case Path only names it.
+type Output struct {
+	Path    string
+	Writer  io.Writer
+	Options Write
+}
+
+// Write says how to write an output. Zero values follow the file's name or choose the usual.
+type Write struct {
+	Format      string
+	Compression string
+	Delimiter   rune
+	NoHeader    bool
+	Null        string
+	NoOverwrite bool
+}

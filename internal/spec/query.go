@@ -1,0 +1,63 @@
+// Package spec describes work, its outcome and its errors as plain data. The command line and the Go API both speak it.
+package spec
+
+import (
+	"io"
+
+	"github.com/tenon/tenon/internal/column"
+)
+
+// Query is one verb with its inputs.
+type Query interface{ isQuery() }
+
+// Scan reads a file, or Reader if that is set, in which case Path only names it.
+type Scan struct {
+	Path    string
+	Reader  io.Reader
+	Options Read
+}
+
+// Values is a table in memory. Its batches are never changed.
+type Values struct {
+	Schema  column.Schema
+	Batches []*column.Batch
+}
+
+// Concat is the rows of each input in turn, with columns matched by name.
+type Concat struct{ Inputs []Query }
+
+// Head is the first rows of its input.
+type Head struct {
+	Input Query
+	Rows  int64
+}
+
+// Describe is a row for each column of its input: its name, the type that a typed format would give it, and why.
+type Describe struct{ Input Query }
+
+// Job is a query and where its results go. With no Output, the rows are only counted.
+type Job struct {
+	Query          Query
+	Output, Report *Output
+}
+
+func (*Describe) isQuery() {}
+func (*Scan) isQuery()     {}
+func (*Values) isQuery()   {}
+func (*Concat) isQuery()   {}
+func (*Head) isQuery()     {}
+func (*Join) isQuery()     {}
+
+// Settings bound a run. Zero values choose the defaults.
+type Settings struct {
+	Threads     int
+	MemoryLimit int64
+	TempDir     string
+
+	// Tests set these to reach, with a few rows, the paths that large inputs take. None changes a result.
+	BatchRows      int
+	MorselBytes    int
+	RowGroupRows   int
+	CollideHashes  bool
+	NoDictionaries bool
+}

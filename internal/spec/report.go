@@ -1,0 +1,28 @@
+package spec
+
+// Report accounts for a run. Its JSON form is what --report writes.
+type Report struct {
+	Rows       int64        `json:"rows"`
+	Joins      []JoinReport `json:"joins"`
+	Notes      []string     `json:"notes"`
+	PeakMemory int64        `json:"peak_memory_bytes"`
+}
+
+// JoinReport accounts for the rows of one join.
+type JoinReport struct {
+	Kind       JoinKind   `json:"kind"`
+	Left       SideReport `json:"left"`
+	Right      SideReport `json:"right"`
+	Rows       int64      `json:"rows"`
+	ManyToMany bool       `json:"many_to_many"`
+	// Partial means that the join stopped early, because no more rows were wanted. Its counts cover what it saw.
+	Partial bool `json:"partial"`
+}
+
+// SideReport accounts for one input of a join. Rows is Matched plus Unmatched.
+type SideReport struct {
+	Rows      int64 `json:"rows"`
+	Matched   int64 `json:"matched"`
+	Unmatched int64 `json:"unmatched"`
+	EmptyKeys int64 `json:"empty_keys"`
+}

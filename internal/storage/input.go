@@ -1,0 +1,178 @@
+package storage
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// Input is a file or a stream. A file can be read any number of times, from any place, by any number of goroutines;
+// a stream only once, until it is spooled.
+type Input struct {
+	Path string
+
+	file   File // nil for a stream
+	size   int64
+	stream *interruptible
+	peeked []byte // bytes taken from stream that the next reader must see first
+	close  []func() error
+}
+
+// Open opens a file. A pipe or a device becomes a stream.
+func (s *Store) Open(path string) (*Input, error) {
+	file, err := s.FS.OpenFile(path, os.O_RDONLY, 0)
+	if err != nil {
+		return nil, failure("read", path, err)
+	}
+	info, err := file.Stat()
+	if err == nil && info.IsDir() {
+		err = errors.New("it is a folder")
+	}
+	if err != nil {
+		_ = file.Close()
+		return nil, failure("read", path, err)
+	}
+	in := &Input{Path: path, file: file, size: info.Size()}
+	if !info.Mode().IsRegular() || info.Size() == 0 { // files under /proc have no size
+		in = Stream(path, file)
+	}
+	in.close = append(in.close, file.Close)
+	return in, nil
+}
+
+// Stream returns an input that reads from reader.
+func Stream(name string, reader io.Reader) *Input {
+	return &Input{Path: name, stream: &interruptible{reader: reader}}
+}
+
+// IsStream reports whether the input can be read only once.
+func (in *Input) IsStream() bool { return in.file == nil }
+
+// Size returns the length of an input that is not a stream.
+func (in *Input) Size() int64 { return in.size }
+
+// Peek returns the first n bytes, or all if there are fewer, without using them up. It must come before Fill.
+func (in *Input) Peek(ctx context.Context, n int) ([]byte, error) {
+	if have := len(in.peeked); n > have {
+		more := make([]byte, n-have)
+		size, err := in.Fill(ctx, more, int64(have))
+		if err != nil {
+			return nil, err
+		}
+		in.peeked = append(in.peeked, more[:size]...)
+	}
+	return in.peeked[:min(n, len(in.peeked))], nil
+}
+
+// ReadAt fills dst from an input that is not a stream.
+func (in *Input) ReadAt(dst []byte, offset int64) error {
+	n, err := in.file.ReadAt(dst, offset)
+	switch {
+	case n == len(dst):
+		return nil
+	case errors.Is(err, io.EOF):
+		return spec.Errorf(spec.DataError, "the file shrank while it was being read").In(in.Path)
+	}
+	return in.failure(err)
+}
+
+// Fill reads from offset until dst is full or the input ends, and returns how much it read.
+// A stream must be read in order, starting within what was peeked.
+func (in *Input) Fill(ctx context.Context, dst []byte, offset int64) (int, error) {
+	if !in.IsStream() {
+		n := int(min(int64(len(dst)), in.size-offset))
+		return n, in.ReadAt(dst[:n], offset)
+	}
+	n := copy(dst, in.peeked[min(offset, int64(len(in.peeked))):])
+	for n < len(dst) {
+		more, err := in.stream.read(ctx, dst[n:])
+		if n += more; errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return n, in.failure(err)
+		}
+	}
+	return n, nil
+}
+
+// Spool copies a stream that has not been read to a temporary file, which then stands in for it. A file stays as it is.
+func (s *Store) Spool(ctx context.Context, in *Input) error {
+	if !in.IsStream() {
+		return nil
+	}
+	temp, err := s.Temp()
+	if err != nil {
+		return err
+	}
+	in.close = append(in.close, temp.Close)
+	buffer := make([]byte, streamBuffer)
+	for n := len(buffer); n == len(buffer); in.size += int64(n) {
+		if n, err = in.Fill(ctx, buffer, in.size); err != nil {
+			return err
+		}
+		if _, err = temp.Write(buffer[:n]); err != nil {
+			return err
+		}
+	}
+	in.file = temp.file
+	return nil
+}
+
+// Close releases the input. A reader given to Stream stays open.
+func (in *Input) Close() {
+	for _, closeFile := range in.close {
+		_ = closeFile() // nothing that was written is wanted
+	}
+}
+
+func (in *Input) failure(err error) error {
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return failure("read", in.Path, err)
+}
+
+// streamBuffer is the most that one read of a stream asks for.
+const streamBuffer = 256 << 10
+
+// interruptible reads on another goroutine, since a read of a pipe may block for ever. It reads into memory of its
+// own, because an abandoned read may finish after the caller's is gone.
+type interruptible struct {
+	reader io.Reader
+	buffer []byte
+	unread bytes.Reader
+	err    error
+}
+
+func (r *interruptible) read(ctx context.Context, dst []byte) (int, error) {
+	for r.unread.Len() == 0 {
+		if r.err != nil {
+			return 0, r.err
+		}
+		r.fill(ctx)
+	}
+	return r.unread.Read(dst)
+}
+
+func (r *interruptible) fill(ctx context.Context) {
+	if r.buffer == nil {
+		r.buffer = make([]byte, streamBuffer)
+	}
+	var n int
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		n, err = r.reader.Read(r.buffer)
+		done <- err
+	}()
+	select {
+	case r.err = <-done:
+		r.unread.Reset(r.buffer[:n])
+	case <-ctx.Done():
+		r.err = ctx.Err()
+	}
+}

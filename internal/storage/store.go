@@ -1,0 +1,68 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+)
+
+// Store is a file system and the place for its temporary files.
+type Store struct {
+	FS      FS
+	TempDir string // the system's if empty
+}
+
+// createUnique creates a hidden file of a new name in dir.
+func (s *Store) createUnique(dir string, mode fs.FileMode) (File, string, error) {
+	for {
+		path := filepath.Join(dir, fmt.Sprintf(".tenon-%016x.tmp", rand.Uint64()))
+		file, err := s.FS.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
+		if !errors.Is(err, fs.ErrExist) {
+			return file, path, err
+		}
+	}
+}
+
+// Temp is a temporary file that only its owner can read.
+type Temp struct {
+	fs        FS
+	file      File
+	dir, path string // path is empty once the file has no name
+}
+
+// Temp creates a temporary file. Where the system allows, it loses its name at once, so that no crash leaves it behind.
+func (s *Store) Temp() (*Temp, error) {
+	dir := s.TempDir
+	if dir == "" {
+		dir = os.TempDir()
+	}
+	file, path, err := s.createUnique(dir, 0o600)
+	if err != nil {
+		return nil, failure("write a temporary file", dir, err)
+	}
+	if s.FS.Remove(path) == nil {
+		path = ""
+	}
+	return &Temp{s.FS, file, dir, path}, nil
+}
+
+// Write appends to the file.
+func (t *Temp) Write(data []byte) (int, error) {
+	n, err := t.file.Write(data)
+	if err != nil {
+		err = failure("write a temporary file", t.dir, err)
+	}
+	return n, err
+}
+
+// Close deletes the file.
+func (t *Temp) Close() error {
+	err := t.file.Close()
+	if t.path != "" {
+		err = errors.Join(err, t.fs.Remove(t.path))
+	}
+	return err
+}
