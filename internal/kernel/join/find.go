@@ -1,0 +1,143 @@
+package join
+
+import (
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/simd"
+)
+
+// cachedRows is the size up to which an index is assumed to stay in cache, where prefetching only costs.
+const cachedRows = 16 << 10
+
+// Finder looks keys up in an index. It serves one goroutine.
+type Finder struct {
+	index     *Index
+	encoder   *key.Encoder
+	leaders   []uint32
+	hashes    []uint64
+	addresses []uintptr
+
+	// What was found for each entry of the latest dictionary, once its rows have made that worth while.
+	dict         *column.Vector
+	dictRows     int
+	entryLeaders []uint32
+	entryEmpty   []uint8
+}
+
+// Finder returns a finder of the keys that encoder makes.
+func (x *Index) Finder(encoder *key.Encoder) *Finder { return &Finder{index: x, encoder: encoder} }
+
+// Find returns the leader of each row's key, or None, and the number of rows with an empty key.
+// The result is valid until the next call. A failure is a *key.PartError.
+func (f *Finder) Find(columns []*column.Vector) (leaders []uint32, empty int, err error) {
+	f.leaders = column.Resize(f.leaders, columns[0].Len)
+	if dict := f.encoder.Dictionary(columns); dict != nil && f.worthCaching(dict, columns[0].Len) {
+		empty, err = f.findCodes(columns[0])
+		return f.leaders, empty, err
+	}
+	keys, err := f.encoder.Encode(columns)
+	if err == nil {
+		f.find(f.leaders, keys)
+	}
+	return f.leaders, keys.Empty, err
+}
+
+// worthCaching waits until a dictionary has served a fair share of its size in rows.
+func (f *Finder) worthCaching(dict *column.Vector, rows int) bool {
+	if dict != f.dict {
+		f.dict, f.dictRows, f.entryLeaders = dict, 0, f.entryLeaders[:0]
+	}
+	f.dictRows += rows
+	return f.dictRows >= dict.Len/8
+}
+
+func (f *Finder) findCodes(v *column.Vector) (empty int, err error) {
+	if len(f.entryLeaders) == 0 {
+		keys, err := f.encoder.Encode([]*column.Vector{v.Dict})
+		if err != nil {
+			return 0, err
+		}
+		f.entryLeaders, f.entryEmpty = column.Resize(f.entryLeaders, v.Dict.Len), column.Resize(f.entryEmpty, v.Dict.Len)
+		f.find(f.entryLeaders, keys)
+		for i, view := range keys.Views {
+			f.entryEmpty[i] = uint8(1 - min(view.Len(), 1))
+		}
+	}
+	codes := v.Codes()
+	for i, code := range codes {
+		f.leaders[i] = f.entryLeaders[code]
+		empty += int(f.entryEmpty[code])
+	}
+	if v.Valid != nil {
+		var ofNull [1]uint32
+		f.find(ofNull[:], key.Keys{Views: []column.View{{}}})
+		for i := range v.Valid.Zeros(v.Len) {
+			f.leaders[i] = ofNull[0]
+			empty += 1 - int(f.entryEmpty[codes[i]])
+		}
+	}
+	return empty, nil
+}
+
+// find works in separate passes, so that the cache misses of each overlap: hash, load slots, load keys, compare.
+func (f *Finder) find(leaders []uint32, keys key.Keys) {
+	x := f.index
+	f.hashes = column.Resize(f.hashes, len(leaders))
+	x.hasher.Views(f.hashes, keys.Views, keys.Buffers)
+	large := x.Len() > cachedRows
+	if large {
+		f.addresses = column.Resize(f.addresses, len(leaders))
+		for i, hash := range f.hashes {
+			f.addresses[i] = simd.Address(&x.slots[x.home(hash)])
+		}
+		simd.Prefetch(f.addresses)
+	}
+	for i, hash := range f.hashes {
+		at := x.home(hash)
+		slot := x.slots[at]
+		for uint32(slot>>32) != uint32(hash) && slot != 0 {
+			at = x.after(at)
+			slot = x.slots[at]
+		}
+		leaders[i] = uint32(slot) - 1
+	}
+	if large {
+		f.prefetchKeys(leaders)
+	}
+	for i, leader := range leaders {
+		if leader == None {
+			continue
+		}
+		view := &keys.Views[i]
+		if view.IsInline() && *x.keys.views.At(leader) == *view || x.holds(leader, view, keys.Buffers) {
+			continue
+		}
+		leaders[i] = x.search(view, keys.Buffers, f.hashes[i])
+	}
+}
+
+func (f *Finder) prefetchKeys(leaders []uint32) {
+	held, last := f.index.keys, uint32(f.index.Len()-1)
+	for i, leader := range leaders {
+		f.addresses[i] = simd.Address(held.views.At(min(leader, last)))
+	}
+	simd.Prefetch(f.addresses)
+	if text := held.text.List(); len(text) > 0 {
+		for i, leader := range leaders {
+			if view := held.views.At(min(leader, last)); !view.IsInline() {
+				f.addresses[i] = simd.Address(&view.Bytes(text)[view.Len()/2])
+			}
+		}
+		simd.Prefetch(f.addresses)
+	}
+}
+
+// search is the slow way, for the rare key whose hash shares its low half with another's.
+func (x *Index) search(view *column.View, buffers [][]byte, hash uint64) uint32 {
+	for at := x.home(hash); ; at = x.after(at) {
+		slot := x.slots[at]
+		if leader := uint32(slot) - 1; slot == 0 || uint32(slot>>32) == uint32(hash) && x.holds(leader, view, buffers) {
+			return leader
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package key
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/tenon/tenon/internal/column"
+)
+
+// Keys is a batch of encoded keys. A key of length zero is empty: see NewEncoder.
+type Keys struct {
+	Views   []column.View
+	Buffers [][]byte
+	Empty   int // rows in which some part is null or empty text
+}
+
+// PartError is a cell that cannot be part of a key.
+type PartError struct {
+	Part int
+	Cell *column.CellError
+}
+
+func (e *PartError) Error() string { return fmt.Sprintf("key column %d: %v", e.Part+1, e.Cell) }
+
+// Encoder encodes one side's keys. It serves one goroutine, and each result is valid until the next call.
+type Encoder struct {
+	parts      []part
+	nullsEqual bool
+	encoded    []*column.Vector
+	compound   column.Builder
+}
+
+// NewEncoder returns an encoder with one rule for each key column. Null and empty text are the same empty value.
+// Unless nullsEqual, a key with any empty part is wholly empty.
+func NewEncoder(rules []Rule, nullsEqual bool) *Encoder {
+	e := &Encoder{parts: make([]part, len(rules)), nullsEqual: nullsEqual, encoded: make([]*column.Vector, len(rules))}
+	for i, rule := range rules {
+		e.parts[i].Rule = rule
+		if rule.cast != nil {
+			e.parts[i].caster = column.Caster{To: *rule.cast, RefusePadded: rule.Type == ""}
+		}
+	}
+	return e
+}
+
+// Dictionary returns the dictionary whose entries may be encoded in place of the rows of columns, if there is one.
+// An entry that no row uses must not be able to fail.
+func (e *Encoder) Dictionary(columns []*column.Vector) *column.Vector {
+	if len(columns) != 1 || e.parts[0].canFail(columns[0].Type) {
+		return nil
+	}
+	return columns[0].Dict
+}
+
+// Encode returns the key of each row of columns. A failure is a *PartError.
+func (e *Encoder) Encode(columns []*column.Vector) (Keys, error) {
+	for i, v := range columns {
+		var cell *column.CellError
+		if e.encoded[i], cell = e.parts[i].encode(v); cell != nil {
+			return Keys{}, &PartError{i, cell}
+		}
+	}
+	if len(columns) > 1 {
+		return e.concatenate(), nil
+	}
+	keys := Keys{Views: e.encoded[0].Views(), Buffers: e.encoded[0].Buffers}
+	for _, view := range keys.Views {
+		if view.Len() == 0 {
+			keys.Empty++
+		}
+	}
+	return keys, nil
+}
+
+// concatenate puts each part's length before it, so that no two lists of parts give the same bytes.
+func (e *Encoder) concatenate() Keys {
+	out := e.compound.Start(column.Of(column.Binary), e.encoded[0].Len)
+	empty := 0
+	for i := range out.Len {
+		key, hasEmpty := e.compound.Text(), false
+		for _, part := range e.encoded {
+			bytes := part.Bytes(i)
+			key, hasEmpty = append(binary.AppendUvarint(key, uint64(len(bytes))), bytes...), hasEmpty || len(bytes) == 0
+		}
+		if hasEmpty {
+			empty++
+			if !e.nullsEqual {
+				key = e.compound.Text()
+			}
+		}
+		e.compound.SetAppended(i, key)
+	}
+	return Keys{out.Views(), e.compound.Finish().Buffers, empty}
+}

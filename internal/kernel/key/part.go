@@ -1,0 +1,214 @@
+package key
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+	"math/bits"
+	"strconv"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/kernel/gather"
+)
+
+// part encodes one key column.
+type part struct {
+	Rule
+	flat, formatted, out column.Builder
+	loosener             loosener
+	caster               column.Caster
+	number               column.Number
+	text                 []byte
+}
+
+// encode returns a byte string for each row of v, of length zero where the row is null or empty.
+func (p *part) encode(v *column.Vector) (*column.Vector, *column.CellError) {
+	v = gather.Flatten(&p.flat, v)
+	if p.Trim && v.Type.Kind.HasViews() {
+		v = p.loosener.trim(v)
+	}
+	if p.cast != nil {
+		var err error
+		if v, err = p.caster.Cast(v); err != nil {
+			cell, _ := errors.AsType[*column.CellError](err)
+			return nil, cell
+		}
+	}
+	if p.domain == asText || v.Type.Kind == column.Null {
+		return p.encodeText(v), nil
+	}
+	out := p.out.Start(column.Of(column.Binary), v.Len)
+	if cell := p.encodeValues(out.Views(), v); cell != nil {
+		return nil, cell
+	}
+	blankNulls(out, v.Valid)
+	return p.out.Finish(), nil
+}
+
+func blankNulls(v *column.Vector, valid column.Bitmap) {
+	views := v.Views()
+	for i := range valid.Zeros(v.Len) {
+		views[i] = column.View{}
+	}
+}
+
+func (p *part) encodeText(v *column.Vector) *column.Vector {
+	switch {
+	case !v.Type.Kind.HasViews():
+		v = p.formatted.Format(v, column.Of(column.Text))
+	case v.Valid != nil:
+		v = p.formatted.StartCopy(v)
+		blankNulls(v, v.Valid)
+	}
+	if p.IgnoreCase {
+		v = p.loosener.foldCase(v)
+	}
+	return v
+}
+
+func (p *part) encodeValues(out []column.View, v *column.Vector) *column.CellError {
+	switch kind := v.Type.Kind; {
+	case kind.HasViews():
+		return p.encodeCells(out, v)
+	case p.domain == asMoment:
+		for i := range out {
+			m := column.MomentAt(v, i)
+			out[i] = momentView(m)
+			if !v.IsNull(i) && !p.zonesAgree(m) {
+				return zoneError(i, column.AppendText(nil, v, i), m)
+			}
+		}
+	case kind == column.Int64 || kind == column.Timestamp || kind == column.Time:
+		encodeInts(out, column.Values[int64](v))
+	case kind == column.Int32 || kind == column.Date:
+		encodeInts(out, column.Values[int32](v))
+	case kind == column.Bool:
+		encodeInts(out, v.Data)
+	case kind.IsFloat():
+		for i := range out {
+			p.encodeFloat(out, i, v.Float(i), 8*kind.Width())
+		}
+	case kind.Width() == 16 && p.domain == asStored:
+		for i, wide := range column.Values[column.Int128](v) {
+			if value, ok := wide.Int64(); ok {
+				out[i] = intView(value)
+			} else {
+				p.out.SetBytes(i, v.Data[16*i:][:16])
+			}
+		}
+	default:
+		p.encodeExactNumbers(out, v)
+	}
+	return nil
+}
+
+// intView holds an integer in as few bytes as it needs, from 1 to 8, so that compound keys tend to stay inline.
+// Every other value of the same domain takes more than 8.
+func intView(value int64) column.View {
+	zigzag := uint64(value<<1 ^ value>>63)
+	return column.View{Head: uint64(bits.Len64(zigzag|1)+7)/8 | zigzag<<32, Tail: zigzag >> 32}
+}
+
+func encodeInts[T uint8 | int32 | int64](out []column.View, values []T) {
+	for i, value := range values[:len(out)] {
+		out[i] = intView(int64(value))
+	}
+}
+
+func momentView(m column.Moment) column.View {
+	if m.Nanos == 0 {
+		return intView(m.Seconds)
+	}
+	return column.View{Head: 12 | uint64(m.Nanos)<<32, Tail: uint64(m.Seconds)}
+}
+
+func (p *part) encodeExactNumbers(out []column.View, v *column.Vector) {
+	for i := range out {
+		if kind := v.Type.Kind; kind.IsInteger() && (kind != column.Uint64 || v.Int(i) >= 0) {
+			out[i] = intView(v.Int(i))
+		} else {
+			p.text = column.AppendText(p.text[:0], v, i)
+			p.encodeNumber(out, i, p.text)
+		}
+	}
+}
+
+func (p *part) encodeFloat(out []column.View, i int, value float64, size int) {
+	// No float64 has more significant digits than this.
+	const allDigits = 767
+	whole := value == math.Trunc(value)
+	switch {
+	case whole && value >= math.MinInt64 && value < math.MaxInt64:
+		out[i] = intView(int64(value))
+	case value != value:
+		out[i] = column.View{Head: 9}
+	case p.floats == floatBits || math.IsInf(value, 0):
+		word := math.Float64bits(value)
+		out[i] = column.View{Head: 9 | word<<32, Tail: word >> 32}
+	case p.floats == floatShortest && !whole:
+		p.text = strconv.AppendFloat(p.text[:0], value, 'e', -1, size)
+		p.encodeNumber(out, i, p.text)
+	default:
+		p.text = strconv.AppendFloat(p.text[:0], value, 'e', allDigits, 64)
+		p.encodeNumber(out, i, p.text)
+	}
+}
+
+func (p *part) encodeNumber(out []column.View, i int, text []byte) bool {
+	if value, ok := column.PlainInt(text); ok {
+		out[i] = intView(value)
+		return true
+	}
+	if !p.number.Scan(text) {
+		value, ok := column.NonFinite(text)
+		p.encodeFloat(out, i, value, 64)
+		return ok
+	}
+	if value, ok := p.number.Int64(); ok {
+		out[i] = intView(value)
+	} else { // the zeros make it longer than an integer or a float
+		p.out.SetAppended(i, binary.LittleEndian.AppendUint64(p.number.AppendCanonical(p.out.Text()), 0))
+	}
+	return true
+}
+
+// encodeCells reads text as numbers or as moments.
+func (p *part) encodeCells(out []column.View, v *column.Vector) *column.CellError {
+	for i := range out {
+		text := v.Bytes(i)
+		switch {
+		case len(text) == 0 || v.IsNull(i):
+			out[i] = column.View{}
+		case p.domain == asNumber:
+			if !p.encodeNumber(out, i, text) {
+				return &column.CellError{Row: i, Text: string(text), Problem: "is not a number"}
+			}
+		default:
+			m, ok := column.ParseMoment(text)
+			if !ok {
+				return &column.CellError{Row: i, Text: string(text), Problem: "is not a date like 2024-02-29"}
+			}
+			if out[i] = momentView(m); !p.zonesAgree(m) {
+				return zoneError(i, text, m)
+			}
+		}
+	}
+	return nil
+}
+
+// zonesAgree reports whether m has a zone just if the first key of either side had one.
+func (p *part) zonesAgree(m column.Moment) bool {
+	kind := uint32(1)
+	if m.Zoned {
+		kind = 2
+	}
+	return p.zones == nil || p.zones.Load() == kind || p.zones.CompareAndSwap(0, kind) || p.zones.Load() == kind
+}
+
+func zoneError(row int, text []byte, m column.Moment) *column.CellError {
+	problem := "has no time zone, and other keys have one"
+	if m.Zoned {
+		problem = "has a time zone, and other keys have none"
+	}
+	return &column.CellError{Row: row, Text: string(text), Problem: problem}
+}

@@ -1,0 +1,129 @@
+// Package key defines when two keys are equal. It turns key columns of any flat type into byte strings that are equal
+// exactly when the keys are, so that an algorithm needs to know only byte strings.
+package key
+
+import (
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	"github.com/tenon/tenon/internal/column"
+)
+
+// domain is the family of values within which two columns compare.
+type domain uint8
+
+const (
+	asText domain = iota
+	asNumber
+	asMoment
+	asStored // both sides have one type, in which equal values have equal bytes
+)
+
+// floatForm is how a float that is not an int64 is spelt.
+type floatForm uint8
+
+const (
+	floatBits     floatForm = iota // the other side has no such numbers, or has floats too
+	floatExact                     // every digit of its value
+	floatShortest                  // as it prints, which is what a person means by it
+)
+
+// Options loosen a comparison.
+type Options struct {
+	Type       string // "text", "number", "date" or a column type; if empty, the columns' types decide
+	Trim       bool
+	IgnoreCase bool
+}
+
+// Rule says how one side's column becomes its part of the key.
+type Rule struct {
+	Options
+	domain domain
+	cast   *column.Type // what the column converts to first, if anything
+	floats floatForm
+	zones  *atomic.Uint32 // what kinds of moment either side's cells have been, when only they can tell
+}
+
+// Converted returns the other side's type, if the column converts to it without having been asked to.
+func (r Rule) Converted() (column.Type, bool) {
+	if r.cast == nil || r.Type != "" {
+		return column.Type{}, false
+	}
+	return *r.cast, true
+}
+
+// canFail reports whether some value of type t may be refused.
+func (r Rule) canFail(t column.Type) bool {
+	return r.cast != nil || r.zones != nil || t.Kind.HasViews() && r.domain != asText
+}
+
+// Bind returns the rules under which columns of two flat types compare, or says why they cannot.
+func Bind(left, right column.Type, options Options) (rules [2]Rule, err error) {
+	types := [2]column.Type{left, right}
+	rules = [2]Rule{{Options: options}, {Options: options}}
+	name := strings.ToLower(options.Type)
+	switch name {
+	case "":
+		for side, t := range types {
+			if other := types[1-side]; t.Kind == column.Null || t.Kind.HasViews() && isTyped(other) {
+				rules[side].cast, types[side] = &other, other
+			}
+		}
+	case "text", "string":
+		return rules, nil
+	case "number":
+		return rules, bindLoosely(&rules, types, asNumber, column.Kind.IsNumber)
+	case "date", "timestamp":
+		return rules, bindLoosely(&rules, types, asMoment, column.Kind.IsMoment)
+	default:
+		t, err := column.ParseType(name)
+		if err != nil {
+			return rules, fmt.Errorf("a key's type is text, number, date or a column type, and %w", err)
+		}
+		rules[0].cast, rules[1].cast, types = &t, &t, [2]column.Type{t, t}
+	}
+	domain, floats, err := commonDomain(types[0], types[1])
+	for side := range rules {
+		rules[side].domain, rules[side].floats = domain, floats
+	}
+	return rules, err
+}
+
+func isTyped(t column.Type) bool { return !t.Kind.HasViews() && t.Kind != column.Null }
+
+func bindLoosely(rules *[2]Rule, types [2]column.Type, domain domain, belongs func(column.Kind) bool) error {
+	var zones *atomic.Uint32
+	if domain == asMoment {
+		zones = new(atomic.Uint32)
+	}
+	for side, t := range types {
+		if isTyped(t) && !belongs(t.Kind) {
+			return fmt.Errorf("%s does not compare as %s", t, rules[side].Type)
+		}
+		rules[side].domain, rules[side].floats, rules[side].zones = domain, floatShortest, zones
+	}
+	return nil
+}
+
+func commonDomain(a, b column.Type) (domain, floatForm, error) {
+	exactOnly := func(t column.Type) bool { return t.Kind == column.Decimal || t.Kind == column.Uint64 }
+	switch {
+	case !isTyped(a) && !isTyped(b):
+		return asText, 0, nil
+	case a.Kind == column.Decimal && b.Kind == column.Decimal && a.Scale == b.Scale:
+		return asStored, 0, nil
+	case a.Kind.IsNumber() && b.Kind.IsNumber() && (exactOnly(a) || exactOnly(b)):
+		return asNumber, floatExact, nil
+	case a.Kind.IsNumber() && b.Kind.IsNumber():
+		return asNumber, floatBits, nil
+	case a.Equal(b):
+		return asStored, 0, nil
+	case a.Kind.IsMoment() && b.Kind.IsMoment(), a.Kind == column.Time && b.Kind == column.Time:
+		if a.Zoned != b.Zoned {
+			return 0, 0, fmt.Errorf("%s and %s do not compare, since only one has a time zone", a, b)
+		}
+		return asMoment, 0, nil
+	}
+	return 0, 0, fmt.Errorf("%s and %s do not compare", a, b)
+}

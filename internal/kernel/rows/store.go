@@ -1,0 +1,162 @@
+// Package rows holds a table with each row's values side by side, so that fetching a row from anywhere in a table far
+// larger than the cache costs one miss and not one a column.
+//
+// A record is its cells in order. A cell is one byte, and then its value: for text, the byte is the length (or longText,
+// and four bytes of length follow); for other types, it is zero. A null is nullCell alone.
+package rows
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/kernel/gather"
+	"github.com/tenon/tenon/internal/memory"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+const (
+	longText = 254
+	nullCell = 255
+	// overrun is how far past its end a cell may be read or written, since short ones move as whole words.
+	overrun = 17
+)
+
+// Place is where a record lies: its block's number, then its offset.
+type Place uint64
+
+func (p Place) block() uint32  { return uint32(p >> 32) }
+func (p Place) offset() uint32 { return uint32(p) }
+
+// Store is a table of flat types. Packers write records in any order; Append then numbers them.
+type Store struct {
+	pool   *memory.Pool
+	schema column.Schema
+	blocks memory.Blocks
+	places memory.Paged[Place]
+	absent Place // a record of nulls
+}
+
+// NewStore returns an empty store.
+func NewStore(pool *memory.Pool, schema column.Schema) (*Store, error) {
+	s := &Store{pool: pool, schema: schema}
+	writer := s.blocks.Writer(pool)
+	if err := writer.Reserve(len(schema) + overrun); err != nil {
+		return nil, err
+	}
+	for range schema {
+		writer.Filled = append(writer.Filled, nullCell)
+	}
+	return s, nil
+}
+
+// Append gives records the next row numbers. It serves one goroutine at a time.
+func (s *Store) Append(places []Place) error { return s.places.Append(s.pool, places) }
+
+// Size returns roughly the bytes that the records take.
+func (s *Store) Size() (size int) {
+	for _, block := range s.blocks.List() {
+		size += len(block)
+	}
+	return size
+}
+
+// Release frees the store.
+func (s *Store) Release() {
+	s.blocks.Release(s.pool)
+	s.places.Release(s.pool)
+}
+
+// Packer writes records. It serves one goroutine.
+type Packer struct {
+	writer   *memory.BlockWriter
+	builders []column.Builder
+	columns  []source
+}
+
+// source is what the inner loop needs of a flat vector.
+type source struct {
+	data    []byte
+	valid   column.Bitmap
+	buffers [][]byte
+	width   int // 0 for text
+}
+
+// Packer returns a new packer.
+func (s *Store) Packer() *Packer {
+	n := len(s.schema)
+	return &Packer{s.blocks.Writer(s.pool), make([]column.Builder, n), make([]source, n)}
+}
+
+// Pack copies n rows of columns into the store, and appends their places to places.
+func (p *Packer) Pack(places []Place, columns []*column.Vector, n int) ([]Place, error) {
+	if len(columns) == 0 {
+		return places, nil
+	}
+	size := overrun
+	for c, v := range columns {
+		v = gather.Flatten(&p.builders[c], v)
+		p.columns[c] = source{v.Data, v.Valid, v.Buffers, v.Width()}
+		size += n * (1 + v.Width())
+		if v.Type.Kind.HasViews() {
+			p.columns[c].width = 0
+			size += longTextSize(v)
+		}
+	}
+	if uint64(size) > math.MaxUint32 {
+		return places, spec.Errorf(spec.DataError, "%s take more than 4GB, which is too long to hold", spec.Count(int64(n), "row"))
+	}
+	if err := p.writer.Reserve(size); err != nil {
+		return places, err
+	}
+	block, at := p.writer.Filled[:cap(p.writer.Filled)], len(p.writer.Filled)
+	for i := range n {
+		places = append(places, Place(p.writer.Number)<<32|Place(at))
+		at = packRow(block, at, p.columns, i)
+	}
+	p.writer.Filled = block[:at]
+	return places, nil
+}
+
+func longTextSize(v *column.Vector) (size int) {
+	if len(v.Buffers) > 0 {
+		for _, view := range v.Views() {
+			size += view.Len()
+		}
+	}
+	return size
+}
+
+func packRow(block []byte, at int, columns []source, i int) int {
+	for c := range columns {
+		src, cell := &columns[c], (*[overrun]byte)(block[at:])
+		switch {
+		case src.valid != nil && !src.valid.Get(i):
+			cell[0] = nullCell
+			at++
+		case src.width == 0:
+			view := &column.As[column.View](src.data)[i]
+			if view.IsInline() {
+				binary.LittleEndian.PutUint64(cell[:], view.Head>>32<<8|uint64(view.Len()))
+				binary.LittleEndian.PutUint64(cell[5:], view.Tail)
+				at += 1 + view.Len()
+				continue
+			}
+			if cell[0] = byte(min(view.Len(), longText)); cell[0] == longText {
+				binary.LittleEndian.PutUint32(cell[1:], uint32(view.Len()))
+				at += 4
+			}
+			at += 1 + copy(block[at+1:], view.Bytes(src.buffers))
+		case src.width == 8:
+			cell[0], *(*[8]byte)(cell[1:]) = 0, [8]byte(src.data[8*i:])
+			at += 9
+		case src.width == 4:
+			cell[0], *(*[4]byte)(cell[1:]) = 0, [4]byte(src.data[4*i:])
+			at += 5
+		default:
+			cell[0] = 0
+			at += 1 + copy(cell[1:], src.data[src.width*i:][:src.width])
+		}
+	}
+	return at
+}

@@ -1,0 +1,119 @@
+package rows
+
+import (
+	"encoding/binary"
+	"unsafe"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/simd"
+)
+
+// Unpacker fetches rows from a store that has stopped growing. It serves one goroutine.
+type Unpacker struct {
+	store     *Store
+	starts    []unsafe.Pointer // of each block
+	cursors   []Place          // of each row's next cell
+	addresses []uintptr
+	builders  []column.Builder
+	columns   []*column.Vector
+}
+
+// Unpacker returns a new unpacker.
+func (s *Store) Unpacker() *Unpacker {
+	u := &Unpacker{store: s, builders: make([]column.Builder, len(s.schema)), columns: make([]*column.Vector, len(s.schema))}
+	for _, block := range s.blocks.List() {
+		u.starts = append(u.starts, unsafe.Pointer(&block[0]))
+	}
+	return u
+}
+
+// Unpack returns the given rows, valid until the next call. Where present is not nil, a row whose bit is clear is all
+// nulls, and its number must be 0.
+func (u *Unpacker) Unpack(rows []uint32, present column.Bitmap) []*column.Vector {
+	if len(u.columns) == 0 {
+		return nil
+	}
+	u.locate(rows, present)
+	for c, field := range u.store.schema {
+		b := &u.builders[c]
+		v := b.Start(field.Type, len(rows))
+		switch width := v.Width(); {
+		case field.Type.Kind.HasViews():
+			v.Buffers = u.store.blocks.List()
+			u.unpackText(b, v.Views())
+		case width == 1:
+			unpackFixed(u, b, column.Values[uint8](v))
+		case width == 2:
+			unpackFixed(u, b, column.Values[uint16](v))
+		case width == 4:
+			unpackFixed(u, b, column.Values[uint32](v))
+		case width == 8:
+			unpackFixed(u, b, column.Values[uint64](v))
+		default:
+			unpackFixed(u, b, column.Values[[2]uint64](v))
+		}
+		u.columns[c] = v
+	}
+	return u.columns
+}
+
+// locate sets the cursors, and starts loading the records.
+func (u *Unpacker) locate(rows []uint32, present column.Bitmap) {
+	const cacheLine = 64
+	places := &u.store.places
+	u.cursors, u.addresses = column.Resize(u.cursors, len(rows)), column.Resize(u.addresses, 2*len(rows))
+	if places.Len() > 0 {
+		for i, row := range rows {
+			u.cursors[i] = *places.At(row)
+		}
+	}
+	for i := range present.Zeros(len(rows)) {
+		u.cursors[i] = u.store.absent
+	}
+	for i, cursor := range u.cursors {
+		address := uintptr(cellAt(u.starts, cursor))
+		u.addresses[2*i], u.addresses[2*i+1] = address, address+cacheLine-1
+	}
+	simd.Prefetch(u.addresses)
+}
+
+func cellAt(starts []unsafe.Pointer, cursor Place) unsafe.Pointer {
+	return unsafe.Add(starts[cursor.block()], cursor.offset())
+}
+
+func (u *Unpacker) unpackText(b *column.Builder, views []column.View) {
+	starts, cursors := u.starts, u.cursors[:len(views)]
+	for i, cursor := range cursors {
+		cell := (*[overrun]byte)(cellAt(starts, cursor))
+		n := int(cell[0])
+		cursor++
+		switch {
+		case n <= column.MaxInline:
+			views[i] = column.InlineView((*[column.MaxInline]byte)(cell[1:]), n)
+		case n == nullCell:
+			views[i], n = column.View{}, 0
+			b.Validity().Clear(i)
+		default:
+			prefix := binary.LittleEndian.Uint32(cell[1:])
+			if n == longText {
+				n, prefix, cursor = int(prefix), binary.LittleEndian.Uint32(cell[5:]), cursor+4
+			}
+			views[i] = column.View{Head: uint64(n) | uint64(prefix)<<32}.Moved(int(cursor.block()), int(cursor.offset()))
+		}
+		cursors[i] = cursor + Place(n)
+	}
+}
+
+func unpackFixed[T any](u *Unpacker, b *column.Builder, values []T) {
+	var zero T
+	starts, cursors := u.starts, u.cursors[:len(values)]
+	for i, cursor := range cursors {
+		cell := cellAt(starts, cursor)
+		if *(*byte)(cell) == nullCell {
+			values[i], cursors[i] = zero, cursor+1
+			b.Validity().Clear(i)
+		} else {
+			values[i], cursors[i] = *(*T)(unsafe.Add(cell, 1)), cursor+1+Place(unsafe.Sizeof(zero))
+		}
+	}
+}
