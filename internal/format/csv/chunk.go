@@ -1,0 +1,156 @@
+package csv
+
+import (
+	"bytes"
+	"context"
+	"sync/atomic"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/memory"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// maxChunk bounds a row, and keeps offsets within the 31 bits of a view.
+const maxChunk = 1 << 30
+
+// source cuts a file into chunks of whole rows. Only the quotes before a line break tell whether it ends a row, so
+// each chunk's shape is found as it is claimed, one chunk at a time. That runs at several gigabytes a second, and leaves
+// the rest of the work to run in parallel.
+type source struct {
+	*table
+	columns []int
+	nulls   [][]byte
+
+	next    position // offset is of the first byte not read, and line of the first byte of carried
+	carried []byte   // the incomplete row at the end of the latest chunk
+	atEOF   bool
+	skipped atomic.Int64 // empty rows
+}
+
+func (t *table) Scan(columns []int) (format.Source, error) {
+	t.latest = &source{table: t, columns: columns, next: t.start}
+	for _, token := range t.options.Nulls {
+		t.latest.nulls = append(t.latest.nulls, []byte(token))
+	}
+	return t.latest, nil
+}
+
+// chunk is whole rows, at buffer[margin:end].
+type chunk struct {
+	buffer []byte
+	end    int
+	line   int64
+	shape  shape
+}
+
+// claim fills c with the next rows, and reports whether there were any.
+func (s *source) claim(ctx context.Context, c *chunk) (bool, error) {
+	// Empty rows that are kept point at as many bytes as there are columns.
+	size := max(s.env.Settings.MorselBytes, 2*len(s.carried), 2*len(s.schema)) + margin
+	if size > 16*margin {
+		size -= 2*margin + 1 // so that the whole fits a block of the size that was asked for
+	}
+	if err := s.reserve(c, size); err != nil {
+		return false, err
+	}
+	c.buffer, c.line = append(c.buffer[:margin], s.carried...), s.next.line
+	for {
+		if err := s.fill(ctx, c, size); err != nil {
+			return false, err
+		}
+		c.shape.scan(c.buffer, s.dialect)
+		if c.end = s.cut(c); c.end > margin {
+			s.carried = append(s.carried[:0], c.buffer[c.end:]...)
+			s.next.line += int64(c.shape.lines - countLines(s.carried))
+			return true, nil
+		}
+		if c.shape.hasStray(c.buffer) || s.atEOF && c.shape.unclosed {
+			return false, quoteError(s.in.Path, c.line, c.buffer, &c.shape)
+		}
+		if s.atEOF {
+			s.skipped.Add(int64(c.shape.lines))
+			s.carried = nil
+			return false, nil
+		}
+		size *= 2
+		if err := s.reserve(c, size); err != nil {
+			return false, s.longRowError(c, err)
+		}
+	}
+}
+
+// reserve gives c's buffer room for size bytes, a final line break and the margin.
+func (s *source) reserve(c *chunk, size int) (err error) {
+	if size > maxChunk {
+		return spec.Errorf(spec.DataError, "a row is longer than %s", memory.FormatSize(maxChunk/2)).
+			At(column.Place{Path: s.in.Path, Line: s.next.line})
+	}
+	c.buffer, err = s.env.Pool.Grow(c.buffer, size+1+margin-len(c.buffer))
+	return err
+}
+
+func (s *source) longRowError(c *chunk, cause error) error {
+	if !c.shape.unclosed {
+		return cause
+	}
+	err := quoteError(s.in.Path, c.line, c.buffer, &c.shape)
+	err.Problem = "the quote that opens a cell here is not closed within " + memory.FormatSize(int64(len(c.buffer)))
+	return err
+}
+
+func (s *source) fill(ctx context.Context, c *chunk, size int) error {
+	if s.atEOF {
+		return nil
+	}
+	n, err := s.in.Fill(ctx, c.buffer[len(c.buffer):size], s.next.offset)
+	c.buffer = c.buffer[:len(c.buffer)+n]
+	s.next.offset += int64(n)
+	if s.atEOF = len(c.buffer) < size; s.atEOF {
+		c.buffer = endLastLine(c.buffer)
+	}
+	return err
+}
+
+func endLastLine(buffer []byte) []byte {
+	if last := buffer[len(buffer)-1]; len(buffer) > margin && last != '\n' && last != '\r' {
+		return append(buffer, '\n')
+	}
+	return buffer
+}
+
+// cut returns where c's rows end.
+func (s *source) cut(c *chunk) int {
+	end := c.shape.wholeRows(c.buffer, s.atEOF)
+	if len(s.schema) > 1 || s.options.KeepEmptyRows {
+		return end
+	}
+	// In a file of one column, a blank line is a null if a value follows, so those at the end wait for one.
+	if values := len(bytes.TrimRight(c.buffer[margin:end], "\r\n")); values > 0 {
+		return afterBreak(c.buffer, margin+values)
+	}
+	return margin
+}
+
+// hasStray reports whether text follows a closing quote. The zeros after the buffer's end do not count.
+func (s *shape) hasStray(buffer []byte) bool { return s.stray != 0 && s.stray < len(buffer) }
+
+// quoteError explains the stray text or the unclosed quote in buffer, whose first line has the given number.
+func quoteError(path string, line int64, buffer []byte, s *shape) *spec.Error {
+	const hint = "if quotes in this file are ordinary characters, pass --quote none"
+	end := len(buffer)
+	if s.hasStray(buffer) {
+		end = s.stray
+	}
+	cell := afterLast(s.separators, end)
+	place := column.Place{Path: path, Line: line + int64(countLines(buffer[margin:cell]))}
+	start, _, _ := bytes.Cut(buffer[cell:], []byte{'\n'})
+	problem := "the quote that opens a cell here is never closed"
+	if lines := int64(countLines(buffer[cell:end])); end < len(buffer) && lines > 0 {
+		problem = "the quote that opens a cell here is not closed: the next quote, on line " +
+			spec.Thousands(place.Line+lines) + ", has text after it"
+	} else if end < len(buffer) {
+		problem = "a quoted cell has text after its closing quote"
+	}
+	return spec.Errorf(spec.DataError, "%s: %s", problem, spec.Quote(string(start))).At(place).Hintf(hint)
+}

@@ -1,0 +1,160 @@
+package csv
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/simd"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// grid locates cells: row r's cell c lies strictly between bounds[r*stride+c] and the next bound.
+type grid struct {
+	bounds       []uint32
+	stride, rows int
+}
+
+// reader turns chunks into batches of views into them.
+type reader struct {
+	*source
+	chunk             chunk
+	bounds, regularly []uint32
+	rest              grid // from the current batch's first row
+	buffers           [1][]byte
+	builders          []column.Builder
+	batch             column.Batch
+}
+
+func (s *source) Reader() format.Reader {
+	r := &reader{source: s, builders: make([]column.Builder, len(s.columns))}
+	r.batch = column.Batch{Columns: make([]*column.Vector, len(s.columns)), Origin: r}
+	return r
+}
+
+func (r *reader) Claim(ctx context.Context) (bool, error) { return r.claim(ctx, &r.chunk) }
+
+func (r *reader) Close() { r.env.Pool.Put(r.chunk.buffer) }
+
+func (r *reader) Read(push func(*column.Batch) error) error {
+	r.bounds = r.chunk.shape.bounds(r.bounds, r.chunk.end)
+	var ragged error
+	if !r.asItLies(len(r.schema)) && !r.asItLies(len(r.schema)+1) {
+		ragged = r.regularise()
+	}
+	r.buffers[0] = r.chunk.buffer[:cap(r.chunk.buffer)]
+	for r.rest.rows > 0 {
+		r.batch.Len = min(r.rest.rows, r.env.Settings.BatchRows)
+		for i, position := range r.columns {
+			r.batch.Columns[i] = r.readColumn(&r.builders[i], r.rest.bounds[position:])
+		}
+		if err := push(&r.batch); err != nil {
+			return err
+		}
+		r.rest.bounds, r.rest.rows = r.rest.bounds[r.batch.Len*r.rest.stride:], r.rest.rows-r.batch.Len
+	}
+	return ragged
+}
+
+// asItLies takes the separators for the grid, if every row has stride of them and none is empty.
+// That is one for each column, and one more where lines end in CRLF.
+func (r *reader) asItLies(stride int) bool {
+	shape, width := &r.chunk.shape, len(r.schema)
+	rows := (len(r.bounds) - 1) / stride
+	if rows*stride != len(r.bounds)-1 || shape.rowEnds.Count(r.chunk.end-margin) != rows*(1+stride-width) {
+		return false
+	}
+	for at := 0; at < rows*stride; at += stride {
+		end := r.bounds[at+width]
+		if !shape.endsRow(end) || int(end-r.bounds[at]) == width || stride > width && !isCRLF(r.chunk.buffer, int(end)) {
+			return false
+		}
+	}
+	r.rest = grid{r.bounds, stride, rows}
+	return true
+}
+
+// regularise makes a grid of any chunk, up to its first row of the wrong width.
+func (r *reader) regularise() (ragged error) {
+	width := len(r.schema)
+	r.regularly = r.regularly[:0]
+	for row := range r.chunk.shape.rows(r.chunk.buffer[:r.chunk.end], r.bounds) {
+		empty := isEmptyRow(row)
+		switch {
+		case empty && !r.options.KeepEmptyRows && (width > 1 || len(row) > 2):
+			r.skipped.Add(1)
+		case len(row) == width+1:
+			r.regularly = append(r.regularly, row...)
+		case empty:
+			for i := range width + 1 {
+				r.regularly = append(r.regularly, uint32(simd.CellPadding+i))
+			}
+		default:
+			ragged = r.raggedError(row)
+		}
+		if ragged != nil {
+			break
+		}
+	}
+	r.rest = grid{r.regularly, width + 1, len(r.regularly) / (width + 1)}
+	return ragged
+}
+
+func (r *reader) raggedError(row []uint32) error {
+	first := "the header has"
+	if r.options.NoHeader {
+		first = "the first row has"
+	}
+	err := spec.Errorf(spec.DataError, "the row has %s, and %s %d: %s", spec.Count(int64(len(row)-1), "cell"), first,
+		len(r.schema), spec.Quote(string(r.chunk.buffer[row[0]+1:row[len(row)-1]]))).At(r.placeOf(row[0] + 1))
+	switch {
+	case len(r.schema) == 1:
+		return err.Hintf("if the file begins with a title, pass --skip-lines; if its cells hold %q, pass --delimiter",
+			r.dialect.delimiter)
+	case len(row)-1 > len(r.schema):
+		return err.Hintf("a cell that holds %q must be in quotes", r.dialect.delimiter)
+	}
+	return err
+}
+
+func (r *reader) placeOf(offset uint32) column.Place {
+	return column.Place{Path: r.in.Path, Line: r.chunk.line + int64(countLines(r.chunk.buffer[margin:max(offset, margin)]))}
+}
+
+// Locate implements column.Origin for the current batch.
+func (r *reader) Locate(row int) column.Place { return r.placeOf(r.rest.bounds[row*r.rest.stride] + 1) }
+
+func (r *reader) readColumn(b *column.Builder, bounds []uint32) *column.Vector {
+	v := b.Start(column.Of(column.Text), r.batch.Len)
+	v.Buffers = r.buffers[:]
+	views, text, stride := v.Views(), r.buffers[0], r.rest.stride
+	empty, quoted := simd.CellViews(views, text, bounds, stride, r.dialect.quote)
+	if empty {
+		valid := b.Validity()
+		for w := range valid {
+			var word uint64
+			for i, view := range views[w*64 : min(w*64+64, len(views))] {
+				word |= uint64(min(view.Len(), 1)) << (i & 63)
+			}
+			valid[w] = word
+		}
+	}
+	if quoted && r.dialect.quoting {
+		for i := range views {
+			if byte(views[i].Head>>32) == r.dialect.quote {
+				start := bounds[i*stride] + 1
+				views[i] = column.ViewOf(r.chunk.shape.unquote(text[start:bounds[i*stride+1]]), 0, int(start+1))
+			}
+		}
+	}
+	for _, token := range r.nulls {
+		head := column.ViewOf(token, 0, 0).Head
+		for i := range views {
+			if views[i].Head == head && bytes.Equal(views[i].Bytes(v.Buffers), token) {
+				b.SetNull(i)
+			}
+		}
+	}
+	return v
+}

@@ -1,0 +1,196 @@
+package csv
+
+import (
+	"bytes"
+	"io"
+	"strings"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/kernel/gather"
+	"github.com/tenon/tenon/internal/simd"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+func checkWrite(_ column.Schema, options spec.Write) error {
+	switch delimiter := options.Delimiter; {
+	case options.Compression != "" && options.Compression != "none":
+		return spec.Errorf(spec.UsageError, "delimited text cannot be compressed").Hintf("leave out --compression")
+	case delimiter != 0 && (!isMarker(delimiter) || delimiter == '"'):
+		return spec.Errorf(spec.UsageError, "%q cannot be the output's delimiter", delimiter)
+	case strings.ContainsAny(options.Null, "\"\r\n"):
+		return spec.Errorf(spec.UsageError, "the text for null cannot hold a quote or a line break")
+	}
+	return nil
+}
+
+type writer struct {
+	env       format.Env
+	out       io.Writer
+	delimiter byte
+	null      []byte
+	header    []byte // until it is written
+}
+
+func creator(usual byte) func(format.Env, io.Writer, column.Schema, spec.Write) format.Writer {
+	return func(env format.Env, out io.Writer, schema column.Schema, options spec.Write) format.Writer {
+		w := &writer{env: env, out: out, delimiter: usual, null: []byte(options.Null)}
+		if options.Delimiter != 0 {
+			w.delimiter = byte(options.Delimiter)
+		}
+		if bytes.IndexByte(w.null, w.delimiter) >= 0 {
+			w.null = appendQuoted(nil, w.null)
+		}
+		if !options.NoHeader {
+			w.header = w.appendHeader(nil, schema)
+		}
+		return w
+	}
+}
+
+// appendHeader leaves an empty name bare, as it came, unless that would make the header an empty row.
+func (w *writer) appendHeader(dst []byte, schema column.Schema) []byte {
+	nameless := strings.Join(schema.Names(), "") == ""
+	for i, field := range schema {
+		if i > 0 {
+			dst = append(dst, w.delimiter)
+		}
+		if nameless || strings.ContainsAny(field.Name, string([]byte{w.delimiter, '"', '\r', '\n'})) {
+			dst = appendQuoted(dst, []byte(field.Name))
+		} else {
+			dst = append(dst, field.Name...)
+		}
+	}
+	return append(dst, '\n')
+}
+
+func appendQuoted(dst, text []byte) []byte {
+	dst = append(dst, '"')
+	for {
+		at := bytes.IndexByte(text, '"')
+		if at < 0 {
+			return append(append(dst, text...), '"')
+		}
+		dst, text = append(append(dst, text[:at+1]...), '"'), text[at+1:]
+	}
+}
+
+func (w *writer) Write(part *format.Part) error {
+	if err := w.writeHeader(); err != nil {
+		return err
+	}
+	_, err := w.out.Write(part.Bytes)
+	return err
+}
+
+func (w *writer) writeHeader() (err error) {
+	if w.header != nil {
+		_, err = w.out.Write(w.header)
+		w.header = nil
+	}
+	return err
+}
+
+func (w *writer) Close() error { return w.writeHeader() }
+
+func (w *writer) Encoder() format.Encoder { return &encoder{writer: w} }
+
+// encoder first makes each column the very text that is to be written, and then interleaves the columns.
+type encoder struct {
+	*writer
+	renderers []renderer
+	cells     []simd.Cells
+	quotable  []uint32
+}
+
+// renderer is the memory for one column.
+type renderer struct {
+	flat, formatted, quoted column.Builder
+
+	// The text of each entry of the latest dictionary, once its rows have made that worth while.
+	dict        *column.Vector
+	dictRows    int
+	entries     *column.Vector
+	dictBuilder *renderer
+}
+
+func (e *encoder) Close() {}
+
+func (e *encoder) Encode(part *format.Part, batches ...*column.Batch) error {
+	for _, batch := range batches {
+		if e.renderers == nil {
+			e.renderers, e.cells = make([]renderer, len(batch.Columns)), make([]simd.Cells, len(batch.Columns))
+		}
+		for i, v := range batch.Columns {
+			text := e.render(&e.renderers[i], v)
+			e.cells[i] = simd.Cells{Views: text.Views(), Buffers: text.Buffers}
+		}
+		for row := 0; ; {
+			var size int
+			size, row = simd.JoinCells(part.Bytes[len(part.Bytes):cap(part.Bytes)], e.cells, row, batch.Len, e.delimiter)
+			if part.Bytes = part.Bytes[:len(part.Bytes)+size]; row == batch.Len {
+				break
+			}
+			var err error
+			if part.Bytes, err = e.env.Pool.Grow(part.Bytes, max(cap(part.Bytes)+1, e.env.Settings.MorselBytes*2)-len(part.Bytes)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// render returns the text of v's cells, quoted where need be, with nulls spelt out.
+func (e *encoder) render(r *renderer, v *column.Vector) *column.Vector {
+	if entries := e.renderedEntries(r, v); entries != nil {
+		gather.Take(&r.quoted, entries, v.Codes(), nil)
+		e.spellNulls(&r.quoted, v)
+		return r.quoted.Finish()
+	}
+	if v.Type.Kind.HasViews() {
+		v = gather.Flatten(&r.flat, v)
+	} else {
+		v = r.formatted.Format(v, column.Of(column.Text))
+	}
+	e.quotable = simd.FindQuotable(e.quotable, simd.Cells{Views: v.Views(), Buffers: v.Buffers}, e.delimiter)
+	if len(e.quotable) == 0 && v.Valid == nil && len(e.null) == 0 {
+		return v
+	}
+	r.quoted.StartCopy(v)
+	for _, row := range e.quotable {
+		if i := int(row); !v.IsNull(i) {
+			r.quoted.SetAppended(i, appendQuoted(r.quoted.Text(), v.Bytes(i)))
+		}
+	}
+	for i := 0; len(e.null) > 0 && i < v.Len; i++ {
+		if bytes.Equal(v.Bytes(i), e.null) { // text that looks like null stays apart from it
+			r.quoted.SetAppended(i, appendQuoted(r.quoted.Text(), e.null))
+		}
+	}
+	e.spellNulls(&r.quoted, v)
+	return r.quoted.Finish()
+}
+
+func (e *encoder) spellNulls(text *column.Builder, v *column.Vector) {
+	for i := range v.Valid.Zeros(v.Len) {
+		text.SetBytes(i, e.null)
+	}
+}
+
+// renderedEntries returns the text of v's dictionary, if it has one that has served a fair share of its size in rows.
+func (e *encoder) renderedEntries(r *renderer, v *column.Vector) *column.Vector {
+	if v.Dict == nil {
+		return nil
+	}
+	if v.Dict != r.dict {
+		r.dict, r.dictRows, r.entries = v.Dict, 0, nil
+	}
+	if r.dictRows += v.Len; r.entries == nil && r.dictRows >= v.Dict.Len/8 {
+		if r.dictBuilder == nil {
+			r.dictBuilder = new(renderer)
+		}
+		entries := *e.render(r.dictBuilder, v.Dict)
+		entries.Valid, r.entries = nil, &entries
+	}
+	return r.entries
+}

@@ -1,0 +1,84 @@
+// Package format declares what a file format provides. Its subpackages turn bytes into batches and back.
+package format
+
+import (
+	"context"
+	"io"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/memory"
+	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
+)
+
+// Env is what a run lends to readers and writers. Settings has its defaults filled in.
+type Env struct {
+	Pool     *memory.Pool
+	Store    *storage.Store
+	Settings spec.Settings
+}
+
+// Format is one way of keeping a table in a file.
+type Format struct {
+	Name       string
+	Extensions []string
+	Magic      string // how a file begins, if that tells
+	// Typed formats store types, so a text column must be given one before it is written.
+	Typed bool
+	// Grouped formats encode many rows at once. Each Encode call gets one whole group.
+	Grouped bool
+
+	// Open reads enough of an input to know its columns.
+	Open func(ctx context.Context, env Env, in *storage.Input, options spec.Read) (Table, error)
+	// Check refuses options or columns that cannot be written, before any work is done.
+	Check func(schema column.Schema, options spec.Write) error
+	// Create starts a file. Nothing reaches out before the first Write or Close.
+	Create func(env Env, out io.Writer, schema column.Schema, options spec.Write) Writer
+}
+
+// Table is an opened input.
+type Table interface {
+	Schema() column.Schema
+	// Scan returns the rows, with the columns at the given distinct positions. A stream can be scanned once.
+	Scan(columns []int) (Source, error)
+	// Notes tells what had to be decided or skipped, up to the end of the latest scan.
+	Notes() []string
+}
+
+// Source is rows, cut into morsels that workers can read independently.
+type Source interface {
+	// Reader returns the state of one worker.
+	Reader() Reader
+}
+
+// Reader claims morsels and reads them.
+type Reader interface {
+	// Claim takes the next morsel, or reports that none is left. Only one of a source's readers claims at a time.
+	Claim(ctx context.Context) (bool, error)
+	// Read passes the claimed morsel to push, in batches that are not empty.
+	Read(push func(*column.Batch) error) error
+	Close()
+}
+
+// Writer writes one file. Its encoders work in parallel, and it puts their parts together.
+type Writer interface {
+	// Encoder returns the state of one worker.
+	Encoder() Encoder
+	// Write takes the parts in row order, one at a time.
+	Write(part *Part) error
+	// Close ends the file.
+	Close() error
+}
+
+// Encoder turns rows into bytes.
+type Encoder interface {
+	// Encode appends batches to part.
+	Encode(part *Part, batches ...*column.Batch) error
+	Close()
+}
+
+// Part is a run of encoded rows.
+type Part struct {
+	Bytes []byte // from the pool
+	Meta  any    // what the format's writer must know of them
+}

@@ -1,0 +1,204 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/kernel/gather"
+	"github.com/tenon/tenon/internal/memory"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// A page ends at the first of these sizes. It then stays in cache from encoding to compression.
+const (
+	pageBytes = 128 << 10
+	pageRows  = 32 << 10
+)
+
+// chunkEncoder encodes one column of a row group after another.
+type chunkEncoder struct {
+	pool       *memory.Pool
+	compressor compressor
+	dictionary dictionary
+	extremes   extremes
+
+	part  *format.Part
+	chunk meta.ColumnMetaData // its offsets count from the start of part
+	nulls int
+
+	codeBlock    []byte
+	levels       column.Bitmap
+	values, page []byte
+	validRows    []uint32
+	dense, flat  column.Builder
+}
+
+// encode appends the vectors, which hold rows rows in all, to part as a column chunk.
+func (e *chunkEncoder) encode(part *format.Part, field column.Field, vectors []*column.Vector, rows int) (meta.ColumnMetaData, error) {
+	physical, _ := physicalType(field.Type)
+	e.part, e.nulls = part, 0
+	e.chunk = meta.ColumnMetaData{
+		Type: physical, PathInSchema: []string{field.Name}, Codec: e.compressor.codec, NumValues: int64(rows),
+		Encoding: []meta.Encoding{meta.Plain, meta.RLE}, DataPageOffset: int64(len(part.Bytes)),
+	}
+	e.extremes.reset()
+	codes, err := e.tryDictionary(field.Type, vectors, rows)
+	if err == nil && codes != nil {
+		err = e.writeCoded(field.Type, vectors, codes)
+	} else if err == nil {
+		err = e.writePlain(vectors)
+	}
+	e.chunk.Statistics = e.extremes.statistics(e.nulls)
+	return e.chunk, err
+}
+
+// withoutNulls returns the valid rows of v.
+func (e *chunkEncoder) withoutNulls(v *column.Vector) *column.Vector {
+	if v.Valid == nil {
+		return v
+	}
+	e.validRows = column.Resize(e.validRows, v.Len)
+	n := 0
+	for i := range v.Len {
+		e.validRows[n] = uint32(i)
+		n += int(v.Valid[i/64] >> (i & 63) & 1)
+	}
+	all := *v
+	all.Valid = nil
+	return gather.Take(&e.dense, &all, e.validRows[:n], nil)
+}
+
+// tryDictionary returns the code of every valid row, or nil if a dictionary would not pay.
+func (e *chunkEncoder) tryDictionary(t column.Type, vectors []*column.Vector, rows int) ([]uint32, error) {
+	if t.Kind == column.Bool || !e.dictionary.looksRepetitive(vectors, rows) {
+		return nil, nil
+	}
+	codes, err := borrow[uint32](e.pool, &e.codeBlock, rows)
+	if err != nil {
+		return nil, err
+	}
+	// Codes of about two bytes pay when they replace enough values, so narrow values must repeat more often.
+	limit := rows * 2 / 3
+	if t.Kind.Width() <= 4 {
+		limit = rows / 3
+	}
+	e.dictionary.reset(t, limit)
+	n := 0
+	for _, v := range vectors {
+		v = e.withoutNulls(v)
+		if e.dictionary.encode(codes[n:n+v.Len], v); e.dictionary.full() {
+			return nil, nil
+		}
+		n += v.Len
+	}
+	if n == 0 {
+		return nil, nil
+	}
+	return codes[:n], nil
+}
+
+func (e *chunkEncoder) writeCoded(t column.Type, vectors []*column.Vector, codes []uint32) error {
+	entries := e.dictionary.values(t)
+	e.extremes.add(entries)
+	e.page = appendPlain(e.page[:0], entries)
+	err := e.writePage(meta.PageHeader{
+		Type:                 meta.DictionaryPage,
+		DictionaryPageHeader: thrift.New(meta.DictionaryPageHeader{NumValues: int32(entries.Len), Encoding: meta.Plain}),
+	})
+	e.chunk.Encoding = append(e.chunk.Encoding, meta.RLEDictionary)
+	e.chunk.DataPageOffset = int64(len(e.part.Bytes))
+	width := max(bits.Len(uint(entries.Len-1)), 1)
+	for len(vectors) > 0 && err == nil {
+		n, rows, values := 0, 0, 0
+		for ; n < len(vectors) && rows < pageRows; n++ {
+			rows, values = rows+vectors[n].Len, values+vectors[n].Len-vectors[n].NullCount()
+		}
+		e.values = appendRuns(append(e.values[:0], byte(width)), codes[:values], width)
+		err = e.writeDataPage(vectors[:n], meta.RLEDictionary)
+		vectors, codes = vectors[n:], codes[values:]
+	}
+	return err
+}
+
+func (e *chunkEncoder) writePlain(vectors []*column.Vector) error {
+	for len(vectors) > 0 {
+		n, rows := 0, 0
+		for e.values = e.values[:0]; n < len(vectors) && rows < pageRows && len(e.values) < pageBytes; n++ {
+			v := gather.Flatten(&e.flat, e.withoutNulls(vectors[n]))
+			e.extremes.add(v)
+			e.values, rows = appendPlain(e.values, v), rows+vectors[n].Len
+		}
+		if e.chunk.Type == meta.Boolean {
+			e.values = packBools(e.values)
+		}
+		if err := e.writeDataPage(vectors[:n], meta.Plain); err != nil {
+			return err
+		}
+		vectors = vectors[n:]
+	}
+	return nil
+}
+
+// writeDataPage writes e.values, after the levels that tell which rows of vectors are null.
+func (e *chunkEncoder) writeDataPage(vectors []*column.Vector, encoding meta.Encoding) error {
+	rows, nulls := 0, 0
+	for _, v := range vectors {
+		rows, nulls = rows+v.Len, nulls+v.NullCount()
+	}
+	if nulls > 0 {
+		e.joinValidity(vectors, rows)
+	}
+	e.nulls += nulls
+	e.page = appendBits(append(e.page[:0], 0, 0, 0, 0), e.levels, rows, rows-nulls)
+	binary.LittleEndian.PutUint32(e.page, uint32(len(e.page)-4))
+	e.page = append(e.page, e.values...)
+	return e.writePage(meta.PageHeader{Type: meta.DataPage, DataPageHeader: thrift.New(meta.DataPageHeader{
+		NumValues: int32(rows), Encoding: encoding, DefinitionLevelEncoding: meta.RLE, RepetitionLevelEncoding: meta.RLE,
+		Statistics: meta.Statistics{NullCount: int64(nulls)},
+	})})
+}
+
+func (e *chunkEncoder) joinValidity(vectors []*column.Vector, rows int) {
+	e.levels = column.Resize(e.levels, column.BitmapWords(rows)+1)
+	clear(e.levels)
+	at := 0
+	for _, v := range vectors {
+		for i := 0; i < v.Len; i += 64 {
+			word := ^uint64(0)
+			if v.Valid != nil {
+				word = v.Valid[i/64]
+			}
+			orBits(e.levels, at+i, word, v.Len-i)
+		}
+		at += v.Len
+	}
+}
+
+// writePage compresses e.page, and appends it to the part under header.
+func (e *chunkEncoder) writePage(header meta.PageHeader) error {
+	if len(e.page) > math.MaxInt32/8*7 { // compression can add a little
+		return &spec.Error{Kind: spec.DataError, Column: e.chunk.PathInSchema[0], Problem: "its cells are too long for a Parquet page"}
+	}
+	stored, err := e.compressor.compress(e.page)
+	if err != nil {
+		return err
+	}
+	header.UncompressedPageSize, header.CompressedPageSize = int32(len(e.page)), int32(len(stored))
+	encoded, err := encodeStruct(&header)
+	if err != nil {
+		return err
+	}
+	if e.part.Bytes, err = e.pool.Grow(e.part.Bytes, len(encoded)+len(stored)); err != nil {
+		return err
+	}
+	e.part.Bytes = append(append(e.part.Bytes, encoded...), stored...)
+	e.chunk.TotalUncompressedSize += int64(len(encoded) + len(e.page))
+	e.chunk.TotalCompressedSize += int64(len(encoded) + len(stored))
+	return nil
+}

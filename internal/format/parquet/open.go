@@ -1,0 +1,109 @@
+// Package parquet reads and writes Parquet files of flat columns. The metadata's types come from parquet-go; pages go
+// straight to and from vectors.
+package parquet
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
+)
+
+const (
+	magic = "PAR1"
+	// trailerSize is the footer's length and the magic.
+	trailerSize = 8
+)
+
+// Format returns the Parquet format.
+func Format() format.Format {
+	return format.Format{
+		Name: "parquet", Extensions: []string{".parquet", ".pq", ".parq"}, Magic: magic + "\x15", Typed: true, Grouped: true,
+		Open: open, Check: checkWrite, Create: create,
+	}
+}
+
+// table is an opened file.
+type table struct {
+	env    format.Env
+	in     *storage.Input
+	groups []meta.RowGroup
+	leaves []leaf
+	schema column.Schema
+}
+
+func open(ctx context.Context, env format.Env, in *storage.Input, _ spec.Read) (format.Table, error) {
+	if err := env.Store.Spool(ctx, in); err != nil {
+		return nil, err
+	}
+	t := &table{env: env, in: in}
+	footer, err := t.readFooter(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := t.takeFooter(footer); err != nil {
+		return nil, spec.Errorf(spec.DataError, "the Parquet file is damaged: %v", err).In(in.Path)
+	}
+	return t, nil
+}
+
+func (t *table) readFooter(ctx context.Context) ([]byte, error) {
+	head, err := t.in.Peek(ctx, len(magic))
+	if err != nil {
+		return nil, err
+	}
+	var trailer [trailerSize]byte
+	body := t.in.Size() - trailerSize - int64(len(magic))
+	if body >= 0 {
+		if err := t.in.ReadAt(trailer[:], t.in.Size()-trailerSize); err != nil {
+			return nil, err
+		}
+	}
+	size := int64(binary.LittleEndian.Uint32(trailer[:]))
+	switch {
+	case string(trailer[4:]) == "PARE":
+		return nil, spec.Errorf(spec.DataError, "the Parquet file is encrypted, which Tenon does not read").In(t.in.Path)
+	case string(head) != magic:
+		return nil, spec.Errorf(spec.DataError, "this is not a Parquet file").In(t.in.Path).Hintf("if it is text, pass --from csv")
+	case string(trailer[4:]) != magic || size > body:
+		return nil, spec.Errorf(spec.DataError, "the Parquet file is cut off: it does not end with its footer").In(t.in.Path).
+			Hintf("write or copy it again")
+	}
+	footer := make([]byte, size)
+	return footer, t.in.ReadAt(footer, t.in.Size()-trailerSize-size)
+}
+
+func (t *table) takeFooter(footer []byte) error {
+	var file meta.FileMetaData
+	if _, err := decodeStruct(footer, &file); err != nil {
+		return errors.New("its footer is malformed")
+	}
+	leaves, chunks, err := readSchema(file.Schema)
+	if err != nil {
+		return err
+	}
+	if len(leaves) == 0 {
+		return errors.New("it has no columns")
+	}
+	for i, group := range file.RowGroups {
+		if len(group.Columns) != chunks || group.NumRows < 0 {
+			return fmt.Errorf("row group %d does not match the schema", i+1)
+		}
+	}
+	t.groups, t.leaves = file.RowGroups, leaves
+	for _, l := range leaves {
+		t.schema = append(t.schema, l.Field)
+	}
+	return nil
+}
+
+func (t *table) Schema() column.Schema { return t.schema }
+
+func (t *table) Notes() []string { return nil }

@@ -1,0 +1,213 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"errors"
+
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/tenon/tenon/internal/column"
+)
+
+// plainValues is a place among the values of a page in the plain encoding. The page has padding in its capacity.
+type plainValues struct {
+	page    []byte
+	at, bit int
+	buffers [1][]byte
+}
+
+// decode reads n values into the first n rows of dst. Text points into the page.
+func (p *plainValues) decode(dst *column.Vector, n int, l *leaf) error {
+	p.buffers[0] = p.page
+	if dst.Type.Kind.HasViews() {
+		dst.Buffers = p.buffers[:]
+	}
+	switch {
+	case dst.Type.Kind == column.Null && n > 0:
+		return errors.New("a column of nulls has values")
+	case l.physical == meta.Boolean:
+		return p.decodeBools(dst.Data[:n])
+	case l.physical == meta.ByteArray && dst.Type.Kind == column.Decimal:
+		return p.decodeVariableDecimals(column.Values[column.Int128](dst)[:n])
+	case l.physical == meta.ByteArray:
+		return p.decodeViews(dst.Views()[:n])
+	}
+	size := storedSize(l.physical, l.size)
+	if n*size > len(p.page)-p.at {
+		return errShortPage
+	}
+	start := p.at
+	p.at += n * size
+	return convertFixed(dst, n, l.physical, p.page[start:p.at], start)
+}
+
+// storedSize returns the bytes that a value of a fixed-width physical type takes.
+func storedSize(physical meta.Type, fixedLength int) int {
+	switch physical {
+	case meta.Int32, meta.Float:
+		return 4
+	case meta.Int64, meta.Double:
+		return 8
+	case meta.Int96:
+		return 12
+	}
+	return fixedLength
+}
+
+func (p *plainValues) decodeBools(dst []byte) error {
+	bits := p.page[p.at:]
+	if p.bit+len(dst) > 8*len(bits) {
+		return errShortPage
+	}
+	for i := range dst {
+		dst[i] = bits[(p.bit+i)/8] >> ((p.bit + i) % 8) & 1
+	}
+	p.bit += len(dst)
+	return nil
+}
+
+func (p *plainValues) decodeViews(views []column.View) error {
+	page, at, end := p.page[:cap(p.page)], p.at, len(p.page)
+	for i := range views {
+		window := (*[4 + column.MaxInline]byte)(page[at:])
+		n := int(binary.LittleEndian.Uint32(window[:]))
+		if n <= column.MaxInline {
+			views[i] = column.InlineView((*[column.MaxInline]byte)(window[4:]), n)
+		} else {
+			views[i] = column.View{Head: binary.LittleEndian.Uint64(window[:])}.Moved(0, at+4)
+		}
+		if at += 4 + n; at > end {
+			return errShortPage
+		}
+	}
+	p.at = at
+	return nil
+}
+
+func (p *plainValues) decodeVariableDecimals(dst []column.Int128) error {
+	for i := range dst {
+		value, err := lengthPrefixed(p.page[p.at:])
+		if err != nil {
+			return err
+		}
+		if dst[i], err = bigEndianInt128(value); err != nil {
+			return err
+		}
+		p.at += 4 + len(value)
+	}
+	return nil
+}
+
+var errOutOfRange = errors.New("a value is beyond the range of its type")
+
+func bigEndianInt128(bytes []byte) (x column.Int128, err error) {
+	if len(bytes) > 0 {
+		x = column.Int128Of(int64(int8(bytes[0])) >> 7)
+	}
+	for _, b := range bytes {
+		if x.Hi<<8>>8 != x.Hi {
+			return x, errOutOfRange
+		}
+		x = column.Int128{Lo: x.Lo<<8 | uint64(b), Hi: x.Hi<<8 | int64(x.Lo>>56)}
+	}
+	return x, nil
+}
+
+// convertFixed sets dst's first n rows from stored, which lies at offset in its page.
+func convertFixed(dst *column.Vector, n int, physical meta.Type, stored []byte, offset int) (err error) {
+	if n == 0 {
+		return nil
+	}
+	switch kind, size := dst.Type.Kind, len(stored)/n; {
+	case kind == column.Binary:
+		for i := range n {
+			dst.Views()[i] = column.ViewOf(stored[i*size:][:size], 0, offset+i*size)
+		}
+	case kind == column.Decimal && physical == meta.FixedLenByteArray:
+		for i := 0; i < n && err == nil; i++ {
+			column.Values[column.Int128](dst)[i], err = bigEndianInt128(stored[i*size:][:size])
+		}
+	case kind == column.Decimal && physical == meta.Int32:
+		widen(column.Values[column.Int128](dst), column.As[int32](stored))
+	case kind == column.Decimal:
+		widen(column.Values[column.Int128](dst), column.As[int64](stored))
+	case physical == meta.Int96:
+		return convertInt96(column.Values[int64](dst)[:n], stored)
+	case size == kind.Width():
+		copy(dst.Data, stored)
+	default:
+		return convertInt32(dst, column.As[int32](stored))
+	}
+	return err
+}
+
+func widen[T int32 | int64](dst []column.Int128, src []T) {
+	for i, value := range src {
+		dst[i] = column.Int128Of(int64(value))
+	}
+}
+
+func convertInt32(dst *column.Vector, src []int32) error {
+	switch dst.Type.Kind {
+	case column.Int8:
+		return convertExactly(column.Values[int8](dst), src)
+	case column.Int16:
+		return convertExactly(column.Values[int16](dst), src)
+	case column.Uint8:
+		return convertExactly(column.Values[uint8](dst), src)
+	case column.Uint16:
+		return convertExactly(column.Values[uint16](dst), src)
+	}
+	return convertExactly(column.Values[int64](dst), src)
+}
+
+func convertExactly[T int8 | int16 | uint8 | uint16 | int64](dst []T, src []int32) error {
+	for i, value := range src {
+		if dst[i] = T(value); int32(dst[i]) != value {
+			return errOutOfRange
+		}
+	}
+	return nil
+}
+
+// convertInt96 reads the old timestamps of Impala and Spark: nanoseconds into the day, then the Julian day.
+func convertInt96(dst []int64, stored []byte) error {
+	const julianEpoch = 2440588
+	for i := range dst {
+		nanos := int64(binary.LittleEndian.Uint64(stored[12*i:]))
+		day := int64(int32(binary.LittleEndian.Uint32(stored[12*i+8:]))) - julianEpoch
+		var fits bool
+		if dst[i], fits = (column.Moment{Seconds: day*86400 + nanos/1e9, Nanos: int32(nanos % 1e9)}).Ticks(column.Nano); !fits {
+			return unsupported("an INT96 timestamp lies outside the years 1677 to 2262, which nanoseconds cover")
+		}
+	}
+	return nil
+}
+
+// spread moves v's first values, of which there are n, to its valid rows, and zeroes the others.
+func spread(v *column.Vector, n int) {
+	switch v.Width() {
+	case 1:
+		spreadValues(column.Values[uint8](v), v.Valid, n)
+	case 2:
+		spreadValues(column.Values[uint16](v), v.Valid, n)
+	case 4:
+		spreadValues(column.Values[uint32](v), v.Valid, n)
+	case 8:
+		spreadValues(column.Values[uint64](v), v.Valid, n)
+	default:
+		spreadValues(column.Values[column.View](v), v.Valid, n)
+	}
+}
+
+// spreadValues copies without a branch, since nulls come at random, and then visits the nulls alone.
+func spreadValues[T any](values []T, valid column.Bitmap, n int) {
+	for i := len(values) - 1; i >= n && n > 0; i-- {
+		values[i] = values[n-1]
+		n -= int(valid[i/64] >> (i & 63) & 1)
+	}
+	var zero T
+	for i := range valid.Zeros(len(values)) {
+		values[i] = zero
+	}
+}

@@ -1,0 +1,148 @@
+package parquet
+
+import (
+	"context"
+	"errors"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// morsel is a run of rows within a row group.
+type morsel struct {
+	group    int
+	from, to int64
+	before   int64 // rows in earlier groups
+}
+
+type source struct {
+	*table
+	columns []int
+	next    morsel // only its start is set
+}
+
+func (t *table) Scan(columns []int) (format.Source, error) {
+	for _, position := range columns {
+		if l := &t.leaves[position]; l.refusal != "" {
+			return nil, &spec.Error{Kind: spec.DataError, Place: column.Place{Path: t.in.Path}, Column: l.Name, Problem: l.refusal}
+		}
+	}
+	return &source{table: t, columns: columns}, nil
+}
+
+// claim splits a large row group evenly, so that a file of few groups still occupies every worker.
+func (s *source) claim() (morsel, bool) {
+	for ; s.next.group < len(s.groups); s.next = (morsel{group: s.next.group + 1, before: s.next.before + s.next.from}) {
+		if left := s.groups[s.next.group].NumRows - s.next.from; left > 0 {
+			m := s.next
+			m.to = m.from + left/max(left/int64(s.env.Settings.RowGroupRows), 1)
+			if len(s.columns) == 0 {
+				m.to = m.from + left
+			}
+			s.next.from = m.to
+			return m, true
+		}
+	}
+	return morsel{}, false
+}
+
+// reader keeps its place in a row group from one morsel to the next, so that no page is decompressed twice.
+type reader struct {
+	*source
+	morsel  morsel
+	group   int   // that the cursors are in, or -1
+	row     int64 // of the cursors, within the group
+	cursors []cursor
+	batch   column.Batch
+}
+
+func (s *source) Reader() format.Reader {
+	r := &reader{source: s, group: -1, cursors: make([]cursor, len(s.columns))}
+	r.batch = column.Batch{Columns: make([]*column.Vector, len(s.columns)), Origin: r}
+	pages := &pageReader{in: s.in, pool: s.env.Pool}
+	for i, position := range s.columns {
+		r.cursors[i] = cursor{leaf: &s.leaves[position], pages: pages}
+	}
+	return r
+}
+
+func (r *reader) Claim(context.Context) (ok bool, _ error) {
+	r.morsel, ok = r.claim()
+	return ok, nil
+}
+
+func (r *reader) Read(push func(*column.Batch) error) error {
+	if err := r.seek(); err != nil {
+		return err
+	}
+	for ; r.row < r.morsel.to; r.row += int64(r.batch.Len) {
+		// A batch stays within one page of each column, so that it has one buffer and one encoding.
+		r.batch.Len = int(min(r.morsel.to-r.row, 1<<30))
+		for i := range r.cursors {
+			rows, err := r.cursors[i].available()
+			if err != nil {
+				return r.failure(i, err)
+			}
+			r.batch.Len = min(r.batch.Len, rows, r.env.Settings.BatchRows)
+		}
+		for i := range r.cursors {
+			var err error
+			if r.batch.Columns[i], err = r.cursors[i].read(r.batch.Len); err != nil {
+				return r.failure(i, err)
+			}
+		}
+		if err := push(&r.batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reader) seek() error {
+	entering := r.group != r.morsel.group
+	if entering {
+		r.group, r.row = r.morsel.group, 0
+	}
+	for i := range r.cursors {
+		c, group := &r.cursors[i], &r.groups[r.group]
+		if entering {
+			if err := c.enter(&group.Columns[c.chunk], group.NumRows); err != nil {
+				return r.failure(i, err)
+			}
+		}
+		if err := c.skip(r.morsel.from - r.row); err != nil {
+			return r.failure(i, err)
+		}
+	}
+	r.row = r.morsel.from
+	return nil
+}
+
+// unsupported is a sound file's use of something that Tenon does not read.
+type unsupported string
+
+func (u unsupported) Error() string { return string(u) }
+
+func (r *reader) failure(cursor int, err error) error {
+	if _, ok := errors.AsType[*spec.Error](err); ok {
+		return err
+	}
+	failure := spec.Errorf(spec.DataError, "row group %d is damaged: %v", r.group+1, err).In(r.in.Path)
+	if _, ok := errors.AsType[unsupported](err); ok {
+		failure.Problem = err.Error()
+	}
+	failure.Column = r.cursors[cursor].Name
+	return failure
+}
+
+// Locate implements column.Origin for the current batch.
+func (r *reader) Locate(row int) column.Place {
+	return column.Place{Path: r.in.Path, Row: r.morsel.before + r.row + int64(row) + 1}
+}
+
+func (r *reader) Close() {
+	for i := range r.cursors {
+		r.cursors[i].close()
+	}
+}
