@@ -1,0 +1,153 @@
+// Package engine runs jobs and reports on them.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"runtime"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/memory"
+	"github.com/tenon/tenon/internal/plan"
+	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
+)
+
+const (
+	// morselBytes of text stay in a core's cache from the read to the write.
+	morselBytes = 256 << 10
+	// rowGroupRows is enough for dictionaries to pay, and few enough for a reader to skip by.
+	rowGroupRows = 128 << 10
+)
+
+// Engine is settings and a memory budget, which its concurrent jobs share.
+type Engine struct {
+	settings spec.Settings
+	budget   *memory.Budget
+	store    *storage.Store
+}
+
+// New returns an engine over a file system.
+func New(settings spec.Settings, fs storage.FS) *Engine {
+	settings.Threads = cmp.Or(settings.Threads, runtime.GOMAXPROCS(0))
+	settings.BatchRows = cmp.Or(settings.BatchRows, column.BatchRows)
+	settings.MorselBytes = cmp.Or(settings.MorselBytes, morselBytes)
+	settings.RowGroupRows = cmp.Or(settings.RowGroupRows, rowGroupRows)
+	return &Engine{settings, memory.NewBudget(settings.MemoryLimit), &storage.Store{FS: fs, TempDir: settings.TempDir}}
+}
+
+// run is one query from binding to its end.
+type run struct {
+	env  exec.Env
+	plan *plan.Plan
+	root plan.Node
+}
+
+// with binds query, calls work, and releases everything that either took.
+func (e *Engine) with(ctx context.Context, query spec.Query, work func(run) error) (err error) {
+	defer spec.Recover(&err)
+	if e.settings.Threads < 0 || e.settings.MemoryLimit < 0 {
+		return spec.Errorf(spec.UsageError, "the number of threads and the memory limit cannot be negative")
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	r := run{env: exec.Env{Pool: memory.NewPool(e.budget), Store: e.store, Settings: e.settings}}
+	defer r.env.Pool.Close()
+	r.plan = plan.New(r.env)
+	defer r.plan.Close()
+	if r.root, err = r.plan.Bind(ctx, query); err != nil {
+		return err
+	}
+	return work(r)
+}
+
+// Schema returns a query's columns without reading its rows.
+func (e *Engine) Schema(ctx context.Context, query spec.Query) (schema column.Schema, err error) {
+	err = e.with(ctx, query, func(r run) error {
+		schema = r.root.Schema()
+		return nil
+	})
+	return schema, err
+}
+
+// Run does a job. Its files appear only if all of it succeeds.
+func (e *Engine) Run(ctx context.Context, job spec.Job) (report spec.Report, err error) {
+	err = e.with(ctx, job.Query, func(r run) (err error) {
+		var out *plan.Output
+		var columns []int
+		if job.Output != nil {
+			if out, err = r.plan.AddOutput(job.Output, r.root.Schema()); err != nil {
+				return err
+			}
+			columns = r.root.Schema().Positions()
+		}
+		reportFile := io.Discard
+		if job.Report != nil {
+			if reportFile, err = r.plan.AddFile(job.Report); err != nil {
+				return err
+			}
+		}
+		if report, err = r.execute(ctx, columns, out.Sink); err != nil {
+			return err
+		}
+		if job.Report != nil {
+			encoder := json.NewEncoder(reportFile)
+			encoder.SetIndent("", "  ")
+			if err := encoder.Encode(report); err != nil {
+				return err
+			}
+		}
+		return r.commit(ctx)
+	})
+	return report, err
+}
+
+// Deliver passes a query's rows to receive, in order and one batch at a time, on any goroutine. The batches are the
+// receiver's to keep. Its first call has a nil batch, and gives only the schema.
+func (e *Engine) Deliver(ctx context.Context, query spec.Query, receive func(column.Schema, *column.Batch) error) error {
+	return e.with(ctx, query, func(r run) error {
+		schema := r.root.Schema()
+		if err := receive(schema, nil); err != nil {
+			return err
+		}
+		var sink exec.Sink = exec.NewDeliver(r.env, func(batch *column.Batch) error { return receive(schema, batch) })
+		_, err := r.execute(ctx, schema.Positions(), func() (first exec.Sink) {
+			first, sink = sink, nil
+			return first
+		})
+		if err != nil {
+			return err
+		}
+		return r.commit(ctx)
+	})
+}
+
+// execute counts the rows as they go to sink, which is asked for on each pass and may be nil.
+func (r run) execute(ctx context.Context, columns []int, sink func() exec.Sink) (spec.Report, error) {
+	var count *exec.Count
+	err := r.plan.Execute(ctx, r.root, columns, func() exec.Sink {
+		count = new(exec.Count)
+		if next := sink(); next != nil {
+			return exec.Tee{count, next}
+		}
+		return count
+	})
+	if err != nil {
+		return spec.Report{}, err
+	}
+	report := r.plan.Report()
+	report.Rows = count.Rows()
+	return report, nil
+}
+
+func (r run) commit(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	r.plan.CloseInputs()
+	return r.plan.Commit()
+}

@@ -1,0 +1,216 @@
+package exec
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/kernel/gather"
+	"github.com/tenon/tenon/internal/kernel/join"
+	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// Join is the stage that probes a held side. Rows come out in probe order, each with its matches in build order.
+// A right join is a left join with its sides swapped, and has Kind Left here.
+//
+// Call Start, feed it the probe side, call Finish, and in any case Release.
+type Join struct {
+	Kind    spec.JoinKind
+	Probe   *Side
+	Held    *Held // indexed
+	Columns []JoinColumn
+	MaxRows *int64
+	Next    Sink
+	// These get the rows of each side that match nothing: whole probe batches, and the payload. Either may be nil.
+	UnmatchedProbe, UnmatchedBuild Sink
+
+	indicator *column.Vector
+	rows      atomic.Int64
+	empty     atomic.Int64
+	mutex     sync.Mutex
+	tally     *join.Tally
+}
+
+// Start prepares the stage.
+func (j *Join) Start() (err error) {
+	j.indicator = indicatorValues(j.Probe, j.Held.side)
+	j.tally, err = j.Held.index.Tally()
+	return err
+}
+
+// Release frees what Start took.
+func (j *Join) Release() { j.tally.Release() }
+
+// Account reports on the rows probed so far, with the probe side as Left. Call it once, when probing has stopped.
+func (j *Join) Account() (report spec.JoinReport, matched column.Bitmap) {
+	matched, report.ManyToMany = j.tally.Finish()
+	side := func(rows, matched, empty int64) spec.SideReport {
+		return spec.SideReport{Rows: rows, Matched: matched, Unmatched: rows - matched, EmptyKeys: empty}
+	}
+	report.Left = side(j.tally.ProbeRows, j.tally.ProbeMatched, j.empty.Load())
+	report.Right = side(int64(j.Held.Len()), int64(matched.Count(j.Held.Len())), j.Held.empty)
+	if report.Rows = j.rows.Load(); j.Kind == spec.Full {
+		report.Rows += report.Right.Unmatched
+	}
+	return report, matched
+}
+
+// Finish sends on the build rows that are not among matched, wherever they are wanted.
+func (j *Join) Finish(ctx context.Context, matched column.Bitmap) error {
+	var sinks Tee
+	if j.UnmatchedBuild != nil {
+		sinks = append(sinks, j.UnmatchedBuild)
+	}
+	if j.Kind == spec.Full {
+		if err := j.admit(j.Held.Len() - matched.Count(j.Held.Len())); err != nil {
+			return err
+		}
+		sinks = append(sinks, buildOnly{j})
+	}
+	if sinks == nil {
+		return nil
+	}
+	return Run(ctx, j.Held.env, j.Held.except(matched), sinks)
+}
+
+// admit counts rows before they are made.
+func (j *Join) admit(rows int) error {
+	if total := j.rows.Add(int64(rows)); j.MaxRows != nil && total > *j.MaxRows {
+		return spec.Errorf(spec.CheckError, "the join gives more than %s", spec.Count(*j.MaxRows, "row")).
+			Hintf("raise --max-rows, or look for repeated keys with --validate")
+	}
+	return nil
+}
+
+// Consumer implements Sink.
+func (j *Join) Consumer() Consumer {
+	index := j.Held.index
+	p := &prober{
+		stage: j, next: j.Next.Consumer(), assembler: j.assembler(), fetcher: j.Held.fetcher(),
+		finder: index.Finder(key.NewEncoder(j.Probe.Rules, j.Probe.NullsEqual)),
+		pairer: index.Pairer(j.Kind == spec.Left || j.Kind == spec.Full),
+	}
+	p.tee = tee{p.next}
+	if j.UnmatchedProbe != nil {
+		p.unmatched = j.UnmatchedProbe.Consumer()
+		p.tee = append(p.tee, p.unmatched)
+	}
+	return p
+}
+
+type prober struct {
+	tee             // of next and unmatched, for their Begin and End
+	stage           *Join
+	next, unmatched Consumer
+
+	finder    *join.Finder
+	tally     *join.Tally
+	pairer    *join.Pairer
+	fetcher   *fetcher
+	assembler *assembler
+	taker     gather.Taker
+	keys      []*column.Vector
+	selected  []uint32
+}
+
+func (p *prober) Push(ctx context.Context, batch *column.Batch) (err error) {
+	j := p.stage
+	if p.tally == nil {
+		if p.tally, err = j.Held.index.Tally(); err != nil {
+			return err
+		}
+	}
+	p.keys = pick(p.keys, batch.Columns, j.Probe.Keys)
+	leaders, empty, err := p.finder.Find(p.keys)
+	if err != nil {
+		return j.Probe.keyError(batch, err)
+	}
+	j.empty.Add(int64(empty))
+	matched, pairs := p.tally.Add(leaders)
+	if p.unmatched != nil && matched < batch.Len {
+		p.selected = join.Select(p.selected, leaders, false)
+		if err := p.unmatched.Push(ctx, p.taker.Take(batch, p.selected)); err != nil {
+			return err
+		}
+	}
+	rows := rowsOut(j.Kind, batch.Len, matched, pairs)
+	switch err := j.admit(rows); {
+	case err != nil || rows == 0:
+		return err
+	case len(j.Columns) == 0:
+		return p.next.Push(ctx, &column.Batch{Len: rows})
+	case j.Kind == spec.Semi || j.Kind == spec.Anti:
+		p.selected = join.Select(p.selected, leaders, j.Kind == spec.Semi)
+		return p.emit(ctx, joined{len: rows, probe: batch, probeRows: p.selected})
+	}
+	return p.emitPairs(ctx, batch, leaders)
+}
+
+func rowsOut(kind spec.JoinKind, probed, matched, pairs int) int {
+	switch kind {
+	case spec.Inner:
+		return pairs
+	case spec.Semi:
+		return matched
+	case spec.Anti:
+		return probed - matched
+	default:
+		return pairs + probed - matched
+	}
+}
+
+func (p *prober) emitPairs(ctx context.Context, batch *column.Batch, leaders []uint32) error {
+	held := p.stage.Held
+	for pairs := range p.pairer.Pairs(leaders, held.env.Settings.BatchRows) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		rows := joined{len(pairs.Probe), batch, pairs.Probe, p.fetcher.fetch(pairs.Build, pairs.Matched), pairs.Matched}
+		if held.index.Unique() && rows.len == batch.Len {
+			rows.probeRows = nil
+		}
+		if err := p.emit(ctx, rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *prober) emit(ctx context.Context, rows joined) error {
+	batch, err := p.assembler.assemble(rows)
+	if err != nil {
+		return err
+	}
+	return p.next.Push(ctx, batch)
+}
+
+func (p *prober) Close() {
+	p.tee.Close()
+	if p.tally != nil {
+		p.stage.mutex.Lock()
+		defer p.stage.mutex.Unlock()
+		p.stage.tally.Absorb(p.tally)
+	}
+}
+
+// buildOnly is the stage that turns unmatched build rows into rows of the result.
+type buildOnly struct{ join *Join }
+
+func (b buildOnly) Consumer() Consumer {
+	return &buildOnlyRows{b.join.Next.Consumer(), b.join.assembler()}
+}
+
+type buildOnlyRows struct {
+	Consumer
+	assembler *assembler
+}
+
+func (b *buildOnlyRows) Push(ctx context.Context, payload *column.Batch) error {
+	batch, err := b.assembler.assemble(joined{len: payload.Len, build: payload.Columns})
+	if err != nil {
+		return err
+	}
+	return b.Consumer.Push(ctx, batch)
+}

@@ -1,0 +1,122 @@
+package exec
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/kernel/gather"
+	"github.com/tenon/tenon/internal/kernel/rows"
+	"github.com/tenon/tenon/internal/memory"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// A payload within these bounds stays in cache as columns. They then serve as dictionaries: the join moves no values,
+// and a writer formats or hashes each value once.
+const (
+	maxDictionaryRows  = 32 << 10
+	maxDictionaryCells = 256 << 10
+	maxDictionaryBytes = 8 << 20
+)
+
+func (h *Held) makeDictionaries() error {
+	n := h.Len()
+	if n == 0 || n > maxDictionaryRows || n*len(h.payload) > maxDictionaryCells || h.rows.Size() > maxDictionaryBytes ||
+		h.env.Settings.NoDictionaries {
+		return nil
+	}
+	all := column.Batch{Len: n, Columns: h.rows.Unpacker().Unpack(gather.Range(nil, 0, n), nil)}
+	clone, err := gather.Clone(new(memory.Heap), &all)
+	if err == nil {
+		h.dictionaries = clone.Columns
+	}
+	return err
+}
+
+// fetcher reads a held side's payload for one worker.
+type fetcher struct {
+	held     *Held
+	unpacker *rows.Unpacker
+	builders []column.Builder
+	columns  []*column.Vector
+}
+
+func (h *Held) fetcher() *fetcher {
+	n := len(h.payload)
+	return &fetcher{h, h.rows.Unpacker(), make([]column.Builder, n), make([]*column.Vector, n)}
+}
+
+// fetch is gather.Take for the payload.
+func (f *fetcher) fetch(positions []uint32, present column.Bitmap) []*column.Vector {
+	if f.held.dictionaries == nil {
+		return f.unpacker.Unpack(positions, present)
+	}
+	for i, dict := range f.held.dictionaries {
+		f.columns[i] = gather.Refer(&f.builders[i], dict, positions, present)
+	}
+	return f.columns
+}
+
+// except returns the payload of the rows whose bit is clear, in order.
+func (h *Held) except(excluded column.Bitmap) format.Source {
+	batchRows := h.env.Settings.BatchRows
+	return &rangeSource{n: h.Len(), step: morselBatches * batchRows, open: func() readRange {
+		f, positions := h.fetcher(), make([]uint32, 0, batchRows)
+		return func(from, to int, push func(*column.Batch) error) error {
+			for row := from; row < to; {
+				for positions = positions[:0]; row < to && len(positions) < batchRows; row++ {
+					if !excluded.Get(row) {
+						positions = append(positions, uint32(row))
+					}
+				}
+				if len(positions) > 0 {
+					if err := push(&column.Batch{Len: len(positions), Columns: f.fetch(positions, nil)}); err != nil {
+						return err
+					}
+				}
+			}
+			return nil
+		}
+	}}
+}
+
+// CheckUnique fails, and names the first few, if any keys repeat. The payload must include the key columns.
+func (h *Held) CheckUnique(relation spec.Relation) error {
+	const named = 5
+	if h.index.Unique() {
+		return nil
+	}
+	var first [][]uint32
+	var repeated int64
+	for leader := range h.Len() {
+		if group := h.index.Group(uint32(leader)); len(group) > 1 {
+			repeated++
+			if len(first) < named || group[0] < first[named-1][0] {
+				first = append(first, group)
+				slices.SortFunc(first, func(a, b []uint32) int { return int(a[0]) - int(b[0]) })
+				first = first[:min(len(first), named)]
+			}
+		}
+	}
+	examples, f := make([]string, len(first)), h.fetcher()
+	for i, group := range first {
+		examples[i] = h.describeKey(f.fetch(group[:1], nil)) + " in " + spec.Count(int64(len(group)), "row")
+	}
+	if repeated > named {
+		examples = append(examples, "…")
+	}
+	return spec.Errorf(spec.CheckError, "the keys are not %s: the %s side has %s: %s", relation, h.side.Name,
+		spec.Count(repeated, "repeated key"), strings.Join(examples, ", ")).Hintf("remove the repeats, or loosen --validate")
+}
+
+func (h *Held) describeKey(row []*column.Vector) string {
+	parts := make([]string, len(h.side.Keys))
+	for i, position := range h.side.Keys {
+		parts[i] = spec.Quote(string(column.AppendText(nil, row[slices.Index(h.payload, position)], 0)))
+	}
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	return "(" + strings.Join(parts, ", ") + ")"
+}

@@ -1,0 +1,170 @@
+package exec
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/kernel/hash"
+	"github.com/tenon/tenon/internal/kernel/join"
+	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/kernel/rows"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// Side describes the batches of one input of a join.
+type Side struct {
+	Name       string // "left" or "right"
+	Schema     column.Schema
+	Keys       []int // positions in Schema
+	Rules      []key.Rule
+	NullsEqual bool
+}
+
+// pick returns the vectors at the given positions, in the memory of dst.
+func pick(dst, vectors []*column.Vector, positions []int) []*column.Vector {
+	dst = dst[:0]
+	for _, position := range positions {
+		dst = append(dst, vectors[position])
+	}
+	return dst
+}
+
+// keyError explains a key of batch that could not be encoded.
+func (s *Side) keyError(batch *column.Batch, err error) error {
+	part, ok := errors.AsType[*key.PartError](err)
+	if !ok {
+		return err
+	}
+	failure := spec.BadCell(batch, s.Schema[s.Keys[part.Part]].Name, part.Cell)
+	switch target, converted := s.Rules[part.Part].Converted(); {
+	case !converted:
+		return failure.Hintf("to match nothing with it, pass --null %s; or choose another --key-type", spec.Quote(part.Cell.Text))
+	case target.Kind.IsNumber():
+		return failure.Hintf("the other side's key is %s: pass --key-type number or --key-type text", target)
+	default:
+		return failure.Hintf("the other side's key is %s: to compare them as text, pass --key-type text", target)
+	}
+}
+
+// Held is the sink that keeps a side of a join in memory, in order: its keys, and the columns called its payload.
+type Held struct {
+	env     Env
+	side    *Side
+	payload []int
+	keys    *join.KeyStore
+	rows    *rows.Store
+	order   *sequencer[*heldRun]
+	spare   sync.Pool
+	empty   int64
+
+	index        *join.Index
+	dictionaries []*column.Vector // the payload as columns, if it is small
+}
+
+// heldRun is consecutive rows that have been copied, but not yet numbered.
+type heldRun struct {
+	keys   []column.View
+	places []rows.Place
+	empty  int
+}
+
+// NewHeld returns an empty side. Call Index once the rows have come.
+func NewHeld(env Env, side *Side, payload []int) (*Held, error) {
+	store, err := rows.NewStore(env.Pool, side.Schema.Select(payload))
+	if err != nil {
+		return nil, err
+	}
+	h := &Held{env: env, side: side, payload: payload, keys: join.NewKeyStore(env.Pool), rows: store}
+	h.order, h.spare.New = newSequencer(waitingRoom(env, 8<<20), h.number), func() any { return new(heldRun) }
+	return h, nil
+}
+
+func (h *Held) number(run *heldRun) error {
+	if len(run.keys) > join.MaxBuildRows-h.keys.Len() {
+		return spec.Errorf(spec.DataError, "the %s side has more than %s", h.side.Name, spec.Count(join.MaxBuildRows, "row"))
+	}
+	if err := h.keys.Append(run.keys); err != nil {
+		return err
+	}
+	err := h.rows.Append(run.places)
+	h.empty += int64(run.empty)
+	*run = heldRun{keys: run.keys[:0], places: run.places[:0]}
+	h.spare.Put(run)
+	return err
+}
+
+// Len returns the number of rows.
+func (h *Held) Len() int { return h.keys.Len() }
+
+// Index makes the side ready to be probed.
+func (h *Held) Index(ctx context.Context) (err error) {
+	hasher := hash.New()
+	if h.env.Settings.CollideHashes {
+		hasher = hash.Hasher{}
+	}
+	if h.index, err = join.NewIndex(ctx, h.keys, hasher, h.side.NullsEqual, h.env.Settings.Threads); err != nil {
+		return err
+	}
+	return h.makeDictionaries()
+}
+
+// Release frees the side.
+func (h *Held) Release() {
+	if h.index != nil {
+		h.index.Release()
+	}
+	h.keys.Release()
+	h.rows.Release()
+}
+
+// Consumer implements Sink.
+func (h *Held) Consumer() Consumer {
+	return &holder{
+		Held: h, encoder: key.NewEncoder(h.side.Rules, h.side.NullsEqual), keeper: h.keys.Keeper(), packer: h.rows.Packer(),
+		run: new(heldRun),
+	}
+}
+
+type holder struct {
+	*Held
+	encoder *key.Encoder
+	keeper  join.Keeper
+	packer  *rows.Packer
+	picked  []*column.Vector
+	ticket  int
+	run     *heldRun
+}
+
+func (h *holder) Begin() { h.ticket = h.order.ticket() }
+func (h *holder) Close() {}
+
+func (h *holder) Push(ctx context.Context, batch *column.Batch) error {
+	h.picked = pick(h.picked, batch.Columns, h.side.Keys)
+	keys, err := h.encoder.Encode(h.picked)
+	if err != nil {
+		return h.side.keyError(batch, err)
+	}
+	h.run.empty += keys.Empty
+	if h.run.keys, err = h.keeper.Keep(h.run.keys, keys); err != nil {
+		return err
+	}
+	h.picked = pick(h.picked, batch.Columns, h.payload)
+	if h.run.places, err = h.packer.Pack(h.run.places, h.picked, batch.Len); err != nil {
+		return err
+	}
+	if len(h.run.keys) < morselBatches*h.env.Settings.BatchRows {
+		return nil
+	}
+	return h.submit(ctx, false)
+}
+
+func (h *holder) End(ctx context.Context) error { return h.submit(ctx, true) }
+
+func (h *holder) submit(ctx context.Context, last bool) error {
+	const rowSize = 24 // a view and a place
+	run := h.run
+	h.run, _ = h.spare.Get().(*heldRun)
+	return h.order.put(ctx, h.ticket, run, max(rowSize*len(run.keys), emptyItemSize), last)
+}

@@ -1,0 +1,72 @@
+package exec
+
+import (
+	"context"
+	"errors"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// Absent is the position of a column that an input does not have.
+const Absent = -1
+
+// Project is the stage that picks columns and converts them to the types of Schema.
+type Project struct {
+	Schema column.Schema
+	From   []int // the position of each in the incoming batch, or Absent for nulls
+	// Hint says what to do about a cell that does not convert. It may be nil.
+	Hint func(cell string) string
+	Next Sink
+}
+
+// Consumer implements Sink.
+func (p *Project) Consumer() Consumer {
+	c := &projector{Consumer: p.Next.Consumer(), stage: p, converters: make([]converter, len(p.Schema))}
+	c.batch.Columns = make([]*column.Vector, len(p.Schema))
+	return c
+}
+
+type projector struct {
+	Consumer
+	stage      *Project
+	converters []converter
+	batch      column.Batch
+}
+
+func (p *projector) Push(ctx context.Context, batch *column.Batch) error {
+	p.batch.Len, p.batch.Origin = batch.Len, batch.Origin
+	for i, field := range p.stage.Schema {
+		var v *column.Vector
+		if from := p.stage.From[i]; from != Absent {
+			v = batch.Columns[from]
+		}
+		var failure *spec.Error
+		if p.batch.Columns[i], failure = p.converters[i].convert(v, field, &p.batch); failure != nil {
+			if p.stage.Hint != nil {
+				failure.Hint = p.stage.Hint(failure.Value)
+			}
+			return failure
+		}
+	}
+	return p.Consumer.Push(ctx, &p.batch)
+}
+
+// converter is the memory for making one column fit its field.
+type converter struct {
+	caster column.Caster
+	nulls  column.Builder
+}
+
+// convert returns v, a column of batch, as field's type. A nil v gives nulls.
+func (c *converter) convert(v *column.Vector, field column.Field, batch *column.Batch) (*column.Vector, *spec.Error) {
+	if v == nil {
+		return c.nulls.Nulls(field.Type, batch.Len), nil
+	}
+	c.caster.To = field.Type
+	v, err := c.caster.Cast(v)
+	if cell, ok := errors.AsType[*column.CellError](err); ok {
+		return nil, spec.BadCell(batch, field.Name, cell)
+	}
+	return v, nil
+}

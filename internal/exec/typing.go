@@ -1,0 +1,140 @@
+package exec
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/kernel/gather"
+)
+
+// Typing is the stage that gives text columns their types on the way to a typed format.
+//
+// A type is decided by every cell, but rows cannot wait for the last. So the stage guesses from the first batch and
+// converts as rows pass, while it profiles them all. Once the guess is seen to be wrong, it only profiles, and the
+// rows must be sent again, to a Project with the decided types.
+type Typing struct {
+	schema column.Schema
+	next   Sink
+	order  *sequencer[[]column.Profile]
+	total  []column.Profile // by column
+
+	once  sync.Once
+	first atomic.Pointer[guess]
+	wrong atomic.Bool
+}
+
+type guess struct {
+	profiles []column.Profile
+	types    []column.Type
+}
+
+// NewTyping returns the stage. With a nil next, it makes no guess and only profiles.
+func NewTyping(env Env, schema column.Schema, next Sink) *Typing {
+	t := &Typing{schema: schema, next: next, total: make([]column.Profile, len(schema))}
+	t.order = newSequencer(64*env.Settings.Threads, t.merge)
+	if next == nil {
+		t.next = new(Count)
+		t.wrong.Store(true)
+	}
+	return t
+}
+
+func (t *Typing) merge(morsel []column.Profile) error {
+	first := t.first.Load()
+	for i := range morsel {
+		t.total[i].Merge(&morsel[i])
+		if first != nil && t.schema[i].Type.Kind == column.Text && !t.wrong.Load() {
+			known := first.profiles[i]
+			known.Merge(&t.total[i])
+			if decided, _ := known.Decide(); !decided.Equal(first.types[i]) {
+				t.wrong.Store(true)
+			}
+		}
+	}
+	return nil
+}
+
+// Decide returns, once all rows have passed, the columns with their types, and the reason for each that was text.
+func (t *Typing) Decide() (schema column.Schema, reasons []string) {
+	schema, reasons = slices.Clone(t.schema), make([]string, len(t.schema))
+	for i := range schema {
+		if schema[i].Type.Kind == column.Text {
+			schema[i].Type, reasons[i] = t.total[i].Decide()
+		}
+	}
+	return schema, reasons
+}
+
+// Delivered reports, once all rows have passed, whether the next sink got them all, with the decided types.
+func (t *Typing) Delivered() bool { return !t.wrong.Load() }
+
+// Consumer implements Sink.
+func (t *Typing) Consumer() Consumer {
+	n := len(t.schema)
+	return &typer{Consumer: t.next.Consumer(), stage: t, flat: make([]column.Builder, n), casters: make([]column.Caster, n)}
+}
+
+type typer struct {
+	Consumer
+	stage    *Typing
+	ticket   int
+	profiles []column.Profile
+	flat     []column.Builder
+	casters  []column.Caster
+	batch    column.Batch
+}
+
+func (t *typer) Begin() {
+	t.ticket, t.profiles = t.stage.order.ticket(), make([]column.Profile, len(t.flat))
+	t.Consumer.Begin()
+}
+
+func (t *typer) Push(ctx context.Context, batch *column.Batch) error {
+	t.batch = column.Batch{Len: batch.Len, Columns: append(t.batch.Columns[:0], batch.Columns...)}
+	for i, v := range batch.Columns {
+		if v.Type.Kind == column.Text {
+			t.batch.Columns[i] = gather.Flatten(&t.flat[i], v)
+			t.profiles[i].Observe(t.batch.Columns[i])
+		}
+	}
+	if t.stage.wrong.Load() {
+		return nil
+	}
+	t.stage.once.Do(t.makeGuess)
+	if !t.convert(t.stage.first.Load().types) {
+		t.stage.wrong.Store(true)
+		return nil
+	}
+	return t.Consumer.Push(ctx, &t.batch)
+}
+
+func (t *typer) makeGuess() {
+	first := &guess{profiles: slices.Clone(t.profiles), types: make([]column.Type, len(t.profiles))}
+	for i := range first.types {
+		first.types[i], _ = first.profiles[i].Decide()
+	}
+	t.stage.first.Store(first)
+}
+
+func (t *typer) convert(types []column.Type) bool {
+	for i, v := range t.batch.Columns {
+		if v.Type.Kind == column.Text {
+			var err error
+			t.casters[i].To = types[i]
+			if t.batch.Columns[i], err = t.casters[i].Cast(v); err != nil {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (t *typer) End(ctx context.Context) error {
+	if err := t.stage.order.put(ctx, t.ticket, t.profiles, 1, true); err != nil {
+		return err
+	}
+	return t.Consumer.End(ctx)
+}

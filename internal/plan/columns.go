@@ -1,0 +1,70 @@
+package plan
+
+import (
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+func looseName(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+
+// candidates returns the columns with exactly that name or, failing those, with that name but for case and outer spaces.
+func candidates(schema column.Schema, name string) []int {
+	var exact, loose []int
+	for i, field := range schema {
+		if field.Name == name {
+			exact = append(exact, i)
+		} else if looseName(field.Name) == looseName(name) {
+			loose = append(loose, i)
+		}
+	}
+	if exact != nil {
+		return exact
+	}
+	return loose
+}
+
+// resolve returns the position of the one column of node that name means.
+func (p *Plan) resolve(node Node, name string) (int, error) {
+	schema := node.Schema()
+	switch found := candidates(schema, name); len(found) {
+	case 0:
+		return 0, missingColumn(node, name)
+	case 1:
+		if actual := schema[found[0]].Name; actual != name {
+			p.notef("%s: took %q to mean the column %q", node.Name(), name, actual)
+		}
+		return found[0], nil
+	default:
+		err := spec.Errorf(spec.UsageError, "the name fits %d columns: %s", len(found), listNames(schema.Select(found)))
+		err.Column = name
+		return 0, err.In(node.Name())
+	}
+}
+
+func missingColumn(node Node, name string) error {
+	err := spec.Errorf(spec.UsageError, "there is no such column; the columns are %s", listNames(node.Schema())).In(node.Name())
+	err.Column = name
+	best := -1
+	for _, field := range node.Schema() {
+		if distance := levenshtein.ComputeDistance(looseName(name), looseName(field.Name)); best < 0 || distance < best {
+			best, err.Hint = distance, "the closest is "+spec.Quote(field.Name)
+		}
+	}
+	return err
+}
+
+func listNames(schema column.Schema) string {
+	const listed = 40
+	var names []string
+	for _, field := range schema[:min(len(schema), listed)] {
+		names = append(names, spec.Quote(field.Name))
+	}
+	if len(schema) > listed {
+		names = append(names, "and "+spec.Thousands(int64(len(schema)-listed))+" more")
+	}
+	return strings.Join(names, ", ")
+}

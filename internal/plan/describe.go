@@ -1,0 +1,47 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+)
+
+type describeNode struct {
+	env   exec.Env
+	input Node
+}
+
+func (n *describeNode) Name() string { return "the schema" }
+
+func (n *describeNode) Schema() column.Schema {
+	text := column.Of(column.String)
+	return column.Schema{{Name: "column", Type: text}, {Name: "type", Type: text}, {Name: "reason", Type: text}}
+}
+
+func (n *describeNode) Run(ctx context.Context, columns []int, sink exec.Sink) error {
+	schema := n.input.Schema()
+	typing := exec.NewTyping(n.env, schema, nil)
+	// A typed file says all in its footer. Otherwise every column is read, so that declared types are checked too.
+	if scan, ok := n.input.(*scanNode); !ok || hasText(schema) || len(scan.spec.Options.Types) > 0 {
+		if err := n.input.Run(ctx, schema.Positions(), typing); err != nil {
+			return err
+		}
+	}
+	decided, reasons := typing.Decide()
+	batch := &column.Batch{Len: len(schema)}
+	for _, cell := range []func(i int) string{
+		func(i int) string { return decided[i].Name },
+		func(i int) string { return decided[i].Type.String() },
+		func(i int) string { return cmp.Or(reasons[i], "declared") },
+	} {
+		var b column.Builder
+		b.Start(column.Of(column.String), batch.Len)
+		for i := range batch.Len {
+			b.SetBytes(i, []byte(cell(i)))
+		}
+		batch.Columns = append(batch.Columns, b.Finish())
+	}
+	return exec.Run(ctx, n.env, exec.Batches([]*column.Batch{batch}, columns), sink)
+}

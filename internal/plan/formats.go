@@ -1,0 +1,62 @@
+package plan
+
+import (
+	"bytes"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/format/csv"
+	"github.com/tenon/tenon/internal/format/parquet"
+	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
+)
+
+// formats lists every format. The first is the default.
+func formats() []format.Format { return []format.Format{csv.CSV(), csv.TSV(), parquet.Format()} }
+
+// foreignExtensions name formats and compressions that Tenon lacks. Such a name must not get, or be read as, plain CSV.
+var foreignExtensions = []string{
+	".json", ".jsonl", ".ndjson", ".arrow", ".feather", ".ipc", ".avro", ".orc", ".xlsx", ".xls",
+	".gz", ".zst", ".bz2", ".xz", ".lz4", ".br", ".sz", ".snappy", ".zip",
+}
+
+// namedFormat returns the format that name gives or, if that is empty, path's extension. The default serves if neither tells.
+func namedFormat(name, path, flag string) (_ format.Format, err error) {
+	extension := strings.ToLower(filepath.Ext(path))
+	var names []string
+	for _, f := range formats() {
+		if f.Name == name || name == "" && slices.Contains(f.Extensions, extension) {
+			return f, nil
+		}
+		names = append(names, f.Name)
+	}
+	known := strings.Join(names, ", ")
+	switch {
+	case name != "":
+		err = spec.Errorf(spec.UsageError, "%q is not a format", name).Hintf("%s takes one of %s", flag, known)
+	case slices.Contains(foreignExtensions, extension):
+		err = spec.Errorf(spec.UsageError, "Tenon does not support %s files", extension).In(path).
+			Hintf("the formats are %s; to use one under this name, pass %s", known, flag)
+	}
+	return formats()[0], err
+}
+
+// inputFormat believes a file's first bytes before its name.
+func inputFormat(ctx context.Context, in *storage.Input, name string) (format.Format, error) {
+	const longestMagic = 8
+	if name == "" {
+		head, err := in.Peek(ctx, longestMagic)
+		if err != nil {
+			return format.Format{}, err
+		}
+		for _, f := range formats() {
+			if f.Magic != "" && bytes.HasPrefix(head, []byte(f.Magic)) {
+				return f, nil
+			}
+		}
+	}
+	return namedFormat(name, in.Path, "--from")
+}

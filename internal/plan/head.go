@@ -1,0 +1,36 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+type headNode struct {
+	Node
+	rows  int64
+	drain bool // a join below must see all its rows
+}
+
+func (p *Plan) bindHead(ctx context.Context, head *spec.Head) (Node, error) {
+	if head.Rows < 0 {
+		return nil, spec.Errorf(spec.UsageError, "cannot take the first %d rows", head.Rows)
+	}
+	earlier := len(p.joins)
+	input, err := p.bind(ctx, head.Input)
+	return &headNode{input, head.Rows, slices.ContainsFunc(p.joins[earlier:], (*joinNode).mustFinish)}, err
+}
+
+func (n *headNode) Run(ctx context.Context, columns []int, sink exec.Sink) error {
+	if n.rows == 0 && !n.drain {
+		return nil
+	}
+	limit := exec.NewLimit(n.rows, n.drain, sink)
+	if err := n.Node.Run(ctx, columns, limit); !errors.Is(err, limit) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,198 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// The sides of a join, as indices.
+const (
+	left = iota
+	right
+)
+
+var sideNames = [2]string{"left", "right"}
+
+type joinNode struct {
+	env    exec.Env
+	spec   *spec.Join
+	kind   spec.JoinKind
+	sides  [2]joinSide
+	schema column.Schema
+	from   [][2]int // for each column, its position in each side, or exec.Absent
+	report spec.JoinReport
+}
+
+type joinSide struct {
+	Node
+	keys      []int
+	rules     []key.Rule
+	unique    bool // a repeated key is an error
+	unmatched *Output
+}
+
+func checkJoin(j *spec.Join, kind spec.JoinKind) error {
+	switch {
+	case !slices.Contains([]spec.JoinKind{spec.Inner, spec.Left, spec.Right, spec.Full, spec.Semi, spec.Anti}, kind):
+		return spec.Errorf(spec.UsageError, "%q is not a kind of join", kind).Hintf("--how takes inner, left, right, full, semi or anti")
+	case !slices.Contains([]spec.Relation{"", spec.OneToOne, spec.OneToMany, spec.ManyToOne}, j.Validate):
+		return spec.Errorf(spec.UsageError, "%q is not a relation", j.Validate).Hintf("--validate takes 1:1, 1:m or m:1")
+	case j.MaxRows != nil && *j.MaxRows < 0:
+		return spec.Errorf(spec.UsageError, "--max-rows cannot be negative")
+	case j.Indicator != "" && leftOnly(kind):
+		return spec.Errorf(spec.UsageError, "--indicator does not apply to --how %s, which gives only left's columns", kind)
+	}
+	return nil
+}
+
+func leftOnly(kind spec.JoinKind) bool { return kind == spec.Semi || kind == spec.Anti }
+
+func (p *Plan) bindJoin(ctx context.Context, j *spec.Join) (_ Node, err error) {
+	n := &joinNode{env: p.env, spec: j, kind: cmp.Or(j.Kind, spec.Inner)}
+	if err := checkJoin(j, n.kind); err != nil {
+		return nil, err
+	}
+	for side, query := range []spec.Query{j.Left, j.Right} {
+		if n.sides[side].Node, err = p.bind(ctx, query); err != nil {
+			return nil, err
+		}
+	}
+	n.sides[left].unique = j.Validate == spec.OneToOne || j.Validate == spec.OneToMany
+	n.sides[right].unique = j.Validate == spec.OneToOne || j.Validate == spec.ManyToOne
+	if err := p.bindKeys(n); err != nil {
+		return nil, err
+	}
+	if err := p.bindColumns(n); err != nil {
+		return nil, err
+	}
+	for side, output := range []*spec.Output{j.UnmatchedLeft, j.UnmatchedRight} {
+		if output != nil {
+			if n.sides[side].unmatched, err = p.AddOutput(output, n.sides[side].Schema()); err != nil {
+				return nil, err
+			}
+		}
+	}
+	n.report = spec.JoinReport{Kind: n.kind, Partial: true}
+	p.joins = append(p.joins, n)
+	return n, nil
+}
+
+func (p *Plan) bindKeys(n *joinNode) error {
+	if len(n.spec.Keys) == 0 {
+		return noKeys(n.sides[left].Schema(), n.sides[right].Schema())
+	}
+	for _, k := range n.spec.Keys {
+		var fields [2]column.Field
+		for side, name := range []string{k.Left, k.Right} {
+			s := &n.sides[side]
+			position, err := p.resolve(s, name)
+			if err != nil {
+				return err
+			}
+			s.keys, fields[side] = append(s.keys, position), s.Schema()[position]
+			if fields[side].Type.Kind.IsNested() {
+				return spec.Errorf(spec.UsageError, "column %q is nested, and cannot be a key", name).In(s.Name())
+			}
+		}
+		rules, err := key.Bind(fields[left].Type, fields[right].Type,
+			key.Options{Type: k.Type, Trim: n.spec.Trim, IgnoreCase: n.spec.IgnoreCase})
+		if err != nil {
+			return spec.Errorf(spec.UsageError, "cannot join %q to %q: %v", fields[left].Name, fields[right].Name, err).
+				Hintf("to compare them as text, pass --key-type text")
+		}
+		for side, rule := range rules {
+			n.sides[side].rules = append(n.sides[side].rules, rule)
+		}
+	}
+	return nil
+}
+
+func noKeys(leftSchema, rightSchema column.Schema) error {
+	shared := slices.DeleteFunc(slices.Clone(leftSchema), func(f column.Field) bool { return candidates(rightSchema, f.Name) == nil })
+	hint := "pass --on, or --left-on with --right-on"
+	if len(shared) > 0 {
+		hint += "; both sides have " + listNames(shared)
+	}
+	return spec.Errorf(spec.UsageError, "the join has no keys").Hintf("%s", hint)
+}
+
+// bindColumns lays out the result: left's columns, then right's but for merged keys, then the indicator.
+func (p *Plan) bindColumns(n *joinNode) error {
+	n.schema = slices.Clone(n.sides[left].Schema())
+	for position := range n.schema {
+		n.from = append(n.from, [2]int{position, exec.Absent})
+	}
+	if leftOnly(n.kind) {
+		return nil
+	}
+	merged := p.mergeKeys(n)
+	leftNames, rightNames := n.schema.Names(), n.sides[right].Schema().Names()
+	var renamed []string
+	for position, field := range n.sides[right].Schema() {
+		if merged[position] {
+			continue
+		}
+		if slices.Contains(leftNames, field.Name) {
+			name := field.Name + cmp.Or(n.spec.Suffix, "_right")
+			if slices.Contains(leftNames, name) || slices.Contains(rightNames, name) {
+				return spec.Errorf(spec.UsageError, "both sides have a column %q, and %q is taken too", field.Name, name).
+					Hintf("choose another --suffix")
+			}
+			renamed, field.Name = append(renamed, fmt.Sprintf("%q is named %q", field.Name, name)), name
+		}
+		n.schema, n.from = append(n.schema, field), append(n.from, [2]int{exec.Absent, position})
+	}
+	if renamed != nil {
+		p.notef("names clash, so right's %s", strings.Join(renamed, ", "))
+	}
+	if name := n.spec.Indicator; name != "" {
+		if slices.Contains(n.schema.Names(), name) {
+			return spec.Errorf(spec.UsageError, "there is already a column %q", name).Hintf("choose another name for --indicator")
+		}
+		n.schema = append(n.schema, column.Field{Name: name, Type: column.Of(column.String)})
+		n.from = append(n.from, [2]int{exec.Absent, exec.Absent})
+	}
+	return nil
+}
+
+// mergeKeys makes one column of each key that has one name, and returns right's columns that are thereby gone.
+func (p *Plan) mergeKeys(n *joinNode) map[int]bool {
+	merged, filled := map[int]bool{}, map[int]bool{}
+	for i, k := range n.spec.Keys {
+		l, r := n.sides[left].keys[i], n.sides[right].keys[i]
+		field, other := &n.schema[l], n.sides[right].Schema()[r]
+		if k.Left != k.Right && field.Name != other.Name || filled[l] {
+			continue
+		}
+		merged[r], filled[l] = true, true
+		if n.kind != spec.Right && n.kind != spec.Full {
+			continue
+		}
+		// Rows that only right has put right's cells in the column, so its type must hold them.
+		n.from[l][right] = r
+		if _, converts := n.sides[right].rules[i].Converted(); !converts || n.spec.Trim {
+			common := column.Common(field.Type, other.Type)
+			if common.String() != field.Type.String() {
+				p.notef("the key %q is %s, not %s, to hold the keys of both sides", field.Name, common, field.Type)
+			}
+			field.Type = common
+		}
+	}
+	return merged
+}
+
+func (n *joinNode) Schema() column.Schema { return n.schema }
+func (n *joinNode) Name() string          { return "the join" }
+
+// mustFinish reports whether the join promises something about all its rows, even if few are wanted.
+func (n *joinNode) mustFinish() bool {
+	return n.spec.Validate != "" || n.spec.UnmatchedLeft != nil || n.spec.UnmatchedRight != nil
+}

@@ -1,0 +1,150 @@
+package plan
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
+)
+
+// Output is a file that a plan writes and commits.
+type Output struct {
+	plan *Plan
+	spec *spec.Output
+	file *storage.Output
+	done bool
+
+	format  format.Format
+	schema  column.Schema
+	decided column.Schema // nil while text columns still need types
+	typing  *exec.Typing
+	write   *exec.Write
+	sink    exec.Sink
+}
+
+// AddFile adds an output that the caller writes itself.
+func (p *Plan) AddFile(output *spec.Output) (io.Writer, error) {
+	out := &Output{plan: p, spec: output, done: true}
+	if err := p.add(out); err != nil {
+		return nil, err
+	}
+	return out.file, nil
+}
+
+// AddOutput adds an output of rows.
+func (p *Plan) AddOutput(output *spec.Output, schema column.Schema) (*Output, error) {
+	f, err := namedFormat(output.Options.Format, output.Path, "--to")
+	if err != nil {
+		return nil, err
+	}
+	if err := f.Check(schema, output.Options); err != nil {
+		return nil, err
+	}
+	out := &Output{plan: p, spec: output, format: f, schema: schema}
+	if !f.Typed || !hasText(schema) {
+		out.decided = schema
+	}
+	return out, p.add(out)
+}
+
+func hasText(schema column.Schema) bool {
+	return slices.ContainsFunc(schema, func(field column.Field) bool { return field.Type.Kind == column.Text })
+}
+
+func (p *Plan) add(out *Output) error {
+	if err := out.create(); err != nil {
+		return err
+	}
+	earlier := p.outputs
+	p.outputs = append(p.outputs, out)
+	if slices.ContainsFunc(earlier, func(other *Output) bool { return other.file.SameFile(out.file) }) {
+		return spec.Errorf(spec.UsageError, "two outputs would be written to this one file").In(out.spec.Path)
+	}
+	return nil
+}
+
+func (o *Output) create() error {
+	if o.spec.Writer != nil {
+		o.file = storage.To(o.spec.Path, o.spec.Writer)
+		return nil
+	}
+	file, err := o.plan.env.Store.Create(o.spec.Path, !o.spec.Options.NoOverwrite)
+	if err == nil {
+		o.file = file
+	}
+	return err
+}
+
+// mayRepeat reports whether the output may need its rows twice.
+func (o *Output) mayRepeat() bool { return !o.done && o.decided == nil }
+
+// Sink returns where the output's rows go in the current run. A nil output has none.
+func (o *Output) Sink() exec.Sink {
+	if o == nil {
+		return nil
+	}
+	return o.sink
+}
+
+func (o *Output) begin() error {
+	if o.done {
+		o.sink = new(exec.Count)
+		return nil
+	}
+	env := o.plan.env
+	o.write = exec.NewWrite(env, o.schema.Names(), o.format.Grouped, func(schema column.Schema) format.Writer {
+		return o.format.Create(env, o.file, schema, o.spec.Options)
+	})
+	switch {
+	case o.decided == nil && o.file.IsStream(): // a wrong guess could not be taken back
+		o.typing = exec.NewTyping(env, o.schema, nil)
+		o.sink = o.typing
+	case o.decided == nil:
+		o.typing = exec.NewTyping(env, o.schema, o.write)
+		o.sink = o.typing
+	case o.typing == nil:
+		o.sink = o.write
+	default:
+		o.sink = &exec.Project{Schema: o.decided, From: o.decided.Positions(), Next: o.write}
+		if !o.file.IsStream() {
+			o.file.Discard()
+			return o.create()
+		}
+	}
+	return nil
+}
+
+func (o *Output) end(ctx context.Context) error {
+	if o.done {
+		return nil
+	}
+	if o.decided == nil {
+		o.decide()
+		if !o.typing.Delivered() {
+			o.write.Abandon()
+			return nil
+		}
+	}
+	o.done = true
+	return o.write.Finish(ctx, o.decided)
+}
+
+func (o *Output) decide() {
+	var reasons []string
+	o.decided, reasons = o.typing.Decide()
+	for i, field := range o.decided {
+		switch {
+		case reasons[i] == "":
+		case field.Type.Zoned:
+			o.plan.notef("%s: column %q has times with offsets, written as instants in UTC (to keep the text, pass --types %s)",
+				o.spec.Path, field.Name, spec.Quote(field.Name+":text"))
+		case field.Type.Kind == column.Binary:
+			o.plan.notef("%s: column %q is written as binary, since %s", o.spec.Path, field.Name, reasons[i])
+		}
+	}
+}

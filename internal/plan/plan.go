@@ -1,0 +1,140 @@
+// Package plan binds a query to its inputs, and decides how it runs.
+package plan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
+)
+
+// Node is a verb whose columns are known.
+type Node interface {
+	Schema() column.Schema
+	// Name tells the node's rows apart in a message.
+	Name() string
+	// Run pushes the rows into sink, with the columns at the given positions, which ascend.
+	Run(ctx context.Context, columns []int, sink exec.Sink) error
+}
+
+// Plan owns the inputs and outputs of one run. Close must follow, whatever happens.
+type Plan struct {
+	env     exec.Env
+	inputs  map[*spec.Scan]*storage.Input
+	scans   []*scanNode
+	joins   []*joinNode
+	outputs []*Output
+	notes   []string
+}
+
+// New returns an empty plan.
+func New(env exec.Env) *Plan { return &Plan{env: env, inputs: map[*spec.Scan]*storage.Input{}} }
+
+// Bind opens a query's inputs and side outputs, and finds every fault that needs no rows to be read.
+func (p *Plan) Bind(ctx context.Context, query spec.Query) (Node, error) {
+	node, err := p.bind(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return node, p.checkSharedTypes()
+}
+
+func (p *Plan) bind(ctx context.Context, query spec.Query) (Node, error) {
+	switch q := query.(type) {
+	case *spec.Scan:
+		return p.bindScan(ctx, q)
+	case *spec.Values:
+		return &valuesNode{p.env, q}, nil
+	case *spec.Concat:
+		return p.bindConcat(ctx, q)
+	case *spec.Head:
+		return p.bindHead(ctx, q)
+	case *spec.Describe:
+		input, err := p.bind(ctx, q.Input)
+		return &describeNode{p.env, input}, err
+	case *spec.Join:
+		return p.bindJoin(ctx, q)
+	}
+	return nil, spec.Errorf(spec.UsageError, "the query has no input")
+}
+
+// Execute runs root into sink and into every output. Where an output guessed a text column's type wrongly, it runs root a
+// second time for that output alone, so sink must be fresh on each call.
+func (p *Plan) Execute(ctx context.Context, root Node, columns []int, sink func() exec.Sink) error {
+	if slices.ContainsFunc(p.outputs, (*Output).mayRepeat) {
+		for _, in := range p.inputs {
+			if err := p.env.Store.Spool(ctx, in); err != nil {
+				return err
+			}
+		}
+	}
+	for again := true; again; {
+		for _, out := range p.outputs {
+			if err := out.begin(); err != nil {
+				return err
+			}
+		}
+		if err := root.Run(ctx, columns, sink()); err != nil {
+			return err
+		}
+		again = false
+		for _, out := range p.outputs {
+			if err := out.end(ctx); err != nil {
+				return err
+			}
+			again = again || !out.done
+		}
+	}
+	return nil
+}
+
+// Commit puts every output in its place.
+func (p *Plan) Commit() error {
+	files := make([]*storage.Output, len(p.outputs))
+	for i, out := range p.outputs {
+		files[i] = out.file
+	}
+	return storage.Commit(files...)
+}
+
+// Close releases the inputs, and discards outputs that were not committed.
+func (p *Plan) Close() {
+	p.CloseInputs()
+	for _, out := range p.outputs {
+		out.file.Discard()
+	}
+}
+
+// CloseInputs releases the inputs, which some systems require before an output can replace one.
+func (p *Plan) CloseInputs() {
+	for _, in := range p.inputs {
+		in.Close()
+	}
+	clear(p.inputs)
+}
+
+func (p *Plan) notef(format string, args ...any) {
+	p.notes = append(p.notes, fmt.Sprintf(format, args...))
+}
+
+// Report accounts for the plan's joins, and gives its notes.
+func (p *Plan) Report() spec.Report {
+	report := spec.Report{Joins: []spec.JoinReport{}, Notes: []string{}, PeakMemory: p.env.Pool.Peak()}
+	var notes []string
+	for _, scan := range p.scans {
+		notes = append(notes, scan.table.Notes()...)
+	}
+	for _, note := range append(notes, p.notes...) {
+		if !slices.Contains(report.Notes, note) {
+			report.Notes = append(report.Notes, note)
+		}
+	}
+	for _, join := range p.joins {
+		report.Joins = append(report.Joins, join.report)
+	}
+	return report
+}
