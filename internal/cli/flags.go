@@ -1,0 +1,166 @@
+package cli
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/spf13/pflag"
+
+	"github.com/tenon/tenon/internal/memory"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// readFlags say how to read every input or, with a prefix, one side's.
+type readFlags struct {
+	set                      *pflag.FlagSet
+	prefix                   string
+	format, delimiter, quote string
+	noHeader, keepEmptyRows  bool
+	skipLines                int
+	nulls, types             []string
+}
+
+func (f *readFlags) register(flags *pflag.FlagSet, prefix string) {
+	f.set, f.prefix = flags, prefix
+	own, short := pflag.NewFlagSet("", pflag.ContinueOnError), "d"
+	if own.SortFlags = false; prefix != "" {
+		short = ""
+	}
+	own.StringVar(&f.format, prefix+"from", "", "read as `FORMAT`: csv, tsv or parquet (default: from the file's start or name)")
+	own.StringVarP(&f.delimiter, prefix+"delimiter", short, "", "the `CHARACTER` between cells, or tab (default: detected)")
+	own.StringVar(&f.quote, prefix+"quote", "", "the `CHARACTER` that quotes cells, or none (default: \")")
+	own.BoolVar(&f.noHeader, prefix+"no-header", false, "the first line is data; columns are named column1, column2, ...")
+	own.IntVar(&f.skipLines, prefix+"skip-lines", 0, "skip `N` lines before the header")
+	own.BoolVar(&f.keepEmptyRows, prefix+"keep-empty-rows", false, "read blank lines, and rows of separators only, as nulls")
+	own.StringArrayVar(&f.nulls, prefix+"null", nil, "read cells that are `TOKEN` as null; repeat it for more")
+	own.StringArrayVar(&f.types, prefix+"types", nil, "give columns `TYPES`, as in 'a:int64,b:decimal(12,2)'")
+	own.VisitAll(func(flag *pflag.Flag) {
+		flag.Hidden = prefix != ""
+		flags.AddFlag(flag)
+	})
+}
+
+// options returns base with the flags that were given laid over it.
+func (f *readFlags) options(base spec.Read, shared bool) (_ spec.Read, err error) {
+	given := func(name string) bool { return f.set.Changed(f.prefix + name) }
+	base.Format = cmp.Or(strings.ToLower(f.format), base.Format)
+	if given("delimiter") {
+		if base.Delimiter, err = character("--"+f.prefix+"delimiter", f.delimiter); err != nil {
+			return base, err
+		}
+	}
+	if f.quote == "none" || f.quote == "" && given("quote") {
+		base.Quote = spec.NoQuote
+	} else if given("quote") {
+		if base.Quote, err = character("--"+f.prefix+"quote", f.quote); err != nil {
+			return base, err
+		}
+	}
+	if given("no-header") {
+		base.NoHeader = f.noHeader
+	}
+	if given("skip-lines") {
+		base.SkipLines = f.skipLines
+	}
+	if given("keep-empty-rows") {
+		base.KeepEmptyRows = f.keepEmptyRows
+	}
+	types, err := columnTypes(f.types, shared)
+	base.Nulls, base.Types = slices.Concat(base.Nulls, f.nulls), slices.Concat(base.Types, types)
+	return base, err
+}
+
+func columnTypes(lists []string, shared bool) (types []spec.ColumnType, err error) {
+	for _, list := range lists {
+		name := ""
+		for _, item := range splitOutsideBrackets(list) {
+			colon := strings.LastIndexByte(item, ':')
+			if colon < 0 { // the comma was part of a name
+				name += item + ","
+				continue
+			}
+			name += item[:colon]
+			types, name = append(types, spec.ColumnType{Column: strings.TrimSpace(name), Type: item[colon+1:], Shared: shared}), ""
+		}
+		if name != "" {
+			return nil, spec.Errorf(spec.UsageError, "%q in --types has no type", strings.TrimSuffix(name, ",")).
+				Hintf("write COLUMN:TYPE, as in id:int64")
+		}
+	}
+	return types, nil
+}
+
+// splitOutsideBrackets splits at commas, but not at the one in decimal(12,2).
+func splitOutsideBrackets(list string) (items []string) {
+	depth, start := 0, 0
+	for i, c := range list {
+		switch {
+		case c == '(':
+			depth++
+		case c == ')':
+			depth--
+		case c == ',' && depth <= 0:
+			items, start = append(items, list[start:i]), i+1
+		}
+	}
+	return append(items, list[start:])
+}
+
+func character(flag, text string) (rune, error) {
+	if text == "tab" || text == `\t` {
+		return '\t', nil
+	}
+	if c, size := utf8.DecodeRuneInString(text); size > 0 && size == len(text) {
+		return c, nil
+	}
+	return 0, spec.Errorf(spec.UsageError, "%s takes one character, not %q", flag, text)
+}
+
+type writeFlags struct {
+	path, delimiter string
+	write           spec.Write
+}
+
+func (f *writeFlags) register(flags *pflag.FlagSet) {
+	flags.StringVarP(&f.path, "output", "o", "", "write to `FILE`, in the format of its name (default: standard output)")
+	flags.StringVar(&f.write.Format, "to", "", "write as `FORMAT`: csv, tsv or parquet")
+	flags.StringVar(&f.write.Compression, "compression", "", "Parquet's `CODEC`: snappy (the default), zstd, gzip or none")
+	flags.StringVar(&f.delimiter, "out-delimiter", "", "write `CHARACTER` between cells")
+	flags.BoolVar(&f.write.NoHeader, "out-no-header", false, "write no header")
+	flags.StringVar(&f.write.Null, "out-null", "", "write `TEXT` for null")
+	flags.BoolVar(&f.write.NoOverwrite, "no-overwrite", false, "fail if an output file exists")
+}
+
+func (f *writeFlags) options() (options spec.Write, err error) {
+	options = f.write
+	options.Format, options.Compression = strings.ToLower(options.Format), strings.ToLower(options.Compression)
+	if f.delimiter != "" {
+		options.Delimiter, err = character("--out-delimiter", f.delimiter)
+	}
+	return options, err
+}
+
+type runFlags struct {
+	base                spec.Settings
+	memoryLimit, report string
+	quiet               bool
+}
+
+func (f *runFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&f.memoryLimit, "memory-limit", "", "use at most `SIZE`, such as 256MB (default: 80% of memory)")
+	flags.StringVar(&f.base.TempDir, "tmp-dir", "", "keep temporary files in `FOLDER`")
+	flags.IntVar(&f.base.Threads, "threads", 0, "work on `N` threads (default: one for each processor)")
+	flags.StringVar(&f.report, "report", "", "write the counts and notes to `FILE` as JSON")
+	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print no notes and no summary")
+}
+
+func (f *runFlags) settings() (settings spec.Settings, err error) {
+	if settings = f.base; f.memoryLimit != "" {
+		if settings.MemoryLimit, err = memory.ParseSize(f.memoryLimit); err != nil {
+			return settings, spec.Errorf(spec.UsageError, "--memory-limit: %v", err)
+		}
+	}
+	return settings, nil
+}
