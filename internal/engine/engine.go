@@ -107,15 +107,14 @@ func (e *Engine) Run(ctx context.Context, job spec.Job) (report spec.Report, err
 }
 
 // Deliver passes a query's rows to receive, in order and one batch at a time, on any goroutine. The batches are the
-// receiver's to keep. Its first call has a nil batch, and gives only the schema.
-func (e *Engine) Deliver(ctx context.Context, query spec.Query, receive func(column.Schema, *column.Batch) error) error {
-	return e.with(ctx, query, func(r run) error {
-		schema := r.root.Schema()
-		if err := receive(schema, nil); err != nil {
-			return err
-		}
+// receiver's to keep.
+func (e *Engine) Deliver(
+	ctx context.Context, query spec.Query, receive func(column.Schema, *column.Batch) error,
+) (schema column.Schema, report spec.Report, err error) {
+	err = e.with(ctx, query, func(r run) (err error) {
+		schema = r.root.Schema()
 		var sink exec.Sink = exec.NewDeliver(r.env, func(batch *column.Batch) error { return receive(schema, batch) })
-		_, err := r.execute(ctx, schema.Positions(), func() (first exec.Sink) {
+		report, err = r.execute(ctx, schema.Positions(), func() (first exec.Sink) {
 			first, sink = sink, nil
 			return first
 		})
@@ -124,6 +123,7 @@ func (e *Engine) Deliver(ctx context.Context, query spec.Query, receive func(col
 		}
 		return r.commit(ctx)
 	})
+	return schema, report, err
 }
 
 // execute counts the rows as they go to sink, which is asked for on each pass and may be nil.

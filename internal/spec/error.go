@@ -9,16 +9,16 @@ import (
 )
 
 // ErrorKind says whose fault an error is.
-type ErrorKind uint8
+type ErrorKind string
 
 // The kinds of error.
 const (
-	UsageError    ErrorKind = iota + 1 // the request is wrong, whatever the rows hold
-	DataError                          // an input is damaged, or a cell does not convert
-	CheckError                         // the rows fail a check that the request asked for
-	IOError                            // a file could not be read or written
-	MemoryError                        // the work does not fit in the memory limit
-	InternalError                      // Tenon has a bug
+	UsageError    ErrorKind = "usage"    // the request is wrong, whatever the rows hold
+	DataError     ErrorKind = "data"     // an input is damaged, or a cell does not convert
+	CheckError    ErrorKind = "check"    // the rows fail a check that the request asked for
+	IOError       ErrorKind = "io"       // a file could not be read or written
+	MemoryError   ErrorKind = "memory"   // the work does not fit in the memory limit
+	InternalError ErrorKind = "internal" // Tenon has a bug
 )
 
 // Error says where something went wrong, what, and what to do about it.

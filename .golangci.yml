@@ -1,0 +1,59 @@
+version: "2"
+linters:
+  default: standard
+  enable: [depguard, errorlint, misspell, nilerr, revive, unconvert, unparam]
+  settings:
+    depguard:
+      # Imports point down the layers of docs/architecture.md. Each rule lists all of Tenon that a layer may import.
+      rules:
+        column:
+          files: ["**/internal/column/**", "**/internal/simd/**", "**/internal/spec/**", "**/internal/invariants/**"]
+          list-mode: lax
+          deny: [{pkg: github.com/tenon/tenon}]
+          allow:
+            - github.com/tenon/tenon/internal/column
+            - github.com/tenon/tenon/internal/invariants
+        resources:
+          files: ["**/internal/memory/**", "**/internal/storage/**"]
+          list-mode: lax
+          deny: [{pkg: github.com/tenon/tenon}]
+          allow:
+            - github.com/tenon/tenon/internal/column
+            - github.com/tenon/tenon/internal/invariants
+            - github.com/tenon/tenon/internal/spec
+        kernel:
+          files: ["**/internal/kernel/**"]
+          deny:
+            - pkg: github.com/tenon/tenon/internal/storage
+            - pkg: github.com/tenon/tenon/internal/format
+        below-exec:
+          files: ["**/internal/kernel/**", "**/internal/format/**"]
+          deny: [{pkg: github.com/tenon/tenon/internal/exec}]
+        below-plan:
+          files: ["**/internal/kernel/**", "**/internal/format/**", "**/internal/exec/**"]
+          deny: [{pkg: github.com/tenon/tenon/internal/plan}]
+        below-engine:
+          files: ["**/internal/kernel/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**"]
+          deny: [{pkg: github.com/tenon/tenon/internal/engine}]
+        below-api:
+          files: ["**/internal/**"]
+          deny:
+            - pkg: github.com/tenon/tenon$
+            - pkg: github.com/tenon/tenon/internal/cli
+        cli:
+          files: ["**/internal/cli/**"]
+          deny:
+            - pkg: github.com/tenon/tenon/internal/plan
+            - pkg: github.com/tenon/tenon/internal/exec
+            - pkg: github.com/tenon/tenon/internal/format
+            - pkg: github.com/tenon/tenon/internal/kernel
+  exclusions:
+    rules:
+      # avo programs are written as assembly, with its instructions imported bare.
+      - path: asmgen/
+        text: "dot.imports"
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

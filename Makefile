@@ -1,0 +1,44 @@
+# The everyday tasks. lint, interop and bench need the programs of `make tools` on PATH.
+MODULES := . bench tools
+TOOLS ?= $(CURDIR)/.tools
+export PATH := $(TOOLS)/bin:$(PATH)
+
+.PHONY: build test test-builds lint generate check-generated cross interop bench tools
+
+build: ## the static binary, as bin/tenon
+	CGO_ENABLED=0 go build -trimpath -o bin/tenon ./cmd/tenon
+
+test:
+	go test ./...
+
+test-builds: ## the same tests under the race detector, without assembly, and with internal checks
+	go test -race ./...
+	go test -tags purego ./...
+	go test -tags invariants ./...
+
+lint:
+	test -z "$$(gofmt -l $$(git ls-files -co --exclude-standard '*.go') | tee /dev/stderr)"
+	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run && go mod tidy -diff) || exit 1; done
+	golangci-lint run --build-tags purego,invariants
+	ruff check interop
+	ruff format --check interop
+
+generate:
+	go generate ./...
+
+check-generated:
+	before="$$(cat internal/simd/avx2_amd64.*)" && go generate ./... && test "$$before" = "$$(cat internal/simd/avx2_amd64.*)"
+
+cross:
+	for target in linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64; do \
+		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build ./... || exit 1; \
+	done
+
+interop: ## against DuckDB and PyArrow; see docs/testing.md
+	python3 -m pytest -v -p no:cacheprovider interop
+
+bench:
+	go run -C bench . $(WORKLOADS)
+
+tools: ## linters, oracles and peers, from conda-forge
+	micromamba create -q -y -p $(TOOLS) -c conda-forge --file tools/conda.txt

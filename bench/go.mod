@@ -1,0 +1,3 @@
+module github.com/tenon/tenon/bench
+
+go 1.26.0

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+func (c config) inputFolder() string { return filepath.Join(c.data, strconv.Itoa(c.rows)) }
+
+// ensureInput makes a missing input in a process of its own. A child's peak memory counts its parent's, so this one
+// must stay small.
+func ensureInput(c config, name string) error {
+	if _, err := os.Stat(filepath.Join(c.inputFolder(), name)); err == nil {
+		return nil
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	_, err = output(exec.Command(self, "-make", name, "-data", c.data, "-rows", strconv.Itoa(c.rows)))
+	return err
+}
+
+// makeInput writes a table as CSV. DuckDB then writes its Parquet, with its own defaults.
+func makeInput(c config, name string) error {
+	if err := os.MkdirAll(c.inputFolder(), 0o777); err != nil {
+		return err
+	}
+	stem, extension, _ := strings.Cut(name, ".")
+	draft := filepath.Join(c.inputFolder(), "draft."+extension)
+	var err error
+	if extension == "csv" {
+		err = writeTable(draft, stem, c.rows)
+	} else if err = ensureInput(c, stem+".csv"); err == nil {
+		_, err = output(command(context.Background(), c, duckdb(fmt.Sprintf("copy (from read_csv('%s.csv')) to '%s'", stem, draft))))
+	}
+	if err != nil {
+		return err
+	}
+	return os.Rename(draft, filepath.Join(c.inputFolder(), name))
+}
+
+func writeTable(path, name string, rows int) error {
+	write, ok := tables()[name]
+	if !ok {
+		return fmt.Errorf("there is no table %q", name)
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriterSize(file, 1<<20)
+	write(table{out}, rows)
+	return errors.Join(out.Flush(), file.Close())
+}
+
+// table is a CSV file being written. Its writer keeps any error for Flush.
+type table struct{ out *bufio.Writer }
+
+func (t table) rowf(format string, args ...any) { _, _ = fmt.Fprintf(t.out, format+"\n", args...) }
+
+// seeded returns the same random numbers for the same name.
+func seeded(name string) *rand.Rand {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(name))
+	return rand.New(rand.NewPCG(hash.Sum64(), 0))
+}

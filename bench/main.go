@@ -1,0 +1,78 @@
+// Command bench times Tenon beside its peers. See docs/benchmark.md for the method.
+//
+//	go run -C bench . [flags] [WORKLOAD...]
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+)
+
+type config struct {
+	rows, runs      int
+	data, out       string
+	tenon, makeOnly string
+	alone           bool
+}
+
+func main() {
+	var c config
+	flag.IntVar(&c.rows, "rows", 10_000_000, "rows in the largest table; only the default gives the published figures")
+	flag.IntVar(&c.runs, "runs", 5, "timed runs of each program, after one that is checked; with 0, that one is timed")
+	flag.StringVar(&c.data, "data", filepath.Join(os.TempDir(), "tenon-bench"), "folder in which inputs are made and kept")
+	flag.StringVar(&c.out, "out", "/dev/shm", "folder for outputs, which should be in memory")
+	flag.StringVar(&c.tenon, "tenon", "", "the binary to time (default: build this checkout)")
+	flag.BoolVar(&c.alone, "alone", false, "time only Tenon, and check nothing")
+	flag.StringVar(&c.makeOnly, "make", "", "make one input file and exit")
+	flag.Parse()
+	if err := run(c, flag.Args()); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(c config, names []string) (err error) {
+	if c.makeOnly != "" {
+		return makeInput(c, c.makeOnly)
+	}
+	chosen := workloads()
+	for _, name := range names {
+		if !slices.ContainsFunc(chosen, func(w workload) bool { return w.name == name }) {
+			return fmt.Errorf("there is no workload %q", name)
+		}
+	}
+	if len(names) > 0 {
+		chosen = slices.DeleteFunc(chosen, func(w workload) bool { return !slices.Contains(names, w.name) })
+	}
+	if _, err := exec.LookPath("duckdb"); err != nil {
+		return errors.New("duckdb must be on PATH: it writes the Parquet inputs and compares the results")
+	}
+	if c.out, err = os.MkdirTemp(c.out, "tenon-bench-"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(c.out)) }()
+	if c.tenon == "" {
+		c.tenon = filepath.Join(c.data, "tenon")
+		build := exec.Command("go", "build", "-C", "..", "-o", c.tenon, "./cmd/tenon")
+		build.Env = append(os.Environ(), "CGO_ENABLED=0")
+		if _, err := output(build); err != nil {
+			return err
+		}
+	}
+	programs := []program{tenon(c.tenon)}
+	if !c.alone {
+		programs = append(programs, installedPeers()...)
+	}
+	fmt.Printf("%-16s %-16s %9s %9s %10s\n", "workload", "program", "median", "peak", "output")
+	for _, w := range chosen {
+		if err := measure(c, w, programs); err != nil {
+			return fmt.Errorf("%s: %w", w.name, err)
+		}
+	}
+	return nil
+}

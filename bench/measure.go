@@ -1,0 +1,145 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	// A peer is stopped, and left out, once its first run has taken this many times as long as the best peer's.
+	hopeless = 2
+	// Jobs that Tenon does in less than this are run ten times as often, since their times vary more.
+	brief = 50 * time.Millisecond
+	// maxSizeRatio is how large Tenon's Parquet may be, beside Polars'.
+	maxSizeRatio = 1.15
+)
+
+// result is what one program did on one workload.
+type result struct {
+	program
+	args        []string
+	out         string
+	times       []time.Duration
+	peak, size  int64
+	fingerprint string
+}
+
+func (r *result) median() time.Duration { return slices.Sorted(slices.Values(r.times))[len(r.times)/2] }
+
+// measure runs the programs in turn, so that a drift in the machine's speed touches all alike. The first is Tenon.
+func measure(c config, w workload, programs []program) error {
+	for _, input := range w.inputs {
+		if err := ensureInput(c, input); err != nil {
+			return err
+		}
+	}
+	var results []*result
+	for _, p := range programs {
+		r := &result{program: p, out: filepath.Join(c.out, "result."+w.format)}
+		if r.args = p.command(w, r.out); r.args == nil {
+			continue
+		}
+		patience := time.Hour
+		if len(results) > 1 {
+			patience = max(hopeless*fastest(results[1:]).median(), time.Second)
+		}
+		if err := r.first(c, w, patience); errors.Is(err, context.DeadlineExceeded) {
+			fmt.Printf("%-16s %-16s stopped after %.1fs\n", w.name, p.name, patience.Seconds())
+			continue
+		} else if err != nil {
+			return err
+		}
+		if results = append(results, r); r.fingerprint != results[0].fingerprint {
+			return fmt.Errorf("%s gave other rows than Tenon: %s against %s", p.name, r.fingerprint, results[0].fingerprint)
+		}
+	}
+	runs := c.runs
+	if results[0].median() < brief {
+		runs *= 10
+	}
+	for _, r := range results {
+		if runs > 0 {
+			r.times = nil // the first run warmed the caches
+		}
+	}
+	for range runs {
+		for _, r := range results {
+			if err := r.run(context.Background(), c); err != nil {
+				return err
+			}
+		}
+	}
+	return show(w, results)
+}
+
+func fastest(results []*result) *result {
+	return slices.MinFunc(results, func(a, b *result) int { return cmp.Compare(a.median(), b.median()) })
+}
+
+// first runs the program once, and sums up its rows in a way that ignores their order.
+func (r *result) first(c config, w workload, patience time.Duration) error {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	if err := r.run(ctx, c); err != nil {
+		return err
+	}
+	info, err := os.Stat(r.out)
+	if err != nil {
+		return err
+	}
+	if r.size = info.Size(); c.alone {
+		return nil
+	}
+	columns := "*"
+	if r.name == "qsv" && w.qsvExtra != "" {
+		columns += " exclude (" + w.qsvExtra + ")"
+	}
+	sql := fmt.Sprintf("select count(*), sum(hash(t::varchar)) from (select row(*columns(%s)) as t from %s)", columns, duckdbTable(r.out))
+	r.fingerprint, err = output(command(context.Background(), c, duckdb(sql)))
+	return err
+}
+
+func (r *result) run(ctx context.Context, c config) error {
+	if err := os.RemoveAll(r.out); err != nil {
+		return err
+	}
+	cmd, start := command(ctx, c, r.args), time.Now()
+	if _, err := output(cmd); err != nil {
+		return cmp.Or(ctx.Err(), err)
+	}
+	r.times = append(r.times, time.Since(start))
+	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
+		peak := usage.Maxrss
+		if runtime.GOOS != "darwin" { // which alone counts in bytes
+			peak <<= 10
+		}
+		r.peak = max(r.peak, peak)
+	}
+	return nil
+}
+
+func show(w workload, results []*result) error {
+	ours, peers := results[0], results[1:]
+	for _, r := range results {
+		fmt.Printf("%-16s %-16s %8.3fs %7dMB %8.1fMB\n", w.name, r.name, r.median().Seconds(), r.peak>>20, float64(r.size)/(1<<20))
+	}
+	if len(peers) > 0 {
+		best := fastest(peers)
+		fmt.Printf("%-16s ratio %.2f, against %s\n\n", w.name, best.median().Seconds()/ours.median().Seconds(), best.name)
+	}
+	for _, peer := range peers {
+		if w.format == "parquet" && strings.HasPrefix(peer.name, "polars") && float64(ours.size) > maxSizeRatio*float64(peer.size) {
+			return fmt.Errorf("the output is %.2f times the size of that of %s", float64(ours.size)/float64(peer.size), peer.name)
+		}
+	}
+	return nil
+}

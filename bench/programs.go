@@ -1,0 +1,107 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+)
+
+// program is a way to run workloads.
+type program struct {
+	name string
+	// command returns what writes the workload's result to out, or nil if the program cannot do it.
+	command func(w workload, out string) []string
+}
+
+func tenon(binary string) program {
+	return program{"tenon", func(w workload, out string) []string {
+		return slices.Concat([]string{binary}, w.tenon, []string{"-o", out})
+	}}
+}
+
+func installedPeers() []program {
+	peers := []program{{"duckdb", duckdbCommand}}
+	if exec.Command("python3", "-c", "import polars").Run() == nil {
+		peers = append(peers, polars("streaming"), polars("in-memory"))
+	} else {
+		fmt.Println("Polars is not installed for python3, so it is left out.")
+	}
+	if _, err := exec.LookPath("qsv"); err == nil {
+		peers = append(peers, program{"qsv", qsvCommand})
+	} else {
+		fmt.Println("qsv is not on PATH, so it is left out.")
+	}
+	return peers
+}
+
+// duckdb returns the command that runs sql, with nothing fetched from the network.
+func duckdb(sql string) []string {
+	return []string{"duckdb", "-no-init", "-noheader", "-list", "-c", "set autoinstall_known_extensions = false; " + sql}
+}
+
+// duckdbTable reads a CSV file as text, which is the cheapest way and keeps its cells as they are.
+func duckdbTable(path string) string {
+	if strings.HasSuffix(path, ".csv") {
+		return fmt.Sprintf(`read_csv('%s', all_varchar = true, header = true, delim = ',', quote = '"', escape = '"')`, path)
+	}
+	return fmt.Sprintf("read_parquet('%s')", path)
+}
+
+func duckdbCommand(w workload, out string) []string {
+	var tables []string
+	for i, input := range w.inputs {
+		tables = append(tables, fmt.Sprintf("%c as (from %s)", 'a'+i, duckdbTable(input)))
+	}
+	return duckdb(fmt.Sprintf("set preserve_insertion_order = false; copy (with %s %s) to '%s'", strings.Join(tables, ", "), w.sql, out))
+}
+
+func polars(engine string) program {
+	return program{"polars " + engine, func(w workload, out string) []string {
+		script := "import polars as pl\n"
+		for i, input := range w.inputs {
+			scan := "pl.scan_parquet(%q)"
+			if strings.HasSuffix(input, ".csv") {
+				scan = "pl.scan_csv(%q, infer_schema=False)"
+			}
+			script += fmt.Sprintf("%c = "+scan+"\n", 'a'+i, input)
+		}
+		arguments := fmt.Sprintf("%q", out)
+		if w.format == "parquet" {
+			arguments += ", compression='snappy'"
+		}
+		if engine == "streaming" {
+			script += fmt.Sprintf("(%s).sink_%s(%s, maintain_order=False, engine='streaming')", w.polars, w.format, arguments)
+		} else {
+			script += fmt.Sprintf("(%s).collect(engine='in-memory').write_%s(%s)", w.polars, w.format, arguments)
+		}
+		return []string{"python3", "-c", script}
+	}}
+}
+
+func qsvCommand(w workload, out string) []string {
+	if w.qsv == nil {
+		return nil
+	}
+	return slices.Concat([]string{"qsv"}, w.qsv, []string{"-o", out})
+}
+
+// command prepares a program to run in the data folder.
+func command(ctx context.Context, c config, args []string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+	cmd.Dir, cmd.Env = c.inputFolder(), append(os.Environ(), "QSV_NO_UPDATE=1")
+	return cmd
+}
+
+func output(cmd *exec.Cmd) (string, error) {
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	stdout, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w\n%s", cmd.Args[0], err, &stderr)
+	}
+	return strings.TrimSpace(string(stdout)), nil
+}

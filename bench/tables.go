@@ -1,0 +1,134 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// tables returns the writer of each table. Each takes the rows of the largest.
+func tables() map[string]func(table, int) {
+	return map[string]func(table, int){
+		"x":               func(t table, n int) { writeWide(t, "x", n, n) },
+		"tiny":            func(t table, n int) { writeWide(t, "x", n, 1000) },
+		"big":             func(t table, n int) { writeWide(t, "big", n, n) },
+		"medium":          writeMedium,
+		"events":          func(t table, n int) { writeEvents(t, n, textKey, 0) },
+		"accounts":        func(t table, n int) { writeAccounts(t, n, textKey, 0) },
+		"sparse_events":   func(t table, n int) { writeEvents(t, n, sparseKey, 0.05) },
+		"sparse_accounts": func(t table, n int) { writeAccounts(t, n, sparseKey, 0.01) },
+	}
+}
+
+// keys returns the n values of a key column on one side, by db-benchmark's recipe: of a shuffle of 1 to 1.1n, nine
+// tenths of n are on both sides, and a tenth on each side alone.
+func keys(name string, n int, left bool) []int {
+	n = max(n, 10)
+	all := seeded(name).Perm(n + n/10)
+	for i := range all {
+		all[i]++
+	}
+	if left {
+		return all[:n]
+	}
+	return slices.Concat(all[:n-n/10], all[n:])
+}
+
+// spread returns rows values in random order, among which is each of values.
+func spread(random *rand.Rand, values []int, rows int) []int {
+	for distinct := len(values); len(values) < rows; {
+		values = append(values, values[random.IntN(distinct)])
+	}
+	random.Shuffle(len(values), func(i, j int) { values[i], values[j] = values[j], values[i] })
+	return values
+}
+
+func measurement(random *rand.Rand) string {
+	return strconv.FormatFloat(float64(random.IntN(100e6))/1e6, 'f', -1, 64)
+}
+
+// writeWide writes the first rows of x or of big.
+func writeWide(t table, name string, n, rows int) {
+	random, left := seeded(name), name == "x"
+	id1, id2 := spread(random, keys("id1", n/1e6, left), n), spread(random, keys("id2", n/1e3, left), n)
+	id3 := spread(random, keys("id3", n, left), n)
+	t.rowf("id1,id2,id3,id4,id5,id6,%s", map[bool]string{true: "v1", false: "v2"}[left])
+	for i := range min(rows, n) {
+		t.rowf("%d,%d,%d,id%[1]d,id%d,id%d,%s", id1[i], id2[i], id3[i], measurement(random))
+	}
+}
+
+func writeMedium(t table, n int) {
+	random, id2 := seeded("medium"), keys("id2", n/1e3, false)
+	id1, id2 := spread(random, keys("id1", n/1e6, false), len(id2)), spread(random, id2, len(id2))
+	t.rowf("id1,id2,id4,id5,v2")
+	for i := range id2 {
+		t.rowf("%d,%d,id%[1]d,id%d,%s", id1[i], id2[i], measurement(random))
+	}
+}
+
+func scramble(account int) uint64 {
+	x := uint64(account+1) * 0x9e3779b97f4a7c15
+	x = (x ^ x>>32) * 0xd6e8feb86659fd93
+	return x ^ x>>32
+}
+
+func textKey(account int) string {
+	return fmt.Sprintf("account-%016x@%s.example", scramble(account), words[account%len(words)])
+}
+
+func sparseKey(account int) string { return strconv.FormatInt(int64(scramble(account)), 10) }
+
+var words = strings.Fields("order parcel refund late invoice paid door north urgent gift returned damaged address call morning depot")
+
+// remark returns free text. A third of them hold a comma, a quote or a line break, and so are quoted.
+func remark(random *rand.Rand) string {
+	text := make([]string, 2+random.IntN(5))
+	for i := range text {
+		text[i] = words[random.IntN(len(words))]
+	}
+	switch random.IntN(9) {
+	case 0:
+		text[0] += ","
+	case 1:
+		text[0] += "\n"
+	case 2:
+		text[1] = `""` + text[1] + `""`
+	default:
+		return strings.Join(text, " ")
+	}
+	return `"` + strings.Join(text, " ") + `"`
+}
+
+func orNull(random *rand.Rand, share float64, key string) string {
+	if random.Float64() < share {
+		return ""
+	}
+	return key
+}
+
+// writeEvents writes n/2 rows whose keys follow a power law: the hundredth of accounts that is most used has over a
+// fifth of the rows. One row in ten has an account that does not exist.
+func writeEvents(t table, n int, key func(int) string, nulls float64) {
+	random, accounts := seeded("events"), n/10*9/10
+	t.rowf("event,account,amount,remark")
+	for i := range n / 2 {
+		account := int(math.Pow(random.Float64(), 3) * float64(accounts))
+		if random.IntN(10) == 0 {
+			account += accounts
+		}
+		t.rowf("%d,%s,%d.%02d,%s", i+1, orNull(random, nulls, key(account)), random.IntN(1000), random.IntN(100), remark(random))
+	}
+}
+
+// writeAccounts writes n/10 rows, of which a tenth repeat the key of another.
+func writeAccounts(t table, n int, key func(int) string, nulls float64) {
+	random := seeded("accounts")
+	t.rowf("account,region,score,address")
+	for _, account := range spread(random, random.Perm(n/10*9/10), n/10) {
+		t.rowf("%s,%s,%d,%s", orNull(random, nulls, key(account)), words[random.IntN(len(words))], random.IntN(10000), remark(random))
+	}
+}

@@ -1,0 +1,138 @@
+package tenon
+
+import (
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
+)
+
+// Config holds run settings.
+type Config struct {
+	// Threads is how many threads one query works on. The default is GOMAXPROCS.
+	Threads int
+	// MemoryLimit is the bytes that the DB's running queries may hold between them. The default is four fifths of the
+	// machine's or the cgroup's memory. Tables that have been handed to the caller do not count.
+	MemoryLimit int64
+	// TempDir is where temporary files go. The default is the system's.
+	TempDir string
+}
+
+// DB is run settings and a memory budget. It holds no data, needs no closing, and is safe for concurrent use.
+// The zero value has the default settings.
+type DB struct{ engine *engine.Engine }
+
+// New returns a DB.
+func New(config Config) *DB {
+	settings := spec.Settings{Threads: config.Threads, MemoryLimit: config.MemoryLimit, TempDir: config.TempDir}
+	return &DB{engine.New(settings, storage.OS{})}
+}
+
+func (db *DB) start(query spec.Query) Query {
+	if db == nil {
+		return Query{spec: query}
+	}
+	return Query{db.engine, query}
+}
+
+// Scan starts a query from a file, which is opened each time the query runs.
+func (db *DB) Scan(path string, options ReadOptions) Query {
+	return db.start(&spec.Scan{Path: path, Options: options.spec()})
+}
+
+// ScanReader starts a query from a stream, which the first run of the query uses up. Messages call it "input".
+func (db *DB) ScanReader(reader io.Reader, options ReadOptions) Query {
+	if reader == nil {
+		return db.start(nil)
+	}
+	return db.start(&spec.Scan{Path: "input", Reader: reader, Options: options.spec()})
+}
+
+// From starts a query from a table.
+func (db *DB) From(table *Table) Query {
+	if table == nil || len(table.values.Schema) == 0 {
+		return db.start(nil)
+	}
+	return db.start(&table.values)
+}
+
+// Format is a file format.
+type Format string
+
+// The formats.
+const (
+	CSV     Format = "csv"
+	TSV     Format = "tsv"
+	Parquet Format = "parquet"
+)
+
+// NoQuote is the [ReadOptions.Quote] of a file in which no character is a quote.
+const NoQuote rune = -1
+
+// ReadOptions say how to read an input. All but Format and Types apply only to delimited text.
+type ReadOptions struct {
+	// Format is by default told from the input's first bytes, then from its name, and is otherwise CSV.
+	Format Format
+	// Delimiter is by default detected among comma, tab, semicolon and bar.
+	Delimiter rune
+	// Quote is by default the double quote.
+	Quote rune
+	// NoHeader reads the first line as a row, and names the columns column1, column2 and so on.
+	NoHeader bool
+	// SkipLines is how many lines come before the header.
+	SkipLines int
+	// KeepEmptyRows reads blank lines, and rows of separators only, as rows of nulls. They are otherwise skipped, with a note.
+	KeepEmptyRows bool
+	// Nulls lists the cells that mean null, besides an empty one.
+	Nulls []string
+	// Types converts the named columns to types such as "int64" and "decimal(12,2)". A value that would change is an error.
+	Types map[string]string
+}
+
+func (o ReadOptions) spec() spec.Read {
+	read := spec.Read{
+		Format: string(o.Format), Delimiter: o.Delimiter, Quote: o.Quote, NoHeader: o.NoHeader, SkipLines: o.SkipLines,
+		KeepEmptyRows: o.KeepEmptyRows, Nulls: slices.Clone(o.Nulls),
+	}
+	for _, name := range slices.Sorted(maps.Keys(o.Types)) {
+		read.Types = append(read.Types, spec.ColumnType{Column: name, Type: o.Types[name]})
+	}
+	return read
+}
+
+// Compression is a way to compress a file.
+type Compression string
+
+// The compressions.
+const (
+	Uncompressed Compression = "none"
+	Snappy       Compression = "snappy"
+	Zstd         Compression = "zstd"
+	Gzip         Compression = "gzip"
+)
+
+// WriteOptions say how to write an output.
+type WriteOptions struct {
+	// Format is by default told from the file's name, and is otherwise CSV.
+	Format Format
+	// Compression is Parquet's, by default Snappy.
+	Compression Compression
+	// Delimiter is by default the format's.
+	Delimiter rune
+	// NoHeader leaves out the header of delimited text.
+	NoHeader bool
+	// Null is what delimited text has for null, by default nothing.
+	Null string
+	// NoOverwrite makes it an error for the file to exist.
+	NoOverwrite bool
+}
+
+func (o WriteOptions) spec() spec.Write {
+	return spec.Write{
+		Format: string(o.Format), Compression: string(o.Compression), Delimiter: o.Delimiter, NoHeader: o.NoHeader,
+		Null: o.Null, NoOverwrite: o.NoOverwrite,
+	}
+}

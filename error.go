@@ -1,0 +1,53 @@
+package tenon
+
+import (
+	"errors"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// ErrorKind says whose fault an error is.
+type ErrorKind string
+
+// The kinds of error.
+const (
+	UsageError    ErrorKind = "usage"    // the request is wrong, whatever the rows hold
+	DataError     ErrorKind = "data"     // an input is damaged, or a cell does not convert
+	CheckError    ErrorKind = "check"    // the rows fail Validate or MaxRows
+	IOError       ErrorKind = "io"       // a file could not be read or written
+	MemoryError   ErrorKind = "memory"   // the work does not fit in the memory limit
+	InternalError ErrorKind = "internal" // Tenon has a bug
+)
+
+// Error says where something went wrong, what, and what to do about it. Fields that do not apply are zero.
+type Error struct {
+	Kind ErrorKind
+	Path string
+	// Line is of a text file, and Row of any other. Both count from 1.
+	Line, Row int64
+	Column    string
+	// Value is the cell at fault.
+	Value string
+	// Problem and Hint are for people, and their wording may change. A hint names an option by its command-line flag.
+	Problem, Hint string
+
+	cause error
+}
+
+func (e *Error) Error() string {
+	return (&spec.Error{
+		Place: column.Place{Path: e.Path, Line: e.Line, Row: e.Row}, Column: e.Column, Problem: e.Problem, Hint: e.Hint,
+	}).Error()
+}
+
+// Unwrap returns the system's or the stream's error behind an IOError.
+func (e *Error) Unwrap() error { return e.cause }
+
+func publicError(err error) error {
+	e, ok := errors.AsType[*spec.Error](err)
+	if !ok {
+		return err
+	}
+	return &Error{ErrorKind(e.Kind), e.Place.Path, e.Place.Line, e.Place.Row, e.Column, e.Value, e.Problem, e.Hint, e.Cause}
+}

@@ -1,0 +1,99 @@
+package tenon
+
+import (
+	"cmp"
+
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// JoinKind says which rows a join keeps.
+type JoinKind string
+
+// The kinds of join.
+const (
+	Inner JoinKind = "inner" // the pairs that match
+	Left  JoinKind = "left"  // those, and left's other rows
+	Right JoinKind = "right" // those, and right's other rows, all in right's order
+	Full  JoinKind = "full"  // those, and the other rows of both sides, with right's last
+	Semi  JoinKind = "semi"  // left's rows that have a match
+	Anti  JoinKind = "anti"  // left's rows that have none
+)
+
+// Relation says on which sides of a join a key may appear only once.
+type Relation string
+
+// The relations.
+const (
+	OneToOne  Relation = "1:1"
+	OneToMany Relation = "1:m"
+	ManyToOne Relation = "m:1"
+)
+
+// Key is a column of each side whose values must be equal. Where both have one name, the result has the column once.
+type Key struct {
+	Left string
+	// Right is by default the same as Left.
+	Right string
+	// Type compares the cells as "text", "number", "date" or a column type, and leaves them as they are.
+	// By default text compares with text as text, and converts to the other side's type otherwise.
+	Type string
+}
+
+// Keys returns the keys that have these names on both sides.
+func Keys(names ...string) []Key {
+	keys := make([]Key, len(names))
+	for i, name := range names {
+		keys[i].Left = name
+	}
+	return keys
+}
+
+// JoinOptions describe a join.
+type JoinOptions struct {
+	// Kind is by default Inner.
+	Kind JoinKind
+	On   []Key
+
+	// Trim and IgnoreCase loosen the comparison of text keys, and leave the cells as they are.
+	Trim, IgnoreCase bool
+	// NullsEqual lets null and empty keys match each other. They otherwise match nothing.
+	NullsEqual bool
+
+	// Suffix is added to the name of a right column that left has too. The default is "_right".
+	Suffix string
+	// Indicator, if set, names a last column that says "both", "left_only" or "right_only".
+	Indicator string
+
+	// Validate, if set, makes repeated keys an error where the relation forbids them.
+	Validate Relation
+	// MaxRows, if not zero, makes it an error for the join to give more rows.
+	MaxRows int64
+	// UnmatchedLeft and UnmatchedRight, if set, name files for each side's rows that match nothing.
+	// They take the format of their names, and appear only if the whole query succeeds.
+	UnmatchedLeft, UnmatchedRight string
+}
+
+// Join pairs q's rows with right's. They come in q's order, each with its matches in right's order, and have q's columns
+// and then right's. The right side is held in memory; a Right join holds the left side instead.
+func (q Query) Join(right Query, options JoinOptions) Query {
+	join := &spec.Join{
+		Left: q.spec, Right: right.spec, Kind: spec.JoinKind(options.Kind),
+		Trim: options.Trim, IgnoreCase: options.IgnoreCase, NullsEqual: options.NullsEqual,
+		Suffix: options.Suffix, Indicator: options.Indicator, Validate: spec.Relation(options.Validate),
+		UnmatchedLeft: fileOrNil(options.UnmatchedLeft), UnmatchedRight: fileOrNil(options.UnmatchedRight),
+	}
+	for _, key := range options.On {
+		join.Keys = append(join.Keys, spec.Key{Left: key.Left, Right: cmp.Or(key.Right, key.Left), Type: key.Type})
+	}
+	if options.MaxRows != 0 {
+		join.MaxRows = &options.MaxRows
+	}
+	return Query{q.engine, join}
+}
+
+func fileOrNil(path string) *spec.Output {
+	if path == "" {
+		return nil
+	}
+	return &spec.Output{Path: path}
+}

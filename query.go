@@ -1,0 +1,121 @@
+package tenon
+
+import (
+	"context"
+	"io"
+	"iter"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
+)
+
+// Query describes work on tables. It never changes: each verb returns a new one. It may be run many times, from many
+// goroutines, and runs under the settings of the DB that its first input came from.
+// Faults in it are reported when it runs.
+type Query struct {
+	engine *engine.Engine
+	spec   spec.Query
+}
+
+func (q Query) runner() *engine.Engine {
+	if q.engine == nil {
+		return engine.New(spec.Settings{}, storage.OS{})
+	}
+	return q.engine
+}
+
+// Concat gives q's rows and then those of the others, with columns matched by name.
+// A column that an input lacks is null there, and one whose types differ takes a type that holds them all.
+func (q Query) Concat(others ...Query) Query {
+	concat := &spec.Concat{Inputs: []spec.Query{q.spec}}
+	for _, other := range others {
+		concat.Inputs = append(concat.Inputs, other.spec)
+	}
+	return Query{q.engine, concat}
+}
+
+// Head gives the first rows, and stops reading once it has them.
+func (q Query) Head(rows int64) Query { return Query{q.engine, &spec.Head{Input: q.spec, Rows: rows}} }
+
+// Describe gives a row for each of q's columns, in the columns "column", "type" and "reason": the type that it has or,
+// judging by all its cells, would take in Parquet, and why.
+func (q Query) Describe() Query { return Query{q.engine, &spec.Describe{Input: q.spec}} }
+
+// Schema returns the query's columns without reading its rows. A column of a text file is "text" unless it was given a type.
+func (q Query) Schema(ctx context.Context) ([]Field, error) {
+	schema, err := q.runner().Schema(ctx, q.spec)
+	return fieldsOf(schema), publicError(err)
+}
+
+// Write runs the query into a file, which it replaces only on success. It makes missing folders. path may name an input.
+func (q Query) Write(ctx context.Context, path string, options WriteOptions) (Report, error) {
+	return q.run(ctx, &spec.Output{Path: path, Options: options.spec()})
+}
+
+// Encode runs the query into a stream. If it fails, some rows may have been written.
+func (q Query) Encode(ctx context.Context, writer io.Writer, options WriteOptions) (Report, error) {
+	if writer == nil {
+		return Report{}, &Error{Kind: UsageError, Problem: "the writer is nil"}
+	}
+	return q.run(ctx, &spec.Output{Path: "output", Writer: writer, Options: options.spec()})
+}
+
+// Count runs the query without making its rows. Their number is the report's Rows.
+func (q Query) Count(ctx context.Context) (Report, error) { return q.run(ctx, nil) }
+
+func (q Query) run(ctx context.Context, output *spec.Output) (Report, error) {
+	report, err := q.runner().Run(ctx, spec.Job{Query: q.spec, Output: output})
+	if err != nil {
+		return Report{}, publicError(err)
+	}
+	return reportOf(report), nil
+}
+
+// Collect runs the query into memory.
+func (q Query) Collect(ctx context.Context) (*Table, error) {
+	var batches []*column.Batch
+	schema, report, err := q.runner().Deliver(ctx, q.spec, func(_ column.Schema, batch *column.Batch) error {
+		batches = append(batches, batch)
+		return nil
+	})
+	if err != nil {
+		return nil, publicError(err)
+	}
+	return &Table{spec.Values{Schema: schema, Batches: batches}, reportOf(report)}, nil
+}
+
+// Batches runs the query, and yields its rows in order as small tables, which are the caller's to keep.
+// A failure is yielded last. Leaving the loop stops the run.
+func (q Query) Batches(ctx context.Context) iter.Seq2[*Table, error] {
+	return func(yield func(*Table, error) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		tables := make(chan *Table)
+		var err error
+		go func() {
+			defer close(tables)
+			_, _, err = q.runner().Deliver(ctx, q.spec, func(schema column.Schema, batch *column.Batch) error {
+				select {
+				case tables <- &Table{values: spec.Values{Schema: schema, Batches: []*column.Batch{batch}}}:
+					return nil
+				case <-ctx.Done():
+					return ctx.Err()
+				}
+			})
+		}()
+		defer func() {
+			cancel()
+			for range tables { // wait until the run has cleaned up
+			}
+		}()
+		for table := range tables {
+			if !yield(table, nil) {
+				return
+			}
+		}
+		if err != nil {
+			yield(nil, publicError(err))
+		}
+	}
+}

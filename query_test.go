@@ -1,0 +1,136 @@
+package tenon_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/big"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/tenon/tenon"
+)
+
+func collect(t *testing.T, q tenon.Query) *tenon.Table {
+	t.Helper()
+	table, err := q.Collect(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return table
+}
+
+func numbered(rows int) *strings.Reader {
+	var text strings.Builder
+	text.WriteString("id,name\n")
+	for i := range rows {
+		fmt.Fprintf(&text, "%d,a name beyond twelve bytes %d\n", i, i)
+	}
+	return strings.NewReader(text.String())
+}
+
+func TestRowsAreGoValues(t *testing.T) {
+	cases := []struct {
+		name, text string
+		want       any
+	}{
+		{"bool", "true", true}, {"int8", "-1", int8(-1)}, {"int16", "-2", int16(-2)}, {"int32", "-3", int32(-3)},
+		{"uint8", "1", uint8(1)}, {"uint16", "2", uint16(2)}, {"uint32", "3", uint32(3)}, {"uint64", "4", uint64(4)},
+		{"float32", "0.1", float32(0.1)}, {"decimal(5,2)", "-1.25", big.NewRat(-5, 4)}, {"binary", "ab", []byte("ab")},
+		{"date", "2024-02-29", time.Date(2024, 2, 29, 0, 0, 0, 0, time.UTC)}, {"time(ms)", "00:01:00.5", 60500 * time.Millisecond},
+		{"timestamp(us,utc)", "1960-01-01T01:00:00.25+01:00", time.Date(1960, 1, 1, 0, 0, 0, 25e7, time.UTC)},
+		{"uuid", "01000000-0000-0000-0000-000000000000", [16]byte{1}},
+	}
+	for _, c := range cases {
+		options := tenon.ReadOptions{Types: map[string]string{"v": c.name}}
+		table := collect(t, new(tenon.DB).ScanReader(strings.NewReader("v\n\n"+c.text), options))
+		if got := slices.Collect(table.Rows()); !reflect.DeepEqual(got, [][]any{{nil}, {c.want}}) || table.Schema()[0].Type != c.name {
+			t.Errorf("%s: got %v of %v", c.name, got, table.Schema())
+		}
+	}
+}
+
+func TestATableOutlivesItsRunAndIsShared(t *testing.T) {
+	const rows = 40_000
+	db := tenon.New(tenon.Config{Threads: 3})
+	stream := db.ScanReader(numbered(rows), tenon.ReadOptions{})
+	table := collect(t, stream.Join(stream, tenon.JoinOptions{On: tenon.Keys("id")}))
+	if report := table.Report(); table.Len() != rows || report.Rows != rows || len(report.Notes) != 1 {
+		t.Fatalf("%d rows: %+v", table.Len(), report)
+	}
+	query := db.From(table).Join(db.From(table).Head(100), tenon.JoinOptions{Kind: tenon.Anti, On: tenon.Keys("name", "name_right")})
+	var readers sync.WaitGroup
+	for i := range 4 {
+		readers.Go(func() {
+			path := filepath.Join(t.TempDir(), fmt.Sprint(i, ".parquet"))
+			if _, err := query.Write(t.Context(), path, tenon.WriteOptions{Compression: tenon.Zstd}); err != nil {
+				t.Error(err)
+			}
+			if report, err := db.Scan(path, tenon.ReadOptions{}).Count(t.Context()); err != nil || report.Rows != rows-100 {
+				t.Errorf("%+v, %v", report, err)
+			}
+		})
+	}
+	readers.Wait()
+}
+
+func TestLeavingBatchesStopsTheRun(t *testing.T) {
+	input := numbered(300_000)
+	for table, err := range tenon.New(tenon.Config{Threads: 1}).ScanReader(input, tenon.ReadOptions{}).Batches(t.Context()) {
+		if err != nil || table.Len() == 0 {
+			t.Fatal(table, err)
+		}
+		break
+	}
+	if input.Len() == 0 {
+		t.Error("the whole input was read")
+	}
+}
+
+func TestHeadCutsAJoinShortUnlessItIsChecked(t *testing.T) {
+	db := tenon.New(tenon.Config{})
+	for _, relation := range []tenon.Relation{"", tenon.OneToOne} {
+		options := tenon.JoinOptions{On: tenon.Keys("id"), Validate: relation}
+		query := db.ScanReader(numbered(100_000), tenon.ReadOptions{}).Join(db.ScanReader(numbered(10), tenon.ReadOptions{}), options)
+		join := collect(t, query.Head(1)).Report().Joins[0]
+		if checked := relation != ""; join.Partial == checked || (join.Left.Rows == 100_000) != checked {
+			t.Errorf("with %q: %+v", relation, join)
+		}
+	}
+}
+
+func TestFaultsAreTypedErrors(t *testing.T) {
+	db := tenon.New(tenon.Config{})
+	orders := db.Scan("examples/orders.csv", tenon.ReadOptions{})
+	for name, query := range map[string]tenon.Query{
+		"zero query":       {},
+		"zero right side":  orders.Join(tenon.Query{}, tenon.JoinOptions{On: tenon.Keys("order")}),
+		"no keys":          orders.Join(orders, tenon.JoinOptions{}),
+		"nil table":        db.From(nil),
+		"nil reader":       db.ScanReader(nil, tenon.ReadOptions{}),
+		"negative head":    orders.Head(-1).Describe(),
+		"negative threads": tenon.New(tenon.Config{Threads: -1}).Scan("examples/orders.csv", tenon.ReadOptions{}),
+	} {
+		_, err := query.Schema(t.Context())
+		if e, ok := errors.AsType[*tenon.Error](err); !ok || e.Kind != tenon.UsageError {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+	var last error
+	for _, last = range orders.Concat(db.Scan("missing.csv", tenon.ReadOptions{})).Batches(t.Context()) {
+	}
+	if !errors.Is(last, fs.ErrNotExist) {
+		t.Errorf("a missing file: got %v", last)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := orders.Count(ctx); !errors.Is(err, context.Canceled) {
+		t.Errorf("a cancelled context: got %v", err)
+	}
+}

@@ -1,0 +1,42 @@
+package tenon
+
+import "github.com/tenon/tenon/internal/spec"
+
+// Report accounts for a run.
+type Report struct {
+	// Rows is the number of rows in the result.
+	Rows int64
+	// Joins has an entry for each join, after those of the joins that feed it.
+	Joins []JoinReport
+	// Notes tells what had to be decided, skipped or renamed. They are for people, and their wording may change.
+	Notes []string
+	// PeakMemory is the most bytes that the run held against the memory limit.
+	PeakMemory int64
+}
+
+// JoinReport accounts for the rows of one join.
+type JoinReport struct {
+	Kind        JoinKind
+	Left, Right SideReport
+	Rows        int64
+	// ManyToMany is set if a key that matched repeats on both sides.
+	ManyToMany bool
+	// Partial is set if the join stopped early, because no more rows were wanted. Its counts then cover what it saw.
+	Partial bool
+}
+
+// SideReport accounts for one input of a join. Rows is Matched plus Unmatched.
+type SideReport struct {
+	Rows, Matched, Unmatched int64
+	// EmptyKeys counts the rows in which some part of the key is null or empty.
+	EmptyKeys int64
+}
+
+func reportOf(r spec.Report) Report {
+	report := Report{Rows: r.Rows, Notes: r.Notes, PeakMemory: r.PeakMemory}
+	for _, j := range r.Joins {
+		report.Joins = append(report.Joins,
+			JoinReport{JoinKind(j.Kind), SideReport(j.Left), SideReport(j.Right), j.Rows, j.ManyToMany, j.Partial})
+	}
+	return report
+}
