@@ -41,6 +41,22 @@ func (b Bitmap) Count(n int) int {
 	return count
 }
 
+// Ones returns the positions of the set bits among the first n, in the memory of dst.
+func (b Bitmap) Ones(dst []uint32, n int) []uint32 {
+	dst = Resize(dst, n)
+	count := 0
+	for w, word := range b[:BitmapWords(n)] {
+		if left := n - 64*w; left < 64 {
+			word &= 1<<left - 1
+		}
+		for ; word != 0; word &= word - 1 {
+			dst[count] = uint32(64*w + bits.TrailingZeros64(word))
+			count++
+		}
+	}
+	return dst[:count]
+}
+
 // Zeros yields the positions of the clear bits among the first n. A nil bitmap has none.
 func (b Bitmap) Zeros(n int) iter.Seq[int] {
 	return func(yield func(int) bool) {

@@ -63,32 +63,25 @@ func (e *chunkEncoder) withoutNulls(v *column.Vector) *column.Vector {
 	if v.Valid == nil {
 		return v
 	}
-	e.validRows = column.Resize(e.validRows, v.Len)
-	n := 0
-	for i := range v.Len {
-		e.validRows[n] = uint32(i)
-		n += int(v.Valid[i/64] >> (i & 63) & 1)
-	}
+	e.validRows = v.Valid.Ones(e.validRows, v.Len)
 	all := *v
 	all.Valid = nil
-	return gather.Take(&e.dense, &all, e.validRows[:n], nil)
+	return gather.Take(&e.dense, &all, e.validRows, nil)
 }
 
 // tryDictionary returns the code of every valid row, or nil if a dictionary would not pay.
 func (e *chunkEncoder) tryDictionary(t column.Type, vectors []*column.Vector, rows int) ([]uint32, error) {
-	if t.Kind == column.Bool || !e.dictionary.looksRepetitive(vectors, rows) {
+	// A code takes about two bytes, so values must repeat well for a dictionary to beat compression by enough to be worth
+	// the hashing. The estimate errs low, and a dictionary that has been paid for is kept if it is any good.
+	expected := e.dictionary.estimate(vectors, rows)
+	if t.Kind == column.Bool || expected > rows/4 {
 		return nil, nil
 	}
 	codes, err := borrow[uint32](e.pool, &e.codeBlock, rows)
 	if err != nil {
 		return nil, err
 	}
-	// Codes of about two bytes pay when they replace enough values, so narrow values must repeat more often.
-	limit := rows * 2 / 3
-	if t.Kind.Width() <= 4 {
-		limit = rows / 3
-	}
-	e.dictionary.reset(t, limit)
+	e.dictionary.reset(t, expected, rows*2/3)
 	n := 0
 	for _, v := range vectors {
 		v = e.withoutNulls(v)

@@ -3,6 +3,7 @@ package parquet
 import (
 	"bytes"
 	"math"
+	"math/bits"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/kernel/hash"
@@ -14,7 +15,8 @@ const maxDictionaryBytes = 8 << 20
 // dictionary numbers the distinct values of a column chunk in order of first appearance.
 type dictionary struct {
 	hasher hash.Hasher
-	slots  []uint32      // a code plus one, or 0
+	slots  []uint64 // 0, or the low half of a hash above a code plus one
+	spare  []uint64
 	keys   []column.View // by code: text, or the bits of a value
 	text   [1][]byte
 	isText bool
@@ -25,12 +27,15 @@ type dictionary struct {
 	recoded []uint32
 
 	scratch []column.View
+	hashes  []uint64
+	counts  []uint8
 	entries column.Builder
 }
 
-func (d *dictionary) reset(t column.Type, limit int) {
-	const initialSlots = 4096
-	d.slots = column.Resize(d.slots, initialSlots)
+// reset empties the dictionary, and makes room for about expected entries.
+func (d *dictionary) reset(t column.Type, expected, limit int) {
+	const minSlots = 1024
+	d.slots = column.Resize(d.slots, 1<<bits.Len(uint(max(3*expected, minSlots-1))))
 	clear(d.slots)
 	d.keys, d.text[0], d.isText, d.limit, d.source = d.keys[:0], d.text[0][:0], t.Kind.HasViews(), limit, nil
 }
@@ -82,14 +87,21 @@ func (d *dictionary) encode(codes []uint32, v *column.Vector) {
 		d.recode(codes, v)
 		return
 	}
-	for i, key := range d.keysOf(v) {
-		if !d.isText || key.IsInline() { // the usual case, without a call
-			if slot := d.slots[d.hasher.Words(key.Head, key.Tail)&uint64(len(d.slots)-1)]; slot != 0 && d.keys[slot-1] == key {
-				codes[i] = slot - 1
-				continue
-			}
+	keys := d.keysOf(v)
+	d.hashes = column.Resize(d.hashes, len(keys))
+	for i := range keys {
+		d.hashes[i] = d.hash(&keys[i], v.Buffers)
+	}
+	mask := uint64(len(d.slots) - 1)
+	for i, hash := range d.hashes { // a loop of its own, so that its cache misses overlap
+		codes[i] = uint32(d.slots[hash&mask])
+	}
+	for i, key := range keys {
+		if first := codes[i]; first != 0 && (!d.isText || key.IsInline()) && d.keys[first-1] == key {
+			codes[i] = first - 1
+		} else {
+			codes[i] = d.find(key, v.Buffers, d.hashes[i])
 		}
-		codes[i] = d.code(key, v.Buffers)
 	}
 }
 
@@ -116,12 +128,18 @@ func (d *dictionary) hash(key *column.View, buffers [][]byte) uint64 {
 
 // code returns the code of key, which it adds if it is new.
 func (d *dictionary) code(key column.View, buffers [][]byte) uint32 {
+	return d.find(key, buffers, d.hash(&key, buffers))
+}
+
+func (d *dictionary) find(key column.View, buffers [][]byte, hash uint64) uint32 {
 	long, mask := d.isText && !key.IsInline(), uint64(len(d.slots)-1)
-	at := d.hash(&key, buffers) & mask
+	at := hash & mask
 	for ; d.slots[at] != 0; at = (at + 1) & mask {
-		held := &d.keys[d.slots[at]-1]
-		if !long && *held == key || long && held.Head == key.Head && bytes.Equal(held.Bytes(d.text[:]), key.Bytes(buffers)) {
-			return d.slots[at] - 1
+		if slot := d.slots[at]; uint32(slot>>32) == uint32(hash) {
+			held := &d.keys[uint32(slot)-1]
+			if !long && *held == key || long && held.Head == key.Head && bytes.Equal(held.Bytes(d.text[:]), key.Bytes(buffers)) {
+				return uint32(slot) - 1
+			}
 		}
 	}
 	if long {
@@ -130,22 +148,25 @@ func (d *dictionary) code(key column.View, buffers [][]byte) uint32 {
 		key = key.Moved(0, offset)
 	}
 	d.keys = append(d.keys, key)
-	if d.slots[at] = uint32(len(d.keys)); 4*len(d.keys) > len(d.slots) {
+	if d.slots[at] = hash<<32 | uint64(len(d.keys)); 2*len(d.keys) > len(d.slots) {
 		d.grow()
 	}
 	return uint32(len(d.keys) - 1)
 }
 
 func (d *dictionary) grow() {
-	d.slots = column.Resize(d.slots, 4*len(d.slots))
+	old := d.slots
+	d.slots, d.spare = column.Resize(d.spare, 2*len(old)), old
 	clear(d.slots)
 	mask := uint64(len(d.slots) - 1)
-	for code := range d.keys {
-		at := d.hash(&d.keys[code], d.text[:]) & mask
-		for d.slots[at] != 0 {
-			at = (at + 1) & mask
+	for _, slot := range old {
+		if slot != 0 {
+			at := slot >> 32 & mask
+			for d.slots[at] != 0 {
+				at = (at + 1) & mask
+			}
+			d.slots[at] = slot
 		}
-		d.slots[at] = uint32(code + 1)
 	}
 }
 
@@ -163,26 +184,37 @@ func (d *dictionary) values(t column.Type) *column.Vector {
 	return v
 }
 
-// looksRepetitive guesses from a sample whether each value occurs at least twice, on average. A wrong guess costs only
-// time or bytes. The sample is spread over all rows, so that values that come round in cycles are seen to repeat.
-func (d *dictionary) looksRepetitive(vectors []*column.Vector, rows int) bool {
-	// If each value occurs r times, a sample of k holds about k*k*(r-1)/(2*rows) equal pairs: here 8 for each repeat.
+// estimate guesses how many distinct values the vectors hold. A wrong guess costs only time or bytes.
+//
+// Where the rows share a small dictionary, its size is the answer. Otherwise a sample is drawn from all over them, so
+// that values that come round in cycles are seen to repeat, and Chao's estimator judges from the values seen once and
+// twice how many were not seen. It is not misled by a few values that fill many rows.
+func (d *dictionary) estimate(vectors []*column.Vector, rows int) int {
+	if dict := vectors[0].Dict; dict != nil && dict == vectors[len(vectors)-1].Dict && dict.Len <= rows/4 {
+		return dict.Len
+	}
 	stride := rows / (1 + 4*int(math.Sqrt(float64(rows))))
 	if stride < 4 {
-		return true
+		return 0
 	}
-	d.reset(vectors[0].Type, rows)
-	sampled, at, random := 0, 0, uint64(rows)
+	d.reset(vectors[0].Type, rows/stride, rows)
+	d.counts = d.counts[:0]
+	at, random, values := 0, uint64(rows), 0
 	for _, v := range vectors {
 		for ; at < v.Len; at += 1 + int(random>>33)%(2*stride-1) {
 			random = random*6364136223846793005 + 1442695040888963407
 			if !v.IsNull(at) {
 				flat, row := v.Entry(at)
-				d.code(keyAt(flat, row), flat.Buffers)
-				sampled++
+				code := int(d.code(keyAt(flat, row), flat.Buffers))
+				if code == len(d.counts) {
+					d.counts = append(d.counts, 0)
+				}
+				d.counts[code] = min(d.counts[code]+1, 3)
 			}
 		}
-		at -= v.Len
+		at, values = at-v.Len, values+v.Len-v.NullCount()
 	}
-	return 2*rows*(sampled-len(d.keys)) > sampled*sampled
+	once, twice := bytes.Count(d.counts, []byte{1}), bytes.Count(d.counts, []byte{2})
+	// The second term below allows for the sample being a share of the rows, and keeps the estimate within their number.
+	return min(len(d.counts)+once*once/(2*twice+once/stride+1), values)
 }

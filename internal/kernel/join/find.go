@@ -123,9 +123,11 @@ func (f *Finder) prefetchKeys(leaders []uint32) {
 	}
 	simd.Prefetch(f.addresses)
 	if text := held.text.List(); len(text) > 0 {
-		for i, leader := range leaders {
+		f.addresses = f.addresses[:0]
+		for _, leader := range leaders {
 			if view := held.views.At(min(leader, last)); !view.IsInline() {
-				f.addresses[i] = simd.Address(&view.Bytes(text)[view.Len()/2])
+				start := simd.Address(&text[view.Buffer()][view.Tail>>32])
+				f.addresses = append(f.addresses, start, start+uintptr(view.Len()-1))
 			}
 		}
 		simd.Prefetch(f.addresses)

@@ -27,6 +27,8 @@ type Index struct {
 	slots []uint64
 	// Only when some key repeats: members[starts[leader]:starts[leader+1]] is a group, in row order.
 	starts, members []uint32
+	// repeated marks the leaders of more than one row. It stays in cache, and spares the other keys two misses.
+	repeated column.Bitmap
 }
 
 // slotCount keeps the table at most half full, and emptier while that costs no cache misses, since a collision costs a
@@ -150,6 +152,9 @@ func (x *Index) group(followed []uint32) (err error) {
 	if x.members, err = memory.Zeros[uint32](x.keys.pool, len(followed)); err != nil {
 		return err
 	}
+	if x.repeated, err = memory.Zeros[uint64](x.keys.pool, column.BitmapWords(len(followed))); err != nil {
+		return err
+	}
 	leaderOf := func(row int) uint32 {
 		if leader := followed[row]; leader != 0 {
 			return leader - 1
@@ -159,8 +164,13 @@ func (x *Index) group(followed []uint32) (err error) {
 	for row := range followed {
 		x.starts[leaderOf(row)]++
 	}
-	for i := range followed {
-		x.starts[i+1] += x.starts[i]
+	var end uint32
+	for leader, size := range x.starts {
+		if size > 1 {
+			x.repeated.Set(leader)
+		}
+		end += size
+		x.starts[leader] = end
 	}
 	for row := len(followed) - 1; row >= 0; row-- {
 		end := &x.starts[leaderOf(row)]
@@ -184,5 +194,6 @@ func (x *Index) Release() {
 	memory.Free(x.keys.pool, x.slots)
 	memory.Free(x.keys.pool, x.starts)
 	memory.Free(x.keys.pool, x.members)
-	x.slots, x.starts, x.members = nil, nil, nil
+	memory.Free(x.keys.pool, x.repeated)
+	x.slots, x.starts, x.members, x.repeated = nil, nil, nil, nil
 }

@@ -74,9 +74,9 @@ func (p *Pairer) fillGroups() (n int) {
 	probe, build := p.pairs.Probe, p.pairs.Build
 	for ; p.row < len(p.leaders) && n < len(probe); p.row, p.member = p.row+1, 0 {
 		leader := p.leaders[p.row]
-		if leader == None {
-			if p.keepUnmatched {
-				probe[n], build[n] = uint32(p.row), None
+		if leader == None || !p.index.repeated.Get(int(leader)) {
+			if leader != None || p.keepUnmatched {
+				probe[n], build[n] = uint32(p.row), leader
 				n++
 			}
 			continue

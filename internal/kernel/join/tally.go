@@ -36,10 +36,12 @@ func (t *Tally) Add(leaders []uint32) (matched, pairs int) {
 	} else {
 		for _, leader := range leaders {
 			if leader != None {
-				t.foundAgain[leader/64] |= t.found[leader/64] & (1 << (leader % 64))
+				if t.index.repeated.Get(int(leader)) {
+					t.foundAgain[leader/64] |= t.found[leader/64] & (1 << (leader % 64))
+					pairs += len(t.index.Group(leader)) - 1
+				}
 				t.found.Set(int(leader))
-				matched++
-				pairs += int(t.index.starts[leader+1] - t.index.starts[leader])
+				matched, pairs = matched+1, pairs+1
 			}
 		}
 	}
