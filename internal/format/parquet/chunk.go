@@ -72,7 +72,7 @@ func (e *chunkEncoder) withoutNulls(v *column.Vector) *column.Vector {
 // tryDictionary returns the code of every valid row, or nil if a dictionary would not pay.
 func (e *chunkEncoder) tryDictionary(t column.Type, vectors []*column.Vector, rows int) ([]uint32, error) {
 	// A code takes about two bytes, so values must repeat well for a dictionary to beat compression by enough to be worth
-	// the hashing. The estimate errs low, and a dictionary that has been paid for is kept if it is any good.
+	// the hashing. A dictionary that has been paid for is kept if it is any good.
 	expected := e.dictionary.estimate(vectors, rows)
 	if t.Kind == column.Bool || expected > rows/4 {
 		return nil, nil

@@ -35,12 +35,12 @@ type cursor struct {
 	codeBlock  []byte
 }
 
-func (c *cursor) enter(chunk *meta.ColumnChunk, rows int64) error {
+func (c *cursor) enter(chunk *columnChunk, rows int64) error {
 	m := &chunk.MetaData
 	switch {
 	case chunk.FilePath != "":
 		return unsupported("its values are in another file, " + chunk.FilePath)
-	case len(m.PathInSchema) == 0:
+	case *m == chunkMetaData{}:
 		return unsupported("its values are encrypted or missing")
 	case m.Type != c.physical || m.NumValues != rows:
 		return errors.New("the column does not match the schema or the number of rows")

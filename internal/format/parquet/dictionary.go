@@ -188,7 +188,7 @@ func (d *dictionary) values(t column.Type) *column.Vector {
 //
 // Where the rows share a small dictionary, its size is the answer. Otherwise a sample is drawn from all over them, so
 // that values that come round in cycles are seen to repeat, and Chao's estimator judges from the values seen once and
-// twice how many were not seen. It is not misled by a few values that fill many rows.
+// twice how many were not seen.
 func (d *dictionary) estimate(vectors []*column.Vector, rows int) int {
 	if dict := vectors[0].Dict; dict != nil && dict == vectors[len(vectors)-1].Dict && dict.Len <= rows/4 {
 		return dict.Len
@@ -215,6 +215,12 @@ func (d *dictionary) estimate(vectors []*column.Vector, rows int) int {
 		at, values = at-v.Len, values+v.Len-v.NullCount()
 	}
 	once, twice := bytes.Count(d.counts, []byte{1}), bytes.Count(d.counts, []byte{2})
-	// The second term below allows for the sample being a share of the rows, and keeps the estimate within their number.
-	return min(len(d.counts)+once*once/(2*twice+once/stride+1), values)
+	unseen := once * once / (2*twice + once/stride + 1) // the second term allows for the sample being a share of the rows
+	// Values that are equally common would be seen three times about 2*twice*twice/(3*once) times. Far more than that
+	// means a long tail of rare ones, which the estimator misses by about this factor.
+	const longTail = 4
+	if often := len(d.counts) - once - twice; (often-3)*once > 2*twice*twice {
+		unseen *= longTail
+	}
+	return min(len(d.counts)+unseen, values)
 }

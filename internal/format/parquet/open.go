@@ -8,8 +8,6 @@ import (
 	"errors"
 	"fmt"
 
-	meta "github.com/parquet-go/parquet-go/format"
-
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
@@ -34,7 +32,7 @@ func Format() format.Format {
 type table struct {
 	env    format.Env
 	in     *storage.Input
-	groups []meta.RowGroup
+	groups []rowGroup
 	leaves []leaf
 	schema column.Schema
 }
@@ -44,11 +42,11 @@ func open(ctx context.Context, env format.Env, in *storage.Input, _ spec.Read) (
 		return nil, err
 	}
 	t := &table{env: env, in: in}
-	footer, err := t.readFooter(ctx)
+	encoded, err := t.readFooter(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := t.takeFooter(footer); err != nil {
+	if err := t.takeFooter(encoded); err != nil {
 		return nil, spec.Errorf(spec.DataError, "the Parquet file is damaged: %v", err).In(in.Path)
 	}
 	return t, nil
@@ -76,13 +74,13 @@ func (t *table) readFooter(ctx context.Context) ([]byte, error) {
 		return nil, spec.Errorf(spec.DataError, "the Parquet file is cut off: it does not end with its footer").In(t.in.Path).
 			Hintf("write or copy it again")
 	}
-	footer := make([]byte, size)
-	return footer, t.in.ReadAt(footer, t.in.Size()-trailerSize-size)
+	encoded := make([]byte, size)
+	return encoded, t.in.ReadAt(encoded, t.in.Size()-trailerSize-size)
 }
 
-func (t *table) takeFooter(footer []byte) error {
-	var file meta.FileMetaData
-	if _, err := decodeStruct(footer, &file); err != nil {
+func (t *table) takeFooter(encoded []byte) error {
+	var file footer
+	if _, err := decodeStruct(encoded, &file); err != nil {
 		return errors.New("its footer is malformed")
 	}
 	leaves, chunks, err := readSchema(file.Schema)

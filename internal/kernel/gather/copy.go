@@ -1,6 +1,8 @@
 package gather
 
 import (
+	"math"
+
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/memory"
 )
@@ -60,6 +62,9 @@ func cloneText(allocator memory.Allocator, dst *column.Vector, buffers [][]byte)
 	for i := range dst.Valid.Zeros(dst.Len) {
 		views[i] = column.View{}
 	}
+	if span, ok := denseSpan(views, buffers); ok {
+		return cloneSpan(allocator, dst, buffers[0], span)
+	}
 	for len(views) > 0 {
 		size, n := 0, 0
 		for ; n < len(views) && size < maxCopyBuffer; n++ {
@@ -85,6 +90,32 @@ func cloneText(allocator memory.Allocator, dst *column.Vector, buffers [][]byte)
 		dst.Buffers, views = append(dst.Buffers, text), views[n:]
 	}
 	return nil
+}
+
+// denseSpan returns the part of a lone buffer in which the long strings lie, if they fill enough of it that one copy of
+// the whole is cheaper than one of each.
+func denseSpan(views []column.View, buffers [][]byte) (span column.Span, ok bool) {
+	if len(buffers) != 1 {
+		return span, false
+	}
+	start, end, size := uint32(math.MaxUint32), uint32(0), uint64(0)
+	for _, view := range views {
+		length, offset := uint32(view.Head), uint32(view.Tail>>32)
+		long := uint32(int32(column.MaxInline-length) >> 31) // all ones or none, since a branch would be mispredicted
+		start, end, size = min(start, offset|^long), max(end, (offset+length)&long), size+uint64(length&long)
+	}
+	return column.Span{Start: start, Len: end - start}, size > 0 && uint64(end-start) < 2*size
+}
+
+func cloneSpan(allocator memory.Allocator, dst *column.Vector, buffer []byte, span column.Span) error {
+	text, err := cloneBytes(allocator, buffer[span.Start:][:span.Len])
+	views := dst.Views()
+	for i, view := range views {
+		long := uint32(int32(column.MaxInline-uint32(view.Head)) >> 31)
+		views[i].Tail -= uint64(span.Start&long) << 32
+	}
+	dst.Buffers = [][]byte{text}
+	return err
 }
 
 // compactElements returns the elements that the lists use, in order, and points the lists at them.

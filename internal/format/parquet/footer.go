@@ -1,0 +1,29 @@
+package parquet
+
+import meta "github.com/parquet-go/parquet-go/format"
+
+// These are the parts of a footer that reading needs. parquet-go's own types would decode all of it, and refuse a
+// key-value pair without a value, which the format allows.
+
+type footer struct {
+	Schema    []meta.SchemaElement `thrift:"2,required"`
+	RowGroups []rowGroup           `thrift:"4,required"`
+}
+
+type rowGroup struct {
+	Columns []columnChunk `thrift:"1,required"`
+	NumRows int64         `thrift:"3,required"`
+}
+
+type columnChunk struct {
+	FilePath string        `thrift:"1,optional"`
+	MetaData chunkMetaData `thrift:"3,optional"`
+}
+
+type chunkMetaData struct {
+	Type                 meta.Type             `thrift:"1,required"`
+	Codec                meta.CompressionCodec `thrift:"4,required"`
+	NumValues            int64                 `thrift:"5,required"`
+	DataPageOffset       int64                 `thrift:"9,required"`
+	DictionaryPageOffset int64                 `thrift:"11,optional"`
+}
