@@ -43,12 +43,13 @@ func (db *DB) Scan(path string, options ReadOptions) Query {
 	return db.start(&spec.Scan{Path: path, Options: options.spec()})
 }
 
-// ScanReader starts a query from a stream, which the first run of the query uses up. Messages call it "input".
+// ScanReader starts a query from a stream, which messages call "input". The first run that needs its rows uses it up.
+// A run that stops early, or is cancelled, does not wait for a Read that is under way.
 func (db *DB) ScanReader(reader io.Reader, options ReadOptions) Query {
 	if reader == nil {
 		return db.start(nil)
 	}
-	return db.start(&spec.Scan{Path: "input", Reader: reader, Options: options.spec()})
+	return db.start(&spec.Scan{Path: "input", Reader: &storage.Shared{Reader: reader}, Options: options.spec()})
 }
 
 // From starts a query from a table.
@@ -88,7 +89,8 @@ type ReadOptions struct {
 	KeepEmptyRows bool
 	// Nulls lists the cells that mean null, besides an empty one.
 	Nulls []string
-	// Types converts the named columns to types such as "int64" and "decimal(12,2)". A value that would change is an error.
+	// Types converts the named columns to types such as "int64" and "decimal(12,2)". A value that does not fit is an
+	// error, but that a fraction becomes the nearest float.
 	Types map[string]string
 }
 

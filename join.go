@@ -66,11 +66,17 @@ type JoinOptions struct {
 
 	// Validate, if set, makes repeated keys an error where the relation forbids them.
 	Validate Relation
-	// MaxRows, if not zero, makes it an error for the join to give more rows.
-	MaxRows int64
-	// UnmatchedLeft and UnmatchedRight, if set, name files for each side's rows that match nothing.
-	// They take the format of their names, and appear only if the whole query succeeds.
-	UnmatchedLeft, UnmatchedRight string
+	// MaxRows, if set, makes it an error for the join to give more rows.
+	MaxRows *int64
+	// UnmatchedLeft and UnmatchedRight, if set, take each side's rows that match nothing.
+	UnmatchedLeft, UnmatchedRight Output
+}
+
+// Output is a file that is written beside a query's result, and appears only if the whole query succeeds.
+// With no Path, there is none.
+type Output struct {
+	Path    string
+	Options WriteOptions
 }
 
 // Join pairs q's rows with right's. They come in q's order, each with its matches in right's order, and have q's columns
@@ -80,20 +86,20 @@ func (q Query) Join(right Query, options JoinOptions) Query {
 		Left: q.spec, Right: right.spec, Kind: spec.JoinKind(options.Kind),
 		Trim: options.Trim, IgnoreCase: options.IgnoreCase, NullsEqual: options.NullsEqual,
 		Suffix: options.Suffix, Indicator: options.Indicator, Validate: spec.Relation(options.Validate),
-		UnmatchedLeft: fileOrNil(options.UnmatchedLeft), UnmatchedRight: fileOrNil(options.UnmatchedRight),
+		UnmatchedLeft: options.UnmatchedLeft.spec(), UnmatchedRight: options.UnmatchedRight.spec(),
 	}
 	for _, key := range options.On {
 		join.Keys = append(join.Keys, spec.Key{Left: key.Left, Right: cmp.Or(key.Right, key.Left), Type: key.Type})
 	}
-	if options.MaxRows != 0 {
-		join.MaxRows = &options.MaxRows
+	if options.MaxRows != nil {
+		join.MaxRows = new(*options.MaxRows)
 	}
 	return Query{q.engine, join}
 }
 
-func fileOrNil(path string) *spec.Output {
-	if path == "" {
+func (o Output) spec() *spec.Output {
+	if o.Path == "" {
 		return nil
 	}
-	return &spec.Output{Path: path}
+	return &spec.Output{Path: o.Path, Options: o.Options.spec()}
 }

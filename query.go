@@ -43,7 +43,7 @@ func (q Query) Head(rows int64) Query { return Query{q.engine, &spec.Head{Input:
 // judging by all its cells, would take in Parquet, and why.
 func (q Query) Describe() Query { return Query{q.engine, &spec.Describe{Input: q.spec}} }
 
-// Schema returns the query's columns without reading its rows. A column of a text file is "text" unless it was given a type.
+// Schema returns the query's columns without reading its rows.
 func (q Query) Schema(ctx context.Context) ([]Field, error) {
 	schema, err := q.runner().Schema(ctx, q.spec)
 	return fieldsOf(schema), publicError(err)
@@ -55,6 +55,7 @@ func (q Query) Write(ctx context.Context, path string, options WriteOptions) (Re
 }
 
 // Encode runs the query into a stream. If it fails, some rows may have been written.
+// A run that is cancelled does not wait for a Write that is under way.
 func (q Query) Encode(ctx context.Context, writer io.Writer, options WriteOptions) (Report, error) {
 	if writer == nil {
 		return Report{}, &Error{Kind: UsageError, Problem: "the writer is nil"}
@@ -91,9 +92,10 @@ func (q Query) Collect(ctx context.Context) (*Table, error) {
 func (q Query) Batches(ctx context.Context) iter.Seq2[*Table, error] {
 	return func(yield func(*Table, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
-		tables := make(chan *Table)
+		tables, ended := make(chan *Table), make(chan struct{})
 		var err error
 		go func() {
+			defer close(ended)
 			defer close(tables)
 			_, _, err = q.runner().Deliver(ctx, q.spec, func(schema column.Schema, batch *column.Batch) error {
 				select {
@@ -106,8 +108,7 @@ func (q Query) Batches(ctx context.Context) iter.Seq2[*Table, error] {
 		}()
 		defer func() {
 			cancel()
-			for range tables { // wait until the run has cleaned up
-			}
+			<-ended
 		}()
 		for table := range tables {
 			if !yield(table, nil) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math/big"
 	"path/filepath"
@@ -123,7 +124,8 @@ func TestFaultsAreTypedErrors(t *testing.T) {
 		}
 	}
 	var last error
-	for _, last = range orders.Concat(db.Scan("missing.csv", tenon.ReadOptions{})).Batches(t.Context()) {
+	for _, err := range orders.Concat(db.Scan("missing.csv", tenon.ReadOptions{})).Batches(t.Context()) {
+		last = err
 	}
 	if !errors.Is(last, fs.ErrNotExist) {
 		t.Errorf("a missing file: got %v", last)
@@ -132,5 +134,40 @@ func TestFaultsAreTypedErrors(t *testing.T) {
 	cancel()
 	if _, err := orders.Count(ctx); !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled context: got %v", err)
+	}
+}
+
+func TestAStreamOutlastsSchemaButNotARun(t *testing.T) {
+	for _, rows := range []int{1, 50_000} {
+		query := tenon.New(tenon.Config{}).ScanReader(numbered(rows), tenon.ReadOptions{})
+		if fields, err := query.Schema(t.Context()); err != nil || fields[0] != (tenon.Field{Name: "id", Type: "text", Untyped: true}) {
+			t.Fatal(fields, err)
+		}
+		if got := collect(t, query).Len(); got != rows {
+			t.Errorf("got %d rows of %d", got, rows)
+		}
+		if _, err := query.Count(t.Context()); err == nil || !strings.Contains(err.Error(), "already been read") {
+			t.Errorf("a second run: got %v", err)
+		}
+	}
+}
+
+func TestADeadlineEndsABlockedWrite(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	unread, writer := io.Pipe()
+	defer func() { _ = unread.Close() }()
+	_, err := tenon.New(tenon.Config{}).Scan("examples/orders.csv", tenon.ReadOptions{}).Encode(ctx, writer, tenon.WriteOptions{})
+	if !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestLongCellsThatRepeatStayWithinTheLimit(t *testing.T) {
+	db := tenon.New(tenon.Config{MemoryLimit: 32 << 20, Threads: 1})
+	left := db.ScanReader(strings.NewReader("k\n"+strings.Repeat("1\n", 1000)), tenon.ReadOptions{})
+	right := db.ScanReader(strings.NewReader("k,v\n1,"+strings.Repeat("x", 100_000)), tenon.ReadOptions{})
+	if _, err := left.Join(right, tenon.JoinOptions{On: tenon.Keys("k")}).Encode(t.Context(), io.Discard, tenon.WriteOptions{}); err != nil {
+		t.Error(err)
 	}
 }

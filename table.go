@@ -15,11 +15,13 @@ type Field struct {
 	Name string
 	// Type is spelt as in [ReadOptions.Types].
 	Type string
+	// Untyped marks text that came from a text file, and will take the plainest type that fits if written to Parquet.
+	Untyped bool
 }
 
 func fieldsOf(schema column.Schema) (fields []Field) {
 	for _, field := range schema {
-		fields = append(fields, Field{field.Name, field.Type.String()})
+		fields = append(fields, Field{field.Name, field.Type.String(), field.Type.Kind == column.Text})
 	}
 	return fields
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/spec"
@@ -20,7 +19,7 @@ type job struct {
 	running runFlags
 	counts  bool // print the number of rows in place of them
 
-	readsStdin, hasSideFiles bool
+	readsStdin bool
 }
 
 func (j *job) scan(path string, options spec.Read) (spec.Query, error) {
@@ -42,7 +41,6 @@ func (j *job) sideOutput(path string) (*spec.Output, error) {
 	case standardStream:
 		return nil, spec.Errorf(spec.UsageError, "standard output carries only the result").Hintf("name a file in place of -")
 	}
-	j.hasSideFiles = true
 	return &spec.Output{Path: path, Options: spec.Write{NoOverwrite: j.writing.write.NoOverwrite}}, nil
 }
 
@@ -57,21 +55,8 @@ func (j *job) output() (*spec.Output, error) {
 		return nil, nil
 	case j.writing.path != "" && j.writing.path != standardStream:
 		return &spec.Output{Path: j.writing.path, Options: options}, nil
-	case j.hasSideFiles:
-		return &spec.Output{Path: "standard output", Writer: outlastingPipe{j.out}, Options: options}, nil
 	}
 	return &spec.Output{Path: "standard output", Writer: j.out, Options: options}, nil
-}
-
-// outlastingPipe drops what nobody is reading any more, so that a run's other files are still finished.
-type outlastingPipe struct{ io.Writer }
-
-func (p outlastingPipe) Write(data []byte) (int, error) {
-	n, err := p.Writer.Write(data)
-	if isClosedPipe(err) {
-		return len(data), nil
-	}
-	return n, err
 }
 
 func (j *job) run(ctx context.Context, query spec.Query) error {
@@ -79,7 +64,7 @@ func (j *job) run(ctx context.Context, query spec.Query) error {
 	if err != nil {
 		return err
 	}
-	work := spec.Job{Query: query}
+	work := spec.Job{Query: query, OutlastPipes: true}
 	if work.Report, err = j.sideOutput(j.running.report); err != nil {
 		return err
 	}
@@ -91,7 +76,7 @@ func (j *job) run(ctx context.Context, query spec.Query) error {
 		return err
 	}
 	if j.counts {
-		if _, err := fmt.Fprintln(storage.To("standard output", j.out), report.Rows); err != nil {
+		if _, err := fmt.Fprintln(storage.To(ctx, "standard output", j.out), report.Rows); err != nil {
 			return err
 		}
 	}

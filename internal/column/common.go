@@ -14,6 +14,7 @@ func Common(a, b Type) Type {
 		return Of(b.Kind)
 	case a.Kind.IsNumber() && b.Kind.IsNumber():
 		return commonNumber(a, b)
+	case b.Kind == Timestamp && max(a.Unit, b.Unit) == Nano: // nanoseconds reach only from 1677 to 2262
 	case a.Kind == Date && b.Kind == Timestamp && !b.Zoned:
 		return b
 	case a.Kind == b.Kind && a.Zoned == b.Zoned:

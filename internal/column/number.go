@@ -161,7 +161,7 @@ func (n *Number) float(text []byte, size int) (float64, bool) {
 	if err != nil || value == 0 && n.digits() > 0 {
 		return 0, false
 	}
-	if n.Integral && math.Abs(value) >= 1<<24 {
+	if n.exponent >= 0 && n.places >= 0 && math.Abs(value) >= 1<<24 {
 		var space [48]byte
 		return value, n.equals(strconv.AppendFloat(space[:0], value, 'f', 0, 64)) ||
 			n.equals(strconv.AppendFloat(space[:0], value, 'e', -1, size))

@@ -1,6 +1,7 @@
 package column
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 )
@@ -17,6 +18,7 @@ const (
 	isBool
 	isInteger
 	isFraction
+	isCodeLike // such as 12E4
 	isNonFinite
 	isDate
 	isWallClock
@@ -30,7 +32,7 @@ const (
 
 const (
 	textTraits   = 1<<isOther | 1<<isEmpty | 1<<isPadded | 1<<isPlusSigned
-	numberTraits = 1<<isInteger | 1<<isFraction | 1<<isNonFinite
+	numberTraits = 1<<isInteger | 1<<isFraction | 1<<isCodeLike | 1<<isNonFinite
 	momentTraits = 1<<isDate | 1<<isWallClock | 1<<isInstant
 )
 
@@ -108,6 +110,8 @@ func (p *Profile) observeNumber(n *Number, text []byte) {
 		if _, ok := n.Int64(); !ok {
 			p.note(exceedsInt64, text)
 		}
+	case n.places <= 0 && !bytes.ContainsAny(text, ".+-"):
+		p.note(isCodeLike, text)
 	default:
 		p.note(isFraction, text)
 	}
@@ -169,8 +173,8 @@ func (p *Profile) Decide() (t Type, reason string) {
 	case p.seen&(numberTraits|1<<isBool) == 0:
 		return p.decideMoment()
 	}
-	return text, fmt.Sprintf("%q and %q are of different types", p.firstOf(isBool, isInteger, isFraction, isNonFinite),
-		p.firstOf(isDate, isWallClock, isInstant, isInteger, isFraction, isNonFinite))
+	return text, fmt.Sprintf("%q and %q are of different types", p.firstOf(isBool, isInteger, isFraction, isCodeLike, isNonFinite),
+		p.firstOf(isDate, isWallClock, isInstant, isInteger, isFraction, isCodeLike, isNonFinite))
 }
 
 func (p *Profile) decideNumber() (Type, string) {
@@ -178,6 +182,8 @@ func (p *Profile) decideNumber() (Type, string) {
 	switch {
 	case p.seen&numberTraits == 1<<isNonFinite:
 		return Of(String), p.cite(isNonFinite, "stands among no numbers")
+	case p.has(isCodeLike) && !p.has(isFraction):
+		return Of(String), p.cite(isCodeLike, "may be a code, since no value has a fraction")
 	case integers && !p.has(exceedsInt64):
 		return Of(Int64), "every value is an integer"
 	case !integers && !p.has(exceedsFloat):

@@ -98,6 +98,9 @@ func Values[T any](v *Vector) []T { return As[T](v.Data)[:v.Len] }
 // As returns the memory of data as values of T, which must hold no pointers.
 func As[T any](data []byte) []T {
 	var zero T
+	if uintptr(len(data)) < unsafe.Sizeof(zero) {
+		return nil
+	}
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), uintptr(len(data))/unsafe.Sizeof(zero))
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/invariants"
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/plan"
 	"github.com/tenon/tenon/internal/spec"
@@ -62,7 +63,10 @@ func (e *Engine) with(ctx context.Context, query spec.Query, work func(run) erro
 	if r.root, err = r.plan.Bind(ctx, query); err != nil {
 		return err
 	}
-	return work(r)
+	if err = work(r); err == nil && invariants.Enabled {
+		r.env.Pool.AssertIdle()
+	}
+	return err
 }
 
 // Schema returns a query's columns without reading its rows.
@@ -80,16 +84,19 @@ func (e *Engine) Run(ctx context.Context, job spec.Job) (report spec.Report, err
 		var out *plan.Output
 		var columns []int
 		if job.Output != nil {
-			if out, err = r.plan.AddOutput(job.Output, r.root.Schema()); err != nil {
+			if out, err = r.plan.AddOutput(ctx, job.Output, r.root.Schema()); err != nil {
 				return err
 			}
 			columns = r.root.Schema().Positions()
 		}
 		reportFile := io.Discard
 		if job.Report != nil {
-			if reportFile, err = r.plan.AddFile(job.Report); err != nil {
+			if reportFile, err = r.plan.AddFile(ctx, job.Report); err != nil {
 				return err
 			}
+		}
+		if job.OutlastPipes {
+			r.plan.OutlastPipes()
 		}
 		if report, err = r.execute(ctx, columns, out.Sink); err != nil {
 			return err

@@ -148,6 +148,12 @@ func (p *prober) Push(ctx context.Context, batch *column.Batch) (err error) {
 	return p.emitPairs(ctx, batch, leaders)
 }
 
+// batchRows returns the rows for a batch that may repeat a row of the given size many times.
+func batchRows(env Env, widest int) int {
+	const batchBytes = 1 << 20
+	return max(min(env.Settings.BatchRows, batchBytes/(widest+1)), 1)
+}
+
 func rowsOut(kind spec.JoinKind, probed, matched, pairs int) int {
 	switch kind {
 	case spec.Inner:
@@ -163,7 +169,11 @@ func rowsOut(kind spec.JoinKind, probed, matched, pairs int) int {
 
 func (p *prober) emitPairs(ctx context.Context, batch *column.Batch, leaders []uint32) error {
 	held := p.stage.Held
-	for pairs := range p.pairer.Pairs(leaders, held.env.Settings.BatchRows) {
+	widest := held.widest
+	if !held.index.Unique() {
+		widest += widestRow(batch.Columns)
+	}
+	for pairs := range p.pairer.Pairs(leaders, batchRows(held.env, widest)) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}

@@ -31,6 +31,20 @@ func pick(dst, vectors []*column.Vector, positions []int) []*column.Vector {
 	return dst
 }
 
+// widestRow returns at least the bytes of long text that any one row has, leaving dictionaries aside.
+func widestRow(columns []*column.Vector) (size int) {
+	for _, v := range columns {
+		if len(v.Buffers) > 0 {
+			longest := 0
+			for _, view := range v.Views() {
+				longest = max(longest, view.Len())
+			}
+			size += longest
+		}
+	}
+	return size
+}
+
 // keyError explains a key of batch that could not be encoded.
 func (s *Side) keyError(batch *column.Batch, err error) error {
 	part, ok := errors.AsType[*key.PartError](err)
@@ -40,7 +54,7 @@ func (s *Side) keyError(batch *column.Batch, err error) error {
 	failure := spec.BadCell(batch, s.Schema[s.Keys[part.Part]].Name, part.Cell)
 	switch target, converted := s.Rules[part.Part].Converted(); {
 	case !converted:
-		return failure.Hintf("to match nothing with it, pass --null %s; or choose another --key-type", spec.Quote(part.Cell.Text))
+		return failure.OrNull("choose another --key-type")
 	case target.Kind.IsNumber():
 		return failure.Hintf("the other side's key is %s: pass --key-type number or --key-type text", target)
 	default:
@@ -58,6 +72,7 @@ type Held struct {
 	order   *sequencer[*heldRun]
 	spare   sync.Pool
 	empty   int64
+	widest  int // at least the bytes of long text in any row
 
 	index        *join.Index
 	dictionaries []*column.Vector // the payload as columns, if it is small
@@ -68,6 +83,7 @@ type heldRun struct {
 	keys   []column.View
 	places []rows.Place
 	empty  int
+	widest int
 }
 
 // NewHeld returns an empty side. Call Index once the rows have come.
@@ -89,7 +105,7 @@ func (h *Held) number(run *heldRun) error {
 		return err
 	}
 	err := h.rows.Append(run.places)
-	h.empty += int64(run.empty)
+	h.empty, h.widest = h.empty+int64(run.empty), max(h.widest, run.widest)
 	*run = heldRun{keys: run.keys[:0], places: run.places[:0]}
 	h.spare.Put(run)
 	return err
@@ -151,6 +167,7 @@ func (h *holder) Push(ctx context.Context, batch *column.Batch) error {
 		return err
 	}
 	h.picked = pick(h.picked, batch.Columns, h.payload)
+	h.run.widest = max(h.run.widest, widestRow(h.picked))
 	if h.run.places, err = h.packer.Pack(h.run.places, h.picked, batch.Len); err != nil {
 		return err
 	}

@@ -15,8 +15,8 @@ const Absent = -1
 type Project struct {
 	Schema column.Schema
 	From   []int // the position of each in the incoming batch, or Absent for nulls
-	// Hint says what to do about a cell that does not convert. It may be nil.
-	Hint func(cell string) string
+	// Hint says what to do about a cell that does not convert. It may be empty.
+	Hint string
 	Next Sink
 }
 
@@ -43,10 +43,7 @@ func (p *projector) Push(ctx context.Context, batch *column.Batch) error {
 		}
 		var failure *spec.Error
 		if p.batch.Columns[i], failure = p.converters[i].convert(v, field, &p.batch); failure != nil {
-			if p.stage.Hint != nil {
-				failure.Hint = p.stage.Hint(failure.Value)
-			}
-			return failure
+			return failure.OrNull(p.stage.Hint)
 		}
 	}
 	return p.Consumer.Push(ctx, &p.batch)

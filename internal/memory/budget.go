@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -15,6 +16,7 @@ import (
 type Budget struct {
 	limit int64
 	used  atomic.Int64
+	pools sync.Map // of the *Pool that are open
 }
 
 // NewBudget returns a budget of limit bytes. Zero means four fifths of the cgroup's or the machine's memory.
@@ -36,6 +38,19 @@ func (b *Budget) Limit() int64 { return b.limit }
 
 // Used returns the bytes now reserved.
 func (b *Budget) Used() int64 { return b.used.Load() }
+
+// reserve takes back the idle blocks of every pool before it refuses.
+func (b *Budget) reserve(size int64) bool {
+	if b.tryReserve(size) {
+		return true
+	}
+	for key := range b.pools.Range {
+		if pool, ok := key.(*Pool); ok {
+			pool.freeIdle()
+		}
+	}
+	return b.tryReserve(size)
+}
 
 func (b *Budget) tryReserve(size int64) bool {
 	for {

@@ -13,13 +13,13 @@ func TestPoolsShareABudgetAndReturnIt(t *testing.T) {
 		t.Fatalf("beyond the budget: %v", err)
 	}
 	first.Put(block)
-	if _, err := first.Get(8 << 20); err != nil {
+	if _, err := second.Get(8 << 20); err != nil {
 		t.Fatalf("an idle block was not given up: %v", err)
 	}
 	first.Close()
 	second.Close()
-	if budget.Used() != 0 || first.Peak() != 8<<20 {
-		t.Fatalf("used %d, peak %d", budget.Used(), first.Peak())
+	if budget.Used() != 0 || second.Peak() != 8<<20 {
+		t.Fatalf("used %d, peak %d", budget.Used(), second.Peak())
 	}
 }
 

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"errors"
+	"fmt"
 	"math/bits"
 	"sync"
 	"unsafe"
@@ -35,7 +36,9 @@ type block struct{ bytes, mapping []byte }
 
 // NewPool returns an empty pool.
 func NewPool(budget *Budget) *Pool {
-	return &Pool{budget: budget, blocks: map[*byte]block{}, idle: map[int][][]byte{}}
+	p := &Pool{budget: budget, blocks: map[*byte]block{}, idle: map[int][][]byte{}}
+	budget.pools.Store(p, nil)
+	return p
 }
 
 // Limit returns the size of the pool's budget.
@@ -50,37 +53,37 @@ func blockSize(n int) int {
 
 // Get lends n bytes of arbitrary contents, with perhaps more capacity. If the budget refuses, Refused(err) is true.
 func (p *Pool) Get(n int) ([]byte, error) {
-	size := blockSize(n)
+	if bytes := p.takeIdle(blockSize(n)); bytes != nil {
+		return bytes[:n], nil
+	}
+	return p.GetZeroed(n)
+}
+
+func (p *Pool) takeIdle(size int) []byte {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if idle := p.idle[size]; len(idle) > 0 {
-		p.idle[size] = idle[:len(idle)-1]
-		return idle[len(idle)-1][:n], nil
+	idle := p.idle[size]
+	if len(idle) == 0 {
+		return nil
 	}
-	return p.allocate(n)
+	p.idle[size] = idle[:len(idle)-1]
+	return idle[len(idle)-1]
 }
 
 // GetZeroed is Get for memory that must start as zeros.
 func (p *Pool) GetZeroed(n int) ([]byte, error) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	return p.allocate(n)
-}
-
-func (p *Pool) allocate(n int) ([]byte, error) {
 	size := blockSize(n)
-	if !p.budget.tryReserve(int64(size)) {
-		p.freeIdle()
-		if !p.budget.tryReserve(int64(size)) {
-			return nil, spec.Errorf(spec.MemoryError, "the work needs more than its memory limit of %s",
-				FormatSize(p.budget.limit)).Hintf("raise --memory-limit")
-		}
+	if !p.budget.reserve(int64(size)) {
+		return nil, spec.Errorf(spec.MemoryError, "the work needs more than its memory limit of %s: it holds %s, and asks for %s more",
+			FormatSize(p.budget.limit), FormatSize(p.budget.Used()), FormatSize(int64(size))).Hintf("raise --memory-limit")
 	}
 	b, err := newBlock(size)
 	if err != nil {
 		p.budget.release(int64(size))
 		return nil, spec.Errorf(spec.MemoryError, "the system refused %s of memory: %v", FormatSize(int64(size)), err)
 	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
 	p.blocks[&b.bytes[0]] = b
 	p.held += int64(size)
 	p.peak = max(p.peak, p.held)
@@ -155,12 +158,19 @@ func (p *Pool) Close() {
 	for _, b := range p.blocks {
 		p.free(b)
 	}
-	if invariants.Enabled && p.held != 0 {
-		panic("memory: the pool's charge did not return to zero")
+	p.budget.pools.Delete(p)
+}
+
+// AssertIdle panics if any block has not been returned.
+func (p *Pool) AssertIdle() {
+	if p.freeIdle(); len(p.blocks) > 0 {
+		panic(fmt.Sprintf("memory: %d blocks of %d bytes in all were not returned", len(p.blocks), p.held))
 	}
 }
 
 func (p *Pool) freeIdle() {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
 	for _, idle := range p.idle {
 		for _, bytes := range idle {
 			p.free(p.blocks[&bytes[0]])

@@ -65,7 +65,7 @@ func (p *Plan) noteDifferences(schema column.Schema, input Node, places []int) {
 	for i, field := range input.Schema() {
 		present[places[i]] = true
 		if to := schema[places[i]].Type; to.String() != field.Type.String() && field.Type.Kind != column.Null {
-			p.notef("%s: column %q is read as %s, not %s, to fit the other inputs", input.Name(), field.Name, to, field.Type)
+			p.notef("%s: column %q is held as %s, not %s, to fit the other inputs", input.Name(), field.Name, to, field.Type)
 		}
 	}
 	var missing column.Schema

@@ -3,9 +3,7 @@ package plan
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
@@ -75,7 +73,7 @@ func (p *Plan) bindJoin(ctx context.Context, j *spec.Join) (_ Node, err error) {
 	}
 	for side, output := range []*spec.Output{j.UnmatchedLeft, j.UnmatchedRight} {
 		if output != nil {
-			if n.sides[side].unmatched, err = p.AddOutput(output, n.sides[side].Schema()); err != nil {
+			if n.sides[side].unmatched, err = p.AddOutput(ctx, output, n.sides[side].Schema()); err != nil {
 				return nil, err
 			}
 		}
@@ -135,23 +133,23 @@ func (p *Plan) bindColumns(n *joinNode) error {
 	}
 	merged := p.mergeKeys(n)
 	leftNames, rightNames := n.schema.Names(), n.sides[right].Schema().Names()
-	var renamed []string
+	var clashing column.Schema
 	for position, field := range n.sides[right].Schema() {
 		if merged[position] {
 			continue
 		}
 		if slices.Contains(leftNames, field.Name) {
 			name := field.Name + cmp.Or(n.spec.Suffix, "_right")
-			if slices.Contains(leftNames, name) || slices.Contains(rightNames, name) {
+			if slices.Contains(n.schema.Names(), name) || slices.Contains(rightNames, name) {
 				return spec.Errorf(spec.UsageError, "both sides have a column %q, and %q is taken too", field.Name, name).
 					Hintf("choose another --suffix")
 			}
-			renamed, field.Name = append(renamed, fmt.Sprintf("%q is named %q", field.Name, name)), name
+			clashing, field.Name = append(clashing, field), name
 		}
 		n.schema, n.from = append(n.schema, field), append(n.from, [2]int{exec.Absent, position})
 	}
-	if renamed != nil {
-		p.notef("names clash, so right's %s", strings.Join(renamed, ", "))
+	if clashing != nil {
+		p.notef("both sides have %s, so right's is named with %s", listNames(clashing), cmp.Or(n.spec.Suffix, "_right"))
 	}
 	if name := n.spec.Indicator; name != "" {
 		if slices.Contains(n.schema.Names(), name) {
@@ -178,13 +176,11 @@ func (p *Plan) mergeKeys(n *joinNode) map[int]bool {
 		}
 		// Rows that only right has put right's cells in the column, so its type must hold them.
 		n.from[l][right] = r
-		if _, converts := n.sides[right].rules[i].Converted(); !converts || n.spec.Trim {
-			common := column.Common(field.Type, other.Type)
-			if common.String() != field.Type.String() {
-				p.notef("the key %q is %s, not %s, to hold the keys of both sides", field.Name, common, field.Type)
-			}
-			field.Type = common
+		common := column.Common(field.Type, other.Type)
+		if common.String() != field.Type.String() {
+			p.notef("the key %q is held as %s, not %s, so that the keys of both sides stay as they are", field.Name, common, field.Type)
 		}
+		field.Type = common
 	}
 	return merged
 }
@@ -194,5 +190,5 @@ func (n *joinNode) Name() string          { return "the join" }
 
 // mustFinish reports whether the join promises something about all its rows, even if few are wanted.
 func (n *joinNode) mustFinish() bool {
-	return n.spec.Validate != "" || n.spec.UnmatchedLeft != nil || n.spec.UnmatchedRight != nil
+	return n.spec.Validate != "" || n.spec.MaxRows != nil || n.spec.UnmatchedLeft != nil || n.spec.UnmatchedRight != nil
 }

@@ -108,7 +108,7 @@ func (n *joinNode) index(ctx context.Context, side int, held *exec.Held) error {
 	}
 	err := held.CheckUnique(n.spec.Validate)
 	if failure, ok := errors.AsType[*spec.Error](err); ok {
-		failure.In(n.sides[side].Name())
+		return failure.In(n.sides[side].Name())
 	}
 	return err
 }
@@ -131,7 +131,7 @@ func (n *joinNode) stream(ctx context.Context, side int, r reading, join *exec.J
 
 func (n *joinNode) explainRefusal(err error, held int) error {
 	if failure, ok := errors.AsType[*spec.Error](err); ok && memory.Refused(err) && failure.Place.Path == "" {
-		failure.In(n.sides[held].Name()).Hintf("this join holds its %s side in memory: put the smaller input there, or raise --memory-limit",
+		return failure.In(n.sides[held].Name()).Hintf("this join holds its %s side in memory: put the smaller input there, or raise --memory-limit",
 			sideNames[held])
 	}
 	return err

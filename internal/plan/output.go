@@ -28,16 +28,16 @@ type Output struct {
 }
 
 // AddFile adds an output that the caller writes itself.
-func (p *Plan) AddFile(output *spec.Output) (io.Writer, error) {
+func (p *Plan) AddFile(ctx context.Context, output *spec.Output) (io.Writer, error) {
 	out := &Output{plan: p, spec: output, done: true}
-	if err := p.add(out); err != nil {
+	if err := p.add(ctx, out); err != nil {
 		return nil, err
 	}
 	return out.file, nil
 }
 
 // AddOutput adds an output of rows.
-func (p *Plan) AddOutput(output *spec.Output, schema column.Schema) (*Output, error) {
+func (p *Plan) AddOutput(ctx context.Context, output *spec.Output, schema column.Schema) (*Output, error) {
 	f, err := namedFormat(output.Options.Format, output.Path, "--to")
 	if err != nil {
 		return nil, err
@@ -49,15 +49,15 @@ func (p *Plan) AddOutput(output *spec.Output, schema column.Schema) (*Output, er
 	if !f.Typed || !hasText(schema) {
 		out.decided = schema
 	}
-	return out, p.add(out)
+	return out, p.add(ctx, out)
 }
 
 func hasText(schema column.Schema) bool {
 	return slices.ContainsFunc(schema, func(field column.Field) bool { return field.Type.Kind == column.Text })
 }
 
-func (p *Plan) add(out *Output) error {
-	if err := out.create(); err != nil {
+func (p *Plan) add(ctx context.Context, out *Output) error {
+	if err := out.create(ctx); err != nil {
 		return err
 	}
 	earlier := p.outputs
@@ -68,12 +68,12 @@ func (p *Plan) add(out *Output) error {
 	return nil
 }
 
-func (o *Output) create() error {
+func (o *Output) create(ctx context.Context) error {
 	if o.spec.Writer != nil {
-		o.file = storage.To(o.spec.Path, o.spec.Writer)
+		o.file = storage.To(ctx, o.spec.Path, o.spec.Writer)
 		return nil
 	}
-	file, err := o.plan.env.Store.Create(o.spec.Path, !o.spec.Options.NoOverwrite)
+	file, err := o.plan.env.Store.Create(ctx, o.spec.Path, !o.spec.Options.NoOverwrite)
 	if err == nil {
 		o.file = file
 	}
@@ -91,7 +91,7 @@ func (o *Output) Sink() exec.Sink {
 	return o.sink
 }
 
-func (o *Output) begin() error {
+func (o *Output) begin(ctx context.Context) error {
 	if o.done {
 		o.sink = new(exec.Count)
 		return nil
@@ -113,7 +113,7 @@ func (o *Output) begin() error {
 		o.sink = &exec.Project{Schema: o.decided, From: o.decided.Positions(), Next: o.write}
 		if !o.file.IsStream() {
 			o.file.Discard()
-			return o.create()
+			return o.create(ctx)
 		}
 	}
 	return nil

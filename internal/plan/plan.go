@@ -74,7 +74,7 @@ func (p *Plan) Execute(ctx context.Context, root Node, columns []int, sink func(
 	}
 	for again := true; again; {
 		for _, out := range p.outputs {
-			if err := out.begin(); err != nil {
+			if err := out.begin(ctx); err != nil {
 				return err
 			}
 		}
@@ -90,6 +90,13 @@ func (p *Plan) Execute(ctx context.Context, root Node, columns []int, sink func(
 		}
 	}
 	return nil
+}
+
+// OutlastPipes makes the plan go on when an output's reader has gone, if that would lose another output or a check.
+func (p *Plan) OutlastPipes() {
+	for _, out := range p.outputs {
+		out.file.OutlastPipe = len(p.outputs) > 1 || slices.ContainsFunc(p.joins, (*joinNode).mustFinish)
+	}
 }
 
 // Commit puts every output in its place.

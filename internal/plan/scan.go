@@ -59,8 +59,11 @@ func (p *Plan) open(ctx context.Context, scan *spec.Scan) (in *storage.Input, er
 		return in, p.env.Store.Spool(ctx, in)
 	}
 	if scan.Reader != nil {
-		in = storage.Stream(scan.Path, scan.Reader)
-	} else if in, err = p.env.Store.Open(scan.Path); err != nil {
+		in, err = storage.Stream(scan.Path, scan.Reader)
+	} else {
+		in, err = p.env.Store.Open(scan.Path)
+	}
+	if err != nil {
 		return nil, err
 	}
 	p.inputs[scan] = in
@@ -90,9 +93,7 @@ func (n *scanNode) Run(ctx context.Context, columns []int, sink exec.Sink) error
 	}
 	if len(n.spec.Options.Types) > 0 {
 		schema := n.schema.Select(columns)
-		sink = &exec.Project{Schema: schema, From: schema.Positions(), Next: sink, Hint: func(cell string) string {
-			return "to read it as null, pass --null " + spec.Quote(cell) + "; or change --types"
-		}}
+		sink = &exec.Project{Schema: schema, From: schema.Positions(), Next: sink, Hint: "change --types"}
 	}
 	return exec.Run(ctx, n.env, source, sink)
 }

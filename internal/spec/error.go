@@ -52,7 +52,15 @@ func (e *Error) Hintf(format string, args ...any) *Error {
 	return e
 }
 
-// Recover, when deferred, turns a panic into an error in *err.
+// OrNull sets the hint for a cell that does not convert: to read it as null, if it is in a text file, or the other remedy.
+func (e *Error) OrNull(other string) *Error {
+	if e.Hint = other; e.Place.Line > 0 {
+		e.Hint = strings.TrimSuffix("to read it as null, pass --null "+Quote(e.Value)+"; or "+other, "; or ")
+	}
+	return e
+}
+
+// Recover turns a panic into an error in *err. It must be deferred.
 func Recover(err *error) {
 	if cause := recover(); cause != nil {
 		if invariants.Enabled {

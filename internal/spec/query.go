@@ -39,6 +39,8 @@ type Describe struct{ Input Query }
 type Job struct {
 	Query          Query
 	Output, Report *Output
+	// OutlastPipes goes on when an output's reader has gone, if there are other outputs to finish or checks to make.
+	OutlastPipes bool
 }
 
 func (*Describe) isQuery() {}

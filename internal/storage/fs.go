@@ -2,6 +2,7 @@
 package storage
 
 import (
+	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -58,6 +59,9 @@ func (OS) Remove(path string) error { return os.Remove(path) }
 
 // failure names the file as the user did, where the system's error may name a temporary one.
 func failure(verb, path string, cause error) error {
+	if errors.Is(cause, context.Canceled) || errors.Is(cause, context.DeadlineExceeded) {
+		return cause
+	}
 	reason := cause
 	if e, ok := errors.AsType[*fs.PathError](cause); ok {
 		reason = e.Err

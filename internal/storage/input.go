@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -15,11 +14,12 @@ import (
 type Input struct {
 	Path string
 
-	file   File // nil for a stream
-	size   int64
-	stream *interruptible
-	peeked []byte // bytes taken from stream that the next reader must see first
-	close  []func() error
+	file    File // nil for a stream
+	size    int64
+	stream  *streamReader
+	peeked  []byte // bytes taken from stream that the next reader must see first
+	scanned bool   // beyond a peek
+	close   []func() error
 }
 
 // Open opens a file. A pipe or a device becomes a stream.
@@ -38,15 +38,10 @@ func (s *Store) Open(path string) (*Input, error) {
 	}
 	in := &Input{Path: path, file: file, size: info.Size()}
 	if !info.Mode().IsRegular() || info.Size() == 0 { // files under /proc have no size
-		in = Stream(path, file)
+		in = &Input{Path: path, stream: &streamReader{reader: file}}
 	}
 	in.close = append(in.close, file.Close)
 	return in, nil
-}
-
-// Stream returns an input that reads from reader.
-func Stream(name string, reader io.Reader) *Input {
-	return &Input{Path: name, stream: &interruptible{reader: reader}}
 }
 
 // IsStream reports whether the input can be read only once.
@@ -59,7 +54,7 @@ func (in *Input) Size() int64 { return in.size }
 func (in *Input) Peek(ctx context.Context, n int) ([]byte, error) {
 	if have := len(in.peeked); n > have {
 		more := make([]byte, n-have)
-		size, err := in.Fill(ctx, more, int64(have))
+		size, err := in.fill(ctx, more, int64(have))
 		if err != nil {
 			return nil, err
 		}
@@ -77,12 +72,17 @@ func (in *Input) ReadAt(dst []byte, offset int64) error {
 	case errors.Is(err, io.EOF):
 		return spec.Errorf(spec.DataError, "the file shrank while it was being read").In(in.Path)
 	}
-	return in.failure(err)
+	return failure("read", in.Path, err)
 }
 
 // Fill reads from offset until dst is full or the input ends, and returns how much it read.
 // A stream must be read in order, starting within what was peeked.
 func (in *Input) Fill(ctx context.Context, dst []byte, offset int64) (int, error) {
+	in.scanned = true
+	return in.fill(ctx, dst, offset)
+}
+
+func (in *Input) fill(ctx context.Context, dst []byte, offset int64) (int, error) {
 	if !in.IsStream() {
 		n := int(min(int64(len(dst)), in.size-offset))
 		return n, in.ReadAt(dst[:n], offset)
@@ -93,7 +93,7 @@ func (in *Input) Fill(ctx context.Context, dst []byte, offset int64) (int, error
 		if n += more; errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return n, in.failure(err)
+			return n, failure("read", in.Path, err)
 		}
 	}
 	return n, nil
@@ -126,53 +126,5 @@ func (s *Store) Spool(ctx context.Context, in *Input) error {
 func (in *Input) Close() {
 	for _, closeFile := range in.close {
 		_ = closeFile() // nothing that was written is wanted
-	}
-}
-
-func (in *Input) failure(err error) error {
-	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
-		return err
-	}
-	return failure("read", in.Path, err)
-}
-
-// streamBuffer is the most that one read of a stream asks for.
-const streamBuffer = 256 << 10
-
-// interruptible reads on another goroutine, since a read of a pipe may block for ever. It reads into memory of its
-// own, because an abandoned read may finish after the caller's is gone.
-type interruptible struct {
-	reader io.Reader
-	buffer []byte
-	unread bytes.Reader
-	err    error
-}
-
-func (r *interruptible) read(ctx context.Context, dst []byte) (int, error) {
-	for r.unread.Len() == 0 {
-		if r.err != nil {
-			return 0, r.err
-		}
-		r.fill(ctx)
-	}
-	return r.unread.Read(dst)
-}
-
-func (r *interruptible) fill(ctx context.Context) {
-	if r.buffer == nil {
-		r.buffer = make([]byte, streamBuffer)
-	}
-	var n int
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		n, err = r.reader.Read(r.buffer)
-		done <- err
-	}()
-	select {
-	case r.err = <-done:
-		r.unread.Reset(r.buffer[:n])
-	case <-ctx.Done():
-		r.err = ctx.Err()
 	}
 }

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -15,6 +16,8 @@ import (
 // Output is a file that appears whole or not at all, or a stream that takes bytes as they come.
 type Output struct {
 	Path string
+	// OutlastPipe drops what nobody is reading any more, in place of failing.
+	OutlastPipe bool
 
 	fs     FS
 	writer io.Writer
@@ -25,12 +28,14 @@ type Output struct {
 	written, flushed int64
 }
 
-// To returns an output that writes to writer.
-func To(name string, writer io.Writer) *Output { return &Output{Path: name, writer: writer} }
+// To returns an output that writes to writer, for as long as ctx lasts.
+func To(ctx context.Context, name string, writer io.Writer) *Output {
+	return &Output{Path: name, writer: &streamWriter{ctx: ctx, writer: writer}}
+}
 
 // Create starts an output. Until Commit, the bytes go to a hidden file on the same file system, and no folder is made.
 // A device or a pipe is written directly.
-func (s *Store) Create(path string, overwrite bool) (*Output, error) {
+func (s *Store) Create(ctx context.Context, path string, overwrite bool) (*Output, error) {
 	info, err := s.FS.Stat(path)
 	exists := err == nil
 	switch {
@@ -41,7 +46,7 @@ func (s *Store) Create(path string, overwrite bool) (*Output, error) {
 		if err != nil {
 			return nil, failure("write", path, err)
 		}
-		return &Output{Path: path, writer: file, file: file}, nil
+		return &Output{Path: path, writer: &streamWriter{ctx: ctx, writer: file}, file: file}, nil
 	case exists && !overwrite:
 		return nil, spec.Errorf(spec.IOError, "the file exists").In(path).Hintf("to replace it, leave out --no-overwrite")
 	case !exists && !errors.Is(err, fs.ErrNotExist):
@@ -86,8 +91,8 @@ func (s *Store) followLinks(path string) string {
 
 func folderOf(path string) string {
 	dir, _ := filepath.Split(path)
-	if real, err := filepath.EvalSymlinks(dir + "."); err == nil {
-		return real
+	if resolved, err := filepath.EvalSymlinks(dir + "."); err == nil {
+		return resolved
 	}
 	return filepath.Dir(path)
 }
@@ -120,6 +125,10 @@ const writebackStep = 16 << 20
 // Write appends to the output. It serves one goroutine at a time.
 func (o *Output) Write(data []byte) (int, error) {
 	n, err := o.writer.Write(data)
+	if o.OutlastPipe && errors.Is(err, syscall.EPIPE) {
+		o.writer = io.Discard
+		return len(data), nil
+	}
 	if err != nil {
 		return n, failure("write", o.Path, err)
 	}

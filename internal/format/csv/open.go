@@ -40,6 +40,7 @@ type table struct {
 	dialect dialect
 	schema  column.Schema
 	start   position // of the first row
+	leading int64    // empty rows before the header
 	latest  *source
 }
 
@@ -139,6 +140,7 @@ func (t *table) takeHeader(s *sample, textSize int) {
 	if !t.options.NoHeader {
 		t.start.offset += int64(min(end-margin, textSize))
 		t.start.line += int64(countLines(s.buffer[margin:end]))
+		t.leading = int64(countLines(s.buffer[margin : s.first[0]+1]))
 	}
 	t.schema = make(column.Schema, len(s.first)-1)
 	for i := range t.schema {
@@ -220,6 +222,9 @@ func (t *table) Notes() (notes []string) {
 	if t.options.Delimiter == 0 && t.dialect.delimiter != t.usual {
 		notes = append(notes, fmt.Sprintf("%s: read with %q as the delimiter (to choose another, pass --delimiter)",
 			t.in.Path, t.dialect.delimiter))
+	}
+	if t.leading > 0 {
+		notes = append(notes, fmt.Sprintf("%s: skipped %s before the header", t.in.Path, spec.Count(t.leading, "empty row")))
 	}
 	if t.latest != nil && t.latest.skipped.Load() > 0 {
 		notes = append(notes, fmt.Sprintf("%s: skipped %s (to keep them as nulls, pass --keep-empty-rows)",

@@ -162,12 +162,12 @@ func (c *cursor) decodePage(header *meta.PageHeader) (err error) {
 	switch {
 	case values == 0 || encoding == meta.Plain:
 		return nil
-	case encoding == meta.RLEDictionary || encoding == meta.PlainDictionary:
+	case encoding == meta.RLEDictionary || encoding == meta.PlainDictionary: //nolint:staticcheck // old files use it
 		return c.decodeCodes(c.buffer[at:], values)
 	case encoding == meta.RLE && c.physical == meta.Boolean:
 		return c.decodeBoolRuns(c.buffer[at:], values)
 	}
-	return unsupported(fmt.Sprintf("the %v encoding cannot be read yet", encoding))
+	return unsupported(fmt.Sprintf("the %v encoding cannot be read yet; write the file as version 1", encoding))
 }
 
 func lengthPrefixed(data []byte) ([]byte, error) {

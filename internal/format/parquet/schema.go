@@ -34,7 +34,7 @@ func readSchema(elements []meta.SchemaElement) (leaves []leaf, chunks int, err e
 		}
 		l.Name = top.Name
 		if top.NumChildren.V > 0 || top.RepetitionType.V == meta.Repeated {
-			l.Type, l.refusal = column.Of(column.Struct), "lists, structs and maps in Parquet cannot be read yet"
+			l.Type, l.refusal = column.Of(nestedKind(top)), "lists, structs and maps in Parquet cannot be read yet"
 		} else if l.Type, err = flatType(top); err != nil {
 			l.Type, l.refusal = column.Of(column.Binary), err.Error()
 		}
@@ -51,6 +51,16 @@ func readSchema(elements []meta.SchemaElement) (leaves []leaf, chunks int, err e
 		leaves = append(leaves, l)
 	}
 	return leaves, chunks, nil
+}
+
+func nestedKind(e *meta.SchemaElement) column.Kind {
+	switch converted, annotated := e.ConvertedType.Get(); {
+	case annotated && (converted == deprecated.Map || converted == deprecated.MapKeyValue):
+		return column.Map
+	case annotated && converted == deprecated.List, e.RepetitionType.V == meta.Repeated:
+		return column.List
+	}
+	return column.Struct
 }
 
 var plainTypes = map[meta.Type]column.Type{

@@ -3,6 +3,7 @@ package parquet
 import (
 	"encoding/binary"
 	"io"
+	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	meta "github.com/parquet-go/parquet-go/format"
@@ -25,7 +26,11 @@ func checkWrite(schema column.Schema, options spec.Write) error {
 	for _, field := range schema {
 		if seen[field.Name] {
 			return spec.Errorf(spec.DataError, "two columns are named %q, which Parquet does not allow", field.Name).
-				Hintf("rename one")
+				Hintf("rename one in the input")
+		}
+		if !utf8.ValidString(field.Name) {
+			return spec.Errorf(spec.DataError, "the column name %q is not UTF-8, which Parquet requires", field.Name).
+				Hintf("save the input as UTF-8")
 		}
 		seen[field.Name] = true
 	}
