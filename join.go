@@ -48,11 +48,36 @@ func Keys(names ...string) []Key {
 	return keys
 }
 
+// Direction says where an as-of join looks. An equal value counts in every direction.
+type Direction string
+
+// The directions.
+const (
+	Backward Direction = "backward"
+	Forward  Direction = "forward"
+	Nearest  Direction = "nearest" // of two as close, the one behind
+)
+
+// AsOf is the columns, of numbers or times, by which rows are close. Of right rows with one value, the last is taken.
+type AsOf struct {
+	Left string
+	// Right is by default the same as Left.
+	Right string
+	// Direction is by default Backward.
+	Direction Direction
+	// Tolerance, if set, is the greatest distance: a number, or a length of time such as "90s" or "1d".
+	Tolerance string
+}
+
 // JoinOptions describe a join.
 type JoinOptions struct {
 	// Kind is by default Inner.
 	Kind JoinKind
 	On   []Key
+	// Where is SQL's ON: a pair must meet it to match. left.x and right.x name a side's column.
+	Where Expr
+	// AsOf, if it names a column, pairs a left row with only the closest of the right rows that have its key.
+	AsOf AsOf
 
 	// Trim and IgnoreCase loosen the comparison of text keys, and leave the cells as they are.
 	Trim, IgnoreCase bool
@@ -83,13 +108,16 @@ type Output struct {
 // and then right's. The right side is held in memory; a Right join holds the left side instead.
 func (q Query) Join(right Query, options JoinOptions) Query {
 	join := &spec.Join{
-		Left: q.spec, Right: right.spec, Kind: spec.JoinKind(options.Kind),
+		Left: q.spec, Right: right.spec, Kind: spec.JoinKind(options.Kind), Where: options.Where.spec(),
 		Trim: options.Trim, IgnoreCase: options.IgnoreCase, NullsEqual: options.NullsEqual,
 		Suffix: options.Suffix, Indicator: options.Indicator, Validate: spec.Relation(options.Validate),
 		UnmatchedLeft: options.UnmatchedLeft.spec(), UnmatchedRight: options.UnmatchedRight.spec(),
 	}
 	for _, key := range options.On {
 		join.Keys = append(join.Keys, spec.Key{Left: key.Left, Right: cmp.Or(key.Right, key.Left), Type: key.Type})
+	}
+	if a := options.AsOf; a != (AsOf{}) {
+		join.AsOf = &spec.AsOf{Left: a.Left, Right: cmp.Or(a.Right, a.Left), Direction: spec.Direction(a.Direction), Tolerance: a.Tolerance}
 	}
 	if options.MaxRows != nil {
 		join.MaxRows = new(*options.MaxRows)
@@ -102,4 +130,20 @@ func (o Output) spec() *spec.Output {
 		return nil
 	}
 	return &spec.Output{Path: o.Path, Options: o.Options.spec()}
+}
+
+// CrossOptions describe a cross join.
+type CrossOptions struct {
+	// Where keeps only the combinations that meet it. It knows columns by their names in the result.
+	Where Expr
+}
+
+// Cross combines every row of q with every row of the others, with the last changing fastest. q streams, and the others
+// are held in memory. A name that is taken gets _1, _2 and so on.
+func (q Query) Cross(others []Query, options CrossOptions) Query {
+	cross := &spec.Cross{Inputs: []spec.Query{q.spec}, Where: options.Where.spec()}
+	for _, other := range others {
+		cross.Inputs = append(cross.Inputs, other.spec)
+	}
+	return Query{q.engine, cross}
 }

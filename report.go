@@ -16,6 +16,7 @@ type Report struct {
 
 // JoinReport accounts for the rows of one join.
 type JoinReport struct {
+	// Kind is "cross" for each step of a cross join.
 	Kind        JoinKind
 	Left, Right SideReport
 	Rows        int64

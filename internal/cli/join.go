@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -11,42 +13,36 @@ type joinFlags struct {
 	join                          spec.Join
 	on, leftOn, rightOn           []string
 	keyTypes                      string
+	asOfColumns                   string
+	asOf                          spec.AsOf
 	maxRows                       int64
 	unmatchedLeft, unmatchedRight string
 	both, left, right             readFlags
 }
 
-func joinCommand(t terminal) *cobra.Command {
+func (j *job) joinCommand() *cobra.Command {
 	var f joinFlags
-	j := &job{terminal: t}
 	command := &cobra.Command{
-		Use:   "join LEFT RIGHT",
-		Short: "Join two tables on equal keys",
-		Long: "Join two tables on equal keys. Rows come in left's order, each with its matches in right's order.\n" +
+		Use:   "join LEFT RIGHT [MORE...]",
+		Short: "Join tables on equal keys, on a condition, or on the closest time",
+		Long: "Join tables on equal keys, on a condition, or on the closest time.\n" +
+			"Rows come in left's order, each with its matches in right's order.\n" +
 			"Text keys compare as text, so 007 and 7 differ, and an empty key matches nothing.\n" +
 			"RIGHT is held in memory (LEFT, with --how right), so put the smaller table there.\n" +
 			"Each reading flag, from --from to --types, also comes as --left-... and --right-... for one input.",
 		Example: "  tenon join orders.csv customers.csv --on customer_id\n" +
 			"  tenon join orders.csv people.parquet --left-on buyer --right-on id --how left -o out.parquet\n" +
+			"  tenon join hits.csv ranges.csv --where 'ip between first_ip and last_ip'\n" +
+			"  tenon join trades.csv quotes.csv --on symbol --asof time --tolerance 5s\n" +
 			"  tenon join orders.csv customers.csv --on customer_id --validate m:1 --unmatched-left lost.csv",
-		RunE: func(command *cobra.Command, paths []string) error {
-			query, err := f.query(j, command.Flags(), paths)
-			if err != nil {
-				return err
-			}
-			return j.run(command.Context(), query)
-		},
 	}
 	flags := command.Flags()
-	flags.SortFlags = false
 	f.register(flags)
-	flags.BoolVar(&j.counts, "count", false, "print the number of rows, without making them")
+	flags.BoolVar(&j.counts, "count", j.counts, "print the number of rows, without making them")
 	f.both.register(flags, "")
 	f.left.register(flags, "left-")
 	f.right.register(flags, "right-")
-	j.writing.register(flags)
-	j.running.register(flags)
-	return command
+	return j.complete(command, func(paths []string) (spec.Query, error) { return f.query(j, flags, paths) })
 }
 
 func (f *joinFlags) register(flags *pflag.FlagSet) {
@@ -54,6 +50,10 @@ func (f *joinFlags) register(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&f.leftOn, "left-on", nil, "left's key `COLUMNS`, where their names differ from right's")
 	flags.StringSliceVar(&f.rightOn, "right-on", nil, "right's key `COLUMNS`")
 	flags.StringVar((*string)(&f.join.Kind), "how", "inner", "the `KIND`: inner, left, right, full, semi or anti")
+	flags.StringVar(&f.join.Where.Text, "where", "", "a `CONDITION` that a pair must meet to match; left.x and right.x name a side")
+	flags.StringVar(&f.asOfColumns, "asof", "", "take only the right row that is closest in `COLUMN`, or in LEFT=RIGHT")
+	flags.StringVar((*string)(&f.asOf.Direction), "direction", "backward", "where --asof looks: `WAY` is backward, forward or nearest")
+	flags.StringVar(&f.asOf.Tolerance, "tolerance", "", "the greatest `DISTANCE` for --asof: a number, or a time such as 90s or 1d")
 	flags.StringVar(&f.keyTypes, "key-type", "", "compare keys as `TYPE`: text, number, date or a column type; or list one for each key")
 	flags.BoolVar(&f.join.Trim, "trim", false, "ignore spaces around text keys")
 	flags.BoolVar(&f.join.IgnoreCase, "ignore-case", false, "ignore letter case in text keys")
@@ -66,44 +66,80 @@ func (f *joinFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.unmatchedRight, "unmatched-right", "", "write right's rows that match nothing to `FILE`")
 }
 
+// query joins each further input to the result so far, with the same flags.
 func (f *joinFlags) query(j *job, flags *pflag.FlagSet, paths []string) (_ spec.Query, err error) {
-	if len(paths) != 2 {
-		return nil, spec.Errorf(spec.UsageError, "join takes two inputs, LEFT and RIGHT, and was given %d", len(paths))
-	}
-	if f.join.Suffix == "" {
-		return nil, spec.Errorf(spec.UsageError, "--suffix cannot be empty")
-	}
-	if f.join.Keys, err = f.keys(); err != nil {
+	if err := f.finish(j, flags); err != nil {
 		return nil, err
 	}
+	inputs, err := f.inputs(j, paths)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(inputs) < 2:
+		return nil, spec.Errorf(spec.UsageError, "join takes two inputs or more, and was given %d", len(inputs))
+	case len(inputs) > 2 && (f.unmatchedLeft != "" || f.unmatchedRight != "" || f.join.Indicator != ""):
+		return nil, spec.Errorf(spec.UsageError, "--unmatched-left, --unmatched-right and --indicator are for a join of two inputs").
+			Hintf("chain the joins with \"then\"")
+	}
+	result := inputs[0]
+	for _, input := range inputs[1:] {
+		join := f.join
+		join.Left, join.Right = result, input
+		result = &join
+	}
+	return result, nil
+}
+
+// finish puts into f.join the flags that could not be read straight into it.
+func (f *joinFlags) finish(j *job, flags *pflag.FlagSet) (err error) {
 	if flags.Changed("max-rows") {
 		f.join.MaxRows = &f.maxRows
 	}
+	switch left, right, both := strings.Cut(f.asOfColumns, "="); {
+	case f.join.Suffix == "":
+		return spec.Errorf(spec.UsageError, "--suffix cannot be empty")
+	case left == "" && (flags.Changed("asof") || flags.Changed("direction") || flags.Changed("tolerance")):
+		return spec.Errorf(spec.UsageError, "an as-of join needs --asof COLUMN, or --asof LEFT=RIGHT")
+	case both:
+		f.asOf.Left, f.asOf.Right, f.join.AsOf = left, right, &f.asOf
+	case left != "":
+		f.asOf.Left, f.asOf.Right, f.join.AsOf = left, left, &f.asOf
+	}
+	if f.join.UnmatchedLeft, err = j.sideOutput(f.unmatchedLeft); err != nil {
+		return err
+	}
+	if f.join.UnmatchedRight, err = j.sideOutput(f.unmatchedRight); err != nil {
+		return err
+	}
+	f.join.Keys, err = f.keys()
+	return err
+}
+
+// inputs reads the first input with the --left- flags, and the others with the --right- flags.
+func (f *joinFlags) inputs(j *job, paths []string) (inputs []spec.Query, err error) {
 	shared, err := f.both.options(spec.Read{}, true)
 	if err != nil {
 		return nil, err
 	}
-	for i, side := range []struct {
-		flags     *readFlags
-		input     *spec.Query
-		path      string
-		unmatched **spec.Output
-	}{
-		{&f.left, &f.join.Left, f.unmatchedLeft, &f.join.UnmatchedLeft},
-		{&f.right, &f.join.Right, f.unmatchedRight, &f.join.UnmatchedRight},
-	} {
-		options, err := side.flags.options(shared, false)
+	if j.query != nil {
+		inputs = append(inputs, j.query)
+	}
+	for _, path := range paths {
+		side := &f.right
+		if len(inputs) == 0 {
+			side = &f.left
+		}
+		options, err := side.options(shared, false)
 		if err != nil {
 			return nil, err
 		}
-		if *side.input, err = j.scan(paths[i], options); err != nil {
+		input, err := j.scan(path, options)
+		if err != nil {
 			return nil, err
 		}
-		if *side.unmatched, err = j.sideOutput(side.path); err != nil {
-			return nil, err
-		}
+		inputs = append(inputs, input)
 	}
-	return &f.join, nil
+	return inputs, nil
 }
 
 func (f *joinFlags) keys() ([]spec.Key, error) {

@@ -40,9 +40,7 @@ func Main() int {
 }
 
 func run(ctx context.Context, args []string, t terminal) int {
-	root := rootCommand(t)
-	root.SetArgs(args)
-	command, err := root.ExecuteContextC(ctx)
+	command, err := newJob(t).execute(ctx, args)
 	failure, isTenons := errors.AsType[*spec.Error](err)
 	switch {
 	case err == nil || isClosedPipe(err):
@@ -67,20 +65,23 @@ func (t terminal) say(format string, args ...any) {
 	_, _ = fmt.Fprintf(t.err, "tenon: "+format+"\n", args...)
 }
 
-func rootCommand(t terminal) *cobra.Command {
+func (j *job) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "tenon",
 		Short: "Join and convert tables in CSV, TSV and Parquet files",
 		Long: "Tenon joins and converts tables in CSV, TSV and Parquet files. Cells that are only carried along never change,\n" +
-			"rows keep their order, and an output file appears whole or not at all.",
-		Example:       "  tenon join orders.csv customers.parquet --on customer_id --how left -o out.csv",
+			"rows keep their order, and an output file appears whole or not at all.\n" +
+			"Verbs chain with \"then\": the rows so far are the next verb's first input.",
+		Example: "  tenon join orders.csv customers.parquet --on customer_id --how left -o out.csv\n" +
+			"  tenon filter orders.csv --where 'total > 10' then sort --by total:desc then head",
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetOut(t.out)
-	root.SetErr(t.err)
-	root.AddCommand(joinCommand(t), convertCommand(t), schemaCommand(t), countCommand(t), headCommand(t))
+	root.SetOut(j.out)
+	root.SetErr(j.err)
+	root.AddCommand(j.joinCommand(), j.crossCommand(), j.filterCommand(), j.selectCommand(), j.sortCommand(),
+		j.convertCommand(), j.schemaCommand(), j.countCommand(), j.headCommand())
 	return root
 }
 

@@ -26,6 +26,7 @@ func caveat(join spec.JoinReport) string {
 	switch {
 	case join.Partial:
 		return "; stopped early, so these count only the rows read"
+	case join.Kind == spec.CrossKind:
 	case join.Left.Matched == 0 && join.Left.Rows > 0 && join.Right.Rows > 0:
 		return "; warning: nothing matched (try --trim, --ignore-case or --key-type, or see tenon check)"
 	case join.ManyToMany && join.Kind != spec.Semi && join.Kind != spec.Anti:

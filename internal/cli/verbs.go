@@ -1,78 +1,126 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/internal/spec"
 )
 
-// tableCommand completes a verb that reads its inputs as one table and applies then to it.
-func tableCommand(t terminal, command *cobra.Command, counts bool, then func(spec.Query) spec.Query) *cobra.Command {
+// tableCommand completes a verb that reads its inputs as one table and applies verb to it.
+func (j *job) tableCommand(command *cobra.Command, verb func(spec.Query) (spec.Query, error)) *cobra.Command {
 	var reading readFlags
-	j := &job{terminal: t, counts: counts}
 	reading.register(command.Flags(), "")
-	if !counts {
-		j.writing.register(command.Flags())
-	}
-	j.running.register(command.Flags())
-	command.Flags().SortFlags = false
-	command.RunE = func(command *cobra.Command, paths []string) error {
-		if len(paths) == 0 {
-			return spec.Errorf(spec.UsageError, "%s needs an input", command.Name()).Hintf("name a file, or - for standard input")
+	return j.complete(command, func(paths []string) (spec.Query, error) {
+		inputs, err := j.inputs(paths, &reading)
+		switch {
+		case err != nil:
+			return nil, err
+		case len(inputs) == 0:
+			return nil, spec.Errorf(spec.UsageError, "%s needs an input", command.Name()).Hintf("name a file, or - for standard input")
+		case len(inputs) == 1:
+			return verb(inputs[0])
 		}
-		options, err := reading.options(spec.Read{}, true)
-		if err != nil {
-			return err
-		}
-		inputs := make([]spec.Query, len(paths))
-		for i, path := range paths {
-			if inputs[i], err = j.scan(path, options); err != nil {
-				return err
-			}
-		}
-		if len(inputs) == 1 {
-			return j.run(command.Context(), then(inputs[0]))
-		}
-		return j.run(command.Context(), then(&spec.Concat{Inputs: inputs}))
-	}
-	return command
+		return verb(&spec.Concat{Inputs: inputs})
+	})
 }
 
-func asItIs(input spec.Query) spec.Query { return input }
-
-func convertCommand(t terminal) *cobra.Command {
-	return tableCommand(t, &cobra.Command{
+func (j *job) convertCommand() *cobra.Command {
+	return j.tableCommand(&cobra.Command{
 		Use:   "convert INPUT...",
 		Short: "Write the rows of one or more inputs in another format",
 		Long: "Write the rows of each input in turn, matching columns by name.\n" +
 			"In Parquet, a text column takes the plainest type that changes no value; tenon schema shows which.",
 		Example: "  tenon convert orders.csv -o orders.parquet\n  tenon convert january.csv february.csv -o both.tsv",
-	}, false, asItIs)
+	}, func(input spec.Query) (spec.Query, error) { return input, nil })
 }
 
-func schemaCommand(t terminal) *cobra.Command {
-	return tableCommand(t, &cobra.Command{
+func (j *job) schemaCommand() *cobra.Command {
+	return j.tableCommand(&cobra.Command{
 		Use:     "schema INPUT...",
 		Short:   "Show each column's type, and why it has it",
 		Long:    "Show the type that each column has, or would take in Parquet, and why. Every row of a text file is read.",
 		Example: "  tenon schema orders.csv",
-	}, false, func(input spec.Query) spec.Query { return &spec.Describe{Input: input} })
+	}, func(input spec.Query) (spec.Query, error) { return &spec.Describe{Input: input}, nil })
 }
 
-func countCommand(t terminal) *cobra.Command {
-	return tableCommand(t, &cobra.Command{
-		Use:     "count INPUT...",
-		Short:   "Print the number of rows",
-		Example: "  tenon count orders.csv",
-	}, true, asItIs)
+func (j *job) countCommand() *cobra.Command {
+	command := &cobra.Command{Use: "count INPUT...", Short: "Print the number of rows", Example: "  tenon count orders.csv"}
+	return j.tableCommand(command, func(input spec.Query) (spec.Query, error) {
+		j.counts = true
+		return input, nil
+	})
 }
 
-func headCommand(t terminal) *cobra.Command {
-	command := &cobra.Command{
-		Use:     "head INPUT...",
-		Short:   "Show the first rows",
-		Example: "  tenon head orders.parquet --rows 3",
-	}
+func (j *job) headCommand() *cobra.Command {
+	command := &cobra.Command{Use: "head INPUT...", Short: "Show the first rows", Example: "  tenon head orders.parquet --rows 3"}
 	rows := command.Flags().Int64P("rows", "n", 10, "take `N` rows")
-	return tableCommand(t, command, false, func(input spec.Query) spec.Query { return &spec.Head{Input: input, Rows: *rows} })
+	return j.tableCommand(command, func(input spec.Query) (spec.Query, error) { return &spec.Head{Input: input, Rows: *rows}, nil })
+}
+
+func (j *job) filterCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "filter INPUT...",
+		Short:   "Keep the rows for which a condition is true",
+		Example: `  tenon filter orders.csv --where "total > 10 and note is not null"`,
+	}
+	where := command.Flags().String("where", "", "the `CONDITION`, in SQL")
+	return j.tableCommand(command, func(input spec.Query) (spec.Query, error) {
+		if *where == "" {
+			return nil, spec.Errorf(spec.UsageError, "filter needs --where")
+		}
+		return &spec.Filter{Input: input, Where: spec.Expression{Text: *where}}, nil
+	})
+}
+
+func (j *job) selectCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "select INPUT...",
+		Short:   "Pick, rename, compute and drop columns",
+		Example: "  tenon select orders.csv --columns '*, total * 1.2 as gross' --drop note",
+	}
+	columns := command.Flags().String("columns", "", "a `LIST` of SQL expressions, each with an optional \"as NAME\"; * is every column")
+	drop := command.Flags().StringSlice("drop", nil, "leave out these `COLUMNS`")
+	return j.tableCommand(command, func(input spec.Query) (spec.Query, error) {
+		if *columns == "" && len(*drop) == 0 {
+			return nil, spec.Errorf(spec.UsageError, "select needs --columns or --drop")
+		}
+		return &spec.Select{Input: input, Columns: spec.Expression{Text: *columns}, Drop: *drop}, nil
+	})
+}
+
+func (j *job) sortCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "sort INPUT...",
+		Short: "Put rows in order",
+		Long: "Put rows in order, with nulls last. Rows that tie keep their order. What does not fit in memory goes to --tmp-dir.\n" +
+			"In a text file, numbers come first, by value, and a column that is all times is ordered by time.",
+		Example: "  tenon sort orders.csv --by customer_id,total:desc",
+	}
+	by := command.Flags().StringSlice("by", nil, "the `COLUMNS`, each with an optional :desc and :nulls-first")
+	return j.tableCommand(command, func(input spec.Query) (spec.Query, error) {
+		sort := &spec.Sort{Input: input}
+		for _, text := range *by {
+			sort.Keys = append(sort.Keys, sortKey(text))
+		}
+		return sort, nil
+	})
+}
+
+func sortKey(text string) (key spec.SortKey) {
+	for key.Column = text; strings.Contains(key.Column, ":"); {
+		colon := strings.LastIndexByte(key.Column, ':')
+		switch strings.ToLower(key.Column[colon+1:]) {
+		case "desc":
+			key.Descending = true
+		case "nulls-first":
+			key.NullsFirst = true
+		case "asc", "nulls-last":
+		default:
+			return key
+		}
+		key.Column = key.Column[:colon]
+	}
+	return key
 }

@@ -22,6 +22,8 @@ type Caster struct {
 	To Type
 	// RefusePadded rejects a number such as 007, which may be a code.
 	RefusePadded bool
+	// NullOnFailure gives null for a cell that does not convert to a type that is not text.
+	NullOnFailure bool
 
 	out     Builder
 	renamed Vector
@@ -51,7 +53,9 @@ func (c *Caster) Cast(src *Vector) (*Vector, error) {
 		}
 		if len(text) == 0 {
 			c.out.SetNull(i)
-		} else if problem := c.parse(dst, i, text); problem != "" {
+		} else if problem := c.parse(dst, i, text); problem != "" && c.NullOnFailure {
+			c.out.SetNull(i)
+		} else if problem != "" {
 			return nil, &CellError{i, string(text), problem}
 		}
 	}
@@ -62,7 +66,7 @@ func (c *Caster) Cast(src *Vector) (*Vector, error) {
 func appendExactText(dst []byte, v *Vector, i int, to Type) []byte {
 	if v.Type.Kind == Float32 && to.Kind == Float64 && !v.IsNull(i) {
 		flat, row := v.Entry(i)
-		return appendFloat(dst, flat.Float(row), 64)
+		return AppendFloat(dst, flat.Float(row), 64)
 	}
 	return AppendText(dst, v, i)
 }
@@ -108,7 +112,7 @@ func (c *Caster) parse(dst *Vector, i int, text []byte) (problem string) {
 	case kind.IsMoment() || kind == Time:
 		return c.parseTemporal(i, text)
 	case kind == Bool:
-		dst.Data[i], ok = parseBool(text)
+		dst.Data[i], ok = ParseBool(text)
 		if len(text) == 1 && text[0]-'0' <= 1 {
 			dst.Data[i], ok = text[0]-'0', true
 		}
@@ -205,7 +209,8 @@ func (c *Caster) parseTemporal(i int, text []byte) (problem string) {
 	return ""
 }
 
-func parseBool(text []byte) (byte, bool) {
+// ParseBool reads true or false, in lower case, capitals or with one capital.
+func ParseBool(text []byte) (byte, bool) {
 	switch string(text) {
 	case "true", "True", "TRUE":
 		return 1, true

@@ -21,13 +21,13 @@ func AppendText(dst []byte, v *Vector, i int) []byte {
 	case Uint64:
 		return strconv.AppendUint(dst, uint64(v.Int(i)), 10)
 	case Float32, Float64:
-		return appendFloat(dst, v.Float(i), 8*v.Width())
+		return AppendFloat(dst, v.Float(i), 8*v.Width())
 	case Decimal:
 		return Values[Int128](v)[i].AppendDecimal(dst, int(v.Type.Scale))
 	case Date, Timestamp:
-		return appendMoment(dst, MomentAt(v, i))
+		return MomentAt(v, i).AppendText(dst)
 	case Time:
-		return appendClock(dst, MomentAt(v, i))
+		return MomentAt(v, i).AppendClock(dst)
 	case UUID:
 		id := v.Data[16*i:]
 		for _, part := range [...][]byte{id[:4], id[4:6], id[6:8], id[8:10]} {
@@ -39,8 +39,8 @@ func AppendText(dst []byte, v *Vector, i int) []byte {
 	}
 }
 
-// appendFloat appends the shortest printing. A whole number keeps ".0", so that it reads back as a float.
-func appendFloat(dst []byte, value float64, size int) []byte {
+// AppendFloat appends the shortest printing. A whole number keeps ".0", so that it reads back as a float.
+func AppendFloat(dst []byte, value float64, size int) []byte {
 	switch magnitude := math.Abs(value); {
 	case math.IsInf(value, 1):
 		return append(dst, "inf"...)

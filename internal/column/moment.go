@@ -122,8 +122,8 @@ func twoDigits(text []byte, at int) int {
 	return int(text[at]-'0')*10 + int(text[at+1]-'0')
 }
 
-// appendMoment appends m in ISO 8601.
-func appendMoment(dst []byte, m Moment) []byte {
+// AppendText appends m in ISO 8601.
+func (m Moment) AppendText(dst []byte) []byte {
 	year, month, day := time.Unix(m.Seconds, 0).UTC().Date()
 	if year < 0 {
 		dst, year = append(dst, '-'), -year
@@ -135,11 +135,11 @@ func appendMoment(dst []byte, m Moment) []byte {
 		return dst
 	}
 	m.Seconds = (m.Seconds%secondsPerDay + secondsPerDay) % secondsPerDay
-	return appendClock(append(dst, 'T'), m)
+	return m.AppendClock(append(dst, 'T'))
 }
 
-// appendClock appends m's seconds since midnight as a time, with as many digits of fraction as it needs.
-func appendClock(dst []byte, m Moment) []byte {
+// AppendClock appends m's seconds since midnight as a time, with as many digits of fraction as it needs.
+func (m Moment) AppendClock(dst []byte) []byte {
 	seconds := uint64(m.Seconds)
 	dst = append(appendPadded(dst, seconds/3600, 2), ':')
 	dst = append(appendPadded(dst, seconds/60%60, 2), ':')

@@ -2,6 +2,7 @@ package column
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"strconv"
 	"unsafe"
@@ -80,6 +81,52 @@ func (n *Number) scanExponent(text []byte) bool {
 }
 
 func (n *Number) digits() int { return len(n.head) + len(n.tail) }
+
+// Places returns the digits written after the point, less the written exponent.
+func (n *Number) Places() int { return n.places }
+
+// Sign returns -1, 0 or 1.
+func (n *Number) Sign() int {
+	if n.negative {
+		return -min(n.digits(), 1)
+	}
+	return min(n.digits(), 1)
+}
+
+// AppendMagnitude appends, for a number that is not zero, bytes that sort as magnitudes do: where its point lies, then
+// its digits in pairs, then a zero.
+func (n *Number) AppendMagnitude(dst []byte) []byte {
+	switch point := n.digits() + n.exponent; {
+	case point < -100:
+		dst = binary.BigEndian.AppendUint32(append(dst, 0), uint32(point))
+	case point > 100:
+		dst = binary.BigEndian.AppendUint32(append(dst, 255), uint32(point))
+	default:
+		dst = append(dst, byte(128+point))
+	}
+	second := false
+	for _, digits := range [...][]byte{n.head, n.tail} {
+		for _, c := range digits {
+			if second {
+				dst[len(dst)-1] += c - '0'
+			} else {
+				dst = append(dst, 1+10*(c-'0'))
+			}
+			second = !second
+		}
+	}
+	return append(dst, 0)
+}
+
+// NearestFloat reads a number, or a spelling of NaN or infinity, and rounds it if need be.
+func NearestFloat(text []byte) (float64, bool) {
+	var n Number
+	if !n.Scan(text) {
+		return NonFinite(text)
+	}
+	n.places = -1 // even an integer may be rounded
+	return n.float(text, 64)
+}
 
 // wholeDigits returns how many digits the value has before the point.
 func (n *Number) wholeDigits() int { return max(n.digits()+n.exponent, 0) }

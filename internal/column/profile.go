@@ -88,7 +88,7 @@ func (p *Profile) observe(text []byte) {
 		p.observeNumber(&n, text)
 	} else if m, ok := ParseMoment(text); ok {
 		p.observeMoment(m, text)
-	} else if _, ok := parseBool(text); ok {
+	} else if _, ok := ParseBool(text); ok {
 		p.note(isBool, text)
 	} else if _, ok := NonFinite(text); ok {
 		p.note(isNonFinite, text)

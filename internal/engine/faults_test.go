@@ -55,6 +55,11 @@ func (f faultyFile) Write(data []byte) (n int, err error) {
 	return n, err
 }
 
+func (f faultyFile) WriteAt(data []byte, offset int64) (n int, err error) {
+	err = f.fs.or(func() error { n, err = f.File.WriteAt(data, offset); return err })
+	return n, err
+}
+
 func (f faultyFile) ReadAt(data []byte, offset int64) (n int, err error) {
 	err = f.fs.or(func() error { n, err = f.File.ReadAt(data, offset); return err })
 	return n, err
@@ -83,7 +88,7 @@ func snapshot(t *testing.T, dir string) map[string]string {
 
 func TestAnyFailedCallLeavesFilesAsTheyWere(t *testing.T) {
 	t.Parallel()
-	left := "k,v\n" + strings.Repeat("1,1\n2,2\n", 40) + "3,0.5\n"
+	left := "k,v\n" + strings.Repeat("1,1\n2,2\n", 25) + "3,0.5\n"
 	right := encode(t, spec.Settings{}, typed("k,w\n1,one\n4,four\n"), spec.Write{Format: "parquet"})
 	for _, name := range []string{"out.csv", "out.parquet"} {
 		var whole map[string]string
@@ -96,10 +101,10 @@ func TestAnyFailedCallLeavesFilesAsTheyWere(t *testing.T) {
 			before := snapshot(t, dir)
 			faulty.countdown.Store(call) // with 0, nothing fails
 			join := &spec.Join{
-				Left: typed(left), Right: &spec.Scan{Path: in("right.parquet")}, Kind: spec.Full, Keys: []spec.Key{{Left: "k", Right: "k"}},
+				Left: &spec.Sort{Input: typed(left), Keys: []spec.SortKey{{Column: "k"}}}, Right: &spec.Scan{Path: in("right.parquet")}, Kind: spec.Full, Keys: []spec.Key{{Left: "k", Right: "k"}},
 				UnmatchedLeft: &spec.Output{Path: in("lost.csv")},
 			}
-			settings := spec.Settings{Threads: 3, MorselBytes: 64, RowGroupRows: 16, TempDir: dir}
+			settings := spec.Settings{Threads: 3, MorselBytes: 64, RowGroupRows: 16, TempDir: dir, ForceSpills: true}
 			_, err := engine.New(settings, faulty).Run(context.Background(), spec.Job{Query: join, Output: &spec.Output{Path: in(name)}})
 			after := snapshot(t, dir)
 			equal(t, "open files", faulty.open.Load(), 0)

@@ -17,15 +17,20 @@ import (
 //
 // Call Start, feed it the probe side, call Finish, and in any case Release.
 type Join struct {
-	Kind    spec.JoinKind
-	Probe   *Side
-	Held    *Held // indexed
-	Columns []JoinColumn
-	MaxRows *int64
-	Next    Sink
+	Kind  spec.JoinKind
+	Probe *Side
+	Held  *Held // indexed
+	// Beyond having equal keys, a pair may have to be found by a search, and to meet a residual. Either may be nil.
+	Search   *Search
+	Residual *Residual
+	Columns  []JoinColumn
+	Fetched  int // how many of the payload's first columns Columns needs
+	MaxRows  *int64
+	Next     Sink
 	// These get the rows of each side that match nothing: whole probe batches, and the payload. Either may be nil.
 	UnmatchedProbe, UnmatchedBuild Sink
 
+	searcher  searcher
 	indicator *column.Vector
 	rows      atomic.Int64
 	empty     atomic.Int64
@@ -34,18 +39,30 @@ type Join struct {
 }
 
 // Start prepares the stage.
-func (j *Join) Start() (err error) {
+func (j *Join) Start(ctx context.Context) (err error) {
+	if j.Search != nil {
+		if j.searcher, err = j.Search.index(ctx, j.Held); err != nil {
+			return err
+		}
+	}
 	j.indicator = indicatorValues(j.Probe, j.Held.side)
 	j.tally, err = j.Held.index.Tally()
 	return err
 }
 
 // Release frees what Start took.
-func (j *Join) Release() { j.tally.Release() }
+func (j *Join) Release() {
+	if j.tally.Release(); j.Search != nil {
+		j.searcher.release()
+	}
+}
+
+// byPairs reports whether only the pairs themselves can tell which rows match.
+func (j *Join) byPairs() bool { return j.Search != nil || j.Residual != nil }
 
 // Account reports on the rows probed so far, with the probe side as Left. Call it once, when probing has stopped.
 func (j *Join) Account() (report spec.JoinReport, matched column.Bitmap) {
-	matched, report.ManyToMany = j.tally.Finish()
+	matched, report.ManyToMany = j.tally.Finish(j.byPairs())
 	side := func(rows, matched, empty int64) spec.SideReport {
 		return spec.SideReport{Rows: rows, Matched: matched, Unmatched: rows - matched, EmptyKeys: empty}
 	}
@@ -88,9 +105,17 @@ func (j *Join) admit(rows int) error {
 func (j *Join) Consumer() Consumer {
 	index := j.Held.index
 	p := &prober{
-		stage: j, next: j.Next.Consumer(), assembler: j.assembler(), fetcher: j.Held.fetcher(),
+		stage: j, next: j.Next.Consumer(), assembler: j.assembler(), fetcher: j.Held.fetcher(j.Fetched),
 		finder: index.Finder(key.NewEncoder(j.Probe.Rules, j.Probe.NullsEqual)),
 		pairer: index.Pairer(j.Kind == spec.Left || j.Kind == spec.Full),
+	}
+	if j.Search != nil {
+		p.matcher = j.searcher.matcher()
+	} else {
+		p.matcher = index.Pairer(false)
+	}
+	if j.Residual != nil {
+		p.judge = j.Residual.judge(j.Held)
 	}
 	p.tee = tee{p.next}
 	if j.UnmatchedProbe != nil {
@@ -113,6 +138,11 @@ type prober struct {
 	taker     gather.Taker
 	keys      []*column.Vector
 	selected  []uint32
+
+	matcher join.Matcher
+	judge   *judge
+	buffer  join.Buffer
+	points  []*column.Vector
 }
 
 func (p *prober) Push(ctx context.Context, batch *column.Batch) (err error) {
@@ -128,24 +158,55 @@ func (p *prober) Push(ctx context.Context, batch *column.Batch) (err error) {
 		return j.Probe.keyError(batch, err)
 	}
 	j.empty.Add(int64(empty))
-	matched, pairs := p.tally.Add(leaders)
-	if p.unmatched != nil && matched < batch.Len {
+	push := p.pushByKeys
+	if j.byPairs() {
+		push = p.pushByPairs
+	}
+	matched, err := push(ctx, batch, leaders)
+	if err == nil && p.unmatched != nil && matched < batch.Len {
 		p.selected = join.Select(p.selected, leaders, false)
-		if err := p.unmatched.Push(ctx, p.taker.Take(batch, p.selected)); err != nil {
-			return err
+		err = p.unmatched.Push(ctx, p.taker.Take(batch, p.selected))
+	}
+	if err != nil || j.Kind != spec.Semi && j.Kind != spec.Anti {
+		return err
+	}
+	p.selected = join.Select(p.selected, leaders, j.Kind == spec.Semi)
+	if err := j.admit(len(p.selected)); err != nil || len(p.selected) == 0 {
+		return err
+	}
+	return p.emit(ctx, joined{len: len(p.selected), probe: batch, probeRows: p.selected})
+}
+
+// pushByKeys is pushByPairs for a join that its keys settle. It counts rows without making their pairs.
+func (p *prober) pushByKeys(ctx context.Context, batch *column.Batch, leaders []uint32) (matched int, err error) {
+	j := p.stage
+	matched, rows := p.tally.Add(leaders)
+	switch j.Kind {
+	case spec.Semi, spec.Anti:
+		return matched, nil
+	case spec.Left, spec.Full:
+		rows += batch.Len - matched
+	}
+	if err := j.admit(rows); err != nil || rows == 0 {
+		return matched, err
+	}
+	if len(j.Columns) == 0 {
+		return matched, p.next.Push(ctx, &column.Batch{Len: rows})
+	}
+	widest, unique := j.Held.widest, j.Held.index.Unique()
+	if !unique {
+		widest += widestRow(batch.Columns)
+	}
+	for pairs := range p.pairer.Pairs(leaders, batchRows(j.Held.env, widest)) {
+		probeRows := pairs.Probe
+		if unique && len(probeRows) == batch.Len {
+			probeRows = nil
+		}
+		if err := p.emitPairs(ctx, batch, pairs, probeRows); err != nil {
+			return matched, err
 		}
 	}
-	rows := rowsOut(j.Kind, batch.Len, matched, pairs)
-	switch err := j.admit(rows); {
-	case err != nil || rows == 0:
-		return err
-	case len(j.Columns) == 0:
-		return p.next.Push(ctx, &column.Batch{Len: rows})
-	case j.Kind == spec.Semi || j.Kind == spec.Anti:
-		p.selected = join.Select(p.selected, leaders, j.Kind == spec.Semi)
-		return p.emit(ctx, joined{len: rows, probe: batch, probeRows: p.selected})
-	}
-	return p.emitPairs(ctx, batch, leaders)
+	return matched, nil
 }
 
 // batchRows returns the rows for a batch that may repeat a row of the given size many times.
@@ -154,38 +215,11 @@ func batchRows(env Env, widest int) int {
 	return max(min(env.Settings.BatchRows, batchBytes/(widest+1)), 1)
 }
 
-func rowsOut(kind spec.JoinKind, probed, matched, pairs int) int {
-	switch kind {
-	case spec.Inner:
-		return pairs
-	case spec.Semi:
-		return matched
-	case spec.Anti:
-		return probed - matched
-	default:
-		return pairs + probed - matched
+func (p *prober) emitPairs(ctx context.Context, batch *column.Batch, pairs *join.Pairs, probeRows []uint32) error {
+	if err := ctx.Err(); err != nil {
+		return err
 	}
-}
-
-func (p *prober) emitPairs(ctx context.Context, batch *column.Batch, leaders []uint32) error {
-	held := p.stage.Held
-	widest := held.widest
-	if !held.index.Unique() {
-		widest += widestRow(batch.Columns)
-	}
-	for pairs := range p.pairer.Pairs(leaders, batchRows(held.env, widest)) {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		rows := joined{len(pairs.Probe), batch, pairs.Probe, p.fetcher.fetch(pairs.Build, pairs.Matched), pairs.Matched}
-		if held.index.Unique() && rows.len == batch.Len {
-			rows.probeRows = nil
-		}
-		if err := p.emit(ctx, rows); err != nil {
-			return err
-		}
-	}
-	return nil
+	return p.emit(ctx, joined{len(pairs.Probe), batch, probeRows, p.fetcher.fetch(pairs.Build, pairs.Matched), pairs.Matched})
 }
 
 func (p *prober) emit(ctx context.Context, rows joined) error {

@@ -45,6 +45,7 @@ type assembler struct {
 	scratch []columnScratch
 	batch   column.Batch
 	rows    joined
+	matched []uint32
 }
 
 type columnScratch struct {
@@ -102,7 +103,10 @@ func (a *assembler) column(c *JoinColumn, s *columnScratch) (*column.Vector, err
 	if err != nil || !hasBuild {
 		return probe, err
 	}
-	return gather.Choose(&s.chosen, a.rows.matched, gather.Flatten(&s.flatBuild, build), gather.Flatten(&s.flatProbe, probe)), nil
+	merged := s.chosen.StartCopy(gather.Flatten(&s.flatProbe, probe))
+	a.matched = a.rows.matched.Ones(a.matched, a.rows.len)
+	gather.Overlay(&s.chosen, merged, gather.Flatten(&s.flatBuild, build), a.matched)
+	return merged, nil
 }
 
 func (a *assembler) convert(with *converter, v *column.Vector, c *JoinColumn) (*column.Vector, error) {

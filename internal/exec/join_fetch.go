@@ -22,11 +22,13 @@ const (
 
 func (h *Held) makeDictionaries() error {
 	n := h.Len()
-	if n == 0 || n > maxDictionaryRows || n*len(h.payload) > maxDictionaryCells || h.rows.Size() > maxDictionaryBytes ||
-		h.env.Settings.NoDictionaries {
+	small := n <= maxDictionaryRows && n*len(h.payload) <= maxDictionaryCells && h.rows.Size() <= maxDictionaryBytes
+	// Dictionaries are outside the budget, so even those that a loop would gain by must be a small share of it.
+	affordable := int64(h.rows.Size()+16*n*len(h.payload)) < h.env.Pool.Limit()/32
+	if n == 0 || !small && (!h.Loops || !affordable) || h.env.Settings.NoDictionaries {
 		return nil
 	}
-	all := column.Batch{Len: n, Columns: h.rows.Unpacker().Unpack(gather.Range(nil, 0, n), nil)}
+	all := column.Batch{Len: n, Columns: h.rows.Unpacker().Unpack(gather.Range(nil, 0, n), nil, len(h.payload))}
 	clone, err := gather.Clone(new(memory.Heap), &all)
 	if err == nil {
 		h.dictionaries = clone.Columns
@@ -42,17 +44,17 @@ type fetcher struct {
 	columns  []*column.Vector
 }
 
-func (h *Held) fetcher() *fetcher {
-	n := len(h.payload)
+// fetcher returns a fetcher of the payload's first n columns.
+func (h *Held) fetcher(n int) *fetcher {
 	return &fetcher{h, h.rows.Unpacker(), make([]column.Builder, n), make([]*column.Vector, n)}
 }
 
 // fetch is gather.Take for the payload.
 func (f *fetcher) fetch(positions []uint32, present column.Bitmap) []*column.Vector {
 	if f.held.dictionaries == nil {
-		return f.unpacker.Unpack(positions, present)
+		return f.unpacker.Unpack(positions, present, len(f.columns))
 	}
-	for i, dict := range f.held.dictionaries {
+	for i, dict := range f.held.dictionaries[:len(f.columns)] {
 		f.columns[i] = gather.Refer(&f.builders[i], dict, positions, present)
 	}
 	return f.columns
@@ -61,8 +63,8 @@ func (f *fetcher) fetch(positions []uint32, present column.Bitmap) []*column.Vec
 // except returns the payload of the rows whose bit is clear, in order.
 func (h *Held) except(excluded column.Bitmap) format.Source {
 	batchRows := h.env.Settings.BatchRows
-	return &rangeSource{n: h.Len(), step: morselBatches * batchRows, open: func() readRange {
-		f, positions := h.fetcher(), make([]uint32, 0, batchRows)
+	return &numberSource{n: h.Len(), step: morselBatches * batchRows, open: func() readNumbers {
+		f, positions := h.fetcher(len(h.payload)), make([]uint32, 0, batchRows)
 		return func(from, to int, push func(*column.Batch) error) error {
 			for row := from; row < to; {
 				for positions = positions[:0]; row < to && len(positions) < batchRows; row++ {
@@ -99,7 +101,7 @@ func (h *Held) CheckUnique(relation spec.Relation) error {
 			}
 		}
 	}
-	examples, f := make([]string, len(first)), h.fetcher()
+	examples, f := make([]string, len(first)), h.fetcher(len(h.payload))
 	for i, group := range first {
 		examples[i] = h.describeKey(f.fetch(group[:1], nil)) + " in " + spec.Count(int64(len(group)), "row")
 	}

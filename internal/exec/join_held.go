@@ -64,6 +64,9 @@ func (s *Side) keyError(batch *column.Batch, err error) error {
 
 // Held is the sink that keeps a side of a join in memory, in order: its keys, and the columns called its payload.
 type Held struct {
+	// Loops says that every row will be fetched many times.
+	Loops bool
+
 	env     Env
 	side    *Side
 	payload []int
@@ -120,7 +123,7 @@ func (h *Held) Index(ctx context.Context) (err error) {
 	if h.env.Settings.CollideHashes {
 		hasher = hash.Hasher{}
 	}
-	if h.index, err = join.NewIndex(ctx, h.keys, hasher, h.side.NullsEqual, h.env.Settings.Threads); err != nil {
+	if h.index, err = join.NewIndex(ctx, h.keys, hasher, key.EmptyMatches(h.side.Rules, h.side.NullsEqual), h.env.Settings.Threads); err != nil {
 		return err
 	}
 	return h.makeDictionaries()
@@ -138,7 +141,7 @@ func (h *Held) Release() {
 // Consumer implements Sink.
 func (h *Held) Consumer() Consumer {
 	return &holder{
-		Held: h, encoder: key.NewEncoder(h.side.Rules, h.side.NullsEqual), keeper: h.keys.Keeper(), packer: h.rows.Packer(),
+		Held: h, encoder: key.NewEncoder(h.side.Rules, h.side.NullsEqual), keeper: h.keys.Keeper(), writer: h.rows.Writer(),
 		run: new(heldRun),
 	}
 }
@@ -147,7 +150,7 @@ type holder struct {
 	*Held
 	encoder *key.Encoder
 	keeper  join.Keeper
-	packer  *rows.Packer
+	writer  *rows.Writer
 	picked  []*column.Vector
 	ticket  int
 	run     *heldRun
@@ -168,7 +171,7 @@ func (h *holder) Push(ctx context.Context, batch *column.Batch) error {
 	}
 	h.picked = pick(h.picked, batch.Columns, h.payload)
 	h.run.widest = max(h.run.widest, widestRow(h.picked))
-	if h.run.places, err = h.packer.Pack(h.run.places, h.picked, batch.Len); err != nil {
+	if h.run.places, err = h.writer.Write(h.run.places, h.picked, batch.Len); err != nil {
 		return err
 	}
 	if len(h.run.keys) < morselBatches*h.env.Settings.BatchRows {

@@ -7,46 +7,53 @@ import (
 	"github.com/tenon/tenon/internal/format"
 )
 
-// rangeSource is a source whose morsels are ranges of the numbers below n.
-type rangeSource struct {
+// numberSource is a source whose morsels are ranges of the numbers below n.
+type numberSource struct {
 	n, step int
 	// open returns one worker's way to read a range.
-	open func() readRange
+	open func() readNumbers
 	next int
 }
 
-type readRange func(from, to int, push func(*column.Batch) error) error
+type readNumbers func(from, to int, push func(*column.Batch) error) error
 
-func (s *rangeSource) Reader() format.Reader { return &rangeReader{source: s} }
+func (s *numberSource) Reader() format.Reader { return &numberReader{source: s} }
 
-type rangeReader struct {
-	source   *rangeSource
-	read     readRange
+type numberReader struct {
+	source   *numberSource
+	read     readNumbers
 	from, to int
 }
 
-func (r *rangeReader) Claim(context.Context) (bool, error) {
+func (r *numberReader) Claim(context.Context) (bool, error) {
 	s := r.source
 	r.from, r.to = s.next, min(s.next+s.step, s.n)
 	s.next = r.to
 	return r.from < r.to, nil
 }
 
-func (r *rangeReader) Read(push func(*column.Batch) error) error {
+func (r *numberReader) Read(push func(*column.Batch) error) error {
 	if r.read == nil {
 		r.read = r.source.open()
 	}
 	return r.read(r.from, r.to, push)
 }
 
-func (r *rangeReader) Close() {}
+func (r *numberReader) Close() {}
+
+// parallel calls work for each number below n, on the run's threads.
+func parallel(ctx context.Context, env Env, n int, work func(int) error) error {
+	return Run(ctx, env, &numberSource{n: n, step: 1, open: func() readNumbers {
+		return func(i, _ int, _ func(*column.Batch) error) error { return work(i) }
+	}}, new(Count))
+}
 
 // morselBatches is how many batches make a morsel of rows that are already in memory.
 const morselBatches = 16
 
 // Batches returns the given columns of batches as a source.
 func Batches(batches []*column.Batch, columns []int) format.Source {
-	return &rangeSource{n: len(batches), step: morselBatches, open: func() readRange {
+	return &numberSource{n: len(batches), step: morselBatches, open: func() readNumbers {
 		picked := column.Batch{Columns: make([]*column.Vector, len(columns))}
 		return func(from, to int, push func(*column.Batch) error) error {
 			for _, batch := range batches[from:to] {

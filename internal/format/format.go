@@ -39,10 +39,24 @@ type Format struct {
 // Table is an opened input.
 type Table interface {
 	Schema() column.Schema
-	// Scan returns the rows, with the columns at the given distinct positions. A stream can be scanned once.
-	Scan(columns []int) (Source, error)
+	// Scan returns the rows. A stream can be scanned once.
+	Scan(request Request) (Source, error)
 	// Notes tells what had to be decided or skipped, up to the end of the latest scan.
 	Notes() []string
+}
+
+// Request says what is wanted of some rows.
+type Request struct {
+	// Columns are the positions of the columns, ascending.
+	Columns []int
+	// MorselRows, if not 0, asks for morsels of about this size at most, because each row will be costly.
+	MorselRows int
+}
+
+// With returns the request for other columns of the same rows.
+func (r Request) With(columns []int) Request {
+	r.Columns = columns
+	return r
 }
 
 // Source is rows, cut into morsels that workers can read independently.

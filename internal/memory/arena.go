@@ -20,6 +20,7 @@ type Arena struct {
 	blocks [][]byte
 	free   []byte
 	size   int
+	latest []byte // free, as it was before the latest allocation
 }
 
 // NewArena returns an empty arena.
@@ -38,9 +39,12 @@ func (a *Arena) Alloc(n int) ([]byte, error) {
 		a.size += cap(block)
 	}
 	bytes := a.free[:n:n]
-	a.free = a.free[padded:]
+	a.latest, a.free = a.free, a.free[padded:]
 	return bytes, nil
 }
+
+// Shrink keeps only the first n bytes of the latest allocation.
+func (a *Arena) Shrink(n int) { a.free = a.latest[(n+15)&^15:] }
 
 // Size returns the bytes that the arena holds.
 func (a *Arena) Size() int { return a.size }

@@ -39,7 +39,7 @@ func (p *Paged[T]) Append(pool *Pool, values []T) error {
 		if len(p.pages) > 1 { // only the first page starts small
 			room = pageLen - len(*page)
 		}
-		if err := grow(pool, page, room); err != nil {
+		if err := Grow(pool, page, room); err != nil {
 			return err
 		}
 		*page, values, p.len = append(*page, values[:n]...), values[n:], p.len+n
@@ -47,7 +47,8 @@ func (p *Paged[T]) Append(pool *Pool, values []T) error {
 	return nil
 }
 
-func grow[T any](pool *Pool, values *[]T, extra int) error {
+// Grow gives *values, which is nil or from pool, room for at least extra more. Free returns it.
+func Grow[T any](pool *Pool, values *[]T, extra int) error {
 	if cap(*values)-len(*values) >= extra {
 		return nil
 	}
@@ -78,5 +79,5 @@ func Zeros[T any](pool *Pool, n int) ([]T, error) {
 	return column.As[T](bytes)[:n], nil
 }
 
-// Free returns values that came from Zeros.
+// Free returns values that came from Zeros or Grow.
 func Free[T any](pool *Pool, values []T) { pool.Put(column.AsBytes(values[:cap(values)])) }

@@ -44,6 +44,17 @@ func NewPool(budget *Budget) *Pool {
 // Limit returns the size of the pool's budget.
 func (p *Pool) Limit() int64 { return p.budget.limit }
 
+// Room returns the bytes that the budget could still grant, counting this pool's idle blocks.
+func (p *Pool) Room() int64 {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	room := p.budget.limit - p.budget.Used()
+	for size, idle := range p.idle {
+		room += int64(size) * int64(len(idle))
+	}
+	return room
+}
+
 func blockSize(n int) int {
 	if n > 2*HugePage {
 		return (n + HugePage - 1) &^ (HugePage - 1)

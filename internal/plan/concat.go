@@ -82,16 +82,16 @@ func (p *Plan) noteDifferences(schema column.Schema, input Node, places []int) {
 func (n *concatNode) Schema() column.Schema { return n.schema }
 func (n *concatNode) Name() string          { return "the concatenated inputs" }
 
-func (n *concatNode) Run(ctx context.Context, columns []int, sink exec.Sink) error {
+func (n *concatNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
 	for i, input := range n.inputs {
-		project := &exec.Project{Schema: n.schema.Select(columns), From: slices.Repeat([]int{exec.Absent}, len(columns)), Next: sink}
+		project := &exec.Project{Schema: n.schema.Select(want.Columns), From: slices.Repeat([]int{exec.Absent}, len(want.Columns)), Next: sink}
 		var read []int
 		for position, place := range n.places[i] {
-			if at, wanted := slices.BinarySearch(columns, place); wanted {
+			if at, wanted := slices.BinarySearch(want.Columns, place); wanted {
 				project.From[at], read = len(read), append(read, position)
 			}
 		}
-		if err := input.Run(ctx, read, project); err != nil {
+		if err := input.Run(ctx, want.With(read), project); err != nil {
 			return err
 		}
 	}

@@ -20,12 +20,12 @@ func (n *describeNode) Schema() column.Schema {
 	return column.Schema{{Name: "column", Type: text}, {Name: "type", Type: text}, {Name: "reason", Type: text}}
 }
 
-func (n *describeNode) Run(ctx context.Context, columns []int, sink exec.Sink) error {
+func (n *describeNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
 	schema := n.input.Schema()
 	typing := exec.NewTyping(n.env, schema, nil)
 	// A typed file says all in its footer. Otherwise every column is read, so that declared types are checked too.
 	if scan, ok := n.input.(*scanNode); !ok || hasText(schema) || len(scan.spec.Options.Types) > 0 {
-		if err := n.input.Run(ctx, schema.Positions(), typing); err != nil {
+		if err := n.input.Run(ctx, Request{Columns: schema.Positions()}, typing); err != nil {
 			return err
 		}
 	}
@@ -43,5 +43,5 @@ func (n *describeNode) Run(ctx context.Context, columns []int, sink exec.Sink) e
 		}
 		batch.Columns = append(batch.Columns, b.Finish())
 	}
-	return exec.Run(ctx, n.env, exec.Batches([]*column.Batch{batch}, columns), sink)
+	return exec.Run(ctx, n.env, exec.Batches([]*column.Batch{batch}, want.Columns), sink)
 }

@@ -24,12 +24,12 @@ func (p *Plan) bindHead(ctx context.Context, head *spec.Head) (Node, error) {
 	return &headNode{input, head.Rows, slices.ContainsFunc(p.joins[earlier:], (*joinNode).mustFinish)}, err
 }
 
-func (n *headNode) Run(ctx context.Context, columns []int, sink exec.Sink) error {
+func (n *headNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
 	if n.rows == 0 && !n.drain {
 		return nil
 	}
 	limit := exec.NewLimit(n.rows, n.drain, sink)
-	if err := n.Node.Run(ctx, columns, limit); !errors.Is(err, limit) {
+	if err := n.Node.Run(ctx, want, limit); !errors.Is(err, limit) {
 		return err
 	}
 	return nil

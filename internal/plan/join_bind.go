@@ -7,6 +7,8 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/expr"
+	"github.com/tenon/tenon/internal/kernel/join"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -27,6 +29,11 @@ type joinNode struct {
 	schema column.Schema
 	from   [][2]int // for each column, its position in each side, or exec.Absent
 	report spec.JoinReport
+
+	residual   []*expr.Expr
+	loops      bool // every row is tried against every other
+	asOf       *join.AsOf
+	checkBuild func() error // if not nil, what to check once the build side's cells have been seen
 }
 
 type joinSide struct {
@@ -35,6 +42,10 @@ type joinSide struct {
 	rules     []key.Rule
 	unique    bool // a repeated key is an error
 	unmatched *Output
+
+	guards []*expr.Expr // conditions on this side alone
+	hidden []expr.Named
+	points []int
 }
 
 func checkJoin(j *spec.Join, kind spec.JoinKind) error {
@@ -71,6 +82,9 @@ func (p *Plan) bindJoin(ctx context.Context, j *spec.Join) (_ Node, err error) {
 	if err := p.bindColumns(n); err != nil {
 		return nil, err
 	}
+	if err := p.bindConditions(n); err != nil {
+		return nil, err
+	}
 	for side, output := range []*spec.Output{j.UnmatchedLeft, j.UnmatchedRight} {
 		if output != nil {
 			if n.sides[side].unmatched, err = p.AddOutput(ctx, output, n.sides[side].Schema()); err != nil {
@@ -84,7 +98,7 @@ func (p *Plan) bindJoin(ctx context.Context, j *spec.Join) (_ Node, err error) {
 }
 
 func (p *Plan) bindKeys(n *joinNode) error {
-	if len(n.spec.Keys) == 0 {
+	if len(n.spec.Keys) == 0 && (n.spec.Where.Text == "" && n.spec.AsOf == nil || n.spec.Validate != "") {
 		return noKeys(n.sides[left].Schema(), n.sides[right].Schema())
 	}
 	for _, k := range n.spec.Keys {
@@ -113,9 +127,22 @@ func (p *Plan) bindKeys(n *joinNode) error {
 	return nil
 }
 
+func (p *Plan) bindConditions(n *joinNode) (err error) {
+	var conditions []*expr.Expr
+	if n.spec.AsOf != nil {
+		err = p.bindAsOf(n)
+	} else if n.spec.Where.Text != "" {
+		conditions, err = expr.BindCondition(n.spec.Where, p.joinScope(n))
+	}
+	if err == nil {
+		n.useConditions(conditions)
+	}
+	return err
+}
+
 func noKeys(leftSchema, rightSchema column.Schema) error {
 	shared := slices.DeleteFunc(slices.Clone(leftSchema), func(f column.Field) bool { return candidates(rightSchema, f.Name) == nil })
-	hint := "pass --on, or --left-on with --right-on"
+	hint := "pass --on, --left-on with --right-on, or --where"
 	if len(shared) > 0 {
 		hint += "; both sides have " + listNames(shared)
 	}

@@ -8,17 +8,21 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
+
+// Request says what is wanted of a node's rows.
+type Request = format.Request
 
 // Node is a verb whose columns are known.
 type Node interface {
 	Schema() column.Schema
 	// Name tells the node's rows apart in a message.
 	Name() string
-	// Run pushes the rows into sink, with the columns at the given positions, which ascend.
-	Run(ctx context.Context, columns []int, sink exec.Sink) error
+	// Run pushes the rows into sink.
+	Run(ctx context.Context, want Request, sink exec.Sink) error
 }
 
 // Plan owns the inputs and outputs of one run. Close must follow, whatever happens.
@@ -56,6 +60,14 @@ func (p *Plan) bind(ctx context.Context, query spec.Query) (Node, error) {
 	case *spec.Describe:
 		input, err := p.bind(ctx, q.Input)
 		return &describeNode{p.env, input}, err
+	case *spec.Filter:
+		return p.bindFilter(ctx, q)
+	case *spec.Select:
+		return p.bindSelect(ctx, q)
+	case *spec.Sort:
+		return p.bindSort(ctx, q)
+	case *spec.Cross:
+		return p.bindCross(ctx, q)
 	case *spec.Join:
 		return p.bindJoin(ctx, q)
 	}
@@ -78,7 +90,7 @@ func (p *Plan) Execute(ctx context.Context, root Node, columns []int, sink func(
 				return err
 			}
 		}
-		if err := root.Run(ctx, columns, sink()); err != nil {
+		if err := root.Run(ctx, Request{Columns: columns}, sink()); err != nil {
 			return err
 		}
 		again = false

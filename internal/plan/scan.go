@@ -86,13 +86,13 @@ func (p *Plan) checkSharedTypes() error {
 func (n *scanNode) Schema() column.Schema { return n.schema }
 func (n *scanNode) Name() string          { return n.spec.Path }
 
-func (n *scanNode) Run(ctx context.Context, columns []int, sink exec.Sink) error {
-	source, err := n.table.Scan(columns)
+func (n *scanNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
+	source, err := n.table.Scan(want)
 	if err != nil {
 		return err
 	}
 	if len(n.spec.Options.Types) > 0 {
-		schema := n.schema.Select(columns)
+		schema := n.schema.Select(want.Columns)
 		sink = &exec.Project{Schema: schema, From: schema.Positions(), Next: sink, Hint: "change --types"}
 	}
 	return exec.Run(ctx, n.env, source, sink)
@@ -106,6 +106,6 @@ type valuesNode struct {
 func (n *valuesNode) Schema() column.Schema { return n.spec.Schema }
 func (n *valuesNode) Name() string          { return "the table" }
 
-func (n *valuesNode) Run(ctx context.Context, columns []int, sink exec.Sink) error {
-	return exec.Run(ctx, n.env, exec.Batches(n.spec.Batches, columns), sink)
+func (n *valuesNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
+	return exec.Run(ctx, n.env, exec.Batches(n.spec.Batches, want.Columns), sink)
 }

@@ -11,6 +11,8 @@ const (
 	Full  JoinKind = "full"
 	Semi  JoinKind = "semi"
 	Anti  JoinKind = "anti"
+	// CrossKind is only reported. A Cross asks for it.
+	CrossKind JoinKind = "cross"
 )
 
 // Relation says on which sides a key may appear only once.
@@ -34,6 +36,8 @@ type Join struct {
 	Left, Right Query
 	Kind        JoinKind
 	Keys        []Key
+	Where       Expression
+	AsOf        *AsOf
 
 	Trim       bool
 	IgnoreCase bool
@@ -45,4 +49,27 @@ type Join struct {
 	MaxRows   *int64
 
 	UnmatchedLeft, UnmatchedRight *Output
+}
+
+// Direction says where an as-of join looks.
+type Direction string
+
+// The directions. The zero value means Backward.
+const (
+	Backward Direction = "backward"
+	Forward  Direction = "forward"
+	Nearest  Direction = "nearest"
+)
+
+// AsOf pairs a left row with only the right row whose value is closest to its own.
+type AsOf struct {
+	Left, Right string
+	Direction   Direction
+	Tolerance   string // a number or a length of time; if empty, any distance will do
+}
+
+// Cross is every combination of a row from each input that meets a condition, with the last input changing fastest.
+type Cross struct {
+	Inputs []Query
+	Where  Expression
 }

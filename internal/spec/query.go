@@ -35,6 +35,40 @@ type Head struct {
 // Describe is a row for each column of its input: its name, the type that a typed format would give it, and why.
 type Describe struct{ Input Query }
 
+// Expression is SQL text, and a value for each of its question marks.
+type Expression struct {
+	Text       string
+	Parameters []Parameter
+}
+
+// Parameter is the text of a value, and the name of a column type or "interval". With no type, it is null.
+type Parameter struct{ Type, Text string }
+
+// Filter is the rows of its input for which a condition is true.
+type Filter struct {
+	Input Query
+	Where Expression
+}
+
+// Select is a list of columns made from its input's, or all of them, less some.
+type Select struct {
+	Input   Query
+	Columns Expression
+	Drop    []string
+}
+
+// Sort is its input's rows in order. Rows that tie stay in the order in which they came.
+type Sort struct {
+	Input Query
+	Keys  []SortKey
+}
+
+// SortKey is a column to sort by.
+type SortKey struct {
+	Column                 string
+	Descending, NullsFirst bool
+}
+
 // Job is a query and where its results go. With no Output, the rows are only counted.
 type Job struct {
 	Query          Query
@@ -43,6 +77,10 @@ type Job struct {
 	OutlastPipes bool
 }
 
+func (*Filter) isQuery()   {}
+func (*Select) isQuery()   {}
+func (*Sort) isQuery()     {}
+func (*Cross) isQuery()    {}
 func (*Describe) isQuery() {}
 func (*Scan) isQuery()     {}
 func (*Values) isQuery()   {}
@@ -62,4 +100,6 @@ type Settings struct {
 	RowGroupRows   int
 	CollideHashes  bool
 	NoDictionaries bool
+	OnlyLoops      bool
+	ForceSpills    bool
 }

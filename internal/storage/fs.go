@@ -25,6 +25,7 @@ type FS interface {
 type File interface {
 	io.ReadWriteCloser
 	io.ReaderAt
+	io.WriterAt
 	Stat() (fs.FileInfo, error)
 	Chmod(mode fs.FileMode) error
 	Sync() error

@@ -114,7 +114,7 @@ func (s *Store) Spool(ctx context.Context, in *Input) error {
 		if n, err = in.Fill(ctx, buffer, in.size); err != nil {
 			return err
 		}
-		if _, err = temp.Write(buffer[:n]); err != nil {
+		if err = temp.WriteAt(buffer[:n], in.size); err != nil {
 			return err
 		}
 	}

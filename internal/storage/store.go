@@ -49,13 +49,20 @@ func (s *Store) Temp() (*Temp, error) {
 	return &Temp{s.FS, file, dir, path}, nil
 }
 
-// Write appends to the file.
-func (t *Temp) Write(data []byte) (int, error) {
-	n, err := t.file.Write(data)
-	if err != nil {
-		err = failure("write a temporary file", t.dir, err)
+// WriteAt writes data at an offset. It is safe for concurrent use, as is ReadAt.
+func (t *Temp) WriteAt(data []byte, offset int64) error {
+	if _, err := t.file.WriteAt(data, offset); err != nil {
+		return failure("write a temporary file", t.dir, err)
 	}
-	return n, err
+	return nil
+}
+
+// ReadAt fills dst from an offset.
+func (t *Temp) ReadAt(dst []byte, offset int64) error {
+	if n, err := t.file.ReadAt(dst, offset); n < len(dst) {
+		return failure("read a temporary file", t.dir, err)
+	}
+	return nil
 }
 
 // Close deletes the file.

@@ -21,6 +21,7 @@ type source struct {
 	*table
 	columns []int
 	nulls   [][]byte
+	size    int // of a chunk
 
 	next    position // offset is of the first byte not read, and line of the first byte of carried
 	carried []byte   // the incomplete row at the end of the latest chunk
@@ -28,8 +29,12 @@ type source struct {
 	skipped atomic.Int64 // empty rows
 }
 
-func (t *table) Scan(columns []int) (format.Source, error) {
-	t.latest = &source{table: t, columns: columns, next: t.start}
+func (t *table) Scan(request format.Request) (format.Source, error) {
+	t.latest = &source{table: t, columns: request.Columns, next: t.start, size: t.env.Settings.MorselBytes}
+	if request.MorselRows > 0 {
+		const usualCell = 8 // bytes
+		t.latest.size = min(t.latest.size, request.MorselRows*len(t.schema)*usualCell)
+	}
 	for _, token := range t.options.Nulls {
 		t.latest.nulls = append(t.latest.nulls, []byte(token))
 	}
@@ -47,7 +52,7 @@ type chunk struct {
 // claim fills c with the next rows, and reports whether there were any.
 func (s *source) claim(ctx context.Context, c *chunk) (bool, error) {
 	// Empty rows that are kept point at as many bytes as there are columns.
-	size := max(s.env.Settings.MorselBytes, 2*len(s.carried), 2*len(s.schema)) + margin
+	size := max(s.size, 2*len(s.carried), 2*len(s.schema)) + margin
 	if size > 16*margin {
 		size -= 2*margin + 1 // so that the whole fits a block of the size that was asked for
 	}

@@ -19,16 +19,21 @@ type morsel struct {
 type source struct {
 	*table
 	columns []int
+	rows    int64  // of a morsel
 	next    morsel // only its start is set
 }
 
-func (t *table) Scan(columns []int) (format.Source, error) {
-	for _, position := range columns {
+func (t *table) Scan(request format.Request) (format.Source, error) {
+	for _, position := range request.Columns {
 		if l := &t.leaves[position]; l.refusal != "" {
 			return nil, &spec.Error{Kind: spec.DataError, Place: column.Place{Path: t.in.Path}, Column: l.Name, Problem: l.refusal}
 		}
 	}
-	return &source{table: t, columns: columns}, nil
+	s := &source{table: t, columns: request.Columns, rows: int64(t.env.Settings.RowGroupRows)}
+	if request.MorselRows > 0 {
+		s.rows = min(s.rows, int64(request.MorselRows))
+	}
+	return s, nil
 }
 
 // claim splits a large row group evenly, so that a file of few groups still occupies every worker.
@@ -36,10 +41,7 @@ func (s *source) claim() (morsel, bool) {
 	for ; s.next.group < len(s.groups); s.next = (morsel{group: s.next.group + 1, before: s.next.before + s.next.from}) {
 		if left := s.groups[s.next.group].NumRows - s.next.from; left > 0 {
 			m := s.next
-			m.to = m.from + left/max(left/int64(s.env.Settings.RowGroupRows), 1)
-			if len(s.columns) == 0 {
-				m.to = m.from + left
-			}
+			m.to = m.from + left/max(left/s.rows, 1)
 			s.next.from = m.to
 			return m, true
 		}
@@ -78,13 +80,13 @@ func (r *reader) Read(push func(*column.Batch) error) error {
 	}
 	for ; r.row < r.morsel.to; r.row += int64(r.batch.Len) {
 		// A batch stays within one page of each column, so that it has one buffer and one encoding.
-		r.batch.Len = int(min(r.morsel.to-r.row, 1<<30))
+		r.batch.Len = int(min(r.morsel.to-r.row, int64(r.env.Settings.BatchRows)))
 		for i := range r.cursors {
 			rows, err := r.cursors[i].available()
 			if err != nil {
 				return r.failure(i, err)
 			}
-			r.batch.Len = min(r.batch.Len, rows, r.env.Settings.BatchRows)
+			r.batch.Len = min(r.batch.Len, rows)
 		}
 		for i := range r.cursors {
 			var err error

@@ -85,31 +85,35 @@ func takeValidity(b *column.Builder, src column.Bitmap, rows []uint32, present c
 	}
 }
 
-// Choose returns first's value where useFirst is set and second's elsewhere. They are flat, not nested, and of one type.
-func Choose(b *column.Builder, useFirst column.Bitmap, first, second *column.Vector) *column.Vector {
-	dst := b.StartCopy(first)
-	shift, width := b.Borrow(second.Buffers), dst.Width()
-	for i := range useFirst.Zeros(dst.Len) {
-		if second.IsNull(i) {
+// Overlay sets the given rows of dst, which b is building, to src's. Both are flat, not nested, and of one width.
+func Overlay(b *column.Builder, dst, src *column.Vector, rows []uint32) {
+	shift, width := b.Borrow(src.Buffers), dst.Width()
+	for _, row := range rows {
+		i := int(row)
+		if src.IsNull(i) {
 			b.SetNull(i)
 			continue
 		}
 		if dst.Valid != nil {
 			dst.Valid.Set(i)
 		}
-		copy(dst.Data[i*width:][:width], second.Data[i*width:])
+		copy(dst.Data[i*width:][:width], src.Data[i*width:])
 		if dst.Type.Kind.HasViews() && !dst.Views()[i].IsInline() {
 			dst.Views()[i].Tail += uint64(shift)
 		}
 	}
-	return dst
 }
 
 // Taker takes rows from whole batches. Each result is valid until the next call.
 type Taker struct {
 	builders []column.Builder
 	batch    column.Batch
+	origin   column.Origin
+	rows     []uint32
 }
+
+// Locate implements column.Origin for the latest result.
+func (t *Taker) Locate(row int) column.Place { return t.origin.Locate(int(t.rows[row])) }
 
 // Take returns the rows of src at the given positions.
 func (t *Taker) Take(src *column.Batch, rows []uint32) *column.Batch {
@@ -117,6 +121,9 @@ func (t *Taker) Take(src *column.Batch, rows []uint32) *column.Batch {
 		t.builders = make([]column.Builder, len(src.Columns))
 	}
 	t.batch = column.Batch{Len: len(rows), Columns: t.batch.Columns[:0]}
+	if t.origin, t.rows = src.Origin, rows; src.Origin != nil {
+		t.batch.Origin = t
+	}
 	for i, v := range src.Columns {
 		t.batch.Columns = append(t.batch.Columns, Take(&t.builders[i], v, rows, nil))
 	}

@@ -43,7 +43,7 @@ func (p *Pairer) Pairs(leaders []uint32, limit int) iter.Seq[*Pairs] {
 			}
 			p.pairs.Probe, p.pairs.Build = p.pairs.Probe[:n], p.pairs.Build[:n]
 			if p.keepUnmatched {
-				p.markUnmatched()
+				p.matched = p.pairs.markUnmatched(p.matched)
 			}
 			if n > 0 && !yield(&p.pairs) {
 				return
@@ -81,33 +81,35 @@ func (p *Pairer) fillGroups() (n int) {
 			}
 			continue
 		}
-		for _, member := range p.index.Group(leader)[p.member:] {
-			if n == len(probe) {
-				return n
-			}
-			probe[n], build[n] = uint32(p.row), member
-			n++
-			p.member++
+		rest := p.index.Group(leader)[p.member:]
+		taken, row := copy(build[n:], rest), uint32(p.row)
+		for i := range probe[n : n+taken] {
+			probe[n+i] = row
+		}
+		if n += taken; taken < len(rest) {
+			p.member += taken
+			break
 		}
 	}
 	return n
 }
 
-func (p *Pairer) markUnmatched() {
-	build := p.pairs.Build
-	p.matched = column.Resize(p.matched, column.BitmapWords(len(build)))
-	for w := range p.matched {
+// markUnmatched sets Matched, in the memory of matched, which it returns, and turns None into 0.
+func (p *Pairs) markUnmatched(matched column.Bitmap) column.Bitmap {
+	matched = column.Resize(matched, column.BitmapWords(len(p.Build)))
+	for w := range matched {
 		var word uint64
-		rows := build[w*64 : min(w*64+64, len(build))]
+		rows := p.Build[w*64 : min(w*64+64, len(p.Build))]
 		for i, row := range rows {
 			word |= uint64(isFound(row)) << (i & 63)
 			rows[i] = row & -isFound(row)
 		}
-		p.matched[w] = word
+		matched[w] = word
 	}
-	if p.matched.Count(len(build)) < len(build) {
-		p.pairs.Matched = p.matched
+	if matched.Count(len(p.Build)) < len(p.Build) {
+		p.Matched = matched
 	}
+	return matched
 }
 
 // Select returns the probe rows that have a match, or with matched false those that have none, in the memory of rows.

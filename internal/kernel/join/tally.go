@@ -7,7 +7,7 @@ import (
 
 // Tally accounts for the probes of an index, without making their pairs. Each worker keeps one, and they are merged.
 type Tally struct {
-	ProbeRows, ProbeMatched, Pairs int64
+	ProbeRows, ProbeMatched int64
 
 	index *Index
 	// By leader: found at all, and found more than once. The second matters only where keys repeat.
@@ -45,17 +45,27 @@ func (t *Tally) Add(leaders []uint32) (matched, pairs int) {
 			}
 		}
 	}
-	t.ProbeRows += int64(len(leaders))
-	t.ProbeMatched += int64(matched)
-	t.Pairs += int64(pairs)
+	t.AddProbes(len(leaders), matched)
 	return matched, pairs
+}
+
+// AddPairs records matches one by one, for a join that is not settled by its keys. AddProbes must count their probe rows.
+func (t *Tally) AddPairs(pairs *Pairs) {
+	for _, row := range pairs.Build {
+		t.found.Set(int(row))
+	}
+}
+
+// AddProbes counts probe rows.
+func (t *Tally) AddProbes(rows, matched int) {
+	t.ProbeRows += int64(rows)
+	t.ProbeMatched += int64(matched)
 }
 
 // Absorb adds other to t, and frees it.
 func (t *Tally) Absorb(other *Tally) {
 	t.ProbeRows += other.ProbeRows
 	t.ProbeMatched += other.ProbeMatched
-	t.Pairs += other.Pairs
 	for w, word := range other.found {
 		t.foundAgain[w] |= other.foundAgain[w] | t.found[w]&word
 		t.found[w] |= word
@@ -64,9 +74,9 @@ func (t *Tally) Absorb(other *Tally) {
 }
 
 // Finish ends the tally. It returns a bit for each build row that has a match, valid until Release, and whether any key
-// that matched repeats on both sides.
-func (t *Tally) Finish() (matched column.Bitmap, manyToMany bool) {
-	if t.index.Unique() {
+// that matched repeats on both sides. byPairs says that the tally was kept with AddPairs, which does not tell that.
+func (t *Tally) Finish(byPairs bool) (matched column.Bitmap, manyToMany bool) {
+	if t.index.Unique() || byPairs {
 		return t.found, false
 	}
 	for leader := range t.index.Len() {

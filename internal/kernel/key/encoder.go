@@ -43,10 +43,15 @@ func NewEncoder(rules []Rule, nullsEqual bool) *Encoder {
 	return e
 }
 
+// EmptyMatches reports whether, under these rules, keys of length zero match each other.
+func EmptyMatches(rules []Rule, nullsEqual bool) bool {
+	return nullsEqual && len(rules) == 1 && !rules[0].Derived
+}
+
 // Dictionary returns the dictionary whose entries may be encoded in place of the rows of columns, if there is one.
 // An entry that no row uses must not be able to fail.
 func (e *Encoder) Dictionary(columns []*column.Vector) *column.Vector {
-	if len(columns) != 1 || e.parts[0].canFail(columns[0].Type) {
+	if len(columns) != 1 || e.parts[0].Derived || e.parts[0].canFail(columns[0].Type) {
 		return nil
 	}
 	return columns[0].Dict
@@ -65,7 +70,7 @@ func (e *Encoder) Encode(columns []*column.Vector) (Keys, error) {
 	}
 	keys := Keys{Views: e.encoded[0].Views(), Buffers: e.encoded[0].Buffers}
 	for _, view := range keys.Views {
-		if view.Len() == 0 {
+		if view.Len() == 0 && !e.parts[0].Derived {
 			keys.Empty++
 		}
 	}
@@ -77,16 +82,18 @@ func (e *Encoder) concatenate() Keys {
 	out := e.compound.Start(column.Of(column.Binary), e.encoded[0].Len)
 	empty := 0
 	for i := range out.Len {
-		key, hasEmpty := e.compound.Text(), false
-		for _, part := range e.encoded {
+		key, hasEmpty, hopeless := e.compound.Text(), false, false
+		for p, part := range e.encoded {
 			bytes := part.Bytes(i)
-			key, hasEmpty = append(binary.AppendUvarint(key, uint64(len(bytes))), bytes...), hasEmpty || len(bytes) == 0
+			if key = append(binary.AppendUvarint(key, uint64(len(bytes))), bytes...); len(bytes) == 0 {
+				hasEmpty, hopeless = hasEmpty || !e.parts[p].Derived, hopeless || e.parts[p].Derived || !e.nullsEqual
+			}
 		}
 		if hasEmpty {
 			empty++
-			if !e.nullsEqual {
-				key = e.compound.Text()
-			}
+		}
+		if hopeless {
+			key = e.compound.Text()
 		}
 		e.compound.SetAppended(i, key)
 	}

@@ -34,6 +34,8 @@ type Options struct {
 	Type       string // "text", "number", "date" or a column type; if empty, the columns' types decide
 	Trim       bool
 	IgnoreCase bool
+	// Derived marks a part that comes from a condition. Where it is null the key matches nothing, but is not counted as empty.
+	Derived bool
 }
 
 // Rule says how one side's column becomes its part of the key.

@@ -25,10 +25,13 @@ const (
 // Place is where a record lies: its block's number, then its offset.
 type Place uint64
 
+// PlaceOf returns the place at an offset in a block.
+func PlaceOf(block, offset int) Place { return Place(block)<<32 | Place(offset) }
+
 func (p Place) block() uint32  { return uint32(p >> 32) }
 func (p Place) offset() uint32 { return uint32(p) }
 
-// Store is a table of flat types. Packers write records in any order; Append then numbers them.
+// Store is a table of flat types. Writers add records in any order; Append then numbers them.
 type Store struct {
 	pool   *memory.Pool
 	schema column.Schema
@@ -67,9 +70,8 @@ func (s *Store) Release() {
 	s.places.Release(s.pool)
 }
 
-// Packer writes records. It serves one goroutine.
+// Packer turns rows into records. It serves one goroutine, and its zero value is ready to use.
 type Packer struct {
-	writer   *memory.BlockWriter
 	builders []column.Builder
 	columns  []source
 }
@@ -82,19 +84,16 @@ type source struct {
 	width   int // 0 for text
 }
 
-// Packer returns a new packer.
-func (s *Store) Packer() *Packer {
-	n := len(s.schema)
-	return &Packer{s.blocks.Writer(s.pool), make([]column.Builder, n), make([]source, n)}
-}
-
-// Pack copies n rows of columns into the store, and appends their places to places.
-func (p *Packer) Pack(places []Place, columns []*column.Vector, n int) ([]Place, error) {
-	if len(columns) == 0 {
-		return places, nil
+// Load begins a batch of n rows, and returns the room that is enough for all their records.
+func (p *Packer) Load(columns []*column.Vector, n int) (size int, err error) {
+	if len(p.columns) != len(columns) {
+		p.builders, p.columns = make([]column.Builder, len(columns)), make([]source, len(columns))
 	}
-	size := overrun
+	size = overrun
 	for c, v := range columns {
+		if v.Type.Kind.IsNested() {
+			return 0, spec.Errorf(spec.UsageError, "a column of type %s cannot be held", v.Type)
+		}
 		v = gather.Flatten(&p.builders[c], v)
 		p.columns[c] = source{v.Data, v.Valid, v.Buffers, v.Width()}
 		size += n * (1 + v.Width())
@@ -103,18 +102,39 @@ func (p *Packer) Pack(places []Place, columns []*column.Vector, n int) ([]Place,
 			size += longTextSize(v)
 		}
 	}
-	if uint64(size) > math.MaxUint32 {
-		return places, spec.Errorf(spec.DataError, "%s take more than 4GB, which is too long to hold", spec.Count(int64(n), "row"))
+	if size > math.MaxInt32 {
+		return 0, spec.Errorf(spec.DataError, "%s take more than 2GB, which is too long to hold", spec.Count(int64(n), "row"))
 	}
-	if err := p.writer.Reserve(size); err != nil {
+	return size, nil
+}
+
+// Writer packs rows into a store. It serves one goroutine.
+type Writer struct {
+	packer Packer
+	blocks *memory.BlockWriter
+}
+
+// Writer returns a new writer.
+func (s *Store) Writer() *Writer { return &Writer{blocks: s.blocks.Writer(s.pool)} }
+
+// Write copies n rows of columns into the store, and appends their places to places.
+func (w *Writer) Write(places []Place, columns []*column.Vector, n int) ([]Place, error) {
+	if len(columns) == 0 {
+		return places, nil
+	}
+	size, err := w.packer.Load(columns, n)
+	if err == nil {
+		err = w.blocks.Reserve(size)
+	}
+	if err != nil {
 		return places, err
 	}
-	block, at := p.writer.Filled[:cap(p.writer.Filled)], len(p.writer.Filled)
+	block, at := w.blocks.Filled[:cap(w.blocks.Filled)], len(w.blocks.Filled)
 	for i := range n {
-		places = append(places, Place(p.writer.Number)<<32|Place(at))
-		at = packRow(block, at, p.columns, i)
+		places = append(places, PlaceOf(w.blocks.Number, at))
+		at = w.packer.Put(block, at, i)
 	}
-	p.writer.Filled = block[:at]
+	w.blocks.Filled = block[:at]
 	return places, nil
 }
 
@@ -127,7 +147,9 @@ func longTextSize(v *column.Vector) (size int) {
 	return size
 }
 
-func packRow(block []byte, at int, columns []source, i int) int {
+// Put writes the record of row i at an offset in block, and returns the offset after it. It may scribble a little further.
+func (p *Packer) Put(block []byte, at, i int) int {
+	columns := p.columns
 	for c := range columns {
 		src, cell := &columns[c], (*[overrun]byte)(block[at:])
 		switch {

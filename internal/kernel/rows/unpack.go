@@ -8,9 +8,11 @@ import (
 	"github.com/tenon/tenon/internal/simd"
 )
 
-// Unpacker fetches rows from a store that has stopped growing. It serves one goroutine.
+// Unpacker turns records into columns. It serves one goroutine, and each result is valid until the next.
 type Unpacker struct {
-	store     *Store
+	schema    column.Schema
+	store     *Store // if it has one
+	blocks    [][]byte
 	starts    []unsafe.Pointer // of each block
 	cursors   []Place          // of each row's next cell
 	addresses []uintptr
@@ -18,28 +20,49 @@ type Unpacker struct {
 	columns   []*column.Vector
 }
 
-// Unpacker returns a new unpacker.
-func (s *Store) Unpacker() *Unpacker {
-	u := &Unpacker{store: s, builders: make([]column.Builder, len(s.schema)), columns: make([]*column.Vector, len(s.schema))}
-	for _, block := range s.blocks.List() {
+// NewUnpacker returns an unpacker of records that lie in the blocks given to SetBlocks.
+func NewUnpacker(schema column.Schema) *Unpacker {
+	return &Unpacker{schema: schema, builders: make([]column.Builder, len(schema)), columns: make([]*column.Vector, len(schema))}
+}
+
+// SetBlocks says what places refer to. Each block must have some padding after its last record.
+func (u *Unpacker) SetBlocks(blocks [][]byte) {
+	u.blocks, u.starts = blocks, u.starts[:0]
+	for _, block := range blocks {
 		u.starts = append(u.starts, unsafe.Pointer(&block[0]))
 	}
+}
+
+// Unpacker returns an unpacker of a store that has stopped growing.
+func (s *Store) Unpacker() *Unpacker {
+	u := NewUnpacker(s.schema)
+	u.store = s
+	u.SetBlocks(s.blocks.List())
 	return u
 }
 
-// Unpack returns the given rows, valid until the next call. Where present is not nil, a row whose bit is clear is all
+// Unpack returns the first columns of the store's given rows. Where present is not nil, a row whose bit is clear is all
 // nulls, and its number must be 0.
-func (u *Unpacker) Unpack(rows []uint32, present column.Bitmap) []*column.Vector {
-	if len(u.columns) == 0 {
-		return nil
+func (u *Unpacker) Unpack(rows []uint32, present column.Bitmap, columns int) []*column.Vector {
+	if columns > 0 {
+		u.locate(rows, present)
 	}
-	u.locate(rows, present)
-	for c, field := range u.store.schema {
+	return u.unpack(columns)
+}
+
+// UnpackAt returns the records at the given places.
+func (u *Unpacker) UnpackAt(places []Place) []*column.Vector {
+	u.cursors = append(u.cursors[:0], places...)
+	return u.unpack(len(u.schema))
+}
+
+func (u *Unpacker) unpack(columns int) []*column.Vector {
+	for c, field := range u.schema[:columns] {
 		b := &u.builders[c]
-		v := b.Start(field.Type, len(rows))
+		v := b.Start(field.Type, len(u.cursors))
 		switch width := v.Width(); {
 		case field.Type.Kind.HasViews():
-			v.Buffers = u.store.blocks.List()
+			v.Buffers = u.blocks
 			u.unpackText(b, v.Views())
 		case width == 1:
 			unpackFixed(u, b, column.Values[uint8](v))
@@ -54,7 +77,7 @@ func (u *Unpacker) Unpack(rows []uint32, present column.Bitmap) []*column.Vector
 		}
 		u.columns[c] = v
 	}
-	return u.columns
+	return u.columns[:columns]
 }
 
 // locate sets the cursors, and starts loading the records.

@@ -1,0 +1,74 @@
+package exec
+
+import (
+	"context"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr"
+	"github.com/tenon/tenon/internal/kernel/gather"
+)
+
+// Compute is the stage that makes columns from expressions.
+type Compute struct {
+	Layout  []int // the position that expressions know each incoming column by
+	Columns []*expr.Expr
+	Next    Sink
+}
+
+// Consumer implements Sink.
+func (c *Compute) Consumer() Consumer {
+	w := &computer{Consumer: c.Next.Consumer(), batch: column.Batch{Columns: make([]*column.Vector, len(c.Columns))}}
+	for _, e := range c.Columns {
+		w.evaluators = append(w.evaluators, e.Evaluator(c.Layout))
+	}
+	return w
+}
+
+type computer struct {
+	Consumer
+	evaluators []*expr.Evaluator
+	batch      column.Batch
+}
+
+func (c *computer) Push(ctx context.Context, batch *column.Batch) (err error) {
+	c.batch.Len, c.batch.Origin = batch.Len, batch.Origin
+	for i, evaluator := range c.evaluators {
+		if c.batch.Columns[i], err = evaluator.Evaluate(batch); err != nil {
+			return err
+		}
+	}
+	return c.Consumer.Push(ctx, &c.batch)
+}
+
+// Filter is the stage that keeps the rows for which a condition is true.
+type Filter struct {
+	Layout    []int // the position that the condition knows each incoming column by
+	Condition *expr.Expr
+	Keep      []int // the incoming columns to pass on
+	Next      Sink
+}
+
+// Consumer implements Sink.
+func (f *Filter) Consumer() Consumer {
+	return &filterer{Consumer: f.Next.Consumer(), keep: f.Keep, evaluator: f.Condition.Evaluator(f.Layout)}
+}
+
+type filterer struct {
+	Consumer
+	keep      []int
+	evaluator *expr.Evaluator
+	rows      []uint32
+	kept      column.Batch
+	taker     gather.Taker
+}
+
+func (f *filterer) Push(ctx context.Context, batch *column.Batch) (err error) {
+	if f.rows, err = f.evaluator.Select(f.rows, batch); err != nil || len(f.rows) == 0 {
+		return err
+	}
+	f.kept = column.Batch{Len: batch.Len, Columns: pick(f.kept.Columns, batch.Columns, f.keep), Origin: batch.Origin}
+	if len(f.rows) == batch.Len {
+		return f.Consumer.Push(ctx, &f.kept)
+	}
+	return f.Consumer.Push(ctx, f.taker.Take(&f.kept, f.rows))
+}

@@ -1,0 +1,74 @@
+package exec
+
+import (
+	"context"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/kernel/gather"
+	"github.com/tenon/tenon/internal/kernel/join"
+	"github.com/tenon/tenon/internal/memory"
+)
+
+// Search narrows the rows with equal keys by their points: to a range of them, or, with AsOf, to the closest.
+type Search struct {
+	// Probe and Build are the columns of points, in the probe's batches and in the payload, as join.Ranges lists them.
+	Probe, Build []int
+	AsOf         *join.AsOf
+}
+
+// searcher is a Search whose index has been made.
+type searcher struct {
+	matcher func() join.Matcher
+	release func()
+}
+
+func (s *Search) index(ctx context.Context, h *Held) (searcher, error) {
+	pool := h.env.Pool
+	points, usable, err := h.points(s.Build)
+	defer memory.Free(pool, points)
+	defer memory.Free(pool, usable)
+	if err != nil {
+		return searcher{}, err
+	}
+	ordered, err := join.NewOrdered(ctx, h.index, points[:h.Len()], usable, h.env.Settings.Threads)
+	if err != nil {
+		return searcher{}, err
+	}
+	if s.AsOf != nil {
+		return searcher{func() join.Matcher { return ordered.AsOfMatcher(*s.AsOf) }, ordered.Release}, nil
+	}
+	var seconds []column.Point
+	if len(s.Build) > 1 {
+		seconds = points[h.Len():]
+	}
+	ranges, err := join.NewRanges(ordered, len(s.Probe) > len(s.Build), seconds)
+	if err != nil {
+		return searcher{}, err
+	}
+	return searcher{ranges.Matcher, ranges.Release}, nil
+}
+
+// points returns columns of the payload one after another, and the rows that are null in none.
+func (h *Held) points(columns []int) (points []column.Point, usable column.Bitmap, err error) {
+	n := h.Len()
+	if points, err = memory.Zeros[column.Point](h.env.Pool, n*len(columns)); err != nil {
+		return nil, nil, err
+	}
+	if usable, err = memory.Zeros[uint64](h.env.Pool, column.BitmapWords(n)); err != nil {
+		return points, nil, err
+	}
+	usable = usable.Filled(n)
+	unpacker := h.rows.Unpacker()
+	var positions []uint32
+	for from := 0; from < n; from += len(positions) {
+		positions = gather.Range(positions, from, min(from+column.BatchRows, n))
+		payload := unpacker.Unpack(positions, nil, len(h.payload))
+		for i, c := range columns {
+			copy(points[i*n+from:], column.Values[column.Point](payload[c]))
+			for row := range payload[c].Valid.Zeros(len(positions)) {
+				usable.Clear(from + row)
+			}
+		}
+	}
+	return points, usable, nil
+}

@@ -1,0 +1,82 @@
+package exec
+
+import (
+	"sync"
+
+	"github.com/tenon/tenon/internal/memory"
+	"github.com/tenon/tenon/internal/storage"
+)
+
+// shelf keeps blocks of bytes: in memory while much of the budget is free, and from then on in a temporary file.
+// It is safe for concurrent use.
+type shelf struct {
+	env   Env
+	mutex sync.Mutex
+	arena *memory.Arena
+	file  *storage.Temp
+	size  int64 // of the file
+}
+
+// shelved is a block on a shelf.
+type shelved struct {
+	bytes  []byte // nil if it is in the file
+	offset int64
+	size   int
+}
+
+// blockPadding is how far past its end a block may be read.
+const blockPadding = 32
+
+func newShelf(env Env) *shelf { return &shelf{env: env, arena: memory.NewArena(env.Pool)} }
+
+// put copies a block.
+func (s *shelf) put(block []byte) (shelved, error) {
+	b, err := s.place(len(block))
+	switch {
+	case err != nil:
+		return b, err
+	case b.bytes == nil:
+		return b, s.file.WriteAt(block, b.offset)
+	}
+	copy(b.bytes, block)
+	return b, nil
+}
+
+func (s *shelf) place(size int) (b shelved, err error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	b.size = size
+	// The rest of the budget is for the buffers of whatever feeds the shelf, and of whatever it later feeds.
+	if s.file == nil && !s.env.Settings.ForceSpills && s.env.Pool.Room() > s.env.Pool.Limit()/5*3 {
+		if b.bytes, err = s.arena.Alloc(size + blockPadding); !memory.Refused(err) {
+			return b, err
+		}
+	}
+	if s.file == nil {
+		if s.file, err = s.env.Store.Temp(); err != nil {
+			return b, err
+		}
+	}
+	b.offset = s.size
+	s.size += int64(size)
+	return b, nil
+}
+
+// get returns a block with padding after it. If it must be read, it is read into memory from arena.
+func (s *shelf) get(b shelved, arena *memory.Arena) ([]byte, error) {
+	if b.bytes != nil {
+		return b.bytes, nil
+	}
+	bytes, err := arena.Alloc(b.size + blockPadding)
+	if err != nil {
+		return nil, err
+	}
+	return bytes, s.file.ReadAt(bytes[:b.size], b.offset)
+}
+
+func (s *shelf) release() {
+	if s.arena.Release(); s.file != nil {
+		_ = s.file.Close() // nothing that it holds is wanted
+		s.file = nil
+	}
+}

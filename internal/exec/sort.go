@@ -1,0 +1,188 @@
+package exec
+
+import (
+	"context"
+	"encoding/binary"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/kernel/rows"
+	"github.com/tenon/tenon/internal/memory"
+)
+
+// SortKey is a column to sort by.
+type SortKey struct {
+	Position int
+	key.Order
+}
+
+// Sort is the sink that takes rows in any amount and gives them back sorted, stably.
+//
+// Each worker sorts what it gets into runs, which go on a shelf. The keys are then cut into ranges of equal size, and any
+// worker makes a morsel of one range, from the blocks of every run that reach into it. It is the same in memory and on disk.
+//
+// Feed it, call Emit, and in any case Release.
+type Sort struct {
+	env    Env
+	schema column.Schema
+	keys   []SortKey
+	kinds  []atomic.Uint32 // by key: the key.CellKinds of a Text column so far
+	// runBytes is what one worker sorts at once. A run's blocks are small enough that a range may reach into many runs.
+	runBytes, blockBytes int
+
+	tickets atomic.Uint64
+	mutex   sync.Mutex
+	shelf   *shelf
+	runs    []sortedRun
+	idle    []*runMaker // with rows that are not yet in a run
+}
+
+type sortedRun struct {
+	blocks []sortedBlock
+	keys   []SortKey // as they were understood when the run was made
+}
+
+// NewSort returns an empty sort of batches of the given schema.
+func NewSort(env Env, schema column.Schema, keys []SortKey) *Sort {
+	s := &Sort{env: env, schema: schema, keys: keys, kinds: make([]atomic.Uint32, len(keys)), shelf: newShelf(env)}
+	s.runBytes = int(min(16<<20, env.Pool.Limit()/int64(16*env.Settings.Threads)))
+	if s.blockBytes = min(max(s.runBytes/512, 1<<10), 16<<10); env.Settings.ForceSpills {
+		s.runBytes, s.blockBytes = 1<<10, 1<<6
+	}
+	return s
+}
+
+// currentKeys orders a Text column by time for as long as every cell seen has been one.
+func (s *Sort) currentKeys(dst []SortKey) []SortKey {
+	dst = append(dst[:0], s.keys...)
+	for i := range dst {
+		dst[i].AsMoments = s.schema[dst[i].Position].Type.Kind == column.Text && key.CellKinds(s.kinds[i].Load()).AllMoments()
+	}
+	return dst
+}
+
+// Consumer implements Sink.
+func (s *Sort) Consumer() Consumer { return s.runMaker() }
+
+func (s *Sort) runMaker() *runMaker {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if n := len(s.idle); n > 0 {
+		m := s.idle[n-1]
+		s.idle = s.idle[:n-1]
+		return m
+	}
+	return &runMaker{Sort: s, records: records{pool: s.env.Pool}, arena: memory.NewArena(s.env.Pool)}
+}
+
+// runMaker is one worker's rows that are not yet in a run.
+type runMaker struct {
+	*Sort
+	records records
+	arena   *memory.Arena
+	size    int
+	packer  rows.Packer
+	ordinal uint64
+
+	used, wanted []SortKey
+	ordinals     []uint64
+	keyBytes     []byte
+	keyEnds      []int
+}
+
+func (m *runMaker) Begin()                    { m.ordinal = m.tickets.Add(1) << 32 }
+func (m *runMaker) End(context.Context) error { return nil }
+
+func (m *runMaker) Close() {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.idle = append(m.idle, m)
+}
+
+func (m *runMaker) Push(_ context.Context, batch *column.Batch) error {
+	for i, k := range m.keys {
+		if v := batch.Columns[k.Position]; v.Type.Kind == column.Text {
+			m.kinds[i].Or(uint32(key.CellKinds(m.kinds[i].Load()).With(v)))
+		}
+	}
+	m.ordinals = column.Resize(m.ordinals, batch.Len)
+	for i := range m.ordinals {
+		m.ordinals[i] = m.ordinal + uint64(i)
+	}
+	m.ordinal += uint64(batch.Len)
+	return m.add(batch)
+}
+
+// add takes in a batch, whose ordinals have been set.
+func (m *runMaker) add(batch *column.Batch) error {
+	if m.wanted = m.currentKeys(m.wanted); !slices.Equal(m.wanted, m.used) || m.size >= m.runBytes {
+		if err := m.flush(); err != nil {
+			return err
+		}
+		m.used = slices.Clone(m.wanted)
+	}
+	m.keyBytes, m.keyEnds = m.keyBytes[:0], m.keyEnds[:0]
+	for i, ordinal := range m.ordinals {
+		for _, k := range m.used {
+			m.keyBytes = k.Append(m.keyBytes, batch.Columns[k.Position], i)
+		}
+		m.keyBytes = binary.BigEndian.AppendUint64(m.keyBytes, ordinal)
+		m.keyEnds = append(m.keyEnds, len(m.keyBytes))
+	}
+	size, err := m.packer.Load(batch.Columns, batch.Len)
+	if err != nil {
+		return err
+	}
+	block, err := m.arena.Alloc(size + len(m.keyBytes) + recordHeader*batch.Len + blockPadding)
+	if err == nil {
+		err = m.records.reserve(batch.Len)
+	}
+	if err != nil {
+		return err
+	}
+	m.records.blocks = append(m.records.blocks, block)
+	at, keyStart := 0, 0
+	for i, keyEnd := range m.keyEnds {
+		end := m.packer.Put(block, at+recordHeader+copy(block[at+recordHeader:], m.keyBytes[keyStart:keyEnd]), i)
+		binary.LittleEndian.PutUint64(block[at:], uint64(end-at)|uint64(keyEnd-keyStart)<<32)
+		m.records.add(len(m.records.blocks)-1, at)
+		at, keyStart = end, keyEnd
+	}
+	m.arena.Shrink(at + blockPadding)
+	m.size += at + 2*16*batch.Len // with two entries for each
+	return nil
+}
+
+func (m *runMaker) flush() error {
+	if len(m.records.entries) == 0 {
+		return nil
+	}
+	if err := m.records.sort(); err != nil {
+		return err
+	}
+	blocks, err := m.records.shelve(m.shelf, m.blockBytes)
+	m.records.reset()
+	m.arena.Release()
+	m.size = 0
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.runs = append(m.runs, sortedRun{blocks, m.used})
+	return err
+}
+
+func (m *runMaker) release() {
+	m.records.release()
+	m.arena.Release()
+}
+
+// Release frees the sort.
+func (s *Sort) Release() {
+	for _, m := range s.idle {
+		m.release()
+	}
+	s.idle = nil
+	s.shelf.release()
+}

@@ -1,0 +1,171 @@
+package exec
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"slices"
+	"sort"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/kernel/radix"
+	"github.com/tenon/tenon/internal/kernel/rows"
+	"github.com/tenon/tenon/internal/memory"
+)
+
+// Emit pushes the sorted rows into sink.
+func (s *Sort) Emit(ctx context.Context, sink Sink) error {
+	if err := s.flushAll(ctx); err != nil {
+		return err
+	}
+	if err := s.rekeyStaleRuns(ctx); err != nil {
+		return err
+	}
+	// A range reads two blocks of each run only in part, so there must be few enough runs for that to be a small share.
+	for fanIn := max(s.runBytes/s.blockBytes/4, 2); len(s.runs) > fanIn; {
+		if err := s.mergePass(ctx, fanIn); err != nil {
+			return err
+		}
+	}
+	return s.eachRange(ctx, s.runs, sink, func(_ int, r *keyRange, push func(*column.Batch) error) error {
+		return r.unpack(s.env, r.unpacker, func(_ []radix.Entry, batch *column.Batch) error { return push(batch) })
+	})
+}
+
+func (s *Sort) flushAll(ctx context.Context) error {
+	makers := s.idle
+	err := parallel(ctx, s.env, len(makers), func(i int) error { return makers[i].flush() })
+	for _, m := range makers {
+		m.release()
+	}
+	s.idle = nil
+	return err
+}
+
+// rekeyStaleRuns sorts again the runs that took a column for times before a cell showed otherwise.
+func (s *Sort) rekeyStaleRuns(ctx context.Context) error {
+	final, all := s.currentKeys(nil), s.runs
+	s.runs = nil
+	var stale []sortedRun
+	for _, run := range all {
+		if slices.Equal(run.keys, final) {
+			s.runs = append(s.runs, run)
+		} else {
+			stale = append(stale, run)
+		}
+	}
+	for _, run := range stale {
+		err := s.eachRange(ctx, []sortedRun{run}, new(Count), func(_ int, r *keyRange, _ func(*column.Batch) error) error {
+			m := s.runMaker()
+			defer m.Close()
+			return r.unpack(s.env, r.unpacker, func(entries []radix.Entry, batch *column.Batch) error {
+				m.ordinals = m.ordinals[:0]
+				for _, e := range entries {
+					key := recordKey(r.at(e.Ref))
+					m.ordinals = append(m.ordinals, binary.BigEndian.Uint64(key[len(key)-ordinalSize:]))
+				}
+				return m.add(batch)
+			})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return s.flushAll(ctx)
+}
+
+// mergePass makes one run of every fanIn, on a new shelf.
+func (s *Sort) mergePass(ctx context.Context, fanIn int) error {
+	next := newShelf(s.env)
+	defer func() { next.release() }()
+	var merged []sortedRun
+	for runs := range slices.Chunk(s.runs, fanIn) {
+		parts := make([][]sortedBlock, len(s.splitters(runs)))
+		err := s.eachRange(ctx, runs, new(Count), func(i int, r *keyRange, _ func(*column.Batch) error) (err error) {
+			parts[i], err = r.shelve(next, s.blockBytes)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		merged = append(merged, sortedRun{blocks: slices.Concat(parts...)})
+	}
+	s.runs, s.shelf, next = merged, next, s.shelf
+	return nil
+}
+
+// splitters returns the first key of each range.
+func (s *Sort) splitters(runs []sortedRun) (splitters [][]byte) {
+	var blocks []sortedBlock
+	for _, run := range runs {
+		blocks = append(blocks, run.blocks...)
+	}
+	slices.SortFunc(blocks, func(a, b sortedBlock) int { return bytes.Compare(a.first, b.first) })
+	// A small range stays in cache, but it must outweigh the blocks that it reads only in part.
+	const cachedRange = 2 << 20
+	rangeBytes := min(max(cachedRange, 4*len(runs)*s.blockBytes), s.runBytes*3/4)
+	size := rangeBytes
+	for _, b := range blocks {
+		if size >= rangeBytes {
+			splitters, size = append(splitters, b.first), 0
+		}
+		size += b.size
+	}
+	return splitters
+}
+
+// keyRange is one worker's records of one range.
+type keyRange struct {
+	records
+	arena    *memory.Arena
+	unpacker *rows.Unpacker
+}
+
+// eachRange runs a source whose morsels are the ranges of runs: visit gets each, sorted, with its number.
+func (s *Sort) eachRange(ctx context.Context, runs []sortedRun, sink Sink, visit func(int, *keyRange, func(*column.Batch) error) error) error {
+	splitters := append(s.splitters(runs), nil)
+	return Run(ctx, s.env, &numberSource{n: len(splitters) - 1, step: 1, open: func() readNumbers {
+		r := &keyRange{records{pool: s.env.Pool}, memory.NewArena(s.env.Pool), rows.NewUnpacker(s.schema)}
+		return func(i, _ int, push func(*column.Batch) error) error {
+			defer r.arena.Release()
+			defer r.release()
+			r.reset()
+			for _, run := range runs {
+				if err := r.load(s.shelf, run.blocks, splitters[i], splitters[i+1]); err != nil {
+					return err
+				}
+			}
+			if len(runs) > 1 {
+				if err := r.sort(); err != nil {
+					return err
+				}
+			}
+			return visit(i, r, push)
+		}
+	}}, sink)
+}
+
+// load adds a run's records whose keys are at least low and, unless it is nil, below high.
+func (r *keyRange) load(from *shelf, blocks []sortedBlock, low, high []byte) error {
+	first := max(sort.Search(len(blocks), func(i int) bool { return bytes.Compare(blocks[i].first, low) > 0 })-1, 0)
+	end := sort.Search(len(blocks), func(i int) bool { return high != nil && bytes.Compare(blocks[i].first, high) >= 0 })
+	for i := first; i < end; i++ {
+		block, err := from.get(blocks[i].shelved, r.arena)
+		if err == nil {
+			err = r.reserve(blocks[i].size / (recordHeader + ordinalSize))
+		}
+		if err != nil {
+			return err
+		}
+		r.blocks = append(r.blocks, block)
+		for at := 0; at < blocks[i].size; at += recordSize(block[at:]) {
+			if i == end-1 && high != nil && bytes.Compare(recordKey(block[at:]), high) >= 0 {
+				break
+			}
+			if i > first || bytes.Compare(recordKey(block[at:]), low) >= 0 {
+				r.add(len(r.blocks)-1, at)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,124 @@
+package exec
+
+import (
+	"bytes"
+	"encoding/binary"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/kernel/radix"
+	"github.com/tenon/tenon/internal/kernel/rows"
+	"github.com/tenon/tenon/internal/memory"
+	"github.com/tenon/tenon/internal/simd"
+)
+
+// A sort's record is its own size and its key's, in four bytes each; then the key; then the row, packed.
+// The key ends with the row's ordinal, so that no two are equal and the sort is stable.
+const (
+	recordHeader = 8
+	ordinalSize  = 8
+)
+
+func recordSize(record []byte) int { return int(binary.LittleEndian.Uint32(record)) }
+
+func recordKey(record []byte) []byte {
+	return record[recordHeader:][:binary.LittleEndian.Uint32(record[4:])]
+}
+
+// keyWord returns the word of a record's key at a depth. What follows the key may fill it: keys differ before they end.
+func keyWord(record []byte, depth int) uint64 {
+	return binary.BigEndian.Uint64(record[recordHeader+8*depth:])
+}
+
+// records is records that lie in blocks, and a list of them to sort.
+type records struct {
+	pool      *memory.Pool
+	blocks    [][]byte
+	entries   []radix.Entry // each Ref is a rows.Place
+	addresses []uintptr
+}
+
+func (r *records) at(ref uint64) []byte { return r.blocks[ref>>32][uint32(ref):] }
+
+// reserve makes room for n more entries.
+func (r *records) reserve(n int) error { return memory.Grow(r.pool, &r.entries, n) }
+
+func (r *records) add(block, offset int) {
+	r.entries = append(r.entries, radix.Entry{Word: keyWord(r.blocks[block][offset:], 0), Ref: uint64(rows.PlaceOf(block, offset))})
+}
+
+func (r *records) sort() error {
+	var spare []radix.Entry
+	if err := memory.Grow(r.pool, &spare, len(r.entries)); err != nil {
+		return err
+	}
+	defer memory.Free(r.pool, spare)
+	radix.Sort(r.entries, spare[:len(r.entries)], func(tied []radix.Entry, depth int) bool {
+		for i := range tied {
+			tied[i].Word = keyWord(r.at(tied[i].Ref), depth)
+		}
+		return true
+	})
+	return nil
+}
+
+// prefetch starts loading the records of entries.
+func (r *records) prefetch(entries []radix.Entry) {
+	const cacheLine = 64
+	r.addresses = r.addresses[:0]
+	for _, e := range entries {
+		start := simd.Address(&r.at(e.Ref)[0])
+		r.addresses = append(r.addresses, start, start+cacheLine, start+cacheLine*3/2)
+	}
+	simd.Prefetch(r.addresses)
+}
+
+// sortedBlock is consecutive records of a run.
+type sortedBlock struct {
+	shelved
+	first []byte // key
+}
+
+// shelve copies the records, in the order of their entries, to blocks of about the given size.
+func (r *records) shelve(to *shelf, blockSize int) (blocks []sortedBlock, err error) {
+	const lookahead = 128
+	block := make([]byte, 0, blockSize)
+	for i, e := range r.entries {
+		if i%lookahead == 0 {
+			r.prefetch(r.entries[i:min(i+lookahead, len(r.entries))])
+		}
+		record := r.at(e.Ref)
+		if block = append(block, record[:recordSize(record)]...); len(block) >= blockSize || i == len(r.entries)-1 {
+			b := sortedBlock{first: bytes.Clone(recordKey(block))}
+			if b.shelved, err = to.put(block); err != nil {
+				return nil, err
+			}
+			blocks, block = append(blocks, b), block[:0]
+		}
+	}
+	return blocks, nil
+}
+
+// unpack passes on the records' rows, in the order of their entries.
+func (r *records) unpack(env Env, with *rows.Unpacker, each func([]radix.Entry, *column.Batch) error) error {
+	places := make([]rows.Place, 0, env.Settings.BatchRows)
+	with.SetBlocks(r.blocks)
+	for rest := r.entries; len(rest) > 0; rest = rest[len(places):] {
+		run := rest[:min(len(rest), cap(places))]
+		r.prefetch(run)
+		places = places[:len(run)]
+		for i, e := range run {
+			places[i] = rows.Place(e.Ref) + rows.Place(recordHeader+len(recordKey(r.at(e.Ref))))
+		}
+		if err := each(run, &column.Batch{Len: len(run), Columns: with.UnpackAt(places)}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *records) reset() { r.blocks, r.entries = r.blocks[:0], r.entries[:0] }
+
+func (r *records) release() {
+	memory.Free(r.pool, r.entries)
+	r.entries = nil
+}

@@ -1,0 +1,265 @@
+package expr
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// Scope finds the column that a name means. The qualifier is what stood before a dot, if anything did.
+type Scope func(qualifier, name string) (position int, field column.Field, err error)
+
+type binder struct {
+	scope      Scope
+	parameters []spec.Parameter
+}
+
+// BindCondition returns the parts of a condition that "and" joins, in order.
+func BindCondition(source spec.Expression, scope Scope) ([]*Expr, error) {
+	root, err := parse(source.Text, len(source.Parameters), func(p *parser) *node { return p.expression(0) })
+	if err != nil {
+		return nil, err
+	}
+	return binder{scope, source.Parameters}.conjuncts(root)
+}
+
+func (b binder) conjuncts(n *node) ([]*Expr, error) {
+	if n.kind == callNode && n.text == "and" {
+		first, err := b.conjuncts(n.args[0])
+		if err != nil {
+			return nil, err
+		}
+		rest, err := b.conjuncts(n.args[1])
+		return append(first, rest...), err
+	}
+	e, err := b.bind(n)
+	if err == nil {
+		e, err = as(e, boolClass)
+	}
+	if err != nil {
+		return nil, err
+	}
+	part := *e
+	part.position = -1 // so that a bare column is evaluated, and loses its dictionary
+	return []*Expr{&part}, nil
+}
+
+// All returns the condition that all of conditions hold.
+func All(conditions []*Expr) *Expr {
+	if len(conditions) == 1 {
+		return conditions[0]
+	}
+	return connect(conditions[0].span, 0, conditions)
+}
+
+// Named is a column that an expression makes.
+type Named struct {
+	Name string
+	*Expr
+}
+
+// BindColumns binds a list such as "a, b * 2 as c, *" to a table's columns.
+func BindColumns(source spec.Expression, schema column.Schema, scope Scope) (columns []Named, err error) {
+	items, err := parse(source.Text, len(source.Parameters), (*parser).items)
+	if err != nil {
+		return nil, err
+	}
+	for _, it := range items {
+		if it.value == nil {
+			for position, field := range schema {
+				columns = append(columns, Named{field.Name, Reference(position, field)})
+			}
+			continue
+		}
+		e, err := binder{scope, source.Parameters}.bind(it.value)
+		switch {
+		case err != nil:
+			return nil, err
+		case it.name == "" && it.value.kind == nameNode:
+			it.name = e.name
+		case it.name == "":
+			it.name = it.value.String()
+		}
+		columns = append(columns, Named{it.name, e})
+	}
+	return columns, nil
+}
+
+// Reference returns the expression that is one column.
+func Reference(position int, field column.Field) *Expr {
+	return load(raw(span{field.Name, 0, len(field.Name)}, position, field))
+}
+
+func (b binder) bind(n *node) (*Expr, error) {
+	switch n.kind {
+	case nameNode:
+		position, field, err := b.scope(n.qualifier, n.text)
+		if failure, ok := errors.AsType[*spec.Error](err); ok {
+			failure.Problem, failure.Place = n.errorf("%s", failure.Problem).Problem, column.Place{}
+		}
+		return load(raw(n.span, position, field)), err
+	case stringNode:
+		return textConstant(n.span, n.text), nil
+	case numberNode:
+		return numberConstant(n.span, n.text)
+	case parameterNode:
+		index, _ := strconv.Atoi(n.text)
+		return parameter(n.span, b.parameters[index])
+	}
+	args := make([]*Expr, len(n.args))
+	for i, arg := range n.args {
+		var err error
+		if args[i], err = b.bind(arg); err != nil {
+			return nil, err
+		}
+		if args[i].Type.Kind.IsNested() {
+			return nil, arg.errorf("a nested column cannot be part of an expression")
+		}
+	}
+	e, err := apply(n, args)
+	if err != nil {
+		return nil, err
+	}
+	return fold(e)
+}
+
+func parameter(at span, p spec.Parameter) (*Expr, error) {
+	text := textConstant(at, p.Text)
+	switch p.Type {
+	case "":
+		return nulls(at, nullClass, column.Of(column.Null)), nil
+	case "text":
+		return text, nil
+	case "interval":
+		return as(text, intervalClass)
+	}
+	t, err := column.ParseType(p.Type)
+	if err != nil {
+		return nil, at.errorf("the parameter is %s, which an expression cannot take", p.Type)
+	}
+	return fold(load(cast(at, text, t, false)))
+}
+
+func numberConstant(at span, text string) (*Expr, error) {
+	if strings.ContainsAny(text, "eE") {
+		return as(textConstant(at, text), floatClass)
+	}
+	e, err := as(textConstant(at, text), exactClass)
+	if err != nil {
+		return nil, err
+	}
+	_, fraction, hasPoint := strings.Cut(text, ".")
+	if _, err := strconv.ParseInt(text, 10, 64); err == nil {
+		e.Type = column.Of(column.Int64)
+	} else if len(text) <= column.MaxPrecision+int(boolByte(hasPoint)) {
+		e.Type = decimal(len(fraction))
+	}
+	return e, nil
+}
+
+func decimal(scale int) column.Type {
+	return column.Type{Kind: column.Decimal, Precision: column.MaxPrecision, Scale: uint8(scale)}
+}
+
+// function binds a call, once the number of its arguments has been checked.
+type function struct {
+	least, most int
+	bind        func(at span, args []*Expr) (*Expr, error)
+}
+
+// many is the most arguments of a function that takes a list.
+const many = 1 << 30
+
+// functions returns every operator and function, by name.
+func functions() map[string]function {
+	all := map[string]function{}
+	for _, group := range []map[string]function{logicFunctions(), comparisons(), arithmetic(), mathFunctions(), textFunctions(), timeFunctions()} {
+		maps.Copy(all, group)
+	}
+	return all
+}
+
+var functionTable = sync.OnceValue(functions)
+
+func apply(n *node, args []*Expr) (*Expr, error) {
+	if n.kind == castNode {
+		t, err := column.ParseType(n.text)
+		if err != nil {
+			return nil, n.errorf("%v", err)
+		}
+		return load(cast(n.span, castable(args[0], t), t, n.qualifier == "try_cast")), nil
+	}
+	f, ok := functionTable()[n.text]
+	switch {
+	case !ok:
+		closest := slices.MinFunc(slices.Sorted(maps.Keys(functionTable())), func(a, b string) int {
+			return levenshtein.ComputeDistance(a, n.text) - levenshtein.ComputeDistance(b, n.text)
+		})
+		return nil, n.errorf("there is no function %s", n.text).Hintf("the closest is %s", closest)
+	case len(args) < f.least:
+		return nil, n.errorf("%s needs %s", n.text, spec.Count(int64(f.least), "argument"))
+	case len(args) > f.most:
+		return nil, n.errorf("%s takes at most %s", n.text, spec.Count(int64(f.most), "argument"))
+	}
+	return f.bind(n.span, args)
+}
+
+// castable returns the text from which e converts to t.
+func castable(e *Expr, t column.Type) *Expr {
+	switch {
+	case e.class == boolClass && t.Kind.IsNumber():
+		e = operation{class: exactClass, each: func(r *row) error { return r.setInt(int64(r.args[0].Data[r.i])) }}.on(e.span, e)
+	case e.class == floatClass && t.Kind == column.Float64:
+		wider := *e
+		wider.Type = t
+		e = &wider
+	case e.class == momentClass && t.Kind == column.Date && e.Type.Kind != column.Time:
+		e = dateOf(e.span, e)
+	}
+	return asText(e)
+}
+
+// wholeClass stands, in a signature, for an exact number that must be whole.
+const wholeClass class = 255
+
+// taking returns a function whose arguments convert to the given classes, of which the last optional may be left out.
+func taking(optional int, classes []class, bind func(at span, args []*Expr) (*Expr, error)) function {
+	return function{len(classes) - optional, len(classes), func(at span, args []*Expr) (_ *Expr, err error) {
+		for i := range args {
+			if classes[i] == wholeClass {
+				args[i], err = asInt(args[i])
+			} else {
+				args[i], err = as(args[i], classes[i])
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+		return bind(at, args)
+	}}
+}
+
+var plainTypes = map[class]column.Type{
+	boolClass: column.Of(column.Bool), exactClass: column.Of(column.Int64), floatClass: column.Of(column.Float64),
+	textClass: column.Of(column.String),
+}
+
+// plain returns a function that works a row at a time, and whose result has the plainest type of its class.
+// Text made from untyped text stays untyped.
+func plain(result class, optional int, classes []class, each func(*row) error) function {
+	return taking(optional, classes, func(at span, args []*Expr) (*Expr, error) {
+		o := operation{class: result, t: plainTypes[result], each: each}
+		if result == textClass && len(args) > 0 && args[0].position >= 0 && args[0].Type.Kind == column.Text {
+			o.t = args[0].Type
+		}
+		return o.on(at, args...), nil
+	})
+}

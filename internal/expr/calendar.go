@@ -1,0 +1,206 @@
+package expr
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/tenon/tenon/internal/column"
+)
+
+func civil(m column.Moment) time.Time { return time.Unix(m.Seconds, int64(m.Nanos)).UTC() }
+
+func floorDivide(a, b int64) int64 { return (a - (a%b+b)%b) / b }
+
+var dateParts = map[string]func(time.Time) int64{
+	"year":      func(t time.Time) int64 { return int64(t.Year()) },
+	"quarter":   func(t time.Time) int64 { return int64(t.Month()+2) / 3 },
+	"month":     func(t time.Time) int64 { return int64(t.Month()) },
+	"week":      func(t time.Time) int64 { _, week := t.ISOWeek(); return int64(week) },
+	"day":       func(t time.Time) int64 { return int64(t.Day()) },
+	"dayofweek": func(t time.Time) int64 { return int64(t.Weekday()) },
+	"dayofyear": func(t time.Time) int64 { return int64(t.YearDay()) },
+	"hour":      func(t time.Time) int64 { return int64(t.Hour()) },
+	"minute":    func(t time.Time) int64 { return int64(t.Minute()) },
+	"second":    func(t time.Time) int64 { return int64(t.Second()) },
+	"epoch":     time.Time.Unix,
+}
+
+func timeFunctions() map[string]function {
+	all := map[string]function{
+		"interval":   {1, 1, func(_ span, args []*Expr) (*Expr, error) { return as(args[0], intervalClass) }},
+		"date":       taking(0, []class{momentClass}, func(at span, args []*Expr) (*Expr, error) { return dateOf(at, args[0]), nil }),
+		"date_trunc": taking(0, []class{textClass, momentClass}, truncate),
+		"date_diff":  taking(0, []class{textClass, momentClass, momentClass}, difference),
+		"make_date":  taking(0, []class{wholeClass, wholeClass, wholeClass}, makeDate),
+		"date_part": {2, 2, func(at span, args []*Expr) (*Expr, error) {
+			name, _ := args[0].constantText()
+			if part, ok := dateParts[strings.ToLower(string(name))]; ok {
+				return datePart(part).bind(at, args[1:])
+			}
+			return nil, args[0].errorf("expected a part of a date, such as year, day or hour")
+		}},
+	}
+	for name, part := range dateParts {
+		all[name] = datePart(part)
+	}
+	for _, kind := range []column.Kind{column.Date, column.Time, column.Timestamp} {
+		name, _, _ := strings.Cut(column.Of(kind).String(), "(")
+		all[name+" literal"] = function{1, 1, func(at span, args []*Expr) (*Expr, error) { return literal(at, args[0], kind), nil }}
+	}
+	return all
+}
+
+// literal has a zone, and nanoseconds, if its text does.
+func literal(at span, text *Expr, kind column.Kind) *Expr {
+	t := column.Of(kind)
+	if kind != column.Date {
+		spelling, _ := text.constantText()
+		m, _ := column.ParseMoment(spelling)
+		if t.Unit, t.Zoned = column.Micro, m.Zoned; m.Nanos%1000 != 0 {
+			t.Unit = column.Nano
+		}
+	}
+	return load(cast(at, text, t, false))
+}
+
+func datePart(part func(time.Time) int64) function {
+	return plain(exactClass, 0, []class{momentClass}, func(r *row) error { return r.setInt(part(civil(r.moment(0)))) })
+}
+
+func dateOf(at span, e *Expr) *Expr {
+	return operation{class: momentClass, t: column.Of(column.Date), each: func(r *row) error {
+		return r.setMoment(column.Moment{Seconds: floorDivide(r.moment(0).Seconds, secondsPerDay) * secondsPerDay}, nil)
+	}}.on(at, e)
+}
+
+func makeDate(at span, args []*Expr) (*Expr, error) {
+	return operation{class: momentClass, t: column.Of(column.Date), each: func(r *row) error {
+		t := time.Date(int(r.int(0)), time.Month(r.int(1)), int(r.int(2)), 0, 0, 0, 0, time.UTC)
+		if r.int(0) < 0 || r.int(0) > 9999 || int64(t.Month()) != r.int(1) || int64(t.Day()) != r.int(2) {
+			return errors.New("there is no such date")
+		}
+		return r.setMoment(column.Moment{Seconds: t.Unix()}, nil)
+	}}.on(at, args...), nil
+}
+
+func constantUnit(e *Expr) (unit, error) {
+	name, _ := e.constantText()
+	u, ok := unitOf(string(name))
+	if !ok || u.months == 0 && u.length < time.Microsecond {
+		return u, e.errorf("expected a unit from 'microsecond' to 'year'")
+	}
+	return u, nil
+}
+
+// mondayOffset moves the epoch to a Monday, so that weeks start on one.
+const mondayOffset = 3 * secondsPerDay
+
+// count returns how many of the unit's boundaries lie between its origin and m.
+func (u unit) count(m column.Moment) int64 {
+	switch t := civil(m); {
+	case u.months > 0:
+		return floorDivide(int64(t.Year())*12+int64(t.Month())-1, u.months)
+	case u.length >= time.Second:
+		return floorDivide(m.Seconds+mondayOffset, int64(u.length/time.Second))
+	}
+	return m.Seconds*int64(time.Second/u.length) + int64(m.Nanos)/int64(u.length)
+}
+
+func truncate(at span, args []*Expr) (*Expr, error) {
+	u, err := constantUnit(args[0])
+	return operation{class: momentClass, t: args[1].Type, each: func(r *row) error {
+		m := r.moment(0)
+		switch {
+		case u.months > 0:
+			m.Seconds, m.Nanos = time.Date(0, time.Month(u.count(m)*u.months+1), 1, 0, 0, 0, 0, time.UTC).Unix(), 0
+		case u.length >= time.Second:
+			m.Seconds, m.Nanos = u.count(m)*int64(u.length/time.Second)-mondayOffset, 0
+		default:
+			m.Nanos -= m.Nanos % int32(u.length)
+		}
+		return r.setMoment(m, nil)
+	}}.on(at, args[1]), err
+}
+
+func difference(at span, args []*Expr) (*Expr, error) {
+	u, err := constantUnit(args[0])
+	return operation{class: exactClass, t: column.Of(column.Int64), each: func(r *row) error {
+		_, err := compareMoments(r.moment(0), r.moment(1))
+		return r.setExact(exact{digits: u.count(r.moment(1)) - u.count(r.moment(0))}, err)
+	}}.on(at, args[1:]...), err
+}
+
+// orCalendar binds + or -, whose sign is given, as calendar arithmetic if either side is a time or an interval.
+func orCalendar(numeric operator, sign int) func(span, []*Expr) (*Expr, error) {
+	return func(at span, args []*Expr) (*Expr, error) {
+		a, b := args[0], args[1]
+		if sign > 0 && (a.class == intervalClass || b.class == momentClass) {
+			a, b = b, a
+		}
+		if a.class < momentClass && b.class < momentClass {
+			return numeric.bind(at, args)
+		}
+		a, err := as(a, momentClass)
+		switch {
+		case err != nil:
+			return nil, err
+		case a.Type.Kind == column.Time || b.Type.Kind == column.Time:
+			return nil, at.errorf("a time of day takes no arithmetic")
+		case b.class == intervalClass:
+			return shifted(at, a, b, sign), nil
+		case sign < 0 && b.class >= textClass:
+			return elapsed(at, a, b)
+		case a.Type.Kind != column.Date:
+			return nil, b.errorf("expected an interval, such as interval '2 hours'")
+		}
+		if b, err = asInt(b); err != nil {
+			return nil, err
+		}
+		return operation{class: momentClass, t: a.Type, each: func(r *row) error {
+			if days := r.int(1); days == int64(int32(days)) {
+				return r.setMoment(shift(r.moment(0), interval{seconds: int64(sign) * days * secondsPerDay}), nil)
+			}
+			return errors.New("the date is out of range")
+		}}.on(at, a, b), nil
+	}
+}
+
+// shifted has a type fine enough for the result. A date stays a date if it moves by a constant number of whole days.
+func shifted(at span, moment, by *Expr, sign int) *Expr {
+	step := interval{nanos: 1000}
+	if len(by.columns) == 0 {
+		if v, _ := by.value(); v != nil {
+			step = column.Values[interval](v)[0]
+		}
+	}
+	t := moment.Type
+	if t.Kind == column.Date && !step.isWholeDays() || t.Kind == column.Timestamp && step.nanos%1e6 != 0 {
+		t.Kind, t.Unit = column.Timestamp, max(t.Unit, column.Micro)
+	}
+	if t.Kind == column.Timestamp && step.nanos%1000 != 0 {
+		t.Unit = column.Nano
+	}
+	return operation{class: momentClass, t: t, each: func(r *row) error {
+		if sign < 0 {
+			return r.setMoment(shift(r.moment(0), r.interval(1).negated()), nil)
+		}
+		return r.setMoment(shift(r.moment(0), r.interval(1)), nil)
+	}}.on(at, moment, by)
+}
+
+// elapsed is a number of days between dates, and an interval between other times.
+func elapsed(at span, to, from *Expr) (*Expr, error) {
+	from, err := as(from, momentClass)
+	if err != nil {
+		return nil, err
+	}
+	if to.Type.Kind == column.Date && from.Type.Kind == column.Date {
+		return difference(at, []*Expr{textConstant(at, "day"), from, to})
+	}
+	return operation{class: intervalClass, t: column.Of(column.Text), each: func(r *row) error {
+		column.Values[interval](r.out)[r.i] = between(r.moment(1), r.moment(0))
+		_, err := compareMoments(r.moment(0), r.moment(1))
+		return err
+	}}.on(at, to, from), nil
+}

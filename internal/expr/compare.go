@@ -1,0 +1,244 @@
+package expr
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"math"
+	"math/big"
+
+	"github.com/tenon/tenon/internal/column"
+)
+
+// Outcomes is the set of results of a comparison that make it true.
+type Outcomes uint8
+
+// The three results.
+const (
+	Less Outcomes = 1 << iota
+	Equal
+	Greater
+)
+
+// Mirrored returns the outcomes of the same comparison with its sides swapped.
+func (o Outcomes) Mirrored() Outcomes { return o&Equal | o&Less<<2 | o&Greater>>2 }
+
+func (o Outcomes) holds(order int) bool { return o>>(order+1)&1 != 0 }
+
+// Comparison is two expressions in the classes in which they compare.
+type Comparison struct {
+	Outcomes Outcomes
+	Sides    [2]*Expr
+}
+
+// Comparison returns the expression as a comparison, if it is one.
+func (e *Expr) Comparison() (Comparison, bool) {
+	if e.comparison == nil {
+		return Comparison{}, false
+	}
+	return *e.comparison, true
+}
+
+func comparisons() map[string]function {
+	all := map[string]function{}
+	for name, outcomes := range map[string]Outcomes{
+		"<": Less, "<=": Less | Equal, "=": Equal, "<>": Less | Greater, ">=": Greater | Equal, ">": Greater,
+	} {
+		all[name] = function{2, 2, func(at span, args []*Expr) (*Expr, error) { return compare(at, outcomes, args[0], args[1]) }}
+	}
+	return all
+}
+
+// Compare returns the comparison of two expressions.
+func Compare(outcomes Outcomes, a, b *Expr) (*Expr, error) { return compare(a.span, outcomes, a, b) }
+
+func compare(at span, outcomes Outcomes, a, b *Expr) (*Expr, error) {
+	ordered := outcomes != Equal && outcomes != Less|Greater
+	sides, err := reconcile(at, [2]*Expr{a, b}, ordered)
+	if err != nil {
+		return nil, err
+	}
+	order, all := orderOf(sides, ordered), shortcut(nil)
+	switch c := sides[0].class; {
+	case c != sides[1].class:
+	case c == exactClass:
+		all = compareAll[int64](outcomes, column.Int64)
+	case c == floatClass:
+		all = compareAll[float64](outcomes, column.Float64)
+	case c == textClass && !ordered:
+		all = equalTexts(outcomes)
+	}
+	e := operation{boolClass, column.Of(column.Bool), func(r *row) error {
+		result, err := order(r)
+		_ = r.setBool(outcomes.holds(result))
+		return err
+	}, all}.on(at, sides[:]...)
+	e.comparison = &Comparison{outcomes, sides}
+	return e, nil
+}
+
+// reconcile converts the side that has less of a type to the other's class.
+func reconcile(at span, sides [2]*Expr, ordered bool) (_ [2]*Expr, err error) {
+	for i, e := range sides {
+		other := sides[1-i]
+		switch target := wantedClass(e, other, ordered); {
+		case e.class == textClass && (other.Type.Kind == column.Time || other.Type.Kind == column.UUID && e.Type.Kind != column.UUID),
+			len(e.columns) == 0 && other.Type.Kind == column.Float32 && e.class == exactClass && e.Type.Kind != column.Int64:
+			sides[i], err = fold(load(cast(e.span, asText(e), other.Type, false)))
+		case target != e.class:
+			sides[i], err = as(e, target)
+		}
+		if err != nil {
+			return sides, err
+		}
+	}
+	a, b := sides[0], sides[1]
+	isNumber := func(e *Expr) bool { return e.class == exactClass || e.class == floatClass }
+	isTyped := a.Type.Kind != column.Text && b.Type.Kind != column.Text
+	switch {
+	case isNumber(a) && isNumber(b):
+	case a.class != b.class || (a.Type.Kind == column.Time) != (b.Type.Kind == column.Time):
+		return sides, at.errorf("%s does not compare with %s", a.describe(), b.describe())
+	case isTyped && a.Type.Zoned != b.Type.Zoned:
+		return sides, at.errorf("%s does not compare with %s, since only one has a time zone", a.describe(), b.describe())
+	}
+	return sides, nil
+}
+
+// wantedClass returns the class in which e compares with other.
+func wantedClass(e, other *Expr, ordered bool) class {
+	switch {
+	case e.class == nullClass && other.class == nullClass:
+		return boolClass
+	case e.class == nullClass, e.class == textClass && other.class != textClass && other.class != nullClass:
+		return other.class
+	case e.class == exactClass && other.class == floatClass && (e.Type.Kind == column.Text || isFloatLiteral(e)):
+		return floatClass // 0.1, as a person writes it, means the float that prints so
+	case e.class == textClass && other.class == textClass && ordered && len(e.columns) > 0 && e.Type.Kind == column.Text:
+		if text, ok := other.constantText(); ok {
+			return classOfCell(text)
+		}
+	}
+	return e.class
+}
+
+// isFloatLiteral reports whether e is a constant that means a float when it meets one: any but an integer too large.
+func isFloatLiteral(e *Expr) bool {
+	text, ok := e.constantText()
+	return ok && (len(text) <= 15 || bytes.ContainsRune(text, '.'))
+}
+
+// classOfCell says whether text orders as a number, as a time, or by its bytes.
+func classOfCell(text []byte) class {
+	var number column.Number
+	if number.Scan(text) {
+		return exactClass
+	}
+	if _, ok := column.ParseMoment(text); ok {
+		return momentClass
+	}
+	return textClass
+}
+
+// judgesCells reports whether each pair of cells decides for itself how it orders, as those of text files do.
+func judgesCells(sides [2]*Expr) bool {
+	return sides[0].class == textClass && len(sides[0].columns) > 0 && len(sides[1].columns) > 0 &&
+		(sides[0].Type.Kind == column.Text || sides[1].Type.Kind == column.Text)
+}
+
+func orderOf(sides [2]*Expr, ordered bool) func(*row) (int, error) {
+	switch a, b := sides[0].class, sides[1].class; {
+	case a == exactClass && b == exactClass:
+		return func(r *row) (int, error) { return r.compare(r.exact(0), r.exact(1)), nil }
+	case a == floatClass && b == floatClass:
+		return func(r *row) (int, error) { return compareFloats(r.float(0), r.float(1)), nil }
+	case a == exactClass:
+		return func(r *row) (int, error) { return r.compareWithFloat(r.exact(0), r.float(1)), nil }
+	case a == floatClass:
+		return func(r *row) (int, error) { return -r.compareWithFloat(r.exact(1), r.float(0)), nil }
+	case a == momentClass:
+		return func(r *row) (int, error) { return compareMoments(r.moment(0), r.moment(1)) }
+	case a == intervalClass:
+		return func(r *row) (int, error) { return r.interval(0).compare(r.interval(1)) }
+	case a == boolClass:
+		return func(r *row) (int, error) { return cmp.Compare(r.args[0].Data[r.i], r.args[1].Data[r.i]), nil }
+	case ordered && judgesCells(sides):
+		return compareCells
+	}
+	return func(r *row) (int, error) { return bytes.Compare(r.text(0), r.text(1)), nil }
+}
+
+// compareFloats puts NaN after every number, and equal to itself.
+func compareFloats(a, b float64) int { return cmp.Compare(-b, -a) }
+
+func (n *numbers) compareWithFloat(x exact, f float64) int {
+	if order := compareFloats(n.toFloat(x), f); order != 0 || !isFinite(f) || x.places|x.large == 0 && math.Abs(f) < 1<<53 {
+		return order
+	}
+	return n.toRat(x).Cmp(new(big.Rat).SetFloat64(f))
+}
+
+var errZones = errors.New("one time has a zone and the other has none")
+
+func compareMoments(a, b column.Moment) (int, error) {
+	if a.Zoned != b.Zoned {
+		return 0, errZones
+	}
+	return cmp.Or(cmp.Compare(a.Seconds, b.Seconds), cmp.Compare(a.Nanos, b.Nanos)), nil
+}
+
+// compareCells orders numbers as numbers, times as times, and other text by its bytes. Empty text has no order.
+func compareCells(r *row) (int, error) {
+	a, b := r.text(0), r.text(1)
+	if len(a) == 0 || len(b) == 0 {
+		return 0, r.setNull()
+	}
+	x, aIs := r.parse(a)
+	y, bIs := r.parse(b)
+	if aIs && bIs {
+		return r.compare(x, y), nil
+	} else if aIs || bIs {
+		return 0, badText{int(boolByte(aIs)), "is not a number, and is compared with one"}
+	}
+	m, aIs := column.ParseMoment(a)
+	n, bIs := column.ParseMoment(b)
+	if aIs && bIs {
+		return compareMoments(m, n)
+	} else if aIs || bIs {
+		return 0, badText{int(boolByte(aIs)), "is not a date or a timestamp, and is compared with one"}
+	}
+	return bytes.Compare(a, b), nil
+}
+
+func compareAll[T int64 | float64](outcomes Outcomes, kind column.Kind) shortcut {
+	return func(builder *column.Builder, args []*column.Vector) *column.Vector {
+		if args[0].Type.Kind != kind || args[1].Type.Kind != kind {
+			return nil
+		}
+		out := builder.Start(column.Of(column.Bool), args[0].Len)
+		dst := out.Data
+		a, b := column.Values[T](args[0])[:len(dst)], column.Values[T](args[1])[:len(dst)]
+		for i := range dst {
+			x, y := a[i], b[i]
+			if x != x || y != y {
+				return nil
+			}
+			dst[i] = byte(outcomes) >> ((boolByte(x >= y) + boolByte(x > y)) & 7) & 1
+		}
+		return out
+	}
+}
+
+func equalTexts(outcomes Outcomes) shortcut {
+	return func(builder *column.Builder, args []*column.Vector) *column.Vector {
+		out, others := builder.Start(column.Of(column.Bool), args[0].Len), args[1].Views()
+		for i, view := range args[0].Views() {
+			same := view == others[i]
+			if !view.IsInline() {
+				same = view.Head == others[i].Head && bytes.Equal(args[0].Bytes(i), args[1].Bytes(i))
+			}
+			out.Data[i] = boolByte(same == (outcomes == Equal))
+		}
+		return out
+	}
+}

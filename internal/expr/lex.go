@@ -1,0 +1,133 @@
+package expr
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/tenon/tenon/internal/spec"
+)
+
+type tokenKind uint8
+
+const (
+	endToken tokenKind = iota
+	wordToken
+	quotedToken // a name in double quotes or backticks
+	stringToken
+	numberToken
+	symbolToken
+)
+
+type token struct {
+	kind tokenKind
+	text string
+	span
+}
+
+// span is a part of an expression's text.
+type span struct {
+	source     string
+	start, end int
+}
+
+func (s span) String() string { return s.source[s.start:s.end] }
+
+// errorf returns an error that points at the span.
+func (s span) errorf(format string, args ...any) *spec.Error {
+	place := "at its end"
+	if s.start < len(s.source) {
+		place = fmt.Sprintf("at character %d (%s)", 1+utf8.RuneCountInString(s.source[:s.start]), s)
+	}
+	return spec.Errorf(spec.UsageError, "in `%s`, %s: %s", s.source, place, fmt.Sprintf(format, args...))
+}
+
+// symbols lists longer ones first.
+var symbols = strings.Fields("<= >= <> != == << >> || // :: !~ + - * / % & | ^ ~ < > = ( ) , . ?")
+
+func isWordPart(c rune) bool {
+	return c == '_' || unicode.IsLetter(c) || unicode.IsDigit(c) || unicode.IsMark(c)
+}
+
+func isDigitAt(text string, i int) bool { return i < len(text) && text[i]-'0' <= 9 }
+
+func lex(source string) (tokens []token, err error) {
+	for at := 0; ; at = tokens[len(tokens)-1].end {
+		rest := strings.TrimLeftFunc(source[at:], unicode.IsSpace)
+		at = len(source) - len(rest)
+		kind, text, size := nextToken(rest)
+		t := token{kind, text, span{source, at, at + size}}
+		switch {
+		case rest == "":
+			return append(tokens, t), nil
+		case kind == endToken && size == len(rest) && strings.ContainsAny(rest[:1], "'\"`"):
+			return nil, t.errorf("the quote is not closed")
+		case kind == endToken:
+			return nil, t.errorf("this means nothing here").Hintf("put a column's name in double quotes, and text in single quotes")
+		}
+		tokens = append(tokens, t)
+	}
+}
+
+// nextToken returns endToken, with a size, for text that is no token.
+func nextToken(rest string) (kind tokenKind, text string, size int) {
+	first, width := utf8.DecodeRuneInString(rest)
+	word := rest[:len(rest)-len(strings.TrimLeftFunc(rest, isWordPart))]
+	switch {
+	case first == '\'' || first == '"' || first == '`':
+		return quotedText(rest)
+	case isDigitAt(rest, 0) || first == '.' && isDigitAt(rest, 1):
+		size = numberSize(rest)
+		if trailing := len(rest[size:]) - len(strings.TrimLeftFunc(rest[size:], isWordPart)); trailing > 0 {
+			return endToken, "", size + trailing
+		}
+		return numberToken, rest[:size], size
+	case word != "":
+		return wordToken, word, len(word)
+	}
+	for _, symbol := range symbols {
+		if strings.HasPrefix(rest, symbol) {
+			return symbolToken, symbol, len(symbol)
+		}
+	}
+	return endToken, "", width
+}
+
+func quotedText(rest string) (kind tokenKind, text string, size int) {
+	quote := rest[:1]
+	if kind = quotedToken; quote == "'" {
+		kind = stringToken
+	}
+	for i := 1; i < len(rest); i++ {
+		if strings.HasPrefix(rest[i:], quote+quote) {
+			i++
+		} else if rest[i] == rest[0] {
+			return kind, strings.ReplaceAll(rest[1:i], quote+quote, quote), i + 1
+		}
+	}
+	return endToken, "", len(rest)
+}
+
+func numberSize(text string) (size int) {
+	digits := func() {
+		for isDigitAt(text, size) {
+			size++
+		}
+	}
+	if digits(); strings.HasPrefix(text[size:], ".") {
+		size++
+		digits()
+	}
+	if size+1 < len(text) && text[size]|0x20 == 'e' {
+		exponent := size + 1
+		if text[exponent] == '+' || text[exponent] == '-' {
+			exponent++
+		}
+		if isDigitAt(text, exponent) {
+			size = exponent
+			digits()
+		}
+	}
+	return size
+}

@@ -1,0 +1,79 @@
+package join
+
+import (
+	"iter"
+	"math"
+	"sort"
+
+	"github.com/tenon/tenon/internal/column"
+)
+
+// AsOf says which one build row a probe takes: the closest in the allowed directions. An equal point counts in both.
+// Of rows with one point, the last is taken; of two as close, the one behind.
+type AsOf struct {
+	Backward, Forward bool
+	Tolerance         *column.Point // the greatest distance, if there is one
+	Floats            bool          // the points are ordered floats
+}
+
+// AsOfMatcher returns a matcher whose probes have one point.
+func (o *Ordered) AsOfMatcher(rule AsOf) Matcher { return &asOfMatcher{Ordered: o, AsOf: rule} }
+
+type asOfMatcher struct {
+	*Ordered
+	AsOf
+	windows, above []window
+	buffer         Buffer
+}
+
+func (m *asOfMatcher) Candidates(leaders []uint32, points []*column.Vector, limit int) iter.Seq[*Pairs] {
+	return func(yield func(*Pairs) bool) {
+		targets := column.Values[column.Point](points[0])
+		m.windows = m.groups(m.windows, leaders, points)
+		m.above = m.search(m.above, m.windows, targets, false)
+		m.buffer.Start(limit, yield)
+		for row, group := range m.windows {
+			if place, ok := m.closest(group, m.above[row].from, targets[row]); ok && !m.buffer.Add(uint32(row), m.rows[place]) {
+				return
+			}
+		}
+		m.buffer.Flush()
+	}
+}
+
+func (m *asOfMatcher) closest(group window, above uint32, target column.Point) (place uint32, ok bool) {
+	var distance column.Point
+	if above > group.from && (m.Backward || m.points[above-1] == target) {
+		place, distance, ok = above-1, m.distance(m.points[above-1], target), true
+	}
+	if m.Forward && above < group.to {
+		if ahead := m.distance(target, m.points[above]); !ok || ahead.Less(distance) {
+			place, distance, ok = m.lastEqual(above, group.to), ahead, true
+		}
+	}
+	return place, ok && (m.Tolerance == nil || !m.Tolerance.Less(distance))
+}
+
+func (m *asOfMatcher) lastEqual(place, end uint32) uint32 {
+	if place+1 == end || m.points[place+1] != m.points[place] {
+		return place
+	}
+	return place - 1 + uint32(sort.Search(int(end-place), func(i int) bool { return m.points[int(place)+i] != m.points[place] }))
+}
+
+func (m *asOfMatcher) distance(low, high column.Point) column.Point {
+	if low == high {
+		return column.Point{}
+	}
+	if m.Floats {
+		return column.Point{Whole: column.OrderedFloat(column.FloatOf(high.Whole) - column.FloatOf(low.Whole))}
+	}
+	d := column.Point{Whole: high.Whole - low.Whole, Fraction: high.Fraction - low.Fraction}
+	if high.Fraction < low.Fraction {
+		d = column.Point{Whole: d.Whole - 1, Fraction: d.Fraction + column.PointScale}
+	}
+	if d.Whole < 0 { // it overflowed
+		d.Whole = math.MaxInt64
+	}
+	return d
+}

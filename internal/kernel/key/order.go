@@ -1,0 +1,128 @@
+package key
+
+import (
+	"bytes"
+	"encoding/binary"
+
+	"github.com/tenon/tenon/internal/column"
+)
+
+// Order says how one column sorts.
+type Order struct {
+	Descending, NullsFirst bool
+	// AsMoments reads a Text column's cells as dates and timestamps, which they must all be.
+	AsMoments bool
+}
+
+// Append appends row i of v as bytes that sort as the values do. None is the start of another, so they can be strung
+// together into a compound key.
+//
+// Untyped text has numbers first, by value and then by bytes, and then other text by bytes.
+func (o Order) Append(dst []byte, v *column.Vector, i int) []byte {
+	const nullFirst, notNull, nullLast = 0, 1, 2
+	if v.IsNull(i) {
+		if o.NullsFirst {
+			return append(dst, nullFirst)
+		}
+		return append(dst, nullLast)
+	}
+	dst = append(dst, notNull)
+	start := len(dst)
+	v, i = v.Entry(i)
+	switch kind := v.Type.Kind; {
+	case kind == column.Text && o.AsMoments:
+		m, _ := column.ParseMoment(v.Bytes(i))
+		dst = binary.BigEndian.AppendUint32(appendSigned(dst, m.Seconds), uint32(m.Nanos))
+	case kind == column.Text:
+		dst = appendCell(dst, v.Bytes(i))
+	case kind.HasViews():
+		dst = appendTerminated(dst, v.Bytes(i))
+	case kind.IsFloat():
+		dst = appendSigned(dst, column.OrderedFloat(v.Float(i)))
+	case kind == column.Decimal:
+		x := column.Values[column.Int128](v)[i]
+		dst = binary.BigEndian.AppendUint64(appendSigned(dst, x.Hi), x.Lo)
+	case kind == column.UUID || kind == column.Bool:
+		dst = append(dst, v.Data[i*kind.Width():][:kind.Width()]...)
+	case kind == column.Uint64:
+		dst = binary.BigEndian.AppendUint64(dst, uint64(v.Int(i)))
+	case kind == column.Int32 || kind == column.Date:
+		dst = binary.BigEndian.AppendUint32(dst, uint32(v.Int(i))^1<<31)
+	default:
+		dst = appendSigned(dst, v.Int(i))
+	}
+	if o.Descending {
+		invert(dst[start:])
+	}
+	return dst
+}
+
+func invert(bytes []byte) {
+	for i := range bytes {
+		bytes[i] = ^bytes[i]
+	}
+}
+
+func appendSigned(dst []byte, value int64) []byte {
+	return binary.BigEndian.AppendUint64(dst, uint64(value)^1<<63)
+}
+
+// appendTerminated ends text with 0 0, and writes a 0 within it as 0 1.
+func appendTerminated(dst, text []byte) []byte {
+	for {
+		at := bytes.IndexByte(text, 0)
+		if at < 0 {
+			return append(append(dst, text...), 0, 0)
+		}
+		dst, text = append(append(dst, text[:at]...), 0, 1), text[at+1:]
+	}
+}
+
+func appendCell(dst, text []byte) []byte {
+	const negative, zero, positive, other = 0, 1, 2, 3
+	var n column.Number
+	switch {
+	case !n.Scan(text):
+		dst = append(dst, other)
+	case n.Sign() == 0:
+		dst = append(dst, zero)
+	case n.Sign() > 0:
+		dst = n.AppendMagnitude(append(dst, positive))
+	default:
+		start := len(dst) + 1
+		dst = n.AppendMagnitude(append(dst, negative))
+		invert(dst[start:])
+	}
+	return appendTerminated(dst, text)
+}
+
+// CellKinds is the set of things that the cells of a text column have been.
+type CellKinds uint32
+
+const (
+	zonedCell CellKinds = 1 << iota
+	unzonedCell
+	otherCell
+)
+
+// AllMoments reports whether the cells are all dates and timestamps that compare with each other.
+func (k CellKinds) AllMoments() bool { return k&otherCell == 0 && k != zonedCell|unzonedCell }
+
+// With adds the cells of a Text vector, for as long as they can still be all moments.
+func (k CellKinds) With(v *column.Vector) CellKinds {
+	for i := 0; i < v.Len && k.AllMoments(); i++ {
+		if v.IsNull(i) {
+			continue
+		}
+		flat, row := v.Entry(i)
+		switch m, ok := column.ParseMoment(flat.Bytes(row)); {
+		case !ok:
+			k |= otherCell
+		case m.Zoned:
+			k |= zonedCell
+		default:
+			k |= unzonedCell
+		}
+	}
+	return k
+}

@@ -1,0 +1,118 @@
+package plan
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/expr"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// This file has the verbs that work on each row by itself.
+
+// scope finds names among the columns of node.
+func (p *Plan) scope(node Node) expr.Scope {
+	return func(qualifier, name string) (int, column.Field, error) {
+		if qualifier != "" {
+			name = qualifier + "." + name
+		}
+		position, err := p.resolve(node, name)
+		return position, node.Schema()[position], err
+	}
+}
+
+type filterNode struct {
+	Node
+	condition *expr.Expr
+}
+
+func (p *Plan) bindFilter(ctx context.Context, filter *spec.Filter) (Node, error) {
+	input, err := p.bind(ctx, filter.Input)
+	if err != nil {
+		return nil, err
+	}
+	conditions, err := expr.BindCondition(filter.Where, p.scope(input))
+	if err != nil {
+		return nil, err
+	}
+	return &filterNode{input, expr.All(conditions)}, nil
+}
+
+func (n *filterNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
+	read := want.With(ascending(slices.Concat(want.Columns, n.condition.Columns())))
+	return n.Node.Run(ctx, read, &exec.Filter{
+		Layout: read.Columns, Condition: n.condition, Keep: within(read.Columns, want.Columns), Next: sink,
+	})
+}
+
+type computeNode struct {
+	Node
+	columns []expr.Named
+	schema  column.Schema
+	shift   int // expressions know the input's columns by their positions plus this
+}
+
+func newComputeNode(input Node, columns []expr.Named, shift int) *computeNode {
+	n := &computeNode{Node: input, columns: columns, shift: shift}
+	for _, c := range columns {
+		n.schema = append(n.schema, column.Field{Name: c.Name, Type: c.Type})
+	}
+	return n
+}
+
+// references returns an expression for each column.
+func references(schema column.Schema, shift int) (columns []expr.Named) {
+	for position, field := range schema {
+		columns = append(columns, expr.Named{Name: field.Name, Expr: expr.Reference(position+shift, field)})
+	}
+	return columns
+}
+
+func (p *Plan) bindSelect(ctx context.Context, s *spec.Select) (Node, error) {
+	input, err := p.bind(ctx, s.Input)
+	if err != nil {
+		return nil, err
+	}
+	columns := references(input.Schema(), 0)
+	if s.Columns.Text != "" || len(s.Drop) == 0 {
+		if columns, err = expr.BindColumns(s.Columns, input.Schema(), p.scope(input)); err != nil {
+			return nil, err
+		}
+	}
+	all, dropped := newComputeNode(input, columns, 0), map[int]bool{}
+	for _, name := range s.Drop {
+		position, err := p.resolve(all, name)
+		if err != nil {
+			return nil, err
+		}
+		dropped[position] = true
+	}
+	var kept []expr.Named
+	for position, c := range columns {
+		if !dropped[position] {
+			kept = append(kept, c)
+		}
+	}
+	if kept == nil {
+		return nil, spec.Errorf(spec.UsageError, "every column is dropped")
+	}
+	return newComputeNode(input, kept, 0), nil
+}
+
+func (n *computeNode) Schema() column.Schema { return n.schema }
+
+func (n *computeNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
+	compute := &exec.Compute{Next: sink}
+	for _, position := range want.Columns {
+		e := n.columns[position].Expr
+		compute.Columns, compute.Layout = append(compute.Columns, e), append(compute.Layout, e.Columns()...)
+	}
+	compute.Layout = ascending(compute.Layout)
+	read := make([]int, len(compute.Layout))
+	for i, position := range compute.Layout {
+		read[i] = position - n.shift
+	}
+	return n.Node.Run(ctx, want.With(read), compute)
+}
