@@ -48,6 +48,17 @@ func Keys(names ...string) []Key {
 	return keys
 }
 
+// Algorithm is a way to find a join's pairs. None changes its rows or their order.
+type Algorithm string
+
+// The algorithms.
+const (
+	HashJoin  Algorithm = "hash"
+	MergeJoin Algorithm = "merge"
+	RangeJoin Algorithm = "range"
+	LoopJoin  Algorithm = "loop"
+)
+
 // Direction says where an as-of join looks. An equal value counts in every direction.
 type Direction string
 
@@ -84,6 +95,12 @@ type JoinOptions struct {
 	// NullsEqual lets null and empty keys match each other. They otherwise match nothing.
 	NullsEqual bool
 
+	// Sorted declares that both inputs are in ascending order of the keys, so that neither need be held.
+	// A row out of order is an error.
+	Sorted bool
+	// Algorithm is by default the one that is expected to cost least.
+	Algorithm Algorithm
+
 	// Suffix is added to the name of a right column that left has too. The default is "_right".
 	Suffix string
 	// Indicator, if set, names a last column that says "both", "left_only" or "right_only".
@@ -105,11 +122,12 @@ type Output struct {
 }
 
 // Join pairs q's rows with right's. They come in q's order, each with its matches in right's order, and have q's columns
-// and then right's. The right side is held in memory; a Right join holds the left side instead.
+// and then right's. What does not fit in memory goes to temporary files.
 func (q Query) Join(right Query, options JoinOptions) Query {
 	join := &spec.Join{
 		Left: q.spec, Right: right.spec, Kind: spec.JoinKind(options.Kind), Where: options.Where.spec(),
 		Trim: options.Trim, IgnoreCase: options.IgnoreCase, NullsEqual: options.NullsEqual,
+		Sorted: options.Sorted, Algorithm: spec.Algorithm(options.Algorithm),
 		Suffix: options.Suffix, Indicator: options.Indicator, Validate: spec.Relation(options.Validate),
 		UnmatchedLeft: options.UnmatchedLeft.spec(), UnmatchedRight: options.UnmatchedRight.spec(),
 	}
@@ -136,12 +154,17 @@ func (o Output) spec() *spec.Output {
 type CrossOptions struct {
 	// Where keeps only the combinations that meet it. It knows columns by their names in the result.
 	Where Expr
+	// CacheRows, if set, sends an input of more rows than this to a temporary file, even if it would fit in memory.
+	CacheRows *int64
 }
 
 // Cross combines every row of q with every row of the others, with the last changing fastest. q streams, and the others
-// are held in memory. A name that is taken gets _1, _2 and so on.
+// are held. A name that is taken gets _1, _2 and so on.
 func (q Query) Cross(others []Query, options CrossOptions) Query {
 	cross := &spec.Cross{Inputs: []spec.Query{q.spec}, Where: options.Where.spec()}
+	if options.CacheRows != nil {
+		cross.CacheRows = new(*options.CacheRows)
+	}
 	for _, other := range others {
 		cross.Inputs = append(cross.Inputs, other.spec)
 	}

@@ -49,6 +49,13 @@ func (q Query) Schema(ctx context.Context) ([]Field, error) {
 	return fieldsOf(schema), publicError(err)
 }
 
+// Explain returns the plan, with each join's choice of algorithm and the reasons, without running it.
+// The text is for people, and its form may change.
+func (q Query) Explain(ctx context.Context) (string, error) {
+	plan, err := q.runner().Explain(ctx, q.spec)
+	return plan, publicError(err)
+}
+
 // Write runs the query into a file, which it replaces only on success. It makes missing folders. path may name an input.
 func (q Query) Write(ctx context.Context, path string, options WriteOptions) (Report, error) {
 	return q.run(ctx, &spec.Output{Path: path, Options: options.spec()})

@@ -12,6 +12,10 @@ type Report struct {
 	Notes []string
 	// PeakMemory is the most bytes that the run held against the memory limit.
 	PeakMemory int64
+	// Spilled is the bytes that went to temporary files for lack of memory.
+	Spilled int64
+	// Plan is what [Query.Explain] gives, with the rows, time and spill of each step.
+	Plan string
 }
 
 // JoinReport accounts for the rows of one join.
@@ -34,7 +38,7 @@ type SideReport struct {
 }
 
 func reportOf(r spec.Report) Report {
-	report := Report{Rows: r.Rows, Notes: r.Notes, PeakMemory: r.PeakMemory}
+	report := Report{Rows: r.Rows, Notes: r.Notes, PeakMemory: r.PeakMemory, Spilled: r.Spilled, Plan: r.Plan}
 	for _, j := range r.Joins {
 		report.Joins = append(report.Joins,
 			JoinReport{JoinKind(j.Kind), SideReport(j.Left), SideReport(j.Right), j.Rows, j.ManyToMany, j.Partial})

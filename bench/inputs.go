@@ -31,6 +31,7 @@ func ensureInput(c config, name string) error {
 }
 
 // makeInput writes a table as CSV. DuckDB then writes its Parquet, with its own defaults.
+// TABLE_by_COLUMN.parquet is sorted.
 func makeInput(c config, name string) error {
 	if err := os.MkdirAll(c.inputFolder(), 0o777); err != nil {
 		return err
@@ -38,10 +39,14 @@ func makeInput(c config, name string) error {
 	stem, extension, _ := strings.Cut(name, ".")
 	draft := filepath.Join(c.inputFolder(), "draft."+extension)
 	var err error
+	stem, order, isSorted := strings.Cut(stem, "_by_")
+	if isSorted {
+		order = "order by " + order
+	}
 	if extension == "csv" {
 		err = writeTable(draft, stem, c.rows)
 	} else if err = ensureInput(c, stem+".csv"); err == nil {
-		_, err = output(command(context.Background(), c, duckdb(fmt.Sprintf("copy (from read_csv('%s.csv')) to '%s'", stem, draft))))
+		_, err = output(command(context.Background(), c, duckdb(fmt.Sprintf("copy (from read_csv('%s.csv') %s) to '%s'", stem, order, draft))))
 	}
 	if err != nil {
 		return err

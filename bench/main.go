@@ -70,9 +70,9 @@ func run(c config, names []string) (err error) {
 	}
 	fmt.Printf("%-16s %-16s %9s %9s %10s\n", "workload", "program", "median", "peak", "output")
 	for _, w := range chosen {
-		if err := measure(c, w, programs); err != nil {
-			return fmt.Errorf("%s: %w", w.name, err)
+		if failure := measure(c, w, programs); failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", w.name, failure))
 		}
 	}
-	return nil
+	return err
 }

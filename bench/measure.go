@@ -42,6 +42,9 @@ func measure(c config, w workload, programs []program) error {
 			return err
 		}
 	}
+	if w.baseline != nil {
+		programs = []program{programs[0], baseline(c.tenon)}
+	}
 	var results []*result
 	for _, p := range programs {
 		r := &result{program: p, out: filepath.Join(c.out, "result."+w.format)}
@@ -85,7 +88,7 @@ func fastest(results []*result) *result {
 	return slices.MinFunc(results, func(a, b *result) int { return cmp.Compare(a.median(), b.median()) })
 }
 
-// first runs the program once, and sums up its rows in a way that ignores their order.
+// first runs the program once, and sums up its rows in a way that ignores their order unless that must be the same.
 func (r *result) first(c config, w workload, patience time.Duration) error {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
@@ -103,7 +106,12 @@ func (r *result) first(c config, w workload, patience time.Duration) error {
 	if r.name == "qsv" && w.qsvExtra != "" {
 		columns += " exclude (" + w.qsvExtra + ")"
 	}
-	sql := fmt.Sprintf("select count(*), sum(hash(t::varchar)) from (select row(*columns(%s)) as t from %s)", columns, duckdbTable(r.out))
+	place := "0"
+	if w.ordered || w.baseline != nil {
+		place = "row_number() over ()"
+	}
+	sql := fmt.Sprintf("select count(*), sum(hash(t::varchar, place)) from (select row(*columns(%s)) as t, %s as place from %s)",
+		columns, place, duckdbTable(r.out))
 	r.fingerprint, err = output(command(context.Background(), c, duckdb(sql)))
 	return err
 }

@@ -23,6 +23,12 @@ func tenon(binary string) program {
 	}}
 }
 
+func baseline(binary string) program {
+	return program{"tenon, no limit", func(w workload, out string) []string {
+		return slices.Concat([]string{binary}, w.baseline, []string{"-o", out})
+	}}
+}
+
 func installedPeers() []program {
 	peers := []program{{"duckdb", duckdbCommand}}
 	if exec.Command("python3", "-c", "import polars").Run() == nil {
@@ -56,7 +62,7 @@ func duckdbCommand(w workload, out string) []string {
 	for i, input := range w.inputs {
 		tables = append(tables, fmt.Sprintf("%c as (from %s)", 'a'+i, duckdbTable(input)))
 	}
-	return duckdb(fmt.Sprintf("set preserve_insertion_order = false; copy (with %s %s) to '%s'", strings.Join(tables, ", "), w.sql, out))
+	return duckdb(fmt.Sprintf("set preserve_insertion_order = %t; copy (with %s %s) to '%s'", w.ordered, strings.Join(tables, ", "), w.sql, out))
 }
 
 func polars(engine string) program {
@@ -74,7 +80,8 @@ func polars(engine string) program {
 			arguments += ", compression='snappy'"
 		}
 		if engine == "streaming" {
-			script += fmt.Sprintf("(%s).sink_%s(%s, maintain_order=False, engine='streaming')", w.polars, w.format, arguments)
+			script += fmt.Sprintf("(%s).sink_%s(%s, maintain_order=%s, engine='streaming')", w.polars, w.format, arguments,
+				map[bool]string{true: "True", false: "False"}[w.ordered])
 		} else {
 			script += fmt.Sprintf("(%s).collect(engine='in-memory').write_%s(%s)", w.polars, w.format, arguments)
 		}

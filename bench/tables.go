@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // tables returns the writer of each table. Each takes the rows of the largest.
@@ -15,6 +16,12 @@ func tables() map[string]func(table, int) {
 		"x":               func(t table, n int) { writeWide(t, "x", n, n) },
 		"tiny":            func(t table, n int) { writeWide(t, "x", n, 1000) },
 		"big":             func(t table, n int) { writeWide(t, "big", n, n) },
+		"points":          writePoints,
+		"intervals":       writeIntervals,
+		"trades":          func(t table, n int) { writeTicks(t, n, "symbol,traded,size") },
+		"quotes":          func(t table, n int) { writeTicks(t, n, "symbol,quoted,price") },
+		"lefts":           func(t table, n int) { writeLabelled(t, n/500, "a") },
+		"rights":          func(t table, n int) { writeLabelled(t, n/2000, "b") },
 		"medium":          writeMedium,
 		"events":          func(t table, n int) { writeEvents(t, n, textKey, 0) },
 		"accounts":        func(t table, n int) { writeAccounts(t, n, textKey, 0) },
@@ -130,5 +137,42 @@ func writeAccounts(t table, n int, key func(int) string, nulls float64) {
 	t.rowf("account,region,score,address")
 	for _, account := range spread(random, random.Perm(n/10*9/10), n/10) {
 		t.rowf("%s,%s,%d,%s", orNull(random, nulls, key(account)), words[random.IntN(len(words))], random.IntN(10000), remark(random))
+	}
+}
+
+// writePoints writes n/5 points, spread over a line of 10n.
+func writePoints(t table, n int) {
+	random := seeded("points")
+	t.rowf("event,point,weight")
+	for i := range n / 5 {
+		t.rowf("%d,%d,%s", i+1, random.IntN(10*n), measurement(random))
+	}
+}
+
+// writeIntervals writes n/50 intervals at random, which overlap by chance and hold each point once on average.
+func writeIntervals(t table, n int) {
+	random := seeded("intervals")
+	t.rowf("low,high,label")
+	for range n / 50 {
+		low := random.IntN(10 * n)
+		t.rowf("%d,%d,%s", low, low+random.IntN(1000), words[random.IntN(len(words))])
+	}
+}
+
+// writeTicks writes n/5 rows of 500 symbols in no order. No two have one time, so every program must pick the same row.
+func writeTicks(t table, n int, header string) {
+	random, start := seeded(header), time.Date(2024, 1, 2, 9, 0, 0, 0, time.UTC)
+	t.rowf("%s", header)
+	for _, tick := range random.Perm(n / 5) {
+		at := start.Add(time.Duration(10_000*tick+random.IntN(10_000)) * time.Microsecond)
+		t.rowf("S%03d,%s,%s", random.IntN(500), at.Format("2006-01-02 15:04:05.000000"), measurement(random))
+	}
+}
+
+func writeLabelled(t table, rows int, name string) {
+	random := seeded(name)
+	t.rowf("%s,%[1]s_label", name)
+	for i := range rows {
+		t.rowf("%d,%s-%d", random.IntN(1_000_000), words[random.IntN(len(words))], i)
 	}
 }

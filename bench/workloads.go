@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -10,6 +11,9 @@ type workload struct {
 	name   string
 	inputs []string
 	format string // of the output
+
+	ordered  bool     // the peers too must keep the order of rows
+	baseline []string // if set, Tenon's arguments for its only peer
 
 	tenon  []string
 	sql    string // a query over the inputs, which are the tables a, b, ...
@@ -36,13 +40,53 @@ func equalJoin(name, left, right, how, key string) workload {
 }
 
 func workloads() []workload {
+	big := equalJoin("csv-big", "x.csv", "big.csv", "inner", "id3")
+	sort := workload{
+		name: "sort", inputs: []string{"x.parquet"}, format: "parquet", ordered: true,
+		tenon: []string{"sort", "x.parquet", "--by", "v1,id3"}, sql: "from a order by v1, id3", polars: "a.sort('v1', 'id3')",
+	}
 	return []workload{
 		equalJoin("csv-lookup", "x.csv", "medium.csv", "inner", "id2"),
-		equalJoin("csv-big", "x.csv", "big.csv", "inner", "id3"),
+		big,
 		equalJoin("csv-quoted", "events.csv", "accounts.csv", "left", "account"),
 		equalJoin("csv-tiny", "tiny.csv", "medium.csv", "inner", "id2"),
 		equalJoin("parquet-lookup", "x.parquet", "medium.parquet", "left", "id5"),
 		equalJoin("parquet-big", "x.parquet", "big.parquet", "inner", "id3"),
 		equalJoin("parquet-skewed", "sparse_events.parquet", "sparse_accounts.parquet", "left", "account"),
+		equalJoin("sorted", "x_by_id3.parquet", "big_by_id3.parquet", "inner", "id3").with("sorted", "--sorted"),
+		{
+			name: "range", inputs: []string{"points.parquet", "intervals.parquet"}, format: "parquet",
+			tenon:  []string{"join", "points.parquet", "intervals.parquet", "--where", "point between low and high"},
+			sql:    "select * from a join b on point between low and high",
+			polars: "a.join_where(b, pl.col('point') >= pl.col('low'), pl.col('point') <= pl.col('high'))",
+		},
+		{
+			name: "asof", inputs: []string{"trades.parquet", "quotes.parquet"}, format: "parquet",
+			tenon:  []string{"join", "trades.parquet", "quotes.parquet", "--on", "symbol", "--asof", "traded=quoted", "--how", "left"},
+			sql:    "select a.*, b.* exclude (symbol) from a asof left join b on a.symbol = b.symbol and traded >= quoted",
+			polars: "a.sort('traded').join_asof(b.sort('quoted'), left_on='traded', right_on='quoted', by='symbol', check_sortedness=False)",
+		},
+		{
+			name: "cross", inputs: []string{"lefts.csv", "rights.csv"}, format: "csv",
+			tenon: []string{"cross", "lefts.csv", "rights.csv", "--where", "(a + b) % 100 = 0"},
+			sql:   "select * from (select * replace (a::int as a) from a), (select * replace (b::int as b) from b) where (a + b) % 100 = 0",
+			polars: "a.cast({'a': pl.Int32}).join(b.cast({'b': pl.Int32}), how='cross')" +
+				".filter((pl.col('a') + pl.col('b')) % 100 == 0)",
+		},
+		sort,
+		big.with("csv-big-256", "--memory-limit", "256MB").beside(big),
+		sort.with("sort-256", "--memory-limit", "256MB").beside(sort),
 	}
+}
+
+// with returns the workload under another name, with more flags for Tenon.
+func (w workload) with(name string, flags ...string) workload {
+	w.name, w.tenon = name, slices.Concat(w.tenon, flags)
+	return w
+}
+
+// beside makes Tenon's only peer itself, on another workload, whose very rows it must give in the same order.
+func (w workload) beside(other workload) workload {
+	w.baseline = other.tenon
+	return w
 }

@@ -13,12 +13,13 @@ func (j *job) crossCommand() *cobra.Command {
 		Use:   "cross INPUT INPUT...",
 		Short: "Combine every row of each input with every row of the others",
 		Long: "Combine every row of each input with every row of the others, with the last input changing fastest.\n" +
-			"The main input streams, and the others are held in memory. A name that is taken gets _1, _2 and so on.",
+			"The main input streams, and the others are held in memory or in --tmp-dir. A name that is taken gets _1, _2 and so on.",
 		Example: `  tenon cross sizes.csv colours.csv --where "size <> 'XL' or colour = 'black'"`,
 	}
 	flags := command.Flags()
 	where := flags.String("where", "", "keep only the combinations that meet `CONDITION`")
 	main := flags.String("main", "", "the `INPUT` that streams, and whose columns come first (default: the first)")
+	cacheRows := flags.Int64("cache-rows", 0, "read an input of more than `N` rows back from a temporary file (default: what memory holds)")
 	flags.BoolVar(&j.counts, "count", j.counts, "print the number of rows, without writing them")
 	var reading readFlags
 	reading.register(flags, "")
@@ -35,6 +36,10 @@ func (j *job) crossCommand() *cobra.Command {
 			at += len(inputs) - len(paths)
 			inputs = slices.Concat(inputs[at:at+1], inputs[:at], inputs[at+1:])
 		}
-		return &spec.Cross{Inputs: inputs, Where: spec.Expression{Text: *where}}, nil
+		cross := &spec.Cross{Inputs: inputs, Where: spec.Expression{Text: *where}}
+		if flags.Changed("cache-rows") {
+			cross.CacheRows = cacheRows
+		}
+		return cross, nil
 	})
 }

@@ -143,9 +143,9 @@ func (f *writeFlags) options() (options spec.Write, err error) {
 }
 
 type runFlags struct {
-	base                spec.Settings
-	memoryLimit, report string
-	quiet               bool
+	base                    spec.Settings
+	memoryLimit, report     string
+	quiet, explain, analyze bool
 }
 
 func (f *runFlags) register(flags *pflag.FlagSet) {
@@ -153,6 +153,8 @@ func (f *runFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.base.TempDir, "tmp-dir", "", "keep temporary files in `FOLDER`")
 	flags.IntVar(&f.base.Threads, "threads", 0, "work on `N` threads (default: one for each processor)")
 	flags.StringVar(&f.report, "report", "", "write the counts and notes to `FILE` as JSON")
+	flags.BoolVar(&f.explain, "explain", false, "print the plan, with each algorithm's bid, and do not run it")
+	flags.BoolVar(&f.analyze, "analyze", false, "run, and print the plan with each step's rows, time and spill; rows go only to -o")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print no notes and no summary")
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -135,6 +136,8 @@ func (j *job) output() (*spec.Output, error) {
 		return nil, nil
 	case j.writing.path != "" && j.writing.path != standardStream:
 		return &spec.Output{Path: j.writing.path, Options: options}, nil
+	case j.running.analyze:
+		return &spec.Output{Path: "standard output", Writer: io.Discard, Options: options}, nil
 	}
 	return &spec.Output{Path: "standard output", Writer: j.out, Options: options}, nil
 }
@@ -144,6 +147,14 @@ func (j *job) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	e, stdout := engine.New(settings, storage.OS{}), storage.To(ctx, "standard output", j.out)
+	if j.running.explain && !j.running.analyze {
+		plan, err := e.Explain(ctx, j.query)
+		if err == nil {
+			_, err = io.WriteString(stdout, plan)
+		}
+		return err
+	}
 	work := spec.Job{Query: j.query, OutlastPipes: true}
 	if work.Report, err = j.sideOutput(j.running.report); err != nil {
 		return err
@@ -151,17 +162,17 @@ func (j *job) run(ctx context.Context) error {
 	if work.Output, err = j.output(); err != nil {
 		return err
 	}
-	report, err := engine.New(settings, storage.OS{}).Run(ctx, work)
+	report, err := e.Run(ctx, work)
 	if err != nil {
 		return err
 	}
-	if j.counts {
-		if _, err := fmt.Fprintln(storage.To(ctx, "standard output", j.out), report.Rows); err != nil {
-			return err
-		}
+	if j.running.analyze {
+		_, err = io.WriteString(stdout, report.Plan)
+	} else if j.counts {
+		_, err = fmt.Fprintln(stdout, report.Rows)
 	}
-	if !j.running.quiet {
+	if err == nil && !j.running.quiet {
 		j.summarise(report)
 	}
-	return nil
+	return err
 }

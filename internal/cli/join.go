@@ -28,7 +28,7 @@ func (j *job) joinCommand() *cobra.Command {
 		Long: "Join tables on equal keys, on a condition, or on the closest time.\n" +
 			"Rows come in left's order, each with its matches in right's order.\n" +
 			"Text keys compare as text, so 007 and 7 differ, and an empty key matches nothing.\n" +
-			"RIGHT is held in memory (LEFT, with --how right), so put the smaller table there.\n" +
+			"One side is held in memory, or in --tmp-dir if it does not fit; --explain shows which, and why.\n" +
 			"Each reading flag, from --from to --types, also comes as --left-... and --right-... for one input.",
 		Example: "  tenon join orders.csv customers.csv --on customer_id\n" +
 			"  tenon join orders.csv people.parquet --left-on buyer --right-on id --how left -o out.parquet\n" +
@@ -58,6 +58,8 @@ func (f *joinFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.join.Trim, "trim", false, "ignore spaces around text keys")
 	flags.BoolVar(&f.join.IgnoreCase, "ignore-case", false, "ignore letter case in text keys")
 	flags.BoolVar(&f.join.NullsEqual, "nulls-equal", false, "let null and empty keys match each other")
+	flags.BoolVar(&f.join.Sorted, "sorted", false, "both inputs are in order of the keys: merge them, and check that on every row")
+	flags.StringVar((*string)(&f.join.Algorithm), "algorithm", "", "use `NAME`: hash, merge, range or loop (default: the cheapest)")
 	flags.StringVar(&f.join.Suffix, "suffix", "_right", "add `TEXT` to the name of a right column that left has too")
 	flags.StringVar(&f.join.Indicator, "indicator", "", "add a column `NAME` that says both, left_only or right_only")
 	flags.StringVar((*string)(&f.join.Validate), "validate", "", "fail unless the keys are in this `RELATION`: 1:1, 1:m or m:1")

@@ -79,7 +79,7 @@ type pairJoin struct {
 	types  [2][]string
 }
 
-func drawPairJoin(t *rapid.T, kinds []spec.JoinKind) (c pairJoin) {
+func drawPairJoin(t *rapid.T) (c pairJoin) {
 	c.Kind = rapid.SampledFrom(kinds).Draw(t, "kind")
 	if rapid.Bool().Draw(t, "keyed") {
 		c.Keys, c.NullsEqual = []spec.Key{{Left: "k", Right: "k"}}, rapid.Bool().Draw(t, "nulls")
@@ -127,14 +127,18 @@ func (c pairJoin) check(t *rapid.T, matches func(l, r []cell) bool) {
 	case spec.Anti:
 		want, columns = strings.ReplaceAll(strings.Join(lost[0], ""), ",", ""), "l"
 	}
-	for range 3 {
+	for range 6 {
 		join := c.Join
 		join.Left, join.Right = typed(c.tables[0].csv(), c.types[0]...), typed(c.tables[1].csv(), c.types[1]...)
 		var unmatched strings.Builder
 		if rapid.Bool().Draw(t, "unmatched") {
 			join.UnmatchedRight = &spec.Output{Writer: &unmatched, Options: spec.Write{NoHeader: true}}
 		}
+		join.Algorithm = rapid.SampledFrom([]spec.Algorithm{"", spec.Hash, spec.Range, spec.Loop}).Draw(t, "algorithm")
 		got, report, err := tryEncode(drawSettings(t), &spec.Select{Input: &join, Columns: spec.Expression{Text: columns}}, spec.Write{NoHeader: true})
+		if join.Algorithm != "" && err != nil && strings.Contains(err.Error(), "join is not possible") {
+			continue
+		}
 		equal(t, "error", err, nil)
 		equal(t, "rows", got, want)
 		j := report.Joins[0]
@@ -148,7 +152,7 @@ func (c pairJoin) check(t *rapid.T, matches func(l, r []cell) bool) {
 func TestConditionalJoinsAgreeWithTheModel(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
-		c := drawPairJoin(t, kinds)
+		c := drawPairJoin(t)
 		var parts []condition
 		for _, i := range rapid.SliceOfN(rapid.IntRange(0, len(conditions)-1), 1, 3).Draw(t, "conditions") {
 			parts, c.Where.Text = append(parts, conditions[i]), c.Where.Text+" and "+conditions[i].sql
@@ -163,7 +167,7 @@ func TestConditionalJoinsAgreeWithTheModel(t *testing.T) {
 func TestAsOfJoinsAgreeWithTheModel(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
-		c := drawPairJoin(t, []spec.JoinKind{spec.Inner, spec.Left, spec.Full, spec.Semi, spec.Anti})
+		c := drawPairJoin(t)
 		c.AsOf = &spec.AsOf{
 			Left: "a", Right: "b", Tolerance: rapid.SampledFrom([]string{"", "0", "0.5", "2"}).Draw(t, "tolerance"),
 			Direction: rapid.SampledFrom([]spec.Direction{spec.Backward, spec.Forward, spec.Nearest}).Draw(t, "direction"),
@@ -209,6 +213,6 @@ func TestCrossIsNestedLoops(t *testing.T) {
 			}
 		}
 		where := spec.Expression{Text: "n > 0 and (n + n_1) % 2 = 0 and n_2 <= n_1 and 12 // n <> n_2"}
-		equal(t, "rows", encode(t, drawSettings(t), &spec.Cross{Inputs: inputs, Where: where}, spec.Write{}), want)
+		equal(t, "rows", encode(t, drawSettings(t), &spec.Cross{Inputs: inputs, Where: where, CacheRows: new(rapid.Int64Range(0, 20).Draw(t, "cache"))}, spec.Write{}), want)
 	})
 }

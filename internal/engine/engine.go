@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"io"
 	"runtime"
+	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
@@ -56,7 +57,7 @@ func (e *Engine) with(ctx context.Context, query spec.Query, work func(run) erro
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	r := run{env: exec.Env{Pool: memory.NewPool(e.budget), Store: e.store, Settings: e.settings}}
+	r := run{env: exec.Env{Pool: memory.NewPool(e.budget), Store: e.store, Settings: e.settings, Spilled: new(atomic.Int64)}}
 	defer r.env.Pool.Close()
 	r.plan = plan.New(r.env)
 	defer r.plan.Close()
@@ -78,13 +79,22 @@ func (e *Engine) Schema(ctx context.Context, query spec.Query) (schema column.Sc
 	return schema, err
 }
 
+// Explain returns a query's plan without running it.
+func (e *Engine) Explain(ctx context.Context, query spec.Query) (text string, err error) {
+	err = e.with(ctx, query, func(r run) error {
+		text = plan.Explain(r.root)
+		return nil
+	})
+	return text, err
+}
+
 // Run does a job. Its files appear only if all of it succeeds.
 func (e *Engine) Run(ctx context.Context, job spec.Job) (report spec.Report, err error) {
 	err = e.with(ctx, job.Query, func(r run) (err error) {
 		var out *plan.Output
 		var columns []int
 		if job.Output != nil {
-			if out, err = r.plan.AddOutput(ctx, job.Output, r.root.Schema()); err != nil {
+			if out, err = r.plan.AddOutput(ctx, job.Output, r.root); err != nil {
 				return err
 			}
 			columns = r.root.Schema().Positions()
@@ -147,7 +157,7 @@ func (r run) execute(ctx context.Context, columns []int, sink func() exec.Sink) 
 		return spec.Report{}, err
 	}
 	report := r.plan.Report()
-	report.Rows = count.Rows()
+	report.Rows, report.Plan = count.Rows(), plan.Explain(r.root)
 	return report, nil
 }
 

@@ -26,7 +26,7 @@ func drawSettings(t *rapid.T) spec.Settings {
 		MorselBytes:    rapid.SampledFrom([]int{1, 5, 17, 64, 200, 0}).Draw(t, "morsel"),
 		RowGroupRows:   rapid.SampledFrom([]int{1, 4, 30, 0}).Draw(t, "group"),
 		CollideHashes:  rapid.Bool().Draw(t, "collide"),
-		OnlyLoops:      rapid.Bool().Draw(t, "loops"),
+		PreferReorder:  rapid.Bool().Draw(t, "reorder"),
 		ForceSpills:    rapid.Bool().Draw(t, "spill"),
 		NoDictionaries: rapid.Bool().Draw(t, "flat"),
 	}

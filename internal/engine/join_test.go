@@ -215,3 +215,59 @@ func TestLargeJoin(t *testing.T) {
 		t.Fatal("the rows differ")
 	}
 }
+
+func TestMergeJoinsAgreeWithTheModel(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		c := drawJoin(t)
+		c.Trim, c.IgnoreCase, c.NullsEqual, c.Sorted = false, false, false, true
+		// Both sides are read alike, as text or as their types, and put in order by the sort that has its own model.
+		var keys []spec.SortKey
+		c.Keys, c.parquet = c.Keys[:1], [2]bool{}
+		c.left.names, c.right.names = append([]string{"k0"}, renamed("l", c.left.names[1:])...), append([]string{"k0"}, renamed("r", c.right.names[1:])...)
+		if c.types[0] == nil || c.types[1] == nil || c.Keys[0].Type != "" {
+			c.types = [2][]string{}
+		}
+		keys = append(keys, spec.SortKey{Column: "k0", NullsFirst: rapid.Bool().Draw(t, "nulls first")})
+		for side, tab := range []*table{&c.left, &c.right} {
+			sorted := encode(t, spec.Settings{}, &spec.Sort{Input: typed(tab.csv(), c.types[side]...), Keys: keys}, spec.Write{NoHeader: true})
+			tab.rows, _ = parseCSV(sorted, len(tab.names), true)
+		}
+		for range 3 {
+			settings := drawSettings(t)
+			join := c.query(t, settings)
+			var lost strings.Builder
+			join.UnmatchedRight = &spec.Output{Writer: &lost}
+			got, report, err := tryEncode(settings, join, spec.Write{})
+			equal(t, "error", err, nil)
+			equal(t, "rows", got, c.result().csv())
+			equal(t, "report", report.Joins[0], c.report())
+			equal(t, "unmatched right", lost.String(), c.unmatched(c.right, c.left).csv())
+		}
+	})
+}
+
+func renamed(prefix string, names []string) (out []string) {
+	for _, name := range names {
+		out = append(out, prefix+name)
+	}
+	return out
+}
+
+func TestSortedIsVerifiedOnEveryRow(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		bad, text := rapid.IntRange(1, 99).Draw(t, "row"), "k\n"
+		for i := range 100 {
+			text += fmt.Sprintln(map[bool]int{true: -1, false: i}[i == bad])
+		}
+		join := &spec.Join{Left: typed(text), Right: typed("k\n0\n"), Keys: []spec.Key{{Left: "k", Right: "k"}}, Sorted: true}
+		if rapid.Bool().Draw(t, "swap") {
+			join.Left, join.Right = join.Right, join.Left
+		}
+		_, _, err := tryEncode(drawSettings(t), join, spec.Write{})
+		e := failure(t, err, spec.DataError)
+		equal(t, "line", e.Place.Line, int64(bad+2))
+		equal(t, "hint", strings.Contains(e.Hint, "--sorted"), true)
+	})
+}

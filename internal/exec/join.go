@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -13,7 +14,8 @@ import (
 )
 
 // Join is the stage that probes a held side. Rows come out in probe order, each with its matches in build order.
-// A right join is a left join with its sides swapped, and has Kind Left here.
+// Here Left keeps the probe rows that match nothing, and Right the build rows, which come last. A semi or anti join gives
+// rows of the side that is named left.
 //
 // Call Start, feed it the probe side, call Finish, and in any case Release.
 type Join struct {
@@ -27,9 +29,14 @@ type Join struct {
 	Fetched  int // how many of the payload's first columns Columns needs
 	MaxRows  *int64
 	Next     Sink
+	// Admitted counts rows against MaxRows, for all the pieces of a join.
+	Admitted *atomic.Int64
+	// Last, if set, gets the rows that would come after all the probe's.
+	Last Sink
 	// These get the rows of each side that match nothing: whole probe batches, and the payload. Either may be nil.
 	UnmatchedProbe, UnmatchedBuild Sink
 
+	silent    bool // it gives no probe rows, though it is a semi or anti join
 	searcher  searcher
 	indicator *column.Vector
 	rows      atomic.Int64
@@ -68,33 +75,56 @@ func (j *Join) Account() (report spec.JoinReport, matched column.Bitmap) {
 	}
 	report.Left = side(j.tally.ProbeRows, j.tally.ProbeMatched, j.empty.Load())
 	report.Right = side(int64(j.Held.Len()), int64(matched.Count(j.Held.Len())), j.Held.empty)
-	if report.Rows = j.rows.Load(); j.Kind == spec.Full {
-		report.Rows += report.Right.Unmatched
-	}
+	report.Rows = j.rows.Load() + int64(j.lastRows(matched))
 	return report, matched
 }
 
-// Finish sends on the build rows that are not among matched, wherever they are wanted.
+func (j *Join) givesBuildRows() bool {
+	return (j.Kind == spec.Semi || j.Kind == spec.Anti) && j.Held.side.Name == "left"
+}
+
+// lastRows returns how many build rows come by themselves, after the probe's.
+func (j *Join) lastRows(matched column.Bitmap) int {
+	switch n := matched.Count(j.Held.Len()); {
+	case j.givesBuildRows() && j.Kind == spec.Semi:
+		return n
+	case j.givesBuildRows() || j.Kind == spec.Right || j.Kind == spec.Full:
+		return j.Held.Len() - n
+	}
+	return 0
+}
+
+// Finish sends on the build rows that come by themselves, and those that match nothing.
 func (j *Join) Finish(ctx context.Context, matched column.Bitmap) error {
-	var sinks Tee
-	if j.UnmatchedBuild != nil {
-		sinks = append(sinks, j.UnmatchedBuild)
+	rows := j.lastRows(matched)
+	err := j.admit(rows)
+	if err == nil && rows > 0 {
+		err = Run(ctx, j.Held.env, j.Held.marked(matched, j.Kind == spec.Semi), buildOnly{j})
 	}
-	if j.Kind == spec.Full {
-		if err := j.admit(j.Held.Len() - matched.Count(j.Held.Len())); err != nil {
-			return err
-		}
-		sinks = append(sinks, buildOnly{j})
+	if err == nil && j.UnmatchedBuild != nil {
+		err = Run(ctx, j.Held.env, j.Held.marked(matched, false), j.UnmatchedBuild)
 	}
-	if sinks == nil {
-		return nil
+	return err
+}
+
+// OfBlock makes the join fit for one block of the build side, of which there are more. It then gives nothing that depends
+// on a probe row's matching in none of them, and tells alone of the rows that match nothing in this one.
+func (j *Join) OfBlock(alone Sink, buildIsLeft bool) *Join {
+	switch j.UnmatchedProbe = alone; j.Kind {
+	case spec.Left:
+		j.Kind = spec.Inner
+	case spec.Full:
+		j.Kind = spec.Right
+	case spec.Semi, spec.Anti:
+		j.silent = !buildIsLeft
 	}
-	return Run(ctx, j.Held.env, j.Held.except(matched), sinks)
+	return j
 }
 
 // admit counts rows before they are made.
 func (j *Join) admit(rows int) error {
-	if total := j.rows.Add(int64(rows)); j.MaxRows != nil && total > *j.MaxRows {
+	j.rows.Add(int64(rows))
+	if total := j.Admitted.Add(int64(rows)); j.MaxRows != nil && total > *j.MaxRows {
 		return spec.Errorf(spec.CheckError, "the join gives more than %s", spec.Count(*j.MaxRows, "row")).
 			Hintf("raise --max-rows, or look for repeated keys with --validate")
 	}
@@ -167,7 +197,7 @@ func (p *prober) Push(ctx context.Context, batch *column.Batch) (err error) {
 		p.selected = join.Select(p.selected, leaders, false)
 		err = p.unmatched.Push(ctx, p.taker.Take(batch, p.selected))
 	}
-	if err != nil || j.Kind != spec.Semi && j.Kind != spec.Anti {
+	if err != nil || j.Kind != spec.Semi && j.Kind != spec.Anti || j.givesBuildRows() || j.silent {
 		return err
 	}
 	p.selected = join.Select(p.selected, leaders, j.Kind == spec.Semi)
@@ -243,7 +273,7 @@ func (p *prober) Close() {
 type buildOnly struct{ join *Join }
 
 func (b buildOnly) Consumer() Consumer {
-	return &buildOnlyRows{b.join.Next.Consumer(), b.join.assembler()}
+	return &buildOnlyRows{cmp.Or(b.join.Last, b.join.Next).Consumer(), b.join.assembler()}
 }
 
 type buildOnlyRows struct {

@@ -60,15 +60,15 @@ func (f *fetcher) fetch(positions []uint32, present column.Bitmap) []*column.Vec
 	return f.columns
 }
 
-// except returns the payload of the rows whose bit is clear, in order.
-func (h *Held) except(excluded column.Bitmap) format.Source {
+// marked returns the payload of the rows whose bit has the given value, in order.
+func (h *Held) marked(bits column.Bitmap, set bool) format.Source {
 	batchRows := h.env.Settings.BatchRows
 	return &numberSource{n: h.Len(), step: morselBatches * batchRows, open: func() readNumbers {
 		f, positions := h.fetcher(len(h.payload)), make([]uint32, 0, batchRows)
 		return func(from, to int, push func(*column.Batch) error) error {
 			for row := from; row < to; {
 				for positions = positions[:0]; row < to && len(positions) < batchRows; row++ {
-					if !excluded.Get(row) {
+					if bits.Get(row) == set {
 						positions = append(positions, uint32(row))
 					}
 				}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/kernel/hash"
@@ -77,6 +78,9 @@ type Held struct {
 	empty   int64
 	widest  int // at least the bytes of long text in any row
 
+	// For Overflow, the rows that workers have copied, numbered or not, and the bytes of their cells.
+	arrived, bytes atomic.Int64
+
 	index        *join.Index
 	dictionaries []*column.Vector // the payload as columns, if it is small
 }
@@ -129,7 +133,7 @@ func (h *Held) Index(ctx context.Context) (err error) {
 	return h.makeDictionaries()
 }
 
-// Release frees the side.
+// Release frees the side. It may be called again.
 func (h *Held) Release() {
 	if h.index != nil {
 		h.index.Release()
@@ -148,12 +152,12 @@ func (h *Held) Consumer() Consumer {
 
 type holder struct {
 	*Held
-	encoder *key.Encoder
-	keeper  join.Keeper
-	writer  *rows.Writer
-	picked  []*column.Vector
-	ticket  int
-	run     *heldRun
+	encoder      *key.Encoder
+	keeper       join.Keeper
+	writer       *rows.Writer
+	picked       []*column.Vector
+	ticket, size int
+	run          *heldRun
 }
 
 func (h *holder) Begin() { h.ticket = h.order.ticket() }
@@ -174,7 +178,10 @@ func (h *holder) Push(ctx context.Context, batch *column.Batch) error {
 	if h.run.places, err = h.writer.Write(h.run.places, h.picked, batch.Len); err != nil {
 		return err
 	}
-	if len(h.run.keys) < morselBatches*h.env.Settings.BatchRows {
+	size := h.writer.Size() + h.keeper.Size()
+	h.bytes.Add(int64(size - h.size))
+	h.arrived.Add(int64(batch.Len))
+	if h.size = size; len(h.run.keys) < morselBatches*h.env.Settings.BatchRows {
 		return nil
 	}
 	return h.submit(ctx, false)

@@ -59,6 +59,7 @@ func (s *shelf) place(size int) (b shelved, err error) {
 	}
 	b.offset = s.size
 	s.size += int64(size)
+	s.env.Spilled.Add(int64(size))
 	return b, nil
 }
 

@@ -4,6 +4,7 @@ package format
 import (
 	"context"
 	"io"
+	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/memory"
@@ -16,6 +17,8 @@ type Env struct {
 	Pool     *memory.Pool
 	Store    *storage.Store
 	Settings spec.Settings
+	// Spilled counts the bytes written to temporary files for lack of memory.
+	Spilled *atomic.Int64
 }
 
 // Format is one way of keeping a table in a file.
@@ -32,17 +35,31 @@ type Format struct {
 	Open func(ctx context.Context, env Env, in *storage.Input, options spec.Read) (Table, error)
 	// Check refuses options or columns that cannot be written, before any work is done.
 	Check func(schema column.Schema, options spec.Write) error
-	// Create starts a file. Nothing reaches out before the first Write or Close.
-	Create func(env Env, out io.Writer, schema column.Schema, options spec.Write) Writer
+	// Create starts a file, whose rows will come in the given order. Nothing reaches out before the first Write or Close.
+	Create func(env Env, out io.Writer, schema column.Schema, order []SortedBy, options spec.Write) Writer
 }
 
 // Table is an opened input.
 type Table interface {
 	Schema() column.Schema
+	Traits() Traits
 	// Scan returns the rows. A stream can be scanned once.
 	Scan(request Request) (Source, error)
 	// Notes tells what had to be decided or skipped, up to the end of the latest scan.
 	Notes() []string
+}
+
+// Traits is what is known of a table's rows before they are read.
+type Traits struct {
+	Rows, RowBytes int64
+	Exact          bool // Rows is no estimate
+	Order          []SortedBy
+}
+
+// SortedBy is a column by which rows are ordered.
+type SortedBy struct {
+	Column                 int
+	Descending, NullsFirst bool
 }
 
 // Request says what is wanted of some rows.

@@ -16,11 +16,11 @@ func (h *Heap) Alloc(n int) ([]byte, error) {
 
 // Arena carves allocations from a pool's blocks, and returns them all at once. It serves one goroutine.
 type Arena struct {
-	pool   *Pool
-	blocks [][]byte
-	free   []byte
-	size   int
-	latest []byte // free, as it was before the latest allocation
+	pool            *Pool
+	blocks          [][]byte
+	free            []byte
+	size, allocated int
+	latest          []byte // free, as it was before the latest allocation
 }
 
 // NewArena returns an empty arena.
@@ -39,12 +39,16 @@ func (a *Arena) Alloc(n int) ([]byte, error) {
 		a.size += cap(block)
 	}
 	bytes := a.free[:n:n]
+	a.allocated += padded
 	a.latest, a.free = a.free, a.free[padded:]
 	return bytes, nil
 }
 
 // Shrink keeps only the first n bytes of the latest allocation.
 func (a *Arena) Shrink(n int) { a.free = a.latest[(n+15)&^15:] }
+
+// Allocated returns the bytes that have been asked for.
+func (a *Arena) Allocated() int { return a.allocated }
 
 // Size returns the bytes that the arena holds.
 func (a *Arena) Size() int { return a.size }

@@ -35,6 +35,9 @@ type BlockWriter struct {
 // Writer returns a writer that draws on pool.
 func (b *Blocks) Writer(pool *Pool) *BlockWriter { return &BlockWriter{pool: pool, blocks: b} }
 
+// Size returns the bytes of the writer's blocks, less the unused end of the current one.
+func (w *BlockWriter) Size() int { return w.total - cap(w.Filled) + len(w.Filled) }
+
 // Reserve makes room for n more bytes in Filled, by starting a new block if need be.
 func (w *BlockWriter) Reserve(n int) error {
 	if cap(w.Filled)-len(w.Filled) >= n {

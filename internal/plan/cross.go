@@ -15,12 +15,14 @@ import (
 // bindCross makes a chain of inner joins, and gives each part of the condition to the first that has its columns.
 func (p *Plan) bindCross(ctx context.Context, cross *spec.Cross) (Node, error) {
 	var inputs []Node
+	var steps []*step
 	var schema column.Schema
 	for _, query := range cross.Inputs {
 		input, err := p.bind(ctx, query)
 		if err != nil {
 			return nil, err
 		}
+		steps, p.steps = append(steps, p.steps[len(p.steps)-1]), p.steps[:len(p.steps)-1]
 		inputs, schema = append(inputs, input), appendRenamed(schema, input.Schema())
 	}
 	if len(inputs) < 2 {
@@ -34,8 +36,13 @@ func (p *Plan) bindCross(ctx context.Context, cross *spec.Cross) (Node, error) {
 		}
 	}
 	chain := inputs[0]
-	for _, input := range inputs[1:] {
-		n := &joinNode{env: p.env, spec: new(spec.Join), kind: spec.Inner, sides: [2]joinSide{{Node: chain}, {Node: input}}}
+	p.steps = append(p.steps, steps[0])
+	for i, input := range inputs[1:] {
+		if i > 0 {
+			chain = p.push(chain, len(p.steps)-2)
+		}
+		p.steps = append(p.steps, steps[i+1])
+		n := &joinNode{env: p.env, spec: new(spec.Join), kind: spec.Inner, cacheRows: cross.CacheRows, sides: [2]joinSide{{Node: chain}, {Node: input}}}
 		n.schema, n.report = schema[:n.shift(right)+len(input.Schema())], spec.JoinReport{Kind: spec.CrossKind, Partial: true}
 		for position := range n.schema {
 			if n.from = append(n.from, [2]int{position, exec.Absent}); position >= n.shift(right) {
@@ -50,6 +57,9 @@ func (p *Plan) bindCross(ctx context.Context, cross *spec.Cross) (Node, error) {
 			}
 			return isReady
 		})
+		if err := n.choose(ready, p.wantedRows); err != nil {
+			return nil, err
+		}
 		n.useConditions(ready)
 		p.joins, chain = append(p.joins, n), n
 	}

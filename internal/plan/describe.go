@@ -24,7 +24,7 @@ func (n *describeNode) Run(ctx context.Context, want Request, sink exec.Sink) er
 	schema := n.input.Schema()
 	typing := exec.NewTyping(n.env, schema, nil)
 	// A typed file says all in its footer. Otherwise every column is read, so that declared types are checked too.
-	if scan, ok := n.input.(*scanNode); !ok || hasText(schema) || len(scan.spec.Options.Types) > 0 {
+	if scan, ok := n.input.(*step).Node.(*scanNode); !ok || hasText(schema) || len(scan.spec.Options.Types) > 0 {
 		if err := n.input.Run(ctx, Request{Columns: schema.Positions()}, typing); err != nil {
 			return err
 		}

@@ -30,6 +30,12 @@ type joinNode struct {
 	from   [][2]int // for each column, its position in each side, or exec.Absent
 	report spec.JoinReport
 
+	bids      []bid
+	chosen    int
+	build     int      // the side that is held
+	merge     *merging // nil unless the join is by merge
+	cacheRows *int64
+
 	residual   []*expr.Expr
 	loops      bool // every row is tried against every other
 	asOf       *join.AsOf
@@ -66,6 +72,7 @@ func leftOnly(kind spec.JoinKind) bool { return kind == spec.Semi || kind == spe
 
 func (p *Plan) bindJoin(ctx context.Context, j *spec.Join) (_ Node, err error) {
 	n := &joinNode{env: p.env, spec: j, kind: cmp.Or(j.Kind, spec.Inner)}
+	n.report = spec.JoinReport{Kind: n.kind, Partial: true}
 	if err := checkJoin(j, n.kind); err != nil {
 		return nil, err
 	}
@@ -87,12 +94,11 @@ func (p *Plan) bindJoin(ctx context.Context, j *spec.Join) (_ Node, err error) {
 	}
 	for side, output := range []*spec.Output{j.UnmatchedLeft, j.UnmatchedRight} {
 		if output != nil {
-			if n.sides[side].unmatched, err = p.AddOutput(ctx, output, n.sides[side].Schema()); err != nil {
+			if n.sides[side].unmatched, err = p.AddOutput(ctx, output, n.sides[side].Node); err != nil {
 				return nil, err
 			}
 		}
 	}
-	n.report = spec.JoinReport{Kind: n.kind, Partial: true}
 	p.joins = append(p.joins, n)
 	return n, nil
 }
@@ -133,6 +139,9 @@ func (p *Plan) bindConditions(n *joinNode) (err error) {
 		err = p.bindAsOf(n)
 	} else if n.spec.Where.Text != "" {
 		conditions, err = expr.BindCondition(n.spec.Where, p.joinScope(n))
+	}
+	if err == nil {
+		err = n.choose(conditions, p.wantedRows)
 	}
 	if err == nil {
 		n.useConditions(conditions)

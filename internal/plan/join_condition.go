@@ -75,11 +75,12 @@ func (s *joinSide) hide(e *expr.Expr) int {
 // useConditions sorts the parts of a condition. Those on one side only make the others' rows match nothing; equalities
 // between the sides become keys; inequalities bound a range; and whatever these do not settle is tried on each pair.
 func (n *joinNode) useConditions(conditions []*expr.Expr) {
-	searches := !n.env.Settings.OnlyLoops
+	algorithm := n.bids[n.chosen].algorithm
+	searches := algorithm != spec.Loop
 	addsKeys := searches && n.spec.Validate == "" // which is about the keys that were named
 	var bounds []bound
 	for _, e := range conditions {
-		if side, ok := n.sideOf(e); ok && addsKeys {
+		if side, ok := n.sideOf(e); ok && n.spec.Validate == "" {
 			n.sides[side].guards = append(n.sides[side].guards, e)
 		} else {
 			n.residual = append(n.residual, e)
@@ -90,10 +91,8 @@ func (n *joinNode) useConditions(conditions []*expr.Expr) {
 		if !ok || !searches {
 			return false
 		}
-		if c.Outcomes&(expr.Less|expr.Greater) != 0 && c.Outcomes != expr.Less|expr.Greater {
-			if scale, ok := c.Scale(false); ok {
-				bounds = append(bounds, bound{c, scale})
-			}
+		if b, ok := boundOf(c); ok && algorithm != spec.Hash {
+			bounds = append(bounds, b)
 		}
 		sides, keyType, isKey := c.Keys()
 		return isKey && addsKeys && n.addKey(sides, keyType)
@@ -124,13 +123,18 @@ type bound struct {
 	scale *expr.Scale
 }
 
+func boundOf(c expr.Comparison) (bound, bool) {
+	scale, ok := c.Scale(false)
+	return bound{c, scale}, ok && (c.Outcomes&expr.Less != 0) != (c.Outcomes&expr.Greater != 0)
+}
+
 // useBounds picks up to three for join.Ranges: one to sort the build side by, preferably with a second that limits the
 // same value from the other end, and one on some other value.
 func (n *joinNode) useBounds(bounds []bound) {
 	if bounds == nil {
 		return
 	}
-	probe, build := n.roles()
+	probe, build := 1-n.build, n.build
 	caps := func(b bound) bool { return (b.Outcomes&expr.Less != 0) == (build == left) } // the build side's value from above
 	first, band := bounds[0], -1
 	for _, b := range bounds {
@@ -161,8 +165,8 @@ func (n *joinNode) useBounds(bounds []bound) {
 func (p *Plan) bindAsOf(n *joinNode) error {
 	asOf := n.spec.AsOf
 	switch {
-	case n.spec.Where.Text != "" || n.kind == spec.Right:
-		return spec.Errorf(spec.UsageError, "--asof cannot be combined with --where or with --how right")
+	case n.spec.Where.Text != "":
+		return spec.Errorf(spec.UsageError, "--asof cannot be combined with --where")
 	case !slices.Contains([]spec.Direction{"", spec.Backward, spec.Forward, spec.Nearest}, asOf.Direction):
 		return spec.Errorf(spec.UsageError, "%q is not a direction", asOf.Direction).Hintf("--direction takes backward, forward or nearest")
 	}

@@ -4,170 +4,157 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/expr"
-	"github.com/tenon/tenon/internal/memory"
+	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
 )
 
-// reading is the columns of one side that a run needs. They are known by their positions in the side's schema, which the
-// hidden columns follow.
-type reading struct {
-	node    Node
-	columns []int // ascending
-	side    *exec.Side
-	// payload is those needed for more than finding the key: first the ones that the residual reads, then the ones that
-	// leave the join, then the rest. Whoever fetches rows can thus stop early.
-	payload         []int
-	tested, leaving int // how many of payload are in the first group, and in the first two
+// joinRun is one run of a join. However it is cut up, each piece is joined in memory by the same stage.
+type joinRun struct {
+	*joinNode
+	wanted   []int
+	numbered bool        // the rows of each side end in an ordinal, and the result's in both, for sorting back into order
+	readings [2]*reading // by side
+	admitted *atomic.Int64
+	total    *account
 }
 
-func ascending(positions []int) []int {
-	slices.Sort(positions)
-	return slices.Compact(positions)
+// targets are where a piece's rows go: the result, then each side's unmatched rows, or nil.
+type targets [3]exec.Sink
+
+// account adds up the pieces' reports.
+type account struct {
+	mutex sync.Mutex
+	spec.JoinReport
 }
 
-// within returns where each of positions is in list.
-func within(list, positions []int) []int {
-	places := make(map[int]int, len(list))
-	for i, position := range list {
-		places[position] = i
-	}
-	found := make([]int, len(positions))
-	for i, position := range positions {
-		found[i] = places[position]
-	}
-	return found
+func (a *account) add(r spec.JoinReport) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	a.Left, a.Right = a.Left.Plus(r.Left), a.Right.Plus(r.Right)
+	a.Rows, a.ManyToMany = a.Rows+r.Rows, a.ManyToMany || r.ManyToMany
 }
 
-func (r *reading) need(positions ...int) {
-	for _, position := range positions {
-		if position != exec.Absent && !slices.Contains(r.payload, position) {
-			r.payload = append(r.payload, position)
-		}
+func (n *joinNode) Run(ctx context.Context, want Request, sink exec.Sink) (err error) {
+	r := (&joinRun{joinNode: n, wanted: want.Columns, admitted: new(atomic.Int64), total: new(account)}).withOrdinals(false)
+	to := targets{sink, n.sides[left].unmatched.Sink(), n.sides[right].unmatched.Sink()}
+	switch {
+	case n.merge != nil:
+		err = r.merged(ctx, to)
+	case n.reorders():
+		err = r.reordered(ctx, to, func(r *joinRun, to targets) error { return r.hashed(ctx, want, to) })
+	default:
+		err = r.hashed(ctx, want, to)
+	}
+	r.total.Kind, r.total.Partial = n.report.Kind, err != nil
+	n.report = r.total.JoinReport
+	return err
+}
+
+// withOrdinals returns the run with its readings worked out.
+func (r *joinRun) withOrdinals(numbered bool) *joinRun {
+	other := *r
+	other.numbered = numbered
+	for side := range other.readings {
+		other.readings[side] = r.reading(side, r.wanted, numbered)
+	}
+	return &other
+}
+
+// feed pushes some rows of a side into a sink.
+type feed func(context.Context, exec.Sink) error
+
+func feedOf(env exec.Env, source format.Source) feed {
+	return func(ctx context.Context, sink exec.Sink) error { return exec.Run(ctx, env, source, sink) }
+}
+
+func (r *joinRun) input(side int, want Request) feed {
+	return func(ctx context.Context, sink exec.Sink) error {
+		return r.readings[side].node.Run(ctx, want.With(r.readings[side].columns), sink)
 	}
 }
 
-func (n *joinNode) reading(side int, wanted []int) *reading {
-	s := &n.sides[side]
-	r := &reading{node: s.Node}
-	if s.hidden != nil {
-		r.node = newComputeNode(s.Node, append(references(s.Schema(), n.shift(side)), s.hidden...), n.shift(side))
+func (r *joinRun) newHeld(env exec.Env) (*exec.Held, error) {
+	building := r.readings[r.build]
+	held, err := exec.NewHeld(env, building.side, within(building.columns, building.payload))
+	if err == nil {
+		held.Loops = r.loops
 	}
-	for _, e := range n.residual {
-		for _, position := range e.Columns() {
-			if position -= n.shift(side); position >= 0 && position < len(s.Schema()) {
-				r.need(position)
-			}
-		}
-	}
-	r.tested = len(r.payload)
-	for _, c := range wanted {
-		r.need(n.from[c][side])
-	}
-	if s.unmatched != nil {
-		r.need(s.Schema().Positions()...)
-	}
-	r.leaving = len(r.payload)
-	if r.need(s.points...); s.unique {
-		r.need(s.keys...)
-	}
-	r.columns = ascending(slices.Concat(r.payload, s.keys))
-	r.side = &exec.Side{
-		Name: sideNames[side], Schema: r.node.Schema().Select(r.columns), Keys: within(r.columns, s.keys), Rules: s.rules,
-		NullsEqual: n.spec.NullsEqual,
-	}
-	return r
+	return held, err
 }
 
-// roles holds the side whose order the result does not follow, and streams the other.
-func (n *joinNode) roles() (probe, build int) {
-	if n.kind == spec.Right {
-		return right, left
-	}
-	return left, right
-}
-
-func (n *joinNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
-	probe, build := n.roles()
-	probing, building := n.reading(probe, want.Columns), n.reading(build, want.Columns)
-	held, err := exec.NewHeld(n.env, building.side, within(building.columns, building.payload))
+// joinFeeds joins a piece whose build side fits in memory.
+func (r *joinRun) joinFeeds(ctx context.Context, env exec.Env, join *exec.Join, build, probe feed) (spec.JoinReport, error) {
+	held, err := r.newHeld(env)
 	if err != nil {
-		return err
+		return spec.JoinReport{}, err
 	}
 	defer held.Release()
-	held.Loops = n.loops
-	if err = building.node.Run(ctx, Request{Columns: building.columns}, held); err == nil {
-		err = n.index(ctx, build, held)
+	if err := build(ctx, held); err != nil {
+		return spec.JoinReport{}, err
 	}
-	if err == nil && n.checkBuild != nil {
-		err = n.checkBuild()
+	return r.joinHeld(ctx, env, join, held, probe)
+}
+
+func (r *joinRun) joinHeld(ctx context.Context, env exec.Env, join *exec.Join, held *exec.Held, probe feed) (_ spec.JoinReport, err error) {
+	if err = r.index(ctx, r.build, held); err == nil && r.checkBuild != nil {
+		err = r.checkBuild()
 	}
-	join := n.stage(probing, building, want.Columns)
-	if join.Held, join.Next = held, sink; err == nil {
+	if join.Held = held; err == nil {
 		err = join.Start(ctx)
 	}
 	if err != nil {
-		return n.explainRefusal(err, build)
+		return spec.JoinReport{}, err
 	}
 	defer join.Release()
-
-	if want = want.With(probing.columns); n.loops {
-		const morselPairs = 4 << 20 // some tens of milliseconds
-		want.MorselRows = 1 + morselPairs/max(held.Len(), 1)
-	}
-	err = n.stream(ctx, probe, probing, want, join)
+	err = r.stream(ctx, env, probe, join)
 	report, matched := join.Account()
 	if err == nil {
 		err = join.Finish(ctx, matched)
 	}
-	if report.Kind, report.Partial = n.report.Kind, err != nil; probe == right {
+	if r.build == left {
 		report.Left, report.Right = report.Right, report.Left
 	}
-	n.report = report
-	return err
+	return report, err
 }
 
-// stage returns the join, less its held side and its sink.
-func (n *joinNode) stage(probing, building *reading, wanted []int) *exec.Join {
-	probe, build := n.roles()
+// stage returns the join of a piece, less its held side.
+func (r *joinRun) stage(to targets) *exec.Join {
+	probe, build := 1-r.build, r.build
+	probing, building := r.readings[probe], r.readings[build]
 	join := &exec.Join{
-		Kind: n.kind, Probe: probing.side, Fetched: building.leaving, MaxRows: n.spec.MaxRows,
-		UnmatchedProbe: n.sides[probe].unmatchedSink(probing.columns), UnmatchedBuild: n.sides[build].unmatchedSink(building.payload),
+		Kind: r.kind, Probe: probing.side, Fetched: building.leaving, MaxRows: r.spec.MaxRows, Admitted: r.admitted, Next: to[0],
+		UnmatchedProbe: probing.own(probing.columns, to[1+probe]), UnmatchedBuild: building.own(building.payload, to[1+build]),
 	}
-	if n.kind == spec.Right {
-		join.Kind = spec.Left
+	if mirror, ok := map[spec.JoinKind]spec.JoinKind{spec.Left: spec.Right, spec.Right: spec.Left}[r.kind]; ok && build == left {
+		join.Kind = mirror
 	}
-	for _, c := range wanted {
+	fields, from := r.results()
+	for i, field := range fields {
 		join.Columns = append(join.Columns, exec.JoinColumn{
-			Field: n.schema[c], Probe: slices.Index(probing.columns, n.from[c][probe]), Build: slices.Index(building.payload, n.from[c][build]),
+			Field: field, Probe: slices.Index(probing.columns, from[i][probe]), Build: slices.Index(building.payload, from[i][build]),
 		})
 	}
-	if points := n.sides[probe].points; points != nil {
-		join.Search = &exec.Search{Probe: within(probing.columns, points), Build: within(building.payload, n.sides[build].points), AsOf: n.asOf}
+	if points := r.sides[probe].points; points != nil {
+		join.Search = &exec.Search{Probe: within(probing.columns, points), Build: within(building.payload, r.sides[build].points), AsOf: r.asOf}
 	}
-	if len(n.residual) > 0 {
+	if len(r.residual) > 0 {
 		tested := probing.payload[:probing.tested]
 		join.Residual = &exec.Residual{
-			Condition: expr.All(n.residual), Probe: within(probing.columns, tested), Loop: n.loops, BuildName: n.sides[build].Name(),
+			Condition: expr.All(r.residual), Probe: within(probing.columns, tested), Loop: r.loops, BuildName: r.sides[build].Name(),
 		}
 		for _, position := range tested {
-			join.Residual.Layout = append(join.Residual.Layout, position+n.shift(probe))
+			join.Residual.Layout = append(join.Residual.Layout, position+r.shift(probe))
 		}
 		for _, position := range building.payload[:building.tested] {
-			join.Residual.Layout = append(join.Residual.Layout, position+n.shift(build))
+			join.Residual.Layout = append(join.Residual.Layout, position+r.shift(build))
 		}
 	}
 	return join
-}
-
-// unmatchedSink returns where the side's unmatched rows go, if anywhere, from batches that have the given columns.
-func (s *joinSide) unmatchedSink(columns []int) exec.Sink {
-	if s.unmatched == nil {
-		return nil
-	}
-	return &exec.Project{Schema: s.Schema(), From: within(columns, s.Schema().Positions()), Next: s.unmatched.Sink()}
 }
 
 func (n *joinNode) index(ctx context.Context, side int, held *exec.Held) error {
@@ -182,25 +169,18 @@ func (n *joinNode) index(ctx context.Context, side int, held *exec.Held) error {
 }
 
 // stream runs the probe side into join. To find repeats among its keys, it holds them too.
-func (n *joinNode) stream(ctx context.Context, side int, r *reading, want Request, join *exec.Join) error {
-	if !n.sides[side].unique {
-		return r.node.Run(ctx, want, join)
+func (r *joinRun) stream(ctx context.Context, env exec.Env, probe feed, join *exec.Join) error {
+	side := 1 - r.build
+	if !r.sides[side].unique {
+		return probe(ctx, join)
 	}
-	keys, err := exec.NewHeld(n.env, r.side, ascending(slices.Clone(r.side.Keys)))
+	keys, err := exec.NewHeld(env, join.Probe, ascending(slices.Clone(join.Probe.Keys)))
 	if err != nil {
 		return err
 	}
 	defer keys.Release()
-	if err := r.node.Run(ctx, want, exec.Tee{keys, join}); err != nil {
+	if err := probe(ctx, exec.Tee{keys, join}); err != nil {
 		return err
 	}
-	return n.index(ctx, side, keys)
-}
-
-func (n *joinNode) explainRefusal(err error, held int) error {
-	if failure, ok := errors.AsType[*spec.Error](err); ok && memory.Refused(err) && failure.Place.Path == "" {
-		return failure.In(n.sides[held].Name()).
-			Hintf("this join holds its %s side in memory: put the smaller input there, or raise --memory-limit", sideNames[held])
-	}
-	return err
+	return r.index(ctx, side, keys)
 }

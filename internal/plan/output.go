@@ -21,6 +21,7 @@ type Output struct {
 
 	format  format.Format
 	schema  column.Schema
+	order   []exec.SortKey
 	decided column.Schema // nil while text columns still need types
 	typing  *exec.Typing
 	write   *exec.Write
@@ -36,8 +37,9 @@ func (p *Plan) AddFile(ctx context.Context, output *spec.Output) (io.Writer, err
 	return out.file, nil
 }
 
-// AddOutput adds an output of rows.
-func (p *Plan) AddOutput(ctx context.Context, output *spec.Output, schema column.Schema) (*Output, error) {
+// AddOutput adds an output of some or all of a node's rows.
+func (p *Plan) AddOutput(ctx context.Context, output *spec.Output, rows Node) (*Output, error) {
+	schema := rows.Schema()
 	f, err := namedFormat(output.Options.Format, output.Path, "--to")
 	if err != nil {
 		return nil, err
@@ -45,7 +47,7 @@ func (p *Plan) AddOutput(ctx context.Context, output *spec.Output, schema column
 	if err := f.Check(schema, output.Options); err != nil {
 		return nil, err
 	}
-	out := &Output{plan: p, spec: output, format: f, schema: schema}
+	out := &Output{plan: p, spec: output, format: f, schema: schema, order: traitsOf(rows).order}
 	if !f.Typed || !hasText(schema) {
 		out.decided = schema
 	}
@@ -98,7 +100,7 @@ func (o *Output) begin(ctx context.Context) error {
 	}
 	env := o.plan.env
 	o.write = exec.NewWrite(env, o.schema.Names(), o.format.Grouped, func(schema column.Schema) format.Writer {
-		return o.format.Create(env, o.file, schema, o.spec.Options)
+		return o.format.Create(env, o.file, schema, o.writtenOrder(schema), o.spec.Options)
 	})
 	switch {
 	case o.decided == nil && o.file.IsStream(): // a wrong guess could not be taken back
@@ -117,6 +119,21 @@ func (o *Output) begin(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// writtenOrder returns as much of the rows' order as holds for the types that are written. Untyped text that stays text is
+// not in the order of its bytes, and numbers that were spelt differently may have come to tie.
+func (o *Output) writtenOrder(written column.Schema) (order []format.SortedBy) {
+	for _, k := range o.order {
+		untyped, kind := o.schema[k.Position].Type.Kind == column.Text, written[k.Position].Type.Kind
+		if untyped && (kind.HasViews() || kind == column.Bool || kind.IsFloat()) {
+			break
+		}
+		if order = append(order, format.SortedBy{Column: k.Position, Descending: k.Descending, NullsFirst: k.NullsFirst}); untyped {
+			break
+		}
+	}
+	return order
 }
 
 func (o *Output) end(ctx context.Context) error {

@@ -4,6 +4,7 @@ package plan
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
@@ -33,10 +34,16 @@ type Plan struct {
 	joins   []*joinNode
 	outputs []*Output
 	notes   []string
+
+	// While binding:
+	steps      []*step // that no other has taken as an input yet
+	wantedRows float64 // of the current verb's
 }
 
 // New returns an empty plan.
-func New(env exec.Env) *Plan { return &Plan{env: env, inputs: map[*spec.Scan]*storage.Input{}} }
+func New(env exec.Env) *Plan {
+	return &Plan{env: env, inputs: map[*spec.Scan]*storage.Input{}, wantedRows: math.Inf(1)}
+}
 
 // Bind opens a query's inputs and side outputs, and finds every fault that needs no rows to be read.
 func (p *Plan) Bind(ctx context.Context, query spec.Query) (Node, error) {
@@ -48,6 +55,29 @@ func (p *Plan) Bind(ctx context.Context, query spec.Query) (Node, error) {
 }
 
 func (p *Plan) bind(ctx context.Context, query spec.Query) (Node, error) {
+	defer func(wanted float64) { p.wantedRows = wanted }(p.wantedRows)
+	switch q := query.(type) {
+	case *spec.Head:
+		p.wantedRows = min(p.wantedRows, float64(q.Rows))
+	case *spec.Sort, *spec.Describe:
+		p.wantedRows = math.Inf(1)
+	}
+	earlier := len(p.steps)
+	node, err := p.bindVerb(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return p.push(node, earlier), nil
+}
+
+// push makes a step of node, whose inputs are the steps from the given one on.
+func (p *Plan) push(node Node, firstInput int) *step {
+	s := &step{Node: node, env: p.env, inputs: slices.Clone(p.steps[firstInput:]), traits: traitsOf(node)}
+	p.steps = append(p.steps[:firstInput], s)
+	return s
+}
+
+func (p *Plan) bindVerb(ctx context.Context, query spec.Query) (Node, error) {
 	switch q := query.(type) {
 	case *spec.Scan:
 		return p.bindScan(ctx, q)
@@ -142,7 +172,7 @@ func (p *Plan) notef(format string, args ...any) {
 
 // Report accounts for the plan's joins, and gives its notes.
 func (p *Plan) Report() spec.Report {
-	report := spec.Report{Joins: []spec.JoinReport{}, Notes: []string{}, PeakMemory: p.env.Pool.Peak()}
+	report := spec.Report{Joins: []spec.JoinReport{}, Notes: []string{}, PeakMemory: p.env.Pool.Peak(), Spilled: p.env.Spilled.Load()}
 	var notes []string
 	for _, scan := range p.scans {
 		notes = append(notes, scan.table.Notes()...)

@@ -43,6 +43,9 @@ type Join struct {
 	IgnoreCase bool
 	NullsEqual bool
 
+	Sorted    bool      // both inputs are in ascending order of the keys
+	Algorithm Algorithm // chosen by cost if empty
+
 	Suffix    string // "_right" if empty
 	Indicator string
 	Validate  Relation
@@ -50,6 +53,17 @@ type Join struct {
 
 	UnmatchedLeft, UnmatchedRight *Output
 }
+
+// Algorithm is a way to find a join's pairs. None changes its rows.
+type Algorithm string
+
+// The algorithms.
+const (
+	Hash  Algorithm = "hash"
+	Merge Algorithm = "merge"
+	Range Algorithm = "range"
+	Loop  Algorithm = "loop"
+)
 
 // Direction says where an as-of join looks.
 type Direction string
@@ -72,4 +86,6 @@ type AsOf struct {
 type Cross struct {
 	Inputs []Query
 	Where  Expression
+	// CacheRows, if set, is the most rows of an input to keep in memory.
+	CacheRows *int64
 }

@@ -100,6 +100,6 @@ type Settings struct {
 	RowGroupRows   int
 	CollideHashes  bool
 	NoDictionaries bool
-	OnlyLoops      bool
+	PreferReorder  bool
 	ForceSpills    bool
 }

@@ -6,6 +6,9 @@ type Report struct {
 	Joins      []JoinReport `json:"joins"`
 	Notes      []string     `json:"notes"`
 	PeakMemory int64        `json:"peak_memory_bytes"`
+	Spilled    int64        `json:"spilled_bytes"`
+	// Plan is the plan, with what each step did.
+	Plan string `json:"-"`
 }
 
 // JoinReport accounts for the rows of one join.
@@ -25,4 +28,9 @@ type SideReport struct {
 	Matched   int64 `json:"matched"`
 	Unmatched int64 `json:"unmatched"`
 	EmptyKeys int64 `json:"empty_keys"`
+}
+
+// Plus returns the account of both sets of rows.
+func (s SideReport) Plus(o SideReport) SideReport {
+	return SideReport{s.Rows + o.Rows, s.Matched + o.Matched, s.Unmatched + o.Unmatched, s.EmptyKeys + o.EmptyKeys}
 }

@@ -37,11 +37,12 @@ type table struct {
 	options spec.Read
 	usual   byte // the delimiter that the format implies
 
-	dialect dialect
-	schema  column.Schema
-	start   position // of the first row
-	leading int64    // empty rows before the header
-	latest  *source
+	dialect  dialect
+	schema   column.Schema
+	start    position // of the first row
+	leading  int64    // empty rows before the header
+	latest   *source
+	rowBytes int64 // on average, in the sample
 }
 
 // position is a place at the start of a line.
@@ -142,6 +143,7 @@ func (t *table) takeHeader(s *sample, textSize int) {
 		t.start.line += int64(countLines(s.buffer[margin:end]))
 		t.leading = int64(countLines(s.buffer[margin : s.first[0]+1]))
 	}
+	t.rowBytes = int64(textSize/s.rows + 1)
 	t.schema = make(column.Schema, len(s.first)-1)
 	for i := range t.schema {
 		name := s.buffer[s.first[i]+1 : s.first[i+1]]
@@ -161,7 +163,8 @@ type sample struct {
 	buffer  []byte
 	shape   shape
 	first   []uint32 // the bounds of the first row that is not empty, if the sample holds all of it
-	misfits int      // later rows of another width, and 1 for broken quoting
+	rows    int
+	misfits int // later rows of another width, and 1 for broken quoting
 }
 
 func readSample(text []byte, atEOF bool, d dialect) *sample {
@@ -171,7 +174,7 @@ func readSample(text []byte, atEOF bool, d dialect) *sample {
 	}
 	s.shape.scan(s.buffer, d)
 	for row := range s.shape.rows(s.buffer, s.shape.bounds(nil, s.shape.wholeRows(s.buffer, atEOF))) {
-		switch {
+		switch s.rows++; {
 		case isEmptyRow(row):
 		case s.first == nil:
 			s.first = row
@@ -217,6 +220,15 @@ func (s *sample) beats(other *sample) bool {
 }
 
 func (t *table) Schema() column.Schema { return t.schema }
+
+// Traits takes a stream, whose size is not known, to be large.
+func (t *table) Traits() format.Traits {
+	size := t.in.Size()
+	if t.in.IsStream() {
+		size = 1 << 30
+	}
+	return format.Traits{Rows: (size - t.start.offset + t.rowBytes - 1) / t.rowBytes, RowBytes: t.rowBytes}
+}
 
 func (t *table) Notes() (notes []string) {
 	if t.options.Delimiter == 0 && t.dialect.delimiter != t.usual {

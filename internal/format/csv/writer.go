@@ -32,8 +32,8 @@ type writer struct {
 	header    []byte // until it is written
 }
 
-func creator(usual byte) func(format.Env, io.Writer, column.Schema, spec.Write) format.Writer {
-	return func(env format.Env, out io.Writer, schema column.Schema, options spec.Write) format.Writer {
+func creator(usual byte) func(format.Env, io.Writer, column.Schema, []format.SortedBy, spec.Write) format.Writer {
+	return func(env format.Env, out io.Writer, schema column.Schema, _ []format.SortedBy, options spec.Write) format.Writer {
 		w := &writer{env: env, out: out, delimiter: usual, null: []byte(options.Null)}
 		if options.Delimiter != 0 {
 			w.delimiter = byte(options.Delimiter)

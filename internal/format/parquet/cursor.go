@@ -40,7 +40,7 @@ func (c *cursor) enter(chunk *columnChunk, rows int64) error {
 	switch {
 	case chunk.FilePath != "":
 		return unsupported("its values are in another file, " + chunk.FilePath)
-	case *m == chunkMetaData{}:
+	case m.NumValues == 0 && m.DataPageOffset == 0:
 		return unsupported("its values are encrypted or missing")
 	case m.Type != c.physical || m.NumValues != rows:
 		return errors.New("the column does not match the schema or the number of rows")

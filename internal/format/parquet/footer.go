@@ -11,8 +11,10 @@ type footer struct {
 }
 
 type rowGroup struct {
-	Columns []columnChunk `thrift:"1,required"`
-	NumRows int64         `thrift:"3,required"`
+	Columns        []columnChunk        `thrift:"1,required"`
+	NumRows        int64                `thrift:"3,required"`
+	TotalByteSize  int64                `thrift:"2,required"`
+	SortingColumns []meta.SortingColumn `thrift:"4,optional"`
 }
 
 type columnChunk struct {
@@ -26,4 +28,5 @@ type chunkMetaData struct {
 	NumValues            int64                 `thrift:"5,required"`
 	DataPageOffset       int64                 `thrift:"9,required"`
 	DictionaryPageOffset int64                 `thrift:"11,optional"`
+	Statistics           meta.Statistics       `thrift:"12,optional"`
 }

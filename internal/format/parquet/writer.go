@@ -43,11 +43,15 @@ type writer struct {
 	schema column.Schema
 	codec  meta.CompressionCodec
 	offset int64
+	order  []meta.SortingColumn
 	file   meta.FileMetaData
 }
 
-func create(env format.Env, out io.Writer, schema column.Schema, options spec.Write) format.Writer {
+func create(env format.Env, out io.Writer, schema column.Schema, order []format.SortedBy, options spec.Write) format.Writer {
 	w := &writer{env: env, out: out, schema: schema, codec: codecs[options.Compression]}
+	for _, by := range order {
+		w.order = append(w.order, meta.SortingColumn{ColumnIdx: int32(by.Column), Descending: by.Descending, NullsFirst: by.NullsFirst})
+	}
 	w.file = meta.FileMetaData{Version: 1, CreatedBy: "tenon", RowGroups: []meta.RowGroup{}}
 	w.file.Schema = append(w.file.Schema, meta.SchemaElement{Name: "schema", NumChildren: thrift.New(int32(len(schema)))})
 	for _, field := range schema {
@@ -73,7 +77,7 @@ func (w *writer) Write(part *format.Part) error {
 	start := max(w.offset, int64(len(magic)))
 	groups, _ := part.Meta.([]meta.RowGroup)
 	for _, group := range groups {
-		group.FileOffset += start
+		group.FileOffset, group.SortingColumns = group.FileOffset+start, w.order
 		at := group.FileOffset
 		for i := range group.Columns {
 			chunk := &group.Columns[i].MetaData

@@ -40,6 +40,9 @@ type Keeper struct{ writer *memory.BlockWriter }
 // Keeper returns a new keeper.
 func (s *KeyStore) Keeper() Keeper { return Keeper{s.text.Writer(s.pool)} }
 
+// Size returns the bytes of long keys that the keeper has taken.
+func (k Keeper) Size() int { return k.writer.Size() }
+
 // Keep appends to views a copy of keys that lasts as long as the store.
 func (k Keeper) Keep(views []column.View, keys key.Keys) ([]column.View, error) {
 	start := len(views)

@@ -12,6 +12,8 @@ type Order struct {
 	Descending, NullsFirst bool
 	// AsMoments reads a Text column's cells as dates and timestamps, which they must all be.
 	AsMoments bool
+	// ByValue lets a Text column's numbers tie when they are equal, however they are spelt.
+	ByValue bool
 }
 
 // Append appends row i of v as bytes that sort as the values do. None is the start of another, so they can be strung
@@ -34,7 +36,7 @@ func (o Order) Append(dst []byte, v *column.Vector, i int) []byte {
 		m, _ := column.ParseMoment(v.Bytes(i))
 		dst = binary.BigEndian.AppendUint32(appendSigned(dst, m.Seconds), uint32(m.Nanos))
 	case kind == column.Text:
-		dst = appendCell(dst, v.Bytes(i))
+		dst = appendCell(dst, v.Bytes(i), o.ByValue)
 	case kind.HasViews():
 		dst = appendTerminated(dst, v.Bytes(i))
 	case kind.IsFloat():
@@ -78,12 +80,12 @@ func appendTerminated(dst, text []byte) []byte {
 	}
 }
 
-func appendCell(dst, text []byte) []byte {
+func appendCell(dst, text []byte, byValue bool) []byte {
 	const negative, zero, positive, other = 0, 1, 2, 3
 	var n column.Number
 	switch {
 	case !n.Scan(text):
-		dst = append(dst, other)
+		return appendTerminated(append(dst, other), text)
 	case n.Sign() == 0:
 		dst = append(dst, zero)
 	case n.Sign() > 0:
@@ -92,6 +94,9 @@ func appendCell(dst, text []byte) []byte {
 		start := len(dst) + 1
 		dst = n.AppendMagnitude(append(dst, negative))
 		invert(dst[start:])
+	}
+	if byValue {
+		return dst
 	}
 	return appendTerminated(dst, text)
 }

@@ -117,6 +117,9 @@ type Writer struct {
 // Writer returns a new writer.
 func (s *Store) Writer() *Writer { return &Writer{blocks: s.blocks.Writer(s.pool)} }
 
+// Size returns the bytes that the writer has taken.
+func (w *Writer) Size() int { return w.blocks.Size() }
+
 // Write copies n rows of columns into the store, and appends their places to places.
 func (w *Writer) Write(places []Place, columns []*column.Vector, n int) ([]Place, error) {
 	if len(columns) == 0 {

@@ -1,0 +1,102 @@
+package exec
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/kernel/gather"
+)
+
+func countFrom(b *column.Builder, first int64, n int) *column.Vector {
+	v := b.Start(column.Of(column.Int64), n)
+	values := column.Values[int64](v)
+	for i := range values {
+		values[i] = first + int64(i)
+	}
+	return v
+}
+
+// Number is the stage that adds a last column of ordinals: numbers that ascend with the rows, with gaps, so that a Sort
+// can later bring the rows back into their order.
+type Number struct {
+	// First is the least ordinal.
+	First   int64
+	Next    Sink
+	morsels atomic.Int64
+}
+
+// Consumer implements Sink.
+func (n *Number) Consumer() Consumer { return &numberer{Consumer: n.Next.Consumer(), stage: n} }
+
+type numberer struct {
+	Consumer
+	stage   *Number
+	next    int64
+	builder column.Builder
+	batch   column.Batch
+}
+
+func (n *numberer) Begin() {
+	n.next = n.stage.First + (n.stage.morsels.Add(1)-1)<<32
+	n.Consumer.Begin()
+}
+
+func (n *numberer) Push(ctx context.Context, batch *column.Batch) error {
+	columns := append(append(n.batch.Columns[:0], batch.Columns...), countFrom(&n.builder, n.next, batch.Len))
+	n.batch = column.Batch{Len: batch.Len, Columns: columns, Origin: batch.Origin}
+	n.next += int64(batch.Len)
+	return n.Consumer.Push(ctx, &n.batch)
+}
+
+func rowNumbers(batch *column.Batch) []int64 {
+	return column.Values[int64](batch.Columns[len(batch.Columns)-1])
+}
+
+// Mark is the sink that sets the bit of each row, whose number is its last column.
+type Mark column.Bitmap
+
+// Consumer implements Sink.
+func (m Mark) Consumer() Consumer { return marker{bits: m} }
+
+type marker struct {
+	counter
+	bits Mark
+}
+
+func (m marker) Push(_ context.Context, batch *column.Batch) error {
+	for _, row := range rowNumbers(batch) {
+		atomic.OrUint64(&m.bits[row/64], 1<<(row%64))
+	}
+	return nil
+}
+
+// Marked is the stage that keeps the rows whose bit has a value. A row's number is its last column.
+type Marked struct {
+	Bits column.Bitmap
+	Set  bool
+	Next Sink
+}
+
+// Consumer implements Sink.
+func (m *Marked) Consumer() Consumer { return &markedRows{Consumer: m.Next.Consumer(), stage: m} }
+
+type markedRows struct {
+	Consumer
+	stage *Marked
+	rows  []uint32
+	taker gather.Taker
+}
+
+func (m *markedRows) Push(ctx context.Context, batch *column.Batch) error {
+	m.rows = m.rows[:0]
+	for i, row := range rowNumbers(batch) {
+		if m.stage.Bits.Get(int(row)) == m.stage.Set {
+			m.rows = append(m.rows, uint32(i))
+		}
+	}
+	if len(m.rows) == 0 {
+		return nil
+	}
+	return m.Consumer.Push(ctx, m.taker.Take(batch, m.rows))
+}

@@ -1,0 +1,186 @@
+package exec
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/kernel/hash"
+	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/kernel/rows"
+	"github.com/tenon/tenon/internal/memory"
+)
+
+// Partitions is the sink that spools a side of a join into parts, by the hash of its keys. Each part keeps its rows' order.
+type Partitions struct {
+	env     Env
+	side    *Side
+	hasher  hash.Hasher
+	shelf   *shelf
+	tickets atomic.Int64
+	mutex   sync.Mutex
+	parts   []Spool
+}
+
+// Spool is rows on a shelf, in order.
+type Spool []spoolBlock
+
+// spoolBlock is records, each after its size in four bytes.
+type spoolBlock struct {
+	shelved
+	shelf  *shelf
+	ticket int64
+	rows   int
+}
+
+// NewPartitions returns n empty parts. Sides that are to be joined must have the same hasher.
+func NewPartitions(env Env, side *Side, hasher hash.Hasher, n int) *Partitions {
+	env.Settings.ForceSpills = true // the memory is wanted for holding a part
+	return &Partitions{env: env, side: side, hasher: hasher, shelf: newShelf(env), parts: make([]Spool, n)}
+}
+
+// Part returns a part, once all rows have come. It is valid until Release.
+func (p *Partitions) Part(i int) Spool {
+	slices.SortStableFunc(p.parts[i], func(a, b spoolBlock) int { return cmp.Compare(a.ticket, b.ticket) })
+	return p.parts[i]
+}
+
+// Release frees the parts.
+func (p *Partitions) Release() { p.shelf.release() }
+
+// Consumer implements Sink.
+func (p *Partitions) Consumer() Consumer {
+	n := len(p.parts)
+	return &partitioner{
+		Partitions: p, encoder: key.NewEncoder(p.side.Rules, p.side.NullsEqual), blocks: make([][]byte, n), counts: make([]int, n),
+		blockBytes: int(min(64<<10, p.env.Pool.Limit()/int64(32*n*p.env.Settings.Threads))),
+	}
+}
+
+type partitioner struct {
+	*Partitions
+	encoder    *key.Encoder
+	packer     rows.Packer
+	picked     []*column.Vector
+	hashes     []uint64
+	records    []byte
+	blocks     [][]byte
+	counts     []int
+	blockBytes int
+	ticket     int64
+}
+
+func (p *partitioner) Begin() { p.ticket = p.tickets.Add(1) }
+func (p *partitioner) Close() {}
+
+func (p *partitioner) Push(_ context.Context, batch *column.Batch) error {
+	p.picked = pick(p.picked, batch.Columns, p.side.Keys)
+	keys, err := p.encoder.Encode(p.picked)
+	if err != nil {
+		return p.side.keyError(batch, err)
+	}
+	size, err := p.packer.Load(batch.Columns, batch.Len)
+	if err != nil {
+		return err
+	}
+	p.hashes, p.records = column.Resize(p.hashes, batch.Len), column.Resize(p.records, size+4)
+	p.hasher.Views(p.hashes, keys.Views, keys.Buffers)
+	emptyMatches := key.EmptyMatches(p.side.Rules, p.side.NullsEqual)
+	for i, hash := range p.hashes {
+		part := int(hash >> 32 * uint64(len(p.blocks)) >> 32)
+		if keys.Views[i].Len() == 0 && !emptyMatches { // any part will do, and they may be many
+			part = i % len(p.blocks)
+		}
+		end := p.packer.Put(p.records, 4, i)
+		binary.LittleEndian.PutUint32(p.records, uint32(end))
+		p.blocks[part] = append(p.blocks[part], p.records[:end]...)
+		if p.counts[part]++; len(p.blocks[part]) >= p.blockBytes || p.counts[part] == p.env.Settings.BatchRows {
+			if err := p.flush(part); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *partitioner) End(context.Context) (err error) {
+	for part := 0; part < len(p.blocks) && err == nil; part++ {
+		err = p.flush(part)
+	}
+	return err
+}
+
+func (p *partitioner) flush(part int) error {
+	if p.counts[part] == 0 {
+		return nil
+	}
+	b, err := p.shelf.put(p.blocks[part])
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.parts[part] = append(p.parts[part], spoolBlock{b, p.shelf, p.ticket, p.counts[part]})
+	p.blocks[part], p.counts[part] = p.blocks[part][:0], 0
+	return err
+}
+
+// Rows returns the number of rows.
+func (s Spool) Rows() (rows int) {
+	for _, b := range s {
+		rows += b.rows
+	}
+	return rows
+}
+
+// Split cuts the spool into pieces that can each be held in about the given bytes. There is always at least one.
+func (s Spool) Split(allowance int64, extraPerRow int) []Spool {
+	pieces, size := []Spool{nil}, int64(0)
+	for _, b := range s {
+		// Half as much again allows for long keys, which are held twice.
+		cost := int64(b.size + b.size/2 + b.rows*(heldPerRow+extraPerRow))
+		if size += cost; size > allowance && size > cost {
+			pieces, size = append(pieces, nil), cost
+		}
+		pieces[len(pieces)-1] = append(pieces[len(pieces)-1], b)
+	}
+	return pieces
+}
+
+// Source returns the rows, which have the given schema. With numbered, a last column counts them from 0.
+func (s Spool) Source(env Env, schema column.Schema, numbered bool) format.Source {
+	const morselBlocks = 8
+	firstRows := make([]int, len(s)+1)
+	for i, b := range s {
+		firstRows[i+1] = firstRows[i] + b.rows
+	}
+	return &numberSource{n: len(s), step: morselBlocks, open: func() readNumbers {
+		arena, unpacker := memory.NewArena(env.Pool), rows.NewUnpacker(schema)
+		var places []rows.Place
+		var numbers column.Builder
+		return func(from, to int, push func(*column.Batch) error) error {
+			defer arena.Release()
+			for i := from; i < to; i++ {
+				block, err := s[i].shelf.get(s[i].shelved, arena)
+				if err != nil {
+					return err
+				}
+				places = places[:0]
+				for at := 0; at < s[i].size; at += recordSize(block[at:]) {
+					places = append(places, rows.PlaceOf(0, at+4))
+				}
+				unpacker.SetBlocks([][]byte{block})
+				batch := column.Batch{Len: len(places), Columns: unpacker.UnpackAt(places)}
+				if numbered {
+					batch.Columns = append(slices.Clip(batch.Columns), countFrom(&numbers, int64(firstRows[i]), batch.Len))
+				}
+				if err := push(&batch); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	}}
+}

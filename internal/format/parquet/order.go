@@ -1,0 +1,72 @@
+package parquet
+
+import (
+	"bytes"
+	"slices"
+
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/kernel/key"
+)
+
+func (t *table) Traits() format.Traits {
+	traits := format.Traits{Exact: true}
+	var size int64
+	var groups []rowGroup
+	for _, group := range t.groups {
+		if traits.Rows, size = traits.Rows+group.NumRows, size+group.TotalByteSize; group.NumRows > 0 {
+			groups = append(groups, group)
+		}
+	}
+	traits.RowBytes = max(size/max(traits.Rows, 1), 4*int64(len(t.leaves)))
+	if groups != nil {
+		traits.Order = t.order(groups)
+	}
+	return traits
+}
+
+// order returns the order of the whole file. Sorting columns speak only of each row group, so the groups' bounds on the
+// first must not overlap; where they touch, nothing is known of the later columns.
+func (t *table) order(groups []rowGroup) (order []format.SortedBy) {
+	declared := groups[0].SortingColumns
+	for _, by := range declared {
+		position := slices.IndexFunc(t.leaves, func(l leaf) bool { return l.chunk == int(by.ColumnIdx) && l.refusal == "" })
+		if position < 0 || t.leaves[position].Type.Kind.IsFloat() { // writers disagree on where NaN goes
+			break
+		}
+		order = append(order, format.SortedBy{Column: position, Descending: by.Descending, NullsFirst: by.NullsFirst})
+	}
+	for i := 1; i < len(groups) && len(order) > 0; i++ {
+		l := &t.leaves[order[0].Column]
+		before, after := groups[i-1].Columns[l.chunk].MetaData.Statistics, groups[i].Columns[l.chunk].MetaData.Statistics
+		end, start := boundKey(l, before.MaxValue), boundKey(l, after.MinValue)
+		if order[0].Descending {
+			end, start = boundKey(l, after.MaxValue), boundKey(l, before.MinValue)
+		}
+		switch gap := bytes.Compare(end, start); {
+		case end == nil || start == nil || gap > 0 || !slices.Equal(groups[i].SortingColumns, declared):
+			return nil
+		case gap == 0:
+			order = order[:1]
+		}
+	}
+	return order
+}
+
+// boundKey returns a statistic as bytes that sort as the values do, or nil if it is missing or damaged.
+func boundKey(l *leaf, bound []byte) []byte {
+	var b column.Builder
+	v := b.Start(l.Type, 1)
+	switch values := (plainValues{page: append(make([]byte, 0, len(bound)+padding), bound...)}); {
+	case len(bound) == 0:
+		return nil
+	case l.physical == meta.ByteArray && l.Type.Kind.HasViews():
+		b.SetBytes(0, bound)
+		v = b.Finish()
+	case l.physical == meta.ByteArray || l.physical == meta.Int96 || values.decode(v, 1, l) != nil:
+		return nil
+	}
+	return key.Order{}.Append(nil, v, 0)
+}

@@ -1,0 +1,106 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/memory"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// step is a node with its place in the plan, what was expected of it, and what its latest run did.
+type step struct {
+	Node
+	env    exec.Env
+	inputs []*step
+	traits traits
+
+	ran     bool
+	columns int
+	rows    int64
+	elapsed time.Duration
+	spilled int64
+}
+
+func (s *step) Run(ctx context.Context, want Request, sink exec.Sink) error {
+	count, start, spilled := new(exec.Count), time.Now(), s.env.Spilled.Load()
+	err := s.Node.Run(ctx, want, exec.Tee{count, sink})
+	s.ran, s.columns, s.rows, s.elapsed, s.spilled = true, len(want.Columns), count.Rows(), time.Since(start), s.env.Spilled.Load()-spilled
+	return err
+}
+
+// Explain returns the plan under root as an indented tree, with what each step did if it has run.
+func Explain(root Node) string {
+	var text strings.Builder
+	if s, ok := root.(*step); ok {
+		s.explain(&text, "")
+	}
+	return text.String()
+}
+
+func (s *step) explain(text *strings.Builder, indent string) {
+	title, details := describe(s.Node)
+	rows := spec.Count(whole(s.traits.rows), "row")
+	if !s.traits.exact {
+		rows = "about " + rows
+	}
+	fmt.Fprintf(text, "%s%s: %s", indent, title, rows)
+	if s.traits.order != nil {
+		fmt.Fprintf(text, ", in order of %s", describeOrder(s.Schema(), s.traits.order))
+	}
+	if s.ran {
+		details = append(details, fmt.Sprintf("actual: %s, %d of %s, done in %v, with %s spilled by then", spec.Count(s.rows, "row"),
+			s.columns, spec.Count(int64(len(s.Schema())), "column"), s.elapsed.Round(time.Millisecond), memory.FormatSize(s.spilled)))
+	}
+	for _, detail := range details {
+		fmt.Fprintf(text, "\n%s  | %s", indent, detail)
+	}
+	text.WriteByte('\n')
+	for _, input := range s.inputs {
+		input.explain(text, indent+"  ")
+	}
+}
+
+func describeOrder(schema column.Schema, order []exec.SortKey) string {
+	names := make([]string, len(order))
+	for i, k := range order {
+		if names[i] = schema[k.Position].Name; k.Descending {
+			names[i] += ":desc"
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+func describe(node Node) (title string, details []string) {
+	switch n := node.(type) {
+	case *scanNode:
+		return "scan " + n.Name(), nil
+	case *concatNode:
+		return "concatenate", nil
+	case *describeNode:
+		return "schema", nil
+	case *headNode:
+		return "head", nil
+	case *filterNode:
+		return "filter", nil
+	case *computeNode:
+		return "select", nil
+	case *sortNode:
+		return "sort", nil
+	case *joinNode:
+		for i, b := range n.bids {
+			if details = append(details, b.String()); i == n.chosen {
+				details[i] += " (chosen)"
+			}
+		}
+		for _, e := range n.residual {
+			details = append(details, "tried on each pair: "+e.String())
+		}
+		return fmt.Sprintf("%s join by %s", n.report.Kind, n.bids[n.chosen].algorithm), details
+	}
+	return "table", nil
+}

@@ -1,0 +1,156 @@
+package plan
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+)
+
+// reading is the columns of one side that a run needs. They are known by their positions in the side's schema, which the
+// hidden columns follow, and then the ordinal.
+type reading struct {
+	node    Node
+	columns []int // ascending
+	side    *exec.Side
+	// payload is the same columns as they are held: first the ones that the residual reads, then the ones that leave the
+	// join, then the rest. Whoever fetches rows can thus stop early.
+	payload         []int
+	tested, leaving int   // how many of payload are in the first group, and in the first two
+	visible         []int // the side's own columns, and the ordinal
+	ordinal         int   // or exec.Absent
+}
+
+func ascending(positions []int) []int {
+	slices.Sort(positions)
+	return slices.Compact(positions)
+}
+
+// within returns where each of positions is in list.
+func within(list, positions []int) []int {
+	places := make(map[int]int, len(list))
+	for i, position := range list {
+		places[position] = i
+	}
+	found := make([]int, len(positions))
+	for i, position := range positions {
+		found[i] = places[position]
+	}
+	return found
+}
+
+func (r *reading) need(positions ...int) {
+	for _, position := range positions {
+		if position != exec.Absent && !slices.Contains(r.payload, position) {
+			r.payload = append(r.payload, position)
+		}
+	}
+}
+
+func (n *joinNode) reading(side int, wanted []int, numbered bool) *reading {
+	s := &n.sides[side]
+	r := &reading{node: s.Node, visible: s.Schema().Positions(), ordinal: exec.Absent}
+	if s.hidden != nil {
+		r.node = newComputeNode(s.Node, append(references(s.Schema(), n.shift(side)), s.hidden...), n.shift(side))
+	}
+	if numbered {
+		r.ordinal, r.node = len(r.node.Schema()), numberedNode{r.node}
+		r.visible = append(r.visible, r.ordinal)
+	}
+	for _, e := range n.residual {
+		for _, position := range e.Columns() {
+			if position -= n.shift(side); position >= 0 && position < len(s.Schema()) {
+				r.need(position)
+			}
+		}
+	}
+	r.tested = len(r.payload)
+	for _, c := range wanted {
+		r.need(n.from[c][side])
+	}
+	if r.need(r.ordinal); s.unmatched != nil {
+		r.need(r.visible...)
+	}
+	r.leaving = len(r.payload)
+	r.need(slices.Concat(s.points, s.keys)...)
+	r.columns = ascending(slices.Clone(r.payload))
+	r.side = &exec.Side{
+		Name: sideNames[side], Schema: r.node.Schema().Select(r.columns), Keys: within(r.columns, s.keys), Rules: s.rules,
+		NullsEqual: n.spec.NullsEqual,
+	}
+	return r
+}
+
+// own returns a sink for batches of the given columns that passes the visible ones to next, unless that is nil.
+func (r *reading) own(columns []int, next exec.Sink) exec.Sink {
+	if next == nil {
+		return nil
+	}
+	return &exec.Project{Schema: r.node.Schema().Select(r.visible), From: within(columns, r.visible), Next: next}
+}
+
+var ordinalField = column.Field{Name: "ordinal", Type: column.Of(column.Int64)}
+
+// results returns the columns that the run makes, and where each comes from. Any ordinals come last, the leading side's first.
+func (r *joinRun) results() (fields column.Schema, from [][2]int) {
+	for _, c := range r.wanted {
+		fields, from = append(fields, r.schema[c]), append(from, r.from[c])
+	}
+	if r.numbered && len(r.wanted) > 0 {
+		for _, side := range []int{r.leading(), 1 - r.leading()} {
+			if leftOnly(r.kind) {
+				side = left
+			}
+			source := [2]int{exec.Absent, exec.Absent}
+			source[side] = r.readings[side].ordinal
+			fields, from = append(fields, ordinalField), append(from, source)
+		}
+	}
+	return fields, from
+}
+
+// numberedNode adds an ordinal, which must be asked for.
+type numberedNode struct{ Node }
+
+func (n numberedNode) Schema() column.Schema {
+	return append(slices.Clip(n.Node.Schema()), ordinalField)
+}
+
+func (n numberedNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
+	return n.Node.Run(ctx, want.With(want.Columns[:len(want.Columns)-1]), &exec.Number{Next: sink})
+}
+
+// reordered lets work send its rows in any order, with ordinals, and then sorts them into to.
+func (r *joinRun) reordered(ctx context.Context, to targets, work func(*joinRun, targets) error) error {
+	if r.numbered {
+		return work(r, to)
+	}
+	r = r.withOrdinals(true)
+	fields, _ := r.results()
+	schemas := [3]column.Schema{fields}
+	for side, reading := range r.readings {
+		schemas[1+side] = reading.node.Schema().Select(reading.visible)
+	}
+	ordinals, unordered := [3]int{2, 1, 1}, to
+	var sorts [3]*exec.Sort
+	for i, schema := range schemas {
+		if to[i] != nil && len(schema) > 0 {
+			var keys []exec.SortKey
+			for position := len(schema) - ordinals[i]; position < len(schema); position++ {
+				keys = append(keys, exec.SortKey{Position: position})
+			}
+			sorts[i] = exec.NewSort(r.env, schema, keys)
+			unordered[i] = sorts[i]
+			defer sorts[i].Release()
+		}
+	}
+	err := work(r, unordered)
+	for i, sort := range sorts {
+		if schema := schemas[i]; sort != nil && err == nil {
+			schema = schema[:len(schema)-ordinals[i]]
+			err = sort.Emit(ctx, &exec.Project{Schema: schema, From: schema.Positions(), Next: to[i]})
+		}
+	}
+	return err
+}

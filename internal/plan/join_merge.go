@@ -1,0 +1,108 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// merging is the order that both sides share, on the first of the join's keys.
+type merging struct {
+	orders []key.Order
+	types  []column.Type
+}
+
+// mergeOrder returns the order that a merge join can use, or the reason that there is none.
+func (n *joinNode) mergeOrder() (m *merging, reason string) {
+	switch {
+	case len(n.spec.Keys) == 0:
+		return nil, "it needs keys from --on"
+	case n.spec.Trim || n.spec.IgnoreCase || n.spec.NullsEqual:
+		return nil, "rows that --trim, --ignore-case or --nulls-equal match need not be side by side"
+	case n.asOf != nil && n.kind == spec.Right:
+		return nil, "a right as-of join must be sorted afterwards"
+	}
+	m, reason = new(merging), "the inputs are not known to be in one order on the first key (to declare it, pass --sorted)"
+	known := [2][]exec.SortKey{traitsOf(n.sides[left].Node).order, traitsOf(n.sides[right].Node).order}
+	for i, k := range n.spec.Keys {
+		t, order, ok := n.mergeType(i)
+		if !ok {
+			return nil, fmt.Sprintf("the two sides' values of %q have no order in common", k.Left)
+		}
+		if !n.spec.Sorted {
+			for side, sorted := range known {
+				s := &n.sides[side]
+				own := s.Schema()[s.keys[i]].Type.Kind // whose order a conversion to or from text would not keep
+				ok = ok && i < len(sorted) && sorted[i].Position == s.keys[i] && sorted[i].Descending == known[left][i].Descending &&
+					own != column.Text && own.HasViews() == t.Kind.HasViews() && k.Type == ""
+			}
+			if !ok {
+				break
+			}
+			order.Descending = known[left][i].Descending
+		}
+		m.orders, m.types = append(m.orders, order), append(m.types, t)
+	}
+	if m.orders == nil {
+		return nil, reason
+	}
+	return m, ""
+}
+
+// mergeType returns a type and an order under which a key's values tie if they are equal.
+func (n *joinNode) mergeType(i int) (t column.Type, order key.Order, ok bool) {
+	var types [2]column.Type
+	for side := range n.sides {
+		s := &n.sides[side]
+		if target, converts := s.rules[i].Converted(); converts {
+			return target, order, true
+		}
+		types[side] = s.Schema()[s.keys[i]].Type
+	}
+	switch common := column.Common(types[left], types[right]); n.spec.Keys[i].Type {
+	case "":
+		return common, order, common.Kind != column.Text || types[left].Equal(types[right])
+	case "text":
+		return column.Of(column.Binary), order, true
+	case "number":
+		return column.Of(column.Text), key.Order{ByValue: true}, !types[left].Kind.IsFloat() && !types[right].Kind.IsFloat()
+	case "date":
+		return column.Of(column.Text), key.Order{AsMoments: true}, true
+	}
+	return t, order, false
+}
+
+func (r *joinRun) merged(ctx context.Context, to targets) error {
+	hint := "the file says that it is sorted, and is not: pass --algorithm hash"
+	if r.spec.Sorted {
+		hint = "sort both inputs on the keys, or leave out --sorted"
+	}
+	var inputs [2]*exec.SortedInput
+	for side, reading := range r.readings {
+		inputs[side] = &exec.SortedInput{Side: reading.side, Orders: r.merge.orders, Types: r.merge.types, Hint: hint, Run: r.input(side, Request{})}
+	}
+	// Rows that only right has come last, so they wait in a sort that has no keys.
+	fields, _ := r.results()
+	waiting, sinks := exec.NewSort(r.env, fields, nil), slices.Concat(to[:], []exec.Sink{nil})
+	defer waiting.Release()
+	if r.kind == spec.Full && len(fields) > 0 {
+		sinks[len(to)] = waiting
+	}
+	merge := &exec.Merge{Build: inputs[r.build], Probe: inputs[1-r.build], Sinks: sinks}
+	merge.Join = func(ctx context.Context, env exec.Env, w exec.Window, sinks []exec.Sink) error {
+		join := r.stage(targets(sinks))
+		join.Last = sinks[len(to)]
+		report, err := r.joinFeeds(ctx, env, join, feedOf(env, w.Build), feedOf(env, w.Probe))
+		r.total.add(report)
+		return err
+	}
+	if err := merge.Run(ctx, r.env); err != nil {
+		return err
+	}
+	return waiting.Emit(ctx, to[0])
+}

@@ -1,0 +1,105 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// traits is what is known of a node's rows before any is read.
+type traits struct {
+	rows     float64
+	exact    bool
+	rowBytes float64
+	order    []exec.SortKey
+}
+
+// selectivity is the share of rows or pairs that a condition is assumed to keep.
+const selectivity = 0.25
+
+func traitsOf(node Node) (t traits) {
+	switch n := node.(type) {
+	case *step:
+		return n.traits
+	case *scanNode:
+		known := n.table.Traits()
+		t = traits{rows: float64(known.Rows), exact: known.Exact, rowBytes: float64(known.RowBytes)}
+		for _, by := range known.Order {
+			if !n.schema[by.Column].Type.Equal(n.table.Schema()[by.Column].Type) {
+				break
+			}
+			t.order = append(t.order, exec.SortKey{Position: by.Column, Order: key.Order{Descending: by.Descending, NullsFirst: by.NullsFirst}})
+		}
+	case *valuesNode:
+		t = traits{exact: true, rowBytes: 16 * float64(len(n.Schema()))}
+		for _, batch := range n.spec.Batches {
+			t.rows += float64(batch.Len)
+		}
+	case *concatNode:
+		t.exact = true
+		for _, input := range n.inputs {
+			of := traitsOf(input)
+			t.rows, t.exact, t.rowBytes = t.rows+of.rows, t.exact && of.exact, max(t.rowBytes, of.rowBytes)
+		}
+	case *describeNode:
+		t = traits{rows: float64(len(n.input.Schema())), exact: true, rowBytes: 64}
+	case *headNode:
+		t = traitsOf(n.Node)
+		t.rows = min(t.rows, float64(n.rows))
+	case *filterNode:
+		t = traitsOf(n.Node)
+		t.rows, t.exact = t.rows*selectivity, false
+	case *sortNode:
+		t = traitsOf(n.Node)
+		t.order = n.keys
+	case *computeNode:
+		t = traitsOf(n.Node)
+		t.order = moveOrder(t.order, len(n.columns), func(c int) int {
+			position, _ := n.columns[c].Column()
+			return position
+		})
+	case *joinNode:
+		t = n.traits()
+	}
+	return t
+}
+
+// moveOrder returns as much of an input's order as shows in n columns, given where each comes from.
+func moveOrder(order []exec.SortKey, n int, source func(int) int) (moved []exec.SortKey) {
+	sources := make([]int, n)
+	for c := range sources {
+		sources[c] = source(c)
+	}
+	for _, k := range order {
+		if k.Position = slices.Index(sources, k.Position); k.Position < 0 {
+			break
+		}
+		moved = append(moved, k)
+	}
+	return moved
+}
+
+// traits takes a join on keys, a range or a time to be a lookup, which gives about a row for each of its larger side's.
+func (n *joinNode) traits() traits {
+	sides := [2]traits{traitsOf(n.sides[left].Node), traitsOf(n.sides[right].Node)}
+	t := traits{rows: max(sides[left].rows, sides[right].rows), rowBytes: sides[left].rowBytes + sides[right].rowBytes}
+	switch {
+	case leftOnly(n.kind) || n.asOf != nil:
+		t.rows = sides[left].rows
+	case n.loops && len(n.residual)+len(n.sides[left].guards)+len(n.sides[right].guards) > 0:
+		t.rows = sides[left].rows * sides[right].rows * selectivity
+	case n.loops:
+		t.rows, t.exact = sides[left].rows*sides[right].rows, sides[left].exact && sides[right].exact && n.kind == spec.Inner
+	}
+	if leading := n.leading(); n.kind != spec.Full {
+		t.order = moveOrder(sides[leading].order, len(n.schema), func(c int) int {
+			if n.from[c][1-leading] != exec.Absent { // a merged key may hold the other side's spelling
+				return exec.Absent
+			}
+			return n.from[c][leading]
+		})
+	}
+	return t
+}
