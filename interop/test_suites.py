@@ -9,7 +9,6 @@ import pyarrow.parquet as pq
 REFUSED = {
     "byte_stream_split_extended.gzip": "float16",
     "datapage_v2.snappy": "lists",
-    "delta_binary_packed": "DELTA",
     "delta_encoding_optional_column": "DELTA",
     "delta_encoding_required_column": "DELTA",
     "delta_length_byte_array": "DELTA",

@@ -104,7 +104,7 @@ func (w *windowJoiner) Begin() {
 
 func (w *windowJoiner) End(ctx context.Context) error {
 	env := w.merge.env
-	env.Settings.Threads = 1
+	env.Settings.Threads, env.Settings.NoDictionaries = 1, true // a window's rows are not used often enough to pay for them
 	err := w.merge.Join(ctx, env, Window{spanSource(w.spans[0]), spanSource(w.spans[1])}, w.sinks)
 	for _, s := range slices.Concat(w.spans[:]...) {
 		s.release()

@@ -64,21 +64,21 @@ func (p *Partitions) Consumer() Consumer {
 
 type partitioner struct {
 	*Partitions
-	encoder    *key.Encoder
-	packer     rows.Packer
-	picked     []*column.Vector
-	hashes     []uint64
-	records    []byte
-	blocks     [][]byte
-	counts     []int
-	blockBytes int
-	ticket     int64
+	encoder         *key.Encoder
+	packer          rows.Packer
+	picked          []*column.Vector
+	hashes          []uint64
+	record, records []byte
+	blocks          [][]byte
+	counts          []int
+	blockBytes      int
+	ticket          int64
 }
 
 func (p *partitioner) Begin() { p.ticket = p.tickets.Add(1) }
 func (p *partitioner) Close() {}
 
-func (p *partitioner) Push(_ context.Context, batch *column.Batch) error {
+func (p *partitioner) Push(ctx context.Context, batch *column.Batch) error {
 	p.picked = pick(p.picked, batch.Columns, p.side.Keys)
 	keys, err := p.encoder.Encode(p.picked)
 	if err != nil {
@@ -88,7 +88,7 @@ func (p *partitioner) Push(_ context.Context, batch *column.Batch) error {
 	if err != nil {
 		return err
 	}
-	p.hashes, p.records = column.Resize(p.hashes, batch.Len), column.Resize(p.records, size+4)
+	p.hashes, p.record = column.Resize(p.hashes, batch.Len), column.Resize(p.record, size+4)
 	p.hasher.Views(p.hashes, keys.Views, keys.Buffers)
 	emptyMatches := key.EmptyMatches(p.side.Rules, p.side.NullsEqual)
 	for i, hash := range p.hashes {
@@ -96,11 +96,11 @@ func (p *partitioner) Push(_ context.Context, batch *column.Batch) error {
 		if keys.Views[i].Len() == 0 && !emptyMatches { // any part will do, and they may be many
 			part = i % len(p.blocks)
 		}
-		end := p.packer.Put(p.records, 4, i)
-		binary.LittleEndian.PutUint32(p.records, uint32(end))
-		p.blocks[part] = append(p.blocks[part], p.records[:end]...)
+		end := p.packer.Put(p.record, 4, i)
+		binary.LittleEndian.PutUint32(p.record, uint32(end))
+		p.blocks[part] = append(p.blocks[part], p.record[:end]...)
 		if p.counts[part]++; len(p.blocks[part]) >= p.blockBytes || p.counts[part] == p.env.Settings.BatchRows {
-			if err := p.flush(part); err != nil {
+			if err := p.End(ctx); err != nil {
 				return err
 			}
 		}
@@ -108,22 +108,25 @@ func (p *partitioner) Push(_ context.Context, batch *column.Batch) error {
 	return nil
 }
 
-func (p *partitioner) End(context.Context) (err error) {
-	for part := 0; part < len(p.blocks) && err == nil; part++ {
-		err = p.flush(part)
+// End shelves every part's block at once, for fewer system calls.
+func (p *partitioner) End(context.Context) error {
+	p.records = p.records[:0]
+	for _, block := range p.blocks {
+		p.records = append(p.records, block...)
 	}
-	return err
-}
-
-func (p *partitioner) flush(part int) error {
-	if p.counts[part] == 0 {
+	if len(p.records) == 0 {
 		return nil
 	}
-	b, err := p.shelf.put(p.blocks[part])
+	whole, err := p.shelf.put(p.records)
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.parts[part] = append(p.parts[part], spoolBlock{b, p.shelf, p.ticket, p.counts[part]})
-	p.blocks[part], p.counts[part] = p.blocks[part][:0], 0
+	offset := 0
+	for part, block := range p.blocks {
+		if len(block) > 0 {
+			p.parts[part] = append(p.parts[part], spoolBlock{whole.part(offset, len(block)), p.shelf, p.ticket, p.counts[part]})
+		}
+		p.blocks[part], p.counts[part], offset = block[:0], 0, offset+len(block)
+	}
 	return err
 }
 

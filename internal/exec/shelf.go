@@ -24,6 +24,14 @@ type shelved struct {
 	size   int
 }
 
+// part returns some of a block as a block.
+func (b shelved) part(offset, size int) shelved {
+	if b.bytes != nil {
+		b.bytes = b.bytes[offset:]
+	}
+	return shelved{b.bytes, b.offset + int64(offset), size}
+}
+
 // blockPadding is how far past its end a block may be read.
 const blockPadding = 32
 

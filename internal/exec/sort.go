@@ -26,10 +26,11 @@ type SortKey struct {
 //
 // Feed it, call Emit, and in any case Release.
 type Sort struct {
-	env    Env
-	schema column.Schema
-	keys   []SortKey
-	kinds  []atomic.Uint32 // by key: the key.CellKinds of a Text column so far
+	env      Env
+	schema   column.Schema
+	keys     []SortKey
+	ordinals int             // how many columns after schema's make the key, in place of keys
+	kinds    []atomic.Uint32 // by key: the key.CellKinds of a Text column so far
 	// runBytes is what one worker sorts at once. A run's blocks are small enough that a range may reach into many runs.
 	runBytes, blockBytes int
 
@@ -49,10 +50,27 @@ type sortedRun struct {
 func NewSort(env Env, schema column.Schema, keys []SortKey) *Sort {
 	s := &Sort{env: env, schema: schema, keys: keys, kinds: make([]atomic.Uint32, len(keys)), shelf: newShelf(env)}
 	s.runBytes = int(min(16<<20, env.Pool.Limit()/int64(16*env.Settings.Threads)))
-	if s.blockBytes = min(max(s.runBytes/512, 1<<10), 16<<10); env.Settings.ForceSpills {
+	if s.blockBytes = min(max(s.runBytes/1024, 1<<10), 16<<10); env.Settings.ForceSpills {
 		s.runBytes, s.blockBytes = 1<<10, 1<<6
 	}
 	return s
+}
+
+// NewReorder returns a sort that brings rows back into order. Batches have the given schema, and then a number of columns
+// of ordinals, which it drops. Rows go by the first ordinal that is not null: those that have the first, then the others.
+func NewReorder(env Env, schema column.Schema, ordinals int) *Sort {
+	s := NewSort(env, schema, nil)
+	s.ordinals = ordinals
+	return s
+}
+
+func appendOrdinal(dst []byte, columns []*column.Vector, row int) []byte {
+	c := 0
+	for columns[c].IsNull(row) {
+		c++
+	}
+	v, row := columns[c].Entry(row)
+	return binary.BigEndian.AppendUint64(dst, uint64(c)<<63|column.Values[uint64](v)[row])
 }
 
 // currentKeys orders a Text column by time for as long as every cell seen has been one.
@@ -88,7 +106,7 @@ type runMaker struct {
 	ordinal uint64
 
 	used, wanted []SortKey
-	ordinals     []uint64
+	arrivals     []uint64
 	keyBytes     []byte
 	keyEnds      []int
 }
@@ -108,15 +126,15 @@ func (m *runMaker) Push(_ context.Context, batch *column.Batch) error {
 			m.kinds[i].Or(uint32(key.CellKinds(m.kinds[i].Load()).With(v)))
 		}
 	}
-	m.ordinals = column.Resize(m.ordinals, batch.Len)
-	for i := range m.ordinals {
-		m.ordinals[i] = m.ordinal + uint64(i)
+	m.arrivals = column.Resize(m.arrivals, batch.Len)
+	for i := range m.arrivals {
+		m.arrivals[i] = m.ordinal + uint64(i)
 	}
 	m.ordinal += uint64(batch.Len)
 	return m.add(batch)
 }
 
-// add takes in a batch, whose ordinals have been set.
+// add takes in a batch, whose arrivals have been set.
 func (m *runMaker) add(batch *column.Batch) error {
 	if m.wanted = m.currentKeys(m.wanted); !slices.Equal(m.wanted, m.used) || m.size >= m.runBytes {
 		if err := m.flush(); err != nil {
@@ -125,14 +143,17 @@ func (m *runMaker) add(batch *column.Batch) error {
 		m.used = slices.Clone(m.wanted)
 	}
 	m.keyBytes, m.keyEnds = m.keyBytes[:0], m.keyEnds[:0]
-	for i, ordinal := range m.ordinals {
+	for i, ordinal := range m.arrivals {
+		if m.ordinals > 0 {
+			m.keyBytes = appendOrdinal(m.keyBytes, batch.Columns[len(m.schema):], i)
+		}
 		for _, k := range m.used {
 			m.keyBytes = k.Append(m.keyBytes, batch.Columns[k.Position], i)
 		}
 		m.keyBytes = binary.BigEndian.AppendUint64(m.keyBytes, ordinal)
 		m.keyEnds = append(m.keyEnds, len(m.keyBytes))
 	}
-	size, err := m.packer.Load(batch.Columns, batch.Len)
+	size, err := m.packer.Load(batch.Columns[:len(m.schema)], batch.Len)
 	if err != nil {
 		return err
 	}

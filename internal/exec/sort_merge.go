@@ -59,10 +59,10 @@ func (s *Sort) rekeyStaleRuns(ctx context.Context) error {
 			m := s.runMaker()
 			defer m.Close()
 			return r.unpack(s.env, r.unpacker, func(entries []radix.Entry, batch *column.Batch) error {
-				m.ordinals = m.ordinals[:0]
+				m.arrivals = m.arrivals[:0]
 				for _, e := range entries {
 					key := recordKey(r.at(e.Ref))
-					m.ordinals = append(m.ordinals, binary.BigEndian.Uint64(key[len(key)-ordinalSize:]))
+					m.arrivals = append(m.arrivals, binary.BigEndian.Uint64(key[len(key)-ordinalSize:]))
 				}
 				return m.add(batch)
 			})

@@ -80,19 +80,27 @@ type sortedBlock struct {
 
 // shelve copies the records, in the order of their entries, to blocks of about the given size.
 func (r *records) shelve(to *shelf, blockSize int) (blocks []sortedBlock, err error) {
-	const lookahead = 128
-	block := make([]byte, 0, blockSize)
+	const lookahead, slabBlocks = 128, 32
+	slab := make([]byte, 0, slabBlocks*blockSize) // blocks are shelved together, for fewer system calls
+	start, first := 0, 0                          // of the current block in slab, and of slab in blocks
 	for i, e := range r.entries {
 		if i%lookahead == 0 {
 			r.prefetch(r.entries[i:min(i+lookahead, len(r.entries))])
 		}
-		record := r.at(e.Ref)
-		if block = append(block, record[:recordSize(record)]...); len(block) >= blockSize || i == len(r.entries)-1 {
-			b := sortedBlock{first: bytes.Clone(recordKey(block))}
-			if b.shelved, err = to.put(block); err != nil {
+		record, last := r.at(e.Ref), i == len(r.entries)-1
+		if slab = append(slab, record[:recordSize(record)]...); len(slab)-start < blockSize && !last {
+			continue
+		}
+		blocks = append(blocks, sortedBlock{shelved{offset: int64(start), size: len(slab) - start}, bytes.Clone(recordKey(slab[start:]))})
+		if start = len(slab); last || len(blocks)-first == slabBlocks-2 {
+			whole, err := to.put(slab)
+			if err != nil {
 				return nil, err
 			}
-			blocks, block = append(blocks, b), block[:0]
+			for ; first < len(blocks); first++ {
+				blocks[first].shelved = whole.part(int(blocks[first].offset), blocks[first].size)
+			}
+			slab, start = slab[:0], 0
 		}
 	}
 	return blocks, nil

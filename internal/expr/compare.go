@@ -62,9 +62,9 @@ func compare(at span, outcomes Outcomes, a, b *Expr) (*Expr, error) {
 	switch c := sides[0].class; {
 	case c != sides[1].class:
 	case c == exactClass:
-		all = compareAll[int64](outcomes, column.Int64)
+		all = compareAll(outcomes, column.Int64, compareInts)
 	case c == floatClass:
-		all = compareAll[float64](outcomes, column.Float64)
+		all = compareAll(outcomes, column.Float64, compareAllFloats)
 	case c == textClass && !ordered:
 		all = equalTexts(outcomes)
 	}
@@ -210,22 +210,38 @@ func compareCells(r *row) (int, error) {
 	return bytes.Compare(a, b), nil
 }
 
-func compareAll[T int64 | float64](outcomes Outcomes, kind column.Kind) shortcut {
+func compareAll(outcomes Outcomes, kind column.Kind, loop func(dst []byte, outcomes Outcomes, a, b *column.Vector)) shortcut {
 	return func(builder *column.Builder, args []*column.Vector) *column.Vector {
 		if args[0].Type.Kind != kind || args[1].Type.Kind != kind {
 			return nil
 		}
 		out := builder.Start(column.Of(column.Bool), args[0].Len)
-		dst := out.Data
-		a, b := column.Values[T](args[0])[:len(dst)], column.Values[T](args[1])[:len(dst)]
-		for i := range dst {
-			x, y := a[i], b[i]
-			if x != x || y != y {
-				return nil
-			}
-			dst[i] = byte(outcomes) >> ((boolByte(x >= y) + boolByte(x > y)) & 7) & 1
-		}
+		loop(out.Data, outcomes, args[0], args[1])
 		return out
+	}
+}
+
+func compareInts(dst []byte, outcomes Outcomes, left, right *column.Vector) {
+	a, b := column.Values[int64](left)[:len(dst)], column.Values[int64](right)[:len(dst)]
+	if outcomes == Equal {
+		for i := range dst {
+			dst[i] = boolByte(a[i] == b[i])
+		}
+		return
+	}
+	for i := range dst {
+		dst[i] = byte(outcomes) >> ((boolByte(a[i] >= b[i]) + boolByte(a[i] > b[i])) & 7) & 1
+	}
+}
+
+func compareAllFloats(dst []byte, outcomes Outcomes, left, right *column.Vector) {
+	a, b := column.Values[float64](left)[:len(dst)], column.Values[float64](right)[:len(dst)]
+	for i := range dst {
+		order := boolByte(a[i] >= b[i]) + boolByte(a[i] > b[i])
+		if math.IsNaN(a[i]) {
+			order = 1 + boolByte(!math.IsNaN(b[i]))
+		}
+		dst[i] = byte(outcomes) >> (order & 7) & 1
 	}
 }
 

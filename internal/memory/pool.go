@@ -67,7 +67,7 @@ func (p *Pool) Get(n int) ([]byte, error) {
 	if bytes := p.takeIdle(blockSize(n)); bytes != nil {
 		return bytes[:n], nil
 	}
-	return p.GetZeroed(n)
+	return p.allocate(n)
 }
 
 func (p *Pool) takeIdle(size int) []byte {
@@ -83,6 +83,14 @@ func (p *Pool) takeIdle(size int) []byte {
 
 // GetZeroed is Get for memory that must start as zeros.
 func (p *Pool) GetZeroed(n int) ([]byte, error) {
+	if bytes := p.takeIdle(blockSize(n)); bytes != nil {
+		clear(bytes[:n])
+		return bytes[:n], nil
+	}
+	return p.allocate(n)
+}
+
+func (p *Pool) allocate(n int) ([]byte, error) {
 	size := blockSize(n)
 	if !p.budget.reserve(int64(size)) {
 		return nil, spec.Errorf(spec.MemoryError, "the work needs more than its memory limit of %s: it holds %s, and asks for %s more",

@@ -121,7 +121,8 @@ func (n numberedNode) Run(ctx context.Context, want Request, sink exec.Sink) err
 	return n.Node.Run(ctx, want.With(want.Columns[:len(want.Columns)-1]), &exec.Number{Next: sink})
 }
 
-// reordered lets work send its rows in any order, with ordinals, and then sorts them into to.
+// reordered lets work send its rows with ordinals, and then sorts them into to. The matches of one leading row must come
+// in their order.
 func (r *joinRun) reordered(ctx context.Context, to targets, work func(*joinRun, targets) error) error {
 	if r.numbered {
 		return work(r, to)
@@ -136,20 +137,15 @@ func (r *joinRun) reordered(ctx context.Context, to targets, work func(*joinRun,
 	var sorts [3]*exec.Sort
 	for i, schema := range schemas {
 		if to[i] != nil && len(schema) > 0 {
-			var keys []exec.SortKey
-			for position := len(schema) - ordinals[i]; position < len(schema); position++ {
-				keys = append(keys, exec.SortKey{Position: position})
-			}
-			sorts[i] = exec.NewSort(r.env, schema, keys)
+			sorts[i] = exec.NewReorder(r.env, schema[:len(schema)-ordinals[i]], ordinals[i])
 			unordered[i] = sorts[i]
 			defer sorts[i].Release()
 		}
 	}
 	err := work(r, unordered)
 	for i, sort := range sorts {
-		if schema := schemas[i]; sort != nil && err == nil {
-			schema = schema[:len(schema)-ordinals[i]]
-			err = sort.Emit(ctx, &exec.Project{Schema: schema, From: schema.Positions(), Next: to[i]})
+		if sort != nil && err == nil {
+			err = sort.Emit(ctx, to[i])
 		}
 	}
 	return err

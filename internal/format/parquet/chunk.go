@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	meta "github.com/parquet-go/parquet-go/format"
@@ -32,11 +33,11 @@ type chunkEncoder struct {
 	chunk meta.ColumnMetaData // its offsets count from the start of part
 	nulls int
 
-	codeBlock    []byte
-	levels       column.Bitmap
-	values, page []byte
-	validRows    []uint32
-	dense, flat  column.Builder
+	codeBlock            []byte
+	levels               column.Bitmap
+	values, deltas, page []byte
+	validRows            []uint32
+	dense, flat          column.Builder
 }
 
 // encode appends the vectors, which hold rows rows in all, to part as a column chunk.
@@ -127,10 +128,19 @@ func (e *chunkEncoder) writePlain(vectors []*column.Vector) error {
 			e.extremes.add(v)
 			e.values, rows = appendPlain(e.values, v), rows+vectors[n].Len
 		}
+		encoding := meta.Plain
 		if e.chunk.Type == meta.Boolean {
 			e.values = packBools(e.values)
+		} else if deltaPays(e.chunk.Type, e.values) {
+			deltas, err := encodeDeltas(e.deltas, e.chunk.Type, e.values)
+			if err != nil {
+				return err
+			}
+			if e.values, e.deltas, encoding = deltas, e.values, meta.DeltaBinaryPacked; !slices.Contains(e.chunk.Encoding, encoding) {
+				e.chunk.Encoding = append(e.chunk.Encoding, encoding)
+			}
 		}
-		if err := e.writeDataPage(vectors[:n], meta.Plain); err != nil {
+		if err := e.writeDataPage(vectors[:n], encoding); err != nil {
 			return err
 		}
 		vectors = vectors[n:]

@@ -164,6 +164,8 @@ func (c *cursor) decodePage(header *meta.PageHeader) (err error) {
 		return nil
 	case encoding == meta.RLEDictionary || encoding == meta.PlainDictionary: //nolint:staticcheck // old files use it
 		return c.decodeCodes(c.buffer[at:], values)
+	case encoding == meta.DeltaBinaryPacked && (c.physical == meta.Int32 || c.physical == meta.Int64):
+		return c.decodeDeltas(c.buffer[at:], values)
 	case encoding == meta.RLE && c.physical == meta.Boolean:
 		return c.decodeBoolRuns(c.buffer[at:], values)
 	}

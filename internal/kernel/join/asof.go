@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/simd"
 )
 
 // AsOf says which one build row a probe takes: the closest in the allowed directions. An equal point counts in both.
@@ -22,18 +23,24 @@ func (o *Ordered) AsOfMatcher(rule AsOf) Matcher { return &asOfMatcher{Ordered: 
 type asOfMatcher struct {
 	*Ordered
 	AsOf
-	windows, above []window
-	buffer         Buffer
+	searcher
+	windows []window
+	above   []uint32
+	buffer  Buffer
 }
 
 func (m *asOfMatcher) Candidates(leaders []uint32, points []*column.Vector, limit int) iter.Seq[*Pairs] {
 	return func(yield func(*Pairs) bool) {
 		targets := column.Values[column.Point](points[0])
 		m.windows = m.groups(m.windows, leaders, points)
-		m.above = m.search(m.above, m.windows, targets, false)
+		m.above = m.search(m.Ordered, m.above, m.windows, targets, false)
+		for row, above := range m.above {
+			m.addresses[row] = simd.Address(&m.rows[:cap(m.rows)][max(above, 1)-1])
+		}
+		simd.Prefetch(m.addresses)
 		m.buffer.Start(limit, yield)
 		for row, group := range m.windows {
-			if place, ok := m.closest(group, m.above[row].from, targets[row]); ok && !m.buffer.Add(uint32(row), m.rows[place]) {
+			if place, ok := m.closest(group, m.above[row], targets[row]); ok && !m.buffer.Add(uint32(row), m.rows[place]) {
 				return
 			}
 		}

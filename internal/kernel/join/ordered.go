@@ -2,12 +2,14 @@ package join
 
 import (
 	"context"
+	"math/bits"
 	"sync"
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/kernel/radix"
 	"github.com/tenon/tenon/internal/memory"
+	"github.com/tenon/tenon/internal/simd"
 )
 
 // Ordered is an index whose groups are each sorted by a point, and then by row. It serves range and as-of joins.
@@ -17,6 +19,9 @@ type Ordered struct {
 	starts []uint32 // by leader, as in Index
 	rows   []uint32
 	points []column.Point
+	// guide spares most steps of a search. A group's range of values is cut evenly into no more buckets than it has rows,
+	// and guide has, at the group's places, where each bucket starts.
+	guide []uint32
 }
 
 // NewOrdered sorts the groups of index. points has an entry for each row; a row whose bit in usable is clear is left out.
@@ -34,6 +39,9 @@ func NewOrdered(ctx context.Context, index *Index, points []column.Point, usable
 		return nil, err
 	}
 	if o.points, err = memory.Zeros[column.Point](o.pool, n+1); err != nil { // a search may look one past the end
+		return nil, err
+	}
+	if o.guide, err = memory.Zeros[uint32](o.pool, n); err != nil {
 		return nil, err
 	}
 	var size uint32
@@ -83,6 +91,22 @@ func (o *Ordered) sortGroup(from, to int, points []column.Point, entries, spare 
 	for i, e := range entries {
 		o.rows[from+i], o.points[from+i] = uint32(e.Ref), points[e.Ref]
 	}
+	group, next := window{uint32(from), uint32(to)}, uint32(from)
+	for place := group.from; place < group.to; place++ {
+		for bucket := o.bucket(group, o.points[place]); next <= bucket; next++ {
+			o.guide[next] = place
+		}
+	}
+	for ; next < group.to; next++ {
+		o.guide[next] = group.to
+	}
+}
+
+// bucket returns the place in guide for a point, in a group that is not empty.
+func (o *Ordered) bucket(group window, point column.Point) uint32 {
+	low, high := o.points[group.from].Whole, o.points[group.to-1].Whole
+	shift := max(bits.Len64(uint64(high-low))-bits.Len32(group.to-group.from)+1, 0)
+	return group.from + uint32(uint64(min(max(point.Whole, low), high)-low)>>shift)
 }
 
 // Release frees the index.
@@ -90,6 +114,7 @@ func (o *Ordered) Release() {
 	memory.Free(o.pool, o.starts)
 	memory.Free(o.pool, o.rows)
 	memory.Free(o.pool, o.points)
+	memory.Free(o.pool, o.guide)
 }
 
 // window is a range of places in an Ordered.
@@ -111,22 +136,44 @@ func (o *Ordered) groups(dst []window, leaders []uint32, points []*column.Vector
 	return dst
 }
 
-// search returns, for each window, its first place whose point is above the row's or, with orEqual, not below it.
-// The searches advance together and without branches, so that their cache misses overlap.
-func (o *Ordered) search(found, windows []window, targets []column.Point, orEqual bool) []window {
-	found = append(found[:0], windows...)
+// searcher is one worker's memory for searching.
+type searcher struct{ addresses []uintptr }
+
+// search returns, for each group, its first place whose point is above the row's or, with orEqual, not below it.
+// It works in passes, so that the cache misses of each overlap.
+func (s *searcher) search(o *Ordered, found []uint32, groups []window, targets []column.Point, orEqual bool) []uint32 {
+	found, s.addresses = column.Resize(found, len(groups)), column.Resize(s.addresses, len(groups))
+	for i, group := range groups {
+		if found[i] = group.from; group.from < group.to {
+			found[i] = o.bucket(group, targets[i])
+			s.addresses[i] = simd.Address(&o.guide[found[i]])
+		}
+	}
+	simd.Prefetch(s.addresses)
+	for i, group := range groups {
+		if group.from < group.to {
+			s.addresses[i] = simd.Address(&o.points[o.guide[found[i]]])
+		}
+	}
+	simd.Prefetch(s.addresses)
 	var slack uint64
 	if !orEqual {
 		slack = 1
 	}
-	for open := uint32(1); open != 0; {
-		open = 0
-		for i, w := range found {
-			middle := w.from + (w.to-w.from)/2
-			passed := -(o.points[middle].Below(targets[i], slack) & uint32(uint64(int64(w.from)-int64(w.to))>>63))
-			w = window{w.from + (middle+1-w.from)&passed, middle + (w.to-middle)&passed}
-			found[i], open = w, open|(w.to-w.from)
+	for i, group := range groups {
+		if group.from == group.to {
+			continue
 		}
+		from, to := o.guide[found[i]], group.to
+		if found[i]+1 < to {
+			to = o.guide[found[i]+1]
+		}
+		for from < to {
+			middle := from + (to-from)/2
+			passed := -o.points[middle].Below(targets[i], slack)
+			from, to = from+(middle+1-from)&passed, middle+(to-middle)&passed
+		}
+		found[i] = from
 	}
 	return found
 }

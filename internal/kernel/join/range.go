@@ -6,6 +6,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/memory"
+	"github.com/tenon/tenon/internal/simd"
 )
 
 // Ranges finds the build rows whose first point is at most a probe's, optionally also at least another of the probe's,
@@ -31,7 +32,7 @@ func NewRanges(ordered *Ordered, banded bool, seconds []column.Point) (_ *Ranges
 	if seconds == nil {
 		return r, nil
 	}
-	if r.seconds, err = memory.Zeros[second](r.pool, len(r.rows)); err != nil {
+	if r.seconds, err = memory.Zeros[second](r.pool, len(r.rows)+1); err != nil {
 		return nil, err
 	}
 	for leader := range len(r.rows) {
@@ -61,24 +62,34 @@ func (r *Ranges) Matcher() Matcher { return &rangeMatcher{Ranges: r} }
 
 type rangeMatcher struct {
 	*Ranges
-	windows, ends, begins []window
-	found                 []uint32
-	buffer                Buffer
+	searcher
+	windows      []window
+	ends, begins []uint32
+	found        []uint32
+	buffer       Buffer
 }
 
 func (m *rangeMatcher) Candidates(leaders []uint32, points []*column.Vector, limit int) iter.Seq[*Pairs] {
 	return func(yield func(*Pairs) bool) {
 		m.windows = m.groups(m.windows, leaders, points)
-		m.ends = m.search(m.ends, m.windows, column.Values[column.Point](points[0]), false)
-		begins := m.windows
+		m.ends = m.search(m.Ordered, m.ends, m.windows, column.Values[column.Point](points[0]), false)
 		if m.banded {
-			m.begins = m.search(m.begins, m.windows, column.Values[column.Point](points[1]), true)
-			begins = m.begins
+			m.begins = m.search(m.Ordered, m.begins, m.windows, column.Values[column.Point](points[1]), true)
 		}
 		least := column.Values[column.Point](points[len(points)-1])
+		if m.seconds != nil {
+			for row, end := range m.ends {
+				m.addresses[row] = simd.Address(&m.seconds[max(end, 1)-1])
+			}
+			simd.Prefetch(m.addresses)
+		}
 		m.buffer.Start(limit, yield)
 		for row, end := range m.ends {
-			m.collect(begins[row].from, end.from, least[row])
+			begin := m.windows[row].from
+			if m.banded {
+				begin = m.begins[row]
+			}
+			m.collect(begin, end, least[row])
 			if !m.buffer.Add(uint32(row), m.found...) {
 				return
 			}

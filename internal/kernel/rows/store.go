@@ -79,6 +79,7 @@ type Packer struct {
 // source is what the inner loop needs of a flat vector.
 type source struct {
 	data    []byte
+	views   []column.View
 	valid   column.Bitmap
 	buffers [][]byte
 	width   int // 0 for text
@@ -95,10 +96,10 @@ func (p *Packer) Load(columns []*column.Vector, n int) (size int, err error) {
 			return 0, spec.Errorf(spec.UsageError, "a column of type %s cannot be held", v.Type)
 		}
 		v = gather.Flatten(&p.builders[c], v)
-		p.columns[c] = source{v.Data, v.Valid, v.Buffers, v.Width()}
+		p.columns[c] = source{v.Data, nil, v.Valid, v.Buffers, v.Width()}
 		size += n * (1 + v.Width())
 		if v.Type.Kind.HasViews() {
-			p.columns[c].width = 0
+			p.columns[c].width, p.columns[c].views = 0, v.Views()
 			size += longTextSize(v)
 		}
 	}
@@ -154,17 +155,18 @@ func longTextSize(v *column.Vector) (size int) {
 func (p *Packer) Put(block []byte, at, i int) int {
 	columns := p.columns
 	for c := range columns {
-		src, cell := &columns[c], (*[overrun]byte)(block[at:])
+		src, cell := &columns[c], (*[overrun]byte)(block[at:at+overrun])
 		switch {
 		case src.valid != nil && !src.valid.Get(i):
 			cell[0] = nullCell
 			at++
 		case src.width == 0:
-			view := &column.As[column.View](src.data)[i]
+			view := &src.views[i]
 			if view.IsInline() {
-				binary.LittleEndian.PutUint64(cell[:], view.Head>>32<<8|uint64(view.Len()))
-				binary.LittleEndian.PutUint64(cell[5:], view.Tail)
-				at += 1 + view.Len()
+				head, tail := view.Head, view.Tail
+				binary.LittleEndian.PutUint64(cell[:], head>>32<<8|head&0xff)
+				binary.LittleEndian.PutUint64(cell[5:], tail)
+				at += 1 + int(head&0xff)
 				continue
 			}
 			if cell[0] = byte(min(view.Len(), longText)); cell[0] == longText {
@@ -173,10 +175,11 @@ func (p *Packer) Put(block []byte, at, i int) int {
 			}
 			at += 1 + copy(block[at+1:], view.Bytes(src.buffers))
 		case src.width == 8:
-			cell[0], *(*[8]byte)(cell[1:]) = 0, [8]byte(src.data[8*i:])
+			cell[0] = 0
+			binary.LittleEndian.PutUint64(cell[1:], binary.LittleEndian.Uint64(src.data[8*i:8*i+8]))
 			at += 9
 		case src.width == 4:
-			cell[0], *(*[4]byte)(cell[1:]) = 0, [4]byte(src.data[4*i:])
+			binary.LittleEndian.PutUint64(cell[:], uint64(binary.LittleEndian.Uint32(src.data[4*i:4*i+4]))<<8)
 			at += 5
 		default:
 			cell[0] = 0
