@@ -22,18 +22,18 @@ linters:
             - github.com/tenon/tenon/internal/invariants
             - github.com/tenon/tenon/internal/spec
         kernel:
-          files: ["**/internal/kernel/**"]
+          files: ["**/internal/kernel/**", "**/internal/expr/**"]
           deny:
             - pkg: github.com/tenon/tenon/internal/storage
             - pkg: github.com/tenon/tenon/internal/format
         below-exec:
-          files: ["**/internal/kernel/**", "**/internal/format/**"]
+          files: ["**/internal/kernel/**", "**/internal/expr/**", "**/internal/format/**"]
           deny: [{pkg: github.com/tenon/tenon/internal/exec}]
         below-plan:
-          files: ["**/internal/kernel/**", "**/internal/format/**", "**/internal/exec/**"]
+          files: ["**/internal/kernel/**", "**/internal/expr/**", "**/internal/format/**", "**/internal/exec/**"]
           deny: [{pkg: github.com/tenon/tenon/internal/plan}]
         below-engine:
-          files: ["**/internal/kernel/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**"]
+          files: ["**/internal/kernel/**", "**/internal/expr/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**"]
           deny: [{pkg: github.com/tenon/tenon/internal/engine}]
         below-api:
           files: ["**/internal/**"]

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"math/big"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/tenon/tenon"
 )
@@ -52,4 +54,21 @@ func ExampleError() {
 		fmt.Println(e.Kind, e.Line, e.Column, e.Value)
 	}
 	// Output: data 3 qty n/a
+}
+
+func ExampleQuery_Filter() {
+	_, err := tenon.New(tenon.Config{}).Scan("examples/orders.csv", tenon.ReadOptions{}).
+		Filter("total > ? and customer_id <> ?", 4.5, "042' or '1' = '1").
+		Sort(tenon.SortKey{Column: "total", Descending: true}).
+		Select("*, total * ? as tax, ? + ? as due", big.NewRat(1, 5), time.Date(2024, 1, 31, 0, 0, 0, 0, time.UTC), 36*time.Hour).
+		Drop("note", "customer_id").
+		Head(2).
+		Encode(context.Background(), os.Stdout, tenon.WriteOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// order,total,tax,due
+	// 1003,120.50,24.100,2024-02-01T12:00:00Z
+	// 1001,19.90,3.980,2024-02-01T12:00:00Z
 }

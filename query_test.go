@@ -113,6 +113,8 @@ func TestFaultsAreTypedErrors(t *testing.T) {
 		"zero query":       {},
 		"zero right side":  orders.Join(tenon.Query{}, tenon.JoinOptions{On: tenon.Keys("order")}),
 		"no keys":          orders.Join(orders, tenon.JoinOptions{}),
+		"odd parameter":    orders.Filter("total > ?", struct{}{}),
+		"lone cross":       orders.Cross(nil, tenon.CrossOptions{}),
 		"nil table":        db.From(nil),
 		"nil reader":       db.ScanReader(nil, tenon.ReadOptions{}),
 		"negative head":    orders.Head(-1).Describe(),

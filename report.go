@@ -26,7 +26,7 @@ type JoinReport struct {
 	Rows        int64
 	// ManyToMany is set if a key that matched repeats on both sides.
 	ManyToMany bool
-	// Partial is set if the join stopped early, because no more rows were wanted. Its counts then cover what it saw.
+	// Partial is set if the join did not read rows that were not wanted. Its counts then cover what it saw.
 	Partial bool
 }
 

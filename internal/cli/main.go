@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -49,7 +50,7 @@ func run(ctx context.Context, args []string, t terminal) int {
 		t.say("interrupted")
 		return exitInterrupted
 	case !isTenons: // the flag parser's
-		t.say("%v (see %s --help)", err, command.CommandPath())
+		t.say("%s (see %s --help)", strings.Join(strings.Fields(err.Error()), " "), command.CommandPath())
 		return exitUsage
 	}
 	if t.say("%v", failure); failure.Kind == spec.UsageError {

@@ -25,7 +25,7 @@ func describeSide(side spec.SideReport) string {
 func caveat(join spec.JoinReport) string {
 	switch {
 	case join.Partial:
-		return "; stopped early, so these count only the rows read"
+		return "; cut short, so these count only the rows that had to be read"
 	case join.Kind == spec.CrossKind:
 	case join.Left.Matched == 0 && join.Left.Rows > 0 && join.Right.Rows > 0:
 		return "; warning: nothing matched (try --trim, --ignore-case or --key-type, or see tenon check)"

@@ -126,6 +126,7 @@ func TestDelimiterDetection(t *testing.T) {
 		"\"a;b;c\",d\n1,2\n":               "a;b;c,d\n1,2\n",
 		"id,x|y|z\n1,p\n":                  "id,x|y|z\n1,p\n",
 		"name;price, net;n\nx;2;1\n":       "name,\"price, net\",n\nx,2,1\n",
+		"a\n\n1\n\n,\n":                    "a\n\n1\n",
 		"\n\na,b\n":                        "a,b\n",
 		",b\n1,2\n":                        ",b\n1,2\n",
 		"#a,b\n#1,2\n":                     "#a,b\n#1,2\n",

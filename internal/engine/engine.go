@@ -48,8 +48,8 @@ type run struct {
 	root plan.Node
 }
 
-// with binds query, calls work, and releases everything that either took.
-func (e *Engine) with(ctx context.Context, query spec.Query, work func(run) error) (err error) {
+// with binds a job's query, calls work, and releases everything that either took.
+func (e *Engine) with(ctx context.Context, job spec.Job, work func(run) error) (err error) {
 	defer spec.Recover(&err)
 	if e.settings.Threads < 0 || e.settings.MemoryLimit < 0 {
 		return spec.Errorf(spec.UsageError, "the number of threads and the memory limit cannot be negative")
@@ -57,11 +57,11 @@ func (e *Engine) with(ctx context.Context, query spec.Query, work func(run) erro
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	r := run{env: exec.Env{Pool: memory.NewPool(e.budget), Store: e.store, Settings: e.settings, Spilled: new(atomic.Int64)}}
+	r := run{env: exec.Env{Pool: memory.NewPool(e.budget), Store: e.store, Settings: e.settings, Spilled: new(atomic.Int64), Skipped: new(atomic.Int64)}}
 	defer r.env.Pool.Close()
-	r.plan = plan.New(r.env)
+	r.plan = plan.New(r.env, job.Report != nil)
 	defer r.plan.Close()
-	if r.root, err = r.plan.Bind(ctx, query); err != nil {
+	if r.root, err = r.plan.Bind(ctx, job.Query); err != nil {
 		return err
 	}
 	if err = work(r); err == nil && invariants.Enabled {
@@ -72,7 +72,7 @@ func (e *Engine) with(ctx context.Context, query spec.Query, work func(run) erro
 
 // Schema returns a query's columns without reading its rows.
 func (e *Engine) Schema(ctx context.Context, query spec.Query) (schema column.Schema, err error) {
-	err = e.with(ctx, query, func(r run) error {
+	err = e.with(ctx, spec.Job{Query: query}, func(r run) error {
 		schema = r.root.Schema()
 		return nil
 	})
@@ -81,7 +81,7 @@ func (e *Engine) Schema(ctx context.Context, query spec.Query) (schema column.Sc
 
 // Explain returns a query's plan without running it.
 func (e *Engine) Explain(ctx context.Context, query spec.Query) (text string, err error) {
-	err = e.with(ctx, query, func(r run) error {
+	err = e.with(ctx, spec.Job{Query: query}, func(r run) error {
 		text = plan.Explain(r.root)
 		return nil
 	})
@@ -90,7 +90,7 @@ func (e *Engine) Explain(ctx context.Context, query spec.Query) (text string, er
 
 // Run does a job. Its files appear only if all of it succeeds.
 func (e *Engine) Run(ctx context.Context, job spec.Job) (report spec.Report, err error) {
-	err = e.with(ctx, job.Query, func(r run) (err error) {
+	err = e.with(ctx, job, func(r run) (err error) {
 		var out *plan.Output
 		var columns []int
 		if job.Output != nil {
@@ -128,7 +128,7 @@ func (e *Engine) Run(ctx context.Context, job spec.Job) (report spec.Report, err
 func (e *Engine) Deliver(
 	ctx context.Context, query spec.Query, receive func(column.Schema, *column.Batch) error,
 ) (schema column.Schema, report spec.Report, err error) {
-	err = e.with(ctx, query, func(r run) (err error) {
+	err = e.with(ctx, spec.Job{Query: query}, func(r run) (err error) {
 		schema = r.root.Schema()
 		var sink exec.Sink = exec.NewDeliver(r.env, func(batch *column.Batch) error { return receive(schema, batch) })
 		report, err = r.execute(ctx, schema.Positions(), func() (first exec.Sink) {

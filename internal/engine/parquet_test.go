@@ -91,3 +91,34 @@ func TestEveryCellDecidesAType(t *testing.T) {
 		equal(t, "files", len(entries), 2)
 	})
 }
+
+func TestBoundsSkipRowGroupsAndChangeNoRow(t *testing.T) {
+	t.Parallel()
+	text := "k,day\n"
+	for i := range 400 {
+		text += fmt.Sprintf("%d,2024-%02d-01\n", i, 1+i/40)
+	}
+	file := encode(t, spec.Settings{BatchRows: 10, RowGroupRows: 20}, typed(text, "int64", "date"), spec.Write{Format: "parquet"})
+	rapid.Check(t, func(t *rapid.T) {
+		k, kind := rapid.IntRange(0, 399).Draw(t, "key"), rapid.SampledFrom(kinds).Draw(t, "kind")
+		where := rapid.SampledFrom([]string{"true", "day = '2024-03-01'", "'2024-05-01' <= day", "k < 100 or k is null", "k < 99.5", "k <> 7"}).Draw(t, "where")
+		swap, settings := rapid.Bool().Draw(t, "swap"), drawSettings(t)
+		settings.ForceSpills = false
+		query := func(large spec.Query) spec.Query {
+			small := viaParquet(t, settings, typed(fmt.Sprintf("k\n%d\n%d\n", k, k+30), "int64"))
+			join := &spec.Join{Left: large, Right: small, Kind: kind, Keys: []spec.Key{{Left: "k", Right: "k"}}}
+			if swap && kind != spec.Semi && kind != spec.Anti {
+				join.Left, join.Right = small, large
+			}
+			return &spec.Filter{Input: join, Where: spec.Expression{Text: where}}
+		}
+		got, report, err := tryEncode(settings, query(scan(file, spec.Read{})), spec.Write{})
+		equal(t, "error", err, nil)
+		equal(t, "rows", got, encode(t, settings, query(typed(text, "int64", "date")), spec.Write{}))
+		read := report.Joins[0].Left.Rows + report.Joins[0].Right.Rows
+		equal(t, "marked as cut short", report.Joins[0].Partial, read < 402)
+		if strings.Contains(where, "day") || kind == spec.Inner && !swap && !settings.PreferReorder {
+			equal(t, "skipped", read < 402, true)
+		}
+	})
+}

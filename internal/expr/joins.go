@@ -19,6 +19,15 @@ func True() *Expr {
 	return e
 }
 
+// WithConstant returns the comparison as one of a column with the text of a constant, if it is one.
+func (c Comparison) WithConstant() (position int, outcomes Outcomes, text []byte, ok bool) {
+	if c.Sides[0].position < 0 {
+		c = Comparison{c.Outcomes.Mirrored(), [2]*Expr{c.Sides[1], c.Sides[0]}}
+	}
+	text, ok = c.Sides[1].constantText()
+	return c.Sides[0].position, c.Outcomes, text, ok && c.Sides[0].position >= 0 && c.Sides[0].class == c.Sides[1].class
+}
+
 // Keys returns the sides of an equality as join keys, and the key type under which they are equal just when it holds.
 func (c Comparison) Keys() (sides [2]*Expr, keyType string, ok bool) {
 	sides = c.Sides

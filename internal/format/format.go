@@ -17,8 +17,8 @@ type Env struct {
 	Pool     *memory.Pool
 	Store    *storage.Store
 	Settings spec.Settings
-	// Spilled counts the bytes written to temporary files for lack of memory.
-	Spilled *atomic.Int64
+	// Spilled counts the bytes written to temporary files for lack of memory, and Skipped the rows that bounds left out.
+	Spilled, Skipped *atomic.Int64
 }
 
 // Format is one way of keeping a table in a file.
@@ -68,11 +68,19 @@ type Request struct {
 	Columns []int
 	// MorselRows, if not 0, asks for morsels of about this size at most, because each row will be costly.
 	MorselRows int
+	// Bounds lets rows be left out whose value in a column is null or beyond a bound.
+	Bounds []Bound
 }
 
-// With returns the request for other columns of the same rows.
-func (r Request) With(columns []int) Request {
-	r.Columns = columns
+// Bound is a range of a column's values, ends included, as the keys of an ascending key.Order. A nil end is open.
+type Bound struct {
+	Column    int
+	Low, High []byte
+}
+
+// With returns the request for an input that has other columns, and so other bounds.
+func (r Request) With(columns []int, bounds ...Bound) Request {
+	r.Columns, r.Bounds = columns, bounds
 	return r
 }
 

@@ -29,7 +29,7 @@ func (n *headNode) Run(ctx context.Context, want Request, sink exec.Sink) error 
 		return nil
 	}
 	limit := exec.NewLimit(n.rows, n.drain, sink)
-	if err := n.Node.Run(ctx, want, limit); !errors.Is(err, limit) {
+	if err := n.Node.Run(ctx, want.With(want.Columns), limit); !errors.Is(err, limit) {
 		return err
 	}
 	return nil

@@ -30,11 +30,12 @@ type joinNode struct {
 	from   [][2]int // for each column, its position in each side, or exec.Absent
 	report spec.JoinReport
 
-	bids      []bid
-	chosen    int
-	build     int      // the side that is held
-	merge     *merging // nil unless the join is by merge
-	cacheRows *int64
+	bids        []bid
+	chosen      int
+	build       int      // the side that is held
+	merge       *merging // nil unless the join is by merge
+	accountable bool
+	cacheRows   *int64
 
 	residual   []*expr.Expr
 	loops      bool // every row is tried against every other
@@ -71,7 +72,7 @@ func checkJoin(j *spec.Join, kind spec.JoinKind) error {
 func leftOnly(kind spec.JoinKind) bool { return kind == spec.Semi || kind == spec.Anti }
 
 func (p *Plan) bindJoin(ctx context.Context, j *spec.Join) (_ Node, err error) {
-	n := &joinNode{env: p.env, spec: j, kind: cmp.Or(j.Kind, spec.Inner)}
+	n := &joinNode{env: p.env, accountable: p.accountable, spec: j, kind: cmp.Or(j.Kind, spec.Inner)}
 	n.report = spec.JoinReport{Kind: n.kind, Partial: true}
 	if err := checkJoin(j, n.kind); err != nil {
 		return nil, err
@@ -226,5 +227,5 @@ func (n *joinNode) Name() string          { return "the join" }
 
 // mustFinish reports whether the join promises something about all its rows, even if few are wanted.
 func (n *joinNode) mustFinish() bool {
-	return n.spec.Validate != "" || n.spec.MaxRows != nil || n.spec.UnmatchedLeft != nil || n.spec.UnmatchedRight != nil
+	return n.accountable || n.spec.Validate != "" || n.spec.MaxRows != nil || n.spec.UnmatchedLeft != nil || n.spec.UnmatchedRight != nil
 }

@@ -118,7 +118,7 @@ func (n numberedNode) Schema() column.Schema {
 }
 
 func (n numberedNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
-	return n.Node.Run(ctx, want.With(want.Columns[:len(want.Columns)-1]), &exec.Number{Next: sink})
+	return n.Node.Run(ctx, want.With(want.Columns[:len(want.Columns)-1], want.Bounds...), &exec.Number{Next: sink})
 }
 
 // reordered lets work send its rows with ordinals, and then sorts them into to. The matches of one leading row must come

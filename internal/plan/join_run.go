@@ -17,8 +17,9 @@ import (
 type joinRun struct {
 	*joinNode
 	wanted   []int
-	numbered bool        // the rows of each side end in an ordinal, and the result's in both, for sorting back into order
-	readings [2]*reading // by side
+	bounds   *[2][]format.Bound // by side
+	numbered bool               // the rows of each side end in an ordinal, and the result's in both, for sorting back into order
+	readings [2]*reading        // by side
 	admitted *atomic.Int64
 	total    *account
 }
@@ -40,7 +41,11 @@ func (a *account) add(r spec.JoinReport) {
 }
 
 func (n *joinNode) Run(ctx context.Context, want Request, sink exec.Sink) (err error) {
-	r := (&joinRun{joinNode: n, wanted: want.Columns, admitted: new(atomic.Int64), total: new(account)}).withOrdinals(false)
+	r := (&joinRun{joinNode: n, wanted: want.Columns, admitted: new(atomic.Int64), total: new(account), bounds: new([2][]format.Bound)}).withOrdinals(false)
+	for side := range r.bounds {
+		r.bounds[side] = n.sideBounds(side, want.Bounds)
+	}
+	skipped := n.env.Skipped.Load()
 	to := targets{sink, n.sides[left].unmatched.Sink(), n.sides[right].unmatched.Sink()}
 	switch {
 	case n.merge != nil:
@@ -50,10 +55,12 @@ func (n *joinNode) Run(ctx context.Context, want Request, sink exec.Sink) (err e
 	default:
 		err = r.hashed(ctx, want, to)
 	}
-	r.total.Kind, r.total.Partial = n.report.Kind, err != nil
+	r.total.Kind, r.total.Partial = n.report.Kind, err != nil || n.takesBounds() && n.env.Skipped.Load() > skipped && r.bounded()
 	n.report = r.total.JoinReport
 	return err
 }
+
+func (r *joinRun) bounded() bool { return len(r.bounds[left])+len(r.bounds[right]) > 0 }
 
 // withOrdinals returns the run with its readings worked out.
 func (r *joinRun) withOrdinals(numbered bool) *joinRun {
@@ -74,7 +81,7 @@ func feedOf(env exec.Env, source format.Source) feed {
 
 func (r *joinRun) input(side int, want Request) feed {
 	return func(ctx context.Context, sink exec.Sink) error {
-		return r.readings[side].node.Run(ctx, want.With(r.readings[side].columns), sink)
+		return r.readings[side].node.Run(ctx, want.With(r.readings[side].columns, r.bounds[side]...), sink)
 	}
 }
 

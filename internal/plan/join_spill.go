@@ -2,13 +2,11 @@ package plan
 
 import (
 	"context"
-	"errors"
 	"slices"
 
-	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/hash"
-	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -58,10 +56,21 @@ func (r *joinRun) hashed(ctx context.Context, want Request, to targets) error {
 	// A morsel is held whole or not at all, so those under way must be a small share of the allowance.
 	const usualRow = 512
 	small := Request{MorselRows: 1 + int(min(s.allowance/int64(usualRow*r.env.Settings.Threads), 1<<30))}
-	if err := r.input(r.build, small)(ctx, overflow); err != nil {
+	sinks, keys := exec.Tee{overflow}, r.keyRange()
+	if keys != nil {
+		sinks = append(sinks, keys)
+	}
+	if err := r.input(r.build, small)(ctx, sinks); err != nil {
 		return err
 	}
-	if !overflow.Full() && (r.cacheRows == nil || int64(held.Len()) <= *r.cacheRows) {
+	probe := &r.sides[1-r.build]
+	if keys != nil {
+		r.bounds[1-r.build] = append(r.bounds[1-r.build], format.Bound{Column: probe.keys[0], Low: keys.Low, High: keys.High})
+	}
+	// To validate the probe side is to hold its keys, so they must fit too.
+	const usualKey = 100
+	probeFits := !probe.unique || traitsOf(probe.Node).rows*usualKey < float64(r.env.Pool.Room())/2
+	if !overflow.Full() && probeFits && (r.cacheRows == nil || int64(held.Len()) <= *r.cacheRows) {
 		if r.loops {
 			const morselPairs = 4 << 20 // some tens of milliseconds
 			want.MorselRows = 1 + morselPairs/max(held.Len(), 1)
@@ -124,70 +133,4 @@ func (r *joinRun) splitAgain(ctx context.Context, to targets, build, probe exec.
 		return err
 	}
 	return r.joinParts(ctx, hasher, to, r.spool(1-r.build, probe, false), parts.Part)
-}
-
-// joinBlocks runs the whole probe part against each block. Only after the last is it known which probe rows stand alone;
-// they are then joined to nothing.
-func (r *joinRun) joinBlocks(ctx context.Context, to targets, blocks []exec.Spool, probe exec.Spool) error {
-	if r.asOf != nil {
-		return r.joinClosestOfBlocks(ctx, to, blocks, probe)
-	}
-	words := column.BitmapWords(probe.Rows())
-	bits, err := memory.Zeros[uint64](r.env.Pool, 2*words)
-	if err != nil {
-		return err
-	}
-	defer memory.Free(r.env.Pool, bits)
-	alone, aloneInBlock := column.Bitmap(bits[:words]).Filled(probe.Rows()), bits[words:]
-	probes := r.spool(1-r.build, probe, true)
-	var probed spec.SideReport
-	for _, block := range blocks {
-		clear(aloneInBlock)
-		report, err := r.joinFeeds(ctx, r.env, r.stage(to).OfBlock(exec.Mark(aloneInBlock), r.build == left), r.spool(r.build, block, false), probes)
-		if err != nil {
-			return err
-		}
-		for w := range alone {
-			alone[w] &= aloneInBlock[w]
-		}
-		probed, *r.probeSide(&report) = *r.probeSide(&report), spec.SideReport{}
-		r.total.add(report)
-	}
-	var rest spec.JoinReport
-	for _, isAlone := range []bool{true, false} {
-		join := r.stage(to)
-		if !isAlone && (join.Kind != spec.Semi || r.build == left) {
-			continue
-		} else if !isAlone { // a row that matched is one that an anti join with nothing keeps
-			join.Kind, join.UnmatchedProbe = spec.Anti, nil
-		}
-		report, err := r.joinFeeds(ctx, r.env, join, r.spool(r.build, nil, false), func(ctx context.Context, sink exec.Sink) error {
-			return probes(ctx, &exec.Marked{Bits: alone, Set: isAlone, Next: sink})
-		})
-		if rest.Rows += report.Rows; err != nil {
-			return err
-		}
-	}
-	probed.Unmatched = int64(alone.Count(probe.Rows()))
-	probed.Matched = probed.Rows - probed.Unmatched
-	*r.probeSide(&rest) = probed
-	r.total.add(rest)
-	return nil
-}
-
-func (n *joinNode) probeSide(report *spec.JoinReport) *spec.SideReport {
-	if n.build == left {
-		return &report.Right
-	}
-	return &report.Left
-}
-
-// joinClosestOfBlocks has to hold the whole part, since the closest row may be in any block.
-func (r *joinRun) joinClosestOfBlocks(ctx context.Context, to targets, blocks []exec.Spool, probe exec.Spool) error {
-	report, err := r.joinFeeds(ctx, r.env, r.stage(to), r.spool(r.build, slices.Concat(blocks...), false), r.spool(1-r.build, probe, false))
-	r.total.add(report)
-	if failure, ok := errors.AsType[*spec.Error](err); ok && memory.Refused(err) {
-		return failure.In(r.sides[r.build].Name()).Hintf("an as-of join holds all the right rows of one key: raise --memory-limit")
-	}
-	return err
 }

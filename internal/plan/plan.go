@@ -28,21 +28,22 @@ type Node interface {
 
 // Plan owns the inputs and outputs of one run. Close must follow, whatever happens.
 type Plan struct {
-	env     exec.Env
-	inputs  map[*spec.Scan]*storage.Input
-	scans   []*scanNode
-	joins   []*joinNode
-	outputs []*Output
-	notes   []string
+	env         exec.Env
+	inputs      map[*spec.Scan]*storage.Input
+	scans       []*scanNode
+	joins       []*joinNode
+	outputs     []*Output
+	notes       []string
+	accountable bool
 
 	// While binding:
 	steps      []*step // that no other has taken as an input yet
 	wantedRows float64 // of the current verb's
 }
 
-// New returns an empty plan.
-func New(env exec.Env) *Plan {
-	return &Plan{env: env, inputs: map[*spec.Scan]*storage.Input{}, wantedRows: math.Inf(1)}
+// New returns an empty plan. With accountable, every join counts all its rows, however few are wanted.
+func New(env exec.Env, accountable bool) *Plan {
+	return &Plan{env: env, accountable: accountable, inputs: map[*spec.Scan]*storage.Input{}, wantedRows: math.Inf(1)}
 }
 
 // Bind opens a query's inputs and side outputs, and finds every fault that needs no rows to be read.

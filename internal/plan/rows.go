@@ -7,6 +7,7 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/expr"
+	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -26,6 +27,7 @@ func (p *Plan) scope(node Node) expr.Scope {
 type filterNode struct {
 	Node
 	condition *expr.Expr
+	bounds    []format.Bound
 }
 
 func (p *Plan) bindFilter(ctx context.Context, filter *spec.Filter) (Node, error) {
@@ -37,11 +39,11 @@ func (p *Plan) bindFilter(ctx context.Context, filter *spec.Filter) (Node, error
 	if err != nil {
 		return nil, err
 	}
-	return &filterNode{input, expr.All(conditions)}, nil
+	return &filterNode{input, expr.All(conditions), boundsOf(input.Schema(), conditions)}, nil
 }
 
 func (n *filterNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
-	read := want.With(ascending(slices.Concat(want.Columns, n.condition.Columns())))
+	read := want.With(ascending(slices.Concat(want.Columns, n.condition.Columns())), slices.Concat(want.Bounds, n.bounds)...)
 	return n.Node.Run(ctx, read, &exec.Filter{
 		Layout: read.Columns, Condition: n.condition, Keep: within(read.Columns, want.Columns), Next: sink,
 	})
@@ -114,5 +116,11 @@ func (n *computeNode) Run(ctx context.Context, want Request, sink exec.Sink) err
 	for i, position := range compute.Layout {
 		read[i] = position - n.shift
 	}
-	return n.Node.Run(ctx, want.With(read), compute)
+	bounds := moveBounds(want.Bounds, func(c int) int {
+		if position, ok := n.columns[c].Column(); ok {
+			return position - n.shift
+		}
+		return exec.Absent
+	})
+	return n.Node.Run(ctx, want.With(read, bounds...), compute)
 }

@@ -87,6 +87,9 @@ func (n *scanNode) Schema() column.Schema { return n.schema }
 func (n *scanNode) Name() string          { return n.spec.Path }
 
 func (n *scanNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
+	want.Bounds = slices.DeleteFunc(slices.Clone(want.Bounds), func(b format.Bound) bool {
+		return !n.schema[b.Column].Type.Equal(n.table.Schema()[b.Column].Type)
+	})
 	source, err := n.table.Scan(want)
 	if err != nil {
 		return err

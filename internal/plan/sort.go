@@ -48,7 +48,7 @@ func (n *sortNode) Run(ctx context.Context, want Request, sink exec.Sink) error 
 	}
 	sort := exec.NewSort(n.env, n.Schema().Select(columns), keys)
 	defer sort.Release()
-	if err := n.Node.Run(ctx, Request{Columns: columns}, sort); err != nil {
+	if err := n.Node.Run(ctx, Request{Columns: columns, Bounds: want.Bounds}, sort); err != nil {
 		return err
 	}
 	return sort.Emit(ctx, &exec.Project{Schema: n.Schema().Select(want.Columns), From: within(columns, want.Columns), Next: sink})

@@ -18,7 +18,7 @@ type JoinReport struct {
 	Right      SideReport `json:"right"`
 	Rows       int64      `json:"rows"`
 	ManyToMany bool       `json:"many_to_many"`
-	// Partial means that the join stopped early, because no more rows were wanted. Its counts cover what it saw.
+	// Partial means that the join did not read rows that were not wanted. Its counts cover what it saw.
 	Partial bool `json:"partial"`
 }
 

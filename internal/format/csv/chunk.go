@@ -131,8 +131,8 @@ func (s *source) cut(c *chunk) int {
 		return end
 	}
 	// In a file of one column, a blank line is a null if a value follows, so those at the end wait for one.
-	if values := len(bytes.TrimRight(c.buffer[margin:end], "\r\n")); values > 0 {
-		return afterBreak(c.buffer, margin+values)
+	if values := len(bytes.TrimRight(c.buffer[margin:end], "\r\n"+string(s.dialect.delimiter))); values > 0 {
+		return afterBreak(c.buffer, margin+values+bytes.IndexAny(c.buffer[margin+values:], "\r\n"))
 	}
 	return margin
 }

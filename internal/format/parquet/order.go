@@ -55,6 +55,17 @@ func (t *table) order(groups []rowGroup) (order []format.SortedBy) {
 	return order
 }
 
+// excludes reports whether a row group's statistics put all its rows beyond a bound. Those of floats may leave NaN out.
+func (s *source) excludes(group *rowGroup) bool {
+	return slices.ContainsFunc(s.bounds, func(b format.Bound) bool {
+		l := &s.leaves[b.Column]
+		statistics := &group.Columns[l.chunk].MetaData.Statistics
+		least, greatest := boundKey(l, statistics.MinValue), boundKey(l, statistics.MaxValue)
+		return least != nil && greatest != nil && !l.Type.Kind.IsFloat() &&
+			(bytes.Compare(greatest, b.Low) < 0 || b.High != nil && bytes.Compare(least, b.High) > 0)
+	})
+}
+
 // boundKey returns a statistic as bytes that sort as the values do, or nil if it is missing or damaged.
 func boundKey(l *leaf, bound []byte) []byte {
 	var b column.Builder

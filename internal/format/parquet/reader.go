@@ -19,6 +19,7 @@ type morsel struct {
 type source struct {
 	*table
 	columns []int
+	bounds  []format.Bound
 	rows    int64  // of a morsel
 	next    morsel // only its start is set
 }
@@ -29,7 +30,7 @@ func (t *table) Scan(request format.Request) (format.Source, error) {
 			return nil, &spec.Error{Kind: spec.DataError, Place: column.Place{Path: t.in.Path}, Column: l.Name, Problem: l.refusal}
 		}
 	}
-	s := &source{table: t, columns: request.Columns, rows: int64(t.env.Settings.RowGroupRows)}
+	s := &source{table: t, columns: request.Columns, bounds: request.Bounds, rows: int64(t.env.Settings.RowGroupRows)}
 	if request.MorselRows > 0 {
 		s.rows = min(s.rows, int64(request.MorselRows))
 	}
@@ -39,6 +40,10 @@ func (t *table) Scan(request format.Request) (format.Source, error) {
 // claim splits a large row group evenly, so that a file of few groups still occupies every worker.
 func (s *source) claim() (morsel, bool) {
 	for ; s.next.group < len(s.groups); s.next = (morsel{group: s.next.group + 1, before: s.next.before + s.next.from}) {
+		if group := &s.groups[s.next.group]; s.next.from == 0 && s.excludes(group) {
+			s.next.from = group.NumRows
+			s.env.Skipped.Add(group.NumRows)
+		}
 		if left := s.groups[s.next.group].NumRows - s.next.from; left > 0 {
 			m := s.next
 			m.to = m.from + left/max(left/s.rows, 1)

@@ -68,7 +68,21 @@ func (m *asOfMatcher) lastEqual(place, end uint32) uint32 {
 	return place - 1 + uint32(sort.Search(int(end-place), func(i int) bool { return m.points[int(place)+i] != m.points[place] }))
 }
 
-func (m *asOfMatcher) distance(low, high column.Point) column.Point {
+// Replaces reports whether a later build row's point is taken over an earlier one's. Both are in an allowed direction.
+func (m AsOf) Replaces(target, earlier, later column.Point) bool {
+	gap := func(p column.Point) column.Point {
+		if p.Less(target) {
+			return m.distance(p, target)
+		}
+		return m.distance(target, p)
+	}
+	if target.Less(earlier) == target.Less(later) { // on one side, where a float's distance may not tell them apart
+		return later == earlier || later.Less(earlier) == target.Less(later)
+	}
+	return gap(later).Less(gap(earlier)) || gap(later) == gap(earlier) && !target.Less(later)
+}
+
+func (m AsOf) distance(low, high column.Point) column.Point {
 	if low == high {
 		return column.Point{}
 	}

@@ -1,0 +1,106 @@
+package plan
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/memory"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// joinBlocks runs the probe part against each block of a build part. Only after the last is it known which probe rows
+// stand alone; they are then joined to nothing.
+func (r *joinRun) joinBlocks(ctx context.Context, to targets, blocks []exec.Spool, probe exec.Spool) error {
+	rows := probe.Rows()
+	words := column.BitmapWords(rows)
+	bits, err := memory.Zeros[uint64](r.env.Pool, 3*words)
+	if err != nil {
+		return err
+	}
+	defer memory.Free(r.env.Pool, bits)
+	alone, tried, missed := column.Bitmap(bits[:words]).Filled(rows), column.Bitmap(bits[words:]).Filled(rows), bits[2*words:]
+	probes := r.spool(1-r.build, probe, true)
+	marked := func(bits column.Bitmap, set bool) feed {
+		return func(ctx context.Context, sink exec.Sink) error {
+			return probes(ctx, &exec.Marked{Bits: bits, Set: set, Next: sink})
+		}
+	}
+	winners, err := r.closestBlocks(ctx, blocks, probes, rows)
+	if err != nil {
+		return err
+	}
+	defer memory.Free(r.env.Pool, winners)
+	var empty int64 // which, with --nulls-equal, need not stand alone
+	for i, block := range blocks {
+		for row, winner := range winners {
+			if tried.Clear(row); int(winner) == i+1 {
+				tried.Set(row)
+			}
+		}
+		clear(missed)
+		join := r.stage(to).OfBlock(exec.Mark(missed), r.build == left)
+		report, err := r.joinFeeds(ctx, r.env, join, r.spool(r.build, block, false), marked(tried, true))
+		if err != nil {
+			return err
+		}
+		for w := range alone {
+			alone[w] &= missed[w] | ^tried[w]
+		}
+		empty, *r.probeSide(&report) = r.probeSide(&report).EmptyKeys, spec.SideReport{}
+		r.total.add(report)
+	}
+
+	nothing, join := r.spool(r.build, nil, false), r.stage(to)
+	report, err := r.joinFeeds(ctx, r.env, join, nothing, marked(alone, true))
+	if err == nil && join.Kind == spec.Semi && r.build == right { // a row that matched is one that an anti join with nothing keeps
+		join = r.stage(to)
+		join.Kind, join.UnmatchedProbe = spec.Anti, nil
+		var matches spec.JoinReport
+		matches, err = r.joinFeeds(ctx, r.env, join, nothing, marked(alone, false))
+		report.Rows = matches.Rows
+	}
+	probed := r.probeSide(&report)
+	probed.Rows, probed.Matched = int64(rows), int64(rows)-probed.Unmatched
+	if r.asOf == nil {
+		probed.EmptyKeys = empty
+	}
+	r.total.add(report)
+	return err
+}
+
+func (n *joinNode) probeSide(report *spec.JoinReport) *spec.SideReport {
+	if n.build == left {
+		return &report.Right
+	}
+	return &report.Left
+}
+
+// closestBlocks returns, for an as-of join, the block in which each probe row has its match, counting from 1, or 0.
+func (r *joinRun) closestBlocks(ctx context.Context, blocks []exec.Spool, probes feed, rows int) (_ []int32, err error) {
+	if r.asOf == nil {
+		return nil, nil
+	}
+	closest := &exec.Closest{Rule: r.asOf}
+	if closest.Points, err = memory.Zeros[column.Point](r.env.Pool, rows); err != nil {
+		return nil, err
+	}
+	defer memory.Free(r.env.Pool, closest.Points)
+	if closest.Winners, err = memory.Zeros[int32](r.env.Pool, rows); err != nil {
+		return nil, err
+	}
+	for i := 0; i < len(blocks) && err == nil; i++ {
+		join := r.stage(targets{closest})
+		point := join.Probe.Schema[join.Search.Probe[0]]
+		join.Kind, join.MaxRows, join.Admitted, join.Fetched = spec.Inner, nil, new(atomic.Int64), len(r.readings[r.build].payload)
+		join.Columns = []exec.JoinColumn{
+			{Field: point, Probe: join.Search.Probe[0], Build: exec.Absent},
+			{Field: point, Probe: exec.Absent, Build: join.Search.Build[0]},
+			{Field: ordinalField, Probe: len(join.Probe.Schema), Build: exec.Absent},
+		}
+		closest.Block++
+		_, err = r.joinFeeds(ctx, r.env, join, r.spool(r.build, blocks[i], false), probes)
+	}
+	return closest.Winners, err
+}
