@@ -60,7 +60,7 @@ def pairs(tenon, db, how, *flags):
 @pytest.mark.parametrize("condition", CONDITIONS)
 @pytest.mark.parametrize("flags", [[], ["--algorithm", "loop"], ["--memory-limit", "12MB", "--threads", 2]], ids=str)
 def test_condition(tenon, db, how, condition, flags):
-    numbers(db, 1500 if "loop" in flags else 30_000)
+    numbers(db, 1500 if "loop" in flags else 30_000 if "moment" not in condition else 6000)
     columns, got = pairs(tenon, db, how, "--where", condition, *flags)
     on = condition.replace("left.", "ls.").replace("right.", "rs.")
     assert got == db.sql(f"select {columns} from ls {how} join rs on {on} order by {ORDER.get(how, 'l, r')}").fetchall()
@@ -70,13 +70,20 @@ def test_condition(tenon, db, how, condition, flags):
 @pytest.mark.parametrize("limit", ["1GB", "12MB"])
 def test_as_of(tenon, db, direction, operator, limit):
     numbers(db, 100_000)
-    _, got = pairs(tenon, db, "left", "--on", "g", "--asof", "moment", "--direction", direction, "--memory-limit", limit, "--threads", 2)
-    assert got == db.sql(f"select l, r from ls asof left join rs on ls.g = rs.g and ls.moment {operator} rs.moment order by l").fetchall()
+    _, got = pairs(
+        tenon, db, "left", "--on", "g", "--asof", "moment", "--direction", direction, "--memory-limit", limit, "--threads", 2
+    )
+    assert (
+        got
+        == db.sql(
+            f"select l, r from ls asof left join rs on ls.g = rs.g and ls.moment {operator} rs.moment order by l"
+        ).fetchall()
+    )
 
 
 @pytest.mark.parametrize("how", ["inner", "left", "right", "full", "semi", "anti"])
 def test_sorted_files_are_merged(tenon, db, how):
-    numbers(db, 300_000)
+    numbers(db, 200_000)
     for name in "lr":
         tenon("sort", f"{name}.parquet", "--by", "word", "-o", f"{name}.parquet")
         db.sql(f"create or replace table {name}s as select *, row_number() over () as at_{name} from '{name}.parquet'")

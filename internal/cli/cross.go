@@ -17,7 +17,7 @@ func (j *job) crossCommand() *cobra.Command {
 		Example: `  tenon cross sizes.csv colours.csv --where "size <> 'XL' or colour = 'black'"`,
 	}
 	flags := command.Flags()
-	where := flags.String("where", "", "keep only the combinations that meet `CONDITION`")
+	where := whereFlag(flags, new(string), "keep only the combinations that meet `CONDITION`")
 	main := flags.String("main", "", "the `INPUT` that streams, and whose columns come first (default: the first)")
 	cacheRows := flags.Int64("cache-rows", 0, "read an input of more than `N` rows back from a temporary file (default: what memory holds)")
 	flags.BoolVar(&j.counts, "count", j.counts, "print the number of rows, without writing them")

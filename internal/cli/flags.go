@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -165,4 +166,28 @@ func (f *runFlags) settings() (settings spec.Settings, err error) {
 		}
 	}
 	return settings, nil
+}
+
+// listFlag is text that may be given several times. Each is put in the format, and they are joined by the separator.
+type listFlag struct {
+	text              *string
+	format, separator string
+	given             []string
+}
+
+func (f *listFlag) String() string { return *f.text }
+func (f *listFlag) Type() string   { return "string" }
+
+func (f *listFlag) Set(value string) error {
+	f.given, *f.text = append(f.given, fmt.Sprintf(f.format, value)), value
+	if len(f.given) > 1 {
+		*f.text = strings.Join(f.given, f.separator)
+	}
+	return nil
+}
+
+// whereFlag defines --where. Given several times, it asks for all.
+func whereFlag(flags *pflag.FlagSet, where *string, usage string) *string {
+	flags.Var(&listFlag{text: where, format: "(%s)", separator: " and "}, "where", usage)
+	return where
 }

@@ -50,7 +50,7 @@ func (f *joinFlags) register(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&f.leftOn, "left-on", nil, "left's key `COLUMNS`, where their names differ from right's")
 	flags.StringSliceVar(&f.rightOn, "right-on", nil, "right's key `COLUMNS`")
 	flags.StringVar((*string)(&f.join.Kind), "how", "inner", "the `KIND`: inner, left, right, full, semi or anti")
-	flags.StringVar(&f.join.Where.Text, "where", "", "a `CONDITION` that a pair must meet to match; left.x and right.x name a side")
+	whereFlag(flags, &f.join.Where.Text, "a `CONDITION` that a pair must meet to match; left.x and right.x name a side")
 	flags.StringVar(&f.asOfColumns, "asof", "", "take only the right row that is closest in `COLUMN`, or in LEFT=RIGHT")
 	flags.StringVar((*string)(&f.asOf.Direction), "direction", "backward", "where --asof looks: `WAY` is backward, forward or nearest")
 	flags.StringVar(&f.asOf.Tolerance, "tolerance", "", "the greatest `DISTANCE` for --asof: a number, or a time such as 90s or 1d")

@@ -65,7 +65,7 @@ func (j *job) filterCommand() *cobra.Command {
 		Short:   "Keep the rows for which a condition is true",
 		Example: `  tenon filter orders.csv --where "total > 10 and note is not null"`,
 	}
-	where := command.Flags().String("where", "", "the `CONDITION`, in SQL")
+	where := whereFlag(command.Flags(), new(string), "the `CONDITION`, in SQL")
 	return j.tableCommand(command, func(input spec.Query) (spec.Query, error) {
 		if *where == "" {
 			return nil, spec.Errorf(spec.UsageError, "filter needs --where")
@@ -80,7 +80,8 @@ func (j *job) selectCommand() *cobra.Command {
 		Short:   "Pick, rename, compute and drop columns",
 		Example: "  tenon select orders.csv --columns '*, total * 1.2 as gross' --drop note",
 	}
-	columns := command.Flags().String("columns", "", "a `LIST` of SQL expressions, each with an optional \"as NAME\"; * is every column")
+	columns := new(string)
+	command.Flags().Var(&listFlag{text: columns, format: "%s", separator: ", "}, "columns", "a `LIST` of SQL expressions, each with an optional \"as NAME\"; * is every column")
 	drop := command.Flags().StringSlice("drop", nil, "leave out these `COLUMNS`")
 	return j.tableCommand(command, func(input spec.Query) (spec.Query, error) {
 		if *columns == "" && len(*drop) == 0 {

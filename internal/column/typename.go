@@ -15,7 +15,8 @@ var kindNames = [...]string{
 }
 
 var kindAliases = map[string]Kind{
-	"text": String, "string": String, "boolean": Bool, "int": Int64, "integer": Int64, "float": Float64, "double": Float64,
+	"text": String, "string": String, "varchar": String, "bigint": Int64,
+	"boolean": Bool, "int": Int64, "integer": Int64, "float": Float64, "double": Float64,
 }
 
 var unitNames = map[Unit]string{Milli: "ms", Micro: "us", Nano: "ns"}

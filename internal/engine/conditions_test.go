@@ -213,6 +213,11 @@ func TestCrossIsNestedLoops(t *testing.T) {
 			}
 		}
 		where := spec.Expression{Text: "n > 0 and (n + n_1) % 2 = 0 and n_2 <= n_1 and 12 // n <> n_2"}
-		equal(t, "rows", encode(t, drawSettings(t), &spec.Cross{Inputs: inputs, Where: where, CacheRows: new(rapid.Int64Range(0, 20).Draw(t, "cache"))}, spec.Write{}), want)
+		cross := &spec.Cross{Inputs: inputs, Where: where, CacheRows: new(rapid.Int64Range(0, 20).Draw(t, "cache"))}
+		got, report, err := tryEncode(drawSettings(t), cross, spec.Write{})
+		equal(t, "error", err, nil)
+		equal(t, "rows", got, want)
+		unmatched := slices.DeleteFunc(columns[2], func(c int) bool { return strings.Contains(want, fmt.Sprintf(",%d\n", c)) })
+		equal(t, "unmatched", report.Joins[1].Right.Unmatched, int64(len(unmatched)))
 	})
 }

@@ -81,7 +81,9 @@ func snapshot(t *testing.T, dir string) map[string]string {
 	for _, entry := range entries {
 		content, err := os.ReadFile(filepath.Join(dir, entry.Name()))
 		equal(t, "error", err, nil)
-		files[entry.Name()] = string(content)
+		if files[entry.Name()] = string(content); strings.HasPrefix(string(content), "PAR1") { // where its row groups end may vary
+			files[entry.Name()] = encode(t, spec.Settings{}, scan(string(content), spec.Read{}), spec.Write{})
+		}
 	}
 	return files
 }

@@ -149,7 +149,9 @@ func TestJoinsAgreeWithTheModel(t *testing.T) {
 			got, report, err := tryEncode(settings, join, spec.Write{})
 			equal(t, "error", err, nil)
 			equal(t, "rows", got, want)
-			equal(t, "report", report.Joins[0], wantReport)
+			if !report.Joins[0].Partial || withFiles { // else row groups beyond the other side's keys went unread
+				equal(t, "report", report.Joins[0], wantReport)
+			}
 			if withFiles {
 				equal(t, "unmatched left", lost[0].String(), c.unmatched(c.left, c.right).csv())
 				equal(t, "unmatched right", lost[1].String(), c.unmatched(c.right, c.left).csv())
@@ -270,4 +272,41 @@ func TestSortedIsVerifiedOnEveryRow(t *testing.T) {
 		equal(t, "line", e.Place.Line, int64(bad+2))
 		equal(t, "hint", strings.Contains(e.Hint, "--sorted"), true)
 	})
+}
+
+func TestThreeInputsGiveOneAnswerInEitherGrouping(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		var tables [3]table
+		for i := range tables {
+			tables[i] = drawTable(t, []string{"k", fmt.Sprint("v", i)}, [][]string{textKeys, payloads[:3]})
+		}
+		on, settings := spec.Join{Kind: spec.Inner, Keys: []spec.Key{{Left: "k", Right: "k"}}}, drawSettings(t)
+		first, second := on, on
+		first.Left, first.Right, second.Left, second.Right = typed(tables[0].csv()), typed(tables[1].csv()), &first, typed(tables[2].csv())
+		got, report, err := tryEncode(settings, &second, spec.Write{})
+		equal(t, "error", err, nil)
+		equal(t, "rows", got, modelJoin{on, modelJoin{on, tables[0], tables[1]}.result(), tables[2]}.result().csv())
+		equal(t, "regrouped", len(report.Notes) == 1 || !settings.PreferReorder, true)
+	})
+}
+
+// Runs of one key, and of no key, that are longer than any window.
+func TestMergeJoinOutlastsLongRuns(t *testing.T) {
+	t.Parallel()
+	run := func(key string, rows int) string { return strings.Repeat(key+","+strings.Repeat("x", 60)+"\n", rows) }
+	var unique string
+	for i := range 3000 {
+		unique += fmt.Sprintf("%d,y\n", 10+i)
+	}
+	short := "k,w\n" + run("5", 1) + unique + run("9999", 1)
+	for _, long := range []string{run("", 40_000) + unique, unique + run("", 40_000), run("5", 40_000) + unique, unique + run("9999", 40_000)} {
+		for _, sides := range [][2]string{{"k,v\n" + long, short}, {short, "k,v\n" + long}} {
+			join := func(sorted bool) spec.Query {
+				return &spec.Join{Left: typed(sides[0]), Right: typed(sides[1]), Kind: spec.Full, Keys: []spec.Key{{Left: "k", Right: "k"}}, Sorted: sorted}
+			}
+			got := encode(t, spec.Settings{MemoryLimit: 12 << 20, Threads: 2}, join(true), spec.Write{})
+			equal(t, "same rows as by hash", got == encode(t, spec.Settings{}, join(false), spec.Write{}), true)
+		}
+	}
 }

@@ -122,3 +122,29 @@ func TestBoundsSkipRowGroupsAndChangeNoRow(t *testing.T) {
 		}
 	})
 }
+
+func TestDeclaredOrderIsMergedAndSkipped(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		kind, descending := rapid.SampledFrom(kinds).Draw(t, "kind"), rapid.Bool().Draw(t, "descending")
+		var files [2]string
+		for side := range files {
+			text := fmt.Sprintf("k,v%d\n", side)
+			for i := range 100 {
+				text += fmt.Sprintf("%d,%d\n", i*37%100/2+30*side, i)
+			}
+			sort := &spec.Sort{Input: typed(text, "int32"), Keys: []spec.SortKey{{Column: "k", Descending: descending}}}
+			files[side] = encode(t, spec.Settings{BatchRows: 7, RowGroupRows: 7}, sort, spec.Write{Format: "parquet"})
+		}
+		join := func(algorithm spec.Algorithm) spec.Query {
+			return &spec.Join{
+				Left: scan(files[0], spec.Read{}), Right: scan(files[1], spec.Read{}), Kind: kind, Keys: []spec.Key{{Left: "k", Right: "k"}},
+				Algorithm: algorithm,
+			}
+		}
+		got, report, err := tryEncode(drawSettings(t), join(spec.Merge), spec.Write{})
+		equal(t, "error", err, nil)
+		equal(t, "rows", got, encode(t, spec.Settings{}, join(spec.Hash), spec.Write{}))
+		equal(t, "skipped", report.Joins[0].Partial, kind != spec.Full)
+	})
+}

@@ -2,6 +2,8 @@ package exec
 
 import (
 	"context"
+	"math/bits"
+	"sync"
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
@@ -99,4 +101,36 @@ func (m *markedRows) Push(ctx context.Context, batch *column.Batch) error {
 		return nil
 	}
 	return m.Consumer.Push(ctx, m.taker.Take(batch, m.rows))
+}
+
+// Distinct is the sink that counts the different ordinals in its last column.
+type Distinct struct {
+	counter
+	mutex sync.Mutex
+	words map[int64]uint64
+}
+
+// Consumer implements Sink.
+func (d *Distinct) Consumer() Consumer { return d }
+
+// Push implements Consumer.
+func (d *Distinct) Push(_ context.Context, batch *column.Batch) error {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if d.words == nil {
+		d.words = map[int64]uint64{}
+	}
+	for i := range batch.Len {
+		v, row := batch.Columns[len(batch.Columns)-1].Entry(i)
+		d.words[v.Int(row)/64] |= 1 << (v.Int(row) % 64)
+	}
+	return nil
+}
+
+// Len returns the count.
+func (d *Distinct) Len() (n int64) {
+	for _, word := range d.words {
+		n += int64(bits.OnesCount64(word))
+	}
+	return n
 }

@@ -25,112 +25,85 @@ type SortedInput struct {
 	Hint string
 	Run  func(context.Context, Sink) error
 
-	chunks  chan *chunk
-	err     error // once chunks is closed
-	pending []*chunk
-	last    []byte // the latest key
-}
-
-// chunk is a copy of a batch, with a key for each row that sorts as the row does.
-type chunk struct {
-	batch *column.Batch
-	arena *memory.Arena
-	users *atomic.Int32 // of the arena
-	keys  []byte
-	ends  []uint32 // row i's key ends at ends[i+1]
-	from  int      // the first row that no window has taken
-	first []byte   // the first key that is not null
-	fault error    // for that key's being too small
-	size  int
-}
-
-func (c *chunk) key(row int) []byte { return c.keys[c.ends[row]:c.ends[row+1]] }
-
-func (c *chunk) release() {
-	if c.users.Add(-1) == 0 {
-		c.arena.Release()
-	}
+	puller
+	last []byte // the latest key
 }
 
 // start begins reading. stop must follow.
 func (in *SortedInput) start(ctx context.Context, env Env) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	in.chunks = make(chan *chunk, 64)
-	order := newSequencer(waitingRoom(env, 8<<20), func(c *chunk) error { return in.send(ctx, c) })
+	in.bundles, in.bundleBytes, in.last = make(chan []*chunk, 4), windowBytes(env)/2+1, []byte{}
+	order := newSequencer(waitingRoom(env, 8<<20), func(c *chunk) error { return in.check(ctx, c) })
 	go func() {
-		defer close(in.chunks)
+		defer close(in.bundles)
 		defer spec.Recover(&in.err)
-		in.err = in.Run(ctx, chunking{in, env, order})
+		if in.err = in.Run(ctx, chunking{in, env, order}); in.err == nil {
+			in.err = in.flush(ctx)
+		}
 	}()
 	return func() {
 		cancel()
-		for c := range in.chunks {
+		for bundle := range in.bundles {
+			in.pending = append(in.pending, bundle...)
+		}
+		for _, c := range slices.Concat(in.pending, in.unsent) {
 			c.release()
 		}
 	}
 }
 
-func (in *SortedInput) send(ctx context.Context, c *chunk) error {
+func (in *SortedInput) check(ctx context.Context, c *chunk) error {
 	if c == nil {
 		return nil
 	}
-	if c.first != nil {
+	if c.floor = in.last; c.first != nil {
 		if bytes.Compare(c.first, in.last) < 0 {
 			return c.fault
 		}
-		in.last = append(in.last[:0], c.key(c.batch.Len-1)...)
+		in.last = bytes.Clone(c.key(c.batch.Len - 1))
 	}
-	select {
-	case in.chunks <- c:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return in.send(ctx, c)
 }
 
-// fill makes pending hold more than n chunks, and reports whether there were so many.
-func (in *SortedInput) fill(ctx context.Context, n int) (bool, error) {
-	for len(in.pending) <= n {
-		select {
-		case c, ok := <-in.chunks:
-			if !ok {
-				return false, in.err
-			}
-			in.pending = append(in.pending, c)
-		case <-ctx.Done():
-			return false, ctx.Err()
+// keyAfter returns the key that about size bytes of rows lead up to, or nil if fewer are left.
+func (in *SortedInput) keyAfter(ctx context.Context, size int) ([]byte, error) {
+	for i := 0; ; i++ {
+		if more, err := in.fill(ctx, i); !more {
+			return nil, err
+		}
+		c := in.pending[i]
+		if size -= c.size; size <= 0 {
+			return bytes.Clone(c.key(c.batch.Len - 1)), nil
 		}
 	}
-	return true, nil
 }
 
-// span is rows of a chunk, whose memory it keeps in use.
-type span struct {
-	*chunk
-	from, to int
-}
-
-// takeThrough takes the rows whose keys are at most bound, which nil makes endless.
-func (in *SortedInput) takeThrough(ctx context.Context, bound []byte) (spans []span, err error) {
-	for {
-		if more, err := in.fill(ctx, 0); !more {
-			return spans, err
+// fitsThrough reads as far as the keys above bound, which nil makes endless, unless that is more than size bytes.
+func (in *SortedInput) fitsThrough(ctx context.Context, bound []byte, size int) (bool, error) {
+	for i := 0; ; i++ {
+		if more, err := in.fill(ctx, i); !more {
+			return true, err
 		}
+		c := in.pending[i]
+		if bound != nil && bytes.Compare(c.key(c.batch.Len-1), bound) > 0 {
+			return true, nil
+		}
+		if size -= c.size; size < 0 && i > 0 {
+			return false, nil
+		}
+	}
+}
+
+// takeThrough takes the rows that fitsThrough has found.
+func (in *SortedInput) takeThrough(bound []byte) (spans []span) {
+	for len(in.pending) > 0 {
 		c := in.pending[0]
-		to := c.batch.Len
-		if bound != nil {
-			to = c.from + sort.Search(to-c.from, func(i int) bool { return bytes.Compare(c.key(c.from+i), bound) > 0 })
+		to := c.from + sort.Search(c.batch.Len-c.from, func(i int) bool { return bound != nil && bytes.Compare(c.key(c.from+i), bound) > 0 })
+		if spans = in.take(spans, to); to < c.batch.Len {
+			break
 		}
-		if to > c.from {
-			c.users.Add(1)
-			spans, c.from = append(spans, span{c, c.from, to}), to
-		}
-		if to < c.batch.Len {
-			return spans, nil
-		}
-		c.release()
-		in.pending[0], in.pending = nil, in.pending[1:]
 	}
+	return spans
 }
 
 type chunking struct {
@@ -220,7 +193,7 @@ func (c *chunker) encode(batch *column.Batch) (first int, err error) {
 			if bytes.Compare(c.bytes[start:], previous) < 0 {
 				return 0, c.disorder(batch, row)
 			}
-			if first < 0 {
+			if first < 0 && len(c.keys) > 0 {
 				first = row
 			}
 		}

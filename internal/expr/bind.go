@@ -17,6 +17,9 @@ import (
 // Scope finds the column that a name means. The qualifier is what stood before a dot, if anything did.
 type Scope func(qualifier, name string) (position int, field column.Field, err error)
 
+// maxSteps bounds an evaluator's memory, which is a batch for each step.
+const maxSteps = 10_000
+
 type binder struct {
 	scope      Scope
 	parameters []spec.Parameter
@@ -128,6 +131,9 @@ func (b binder) bind(n *node) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if e.steps > maxSteps {
+		return nil, n.errorf("this is nested too deeply").Hintf("make a column of a part of it first, with select")
+	}
 	return fold(e)
 }
 
@@ -203,7 +209,11 @@ func apply(n *node, args []*Expr) (*Expr, error) {
 		closest := slices.MinFunc(slices.Sorted(maps.Keys(functionTable())), func(a, b string) int {
 			return levenshtein.ComputeDistance(a, n.text) - levenshtein.ComputeDistance(b, n.text)
 		})
-		return nil, n.errorf("there is no function %s", n.text).Hintf("the closest is %s", closest)
+		err := n.errorf("there is no function %s", n.text)
+		if levenshtein.ComputeDistance(closest, n.text) <= len(n.text)/3 {
+			err.Hint = "the closest is " + closest
+		}
+		return nil, err
 	case len(args) < f.least:
 		return nil, n.errorf("%s needs %s", n.text, spec.Count(int64(f.least), "argument"))
 	case len(args) > f.most:

@@ -70,7 +70,7 @@ func datePart(part func(time.Time) int64) function {
 
 func dateOf(at span, e *Expr) *Expr {
 	return operation{class: momentClass, t: column.Of(column.Date), each: func(r *row) error {
-		return r.setMoment(column.Moment{Seconds: floorDivide(r.moment(0).Seconds, secondsPerDay) * secondsPerDay}, nil)
+		return r.setMoment(column.Moment{Seconds: floorDivide(r.moment(0).Seconds, secondsPerDay) * secondsPerDay})
 	}}.on(at, e)
 }
 
@@ -80,7 +80,7 @@ func makeDate(at span, args []*Expr) (*Expr, error) {
 		if r.int(0) < 0 || r.int(0) > 9999 || int64(t.Month()) != r.int(1) || int64(t.Day()) != r.int(2) {
 			return errors.New("there is no such date")
 		}
-		return r.setMoment(column.Moment{Seconds: t.Unix()}, nil)
+		return r.setMoment(column.Moment{Seconds: t.Unix()})
 	}}.on(at, args...), nil
 }
 
@@ -119,7 +119,7 @@ func truncate(at span, args []*Expr) (*Expr, error) {
 		default:
 			m.Nanos -= m.Nanos % int32(u.length)
 		}
-		return r.setMoment(m, nil)
+		return r.setMoment(m)
 	}}.on(at, args[1]), err
 }
 
@@ -159,7 +159,7 @@ func orCalendar(numeric operator, sign int) func(span, []*Expr) (*Expr, error) {
 		}
 		return operation{class: momentClass, t: a.Type, each: func(r *row) error {
 			if days := r.int(1); days == int64(int32(days)) {
-				return r.setMoment(shift(r.moment(0), interval{seconds: int64(sign) * days * secondsPerDay}), nil)
+				return r.setMoment(shift(r.moment(0), interval{seconds: int64(sign) * days * secondsPerDay}))
 			}
 			return errors.New("the date is out of range")
 		}}.on(at, a, b), nil
@@ -183,9 +183,9 @@ func shifted(at span, moment, by *Expr, sign int) *Expr {
 	}
 	return operation{class: momentClass, t: t, each: func(r *row) error {
 		if sign < 0 {
-			return r.setMoment(shift(r.moment(0), r.interval(1).negated()), nil)
+			return r.setMoment(shift(r.moment(0), r.interval(1).negated()))
 		}
-		return r.setMoment(shift(r.moment(0), r.interval(1)), nil)
+		return r.setMoment(shift(r.moment(0), r.interval(1)))
 	}}.on(at, moment, by)
 }
 

@@ -198,14 +198,14 @@ func compareCells(r *row) (int, error) {
 	if aIs && bIs {
 		return r.compare(x, y), nil
 	} else if aIs || bIs {
-		return 0, badText{int(boolByte(aIs)), "is not a number, and is compared with one"}
+		return 0, badText{int(boolByte(aIs)), "is not a number, and is compared with one; to compare bytes, cast both with ::text"}
 	}
 	m, aIs := column.ParseMoment(a)
 	n, bIs := column.ParseMoment(b)
 	if aIs && bIs {
 		return compareMoments(m, n)
 	} else if aIs || bIs {
-		return 0, badText{int(boolByte(aIs)), "is not a date or a timestamp, and is compared with one"}
+		return 0, badText{int(boolByte(aIs)), "is not a date or a timestamp, and is compared with one; to compare bytes, cast both with ::text"}
 	}
 	return bytes.Compare(a, b), nil
 }

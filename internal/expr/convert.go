@@ -276,7 +276,7 @@ var parsers = map[class]func(*row) error{
 	},
 	momentClass: func(r *row) error {
 		value, ok := column.ParseMoment(r.text(0))
-		return unless(ok, r.setMoment(value, nil), "is not a date like 2024-02-29 or a timestamp like 2024-02-29T15:04:05")
+		return unless(ok, r.setMoment(value), "is not a date like 2024-02-29 or a timestamp like 2024-02-29T15:04:05")
 	},
 	intervalClass: func(r *row) error {
 		value, ok := parseInterval(string(r.text(0)))

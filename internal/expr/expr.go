@@ -56,6 +56,7 @@ type Expr struct {
 	class class
 	span
 	columns  []int // that it reads, ascending
+	steps    int   // that an evaluator of it has. An argument that is used twice counts twice
 	position int   // of the column that it merely is, or -1
 	name     string
 	start    func(*worker) evaluate
@@ -77,7 +78,7 @@ type worker struct {
 func derive(at span, c class, t column.Type, args []*Expr, start func(*worker) evaluate) *Expr {
 	e := &Expr{Type: t, class: c, span: at, position: -1, start: start}
 	for _, arg := range args {
-		e.columns = append(e.columns, arg.columns...)
+		e.columns, e.steps = append(e.columns, arg.columns...), e.steps+arg.steps+1
 	}
 	slices.Sort(e.columns)
 	e.columns = slices.Compact(e.columns)

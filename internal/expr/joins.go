@@ -28,6 +28,14 @@ func (c Comparison) WithConstant() (position int, outcomes Outcomes, text []byte
 	return c.Sides[0].position, c.Outcomes, text, ok && c.Sides[0].position >= 0 && c.Sides[0].class == c.Sides[1].class
 }
 
+// CanFail reports whether some value could make a side of the comparison an error.
+func (c Comparison) CanFail() bool {
+	return c.Sides[0].position < 0 || c.Sides[1].position < 0 || c.Outcomes != Equal && judgesCells(c.Sides)
+}
+
+// Discarded returns an expression that evaluates e, and keeps next to nothing of it.
+func (e *Expr) Discarded() *Expr { return isNull(e.span, e) }
+
 // Keys returns the sides of an equality as join keys, and the key type under which they are equal just when it holds.
 func (c Comparison) Keys() (sides [2]*Expr, keyType string, ok bool) {
 	sides = c.Sides
@@ -164,7 +172,7 @@ func (s *Scale) cellPoint(r *row, text []byte) (column.Point, error) {
 		return textPoint(text), nil
 	}
 	return column.Point{}, badText{0, "does not compare with " + spec.Quote(s.first.Load().example) +
-		": both must be numbers, times with a zone, times without one, or other text"}
+		": both must be numbers, times with a zone, times without one, or other text; to compare bytes, cast both with ::text"}
 }
 
 func (s *Scale) agrees(c class, zoned bool, example []byte) bool {

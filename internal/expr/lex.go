@@ -55,6 +55,10 @@ func isDigitAt(text string, i int) bool { return i < len(text) && text[i]-'0' <=
 func lex(source string) (tokens []token, err error) {
 	for at := 0; ; at = tokens[len(tokens)-1].end {
 		rest := strings.TrimLeftFunc(source[at:], unicode.IsSpace)
+		for strings.HasPrefix(rest, "--") { // a comment
+			_, rest, _ = strings.Cut(rest, "\n")
+			rest = strings.TrimLeftFunc(rest, unicode.IsSpace)
+		}
 		at = len(source) - len(rest)
 		kind, text, size := nextToken(rest)
 		t := token{kind, text, span{source, at, at + size}}

@@ -326,7 +326,7 @@ func parse[T any](source string, parameters int, rule func(*parser) T) (result T
 	}
 	p := &parser{tokens: tokens}
 	if result = rule(p); p.peek().kind != endToken {
-		p.expected("an operator, or the end")
+		p.expected("an operator or the end; a new column's name follows \"as\"")
 	}
 	if p.err == nil && p.parameters != parameters {
 		p.err = p.peek().errorf("there are %d question marks for %d parameters", p.parameters, parameters)

@@ -43,9 +43,9 @@ func (r *row) setExact(value exact, err error) error {
 	return err
 }
 
-func (r *row) setMoment(value column.Moment, err error) error {
+func (r *row) setMoment(value column.Moment) error {
 	column.Values[column.Moment](r.out)[r.i] = value
-	return err
+	return nil
 }
 
 func boolByte(value bool) byte {

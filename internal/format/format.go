@@ -54,6 +54,8 @@ type Traits struct {
 	Rows, RowBytes int64
 	Exact          bool // Rows is no estimate
 	Order          []SortedBy
+	// Span is the range of the first column of Order, as far as that is known.
+	Span Bound
 }
 
 // SortedBy is a column by which rows are ordered.

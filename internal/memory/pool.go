@@ -94,7 +94,8 @@ func (p *Pool) allocate(n int) ([]byte, error) {
 	size := blockSize(n)
 	if !p.budget.reserve(int64(size)) {
 		return nil, spec.Errorf(spec.MemoryError, "the work needs more than its memory limit of %s: it holds %s, and asks for %s more",
-			FormatSize(p.budget.limit), FormatSize(p.budget.Used()), FormatSize(int64(size))).Hintf("raise --memory-limit")
+			FormatSize(p.budget.limit), FormatSize(p.budget.Used()), FormatSize(int64(size))).Hintf("try --memory-limit %s, or fewer --threads",
+			FormatSize(2*(p.budget.Used()+int64(size))))
 	}
 	b, err := newBlock(size)
 	if err != nil {

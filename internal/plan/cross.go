@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -44,11 +43,7 @@ func (p *Plan) bindCross(ctx context.Context, cross *spec.Cross) (Node, error) {
 		p.steps = append(p.steps, steps[i+1])
 		n := &joinNode{env: p.env, accountable: p.accountable, spec: new(spec.Join), kind: spec.Inner, cacheRows: cross.CacheRows, sides: [2]joinSide{{Node: chain}, {Node: input}}}
 		n.schema, n.report = schema[:n.shift(right)+len(input.Schema())], spec.JoinReport{Kind: spec.CrossKind, Partial: true}
-		for position := range n.schema {
-			if n.from = append(n.from, [2]int{position, exec.Absent}); position >= n.shift(right) {
-				n.from[position] = [2]int{exec.Absent, position - n.shift(right)}
-			}
-		}
+		n.from = sideBySide(n.shift(right), len(input.Schema()))
 		var ready []*expr.Expr
 		conditions = slices.DeleteFunc(conditions, func(e *expr.Expr) bool {
 			isReady := !slices.ContainsFunc(e.Columns(), func(position int) bool { return position >= len(n.schema) })

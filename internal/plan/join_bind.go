@@ -50,9 +50,10 @@ type joinSide struct {
 	unique    bool // a repeated key is an error
 	unmatched *Output
 
-	guards []*expr.Expr // conditions on this side alone
-	hidden []expr.Named
-	points []int
+	guards  []*expr.Expr // conditions on this side alone
+	hidden  []expr.Named
+	checked []int // hidden columns that are computed only for their errors
+	points  []int
 }
 
 func checkJoin(j *spec.Join, kind spec.JoinKind) error {
@@ -99,6 +100,9 @@ func (p *Plan) bindJoin(ctx context.Context, j *spec.Join) (_ Node, err error) {
 				return nil, err
 			}
 		}
+	}
+	if n, err = p.regroup(n); err != nil {
+		return nil, err
 	}
 	p.joins = append(p.joins, n)
 	return n, nil
@@ -162,9 +166,7 @@ func noKeys(leftSchema, rightSchema column.Schema) error {
 // bindColumns lays out the result: left's columns, then right's but for merged keys, then the indicator.
 func (p *Plan) bindColumns(n *joinNode) error {
 	n.schema = slices.Clone(n.sides[left].Schema())
-	for position := range n.schema {
-		n.from = append(n.from, [2]int{position, exec.Absent})
-	}
+	n.from = sideBySide(len(n.schema), 0)
 	if leftOnly(n.kind) {
 		return nil
 	}
@@ -179,7 +181,7 @@ func (p *Plan) bindColumns(n *joinNode) error {
 			name := field.Name + cmp.Or(n.spec.Suffix, "_right")
 			if slices.Contains(n.schema.Names(), name) || slices.Contains(rightNames, name) {
 				return spec.Errorf(spec.UsageError, "both sides have a column %q, and %q is taken too", field.Name, name).
-					Hintf("choose another --suffix")
+					Hintf("choose another --suffix; for a third input, use \"then join\" with one of its own")
 			}
 			clashing, field.Name = append(clashing, field), name
 		}

@@ -73,7 +73,7 @@ func (n *joinNode) reading(side int, wanted []int, numbered bool) *reading {
 		r.need(r.visible...)
 	}
 	r.leaving = len(r.payload)
-	r.need(slices.Concat(s.points, s.keys)...)
+	r.need(slices.Concat(s.points, s.keys, s.checked)...)
 	r.columns = ascending(slices.Clone(r.payload))
 	r.side = &exec.Side{
 		Name: sideNames[side], Schema: r.node.Schema().Select(r.columns), Keys: within(r.columns, s.keys), Rules: s.rules,
@@ -129,12 +129,12 @@ func (r *joinRun) reordered(ctx context.Context, to targets, work func(*joinRun,
 	}
 	r = r.withOrdinals(true)
 	fields, _ := r.results()
-	schemas := [3]column.Schema{fields}
+	schemas := [len(to)]column.Schema{0: fields, 3: fields}
 	for side, reading := range r.readings {
 		schemas[1+side] = reading.node.Schema().Select(reading.visible)
 	}
-	ordinals, unordered := [3]int{2, 1, 1}, to
-	var sorts [3]*exec.Sort
+	ordinals, unordered := [len(to)]int{2, 1, 1, 2}, to
+	var sorts [len(to)]*exec.Sort
 	for i, schema := range schemas {
 		if to[i] != nil && len(schema) > 0 {
 			sorts[i] = exec.NewReorder(r.env, schema[:len(schema)-ordinals[i]], ordinals[i])

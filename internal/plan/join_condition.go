@@ -88,14 +88,26 @@ func (n *joinNode) useConditions(conditions []*expr.Expr) {
 	}
 	n.residual = slices.DeleteFunc(n.residual, func(e *expr.Expr) bool {
 		c, ok := n.across(e)
-		if !ok || !searches {
+		if !ok {
 			return false
 		}
-		if b, ok := boundOf(c); ok && algorithm != spec.Hash {
-			bounds = append(bounds, b)
+		// What one algorithm would work out for every row, all do, so that a bad cell is an error under each or under none.
+		if b, ok := boundOf(c); ok {
+			if searches && algorithm != spec.Hash {
+				bounds = append(bounds, b)
+			}
+			if c.CanFail() {
+				n.check([2]*expr.Expr{b.scale.Points(left, false), b.scale.Points(right, false)})
+			}
 		}
 		sides, keyType, isKey := c.Keys()
-		return isKey && addsKeys && n.addKey(sides, keyType)
+		if isKey && addsKeys && n.addKey(sides, keyType) {
+			return true
+		}
+		if isKey && c.CanFail() {
+			n.check(sides)
+		}
+		return false
 	})
 	n.loops = len(n.sides[left].keys) == 0 && bounds == nil && n.spec.AsOf == nil
 	guarded := n.sides[left].guards != nil || n.sides[right].guards != nil
@@ -103,6 +115,13 @@ func (n *joinNode) useConditions(conditions []*expr.Expr) {
 		n.addKey([2]*expr.Expr{expr.True(), expr.True()}, "")
 	}
 	n.useBounds(bounds)
+}
+
+func (n *joinNode) check(sides [2]*expr.Expr) {
+	for side, e := range sides {
+		s := &n.sides[side]
+		s.checked = append(s.checked, s.hide(e.Discarded()))
+	}
 }
 
 func (n *joinNode) addKey(sides [2]*expr.Expr, keyType string) bool {

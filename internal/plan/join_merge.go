@@ -3,7 +3,6 @@ package plan
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
@@ -80,26 +79,30 @@ func (n *joinNode) mergeType(i int) (t column.Type, order key.Order, ok bool) {
 func (r *joinRun) merged(ctx context.Context, to targets) error {
 	hint := "the file says that it is sorted, and is not: pass --algorithm hash"
 	if r.spec.Sorted {
-		hint = "sort both inputs on the keys, or leave out --sorted"
+		hint = "sort both inputs on the keys, or leave out --sorted; if they are in order as numbers, times or bytes, pass --key-type"
 	}
+	r.skipAhead()
 	var inputs [2]*exec.SortedInput
 	for side, reading := range r.readings {
 		inputs[side] = &exec.SortedInput{Side: reading.side, Orders: r.merge.orders, Types: r.merge.types, Hint: hint, Run: r.input(side, Request{})}
 	}
 	// Rows that only right has come last, so they wait in a sort that has no keys.
 	fields, _ := r.results()
-	waiting, sinks := exec.NewSort(r.env, fields, nil), slices.Concat(to[:], []exec.Sink{nil})
+	waiting := exec.NewSort(r.env, fields, nil)
 	defer waiting.Release()
 	if r.kind == spec.Full && len(fields) > 0 {
-		sinks[len(to)] = waiting
+		to[3] = waiting
 	}
-	merge := &exec.Merge{Build: inputs[r.build], Probe: inputs[1-r.build], Sinks: sinks}
+	merge := &exec.Merge{Build: inputs[r.build], Probe: inputs[1-r.build], Sinks: to[:]}
 	merge.Join = func(ctx context.Context, env exec.Env, w exec.Window, sinks []exec.Sink) error {
-		join := r.stage(targets(sinks))
-		join.Last = sinks[len(to)]
-		report, err := r.joinFeeds(ctx, env, join, feedOf(env, w.Build), feedOf(env, w.Probe))
+		report, err := r.joinFeeds(ctx, env, r.stage(targets(sinks)), feedOf(env, w.Build), feedOf(env, w.Probe))
 		r.total.add(report)
 		return err
+	}
+	merge.Rest = func(ctx context.Context, rest exec.Window) error {
+		other := *r
+		other.rest = &rest
+		return other.hashed(ctx, Request{}, to)
 	}
 	if err := merge.Run(ctx, r.env); err != nil {
 		return err

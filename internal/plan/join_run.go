@@ -21,11 +21,13 @@ type joinRun struct {
 	numbered bool               // the rows of each side end in an ordinal, and the result's in both, for sorting back into order
 	readings [2]*reading        // by side
 	admitted *atomic.Int64
+	rest     *exec.Window // if set, the rows to join, in place of the whole inputs
 	total    *account
 }
 
-// targets are where a piece's rows go: the result, then each side's unmatched rows, or nil.
-type targets [3]exec.Sink
+// targets are where a piece's rows go: the result, then each side's unmatched rows, then the result's rows that only the
+// build side has if they are to go elsewhere. All but the first may be nil.
+type targets [4]exec.Sink
 
 // account adds up the pieces' reports.
 type account struct {
@@ -81,6 +83,16 @@ func feedOf(env exec.Env, source format.Source) feed {
 
 func (r *joinRun) input(side int, want Request) feed {
 	return func(ctx context.Context, sink exec.Sink) error {
+		if r.rest != nil {
+			source := r.rest.Probe
+			if side == r.build {
+				source = r.rest.Build
+			}
+			if r.numbered {
+				sink = &exec.Number{Next: sink}
+			}
+			return exec.Run(ctx, r.env, source, sink)
+		}
 		return r.readings[side].node.Run(ctx, want.With(r.readings[side].columns, r.bounds[side]...), sink)
 	}
 }
@@ -134,7 +146,7 @@ func (r *joinRun) stage(to targets) *exec.Join {
 	probe, build := 1-r.build, r.build
 	probing, building := r.readings[probe], r.readings[build]
 	join := &exec.Join{
-		Kind: r.kind, Probe: probing.side, Fetched: building.leaving, MaxRows: r.spec.MaxRows, Admitted: r.admitted, Next: to[0],
+		Kind: r.kind, Probe: probing.side, Fetched: building.leaving, MaxRows: r.spec.MaxRows, Admitted: r.admitted, Next: to[0], Last: to[3],
 		UnmatchedProbe: probing.own(probing.columns, to[1+probe]), UnmatchedBuild: building.own(building.payload, to[1+build]),
 	}
 	if mirror, ok := map[spec.JoinKind]spec.JoinKind{spec.Left: spec.Right, spec.Right: spec.Left}[r.kind]; ok && build == left {

@@ -83,9 +83,32 @@ func (r *joinRun) hashed(ctx context.Context, want Request, to targets) error {
 		return err
 	}
 	held.Release()
+	part := func(i int) exec.Spool { return slices.Concat(head.Part(i), tail.Part(i)) }
+	if r.report.Kind == spec.CrossKind && len(r.wanted) > 0 {
+		return r.streamPastParts(ctx, hasher, to, part)
+	}
 	return r.reordered(ctx, to, func(r *joinRun, to targets) error {
-		return r.joinParts(ctx, hasher, to, r.input(1-r.build, Request{}), func(i int) exec.Spool { return slices.Concat(head.Part(i), tail.Part(i)) })
+		return r.joinParts(ctx, hasher, to, r.input(1-r.build, Request{}), part)
 	})
+}
+
+// streamPastParts rereads the parts for each small piece of a cross join's main input, so that neither that input nor the
+// product is ever stored whole.
+func (r *joinRun) streamPastParts(ctx context.Context, hasher hash.Hasher, to targets, part func(int) exec.Spool) error {
+	matched := new(exec.Distinct)
+	err := exec.InPieces(ctx, r.env, r.input(left, Request{}), func(piece format.Source) error {
+		other := *r
+		other.rest = &exec.Window{Probe: piece}
+		return other.reordered(ctx, to, func(r *joinRun, to targets) error {
+			return r.joinParts(ctx, hasher, targets{exec.Tee{matched, to[0]}}, r.input(left, Request{}), part)
+		})
+	})
+	r.total.Right = spec.SideReport{Matched: matched.Len()}
+	for i := range r.spilling().parts {
+		r.total.Right.Rows += int64(part(i).Rows())
+	}
+	r.total.Right.Unmatched = r.total.Right.Rows - r.total.Right.Matched
+	return err
 }
 
 func (r *joinRun) spool(side int, spool exec.Spool, numbered bool) feed {

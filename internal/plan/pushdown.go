@@ -54,7 +54,13 @@ func moveBounds(bounds []format.Bound, source func(int) int) (moved []format.Bou
 }
 
 // takesBounds reports whether the join may leave rows uncounted.
-func (n *joinNode) takesBounds() bool { return !n.mustFinish() && n.merge == nil }
+func (n *joinNode) takesBounds() bool { return !n.mustFinish() && !n.spec.Sorted }
+
+// dropsUnmatched reports whether a side's rows that match nothing are of no use.
+func (n *joinNode) dropsUnmatched(side int) bool {
+	keeping := [2][]spec.JoinKind{{spec.Full, spec.Left, spec.Anti}, {spec.Full, spec.Right}}
+	return n.takesBounds() && !slices.Contains(keeping[side], n.kind)
+}
 
 // sideBounds returns the bounds on the result that hold for a side. If a row is passed over, its partners may come out
 // with nulls in its columns, which the bound's owner drops too.
@@ -74,16 +80,23 @@ func (n *joinNode) sideBounds(side int, bounds []format.Bound) []format.Bound {
 // wanted, and may be enough to pay for the finding.
 func (r *joinRun) keyRange() *exec.Extremes {
 	probe, build := &r.sides[1-r.build], &r.sides[r.build]
-	keepsProbe := []spec.JoinKind{spec.Full, spec.Right}
-	if r.build == right {
-		keepsProbe = []spec.JoinKind{spec.Full, spec.Left, spec.Anti}
-	}
-	if j := r.spec; !r.takesBounds() || len(j.Keys) == 0 || j.Keys[0].Type != "" || j.Trim || j.IgnoreCase || j.NullsEqual ||
-		slices.Contains(keepsProbe, r.kind) || traitsOf(build.Node).rows*10 > traitsOf(probe.Node).rows {
+	if j := r.spec; r.rest != nil || !r.dropsUnmatched(1-r.build) || len(j.Keys) == 0 || j.Keys[0].Type != "" || j.Trim || j.IgnoreCase || j.NullsEqual ||
+		traitsOf(build.Node).rows*10 > traitsOf(probe.Node).rows {
 		return nil
 	}
 	if t := build.Schema()[build.keys[0]].Type; t.Kind == column.Text || !t.Equal(probe.Schema()[probe.keys[0]].Type) {
 		return nil
 	}
 	return &exec.Extremes{Position: r.readings[r.build].side.Keys[0]}
+}
+
+// skipAhead lets each side of a merge join pass over the rows before the other side's first key, and after its last.
+func (r *joinRun) skipAhead() {
+	for side := range r.sides {
+		s, other := &r.sides[side], &r.sides[1-side]
+		span := traitsOf(other.Node).span
+		if span.Column = s.keys[0]; r.dropsUnmatched(side) && s.Schema()[s.keys[0]].Type.Equal(other.Schema()[other.keys[0]].Type) {
+			r.bounds[side] = append(r.bounds[side], span)
+		}
+	}
 }

@@ -92,9 +92,16 @@ func (p *Plan) bindSelect(ctx context.Context, s *spec.Select) (Node, error) {
 		dropped[position] = true
 	}
 	var kept []expr.Named
+	made, uses := map[string]bool{}, map[string]int{}
 	for position, c := range columns {
 		if !dropped[position] {
-			kept = append(kept, c)
+			if _, isColumn := c.Column(); !isColumn || !slices.Contains(input.Schema().Names(), c.Name) {
+				made[c.Name] = true
+			}
+			kept, uses[c.Name] = append(kept, c), uses[c.Name]+1
+			if made[c.Name] && uses[c.Name] > 1 {
+				return nil, spec.Errorf(spec.UsageError, "two columns would be named %q", c.Name).Hintf("name one otherwise, with \"as\"")
+			}
 		}
 	}
 	if kept == nil {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -14,6 +15,7 @@ type traits struct {
 	exact    bool
 	rowBytes float64
 	order    []exec.SortKey
+	span     format.Bound // of the first column of order, if there is one
 }
 
 // selectivity is the share of rows or pairs that a condition is assumed to keep.
@@ -25,7 +27,7 @@ func traitsOf(node Node) (t traits) {
 		return n.traits
 	case *scanNode:
 		known := n.table.Traits()
-		t = traits{rows: float64(known.Rows), exact: known.Exact, rowBytes: float64(known.RowBytes)}
+		t = traits{rows: float64(known.Rows), exact: known.Exact, rowBytes: float64(known.RowBytes), span: known.Span}
 		for _, by := range known.Order {
 			if !n.schema[by.Column].Type.Equal(n.table.Schema()[by.Column].Type) {
 				break
@@ -53,7 +55,7 @@ func traitsOf(node Node) (t traits) {
 		t.rows, t.exact = t.rows*selectivity, false
 	case *sortNode:
 		t = traitsOf(n.Node)
-		t.order = n.keys
+		t.order, t.span = n.keys, format.Bound{}
 	case *computeNode:
 		t = traitsOf(n.Node)
 		t.order = moveOrder(t.order, len(n.columns), func(c int) int {

@@ -24,6 +24,14 @@ func (t *table) Traits() format.Traits {
 	if groups != nil {
 		traits.Order = t.order(groups)
 	}
+	if traits.Order != nil {
+		l, low, high := &t.leaves[traits.Order[0].Column], groups[0], groups[len(groups)-1]
+		if traits.Order[0].Descending {
+			low, high = high, low
+		}
+		traits.Span.Low = boundKey(l, low.Columns[l.chunk].MetaData.Statistics.MinValue)
+		traits.Span.High = boundKey(l, high.Columns[l.chunk].MetaData.Statistics.MaxValue)
+	}
 	return traits
 }
 
