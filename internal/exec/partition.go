@@ -35,7 +35,21 @@ type spoolBlock struct {
 	shelved
 	shelf  *shelf
 	ticket int64
-	rows   int
+	census
+}
+
+// census counts some rows, and tells whether they have more than one key.
+type census struct {
+	rows, keyed int    // keyed leaves out those that can match nothing
+	hash        uint64 // of one key
+	mixed       bool
+}
+
+func (c *census) add(other census) {
+	c.mixed = c.mixed || other.mixed || c.keyed > 0 && other.keyed > 0 && c.hash != other.hash
+	if c.rows, c.keyed = c.rows+other.rows, c.keyed+other.keyed; other.keyed > 0 {
+		c.hash = other.hash
+	}
 }
 
 // NewPartitions returns n empty parts. Sides that are to be joined must have the same hasher.
@@ -57,7 +71,7 @@ func (p *Partitions) Release() { p.shelf.release() }
 func (p *Partitions) Consumer() Consumer {
 	n := len(p.parts)
 	return &partitioner{
-		Partitions: p, encoder: key.NewEncoder(p.side.Rules, p.side.NullsEqual), blocks: make([][]byte, n), counts: make([]int, n),
+		Partitions: p, encoder: key.NewEncoder(p.side.Rules, p.side.NullsEqual), blocks: make([][]byte, n), counts: make([]census, n),
 		blockBytes: int(min(64<<10, p.env.Pool.Limit()/int64(32*n*p.env.Settings.Threads))),
 	}
 }
@@ -70,7 +84,7 @@ type partitioner struct {
 	hashes          []uint64
 	record, records []byte
 	blocks          [][]byte
-	counts          []int
+	counts          []census
 	blockBytes      int
 	ticket          int64
 }
@@ -92,14 +106,14 @@ func (p *partitioner) Push(ctx context.Context, batch *column.Batch) error {
 	p.hasher.Views(p.hashes, keys.Views, keys.Buffers)
 	emptyMatches := key.EmptyMatches(p.side.Rules, p.side.NullsEqual)
 	for i, hash := range p.hashes {
-		part := int(hash >> 32 * uint64(len(p.blocks)) >> 32)
+		part, row := int(hash>>32*uint64(len(p.blocks))>>32), census{rows: 1, keyed: 1, hash: hash}
 		if keys.Views[i].Len() == 0 && !emptyMatches { // any part will do, and they may be many
-			part = i % len(p.blocks)
+			part, row.keyed = i%len(p.blocks), 0
 		}
 		end := p.packer.Put(p.record, 4, i)
 		binary.LittleEndian.PutUint32(p.record, uint32(end))
 		p.blocks[part] = append(p.blocks[part], p.record[:end]...)
-		if p.counts[part]++; len(p.blocks[part]) >= p.blockBytes || p.counts[part] == p.env.Settings.BatchRows {
+		if p.counts[part].add(row); len(p.blocks[part]) >= p.blockBytes || p.counts[part].rows == p.env.Settings.BatchRows {
 			if err := p.End(ctx); err != nil {
 				return err
 			}
@@ -125,18 +139,26 @@ func (p *partitioner) End(context.Context) error {
 		if len(block) > 0 {
 			p.parts[part] = append(p.parts[part], spoolBlock{whole.part(offset, len(block)), p.shelf, p.ticket, p.counts[part]})
 		}
-		p.blocks[part], p.counts[part], offset = block[:0], 0, offset+len(block)
+		p.blocks[part], p.counts[part], offset = block[:0], census{}, offset+len(block)
 	}
 	return err
 }
 
-// Rows returns the number of rows.
-func (s Spool) Rows() (rows int) {
+func (s Spool) census() (total census) {
 	for _, b := range s {
-		rows += b.rows
+		total.add(b.census)
 	}
-	return rows
+	return total
 }
+
+// Rows returns the number of rows.
+func (s Spool) Rows() int { return s.census().rows }
+
+// Splits reports whether the rows have more than one key, so that partitioning can part them.
+func (s Spool) Splits() bool { return s.census().mixed }
+
+// Repeats reports, of a spool that does not split, whether its one key is in several rows.
+func (s Spool) Repeats() bool { return s.census().keyed > 1 }
 
 // Split cuts the spool into pieces that can each be held in about the given bytes. There is always at least one.
 func (s Spool) Split(allowance int64, extraPerRow int) []Spool {

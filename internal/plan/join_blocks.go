@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
@@ -66,7 +67,12 @@ func (r *joinRun) joinBlocks(ctx context.Context, to targets, blocks []exec.Spoo
 	if r.asOf == nil {
 		probed.EmptyKeys = empty
 	}
+	whole := slices.Concat(blocks...)
+	report.ManyToMany = whole.Repeats() && probed.Matched > 1 && join.Search == nil && join.Residual == nil
 	r.total.add(report)
+	if err == nil && whole.Repeats() && r.sides[r.build].unique { // no block had two of them, so there are few
+		return r.checkKeys(ctx, r.env, r.build, r.spool(r.build, whole, false))
+	}
 	return err
 }
 

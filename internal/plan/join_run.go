@@ -193,12 +193,17 @@ func (r *joinRun) stream(ctx context.Context, env exec.Env, probe feed, join *ex
 	if !r.sides[side].unique {
 		return probe(ctx, join)
 	}
-	keys, err := exec.NewHeld(env, join.Probe, ascending(slices.Clone(join.Probe.Keys)))
+	return r.checkKeys(ctx, env, side, func(ctx context.Context, keys exec.Sink) error { return probe(ctx, exec.Tee{keys, join}) })
+}
+
+// checkKeys fails if a key repeats among some rows of a side.
+func (r *joinRun) checkKeys(ctx context.Context, env exec.Env, side int, rows feed) error {
+	keys, err := exec.NewHeld(env, r.readings[side].side, ascending(slices.Clone(r.readings[side].side.Keys)))
 	if err != nil {
 		return err
 	}
 	defer keys.Release()
-	if err := probe(ctx, exec.Tee{keys, join}); err != nil {
+	if err := rows(ctx, keys); err != nil {
 		return err
 	}
 	return r.index(ctx, side, keys)

@@ -11,7 +11,7 @@ import (
 )
 
 // A build side that does not fit is split by the hash of its keys, as is the probe side, and the parts are joined in turn.
-// A part that still does not fit is split again. One that will not split, since one key fills it, is joined a block at a time.
+// A part that still does not fit is split again. One that will not split, since it has only one key, is joined a block at a time.
 
 // spilling is how large the pieces of a run may be.
 type spilling struct {
@@ -125,10 +125,6 @@ func (r *joinRun) joinParts(ctx context.Context, hasher hash.Hasher, to targets,
 	if err := probe(ctx, probes); err != nil {
 		return err
 	}
-	total := 0
-	for i := range s.parts {
-		total += build(i).Rows()
-	}
 	for i := range s.parts {
 		var err error
 		switch blocks := build(i).Split(s.allowance, s.extraPerRow); {
@@ -136,7 +132,7 @@ func (r *joinRun) joinParts(ctx context.Context, hasher hash.Hasher, to targets,
 			var report spec.JoinReport
 			report, err = r.joinFeeds(ctx, r.env, r.stage(to), r.spool(r.build, blocks[0], false), r.spool(1-r.build, probes.Part(i), false))
 			r.total.add(report)
-		case build(i).Rows() < total/10*9:
+		case build(i).Splits():
 			err = r.splitAgain(ctx, to, build(i), probes.Part(i))
 		default:
 			err = r.joinBlocks(ctx, to, blocks, probes.Part(i))
