@@ -93,6 +93,9 @@ func (n *joinNode) choose(conditions []*expr.Expr, wantedRows float64) error {
 		return n.noAlgorithm()
 	}
 	n.build, n.merge = n.bids[n.chosen].build, n.bids[n.chosen].merge
+	if n.spec.Algorithm == spec.Loop { // when all keys hash alike, each is compared with every other
+		n.env.Settings.CollideHashes = true
+	}
 	return nil
 }
 
@@ -104,8 +107,8 @@ func (n *joinNode) refusal(algorithm spec.Algorithm, hasKeys, hasBounds bool) st
 		return "there is no equality between the sides"
 	case algorithm == spec.Range && !hasBounds && n.asOf == nil:
 		return "there is no inequality between the sides"
-	case algorithm == spec.Loop && len(n.spec.Keys) > 0:
-		return "keys from --on are matched by hash or by merge"
+	case algorithm == spec.Loop && len(n.spec.Keys) > 0 && n.spec.Algorithm != spec.Loop:
+		return "with keys from --on it is never cheaper, so it runs only if asked for"
 	}
 	return ""
 }
