@@ -74,6 +74,9 @@ func (s *Store) Release() {
 type Packer struct {
 	builders []column.Builder
 	columns  []source
+	// short has the views of the leading columns that are text without nulls or long cells, as those of text files tend
+	// to be. They get a loop without branches.
+	short [][]column.View
 }
 
 // source is what the inner loop needs of a flat vector.
@@ -90,7 +93,7 @@ func (p *Packer) Load(columns []*column.Vector, n int) (size int, err error) {
 	if len(p.columns) != len(columns) {
 		p.builders, p.columns = make([]column.Builder, len(columns)), make([]source, len(columns))
 	}
-	size = overrun
+	size, p.short = overrun, p.short[:0]
 	for c, v := range columns {
 		if v.Type.Kind.IsNested() {
 			return 0, spec.Errorf(spec.UsageError, "a column of type %s cannot be held", v.Type)
@@ -100,7 +103,10 @@ func (p *Packer) Load(columns []*column.Vector, n int) (size int, err error) {
 		size += n * (1 + v.Width())
 		if v.Type.Kind.HasViews() {
 			p.columns[c].width, p.columns[c].views = 0, v.Views()
-			size += longTextSize(v)
+			long := longTextSize(v)
+			if size += long; long == 0 && v.Valid == nil && len(p.short) == c {
+				p.short = append(p.short, v.Views())
+			}
 		}
 	}
 	if size > math.MaxInt32 {
@@ -145,7 +151,7 @@ func (w *Writer) Write(places []Place, columns []*column.Vector, n int) ([]Place
 func longTextSize(v *column.Vector) (size int) {
 	if len(v.Buffers) > 0 {
 		for _, view := range v.Views() {
-			size += view.Len()
+			size += view.Len() & ((column.MaxInline - view.Len()) >> 63) // without a branch
 		}
 	}
 	return size
@@ -153,7 +159,13 @@ func longTextSize(v *column.Vector) (size int) {
 
 // Put writes the record of row i at an offset in block, and returns the offset after it. It may scribble a little further.
 func (p *Packer) Put(block []byte, at, i int) int {
-	columns := p.columns
+	for _, views := range p.short {
+		view, cell := views[i], (*[overrun]byte)(block[at:at+overrun])
+		binary.LittleEndian.PutUint64(cell[:], view.Head>>32<<8|view.Head&0xff)
+		binary.LittleEndian.PutUint64(cell[5:], view.Tail)
+		at += 1 + int(view.Head&0xff)
+	}
+	columns := p.columns[len(p.short):]
 	for c := range columns {
 		src, cell := &columns[c], (*[overrun]byte)(block[at:at+overrun])
 		switch {

@@ -104,9 +104,25 @@ func cellAt(starts []unsafe.Pointer, cursor Place) unsafe.Pointer {
 	return unsafe.Add(starts[cursor.block()], cursor.offset())
 }
 
+// unpackShort unpacks cells for as long as they are inline, and returns their number. It makes no call, so it keeps all
+// its state in registers.
+func unpackShort(views []column.View, cursors []Place, starts []unsafe.Pointer) int {
+	views = views[:len(cursors)]
+	for i, cursor := range cursors {
+		cell := (*[overrun]byte)(cellAt(starts, cursor))
+		n := cell[0]
+		if n > column.MaxInline {
+			return i
+		}
+		views[i], cursors[i] = column.InlineView((*[column.MaxInline]byte)(cell[1:]), int(n)), cursor+1+Place(n)
+	}
+	return len(cursors)
+}
+
 func (u *Unpacker) unpackText(b *column.Builder, views []column.View) {
 	starts, cursors := u.starts, u.cursors[:len(views)]
-	for i, cursor := range cursors {
+	for i := unpackShort(views, cursors, starts); i < len(cursors); i++ {
+		cursor := cursors[i]
 		cell := (*[overrun]byte)(cellAt(starts, cursor))
 		n := int(cell[0])
 		cursor++
