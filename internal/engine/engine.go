@@ -143,22 +143,12 @@ func (e *Engine) Deliver(
 	return schema, report, err
 }
 
-// execute counts the rows as they go to sink, which is asked for on each pass and may be nil.
+// execute sends the rows to sink, which is asked for on each pass and may be nil.
 func (r run) execute(ctx context.Context, columns []int, sink func() exec.Sink) (spec.Report, error) {
-	var count *exec.Count
-	err := r.plan.Execute(ctx, r.root, columns, func() exec.Sink {
-		count = new(exec.Count)
-		if next := sink(); next != nil {
-			return exec.Tee{count, next}
-		}
-		return count
-	})
-	if err != nil {
+	if err := r.plan.Execute(ctx, r.root, columns, sink); err != nil {
 		return spec.Report{}, err
 	}
-	report := r.plan.Report()
-	report.Rows, report.Plan = count.Rows(), plan.Explain(r.root)
-	return report, nil
+	return r.plan.Report(), nil
 }
 
 func (r run) commit(ctx context.Context) error {

@@ -7,8 +7,8 @@ import (
 	"github.com/tenon/tenon/internal/column"
 )
 
-// heldPerRow is what a held row takes beyond its cells: its key, its place, and its share of the index.
-const heldPerRow = 52
+// HeldPerRow is what a held row takes beyond its cells: its key, its place, and its share of the index.
+const HeldPerRow = 52
 
 // Overflow is the sink that fills a held side up to an allowance, and gives every later morsel to another sink.
 type Overflow struct {
@@ -21,7 +21,7 @@ type Overflow struct {
 
 // Full reports whether the held side has passed its allowance.
 func (o *Overflow) Full() bool {
-	if o.Held.bytes.Load()+o.Held.arrived.Load()*int64(heldPerRow+o.ExtraPerRow) > o.Allowance {
+	if o.Held.bytes.Load()+o.Held.arrived.Load()*int64(HeldPerRow+o.ExtraPerRow) > o.Allowance {
 		o.overflowed.Store(true)
 	}
 	return o.overflowed.Load()

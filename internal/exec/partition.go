@@ -54,8 +54,9 @@ func (c *census) add(other census) {
 
 // NewPartitions returns n empty parts. Sides that are to be joined must have the same hasher.
 func NewPartitions(env Env, side *Side, hasher hash.Hasher, n int) *Partitions {
-	env.Settings.ForceSpills = true // the memory is wanted for holding a part
-	return &Partitions{env: env, side: side, hasher: hasher, shelf: newShelf(env), parts: make([]Spool, n)}
+	p := &Partitions{env: env, side: side, hasher: hasher, shelf: newShelf(env), parts: make([]Spool, n)}
+	p.shelf.diskOnly = true // the memory is wanted for holding a part
+	return p
 }
 
 // Part returns a part, once all rows have come. It is valid until Release.
@@ -165,7 +166,7 @@ func (s Spool) Split(allowance int64, extraPerRow int) []Spool {
 	pieces, size := []Spool{nil}, int64(0)
 	for _, b := range s {
 		// Half as much again allows for long keys, which are held twice.
-		cost := int64(b.size + b.size/2 + b.rows*(heldPerRow+extraPerRow))
+		cost := int64(b.size + b.size/2 + b.rows*(HeldPerRow+extraPerRow))
 		if size += cost; size > allowance && size > cost {
 			pieces, size = append(pieces, nil), cost
 		}

@@ -10,11 +10,12 @@ import (
 // shelf keeps blocks of bytes: in memory while much of the budget is free, and from then on in a temporary file.
 // It is safe for concurrent use.
 type shelf struct {
-	env   Env
-	mutex sync.Mutex
-	arena *memory.Arena
-	file  *storage.Temp
-	size  int64 // of the file
+	env      Env
+	diskOnly bool
+	mutex    sync.Mutex
+	arena    *memory.Arena
+	file     *storage.Temp
+	size     int64 // of the file
 }
 
 // shelved is a block on a shelf.
@@ -35,7 +36,9 @@ func (b shelved) part(offset, size int) shelved {
 // blockPadding is how far past its end a block may be read.
 const blockPadding = 32
 
-func newShelf(env Env) *shelf { return &shelf{env: env, arena: memory.NewArena(env.Pool)} }
+func newShelf(env Env) *shelf {
+	return &shelf{env: env, diskOnly: env.Settings.ForceSpills, arena: memory.NewArena(env.Pool)}
+}
 
 // put copies a block.
 func (s *shelf) put(block []byte) (shelved, error) {
@@ -55,7 +58,7 @@ func (s *shelf) place(size int) (b shelved, err error) {
 	defer s.mutex.Unlock()
 	b.size = size
 	// The rest of the budget is for the buffers of whatever feeds the shelf, and of whatever it later feeds.
-	if s.file == nil && !s.env.Settings.ForceSpills && s.env.Pool.Room() > s.env.Pool.Limit()/5*3 {
+	if s.file == nil && !s.diskOnly && s.env.Pool.Room() > s.env.Pool.Limit()/5*3 {
 		if b.bytes, err = s.arena.Alloc(size + blockPadding); !memory.Refused(err) {
 			return b, err
 		}

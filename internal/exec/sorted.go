@@ -3,7 +3,6 @@ package exec
 import (
 	"bytes"
 	"context"
-
 	"slices"
 	"sort"
 	"sync/atomic"

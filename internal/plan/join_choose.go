@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/spec"
@@ -72,9 +73,11 @@ func (n *joinNode) choose(conditions []*expr.Expr, wantedRows float64) error {
 			if algorithm == spec.Merge {
 				b.merge, b.refusal = n.mergeOrder()
 			}
-			usual := build != n.leading()
-			if b.refusal != "" && !usual || n.asOf != nil && b.refusal == "" && build == left || algorithm == spec.Merge && !usual ||
-				n.report.Kind == spec.CrossKind && !usual {
+			// A refusal is listed once, and merges and cross joins always stream the leading side.
+			if build == n.leading() && (b.refusal != "" || algorithm == spec.Merge || n.report.Kind == spec.CrossKind) {
+				continue
+			}
+			if n.asOf != nil && b.refusal == "" && build == left { // it is right's rows that are searched
 				continue
 			}
 			n.price(&b, sides, hasKeys, hasBounds)
@@ -119,7 +122,7 @@ func (n *joinNode) price(b *bid, sides [2]traits, hasKeys, hasBounds bool) {
 	if held.rows > cachedRows && b.algorithm != spec.Merge {
 		lookup += missCost
 	}
-	b.work, b.memory, b.delay = held.rows*holdCost+probes.rows*lookup, held.rows*(held.rowBytes+52), held.rows
+	b.work, b.memory, b.delay = held.rows*holdCost+probes.rows*lookup, held.rows*(held.rowBytes+exec.HeldPerRow), held.rows
 	switch b.algorithm {
 	case spec.Merge:
 		b.work, b.memory, b.delay = b.work+(held.rows+probes.rows)*copyCost, min(b.memory, 4<<20), min(held.rows, 10_000)

@@ -111,6 +111,7 @@ func (r *joinRun) streamPastParts(ctx context.Context, hasher hash.Hasher, to ta
 	return err
 }
 
+// spool makes a new source on each call, unlike feedOf, since a join by blocks feeds the same rows many times.
 func (r *joinRun) spool(side int, spool exec.Spool, numbered bool) feed {
 	return func(ctx context.Context, sink exec.Sink) error {
 		return exec.Run(ctx, r.env, spool.Source(r.env, r.readings[side].side.Schema, numbered), sink)

@@ -2,6 +2,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -37,7 +38,7 @@ type Plan struct {
 	accountable bool
 
 	// While binding:
-	steps      []*step // that no other has taken as an input yet
+	steps      []*step // that no other has taken as an input yet; in the end, only the root
 	wantedRows float64 // of the current verb's
 }
 
@@ -106,7 +107,7 @@ func (p *Plan) bindVerb(ctx context.Context, query spec.Query) (Node, error) {
 }
 
 // Execute runs root into sink and into every output. Where an output guessed a text column's type wrongly, it runs root a
-// second time for that output alone, so sink must be fresh on each call.
+// second time for that output alone, so sink must be fresh on each call. A nil sink drops the rows.
 func (p *Plan) Execute(ctx context.Context, root Node, columns []int, sink func() exec.Sink) error {
 	if slices.ContainsFunc(p.outputs, (*Output).mayRepeat) {
 		for _, in := range p.inputs {
@@ -121,7 +122,7 @@ func (p *Plan) Execute(ctx context.Context, root Node, columns []int, sink func(
 				return err
 			}
 		}
-		if err := root.Run(ctx, Request{Columns: columns}, sink()); err != nil {
+		if err := root.Run(ctx, Request{Columns: columns}, cmp.Or[exec.Sink](sink(), new(exec.Count))); err != nil {
 			return err
 		}
 		again = false
@@ -171,9 +172,11 @@ func (p *Plan) notef(format string, args ...any) {
 	p.notes = append(p.notes, fmt.Sprintf(format, args...))
 }
 
-// Report accounts for the plan's joins, and gives its notes.
+// Report accounts for the plan's rows and joins, and gives its notes.
 func (p *Plan) Report() spec.Report {
 	report := spec.Report{Joins: []spec.JoinReport{}, Notes: []string{}, PeakMemory: p.env.Pool.Peak(), Spilled: p.env.Spilled.Load()}
+	root := p.steps[0]
+	report.Rows, report.Plan = root.rows, Explain(root)
 	var notes []string
 	for _, scan := range p.scans {
 		notes = append(notes, scan.table.Notes()...)

@@ -95,6 +95,7 @@ type Settings struct {
 	TempDir     string
 
 	// Tests set these to reach, with a few rows, the paths that large inputs take. None changes a result.
+	// A loop join on keys also sets CollideHashes, and a merge join's windows NoDictionaries.
 	BatchRows      int
 	MorselBytes    int
 	RowGroupRows   int
