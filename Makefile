@@ -1,5 +1,5 @@
 # The everyday tasks. lint, interop and bench need the programs of `make tools` on PATH.
-MODULES := . bench tools
+MODULES := . bench interop tools
 TOOLS ?= $(CURDIR)/.tools
 export PATH := $(TOOLS)/bin:$(PATH)
 
@@ -34,7 +34,8 @@ cross:
 		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build ./... || exit 1; \
 	done
 
-interop: ## against DuckDB and PyArrow; see docs/testing.md
+interop: ## against DuckDB, PyArrow and outside cases; see docs/testing.md
+	go test -C interop ./...
 	python3 -m pytest -v -p no:cacheprovider interop
 
 bench:

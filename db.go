@@ -2,6 +2,7 @@ package tenon
 
 import (
 	"io"
+	"iter"
 	"maps"
 	"slices"
 
@@ -54,11 +55,29 @@ func (db *DB) ScanReader(reader io.Reader, options ReadOptions) Query {
 
 // From starts a query from a table.
 func (db *DB) From(table *Table) Query {
-	if table == nil || len(table.values.Schema) == 0 {
+	if len(table.data().Schema) == 0 {
 		return db.start(nil)
 	}
-	return db.start(&table.values)
+	return db.start(table.values)
 }
+
+// FromBatches starts a query from tables that all have the same columns, of which there must be at least one. Each run
+// ranges over them anew, and holds only a few at a time, so a program can write a file of any size in chunks.
+// An error that they yield ends the run, and is returned. A run that is cancelled waits for a table that is being made.
+func (db *DB) FromBatches(tables iter.Seq2[*Table, error]) Query {
+	if tables == nil {
+		return db.start(nil)
+	}
+	return db.start(&spec.Stream{Tables: func(yield func(*spec.Values, error) bool) {
+		for table, err := range tables {
+			if !yield(table.data(), err) {
+				return
+			}
+		}
+	}})
+}
+
+func (db *DB) runner() *engine.Engine { return db.start(nil).runner() }
 
 // Format is a file format.
 type Format string

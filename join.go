@@ -48,6 +48,13 @@ func Keys(names ...string) []Key {
 	return keys
 }
 
+func keysOf(keys []Key) (converted []spec.Key) {
+	for _, key := range keys {
+		converted = append(converted, spec.Key{Left: key.Left, Right: cmp.Or(key.Right, key.Left), Type: key.Type})
+	}
+	return converted
+}
+
 // Algorithm is a way to find a join's pairs. None changes its rows or their order.
 type Algorithm string
 
@@ -59,7 +66,7 @@ const (
 	LoopJoin  Algorithm = "loop"
 )
 
-// Direction says where an as-of join looks. An equal value counts in every direction.
+// Direction says where an as-of join looks, with an equal value counting in every direction, or where a fill carries values.
 type Direction string
 
 // The directions.
@@ -125,14 +132,11 @@ type Output struct {
 // and then right's. What does not fit in memory goes to temporary files.
 func (q Query) Join(right Query, options JoinOptions) Query {
 	join := &spec.Join{
-		Left: q.spec, Right: right.spec, Kind: spec.JoinKind(options.Kind), Where: options.Where.spec(),
+		Left: q.spec, Right: right.spec, Kind: spec.JoinKind(options.Kind), Keys: keysOf(options.On), Where: options.Where.spec(),
 		Trim: options.Trim, IgnoreCase: options.IgnoreCase, NullsEqual: options.NullsEqual,
 		Sorted: options.Sorted, Algorithm: spec.Algorithm(options.Algorithm),
 		Suffix: options.Suffix, Indicator: options.Indicator, Validate: spec.Relation(options.Validate),
 		UnmatchedLeft: options.UnmatchedLeft.spec(), UnmatchedRight: options.UnmatchedRight.spec(),
-	}
-	for _, key := range options.On {
-		join.Keys = append(join.Keys, spec.Key{Left: key.Left, Right: cmp.Or(key.Right, key.Left), Type: key.Type})
 	}
 	if a := options.AsOf; a != (AsOf{}) {
 		join.AsOf = &spec.AsOf{Left: a.Left, Right: cmp.Or(a.Right, a.Left), Direction: spec.Direction(a.Direction), Tolerance: a.Tolerance}
@@ -161,12 +165,9 @@ type CrossOptions struct {
 // Cross combines every row of q with every row of the others, with the last changing fastest. q streams, and the others
 // are held. A name that is taken gets _1, _2 and so on.
 func (q Query) Cross(others []Query, options CrossOptions) Query {
-	cross := &spec.Cross{Inputs: []spec.Query{q.spec}, Where: options.Where.spec()}
+	cross := &spec.Cross{Inputs: q.with(others), Where: options.Where.spec()}
 	if options.CacheRows != nil {
 		cross.CacheRows = new(*options.CacheRows)
-	}
-	for _, other := range others {
-		cross.Inputs = append(cross.Inputs, other.spec)
 	}
 	return Query{q.engine, cross}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
+	"github.com/tenon/tenon/internal/table"
 )
 
 // Query describes work on tables. It never changes: each verb returns a new one. It may be run many times, from many
@@ -29,11 +30,15 @@ func (q Query) runner() *engine.Engine {
 // Concat gives q's rows and then those of the others, with columns matched by name.
 // A column that an input lacks is null there, and one whose types differ takes a type that holds them all.
 func (q Query) Concat(others ...Query) Query {
-	concat := &spec.Concat{Inputs: []spec.Query{q.spec}}
+	return Query{q.engine, &spec.Concat{Inputs: q.with(others)}}
+}
+
+func (q Query) with(others []Query) []spec.Query {
+	inputs := []spec.Query{q.spec}
 	for _, other := range others {
-		concat.Inputs = append(concat.Inputs, other.spec)
+		inputs = append(inputs, other.spec)
 	}
-	return Query{q.engine, concat}
+	return inputs
 }
 
 // Head gives the first rows, and stops reading once it has them.
@@ -43,7 +48,7 @@ func (q Query) Head(rows int64) Query { return Query{q.engine, &spec.Head{Input:
 // judging by all its cells, would take in Parquet, and why.
 func (q Query) Describe() Query { return Query{q.engine, &spec.Describe{Input: q.spec}} }
 
-// Schema returns the query's columns without reading its rows.
+// Schema returns the query's columns. It reads no rows but those that [Query.Pivot] or [Query.Transpose] make columns of.
 func (q Query) Schema(ctx context.Context) ([]Field, error) {
 	schema, err := q.runner().Schema(ctx, q.spec)
 	return fieldsOf(schema), publicError(err)
@@ -70,6 +75,22 @@ func (q Query) Encode(ctx context.Context, writer io.Writer, options WriteOption
 	return q.run(ctx, &spec.Output{Path: "output", Writer: writer, Options: options.spec()})
 }
 
+// PartOptions say how to share rows among files.
+type PartOptions struct {
+	// Parts is the number of files, from 1 to 100,000.
+	Parts int
+	// By, if set, sends a row to the file that Spark's hash of these columns chooses. Rows are otherwise dealt out in turn.
+	By []string
+	// Overwrite allows a folder that is not empty to be replaced, unless it holds an input.
+	Overwrite bool
+}
+
+// WriteParts runs the query into a folder of files named part-00000.csv and so on, which appears only on success.
+// Within a file, rows keep their order.
+func (q Query) WriteParts(ctx context.Context, folder string, parts PartOptions, options WriteOptions) (Report, error) {
+	return q.run(ctx, &spec.Output{Path: folder, Options: options.spec(), Parts: &spec.Parts{Count: parts.Parts, By: parts.By, Overwrite: parts.Overwrite}})
+}
+
 // Count runs the query without making its rows. Their number is the report's Rows.
 func (q Query) Count(ctx context.Context) (Report, error) { return q.run(ctx, nil) }
 
@@ -91,22 +112,27 @@ func (q Query) Collect(ctx context.Context) (*Table, error) {
 	if err != nil {
 		return nil, publicError(err)
 	}
-	return &Table{spec.Values{Schema: schema, Batches: batches}, reportOf(report)}, nil
+	collected, err := tableOf(table.OfBatches(schema, batches))
+	if err == nil {
+		collected.report = reportOf(report)
+	}
+	return collected, err
 }
 
 // Batches runs the query, and yields its rows in order as small tables, which are the caller's to keep.
-// A failure is yielded last. Leaving the loop stops the run.
+// With no rows, it yields one table of none. A failure is yielded last. Leaving the loop stops the run.
 func (q Query) Batches(ctx context.Context) iter.Seq2[*Table, error] {
 	return func(yield func(*Table, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		tables, ended := make(chan *Table), make(chan struct{})
+		var schema column.Schema
 		var err error
 		go func() {
 			defer close(ended)
 			defer close(tables)
-			_, _, err = q.runner().Deliver(ctx, q.spec, func(schema column.Schema, batch *column.Batch) error {
+			schema, _, err = q.runner().Deliver(ctx, q.spec, func(schema column.Schema, batch *column.Batch) error {
 				select {
-				case tables <- &Table{values: spec.Values{Schema: schema, Batches: []*column.Batch{batch}}}:
+				case tables <- &Table{values: &spec.Values{Schema: schema, Rows: batch}}:
 					return nil
 				case <-ctx.Done():
 					return ctx.Err()
@@ -117,13 +143,16 @@ func (q Query) Batches(ctx context.Context) iter.Seq2[*Table, error] {
 			cancel()
 			<-ended
 		}()
-		for table := range tables {
-			if !yield(table, nil) {
+		empty := true
+		for batch := range tables {
+			if empty = false; !yield(batch, nil) {
 				return
 			}
 		}
 		if err != nil {
 			yield(nil, publicError(err))
+		} else if empty {
+			yield(tableOf(table.OfBatches(schema, nil)))
 		}
 	}
 }

@@ -1,6 +1,11 @@
 package tenon
 
-import "github.com/tenon/tenon/internal/spec"
+import (
+	"context"
+
+	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/table"
+)
 
 // SortKey is a column to sort by. Nulls come last unless NullsFirst, in either direction.
 type SortKey struct {
@@ -13,9 +18,38 @@ type SortKey struct {
 //
 // In untyped text, cells that are numbers come first, by value, and a column that is all times is ordered by time.
 func (q Query) Sort(keys ...SortKey) Query {
-	sort := &spec.Sort{Input: q.spec}
+	return Query{q.engine, &spec.Sort{Input: q.spec, Keys: sortKeys(keys)}}
+}
+
+func sortKeys(keys []SortKey) (converted []spec.SortKey) {
 	for _, key := range keys {
-		sort.Keys = append(sort.Keys, spec.SortKey(key))
+		converted = append(converted, spec.SortKey(key))
 	}
-	return Query{q.engine, sort}
+	return converted
+}
+
+// Merge gives the rows of q and the others, which must each be in order of the keys, in that order. Rows that tie come in
+// the order of their inputs, and columns are matched as by [Query.Concat]. No input is held, and a row that is out of order
+// is an error.
+func (q Query) Merge(others []Query, keys ...SortKey) Query {
+	return Query{q.engine, &spec.Merge{Inputs: q.with(others), Keys: sortKeys(keys)}}
+}
+
+// SortOrder returns the indices of the rows in the order of [Query.Sort], for [Table.Gather].
+func (t *Table) SortOrder(ctx context.Context, keys ...SortKey) ([]int64, error) {
+	order, err := table.SortOrder(ctx, new(DB).runner(), t.data(), sortKeys(keys))
+	return order, publicError(err)
+}
+
+// LowerBound returns, for each row of probes, how many of t's rows come before it. t must be in order of the keys, which
+// is not checked, and both must have their columns.
+func (t *Table) LowerBound(ctx context.Context, probes *Table, keys ...SortKey) ([]int64, error) {
+	bounds, err := table.Bounds(ctx, t.data(), probes.data(), sortKeys(keys), false)
+	return bounds, publicError(err)
+}
+
+// UpperBound is [Table.LowerBound], but that it also counts the rows that tie with the probe.
+func (t *Table) UpperBound(ctx context.Context, probes *Table, keys ...SortKey) ([]int64, error) {
+	bounds, err := table.Bounds(ctx, t.data(), probes.data(), sortKeys(keys), true)
+	return bounds, publicError(err)
 }

@@ -1,13 +1,12 @@
 package tenon
 
 import (
-	"bytes"
-	"iter"
-	"math/big"
-	"time"
+	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/plan"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/table"
 )
 
 // Field is a column's name and type.
@@ -26,84 +25,62 @@ func fieldsOf(schema column.Schema) (fields []Field) {
 	return fields
 }
 
-// Table is rows in memory. It never changes, needs no closing, and is safe for concurrent use.
+// Table is rows in memory, at most 2³¹−1 of them. It never changes, needs no closing, and is safe for concurrent use.
+// Its methods work by position, and count rows from 0. Tables that are made from it may share its memory.
+// A nil or zero Table has no columns and no rows.
+//
+// For joins, groups and the other verbs, start a query from it with [DB.From].
 type Table struct {
-	values spec.Values
+	values *spec.Values
 	report Report
 }
 
+func (t *Table) data() *spec.Values {
+	if t == nil || t.values == nil {
+		return &spec.Values{Rows: new(column.Batch)}
+	}
+	return t.values
+}
+
+func tableOf(values *spec.Values, err error) (*Table, error) {
+	if err != nil {
+		return nil, publicError(err)
+	}
+	return &Table{values: values}, nil
+}
+
 // Schema returns the table's columns.
-func (t *Table) Schema() []Field { return fieldsOf(t.values.Schema) }
+func (t *Table) Schema() []Field { return fieldsOf(t.data().Schema) }
 
 // Len returns the number of rows.
-func (t *Table) Len() (rows int) {
-	for _, batch := range t.values.Batches {
-		rows += batch.Len
-	}
-	return rows
-}
+func (t *Table) Len() int { return t.data().Rows.Len }
 
 // Report accounts for the run of [Query.Collect] that made the table. It is zero for any other table.
-func (t *Table) Report() Report { return t.report }
-
-// Rows yields each row as a new slice of Go values: nil for null; bool; the integer or float of the column's size;
-// *big.Rat for decimal; string for text; []byte for binary; [16]byte for uuid; time.Duration since midnight for time;
-// and time.Time in UTC for date and timestamp.
-func (t *Table) Rows() iter.Seq[[]any] {
-	return func(yield func([]any) bool) {
-		for _, batch := range t.values.Batches {
-			for i := range batch.Len {
-				row := make([]any, len(batch.Columns))
-				for c, v := range batch.Columns {
-					if !v.IsNull(i) {
-						row[c] = goValue(v.Entry(i))
-					}
-				}
-				if !yield(row) {
-					return
-				}
-			}
-		}
+func (t *Table) Report() Report {
+	if t == nil {
+		return Report{}
 	}
+	return t.report
 }
 
-func goValue(v *column.Vector, i int) any {
-	switch v.Type.Kind {
-	case column.Bool:
-		return v.Data[i] != 0
-	case column.Int8:
-		return int8(v.Int(i))
-	case column.Int16:
-		return int16(v.Int(i))
-	case column.Int32:
-		return int32(v.Int(i))
-	case column.Int64:
-		return v.Int(i)
-	case column.Uint8:
-		return uint8(v.Int(i))
-	case column.Uint16:
-		return uint16(v.Int(i))
-	case column.Uint32:
-		return uint32(v.Int(i))
-	case column.Uint64:
-		return uint64(v.Int(i))
-	case column.Float32:
-		return column.Values[float32](v)[i]
-	case column.Float64:
-		return v.Float(i)
-	case column.Decimal:
-		value, _ := new(big.Rat).SetString(string(column.AppendText(nil, v, i)))
-		return value
-	case column.Date, column.Timestamp:
-		m := column.MomentAt(v, i)
-		return time.Unix(m.Seconds, int64(m.Nanos)).UTC()
-	case column.Time:
-		return time.Duration(v.Int(i)) * (time.Second / time.Duration(v.Type.Unit.PerSecond()))
-	case column.UUID:
-		return column.Values[[16]byte](v)[i]
-	case column.Binary:
-		return bytes.Clone(v.Bytes(i))
-	default:
-		return string(v.Bytes(i))
-	}
+// String shows the names, the types, and the first and last ten rows. It is for people, and its form may change.
+func (t *Table) String() string { return table.Display(t.data()) }
+
+// Size returns the bytes of the buffers that the table's values lie in, which it may share with other tables.
+func (t *Table) Size() int64 { return table.Size(t.data()) }
+
+// RowBits returns the bits that each row takes in Arrow's plainest layout: a value's own, with 8 for a bool and 32, 64
+// or 128 for a decimal; 32 more for text, a list or a map; and one more at each level that has any null.
+func (t *Table) RowBits() []int64 { return table.RowBits(t.data()) }
+
+// Columns returns the named columns, in that order.
+func (t *Table) Columns(names ...string) (*Table, error) {
+	positions, err := plan.Find(t.data(), names...)
+	return tableOf(table.Select(t.data(), positions), err)
+}
+
+// Beside returns t's columns and then other's, which must have as many rows.
+func (t *Table) Beside(other *Table) (*Table, error) {
+	a, b := t.data(), other.data()
+	return tableOf(table.New(slices.Concat(a.Schema, b.Schema), slices.Concat(a.Rows.Columns, b.Rows.Columns)))
 }

@@ -3,8 +3,11 @@ package main
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -106,14 +109,31 @@ func (r *result) first(c config, w workload, patience time.Duration) error {
 	if r.name == "qsv" && w.qsvExtra != "" {
 		columns += " exclude (" + w.qsvExtra + ")"
 	}
+	if w.rounded != "" { // the values have six places, so their sums do too
+		columns += fmt.Sprintf(" replace (round(%s, 6) as %[1]s)", w.rounded)
+	}
 	place := "0"
 	if w.ordered || w.baseline != nil {
 		place = "row_number() over ()"
 	}
-	sql := fmt.Sprintf("select count(*), sum(hash(t::varchar, place)) from (select row(*columns(%s)) as t, %s as place from %s)",
+	sql := fmt.Sprintf("select count(*), sum(hash(t::varchar, place)) from (select row(*columns(*)) as t, %[2]s as place from (select %[1]s from %[3]s))",
 		columns, place, duckdbTable(r.out))
+	if w.sql == "" { // the table is too wide for DuckDB, so the bytes must be the same
+		r.fingerprint, err = digest(r.out)
+		return err
+	}
 	r.fingerprint, err = output(command(context.Background(), c, duckdb(sql)))
 	return err
+}
+
+func digest(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	sum := sha256.New()
+	_, err = io.Copy(sum, file)
+	return hex.EncodeToString(sum.Sum(nil)), errors.Join(err, file.Close())
 }
 
 func (r *result) run(ctx context.Context, c config) error {

@@ -58,6 +58,9 @@ func duckdbTable(path string) string {
 }
 
 func duckdbCommand(w workload, out string) []string {
+	if w.sql == "" {
+		return nil
+	}
 	var tables []string
 	for i, input := range w.inputs {
 		tables = append(tables, fmt.Sprintf("%c as (from %s)", 'a'+i, duckdbTable(input)))

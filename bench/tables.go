@@ -22,6 +22,7 @@ func tables() map[string]func(table, int) {
 		"quotes":          func(t table, n int) { writeTicks(t, n, "symbol,quoted,price") },
 		"lefts":           func(t table, n int) { writeLabelled(t, n/500, "a") },
 		"rights":          func(t table, n int) { writeLabelled(t, n/2000, "b") },
+		"matrix":          writeMatrix,
 		"medium":          writeMedium,
 		"events":          func(t table, n int) { writeEvents(t, n, textKey, 0) },
 		"accounts":        func(t table, n int) { writeAccounts(t, n, textKey, 0) },
@@ -174,5 +175,22 @@ func writeLabelled(t table, rows int, name string) {
 	t.rowf("%s,%[1]s_label", name)
 	for i := range rows {
 		t.rowf("%d,%s-%d", random.IntN(1_000_000), words[random.IntN(len(words))], i)
+	}
+}
+
+// writeMatrix writes a name and 999 numbers of up to six digits in each row.
+func writeMatrix(t table, n int) {
+	random, cells := seeded("matrix"), make([]string, 1000)
+	for c := range cells {
+		cells[c] = "c" + strconv.Itoa(c)
+	}
+	cells[0] = "id"
+	t.rowf("%s", strings.Join(cells, ","))
+	for row := range n / 500 {
+		for c := range cells {
+			cells[c] = strconv.Itoa(random.IntN(1e6))
+		}
+		cells[0] = "r" + strconv.Itoa(row)
+		t.rowf("%s", strings.Join(cells, ","))
 	}
 }

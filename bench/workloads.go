@@ -16,11 +16,13 @@ type workload struct {
 	baseline []string // if set, Tenon's arguments for its only peer
 
 	tenon  []string
-	sql    string // a query over the inputs, which are the tables a, b, ...
+	sql    string // a query over the inputs, which are the tables a, b, ...; empty if DuckDB cannot do the job
 	polars string // an expression over the inputs, which are the lazy frames a, b, ...
 	// qsv is nil where it cannot do the job. qsvExtra is a column of its output that the others do not have.
 	qsv      []string
 	qsvExtra string
+	// rounded is a column of float sums, whose last bits may differ.
+	rounded string
 }
 
 func equalJoin(name, left, right, how, key string) workload {
@@ -39,11 +41,33 @@ func equalJoin(name, left, right, how, key string) workload {
 	return w
 }
 
+func grouping(name string, keys ...string) workload {
+	list := strings.Join(keys, ",")
+	return workload{
+		name: name, inputs: []string{"x.parquet"}, format: "parquet", rounded: "s",
+		tenon:  []string{"group", "x.parquet", "--by", list, "--agg", "sum(v1) as s, count(*) as n"},
+		sql:    fmt.Sprintf("select %s, sum(v1) as s, count(*) as n from a group by all", list),
+		polars: fmt.Sprintf("a.group_by(%q.split(',')).agg(s=pl.col('v1').sum(), n=pl.len())", list),
+	}
+}
+
 func workloads() []workload {
 	big := equalJoin("csv-big", "x.csv", "big.csv", "inner", "id3")
 	sort := workload{
 		name: "sort", inputs: []string{"x.parquet"}, format: "parquet", ordered: true,
 		tenon: []string{"sort", "x.parquet", "--by", "v1,id3"}, sql: "from a order by v1, id3", polars: "a.sort('v1', 'id3')",
+	}
+	many := grouping("group-many", "id6", "id1")
+	window := workload{
+		name: "window", inputs: []string{"x.parquet"}, format: "parquet", rounded: "s",
+		tenon:  []string{"window", "x.parquet", "--by", "id2", "--order", "id3", "--rows", "2,0", "--agg", "sum(v1) as s"},
+		sql:    "select *, sum(v1) over (partition by id2 order by id3 rows 2 preceding) as s from a",
+		polars: "a.with_columns(s=pl.col('v1').rolling_sum(3, min_samples=1).over('id2', order_by='id3'))",
+	}
+	transpose := workload{
+		name: "transpose", inputs: []string{"matrix.csv"}, format: "csv", ordered: true,
+		tenon: []string{"transpose", "matrix.csv", "--header", "id"}, qsv: []string{"transpose", "matrix.csv"},
+		polars: "a.collect().transpose(include_header=True, header_name='id', column_names='id').lazy()",
 	}
 	return []workload{
 		equalJoin("csv-lookup", "x.csv", "medium.csv", "inner", "id2"),
@@ -74,8 +98,15 @@ func workloads() []workload {
 				".filter((pl.col('a') + pl.col('b')) % 100 == 0)",
 		},
 		sort,
+		grouping("group-few", "id5"),
+		many,
+		window,
+		transpose,
 		big.with("csv-big-256", "--memory-limit", "256MB").beside(big),
 		sort.with("sort-256", "--memory-limit", "256MB").beside(sort),
+		many.with("group-many-256", "--memory-limit", "256MB").beside(many),
+		window.with("window-256", "--memory-limit", "256MB").beside(window),
+		transpose.with("transpose-64", "--memory-limit", "64MB").beside(transpose),
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -76,8 +77,9 @@ func (f *readFlags) options(base spec.Read, shared bool) (_ spec.Read, err error
 func columnTypes(lists []string, shared bool) (types []spec.ColumnType, err error) {
 	for _, list := range lists {
 		name := ""
-		for _, item := range splitOutsideBrackets(list) {
-			colon := strings.LastIndexByte(item, ':')
+		for _, item := range column.SplitOutside(list, ',') {
+			parts := column.SplitOutside(item, ':')
+			colon := len(item) - len(parts[len(parts)-1]) - 1
 			if colon < 0 { // the comma was part of a name
 				name += item + ","
 				continue
@@ -91,22 +93,6 @@ func columnTypes(lists []string, shared bool) (types []spec.ColumnType, err erro
 		}
 	}
 	return types, nil
-}
-
-// splitOutsideBrackets splits at commas, but not at the one in decimal(12,2).
-func splitOutsideBrackets(list string) (items []string) {
-	depth, start := 0, 0
-	for i, c := range list {
-		switch {
-		case c == '(':
-			depth++
-		case c == ')':
-			depth--
-		case c == ',' && depth <= 0:
-			items, start = append(items, list[start:i]), i+1
-		}
-	}
-	return append(items, list[start:])
 }
 
 func character(flag, text string) (rune, error) {

@@ -22,7 +22,8 @@ type job struct {
 	terminal
 	writing writeFlags
 	running runFlags
-	counts  bool // print the number of rows in place of them
+	parts   *spec.Parts // if the rows go to a folder
+	counts  bool        // print the number of rows in place of them
 
 	shared     *pflag.FlagSet // for writing and running, which any verb of the chain may be given
 	query      spec.Query     // so far
@@ -52,6 +53,8 @@ func (j *job) execute(ctx context.Context, args []string) (command *cobra.Comman
 			return command, j.run(ctx)
 		case j.counts:
 			return command, spec.Errorf(spec.UsageError, "a count is a number and not rows, so no verb can follow it")
+		case j.parts != nil:
+			return command, spec.Errorf(spec.UsageError, "partition writes a folder, so no verb can follow it")
 		case end == len(args)-1:
 			return command, spec.Errorf(spec.UsageError, "a verb must follow \"then\"")
 		}
@@ -135,7 +138,9 @@ func (j *job) output() (*spec.Output, error) {
 	case j.counts:
 		return nil, nil
 	case j.writing.path != "" && j.writing.path != standardStream:
-		return &spec.Output{Path: j.writing.path, Options: options}, nil
+		return &spec.Output{Path: j.writing.path, Options: options, Parts: j.parts}, nil
+	case j.parts != nil:
+		return nil, spec.Errorf(spec.UsageError, "partition writes a folder").Hintf("name it with -o")
 	case j.running.analyze:
 		return &spec.Output{Path: "standard output", Writer: io.Discard, Options: options}, nil
 	}

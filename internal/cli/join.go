@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -155,7 +156,7 @@ func (f *joinFlags) keys() ([]spec.Key, error) {
 	case len(f.on) > 0:
 		left, right = f.on, f.on
 	}
-	types := splitOutsideBrackets(f.keyTypes)
+	types := column.SplitOutside(f.keyTypes, ',')
 	if len(types) > 1 && len(types) != len(left) {
 		return nil, spec.Errorf(spec.UsageError, "--key-type lists %d types for %s", len(types), spec.Count(int64(len(left)), "key"))
 	}

@@ -69,8 +69,8 @@ func (t terminal) say(format string, args ...any) {
 func (j *job) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "tenon",
-		Short: "Join and convert tables in CSV, TSV and Parquet files",
-		Long: "Tenon joins and converts tables in CSV, TSV and Parquet files. Cells that are only carried along never change,\n" +
+		Short: "Join, reshape and convert tables in CSV, TSV and Parquet files",
+		Long: "Tenon joins, reshapes and converts tables in CSV, TSV and Parquet files. Cells that are only carried along never change,\n" +
 			"rows keep their order, and an output file appears whole or not at all.\n" +
 			"Verbs chain with \"then\": the rows so far are the next verb's first input.",
 		Example: "  tenon join orders.csv customers.parquet --on customer_id --how left -o out.csv\n" +
@@ -81,7 +81,9 @@ func (j *job) rootCommand() *cobra.Command {
 	}
 	root.SetOut(j.out)
 	root.SetErr(j.err)
-	root.AddCommand(j.joinCommand(), j.crossCommand(), j.filterCommand(), j.selectCommand(), j.sortCommand(),
+	root.AddCommand(j.joinCommand(), j.crossCommand(), j.filterCommand(), j.selectCommand(), j.sortCommand(), j.mergeCommand(),
+		j.groupCommand(), j.windowCommand(), j.fillCommand(), j.dedupCommand(), j.sampleCommand(), j.transposeCommand(), j.pivotCommand(),
+		j.unpivotCommand(), j.explodeCommand(), j.partitionCommand(),
 		j.convertCommand(), j.schemaCommand(), j.countCommand(), j.headCommand())
 	return root
 }

@@ -26,6 +26,14 @@ func (j *job) tableCommand(command *cobra.Command, verb func(spec.Query) (spec.Q
 	})
 }
 
+// verbCommand is tableCommand for a verb that its flags fill in, but for its input.
+func (j *job) verbCommand(command *cobra.Command, verb spec.Query, input *spec.Query) *cobra.Command {
+	return j.tableCommand(command, func(table spec.Query) (spec.Query, error) {
+		*input = table
+		return verb, nil
+	})
+}
+
 func (j *job) convertCommand() *cobra.Command {
 	return j.tableCommand(&cobra.Command{
 		Use:   "convert INPUT...",
@@ -57,6 +65,20 @@ func (j *job) headCommand() *cobra.Command {
 	command := &cobra.Command{Use: "head INPUT...", Short: "Show the first rows", Example: "  tenon head orders.parquet --rows 3"}
 	rows := command.Flags().Int64P("rows", "n", 10, "take `N` rows")
 	return j.tableCommand(command, func(input spec.Query) (spec.Query, error) { return &spec.Head{Input: input, Rows: *rows}, nil })
+}
+
+func (j *job) sampleCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "sample INPUT...",
+		Short:   "Draw rows at random",
+		Long:    "Draw rows at random, and give them in input order. The same --seed draws the same rows.",
+		Example: "  tenon sample orders.parquet --rows 1000 --seed 7",
+	}
+	var sample spec.Sample
+	command.Flags().Int64VarP(&sample.Rows, "rows", "n", 10, "draw `N` rows")
+	command.Flags().Uint64Var(&sample.Seed, "seed", 0, "the `NUMBER` that decides which; each gives another sample (default 0)")
+	command.Flags().BoolVar(&sample.Replace, "replace", false, "let a row be drawn more than once")
+	return j.verbCommand(command, &sample, &sample.Input)
 }
 
 func (j *job) filterCommand() *cobra.Command {
@@ -99,14 +121,36 @@ func (j *job) sortCommand() *cobra.Command {
 			"In a text file, numbers come first, by value, and a column that is all times is ordered by time.",
 		Example: "  tenon sort orders.csv --by customer_id,total:desc",
 	}
-	by := command.Flags().StringSlice("by", nil, "the `COLUMNS`, each with an optional :desc and :nulls-first")
-	return j.tableCommand(command, func(input spec.Query) (spec.Query, error) {
-		sort := &spec.Sort{Input: input}
-		for _, text := range *by {
-			sort.Keys = append(sort.Keys, sortKey(text))
-		}
-		return sort, nil
+	by := orderFlag(command, "by", "the `COLUMNS`")
+	return j.tableCommand(command, func(input spec.Query) (spec.Query, error) { return &spec.Sort{Input: input, Keys: by()}, nil })
+}
+
+func (j *job) mergeCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "merge INPUT...",
+		Short: "Merge inputs that are each in order, keeping that order",
+		Long: "Merge inputs that are each sorted by --by, matching columns by name. Rows that tie come in the order of the inputs.\n" +
+			"No input is held, and a row that is out of order is an error.",
+		Example: "  tenon merge monday.csv tuesday.csv --by time",
+	}
+	by := orderFlag(command, "by", "the `COLUMNS` that the inputs are sorted by")
+	var reading readFlags
+	reading.register(command.Flags(), "")
+	return j.complete(command, func(paths []string) (spec.Query, error) {
+		inputs, err := j.inputs(paths, &reading)
+		return &spec.Merge{Inputs: inputs, Keys: by()}, err
 	})
+}
+
+// orderFlag defines a list of sort keys, and returns the way to get them once they have been read.
+func orderFlag(command *cobra.Command, name, usage string) func() []spec.SortKey {
+	texts := command.Flags().StringSlice(name, nil, usage+", each with an optional :desc and :nulls-first")
+	return func() (keys []spec.SortKey) {
+		for _, text := range *texts {
+			keys = append(keys, sortKey(text))
+		}
+		return keys
+	}
 }
 
 func sortKey(text string) (key spec.SortKey) {

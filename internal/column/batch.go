@@ -26,10 +26,13 @@ func (s Schema) Select(positions []int) Schema {
 }
 
 // Positions returns the position of every column, in order.
-func (s Schema) Positions() []int {
-	positions := make([]int, len(s))
+func (s Schema) Positions() []int { return Positions(0, len(s)) }
+
+// Positions returns the numbers from up to to.
+func Positions(from, to int) []int {
+	positions := make([]int, to-from)
 	for i := range positions {
-		positions[i] = i
+		positions[i] = from + i
 	}
 	return positions
 }
@@ -59,4 +62,22 @@ func (b *Batch) Locate(row int) Place {
 		return Place{}
 	}
 	return b.Origin.Locate(row)
+}
+
+// Slice returns the rows from up to to, which share b's values and have no origin.
+func (b *Batch) Slice(from, to int) *Batch {
+	part := &Batch{Len: to - from, Columns: make([]*Vector, len(b.Columns))}
+	for i, v := range b.Columns {
+		part.Columns[i] = v.Slice(from, to)
+	}
+	return part
+}
+
+// Pick returns the vectors at the given positions, in the memory of dst.
+func Pick(dst, vectors []*Vector, positions []int) []*Vector {
+	dst = dst[:0]
+	for _, position := range positions {
+		dst = append(dst, vectors[position])
+	}
+	return dst
 }

@@ -69,3 +69,18 @@ func (b Bitmap) Zeros(n int) iter.Seq[int] {
 		}
 	}
 }
+
+// Slice returns the bits from up to to, in b's memory if they start on a word.
+func (b Bitmap) Slice(from, to int) Bitmap {
+	words, shift := BitmapWords(to-from), from%64
+	if b = b[from/64:]; shift == 0 {
+		return b[:words]
+	}
+	part := make(Bitmap, words)
+	for w := range part {
+		if part[w] = b[w] >> shift; w+1 < len(b) {
+			part[w] |= b[w+1] << (64 - shift)
+		}
+	}
+	return part
+}

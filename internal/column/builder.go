@@ -132,3 +132,13 @@ func (b *Builder) SetInt(i int, value int64) {
 		Values[int64](v)[i] = value
 	}
 }
+
+// TextVector returns a new vector of text.
+func TextVector(values []string) *Vector {
+	var b Builder
+	b.Start(Of(String), len(values))
+	for i, value := range values {
+		b.SetBytes(i, []byte(value))
+	}
+	return b.Finish()
+}

@@ -22,6 +22,8 @@ type Caster struct {
 	To Type
 	// RefusePadded rejects a number such as 007, which may be a code.
 	RefusePadded bool
+	// Exact rejects a number that a float64 does not print back, where the nearest would otherwise do.
+	Exact bool
 	// NullOnFailure gives null for a cell that does not convert to a type that is not text.
 	NullOnFailure bool
 
@@ -31,7 +33,7 @@ type Caster struct {
 	number  Number
 }
 
-// Cast converts src, which is not nested. Empty text becomes null in a type that is not text. A failure is a *CellError.
+// Cast converts src. Empty text becomes null in a type that is not text. A failure is a *CellError.
 func (c *Caster) Cast(src *Vector) (*Vector, error) {
 	from := src.Type.Kind
 	switch {
@@ -41,6 +43,8 @@ func (c *Caster) Cast(src *Vector) (*Vector, error) {
 		return c.out.Nulls(c.To, src.Len), nil
 	case c.To.Kind.HasViews():
 		return c.castToBytes(src)
+	case c.To.Kind.IsNested():
+		return c.castToNested(src)
 	}
 	dst := c.out.Start(c.To, src.Len)
 	for i := range src.Len {
@@ -70,6 +74,33 @@ func appendExactText(dst []byte, v *Vector, i int, to Type) []byte {
 	}
 	return AppendText(dst, v, i)
 }
+
+// castToNested can only declare the text within src to be typed or untyped.
+func (c *Caster) castToNested(src *Vector) (*Vector, error) {
+	if src.Type.Declared().Equal(c.To.Declared()) {
+		return relabelled(src, c.To), nil
+	}
+	for i := 0; i < src.Len && !c.NullOnFailure; i++ {
+		if !src.IsNull(i) {
+			return nil, &CellError{i, string(AppendText(nil, src, i)), "does not convert to " + c.To.String()}
+		}
+	}
+	return c.out.Nulls(c.To, src.Len), nil
+}
+
+func relabelled(src *Vector, t Type) *Vector {
+	dst := *src
+	if dst.Type, dst.Children = t, nil; src.Dict != nil {
+		dst.Dict = relabelled(src.Dict, t)
+	}
+	for i, child := range src.Children {
+		dst.Children = append(dst.Children, relabelled(child, t.Fields[i].Type))
+	}
+	return &dst
+}
+
+// IsUTF8 reports whether every value of a flat text vector is UTF-8.
+func IsUTF8(v *Vector) bool { return firstInvalidUTF8(v) < 0 }
 
 func (c *Caster) castToBytes(src *Vector) (*Vector, error) {
 	dst := &c.renamed
@@ -111,6 +142,10 @@ func (c *Caster) parse(dst *Vector, i int, text []byte) (problem string) {
 		return c.parseNumber(dst, i, text)
 	case kind.IsMoment() || kind == Time:
 		return c.parseTemporal(i, text)
+	case kind == Duration:
+		if length, isLength := ParseInterval(string(text)); isLength {
+			Values[int64](dst)[i], ok = length.Ticks(c.To.Unit)
+		}
 	case kind == Bool:
 		dst.Data[i], ok = ParseBool(text)
 		if len(text) == 1 && text[0]-'0' <= 1 {
@@ -150,6 +185,7 @@ func (c *Caster) parseNumber(dst *Vector, i int, text []byte) (problem string) {
 		var value float64
 		value, fits = c.number.float(text, 8*kind.Width())
 		setFloat(dst, i, value)
+		fits = fits && (!c.Exact || c.number.Integral || c.number.survivesFloat(text))
 	case kind == Decimal:
 		Values[Int128](dst)[i], fits = c.number.Scaled(int(c.To.Precision), int(c.To.Scale))
 	default:
@@ -188,7 +224,7 @@ func (c *Caster) parseTemporal(i int, text []byte) (problem string) {
 		if m, ok = parseClock(text); !ok {
 			return "is not a time like 15:04:05"
 		}
-		m.Seconds = (m.Seconds + secondsPerDay) % secondsPerDay
+		m.Seconds = (m.Seconds + SecondsPerDay) % SecondsPerDay
 	} else if m, ok = ParseMoment(text); !ok {
 		return "is not a date like 2024-02-29 or a timestamp like 2024-02-29T15:04:05"
 	}
@@ -198,7 +234,7 @@ func (c *Caster) parseTemporal(i int, text []byte) (problem string) {
 	case !m.Zoned && c.To.Zoned:
 		return "has no time zone, and " + c.To.String() + " needs one"
 	}
-	value, fits := m.Seconds/secondsPerDay, m.Seconds%secondsPerDay == 0 && m.Nanos == 0
+	value, fits := m.Seconds/SecondsPerDay, m.Seconds%SecondsPerDay == 0 && m.Nanos == 0
 	if c.To.Kind != Date {
 		value, fits = m.Ticks(c.To.Unit)
 	}

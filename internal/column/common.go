@@ -1,6 +1,6 @@
 package column
 
-// Common returns the plainest type that holds every value of two flat types. Where no typed one does, that is Text.
+// Common returns the plainest type that holds every value of two types. Where no typed one does, that is Text.
 func Common(a, b Type) Type {
 	if a.Kind > b.Kind {
 		a, b = b, a
@@ -8,6 +8,9 @@ func Common(a, b Type) Type {
 	switch {
 	case a.Equal(b), a.Kind == Null:
 		return b
+	case b.Kind.IsNested() && a.Declared().Equal(b.Declared()):
+		return b.Declared()
+	case b.Kind.IsNested():
 	case a.Kind.HasViews():
 		return Of(b.Kind)
 	case b.Kind == String || b.Kind == Binary:

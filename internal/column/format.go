@@ -6,8 +6,8 @@ import (
 	"strconv"
 )
 
-// AppendText appends the text of row i of a vector that is not nested. A null has none.
-// The text of a value parses back to that value.
+// AppendText appends the text of row i of a vector. A null has none, and that of a nested value is JSON.
+// The text of a flat value parses back to that value.
 func AppendText(dst []byte, v *Vector, i int) []byte {
 	if v.IsNull(i) {
 		return dst
@@ -28,6 +28,10 @@ func AppendText(dst []byte, v *Vector, i int) []byte {
 		return MomentAt(v, i).AppendText(dst)
 	case Time:
 		return MomentAt(v, i).AppendClock(dst)
+	case Duration:
+		return IntervalAt(v, i).AppendText(dst)
+	case List, Struct, Map:
+		return AppendJSON(dst, v, i)
 	case UUID:
 		id := v.Data[16*i:]
 		for _, part := range [...][]byte{id[:4], id[4:6], id[6:8], id[8:10]} {
@@ -56,7 +60,7 @@ func AppendFloat(dst []byte, value float64, size int) []byte {
 	return dst
 }
 
-// Format returns the text of every row of src, which is not nested, as a flat vector of type t.
+// Format returns the text of every row of src, as a flat vector of type t.
 func (b *Builder) Format(src *Vector, t Type) *Vector {
 	b.Start(t, src.Len)
 	for i := range src.Len {

@@ -1,6 +1,7 @@
 package column
 
 import (
+	"math/big"
 	"math/bits"
 	"strconv"
 )
@@ -28,7 +29,8 @@ func (x Int128) Int64() (int64, bool) { return int64(x.Lo), x.Hi == int64(x.Lo)>
 // Less reports whether x < y.
 func (x Int128) Less(y Int128) bool { return x.Hi < y.Hi || x.Hi == y.Hi && x.Lo < y.Lo }
 
-func (x Int128) negated() Int128 {
+// Negated returns -x.
+func (x Int128) Negated() Int128 {
 	lo, borrow := bits.Sub64(0, x.Lo, 0)
 	return Int128{lo, -x.Hi - int64(borrow)}
 }
@@ -42,7 +44,7 @@ func (x Int128) withDigit(digit byte) Int128 {
 // AppendDecimal appends x with a point before its last scale digits.
 func (x Int128) AppendDecimal(dst []byte, scale int) []byte {
 	if x.Hi < 0 {
-		dst, x = append(dst, '-'), x.negated()
+		dst, x = append(dst, '-'), x.Negated()
 	}
 	var space [40]byte
 	digits := space[:0]
@@ -74,4 +76,22 @@ func appendPadded(dst []byte, value uint64, width int) []byte {
 		dst = append(dst, '0')
 	}
 	return strconv.AppendUint(dst, value, 10)
+}
+
+// Plus returns x + y, which wraps round.
+func (x Int128) Plus(y Int128) Int128 {
+	lo, carry := bits.Add64(x.Lo, y.Lo, 0)
+	return Int128{lo, x.Hi + y.Hi + int64(carry)}
+}
+
+// Big returns x as a big.Int.
+func (x Int128) Big() *big.Int {
+	value := big.NewInt(x.Hi)
+	return value.Add(value.Lsh(value, 64), new(big.Int).SetUint64(x.Lo))
+}
+
+// Int128OfBig returns the low 128 bits of value.
+func Int128OfBig(value *big.Int) Int128 {
+	word := new(big.Int).SetUint64(1<<64 - 1)
+	return Int128{new(big.Int).And(value, word).Uint64(), int64(word.And(word, new(big.Int).Rsh(value, 64)).Uint64())}
 }

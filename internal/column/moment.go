@@ -5,7 +5,8 @@ import (
 	"time"
 )
 
-const secondsPerDay = 24 * 60 * 60
+// SecondsPerDay is the same for every day, since leap seconds are not counted.
+const SecondsPerDay = 24 * 60 * 60
 
 // Moment is a date or a timestamp, free of any unit.
 type Moment struct {
@@ -18,7 +19,7 @@ type Moment struct {
 // MomentAt returns row i of a flat vector of dates, times or timestamps. A time falls on the first day of 1970.
 func MomentAt(v *Vector, i int) Moment {
 	if v.Type.Kind == Date {
-		return Moment{Seconds: v.Int(i) * secondsPerDay}
+		return Moment{Seconds: v.Int(i) * SecondsPerDay}
 	}
 	ticks, perSecond := v.Int(i), v.Type.Unit.PerSecond()
 	seconds, rest := ticks/perSecond, ticks%perSecond
@@ -134,7 +135,7 @@ func (m Moment) AppendText(dst []byte) []byte {
 	if !m.HasClock {
 		return dst
 	}
-	m.Seconds = (m.Seconds%secondsPerDay + secondsPerDay) % secondsPerDay
+	m.Seconds = (m.Seconds%SecondsPerDay + SecondsPerDay) % SecondsPerDay
 	return m.AppendClock(append(dst, 'T'))
 }
 

@@ -151,7 +151,7 @@ func (n *Number) Scaled(precision, scale int) (Int128, bool) {
 		x = x.withDigit(0)
 	}
 	if n.negative {
-		x = x.negated()
+		x = x.Negated()
 	}
 	return x, true
 }
@@ -260,3 +260,25 @@ func NonFinite(text []byte) (float64, bool) {
 
 // asString lends text to a function that does not keep it.
 func asString(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
+
+// PlainDecimal reads the usual spelling of a number: a minus sign or none, and up to 18 digits with one point or none.
+func PlainDecimal(text []byte) (digits int64, places int, ok bool) {
+	negative := len(text) > 1 && text[0] == '-'
+	if negative {
+		text = text[1:]
+	}
+	point := -1
+	for i, c := range text {
+		if c-'0' <= 9 {
+			digits = digits*10 + int64(c-'0')
+		} else if c != '.' || point >= 0 {
+			return 0, 0, false
+		} else {
+			point, places = i, len(text)-1-i
+		}
+	}
+	if negative {
+		digits = -digits
+	}
+	return digits, places, len(text) > 0 && len(text) <= 18 && (point < 0 || len(text) > 1)
+}

@@ -24,6 +24,7 @@ const (
 	Date
 	Time
 	Timestamp
+	Duration
 	UUID
 	Text
 	String
@@ -33,7 +34,7 @@ const (
 	Map
 )
 
-// Unit is the resolution of a time or timestamp, as the number of digits after the second.
+// Unit is the resolution of a time, timestamp or duration, as the number of digits after the second.
 type Unit uint8
 
 // The units.
@@ -54,7 +55,7 @@ type Type struct {
 	Kind      Kind
 	Precision uint8   // Decimal: digits in all
 	Scale     uint8   // Decimal: digits after the point
-	Unit      Unit    // Time, Timestamp
+	Unit      Unit    // Time, Timestamp, Duration
 	Zoned     bool    // Time, Timestamp: the value is in UTC, not on a wall clock
 	Size      int32   // Binary: the length of every value, or 0 if lengths vary
 	Fields    []Field // List: the element. Struct: the members. Map: one struct of key and value
@@ -78,7 +79,7 @@ func (t Type) Equal(u Type) bool {
 
 var widths = [...]uint8{
 	Null: 1, Bool: 1, Int8: 1, Int16: 2, Int32: 4, Int64: 8, Uint8: 1, Uint16: 2, Uint32: 4, Uint64: 8,
-	Float32: 4, Float64: 8, Decimal: 16, Date: 4, Time: 8, Timestamp: 8, UUID: 16,
+	Float32: 4, Float64: 8, Decimal: 16, Date: 4, Time: 8, Timestamp: 8, Duration: 8, UUID: 16,
 	Text: 16, String: 16, Binary: 16, List: 8, Struct: 0, Map: 8,
 }
 

@@ -10,7 +10,7 @@ import (
 var kindNames = [...]string{
 	Null: "null", Bool: "bool", Int8: "int8", Int16: "int16", Int32: "int32", Int64: "int64",
 	Uint8: "uint8", Uint16: "uint16", Uint32: "uint32", Uint64: "uint64", Float32: "float32", Float64: "float64",
-	Decimal: "decimal", Date: "date", Time: "time", Timestamp: "timestamp", UUID: "uuid",
+	Decimal: "decimal", Date: "date", Time: "time", Timestamp: "timestamp", Duration: "duration", UUID: "uuid",
 	Text: "text", String: "text", Binary: "binary", List: "list", Struct: "struct", Map: "map",
 }
 
@@ -21,21 +21,19 @@ var kindAliases = map[string]Kind{
 
 var unitNames = map[Unit]string{Milli: "ms", Micro: "us", Nano: "ns"}
 
-// String returns the type's name. ParseType reads the names of flat types back.
+// String returns the type's name. ParseType reads it back.
 func (t Type) String() string {
 	var parameters []string
 	switch {
 	case t.Kind == Decimal:
 		parameters = []string{strconv.Itoa(int(t.Precision)), strconv.Itoa(int(t.Scale))}
-	case t.Kind == Time || t.Kind == Timestamp:
+	case t.Kind == Time || t.Kind == Timestamp || t.Kind == Duration:
 		parameters = []string{unitNames[t.Unit]}
 		if t.Zoned {
 			parameters = append(parameters, "utc")
 		}
 	case t.Kind.IsNested():
-		for _, field := range t.Fields {
-			parameters = append(parameters, field.Name+":"+field.Type.String())
-		}
+		parameters = t.nestedParameters()
 	}
 	if parameters == nil {
 		return kindNames[t.Kind]
@@ -43,15 +41,22 @@ func (t Type) String() string {
 	return kindNames[t.Kind] + "(" + strings.Join(parameters, ",") + ")"
 }
 
-// ParseType reads the name of a flat type, such as "int64", "decimal(12,2)" or "timestamp(ms,utc)".
-func ParseType(text string) (Type, error) {
+// ParseType reads the name of a type, such as "int64", "decimal(12,2)", "timestamp(ms,utc)" or "list(struct(id:int64))".
+func ParseType(text string) (Type, error) { return parseType(text, 0) }
+
+func parseType(text string, depth int) (Type, error) {
+	outer, inner, _ := strings.Cut(strings.TrimSpace(text), "(")
+	if nested := slices.Index(kindNames[List:], strings.ToLower(strings.TrimSpace(outer))); nested >= 0 && strings.HasSuffix(inner, ")") {
+		return parseNested(List+Kind(nested), inner[:len(inner)-1], depth)
+	}
 	name, rest, hasParameters := strings.Cut(strings.ToLower(strings.ReplaceAll(text, " ", "")), "(")
 	kind, ok := kindAliases[name]
 	if !ok {
 		index := slices.Index(kindNames[:List], name)
 		if index <= int(Null) {
 			return Type{}, fmt.Errorf("%q is not a type; the types are text, bool, int8 to int64, uint8 to uint64, "+
-				"float32, float64, decimal(P,S), date, time, timestamp, timestamp(utc), uuid and binary", text)
+				"float32, float64, decimal(P,S), date, time, timestamp, timestamp(utc), duration, uuid, binary, "+
+				"list(T), struct(name:T) and map(K,V)", text)
 		}
 		kind = Kind(index)
 	}
@@ -65,7 +70,7 @@ func ParseType(text string) (Type, error) {
 	switch {
 	case kind == Decimal:
 		return decimalType(text, parameters)
-	case kind == Time || kind == Timestamp:
+	case kind == Time || kind == Timestamp || kind == Duration:
 		return clockType(text, kind, parameters)
 	case hasParameters:
 		return Type{}, fmt.Errorf("type %q takes nothing in brackets", name)
@@ -99,7 +104,9 @@ func clockType(text string, kind Kind, parameters []string) (Type, error) {
 		case "ns":
 			t.Unit = Nano
 		case "utc":
-			t.Zoned = true
+			if t.Zoned = true; kind == Duration {
+				return Type{}, fmt.Errorf("type %q cannot have a zone", text)
+			}
 		default:
 			return Type{}, fmt.Errorf("type %q may have only ms, us or ns, and utc, in its brackets", text)
 		}

@@ -117,3 +117,33 @@ func Resize[S ~[]T, T any](s S, n int) S {
 	}
 	return s[:n]
 }
+
+// Slice returns the rows from up to to, which share v's values.
+func (v *Vector) Slice(from, to int) *Vector {
+	if from == 0 && to == v.Len {
+		return v
+	}
+	part := *v
+	if part.Len, part.Data = to-from, v.Data[from*v.Width():to*v.Width()]; v.Valid != nil {
+		part.Valid = v.Valid.Slice(from, to)
+	}
+	if v.Type.Kind == Struct {
+		part.Children = make([]*Vector, len(v.Children))
+		for i, member := range v.Children {
+			part.Children[i] = member.Slice(from, to)
+		}
+	}
+	return &part
+}
+
+// Size returns the bytes that v keeps in use, apart from its dictionary.
+func (v *Vector) Size() int {
+	size := len(v.Data) + 8*len(v.Valid)
+	for _, buffer := range v.Buffers {
+		size += len(buffer)
+	}
+	for _, child := range v.Children {
+		size += child.Size()
+	}
+	return size
+}

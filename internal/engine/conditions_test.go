@@ -134,7 +134,7 @@ func (c pairJoin) check(t *rapid.T, matches func(l, r []cell) bool) {
 		if rapid.Bool().Draw(t, "unmatched") {
 			join.UnmatchedRight = &spec.Output{Writer: &unmatched, Options: spec.Write{NoHeader: true}}
 		}
-		join.Algorithm = rapid.SampledFrom([]spec.Algorithm{"", spec.Hash, spec.Range, spec.Loop}).Draw(t, "algorithm")
+		join.Algorithm = rapid.SampledFrom([]spec.Algorithm{"", spec.HashJoin, spec.RangeJoin, spec.LoopJoin}).Draw(t, "algorithm")
 		got, report, err := tryEncode(drawSettings(t), &spec.Select{Input: &join, Columns: spec.Expression{Text: columns}}, spec.Write{NoHeader: true})
 		if join.Algorithm != "" && err != nil && strings.Contains(err.Error(), "join is not possible") {
 			continue

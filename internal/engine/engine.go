@@ -41,6 +41,17 @@ func New(settings spec.Settings, fs storage.FS) *Engine {
 	return &Engine{settings, memory.NewBudget(settings.MemoryLimit), &storage.Store{FS: fs, TempDir: settings.TempDir}}
 }
 
+// NewEnv returns what one piece of work needs. The caller must close its pool.
+func (e *Engine) NewEnv(ctx context.Context) (exec.Env, error) {
+	if e.settings.Threads < 0 || e.settings.MemoryLimit < 0 {
+		return exec.Env{}, spec.Errorf(spec.UsageError, "the number of threads and the memory limit cannot be negative")
+	}
+	if err := ctx.Err(); err != nil {
+		return exec.Env{}, err
+	}
+	return exec.Env{Pool: memory.NewPool(e.budget), Store: e.store, Settings: e.settings, Spilled: new(atomic.Int64), Skipped: new(atomic.Int64)}, nil
+}
+
 // run is one query from binding to its end.
 type run struct {
 	env  exec.Env
@@ -48,31 +59,32 @@ type run struct {
 	root plan.Node
 }
 
-// with binds a job's query, calls work, and releases everything that either took.
-func (e *Engine) with(ctx context.Context, job spec.Job, work func(run) error) (err error) {
+// with binds a job's query, after prepare if that is not nil, calls work, and releases everything that either took.
+func (e *Engine) with(ctx context.Context, job spec.Job, prepare func(*plan.Plan), work func(run) error) (err error) {
 	defer spec.Recover(&err)
-	if e.settings.Threads < 0 || e.settings.MemoryLimit < 0 {
-		return spec.Errorf(spec.UsageError, "the number of threads and the memory limit cannot be negative")
-	}
-	if err := ctx.Err(); err != nil {
+	var r run
+	if r.env, err = e.NewEnv(ctx); err != nil {
 		return err
 	}
-	r := run{env: exec.Env{Pool: memory.NewPool(e.budget), Store: e.store, Settings: e.settings, Spilled: new(atomic.Int64), Skipped: new(atomic.Int64)}}
 	defer r.env.Pool.Close()
 	r.plan = plan.New(r.env, job.Report != nil)
 	defer r.plan.Close()
+	if prepare != nil {
+		prepare(r.plan)
+	}
 	if r.root, err = r.plan.Bind(ctx, job.Query); err != nil {
 		return err
 	}
 	if err = work(r); err == nil && invariants.Enabled {
+		r.plan.Release()
 		r.env.Pool.AssertIdle()
 	}
 	return err
 }
 
-// Schema returns a query's columns without reading its rows.
+// Schema returns a query's columns. It reads no rows but those that a pivot or a transpose makes columns of.
 func (e *Engine) Schema(ctx context.Context, query spec.Query) (schema column.Schema, err error) {
-	err = e.with(ctx, spec.Job{Query: query}, func(r run) error {
+	err = e.with(ctx, spec.Job{Query: query}, nil, func(r run) error {
 		schema = r.root.Schema()
 		return nil
 	})
@@ -81,7 +93,7 @@ func (e *Engine) Schema(ctx context.Context, query spec.Query) (schema column.Sc
 
 // Explain returns a query's plan without running it.
 func (e *Engine) Explain(ctx context.Context, query spec.Query) (text string, err error) {
-	err = e.with(ctx, spec.Job{Query: query}, func(r run) error {
+	err = e.with(ctx, spec.Job{Query: query}, func(p *plan.Plan) { p.OnlyShow(query) }, func(r run) error {
 		text = plan.Explain(r.root)
 		return nil
 	})
@@ -90,7 +102,7 @@ func (e *Engine) Explain(ctx context.Context, query spec.Query) (text string, er
 
 // Run does a job. Its files appear only if all of it succeeds.
 func (e *Engine) Run(ctx context.Context, job spec.Job) (report spec.Report, err error) {
-	err = e.with(ctx, job, func(r run) (err error) {
+	err = e.with(ctx, job, func(p *plan.Plan) { p.Aim(job.Query, job.Output) }, func(r run) (err error) {
 		var out *plan.Output
 		var columns []int
 		if job.Output != nil {
@@ -128,13 +140,10 @@ func (e *Engine) Run(ctx context.Context, job spec.Job) (report spec.Report, err
 func (e *Engine) Deliver(
 	ctx context.Context, query spec.Query, receive func(column.Schema, *column.Batch) error,
 ) (schema column.Schema, report spec.Report, err error) {
-	err = e.with(ctx, spec.Job{Query: query}, func(r run) (err error) {
+	err = e.with(ctx, spec.Job{Query: query}, nil, func(r run) (err error) {
 		schema = r.root.Schema()
-		var sink exec.Sink = exec.NewDeliver(r.env, func(batch *column.Batch) error { return receive(schema, batch) })
-		report, err = r.execute(ctx, schema.Positions(), func() (first exec.Sink) {
-			first, sink = sink, nil
-			return first
-		})
+		sink := exec.NewDeliver(r.env, func(batch *column.Batch) error { return receive(schema, batch) })
+		report, err = r.execute(ctx, schema.Positions(), plan.Once(sink))
 		if err != nil {
 			return err
 		}

@@ -141,7 +141,7 @@ func TestJoinsAgreeWithTheModel(t *testing.T) {
 		for range 3 {
 			settings := drawSettings(t)
 			join := c.query(t, settings)
-			join.Algorithm = rapid.SampledFrom([]spec.Algorithm{"", spec.Loop}).Draw(t, "algorithm")
+			join.Algorithm = rapid.SampledFrom([]spec.Algorithm{"", spec.LoopJoin}).Draw(t, "algorithm")
 			var lost [2]strings.Builder
 			withFiles := rapid.Bool().Draw(t, "unmatched")
 			if withFiles {

@@ -142,9 +142,9 @@ func TestDeclaredOrderIsMergedAndSkipped(t *testing.T) {
 				Algorithm: algorithm,
 			}
 		}
-		got, report, err := tryEncode(drawSettings(t), join(spec.Merge), spec.Write{})
+		got, report, err := tryEncode(drawSettings(t), join(spec.MergeJoin), spec.Write{})
 		equal(t, "error", err, nil)
-		equal(t, "rows", got, encode(t, spec.Settings{}, join(spec.Hash), spec.Write{}))
+		equal(t, "rows", got, encode(t, spec.Settings{}, join(spec.HashJoin), spec.Write{}))
 		equal(t, "skipped", report.Joins[0].Partial, kind != spec.Full)
 	})
 }

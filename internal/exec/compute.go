@@ -66,7 +66,7 @@ func (f *filterer) Push(ctx context.Context, batch *column.Batch) (err error) {
 	if f.rows, err = f.evaluator.Select(f.rows, batch); err != nil || len(f.rows) == 0 {
 		return err
 	}
-	f.kept = column.Batch{Len: batch.Len, Columns: pick(f.kept.Columns, batch.Columns, f.keep), Origin: batch.Origin}
+	f.kept = column.Batch{Len: batch.Len, Columns: column.Pick(f.kept.Columns, batch.Columns, f.keep), Origin: batch.Origin}
 	if len(f.rows) == batch.Len {
 		return f.Consumer.Push(ctx, &f.kept)
 	}

@@ -182,7 +182,7 @@ func (p *prober) Push(ctx context.Context, batch *column.Batch) (err error) {
 			return err
 		}
 	}
-	p.keys = pick(p.keys, batch.Columns, j.Probe.Keys)
+	p.keys = column.Pick(p.keys, batch.Columns, j.Probe.Keys)
 	leaders, empty, err := p.finder.Find(p.keys)
 	if err != nil {
 		return j.Probe.keyError(batch, err)

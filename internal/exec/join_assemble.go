@@ -103,6 +103,9 @@ func (a *assembler) column(c *JoinColumn, s *columnScratch) (*column.Vector, err
 	if err != nil || !hasBuild {
 		return probe, err
 	}
+	if c.Type.Kind.IsNested() {
+		return gather.Choose(a.rows.matched, build, probe), nil
+	}
 	merged := s.chosen.StartCopy(gather.Flatten(&s.flatProbe, probe))
 	a.matched = a.rows.matched.Ones(a.matched, a.rows.len)
 	gather.Overlay(&s.chosen, merged, gather.Flatten(&s.flatBuild, build), a.matched)

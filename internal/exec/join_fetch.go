@@ -25,7 +25,8 @@ func (h *Held) makeDictionaries() error {
 	small := n <= maxDictionaryRows && n*len(h.payload) <= maxDictionaryCells && h.rows.Size() <= maxDictionaryBytes
 	// Dictionaries are outside the budget, so even those that a loop would gain by must be a small share of it.
 	affordable := int64(h.rows.Size()+16*n*len(h.payload)) < h.env.Pool.Limit()/32
-	if n == 0 || !small && (!h.Loops || !affordable) || h.env.Settings.NoDictionaries {
+	if n == 0 || !small && (!h.Loops || !affordable) || h.env.Settings.NoDictionaries ||
+		slices.ContainsFunc(h.side.Schema.Select(h.payload), func(f column.Field) bool { return f.Type.Kind.IsNested() }) {
 		return nil
 	}
 	all := column.Batch{Len: n, Columns: h.rows.Unpacker().Unpack(gather.Range(nil, 0, n), nil, len(h.payload))}

@@ -23,15 +23,6 @@ type Side struct {
 	NullsEqual bool
 }
 
-// pick returns the vectors at the given positions, in the memory of dst.
-func pick(dst, vectors []*column.Vector, positions []int) []*column.Vector {
-	dst = dst[:0]
-	for _, position := range positions {
-		dst = append(dst, vectors[position])
-	}
-	return dst
-}
-
 // widestRow returns at least the bytes of long text that any one row has, leaving dictionaries aside.
 func widestRow(columns []*column.Vector) (size int) {
 	for _, v := range columns {
@@ -164,7 +155,7 @@ func (h *holder) Begin() { h.ticket = h.order.ticket() }
 func (h *holder) Close() {}
 
 func (h *holder) Push(ctx context.Context, batch *column.Batch) error {
-	h.picked = pick(h.picked, batch.Columns, h.side.Keys)
+	h.picked = column.Pick(h.picked, batch.Columns, h.side.Keys)
 	keys, err := h.encoder.Encode(h.picked)
 	if err != nil {
 		return h.side.keyError(batch, err)
@@ -173,7 +164,7 @@ func (h *holder) Push(ctx context.Context, batch *column.Batch) error {
 	if h.run.keys, err = h.keeper.Keep(h.run.keys, keys); err != nil {
 		return err
 	}
-	h.picked = pick(h.picked, batch.Columns, h.payload)
+	h.picked = column.Pick(h.picked, batch.Columns, h.payload)
 	h.run.widest = max(h.run.widest, widestRow(h.picked))
 	if h.run.places, err = h.writer.Write(h.run.places, h.picked, batch.Len); err != nil {
 		return err

@@ -43,7 +43,7 @@ func (r *Residual) judge(h *Held) *judge {
 
 // start begins a probe batch. In a loop its columns become dictionaries, so that a cell is parsed once, and not for each pair.
 func (j *judge) start(batch *column.Batch) error {
-	j.probe = column.Batch{Len: batch.Len, Columns: pick(j.probe.Columns, batch.Columns, j.Probe), Origin: batch.Origin}
+	j.probe = column.Batch{Len: batch.Len, Columns: column.Pick(j.probe.Columns, batch.Columns, j.Probe), Origin: batch.Origin}
 	if !j.Loop {
 		return nil
 	}
@@ -95,7 +95,7 @@ func (p *prober) pushByPairs(ctx context.Context, batch *column.Batch, leaders [
 		}
 	}
 	if j.Search != nil {
-		p.points = pick(p.points, batch.Columns, j.Search.Probe)
+		p.points = column.Pick(p.points, batch.Columns, j.Search.Probe)
 	}
 	limit := batchRows(j.Held.env, j.Held.widest+widestRow(batch.Columns))
 	p.buffer.Start(limit, func(pairs *join.Pairs) bool {

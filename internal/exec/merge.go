@@ -9,32 +9,32 @@ import (
 	"github.com/tenon/tenon/internal/format"
 )
 
-// Window is the rows of both sides of a merge join whose keys lie in one range. It can be joined by itself.
-type Window struct{ Build, Probe format.Source }
+// Stretch is the rows of both sides of a merge join whose keys lie in one range. It can be joined by itself.
+type Stretch struct{ Build, Probe format.Source }
 
-// Merge reads two sorted inputs once, side by side, and cuts them into small windows, which workers join in parallel.
-// A window never splits a run of one key.
+// Merge reads two sorted inputs once, side by side, and cuts them into small stretches, which workers join in parallel.
+// A stretch never splits a run of one key.
 type Merge struct {
 	Build, Probe *SortedInput
-	// Sinks get the windows' results, in order. Any may be nil.
+	// Sinks get the stretches' results, in order. Any may be nil.
 	Sinks []Sink
-	// Join joins a window, on the one thread of env, into sinks that stand for Sinks.
-	Join func(ctx context.Context, env Env, w Window, sinks []Sink) error
+	// Join joins a stretch, on the one thread of env, into sinks that stand for Sinks.
+	Join func(ctx context.Context, env Env, w Stretch, sinks []Sink) error
 
-	// Rest joins all the rows that are left, within the memory limit, once a run of one key is too long for a window.
-	Rest func(ctx context.Context, rest Window) error
+	// Rest joins all the rows that are left, within the memory limit, once a run of one key is too long for a stretch.
+	Rest func(ctx context.Context, rest Stretch) error
 
 	overran bool
 	env     Env
-	claimed [2][]span // the latest window's build and probe rows
+	claimed [2][]span // the latest stretch's build and probe rows
 }
 
-// windowBytes keeps a window's index and rows in the cache.
-func windowBytes(env Env) int {
+// stretchBytes keeps a stretch's index and rows in the cache.
+func stretchBytes(env Env) int {
 	return int(min(4*int64(env.Settings.MorselBytes), env.Pool.Limit()/int64(64*env.Settings.Threads)))
 }
 
-func largestWindow(env Env) int {
+func largestStretch(env Env) int {
 	if env.Settings.ForceSpills {
 		return 1 << 10
 	}
@@ -49,20 +49,20 @@ func (m *Merge) Run(ctx context.Context, env Env) error {
 	if err := Run(ctx, env, m, m); err != nil || !m.overran {
 		return err
 	}
-	return m.Rest(ctx, Window{m.Build, m.Probe})
+	return m.Rest(ctx, Stretch{m.Build, m.Probe})
 }
 
-// Reader implements format.Source. A claim leaves its window for the Begin that follows it.
-func (m *Merge) Reader() format.Reader { return windowClaimer{m} }
+// Reader implements format.Source. A claim leaves its stretch for the Begin that follows it.
+func (m *Merge) Reader() format.Reader { return stretchClaimer{m} }
 
-type windowClaimer struct{ *Merge }
+type stretchClaimer struct{ *Merge }
 
-func (windowClaimer) Read(func(*column.Batch) error) error { return nil }
-func (windowClaimer) Close()                               {}
+func (stretchClaimer) Read(func(*column.Batch) error) error { return nil }
+func (stretchClaimer) Close()                               {}
 
 // Claim always takes some rows while any are left: the side that sets the bound has the row that it came from.
-func (m windowClaimer) Claim(ctx context.Context) (_ bool, err error) {
-	inputs, size := [2]*SortedInput{m.Build, m.Probe}, windowBytes(m.env)
+func (m stretchClaimer) Claim(ctx context.Context) (_ bool, err error) {
+	inputs, size := [2]*SortedInput{m.Build, m.Probe}, stretchBytes(m.env)
 	m.claimed = [2][]span{}
 	var bound []byte
 	for side, in := range inputs {
@@ -80,7 +80,7 @@ func (m windowClaimer) Claim(ctx context.Context) (_ bool, err error) {
 		}
 	}
 	for _, in := range inputs {
-		if fits, err := in.fitsThrough(ctx, bound, largestWindow(m.env)); !fits || err != nil {
+		if fits, err := in.fitsThrough(ctx, bound, largestStretch(m.env)); !fits || err != nil {
 			m.overran = true
 			return false, err
 		}
@@ -91,7 +91,7 @@ func (m windowClaimer) Claim(ctx context.Context) (_ bool, err error) {
 
 // Consumer implements Sink.
 func (m *Merge) Consumer() Consumer {
-	w := &windowJoiner{merge: m, sinks: make([]Sink, len(m.Sinks))}
+	w := &stretchJoiner{merge: m, sinks: make([]Sink, len(m.Sinks))}
 	for i, sink := range m.Sinks {
 		if sink != nil {
 			consumer := sink.Consumer()
@@ -101,22 +101,22 @@ func (m *Merge) Consumer() Consumer {
 	return w
 }
 
-type windowJoiner struct {
+type stretchJoiner struct {
 	tee
 	merge *Merge
 	sinks []Sink
 	spans [2][]span
 }
 
-func (w *windowJoiner) Begin() {
+func (w *stretchJoiner) Begin() {
 	w.spans = w.merge.claimed
 	w.tee.Begin()
 }
 
-func (w *windowJoiner) End(ctx context.Context) error {
+func (w *stretchJoiner) End(ctx context.Context) error {
 	env := w.merge.env
-	env.Settings.Threads, env.Settings.NoDictionaries = 1, true // a window's rows are not used often enough to pay for them
-	err := w.merge.Join(ctx, env, Window{spanSource(w.spans[0]), spanSource(w.spans[1])}, w.sinks)
+	env.Settings.Threads, env.Settings.NoDictionaries = 1, true // a stretch's rows are not used often enough to pay for them
+	err := w.merge.Join(ctx, env, Stretch{spanSource(w.spans[0]), spanSource(w.spans[1])}, w.sinks)
 	releaseAll(slices.Concat(w.spans[:]...))
 	if err != nil {
 		return err

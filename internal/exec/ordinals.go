@@ -23,9 +23,40 @@ func countFrom(b *column.Builder, first int64, n int) *column.Vector {
 // can later bring the rows back into their order.
 type Number struct {
 	// First is the least ordinal.
-	First   int64
-	Next    Sink
-	morsels atomic.Int64
+	First int64
+	Next  Sink
+	mutex sync.Mutex
+	rows  []int64 // of each morsel
+}
+
+// Rows returns, once all rows have passed, the function that turns an ordinal into the number of rows before it.
+func (n *Number) Rows() func(ordinal int64) int64 {
+	before := make([]int64, len(n.rows)+1)
+	for i, rows := range n.rows {
+		before[i+1] = before[i] + rows
+	}
+	return func(ordinal int64) int64 { return before[(ordinal-n.First)>>32] + int64(uint32(ordinal)) }
+}
+
+// Renumber returns the stage that turns the ordinals at some positions into row numbers, once all rows have passed n.
+func (n *Number) Renumber(positions []int, next Sink) Sink {
+	rowOf := n.Rows()
+	return &Transform{Next: next, Start: func(push Push) Push {
+		builders, out := make([]column.Builder, len(positions)), column.Batch{}
+		return func(batch *column.Batch) error {
+			out.Len, out.Columns = batch.Len, append(out.Columns[:0], batch.Columns...)
+			for i, position := range positions {
+				v := builders[i].StartCopy(batch.Columns[position])
+				for row, values := 0, column.Values[int64](v); row < v.Len; row++ {
+					if !v.IsNull(row) {
+						values[row] = rowOf(values[row])
+					}
+				}
+				out.Columns[position] = v
+			}
+			return push(&out)
+		}
+	}}
 }
 
 // Consumer implements Sink.
@@ -40,8 +71,17 @@ type numberer struct {
 }
 
 func (n *numberer) Begin() {
-	n.next = n.stage.First + (n.stage.morsels.Add(1)-1)<<32
+	n.stage.mutex.Lock()
+	n.next, n.stage.rows = n.stage.First+int64(len(n.stage.rows))<<32, append(n.stage.rows, 0)
+	n.stage.mutex.Unlock()
 	n.Consumer.Begin()
+}
+
+func (n *numberer) End(ctx context.Context) error {
+	n.stage.mutex.Lock()
+	n.stage.rows[(n.next-n.stage.First)>>32] = int64(uint32(n.next))
+	n.stage.mutex.Unlock()
+	return n.Consumer.End(ctx)
 }
 
 func (n *numberer) Push(ctx context.Context, batch *column.Batch) error {

@@ -13,7 +13,6 @@ import (
 	"github.com/tenon/tenon/internal/kernel/hash"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/kernel/rows"
-	"github.com/tenon/tenon/internal/memory"
 )
 
 // Partitions is the sink that spools a side of a join into parts, by the hash of its keys. Each part keeps its rows' order.
@@ -59,6 +58,20 @@ func NewPartitions(env Env, side *Side, hasher hash.Hasher, n int) *Partitions {
 	return p
 }
 
+// newStatePartitions returns parts for batches whose first column is their key, as binary. They stay in memory if they can.
+func newStatePartitions(env Env, schema column.Schema) *Partitions {
+	// A part of ten million groups then stays in cache. With less memory, each part's block must still be worth writing.
+	const mostParts, leastBlock = 256, 8 << 10
+	n := int(min(max(env.Pool.Limit()/int64(32*leastBlock*env.Settings.Threads), 16), mostParts))
+	if env.Settings.ForceSpills {
+		n = 3
+	}
+	rules, _ := key.Bind(schema[0].Type, schema[0].Type, key.Options{})
+	p := NewPartitions(env, &Side{Schema: schema, Keys: []int{0}, Rules: rules[:1], NullsEqual: true}, hash.New(), n)
+	p.shelf.diskOnly = env.Settings.ForceSpills
+	return p
+}
+
 // Part returns a part, once all rows have come. It is valid until Release.
 func (p *Partitions) Part(i int) Spool {
 	slices.SortStableFunc(p.parts[i], func(a, b spoolBlock) int { return cmp.Compare(a.ticket, b.ticket) })
@@ -73,7 +86,7 @@ func (p *Partitions) Consumer() Consumer {
 	n := len(p.parts)
 	return &partitioner{
 		Partitions: p, encoder: key.NewEncoder(p.side.Rules, p.side.NullsEqual), blocks: make([][]byte, n), counts: make([]census, n),
-		blockBytes: int(min(64<<10, p.env.Pool.Limit()/int64(32*n*p.env.Settings.Threads))),
+		blockBytes: int(min(64<<10, 4<<20/int64(n), p.env.Pool.Limit()/int64(32*n*p.env.Settings.Threads))),
 	}
 }
 
@@ -94,7 +107,7 @@ func (p *partitioner) Begin() { p.ticket = p.tickets.Add(1) }
 func (p *partitioner) Close() {}
 
 func (p *partitioner) Push(ctx context.Context, batch *column.Batch) error {
-	p.picked = pick(p.picked, batch.Columns, p.side.Keys)
+	p.picked = column.Pick(p.picked, batch.Columns, p.side.Keys)
 	keys, err := p.encoder.Encode(p.picked)
 	if err != nil {
 		return p.side.keyError(batch, err)
@@ -183,26 +196,19 @@ func (s Spool) Source(env Env, schema column.Schema, numbered bool) format.Sourc
 		firstRows[i+1] = firstRows[i] + b.rows
 	}
 	return &numberSource{n: len(s), step: morselBlocks, open: func() readNumbers {
-		arena, unpacker := memory.NewArena(env.Pool), rows.NewUnpacker(schema)
-		var places []rows.Place
+		reader := newBlockReader(env, schema)
 		var numbers column.Builder
-		return func(from, to int, push func(*column.Batch) error) error {
-			defer arena.Release()
+		return func(from, to int, push Push) error {
+			defer reader.arena.Release()
 			for i := from; i < to; i++ {
-				block, err := s[i].shelf.get(s[i].shelved, arena)
+				batch, err := reader.read(s[i].shelf, s[i].shelved)
 				if err != nil {
 					return err
 				}
-				places = places[:0]
-				for at := 0; at < s[i].size; at += recordSize(block[at:]) {
-					places = append(places, rows.PlaceOf(0, at+4))
-				}
-				unpacker.SetBlocks([][]byte{block})
-				batch := column.Batch{Len: len(places), Columns: unpacker.UnpackAt(places)}
 				if numbered {
 					batch.Columns = append(slices.Clip(batch.Columns), countFrom(&numbers, int64(firstRows[i]), batch.Len))
 				}
-				if err := push(&batch); err != nil {
+				if err := push(batch); err != nil {
 					return err
 				}
 			}

@@ -15,6 +15,8 @@ const Absent = -1
 type Project struct {
 	Schema column.Schema
 	From   []int // the position of each in the incoming batch, or Absent for nulls
+	// Exact refuses a number that becomes another as a float.
+	Exact bool
 	// Hint says what to do about a cell that does not convert. It may be empty.
 	Hint string
 	Next Sink
@@ -23,6 +25,9 @@ type Project struct {
 // Consumer implements Sink.
 func (p *Project) Consumer() Consumer {
 	c := &projector{Consumer: p.Next.Consumer(), stage: p, converters: make([]converter, len(p.Schema))}
+	for i := range c.converters {
+		c.converters[i].caster.Exact = p.Exact
+	}
 	c.batch.Columns = make([]*column.Vector, len(p.Schema))
 	return c
 }

@@ -41,8 +41,8 @@ func (r *numberReader) Read(push func(*column.Batch) error) error {
 
 func (r *numberReader) Close() {}
 
-// parallel calls work for each number below n, on the run's threads.
-func parallel(ctx context.Context, env Env, n int, work func(int) error) error {
+// Parallel calls work for each number below n, on the run's threads.
+func Parallel(ctx context.Context, env Env, n int, work func(int) error) error {
 	return Run(ctx, env, &numberSource{n: n, step: 1, open: func() readNumbers {
 		return func(i, _ int, _ func(*column.Batch) error) error { return work(i) }
 	}}, new(Count))
@@ -69,4 +69,9 @@ func Batches(batches []*column.Batch, columns []int) format.Source {
 			return nil
 		}
 	}}
+}
+
+// Morsel returns a source of one morsel.
+func Morsel(read func(Push) error) format.Source {
+	return &numberSource{n: 1, step: 1, open: func() readNumbers { return func(_, _ int, push Push) error { return read(push) } }}
 }

@@ -3,6 +3,8 @@ package exec
 import (
 	"sync"
 
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/kernel/rows"
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -40,6 +42,10 @@ func newShelf(env Env) *shelf {
 	return &shelf{env: env, diskOnly: env.Settings.ForceSpills, arena: memory.NewArena(env.Pool)}
 }
 
+// plentiful reports whether rows that could go to a file may stay in memory. The rest of the budget is for the buffers of
+// whatever makes them, and of whatever they later feed.
+func plentiful(env Env) bool { return env.Pool.Room() > env.Pool.Limit()/5*3 }
+
 // put copies a block.
 func (s *shelf) put(block []byte) (shelved, error) {
 	b, err := s.place(len(block))
@@ -57,8 +63,7 @@ func (s *shelf) place(size int) (b shelved, err error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	b.size = size
-	// The rest of the budget is for the buffers of whatever feeds the shelf, and of whatever it later feeds.
-	if s.file == nil && !s.diskOnly && s.env.Pool.Room() > s.env.Pool.Limit()/5*3 {
+	if s.file == nil && !s.diskOnly && plentiful(s.env) {
 		if b.bytes, err = s.arena.Alloc(size + blockPadding); !memory.Refused(err) {
 			return b, err
 		}
@@ -91,4 +96,30 @@ func (s *shelf) release() {
 		_ = s.file.Close() // nothing that it holds is wanted
 		s.file = nil
 	}
+}
+
+// blockReader unpacks blocks of records, each of which comes after its size in four bytes. It serves one goroutine.
+type blockReader struct {
+	arena    *memory.Arena
+	unpacker *rows.Unpacker
+	places   []rows.Place
+}
+
+func newBlockReader(env Env, schema column.Schema) *blockReader {
+	return &blockReader{arena: memory.NewArena(env.Pool), unpacker: rows.NewUnpacker(schema)}
+}
+
+// read returns a block's rows, valid until the next call or the arena's release.
+func (r *blockReader) read(from *shelf, b shelved) (*column.Batch, error) {
+	r.arena.Release()
+	block, err := from.get(b, r.arena)
+	if err != nil {
+		return nil, err
+	}
+	r.places = r.places[:0]
+	for at := 0; at < b.size; at += recordSize(block[at:]) {
+		r.places = append(r.places, rows.PlaceOf(0, at+4))
+	}
+	r.unpacker.SetBlocks([][]byte{block})
+	return &column.Batch{Len: len(r.places), Columns: r.unpacker.UnpackAt(r.places)}, nil
 }

@@ -14,10 +14,7 @@ import (
 )
 
 // SortKey is a column to sort by.
-type SortKey struct {
-	Position int
-	key.Order
-}
+type SortKey = key.SortKey
 
 // Sort is the sink that takes rows in any amount and gives them back sorted, stably.
 //
@@ -77,7 +74,7 @@ func appendOrdinal(dst []byte, columns []*column.Vector, row int) []byte {
 func (s *Sort) currentKeys(dst []SortKey) []SortKey {
 	dst = append(dst[:0], s.keys...)
 	for i := range dst {
-		dst[i].AsMoments = s.schema[dst[i].Position].Type.Kind == column.Text && key.CellKinds(s.kinds[i].Load()).AllMoments()
+		dst[i].AsMoments = !dst[i].ByBytes && s.schema[dst[i].Position].Type.Kind == column.Text && key.CellKinds(s.kinds[i].Load()).AllMoments()
 	}
 	return dst
 }
@@ -122,7 +119,7 @@ func (m *runMaker) Close() {
 
 func (m *runMaker) Push(_ context.Context, batch *column.Batch) error {
 	for i, k := range m.keys {
-		if v := batch.Columns[k.Position]; v.Type.Kind == column.Text {
+		if v := batch.Columns[k.Position]; v.Type.Kind == column.Text && !k.ByBytes {
 			m.kinds[i].Or(uint32(key.CellKinds(m.kinds[i].Load()).With(v)))
 		}
 	}

@@ -34,7 +34,7 @@ func (s *Sort) Emit(ctx context.Context, sink Sink) error {
 
 func (s *Sort) flushAll(ctx context.Context) error {
 	makers := s.idle
-	err := parallel(ctx, s.env, len(makers), func(i int) error { return makers[i].flush() })
+	err := Parallel(ctx, s.env, len(makers), func(i int) error { return makers[i].flush() })
 	for _, m := range makers {
 		m.release()
 	}

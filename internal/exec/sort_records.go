@@ -63,11 +63,10 @@ func (r *records) sort() error {
 
 // prefetch starts loading the records of entries.
 func (r *records) prefetch(entries []radix.Entry) {
-	const cacheLine = 64
 	r.addresses = r.addresses[:0]
 	for _, e := range entries {
 		start := simd.Address(&r.at(e.Ref)[0])
-		r.addresses = append(r.addresses, start, start+cacheLine, start+cacheLine*3/2)
+		r.addresses = append(r.addresses, start, start+simd.CacheLine, start+simd.CacheLine*3/2)
 	}
 	simd.Prefetch(r.addresses)
 }

@@ -23,6 +23,8 @@ type SortedInput struct {
 	// Hint says what to do about rows that are out of order.
 	Hint string
 	Run  func(context.Context, Sink) error
+	// kinds, if not nil, makes null and empty keys take their place in the order too. It has each key's key.CellKinds.
+	kinds []atomic.Uint32
 
 	puller
 	last []byte // the latest key
@@ -31,7 +33,7 @@ type SortedInput struct {
 // start begins reading. stop must follow.
 func (in *SortedInput) start(ctx context.Context, env Env) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	in.bundles, in.bundleBytes, in.last = make(chan []*chunk, 4), windowBytes(env)/2+1, []byte{}
+	in.bundles, in.bundleBytes, in.last = make(chan []*chunk, 4), stretchBytes(env)/2+1, []byte{}
 	order := newSequencer(waitingRoom(env, 8<<20), func(c *chunk) error { return in.check(ctx, c) })
 	go func() {
 		defer close(in.bundles)
@@ -144,7 +146,7 @@ func (c *chunker) Push(ctx context.Context, batch *column.Batch) error {
 	if err != nil {
 		return err
 	}
-	if c.arena == nil || c.arena.Size() > windowBytes(c.env)/2 {
+	if c.arena == nil || c.arena.Size() > stretchBytes(c.env)/2 {
 		c.Close()
 		c.arena, c.users = memory.NewArena(c.env.Pool), new(atomic.Int32)
 		c.users.Add(1)
@@ -179,15 +181,19 @@ func (c *chunker) encode(batch *column.Batch) (first int, err error) {
 			return 0, failure.OrNull("pass --key-type")
 		}
 	}
+	orders, err := c.orders(batch)
+	if err != nil {
+		return 0, err
+	}
 	c.bytes, c.ends, first = c.bytes[:0], append(c.ends[:0], 0), -1
 	var previous []byte
 	for row := range batch.Len {
 		start := len(c.bytes)
-		if slices.ContainsFunc(c.keys, func(v *column.Vector) bool { return isEmpty(v, row) }) {
+		if c.in.kinds == nil && slices.ContainsFunc(c.keys, func(v *column.Vector) bool { return isEmpty(v, row) }) {
 			c.bytes = append(c.bytes, previous...)
 		} else {
 			for i, v := range c.keys {
-				c.bytes = c.in.Orders[i].Append(c.bytes, v, row)
+				c.bytes = orders[i].Append(c.bytes, v, row)
 			}
 			if bytes.Compare(c.bytes[start:], previous) < 0 {
 				return 0, c.disorder(batch, row)
@@ -199,6 +205,29 @@ func (c *chunker) encode(batch *column.Batch) (first int, err error) {
 		previous, c.ends = c.bytes[start:], append(c.ends, uint32(len(c.bytes)))
 	}
 	return first, nil
+}
+
+// orders puts untyped text in order of time if its cells are times. Rows cannot wait to see whether all are, so it is an
+// error if only some are.
+func (c *chunker) orders(batch *column.Batch) ([]key.Order, error) {
+	orders := slices.Clone(c.in.Orders)
+	for i := range c.in.kinds {
+		v, kinds := c.keys[i], key.CellKinds(c.in.kinds[i].Load())
+		for row := 0; row < v.Len && v.Type.Kind == column.Text; row++ {
+			flat, entry := v.Entry(row)
+			if v.IsNull(row) || kinds|key.KindOf(flat.Bytes(entry)) == kinds {
+				continue
+			}
+			kinds = key.KindOf(flat.Bytes(entry))
+			if kinds |= key.CellKinds(c.in.kinds[i].Or(uint32(kinds))); kinds.Mixed() {
+				name := c.in.Side.Schema[c.in.Side.Keys[i]].Name
+				cell := &column.CellError{Row: row, Text: string(flat.Bytes(entry)), Problem: "is not like the other keys: all or none must be times, and all or none of those have a zone"}
+				return nil, spec.BadCell(batch, name, cell).Hintf("to merge by bytes, pass --types %s", spec.Quote(name+":text"))
+			}
+		}
+		orders[i].AsMoments = kinds.AllMoments()
+	}
+	return orders, nil
 }
 
 func isEmpty(v *column.Vector, row int) bool {

@@ -10,30 +10,30 @@ import (
 	"github.com/tenon/tenon/internal/spec"
 )
 
-// group is copies of consecutive batches.
-type group struct {
+// rowGroup is copies of consecutive batches.
+type rowGroup struct {
 	batches    []*column.Batch
 	arenas     []*memory.Arena
 	rows, size int
 	ticket     int
 }
 
-func (g *group) release() {
+func (g *rowGroup) release() {
 	for _, arena := range g.arenas {
 		arena.Release()
 	}
 }
 
 // grouper makes groups of an even size from morsels of any, so that a selective join does not write tiny row groups.
-// Workers copy their morsels into pieces; the grouper strings pieces together in order; any worker encodes a full group.
+// Workers copy their morsels into pieces; the grouper strings pieces together in order; any worker encodes a full rowGroup.
 type grouper struct {
-	rows, size int // of a full group
-	pieces     *sequencer[group]
+	rows, size int // of a full rowGroup
+	pieces     *sequencer[rowGroup]
 	ticket     func() int
-	open       group
+	open       rowGroup
 
 	mutex sync.Mutex
-	full  []group
+	full  []rowGroup
 }
 
 func newGrouper(env Env, ticket func() int) *grouper {
@@ -44,7 +44,7 @@ func newGrouper(env Env, ticket func() int) *grouper {
 	return g
 }
 
-func (g *grouper) add(piece group) error {
+func (g *grouper) add(piece rowGroup) error {
 	open := &g.open
 	open.batches, open.arenas = append(open.batches, piece.batches...), append(open.arenas, piece.arenas...)
 	open.rows, open.size = open.rows+piece.rows, open.size+piece.size
@@ -62,16 +62,16 @@ func (g *grouper) closeGroup() {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	g.open.ticket = g.ticket()
-	g.full, g.open = append(g.full, g.open), group{}
+	g.full, g.open = append(g.full, g.open), rowGroup{}
 }
 
-func (g *grouper) takeFull() (full group, ok bool) {
+func (g *grouper) takeFull() (full rowGroup, ok bool) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	if len(g.full) == 0 {
 		return full, false
 	}
-	full, g.full[0], g.full = g.full[0], group{}, g.full[1:]
+	full, g.full[0], g.full = g.full[0], rowGroup{}, g.full[1:]
 	return full, true
 }
 
@@ -79,7 +79,7 @@ func (g *grouper) takeFull() (full group, ok bool) {
 type groupWriter struct {
 	partEncoder
 	ticket int
-	piece  group
+	piece  rowGroup
 }
 
 func (w *groupWriter) Begin() { w.ticket = w.groups.pieces.ticket() }
@@ -103,7 +103,7 @@ func (w *groupWriter) End(ctx context.Context) error { return w.submitPiece(ctx,
 
 func (w *groupWriter) submitPiece(ctx context.Context, last bool) error {
 	piece := w.piece
-	w.piece = group{}
+	w.piece = rowGroup{}
 	if err := w.groups.pieces.put(ctx, w.ticket, piece, max(piece.size, emptyItemSize), last); err != nil {
 		return err
 	}
@@ -123,7 +123,7 @@ func (w *groupWriter) writeGroups(ctx context.Context) error {
 	return nil
 }
 
-func (w *groupWriter) encodeGroup(full group) (err error) {
+func (w *groupWriter) encodeGroup(full rowGroup) (err error) {
 	defer spec.Recover(&err)
 	defer full.release()
 	return w.encode(full.batches...)

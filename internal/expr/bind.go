@@ -23,6 +23,7 @@ const maxSteps = 10_000
 type binder struct {
 	scope      Scope
 	parameters []spec.Parameter
+	aggregates *Aggregates // nil where none may be called
 }
 
 // BindCondition returns the parts of a condition that "and" joins, in order.
@@ -31,7 +32,7 @@ func BindCondition(source spec.Expression, scope Scope) ([]*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return binder{scope, source.Parameters}.conjuncts(root)
+	return binder{scope: scope, parameters: source.Parameters}.conjuncts(root)
 }
 
 func (b binder) conjuncts(n *node) ([]*Expr, error) {
@@ -70,19 +71,26 @@ type Named struct {
 }
 
 // BindColumns binds a list such as "a, b * 2 as c, *" to a table's columns.
-func BindColumns(source spec.Expression, schema column.Schema, scope Scope) (columns []Named, err error) {
+func BindColumns(source spec.Expression, schema column.Schema, scope Scope) ([]Named, error) {
+	return binder{scope: scope, parameters: source.Parameters}.columns(source, schema)
+}
+
+func (b binder) columns(source spec.Expression, schema column.Schema) (columns []Named, err error) {
 	items, err := parse(source.Text, len(source.Parameters), (*parser).items)
 	if err != nil {
 		return nil, err
 	}
 	for _, it := range items {
+		if it.value == nil && b.aggregates != nil {
+			return nil, spec.Errorf(spec.UsageError, "* is not an aggregate").Hintf("to count rows, write count(*)")
+		}
 		if it.value == nil {
 			for position, field := range schema {
 				columns = append(columns, Named{field.Name, Reference(position, field)})
 			}
 			continue
 		}
-		e, err := binder{scope, source.Parameters}.bind(it.value)
+		e, err := b.bind(it.value)
 		switch {
 		case err != nil:
 			return nil, err
@@ -117,17 +125,20 @@ func (b binder) bind(n *node) (*Expr, error) {
 		index, _ := strconv.Atoi(n.text)
 		return parameter(n.span, b.parameters[index])
 	}
+	if n.kind == callNode && b.aggregates != nil && slices.Contains(b.aggregates.Names, n.text) {
+		return b.aggregate(n)
+	}
 	args := make([]*Expr, len(n.args))
 	for i, arg := range n.args {
 		var err error
 		if args[i], err = b.bind(arg); err != nil {
 			return nil, err
 		}
-		if args[i].Type.Kind.IsNested() {
-			return nil, arg.errorf("a nested column cannot be part of an expression")
+		if args[i].Type.Kind.IsNested() && n.kind != castNode && n.text != "is null" {
+			return nil, arg.errorf("a list, struct or map can only be tested for null, or cast to text")
 		}
 	}
-	e, err := apply(n, args)
+	e, err := b.apply(n, args)
 	if err != nil {
 		return nil, err
 	}
@@ -195,25 +206,36 @@ func functions() map[string]function {
 
 var functionTable = sync.OnceValue(functions)
 
-func apply(n *node, args []*Expr) (*Expr, error) {
+func (b binder) apply(n *node, args []*Expr) (*Expr, error) {
 	if n.kind == castNode {
 		t, err := column.ParseType(n.text)
 		if err != nil {
 			return nil, n.errorf("%v", err)
+		}
+		if t.Kind.IsNested() {
+			return nil, n.errorf("nothing can be cast to a list, struct or map")
 		}
 		return load(cast(n.span, castable(args[0], t), t, n.qualifier == "try_cast")), nil
 	}
 	f, ok := functionTable()[n.text]
 	switch {
 	case !ok:
-		closest := slices.MinFunc(slices.Sorted(maps.Keys(functionTable())), func(a, b string) int {
+		names := slices.Sorted(maps.Keys(functionTable()))
+		if b.aggregates != nil {
+			names = slices.Concat(b.aggregates.Names, names)
+		}
+		closest := slices.MinFunc(names, func(a, b string) int {
 			return levenshtein.ComputeDistance(a, n.text) - levenshtein.ComputeDistance(b, n.text)
 		})
 		err := n.errorf("there is no function %s", n.text)
 		if levenshtein.ComputeDistance(closest, n.text) <= len(n.text)/3 {
 			err.Hint = "the closest is " + closest
+		} else if b.aggregates == nil {
+			err.Hint = "an aggregate belongs in the --agg of group or window, and not inside another"
 		}
 		return nil, err
+	case n.marks != Marks{}:
+		return nil, n.errorf("*, distinct, ignore nulls and respect nulls are for aggregates, and %s is not one", n.text)
 	case len(args) < f.least:
 		return nil, n.errorf("%s needs %s", n.text, spec.Count(int64(f.least), "argument"))
 	case len(args) > f.most:

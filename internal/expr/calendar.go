@@ -70,7 +70,7 @@ func datePart(part func(time.Time) int64) function {
 
 func dateOf(at span, e *Expr) *Expr {
 	return operation{class: momentClass, t: column.Of(column.Date), each: func(r *row) error {
-		return r.setMoment(column.Moment{Seconds: floorDivide(r.moment(0).Seconds, secondsPerDay) * secondsPerDay})
+		return r.setMoment(column.Moment{Seconds: floorDivide(r.moment(0).Seconds, column.SecondsPerDay) * column.SecondsPerDay})
 	}}.on(at, e)
 }
 
@@ -84,27 +84,27 @@ func makeDate(at span, args []*Expr) (*Expr, error) {
 	}}.on(at, args...), nil
 }
 
-func constantUnit(e *Expr) (unit, error) {
+func constantUnit(e *Expr) (column.Period, error) {
 	name, _ := e.constantText()
-	u, ok := unitOf(string(name))
-	if !ok || u.months == 0 && u.length < time.Microsecond {
+	u, ok := column.PeriodOf(string(name))
+	if !ok || u.Months == 0 && u.Length < time.Microsecond {
 		return u, e.errorf("expected a unit from 'microsecond' to 'year'")
 	}
 	return u, nil
 }
 
 // mondayOffset moves the epoch to a Monday, so that weeks start on one.
-const mondayOffset = 3 * secondsPerDay
+const mondayOffset = 3 * column.SecondsPerDay
 
-// count returns how many of the unit's boundaries lie between its origin and m.
-func (u unit) count(m column.Moment) int64 {
+// boundaries returns how many of the unit's boundaries lie between its origin and m.
+func boundaries(u column.Period, m column.Moment) int64 {
 	switch t := civil(m); {
-	case u.months > 0:
-		return floorDivide(int64(t.Year())*12+int64(t.Month())-1, u.months)
-	case u.length >= time.Second:
-		return floorDivide(m.Seconds+mondayOffset, int64(u.length/time.Second))
+	case u.Months > 0:
+		return floorDivide(int64(t.Year())*12+int64(t.Month())-1, u.Months)
+	case u.Length >= time.Second:
+		return floorDivide(m.Seconds+mondayOffset, int64(u.Length/time.Second))
 	}
-	return m.Seconds*int64(time.Second/u.length) + int64(m.Nanos)/int64(u.length)
+	return m.Seconds*int64(time.Second/u.Length) + int64(m.Nanos)/int64(u.Length)
 }
 
 func truncate(at span, args []*Expr) (*Expr, error) {
@@ -112,12 +112,12 @@ func truncate(at span, args []*Expr) (*Expr, error) {
 	return operation{class: momentClass, t: args[1].Type, each: func(r *row) error {
 		m := r.moment(0)
 		switch {
-		case u.months > 0:
-			m.Seconds, m.Nanos = time.Date(0, time.Month(u.count(m)*u.months+1), 1, 0, 0, 0, 0, time.UTC).Unix(), 0
-		case u.length >= time.Second:
-			m.Seconds, m.Nanos = u.count(m)*int64(u.length/time.Second)-mondayOffset, 0
+		case u.Months > 0:
+			m.Seconds, m.Nanos = time.Date(0, time.Month(boundaries(u, m)*u.Months+1), 1, 0, 0, 0, 0, time.UTC).Unix(), 0
+		case u.Length >= time.Second:
+			m.Seconds, m.Nanos = boundaries(u, m)*int64(u.Length/time.Second)-mondayOffset, 0
 		default:
-			m.Nanos -= m.Nanos % int32(u.length)
+			m.Nanos -= m.Nanos % int32(u.Length)
 		}
 		return r.setMoment(m)
 	}}.on(at, args[1]), err
@@ -127,7 +127,7 @@ func difference(at span, args []*Expr) (*Expr, error) {
 	u, err := constantUnit(args[0])
 	return operation{class: exactClass, t: column.Of(column.Int64), each: func(r *row) error {
 		_, err := compareMoments(r.moment(0), r.moment(1))
-		return r.setExact(exact{digits: u.count(r.moment(1)) - u.count(r.moment(0))}, err)
+		return r.setExact(exact{digits: boundaries(u, r.moment(1)) - boundaries(u, r.moment(0))}, err)
 	}}.on(at, args[1:]...), err
 }
 
@@ -159,7 +159,7 @@ func orCalendar(numeric operator, sign int) func(span, []*Expr) (*Expr, error) {
 		}
 		return operation{class: momentClass, t: a.Type, each: func(r *row) error {
 			if days := r.int(1); days == int64(int32(days)) {
-				return r.setMoment(shift(r.moment(0), interval{seconds: int64(sign) * days * secondsPerDay}))
+				return r.setMoment(column.Shift(r.moment(0), column.Interval{Seconds: int64(sign) * days * column.SecondsPerDay}))
 			}
 			return errors.New("the date is out of range")
 		}}.on(at, a, b), nil
@@ -168,24 +168,24 @@ func orCalendar(numeric operator, sign int) func(span, []*Expr) (*Expr, error) {
 
 // shifted has a type fine enough for the result. A date stays a date if it moves by a constant number of whole days.
 func shifted(at span, moment, by *Expr, sign int) *Expr {
-	step := interval{nanos: 1000}
+	step := column.Interval{Nanos: 1000}
 	if len(by.columns) == 0 {
 		if v, _ := by.value(); v != nil {
-			step = column.Values[interval](v)[0]
+			step = column.Values[column.Interval](v)[0]
 		}
 	}
 	t := moment.Type
-	if t.Kind == column.Date && !step.isWholeDays() || t.Kind == column.Timestamp && step.nanos%1e6 != 0 {
+	if t.Kind == column.Date && !step.IsWholeDays() || t.Kind == column.Timestamp && step.Nanos%1e6 != 0 {
 		t.Kind, t.Unit = column.Timestamp, max(t.Unit, column.Micro)
 	}
-	if t.Kind == column.Timestamp && step.nanos%1000 != 0 {
+	if t.Kind == column.Timestamp && step.Nanos%1000 != 0 {
 		t.Unit = column.Nano
 	}
 	return operation{class: momentClass, t: t, each: func(r *row) error {
 		if sign < 0 {
-			return r.setMoment(shift(r.moment(0), r.interval(1).negated()))
+			return r.setMoment(column.Shift(r.moment(0), r.interval(1).Negated()))
 		}
-		return r.setMoment(shift(r.moment(0), r.interval(1)))
+		return r.setMoment(column.Shift(r.moment(0), r.interval(1)))
 	}}.on(at, moment, by)
 }
 
@@ -199,7 +199,7 @@ func elapsed(at span, to, from *Expr) (*Expr, error) {
 		return difference(at, []*Expr{textConstant(at, "day"), from, to})
 	}
 	return operation{class: intervalClass, t: column.Of(column.Text), each: func(r *row) error {
-		column.Values[interval](r.out)[r.i] = between(r.moment(1), r.moment(0))
+		column.Values[column.Interval](r.out)[r.i] = column.Between(r.moment(1), r.moment(0))
 		_, err := compareMoments(r.moment(0), r.moment(1))
 		return err
 	}}.on(at, to, from), nil

@@ -159,7 +159,7 @@ func orderOf(sides [2]*Expr, ordered bool) func(*row) (int, error) {
 	case a == momentClass:
 		return func(r *row) (int, error) { return compareMoments(r.moment(0), r.moment(1)) }
 	case a == intervalClass:
-		return func(r *row) (int, error) { return r.interval(0).compare(r.interval(1)) }
+		return func(r *row) (int, error) { return compareIntervals(r.interval(0), r.interval(1)) }
 	case a == boolClass:
 		return func(r *row) (int, error) { return cmp.Compare(r.args[0].Data[r.i], r.args[1].Data[r.i]), nil }
 	case ordered && judgesCells(sides):
@@ -257,4 +257,11 @@ func equalTexts(outcomes Outcomes) shortcut {
 		}
 		return out
 	}
+}
+
+func compareIntervals(v, other column.Interval) (int, error) {
+	if v.Months != other.Months && (v.Seconds != other.Seconds || v.Nanos != other.Nanos) {
+		return 0, errors.New("months have no fixed length, so they do not compare with days")
+	}
+	return cmp.Or(cmp.Compare(v.Months, other.Months), cmp.Compare(v.Seconds, other.Seconds), cmp.Compare(v.Nanos, other.Nanos)), nil
 }

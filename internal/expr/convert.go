@@ -36,7 +36,7 @@ func load(e *Expr) *Expr {
 			}
 			v = gather.Flatten(&flat, v)
 			switch kind := v.Type.Kind; {
-			case kind == column.UUID:
+			case kind == column.UUID || kind.IsNested():
 				return out.Format(v, column.Of(column.Text)), nil
 			case kind == column.Int64 || kind == column.Float64 || kind == column.Bool || kind == column.Null || kind.HasViews():
 				return v, nil
@@ -71,6 +71,10 @@ func (w *worker) loadValues(dst, v *column.Vector) (isExact bool) {
 			}
 		}
 		return true
+	case kind == column.Duration:
+		for i := range v.Len {
+			column.Values[column.Interval](dst)[i] = column.IntervalAt(v, i)
+		}
 	default:
 		for i := range v.Len {
 			column.Values[column.Moment](dst)[i] = column.MomentAt(v, i)
@@ -127,8 +131,11 @@ func storeDirectly(b *column.Builder, dst, values *column.Vector) bool {
 		case t.Kind == column.Timestamp:
 			value, ok = column.Values[column.Moment](values)[i].Ticks(t.Unit)
 			b.SetInt(i, value)
+		case t.Kind == column.Duration:
+			value, ok = column.Values[column.Interval](values)[i].Ticks(t.Unit)
+			b.SetInt(i, value)
 		case t.Kind == column.Date:
-			value = column.Values[column.Moment](values)[i].Seconds / secondsPerDay
+			value = column.Values[column.Moment](values)[i].Seconds / column.SecondsPerDay
 			ok = value == int64(int32(value))
 			b.SetInt(i, value)
 		}
@@ -250,7 +257,7 @@ func asText(e *Expr) *Expr {
 			return r.setAppended(column.AppendFloat(r.builder.Text(), r.float(0), 8*e.Type.Kind.Width()))
 		}
 	case intervalClass:
-		o.each = func(r *row) error { return r.setAppended(r.interval(0).appendText(r.builder.Text())) }
+		o.each = func(r *row) error { return r.setAppended(r.interval(0).AppendText(r.builder.Text())) }
 	default:
 		o.each = func(r *row) error { return r.setAppended(r.moment(0).AppendText(r.builder.Text())) }
 		if e.Type.Kind == column.Time {
@@ -279,8 +286,8 @@ var parsers = map[class]func(*row) error{
 		return unless(ok, r.setMoment(value), "is not a date like 2024-02-29 or a timestamp like 2024-02-29T15:04:05")
 	},
 	intervalClass: func(r *row) error {
-		value, ok := parseInterval(string(r.text(0)))
-		column.Values[interval](r.out)[r.i] = value
+		value, ok := column.ParseInterval(string(r.text(0)))
+		column.Values[column.Interval](r.out)[r.i] = value
 		return unless(ok, nil, "is not an interval like '2 days' or '1h30m'")
 	},
 }

@@ -43,6 +43,8 @@ func classOf(t column.Type) class {
 		return exactClass
 	case kind.IsMoment() || kind == column.Time:
 		return momentClass
+	case kind == column.Duration:
+		return intervalClass
 	}
 	return textClass
 }

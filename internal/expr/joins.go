@@ -86,7 +86,8 @@ type cellKind struct {
 // as much, or are an error.
 func (c Comparison) Scale(exact bool) (*Scale, bool) {
 	switch class := c.Sides[0].class; {
-	case class == boolClass || class == intervalClass, class == textClass && exact && !judgesCells(c.Sides):
+	case class == boolClass, class == intervalClass && (c.Sides[0].Type.Kind != column.Duration || c.Sides[1].Type.Kind != column.Duration),
+		class == textClass && exact && !judgesCells(c.Sides):
 		return nil, false
 	}
 	return &Scale{sides: c.Sides, exact: exact, first: new(atomic.Pointer[cellKind])}, true
@@ -149,6 +150,8 @@ func (s *Scale) pointOf(r *row, c class) (column.Point, error) {
 			return momentPoint(m), nil
 		}
 		return column.Point{}, errZones
+	case c == intervalClass:
+		return momentPoint(column.Moment{Seconds: r.interval(0).Seconds, Nanos: r.interval(0).Nanos}), nil
 	case !judgesCells(s.sides):
 		return textPoint(r.text(0)), nil
 	case len(r.text(0)) == 0:
@@ -196,7 +199,7 @@ func textPoint(text []byte) column.Point {
 func (s *Scale) numberPoint(r *row, x exact) (column.Point, error) {
 	point, fits := r.point(x)
 	if s.exact && !fits {
-		return point, errors.New("an as-of join takes numbers of up to 18 digits on each side of the point")
+		return point, errors.New("distances are measured between numbers of up to 18 digits on each side of the point; cast others to float64")
 	}
 	return point, nil
 }
@@ -229,8 +232,8 @@ func (s *Scale) Distance(text string) (_ column.Point, check func() error, err e
 		distance.Whole = column.OrderedFloat(n.toFloat(x))
 	} else if ok {
 		distance, _ = n.point(x)
-	} else if v, ok := parseInterval(text); ok && v.months == 0 {
-		distance, given = momentPoint(column.Moment{Seconds: v.seconds, Nanos: v.nanos}), momentClass
+	} else if v, ok := column.ParseInterval(text); ok && v.Months == 0 {
+		distance, given = momentPoint(column.Moment{Seconds: v.Seconds, Nanos: v.Nanos}), momentClass
 	} else {
 		distance.Whole = -1
 	}
@@ -239,8 +242,8 @@ func (s *Scale) Distance(text string) (_ column.Point, check func() error, err e
 		if first := s.first.Load(); first != nil {
 			actual = first.class
 		}
-		if distance.Whole < 0 || actual != textClass && (actual == momentClass) != (given == momentClass) {
-			return spec.Errorf(spec.UsageError, "%q is not a tolerance for these values", text).
+		if distance.Whole < 0 || actual != textClass && (actual >= momentClass) != (given == momentClass) {
+			return spec.Errorf(spec.UsageError, "%q is not a distance between these values", text).
 				Hintf("between numbers, pass a number; between times, a length such as 90s, 2h or 1d")
 		}
 		return nil

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tenon/tenon/internal/column"
 )
 
 type nodeKind uint8
@@ -22,6 +24,7 @@ type node struct {
 	kind            nodeKind
 	text, qualifier string
 	args            []*node
+	marks           Marks // of a call
 	span
 }
 
@@ -235,7 +238,7 @@ func (p *parser) word(t token) *node {
 		return p.cases(t.span)
 	case word == "interval" && (following.kind == stringToken || following.kind == numberToken):
 		text := p.next().text
-		if _, isUnit := unitOf(p.peek().spelling()); isUnit && p.peek().kind == wordToken {
+		if _, isUnit := column.PeriodOf(p.peek().spelling()); isUnit && p.peek().kind == wordToken {
 			text += " " + p.next().text
 		}
 		return p.call(t.span, word, &node{kind: stringNode, text: text, span: following.span})
@@ -255,7 +258,35 @@ func (p *parser) word(t token) *node {
 		p.expect("from")
 		return p.call(t.span, "date_part", append([]*node{{kind: stringNode, text: part.text, span: part.span}}, p.arguments()...)...)
 	default:
-		return p.call(t.span, word, p.arguments()...)
+		return p.function(t.span, word)
+	}
+}
+
+// function reads what follows a function's opening bracket, with the words that an aggregate may have there.
+func (p *parser) function(start span, name string) *node {
+	var marks Marks
+	if following := p.tokens[min(1, len(p.tokens)-1)]; following.spelling() == ")" {
+		marks.Star = p.accept("*")
+	} else if following.kind == wordToken || following.kind == quotedToken || following.spelling() == "(" {
+		marks.Distinct = p.accept("distinct")
+	}
+	var args []*node
+	for more := p.peek().spelling() != ")"; more; more = p.accept(",") {
+		args = append(args, p.expression(0))
+		p.nullMarks(&marks)
+	}
+	p.expect(")")
+	p.nullMarks(&marks)
+	call := p.call(start, name, args...)
+	call.marks = marks
+	return call
+}
+
+func (p *parser) nullMarks(marks *Marks) {
+	if word := p.peek().spelling(); word == "ignore" || word == "respect" {
+		marks.IgnoreNulls, marks.RespectNulls = word == "ignore", word == "respect"
+		p.next()
+		p.expect("nulls")
 	}
 }
 

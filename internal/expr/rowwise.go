@@ -21,8 +21,10 @@ type row struct {
 func (r *row) text(arg int) []byte          { return r.args[arg].Bytes(r.i) }
 func (r *row) float(arg int) float64        { return column.Values[float64](r.args[arg])[r.i] }
 func (r *row) moment(arg int) column.Moment { return column.Values[column.Moment](r.args[arg])[r.i] }
-func (r *row) interval(arg int) interval    { return column.Values[interval](r.args[arg])[r.i] }
-func (r *row) exact(arg int) exact          { return exactAt(r.args[arg], r.i) }
+func (r *row) interval(arg int) column.Interval {
+	return column.Values[column.Interval](r.args[arg])[r.i]
+}
+func (r *row) exact(arg int) exact { return exactAt(r.args[arg], r.i) }
 
 // int returns an argument that was bound with asInt.
 func (r *row) int(arg int) int64 { return r.exact(arg).digits }

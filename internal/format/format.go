@@ -37,6 +37,8 @@ type Format struct {
 	Check func(schema column.Schema, options spec.Write) error
 	// Create starts a file, whose rows will come in the given order. Nothing reaches out before the first Write or Close.
 	Create func(env Env, out io.Writer, schema column.Schema, order []SortedBy, options spec.Write) Writer
+	// CreateCells, if not nil, starts a file whose batches will be of CellSchema.
+	CreateCells func(env Env, out io.Writer, options spec.Write) Writer
 }
 
 // Table is an opened input.

@@ -81,3 +81,15 @@ func Zeros[T any](pool *Pool, n int) ([]T, error) {
 
 // Free returns values that came from Zeros or Grow.
 func Free[T any](pool *Pool, values []T) { pool.Put(column.AsBytes(values[:cap(values)])) }
+
+// Extend lengthens *values, which is nil or from pool, to n with zeros. It never shortens it.
+func Extend[T any](pool *Pool, values *[]T, n int) error {
+	if old := len(*values); n > old {
+		if err := Grow(pool, values, n-old); err != nil {
+			return err
+		}
+		*values = (*values)[:n]
+		clear((*values)[old:])
+	}
+	return nil
+}

@@ -29,6 +29,7 @@ type Pool struct {
 	blocks     map[*byte]block  // every block, lent or idle, by its first byte
 	idle       map[int][][]byte // by size
 	held, peak int64
+	charged    int64 // the part of held that is on Go's heap
 }
 
 // block is usable memory, and the mapping around it if it is not on Go's heap.
@@ -92,10 +93,8 @@ func (p *Pool) GetZeroed(n int) ([]byte, error) {
 
 func (p *Pool) allocate(n int) ([]byte, error) {
 	size := blockSize(n)
-	if !p.budget.reserve(int64(size)) {
-		return nil, spec.Errorf(spec.MemoryError, "the work needs more than its memory limit of %s: it holds %s, and asks for %s more",
-			FormatSize(p.budget.limit), FormatSize(p.budget.Used()), FormatSize(int64(size))).Hintf("try --memory-limit %s, or fewer --threads",
-			FormatSize(2*(p.budget.Used()+int64(size))))
+	if err := p.reserve(int64(size)); err != nil {
+		return nil, err
 	}
 	b, err := newBlock(size)
 	if err != nil {
@@ -108,6 +107,29 @@ func (p *Pool) allocate(n int) ([]byte, error) {
 	p.held += int64(size)
 	p.peak = max(p.peak, p.held)
 	return b.bytes[:n], nil
+}
+
+func (p *Pool) reserve(size int64) error {
+	if p.budget.reserve(size) {
+		return nil
+	}
+	return spec.Errorf(spec.MemoryError, "the work needs more than its memory limit of %s: it holds %s, and asks for %s more",
+		FormatSize(p.budget.limit), FormatSize(p.budget.Used()), FormatSize(size)).Hintf("try --memory-limit %s, or fewer --threads",
+		FormatSize(2*(p.budget.Used()+size)))
+}
+
+// Charge counts bytes that are on Go's heap against the budget, until a negative charge takes them off or the pool closes.
+func (p *Pool) Charge(size int64) error {
+	if size < 0 {
+		p.budget.release(-size)
+	} else if err := p.reserve(size); err != nil {
+		return err
+	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.held, p.charged = p.held+size, p.charged+size
+	p.peak = max(p.peak, p.held)
+	return nil
 }
 
 // Refused reports whether err is a refusal of memory.
@@ -178,6 +200,8 @@ func (p *Pool) Close() {
 	for _, b := range p.blocks {
 		p.free(b)
 	}
+	p.budget.release(p.charged)
+	p.charged = 0
 	p.budget.pools.Delete(p)
 }
 

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -43,6 +44,37 @@ func (p *Plan) resolve(node Node, name string) (int, error) {
 		err.Column = name
 		return 0, err.In(node.Name())
 	}
+}
+
+// resolveAll resolves a list in which no column may be twice.
+func (p *Plan) resolveAll(node Node, names []string) (positions []int, err error) {
+	for _, name := range names {
+		position, err := p.resolve(node, name)
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(positions, position) {
+			return nil, spec.Errorf(spec.UsageError, "column %q is listed twice", name)
+		}
+		positions = append(positions, position)
+	}
+	return positions, nil
+}
+
+// others returns the positions of the columns that are not listed.
+func others(schema column.Schema, listed []int) []int {
+	return slices.DeleteFunc(schema.Positions(), func(position int) bool { return slices.Contains(listed, position) })
+}
+
+// checkNewNames refuses a column, from the given one on, that has the name of an earlier.
+func checkNewNames(schema column.Schema, firstNew int, hint string) error {
+	names := schema.Names()
+	for i := firstNew; i < len(names); i++ {
+		if slices.Contains(names[:i], names[i]) {
+			return spec.Errorf(spec.UsageError, "two columns would be named %q", names[i]).Hintf("%s", hint)
+		}
+	}
+	return nil
 }
 
 func missingColumn(node Node, name string) error {

@@ -15,7 +15,7 @@ type concatNode struct {
 	places [][]int // for each input, where each of its columns is in schema
 }
 
-func (p *Plan) bindConcat(ctx context.Context, concat *spec.Concat) (Node, error) {
+func (p *Plan) bindConcat(ctx context.Context, concat *spec.Concat) (*concatNode, error) {
 	n := new(concatNode)
 	for _, query := range concat.Inputs {
 		input, err := p.bind(ctx, query)
@@ -83,17 +83,22 @@ func (n *concatNode) Schema() column.Schema { return n.schema }
 func (n *concatNode) Name() string          { return "the concatenated inputs" }
 
 func (n *concatNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
-	for i, input := range n.inputs {
-		project := &exec.Project{Schema: n.schema.Select(want.Columns), From: slices.Repeat([]int{exec.Absent}, len(want.Columns)), Next: sink}
-		var read []int
-		for position, place := range n.places[i] {
-			if at, wanted := slices.BinarySearch(want.Columns, place); wanted {
-				project.From[at], read = len(read), append(read, position)
-			}
-		}
-		if err := input.Run(ctx, want.With(read), project); err != nil {
+	for i := range n.inputs {
+		if err := n.runInput(ctx, i, want, sink); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// runInput pushes one input's rows, with the columns of all.
+func (n *concatNode) runInput(ctx context.Context, i int, want Request, sink exec.Sink) error {
+	project := &exec.Project{Schema: n.schema.Select(want.Columns), From: slices.Repeat([]int{exec.Absent}, len(want.Columns)), Next: sink}
+	var read []int
+	for position, place := range n.places[i] {
+		if at, wanted := slices.BinarySearch(want.Columns, place); wanted {
+			project.From[at], read = len(read), append(read, position)
+		}
+	}
+	return n.inputs[i].Run(ctx, want.With(read), project)
 }

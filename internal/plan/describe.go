@@ -36,12 +36,11 @@ func (n *describeNode) Run(ctx context.Context, want Request, sink exec.Sink) er
 		func(i int) string { return decided[i].Type.String() },
 		func(i int) string { return cmp.Or(reasons[i], "declared") },
 	} {
-		var b column.Builder
-		b.Start(column.Of(column.String), batch.Len)
-		for i := range batch.Len {
-			b.SetBytes(i, []byte(cell(i)))
+		cells := make([]string, batch.Len)
+		for i := range cells {
+			cells[i] = cell(i)
 		}
-		batch.Columns = append(batch.Columns, b.Finish())
+		batch.Columns = append(batch.Columns, column.TextVector(cells))
 	}
 	return exec.Run(ctx, n.env, exec.Batches([]*column.Batch{batch}, want.Columns), sink)
 }

@@ -30,6 +30,9 @@ func (s *step) Run(ctx context.Context, want Request, sink exec.Sink) error {
 	count, start, spilled := new(exec.Count), time.Now(), s.env.Spilled.Load()
 	err := s.Node.Run(ctx, want, exec.Tee{count, sink})
 	s.ran, s.columns, s.rows, s.elapsed, s.spilled = true, len(want.Columns), count.Rows(), time.Since(start), s.env.Spilled.Load()-spilled
+	if transposed, ok := s.Node.(*transposeNode); ok && transposed.schema == nil { // it gave cells
+		s.rows = int64(len(transposed.values))
+	}
 	return err
 }
 
@@ -75,6 +78,12 @@ func describeOrder(schema column.Schema, order []exec.SortKey) string {
 	return strings.Join(names, ", ")
 }
 
+// titledNode is a verb that is made of several nodes.
+type titledNode struct {
+	Node
+	title string
+}
+
 func describe(node Node) (title string, details []string) {
 	switch n := node.(type) {
 	case *scanNode:
@@ -91,6 +100,20 @@ func describe(node Node) (title string, details []string) {
 		return "select", nil
 	case *sortNode:
 		return "sort", nil
+	case *titledNode:
+		return n.title, nil
+	case *dedupNode:
+		return "dedup", nil
+	case *mergeNode:
+		return "merge", nil
+	case *explodeNode:
+		return "explode", nil
+	case *pivotNode:
+		return "pivot", nil
+	case *unpivotNode:
+		return "unpivot", nil
+	case *transposeNode:
+		return "transpose", nil
 	case *joinNode:
 		for i, b := range n.bids {
 			if details = append(details, b.String()); i == n.chosen {

@@ -121,12 +121,9 @@ func (p *Plan) bindKeys(n *joinNode) error {
 				return err
 			}
 			s.keys, fields[side] = append(s.keys, position), s.Schema()[position]
-			if fields[side].Type.Kind.IsNested() {
-				return spec.Errorf(spec.UsageError, "column %q is nested, and cannot be a key", name).In(s.Name())
-			}
 		}
 		rules, err := key.Bind(fields[left].Type, fields[right].Type,
-			key.Options{Type: k.Type, Trim: n.spec.Trim, IgnoreCase: n.spec.IgnoreCase})
+			key.Options{Type: k.Type, Trim: n.spec.Trim, IgnoreCase: n.spec.IgnoreCase, EmptyIsValue: n.spec.EmptyIsValue})
 		if err != nil {
 			return spec.Errorf(spec.UsageError, "cannot join %q to %q: %v", fields[left].Name, fields[right].Name, err).
 				Hintf("to compare them as text, pass --key-type text")

@@ -17,7 +17,7 @@ const (
 	holdCost      = 100.0 // to hold and index a row
 	probeCost     = 15.0  // to look a row up in a side that fits the cache
 	missCost      = 120.0 // more for one that does not
-	copyCost      = 40.0  // to check a row's order and put it in a window
+	copyCost      = 40.0  // to check a row's order and put it in a stretch
 	searchCost    = 25.0  // for each step of a binary search, or of sorting for one
 	pairCost      = 10.0  // to try a condition on a pair
 	reorderCost   = 300.0 // to sort a row back into order
@@ -67,14 +67,14 @@ func (n *joinNode) choose(conditions []*expr.Expr, wantedRows float64) error {
 		}
 	}
 	n.bids = nil
-	for _, algorithm := range []spec.Algorithm{spec.Hash, spec.Merge, spec.Range, spec.Loop} {
+	for _, algorithm := range []spec.Algorithm{spec.HashJoin, spec.MergeJoin, spec.RangeJoin, spec.LoopJoin} {
 		for _, build := range []int{1 - n.leading(), n.leading()} {
 			b := bid{algorithm: algorithm, build: build, refusal: n.refusal(algorithm, hasKeys, hasBounds)}
-			if algorithm == spec.Merge {
+			if algorithm == spec.MergeJoin {
 				b.merge, b.refusal = n.mergeOrder()
 			}
 			// A refusal is listed once, and merges and cross joins always stream the leading side.
-			if build == n.leading() && (b.refusal != "" || algorithm == spec.Merge || n.report.Kind == spec.CrossKind) {
+			if build == n.leading() && (b.refusal != "" || algorithm == spec.MergeJoin || n.report.Kind == spec.CrossKind) {
 				continue
 			}
 			if n.asOf != nil && b.refusal == "" && build == left { // it is right's rows that are searched
@@ -87,7 +87,7 @@ func (n *joinNode) choose(conditions []*expr.Expr, wantedRows float64) error {
 	input, share := sides[left].rows+sides[right].rows, min(wantedRows/max(sides[n.leading()].rows, 1), 1)
 	n.chosen = -1
 	for i, b := range n.bids {
-		allowed := b.refusal == "" && (n.spec.Algorithm == "" || b.algorithm == n.spec.Algorithm) && (!n.spec.Sorted || b.algorithm == spec.Merge)
+		allowed := b.refusal == "" && (n.spec.Algorithm == "" || b.algorithm == n.spec.Algorithm) && (!n.spec.Sorted || b.algorithm == spec.MergeJoin)
 		if allowed && (n.chosen < 0 || b.cost(input, share) < n.bids[n.chosen].cost(input, share) || n.env.Settings.PreferReorder && b.build == n.leading()) {
 			n.chosen = i
 		}
@@ -96,7 +96,7 @@ func (n *joinNode) choose(conditions []*expr.Expr, wantedRows float64) error {
 		return n.noAlgorithm()
 	}
 	n.build, n.merge = n.bids[n.chosen].build, n.bids[n.chosen].merge
-	if n.spec.Algorithm == spec.Loop { // when all keys hash alike, each is compared with every other
+	if n.spec.Algorithm == spec.LoopJoin { // when all keys hash alike, each is compared with every other
 		n.env.Settings.CollideHashes = true
 	}
 	return nil
@@ -104,13 +104,13 @@ func (n *joinNode) choose(conditions []*expr.Expr, wantedRows float64) error {
 
 func (n *joinNode) refusal(algorithm spec.Algorithm, hasKeys, hasBounds bool) string {
 	switch {
-	case n.asOf != nil && algorithm != spec.Range:
+	case n.asOf != nil && algorithm != spec.RangeJoin:
 		return "an as-of join searches by range"
-	case algorithm == spec.Hash && !hasKeys:
+	case algorithm == spec.HashJoin && !hasKeys:
 		return "there is no equality between the sides"
-	case algorithm == spec.Range && !hasBounds && n.asOf == nil:
+	case algorithm == spec.RangeJoin && !hasBounds && n.asOf == nil:
 		return "there is no inequality between the sides"
-	case algorithm == spec.Loop && len(n.spec.Keys) > 0 && n.spec.Algorithm != spec.Loop:
+	case algorithm == spec.LoopJoin && len(n.spec.Keys) > 0 && n.spec.Algorithm != spec.LoopJoin:
 		return "with keys from --on it is never cheaper, so it runs only if asked for"
 	}
 	return ""
@@ -119,19 +119,19 @@ func (n *joinNode) refusal(algorithm spec.Algorithm, hasKeys, hasBounds bool) st
 func (n *joinNode) price(b *bid, sides [2]traits, hasKeys, hasBounds bool) {
 	held, probes := sides[b.build], sides[1-b.build]
 	lookup, out := probeCost, max(held.rows, probes.rows)
-	if held.rows > cachedRows && b.algorithm != spec.Merge {
+	if held.rows > cachedRows && b.algorithm != spec.MergeJoin {
 		lookup += missCost
 	}
 	b.work, b.memory, b.delay = held.rows*holdCost+probes.rows*lookup, held.rows*(held.rowBytes+exec.HeldPerRow), held.rows
 	switch b.algorithm {
-	case spec.Merge:
+	case spec.MergeJoin:
 		b.work, b.memory, b.delay = b.work+(held.rows+probes.rows)*copyCost, min(b.memory, 4<<20), min(held.rows, 10_000)
-	case spec.Range:
+	case spec.RangeJoin:
 		b.work += (held.rows + probes.rows) * math.Log2(held.rows+2) * searchCost
-	case spec.Loop:
+	case spec.LoopJoin:
 		b.work += held.rows * probes.rows * pairCost
 	}
-	if b.algorithm != spec.Range && b.algorithm != spec.Loop && hasBounds && hasKeys {
+	if b.algorithm != spec.RangeJoin && b.algorithm != spec.LoopJoin && hasBounds && hasKeys {
 		// Nothing is known of how many rows share a key, so an inequality that goes unused is taken to be dear.
 		b.work += probes.rows * math.Sqrt(held.rows) * missCost
 	}
@@ -153,8 +153,8 @@ const reorderStart = 5e6
 
 func (n *joinNode) noAlgorithm() error {
 	wanted, flag := n.spec.Algorithm, "--algorithm "+string(n.spec.Algorithm)
-	if n.spec.Sorted && (wanted == "" || wanted == spec.Merge) {
-		wanted, flag = spec.Merge, "--sorted"
+	if n.spec.Sorted && (wanted == "" || wanted == spec.MergeJoin) {
+		wanted, flag = spec.MergeJoin, "--sorted"
 	}
 	switch i := slices.IndexFunc(n.bids, func(b bid) bool { return b.algorithm == wanted }); {
 	case i < 0:

@@ -76,7 +76,7 @@ func (s *joinSide) hide(e *expr.Expr) int {
 // between the sides become keys; inequalities bound a range; and whatever these do not settle is tried on each pair.
 func (n *joinNode) useConditions(conditions []*expr.Expr) {
 	algorithm := n.bids[n.chosen].algorithm
-	searches := algorithm != spec.Loop
+	searches := algorithm != spec.LoopJoin
 	addsKeys := searches && n.spec.Validate == "" // which is about the keys that were named
 	var bounds []bound
 	for _, e := range conditions {
@@ -93,7 +93,7 @@ func (n *joinNode) useConditions(conditions []*expr.Expr) {
 		}
 		// What one algorithm would work out for every row, all do, so that a bad cell is an error under each or under none.
 		if b, ok := boundOf(c); ok {
-			if searches && algorithm != spec.Hash {
+			if searches && algorithm != spec.HashJoin {
 				bounds = append(bounds, b)
 			}
 			if c.CanFail() {
@@ -197,14 +197,9 @@ func (p *Plan) bindAsOf(n *joinNode) error {
 		}
 		sides[side] = expr.Reference(position+n.shift(side), n.sides[side].Schema()[position])
 	}
-	e, err := expr.Compare(expr.Less, sides[left], sides[right])
+	scale, err := distanceScale(sides, "--asof", asOf.Left)
 	if err != nil {
 		return err
-	}
-	c, _ := e.Comparison()
-	scale, ok := c.Scale(true)
-	if !ok {
-		return spec.Errorf(spec.UsageError, "--asof needs numbers or times, and %q is %s", asOf.Left, sides[left].Type)
 	}
 	n.asOf = &join.AsOf{
 		Backward: asOf.Direction != spec.Forward, Forward: asOf.Direction == spec.Forward || asOf.Direction == spec.Nearest,

@@ -21,7 +21,7 @@ func (n *joinNode) mergeOrder() (m *merging, reason string) {
 	switch {
 	case len(n.spec.Keys) == 0:
 		return nil, "it needs keys from --on"
-	case n.spec.Trim || n.spec.IgnoreCase || n.spec.NullsEqual:
+	case n.spec.Trim || n.spec.IgnoreCase || n.spec.NullsEqual || n.spec.EmptyIsValue:
 		return nil, "rows that --trim, --ignore-case or --nulls-equal match need not be side by side"
 	case n.asOf != nil && n.kind == spec.Right:
 		return nil, "a right as-of join must be sorted afterwards"
@@ -94,12 +94,12 @@ func (r *joinRun) merged(ctx context.Context, to targets) error {
 		to[3] = waiting
 	}
 	merge := &exec.Merge{Build: inputs[r.build], Probe: inputs[1-r.build], Sinks: to[:]}
-	merge.Join = func(ctx context.Context, env exec.Env, w exec.Window, sinks []exec.Sink) error {
+	merge.Join = func(ctx context.Context, env exec.Env, w exec.Stretch, sinks []exec.Sink) error {
 		report, err := r.joinFeeds(ctx, env, r.stage(targets(sinks)), feedOf(env, w.Build), feedOf(env, w.Probe))
 		r.total.add(report)
 		return err
 	}
-	merge.Rest = func(ctx context.Context, rest exec.Window) error {
+	merge.Rest = func(ctx context.Context, rest exec.Stretch) error {
 		other := *r
 		other.rest = &rest
 		return other.hashed(ctx, Request{}, to)

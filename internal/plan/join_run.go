@@ -21,7 +21,7 @@ type joinRun struct {
 	numbered bool               // the rows of each side end in an ordinal, and the result's in both, for sorting back into order
 	readings [2]*reading        // by side
 	admitted *atomic.Int64
-	rest     *exec.Window // if set, the rows to join, in place of the whole inputs
+	rest     *exec.Stretch // if set, the rows to join, in place of the whole inputs
 	total    *account
 }
 

@@ -98,7 +98,7 @@ func (r *joinRun) streamPastParts(ctx context.Context, hasher hash.Hasher, to ta
 	matched := new(exec.Distinct)
 	err := exec.InPieces(ctx, r.env, r.input(left, Request{}), func(piece format.Source) error {
 		other := *r
-		other.rest = &exec.Window{Probe: piece}
+		other.rest = &exec.Stretch{Probe: piece}
 		return other.reordered(ctx, to, func(r *joinRun, to targets) error {
 			return r.joinParts(ctx, hasher, targets{exec.Tee{matched, to[0]}}, r.input(left, Request{}), part)
 		})

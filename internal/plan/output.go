@@ -26,6 +26,8 @@ type Output struct {
 	typing  *exec.Typing
 	write   *exec.Write
 	sink    exec.Sink
+	folder  *folder // if it is one
+	cells   bool    // it gets batches of format.CellSchema
 }
 
 // AddFile adds an output that the caller writes itself.
@@ -51,6 +53,14 @@ func (p *Plan) AddOutput(ctx context.Context, output *spec.Output, rows Node) (*
 	if !f.Typed || !hasText(schema) {
 		out.decided = schema
 	}
+	if transposed, ok := rows.(*step).Node.(*transposeNode); ok {
+		out.cells = transposed.schema == nil
+	}
+	if output.Parts != nil {
+		if out.folder, err = p.bindFolder(output, rows); err != nil {
+			return nil, err
+		}
+	}
 	return out, p.add(ctx, out)
 }
 
@@ -75,7 +85,13 @@ func (o *Output) create(ctx context.Context) error {
 		o.file = storage.To(ctx, o.spec.Path, o.spec.Writer)
 		return nil
 	}
-	file, err := o.plan.env.Store.Create(ctx, o.spec.Path, !o.spec.Options.NoOverwrite)
+	var file *storage.Output
+	var err error
+	if store := o.plan.env.Store; o.folder != nil {
+		file, err = store.CreateFolder(o.spec.Path, o.spec.Parts.Overwrite && !o.spec.Options.NoOverwrite, o.plan.paths())
+	} else {
+		file, err = store.Create(ctx, o.spec.Path, !o.spec.Options.NoOverwrite)
+	}
 	if err == nil {
 		o.file = file
 	}
@@ -83,7 +99,7 @@ func (o *Output) create(ctx context.Context) error {
 }
 
 // mayRepeat reports whether the output may need its rows twice.
-func (o *Output) mayRepeat() bool { return !o.done && o.decided == nil }
+func (o *Output) mayRepeat() bool { return !o.done && o.decided == nil && o.folder == nil }
 
 // Sink returns where the output's rows go in the current run. A nil output has none.
 func (o *Output) Sink() exec.Sink {
@@ -98,10 +114,18 @@ func (o *Output) begin(ctx context.Context) error {
 		o.sink = new(exec.Count)
 		return nil
 	}
+	if o.folder != nil {
+		o.sink = o.beginFolder()
+		return nil
+	}
+	if o.typing != nil && !o.file.IsStream() { // the first run may have written some rows
+		o.file.Discard()
+		if err := o.create(ctx); err != nil {
+			return err
+		}
+	}
 	env := o.plan.env
-	o.write = exec.NewWrite(env, o.schema.Names(), o.format.Grouped, func(schema column.Schema) format.Writer {
-		return o.format.Create(env, o.file, schema, o.writtenOrder(schema), o.spec.Options)
-	})
+	o.write = o.newWrite(o.file)
 	switch {
 	case o.decided == nil && o.file.IsStream(): // a wrong guess could not be taken back
 		o.typing = exec.NewTyping(env, o.schema, nil)
@@ -113,12 +137,33 @@ func (o *Output) begin(ctx context.Context) error {
 		o.sink = o.write
 	default:
 		o.sink = &exec.Project{Schema: o.decided, From: o.decided.Positions(), Next: o.write}
-		if !o.file.IsStream() {
-			o.file.Discard()
-			return o.create(ctx)
-		}
 	}
 	return nil
+}
+
+func (o *Output) newWrite(file io.Writer) *exec.Write {
+	env := o.plan.env
+	return exec.NewWrite(env, o.schema.Names(), o.format.Grouped, func(schema column.Schema) format.Writer {
+		if o.cells {
+			return o.format.CreateCells(env, file, o.spec.Options)
+		}
+		return o.format.Create(env, file, schema, o.writtenOrder(schema), o.spec.Options)
+	})
+}
+
+// paths returns the files that the plan reads, and those that it has begun to write.
+func (p *Plan) paths() (paths []string) {
+	for _, scan := range p.scans {
+		if scan.spec.Reader == nil {
+			paths = append(paths, scan.spec.Path)
+		}
+	}
+	for _, out := range p.outputs {
+		if out.spec.Writer == nil {
+			paths = append(paths, out.spec.Path)
+		}
+	}
+	return paths
 }
 
 // writtenOrder returns as much of the rows' order as holds for the types that are written. Untyped text that stays text is
@@ -139,6 +184,10 @@ func (o *Output) writtenOrder(written column.Schema) (order []format.SortedBy) {
 func (o *Output) end(ctx context.Context) error {
 	if o.done {
 		return nil
+	}
+	if o.folder != nil {
+		o.done = true
+		return o.endFolder(ctx)
 	}
 	if o.decided == nil {
 		o.decide()

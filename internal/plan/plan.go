@@ -35,7 +35,13 @@ type Plan struct {
 	joins       []*joinNode
 	outputs     []*Output
 	notes       []string
+	streams     map[*spec.Stream]*streamNode
+	releases    []func() // of what outlasts one run of a node
 	accountable bool
+
+	// A verb whose columns depend on its rows reads them as it is bound, unless it is unread, since the plan is only to be
+	// shown, or sideways, since its cells go straight to an output.
+	unread, sideways spec.Query
 
 	// While binding:
 	steps      []*step // that no other has taken as an input yet; in the end, only the root
@@ -44,7 +50,21 @@ type Plan struct {
 
 // New returns an empty plan. With accountable, every join counts all its rows, however few are wanted.
 func New(env exec.Env, accountable bool) *Plan {
-	return &Plan{env: env, accountable: accountable, inputs: map[*spec.Scan]*storage.Input{}, wantedRows: math.Inf(1)}
+	return &Plan{env: env, accountable: accountable, inputs: map[*spec.Scan]*storage.Input{},
+		streams: map[*spec.Stream]*streamNode{}, wantedRows: math.Inf(1)}
+}
+
+// OnlyShow says, before Bind, that the query's plan is wanted and its rows are not.
+func (p *Plan) OnlyShow(query spec.Query) { p.unread = query }
+
+// Aim says, before Bind, that the query's rows go only to an output or, if that is nil, are only counted.
+func (p *Plan) Aim(query spec.Query, output *spec.Output) {
+	if output != nil {
+		if f, _ := namedFormat(output.Options.Format, output.Path, ""); f.CreateCells == nil || output.Parts != nil {
+			return
+		}
+	}
+	p.sideways = query
 }
 
 // Bind opens a query's inputs and side outputs, and finds every fault that needs no rows to be read.
@@ -61,7 +81,7 @@ func (p *Plan) bind(ctx context.Context, query spec.Query) (Node, error) {
 	switch q := query.(type) {
 	case *spec.Head:
 		p.wantedRows = min(p.wantedRows, float64(q.Rows))
-	case *spec.Sort, *spec.Describe:
+	case *spec.Sort, *spec.Describe, *spec.Group, *spec.Window, *spec.Fill, *spec.Dedup, *spec.Sample, *spec.Pivot, *spec.Transpose:
 		p.wantedRows = math.Inf(1)
 	}
 	earlier := len(p.steps)
@@ -102,6 +122,28 @@ func (p *Plan) bindVerb(ctx context.Context, query spec.Query) (Node, error) {
 		return p.bindCross(ctx, q)
 	case *spec.Join:
 		return p.bindJoin(ctx, q)
+	case *spec.Stream:
+		return p.bindStream(ctx, q)
+	case *spec.Group:
+		return p.bindGroup(ctx, q)
+	case *spec.Window:
+		return p.bindWindow(ctx, q)
+	case *spec.Fill:
+		return p.bindFill(ctx, q)
+	case *spec.Dedup:
+		return p.bindDedup(ctx, q)
+	case *spec.Sample:
+		return p.bindSample(ctx, q)
+	case *spec.Merge:
+		return p.bindMerge(ctx, q)
+	case *spec.Explode:
+		return p.bindExplode(ctx, q)
+	case *spec.Pivot:
+		return p.bindPivot(ctx, q)
+	case *spec.Unpivot:
+		return p.bindUnpivot(ctx, q)
+	case *spec.Transpose:
+		return p.bindTranspose(ctx, q)
 	}
 	return nil, spec.Errorf(spec.UsageError, "the query has no input")
 }
@@ -109,15 +151,45 @@ func (p *Plan) bindVerb(ctx context.Context, query spec.Query) (Node, error) {
 // Execute runs root into sink and into every output. Where an output guessed a text column's type wrongly, it runs root a
 // second time for that output alone, so sink must be fresh on each call. A nil sink drops the rows.
 func (p *Plan) Execute(ctx context.Context, root Node, columns []int, sink func() exec.Sink) error {
-	if slices.ContainsFunc(p.outputs, (*Output).mayRepeat) {
-		for _, in := range p.inputs {
-			if err := p.env.Store.Spool(ctx, in); err != nil {
-				return err
-			}
+	return p.execute(ctx, root, columns, sink, p.outputs)
+}
+
+// runNow runs all of a node while the plan is being bound. The outputs from the given one on are those of its joins.
+func (p *Plan) runNow(ctx context.Context, node Node, sink exec.Sink, firstOutput int) error {
+	return p.execute(ctx, node, node.Schema().Positions(), Once(sink), p.outputs[firstOutput:])
+}
+
+// Once returns a function that gives sink on its first call, and nil on later ones.
+func Once(sink exec.Sink) func() exec.Sink {
+	return func() (first exec.Sink) {
+		first, sink = sink, nil
+		return first
+	}
+}
+
+// keepInputs lets every input that has not been read be read twice.
+func (p *Plan) keepInputs(ctx context.Context) (err error) {
+	for _, in := range p.inputs {
+		if !in.IsUsedUp() && err == nil {
+			err = p.env.Store.Spool(ctx, in)
+		}
+	}
+	for _, stream := range p.streams {
+		if !stream.begun && err == nil {
+			err = stream.keep(ctx)
+		}
+	}
+	return err
+}
+
+func (p *Plan) execute(ctx context.Context, root Node, columns []int, sink func() exec.Sink, outputs []*Output) error {
+	if slices.ContainsFunc(outputs, (*Output).mayRepeat) {
+		if err := p.keepInputs(ctx); err != nil {
+			return err
 		}
 	}
 	for again := true; again; {
-		for _, out := range p.outputs {
+		for _, out := range outputs {
 			if err := out.begin(ctx); err != nil {
 				return err
 			}
@@ -126,7 +198,7 @@ func (p *Plan) Execute(ctx context.Context, root Node, columns []int, sink func(
 			return err
 		}
 		again = false
-		for _, out := range p.outputs {
+		for _, out := range outputs {
 			if err := out.end(ctx); err != nil {
 				return err
 			}
@@ -154,10 +226,19 @@ func (p *Plan) Commit() error {
 
 // Close releases the inputs, and discards outputs that were not committed.
 func (p *Plan) Close() {
+	p.Release()
 	p.CloseInputs()
 	for _, out := range p.outputs {
 		out.file.Discard()
 	}
+}
+
+// Release frees the rows that nodes have kept.
+func (p *Plan) Release() {
+	for _, release := range p.releases {
+		release()
+	}
+	p.releases = nil
 }
 
 // CloseInputs releases the inputs, which some systems require before an output can replace one.

@@ -110,5 +110,5 @@ func (n *valuesNode) Schema() column.Schema { return n.spec.Schema }
 func (n *valuesNode) Name() string          { return "the table" }
 
 func (n *valuesNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
-	return exec.Run(ctx, n.env, exec.Batches(n.spec.Batches, want.Columns), sink)
+	return exec.Run(ctx, n.env, exec.Batches(n.spec.Batches(n.env.Settings.BatchRows), want.Columns), sink)
 }

@@ -23,33 +23,43 @@ func (p *Plan) bindSort(ctx context.Context, s *spec.Sort) (Node, error) {
 	if len(s.Keys) == 0 {
 		return nil, spec.Errorf(spec.UsageError, "the sort has no keys").Hintf("pass --by")
 	}
-	n := &sortNode{Node: input, env: p.env}
-	for _, k := range s.Keys {
+	keys, err := p.sortKeys(input, s.Keys)
+	return &sortNode{input, p.env, keys}, err
+}
+
+func (p *Plan) sortKeys(input Node, named []spec.SortKey) (keys []exec.SortKey, err error) {
+	for _, k := range named {
 		position, err := p.resolve(input, k.Column)
 		if err != nil {
 			return nil, err
 		}
-		n.keys = append(n.keys, exec.SortKey{Position: position, Order: key.Order{Descending: k.Descending, NullsFirst: k.NullsFirst}})
+		keys = append(keys, exec.SortKey{Position: position, Order: key.Order{Descending: k.Descending, NullsFirst: k.NullsFirst}})
 	}
-	return n, nil
+	return keys, nil
+}
+
+// withKeys returns the wanted columns together with those of keys, and the keys by their positions among them.
+func withKeys(wanted []int, keys []exec.SortKey) (columns []int, moved []exec.SortKey) {
+	columns, moved = slices.Clone(wanted), slices.Clone(keys)
+	for _, k := range keys {
+		columns = append(columns, k.Position)
+	}
+	columns = ascending(columns)
+	for i := range moved {
+		moved[i].Position = slices.Index(columns, moved[i].Position)
+	}
+	return columns, moved
 }
 
 func (n *sortNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
 	if len(want.Columns) == 0 { // rows that are only counted need no order
 		return n.Node.Run(ctx, want, sink)
 	}
-	columns, keys := slices.Clone(want.Columns), slices.Clone(n.keys)
-	for _, k := range keys {
-		columns = append(columns, k.Position)
-	}
-	columns = ascending(columns)
-	for i := range keys {
-		keys[i].Position = slices.Index(columns, keys[i].Position)
-	}
+	columns, keys := withKeys(want.Columns, n.keys)
 	sort := exec.NewSort(n.env, n.Schema().Select(columns), keys)
 	defer sort.Release()
 	if err := n.Node.Run(ctx, Request{Columns: columns, Bounds: want.Bounds}, sort); err != nil {
 		return err
 	}
-	return sort.Emit(ctx, &exec.Project{Schema: n.Schema().Select(want.Columns), From: within(columns, want.Columns), Next: sink})
+	return sort.Emit(ctx, exec.Pick(within(columns, want.Columns), sink))
 }

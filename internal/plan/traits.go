@@ -35,10 +35,7 @@ func traitsOf(node Node) (t traits) {
 			t.order = append(t.order, exec.SortKey{Position: by.Column, Order: key.Order{Descending: by.Descending, NullsFirst: by.NullsFirst}})
 		}
 	case *valuesNode:
-		t = traits{exact: true, rowBytes: 16 * float64(len(n.Schema()))}
-		for _, batch := range n.spec.Batches {
-			t.rows += float64(batch.Len)
-		}
+		t = traits{rows: float64(n.spec.Rows.Len), exact: true, rowBytes: 16 * float64(len(n.Schema()))}
 	case *concatNode:
 		t.exact = true
 		for _, input := range n.inputs {
@@ -64,7 +61,49 @@ func traitsOf(node Node) (t traits) {
 		})
 	case *joinNode:
 		t = n.traits()
+	default:
+		t = reshapedTraits(node)
 	}
+	return t
+}
+
+func reshapedTraits(node Node) (t traits) {
+	const usualElements, usualStream = 4, 1e6
+	switch n := node.(type) {
+	case *titledNode:
+		return traitsOf(n.Node)
+	case *windowNode:
+		return traitsOf(n.Node)
+	case *mergeNode:
+		t = traitsOf(n.concatNode)
+		t.order = n.keys
+		return t
+	case *dedupNode:
+		t = traitsOf(n.Node)
+		t.exact = false
+		return t
+	case *offerNode:
+		if t = traitsOf(n.Node); n.reservoir.Replace || t.rows > float64(n.reservoir.Slots) {
+			t.rows = float64(n.reservoir.Slots)
+		}
+		return t
+	case *groupNode:
+		if t.rows, t.exact = traitsOf(n.input).rows*selectivity, n.keys == 0; t.exact {
+			t.rows = 1
+		}
+	case *explodeNode:
+		t.rows = traitsOf(n.Node).rows * usualElements
+	case *unpivotNode:
+		input := traitsOf(n.Node)
+		t.rows, t.exact = input.rows*float64(len(n.stacked)), input.exact
+	case *pivotNode:
+		t.rows = traitsOf(n.input).rows / float64(max(len(n.names), usualElements))
+	case *transposeNode:
+		t.rows, t.exact = float64(len(n.values)), true
+	case *streamNode:
+		t.rows = usualStream
+	}
+	t.rowBytes = 16 * float64(len(node.Schema()))
 	return t
 }
 

@@ -78,6 +78,9 @@ func JoinCells(dst []byte, columns []Cells, from, to int, delimiter byte) (size,
 	return joinCellsGo(dst, room, columns, from, to, delimiter)
 }
 
+// CacheLine is how many bytes the processor loads at once.
+const CacheLine = 64
+
 // Prefetch asks the processor to load the memory at each address, so that the cache misses overlap.
 // Any number is a safe address.
 func Prefetch(addresses []uintptr) {

@@ -29,6 +29,16 @@ type Output struct {
 	Path    string
 	Writer  io.Writer
 	Options Write
+	// Parts, if set, makes Path a folder of files.
+	Parts *Parts
+}
+
+// Parts shares rows among files: by Spark's hash of some columns or, with none, in turn.
+type Parts struct {
+	Count int
+	By    []string
+	// Overwrite allows a folder that is not empty to be replaced.
+	Overwrite bool
 }
 
 // Write says how to write an output. Zero values follow the file's name or choose the usual.

@@ -41,7 +41,9 @@ type Join struct {
 
 	Trim       bool
 	IgnoreCase bool
-	NullsEqual bool
+	// EmptyIsValue makes empty text a key like any other.
+	EmptyIsValue bool
+	NullsEqual   bool
 
 	Sorted    bool      // both inputs are in ascending order of the keys
 	Algorithm Algorithm // chosen by cost if empty
@@ -59,10 +61,10 @@ type Algorithm string
 
 // The algorithms.
 const (
-	Hash  Algorithm = "hash"
-	Merge Algorithm = "merge"
-	Range Algorithm = "range"
-	Loop  Algorithm = "loop"
+	HashJoin  Algorithm = "hash"
+	MergeJoin Algorithm = "merge"
+	RangeJoin Algorithm = "range"
+	LoopJoin  Algorithm = "loop"
 )
 
 // Direction says where an as-of join looks.

@@ -3,6 +3,7 @@ package spec
 
 import (
 	"io"
+	"iter"
 
 	"github.com/tenon/tenon/internal/column"
 )
@@ -17,11 +18,22 @@ type Scan struct {
 	Options Read
 }
 
-// Values is a table in memory. Its batches are never changed.
+// Values is a table in memory, which is never changed.
 type Values struct {
-	Schema  column.Schema
-	Batches []*column.Batch
+	Schema column.Schema
+	Rows   *column.Batch
 }
+
+// Batches returns the rows in batches of at most the given size, which share their values.
+func (v *Values) Batches(size int) (batches []*column.Batch) {
+	for from := 0; from < v.Rows.Len; from += size {
+		batches = append(batches, v.Rows.Slice(from, min(from+size, v.Rows.Len)))
+	}
+	return batches
+}
+
+// Stream is tables of one schema, which are asked for anew on each run.
+type Stream struct{ Tables iter.Seq2[*Values, error] }
 
 // Concat is the rows of each input in turn, with columns matched by name.
 type Concat struct{ Inputs []Query }
@@ -83,6 +95,7 @@ func (*Sort) isQuery()     {}
 func (*Cross) isQuery()    {}
 func (*Describe) isQuery() {}
 func (*Scan) isQuery()     {}
+func (*Stream) isQuery()   {}
 func (*Values) isQuery()   {}
 func (*Concat) isQuery()   {}
 func (*Head) isQuery()     {}
@@ -95,7 +108,7 @@ type Settings struct {
 	TempDir     string
 
 	// Tests set these to reach, with a few rows, the paths that large inputs take. None changes a result.
-	// A loop join on keys also sets CollideHashes, and a merge join's windows NoDictionaries.
+	// A loop join on keys also sets CollideHashes, and a merge join's stretches NoDictionaries.
 	BatchRows      int
 	MorselBytes    int
 	RowGroupRows   int

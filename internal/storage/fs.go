@@ -19,6 +19,8 @@ type FS interface {
 	MkdirAll(path string) error
 	Rename(from, to string) error
 	Remove(path string) error
+	RemoveAll(path string) error
+	ReadDir(path string) ([]fs.DirEntry, error)
 }
 
 // File is an open file.
@@ -57,6 +59,12 @@ func (OS) Rename(from, to string) error { return os.Rename(from, to) }
 
 // Remove implements FS.
 func (OS) Remove(path string) error { return os.Remove(path) }
+
+// RemoveAll implements FS.
+func (OS) RemoveAll(path string) error { return os.RemoveAll(path) }
+
+// ReadDir implements FS.
+func (OS) ReadDir(path string) ([]fs.DirEntry, error) { return os.ReadDir(path) }
 
 // failure names the file as the user did, where the system's error may name a temporary one.
 func failure(verb, path string, cause error) error {

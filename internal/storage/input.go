@@ -47,6 +47,9 @@ func (s *Store) Open(path string) (*Input, error) {
 // IsStream reports whether the input can be read only once.
 func (in *Input) IsStream() bool { return in.file == nil }
 
+// IsUsedUp reports whether the input is a stream that has been read beyond a peek.
+func (in *Input) IsUsedUp() bool { return in.IsStream() && in.scanned }
+
 // Size returns the length of an input that is not a stream.
 func (in *Input) Size() int64 { return in.size }
 
@@ -103,6 +106,9 @@ func (in *Input) fill(ctx context.Context, dst []byte, offset int64) (int, error
 func (s *Store) Spool(ctx context.Context, in *Input) error {
 	if !in.IsStream() {
 		return nil
+	}
+	if in.IsUsedUp() {
+		return spec.Errorf(spec.UsageError, "the stream has already been read").In(in.Path).Hintf("to use its rows twice, collect them into a table")
 	}
 	temp, err := s.Temp()
 	if err != nil {

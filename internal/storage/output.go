@@ -25,6 +25,7 @@ type Output struct {
 	draft  string // the file being written; empty for a stream, and once it is committed or discarded
 	target string // what draft becomes: Path, with links followed
 
+	replaces         bool // a folder that exists
 	written, flushed int64
 }
 
@@ -176,7 +177,11 @@ func (o *Output) rename() error {
 	if o.IsStream() {
 		return nil
 	}
-	if err := o.fs.Rename(o.draft, o.target); err != nil {
+	move := func() error { return o.fs.Rename(o.draft, o.target) }
+	if o.replaces {
+		move = o.replaceFolder
+	}
+	if err := move(); err != nil {
 		return err
 	}
 	o.draft = ""
@@ -193,7 +198,7 @@ func (o *Output) Discard() {
 		_ = o.file.Close()
 	}
 	if o.draft != "" {
-		_ = o.fs.Remove(o.draft)
+		_ = o.fs.RemoveAll(o.draft)
 	}
 	o.file, o.draft = nil, ""
 }

@@ -15,10 +15,14 @@ type Store struct {
 	TempDir string // the system's if empty
 }
 
+func hiddenName(dir string) string {
+	return filepath.Join(dir, fmt.Sprintf(".tenon-%016x.tmp", rand.Uint64()))
+}
+
 // createUnique creates a hidden file of a new name in dir.
 func (s *Store) createUnique(dir string, mode fs.FileMode) (File, string, error) {
 	for {
-		path := filepath.Join(dir, fmt.Sprintf(".tenon-%016x.tmp", rand.Uint64()))
+		path := hiddenName(dir)
 		file, err := s.FS.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
 		if !errors.Is(err, fs.ErrExist) {
 			return file, path, err

@@ -32,15 +32,20 @@ type writer struct {
 	header    []byte // until it is written
 }
 
+func newWriter(env format.Env, out io.Writer, usual byte, options spec.Write) *writer {
+	w := &writer{env: env, out: out, delimiter: usual, null: []byte(options.Null)}
+	if options.Delimiter != 0 {
+		w.delimiter = byte(options.Delimiter)
+	}
+	if bytes.IndexByte(w.null, w.delimiter) >= 0 {
+		w.null = appendQuoted(nil, w.null)
+	}
+	return w
+}
+
 func creator(usual byte) func(format.Env, io.Writer, column.Schema, []format.SortedBy, spec.Write) format.Writer {
 	return func(env format.Env, out io.Writer, schema column.Schema, _ []format.SortedBy, options spec.Write) format.Writer {
-		w := &writer{env: env, out: out, delimiter: usual, null: []byte(options.Null)}
-		if options.Delimiter != 0 {
-			w.delimiter = byte(options.Delimiter)
-		}
-		if bytes.IndexByte(w.null, w.delimiter) >= 0 {
-			w.null = appendQuoted(nil, w.null)
-		}
+		w := newWriter(env, out, usual, options)
 		if !options.NoHeader {
 			w.header = w.appendHeader(nil, schema)
 		}

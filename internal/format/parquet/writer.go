@@ -32,6 +32,10 @@ func checkWrite(schema column.Schema, options spec.Write) error {
 			return spec.Errorf(spec.DataError, "the column name %q is not UTF-8, which Parquet requires", field.Name).
 				Hintf("save the input as UTF-8")
 		}
+		if kind := field.Type.Kind; kind.IsNested() || kind == column.Duration {
+			return spec.Errorf(spec.UsageError, "column %q is %s, which cannot be written to Parquet", field.Name, field.Type).
+				Hintf("write CSV, or cast it with ::text")
+		}
 		seen[field.Name] = true
 	}
 	return nil

@@ -104,6 +104,32 @@ func Overlay(b *column.Builder, dst, src *column.Vector, rows []uint32) {
 	}
 }
 
+// Choose returns a new vector that has the row of set where which has its bit, and the row of unset elsewhere.
+func Choose(which column.Bitmap, set, unset *column.Vector) *column.Vector {
+	out := column.NewAppender(set.Type)
+	for i := range set.Len {
+		if which.Get(i) {
+			out.Row(set, i)
+		} else {
+			out.Row(unset, i)
+		}
+	}
+	return out.Finish()
+}
+
+// Concat returns a new vector of type t with the rows of each part in turn.
+func Concat(t column.Type, parts ...*column.Vector) *column.Vector {
+	out, rows := column.NewAppender(t), 0
+	for _, part := range parts {
+		rows += part.Len
+	}
+	out.Reserve(rows)
+	for _, part := range parts {
+		out.Rows(part, 0, part.Len)
+	}
+	return out.Finish()
+}
+
 // Taker takes rows from whole batches. Each result is valid until the next call.
 type Taker struct {
 	builders []column.Builder

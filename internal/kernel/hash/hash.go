@@ -1,4 +1,4 @@
-// Package hash hashes keys for tables that live within one run.
+// Package hash hashes keys: for tables that live within one run, and as Spark does, for parts that outlive it.
 package hash
 
 import (

@@ -3,6 +3,7 @@ package key
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
 
 	"github.com/tenon/tenon/internal/column"
 )
@@ -14,12 +15,32 @@ type Order struct {
 	AsMoments bool
 	// ByValue lets a Text column's numbers tie when they are equal, however they are spelt.
 	ByValue bool
+	// ByBytes orders untyped text as other text, which is cheaper where it matters only that equal values tie.
+	ByBytes bool
+	// AsPoints reads 16-byte values as column.Point.
+	AsPoints bool
+}
+
+// SortKey is a column to sort by.
+type SortKey struct {
+	Position int
+	Order
+}
+
+// Apart reports whether row i of v is a null or a NaN that has been declared to equal nothing.
+func Apart(v *column.Vector, i int, nulls, nans bool) bool {
+	if v.IsNull(i) {
+		return nulls
+	}
+	v, i = v.Entry(i)
+	return nans && v.Type.Kind.IsFloat() && math.IsNaN(v.Float(i))
 }
 
 // Append appends row i of v as bytes that sort as the values do. None is the start of another, so they can be strung
 // together into a compound key.
 //
-// Untyped text has numbers first, by value and then by bytes, and then other text by bytes.
+// Untyped text has numbers first, by value and then by bytes, and then other text by bytes. Lists and structs go by their
+// first difference, in which null is the greatest.
 func (o Order) Append(dst []byte, v *column.Vector, i int) []byte {
 	const nullFirst, notNull, nullLast = 0, 1, 2
 	if v.IsNull(i) {
@@ -35,7 +56,12 @@ func (o Order) Append(dst []byte, v *column.Vector, i int) []byte {
 	case kind == column.Text && o.AsMoments:
 		m, _ := column.ParseMoment(v.Bytes(i))
 		dst = binary.BigEndian.AppendUint32(appendSigned(dst, m.Seconds), uint32(m.Nanos))
-	case kind == column.Text:
+	case kind.IsNested():
+		dst = Order{ByBytes: o.ByBytes}.appendNested(dst, v, i)
+	case o.AsPoints:
+		point := column.Values[column.Point](v)[i]
+		dst = binary.BigEndian.AppendUint64(appendSigned(dst, point.Whole), point.Fraction)
+	case kind == column.Text && !o.ByBytes:
 		dst = appendCell(dst, v.Bytes(i), o.ByValue)
 	case kind.HasViews():
 		dst = appendTerminated(dst, v.Bytes(i))
@@ -57,6 +83,19 @@ func (o Order) Append(dst []byte, v *column.Vector, i int) []byte {
 		invert(dst[start:])
 	}
 	return dst
+}
+
+func (o Order) appendNested(dst []byte, v *column.Vector, i int) []byte {
+	if v.Type.Kind == column.Struct {
+		for _, member := range v.Children {
+			dst = o.Append(dst, member, i)
+		}
+		return dst
+	}
+	for from, to := v.Elements(i); from < to; from++ {
+		dst = o.Append(dst, v.Children[0], from)
+	}
+	return append(dst, 0) // below the mark that every element starts with
 }
 
 func invert(bytes []byte) {
@@ -113,20 +152,26 @@ const (
 // AllMoments reports whether the cells are all dates and timestamps that compare with each other.
 func (k CellKinds) AllMoments() bool { return k&otherCell == 0 && k != zonedCell|unzonedCell }
 
+// Mixed reports whether the cells include a date or a timestamp, but are not all such as compare with each other.
+func (k CellKinds) Mixed() bool { return !k.AllMoments() && k != otherCell }
+
+// KindOf returns the kind of a cell.
+func KindOf(cell []byte) CellKinds {
+	switch m, ok := column.ParseMoment(cell); {
+	case !ok:
+		return otherCell
+	case m.Zoned:
+		return zonedCell
+	}
+	return unzonedCell
+}
+
 // With adds the cells of a Text vector, for as long as they can still be all moments.
 func (k CellKinds) With(v *column.Vector) CellKinds {
 	for i := 0; i < v.Len && k.AllMoments(); i++ {
-		if v.IsNull(i) {
-			continue
-		}
-		flat, row := v.Entry(i)
-		switch m, ok := column.ParseMoment(flat.Bytes(row)); {
-		case !ok:
-			k |= otherCell
-		case m.Zoned:
-			k |= zonedCell
-		default:
-			k |= unzonedCell
+		if !v.IsNull(i) {
+			flat, row := v.Entry(i)
+			k |= KindOf(flat.Bytes(row))
 		}
 	}
 	return k

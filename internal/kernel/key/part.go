@@ -1,6 +1,7 @@
 package key
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"math"
@@ -54,6 +55,8 @@ func blankNulls(v *column.Vector, valid column.Bitmap) {
 
 func (p *part) encodeText(v *column.Vector) *column.Vector {
 	switch {
+	case p.EmptyIsValue && v.Type.Kind.HasViews():
+		v = p.lengthenZeros(v)
 	case !v.Type.Kind.HasViews():
 		v = p.formatted.Format(v, column.Of(column.Text))
 	case v.Valid != nil:
@@ -64,6 +67,18 @@ func (p *part) encodeText(v *column.Vector) *column.Vector {
 		v = p.loosener.foldCase(v)
 	}
 	return v
+}
+
+// lengthenZeros adds a zero to text that has only zeros, so that empty text has a length and is still like no other.
+func (p *part) lengthenZeros(v *column.Vector) *column.Vector {
+	out := p.formatted.StartCopy(v)
+	for i, view := range v.Views() {
+		if view.Head>>32 == 0 && len(bytes.TrimLeft(v.Bytes(i), "\x00")) == 0 {
+			p.formatted.SetBytes(i, make([]byte, view.Len()+1))
+		}
+	}
+	blankNulls(out, v.Valid)
+	return p.formatted.Finish()
 }
 
 func (p *part) encodeValues(out []column.View, v *column.Vector) *column.CellError {
@@ -78,7 +93,11 @@ func (p *part) encodeValues(out []column.View, v *column.Vector) *column.CellErr
 				return zoneError(i, column.AppendText(nil, v, i), m)
 			}
 		}
-	case kind == column.Int64 || kind == column.Timestamp || kind == column.Time:
+	case kind.IsNested():
+		for i := range out {
+			p.out.SetAppended(i, Order{ByBytes: true}.Append(p.out.Text(), v, i))
+		}
+	case kind == column.Int64 || kind == column.Timestamp || kind == column.Time || kind == column.Duration:
 		encodeInts(out, column.Values[int64](v))
 	case kind == column.Int32 || kind == column.Date:
 		encodeInts(out, column.Values[int32](v))

@@ -1,8 +1,9 @@
-// Package key defines when two keys are equal. It turns key columns of any flat type into byte strings that are equal
+// Package key defines when two keys are equal. It turns key columns of any type into byte strings that are equal
 // exactly when the keys are, so that an algorithm needs to know only byte strings.
 package key
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -34,6 +35,8 @@ type Options struct {
 	Type       string // "text", "number", "date" or a column type; if empty, the columns' types decide
 	Trim       bool
 	IgnoreCase bool
+	// EmptyIsValue makes empty text a key like any other, and not the same as null.
+	EmptyIsValue bool
 	// Derived marks a part that comes from a condition. Where it is null the key matches nothing, but is not counted as empty.
 	Derived bool
 }
@@ -55,12 +58,18 @@ func (r Rule) Converted() (column.Type, bool) {
 	return *r.cast, true
 }
 
+// Encodes reports whether the rule makes the same keys of a column of type t as another does.
+func (r Rule) Encodes(t column.Type, other Rule) bool {
+	converted := func(r Rule) column.Type { return *cmp.Or(r.cast, &t) }
+	return r.domain == other.domain && converted(r).Equal(converted(other)) && (r.floats == other.floats || !t.Kind.IsFloat())
+}
+
 // canFail reports whether some value of type t may be refused.
 func (r Rule) canFail(t column.Type) bool {
 	return r.cast != nil || r.zones != nil || t.Kind.HasViews() && r.domain != asText
 }
 
-// Bind returns the rules under which columns of two flat types compare, or says why they cannot.
+// Bind returns the rules under which columns of two types compare, or says why they cannot.
 func Bind(left, right column.Type, options Options) (rules [2]Rule, err error) {
 	types := [2]column.Type{left, right}
 	rules = [2]Rule{{Options: options}, {Options: options}}
@@ -119,9 +128,9 @@ func commonDomain(a, b column.Type) (domain, floatForm, error) {
 		return asNumber, floatExact, nil
 	case a.Kind.IsNumber() && b.Kind.IsNumber():
 		return asNumber, floatBits, nil
-	case a.Equal(b):
+	case a.Declared().Equal(b.Declared()):
 		return asStored, 0, nil
-	case a.Kind.IsMoment() && b.Kind.IsMoment(), a.Kind == column.Time && b.Kind == column.Time:
+	case a.Kind.IsMoment() && b.Kind.IsMoment(), a.Kind == b.Kind && (a.Kind == column.Time || a.Kind == column.Duration):
 		if a.Zoned != b.Zoned {
 			return 0, 0, fmt.Errorf("%s and %s do not compare, since only one has a time zone", a, b)
 		}

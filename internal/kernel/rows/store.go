@@ -3,6 +3,7 @@
 //
 // A record is its cells in order. A cell is one byte, and then its value: for text, the byte is the length (or longText,
 // and four bytes of length follow); for other types, it is zero. A null is nullCell alone.
+// A nested value is text that holds its members' or its elements' cells.
 package rows
 
 import (
@@ -31,7 +32,7 @@ func PlaceOf(block, offset int) Place { return Place(block)<<32 | Place(offset) 
 func (p Place) block() uint32  { return uint32(p >> 32) }
 func (p Place) offset() uint32 { return uint32(p) }
 
-// Store is a table of flat types. Writers add records in any order; Append then numbers them.
+// Store is a table. Writers add records in any order; Append then numbers them.
 type Store struct {
 	pool   *memory.Pool
 	schema column.Schema
@@ -47,9 +48,7 @@ func NewStore(pool *memory.Pool, schema column.Schema) (*Store, error) {
 	if err := writer.Reserve(len(schema) + overrun); err != nil {
 		return nil, err
 	}
-	for range schema {
-		writer.Filled = append(writer.Filled, nullCell)
-	}
+	writer.Filled = AppendNulls(writer.Filled, len(schema))
 	return s, nil
 }
 
@@ -72,11 +71,15 @@ func (s *Store) Release() {
 
 // Packer turns rows into records. It serves one goroutine, and its zero value is ready to use.
 type Packer struct {
+	// Canonical makes equal rows give equal records, by writing one zero and one NaN for all.
+	Canonical bool
+
 	builders []column.Builder
 	columns  []source
 	// short has the views of the leading columns that are text without nulls or long cells, as those of text files tend
 	// to be. They get a loop without branches.
-	short [][]column.View
+	short   [][]column.View
+	records []byte
 }
 
 // source is what the inner loop needs of a flat vector.
@@ -95,10 +98,7 @@ func (p *Packer) Load(columns []*column.Vector, n int) (size int, err error) {
 	}
 	size, p.short = overrun, p.short[:0]
 	for c, v := range columns {
-		if v.Type.Kind.IsNested() {
-			return 0, spec.Errorf(spec.UsageError, "a column of type %s cannot be held", v.Type)
-		}
-		v = gather.Flatten(&p.builders[c], v)
+		v = p.flatten(&p.builders[c], v)
 		p.columns[c] = source{v.Data, nil, v.Valid, v.Buffers, v.Width()}
 		size += n * (1 + v.Width())
 		if v.Type.Kind.HasViews() {
@@ -113,6 +113,38 @@ func (p *Packer) Load(columns []*column.Vector, n int) (size int, err error) {
 		return 0, spec.Errorf(spec.DataError, "%s take more than 2GB, which is too long to hold", spec.Count(int64(n), "row"))
 	}
 	return size, nil
+}
+
+func (p *Packer) flatten(b *column.Builder, v *column.Vector) *column.Vector {
+	switch kind := v.Type.Kind; {
+	case kind.IsNested():
+		return p.packNested(b, v)
+	case p.Canonical && kind.IsFloat():
+		if v.Dict == nil {
+			v = b.StartCopy(v)
+		}
+		v = gather.Flatten(b, v)
+		for i := range v.Len {
+			canonicalise(v.Data[i*kind.Width():][:kind.Width()])
+		}
+	}
+	return gather.Flatten(b, v)
+}
+
+// Records returns each row's record as a value of binary, built in b.
+func (p *Packer) Records(b *column.Builder, columns []*column.Vector, n int) (*column.Vector, error) {
+	size, err := p.Load(columns, n)
+	if err != nil {
+		return nil, err
+	}
+	p.records = column.Resize(p.records, size)
+	v, at := b.Start(column.Of(column.Binary), n), 0
+	for i, views := 0, v.Views(); i < n; i++ {
+		end := p.Put(p.records, at, i)
+		views[i], at = column.ViewOf(p.records[at:end], 0, at), end
+	}
+	b.Borrow([][]byte{p.records})
+	return v, nil
 }
 
 // Writer packs rows into a store. It serves one goroutine.
@@ -197,6 +229,22 @@ func (p *Packer) Put(block []byte, at, i int) int {
 			cell[0] = 0
 			at += 1 + copy(cell[1:], src.data[src.width*i:][:src.width])
 		}
+	}
+	return at
+}
+
+// AppendNulls appends the record of a row of n nulls.
+func AppendNulls(dst []byte, n int) []byte {
+	for range n {
+		dst = append(dst, nullCell)
+	}
+	return dst
+}
+
+// PutAll is Put for each of the first n rows in turn.
+func (p *Packer) PutAll(block []byte, at, n int) int {
+	for i := range n {
+		at = p.Put(block, at, i)
 	}
 	return at
 }

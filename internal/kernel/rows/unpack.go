@@ -18,6 +18,8 @@ type Unpacker struct {
 	addresses []uintptr
 	builders  []column.Builder
 	columns   []*column.Vector
+	nested    map[int]*column.Appender // by column
+	records   []byte
 }
 
 // NewUnpacker returns an unpacker of records that lie in the blocks given to SetBlocks.
@@ -56,11 +58,24 @@ func (u *Unpacker) UnpackAt(places []Place) []*column.Vector {
 	return u.unpack(len(u.schema))
 }
 
+// UnpackRecords is the reverse of Packer.Records.
+func (u *Unpacker) UnpackRecords(views []column.View, buffers [][]byte) []*column.Vector {
+	u.records, u.cursors = u.records[:0], column.Resize(u.cursors, len(views))
+	for i := range views {
+		u.cursors[i], u.records = Place(len(u.records)), append(u.records, views[i].Bytes(buffers)...)
+	}
+	u.records = append(u.records, make([]byte, overrun)...)
+	u.SetBlocks([][]byte{u.records})
+	return u.unpack(len(u.schema))
+}
+
 func (u *Unpacker) unpack(columns int) []*column.Vector {
 	for c, field := range u.schema[:columns] {
 		b := &u.builders[c]
 		v := b.Start(field.Type, len(u.cursors))
 		switch width := v.Width(); {
+		case field.Type.Kind.IsNested():
+			v = u.unpackNested(c)
 		case field.Type.Kind.HasViews():
 			v.Buffers = u.blocks
 			u.unpackText(b, v.Views())
@@ -82,7 +97,6 @@ func (u *Unpacker) unpack(columns int) []*column.Vector {
 
 // locate sets the cursors, and starts loading the records.
 func (u *Unpacker) locate(rows []uint32, present column.Bitmap) {
-	const cacheLine = 64
 	places := &u.store.places
 	u.cursors, u.addresses = column.Resize(u.cursors, len(rows)), column.Resize(u.addresses, 2*len(rows))
 	if places.Len() > 0 {
@@ -95,7 +109,7 @@ func (u *Unpacker) locate(rows []uint32, present column.Bitmap) {
 	}
 	for i, cursor := range u.cursors {
 		address := uintptr(cellAt(u.starts, cursor))
-		u.addresses[2*i], u.addresses[2*i+1] = address, address+cacheLine-1
+		u.addresses[2*i], u.addresses[2*i+1] = address, address+simd.CacheLine-1
 	}
 	simd.Prefetch(u.addresses)
 }
@@ -155,4 +169,23 @@ func unpackFixed[T any](u *Unpacker, b *column.Builder, values []T) {
 			values[i], cursors[i] = *(*T)(unsafe.Add(cell, 1)), cursor+1+Place(unsafe.Sizeof(zero))
 		}
 	}
+}
+
+// UnpackCells returns up to limit records of one flat column, which lie one after another in the only block from an offset
+// up to end. It also returns the offset of the next.
+func (u *Unpacker) UnpackCells(at, end, limit int) (_ *column.Vector, next int) {
+	block, kind := u.blocks[0], u.schema[0].Type.Kind
+	for u.cursors = u.cursors[:0]; at < end && len(u.cursors) < limit; at++ {
+		u.cursors = append(u.cursors, Place(at))
+		switch size := int(block[at]); {
+		case size == nullCell:
+		case size == longText:
+			at += 4 + int(binary.LittleEndian.Uint32(block[at+1:]))
+		case kind.HasViews():
+			at += size
+		default:
+			at += kind.Width()
+		}
+	}
+	return u.unpack(1)[0], at
 }

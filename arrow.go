@@ -1,0 +1,147 @@
+package tenon
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"iter"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/tenon/tenon/internal/format/ipc"
+	"github.com/tenon/tenon/internal/table"
+)
+
+// FromArrow returns a record batch's rows, with the types nearest to its own. Numbers, times and the bytes of text are not
+// copied, so the record must not change. It is retained for good: memory from Go's allocator is collected as usual, but
+// that of another is never freed. A timestamp with a zone keeps its instant, and not the zone's name.
+func FromArrow(record arrow.RecordBatch) (*Table, error) {
+	if record == nil {
+		return nil, &Error{Kind: UsageError, Problem: "the record is nil"}
+	}
+	values, err := ipc.Table(record)
+	if err == nil {
+		record.Retain()
+	}
+	return tableOf(values, err)
+}
+
+// Arrow returns the table as a record batch, which shares its memory where the layouts agree, must not be changed, and
+// need not be released. Text is a string view.
+func (t *Table) Arrow() (arrow.RecordBatch, error) {
+	record, err := ipc.Record(t.data().Schema, t.data().Rows, false)
+	return record, publicError(err)
+}
+
+// ScanArrow starts a query from a reader, whose records it takes as [FromArrow] does. The first run uses it up.
+func (db *DB) ScanArrow(reader array.RecordReader) Query {
+	if reader == nil {
+		return db.start(nil)
+	}
+	var used atomic.Bool
+	return db.FromBatches(func(yield func(*Table, error) bool) {
+		schema, err := ipc.Schema(reader.Schema())
+		if err != nil {
+			yield(nil, publicError(err))
+			return
+		}
+		if !yield(tableOf(table.OfBatches(schema, nil))) {
+			return
+		}
+		if used.Swap(true) {
+			yield(nil, &Error{Kind: UsageError, Problem: "the reader has already been read", Hint: "to use its rows twice, collect them into a table"})
+			return
+		}
+		for reader.Next() {
+			if !yield(FromArrow(reader.RecordBatch())) {
+				return
+			}
+		}
+		if err := reader.Err(); err != nil {
+			yield(nil, &Error{Kind: IOError, Problem: "cannot read the records: " + err.Error(), cause: err})
+		}
+	})
+}
+
+// ArrowReader starts the query, and returns a reader of its rows as [Table.Arrow] gives them, but that untyped text must be
+// UTF-8. Releasing the reader stops the run.
+func (q Query) ArrowReader(ctx context.Context) (array.RecordReader, error) {
+	r := new(recordReader)
+	r.references.Store(1)
+	if r.next, r.stop = iter.Pull2(q.Batches(ctx)); !r.Next() {
+		return nil, r.err
+	}
+	r.schema, r.ahead = r.record.Schema(), true
+	return r, nil
+}
+
+type recordReader struct {
+	next       func() (*Table, error, bool)
+	stop       func()
+	references atomic.Int64
+	schema     *arrow.Schema
+	record     arrow.RecordBatch
+	ahead      bool // the record has been read for its schema, and is still to be given
+	err        error
+}
+
+func (r *recordReader) Schema() *arrow.Schema          { return r.schema }
+func (r *recordReader) RecordBatch() arrow.RecordBatch { return r.record }
+func (r *recordReader) Record() arrow.RecordBatch      { return r.record }
+func (r *recordReader) Err() error                     { return r.err }
+func (r *recordReader) Retain()                        { r.references.Add(1) }
+
+func (r *recordReader) Release() {
+	if r.references.Add(-1) == 0 {
+		r.stop()
+	}
+}
+
+func (r *recordReader) Next() bool {
+	if r.ahead {
+		r.ahead = false
+		return true
+	}
+	batch, err, more := r.next()
+	if more && err == nil {
+		if r.record, err = batch.Arrow(); err == nil {
+			err = ipc.CheckUTF8(r.record.Schema())
+		}
+	}
+	if !more || err != nil {
+		r.stop()
+		r.record, r.err = nil, cmp.Or(r.err, publicError(err))
+	}
+	return r.record != nil
+}
+
+// Pack returns the table as an Arrow IPC file of one record batch, for [Unpack] or any Arrow library.
+func (t *Table) Pack() ([]byte, error) {
+	var packed bytes.Buffer
+	if err := ipc.Pack(&packed, t.data()); err != nil {
+		return nil, publicError(err)
+	}
+	return packed.Bytes(), nil
+}
+
+// PackChunks yields what [Table.Pack] returns in pieces of size bytes, and a last that may be shorter, without holding the
+// whole. Each piece is valid until the next. A failure is yielded last.
+func (t *Table) PackChunks(size int) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		if err := ipc.PackChunks(t.data(), size, func(chunk []byte) bool { return yield(chunk, nil) }); err != nil {
+			yield(nil, publicError(err))
+		}
+	}
+}
+
+// Unpack returns the table in an Arrow IPC file. If that has one record batch and is not compressed, as those of
+// [Table.Pack] are, the table points into packed, which must then not change.
+func Unpack(packed []byte) (*Table, error) {
+	schema, batches, err := ipc.Unpack(packed)
+	if err != nil {
+		return nil, publicError(err)
+	}
+	return tableOf(table.OfBatches(schema, batches))
+}

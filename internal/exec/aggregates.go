@@ -1,0 +1,33 @@
+package exec
+
+import (
+	"errors"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/kernel/aggregate"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// Label is how messages name an aggregate: by its text, and by the column that is its first argument, if one is.
+type Label struct{ Text, Column string }
+
+// explainFailure says which of the labelled functions failed, and on which row of batch if one is to blame.
+func explainFailure(err error, labels []Label, batch *column.Batch) error {
+	failure, ok := errors.AsType[*aggregate.Failure](err)
+	if !ok {
+		return err
+	}
+	if cell, ok := errors.AsType[*column.CellError](err); ok {
+		label := labels[failure.Function]
+		bad := spec.BadCell(batch, label.Column, cell)
+		if label.Column == "" {
+			bad.Problem = "in `" + label.Text + "`: " + bad.Problem
+			return bad
+		}
+		return bad.OrNull("")
+	}
+	if overflow, ok := errors.AsType[*aggregate.Overflow](err); ok {
+		return spec.Errorf(spec.DataError, "in `%s`: %s", labels[failure.Function].Text, overflow.Problem).Hintf("%s", overflow.Hint)
+	}
+	return failure.Err
+}

@@ -1,0 +1,77 @@
+package expr
+
+import (
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// Aggregates are the functions of many rows that an expression may call. Their values are worked out elsewhere.
+type Aggregates struct {
+	Names []string
+	// Scope finds the columns in their arguments.
+	Scope Scope
+	// Bind returns what stands for a call's value, such as a Reference to a column that will hold it.
+	Bind func(Call) (*Expr, error)
+}
+
+// Marks are the words that may stand among an aggregate's arguments.
+type Marks struct{ Star, Distinct, IgnoreNulls, RespectNulls bool }
+
+// Call is a call of an aggregate.
+type Call struct {
+	Name string
+	Args []*Expr
+	Marks
+	span
+}
+
+// Errorf returns an error that points at the call.
+func (c Call) Errorf(format string, args ...any) *spec.Error { return c.errorf(format, args...) }
+
+// BindAggregates binds a list such as "sum(x) as total, max(x) - min(x)". scope finds the names outside aggregates.
+func BindAggregates(source spec.Expression, scope Scope, aggregates Aggregates) ([]Named, error) {
+	return binder{scope, source.Parameters, &aggregates}.columns(source, nil)
+}
+
+func (b binder) aggregate(n *node) (*Expr, error) {
+	call, inner := Call{Name: n.text, Marks: n.marks, span: n.span}, binder{scope: b.aggregates.Scope, parameters: b.parameters}
+	for _, arg := range n.args {
+		e, err := inner.bind(arg)
+		if err != nil {
+			return nil, err
+		}
+		call.Args = append(call.Args, e)
+	}
+	return b.aggregates.Bind(call)
+}
+
+// ColumnName returns the name of the column that the expression merely names, or nothing.
+func (e *Expr) ColumnName() string { return e.name }
+
+// Constant returns the text of an expression that reads no column and is not null.
+func (e *Expr) Constant() (string, bool) {
+	text, ok := e.constantText()
+	return string(text), ok
+}
+
+// AsFloat returns numbers, or text that spells them, as the nearest float64.
+func (e *Expr) AsFloat() (*Expr, error) {
+	if e.class != floatClass {
+		return as(e, floatClass)
+	}
+	if e.Type.Kind == column.Float64 {
+		return e, nil
+	}
+	return derive(e.span, floatClass, column.Of(column.Float64), []*Expr{e}, e.start), nil
+}
+
+// AsInt returns whole numbers, or text that spells them, as int64.
+func (e *Expr) AsInt() (*Expr, error) { return asInt(e) }
+
+// Otherwise returns e where present is not null, and fallback elsewhere.
+func (e *Expr) Otherwise(present, fallback *Expr) (*Expr, error) {
+	if e.Type.Kind.IsNested() || fallback.Type.Kind.IsNested() {
+		return nil, fallback.errorf("a list, struct or map can have no default")
+	}
+	return choose(e.span, []*Expr{isNull(e.span, present), fallback, e})
+}

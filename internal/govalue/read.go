@@ -1,0 +1,262 @@
+package govalue
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/big"
+	"reflect"
+	"time"
+	"unsafe"
+
+	"github.com/tenon/tenon/internal/column"
+)
+
+// Fill sets each element of a slice, which is as long as v and is zero, to its row.
+func Fill(values reflect.Value, v *column.Vector) *CellError {
+	if v.Valid == nil && v.Dict == nil && v.Len > 0 && sameBytes(values.Type().Elem(), v.Type) {
+		copy(unsafe.Slice((*byte)(values.UnsafePointer()), v.Len*v.Width()), v.Data)
+		return nil
+	}
+	r := new(reader)
+	for row := range v.Len {
+		if err := r.read(values.Index(row), v, row); err != nil {
+			return inRow(row, err)
+		}
+	}
+	return nil
+}
+
+// Missing returns a field of a Go struct for which there is no member, if there is one.
+func Missing(goType reflect.Type, members []column.Field) (name string, ok bool) {
+	for _, f := range fieldsOf(goType) {
+		if memberOf(members, f.name) < 0 {
+			return f.name, true
+		}
+	}
+	return "", false
+}
+
+// IsRecord reports whether a Go type is a struct that stands for its fields.
+func IsRecord(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && t != timeType && t != ratType
+}
+
+type reader struct {
+	parser
+	text []byte
+}
+
+func (r *reader) read(dst reflect.Value, v *column.Vector, row int) error {
+	goType := dst.Type()
+	switch kind := dst.Kind(); {
+	case v.IsNull(row) && (kind == reflect.Pointer || kind == reflect.Interface || kind == reflect.Slice || kind == reflect.Map):
+	case v.IsNull(row):
+		return fmt.Errorf("a Go %s cannot hold null; use a pointer", goType)
+	case kind == reflect.Pointer && goType.Elem() != goType:
+		dst.Set(reflect.New(goType.Elem()))
+		return r.read(dst.Elem(), v, row)
+	case kind == reflect.Interface && goType.NumMethod() == 0:
+		dst.Set(reflect.ValueOf(Any(v, row)))
+	case v.Type.Kind == column.Struct && IsRecord(goType):
+		return r.readStruct(dst, v, row)
+	case v.Type.Kind == column.Struct && goType == reflect.TypeFor[map[string]any]():
+		dst.Set(reflect.ValueOf(Any(v, row)))
+	case v.Type.Kind == column.Map && kind == reflect.Map:
+		return r.readMap(dst, v, row)
+	case (v.Type.Kind == column.List || v.Type.Kind == column.Map) && (kind == reflect.Slice || kind == reflect.Array):
+		return r.readList(dst, v, row)
+	default:
+		flat, entry := v.Entry(row)
+		return r.readFlat(dst, flat, entry)
+	}
+	return nil
+}
+
+func (r *reader) readStruct(dst reflect.Value, v *column.Vector, row int) error {
+	members := v.Type.Fields
+	for at, f := range fieldsOf(dst.Type()) {
+		if at >= len(members) || members[at].Name != f.name {
+			at = memberOf(members, f.name)
+		}
+		if at < 0 {
+			return fmt.Errorf("%s has no member %q", v.Type, f.name)
+		}
+		if err := r.read(dst.FieldByIndex(f.index), v.Children[at], row); err != nil {
+			return inMember(members[at].Name, err)
+		}
+	}
+	return nil
+}
+
+func (r *reader) readList(dst reflect.Value, v *column.Vector, row int) (err error) {
+	from, to := v.Elements(row)
+	if dst.Kind() == reflect.Slice {
+		dst.Set(reflect.MakeSlice(dst.Type(), to-from, to-from))
+	} else if dst.Len() != to-from {
+		return fmt.Errorf("a Go %s cannot hold %d elements", dst.Type(), to-from)
+	}
+	for i := from; i < to && err == nil; i++ {
+		err = r.read(dst.Index(i-from), v.Children[0], i)
+	}
+	return err
+}
+
+func (r *reader) readMap(dst reflect.Value, v *column.Vector, row int) error {
+	from, to := v.Elements(row)
+	dst.Set(reflect.MakeMapWithSize(dst.Type(), to-from))
+	for i, entries := from, v.Children[0].Children; i < to; i++ {
+		key, value := reflect.New(dst.Type().Key()).Elem(), reflect.New(dst.Type().Elem()).Elem()
+		if err := cmp.Or(r.read(key, entries[0], i), r.read(value, entries[1], i)); err != nil {
+			return err
+		}
+		if key.Comparable() {
+			dst.SetMapIndex(key, value)
+		}
+	}
+	if dst.Len() != to-from {
+		return errors.New("a Go map cannot hold these keys, or one repeats; use a slice of structs with a Key and a Value")
+	}
+	return nil
+}
+
+func (r *reader) readFlat(dst reflect.Value, v *column.Vector, row int) (err error) {
+	goType := dst.Type()
+	if dst.Kind() == reflect.String || isBytes(goType) {
+		if r.text = column.AppendText(r.text[:0], v, row); dst.Kind() == reflect.String {
+			dst.SetString(string(r.text))
+		} else {
+			dst.SetBytes(append([]byte{}, r.text...))
+		}
+		return nil
+	}
+	if v, row, err = r.convert(goType, v, row); err != nil {
+		return err
+	}
+	switch {
+	case v.IsNull(row):
+		return fmt.Errorf("a Go %s cannot hold empty text", goType)
+	case goType == timeType || goType == durationType || isUUID(goType):
+		value, err := exactAny(v, row)
+		if err == nil {
+			dst.Set(reflect.ValueOf(value).Convert(goType))
+		}
+		return err
+	case goType == ratType:
+		dst.Set(reflect.ValueOf(ratio(v, row)).Elem())
+	case dst.Kind() == reflect.Bool:
+		dst.SetBool(v.Data[row] != 0)
+	case dst.CanInt():
+		dst.SetInt(v.Int(row))
+	case dst.CanUint():
+		dst.SetUint(uint64(v.Int(row)))
+	default:
+		dst.SetFloat(v.Float(row))
+	}
+	return nil
+}
+
+// convert returns a value in a type that a flat Go type can be set from.
+func (r *reader) convert(goType reflect.Type, v *column.Vector, row int) (_ *column.Vector, _ int, err error) {
+	kind, flat := kinds[goType.Kind()]
+	t, own := column.Of(kind), v.Type.Kind
+	switch {
+	case goType == timeType && own.IsMoment(), goType == durationType && (own == column.Duration || own == column.Time),
+		goType == ratType && (own.IsInteger() || own == column.Decimal), isUUID(goType) && own == column.UUID,
+		goType != durationType && flat && (own == kind || kind == column.Float64 && own == column.Float32):
+		return v, row, nil
+	}
+	r.text = column.AppendText(r.text[:0], v, row)
+	switch {
+	case goType == timeType:
+		m, _ := column.ParseMoment(r.text)
+		if t = (column.Type{Kind: column.Timestamp, Unit: column.Micro, Zoned: m.Zoned}); m.Nanos%1000 != 0 {
+			t.Unit = column.Nano
+		}
+	case goType == ratType:
+		var number column.Number
+		number.Scan(r.text)
+		t = column.Type{Kind: column.Decimal, Precision: column.MaxPrecision, Scale: uint8(min(max(number.Places(), 0), column.MaxPrecision))}
+	case goType == durationType || isUUID(goType):
+		t, _ = TypeOf(goType, "")
+	case !flat:
+		return nil, 0, mismatch(goType, &v.Type)
+	}
+	v, err = r.parse(r.text, t)
+	return v, 0, err
+}
+
+func ratio(v *column.Vector, row int) *big.Rat {
+	value, _ := new(big.Rat).SetString(string(column.AppendText(nil, v, row)))
+	return value
+}
+
+// Any returns a row as the Go value that is closest to its type. A duration that no time.Duration holds is its text.
+func Any(v *column.Vector, row int) any {
+	if v.IsNull(row) {
+		return nil
+	}
+	v, row = v.Entry(row)
+	switch v.Type.Kind {
+	case column.Struct:
+		members := make(map[string]any, len(v.Children))
+		for i, member := range v.Children {
+			members[v.Type.Fields[i].Name] = Any(member, row)
+		}
+		return members
+	case column.List, column.Map:
+		from, to := v.Elements(row)
+		elements := make([]any, to-from)
+		for i := range elements {
+			elements[i] = Any(v.Children[0], from+i)
+		}
+		return elements
+	}
+	value, err := exactAny(v, row)
+	if err != nil {
+		return string(column.AppendText(nil, v, row))
+	}
+	return value
+}
+
+func exactAny(v *column.Vector, i int) (any, error) {
+	switch v.Type.Kind {
+	case column.Bool:
+		return v.Data[i] != 0, nil
+	case column.Int8:
+		return int8(v.Int(i)), nil
+	case column.Int16:
+		return int16(v.Int(i)), nil
+	case column.Int32:
+		return int32(v.Int(i)), nil
+	case column.Int64:
+		return v.Int(i), nil
+	case column.Uint8:
+		return uint8(v.Int(i)), nil
+	case column.Uint16:
+		return uint16(v.Int(i)), nil
+	case column.Uint32:
+		return uint32(v.Int(i)), nil
+	case column.Uint64:
+		return uint64(v.Int(i)), nil
+	case column.Float32:
+		return column.Values[float32](v)[i], nil
+	case column.Float64:
+		return v.Float(i), nil
+	case column.Decimal:
+		return ratio(v, i), nil
+	case column.Date, column.Timestamp:
+		m := column.MomentAt(v, i)
+		return time.Unix(m.Seconds, int64(m.Nanos)).UTC(), nil
+	case column.Time, column.Duration:
+		if nanos, fits := column.IntervalAt(v, i).Ticks(column.Nano); fits {
+			return time.Duration(nanos), nil
+		}
+		return nil, fmt.Errorf("%s is too long for a time.Duration", column.AppendText(nil, v, i))
+	case column.UUID:
+		return column.Values[[16]byte](v)[i], nil
+	case column.Binary:
+		return append([]byte{}, v.Bytes(i)...), nil
+	}
+	return string(v.Bytes(i)), nil
+}

@@ -1,0 +1,148 @@
+package aggregate
+
+import (
+	"math"
+	"math/big"
+	"math/bits"
+
+	"github.com/tenon/tenon/internal/column"
+)
+
+// wide is a two's-complement integer of 192 bits, in which no sum of decimals overflows on its way to one that fits.
+type wide struct {
+	low  column.Int128 // of which Hi is the middle word
+	high int64
+}
+
+func wideOf(x column.Int128) wide { return wide{x, x.Hi >> 63} }
+
+func (w wide) int64() (int64, bool) {
+	value, fits := w.low.Int64()
+	return value, fits && w.high == value>>63
+}
+
+func (w wide) big() *big.Int {
+	value := column.Int128{Lo: uint64(w.low.Hi), Hi: w.high}.Big()
+	return value.Add(value.Lsh(value, 64), new(big.Int).SetUint64(w.low.Lo))
+}
+
+func powerOfTen(exponent int32) *big.Int {
+	return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(exponent)), nil)
+}
+
+// exactSum is a sum of decimals, with as many places as the one that has most.
+type exactSum struct {
+	digits   wide
+	n        int64
+	places   int32
+	overflow bool
+}
+
+func (s *exactSum) rescale(places int32) {
+	const smallPlaces, roomyBits = 9, 160
+	shift := places - s.places
+	if value, fits := s.digits.int64(); fits && shift <= smallPlaces && value == int64(int32(value)) {
+		s.digits = wideOf(column.Int128Of(value * int64(math.Pow10(int(shift)))))
+	} else {
+		scaled := s.digits.big()
+		s.overflow = scaled.Mul(scaled, powerOfTen(shift)).BitLen() > roomyBits || s.overflow
+		s.digits = wide{column.Int128OfBig(scaled), column.Int128OfBig(new(big.Int).Rsh(scaled, 64)).Hi}
+	}
+	s.places = places
+}
+
+func mergeExact(into, later *exactSum) {
+	other := *later
+	if into.places < other.places {
+		into.rescale(other.places)
+	} else if other.places < into.places {
+		other.rescale(into.places)
+	}
+	a, b := &into.digits, &other.digits
+	lo, carry := bits.Add64(a.low.Lo, b.low.Lo, 0)
+	middle, carry := bits.Add64(uint64(a.low.Hi), uint64(b.low.Hi), carry)
+	*a = wide{column.Int128{Lo: lo, Hi: int64(middle)}, a.high + b.high + int64(carry)}
+	into.n, into.overflow = into.n+other.n, into.overflow || other.overflow
+}
+
+var errDigits = &Overflow{"the result has more than 38 digits", "cast the argument with ::float64"}
+
+// exactSums adds decimals, uint64 or text. The sum of text is untyped text, since its places differ from group to group.
+func exactSums(t column.Type) monoid[exactSum] {
+	m := monoid[exactSum]{result: column.Of(column.Text), lift: liftText, merge: mergeExact, parses: true}
+	if !t.Kind.HasViews() {
+		m.result = column.Type{Kind: column.Decimal, Precision: column.MaxPrecision, Scale: t.Scale}
+		m.lift, m.parses = liftDecimals, false
+	}
+	limit := powerOfTen(column.MaxPrecision)
+	m.finish = func(out *output, i int, s *exactSum) error {
+		switch _, small := s.digits.int64(); {
+		case s.n == 0:
+			return out.setNull(i)
+		case s.overflow || !small && s.digits.big().CmpAbs(limit) >= 0:
+			return errDigits
+		case t.Kind.HasViews():
+			out.SetAppended(i, s.digits.low.AppendDecimal(out.Text(), int(s.places)))
+		default:
+			column.Values[column.Int128](out.vector)[i] = s.digits.low
+		}
+		return nil
+	}
+	return m
+}
+
+func liftDecimals(dst []exactSum, in *operand) error {
+	for i := range dst {
+		var digits column.Int128
+		if in.Type.Kind == column.Decimal {
+			digits = column.Values[column.Int128](in.Vector)[i]
+		} else {
+			digits.Lo = uint64(in.Int(i))
+		}
+		dst[i] = exactSum{digits: wideOf(digits), n: 1, places: int32(in.Type.Scale)}
+	}
+	return nil
+}
+
+// liftText reads empty text as null, as expressions do.
+func liftText(dst []exactSum, in *operand) error {
+	const mostPlaces = 400
+	views := in.Views()
+	for i := range dst {
+		text := views[i].Bytes(in.Buffers)
+		if digits, places, ok := column.PlainDecimal(text); ok {
+			dst[i] = exactSum{digits: wideOf(column.Int128Of(digits)), n: 1, places: int32(places)}
+			continue
+		}
+		if dst[i] = (exactSum{}); len(text) == 0 || in.IsNull(i) {
+			continue
+		}
+		var number column.Number
+		if !number.Scan(text) {
+			return &column.CellError{Row: i, Text: string(text), Problem: "is not a number"}
+		}
+		places := min(max(number.Places(), 0), mostPlaces)
+		digits, fits := number.Scaled(column.MaxPrecision, places)
+		if !fits {
+			return &column.CellError{Row: i, Text: string(text), Problem: "has more than 38 digits; to round it, cast with ::float64"}
+		}
+		dst[i] = exactSum{digits: wideOf(digits), n: 1, places: int32(places)}
+	}
+	return nil
+}
+
+// exactMean rounds once.
+func exactMean(out *output, i int, s *exactSum) error {
+	const exactFloat = 1 << 53
+	divisor := float64(s.n) * math.Pow10(int(s.places))
+	switch value, small := s.digits.int64(); {
+	case s.n == 0:
+		return out.setNull(i)
+	case s.overflow:
+		return errDigits
+	case small && value < exactFloat && value > -exactFloat && divisor < exactFloat:
+		return out.setFloat(i, float64(value)/divisor)
+	}
+	mean, _ := new(big.Rat).SetFrac(s.digits.big(), new(big.Int).Mul(big.NewInt(s.n), powerOfTen(s.places))).Float64()
+	return out.setFloat(i, mean)
+}

@@ -1,0 +1,218 @@
+package aggregate
+
+import (
+	"bytes"
+	"encoding/binary"
+	"strings"
+	"sync/atomic"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/kernel/rows"
+	"github.com/tenon/tenon/internal/memory"
+)
+
+// Choice says which one of a set of rows is wanted.
+type Choice struct {
+	// By, if set, puts the rows in order of a further, last argument. Those in which that is null are left out.
+	By *key.Order
+	// Last takes the last of the rows that tie, in place of the first.
+	Last bool
+	// SkipNulls leaves out the rows whose first argument is null.
+	SkipNulls bool
+}
+
+// Pick is the values of fields in the chosen row of a group: one value, or a struct of several.
+// byText says that the order is that of untyped text, which only the whole column settles.
+func Pick(fields column.Schema, choice Choice, byText bool) Function {
+	kinds := new(atomic.Uint32)
+	return Function{Type: valueType(fields), Accumulator: func(pool *memory.Pool) Accumulator {
+		usual := &picker{Choice: choice, blobs: blobs{pool: pool}, values: values{fields: fields}}
+		if !byText {
+			return usual
+		}
+		timed := *usual
+		timed.By = &key.Order{Descending: choice.By.Descending, AsMoments: true}
+		return &textPicker{kinds: kinds, both: [2]*picker{usual, &timed}}
+	}}
+}
+
+// picker keeps the least of the rows' states. A state is bytes that sort as the choice does and end in the row's ordinal,
+// then the row's record, and then the size of that.
+type picker struct {
+	Choice
+	blobs
+	values
+	state []byte
+}
+
+func (p *picker) Add(groups []uint32, args []*column.Vector, ordinals []int64) error {
+	records, err := p.pack(args[:len(p.fields)], len(groups))
+	if err != nil {
+		return err
+	}
+	by, views := args[len(args)-1], records.Views()
+	var flip uint64
+	if p.Last {
+		flip = ^flip
+	}
+	for i, group := range groups {
+		if p.By != nil && by.IsNull(i) || p.SkipNulls && args[0].IsNull(i) {
+			continue
+		}
+		if p.state = p.state[:0]; p.By != nil {
+			p.state = p.By.Append(p.state, by, i)
+		}
+		if p.state = binary.BigEndian.AppendUint64(p.state, uint64(ordinals[i])^flip); p.wins(group, p.state) {
+			p.state = binary.LittleEndian.AppendUint32(append(p.state, views[i].Bytes(records.Buffers)...), uint32(views[i].Len()))
+			if err := p.write(group, 0, p.state); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *picker) wins(group uint32, state []byte) bool {
+	held := p.get(group)
+	return len(state) > 0 && (len(held) == 0 || bytes.Compare(state, held) < 0)
+}
+
+func (p *picker) offer(group uint32, state []byte) error {
+	if p.wins(group, state) {
+		return p.write(group, 0, state)
+	}
+	return nil
+}
+
+func (p *picker) Merge(groups []uint32, states *column.Vector) error {
+	for i, group := range groups {
+		if err := p.offer(group, states.Bytes(i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *picker) Results(from, to int) (*column.Vector, error) {
+	p.state, p.views = rows.AppendNulls(p.state[:0], len(p.fields)), p.views[:0]
+	for group := from; group < to; group++ {
+		state, start, size := p.get(uint32(group)), 0, len(p.fields)
+		if len(state) > 0 {
+			start, size = len(p.state), int(binary.LittleEndian.Uint32(state[len(state)-4:]))
+			p.state = append(p.state, state[len(state)-4-size:][:size]...)
+		}
+		p.views = append(p.views, column.ViewOf(p.state[start:][:size], 0, start))
+	}
+	return p.unpack(p.state), nil
+}
+
+// textPicker picks in text order and, for as long as every cell has been a time, in order of time too.
+// Its state is the size of the first state, and then both.
+type textPicker struct {
+	kinds *atomic.Uint32 // the key.CellKinds of every worker's cells
+	both  [2]*picker
+	out   column.Builder
+}
+
+func (t *textPicker) timed() bool { return key.CellKinds(t.kinds.Load()).AllMoments() }
+
+func (t *textPicker) each(do func(*picker) error) error {
+	if err := do(t.both[0]); err != nil {
+		return err
+	}
+	return do(t.both[1])
+}
+
+func (t *textPicker) Grow(n int) error { return t.each(func(p *picker) error { return p.Grow(n) }) }
+func (t *textPicker) Size() int        { return t.both[0].Size() + t.both[1].Size() }
+
+func (t *textPicker) Reset() {
+	t.both[0].Reset()
+	t.both[1].Reset()
+}
+
+func (t *textPicker) Release() {
+	t.both[0].Release()
+	t.both[1].Release()
+}
+
+func (t *textPicker) Add(groups []uint32, args []*column.Vector, ordinals []int64) error {
+	t.kinds.Or(uint32(key.CellKinds(t.kinds.Load()).With(args[len(args)-1])))
+	if !t.timed() {
+		return t.both[0].Add(groups, args, ordinals)
+	}
+	return t.each(func(p *picker) error { return p.Add(groups, args, ordinals) })
+}
+
+func (t *textPicker) States(from, to int) *column.Vector {
+	t.out.Start(column.Of(column.Binary), to-from)
+	for i := range to - from {
+		first, second := t.both[0].get(uint32(from+i)), t.both[1].get(uint32(from+i))
+		t.out.SetAppended(i, append(append(binary.LittleEndian.AppendUint32(t.out.Text(), uint32(len(first))), first...), second...))
+	}
+	return t.out.Finish()
+}
+
+func (t *textPicker) Merge(groups []uint32, states *column.Vector) error {
+	for i, group := range groups {
+		state := states.Bytes(i)
+		end := 4 + binary.LittleEndian.Uint32(state)
+		if err := t.both[0].offer(group, state[4:end]); err != nil {
+			return err
+		}
+		if err := t.both[1].offer(group, state[end:]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *textPicker) Results(from, to int) (*column.Vector, error) {
+	if t.timed() {
+		return t.both[1].Results(from, to)
+	}
+	return t.both[0].Results(from, to)
+}
+
+// candidate is a row of a frame, and bytes that sort as it does. Its row counts from 1.
+type candidate struct {
+	key string
+	row int64
+}
+
+// Locate is Pick for frames. Its one argument is what the choice goes by, and its result is the number of the chosen row.
+// Rows in which the argument is null are left out.
+func Locate(choice Choice) Function {
+	m := monoid[candidate]{
+		result: column.Of(column.Int64),
+		lift: func(dst []candidate, in *operand) error {
+			var keys []byte
+			in.ints = column.Resize(in.ints, len(dst))
+			for i := range dst {
+				if choice.By != nil {
+					keys = choice.By.Append(keys, in.Vector, i)
+				}
+				in.ints[i] = int64(len(keys))
+			}
+			all, start := string(keys), int64(0)
+			for i, end := range in.ints {
+				dst[i], start = candidate{all[start:end], in.first + int64(i) + 1}, end
+			}
+			return nil
+		},
+		merge: func(into, later *candidate) {
+			if later.row != 0 && (into.row == 0 || later.key < into.key || choice.Last && later.key == into.key) {
+				*into = *later
+			}
+		},
+		finish: func(out *output, i int, c *candidate) error {
+			if c.row == 0 {
+				return out.setNull(i)
+			}
+			return out.setInt(i, c.row-1)
+		},
+		detach: func(c *candidate) { c.key = strings.Clone(c.key) },
+	}
+	return Function{Type: m.result, Sliding: m.sliding}
+}

@@ -1,0 +1,184 @@
+package aggregate
+
+import (
+	"math"
+	"math/big"
+
+	"github.com/tenon/tenon/internal/column"
+)
+
+// Count counts the rows in which its argument is not null or, with no argument, all of them.
+func Count() Function {
+	return monoid[int64]{
+		result: column.Of(column.Int64),
+		lift: func(dst []int64, _ *operand) error {
+			for i := range dst {
+				dst[i] = 1
+			}
+			return nil
+		},
+		addAll: func(counts []int64, groups []uint32, _ *operand) {
+			for _, group := range groups {
+				counts[group]++
+			}
+		},
+		merge:  func(into, later *int64) { *into += *later },
+		finish: func(out *output, i int, count *int64) error { return out.setInt(i, *count) },
+	}.function()
+}
+
+// Summable reports whether Sum and Mean take a kind.
+func Summable(kind column.Kind) bool {
+	return kind.IsNumber() || isWhole(kind) || kind == column.Text || kind == column.String
+}
+
+// isWhole reports whether an int64 holds every value of a kind that can be added.
+func isWhole(kind column.Kind) bool {
+	return kind.IsInteger() && kind != column.Uint64 || kind == column.Bool || kind == column.Null || kind == column.Duration
+}
+
+// Sum adds values of type t exactly, or floats with twice their precision.
+func Sum(t column.Type) Function {
+	switch {
+	case t.Kind.IsFloat():
+		return floatSums(func(s *floatSum) float64 { return s.total() }).function()
+	case isWhole(t.Kind):
+		return intSums(t).function()
+	}
+	return exactSums(t).function()
+}
+
+// FlaggedSum is a struct of the sum, and of whether it overflows, in which case the sum is null. t is not a float.
+func FlaggedSum(t column.Type) Function {
+	if isWhole(t.Kind) {
+		return flagged(intSums(t)).function()
+	}
+	return flagged(exactSums(t)).function()
+}
+
+func flagged[S any](m monoid[S]) monoid[S] {
+	sum, finish := m.result, m.finish
+	m.result = column.StructOf(column.Field{Name: "sum", Type: sum}, column.Field{Name: "overflow", Type: column.Of(column.Bool)})
+	m.finish = func(out *output, i int, state *S) error {
+		flags := out.vector.Children[1].Data
+		if flags[i] = 0; finish(out.members[0], i, state) != nil {
+			flags[i] = 1
+			return out.members[0].setNull(i)
+		}
+		return nil
+	}
+	return m
+}
+
+// Mean is a float64, but that the mean of durations is a duration, rounded towards zero.
+func Mean(t column.Type) Function {
+	switch {
+	case t.Kind.IsFloat():
+		return floatSums(func(s *floatSum) float64 { return s.total() / float64(s.n) }).function()
+	case !isWhole(t.Kind):
+		m := exactSums(t)
+		m.result, m.finish = column.Of(column.Float64), exactMean
+		return m.function()
+	}
+	m := intSums(t)
+	if t.Kind != column.Duration {
+		m.result = column.Of(column.Float64)
+	}
+	m.finish = func(out *output, i int, s *intSum) error {
+		switch {
+		case s.n == 0:
+			return out.setNull(i)
+		case t.Kind == column.Duration:
+			return out.setInt(i, new(big.Int).Quo(s.sum.Big(), big.NewInt(s.n)).Int64())
+		}
+		return exactMean(out, i, &exactSum{digits: wideOf(s.sum), n: s.n})
+	}
+	return m.function()
+}
+
+// intSum cannot overflow on the way, so whether its result does is the same in any order.
+type intSum struct {
+	sum column.Int128
+	n   int64
+}
+
+var errIntRange = &Overflow{"the result does not fit in 64 bits", "cast the argument with ::decimal(38,0) or ::float64"}
+
+func intSums(t column.Type) monoid[intSum] {
+	if t.Kind != column.Duration {
+		t = column.Of(column.Int64)
+	}
+	return monoid[intSum]{
+		result: t,
+		lift: func(dst []intSum, in *operand) error {
+			for i, value := range in.asInts() {
+				dst[i] = intSum{column.Int128Of(value), 1}
+			}
+			return nil
+		},
+		addAll: func(sums []intSum, groups []uint32, in *operand) {
+			for i, value := range in.asInts() {
+				s := &sums[groups[i]]
+				s.sum, s.n = s.sum.Plus(column.Int128Of(value)), s.n+1
+			}
+		},
+		merge: func(into, later *intSum) { into.sum, into.n = into.sum.Plus(later.sum), into.n+later.n },
+		finish: func(out *output, i int, s *intSum) error {
+			switch value, fits := s.sum.Int64(); {
+			case s.n == 0:
+				return out.setNull(i)
+			case fits:
+				return out.setInt(i, value)
+			}
+			return errIntRange
+		},
+	}
+}
+
+// floatSum keeps what each addition rounds away, so that the order of additions hardly ever shows in the result.
+type floatSum struct {
+	sum, lost float64
+	n         int64
+}
+
+func (s *floatSum) add(value float64) {
+	sum := s.sum + value
+	added := sum - s.sum
+	s.sum, s.lost = sum, s.lost+((s.sum-(sum-added))+(value-added))
+}
+
+func (s *floatSum) total() float64 {
+	if math.IsNaN(s.lost) { // as it is once the sum is not finite
+		return s.sum
+	}
+	return s.sum + s.lost
+}
+
+func floatSums(result func(*floatSum) float64) monoid[floatSum] {
+	return monoid[floatSum]{
+		result: column.Of(column.Float64),
+		lift: func(dst []floatSum, in *operand) error {
+			for i, value := range in.asFloats() {
+				dst[i] = floatSum{sum: value, n: 1}
+			}
+			return nil
+		},
+		addAll: func(sums []floatSum, groups []uint32, in *operand) {
+			for i, value := range in.asFloats() {
+				s := &sums[groups[i]]
+				s.add(value)
+				s.n++
+			}
+		},
+		merge: func(into, later *floatSum) {
+			into.add(later.sum)
+			into.lost, into.n = into.lost+later.lost, into.n+later.n
+		},
+		finish: func(out *output, i int, s *floatSum) error {
+			if s.n == 0 {
+				return out.setNull(i)
+			}
+			return out.setFloat(i, result(s))
+		},
+	}
+}

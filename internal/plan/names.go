@@ -1,0 +1,33 @@
+package plan
+
+import (
+	"github.com/tenon/tenon/internal/expr"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// This file lends a plan's way of finding columns to operations on tables in memory.
+
+// Find returns the position in a table of the column that each name means.
+func Find(table *spec.Values, names ...string) ([]int, error) {
+	positions := make([]int, len(names))
+	for i, name := range names {
+		var err error
+		if positions[i], err = new(Plan).resolve(&valuesNode{spec: table}, name); err != nil {
+			return nil, err
+		}
+	}
+	return positions, nil
+}
+
+// PairCondition binds a condition on a row of each table. It knows right's columns by their positions after left's.
+func PairCondition(leftTable, rightTable *spec.Values, where spec.Expression) (*expr.Expr, error) {
+	sides := [2]joinSide{{Node: &valuesNode{spec: leftTable}}, {Node: &valuesNode{spec: rightTable}}}
+	conditions, err := expr.BindCondition(where, new(Plan).joinScope(&joinNode{sides: sides}))
+	if err != nil {
+		return nil, err
+	}
+	return expr.All(conditions), nil
+}
+
+// CheckKind refuses what is not a kind of join.
+func CheckKind(kind spec.JoinKind) error { return checkJoin(new(spec.Join), kind) }

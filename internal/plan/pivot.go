@@ -1,0 +1,189 @@
+package plan
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/expr"
+	"github.com/tenon/tenon/internal/kernel/aggregate"
+	"github.com/tenon/tenon/internal/kernel/reshape"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// maxPivotColumns is far more than anyone reads, and catches a pivot by a column of ids.
+const maxPivotColumns = 10_000
+
+// pivotNode groups twice. The first time, while the plan is bound, makes a row for each cell and finds the columns.
+// The second makes a list of the cells of each row, which is then spread out.
+type pivotNode struct {
+	env    exec.Env
+	input  Node
+	keys   int
+	names  map[string]int // the number of each new column
+	cells  *tapeNode      // the keys, the name and the value
+	rows   *groupNode
+	schema column.Schema
+}
+
+func (p *Plan) bindPivot(ctx context.Context, pivot *spec.Pivot) (Node, error) {
+	outputs := len(p.outputs)
+	input, err := p.bind(ctx, pivot.Input)
+	if err != nil {
+		return nil, err
+	}
+	cells, keys, err := p.bindCells(input, pivot)
+	if err != nil {
+		return nil, err
+	}
+	n := &pivotNode{env: p.env, input: input, keys: keys, names: map[string]int{}, schema: slices.Clone(cells.schema[:keys])}
+	n.cells = &tapeNode{env: p.env, tape: exec.NewTape(p.env, cells.schema), schema: cells.schema}
+	p.releases = append(p.releases, n.cells.tape.Release)
+	n.rows = p.newGroupNode(n.cells, column.Positions(0, keys))
+	pair := references(cells.schema, 0)[keys:]
+	n.rows.measure(exec.Label{}, aggregate.List(cells.schema[keys:keys+2], false), pair[0].Expr, pair[1].Expr)
+	if p.unread == pivot {
+		return n, nil
+	}
+	if err := p.runNow(ctx, cells, n.cells.tape, outputs); err != nil {
+		return nil, err
+	}
+	n.cells.tape.Seal()
+	err = exec.ReadInOrder(ctx, n.cells.tape.Source(0, n.cells.tape.Len()), n.addColumns)
+	return n, err
+}
+
+// bindCells returns rows of the keys, the name and the value. Without an aggregate, the numbers of the cell's first and last
+// rows follow.
+func (p *Plan) bindCells(input Node, pivot *spec.Pivot) (_ *computeNode, keyCount int, err error) {
+	source, values, err := p.pivotAggregate(input, pivot)
+	if err != nil {
+		return nil, 0, err
+	}
+	name, err := p.resolve(input, pivot.Names)
+	if err != nil {
+		return nil, 0, err
+	}
+	keys, err := p.resolveAll(input, pivot.By)
+	if err != nil {
+		return nil, 0, err
+	}
+	if len(keys) == 0 && source.Text != "" { // the aggregate is bound once just to see which columns it reads
+		trial := p.newGroupNode(input, nil)
+		if _, err := p.bindMeasures(trial, nil, source); err != nil {
+			return nil, 0, err
+		}
+		for _, operand := range trial.operands {
+			values = append(values, operand.Columns()...)
+		}
+	}
+	if len(keys) == 0 {
+		keys = others(input.Schema(), append(values, name))
+	}
+	keys = append(keys, name)
+	groups := p.newGroupNode(input, keys)
+	columns := references(groups.schema, 0)
+	if source.Text != "" {
+		measures, err := p.bindMeasures(groups, keys, source)
+		if err == nil && len(measures) > 1 {
+			err = spec.Errorf(spec.UsageError, "a pivot takes one aggregate, and --agg has %d", len(measures))
+		}
+		return newComputeNode(groups, append(columns, measures...), 0), len(keys) - 1, err
+	}
+	value, last := expr.Reference(values[0], input.Schema()[values[0]]), aggregate.Choice{Last: true}
+	groups.measure(exec.Label{}, aggregate.Pick(fieldOf(value), aggregate.Choice{}, false), value)
+	groups.rowNumber(exec.Label{}, aggregate.Pick(column.Schema{ordinalField}, aggregate.Choice{}, false), nil)
+	groups.rowNumber(exec.Label{}, aggregate.Pick(column.Schema{ordinalField}, last, false), nil)
+	return newComputeNode(groups, references(groups.schema, 0), 0), len(keys) - 1, nil
+}
+
+// pivotAggregate returns the expression for a cell, if there is one, and the position of the values, if they are named.
+func (p *Plan) pivotAggregate(input Node, pivot *spec.Pivot) (source spec.Expression, values []int, err error) {
+	source = pivot.Aggregate
+	_, isName := aggregateFunctions()[strings.ToLower(strings.TrimSpace(source.Text))]
+	switch {
+	case isName && pivot.Values == "" && strings.EqualFold(strings.TrimSpace(source.Text), "count"):
+		source.Text, isName = "count(*)", false
+	case pivot.Names == "" || pivot.Values == "" && (isName || source.Text == ""):
+		return source, nil, spec.Errorf(spec.UsageError, "pivot needs --names and --values")
+	}
+	if pivot.Values == "" {
+		return source, nil, nil
+	}
+	position, err := p.resolve(input, pivot.Values)
+	if isName && err == nil {
+		source.Text += `("` + strings.ReplaceAll(input.Schema()[position].Name, `"`, `""`) + `")`
+	}
+	return source, []int{position}, err
+}
+
+// addColumns adds a column for each name that is new among some cells.
+func (n *pivotNode) addColumns(cells *column.Batch) error {
+	var name []byte
+	for row := range cells.Len {
+		if extra := cells.Columns[n.keys+2:]; len(extra) > 0 && extra[0].Int(row) != extra[1].Int(row) {
+			return n.repeatedCell(cells, row, extra[0].Int(row), extra[1].Int(row))
+		}
+		name = reshape.AppendName(name[:0], cells.Columns[n.keys], row)
+		if _, known := n.names[string(name)]; known {
+			continue
+		}
+		field := column.Field{Name: "null", Type: n.cells.schema[n.keys+1].Type}
+		if len(name) > 0 {
+			field.Name = string(name[1:])
+		}
+		failure := &spec.Error{Kind: spec.DataError, Column: n.cells.schema[n.keys].Name, Value: field.Name}
+		if len(n.names) == maxPivotColumns {
+			failure.Problem = "it has more than " + spec.Thousands(maxPivotColumns) + " values, and a pivot makes at most so many columns"
+			return failure.Hintf("check --names, or filter the rows first")
+		}
+		if (field.Name == "null" || slices.Contains(n.schema[:n.keys].Names(), field.Name)) && slices.Contains(n.schema.Names(), field.Name) {
+			failure.Problem = "two columns would be named " + spec.Quote(field.Name)
+			return failure.Hintf("change the value or the column's name first, with select")
+		}
+		n.names[string(name)], n.schema = len(n.names), append(n.schema, field)
+	}
+	return nil
+}
+
+func (n *pivotNode) repeatedCell(cells *column.Batch, row int, first, last int64) error {
+	var parts []string
+	for c, v := range cells.Columns[:n.keys+1] {
+		text := "null"
+		if !v.IsNull(row) {
+			text = spec.Quote(string(column.AppendText(nil, v, row)))
+		}
+		parts = append(parts, n.cells.schema[c].Name+" = "+text)
+	}
+	return spec.Errorf(spec.DataError, "rows %s and %s both have %s, and a cell takes one value", spec.Thousands(first+1),
+		spec.Thousands(last+1), strings.Join(parts, ", ")).Hintf("say how to combine them, as in --agg sum")
+}
+
+func (n *pivotNode) Schema() column.Schema { return n.schema }
+func (n *pivotNode) Name() string          { return "the pivot" }
+
+func (n *pivotNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
+	if len(n.schema) == 0 {
+		return nil
+	}
+	return n.rows.Run(ctx, Request{Columns: n.rows.schema.Positions()}, &exec.Transform{Next: exec.Pick(want.Columns, sink), Start: func(push exec.Push) exec.Push {
+		spreader := reshape.NewSpreader(n.names)
+		return func(batch *column.Batch) error { return spreader.Spread(batch, push) }
+	}})
+}
+
+// tapeNode gives rows that have already been made.
+type tapeNode struct {
+	env    exec.Env
+	tape   *exec.Tape
+	schema column.Schema
+}
+
+func (n *tapeNode) Schema() column.Schema { return n.schema }
+func (n *tapeNode) Name() string          { return "the table" }
+
+func (n *tapeNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
+	return exec.Run(ctx, n.env, n.tape.Source(0, n.tape.Len()), exec.Pick(want.Columns, sink))
+}

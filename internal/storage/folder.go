@@ -1,0 +1,86 @@
+package storage
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// CreateFolder starts an output that is a folder. Until Commit, its files go to a hidden one on the same file system.
+// A folder that is not empty is replaced only with overwrite, and never if it holds one of the kept paths.
+func (s *Store) CreateFolder(path string, overwrite bool, kept []string) (*Output, error) {
+	target := s.followLinks(filepath.Clean(path))
+	out := &Output{Path: path, fs: s.FS, target: target}
+	entries, err := s.FS.ReadDir(target)
+	switch {
+	case path == "":
+		return nil, spec.Errorf(spec.UsageError, "the folder has no name")
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return nil, failure("write a folder", path, err)
+	case len(entries) > 0 && !overwrite:
+		return nil, spec.Errorf(spec.IOError, "the folder exists, and is not empty").In(path).Hintf("to replace it and all that it holds, pass --overwrite")
+	default:
+		out.replaces = true
+	}
+	for _, other := range append(kept, ".") {
+		if holds(target, other) {
+			return nil, spec.Errorf(spec.UsageError, "the folder cannot be replaced, since it holds %q", other).In(path).Hintf("name another with -o")
+		}
+	}
+	out.draft = hiddenName(s.nearestFolder(target))
+	if err := s.FS.MkdirAll(out.draft); err != nil {
+		return nil, failure("write", path, err)
+	}
+	return out, nil
+}
+
+// holds reports whether a path, or what it links to, is a folder or lies within it.
+func holds(folder, path string) bool {
+	resolve := func(path string) string {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			path = resolved
+		}
+		path, _ = filepath.Abs(path)
+		return strings.TrimSuffix(path, string(filepath.Separator)) + string(filepath.Separator)
+	}
+	dir, _ := filepath.Split(path)
+	return strings.HasPrefix(resolve(path), resolve(folder)) || strings.HasPrefix(resolve(dir+"."), resolve(folder))
+}
+
+// Add starts a file in an output that is a folder. Seal or Discard must follow.
+func (o *Output) Add(name string) (*Output, error) {
+	out := &Output{Path: filepath.Join(o.Path, name), fs: o.fs, target: filepath.Join(o.draft, name)}
+	file, err := o.fs.OpenFile(out.target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, failure("write", out.Path, err)
+	}
+	out.file, out.writer = file, file
+	return out, nil
+}
+
+// Seal ends a file of a folder.
+func (o *Output) Seal() error {
+	if err := o.seal(); err != nil {
+		return failure("write", o.Path, err)
+	}
+	return nil
+}
+
+// replaceFolder moves the old folder aside, since no system call replaces one that has files, and back if the new one
+// cannot take its place.
+func (o *Output) replaceFolder() error {
+	old := hiddenName(folderOf(o.target))
+	if err := o.fs.Rename(o.target, old); err != nil {
+		return err
+	}
+	if err := o.fs.Rename(o.draft, o.target); err != nil {
+		return errors.Join(err, o.fs.Rename(old, o.target))
+	}
+	_ = o.fs.RemoveAll(old) // the output is in place either way
+	return nil
+}

@@ -1,0 +1,158 @@
+package table
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/plan"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// Index is a hash table over the keys of a right table. It is safe for concurrent use.
+type Index struct {
+	env   exec.Env
+	keys  []spec.Key
+	right exec.Side
+
+	mutex sync.RWMutex
+	held  *exec.Held // nil once closed
+}
+
+// NewIndex indexes a table in the memory of env's pool, which it takes over. With unique, a repeated key is an error.
+func NewIndex(ctx context.Context, env exec.Env, right *Table, keys []spec.Key, nullsEqual, unique bool) (_ *Index, err error) {
+	x := &Index{env: env, keys: keys}
+	defer func() {
+		if err != nil {
+			env.Pool.Close()
+		}
+	}()
+	if len(keys) == 0 {
+		return nil, usagef("an index needs keys")
+	}
+	x.right = exec.Side{Name: "right", Schema: right.Schema, NullsEqual: nullsEqual}
+	for _, k := range keys {
+		position, err := plan.Find(right, k.Right)
+		if err != nil {
+			return nil, err
+		}
+		t := right.Schema[position[0]].Type
+		rules, err := key.Bind(t, t, key.Options{Type: k.Type, EmptyIsValue: true})
+		if err != nil {
+			return nil, usagef("column %q: %v", k.Right, err)
+		}
+		x.right.Keys, x.right.Rules = append(x.right.Keys, position[0]), append(x.right.Rules, rules[1])
+	}
+	right = numbered(right, "")
+	x.right.Schema = right.Schema
+	payload := []int{len(right.Schema) - 1}
+	if unique { // to name the keys that repeat
+		payload = append(payload, x.right.Keys...)
+	}
+	held, err := exec.NewHeld(env, &x.right, payload)
+	if err == nil {
+		err = exec.Run(ctx, env, exec.Batches(right.Batches(env.Settings.BatchRows), right.Schema.Positions()), held)
+	}
+	if err == nil {
+		err = held.Index(ctx)
+	}
+	if err == nil && unique {
+		err = held.CheckUnique(spec.ManyToOne)
+	}
+	if err != nil {
+		return nil, err
+	}
+	x.held = held
+	return x, nil
+}
+
+// Close frees the index, once the joins that are under way have ended.
+func (x *Index) Close() {
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	x.held = nil
+	x.env.Pool.Close()
+}
+
+// side returns a left table as it probes the index.
+func (x *Index) side(left *Table) (*exec.Side, error) {
+	side := &exec.Side{Name: "left", Schema: left.Schema, NullsEqual: x.right.NullsEqual}
+	for i, k := range x.keys {
+		position, err := plan.Find(left, k.Left)
+		if err != nil {
+			return nil, err
+		}
+		own, held := left.Schema[position[0]].Type, x.right.Schema[x.right.Keys[i]].Type
+		rules, err := key.Bind(own, held, key.Options{Type: k.Type, EmptyIsValue: true})
+		if err != nil || !rules[1].Encodes(held, x.right.Rules[i]) {
+			return nil, usagef("column %q is %s, and the index has %s", k.Left, own, held).Hintf("give the key a Type that both compare as")
+		}
+		side.Keys, side.Rules = append(side.Keys, position[0]), append(side.Rules, rules[0])
+	}
+	return side, nil
+}
+
+// Join returns the number of rows in a join of left with the index's table and, unless only counted, their maps.
+func (x *Index) Join(ctx context.Context, left *Table, kind spec.JoinKind, counted bool) (_ Maps, rows int64, err error) {
+	defer spec.Recover(&err)
+	x.mutex.RLock()
+	defer x.mutex.RUnlock()
+	if x.held == nil {
+		return Maps{}, 0, usagef("the index has been closed")
+	}
+	side, err := x.side(left)
+	if err = cmp.Or(ctx.Err(), plan.CheckKind(kind), err); err != nil {
+		return Maps{}, 0, err
+	}
+	stage := &exec.Join{Kind: kind, Probe: side, Held: x.held, Admitted: new(atomic.Int64), Next: new(exec.Count)}
+	var lists [][]int64
+	if !counted {
+		left = numbered(left, "")
+		number := column.Field{Type: column.Of(column.Int64)}
+		stage.Columns = []exec.JoinColumn{{Field: number, Probe: len(left.Schema) - 1, Build: exec.Absent}}
+		if kind != spec.Semi && kind != spec.Anti {
+			stage.Columns, stage.Fetched = append(stage.Columns, exec.JoinColumn{Field: number, Probe: exec.Absent}), 1
+		}
+		lists = slices.Repeat([][]int64{{}}, len(stage.Columns))
+		stage.Next = exec.NewDeliver(x.env, func(batch *column.Batch) error { return appendIndices(lists, batch) })
+	}
+	if err := stage.Start(ctx); err != nil {
+		return Maps{}, 0, err
+	}
+	defer stage.Release()
+	err = exec.Run(ctx, x.env, exec.Batches(left.Batches(x.env.Settings.BatchRows), left.Schema.Positions()), stage)
+	report, matched := stage.Account()
+	if err == nil {
+		err = stage.Finish(ctx, matched)
+	}
+	if err != nil || counted {
+		return Maps{}, report.Rows, err
+	}
+	maps := Maps{lists[0], append(lists, nil)[1]}
+	if kind == spec.Right {
+		maps = maps.inRightOrder(x.held.Len())
+	}
+	return maps, report.Rows, nil
+}
+
+// inRightOrder sorts maps in which every entry has a right row, stably.
+func (m Maps) inRightOrder(rightRows int) Maps {
+	starts := make([]int, rightRows+1)
+	for _, row := range m.Right {
+		starts[row+1]++
+	}
+	for row := range rightRows {
+		starts[row+1] += starts[row]
+	}
+	sorted := Maps{make([]int64, len(m.Left)), make([]int64, len(m.Left))}
+	for i, row := range m.Right {
+		sorted.Left[starts[row]], sorted.Right[starts[row]] = m.Left[i], row
+		starts[row]++
+	}
+	return sorted
+}

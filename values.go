@@ -1,0 +1,142 @@
+package tenon
+
+import (
+	"cmp"
+	"errors"
+	"iter"
+	"reflect"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/govalue"
+	"github.com/tenon/tenon/internal/plan"
+	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/table"
+)
+
+// Column is a column's values, for [NewTable].
+type Column struct {
+	Name string
+	// Values is a slice, which is copied. A nil pointer, slice, map or interface in it is null.
+	Values any
+	// Valid, if not nil, has an entry for each value, which is false where that is null.
+	Valid []bool
+	// Type, such as "decimal(12,2)", "date" or "list(int32)", is what the values convert to; one that would change is an
+	// error. By default it follows their Go type:
+	//
+	//	bool, int8 … uint64, float32, float64   the same; int and uint have 64 bits
+	//	string, []byte, [16]byte                text, binary, uuid
+	//	time.Time                               timestamp(ns,utc)
+	//	time.Duration                           duration(ns)
+	//	a slice, a struct, a map                list, struct, map
+	//	*big.Rat, any                           none: the type must be given
+	//
+	// A string converts to any flat type, as a cell of a text file does. A time.Time gives a date, or a timestamp that has
+	// no zone, its wall clock. A time.Duration gives a time of day.
+	Type string
+}
+
+// NewTable returns a table of columns, which must be equally long.
+func NewTable(columns ...Column) (*Table, error) {
+	schema, vectors := make(column.Schema, len(columns)), make([]*column.Vector, len(columns))
+	for i, c := range columns {
+		values := reflect.ValueOf(c.Values)
+		if values.Kind() != reflect.Slice || c.Valid != nil && len(c.Valid) != values.Len() {
+			return nil, &Error{Kind: UsageError, Column: c.Name, Problem: "Values must be a slice, and Valid nil or just as long"}
+		}
+		t, err := govalue.TypeOf(values.Type().Elem(), c.Type)
+		if err != nil {
+			return nil, &Error{Kind: UsageError, Column: c.Name, Problem: err.Error()}
+		}
+		var cell *govalue.CellError
+		if vectors[i], cell = govalue.Vector(values, c.Valid, t); cell != nil {
+			return nil, cellError(c.Name, cell)
+		}
+		schema[i] = column.Field{Name: c.Name, Type: t}
+	}
+	return tableOf(table.New(schema, vectors))
+}
+
+// cellError explains a value of the named column or, with no name, of a struct that stands for a row.
+func cellError(name string, cell *govalue.CellError) error {
+	err := &Error{Kind: DataError, Path: "the table", Row: int64(cell.Row) + 1, Column: cmp.Or(name, cell.Member), Problem: cell.Error()}
+	if name != "" && cell.Member != "" {
+		err.Problem = "member " + spec.Quote(cell.Member) + ": " + err.Problem
+	}
+	if text, ok := errors.AsType[*column.CellError](cell.Err); ok {
+		err.Value = text.Text
+	}
+	return err
+}
+
+func notStruct[T any]() error {
+	if t := reflect.TypeFor[T](); !govalue.IsRecord(t) {
+		return &Error{Kind: UsageError, Problem: "a row must be a struct, and not a Go " + t.String()}
+	}
+	return nil
+}
+
+// FromStructs returns a table with a column for each exported field of T, whose type is as in [Column]. A tag can give it
+// another name, a type or both, as in `tenon:"price,decimal(12,2)"`, and `tenon:"-"` leaves it out.
+func FromStructs[T any](rows []T) (*Table, error) {
+	if err := notStruct[T](); err != nil {
+		return nil, err
+	}
+	t, err := govalue.TypeOf(reflect.TypeFor[T](), "")
+	if err != nil {
+		return nil, &Error{Kind: UsageError, Problem: err.Error()}
+	}
+	structs, cell := govalue.Vector(reflect.ValueOf(rows), nil, t)
+	if cell != nil {
+		return nil, cellError("", cell)
+	}
+	return tableOf(table.New(t.Fields, structs.Children))
+}
+
+// ToStructs returns a table's rows. Each exported field of T takes the column of its name or its tag's, ignoring case if
+// none has it exactly, and converts as in [Values]. A field that has no column is an error; other columns are left out.
+func ToStructs[T any](t *Table) ([]T, error) {
+	if err := notStruct[T](); err != nil {
+		return nil, err
+	}
+	data := t.data()
+	if name, ok := govalue.Missing(reflect.TypeFor[T](), data.Schema); ok {
+		return nil, &Error{Kind: UsageError, Column: name, Problem: "the table has no such column", Hint: "name it in the field's tag, or tag the field \"-\""}
+	}
+	return filled[T]("", column.Zip(column.StructOf(data.Schema...), data.Rows.Columns, data.Rows.Len))
+}
+
+// Values returns a copy of a column. Text is parsed if T is not text, and any value can be a string. A value that T would
+// change is an error, but that a fraction becomes the nearest float; so is a null, unless T can be nil.
+func Values[T any](t *Table, name string) ([]T, error) {
+	position, err := plan.Find(t.data(), name)
+	if err != nil {
+		return nil, publicError(err)
+	}
+	return filled[T](name, t.values.Rows.Columns[position[0]])
+}
+
+func filled[T any](name string, v *column.Vector) ([]T, error) {
+	values := make([]T, v.Len)
+	if cell := govalue.Fill(reflect.ValueOf(values), v); cell != nil {
+		return nil, cellError(name, cell)
+	}
+	return values, nil
+}
+
+// Rows yields each row as a new slice of Go values: nil for null; bool; the integer or float of the column's size;
+// *big.Rat for decimal; string for text; []byte for binary; [16]byte for uuid; time.Time in UTC for date and timestamp;
+// time.Duration for time and duration, or a string for one beyond its 292 years; []any for list; map[string]any for struct;
+// and for map a list of its entries, each a struct of "key" and "value".
+func (t *Table) Rows() iter.Seq[[]any] {
+	return func(yield func([]any) bool) {
+		for i, rows := 0, t.data().Rows; i < rows.Len; i++ {
+			row := make([]any, len(rows.Columns))
+			for c, v := range rows.Columns {
+				row[c] = govalue.Any(v, i)
+			}
+			if !yield(row) {
+				return
+			}
+		}
+	}
+}
