@@ -42,7 +42,7 @@ func (db *DB) ScanArrow(reader array.RecordReader) Query {
 	}
 	var used atomic.Bool
 	return db.FromBatches(func(yield func(*Table, error) bool) {
-		schema, err := ipc.Schema(reader.Schema())
+		schema, err := ipc.Schema(reader.Schema().Fields())
 		if err != nil {
 			yield(nil, publicError(err))
 			return
@@ -136,8 +136,8 @@ func (t *Table) PackChunks(size int) iter.Seq2[[]byte, error] {
 	}
 }
 
-// Unpack returns the table in an Arrow IPC file. If that has one record batch and is not compressed, as those of
-// [Table.Pack] are, the table points into packed, which must then not change.
+// Unpack returns the table in an Arrow IPC file. It must not be compressed. If it has one record batch, as those of
+// [Table.Pack] do, the table points into packed, which must then not change.
 func Unpack(packed []byte) (*Table, error) {
 	schema, batches, err := ipc.Unpack(packed)
 	if err != nil {

@@ -161,7 +161,7 @@ func (w *groupWorker) inBatches(each func(from, to int) error) error {
 // empty moves the table's groups to the overflow.
 func (w *groupWorker) empty(ctx context.Context) error {
 	if w.spill == nil {
-		w.overflow.once.Do(func() { w.overflow.parts = newStatePartitions(w.env, group.StateSchema(len(w.functions))) })
+		w.overflow.once.Do(func() { w.overflow.parts = newHashPartitions(w.env) })
 		w.spill = w.overflow.parts.Consumer()
 	}
 	defer w.table.Reset()

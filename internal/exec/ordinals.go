@@ -38,6 +38,13 @@ func (n *Number) Rows() func(ordinal int64) int64 {
 	return func(ordinal int64) int64 { return before[(ordinal-n.First)>>32] + int64(uint32(ordinal)) }
 }
 
+func (n *Number) total() (rows int64) {
+	for _, own := range n.rows {
+		rows += own
+	}
+	return rows
+}
+
 // Renumber returns the stage that turns the ordinals at some positions into row numbers, once all rows have passed n.
 func (n *Number) Renumber(positions []int, next Sink) Sink {
 	rowOf := n.Rows()

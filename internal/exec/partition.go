@@ -15,16 +15,19 @@ import (
 	"github.com/tenon/tenon/internal/kernel/rows"
 )
 
-// Partitions is the sink that spools a side of a join into parts, by the hash of its keys. Each part keeps its rows' order.
+// Partitions is the sink that spools rows into parts. Each part keeps its rows' order.
 type Partitions struct {
 	env     Env
-	side    *Side
-	hasher  hash.Hasher
+	router  func() route // for each worker
 	shelf   *shelf
 	tickets atomic.Int64
 	mutex   sync.Mutex
 	parts   []Spool
 }
+
+// route sets the part of each row. For a join, it also returns what tells the rows' keys apart: 0 for a row that can match
+// nothing, and otherwise a hash.
+type route func(parts []uint32, batch *column.Batch) (keys []uint64, err error)
 
 // Spool is rows on a shelf, in order.
 type Spool []spoolBlock
@@ -51,25 +54,62 @@ func (c *census) add(other census) {
 	}
 }
 
-// NewPartitions returns n empty parts. Sides that are to be joined must have the same hasher.
+func newPartitions(env Env, n int, router func() route) *Partitions {
+	return &Partitions{env: env, router: router, shelf: newShelf(env), parts: make([]Spool, n)}
+}
+
+func partOf(hash uint64, n int) uint32 { return uint32(hash >> 32 * uint64(n) >> 32) }
+
+// NewPartitions returns n empty parts for a side of a join. Sides that are to be joined must have the same hasher.
 func NewPartitions(env Env, side *Side, hasher hash.Hasher, n int) *Partitions {
-	p := &Partitions{env: env, side: side, hasher: hasher, shelf: newShelf(env), parts: make([]Spool, n)}
+	emptyMatches := key.EmptyMatches(side.Rules, side.NullsEqual)
+	p := newPartitions(env, n, func() route {
+		encoder := key.NewEncoder(side.Rules, side.NullsEqual)
+		var picked []*column.Vector
+		var hashes []uint64
+		return func(parts []uint32, batch *column.Batch) ([]uint64, error) {
+			picked, hashes = column.Pick(picked, batch.Columns, side.Keys), column.Resize(hashes, batch.Len)
+			keys, err := encoder.Encode(picked)
+			if err != nil {
+				return nil, side.keyError(batch, err)
+			}
+			hasher.Views(hashes, keys.Views, keys.Buffers)
+			for i, hash := range hashes {
+				if parts[i], hashes[i] = partOf(hash, n), hash|1; keys.Views[i].Len() == 0 && !emptyMatches {
+					parts[i], hashes[i] = uint32(i%n), 0 // any part will do, and they may be many
+				}
+			}
+			return hashes, nil
+		}
+	})
 	p.shelf.diskOnly = true // the memory is wanted for holding a part
 	return p
 }
 
-// newStatePartitions returns parts for batches whose first column is their key, as binary. They stay in memory if they can.
-func newStatePartitions(env Env, schema column.Schema) *Partitions {
-	// A part of ten million groups then stays in cache. With less memory, each part's block must still be worth writing.
-	const mostParts, leastBlock = 256, 8 << 10
-	n := int(min(max(env.Pool.Limit()/int64(32*leastBlock*env.Settings.Threads), 16), mostParts))
+// affordableParts returns the most parts whose blocks are still worth writing.
+func affordableParts(env Env) int {
+	const leastBlock = 8 << 10
 	if env.Settings.ForceSpills {
-		n = 3
+		return 3
 	}
-	rules, _ := key.Bind(schema[0].Type, schema[0].Type, key.Options{})
-	p := NewPartitions(env, &Side{Schema: schema, Keys: []int{0}, Rules: rules[:1], NullsEqual: true}, hash.New(), n)
-	p.shelf.diskOnly = env.Settings.ForceSpills
-	return p
+	return int(min(max(env.Pool.Limit()/int64(32*leastBlock*env.Settings.Threads), 16), 512))
+}
+
+// newHashPartitions returns parts for batches whose first column is their key, as flat binary.
+func newHashPartitions(env Env) *Partitions {
+	const mostParts = 256 // of ten million groups, a part then stays in cache
+	n, hasher := min(affordableParts(env), mostParts), hash.New()
+	return newPartitions(env, n, func() route {
+		var hashes []uint64
+		return func(parts []uint32, batch *column.Batch) ([]uint64, error) {
+			hashes = column.Resize(hashes, batch.Len)
+			hasher.Views(hashes, batch.Columns[0].Views(), batch.Columns[0].Buffers)
+			for i, hash := range hashes {
+				parts[i] = partOf(hash, n)
+			}
+			return nil, nil
+		}
+	})
 }
 
 // Part returns a part, once all rows have come. It is valid until Release.
@@ -85,50 +125,52 @@ func (p *Partitions) Release() { p.shelf.release() }
 func (p *Partitions) Consumer() Consumer {
 	n := len(p.parts)
 	return &partitioner{
-		Partitions: p, encoder: key.NewEncoder(p.side.Rules, p.side.NullsEqual), blocks: make([][]byte, n), counts: make([]census, n),
+		Partitions: p, route: p.router(), blocks: make([]openBlock, n),
 		blockBytes: int(min(64<<10, 4<<20/int64(n), p.env.Pool.Limit()/int64(32*n*p.env.Settings.Threads))),
 	}
 }
 
 type partitioner struct {
 	*Partitions
-	encoder         *key.Encoder
-	packer          rows.Packer
-	picked          []*column.Vector
-	hashes          []uint64
-	record, records []byte
-	blocks          [][]byte
-	counts          []census
-	blockBytes      int
-	ticket          int64
+	route      route
+	routes     []uint32
+	packer     rows.Packer
+	blocks     []openBlock
+	blockBytes int
+	records    []byte
+	ticket     int64
+}
+
+type openBlock struct {
+	bytes []byte
+	census
 }
 
 func (p *partitioner) Begin() { p.ticket = p.tickets.Add(1) }
 func (p *partitioner) Close() {}
 
-func (p *partitioner) Push(ctx context.Context, batch *column.Batch) error {
-	p.picked = column.Pick(p.picked, batch.Columns, p.side.Keys)
-	keys, err := p.encoder.Encode(p.picked)
-	if err != nil {
-		return p.side.keyError(batch, err)
-	}
-	size, err := p.packer.Load(batch.Columns, batch.Len)
+func (p *partitioner) Push(_ context.Context, batch *column.Batch) error {
+	p.routes = column.Resize(p.routes, batch.Len)
+	keys, err := p.route(p.routes, batch)
 	if err != nil {
 		return err
 	}
-	p.hashes, p.record = column.Resize(p.hashes, batch.Len), column.Resize(p.record, size+4)
-	p.hasher.Views(p.hashes, keys.Views, keys.Buffers)
-	emptyMatches := key.EmptyMatches(p.side.Rules, p.side.NullsEqual)
-	for i, hash := range p.hashes {
-		part, row := int(hash>>32*uint64(len(p.blocks))>>32), census{rows: 1, keyed: 1, hash: hash}
-		if keys.Views[i].Len() == 0 && !emptyMatches { // any part will do, and they may be many
-			part, row.keyed = i%len(p.blocks), 0
+	if _, err := p.packer.Load(batch.Columns, batch.Len); err != nil {
+		return err
+	}
+	for i, part := range p.routes {
+		block, room := &p.blocks[part], 4+p.packer.Room(i)
+		at := len(block.bytes)
+		if at+room > cap(block.bytes) {
+			block.bytes = slices.Grow(block.bytes, room)
 		}
-		end := p.packer.Put(p.record, 4, i)
-		binary.LittleEndian.PutUint32(p.record, uint32(end))
-		p.blocks[part] = append(p.blocks[part], p.record[:end]...)
-		if p.counts[part].add(row); len(p.blocks[part]) >= p.blockBytes || p.counts[part].rows == p.env.Settings.BatchRows {
-			if err := p.End(ctx); err != nil {
+		block.bytes = block.bytes[:p.packer.Put(block.bytes[:cap(block.bytes)], at+4, i)]
+		binary.LittleEndian.PutUint32(block.bytes[at:], uint32(len(block.bytes)-at))
+		if block.rows++; keys != nil && keys[i] != 0 {
+			block.add(census{keyed: 1, hash: keys[i]})
+		}
+		if len(block.bytes) >= p.blockBytes || block.rows == p.env.Settings.BatchRows {
+			if err := p.shelve(block.bytes, int(part), int(part)+1); err != nil {
 				return err
 			}
 		}
@@ -140,20 +182,28 @@ func (p *partitioner) Push(ctx context.Context, batch *column.Batch) error {
 func (p *partitioner) End(context.Context) error {
 	p.records = p.records[:0]
 	for _, block := range p.blocks {
-		p.records = append(p.records, block...)
+		p.records = append(p.records, block.bytes...)
 	}
-	if len(p.records) == 0 {
+	return p.shelve(p.records, 0, len(p.blocks))
+}
+
+// shelve takes the blocks of some parts, given their bytes one after another.
+func (p *partitioner) shelve(records []byte, from, to int) error {
+	if len(records) == 0 {
 		return nil
 	}
-	whole, err := p.shelf.put(p.records)
+	whole, err := p.shelf.put(records)
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	offset := 0
-	for part, block := range p.blocks {
-		if len(block) > 0 {
-			p.parts[part] = append(p.parts[part], spoolBlock{whole.part(offset, len(block)), p.shelf, p.ticket, p.counts[part]})
+	for part, offset := from, 0; part < to; part++ {
+		block := &p.blocks[part]
+		if block.rows > 0 {
+			p.parts[part] = append(p.parts[part], spoolBlock{whole.part(offset, len(block.bytes)), p.shelf, p.ticket, block.census})
 		}
-		p.blocks[part], p.counts[part], offset = block[:0], census{}, offset+len(block)
+		if offset += len(block.bytes); cap(block.bytes) > 4*p.blockBytes { // one long row made it so
+			block.bytes = nil
+		}
+		*block = openBlock{bytes: block.bytes[:0]}
 	}
 	return err
 }
@@ -215,4 +265,11 @@ func (s Spool) Source(env Env, schema column.Schema, numbered bool) format.Sourc
 			return nil
 		}
 	}}
+}
+
+func (s Spool) size() (bytes int64) {
+	for _, b := range s {
+		bytes += int64(b.size)
+	}
+	return bytes
 }

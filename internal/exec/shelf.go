@@ -36,7 +36,7 @@ func (b shelved) part(offset, size int) shelved {
 }
 
 // blockPadding is how far past its end a block may be read.
-const blockPadding = 32
+const blockPadding = 48
 
 func newShelf(env Env) *shelf {
 	return &shelf{env: env, diskOnly: env.Settings.ForceSpills, arena: memory.NewArena(env.Pool)}

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/kernel/rows"
 	"github.com/tenon/tenon/internal/memory"
@@ -105,6 +106,7 @@ type runMaker struct {
 	used, wanted []SortKey
 	arrivals     []uint64
 	keyBytes     []byte
+	flat         column.Builder
 	keyEnds      []int
 }
 
@@ -139,17 +141,7 @@ func (m *runMaker) add(batch *column.Batch) error {
 		}
 		m.used = slices.Clone(m.wanted)
 	}
-	m.keyBytes, m.keyEnds = m.keyBytes[:0], m.keyEnds[:0]
-	for i, ordinal := range m.arrivals {
-		if m.ordinals > 0 {
-			m.keyBytes = appendOrdinal(m.keyBytes, batch.Columns[len(m.schema):], i)
-		}
-		for _, k := range m.used {
-			m.keyBytes = k.Append(m.keyBytes, batch.Columns[k.Position], i)
-		}
-		m.keyBytes = binary.BigEndian.AppendUint64(m.keyBytes, ordinal)
-		m.keyEnds = append(m.keyEnds, len(m.keyBytes))
-	}
+	m.makeKeys(batch)
 	size, err := m.packer.Load(batch.Columns[:len(m.schema)], batch.Len)
 	if err != nil {
 		return err
@@ -172,6 +164,38 @@ func (m *runMaker) add(batch *column.Batch) error {
 	m.arena.Shrink(at + blockPadding)
 	m.size += at + 2*16*batch.Len // with two entries for each
 	return nil
+}
+
+// makeKeys works a column at a time if every key has one length.
+func (m *runMaker) makeKeys(batch *column.Batch) {
+	m.keyBytes, m.keyEnds = m.keyBytes[:0], m.keyEnds[:0]
+	stride, fixed := ordinalSize, m.ordinals == 0
+	for _, k := range m.used {
+		size := key.FixedSize(batch.Columns[k.Position])
+		stride, fixed = stride+size, fixed && size > 0
+	}
+	if fixed {
+		m.keyBytes = column.Resize(m.keyBytes, stride*batch.Len)
+		at := 0
+		for _, k := range m.used {
+			at += k.PutAll(m.keyBytes[at:], stride, gather.Flatten(&m.flat, batch.Columns[k.Position]))
+		}
+		for i, ordinal := range m.arrivals {
+			binary.BigEndian.PutUint64(m.keyBytes[i*stride+at:], ordinal)
+			m.keyEnds = append(m.keyEnds, (i+1)*stride)
+		}
+		return
+	}
+	for i, ordinal := range m.arrivals {
+		if m.ordinals > 0 {
+			m.keyBytes = appendOrdinal(m.keyBytes, batch.Columns[len(m.schema):], i)
+		}
+		for _, k := range m.used {
+			m.keyBytes = k.Append(m.keyBytes, batch.Columns[k.Position], i)
+		}
+		m.keyBytes = binary.BigEndian.AppendUint64(m.keyBytes, ordinal)
+		m.keyEnds = append(m.keyEnds, len(m.keyBytes))
+	}
 }
 
 func (m *runMaker) flush() error {

@@ -24,9 +24,10 @@ func recordKey(record []byte) []byte {
 	return record[recordHeader:][:binary.LittleEndian.Uint32(record[4:])]
 }
 
-// keyWord returns the word of a record's key at a depth. What follows the key may fill it: keys differ before they end.
-func keyWord(record []byte, depth int) uint64 {
-	return binary.BigEndian.Uint64(record[recordHeader+8*depth:])
+// keyWord returns the eight bytes at an offset in a record's key. What follows the key may fill them: keys differ before
+// they end.
+func keyWord(record []byte, offset int) uint64 {
+	return binary.BigEndian.Uint64(record[recordHeader+offset:])
 }
 
 // records is records that lie in blocks, and a list of them to sort.
@@ -35,6 +36,7 @@ type records struct {
 	blocks    [][]byte
 	entries   []radix.Entry // each Ref is a rows.Place
 	addresses []uintptr
+	varying   radix.Varying
 }
 
 func (r *records) at(ref uint64) []byte { return r.blocks[ref>>32][uint32(ref):] }
@@ -43,7 +45,8 @@ func (r *records) at(ref uint64) []byte { return r.blocks[ref>>32][uint32(ref):]
 func (r *records) reserve(n int) error { return memory.Grow(r.pool, &r.entries, n) }
 
 func (r *records) add(block, offset int) {
-	r.entries = append(r.entries, radix.Entry{Word: keyWord(r.blocks[block][offset:], 0), Ref: uint64(rows.PlaceOf(block, offset))})
+	r.varying.Add((*radix.Prefix)(r.blocks[block][offset+recordHeader:]))
+	r.entries = append(r.entries, radix.Entry{Ref: uint64(rows.PlaceOf(block, offset))})
 }
 
 func (r *records) sort() error {
@@ -52,9 +55,14 @@ func (r *records) sort() error {
 		return err
 	}
 	defer memory.Free(r.pool, spare)
+	squeezer, rest := r.varying.Squeezer()
+	for i := range r.entries {
+		e := &r.entries[i]
+		e.Word = squeezer.Word((*radix.Prefix)(r.at(e.Ref)[recordHeader:]))
+	}
 	radix.Sort(r.entries, spare[:len(r.entries)], func(tied []radix.Entry, depth int) bool {
 		for i := range tied {
-			tied[i].Word = keyWord(r.at(tied[i].Ref), depth)
+			tied[i].Word = keyWord(r.at(tied[i].Ref), rest+8*(depth-1))
 		}
 		return true
 	})
@@ -123,7 +131,9 @@ func (r *records) unpack(env Env, with *rows.Unpacker, each func([]radix.Entry, 
 	return nil
 }
 
-func (r *records) reset() { r.blocks, r.entries = r.blocks[:0], r.entries[:0] }
+func (r *records) reset() {
+	r.blocks, r.entries, r.varying = r.blocks[:0], r.entries[:0], radix.Varying{}
+}
 
 func (r *records) release() {
 	memory.Free(r.pool, r.entries)

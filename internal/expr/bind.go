@@ -128,6 +128,9 @@ func (b binder) bind(n *node) (*Expr, error) {
 	if n.kind == callNode && b.aggregates != nil && slices.Contains(b.aggregates.Names, n.text) {
 		return b.aggregate(n)
 	}
+	if _, known := functionTable()[n.text]; n.kind == callNode && !known {
+		return nil, b.unknownFunction(n)
+	}
 	args := make([]*Expr, len(n.args))
 	for i, arg := range n.args {
 		var err error
@@ -138,7 +141,7 @@ func (b binder) bind(n *node) (*Expr, error) {
 			return nil, arg.errorf("a list, struct or map can only be tested for null, or cast to text")
 		}
 	}
-	e, err := b.apply(n, args)
+	e, err := apply(n, args)
 	if err != nil {
 		return nil, err
 	}
@@ -206,7 +209,7 @@ func functions() map[string]function {
 
 var functionTable = sync.OnceValue(functions)
 
-func (b binder) apply(n *node, args []*Expr) (*Expr, error) {
+func apply(n *node, args []*Expr) (*Expr, error) {
 	if n.kind == castNode {
 		t, err := column.ParseType(n.text)
 		if err != nil {
@@ -217,23 +220,8 @@ func (b binder) apply(n *node, args []*Expr) (*Expr, error) {
 		}
 		return load(cast(n.span, castable(args[0], t), t, n.qualifier == "try_cast")), nil
 	}
-	f, ok := functionTable()[n.text]
+	f := functionTable()[n.text]
 	switch {
-	case !ok:
-		names := slices.Sorted(maps.Keys(functionTable()))
-		if b.aggregates != nil {
-			names = slices.Concat(b.aggregates.Names, names)
-		}
-		closest := slices.MinFunc(names, func(a, b string) int {
-			return levenshtein.ComputeDistance(a, n.text) - levenshtein.ComputeDistance(b, n.text)
-		})
-		err := n.errorf("there is no function %s", n.text)
-		if levenshtein.ComputeDistance(closest, n.text) <= len(n.text)/3 {
-			err.Hint = "the closest is " + closest
-		} else if b.aggregates == nil {
-			err.Hint = "an aggregate belongs in the --agg of group or window, and not inside another"
-		}
-		return nil, err
 	case n.marks != Marks{}:
 		return nil, n.errorf("*, distinct, ignore nulls and respect nulls are for aggregates, and %s is not one", n.text)
 	case len(args) < f.least:
@@ -242,6 +230,23 @@ func (b binder) apply(n *node, args []*Expr) (*Expr, error) {
 		return nil, n.errorf("%s takes at most %s", n.text, spec.Count(int64(f.most), "argument"))
 	}
 	return f.bind(n.span, args)
+}
+
+func (b binder) unknownFunction(n *node) error {
+	names := slices.Sorted(maps.Keys(functionTable()))
+	if b.aggregates != nil {
+		names = slices.Concat(b.aggregates.Names, names)
+	}
+	closest := slices.MinFunc(names, func(a, b string) int {
+		return levenshtein.ComputeDistance(a, n.text) - levenshtein.ComputeDistance(b, n.text)
+	})
+	err := n.errorf("there is no function %s", n.text)
+	if levenshtein.ComputeDistance(closest, n.text) <= len(n.text)/3 {
+		err.Hint = "the closest is " + closest
+	} else if b.aggregates == nil {
+		err.Hint = "an aggregate belongs in the --agg of group or window, and not inside another"
+	}
+	return err
 }
 
 // castable returns the text from which e converts to t.

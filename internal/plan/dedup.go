@@ -65,10 +65,11 @@ func (n *dedupNode) Run(ctx context.Context, want Request, sink exec.Sink) error
 			return slices.ContainsFunc(keyColumns, func(position int) bool { return batch.Columns[position].IsNull(row) })
 		}, feed)
 	}
-	if err := n.Node.Run(ctx, Request{Columns: read}, &exec.Number{Next: feed}); err != nil {
+	number := &exec.Number{Next: feed}
+	if err := n.Node.Run(ctx, Request{Columns: read}, number); err != nil {
 		return err
 	}
-	return inOrder(ctx, n.env, n.Schema().Select(want.Columns), sink, func(unordered exec.Sink) error {
+	return inOrder(ctx, n.env, n.Schema().Select(want.Columns), number, withoutLast(sink), func(unordered exec.Sink) error {
 		defer groups.Release()
 		return groups.Emit(ctx, n.kept(len(rows.Keys), exec.Pick(append(from, len(rows.Keys)), unordered)))
 	})

@@ -173,7 +173,7 @@ func (n *groupNode) Run(ctx context.Context, want Request, sink exec.Sink) error
 		}
 	}
 	tape.Release()
-	return inOrder(ctx, n.env, n.schema.Select(want.Columns), sink, func(unordered exec.Sink) error {
+	return inOrder(ctx, n.env, n.schema.Select(want.Columns), number, withoutLast(sink), func(unordered exec.Sink) error {
 		defer groups.Release()
 		return groups.Emit(ctx, number.Renumber(n.numbers, exec.Pick(append(slices.Clip(want.Columns), len(n.schema)), unordered)))
 	})
@@ -183,15 +183,21 @@ func hasNull(columns []*column.Vector, row int) bool {
 	return slices.ContainsFunc(columns, func(v *column.Vector) bool { return v.IsNull(row) })
 }
 
-// inOrder lets work push rows in any order, each with an ordinal after the columns of schema, and sorts them into sink.
-func inOrder(ctx context.Context, env exec.Env, schema column.Schema, sink exec.Sink, work func(unordered exec.Sink) error) error {
+// inOrder lets work push rows in any order, each with an ordinal from number after the columns of schema. It brings them
+// back into order for sink, with their numbers in place of the ordinals.
+func inOrder(ctx context.Context, env exec.Env, schema column.Schema, number *exec.Number, sink exec.Sink, work func(unordered exec.Sink) error) error {
 	if len(schema) == 0 { // rows that are only counted need no order
-		return work(exec.Pick(nil, sink))
+		return work(sink)
 	}
-	sort := exec.NewReorder(env, schema, 1)
-	defer sort.Release()
-	if err := work(sort); err != nil {
+	restore := exec.NewRestore(env, schema, number)
+	defer restore.Release()
+	if err := work(restore); err != nil {
 		return err
 	}
-	return sort.Emit(ctx, sink)
+	return restore.Emit(ctx, sink)
+}
+
+// withoutLast returns the stage that drops the last column.
+func withoutLast(next exec.Sink) exec.Sink {
+	return exec.Rearrange(func(dst, columns []*column.Vector) []*column.Vector { return append(dst, columns[:len(columns)-1]...) }, next)
 }

@@ -227,7 +227,7 @@ func (n *windowNode) Run(ctx context.Context, want Request, sink exec.Sink) erro
 // emit pushes the wanted functions' values in input order, and then the rows' numbers.
 func (n *windowNode) emit(ctx context.Context, sorted *exec.Window, number *exec.Number, wanted []int, sink exec.Sink) error {
 	first := 1 + len(n.operands)
-	numbers, results := []int{0}, []int(nil)
+	var numbers, results []int
 	for _, function := range n.numbers {
 		numbers = append(numbers, first+function)
 	}
@@ -235,11 +235,11 @@ func (n *windowNode) emit(ctx context.Context, sorted *exec.Window, number *exec
 		results = append(results, first+c-len(n.Node.Schema()))
 	}
 	if !sorted.Sorts() {
-		return sorted.Emit(ctx, number.Renumber(numbers, exec.Pick(append(results, 0), sink)))
+		return sorted.Emit(ctx, number.Renumber(append(numbers, 0), exec.Pick(append(results, 0), sink)))
 	}
-	return inOrder(ctx, n.env, append(n.schema.Select(wanted), ordinalField), sink, func(unordered exec.Sink) error {
+	return inOrder(ctx, n.env, n.schema.Select(wanted), number, sink, func(unordered exec.Sink) error {
 		defer sorted.Release()
-		return sorted.Emit(ctx, number.Renumber(numbers, exec.Pick(append(results, 0, 0), unordered)))
+		return sorted.Emit(ctx, number.Renumber(numbers, exec.Pick(append(results, 0), unordered)))
 	})
 }
 

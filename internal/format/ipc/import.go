@@ -15,9 +15,9 @@ import (
 )
 
 // Schema returns the nearest type to each of Arrow's.
-func Schema(schema *arrow.Schema) (column.Schema, error) {
-	fields := make(column.Schema, schema.NumFields())
-	for i, field := range schema.Fields() {
+func Schema(source []arrow.Field) (column.Schema, error) {
+	fields := make(column.Schema, len(source))
+	for i, field := range source {
 		t, err := typeOf(field, 0)
 		if fields[i] = (column.Field{Name: field.Name, Type: t}); err != nil {
 			return nil, &spec.Error{Kind: spec.DataError, Column: field.Name, Problem: err.Error()}
@@ -28,13 +28,17 @@ func Schema(schema *arrow.Schema) (column.Schema, error) {
 
 // Table returns a record batch's rows, which share its memory where the layouts agree. It trusts no offset or length.
 func Table(record arrow.RecordBatch) (*spec.Values, error) {
-	schema, err := Schema(record.Schema())
+	schema, err := Schema(record.Schema().Fields())
 	if err != nil {
 		return nil, err
 	}
 	rows := &column.Batch{Len: int(record.NumRows()), Columns: make([]*column.Vector, len(schema))}
 	for i, field := range schema {
-		if rows.Columns[i], err = importRows(record.Column(i).Data(), field.Type, 0, rows.Len); err != nil {
+		array, err := nodeOf(record.Column(i).Data(), field.Type)
+		if err == nil {
+			rows.Columns[i], err = array.rows(field.Type, 0, rows.Len)
+		}
+		if err != nil {
 			return nil, &spec.Error{Kind: spec.DataError, Column: field.Name, Problem: err.Error()}
 		}
 	}
@@ -43,18 +47,56 @@ func Table(record arrow.RecordBatch) (*spec.Values, error) {
 
 var errDamaged = errors.New("an offset or a length lies beyond the data")
 
+// node is an array, from a file or from a program.
+type node struct {
+	stored      arrow.DataType
+	offset, len int
+	hasNulls    bool
+	buffers     [][]byte
+	children    []*node
+	entries     *column.Vector // of a dictionary
+}
+
+func nodeOf(data arrow.ArrayData, t column.Type) (_ *node, err error) {
+	n := &node{stored: data.DataType(), offset: data.Offset(), len: data.Len(), hasNulls: data.NullN() != 0}
+	if extension, ok := n.stored.(arrow.ExtensionType); ok {
+		n.stored = extension.StorageType()
+	}
+	for i, buffer := range data.Buffers() {
+		if n.buffers = append(n.buffers, nil); buffer != nil {
+			n.buffers[i] = buffer.Bytes()
+		}
+	}
+	if n.stored.ID() == arrow.DICTIONARY {
+		entries, err := nodeOf(data.Dictionary(), t)
+		if err == nil {
+			n.entries, err = entries.rows(t, 0, entries.len)
+		}
+		return n, err
+	}
+	n.children = make([]*node, min(len(data.Children()), len(t.Fields)))
+	for i := 0; i < len(n.children) && err == nil; i++ {
+		n.children[i], err = nodeOf(data.Children()[i], t.Fields[i].Type)
+	}
+	return n, err
+}
+
 // source is some rows of an array.
 type source struct {
-	arrow.ArrayData
+	*node
 	first, n int // within its buffers
+}
+
+func (s source) buffer(i int) []byte {
+	if i < len(s.buffers) {
+		return s.buffers[i]
+	}
+	return nil
 }
 
 // values returns the given number of values of a buffer, from the first row's on.
 func (s source) values(buffer, width, n int) ([]byte, error) {
-	var data []byte
-	if buffer < len(s.Buffers()) && s.Buffers()[buffer] != nil {
-		data = s.Buffers()[buffer].Bytes()
-	}
+	data := s.buffer(buffer)
 	if s.n == 0 {
 		return make([]byte, n*width), nil
 	}
@@ -79,7 +121,7 @@ func (s source) ints(buffer, width, n int) ([]int64, error) {
 }
 
 func (s source) bits(buffer int) (column.Bitmap, error) {
-	bytes := source{s.ArrayData, s.first / 8, s.n}
+	bytes := source{s.node, s.first / 8, s.n}
 	data, err := bytes.values(buffer, 1, (s.first%8+s.n+7)/8)
 	if err != nil {
 		return nil, err
@@ -89,40 +131,44 @@ func (s source) bits(buffer int) (column.Bitmap, error) {
 	return words.Slice(s.first%8, s.first%8+s.n), nil
 }
 
-func importRows(data arrow.ArrayData, t column.Type, from, n int) (v *column.Vector, err error) {
-	if from < 0 || n < 0 || data.Offset() < 0 || n > math.MaxInt32 || from > data.Len()-n {
+// mostWeightless bounds rows that take no bytes, such as those of the null type, whose number nothing else bears out.
+const mostWeightless = 1 << 26
+
+// rows returns some of the array's rows as type t.
+func (a *node) rows(t column.Type, from, n int) (v *column.Vector, err error) {
+	if from < 0 || n < 0 || a.offset < 0 || a.len < 0 || a.len > 1<<40 || n > math.MaxInt32 || from > a.len-n {
 		return nil, errDamaged
 	}
-	s, stored := source{data, data.Offset() + from, n}, data.DataType()
-	if extension, ok := stored.(arrow.ExtensionType); ok {
-		stored = extension.StorageType()
-	}
-	if stored.ID() == arrow.NULL {
+	s := source{a, a.offset + from, n}
+	if a.stored.ID() == arrow.NULL {
+		if n > mostWeightless {
+			return nil, errDamaged
+		}
 		return new(column.Builder).Nulls(t, n), nil
 	}
 	v = &column.Vector{Type: t, Len: n}
-	if data.NullN() != 0 && len(data.Buffers()) > 0 && data.Buffers()[0] != nil {
+	if a.hasNulls && len(s.buffer(0)) > 0 {
 		if v.Valid, err = s.bits(0); err != nil {
 			return nil, err
 		}
 	}
-	switch dictionary, coded := stored.(*arrow.DictionaryType); {
+	switch dictionary, coded := a.stored.(*arrow.DictionaryType); {
 	case coded:
 		return s.decode(v, dictionary)
 	case t.Kind.IsNested():
-		return v, s.nested(v, stored)
+		return v, s.nested(v)
 	case t.Kind.HasViews():
-		return v, s.text(v, stored)
+		return v, s.text(v)
 	}
-	return v, s.fixed(v, stored)
+	return v, s.fixed(v)
 }
 
 func widthOf(t arrow.DataType) int { return t.Layout().Buffers[1].ByteWidth }
 
 func (s source) decode(v *column.Vector, t *arrow.DictionaryType) (*column.Vector, error) {
-	entries, err := importRows(s.Dictionary(), v.Type, 0, s.Dictionary().Len())
-	if err != nil {
-		return nil, err
+	entries := s.entries
+	if entries == nil || !entries.Type.Equal(v.Type) {
+		entries = column.NewAppender(v.Type).Finish()
 	}
 	width := widthOf(t.IndexType)
 	codes, err := s.ints(1, width, s.n)
@@ -137,10 +183,14 @@ func (s source) decode(v *column.Vector, t *arrow.DictionaryType) (*column.Vecto
 			}
 		}
 	}
-	return gather.Take(new(column.Builder), entries, rows, v.Valid), err
+	if err != nil {
+		return nil, err
+	}
+	return gather.Take(new(column.Builder), entries, rows, v.Valid), nil
 }
 
-func (s source) fixed(v *column.Vector, stored arrow.DataType) (err error) {
+func (s source) fixed(v *column.Vector) (err error) {
+	stored := s.stored
 	width := widthOf(stored)
 	timed, hasUnit := stored.(arrow.TemporalWithUnit)
 	switch {
@@ -188,9 +238,9 @@ func (s source) fixed(v *column.Vector, stored arrow.DataType) (err error) {
 	return nil
 }
 
-// ranges returns where each row's bytes or elements start and end.
-func (s source) ranges(stored arrow.DataType) (starts, ends []int64, err error) {
-	size := int64(0)
+// ranges returns where each row's bytes or elements start and end, given how many there are.
+func (s source) ranges(within int) (starts, ends []int64, err error) {
+	size, stored := int64(0), s.stored
 	switch t := stored.(type) {
 	case *arrow.FixedSizeBinaryType:
 		size = int64(t.ByteWidth)
@@ -212,6 +262,9 @@ func (s source) ranges(stored arrow.DataType) (starts, ends []int64, err error) 
 		}
 		return offsets[:s.n], offsets[1:], nil
 	}
+	if size == 0 && s.n > mostWeightless || size > 0 && int64(s.first+s.n) > int64(within)/size {
+		return nil, nil, errDamaged
+	}
 	offsets := make([]int64, s.n+1)
 	for i := range offsets {
 		offsets[i] = int64(s.first+i) * size
@@ -219,19 +272,13 @@ func (s source) ranges(stored arrow.DataType) (starts, ends []int64, err error) 
 	return offsets[:s.n], offsets[1:], nil
 }
 
-func (s source) text(v *column.Vector, stored arrow.DataType) error {
-	if id := stored.ID(); id == arrow.STRING_VIEW || id == arrow.BINARY_VIEW {
+func (s source) text(v *column.Vector) error {
+	if id := s.stored.ID(); id == arrow.STRING_VIEW || id == arrow.BINARY_VIEW {
 		return s.views(v)
 	}
 	const window = 1 << 30 // of the bytes, since a view's offset has 31 bits
-	var data []byte
-	if last := s.Buffers()[len(s.Buffers())-1]; last != nil {
-		data = last.Bytes()
-	}
-	if size := int(v.Type.Size); size > 0 && s.first+s.n > len(data)/size {
-		return errDamaged
-	}
-	starts, ends, err := s.ranges(stored)
+	data := s.buffer(len(s.stored.Layout().Buffers) - 1)
+	starts, ends, err := s.ranges(len(data))
 	if err != nil {
 		return err
 	}
@@ -257,11 +304,7 @@ func (s source) views(v *column.Vector) (err error) {
 	if v.Data, err = s.values(1, v.Width(), s.n); err != nil {
 		return err
 	}
-	for _, buffer := range s.Buffers()[min(2, len(s.Buffers())):] {
-		if v.Buffers = append(v.Buffers, nil); buffer != nil {
-			v.Buffers[len(v.Buffers)-1] = buffer.Bytes()
-		}
-	}
+	v.Buffers = s.buffers[min(2, len(s.buffers)):]
 	shared := true
 	for i, view := range v.Views() {
 		var sound column.View
@@ -283,38 +326,46 @@ func (s source) views(v *column.Vector) (err error) {
 	return nil
 }
 
-func (s source) nested(v *column.Vector, stored arrow.DataType) error {
-	if len(s.Children()) != len(v.Type.Fields) {
+func (s source) nested(v *column.Vector) (err error) {
+	if len(s.children) != len(v.Type.Fields) {
 		return errDamaged
 	}
-	v.Children = make([]*column.Vector, len(v.Type.Fields))
-	for i, child := range s.Children() {
-		from, n := s.first, s.n
-		if v.Type.Kind != column.Struct {
-			from, n = 0, child.Len()
-		}
-		var err error
-		if v.Children[i], err = importRows(child, v.Type.Fields[i].Type, from, n); err != nil {
+	from, to := s.first, s.first+s.n
+	if v.Type.Kind != column.Struct {
+		if from, to, err = s.spans(v); err != nil {
 			return err
 		}
+	} else if len(s.children) == 0 && s.n > mostWeightless {
+		return errDamaged
 	}
-	if v.Type.Kind == column.Struct {
-		return nil
+	v.Children = make([]*column.Vector, len(s.children))
+	for i := 0; i < len(s.children) && err == nil; i++ {
+		v.Children[i], err = s.children[i].rows(v.Type.Fields[i].Type, from, to-from)
 	}
-	starts, ends, err := s.ranges(stored)
+	return err
+}
+
+// spans sets the spans of lists, which count from the first element that any has, and returns the range of those elements.
+func (s source) spans(v *column.Vector) (from, to int, err error) {
+	starts, ends, err := s.ranges(s.children[0].len)
 	if err != nil {
-		return err
+		return 0, 0, err
+	}
+	from = math.MaxInt
+	for i, start := range starts {
+		if start < 0 || ends[i] < start {
+			return 0, 0, errDamaged
+		}
+		if start < ends[i] {
+			from, to = min(from, int(start)), max(to, int(ends[i]))
+		}
 	}
 	spans := make([]column.Span, s.n)
 	for i, start := range starts {
-		if v.IsNull(i) {
-			continue
+		if start < ends[i] {
+			spans[i] = column.Span{Start: uint32(int(start) - from), Len: uint32(ends[i] - start)}
 		}
-		if start < 0 || ends[i] < start || ends[i] > int64(v.Children[0].Len) {
-			return errDamaged
-		}
-		spans[i] = column.Span{Start: uint32(start), Len: uint32(ends[i] - start)}
 	}
 	v.Data = column.AsBytes(spans)
-	return nil
+	return min(from, to), to, nil
 }

@@ -2,9 +2,9 @@ package ipc
 
 import (
 	"errors"
-	"fmt"
 	"io"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	arrowipc "github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"github.com/tenon/tenon/internal/column"
@@ -30,32 +30,60 @@ func Pack(out io.Writer, table *spec.Values) error {
 // Unpack returns the schema of an Arrow IPC file and the rows of each of its record batches, which point into it.
 func Unpack(file []byte) (schema column.Schema, batches []*column.Batch, err error) {
 	defer func() {
-		if cause := recover(); cause != nil { // the library trusts its input
-			err = fmt.Errorf("%v", cause)
-		}
-		if _, ours := errors.AsType[*spec.Error](err); err != nil && !ours {
-			err = spec.Errorf(spec.DataError, "the bytes are not a packed table, or are damaged: %v", err)
+		if _, explained := errors.AsType[*spec.Error](err); err != nil && !explained {
+			err = spec.Errorf(spec.DataError, "the bytes are not a packed table: %v", err)
 		}
 	}()
-	reader, err := arrowipc.NewMappedFileReader(file)
+	end, err := readFooter(within(file), int64(len(file)))
 	if err != nil {
 		return nil, nil, err
 	}
-	if schema, err = Schema(reader.Schema()); err != nil {
+	fields := make([]arrow.Field, len(end.fields))
+	for i, f := range end.fields {
+		fields[i] = f.Field
+	}
+	if schema, err = Schema(fields); err != nil {
 		return nil, nil, err
 	}
-	for i := range reader.NumRecords() {
-		record, err := reader.RecordBatchAt(i)
+	known := dictionaries{}
+	for _, b := range end.dictionaries {
+		m, read, err := b.read(within(file), dictionaryMessage)
+		if err == nil {
+			err = known.add(end.fields, m, read)
+		}
 		if err != nil {
 			return nil, nil, err
 		}
-		table, err := Table(record)
-		if err != nil {
+	}
+	for _, b := range end.batches {
+		batch, err := unpackBatch(b, within(file), end.fields, schema, known)
+		if batches = append(batches, batch); err != nil {
 			return nil, nil, err
 		}
-		batches = append(batches, table.Rows)
 	}
 	return schema, batches, nil
+}
+
+func unpackBatch(b block, file readAt, fields []*stored, schema column.Schema, known dictionaries) (*column.Batch, error) {
+	m, read, err := b.read(file, batchMessage)
+	if err != nil {
+		return nil, err
+	}
+	body, err := known.open(m.header, read)
+	if err != nil {
+		return nil, err
+	}
+	batch := &column.Batch{Len: body.rows, Columns: make([]*column.Vector, len(fields))}
+	for i, f := range fields {
+		array, err := body.next(f, true)
+		if err == nil {
+			batch.Columns[i], err = array.rows(schema[i].Type, 0, batch.Len)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return batch, nil
 }
 
 // PackChunks yields what Pack writes in pieces of the given size, until yield reports false.

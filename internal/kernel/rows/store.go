@@ -78,7 +78,10 @@ type Packer struct {
 	columns  []source
 	// short has the views of the leading columns that are text without nulls or long cells, as those of text files tend
 	// to be. They get a loop without branches.
-	short   [][]column.View
+	short [][]column.View
+	// narrow is enough for a record without long text, and long has the views of the columns that have some.
+	narrow  int
+	long    [][]column.View
 	records []byte
 }
 
@@ -96,14 +99,17 @@ func (p *Packer) Load(columns []*column.Vector, n int) (size int, err error) {
 	if len(p.columns) != len(columns) {
 		p.builders, p.columns = make([]column.Builder, len(columns)), make([]source, len(columns))
 	}
-	size, p.short = overrun, p.short[:0]
+	size, p.short, p.narrow, p.long = overrun, p.short[:0], overrun, p.long[:0]
 	for c, v := range columns {
 		v = p.flatten(&p.builders[c], v)
 		p.columns[c] = source{v.Data, nil, v.Valid, v.Buffers, v.Width()}
-		size += n * (1 + v.Width())
+		size, p.narrow = size+n*(1+v.Width()), p.narrow+1+v.Width()
 		if v.Type.Kind.HasViews() {
 			p.columns[c].width, p.columns[c].views = 0, v.Views()
 			long := longTextSize(v)
+			if long > 0 {
+				p.long = append(p.long, v.Views())
+			}
 			if size += long; long == 0 && v.Valid == nil && len(p.short) == c {
 				p.short = append(p.short, v.Views())
 			}
@@ -189,6 +195,15 @@ func longTextSize(v *column.Vector) (size int) {
 	return size
 }
 
+// Room returns the room that is enough for the record of row i.
+func (p *Packer) Room(i int) int {
+	size := p.narrow
+	for _, views := range p.long {
+		size += views[i].Len()
+	}
+	return size
+}
+
 // Put writes the record of row i at an offset in block, and returns the offset after it. It may scribble a little further.
 func (p *Packer) Put(block []byte, at, i int) int {
 	for _, views := range p.short {
@@ -217,7 +232,13 @@ func (p *Packer) Put(block []byte, at, i int) int {
 				binary.LittleEndian.PutUint32(cell[1:], uint32(view.Len()))
 				at += 4
 			}
-			at += 1 + copy(block[at+1:], view.Bytes(src.buffers))
+			text := src.buffers[view.Buffer()][view.Tail>>32:][:view.Len()]
+			if len(text) <= 32 && cap(text) >= 32 && at+33 <= len(block) { // which spares a call
+				*(*[32]byte)(block[at+1:]) = [32]byte(text[:32])
+				at += 1 + len(text)
+			} else {
+				at += 1 + copy(block[at+1:], text)
+			}
 		case src.width == 8:
 			cell[0] = 0
 			binary.LittleEndian.PutUint64(cell[1:], binary.LittleEndian.Uint64(src.data[8*i:8*i+8]))

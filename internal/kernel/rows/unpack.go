@@ -98,7 +98,7 @@ func (u *Unpacker) unpack(columns int) []*column.Vector {
 // locate sets the cursors, and starts loading the records.
 func (u *Unpacker) locate(rows []uint32, present column.Bitmap) {
 	places := &u.store.places
-	u.cursors, u.addresses = column.Resize(u.cursors, len(rows)), column.Resize(u.addresses, 2*len(rows))
+	u.cursors = column.Resize(u.cursors, len(rows))
 	if places.Len() > 0 {
 		for i, row := range rows {
 			u.cursors[i] = *places.At(row)
@@ -107,7 +107,13 @@ func (u *Unpacker) locate(rows []uint32, present column.Bitmap) {
 	for i := range present.Zeros(len(rows)) {
 		u.cursors[i] = u.store.absent
 	}
-	for i, cursor := range u.cursors {
+	u.Prefetch(u.cursors)
+}
+
+// Prefetch starts loading the records at the given places.
+func (u *Unpacker) Prefetch(places []Place) {
+	u.addresses = column.Resize(u.addresses, 2*len(places))
+	for i, cursor := range places {
 		address := uintptr(cellAt(u.starts, cursor))
 		u.addresses[2*i], u.addresses[2*i+1] = address, address+simd.CacheLine-1
 	}

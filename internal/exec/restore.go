@@ -1,0 +1,146 @@
+package exec
+
+import (
+	"context"
+	"encoding/binary"
+	"math/bits"
+	"slices"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/kernel/rows"
+	"github.com/tenon/tenon/internal/memory"
+)
+
+// Restore is the sink that brings rows back into order when no two have the same ordinal. It compares nothing: it deals
+// them into ranges of their numbers, and then puts each in its place in its range.
+//
+// Batches have an ordinal as their last column. Feed it, call Emit, and in any case Release.
+type Restore struct {
+	env    Env
+	schema column.Schema
+	number *Number
+	shift  int // a range has so many bits of rows
+	ranges *Partitions
+	idle   []Consumer // of the ranges
+}
+
+// NewRestore returns the sink, once all rows have passed number.
+func NewRestore(env Env, schema column.Schema, number *Number) *Restore {
+	// A range of this size stays in cache, and makes a morsel that is worth a row group.
+	leastShift := bits.Len(uint(env.Settings.RowGroupRows-1)) - 1
+	total := number.total()
+	r := &Restore{env: env, schema: schema, number: number, shift: max(bits.Len64(uint64(total)/uint64(affordableParts(env))), leastShift)}
+	r.ranges = newPartitions(env, int(total>>r.shift)+1, func() route {
+		return func(parts []uint32, batch *column.Batch) ([]uint64, error) {
+			for i, row := range column.Values[int64](batch.Columns[0]) {
+				parts[i] = uint32(row >> r.shift)
+			}
+			return nil, nil
+		}
+	})
+	return r
+}
+
+// Consumer implements Sink.
+func (r *Restore) Consumer() Consumer {
+	last := len(r.schema)
+	return r.number.Renumber([]int{last}, Pick(append([]int{last}, r.schema.Positions()...), unordered{r})).Consumer()
+}
+
+// Emit pushes the rows in order, with their numbers in place of their ordinals.
+func (r *Restore) Emit(ctx context.Context, sink Sink) error {
+	err := Parallel(ctx, r.env, len(r.idle), func(i int) error { return r.idle[i].End(ctx) })
+	if r.idle = nil; err != nil {
+		return err
+	}
+	numbered := slices.Concat(column.Schema{{Type: column.Of(column.Int64)}}, r.schema)
+	sink = Pick(append(column.Positions(1, len(numbered)), 0), sink)
+	allowance := min(r.env.Pool.Limit()/int64(8*r.env.Settings.Threads), 1<<30)
+	if slices.ContainsFunc(r.ranges.parts, func(s Spool) bool { return s.size()+8<<r.shift > allowance }) {
+		return r.sort(ctx, numbered, sink)
+	}
+	return Run(ctx, r.env, &numberSource{n: len(r.ranges.parts), step: 1, open: func() readNumbers {
+		p := &placer{Restore: r, arena: memory.NewArena(r.env.Pool), unpacker: rows.NewUnpacker(numbered)}
+		return func(part, _ int, push Push) error { return p.read(r.ranges.parts[part], push) }
+	}}, sink)
+}
+
+// sort is the slower way, for ranges that do not fit in memory.
+func (r *Restore) sort(ctx context.Context, numbered column.Schema, sink Sink) error {
+	sort := NewSort(r.env, numbered, []SortKey{{Position: 0}})
+	defer sort.Release()
+	if err := Run(ctx, r.env, slices.Concat(r.ranges.parts...).Source(r.env, numbered, false), sort); err != nil {
+		return err
+	}
+	r.Release()
+	return sort.Emit(ctx, sink)
+}
+
+// Release frees the rows.
+func (r *Restore) Release() { r.ranges.Release() }
+
+// unordered is the sink of a restore's ranges. Their blocks need not end with each morsel, and so are full.
+type unordered struct{ *Restore }
+
+func (u unordered) Consumer() Consumer {
+	u.ranges.mutex.Lock()
+	defer u.ranges.mutex.Unlock()
+	u.idle = append(u.idle, u.ranges.Consumer())
+	return withinMorsel{consumer: u.idle[len(u.idle)-1]}
+}
+
+// placer is one worker's memory for putting a range in order.
+type placer struct {
+	*Restore
+	arena    *memory.Arena
+	unpacker *rows.Unpacker
+	blocks   [][]byte
+	present  column.Bitmap
+	taken    []rows.Place
+}
+
+func (p *placer) read(spool Spool, push Push) error {
+	if len(spool) == 0 {
+		return nil
+	}
+	defer p.arena.Release()
+	room, err := p.arena.Alloc(8 << p.shift)
+	if err != nil {
+		return err
+	}
+	places := column.As[rows.Place](room)
+	p.blocks, p.present = p.blocks[:0], column.Resize(p.present, column.BitmapWords(len(places)))
+	clear(p.present)
+	for number, b := range spool {
+		block, err := b.shelf.get(b.shelved, p.arena)
+		if err != nil {
+			return err
+		}
+		p.blocks = append(p.blocks, block)
+		for at := 0; at < b.size; at += recordSize(block[at:]) {
+			row := int(binary.LittleEndian.Uint64(block[at+5:])) & (len(places) - 1) // after the size and the cell's first byte
+			places[row] = rows.PlaceOf(number, at+4)
+			p.present.Set(row)
+		}
+	}
+	p.unpacker.SetBlocks(p.blocks)
+	for w, word := range p.present {
+		for ; word != 0; word &= word - 1 {
+			if p.taken = append(p.taken, places[64*w+bits.TrailingZeros64(word)]); len(p.taken) == p.env.Settings.BatchRows {
+				if err := p.flush(push); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return p.flush(push)
+}
+
+func (p *placer) flush(push Push) error {
+	if len(p.taken) == 0 {
+		return nil
+	}
+	defer func() { p.taken = p.taken[:0] }()
+	p.unpacker.Prefetch(p.taken)
+	return push(&column.Batch{Len: len(p.taken), Columns: p.unpacker.UnpackAt(p.taken)})
+}
