@@ -3,13 +3,14 @@ package exec
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
+	"slices"
 	"sort"
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/gather"
+	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/kernel/radix"
 )
 
@@ -44,12 +45,13 @@ func (c collation) Reader() format.Reader {
 
 type collator struct {
 	collation
-	spans          []span
-	keys           [][]byte
-	entries, spare []radix.Entry
-	columns        []*column.Appender
-	rows           []uint32
-	taker          gather.Taker
+	spans    []span
+	arrived  uint64
+	arrivals []uint64
+	keys     key.SortKeys
+	sorter   radix.Sorter
+	columns  []*column.Appender
+	taker    gather.Taker
 }
 
 // Claim takes the share of the input whose share ends first, and the rows of the others that come before its end.
@@ -90,7 +92,15 @@ func (c *collator) Claim(ctx context.Context) (bool, error) {
 
 func (c *collator) Read(push Push) error {
 	defer releaseAll(c.spans)
-	all := column.Batch{}
+	for _, s := range c.spans {
+		c.arrivals = column.Resize(c.arrivals, s.to-s.from)
+		for i := range c.arrivals {
+			c.arrivals[i], c.arrived = c.arrived, c.arrived+1
+		}
+		c.keys.Make(s.to-s.from, c.arrivals, func(dst []byte, row int) []byte { return append(dst, s.key(s.from+row)...) })
+		c.sorter.Add(c.keys.Bytes, c.keys.Ends)
+	}
+	var all column.Batch
 	for i, out := range c.columns {
 		out.Reset()
 		for _, s := range c.spans {
@@ -98,41 +108,12 @@ func (c *collator) Read(push Push) error {
 		}
 		all.Columns = append(all.Columns, out.Finish())
 	}
-	c.sort()
-	for rest := c.entries; len(rest) > 0; rest = rest[len(c.rows):] {
-		c.rows = column.Resize(c.rows, min(len(rest), c.env.Settings.BatchRows))
-		for i := range c.rows {
-			c.rows[i] = uint32(rest[i].Ref)
-		}
-		if err := push(c.taker.Take(&all, c.rows)); err != nil {
+	for rows := range slices.Chunk(c.sorter.Sort(), c.env.Settings.BatchRows) {
+		if err := push(c.taker.Take(&all, rows)); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (c *collator) sort() {
-	c.keys = c.keys[:0]
-	for _, s := range c.spans {
-		for row := s.from; row < s.to; row++ {
-			c.keys = append(c.keys, s.key(row))
-		}
-	}
-	c.entries, c.spare = column.Resize(c.entries, len(c.keys)), column.Resize(c.spare, len(c.keys))
-	for i := range c.entries {
-		c.entries[i].Ref = uint64(i)
-	}
-	deepen := func(tied []radix.Entry, depth int) (more bool) {
-		for i, e := range tied {
-			var word [8]byte
-			key := c.keys[e.Ref]
-			more = copy(word[:], key[min(8*depth, len(key)):]) > 0 || more
-			tied[i].Word = binary.BigEndian.Uint64(word[:])
-		}
-		return more
-	}
-	deepen(c.entries, 0)
-	radix.Sort(c.entries, c.spare, deepen)
 }
 
 func (*collator) Close() {}

@@ -84,6 +84,13 @@ type overflowParts struct {
 	parts *Partitions
 }
 
+func newStateParts(env Env) *Partitions {
+	const mostParts = 256 // of ten million groups, a part then stays in cache
+	return newHashPartitions(env, min(affordableParts(env), mostParts), func() func(*column.Batch) (*column.Vector, error) {
+		return func(states *column.Batch) (*column.Vector, error) { return states.Columns[0], nil }
+	})
+}
+
 func (o *overflowParts) release() {
 	if o.parts != nil {
 		o.parts.Release()
@@ -161,7 +168,7 @@ func (w *groupWorker) inBatches(each func(from, to int) error) error {
 // empty moves the table's groups to the overflow.
 func (w *groupWorker) empty(ctx context.Context) error {
 	if w.spill == nil {
-		w.overflow.once.Do(func() { w.overflow.parts = newHashPartitions(w.env) })
+		w.overflow.once.Do(func() { w.overflow.parts = newStateParts(w.env) })
 		w.spill = w.overflow.parts.Consumer()
 	}
 	defer w.table.Reset()
@@ -209,7 +216,10 @@ func (g *Group) Emit(ctx context.Context, sink Sink) error {
 	return Run(ctx, g.env, &numberSource{n: len(g.overflow.parts.parts), step: 1, open: func() readNumbers {
 		w := g.worker(nil)
 		w.Close() // so that Release finds it
-		return func(part, _ int, push Push) error { return w.drain(ctx, g.overflow.parts.Part(part), push) }
+		return func(part, _ int, push Push) error {
+			defer g.overflow.parts.done(part)
+			return w.drain(ctx, g.overflow.parts.Part(part), push)
+		}
 	}}, sink)
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/kernel/gather"
+	"github.com/tenon/tenon/internal/spec"
 )
 
 func countFrom(b *column.Builder, first int64, n int) *column.Vector {
@@ -27,6 +28,10 @@ type Number struct {
 	Next  Sink
 	mutex sync.Mutex
 	rows  []int64 // of each morsel
+
+	// If changed is not nil, it is the error for a morsel that has other than the expected rows.
+	expected []int64
+	changed  error
 }
 
 // Rows returns, once all rows have passed, the function that turns an ordinal into the number of rows before it.
@@ -45,7 +50,15 @@ func (n *Number) total() (rows int64) {
 	return rows
 }
 
+// Again returns, once all rows have passed n, the stage that adds their numbers when the same morsels come a second time.
+// It fails if they are not the same, which shows that the named input has changed.
+func (n *Number) Again(input string, next Sink) Sink {
+	changed := spec.Errorf(spec.DataError, "the file changed while it was being read").In(input)
+	return &Number{expected: n.rows, changed: changed, Next: n.Renumber([]int{-1}, next)}
+}
+
 // Renumber returns the stage that turns the ordinals at some positions into row numbers, once all rows have passed n.
+// The position -1 is the last.
 func (n *Number) Renumber(positions []int, next Sink) Sink {
 	rowOf := n.Rows()
 	return &Transform{Next: next, Start: func(push Push) Push {
@@ -53,6 +66,7 @@ func (n *Number) Renumber(positions []int, next Sink) Sink {
 		return func(batch *column.Batch) error {
 			out.Len, out.Columns = batch.Len, append(out.Columns[:0], batch.Columns...)
 			for i, position := range positions {
+				position = (position + len(batch.Columns)) % len(batch.Columns)
 				v := builders[i].StartCopy(batch.Columns[position])
 				for row, values := 0, column.Values[int64](v); row < v.Len; row++ {
 					if !v.IsNull(row) {
@@ -84,7 +98,21 @@ func (n *numberer) Begin() {
 	n.Consumer.Begin()
 }
 
+// surplus returns how many more rows the morsel has had than were expected.
+func (n *numberer) surplus() int64 {
+	if n.stage.changed == nil {
+		return 0
+	}
+	if morsel := int(n.next >> 32); morsel < len(n.stage.expected) {
+		return int64(uint32(n.next)) - n.stage.expected[morsel]
+	}
+	return 1
+}
+
 func (n *numberer) End(ctx context.Context) error {
+	if n.surplus() != 0 {
+		return n.stage.changed
+	}
 	n.stage.mutex.Lock()
 	n.stage.rows[(n.next-n.stage.First)>>32] = int64(uint32(n.next))
 	n.stage.mutex.Unlock()
@@ -94,7 +122,9 @@ func (n *numberer) End(ctx context.Context) error {
 func (n *numberer) Push(ctx context.Context, batch *column.Batch) error {
 	columns := append(append(n.batch.Columns[:0], batch.Columns...), countFrom(&n.builder, n.next, batch.Len))
 	n.batch = column.Batch{Len: batch.Len, Columns: columns, Origin: batch.Origin}
-	n.next += int64(batch.Len)
+	if n.next += int64(batch.Len); n.surplus() > 0 {
+		return n.stage.changed
+	}
 	return n.Consumer.Push(ctx, &n.batch)
 }
 

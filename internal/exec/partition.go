@@ -13,16 +13,25 @@ import (
 	"github.com/tenon/tenon/internal/kernel/hash"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/kernel/rows"
+	"github.com/tenon/tenon/internal/simd"
 )
 
 // Partitions is the sink that spools rows into parts. Each part keeps its rows' order.
 type Partitions struct {
 	env     Env
 	router  func() route // for each worker
-	shelf   *shelf
+	lanes   []lane
 	tickets atomic.Int64
 	mutex   sync.Mutex
 	parts   []Spool
+	open    []Consumer // of Unordered
+}
+
+// lane is a shelf for consecutive parts. Once they have been read, its memory can serve whatever they become.
+type lane struct {
+	*shelf
+	from, to int
+	done     *atomic.Int32
 }
 
 // route sets the part of each row. For a join, it also returns what tells the rows' keys apart: 0 for a row that can match
@@ -55,7 +64,39 @@ func (c *census) add(other census) {
 }
 
 func newPartitions(env Env, n int, router func() route) *Partitions {
-	return &Partitions{env: env, router: router, shelf: newShelf(env), parts: make([]Spool, n)}
+	const laneParts = 32
+	p := &Partitions{env: env, router: router, parts: make([]Spool, n)}
+	for from := 0; from < n; from += laneParts {
+		p.lanes = append(p.lanes, lane{newShelf(env), from, min(from+laneParts, n), new(atomic.Int32)})
+	}
+	return p
+}
+
+func (p *Partitions) laneOf(part int) lane { return p.lanes[part/p.lanes[0].to] }
+
+// done says that a part will not be read again.
+func (p *Partitions) done(part int) {
+	if l := p.laneOf(part); int(l.done.Add(1)) == l.to-l.from {
+		l.release()
+	}
+}
+
+// Unordered returns a sink whose rows reach their parts in no order, and so in full blocks. Flush must follow.
+func (p *Partitions) Unordered() Sink { return unordered{p} }
+
+type unordered struct{ *Partitions }
+
+func (u unordered) Consumer() Consumer {
+	u.mutex.Lock()
+	defer u.mutex.Unlock()
+	u.open = append(u.open, u.Partitions.Consumer())
+	return withinMorsel{consumer: u.open[len(u.open)-1]}
+}
+
+// Flush ends the feeding of Unordered.
+func (p *Partitions) Flush(ctx context.Context) error {
+	defer func() { p.open = nil }()
+	return Parallel(ctx, p.env, len(p.open), func(i int) error { return p.open[i].End(ctx) })
 }
 
 func partOf(hash uint64, n int) uint32 { return uint32(hash >> 32 * uint64(n) >> 32) }
@@ -82,7 +123,9 @@ func NewPartitions(env Env, side *Side, hasher hash.Hasher, n int) *Partitions {
 			return hashes, nil
 		}
 	})
-	p.shelf.diskOnly = true // the memory is wanted for holding a part
+	for _, l := range p.lanes {
+		l.diskOnly = true // the memory is wanted for holding a part
+	}
 	return p
 }
 
@@ -95,15 +138,18 @@ func affordableParts(env Env) int {
 	return int(min(max(env.Pool.Limit()/int64(32*leastBlock*env.Settings.Threads), 16), 512))
 }
 
-// newHashPartitions returns parts for batches whose first column is their key, as flat binary.
-func newHashPartitions(env Env) *Partitions {
-	const mostParts = 256 // of ten million groups, a part then stays in cache
-	n, hasher := min(affordableParts(env), mostParts), hash.New()
+// newHashPartitions returns n parts that go by the hash of the keys, as flat binary, that each worker's function gives.
+func newHashPartitions(env Env, n int, keysOf func() func(*column.Batch) (*column.Vector, error)) *Partitions {
+	hasher := hash.New()
 	return newPartitions(env, n, func() route {
-		var hashes []uint64
+		keysOf, hashes := keysOf(), []uint64(nil)
 		return func(parts []uint32, batch *column.Batch) ([]uint64, error) {
+			keys, err := keysOf(batch)
+			if err != nil {
+				return nil, err
+			}
 			hashes = column.Resize(hashes, batch.Len)
-			hasher.Views(hashes, batch.Columns[0].Views(), batch.Columns[0].Buffers)
+			hasher.Views(hashes, keys.Views(), keys.Buffers)
 			for i, hash := range hashes {
 				parts[i] = partOf(hash, n)
 			}
@@ -119,7 +165,11 @@ func (p *Partitions) Part(i int) Spool {
 }
 
 // Release frees the parts.
-func (p *Partitions) Release() { p.shelf.release() }
+func (p *Partitions) Release() {
+	for _, l := range p.lanes {
+		l.release()
+	}
+}
 
 // Consumer implements Sink.
 func (p *Partitions) Consumer() Consumer {
@@ -138,6 +188,7 @@ type partitioner struct {
 	blocks     []openBlock
 	blockBytes int
 	records    []byte
+	addresses  []uintptr
 	ticket     int64
 }
 
@@ -158,6 +209,7 @@ func (p *partitioner) Push(_ context.Context, batch *column.Batch) error {
 	if _, err := p.packer.Load(batch.Columns, batch.Len); err != nil {
 		return err
 	}
+	p.prefetch()
 	for i, part := range p.routes {
 		block, room := &p.blocks[part], 4+p.packer.Room(i)
 		at := len(block.bytes)
@@ -178,27 +230,45 @@ func (p *partitioner) Push(_ context.Context, batch *column.Batch) error {
 	return nil
 }
 
-// End shelves every part's block at once, for fewer system calls.
-func (p *partitioner) End(context.Context) error {
-	p.records = p.records[:0]
-	for _, block := range p.blocks {
-		p.records = append(p.records, block.bytes...)
+// prefetch loads the ends of the blocks that the rows go to, since all the blocks together are larger than the cache.
+func (p *partitioner) prefetch() {
+	p.addresses = p.addresses[:0]
+	for i := 0; i < len(p.blocks) && i < len(p.routes); i++ {
+		if block := p.blocks[i].bytes; len(block) < cap(block) {
+			end := simd.Address(&block[:cap(block)][len(block)])
+			p.addresses = append(p.addresses, end, end+simd.CacheLine, end+2*simd.CacheLine, end+3*simd.CacheLine)
+		}
 	}
-	return p.shelve(p.records, 0, len(p.blocks))
+	simd.Prefetch(p.addresses)
 }
 
-// shelve takes the blocks of some parts, given their bytes one after another.
+// End shelves each lane's blocks at once, for fewer system calls.
+func (p *partitioner) End(context.Context) error {
+	for _, l := range p.lanes {
+		p.records = p.records[:0]
+		for _, block := range p.blocks[l.from:l.to] {
+			p.records = append(p.records, block.bytes...)
+		}
+		if err := p.shelve(p.records, l.from, l.to); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// shelve takes the blocks of some parts of one lane, given their bytes one after another.
 func (p *partitioner) shelve(records []byte, from, to int) error {
 	if len(records) == 0 {
 		return nil
 	}
-	whole, err := p.shelf.put(records)
+	shelf := p.laneOf(from).shelf
+	whole, err := shelf.put(records)
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	for part, offset := from, 0; part < to; part++ {
 		block := &p.blocks[part]
 		if block.rows > 0 {
-			p.parts[part] = append(p.parts[part], spoolBlock{whole.part(offset, len(block.bytes)), p.shelf, p.ticket, block.census})
+			p.parts[part] = append(p.parts[part], spoolBlock{whole.part(offset, len(block.bytes)), shelf, p.ticket, block.census})
 		}
 		if offset += len(block.bytes); cap(block.bytes) > 4*p.blockBytes { // one long row made it so
 			block.bytes = nil

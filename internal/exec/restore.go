@@ -2,7 +2,6 @@ package exec
 
 import (
 	"context"
-	"encoding/binary"
 	"math/bits"
 	"slices"
 
@@ -21,7 +20,6 @@ type Restore struct {
 	number *Number
 	shift  int // a range has so many bits of rows
 	ranges *Partitions
-	idle   []Consumer // of the ranges
 }
 
 // NewRestore returns the sink, once all rows have passed number.
@@ -44,13 +42,12 @@ func NewRestore(env Env, schema column.Schema, number *Number) *Restore {
 // Consumer implements Sink.
 func (r *Restore) Consumer() Consumer {
 	last := len(r.schema)
-	return r.number.Renumber([]int{last}, Pick(append([]int{last}, r.schema.Positions()...), unordered{r})).Consumer()
+	return r.number.Renumber([]int{last}, Pick(append([]int{last}, r.schema.Positions()...), r.ranges.Unordered())).Consumer()
 }
 
 // Emit pushes the rows in order, with their numbers in place of their ordinals.
 func (r *Restore) Emit(ctx context.Context, sink Sink) error {
-	err := Parallel(ctx, r.env, len(r.idle), func(i int) error { return r.idle[i].End(ctx) })
-	if r.idle = nil; err != nil {
+	if err := r.ranges.Flush(ctx); err != nil {
 		return err
 	}
 	numbered := slices.Concat(column.Schema{{Type: column.Of(column.Int64)}}, r.schema)
@@ -61,7 +58,10 @@ func (r *Restore) Emit(ctx context.Context, sink Sink) error {
 	}
 	return Run(ctx, r.env, &numberSource{n: len(r.ranges.parts), step: 1, open: func() readNumbers {
 		p := &placer{Restore: r, arena: memory.NewArena(r.env.Pool), unpacker: rows.NewUnpacker(numbered)}
-		return func(part, _ int, push Push) error { return p.read(r.ranges.parts[part], push) }
+		return func(part, _ int, push Push) error {
+			defer r.ranges.done(part)
+			return p.read(r.ranges.parts[part], push)
+		}
 	}}, sink)
 }
 
@@ -78,16 +78,6 @@ func (r *Restore) sort(ctx context.Context, numbered column.Schema, sink Sink) e
 
 // Release frees the rows.
 func (r *Restore) Release() { r.ranges.Release() }
-
-// unordered is the sink of a restore's ranges. Their blocks need not end with each morsel, and so are full.
-type unordered struct{ *Restore }
-
-func (u unordered) Consumer() Consumer {
-	u.ranges.mutex.Lock()
-	defer u.ranges.mutex.Unlock()
-	u.idle = append(u.idle, u.ranges.Consumer())
-	return withinMorsel{consumer: u.idle[len(u.idle)-1]}
-}
 
 // placer is one worker's memory for putting a range in order.
 type placer struct {
@@ -118,7 +108,7 @@ func (p *placer) read(spool Spool, push Push) error {
 		}
 		p.blocks = append(p.blocks, block)
 		for at := 0; at < b.size; at += recordSize(block[at:]) {
-			row := int(binary.LittleEndian.Uint64(block[at+5:])) & (len(places) - 1) // after the size and the cell's first byte
+			row := int(rows.Word(block[at+4:])) & (len(places) - 1)
 			places[row] = rows.PlaceOf(number, at+4)
 			p.present.Set(row)
 		}

@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/kernel/rows"
 	"github.com/tenon/tenon/internal/memory"
@@ -29,6 +28,7 @@ type Sort struct {
 	keys     []SortKey
 	ordinals int             // how many columns after schema's make the key, in place of keys
 	kinds    []atomic.Uint32 // by key: the key.CellKinds of a Text column so far
+	numbered bool            // rows that tie go by the ordinals in their first column, and not by their arrival
 	// runBytes is what one worker sorts at once. A run's blocks are small enough that a range may reach into many runs.
 	runBytes, blockBytes int
 
@@ -105,9 +105,7 @@ type runMaker struct {
 
 	used, wanted []SortKey
 	arrivals     []uint64
-	keyBytes     []byte
-	flat         column.Builder
-	keyEnds      []int
+	made         key.SortKeys
 }
 
 func (m *runMaker) Begin()                    { m.ordinal = m.tickets.Add(1) << 32 }
@@ -129,6 +127,9 @@ func (m *runMaker) Push(_ context.Context, batch *column.Batch) error {
 	for i := range m.arrivals {
 		m.arrivals[i] = m.ordinal + uint64(i)
 	}
+	if m.numbered {
+		copy(m.arrivals, column.Values[uint64](batch.Columns[0]))
+	}
 	m.ordinal += uint64(batch.Len)
 	return m.add(batch)
 }
@@ -141,12 +142,16 @@ func (m *runMaker) add(batch *column.Batch) error {
 		}
 		m.used = slices.Clone(m.wanted)
 	}
-	m.makeKeys(batch)
+	if m.ordinals > 0 {
+		m.made.Make(batch.Len, m.arrivals, func(dst []byte, row int) []byte { return appendOrdinal(dst, batch.Columns[len(m.schema):], row) })
+	} else {
+		m.made.Of(batch, m.used, m.arrivals)
+	}
 	size, err := m.packer.Load(batch.Columns[:len(m.schema)], batch.Len)
 	if err != nil {
 		return err
 	}
-	block, err := m.arena.Alloc(size + len(m.keyBytes) + recordHeader*batch.Len + blockPadding)
+	block, err := m.arena.Alloc(size + len(m.made.Bytes) + recordHeader*batch.Len + blockPadding)
 	if err == nil {
 		err = m.records.reserve(batch.Len)
 	}
@@ -155,8 +160,8 @@ func (m *runMaker) add(batch *column.Batch) error {
 	}
 	m.records.blocks = append(m.records.blocks, block)
 	at, keyStart := 0, 0
-	for i, keyEnd := range m.keyEnds {
-		end := m.packer.Put(block, at+recordHeader+copy(block[at+recordHeader:], m.keyBytes[keyStart:keyEnd]), i)
+	for i, keyEnd := range m.made.Ends {
+		end := m.packer.Put(block, at+recordHeader+copy(block[at+recordHeader:], m.made.Bytes[keyStart:keyEnd]), i)
 		binary.LittleEndian.PutUint64(block[at:], uint64(end-at)|uint64(keyEnd-keyStart)<<32)
 		m.records.add(len(m.records.blocks)-1, at)
 		at, keyStart = end, keyEnd
@@ -164,38 +169,6 @@ func (m *runMaker) add(batch *column.Batch) error {
 	m.arena.Shrink(at + blockPadding)
 	m.size += at + 2*16*batch.Len // with two entries for each
 	return nil
-}
-
-// makeKeys works a column at a time if every key has one length.
-func (m *runMaker) makeKeys(batch *column.Batch) {
-	m.keyBytes, m.keyEnds = m.keyBytes[:0], m.keyEnds[:0]
-	stride, fixed := ordinalSize, m.ordinals == 0
-	for _, k := range m.used {
-		size := key.FixedSize(batch.Columns[k.Position])
-		stride, fixed = stride+size, fixed && size > 0
-	}
-	if fixed {
-		m.keyBytes = column.Resize(m.keyBytes, stride*batch.Len)
-		at := 0
-		for _, k := range m.used {
-			at += k.PutAll(m.keyBytes[at:], stride, gather.Flatten(&m.flat, batch.Columns[k.Position]))
-		}
-		for i, ordinal := range m.arrivals {
-			binary.BigEndian.PutUint64(m.keyBytes[i*stride+at:], ordinal)
-			m.keyEnds = append(m.keyEnds, (i+1)*stride)
-		}
-		return
-	}
-	for i, ordinal := range m.arrivals {
-		if m.ordinals > 0 {
-			m.keyBytes = appendOrdinal(m.keyBytes, batch.Columns[len(m.schema):], i)
-		}
-		for _, k := range m.used {
-			m.keyBytes = k.Append(m.keyBytes, batch.Columns[k.Position], i)
-		}
-		m.keyBytes = binary.BigEndian.AppendUint64(m.keyBytes, ordinal)
-		m.keyEnds = append(m.keyEnds, len(m.keyBytes))
-	}
 }
 
 func (m *runMaker) flush() error {

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/kernel/radix"
 	"github.com/tenon/tenon/internal/kernel/rows"
 	"github.com/tenon/tenon/internal/memory"
@@ -15,7 +16,7 @@ import (
 // The key ends with the row's ordinal, so that no two are equal and the sort is stable.
 const (
 	recordHeader = 8
-	ordinalSize  = 8
+	ordinalSize  = key.OrdinalSize
 )
 
 func recordSize(record []byte) int { return int(binary.LittleEndian.Uint32(record)) }

@@ -49,6 +49,17 @@ func NewTape(env Env, schema column.Schema) *Tape {
 	return t
 }
 
+// tapeOf returns a sealed tape whose pages are parts of a batch. It needs no release.
+func tapeOf(batch *column.Batch, pageRows int) *Tape {
+	t := new(Tape)
+	for from := 0; from < batch.Len; from += pageRows {
+		page := batch.Slice(from, min(from+pageRows, batch.Len))
+		t.pages = append(t.pages, tapePage{rows: page.Len, batch: page})
+	}
+	t.Seal()
+	return t
+}
+
 // Release frees the tape. It may be called again.
 func (t *Tape) Release() {
 	for _, arena := range t.arenas {

@@ -11,23 +11,33 @@ import (
 	"github.com/tenon/tenon/internal/kernel/window"
 )
 
-// Window is the sink that sorts rows onto a tape, and then works out window functions for them.
+// Window is the sink that sorts rows, and works out window functions for them. Their first column is their ordinals.
+//
+// Rows of any number are sorted onto a tape, whose pages every thread then works on. Where there are many keys, it is
+// faster to deal the rows into parts by key first, since one thread can sort and evaluate a small part within its cache.
 //
 // Feed it, call Emit, and in any case Release.
 type Window struct {
-	env    Env
-	spec   window.Spec
-	labels []Label
-	sort   *Sort // nil if the rows come in their order
-	tape   *Tape
-	kinds  map[int]*atomic.Uint32 // the key.CellKinds of the untyped text whose order matters, by position
+	env      Env
+	schema   column.Schema
+	spec     window.Spec
+	labels   []Label
+	expected int64
+	kinds    map[int]*atomic.Uint32 // the key.CellKinds of the untyped text whose order matters, by position
+
+	keys  []SortKey
+	sort  *Sort // nil if the rows come in their order
+	tape  *Tape
+	once  sync.Once
+	parts *Partitions // nil unless the first batch showed them to be worth while
 }
 
-// NewWindow returns an empty window. There is a label for each function.
-func NewWindow(env Env, schema column.Schema, spec window.Spec, labels []Label) *Window {
-	w := &Window{env: env, spec: spec, labels: labels, tape: NewTape(env, schema), kinds: map[int]*atomic.Uint32{}}
-	if keys := slices.Concat(spec.Partition, spec.Order); len(keys) > 0 {
-		w.sort = NewSort(env, schema, keys)
+// NewWindow returns an empty window for about the expected number of rows. There is a label for each function.
+func NewWindow(env Env, schema column.Schema, spec window.Spec, labels []Label, expected int64) *Window {
+	w := &Window{env: env, schema: schema, spec: spec, labels: labels, expected: expected, tape: NewTape(env, schema), kinds: map[int]*atomic.Uint32{}}
+	if w.keys = slices.Concat(spec.Partition, spec.Order); len(w.keys) > 0 {
+		w.sort = NewSort(env, schema, w.keys)
+		w.sort.numbered = true
 	}
 	for _, k := range spec.Order {
 		if schema[k.Position].Type.Kind == column.Text {
@@ -49,7 +59,7 @@ func (w *Window) Sorts() bool { return w.sort != nil }
 func (w *Window) Consumer() Consumer {
 	var next Sink = w.tape
 	if w.sort != nil {
-		next = w.sort
+		next = &windowInput{w}
 	}
 	return (&Transform{Next: next, Start: func(push Push) Push {
 		check := w.spec.Checker()
@@ -65,47 +75,54 @@ func (w *Window) Consumer() Consumer {
 	}}).Consumer()
 }
 
-// Emit pushes the sorted rows into sink, with the functions' values after their own columns.
+// Emit pushes the rows into sink, with the functions' values after their own columns. Unless it Sorts, they are in order.
 func (w *Window) Emit(ctx context.Context, sink Sink) error {
+	timed := map[int]bool{}
+	for position, kinds := range w.kinds {
+		timed[position] = key.CellKinds(kinds.Load()).AllMoments()
+	}
+	if w.parts != nil {
+		if err := w.emitSmallParts(ctx, timed, sink); err != nil {
+			return err
+		}
+	}
 	if w.sort != nil {
+		for i, k := range w.keys { // the sort may not have seen every cell
+			if kinds := w.kinds[k.Position]; kinds != nil {
+				w.sort.kinds[i].Store(kinds.Load())
+			}
+		}
 		if err := w.sort.Emit(ctx, w.tape); err != nil {
 			return err
 		}
 		w.sort.Release()
 	}
 	w.tape.Seal()
-	timed := map[int]bool{}
-	for position, kinds := range w.kinds {
-		timed[position] = key.CellKinds(kinds.Load()).AllMoments()
-	}
 	sorted := window.New(w.env.Pool, w.spec, len(w.tape.pages), timed)
 	err := w.eachPage(ctx, sorted, new(Count), func(worker *window.Worker, _ *TapeReader, page int, _ Push) error { return worker.Survey(page) })
 	if err != nil {
 		return err
 	}
 	sorted.Seal(w.tape.Len())
-	return w.eachPage(ctx, sorted, sink, func(worker *window.Worker, pages *TapeReader, page int, push Push) error {
-		results, err := worker.Evaluate(page)
-		if err != nil {
-			return explainFailure(err, w.labels, nil)
-		}
-		own, err := pages.Page(page)
-		if err != nil {
-			return err
-		}
-		return push(&column.Batch{Len: own.Len, Columns: slices.Concat(own.Columns, results)})
-	})
+	return w.eachPage(ctx, sorted, sink, w.evaluate)
+}
+
+func (w *Window) evaluate(worker *window.Worker, pages *TapeReader, page int, push Push) error {
+	results, err := worker.Evaluate(page)
+	if err != nil {
+		return explainFailure(err, w.labels, nil)
+	}
+	own, err := pages.Page(page)
+	if err != nil {
+		return err
+	}
+	return push(&column.Batch{Len: own.Len, Columns: slices.Concat(own.Columns, results)})
 }
 
 func (w *Window) eachPage(ctx context.Context, sorted *window.Sorted, sink Sink, visit func(*window.Worker, *TapeReader, int, Push) error) error {
-	var workers sync.Map
-	defer workers.Range(func(worker, _ any) bool {
-		worker.(*window.Worker).Release()
-		return true
-	})
+	defer sorted.Release()
 	return Run(ctx, w.env, w.tape.source(0, len(w.tape.pages), morselBatches, func(pages *TapeReader) readNumbers {
 		worker := sorted.Worker(cancellable{ctx, pages})
-		workers.Store(worker, nil)
 		return func(from, to int, push Push) (err error) {
 			for page := from; page < to && err == nil; page++ {
 				err = visit(worker, pages, page, push)
@@ -132,5 +149,8 @@ func (c cancellable) Page(page int) (*column.Batch, error) {
 func (w *Window) Release() {
 	if w.tape.Release(); w.sort != nil {
 		w.sort.Release()
+	}
+	if w.parts != nil {
+		w.parts.Release()
 	}
 }

@@ -65,17 +65,21 @@ func (n *groupNode) quantile(c expr.Call, floats *expr.Expr, q aggregate.Quantil
 }
 
 func (p *quantilePass) run(ctx context.Context, rows *laterRows) error {
-	value, args := rows.keys, map[int][]int{}
-	w := window.Spec{Partition: partitionKeys(column.Positions(0, rows.keys)), Order: []key.SortKey{{Position: value}}}
+	// A page has the ordinal, the keys and the value. What is fed has the keys, the quantiles and the ordinal.
+	value, args := rows.keys+1, map[int][]int{}
+	w := window.Spec{Partition: partitionKeys(column.Positions(1, value)), Order: []key.SortKey{{Position: value}}}
 	for i, q := range p.quantiles {
-		w.Functions, args[p.functions[i]] = append(w.Functions, window.PartitionQuantile(value, q)), []int{value + 1 + i}
+		w.Functions, args[p.functions[i]] = append(w.Functions, window.PartitionQuantile(value, q)), []int{rows.keys + i}
 	}
-	sorted := exec.NewWindow(rows.env, append(rows.schema[:value:value], rows.schema[p.operand]), w, make([]exec.Label, len(args)))
+	schema := slices.Concat(column.Schema{ordinalField}, rows.schema[:rows.keys], rows.schema[p.operand:][:1])
+	sorted := exec.NewWindow(rows.env, schema, w, make([]exec.Label, len(args)), rows.tape.Len())
 	defer sorted.Release()
-	if err := rows.read(ctx, p.operand, withValues(value, sorted)); err != nil {
+	numbered := &exec.Number{Next: exec.Pick(append([]int{value}, column.Positions(0, value)...), sorted)}
+	if err := rows.read(ctx, p.operand, withValues(rows.keys, numbered)); err != nil {
 		return err
 	}
-	return sorted.Emit(ctx, withValues(value+1, &exec.Number{Next: rows.feed(args)}))
+	fed := slices.Concat(column.Positions(1, value), column.Positions(value+1, value+1+len(args)), []int{0})
+	return sorted.Emit(ctx, withValues(value+1, exec.Pick(fed, rows.feed(args))))
 }
 
 // collectPass takes an operand's lists apart, or finds its distinct values, or both.

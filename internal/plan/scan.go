@@ -14,6 +14,7 @@ import (
 type scanNode struct {
 	env    exec.Env
 	spec   *spec.Scan
+	input  *storage.Input
 	table  format.Table
 	schema column.Schema // with the declared types
 }
@@ -34,7 +35,7 @@ func (p *Plan) bindScan(ctx context.Context, scan *spec.Scan) (Node, error) {
 	if f.Typed && len(scan.Options.Nulls) > 0 {
 		p.notef("%s: --null does not apply to %s, which marks its own nulls", scan.Path, f.Name)
 	}
-	n := &scanNode{p.env, scan, table, slices.Clone(table.Schema())}
+	n := &scanNode{p.env, scan, in, table, slices.Clone(table.Schema())}
 	p.scans = append(p.scans, n)
 	for _, declared := range scan.Options.Types {
 		t, err := column.ParseType(declared.Type)

@@ -17,7 +17,7 @@ import (
 
 // windowNode gives its input's columns, and then one for each function.
 //
-// Only the operands are sorted. The other columns wait on a tape, and the results are brought back into their order.
+// Only the operands are sorted. The results are brought back into input order, and set beside the other columns.
 type windowNode struct {
 	Node
 	env      exec.Env
@@ -205,14 +205,57 @@ func (n *windowNode) Run(ctx context.Context, want Request, sink exec.Sink) erro
 	if len(wanted) == 0 {
 		return n.Node.Run(ctx, want.With(carried), sink)
 	}
+	if rereadable(n.Node) {
+		return n.runTwice(ctx, carried, wanted, sink)
+	}
+	tape := exec.NewTape(n.env, n.schema.Select(carried))
+	defer tape.Release()
+	return n.evaluate(ctx, carried, tape, wanted, func(*exec.Number) exec.Sink {
+		tape.Seal()
+		return tape.Beside(sink)
+	})
+}
+
+// rereadable reports whether a node gives the same morsels again, for less than it would cost to keep them.
+func rereadable(node Node) bool {
+	switch n := node.(*step).Node.(type) {
+	case *scanNode:
+		return !n.input.IsStream()
+	case *valuesNode:
+		return true
+	}
+	return false
+}
+
+// runTwice reads the operands, and keeps only the results while it reads the other columns.
+func (n *windowNode) runTwice(ctx context.Context, carried, wanted []int, sink exec.Sink) error {
+	results := exec.NewTape(n.env, n.schema.Select(wanted))
+	defer results.Release()
+	var first *exec.Number
+	if err := n.evaluate(ctx, nil, new(exec.Count), wanted, func(number *exec.Number) exec.Sink {
+		first = number
+		return withoutLast(results)
+	}); err != nil {
+		return err
+	}
+	results.Seal()
+	if len(carried) == 0 {
+		return exec.Run(ctx, n.env, results.Source(0, results.Len()), sink)
+	}
+	swapped := slices.Concat(column.Positions(len(wanted), len(wanted)+len(carried)), column.Positions(0, len(wanted)))
+	again := first.Again(n.Name(), results.Beside(exec.Pick(swapped, sink)))
+	return n.Node.Run(ctx, Request{Columns: carried}, again)
+}
+
+// evaluate reads the input, and gives the carried columns to kept. It then pushes the wanted functions' values in input
+// order, and after them the rows' numbers, into the sink that next returns.
+func (n *windowNode) evaluate(ctx context.Context, carried []int, kept exec.Sink, wanted []int, next func(*exec.Number) exec.Sink) error {
 	// The rows have the carried columns, then the operands, and then the ordinal.
 	rows := newComputeNode(n.Node, slices.Concat(pickNamed(references(n.Node.Schema(), 0), carried), n.operands), 0)
-	tape := exec.NewTape(n.env, rows.schema[:split])
-	defer tape.Release()
-	sorted := exec.NewWindow(n.env, slices.Concat(column.Schema{ordinalField}, rows.schema[split:]), n.spec, n.labels)
+	sorted := exec.NewWindow(n.env, slices.Concat(column.Schema{ordinalField}, rows.schema[len(carried):]), n.spec, n.labels, whole(traitsOf(n.Node).rows))
 	defer sorted.Release()
-	page := append([]int{len(rows.schema)}, column.Positions(split, len(rows.schema))...)
-	number := &exec.Number{Next: exec.Tee{exec.Pick(column.Positions(0, split), tape), exec.Pick(page, sorted)}}
+	page := append([]int{len(rows.schema)}, column.Positions(len(carried), len(rows.schema))...)
+	number := &exec.Number{Next: exec.Tee{exec.Pick(column.Positions(0, len(carried)), kept), exec.Pick(page, sorted)}}
 	err := rows.Run(ctx, Request{Columns: rows.schema.Positions()}, number)
 	for i := 0; i < len(n.checks) && err == nil; i++ {
 		err = n.checks[i]()
@@ -220,11 +263,9 @@ func (n *windowNode) Run(ctx context.Context, want Request, sink exec.Sink) erro
 	if err != nil {
 		return err
 	}
-	tape.Seal()
-	return n.emit(ctx, sorted, number, wanted, tape.Beside(sink))
+	return n.emit(ctx, sorted, number, wanted, next(number))
 }
 
-// emit pushes the wanted functions' values in input order, and then the rows' numbers.
 func (n *windowNode) emit(ctx context.Context, sorted *exec.Window, number *exec.Number, wanted []int, sink exec.Sink) error {
 	first := 1 + len(n.operands)
 	var numbers, results []int

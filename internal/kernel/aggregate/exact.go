@@ -32,10 +32,10 @@ func powerOfTen(exponent int32) *big.Int {
 
 // exactSum is a sum of decimals, with as many places as the one that has most.
 type exactSum struct {
-	digits   wide
-	n        int64
 	places   int32
 	overflow bool
+	n        int64
+	digits   wide
 }
 
 func (s *exactSum) rescale(places int32) {

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"math/bits"
 	"unsafe"
 
 	"github.com/tenon/tenon/internal/column"
@@ -197,11 +198,25 @@ func (a *fixedStates[S]) mergeLifted(groups []uint32) {
 	}
 }
 
+// States leaves out the zeros that a state ends in, as that of a row or two tends to. Its size is a multiple of eight.
 func (a *fixedStates[S]) States(from, to int) *column.Vector {
 	v, size := a.out.Start(column.Of(column.Binary), to-from), a.stateSize()
 	a.buffer[0] = column.AsBytes(a.states[from:to])
+	words, each := column.As[uint64](a.buffer[0]), size/8
 	for i, views := 0, v.Views(); i < len(views); i++ {
-		views[i] = column.ViewOf(a.buffer[0][i*size:][:size], 0, i*size)
+		state := words[i*each:][:each]
+		for len(state) > 1 && state[len(state)-1] == 0 {
+			state = state[:len(state)-1]
+		}
+		n, last := uint64(8*len(state)-bits.LeadingZeros64(state[len(state)-1])/8), state[len(state)-1]
+		switch views[i].Head = n | state[0]<<32; {
+		case n > column.MaxInline:
+			views[i] = views[i].Moved(0, i*size)
+		case n > 8:
+			views[i].Tail = state[0]>>32 | last<<32
+		default:
+			views[i].Tail = state[0] >> 32
+		}
 	}
 	v.Buffers = a.buffer[:]
 	return v
@@ -209,9 +224,15 @@ func (a *fixedStates[S]) States(from, to int) *column.Vector {
 
 func (a *fixedStates[S]) Merge(groups []uint32, states *column.Vector) error {
 	a.lifted = column.Resize(a.lifted, len(groups))
-	aligned, size := column.AsBytes(a.lifted), a.stateSize()
-	for i, views := 0, states.Views(); i < len(views); i++ {
-		copy(aligned[i*size:][:size], views[i].Bytes(states.Buffers))
+	clear(a.lifted)
+	words, each := column.As[uint64](column.AsBytes(a.lifted)), a.stateSize()/8
+	for i, view := range states.Views() {
+		state := words[i*each:][:each]
+		if !view.IsInline() {
+			copy(column.AsBytes(state), view.Bytes(states.Buffers))
+		} else if state[0] = view.Head>>32 | view.Tail<<32; each > 1 {
+			state[1] = view.Tail >> 32
+		}
 	}
 	a.mergeLifted(groups)
 	return nil

@@ -41,7 +41,7 @@ func isWhole(kind column.Kind) bool {
 func Sum(t column.Type) Function {
 	switch {
 	case t.Kind.IsFloat():
-		return floatSums(func(s *floatSum) float64 { return s.total() }).function()
+		return floatSums(false).function()
 	case isWhole(t.Kind):
 		return intSums(t).function()
 	}
@@ -74,7 +74,7 @@ func flagged[S any](m monoid[S]) monoid[S] {
 func Mean(t column.Type) Function {
 	switch {
 	case t.Kind.IsFloat():
-		return floatSums(func(s *floatSum) float64 { return s.total() / float64(s.n) }).function()
+		return floatSums(true).function()
 	case !isWhole(t.Kind):
 		m := exactSums(t)
 		m.result, m.finish = column.Of(column.Float64), exactMean
@@ -98,11 +98,20 @@ func Mean(t column.Type) Function {
 
 // intSum cannot overflow on the way, so whether its result does is the same in any order.
 type intSum struct {
-	sum column.Int128
 	n   int64
+	sum column.Int128
 }
 
 var errIntRange = &Overflow{"the result does not fit in 64 bits", "cast the argument with ::decimal(38,0) or ::float64"}
+
+func addInts(sums []intSum, groups []uint32, in *operand) {
+	for i, value := range in.asInts()[:len(groups)] {
+		s := &sums[groups[i]]
+		s.sum, s.n = s.sum.Plus(column.Int128Of(value)), s.n+1
+	}
+}
+
+func mergeInts(into, later *intSum) { into.sum, into.n = into.sum.Plus(later.sum), into.n+later.n }
 
 func intSums(t column.Type) monoid[intSum] {
 	if t.Kind != column.Duration {
@@ -112,17 +121,12 @@ func intSums(t column.Type) monoid[intSum] {
 		result: t,
 		lift: func(dst []intSum, in *operand) error {
 			for i, value := range in.asInts() {
-				dst[i] = intSum{column.Int128Of(value), 1}
+				dst[i] = intSum{1, column.Int128Of(value)}
 			}
 			return nil
 		},
-		addAll: func(sums []intSum, groups []uint32, in *operand) {
-			for i, value := range in.asInts() {
-				s := &sums[groups[i]]
-				s.sum, s.n = s.sum.Plus(column.Int128Of(value)), s.n+1
-			}
-		},
-		merge: func(into, later *intSum) { into.sum, into.n = into.sum.Plus(later.sum), into.n+later.n },
+		addAll: addInts,
+		merge:  mergeInts,
 		finish: func(out *output, i int, s *intSum) error {
 			switch value, fits := s.sum.Int64(); {
 			case s.n == 0:
@@ -137,14 +141,15 @@ func intSums(t column.Type) monoid[intSum] {
 
 // floatSum keeps what each addition rounds away, so that the order of additions hardly ever shows in the result.
 type floatSum struct {
-	sum, lost float64
-	n         int64
+	sum  float64
+	n    int64
+	lost float64
 }
 
-func (s *floatSum) add(value float64) {
-	sum := s.sum + value
-	added := sum - s.sum
-	s.sum, s.lost = sum, s.lost+((s.sum-(sum-added))+(value-added))
+func twoSum(a, b float64) (sum, lost float64) {
+	sum = a + b
+	added := sum - a
+	return sum, (a - (sum - added)) + (b - added)
 }
 
 func (s *floatSum) total() float64 {
@@ -154,31 +159,39 @@ func (s *floatSum) total() float64 {
 	return s.sum + s.lost
 }
 
-func floatSums(result func(*floatSum) float64) monoid[floatSum] {
-	return monoid[floatSum]{
-		result: column.Of(column.Float64),
-		lift: func(dst []floatSum, in *operand) error {
-			for i, value := range in.asFloats() {
-				dst[i] = floatSum{sum: value, n: 1}
-			}
-			return nil
-		},
-		addAll: func(sums []floatSum, groups []uint32, in *operand) {
-			for i, value := range in.asFloats() {
-				s := &sums[groups[i]]
-				s.add(value)
-				s.n++
-			}
-		},
-		merge: func(into, later *floatSum) {
-			into.add(later.sum)
-			into.lost, into.n = into.lost+later.lost, into.n+later.n
-		},
-		finish: func(out *output, i int, s *floatSum) error {
-			if s.n == 0 {
-				return out.setNull(i)
-			}
-			return out.setFloat(i, result(s))
-		},
+func addFloats(sums []floatSum, groups []uint32, in *operand) {
+	for i, value := range in.asFloats()[:len(groups)] {
+		s := &sums[groups[i]]
+		sum, lost := twoSum(s.sum, value)
+		s.sum, s.n, s.lost = sum, s.n+1, s.lost+lost
 	}
+}
+
+func mergeFloats(into, later *floatSum) {
+	sum, lost := twoSum(into.sum, later.sum)
+	*into = floatSum{sum, into.n + later.n, into.lost + later.lost + lost}
+}
+
+func floatSums(mean bool) monoid[floatSum] {
+	m := monoid[floatSum]{result: column.Of(column.Float64), lift: liftFloats, addAll: addFloats, merge: mergeFloats, finish: finishFloatSum}
+	if mean {
+		m.finish = func(out *output, i int, s *floatSum) error {
+			return finishFloatSum(out, i, &floatSum{sum: s.total() / float64(s.n), n: s.n})
+		}
+	}
+	return m
+}
+
+func liftFloats(dst []floatSum, in *operand) error {
+	for i, value := range in.asFloats() {
+		dst[i] = floatSum{sum: value, n: 1}
+	}
+	return nil
+}
+
+func finishFloatSum(out *output, i int, s *floatSum) error {
+	if s.n == 0 {
+		return out.setNull(i)
+	}
+	return out.setFloat(i, s.total())
 }

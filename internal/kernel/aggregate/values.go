@@ -31,7 +31,7 @@ func (v *values) unpack(buffer []byte) *column.Vector {
 	if v.unpacker == nil {
 		v.unpacker = rows.NewUnpacker(v.fields)
 	}
-	columns := v.unpacker.UnpackRecords(v.views, [][]byte{buffer})
+	columns := v.unpacker.UnpackRecords(v.views, buffer)
 	if len(columns) == 1 {
 		return columns[0]
 	}

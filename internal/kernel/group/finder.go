@@ -18,11 +18,11 @@ type Finder struct {
 	groups  []uint32
 
 	// While every key column keeps its dictionary, known has the group of each combination of entries, plus one, or 0.
-	dicts        []*column.Vector
-	known        []uint32
-	combinations []uint32
-	unknown      []uint32
-	taker        gather.Taker
+	dicts          []*column.Vector
+	known          []uint32
+	combinations   []uint32
+	unknown, found []uint32
+	taker          gather.Taker
 }
 
 // mostCombinations keeps what is known of dictionaries cheap to clear when they change.
@@ -84,16 +84,17 @@ func (f *Finder) useDictionaries(keys []*column.Vector) bool {
 // findCodes looks at the values of only those rows whose combination of entries is new.
 func (f *Finder) findCodes(keys []*column.Vector) error {
 	combinations := f.combine(keys)
-	f.unknown = column.Resize(f.unknown, len(combinations))
-	groups, unknown, known, misses := f.groups[:len(combinations)], f.unknown, f.known, 0
-	for i, combination := range combinations {
-		groups[i], unknown[misses] = known[combination]-1, uint32(i)
-		misses += int(groups[i] >> 31)
-	}
-	if misses == 0 {
+	if lookUp(f.groups, f.known, combinations) {
 		return nil
 	}
-	found := make([]uint32, misses)
+	f.unknown = column.Resize(f.unknown, len(combinations))
+	groups, unknown, known, misses := f.groups, f.unknown, f.known, 0
+	for i, group := range groups {
+		unknown[misses] = uint32(i)
+		misses += int(group >> 31)
+	}
+	f.found = column.Resize(f.found, misses)
+	found := f.found
 	if err := f.findRecords(found, f.taker.Take(&column.Batch{Columns: keys}, unknown[:misses]).Columns); err != nil {
 		return err
 	}
@@ -101,6 +102,16 @@ func (f *Finder) findCodes(keys []*column.Vector) error {
 		groups[unknown[i]], known[combinations[unknown[i]]] = group, group+1
 	}
 	return nil
+}
+
+// lookUp reports whether every combination was known. One that is not gets a group with its high bit set.
+func lookUp(groups, known, combinations []uint32) bool {
+	var all uint32
+	for i, combination := range combinations[:len(groups)] {
+		group := known[combination] - 1
+		groups[i], all = group, all|group
+	}
+	return all>>31 == 0
 }
 
 func (f *Finder) combine(keys []*column.Vector) []uint32 {

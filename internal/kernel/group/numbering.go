@@ -108,7 +108,7 @@ func (n *numbering) assign(numbers []uint32, keys *column.Vector) error {
 				n.keep(&views[i], keys.Buffers)
 				break
 			}
-			if slot>>32 == hash>>32 && n.holds(uint32(slot)-1, &views[i], keys.Buffers) {
+			if slot>>32 == hash>>32 && (views[i].IsInline() && n.keys[uint32(slot)-1] == views[i] || n.holds(uint32(slot)-1, &views[i], keys.Buffers)) {
 				numbers[i] = uint32(slot) - 1
 				break
 			}

@@ -85,7 +85,7 @@ func (t *Table) Release() {
 	}
 }
 
-// Add adds rows whose last column is their ordinals. A function's error is an *aggregate.Failure.
+// Add adds rows whose last column is their ordinals, which ascend unless the rows are late. A function's error is an *aggregate.Failure.
 func (t *Table) Add(batch *column.Batch, as *Rows) error {
 	t.args = column.Pick(t.args, batch.Columns, as.Keys)
 	groups, err := t.finder.Find(t.args, batch.Len)
@@ -106,11 +106,12 @@ func (t *Table) Lift(batch *column.Batch, as *Rows) (err error) {
 }
 
 func (t *Table) add(groups []uint32, n int, batch *column.Batch, as *Rows) error {
+	grown := n > t.Len()
 	if err := t.grow(n); err != nil {
 		return err
 	}
 	ordinals := column.Values[int64](batch.Columns[len(batch.Columns)-1])
-	if !as.Late {
+	if grown && !as.Late {
 		t.place(groups, ordinals)
 	}
 	for i, a := range t.accumulators {
@@ -182,7 +183,7 @@ func (t *Table) States(from, to int) *column.Batch {
 // Results returns some groups' keys, in which floats are canonical, then the functions' values, and last the first
 // ordinals. A function's error is an *aggregate.Failure.
 func (t *Table) Results(from, to int) (*column.Batch, error) {
-	keys := t.unpacker.UnpackRecords(t.finder.keys[from:to], t.finder.text[:])
+	keys := t.unpacker.UnpackRecords(t.finder.keys[from:to], t.finder.text[0])
 	t.batch = column.Batch{Len: to - from, Columns: append(t.batch.Columns[:0], keys...)}
 	for i, a := range t.accumulators {
 		v, err := a.Results(from, to)

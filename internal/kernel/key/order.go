@@ -39,43 +39,6 @@ func Apart(v *column.Vector, i int, nulls, nans bool) bool {
 // A value's bytes begin with one of these.
 const nullFirst, notNull, nullLast = 0, 1, 2
 
-// FixedSize returns the bytes that Append gives every row of v, if v is of the usual sort that PutAll takes, or 0.
-func FixedSize(v *column.Vector) int {
-	switch v.Type.Kind {
-	case column.Int64, column.Float64, column.Time, column.Timestamp, column.Duration, column.Int32, column.Date:
-		if v.Valid == nil {
-			return 1 + v.Type.Kind.Width()
-		}
-	}
-	return 0
-}
-
-// PutAll is Append for each row of a flat vector that has a FixedSize, which it returns, at a stride in dst.
-func (o Order) PutAll(dst []byte, stride int, v *column.Vector) int {
-	flip := uint64(1 << 63)
-	if o.Descending {
-		flip = ^flip
-	}
-	for i := range v.Len {
-		dst[i*stride] = notNull
-	}
-	switch {
-	case v.Width() == 4:
-		for i, value := range column.Values[uint32](v) {
-			binary.BigEndian.PutUint32(dst[i*stride+1:], value^uint32(flip>>32))
-		}
-	case v.Type.Kind == column.Float64:
-		for i, value := range column.Values[float64](v) {
-			binary.BigEndian.PutUint64(dst[i*stride+1:], uint64(column.OrderedFloat(value))^flip)
-		}
-	default:
-		for i, value := range column.Values[uint64](v) {
-			binary.BigEndian.PutUint64(dst[i*stride+1:], value^flip)
-		}
-	}
-	return 1 + v.Width()
-}
-
 // Append appends row i of v as bytes that sort as the values do. None is the start of another, so they can be strung
 // together into a compound key.
 //

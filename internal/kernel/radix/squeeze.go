@@ -3,6 +3,8 @@ package radix
 import (
 	"encoding/binary"
 	"math/bits"
+
+	"github.com/tenon/tenon/internal/column"
 )
 
 // Most bits of most keys are the same in all that are sorted together: the high bytes of small numbers, the marks between
@@ -63,4 +65,47 @@ func (s Squeezer) Word(key *Prefix) (word uint64) {
 		word = word<<(f.width&63) | binary.BigEndian.Uint64(key[f.offset:])>>(f.shift&63)&f.mask
 	}
 	return word
+}
+
+// Sorter sorts keys that lie in memory. Its zero value is ready to use.
+type Sorter struct {
+	keys           []byte
+	entries, spare []Entry
+	varying        Varying
+	order          []uint32
+}
+
+// Add takes the next keys, which lie one after another and end at the given offsets.
+// No two of all the keys may be equal, nor may one begin another.
+func (s *Sorter) Add(keys []byte, ends []int) {
+	first, start := len(s.keys), 0
+	s.keys = append(append(s.keys, keys...), make([]byte, len(Prefix{}))...)
+	for _, end := range ends {
+		s.entries, start = append(s.entries, Entry{Ref: uint64(first+start)<<32 | uint64(len(s.entries))}), end
+	}
+	s.keys = s.keys[:first+len(keys)]
+}
+
+// Sort returns the numbers of the keys in order, valid until the next call, and forgets the keys.
+func (s *Sorter) Sort() []uint32 {
+	keys := s.keys[:cap(s.keys)]
+	for _, e := range s.entries {
+		s.varying.Add((*Prefix)(keys[e.Ref>>32:]))
+	}
+	squeezer, rest := s.varying.Squeezer()
+	for i, e := range s.entries {
+		s.entries[i].Word = squeezer.Word((*Prefix)(keys[e.Ref>>32:]))
+	}
+	s.spare, s.order = column.Resize(s.spare, len(s.entries)), column.Resize(s.order, len(s.entries))
+	Sort(s.entries, s.spare, func(tied []Entry, depth int) bool {
+		for i, e := range tied {
+			tied[i].Word = binary.BigEndian.Uint64(keys[int(e.Ref>>32)+rest+8*(depth-1):])
+		}
+		return true
+	})
+	for i, e := range s.entries {
+		s.order[i] = uint32(e.Ref)
+	}
+	s.keys, s.entries, s.varying = s.keys[:0], s.entries[:0], Varying{}
+	return s.order
 }

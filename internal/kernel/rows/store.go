@@ -1,14 +1,15 @@
 // Package rows holds a table with each row's values side by side, so that fetching a row from anywhere in a table far
 // larger than the cache costs one miss and not one a column.
 //
-// A record is its cells in order. A cell is one byte, and then its value: for text, the byte is the length (or longText,
-// and four bytes of length follow); for other types, it is zero. A null is nullCell alone.
+// A record is its cells in order. A cell is the length of its value in one byte (or longText, and the length in four),
+// and then the value. One of eight bytes leaves out its high zeros. A null is nullCell alone.
 // A nested value is text that holds its members' or its elements' cells.
 package rows
 
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/kernel/gather"
@@ -79,6 +80,8 @@ type Packer struct {
 	// short has the views of the leading columns that are text without nulls or long cells, as those of text files tend
 	// to be. They get a loop without branches.
 	short [][]column.View
+	// words has, in the same way, the values of the next columns that have eight bytes and no nulls.
+	words [][]uint64
 	// narrow is enough for a record without long text, and long has the views of the columns that have some.
 	narrow  int
 	long    [][]column.View
@@ -99,11 +102,15 @@ func (p *Packer) Load(columns []*column.Vector, n int) (size int, err error) {
 	if len(p.columns) != len(columns) {
 		p.builders, p.columns = make([]column.Builder, len(columns)), make([]source, len(columns))
 	}
+	p.words = p.words[:0]
 	size, p.short, p.narrow, p.long = overrun, p.short[:0], overrun, p.long[:0]
 	for c, v := range columns {
 		v = p.flatten(&p.builders[c], v)
 		p.columns[c] = source{v.Data, nil, v.Valid, v.Buffers, v.Width()}
 		size, p.narrow = size+n*(1+v.Width()), p.narrow+1+v.Width()
+		if v.Width() == 8 && v.Valid == nil && len(p.short)+len(p.words) == c {
+			p.words = append(p.words, column.Values[uint64](v))
+		}
 		if v.Type.Kind.HasViews() {
 			p.columns[c].width, p.columns[c].views = 0, v.Views()
 			long := longTextSize(v)
@@ -195,6 +202,20 @@ func longTextSize(v *column.Vector) (size int) {
 	return size
 }
 
+func putWord(cell *[9]byte, word uint64) (size int) {
+	size = (bits.Len64(word|1) + 7) >> 3
+	cell[0] = byte(size)
+	binary.LittleEndian.PutUint64(cell[1:], word)
+	return 1 + size
+}
+
+// Word returns the value of a cell of eight bytes that is not null. There must be padding after it.
+func Word(cell []byte) uint64 { return wordAt((*[9]byte)(cell)) }
+
+func wordAt(cell *[9]byte) uint64 {
+	return binary.LittleEndian.Uint64(cell[1:]) & (math.MaxUint64 >> ((64 - 8*cell[0]) & 63))
+}
+
 // Room returns the room that is enough for the record of row i.
 func (p *Packer) Room(i int) int {
 	size := p.narrow
@@ -212,7 +233,10 @@ func (p *Packer) Put(block []byte, at, i int) int {
 		binary.LittleEndian.PutUint64(cell[5:], view.Tail)
 		at += 1 + int(view.Head&0xff)
 	}
-	columns := p.columns[len(p.short):]
+	for _, values := range p.words {
+		at += putWord((*[9]byte)(block[at:at+9]), values[i])
+	}
+	columns := p.columns[len(p.short)+len(p.words):]
 	for c := range columns {
 		src, cell := &columns[c], (*[overrun]byte)(block[at:at+overrun])
 		switch {
@@ -240,14 +264,12 @@ func (p *Packer) Put(block []byte, at, i int) int {
 				at += 1 + copy(block[at+1:], text)
 			}
 		case src.width == 8:
-			cell[0] = 0
-			binary.LittleEndian.PutUint64(cell[1:], binary.LittleEndian.Uint64(src.data[8*i:8*i+8]))
-			at += 9
+			at += putWord((*[9]byte)(cell[:]), binary.LittleEndian.Uint64(src.data[8*i:8*i+8]))
 		case src.width == 4:
-			binary.LittleEndian.PutUint64(cell[:], uint64(binary.LittleEndian.Uint32(src.data[4*i:4*i+4]))<<8)
+			binary.LittleEndian.PutUint64(cell[:], uint64(binary.LittleEndian.Uint32(src.data[4*i:4*i+4]))<<8|4)
 			at += 5
 		default:
-			cell[0] = 0
+			cell[0] = byte(src.width)
 			at += 1 + copy(cell[1:], src.data[src.width*i:][:src.width])
 		}
 	}

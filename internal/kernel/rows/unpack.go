@@ -58,14 +58,18 @@ func (u *Unpacker) UnpackAt(places []Place) []*column.Vector {
 	return u.unpack(len(u.schema))
 }
 
-// UnpackRecords is the reverse of Packer.Records.
-func (u *Unpacker) UnpackRecords(views []column.View, buffers [][]byte) []*column.Vector {
+// UnpackRecords is the reverse of Packer.Records, for views into one buffer. Text may point into that.
+func (u *Unpacker) UnpackRecords(views []column.View, buffer []byte) []*column.Vector {
 	u.records, u.cursors = u.records[:0], column.Resize(u.cursors, len(views))
 	for i := range views {
-		u.cursors[i], u.records = Place(len(u.records)), append(u.records, views[i].Bytes(buffers)...)
+		if view := &views[i]; !view.IsInline() && int(view.Tail>>32)+view.Len()+overrun <= cap(buffer) {
+			u.cursors[i] = PlaceOf(1, int(view.Tail>>32))
+		} else {
+			u.cursors[i], u.records = Place(len(u.records)), append(u.records, view.Bytes([][]byte{buffer})...)
+		}
 	}
 	u.records = append(u.records, make([]byte, overrun)...)
-	u.SetBlocks([][]byte{u.records})
+	u.SetBlocks([][]byte{u.records, buffer[:cap(buffer)]}[:1+min(cap(buffer), 1)])
 	return u.unpack(len(u.schema))
 }
 
@@ -86,7 +90,7 @@ func (u *Unpacker) unpack(columns int) []*column.Vector {
 		case width == 4:
 			unpackFixed(u, b, column.Values[uint32](v))
 		case width == 8:
-			unpackFixed(u, b, column.Values[uint64](v))
+			u.unpackWords(b, column.Values[uint64](v))
 		default:
 			unpackFixed(u, b, column.Values[[2]uint64](v))
 		}
@@ -163,6 +167,33 @@ func (u *Unpacker) unpackText(b *column.Builder, views []column.View) {
 	}
 }
 
+func (u *Unpacker) unpackWords(b *column.Builder, words []uint64) {
+	if !unpackWords(words, u.cursors[:len(words)], u.starts) {
+		return
+	}
+	for i, cursor := range u.cursors {
+		if cursor&wasNull != 0 {
+			u.cursors[i] = cursor &^ wasNull
+			b.SetNull(i)
+		}
+	}
+}
+
+// wasNull marks a cursor that has passed a null. No block has so high a number.
+const wasNull = 1 << 63
+
+// unpackWords reports whether it marked any cursor. It makes no call, so it keeps all its state in registers.
+func unpackWords(words []uint64, cursors []Place, starts []unsafe.Pointer) (nulls bool) {
+	words = words[:len(cursors)]
+	for i, cursor := range cursors {
+		cell := (*[9]byte)(cellAt(starts, cursor))
+		if words[i], cursors[i] = wordAt(cell), cursor+1+Place(cell[0]); cell[0] == nullCell {
+			cursors[i], nulls = (cursor+1)|wasNull, true
+		}
+	}
+	return nulls
+}
+
 func unpackFixed[T any](u *Unpacker, b *column.Builder, values []T) {
 	var zero T
 	starts, cursors := u.starts, u.cursors[:len(values)]
@@ -180,17 +211,15 @@ func unpackFixed[T any](u *Unpacker, b *column.Builder, values []T) {
 // UnpackCells returns up to limit records of one flat column, which lie one after another in the only block from an offset
 // up to end. It also returns the offset of the next.
 func (u *Unpacker) UnpackCells(at, end, limit int) (_ *column.Vector, next int) {
-	block, kind := u.blocks[0], u.schema[0].Type.Kind
+	block := u.blocks[0]
 	for u.cursors = u.cursors[:0]; at < end && len(u.cursors) < limit; at++ {
 		u.cursors = append(u.cursors, Place(at))
 		switch size := int(block[at]); {
 		case size == nullCell:
 		case size == longText:
 			at += 4 + int(binary.LittleEndian.Uint32(block[at+1:]))
-		case kind.HasViews():
-			at += size
 		default:
-			at += kind.Width()
+			at += size
 		}
 	}
 	return u.unpack(1)[0], at

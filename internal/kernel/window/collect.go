@@ -72,7 +72,8 @@ func (c *collector) charge(size int) error {
 	more := int64(2*size - c.most)
 	err := c.pool.Charge(more)
 	if err == nil {
-		c.most, c.charged = 2*size, c.charged+more
+		c.most = 2 * size
+		c.charged.Add(more)
 	}
 	return err
 }

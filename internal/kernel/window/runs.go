@@ -5,6 +5,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/kernel/aggregate"
+	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/kernel/key"
 )
 
@@ -153,15 +154,36 @@ func (w *Worker) markChanges(page int, by key.SortKey) error {
 	if differs(0) {
 		w.changed.Set(0)
 	}
-	// Rows that are alike in their bytes tie, so only the others need their keys made.
-	width, comparable := v.Width(), v.Valid == nil && !v.Type.Kind.IsNested()
-	for i := 1; i < v.Len; i++ {
-		if comparable && string(v.Data[(i-1)*width:][:width]) == string(v.Data[i*width:][:width]) || w.changed.Get(i) {
-			continue
-		}
-		if w.other = by.Append(w.other[:0], v, i-1); differs(i) {
-			w.changed.Set(i)
+	for _, row := range w.suspects(v) {
+		if i := int(row); !w.changed.Get(i) {
+			if w.other = by.Append(w.other[:0], v, i-1); differs(i) {
+				w.changed.Set(i)
+			}
 		}
 	}
 	return nil
+}
+
+// suspects returns the rows that may not tie with the one before. Those that are alike in their bytes do.
+func (w *Worker) suspects(v *column.Vector) []uint32 {
+	switch width := v.Width(); {
+	case v.Valid != nil || v.Type.Kind.IsNested() || width < 4:
+		w.unlike = gather.Range(w.unlike, 1, v.Len)
+	case width == 4:
+		w.unlike = unlike(w.unlike[:0], column.Values[uint32](v))
+	case width == 8:
+		w.unlike = unlike(w.unlike[:0], column.Values[uint64](v))
+	default:
+		w.unlike = unlike(w.unlike[:0], v.Views())
+	}
+	return w.unlike
+}
+
+func unlike[T comparable](rows []uint32, values []T) []uint32 {
+	for i := 1; i < len(values); i++ {
+		if values[i] != values[i-1] {
+			rows = append(rows, uint32(i))
+		}
+	}
+	return rows
 }

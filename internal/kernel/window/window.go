@@ -5,6 +5,8 @@
 package window
 
 import (
+	"sync/atomic"
+
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/kernel/aggregate"
 	"github.com/tenon/tenon/internal/kernel/key"
@@ -27,6 +29,7 @@ type Sorted struct {
 	// timed has the positions of untyped text that is ordered by time.
 	timed map[int]bool
 
+	charged   atomic.Int64
 	usesPeers bool
 	surveys   []survey
 	folds     []fold
@@ -39,7 +42,7 @@ type fold struct {
 	args []int
 }
 
-// New returns a window over the given number of pages.
+// New returns a window over the given number of pages. Release must follow.
 func New(pool *memory.Pool, spec Spec, pages int, timed map[int]bool) *Sorted {
 	s := &Sorted{Spec: spec, pool: pool, timed: timed, usesPeers: spec.Frame.Range, surveys: make([]survey, pages)}
 	for _, f := range spec.Functions {
@@ -54,7 +57,6 @@ type Worker struct {
 	pages     aggregate.Pages
 	sliders   []aggregate.Slider
 	evaluates []evaluate
-	charged   int64
 
 	// Of the current page: its first row and, for each row, its partition, its peers, its dense rank and its frame.
 	first                     int64
@@ -62,13 +64,14 @@ type Worker struct {
 	denseRanks                []int64
 
 	starts       [2][]uint32 // the rows of the current page that begin a partition, and a set of peers
+	unlike       []uint32
 	changed      column.Bitmap
 	edges        [2]edgeFinder
 	bytes, other []byte
 	results      []*column.Vector
 }
 
-// Worker returns a worker that reads the rows from pages. Release must follow.
+// Worker returns a worker that reads the rows from pages.
 func (s *Sorted) Worker(pages aggregate.Pages) *Worker {
 	w := &Worker{Sorted: s, pages: pages, results: make([]*column.Vector, len(s.evaluates))}
 	for _, f := range s.folds {
@@ -80,11 +83,8 @@ func (s *Sorted) Worker(pages aggregate.Pages) *Worker {
 	return w
 }
 
-// Release takes the worker's memory off the budget.
-func (w *Worker) Release() {
-	_ = w.pool.Charge(-w.charged) // which cannot fail
-	w.charged = 0
-}
+// Release takes the memory of the workers so far off the budget.
+func (s *Sorted) Release() { _ = s.pool.Charge(-s.charged.Swap(0)) } // which cannot fail
 
 // Evaluate returns each function's value for the rows of a page, valid until the next call.
 // A function's error is an *aggregate.Failure.
