@@ -35,6 +35,9 @@ linters:
         below-engine:
           files: ["**/internal/kernel/**", "**/internal/expr/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**"]
           deny: [{pkg: github.com/tenon/tenon/internal/engine}]
+        below-table:
+          files: ["**/internal/kernel/**", "**/internal/expr/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**", "**/internal/engine/**"]
+          deny: [{pkg: github.com/tenon/tenon/internal/table}, {pkg: github.com/tenon/tenon/internal/govalue}]
         below-api:
           files: ["**/internal/**"]
           deny:

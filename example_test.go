@@ -72,3 +72,133 @@ func ExampleQuery_Filter() {
 	// 1003,120.50,24.100,2024-02-01T12:00:00Z
 	// 1001,19.90,3.980,2024-02-01T12:00:00Z
 }
+
+func show(table *tenon.Table, err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(table)
+}
+
+func ExampleNewTable() {
+	show(tenon.NewTable(
+		tenon.Column{Name: "id", Values: []int32{1, 2}},
+		tenon.Column{Name: "price", Values: []string{"19.9", ""}, Valid: []bool{true, false}, Type: "decimal(6,2)"},
+		tenon.Column{Name: "tags", Values: [][]string{{"new", "sale"}, {}}},
+	))
+	// Output:
+	// id     price         tags
+	// int32  decimal(6,2)  list(text)
+	// 1      19.90         ["new","sale"]
+	// 2      null          []
+	// (2 rows)
+}
+
+func ExampleToStructs() {
+	type order struct {
+		Customer *string `tenon:"customer_id"`
+		Total    float64
+	}
+	table, err := new(tenon.DB).Scan("examples/orders.csv", tenon.ReadOptions{}).Collect(context.Background())
+	if err != nil {
+		log.Fatal(err)
+	}
+	orders, err := tenon.ToStructs[order](table)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(*orders[0].Customer, orders[0].Total, orders[4].Customer)
+	// Output: 007 19.9 <nil>
+}
+
+func ExampleQuery_Group() {
+	show(new(tenon.DB).Scan("examples/readings.csv", tenon.ReadOptions{}).
+		Group(tenon.GroupOptions{By: []string{"sensor"}, Aggregates: tenon.SQL("median(value) as usual, arg_max(day, value) as peak")}).
+		Collect(context.Background()))
+	// Output:
+	// sensor  usual    peak
+	// text    float64  text
+	// north   5.5      2024-03-04
+	// south   10.0     2024-03-03
+	// (2 rows)
+}
+
+func ExampleQuery_Window() {
+	show(new(tenon.DB).Scan("examples/orders.csv", tenon.ReadOptions{}).Head(3).
+		Window(tenon.WindowOptions{By: []string{"customer_id"}, Rows: "unbounded,0", Aggregates: tenon.SQL("sum(total) as so_far")}).
+		Select("customer_id, so_far").
+		Collect(context.Background()))
+	// Output:
+	// customer_id  so_far
+	// text         text
+	// 007          19.90
+	// 042          5.00
+	// 007          140.40
+	// (3 rows)
+}
+
+func ExampleQuery_Transpose() {
+	show(new(tenon.DB).Scan("examples/customers.csv", tenon.ReadOptions{}).
+		Transpose(tenon.TransposeOptions{Header: "country"}).
+		Collect(context.Background()))
+	// Output:
+	// country      NA             DE            NZ
+	// text         text           text          text
+	// customer_id  007            042           100
+	// company      Harbour Tools  Linden Press  Quayside Cafe
+	// (2 rows)
+}
+
+func ExampleDB_NewJoinIndex() {
+	ctx := context.Background()
+	sizes, _ := tenon.NewTable(tenon.Column{Name: "code", Values: []string{"S", "L"}}, tenon.Column{Name: "cm", Values: []int{46, 54}})
+	index, err := new(tenon.DB).NewJoinIndex(ctx, sizes, tenon.IndexOptions{On: tenon.Keys("code"), Unique: true})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer index.Close()
+	wanted, _ := tenon.NewTable(tenon.Column{Name: "code", Values: []string{"L", "XL", "S"}})
+	maps, err := index.Join(ctx, wanted, tenon.Left)
+	if err != nil {
+		log.Fatal(err)
+	}
+	show(sizes.Gather(maps.Right))
+	// Output:
+	// code  cm
+	// text  int64
+	// L     54
+	// null  null
+	// S     46
+	// (3 rows)
+}
+
+func ExampleTable_Pack() {
+	table, _ := tenon.FromStructs([]struct{ Wait time.Duration }{{90 * time.Second}})
+	packed, err := table.Pack()
+	if err != nil {
+		log.Fatal(err)
+	}
+	show(tenon.Unpack(packed))
+	// Output:
+	// Wait
+	// duration(ns)
+	// 1m30s
+	// (1 row)
+}
+
+func ExampleDB_FromBatches() {
+	chunks := func(yield func(*tenon.Table, error) bool) {
+		for n := 1; n <= 2 && yield(tenon.NewTable(tenon.Column{Name: "n", Values: []int{n, -n}})); {
+			n++
+		}
+	}
+	if _, err := new(tenon.DB).FromBatches(chunks).Encode(context.Background(), os.Stdout, tenon.WriteOptions{}); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// n
+	// 1
+	// -1
+	// 2
+	// -2
+}
