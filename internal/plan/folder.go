@@ -75,6 +75,12 @@ func (o *Output) endFolder(ctx context.Context) error {
 	if o.decided == nil {
 		o.decide()
 	}
+	for _, k := range o.folder.keys {
+		if field := o.decided[k]; o.schema[k].Type.Kind == column.Text && !field.Type.Kind.HasViews() {
+			o.plan.notef("%s: column %q is hashed as text, but written as %s (to hash it as that, pass --types %s)",
+				o.spec.Path, field.Name, field.Type, spec.Quote(field.Name+":"+field.Type.String()))
+		}
+	}
 	env := o.plan.env
 	tape := exec.NewTape(env, o.schema)
 	defer tape.Release()

@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 	"io"
+	"maps"
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
@@ -74,8 +75,10 @@ func (p *Plan) add(ctx context.Context, out *Output) error {
 	}
 	earlier := p.outputs
 	p.outputs = append(p.outputs, out)
-	if slices.ContainsFunc(earlier, func(other *Output) bool { return other.file.SameFile(out.file) }) {
-		return spec.Errorf(spec.UsageError, "two outputs would be written to this one file").In(out.spec.Path)
+	for _, other := range earlier {
+		if other.file.Overlaps(out.file) {
+			return spec.Errorf(spec.UsageError, "two outputs would be written to this one place: %q is the other", other.spec.Path).In(out.spec.Path)
+		}
 	}
 	return nil
 }
@@ -88,7 +91,7 @@ func (o *Output) create(ctx context.Context) error {
 	var file *storage.Output
 	var err error
 	if store := o.plan.env.Store; o.folder != nil {
-		file, err = store.CreateFolder(o.spec.Path, o.spec.Parts.Overwrite && !o.spec.Options.NoOverwrite, o.plan.paths())
+		file, err = store.CreateFolder(o.spec.Path, o.spec.Parts.Overwrite && !o.spec.Options.NoOverwrite, slices.Collect(maps.Keys(o.plan.inputs)))
 	} else {
 		file, err = store.Create(ctx, o.spec.Path, !o.spec.Options.NoOverwrite)
 	}
@@ -149,21 +152,6 @@ func (o *Output) newWrite(file io.Writer) *exec.Write {
 		}
 		return o.format.Create(env, file, schema, o.writtenOrder(schema), o.spec.Options)
 	})
-}
-
-// paths returns the files that the plan reads, and those that it has begun to write.
-func (p *Plan) paths() (paths []string) {
-	for _, scan := range p.scans {
-		if scan.spec.Reader == nil {
-			paths = append(paths, scan.spec.Path)
-		}
-	}
-	for _, out := range p.outputs {
-		if out.spec.Writer == nil {
-			paths = append(paths, out.spec.Path)
-		}
-	}
-	return paths
 }
 
 // writtenOrder returns as much of the rows' order as holds for the types that are written. Untyped text that stays text is

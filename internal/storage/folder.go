@@ -5,16 +5,15 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/tenon/tenon/internal/spec"
 )
 
 // CreateFolder starts an output that is a folder. Until Commit, its files go to a hidden one on the same file system.
-// A folder that is not empty is replaced only with overwrite, and never if it holds one of the kept paths.
-func (s *Store) CreateFolder(path string, overwrite bool, kept []string) (*Output, error) {
+// A folder that is not empty is replaced only with overwrite, and never if it holds one of the kept inputs.
+func (s *Store) CreateFolder(path string, overwrite bool, kept []*spec.Scan) (*Output, error) {
 	target := s.followLinks(filepath.Clean(path))
-	out := &Output{Path: path, fs: s.FS, target: target}
+	out := &Output{Path: path, fs: s.FS, target: target, overwrite: overwrite}
 	entries, err := s.FS.ReadDir(target)
 	switch {
 	case path == "":
@@ -27,29 +26,21 @@ func (s *Store) CreateFolder(path string, overwrite bool, kept []string) (*Outpu
 	default:
 		out.replaces = true
 	}
-	for _, other := range append(kept, ".") {
-		if holds(target, other) {
-			return nil, spec.Errorf(spec.UsageError, "the folder cannot be replaced, since it holds %q", other).In(path).Hintf("name another with -o")
+	for _, other := range append(kept, &spec.Scan{Path: "."}) {
+		if other.Reader == nil && holds(target, other.Path) || holdsOpen(target, other.Reader) {
+			return nil, spec.Errorf(spec.UsageError, "the folder cannot be replaced, since it holds %q", other.Path).In(path).Hintf("name another with -o")
 		}
 	}
 	out.draft = hiddenName(s.nearestFolder(target))
 	if err := s.FS.MkdirAll(out.draft); err != nil {
 		return nil, failure("write", path, err)
 	}
-	return out, nil
-}
-
-// holds reports whether a path, or what it links to, is a folder or lies within it.
-func holds(folder, path string) bool {
-	resolve := func(path string) string {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
-			path = resolved
+	if old, err := s.FS.Stat(target); err == nil {
+		if draft, err := s.FS.OpenFile(out.draft, os.O_RDONLY, 0); err == nil {
+			_, _ = draft.Chmod(old.Mode()|0o700), draft.Close() // some file systems have no modes
 		}
-		path, _ = filepath.Abs(path)
-		return strings.TrimSuffix(path, string(filepath.Separator)) + string(filepath.Separator)
 	}
-	dir, _ := filepath.Split(path)
-	return strings.HasPrefix(resolve(path), resolve(folder)) || strings.HasPrefix(resolve(dir+"."), resolve(folder))
+	return out, nil
 }
 
 // Add starts a file in an output that is a folder. Seal or Discard must follow.
@@ -74,6 +65,12 @@ func (o *Output) Seal() error {
 // replaceFolder moves the old folder aside, since no system call replaces one that has files, and back if the new one
 // cannot take its place.
 func (o *Output) replaceFolder() error {
+	if !o.overwrite { // it was empty, and cannot be removed if it has since been given a file
+		if err := o.fs.Remove(o.target); err != nil {
+			return err
+		}
+		return o.fs.Rename(o.draft, o.target)
+	}
 	old := hiddenName(folderOf(o.target))
 	if err := o.fs.Rename(o.target, old); err != nil {
 		return err

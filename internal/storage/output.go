@@ -26,6 +26,7 @@ type Output struct {
 	target string // what draft becomes: Path, with links followed
 
 	replaces         bool // a folder that exists
+	overwrite        bool // even if that is not empty
 	written, flushed int64
 }
 
@@ -110,15 +111,6 @@ func (s *Store) nearestFolder(path string) string {
 
 // IsStream reports whether bytes, once written, cannot be taken back.
 func (o *Output) IsStream() bool { return o.target == "" }
-
-// SameFile reports whether two outputs would be committed to one place.
-func (o *Output) SameFile(other *Output) bool {
-	place := func(path string) string {
-		dir, _ := filepath.Abs(folderOf(path))
-		return filepath.Join(dir, filepath.Base(path))
-	}
-	return !o.IsStream() && !other.IsStream() && place(o.target) == place(other.target)
-}
 
 // writebackStep is how many bytes gather before the disk is told to start on them, so that the last sync is short.
 const writebackStep = 16 << 20
