@@ -10,7 +10,7 @@ import (
 type GroupOptions struct {
 	// By names the key columns. With none, all rows are one group.
 	By []string
-	// Aggregates is a list such as "sum(total) as spent, count(*), max(day) - min(day) as span".
+	// Aggregates is a list such as "sum(total) as spent, count(*), max(price) - min(price) as span".
 	Aggregates Expr
 	// DropNullKeys leaves out the rows that have a null in their key.
 	DropNullKeys bool

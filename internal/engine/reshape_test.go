@@ -176,10 +176,18 @@ func TestSampleIsFair(t *testing.T) {
 	const rows, size, seeds = 10, 3, 1500
 	for _, replace := range []bool{false, true} {
 		var counts [rows]float64
+		repeats := 0.0
 		for seed := range uint64(seeds) {
-			for _, row := range drawn(t, spec.Settings{MemoryLimit: 1 << 30}, rows, spec.Sample{Rows: size, Seed: seed, Replace: replace}) {
+			picked := drawn(t, spec.Settings{MemoryLimit: 1 << 30}, rows, spec.Sample{Rows: size, Seed: seed, Replace: replace})
+			for _, row := range picked {
 				counts[row]++
 			}
+			if len(slices.Compact(picked)) < size {
+				repeats++
+			}
+		}
+		if chance := 1 - 0.9*0.8; replace && math.Abs(repeats-chance*seeds) > 4*math.Sqrt(chance*seeds) {
+			t.Errorf("%v of %d samples repeat a row, and the chance of that is %v", repeats, seeds, chance)
 		}
 		const expected = seeds * size / rows
 		if slices.Max(counts[:])-slices.Min(counts[:]) > 6*math.Sqrt(expected) {
@@ -211,6 +219,7 @@ func TestVerbsWorkBeyondTheirMemory(t *testing.T) {
 		},
 		"dedup":     func(in spec.Query) spec.Query { return &spec.Dedup{Input: in, By: []string{"k"}, Keep: spec.KeepLast} },
 		"sample":    func(in spec.Query) spec.Query { return &spec.Sample{Input: in, Rows: rows / 2} },
+		"redraw":    func(in spec.Query) spec.Query { return &spec.Sample{Input: in, Rows: rows, Replace: true} },
 		"transpose": func(in spec.Query) spec.Query { return &spec.Transpose{Input: in, Header: "pad"} },
 		"pivot": func(in spec.Query) spec.Query {
 			return &spec.Pivot{Input: &spec.Select{Input: in, Columns: list("pad, n % 3 as m, n")}, Names: "m", Values: "n"}

@@ -96,3 +96,28 @@ func ReadInOrder(ctx context.Context, source format.Source, push Push) error {
 		}
 	}
 }
+
+// Repeat returns the way to push each row as many times as count next says, in batches of a bounded size.
+func Repeat(env Env, count func() int64, push Push) Push {
+	var taker gather.Taker
+	var rows []uint32
+	return func(batch *column.Batch) error {
+		most := batchRows(env, widestRow(batch.Columns))
+		rows = rows[:0]
+		for i := range batch.Len {
+			for range count() {
+				if len(rows) == most {
+					if err := push(taker.Take(batch, rows)); err != nil {
+						return err
+					}
+					rows = rows[:0]
+				}
+				rows = append(rows, uint32(i))
+			}
+		}
+		if len(rows) == 0 {
+			return nil
+		}
+		return push(taker.Take(batch, rows))
+	}
+}

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -52,7 +51,7 @@ func (b binder) conjuncts(n *node) ([]*Expr, error) {
 		return nil, err
 	}
 	part := *e
-	part.position = -1 // so that a bare column is evaluated, and loses its dictionary
+	part.position, part.member = -1, nil // so that a bare column is evaluated, and loses its dictionary
 	return []*Expr{&part}, nil
 }
 
@@ -112,11 +111,7 @@ func Reference(position int, field column.Field) *Expr {
 func (b binder) bind(n *node) (*Expr, error) {
 	switch n.kind {
 	case nameNode:
-		position, field, err := b.scope(n.qualifier, n.text)
-		if failure, ok := errors.AsType[*spec.Error](err); ok {
-			failure.Problem, failure.Place = n.errorf("%s", failure.Problem).Problem, column.Place{}
-		}
-		return load(raw(n.span, position, field)), err
+		return b.name(n)
 	case stringNode:
 		return textConstant(n.span, n.text), nil
 	case numberNode:

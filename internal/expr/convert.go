@@ -88,6 +88,8 @@ func stored(e *Expr) *Expr {
 	switch kind := e.Type.Kind; {
 	case e.position >= 0:
 		return raw(e.span, e.position, column.Field{Name: e.name, Type: e.Type})
+	case e.member != nil:
+		return e.member
 	case e.class == boolClass || e.class == pointClass || kind == column.Float64 || kind == column.Null:
 		return e
 	case kind.HasViews() || kind == column.UUID:
@@ -267,6 +269,13 @@ func asText(e *Expr) *Expr {
 	return o.on(e.span, e)
 }
 
+func notNumber(text []byte) string {
+	if _, isMoment := column.ParseMoment(text); isMoment {
+		return "is not a number; to take it as a time, cast it with ::date or ::timestamp"
+	}
+	return "is not a number"
+}
+
 // parsers read text as another class. Empty text is null.
 var parsers = map[class]func(*row) error{
 	boolClass: func(r *row) error {
@@ -275,7 +284,10 @@ var parsers = map[class]func(*row) error{
 	},
 	exactClass: func(r *row) error {
 		value, ok := r.parse(r.text(0))
-		return unless(ok, r.setExact(value, nil), "is not a number")
+		if !ok {
+			return unless(false, nil, notNumber(r.text(0)))
+		}
+		return r.setExact(value, nil)
 	},
 	floatClass: func(r *row) error {
 		value, ok := column.NearestFloat(r.text(0))

@@ -64,6 +64,7 @@ type Expr struct {
 	start    func(*worker) evaluate
 
 	comparison *Comparison // if it is one
+	member     *Expr       // if it is that of a struct: its vectors as they are in the batch
 }
 
 // evaluate returns a value for each row of the worker's batch, valid until the next call.

@@ -25,6 +25,7 @@ type node struct {
 	text, qualifier string
 	args            []*node
 	marks           Marks // of a call
+	owner           *node // of a name: all before its last dot
 	span
 }
 
@@ -291,14 +292,18 @@ func (p *parser) nullMarks(marks *Marks) {
 }
 
 func (p *parser) name(first token) *node {
-	n := &node{kind: nameNode, text: first.text}
-	if p.accept(".") {
+	n := &node{kind: nameNode, text: first.text, span: p.since(first.span)}
+	for p.accept(".") {
 		if kind := p.peek().kind; kind != wordToken && kind != quotedToken {
 			p.expected("a column's name")
 		}
-		n.qualifier, n.text = first.text, p.next().text
+		qualifier := n.text
+		if n.owner != nil {
+			qualifier = n.qualifier + "." + n.text
+		}
+		n = &node{kind: nameNode, qualifier: qualifier, text: p.next().text, owner: n}
+		n.span = p.since(first.span)
 	}
-	n.span = p.since(first.span)
 	return n
 }
 

@@ -51,8 +51,10 @@ func (p *Plan) bindPivot(ctx context.Context, pivot *spec.Pivot) (Node, error) {
 		return nil, err
 	}
 	n.cells.tape.Seal()
-	err = exec.ReadInOrder(ctx, n.cells.tape.Source(0, n.cells.tape.Len()), n.addColumns)
-	return n, err
+	if keys == 0 && n.cells.tape.Len() == 0 {
+		return nil, spec.Errorf(spec.DataError, "there are no rows and no keys, so the pivot would have no columns").In(input.Name())
+	}
+	return n, exec.ReadInOrder(ctx, n.cells.tape.Source(0, n.cells.tape.Len()), n.addColumns)
 }
 
 // bindCells returns rows of the keys, the name and the value. Without an aggregate, the numbers of the cell's first and last
@@ -165,9 +167,6 @@ func (n *pivotNode) Schema() column.Schema { return n.schema }
 func (n *pivotNode) Name() string          { return "the pivot" }
 
 func (n *pivotNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
-	if len(n.schema) == 0 {
-		return nil
-	}
 	return n.rows.Run(ctx, Request{Columns: n.rows.schema.Positions()}, &exec.Transform{Next: exec.Pick(want.Columns, sink), Start: func(push exec.Push) exec.Push {
 		spreader := reshape.NewSpreader(n.names)
 		return func(batch *column.Batch) error { return spreader.Spread(batch, push) }

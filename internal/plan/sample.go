@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -20,16 +21,41 @@ func (p *Plan) bindSample(ctx context.Context, s *spec.Sample) (Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	offers := &offerNode{Node: input, plan: p, reservoir: reshape.Reservoir{Slots: s.Rows, Seed: s.Seed, Replace: s.Replace}}
-	slots := &dedupNode{Node: offers, env: p.env, keys: []int{len(input.Schema())}, keep: spec.KeepLast}
+	offers := &offerNode{Node: input, plan: p, reservoir: reshape.Reservoir{Slots: s.Rows, Seed: s.Seed}, replace: s.Replace}
+	var slots Node = &dedupNode{Node: offers, env: p.env, keys: []int{len(input.Schema())}, keep: spec.KeepLast}
+	if s.Replace {
+		slots = &redrawNode{slots, offers}
+	}
 	return &titledNode{newComputeNode(slots, references(input.Schema(), 0), 0), "sample"}, nil
 }
 
-// offerNode gives each row once for each slot that it is offered to. The slot is a last column, which must be asked for.
+// redrawNode repeats or drops each row of a reservoir.
+type redrawNode struct {
+	Node
+	offers *offerNode
+}
+
+func (n *redrawNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
+	env := n.offers.plan.env
+	tape := exec.NewTape(env, n.Schema().Select(want.Columns))
+	defer tape.Release()
+	if err := n.Node.Run(ctx, Request{Columns: want.Columns}, tape); err != nil {
+		return err
+	}
+	tape.Seal()
+	redraw := n.offers.reservoir.Redraw(n.offers.rows, func() bool { return ctx.Err() != nil })
+	return cmp.Or(exec.Run(ctx, env, exec.Morsel(func(push exec.Push) error {
+		return exec.ReadInOrder(ctx, tape.Source(0, tape.Len()), exec.Repeat(env, redraw.Next, push))
+	}), sink), ctx.Err())
+}
+
+// offerNode gives each row that is offered to a slot. The slot is a last column, which must be asked for.
 type offerNode struct {
 	Node
 	plan      *Plan
 	reservoir reshape.Reservoir
+	replace   bool
+	rows      int64 // of the input, once it has run
 }
 
 func (n *offerNode) Schema() column.Schema { return append(slices.Clip(n.Node.Schema()), ordinalField) }
@@ -38,20 +64,28 @@ func (n *offerNode) Run(ctx context.Context, want Request, sink exec.Sink) error
 	env, own := n.plan.env, len(want.Columns)-1
 	numbered := exec.NewEnumerate(env, &exec.Transform{Next: sink, Start: func(push exec.Push) exec.Push {
 		var taker gather.Taker
+		var rows []uint32
+		slots := column.NewAppender(ordinalField.Type)
 		return func(batch *column.Batch) error {
-			for rows, slots := range n.reservoir.Offers(batch.Columns[own].Int(0), batch.Len, env.Settings.BatchRows) {
-				offered := taker.Take(&column.Batch{Columns: batch.Columns[:own]}, rows)
-				offered.Columns = append(offered.Columns, slots)
-				if err := push(offered); err != nil {
-					return err
+			rows = rows[:0]
+			slots.Reset()
+			for i, first := 0, batch.Columns[own].Int(0); i < batch.Len; i++ {
+				if slot, offered := n.reservoir.Slot(first + int64(i)); offered {
+					rows = append(rows, uint32(i))
+					slots.Word(uint64(slot))
 				}
 			}
-			return nil
+			if len(rows) == 0 {
+				return nil
+			}
+			offered := taker.Take(&column.Batch{Columns: batch.Columns[:own]}, rows)
+			offered.Columns = append(offered.Columns, slots.Finish())
+			return push(offered)
 		}
 	}})
 	err := n.Node.Run(ctx, Request{Columns: want.Columns[:own]}, numbered)
-	if rows := numbered.Rows(); err == nil && rows < n.reservoir.Slots && (rows == 0 || !n.reservoir.Replace) {
-		n.plan.notef("the sample has only %s, since there are no more", spec.Count(rows, "row"))
+	if n.rows = numbered.Rows(); err == nil && n.rows < n.reservoir.Slots && (n.rows == 0 || !n.replace) {
+		n.plan.notef("the sample has only %s, since there are no more", spec.Count(n.rows, "row"))
 	}
 	return err
 }

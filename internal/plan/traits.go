@@ -83,7 +83,7 @@ func reshapedTraits(node Node) (t traits) {
 		t.exact = false
 		return t
 	case *offerNode:
-		if t = traitsOf(n.Node); n.reservoir.Replace || t.rows > float64(n.reservoir.Slots) {
+		if t = traitsOf(n.Node); n.replace || t.rows > float64(n.reservoir.Slots) {
 			t.rows = float64(n.reservoir.Slots)
 		}
 		return t

@@ -78,7 +78,10 @@ func (n *transposeNode) load(ctx context.Context, rows feed) error {
 		return err
 	}
 	n.loaded = true
-	return n.tiles.Seal()
+	if err := n.tiles.Seal(); err != nil {
+		return err
+	}
+	return n.header.checkNumbered(n.tiles.Len())
 }
 
 func (n *transposeNode) makeColumns(ctx context.Context) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/tenon/tenon/internal/column"
@@ -96,6 +97,15 @@ func (h *transposeHeader) read(ctx context.Context, env exec.Env, run func(exec.
 		return false
 	}, new(exec.Count)))
 	return cmp.Or(err, earliest)
+}
+
+// checkNumbered refuses a safe first name that is also that of one of so many rows, where no header names them.
+func (h *transposeHeader) checkNumbered(rows int64) error {
+	number, _ := strconv.ParseInt(strings.TrimPrefix(h.first, "Column"), 10, 64)
+	if h.safe && h.column == exec.Absent && number > 1 && number <= rows+1 && h.first == "Column"+strconv.FormatInt(number, 10) {
+		return spec.Errorf(spec.DataError, "row %d and the first column would both be named %q", number-1, h.first).Hintf("choose another --first-column")
+	}
+	return nil
 }
 
 func (h *transposeHeader) namer(push exec.Push) exec.Push {

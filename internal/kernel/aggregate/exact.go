@@ -32,20 +32,34 @@ func powerOfTen(exponent int32) *big.Int {
 
 // exactSum is a sum of decimals, with as many places as the one that has most.
 type exactSum struct {
-	places   int32
-	overflow bool
-	n        int64
-	digits   wide
+	places int32
+	// reach is about how many digits the largest value has before its point, plus mostPlaces. It is 0 where places cannot differ.
+	reach  int32
+	n      int64
+	digits wide
+}
+
+const mostPlaces = 400
+
+// reachOf takes the bits of a value's digits.
+func reachOf(bitLength, places int) int32 {
+	return int32(min(bitLength, 1) * (bitLength*30103/100000 + 1 + mostPlaces - places))
+}
+
+// overflows reports whether the digits may have wrapped. That depends on the values alone, and not on their order.
+func (s *exactSum) overflows() bool {
+	const roomyDigits = 44 // 192 bits hold the sum of 2^44 such values
+	return s.reach-mostPlaces+s.places > roomyDigits
 }
 
 func (s *exactSum) rescale(places int32) {
-	const smallPlaces, roomyBits = 9, 160
+	const smallPlaces = 9
 	shift := places - s.places
 	if value, fits := s.digits.int64(); fits && shift <= smallPlaces && value == int64(int32(value)) {
 		s.digits = wideOf(column.Int128Of(value * int64(math.Pow10(int(shift)))))
 	} else {
 		scaled := s.digits.big()
-		s.overflow = scaled.Mul(scaled, powerOfTen(shift)).BitLen() > roomyBits || s.overflow
+		scaled.Mul(scaled, powerOfTen(shift))
 		s.digits = wide{column.Int128OfBig(scaled), column.Int128OfBig(new(big.Int).Rsh(scaled, 64)).Hi}
 	}
 	s.places = places
@@ -62,7 +76,7 @@ func mergeExact(into, later *exactSum) {
 	lo, carry := bits.Add64(a.low.Lo, b.low.Lo, 0)
 	middle, carry := bits.Add64(uint64(a.low.Hi), uint64(b.low.Hi), carry)
 	*a = wide{column.Int128{Lo: lo, Hi: int64(middle)}, a.high + b.high + int64(carry)}
-	into.n, into.overflow = into.n+other.n, into.overflow || other.overflow
+	into.n, into.reach = into.n+other.n, max(into.reach, other.reach)
 }
 
 var errDigits = &Overflow{"the result has more than 38 digits", "cast the argument with ::float64"}
@@ -79,7 +93,7 @@ func exactSums(t column.Type) monoid[exactSum] {
 		switch _, small := s.digits.int64(); {
 		case s.n == 0:
 			return out.setNull(i)
-		case s.overflow || !small && s.digits.big().CmpAbs(limit) >= 0:
+		case s.overflows() || !small && s.digits.big().CmpAbs(limit) >= 0:
 			return errDigits
 		case t.Kind.HasViews():
 			out.SetAppended(i, s.digits.low.AppendDecimal(out.Text(), int(s.places)))
@@ -106,12 +120,11 @@ func liftDecimals(dst []exactSum, in *operand) error {
 
 // liftText reads empty text as null, as expressions do.
 func liftText(dst []exactSum, in *operand) error {
-	const mostPlaces = 400
 	views := in.Views()
 	for i := range dst {
 		text := views[i].Bytes(in.Buffers)
 		if digits, places, ok := column.PlainDecimal(text); ok {
-			dst[i] = exactSum{digits: wideOf(column.Int128Of(digits)), n: 1, places: int32(places)}
+			dst[i] = exactSum{digits: wideOf(column.Int128Of(digits)), n: 1, places: int32(places), reach: reachOf(bits.Len64(uint64(max(digits, -digits))), int(places))}
 			continue
 		}
 		if dst[i] = (exactSum{}); len(text) == 0 || in.IsNull(i) {
@@ -126,7 +139,7 @@ func liftText(dst []exactSum, in *operand) error {
 		if !fits {
 			return &column.CellError{Row: i, Text: string(text), Problem: "has more than 38 digits; to round it, cast with ::float64"}
 		}
-		dst[i] = exactSum{digits: wideOf(digits), n: 1, places: int32(places)}
+		dst[i] = exactSum{digits: wideOf(digits), n: 1, places: int32(places), reach: reachOf(digits.Big().BitLen(), places)}
 	}
 	return nil
 }
@@ -138,7 +151,7 @@ func exactMean(out *output, i int, s *exactSum) error {
 	switch value, small := s.digits.int64(); {
 	case s.n == 0:
 		return out.setNull(i)
-	case s.overflow:
+	case s.overflows():
 		return errDigits
 	case small && value < exactFloat && value > -exactFloat && divisor < exactFloat:
 		return out.setFloat(i, float64(value)/divisor)

@@ -3,6 +3,7 @@ package aggregate
 import (
 	"cmp"
 	"encoding/binary"
+	"math/bits"
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
@@ -70,7 +71,9 @@ func (l *lister) Merge(groups []uint32, states *column.Vector) (err error) {
 }
 
 func (l *lister) extend(group uint32, state []byte) error {
-	if p := l.places[group]; l.keep > 0 && int(p.len)+len(state) > int(p.cap) && len(l.sorted(group)) >= 2*l.keep {
+	size := l.places[group].len
+	doubles := bits.Len32(size+uint32(len(state))) > bits.Len32(size) // so that sorting takes a small share of the time
+	if l.keep > 0 && doubles && len(l.sorted(group)) >= 2*l.keep {
 		l.scratch = l.scratch[:0]
 		for _, e := range l.entries[:l.keep] {
 			l.scratch = append(l.scratch, l.bytes[e.start-entryHeader:e.start+e.size]...)

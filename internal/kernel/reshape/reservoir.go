@@ -1,20 +1,15 @@
 package reshape
 
 import (
-	"iter"
 	"math"
 	"math/bits"
-
-	"github.com/tenon/tenon/internal/column"
 )
 
-// Reservoir draws a sample from rows whose number is not known beforehand. Each row is offered to some slots, and each
+// Reservoir draws a sample from rows whose number is not known beforehand. Each row is offered to at most one slot, and each
 // slot keeps the last that it was offered. The offers depend only on the seed and the row's number.
 type Reservoir struct {
 	Slots int64
 	Seed  uint64
-	// Replace lets a row be in several slots.
-	Replace bool
 }
 
 // splitMix is the SplitMix64 generator of Steele, Lea and Flood, which can start anywhere at no cost.
@@ -28,46 +23,79 @@ func (s *splitMix) next() uint64 {
 	return z ^ z>>31
 }
 
-// Offers yields the offers of n rows, of which the first has the given number: up to limit rows at a time, and their slots.
-func (r Reservoir) Offers(first int64, n, limit int) iter.Seq2[[]uint32, *column.Vector] {
-	return func(yield func([]uint32, *column.Vector) bool) {
-		var rows []uint32
-		slots, seeded := column.NewAppender(column.Of(column.Int64)), splitMix(r.Seed)
-		stream := seeded.next()
-		for i := range n {
-			number := first + int64(i)
-			start := splitMix(stream + uint64(number))
-			random := splitMix(start.next())
-			for slot := r.after(-1, number, &random); slot < r.Slots; slot = r.after(slot, number, &random) {
-				slots.Word(uint64(slot))
-				if rows = append(rows, uint32(i)); len(rows) == limit {
-					if !yield(rows, slots.Finish()) {
-						return
-					}
-					rows = rows[:0]
-					slots.Reset()
-				}
-			}
-		}
-		if len(rows) > 0 {
-			yield(rows, slots.Finish())
-		}
+// below returns a number from 0 up to n.
+func (s *splitMix) below(n int64) int64 {
+	drawn, _ := bits.Mul64(s.next(), uint64(n))
+	return int64(drawn)
+}
+
+// Slot returns the slot that a row is offered to, if any.
+func (r Reservoir) Slot(row int64) (slot int64, offered bool) {
+	if row < r.Slots {
+		return row, true
+	}
+	seeded := splitMix(r.Seed)
+	start := splitMix(seeded.next() + uint64(row))
+	random := splitMix(start.next())
+	slot = random.below(row + 1)
+	return slot, slot < r.Slots
+}
+
+// Redraw turns a Reservoir's sample into one with replacement, in constant memory.
+//
+// It draws from all the rows only to learn how many different ones come up, and how often each. It then takes as many of
+// the reservoir's, which are as random as any.
+type Redraw struct {
+	draws        ascendingDraws
+	random       splitMix
+	held, wanted int64 // the reservoir's rows that are still to come, and how many of those to take
+}
+
+// Redraw returns the redraw for a sample of so many rows. It gives up if stopped reports true.
+func (r Reservoir) Redraw(rows int64, stopped func() bool) *Redraw {
+	seeded := splitMix(^r.Seed)
+	d := &Redraw{random: splitMix(seeded.next()), held: min(rows, r.Slots)}
+	d.draws = ascendingDraws{random: splitMix(seeded.next()), left: r.Slots, above: float64(rows), last: rows - 1, stopped: stopped}
+	d.draws.advance()
+	for trial := d.draws; trial.run() > 0; {
+		d.wanted++
+	}
+	return d
+}
+
+// Next returns how often the reservoir's next row is drawn.
+func (d *Redraw) Next() int64 {
+	taken := d.random.below(d.held) < d.wanted
+	if d.held--; !taken {
+		return 0
+	}
+	d.wanted--
+	return d.draws.run()
+}
+
+// ascendingDraws gives uniform draws in order: each is the least of those that are left, which all lie above the one before.
+type ascendingDraws struct {
+	random          splitMix
+	left, row, last int64
+	above           float64 // the rows above the current draw
+	stopped         func() bool
+}
+
+func (a *ascendingDraws) advance() {
+	if a.left > 0 {
+		uniform := float64(a.random.next()>>11+1) / (1 << 53)
+		a.above *= math.Exp(math.Log(uniform) / float64(a.left))
+		a.row = max(a.last-int64(a.above), 0)
 	}
 }
 
-// after returns the next slot that a row is offered to, or one that is beyond the last.
-func (r Reservoir) after(slot, row int64, random *splitMix) int64 {
-	switch {
-	case r.Replace && row == 0:
-		return slot + 1
-	case r.Replace: // each slot takes the row with a chance of one in the rows so far, so the gaps are geometric
-		uniform := float64(random.next()>>11+1) / (1 << 53)
-		return slot + 1 + int64(min(math.Log(uniform)/math.Log1p(-1/float64(row+1)), float64(r.Slots)))
-	case slot >= 0:
-		return r.Slots
-	case row < r.Slots:
-		return row
+// run returns how many draws fall on the next row that has any.
+func (a *ascendingDraws) run() (n int64) {
+	for row := a.row; a.left > 0 && a.row == row; n++ {
+		if a.left--; a.left%(1<<16) == 0 && a.stopped() {
+			a.left = 0
+		}
+		a.advance()
 	}
-	drawn, _ := bits.Mul64(random.next(), uint64(row+1))
-	return int64(drawn)
+	return n
 }
