@@ -15,8 +15,11 @@ import (
 )
 
 // FromArrow returns a record batch's rows, with the types nearest to its own. Numbers, times and the bytes of text are not
-// copied, so the record must not change. It is retained for good: memory from Go's allocator is collected as usual, but
-// that of another is never freed. A timestamp with a zone keeps its instant, and not the zone's name.
+// copied, so the record must not change. Text must be UTF-8. A timestamp with a zone keeps its instant, and not the zone's name.
+//
+// The caller keeps its own reference, and may release it at once. FromArrow takes another, which it never releases, since
+// any table, query or record that is made from this one may point into the same buffers. Memory from Go's allocator is
+// collected once none does. That of any other, such as C's, is never freed: copy such a record into Go's first.
 func FromArrow(record arrow.RecordBatch) (*Table, error) {
 	if record == nil {
 		return nil, &Error{Kind: UsageError, Problem: "the record is nil"}
@@ -35,12 +38,12 @@ func (t *Table) Arrow() (arrow.RecordBatch, error) {
 	return record, publicError(err)
 }
 
-// ScanArrow starts a query from a reader, whose records it takes as [FromArrow] does. The first run uses it up.
+// ScanArrow starts a query from a reader, whose records it takes as [FromArrow] does. The first run that needs its rows
+// uses it up, and a later one is an error. The reader is the caller's to release, after that run.
 func (db *DB) ScanArrow(reader array.RecordReader) Query {
 	if reader == nil {
 		return db.start(nil)
 	}
-	var used atomic.Bool
 	return db.FromBatches(func(yield func(*Table, error) bool) {
 		schema, err := ipc.Schema(reader.Schema().Fields())
 		if err != nil {
@@ -48,10 +51,6 @@ func (db *DB) ScanArrow(reader array.RecordReader) Query {
 			return
 		}
 		if !yield(tableOf(table.OfBatches(schema, nil))) {
-			return
-		}
-		if used.Swap(true) {
-			yield(nil, &Error{Kind: UsageError, Problem: "the reader has already been read", Hint: "to use its rows twice, collect them into a table"})
 			return
 		}
 		for reader.Next() {

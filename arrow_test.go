@@ -103,3 +103,17 @@ func TestDamagedPackedBytesNeverPanic(t *testing.T) {
 	}
 	same(t, "some refused", refused > 100, true)
 }
+
+func TestArrowTextMustBeUTF8(t *testing.T) {
+	const mark = "text that is too long to be inline"
+	for _, values := range []any{[]string{mark}, [][]string{{mark}}} {
+		packed := must(newTable(column("a", values)).Pack())
+		packed[bytes.Index(packed, []byte(mark))+10] = 0xff
+		failsWith(t, errorOf(tenon.Unpack(packed)), "not UTF-8")
+	}
+	for _, from := range []arrow.DataType{arrow.BinaryTypes.String, arrow.BinaryTypes.LargeString, arrow.BinaryTypes.StringView} {
+		damaged := record(from, `["`+mark+`"]`)
+		damaged.Column(0).Data().Buffers()[2].Bytes()[10] = 0xff
+		failsWith(t, errorOf(tenon.FromArrow(damaged)), `column "a": a value is not UTF-8`)
+	}
+}

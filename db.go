@@ -9,6 +9,7 @@ import (
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
+	"github.com/tenon/tenon/internal/table"
 )
 
 // Config holds run settings.
@@ -61,20 +62,24 @@ func (db *DB) From(table *Table) Query {
 	return db.start(table.values)
 }
 
-// FromBatches starts a query from tables that all have the same columns, of which there must be at least one. Each run
-// ranges over them anew, and holds only a few at a time, so a program can write a file of any size in chunks.
-// An error that they yield ends the run, and is returned. A run that is cancelled waits for a table that is being made.
+// FromBatches starts a query from tables that all have the same columns, of which there must be at least one. A run holds
+// only a few at a time, so a program can write a file of any size in chunks.
+//
+// They are ranged over once, on another goroutine. The first run that needs their rows uses them up, and a later one is an
+// error. [Query.Schema] and [Query.Explain] take the first table and keep it for that run; if none follows, the loop ends
+// when the query is garbage. An error that they yield ends the run, and is returned, and a panic becomes a [UsageError].
+// A run that is cancelled waits for a table that is being made.
 func (db *DB) FromBatches(tables iter.Seq2[*Table, error]) Query {
 	if tables == nil {
 		return db.start(nil)
 	}
-	return db.start(&spec.Stream{Tables: func(yield func(*spec.Values, error) bool) {
-		for table, err := range tables {
-			if !yield(table.data(), err) {
+	return db.start(&spec.Stream{Tables: table.NewSource(func(yield func(*spec.Values, error) bool) {
+		for t, err := range tables {
+			if !yield(t.data(), err) {
 				return
 			}
 		}
-	}})
+	})})
 }
 
 func (db *DB) runner() *engine.Engine { return db.start(nil).runner() }

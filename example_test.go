@@ -125,7 +125,7 @@ func ExampleQuery_Group() {
 
 func ExampleQuery_Window() {
 	show(new(tenon.DB).Scan("examples/orders.csv", tenon.ReadOptions{}).Head(3).
-		Window(tenon.WindowOptions{By: []string{"customer_id"}, Rows: "unbounded,0", Aggregates: tenon.SQL("sum(total) as so_far")}).
+		Window(tenon.WindowOptions{By: []string{"customer_id"}, Frame: tenon.RowFrame(tenon.Unbounded, 0), Aggregates: tenon.SQL("sum(total) as so_far")}).
 		Select("customer_id, so_far").
 		Collect(context.Background()))
 	// Output:

@@ -30,10 +30,8 @@ type WindowOptions struct {
 	Order []SortKey
 	// Aggregates is a list such as "mean(x) as smooth, rank(), x - lag(x) as change".
 	Aggregates Expr
-	// Rows or Range says how far a row's frame reaches before it and after it: in rows, as in "2,0", or in values of Order,
-	// as in "7d,0". Either end may be "unbounded", or negative. The default is the Range "unbounded,0", which without an
-	// Order is all the rows of the key. Ranks, lead and lag ignore the frame.
-	Rows, Range string
+	// Frame is the rows that an aggregate covers, by default all so far. Ranks, lead and lag ignore it.
+	Frame Frame
 	// MinPeriods makes a function null where its frame has fewer values.
 	MinPeriods int64
 }
@@ -42,7 +40,7 @@ type WindowOptions struct {
 func (q Query) Window(options WindowOptions) Query {
 	return Query{q.engine, &spec.Window{
 		Input: q.spec, By: slices.Clone(options.By), Order: sortKeys(options.Order), Aggregates: options.Aggregates.spec(),
-		Rows: options.Rows, Range: options.Range, MinPeriods: options.MinPeriods,
+		Rows: options.Frame.rows, Range: options.Frame.distances, MinPeriods: options.MinPeriods,
 	}}
 }
 
@@ -53,15 +51,19 @@ type FillOptions struct {
 	Order []SortKey
 	// Columns are by default all the others.
 	Columns []string
-	// Direction is Forward, the default, to carry a value to the nulls after it, or Backward.
-	Direction Direction
+	// Backward carries a value to the nulls before it, and not to those after it.
+	Backward bool
 }
 
 // Fill gives q's rows, in their order, with each null replaced by the closest value in its column that has its key.
 func (q Query) Fill(options FillOptions) Query {
+	direction := spec.Forward
+	if options.Backward {
+		direction = spec.Backward
+	}
 	return Query{q.engine, &spec.Fill{
 		Input: q.spec, By: slices.Clone(options.By), Order: sortKeys(options.Order), Columns: slices.Clone(options.Columns),
-		Direction: spec.Direction(options.Direction),
+		Direction: direction,
 	}}
 }
 

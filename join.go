@@ -66,7 +66,7 @@ const (
 	LoopJoin  Algorithm = "loop"
 )
 
-// Direction says where an as-of join looks, with an equal value counting in every direction, or where a fill carries values.
+// Direction says where an as-of join looks, with an equal value counting in every direction.
 type Direction string
 
 // The directions.

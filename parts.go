@@ -21,7 +21,7 @@ func tablesOf(parts []*spec.Values, err error) ([]*Table, error) {
 }
 
 // Split cuts the table before each of the given rows, which must not descend, and so returns one more part than those.
-func (t *Table) Split(at ...int) ([]*Table, error) { return tablesOf(table.Split(t.data(), at)) }
+func (t *Table) Split(at ...int64) ([]*Table, error) { return tablesOf(table.Split(t.data(), at)) }
 
 // SplitByGroup returns each distinct key of the named columns, or of all if none is named, in order of first appearance,
 // and for each a table of its rows. Keys are equal as in [Query.Group].
@@ -34,7 +34,7 @@ func (t *Table) SplitByGroup(ctx context.Context, by ...string) (keys *Table, gr
 }
 
 // Partition returns n tables, and puts row i in the one at parts[i]. Within each, rows keep their order.
-func (t *Table) Partition(n int, parts []int) ([]*Table, error) {
+func (t *Table) Partition(n int, parts []int64) ([]*Table, error) {
 	return tablesOf(table.Partition(t.data(), parts, n))
 }
 

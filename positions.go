@@ -77,8 +77,16 @@ func (t *Table) Concat(others ...*Table) (*Table, error) {
 	return tableOf(table.Concat(tables...))
 }
 
-// CountDistinct returns the number of rows that [Query.Dedup] would give.
-func (t *Table) CountDistinct(ctx context.Context, options DedupOptions) (int64, error) {
-	report, err := new(DB).From(t).Dedup(options).Count(ctx)
+// DistinctOptions say which rows count as one.
+type DistinctOptions struct {
+	// By names the key columns, by default all. Keys are equal as in [Query.Group].
+	By []string
+	// NullsDistinct counts every row that has a null in its key.
+	NullsDistinct bool
+}
+
+// CountDistinct returns the number of distinct keys.
+func (t *Table) CountDistinct(ctx context.Context, options DistinctOptions) (int64, error) {
+	report, err := new(DB).From(t).Dedup(DedupOptions{By: options.By, NullsDistinct: options.NullsDistinct}).Count(ctx)
 	return report.Rows, err
 }

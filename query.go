@@ -48,14 +48,16 @@ func (q Query) Head(rows int64) Query { return Query{q.engine, &spec.Head{Input:
 // judging by all its cells, would take in Parquet, and why.
 func (q Query) Describe() Query { return Query{q.engine, &spec.Describe{Input: q.spec}} }
 
-// Schema returns the query's columns. It reads no rows but those that [Query.Pivot] or [Query.Transpose] make columns of.
+// Schema returns the query's columns. What it has to see of a stream is kept for the run, with two exceptions, after which
+// a run is an error: it uses up a stream that the query reads twice, and one whose rows [Query.Pivot] or [Query.Transpose]
+// make columns of.
 func (q Query) Schema(ctx context.Context) ([]Field, error) {
 	schema, err := q.runner().Schema(ctx, q.spec)
 	return fieldsOf(schema), publicError(err)
 }
 
 // Explain returns the plan, with each join's choice of algorithm and the reasons, without running it.
-// The text is for people, and its form may change.
+// The text is for people, and its form may change. It treats streams as [Query.Schema] does.
 func (q Query) Explain(ctx context.Context) (string, error) {
 	plan, err := q.runner().Explain(ctx, q.spec)
 	return plan, publicError(err)
@@ -123,6 +125,10 @@ func (q Query) Collect(ctx context.Context) (*Table, error) {
 // With no rows, it yields one table of none. A failure is yielded last. Leaving the loop stops the run.
 func (q Query) Batches(ctx context.Context) iter.Seq2[*Table, error] {
 	return func(yield func(*Table, error) bool) {
+		if err := spec.CheckContext(ctx); err != nil {
+			yield(nil, publicError(err))
+			return
+		}
 		ctx, cancel := context.WithCancel(ctx)
 		tables, ended := make(chan *Table), make(chan struct{})
 		var schema column.Schema

@@ -42,7 +42,8 @@ func (t *Table) SortOrder(ctx context.Context, keys ...SortKey) ([]int64, error)
 }
 
 // LowerBound returns, for each row of probes, how many of t's rows come before it. t must be in order of the keys, which
-// is not checked, and both must have their columns.
+// is not checked, and both must have their columns. Numbers of different types compare by exact value, as in a join, and
+// so do times of different units. Any other probe converts to the type of t's column.
 func (t *Table) LowerBound(ctx context.Context, probes *Table, keys ...SortKey) ([]int64, error) {
 	bounds, err := table.Bounds(ctx, t.data(), probes.data(), sortKeys(keys), false)
 	return bounds, publicError(err)

@@ -185,11 +185,11 @@ func TestOperationsByPosition(t *testing.T) {
 	sorted, probes := must(numbers.Gather(must(table.SortOrder(ctx, by)))), newTable(column("n", []*int{new(5), new(6), nil}))
 	same(t, "lower bounds", must(sorted.LowerBound(ctx, probes, by)), []int64{0, 2, 3})
 	same(t, "upper bounds", must(sorted.UpperBound(ctx, probes, by)), []int64{2, 2, 4})
-	same(t, "distinct", must(numbers.CountDistinct(ctx, tenon.DedupOptions{})), int64(3))
+	same(t, "distinct", must(numbers.CountDistinct(ctx, tenon.DistinctOptions{})), int64(3))
 	same(t, "bits", must(table.Beside(newTable(column("l", [][]int8{{1, 2}, {}, {}, {3}})))).RowBits(), []int64{121, 105, 105, 105})
 	same(t, "size", numbers.Size(), int64(4*4+8))
 
-	same(t, "by map", partLines(must(table.Partition(3, []int{2, 0, 2, 0}))), []string{`,b 5,""`, "", "5,a 7,c"})
+	same(t, "by map", partLines(must(table.Partition(3, []int64{2, 0, 2, 0}))), []string{`,b 5,""`, "", "5,a 7,c"})
 	same(t, "in turn", partLines(must(table.PartitionRoundRobin(3, 2))), []string{",b", "7,c", `5,a 5,""`})
 	same(t, "by identity", partLines(must(numbers.PartitionByHash(4, tenon.HashOptions{Identity: true}))), []string{"", "5 5", "", " 7"})
 	keys, groups, err := table.SplitByGroup(ctx, "n")
@@ -245,7 +245,7 @@ func TestBadArgumentsAreErrors(t *testing.T) {
 		`"n" is int64, and "s" is text`:     errorOf(table.Interleave()),
 		`"n" is int64, and "s" is tex`:      errorOf(table.Concat(must(table.Columns("s", "n")))),
 		"2 columns, and another 0":          errorOf(table.Concat(none)),
-		"given part 2":                      errorOf(table.Partition(2, []int{0, 2})),
+		"given part 2":                      errorOf(table.Partition(2, []int64{0, 2})),
 		"the number of parts":               errorOf(table.PartitionRoundRobin(0, 0)),
 		"one column of integers":            errorOf(table.Hash(tenon.HashOptions{Identity: true})),
 		"no keys to order by":               errorOf(table.LowerBound(ctx, table)),
@@ -265,18 +265,65 @@ func TestBatchesFromAProgramAreReadOnce(t *testing.T) {
 	}
 	var last *tenon.Table
 	var failure error
-	q := db.FromBatches(func(yield func(*tenon.Table, error) bool) {
-		starts++
-		_ = yield(text("n\n1\n"), nil) && yield(last, failure)
-	})
+	stream := func() tenon.Query {
+		return db.FromBatches(func(yield func(*tenon.Table, error) bool) {
+			starts++
+			_ = yield(text("n\n1\n"), nil) && yield(last, failure)
+		})
+	}
 	last = text("n\n2.5\n") // which overturns the guess that n is an integer
 	var file strings.Builder
-	must(q.Encode(ctx, &file, tenon.WriteOptions{Format: tenon.Parquet}))
+	must(stream().Encode(ctx, &file, tenon.WriteOptions{Format: tenon.Parquet}))
 	same(t, "written", lines(text(file.String())), "1.0 2.5")
+	q := stream()
 	same(t, "joined to itself", lines(must(q.Join(q, tenon.JoinOptions{On: tenon.Keys("n")}).Collect(ctx))), "1 2.5")
 	same(t, "starts", starts, 2)
 	last = text("m\n2\n")
-	same(t, "other columns", fmt.Sprint(errorOf(q.Count(ctx))), "table 2 is struct(m:text), and the first is struct(n:text)")
+	same(t, "other columns", fmt.Sprint(errorOf(stream().Count(ctx))), "table 2 is struct(m:text), and the first is struct(n:text)")
 	failure = errors.New("the program's own")
-	same(t, "error", errorOf(q.Count(ctx)), failure)
+	same(t, "error", errorOf(stream().Count(ctx)), failure)
+}
+
+func TestBoundsCompareAcrossTypes(t *testing.T) {
+	ctx, day := t.Context(), time.Unix(0, 0).UTC()
+	whole := column("n", []*int64{new(int64(-3)), new(int64(2)), new(int64(3)), new(int64(1<<62 + 1)), nil})
+	for _, c := range []struct {
+		sorted, probes tenon.Column
+		lower, upper   []int64
+	}{
+		{whole, column("n", []float64{2.5, 2, -3.5, 1 << 62, math.Inf(-1), math.Inf(1), math.NaN()}), []int64{2, 1, 0, 3, 0, 4, 4}, []int64{2, 2, 0, 3, 0, 4, 4}},
+		{whole, column("n", []*uint64{new(uint64(math.MaxUint64)), new(uint64(3)), nil}), []int64{4, 2, 4}, []int64{4, 3, 5}},
+		{whole, tenon.Column{Name: "n", Values: []string{"-2.5", "3.0"}, Type: "decimal(4,1)"}, []int64{1, 2}, []int64{1, 3}},
+		{column("n", []float64{0.5, 1 << 53}), column("n", []int64{0, 1 << 53, 1<<53 + 1}), []int64{0, 1, 2}, []int64{0, 2, 2}},
+		{tenon.Column{Name: "n", Values: []string{"0.1", "0.5"}, Type: "decimal(4,2)"}, column("n", []float64{0.1, 0.5}), []int64{1, 1}, []int64{1, 2}},
+		{
+			tenon.Column{Name: "n", Values: []time.Time{day, day.AddDate(0, 0, 1)}, Type: "date"},
+			tenon.Column{Name: "n", Values: []time.Time{day, day.Add(time.Hour)}, Type: "timestamp(ms)"}, []int64{0, 1}, []int64{1, 1},
+		},
+	} {
+		sorted, probes, by := newTable(c.sorted), newTable(c.probes), tenon.SortKey{Column: "n"}
+		same(t, "lower", must(sorted.LowerBound(ctx, probes, by)), c.lower)
+		same(t, "upper", must(sorted.UpperBound(ctx, probes, by)), c.upper)
+		by.Descending, by.NullsFirst = true, true
+		for i, bound := range must(must(sorted.Gather(must(sorted.SortOrder(ctx, by)))).LowerBound(ctx, probes, by)) {
+			same(t, "descending", bound, int64(sorted.Len())-c.upper[i])
+		}
+	}
+}
+
+func TestANilContextIsAUsageError(t *testing.T) {
+	var none context.Context
+	db, table, by := new(tenon.DB), newTable(column("n", []int{1})), tenon.SortKey{Column: "n"}
+	q, index := db.From(table), must(db.NewJoinIndex(t.Context(), table, tenon.IndexOptions{On: tenon.Keys("n")}))
+	_, _, split := table.SplitByGroup(none)
+	for _, err := range []error{
+		errorOf(q.Collect(none)), errorOf(q.Count(none)), errorOf(q.Schema(none)), errorOf(q.ArrowReader(none)), split,
+		errorOf(table.SortOrder(none, by)), errorOf(table.LowerBound(none, table, by)), errorOf(index.Join(none, table, tenon.Inner)),
+		errorOf(db.JoinMaps(none, table, table, tenon.MapOptions{On: tenon.Keys("n")})), errorOf(db.NewJoinIndex(none, table, tenon.IndexOptions{})),
+		errorOf(tenon.JoinMaps{}.Filter(none, table, table, tenon.Inner, tenon.SQL("true"))),
+	} {
+		if e, ok := errors.AsType[*tenon.Error](err); !ok || e.Kind != tenon.UsageError || e.Problem != "the context is nil" {
+			t.Errorf("got %v", err)
+		}
+	}
 }

@@ -16,7 +16,8 @@ import (
 // Column is a column's values, for [NewTable].
 type Column struct {
 	Name string
-	// Values is a slice, which is copied. A nil pointer, slice, map or interface in it is null.
+	// Values is a slice, which is copied. A nil pointer, slice, map or interface in it is null, and so is a nullable
+	// value that is not Valid.
 	Values any
 	// Valid, if not nil, has an entry for each value, which is false where that is null.
 	Valid []bool
@@ -28,10 +29,12 @@ type Column struct {
 	//	time.Time                               timestamp(ns,utc)
 	//	time.Duration                           duration(ns)
 	//	a slice, a struct, a map                list, struct, map
+	//	sql.NullInt64, sql.Null[T] and the like that of the value inside
 	//	*big.Rat, any                           none: the type must be given
 	//
 	// A string converts to any flat type, as a cell of a text file does. A time.Time gives a date, or a timestamp that has
-	// no zone, its wall clock. A time.Duration gives a time of day.
+	// no zone, its wall clock. A time.Duration gives a time of day. A slice of entries, as in [Table.Rows], gives a map,
+	// whose keys must differ once they are converted. A nullable value is any driver.Valuer that is a value and then Valid.
 	Type string
 }
 
@@ -77,6 +80,10 @@ func notStruct[T any]() error {
 
 // FromStructs returns a table with a column for each exported field of T, whose type is as in [Column]. A tag can give it
 // another name, a type or both, as in `tenon:"price,decimal(12,2)"`, and `tenon:"-"` leaves it out.
+//
+// The fields of an embedded struct, or of a pointer to one, count as T's own unless it has a tag, by the rules of
+// encoding/json: of those with one name the least deeply embedded wins, then the one that a tag names, and otherwise
+// none. Those behind a nil pointer are null.
 func FromStructs[T any](rows []T) (*Table, error) {
 	if err := notStruct[T](); err != nil {
 		return nil, err
@@ -94,6 +101,9 @@ func FromStructs[T any](rows []T) (*Table, error) {
 
 // ToStructs returns a table's rows. Each exported field of T takes the column of its name or its tag's, ignoring case if
 // none has it exactly, and converts as in [Values]. A field that has no column is an error; other columns are left out.
+//
+// Fields are those of [FromStructs]. An embedded pointer stays nil where all its columns are null, and is otherwise
+// allocated, which is an error if its type is not exported.
 func ToStructs[T any](t *Table) ([]T, error) {
 	if err := notStruct[T](); err != nil {
 		return nil, err
@@ -106,7 +116,8 @@ func ToStructs[T any](t *Table) ([]T, error) {
 }
 
 // Values returns a copy of a column. Text is parsed if T is not text, and any value can be a string. A value that T would
-// change is an error, but that a fraction becomes the nearest float; so is a null, unless T can be nil.
+// change is an error, but that a fraction becomes the nearest float; so is a null, unless T can be nil or is
+// nullable, as sql.NullInt64 is. Empty text that would have to be parsed is null.
 func Values[T any](t *Table, name string) ([]T, error) {
 	position, err := plan.Find(t.data(), name)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tenon/tenon"
 )
@@ -32,7 +33,7 @@ type arguments struct {
 	Count                         int64
 	Counts, Map                   []int64
 	N, Start                      int
-	At                            []int
+	At                            []int64
 	Seed                          int32
 }
 
@@ -125,19 +126,13 @@ var operations = map[string]func(*run) error{
 		return c.collect(c.query().Dedup(tenon.DedupOptions{By: c.Args.Keys, Keep: tenon.Keep(c.Args.Keep), NullsDistinct: !c.Args.NullsEqual}))
 	},
 	"distinct_count": func(c *run) error {
-		n, err := c.tables[0].CountDistinct(c.Context(), tenon.DedupOptions{NullsDistinct: !c.Args.NullsEqual})
+		n, err := c.tables[0].CountDistinct(c.Context(), tenon.DistinctOptions{NullsDistinct: !c.Args.NullsEqual})
 		if err == nil && fmt.Sprint(n) != string(c.Expect) {
 			c.Fatalf("got %d, want %s", n, c.Expect)
 		}
 		return err
 	},
-	"partition": func(c *run) error {
-		parts := make([]int, len(c.Args.Map))
-		for i, part := range c.Args.Map {
-			parts[i] = int(part)
-		}
-		return c.expectParts(c.tables[0].Partition(c.Args.N, parts))
-	},
+	"partition":     func(c *run) error { return c.expectParts(c.tables[0].Partition(c.Args.N, c.Args.Map)) },
 	"round_robin":   func(c *run) error { return c.expectParts(c.tables[0].PartitionRoundRobin(c.Args.N, c.Args.Start)) },
 	"split":         func(c *run) error { return c.expectParts(c.tables[0].Split(c.Args.At...)) },
 	"spark_hash":    func(c *run) error { return c.expectColumn(c.tables[0].Hash(tenon.HashOptions{Seed: &c.Args.Seed})) },
@@ -242,7 +237,7 @@ func (c *run) group() error {
 func (c *run) scan() error {
 	q, columns := c.query(), slices.Clone(c.Args.Keys)
 	for i, a := range c.Args.Aggs {
-		options, call := tenon.WindowOptions{By: c.Args.Keys, Rows: "unbounded,0"}, a.sql()
+		options, call := tenon.WindowOptions{By: c.Args.Keys, Frame: tenon.RowFrame(tenon.Unbounded, 0)}, a.sql()
 		if strings.HasSuffix(a.Fn, "rank") {
 			options.Order, call = []tenon.SortKey{{Column: a.Column}}, a.Fn+"()"
 		} else if a.IncludeNulls == nil || !*a.IncludeNulls {
@@ -258,25 +253,43 @@ func (c *run) scan() error {
 func (c *run) fill() error {
 	q, columns := c.query(), slices.Clone(c.Args.Keys)
 	for i, f := range c.Args.Fills {
-		name, direction := fmt.Sprint("a", i), map[string]tenon.Direction{"preceding": tenon.Forward, "following": tenon.Backward}[f.Policy]
-		q = q.Select("*, " + f.Column + " as " + name).Fill(tenon.FillOptions{By: c.Args.Keys, Columns: []string{name}, Direction: direction})
+		name := fmt.Sprint("a", i)
+		q = q.Select("*, " + f.Column + " as " + name).Fill(tenon.FillOptions{By: c.Args.Keys, Columns: []string{name}, Backward: f.Policy == "following"})
 		columns = append(columns, name)
 	}
 	return c.collect(q.Select(strings.Join(columns, ", ")))
 }
 
+// edge returns one end of a frame, which a case gives as a word or as a number of units.
+func edge[D int64 | float64 | time.Duration](c *run, bound any, unit D) D {
+	switch bound {
+	case "unbounded":
+		return tenon.Unbounded
+	case "current":
+		return 0
+	}
+	units, err := json.Number(fmt.Sprint(bound)).Float64()
+	if err != nil {
+		c.Fatal(err)
+	}
+	return D(units) * unit
+}
+
 func (c *run) window() error {
 	options := tenon.WindowOptions{By: c.Args.Keys, Order: sortKeys(c.Args.OrderBy), MinPeriods: c.Args.MinPeriods, Aggregates: tenon.SQL(c.Args.Agg.sql() + " as a")}
-	edge := func(bound any) string {
-		for _, column := range c.Inputs[0].Columns {
-			if number, ok := bound.(json.Number); ok && len(options.Order) > 0 && column.Name == options.Order[0].Column && tick(column.Type) > 0 {
-				return number.String() + strings.NewReplacer("date", "d", "timestamp[", "", "]", "").Replace(column.Type)
-			}
+	var unit time.Duration
+	for _, column := range c.Inputs[0].Columns {
+		if len(options.Order) > 0 && column.Name == options.Order[0].Column {
+			unit = tick(column.Type)
 		}
-		return fmt.Sprint(bound)
 	}
-	if options.Rows = edge(c.Args.Preceding) + "," + edge(c.Args.Following); c.Op == "window_range" {
-		options.Rows, options.Range = "", options.Rows
+	switch before, after := c.Args.Preceding, c.Args.Following; {
+	case c.Op != "window_range":
+		options.Frame = tenon.RowFrame(edge(c, before, int64(1)), edge(c, after, int64(1)))
+	case unit > 0:
+		options.Frame = tenon.RangeFrame(edge(c, before, unit), edge(c, after, unit))
+	default:
+		options.Frame = tenon.RangeFrame(edge(c, before, 1.0), edge(c, after, 1.0))
 	}
 	return c.collect(c.query().Window(options).Select("a"))
 }

@@ -46,7 +46,7 @@ func (e *Engine) NewEnv(ctx context.Context) (exec.Env, error) {
 	if e.settings.Threads < 0 || e.settings.MemoryLimit < 0 {
 		return exec.Env{}, spec.Errorf(spec.UsageError, "the number of threads and the memory limit cannot be negative")
 	}
-	if err := ctx.Err(); err != nil {
+	if err := spec.CheckContext(ctx); err != nil {
 		return exec.Env{}, err
 	}
 	return exec.Env{Pool: memory.NewPool(e.budget), Store: e.store, Settings: e.settings, Spilled: new(atomic.Int64), Skipped: new(atomic.Int64)}, nil

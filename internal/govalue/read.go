@@ -37,11 +37,6 @@ func Missing(goType reflect.Type, members []column.Field) (name string, ok bool)
 	return "", false
 }
 
-// IsRecord reports whether a Go type is a struct that stands for its fields.
-func IsRecord(t reflect.Type) bool {
-	return t.Kind() == reflect.Struct && t != timeType && t != ratType
-}
-
 type reader struct {
 	parser
 	text []byte
@@ -50,11 +45,18 @@ type reader struct {
 func (r *reader) read(dst reflect.Value, v *column.Vector, row int) error {
 	goType := dst.Type()
 	switch kind := dst.Kind(); {
-	case v.IsNull(row) && (kind == reflect.Pointer || kind == reflect.Interface || kind == reflect.Slice || kind == reflect.Map):
+	case (kind == reflect.Pointer || kind == reflect.Interface || kind == reflect.Slice || kind == reflect.Map) && isNullFor(goType, v, row):
+	case kind == reflect.Struct && nullableOf(goType) != nil:
+		if n := nullableOf(goType); !isNullFor(goType, v, row) {
+			dst.FieldByIndex(n.valid.Index).SetBool(true)
+			return r.read(dst.FieldByIndex(n.value.Index), v, row)
+		}
 	case v.IsNull(row):
 		return fmt.Errorf("a Go %s cannot hold null; use a pointer", goType)
 	case kind == reflect.Pointer && goType.Elem() != goType:
-		dst.Set(reflect.New(goType.Elem()))
+		if err := allocate(dst); err != nil {
+			return err
+		}
 		return r.read(dst.Elem(), v, row)
 	case kind == reflect.Interface && goType.NumMethod() == 0:
 		dst.Set(reflect.ValueOf(Any(v, row)))
@@ -73,17 +75,55 @@ func (r *reader) read(dst reflect.Value, v *column.Vector, row int) error {
 	return nil
 }
 
-func (r *reader) readStruct(dst reflect.Value, v *column.Vector, row int) error {
-	members := v.Type.Fields
-	for at, f := range fieldsOf(dst.Type()) {
-		if at >= len(members) || members[at].Name != f.name {
-			at = memberOf(members, f.name)
+// isNullFor reports whether a row is null to a Go type. Empty text is, wherever it would have to be parsed.
+func isNullFor(goType reflect.Type, v *column.Vector, row int) bool {
+	if null := v.IsNull(row); null || !v.Type.Kind.HasViews() {
+		return null
+	}
+	if flat, entry := v.Entry(row); len(flat.Bytes(entry)) > 0 {
+		return false
+	}
+	for range column.MaxDepth {
+		if n := nullableOf(goType); n != nil {
+			goType = n.value.Type
+		} else if goType.Kind() == reflect.Pointer {
+			goType = goType.Elem()
+		} else {
+			break
 		}
+	}
+	kind, flat := kinds[goType.Kind()]
+	return flat && kind != column.String || goType == timeType || goType == ratType || isUUID(goType)
+}
+
+// readStruct leaves an embedded pointer nil if all the fields behind it are null.
+func (r *reader) readStruct(dst reflect.Value, v *column.Vector, row int) error {
+	members, fields := v.Type.Fields, fieldsOf(dst.Type())
+	memberFor := func(i int) int {
+		if i < len(members) && members[i].Name == fields[i].name {
+			return i
+		}
+		return memberOf(members, fields[i].name)
+	}
+	for i, f := range fields {
+		if len(f.index) == 1 {
+			continue
+		}
+		if at := memberFor(i); at >= 0 && !isNullFor(f.goType, v.Children[at], row) {
+			if err := f.reach(dst); err != nil {
+				return inMember(members[at].Name, err)
+			}
+		}
+	}
+	for i, f := range fields {
+		at := memberFor(i)
 		if at < 0 {
 			return fmt.Errorf("%s has no member %q", v.Type, f.name)
 		}
-		if err := r.read(dst.FieldByIndex(f.index), v.Children[at], row); err != nil {
-			return inMember(members[at].Name, err)
+		if target := f.in(dst); target.IsValid() {
+			if err := r.read(target, v.Children[at], row); err != nil {
+				return inMember(members[at].Name, err)
+			}
 		}
 	}
 	return nil

@@ -2,14 +2,12 @@
 package govalue
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math/big"
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/tenon/tenon/internal/column"
@@ -36,14 +34,19 @@ func isUUID(t reflect.Type) bool {
 }
 
 // TypeOf returns the type that is declared or, if that is empty, the one that holds every value of a Go type.
-func TypeOf(t reflect.Type, declared string) (column.Type, error) { return typeOf(t, declared, 0) }
+func TypeOf(t reflect.Type, declared string) (column.Type, error) { return typeOf(t, declared, nil) }
 
-func typeOf(t reflect.Type, declared string, depth int) (column.Type, error) {
+// typeOf is TypeOf for a Go type that lies within others.
+func typeOf(t reflect.Type, declared string, within []reflect.Type) (column.Type, error) {
 	switch kind, flat := kinds[t.Kind()]; {
 	case declared != "":
 		return column.ParseType(declared)
-	case depth > column.MaxDepth:
-		return column.Type{}, fmt.Errorf("%s nests too deeply, or holds itself", t)
+	case slices.Contains(within, t):
+		return column.Type{}, fmt.Errorf("a Go %s holds itself, which no column can", t)
+	case len(within) > column.MaxDepth:
+		return column.Type{}, fmt.Errorf("a Go %s nests too deeply", within[0])
+	case nullableOf(t) != nil:
+		return typeOf(nullableOf(t).value.Type, "", append(within, t))
 	case t == durationType:
 		return column.Type{Kind: column.Duration, Unit: column.Nano}, nil
 	case t == timeType:
@@ -57,27 +60,27 @@ func typeOf(t reflect.Type, declared string, depth int) (column.Type, error) {
 	case t == ratType || t.Kind() == reflect.Interface:
 		return column.Type{}, fmt.Errorf("a Go %s needs its type declared, as in decimal(12,2)", t)
 	}
-	return nestedTypeOf(t, depth+1)
+	return nestedTypeOf(t, append(within, t))
 }
 
-func nestedTypeOf(t reflect.Type, depth int) (column.Type, error) {
+func nestedTypeOf(t reflect.Type, within []reflect.Type) (column.Type, error) {
 	switch t.Kind() {
 	case reflect.Pointer:
-		return typeOf(t.Elem(), "", depth)
+		return typeOf(t.Elem(), "", within)
 	case reflect.Slice, reflect.Array:
-		element, err := typeOf(t.Elem(), "", depth)
+		element, err := typeOf(t.Elem(), "", within)
 		return column.ListOf(element), err
 	case reflect.Map:
-		key, err := typeOf(t.Key(), "", depth)
+		key, err := typeOf(t.Key(), "", within)
 		if err != nil {
 			return key, err
 		}
-		value, err := typeOf(t.Elem(), "", depth)
+		value, err := typeOf(t.Elem(), "", within)
 		return column.MapOf(key, value), err
 	case reflect.Struct:
 		var members []column.Field
 		for _, f := range fieldsOf(t) {
-			member, err := typeOf(f.goType, f.declared, depth)
+			member, err := typeOf(f.goType, f.declared, within)
 			if err != nil {
 				return member, fmt.Errorf("field %s: %w", f.name, err)
 			}
@@ -88,37 +91,6 @@ func nestedTypeOf(t reflect.Type, depth int) (column.Type, error) {
 		}
 	}
 	return column.Type{}, fmt.Errorf("no column holds a Go %s", t)
-}
-
-// field is a field of a Go struct that is a column or a member.
-type field struct {
-	name, declared string
-	goType         reflect.Type
-	index          []int
-}
-
-var structFields sync.Map // of []field, by reflect.Type
-
-// fieldsOf returns the exported fields, as their tags name them. Those of an embedded struct count as its own.
-func fieldsOf(t reflect.Type) (fields []field) {
-	if known, ok := structFields.Load(t); ok {
-		fields, _ = known.([]field)
-		return fields
-	}
-	for f := range t.Fields() {
-		tag := f.Tag.Get("tenon")
-		name, declared, _ := strings.Cut(tag, ",")
-		if f.Anonymous && tag == "" && IsRecord(f.Type) {
-			for _, inner := range fieldsOf(f.Type) {
-				inner.index = append([]int{f.Index[0]}, inner.index...)
-				fields = append(fields, inner)
-			}
-		} else if f.IsExported() && tag != "-" {
-			fields = append(fields, field{cmp.Or(name, f.Name), declared, f.Type, f.Index})
-		}
-	}
-	structFields.Store(t, fields)
-	return fields
 }
 
 // memberOf returns the position of the member that has a name: exactly, or else but for its case. It is -1 if none has.

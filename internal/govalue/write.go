@@ -51,10 +51,27 @@ func mismatch(goType reflect.Type, t *column.Type) error {
 	return fmt.Errorf("a Go %s does not convert to or from %s", goType, t)
 }
 
-func (w *writer) write(out *column.Appender, value reflect.Value) error {
-	for depth := 0; (value.Kind() == reflect.Pointer || value.Kind() == reflect.Interface) && depth < column.MaxDepth; depth++ {
-		value = value.Elem()
+// content returns what pointers, interfaces and nullable types lead to, which for null is the zero Value.
+func content(value reflect.Value) reflect.Value {
+	for range column.MaxDepth {
+		switch kind := value.Kind(); {
+		case kind == reflect.Pointer || kind == reflect.Interface:
+			value = value.Elem()
+		case kind == reflect.Struct && nullableOf(value.Type()) != nil:
+			n := nullableOf(value.Type())
+			if !value.FieldByIndex(n.valid.Index).Bool() {
+				return reflect.Value{}
+			}
+			value = value.FieldByIndex(n.value.Index)
+		default:
+			return value
+		}
 	}
+	return value
+}
+
+func (w *writer) write(out *column.Appender, value reflect.Value) error {
+	value = content(value)
 	t := out.Type()
 	switch kind := value.Kind(); {
 	case !value.IsValid(), (kind == reflect.Slice || kind == reflect.Map) && value.IsNil():
@@ -66,7 +83,7 @@ func (w *writer) write(out *column.Appender, value reflect.Value) error {
 				return err
 			}
 		}
-	case t.Kind == column.Map && kind == reflect.Map:
+	case t.Kind == column.Map && (kind == reflect.Map || kind == reflect.Slice || kind == reflect.Array):
 		return w.writeMap(out, value)
 	case t.Kind == column.Struct:
 		return w.writeStruct(out, value)
@@ -79,25 +96,37 @@ func (w *writer) write(out *column.Appender, value reflect.Value) error {
 	return nil
 }
 
-// writeMap puts the entries in order of their keys, since a Go map has no order.
+// writeMap takes a list of entries, which keep their order, or a Go map, which has none and so goes in order of its keys.
 func (w *writer) writeMap(out *column.Appender, value reflect.Value) error {
-	entries, unordered := out.Child(0), column.NewAppender(*out.Child(0).Type())
+	entries, given := out.Child(0), column.NewAppender(*out.Child(0).Type())
 	for k, v := range value.Seq2() {
-		if err := cmp.Or(w.write(unordered.Child(0), k), w.write(unordered.Child(1), v)); err != nil {
+		var err error
+		if value.Kind() != reflect.Map {
+			err = w.write(given, v)
+		} else if err = cmp.Or(w.write(given.Child(0), k), w.write(given.Child(1), v)); err == nil {
+			given.Close()
+		}
+		if err != nil {
 			return err
 		}
-		unordered.Close()
 	}
-	all := unordered.Finish()
-	if all.Children[0].Valid != nil {
+	all := given.Finish()
+	if all.NullCount() > 0 || all.Children[0].NullCount() > 0 {
 		return errors.New("a map's key cannot be null")
 	}
 	keys := make([][]byte, all.Len)
 	for i := range keys {
-		keys[i] = key.Order{}.Append(nil, all, i)
+		keys[i] = key.Order{}.Append(nil, all.Children[0], i)
 	}
-	for _, i := range slices.SortedFunc(slices.Values(column.Positions(0, all.Len)), func(a, b int) int { return bytes.Compare(keys[a], keys[b]) }) {
-		entries.Row(all, i)
+	order := slices.SortedFunc(slices.Values(column.Positions(0, all.Len)), func(a, b int) int { return bytes.Compare(keys[a], keys[b]) })
+	for i, row := range order {
+		if i > 0 && bytes.Equal(keys[row], keys[order[i-1]]) {
+			return fmt.Errorf("%s would have the key %q twice", out.Type(), column.AppendText(nil, all.Children[0], row))
+		}
+		if value.Kind() != reflect.Map {
+			row = i
+		}
+		entries.Row(all, row)
 	}
 	out.Close()
 	return nil
@@ -119,7 +148,7 @@ func (w *writer) writeStruct(out *column.Appender, value reflect.Value) error {
 	switch t := value.Type(); {
 	case IsRecord(t):
 		for _, f := range fieldsOf(t) {
-			if err := add(f.name, value.FieldByIndex(f.index)); err != nil {
+			if err := add(f.name, f.in(value)); err != nil {
 				return err
 			}
 		}

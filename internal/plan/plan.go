@@ -175,7 +175,7 @@ func (p *Plan) keepInputs(ctx context.Context) (err error) {
 		}
 	}
 	for _, stream := range p.streams {
-		if !stream.begun && err == nil {
+		if !stream.begun() && err == nil {
 			err = stream.keep(ctx)
 		}
 	}

@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"context"
-	"iter"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
@@ -15,10 +14,11 @@ import (
 type streamNode struct {
 	plan   *Plan
 	schema column.Schema
-	next   func() (*spec.Values, error, bool)
+	source spec.Tables
+	next   func() (*spec.Values, error)
+	stop   func()
 	unread []*column.Batch
 	tables int
-	begun  bool
 	kept   *tapeNode
 }
 
@@ -26,27 +26,29 @@ func (p *Plan) bindStream(ctx context.Context, s *spec.Stream) (Node, error) {
 	if n := p.streams[s]; n != nil {
 		return n, n.keep(ctx)
 	}
-	next, stop := iter.Pull2(s.Tables)
-	n := &streamNode{plan: p, next: next}
-	p.streams[s], p.releases = n, append(p.releases, stop)
-	more, err := n.pull()
-	if err == nil && !more {
-		err = spec.Errorf(spec.UsageError, "there are no tables, so the columns are not known").Hintf("give at least one, which may have no rows")
-	}
+	schema, err := s.Tables.Schema()
+	n := &streamNode{plan: p, source: s.Tables, schema: schema}
+	p.streams[s], p.releases = n, append(p.releases, n.release)
 	return n, err
 }
 
+func (n *streamNode) begun() bool { return n.stop != nil }
+
+func (n *streamNode) release() {
+	if n.begun() {
+		n.stop()
+	}
+}
+
 func (n *streamNode) pull() (more bool, err error) {
-	table, err, more := n.next()
-	if !more || err != nil {
+	table, err := n.next()
+	if table == nil || err != nil {
 		return false, err
 	}
-	if len(table.Schema) == 0 {
-		return false, spec.Errorf(spec.UsageError, "table %d has no columns", n.tables+1)
+	if n.tables++; len(table.Schema) == 0 {
+		return false, spec.Errorf(spec.UsageError, "table %d has no columns", n.tables)
 	}
-	if n.tables++; n.tables == 1 {
-		n.schema = table.Schema
-	} else if !column.StructOf(table.Schema...).Equal(column.StructOf(n.schema...)) {
+	if !column.StructOf(table.Schema...).Equal(column.StructOf(n.schema...)) {
 		return false, spec.Errorf(spec.DataError, "table %d is %s, and the first is %s", n.tables,
 			column.StructOf(table.Schema...), column.StructOf(n.schema...))
 	}
@@ -74,10 +76,11 @@ func (n *streamNode) Run(ctx context.Context, want Request, sink exec.Sink) erro
 	if n.kept != nil {
 		return n.kept.Run(ctx, want, sink)
 	}
-	if n.begun {
-		return spec.Errorf(spec.UsageError, "the tables have already been read").Hintf("to use their rows twice, collect them first")
+	next, stop, err := n.source.Take()
+	if err != nil {
+		return err
 	}
-	n.begun = true
+	n.next, n.stop = next, stop
 	return exec.Run(ctx, n.plan.env, n, exec.Pick(want.Columns, sink))
 }
 

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -68,6 +69,14 @@ func Recover(err *error) {
 		}
 		*err = Errorf(InternalError, "internal error: %v", cause).Hintf("this is a bug in Tenon; please report it")
 	}
+}
+
+// CheckContext returns an error if a caller's context is nil or has ended.
+func CheckContext(ctx context.Context) error {
+	if ctx == nil {
+		return Errorf(UsageError, "the context is nil").Hintf("pass context.Background() if there is no other")
+	}
+	return ctx.Err()
 }
 
 // maxQuoted bounds how much of a cell a message quotes.

@@ -3,7 +3,6 @@ package spec
 
 import (
 	"io"
-	"iter"
 
 	"github.com/tenon/tenon/internal/column"
 )
@@ -32,8 +31,17 @@ func (v *Values) Batches(size int) (batches []*column.Batch) {
 	return batches
 }
 
-// Stream is tables of one schema, which are asked for anew on each run.
-type Stream struct{ Tables iter.Seq2[*Values, error] }
+// Stream is tables of one schema, which only one run can read.
+type Stream struct{ Tables Tables }
+
+// Tables come from a program, one after another. Its methods are safe for concurrent use.
+type Tables interface {
+	// Schema returns the first table's columns, and keeps its rows for Take.
+	Schema() (column.Schema, error)
+	// Take hands over all the tables, and fails if it already has. next returns nil after the last, and stop must be
+	// called once. Those two are for one goroutine at a time.
+	Take() (next func() (*Values, error), stop func(), err error)
+}
 
 // Concat is the rows of each input in turn, with columns matched by name.
 type Concat struct{ Inputs []Query }

@@ -1,18 +1,14 @@
 package table
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"slices"
-	"sort"
 	"strconv"
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/kernel/gather"
-	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/plan"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -81,51 +77,4 @@ func SortOrder(ctx context.Context, e *engine.Engine, t *Table, keys []spec.Sort
 		return nil, err
 	}
 	return order[0], nil
-}
-
-// Bounds returns, for each row of probes, how many rows of sorted come before it or, if upper, do not come after it.
-func Bounds(ctx context.Context, sorted, probes *Table, keys []spec.SortKey, upper bool) ([]int64, error) {
-	var sides [2][]*column.Vector
-	for side, t := range []*Table{sorted, probes} {
-		positions, err := findKeys(t, keys)
-		if err != nil {
-			return nil, err
-		}
-		sides[side] = column.Pick(nil, t.Rows.Columns, positions)
-	}
-	orders := make([]key.Order, len(keys))
-	for i, k := range keys {
-		v, err := (&column.Caster{To: sides[0][i].Type, Exact: true}).Cast(sides[1][i])
-		if cell, ok := errors.AsType[*column.CellError](err); ok {
-			return nil, spec.BadCell(probes.Rows, k.Column, cell)
-		}
-		sides[1][i], orders[i] = v, key.Order{Descending: k.Descending, NullsFirst: k.NullsFirst}
-		if v.Type.Kind != column.Text {
-			continue
-		}
-		if kinds := key.CellKinds(0).With(sides[0][i]); kinds.AllMoments() && kinds != 0 && !kinds.With(v).AllMoments() {
-			return nil, usagef("column %q is in order of time, and some of the probes are not such times", k.Column)
-		}
-		orders[i].AsMoments = key.CellKinds(0).With(sides[0][i]).With(v).AllMoments()
-	}
-	encode := func(dst []byte, side, row int) []byte {
-		for i, order := range orders {
-			dst = order.Append(dst, sides[side][i], row)
-		}
-		return dst
-	}
-	bounds := make([]int64, probes.Rows.Len)
-	var wanted, found []byte
-	for row := range bounds {
-		if row%column.BatchRows == 0 && ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		wanted = encode(wanted[:0], 1, row)
-		bounds[row] = int64(sort.Search(sorted.Rows.Len, func(i int) bool {
-			found = encode(found[:0], 0, i)
-			order := bytes.Compare(found, wanted)
-			return order > 0 || order == 0 && !upper
-		}))
-	}
-	return bounds, nil
 }

@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"context"
+	"math"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/kernel/group"
@@ -23,12 +24,12 @@ func checkParts(n int) error {
 }
 
 // Split cuts t before each of the given rows.
-func Split(t *Table, at []int) ([]*Table, error) {
+func Split[Row int | int64](t *Table, at []Row) ([]*Table, error) {
 	parts, from := make([]*Table, len(at)+1), 0
 	for i := range parts {
 		to := t.Rows.Len
 		if i < len(at) {
-			to = at[i]
+			to = int(min(max(int64(at[i]), math.MinInt), math.MaxInt))
 		}
 		var err error
 		if parts[i], err = Slice(t, from, to); err != nil {
@@ -57,21 +58,21 @@ func distribute(t *Table, parts []uint32, n int) ([]*Table, error) {
 }
 
 // Partition puts each row in the one of n parts that is given for it.
-func Partition(t *Table, parts []int, n int) ([]*Table, error) {
+func Partition(t *Table, parts []int64, n int) ([]*Table, error) {
 	if err := checkOneEach(t, len(parts), "parts given"); err != nil {
 		return nil, err
 	}
-	return partitionBy(t, n, func(row int) int { return parts[row] })
+	return partitionBy(t, n, func(row int) int64 { return parts[row] })
 }
 
-func partitionBy(t *Table, n int, partOf func(row int) int) ([]*Table, error) {
+func partitionBy[Part int | int64](t *Table, n int, partOf func(row int) Part) ([]*Table, error) {
 	if err := checkParts(n); err != nil {
 		return nil, err
 	}
 	parts := make([]uint32, t.Rows.Len)
 	for row := range parts {
 		part := partOf(row)
-		if parts[row] = uint32(part); part < 0 || part >= n {
+		if parts[row] = uint32(part); part < 0 || part >= Part(n) {
 			return nil, usagef("row %d is given part %d, and the parts are 0 to %d", row, part, n-1)
 		}
 	}
@@ -139,6 +140,9 @@ func PartitionByHash(t *Table, n int, how Hashing) ([]*Table, error) {
 
 // SplitByGroup returns each distinct key, in order of first appearance, and a table of the rows of each.
 func SplitByGroup(ctx context.Context, t *Table, names []string) (keys *Table, groups []*Table, err error) {
+	if err := spec.CheckContext(ctx); err != nil {
+		return nil, nil, err
+	}
 	positions, err := keyColumns(t, names)
 	if err != nil {
 		return nil, nil, err

@@ -158,7 +158,10 @@ func (a *node) rows(t column.Type, from, n int) (v *column.Vector, err error) {
 	case t.Kind.IsNested():
 		return v, s.nested(v)
 	case t.Kind.HasViews():
-		return v, s.text(v)
+		if err = s.text(v); err == nil && t.Kind == column.String && !column.IsUTF8(v) {
+			err = errors.New("a value is not UTF-8 text; make the array binary")
+		}
+		return v, err
 	}
 	return v, s.fixed(v)
 }
