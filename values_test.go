@@ -61,7 +61,9 @@ func TestEmbeddedFieldsArePromoted(t *testing.T) {
 		base
 		Base
 	}
-	same(t, "tied", shown(must(tenon.FromStructs([]tie{{Base: Base{Note: new("a")}}}))), "Note:text | a")
+	if _, err := tenon.FromStructs([]tie{{}}); err == nil || !strings.Contains(err.Error(), "two fields are named ID") {
+		t.Errorf("fields that tie gave the error %v", err)
+	}
 	type tagged struct {
 		Key int `tenon:"ID"`
 	}

@@ -25,7 +25,7 @@ func IsRecord(t reflect.Type) bool {
 
 var structFields sync.Map // of []field, by reflect.Type
 
-// fieldsOf returns the exported fields, as their tags name them, with those of embedded structs as encoding/json has them.
+// fieldsOf returns the exported fields, as their tags name them, with those of embedded structs that no other hides.
 func fieldsOf(t reflect.Type) (fields []field) {
 	if known, ok := structFields.Load(t); ok {
 		fields, _ = known.([]field)
@@ -61,12 +61,12 @@ func appendFields(fields []field, t reflect.Type, index []int, within []reflect.
 	return fields
 }
 
-// hiddenBy reports whether another field has as good a claim to f's name. The shallower wins, and then the one with a tag.
+// hiddenBy reports whether another field has a better claim to f's name. The shallower wins, and then the one with a tag.
 func (f field) hiddenBy(other field) bool {
 	if other.name != f.name || slices.Equal(other.index, f.index) {
 		return false
 	}
-	return len(other.index) < len(f.index) || len(other.index) == len(f.index) && (other.named || !f.named)
+	return len(other.index) < len(f.index) || len(other.index) == len(f.index) && other.named && !f.named
 }
 
 // in returns the field of a struct, or the zero Value if it lies behind a nil pointer.

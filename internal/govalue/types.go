@@ -80,6 +80,9 @@ func nestedTypeOf(t reflect.Type, within []reflect.Type) (column.Type, error) {
 	case reflect.Struct:
 		var members []column.Field
 		for _, f := range fieldsOf(t) {
+			if slices.Contains(column.Schema(members).Names(), f.name) {
+				return column.Type{}, fmt.Errorf("two fields are named %s; give one another name, or \"-\", in its tag", f.name)
+			}
 			member, err := typeOf(f.goType, f.declared, within)
 			if err != nil {
 				return member, fmt.Errorf("field %s: %w", f.name, err)
