@@ -50,11 +50,18 @@ func (n *Number) total() (rows int64) {
 	return rows
 }
 
-// Again returns, once all rows have passed n, the stage that adds their numbers when the same morsels come a second time.
-// It fails if they are not the same, which shows that the named input has changed.
-func (n *Number) Again(input string, next Sink) Sink {
+// Again has read push the same morsels a second time, once all rows have passed n, and adds their numbers for next.
+// It fails if they are not the same, or not all come, which shows that the named input has changed.
+func (n *Number) Again(input string, next Sink, read func(Sink) error) error {
 	changed := spec.Errorf(spec.DataError, "the file changed while it was being read").In(input)
-	return &Number{expected: n.rows, changed: changed, Next: n.Renumber([]int{-1}, next)}
+	again := &Number{expected: n.rows, changed: changed, Next: n.Renumber([]int{-1}, next)}
+	if err := read(again); err != nil {
+		return err
+	}
+	if again.total() != n.total() {
+		return changed
+	}
+	return nil
 }
 
 // Renumber returns the stage that turns the ordinals at some positions into row numbers, once all rows have passed n.

@@ -243,8 +243,9 @@ func (n *windowNode) runTwice(ctx context.Context, carried, wanted []int, sink e
 		return exec.Run(ctx, n.env, results.Source(0, results.Len()), sink)
 	}
 	swapped := slices.Concat(column.Positions(len(wanted), len(wanted)+len(carried)), column.Positions(0, len(wanted)))
-	again := first.Again(n.Name(), results.Beside(exec.Pick(swapped, sink)))
-	return n.Node.Run(ctx, Request{Columns: carried}, again)
+	return first.Again(n.Name(), results.Beside(exec.Pick(swapped, sink)), func(again exec.Sink) error {
+		return n.Node.Run(ctx, Request{Columns: carried}, again)
+	})
 }
 
 // evaluate reads the input, and gives the carried columns to kept. It then pushes the wanted functions' values in input
