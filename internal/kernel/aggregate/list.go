@@ -39,6 +39,7 @@ type lister struct {
 	flip      int64 // inverts the ordinals, or is 0
 	scratch   []byte
 	entries   []entry
+	charged   int64 // for results
 }
 
 const entryHeader = 12
@@ -101,6 +102,9 @@ func (l *lister) want(e entry) {
 }
 
 func (l *lister) Results(from, to int) (*column.Vector, error) {
+	if err := l.reserveResults(from, to); err != nil {
+		return nil, err
+	}
 	lists := l.out.Start(column.ListOf(valueType(l.fields)), to-from)
 	l.views = l.views[:0]
 	for i := range lists.Len {
@@ -111,6 +115,41 @@ func (l *lister) Results(from, to int) (*column.Vector, error) {
 	}
 	lists.Children = append(lists.Children, l.unpack(l.bytes))
 	return lists, nil
+}
+
+// reserveResults makes room for the elements of some groups' lists. A list is one cell, which no later stage can split,
+// so a large one is charged for the copies that they make of it on Go's heap too.
+func (l *lister) reserveResults(from, to int) error {
+	const (
+		elementSize = 48 // its entry, its view and its cursor
+		fieldSize   = 16
+		copies      = 3       // packed, dealt into a part, and unpacked or encoded
+		uncharged   = 4 << 20 // as any other batch is
+	)
+	elements, longest, bytes := 0, 0, 0
+	for group := from; group < to; group++ {
+		n := 0
+		for state := l.get(uint32(group)); len(state) > 0; n++ {
+			size := int(binary.LittleEndian.Uint32(state[8:]))
+			state, bytes = state[entryHeader+size:], bytes+size
+		}
+		elements, longest = elements+n, max(longest, n)
+	}
+	// The collector lets the heap grow to twice what is live.
+	if more := int64(2*(elements*(elementSize+fieldSize*len(l.fields))+copies*bytes)) - uncharged - l.charged; more > 0 {
+		if err := l.pool.Charge(more); err != nil {
+			return err
+		}
+		l.charged += more
+	}
+	l.views, l.entries = slices.Grow(l.views[:0], elements), slices.Grow(l.entries[:0], longest)
+	return nil
+}
+
+func (l *lister) Release() {
+	l.blobs.Release()
+	_ = l.pool.Charge(-l.charged) // which cannot fail
+	l.charged = 0
 }
 
 type nthPicker struct {
