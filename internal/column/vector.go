@@ -147,3 +147,24 @@ func (v *Vector) Size() int {
 	}
 	return size
 }
+
+// Extent returns the bytes that a copy of row i takes beyond its own place in Data: its long text, and its elements.
+func (v *Vector) Extent(i int) (size int) {
+	if v.IsNull(i) {
+		return 0
+	}
+	v, i = v.Entry(i)
+	switch kind := v.Type.Kind; {
+	case kind == Struct:
+		for _, member := range v.Children {
+			size += member.Type.Kind.Width() + member.Extent(i)
+		}
+	case kind.IsNested():
+		for from, to := v.Elements(i); from < to; from++ {
+			size += v.Children[0].Type.Kind.Width() + v.Children[0].Extent(from)
+		}
+	case kind.HasViews() && !v.Views()[i].IsInline():
+		size = v.Views()[i].Len()
+	}
+	return size
+}

@@ -146,10 +146,11 @@ var aggregateModels = map[string]func([]member) cell{
 		}
 		return text(int64(len(v))*squares - total(v)*total(v))
 	},
-	"median(v)":         quantileOf(0.5),
-	"quantile(v, 0.25)": quantileOf(0.25),
-	"arg_min(v)":        extremeOf(1, func(m member) cell { return text(m.row) }),
-	"arg_max(w, v)":     extremeOf(-1, func(m member) cell { return m.word }),
+	"nth(v, 2) ignore nulls": func(m []member) cell { return valueText(nthOf(withValues(m), 2).value) },
+	"median(v)":              quantileOf(0.5),
+	"quantile(v, 0.25)":      quantileOf(0.25),
+	"arg_min(v)":             extremeOf(1, func(m member) cell { return text(m.row) }),
+	"arg_max(w, v)":          extremeOf(-1, func(m member) cell { return m.word }),
 	"max(w)": func(members []member) (greatest cell) {
 		for _, m := range members {
 			if m.word != nil && (greatest == nil || slices.Index(words, *m.word) > slices.Index(words, *greatest)) {

@@ -241,8 +241,8 @@ func (p *prober) pushByKeys(ctx context.Context, batch *column.Batch, leaders []
 
 // batchRows returns the rows for a batch that may repeat a row of the given size many times.
 func batchRows(env Env, widest int) int {
-	const batchBytes = 1 << 20
-	return max(min(env.Settings.BatchRows, batchBytes/(widest+1)), 1)
+	const mostBytes = 1 << 20
+	return max(min(env.Settings.BatchRows, mostBytes/(widest+1)), 1)
 }
 
 func (p *prober) emitPairs(ctx context.Context, batch *column.Batch, pairs *join.Pairs, probeRows []uint32) error {

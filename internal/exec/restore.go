@@ -50,6 +50,11 @@ func (r *Restore) Emit(ctx context.Context, sink Sink) error {
 	if err := r.ranges.Flush(ctx); err != nil {
 		return err
 	}
+	copies := r.largeCopies()
+	if err := r.env.Pool.Charge(copies); err != nil {
+		return err
+	}
+	defer func() { _ = r.env.Pool.Charge(-copies) }() // which cannot fail
 	numbered := slices.Concat(column.Schema{{Type: column.Of(column.Int64)}}, r.schema)
 	sink = Pick(append(column.Positions(1, len(numbered)), 0), sink)
 	allowance := min(r.env.Pool.Limit()/int64(8*r.env.Settings.Threads), 1<<30)
@@ -63,6 +68,29 @@ func (r *Restore) Emit(ctx context.Context, sink Sink) error {
 			return p.read(r.ranges.parts[part], push)
 		}
 	}}, sink)
+}
+
+// largeCopies returns the bytes of Go's heap that it takes to pass on rows too large for any batch, such as a group's list.
+func (r *Restore) largeCopies() int64 {
+	const (
+		copies    = 8        // packed, unpacked and encoded, with the collector's slack
+		uncharged = 16 << 20 // as ordinary batches are
+	)
+	var large []int
+	ordinary := batchBytes(r.env)
+	for _, spool := range r.ranges.parts {
+		for _, b := range spool {
+			if b.size > ordinary {
+				large = append(large, b.size)
+			}
+		}
+	}
+	slices.Sort(large)
+	var atOnce int64
+	for _, size := range large[max(len(large)-r.env.Settings.Threads, 0):] {
+		atOnce += int64(size)
+	}
+	return max(copies*atOnce-uncharged, 0)
 }
 
 // sort is the slower way, for ranges that do not fit in memory.
@@ -87,6 +115,7 @@ type placer struct {
 	blocks   [][]byte
 	present  column.Bitmap
 	taken    []rows.Place
+	widest   int // of the range's records
 }
 
 func (p *placer) read(spool Spool, push Push) error {
@@ -101,6 +130,7 @@ func (p *placer) read(spool Spool, push Push) error {
 	places := column.As[rows.Place](room)
 	p.blocks, p.present = p.blocks[:0], column.Resize(p.present, column.BitmapWords(len(places)))
 	clear(p.present)
+	p.widest = 0
 	for number, b := range spool {
 		block, err := b.shelf.get(b.shelved, p.arena)
 		if err != nil {
@@ -111,6 +141,7 @@ func (p *placer) read(spool Spool, push Push) error {
 			row := int(rows.Word(block[at+4:])) & (len(places) - 1)
 			places[row] = rows.PlaceOf(number, at+4)
 			p.present.Set(row)
+			p.widest = max(p.widest, recordSize(block[at:]))
 		}
 	}
 	p.unpacker.SetBlocks(p.blocks)
@@ -127,10 +158,26 @@ func (p *placer) read(spool Spool, push Push) error {
 }
 
 func (p *placer) flush(push Push) error {
-	if len(p.taken) == 0 {
-		return nil
+	for rest := p.taken; len(rest) > 0; {
+		places := rest[:p.fitting(rest)]
+		p.unpacker.Prefetch(places)
+		if err := push(&column.Batch{Len: len(places), Columns: p.unpacker.UnpackAt(places)}); err != nil {
+			return err
+		}
+		rest = rest[len(places):]
 	}
-	defer func() { p.taken = p.taken[:0] }()
-	p.unpacker.Prefetch(p.taken)
-	return push(&column.Batch{Len: len(p.taken), Columns: p.unpacker.UnpackAt(p.taken)})
+	p.taken = p.taken[:0]
+	return nil
+}
+
+// fitting returns how many of the first records make a batch. It spares narrow ones a cache miss for their sizes.
+func (p *placer) fitting(places []rows.Place) (n int) {
+	room := batchBytes(p.env)
+	if p.widest*len(places) <= room {
+		return len(places)
+	}
+	for ; n < len(places) && room > 0; n++ {
+		room -= recordSize(p.blocks[places[n]>>32][uint32(places[n])-4:])
+	}
+	return n
 }

@@ -22,7 +22,7 @@ func (s *Sort) Emit(ctx context.Context, sink Sink) error {
 		return err
 	}
 	// A range reads two blocks of each run only in part, so there must be few enough runs for that to be a small share.
-	for fanIn := max(s.runBytes/s.blockBytes/4, 2); len(s.runs) > fanIn; {
+	for fanIn := max(s.runBytes/s.usualBlock()/4, 2); len(s.runs) > fanIn; {
 		if err := s.mergePass(ctx, fanIn); err != nil {
 			return err
 		}
@@ -30,6 +30,17 @@ func (s *Sort) Emit(ctx context.Context, sink Sink) error {
 	return s.eachRange(ctx, s.runs, sink, func(_ int, r *keyRange, push func(*column.Batch) error) error {
 		return r.unpack(s.env, r.unpacker, func(_ []radix.Entry, batch *column.Batch) error { return push(batch) })
 	})
+}
+
+// usualBlock returns the size of a block to plan for, which is more than blockBytes if single rows are much longer.
+func (s *Sort) usualBlock() int {
+	size, blocks := 0, 0
+	for _, run := range s.runs {
+		for _, b := range run.blocks {
+			size, blocks = size+b.size, blocks+1
+		}
+	}
+	return max(s.blockBytes, size/max(blocks, 1)/2)
 }
 
 func (s *Sort) flushAll(ctx context.Context) error {

@@ -100,7 +100,7 @@ func (r *records) shelve(to *shelf, blockSize int) (blocks []sortedBlock, err er
 			continue
 		}
 		blocks = append(blocks, sortedBlock{shelved{offset: int64(start), size: len(slab) - start}, bytes.Clone(recordKey(slab[start:]))})
-		if start = len(slab); last || len(blocks)-first == slabBlocks-2 {
+		if start = len(slab); last || len(blocks)-first == slabBlocks-2 || len(slab) > 2*slabBlocks*blockSize {
 			whole, err := to.put(slab)
 			if err != nil {
 				return nil, err
@@ -121,10 +121,13 @@ func (r *records) unpack(env Env, with *rows.Unpacker, each func([]radix.Entry, 
 	for rest := r.entries; len(rest) > 0; rest = rest[len(places):] {
 		run := rest[:min(len(rest), cap(places))]
 		r.prefetch(run)
-		places = places[:len(run)]
-		for i, e := range run {
-			places[i] = rows.Place(e.Ref) + rows.Place(recordHeader+len(recordKey(r.at(e.Ref))))
+		places = places[:0]
+		for room := batchBytes(env); len(places) < len(run) && room > 0; {
+			ref := run[len(places)].Ref
+			record := r.at(ref)
+			places, room = append(places, rows.Place(ref)+rows.Place(recordHeader+len(recordKey(record)))), room-recordSize(record)
 		}
+		run = run[:len(places)]
 		if err := each(run, &column.Batch{Len: len(run), Columns: with.UnpackAt(places)}); err != nil {
 			return err
 		}

@@ -121,3 +121,8 @@ func Repeat(env Env, count func() int64, push Push) Push {
 		return push(taker.Take(batch, rows))
 	}
 }
+
+// batchBytes returns about the most that a batch of large rows should take. Each later stage may keep a few copies of it.
+func batchBytes(env Env) int {
+	return int(min(1<<20, max(env.Pool.Limit()/int64(64*env.Settings.Threads), 64<<10)))
+}

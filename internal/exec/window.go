@@ -34,6 +34,11 @@ type Window struct {
 
 // NewWindow returns an empty window for about the expected number of rows. There is a label for each function.
 func NewWindow(env Env, schema column.Schema, spec window.Spec, labels []Label, expected int64) *Window {
+	// However many functions share a batch, a page of ordinary text stays whole.
+	const ordinaryText = 64
+	if spec.SliceBytes = max(batchBytes(env)/max(len(spec.Functions), 1), ordinaryText*env.Settings.BatchRows); env.Settings.ForceSpills {
+		spec.SliceBytes = 1 << 4
+	}
 	w := &Window{env: env, schema: schema, spec: spec, labels: labels, expected: expected, tape: NewTape(env, schema), kinds: map[int]*atomic.Uint32{}}
 	if w.keys = slices.Concat(spec.Partition, spec.Order); len(w.keys) > 0 {
 		w.sort = NewSort(env, schema, w.keys)
@@ -108,15 +113,22 @@ func (w *Window) Emit(ctx context.Context, sink Sink) error {
 }
 
 func (w *Window) evaluate(worker *window.Worker, pages *TapeReader, page int, push Push) error {
-	results, err := worker.Evaluate(page)
-	if err != nil {
+	var pushErr error // which is no function's to explain
+	err := worker.Evaluate(page, func(from, to int, results []*column.Vector) error {
+		own, err := pages.Page(page)
+		if err != nil {
+			return err
+		}
+		if to-from < own.Len {
+			own = own.Slice(from, to)
+		}
+		pushErr = push(&column.Batch{Len: own.Len, Columns: slices.Concat(own.Columns, results)})
+		return pushErr
+	})
+	if err != nil && pushErr == nil {
 		return explainFailure(err, w.labels, nil)
 	}
-	own, err := pages.Page(page)
-	if err != nil {
-		return err
-	}
-	return push(&column.Batch{Len: own.Len, Columns: slices.Concat(own.Columns, results)})
+	return err
 }
 
 func (w *Window) eachPage(ctx context.Context, sorted *window.Sorted, sink Sink, visit func(*window.Worker, *TapeReader, int, Push) error) error {

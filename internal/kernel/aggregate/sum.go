@@ -27,6 +27,21 @@ func Count() Function {
 	}.function()
 }
 
+// CountNumbers counts the cells of text that a sum adds, which leaves out the empty ones.
+func CountNumbers() Function {
+	return monoid[int64]{
+		result: column.Of(column.Int64),
+		lift: func(dst []int64, in *operand) error {
+			for i, view := range in.Views() {
+				dst[i] = int64(min(view.Len(), 1))
+			}
+			return nil
+		},
+		merge:  func(into, later *int64) { *into += *later },
+		finish: func(out *output, i int, count *int64) error { return out.setInt(i, *count) },
+	}.function()
+}
+
 // Summable reports whether Sum and Mean take a kind.
 func Summable(kind column.Kind) bool {
 	return kind.IsNumber() || isWhole(kind) || kind == column.Text || kind == column.String

@@ -98,6 +98,7 @@ func readValue(out *column.Appender, cells []byte) []byte {
 		}
 	case kind.IsNested():
 		n, size := binary.Uvarint(cells)
+		out.Child(0).Reserve(int(n))
 		for cells = cells[size:]; n > 0; n-- {
 			cells = readValue(out.Child(0), cells)
 		}

@@ -25,20 +25,24 @@ func fetching(value Column, periods int, bind func(*Sorted) func(*Worker) locate
 		return func(w *Worker) evaluate {
 			locate, out := start(w), column.NewAppender(value.Type)
 			var rows []int64
-			return func() (*column.Vector, error) {
-				rows = column.Resize(rows, len(w.partitions))
-				if err := locate(rows); err != nil {
-					return nil, err
+			return func(from int) (*column.Vector, error) {
+				if from == 0 {
+					rows = column.Resize(rows, len(w.partitions))
+					if err := locate(rows); err != nil {
+						return nil, err
+					}
 				}
-				return w.fetch(out, value.Position, rows)
+				return w.fetch(out, value.Position, rows[from:])
 			}
 		}
 	}}
 }
 
+// fetch returns a column's values in the given rows, or in as many of the first as make a slice.
 func (w *Worker) fetch(out *column.Appender, position int, rows []int64) (_ *column.Vector, err error) {
 	var v *column.Vector
 	var page aggregate.Frame
+	size, varies := 0, out.Type().Kind.HasViews() || out.Type().Kind.IsNested()
 	out.Reset()
 	for _, row := range rows {
 		if row == noRow {
@@ -52,7 +56,11 @@ func (w *Worker) fetch(out *column.Appender, position int, rows []int64) (_ *col
 			}
 			page = aggregate.Frame{From: row - int64(at), To: row - int64(at) + int64(v.Len)}
 		}
-		out.Row(v, int(row-page.From))
+		if out.Row(v, int(row-page.From)); varies {
+			if size += v.Extent(int(row - page.From)); size > w.SliceBytes {
+				break
+			}
+		}
 	}
 	return out.Finish(), nil
 }
@@ -92,25 +100,19 @@ func Nth(value Column, position int64, skipNulls bool) Function {
 		f.periods = frameRows
 		return f
 	}
+	if skipNulls {
+		return fetching(value, frameRows, func(*Sorted) func(*Worker) locate {
+			return func(w *Worker) locate {
+				return (&valueCursor{Worker: w, position: value.Position, nth: position}).locate
+			}
+		})
+	}
 	return fetching(value, frameRows, eachRow(func(w *Worker, i int) (int64, error) {
 		f := w.frames[i]
-		row, step, left := f.From, int64(1), position
 		if position < 0 {
-			row, step, left = f.To-1, -1, -position-1
+			return within(f, f.To+position), nil
 		}
-		if !skipNulls {
-			return within(f, row+step*left), nil
-		}
-		for ; within(f, row) != noRow; row += step {
-			v, at, err := w.cell(value.Position, row)
-			if err != nil || !v.IsNull(at) && left == 0 {
-				return row, err
-			}
-			if !v.IsNull(at) {
-				left--
-			}
-		}
-		return noRow, nil
+		return within(f, f.From+position), nil
 	}))
 }
 
@@ -126,7 +128,7 @@ func Pick(value, by Column, choice aggregate.Choice) Function {
 		return func(w *Worker) locate {
 			evaluate := start(w)
 			return func(rows []int64) error {
-				v, err := evaluate()
+				v, err := evaluate(0)
 				if err != nil {
 					return err
 				}

@@ -24,8 +24,9 @@ const (
 	ignoresFrame = -2
 )
 
-// evaluate returns a function's values for the worker's current page.
-type evaluate func() (*column.Vector, error)
+// evaluate returns a function's values for the worker's current page, from a row on: to its end, or until they take
+// SliceBytes. The next call takes up where it stopped, so one that never stops short is only given 0.
+type evaluate func(from int) (*column.Vector, error)
 
 // Checker returns one worker's test for cells that a function would refuse. Its error is an *aggregate.Failure.
 func (s *Spec) Checker() func(*column.Batch) error {
@@ -53,7 +54,7 @@ func (s *Sorted) slide(f aggregate.Function, args ...int) func(*Worker) evaluate
 	number := len(s.folds)
 	s.folds = append(s.folds, fold{f.Sliding(len(s.surveys)), args})
 	return func(w *Worker) evaluate {
-		return func() (*column.Vector, error) { return w.sliders[number].Slide(w.frames) }
+		return func(int) (*column.Vector, error) { return w.sliders[number].Slide(w.frames) }
 	}
 }
 
@@ -62,23 +63,27 @@ func (s *Sorted) withMinPeriods(f Function) func(*Worker) evaluate {
 	if s.MinPeriods == 0 || f.periods == ignoresFrame {
 		return start
 	}
-	startCount := s.slide(aggregate.Count(), []int{f.periods}[:min(f.periods+1, 1)]...)
+	counting := aggregate.Count()
+	if f.check != nil { // it reads numbers from text
+		counting = aggregate.CountNumbers()
+	}
+	startCount := s.slide(counting, []int{f.periods}[:min(f.periods+1, 1)]...)
 	return func(w *Worker) evaluate {
 		evaluate, count := start(w), startCount(w)
 		var out column.Vector
 		var valid column.Bitmap
-		return func() (*column.Vector, error) {
-			v, err := evaluate()
-			if err != nil {
-				return nil, err
+		var counts *column.Vector // of the whole page
+		return func(from int) (*column.Vector, error) {
+			v, err := evaluate(from)
+			if err == nil && from == 0 {
+				counts, err = count(0)
 			}
-			counts, err := count()
 			if err != nil {
 				return nil, err
 			}
 			valid = valid.Filled(v.Len)
 			copy(valid, v.Valid)
-			for i, n := range column.Values[int64](counts) {
+			for i, n := range column.Values[int64](counts)[from:][:v.Len] {
 				if n < s.MinPeriods {
 					valid.Clear(i)
 				}
@@ -121,7 +126,7 @@ func (r Ranking) Function() Function {
 		s.usesPeers = s.usesPeers || r != RowNumber
 		return func(w *Worker) evaluate {
 			var b column.Builder
-			return func() (*column.Vector, error) {
+			return func(int) (*column.Vector, error) {
 				v := b.Start(t, len(w.partitions))
 				r.fill(v, w)
 				return v, nil

@@ -20,6 +20,8 @@ type Spec struct {
 	// MinPeriods is how many values a frame must have for its functions not to be null.
 	MinPeriods int64
 	Functions  []Function
+	// SliceBytes is about the most long text and elements that one function makes at a time. One value may be larger.
+	SliceBytes int
 }
 
 // Sorted is what the workers on one window share. Survey every page, call Seal, and then evaluate.
@@ -68,12 +70,19 @@ type Worker struct {
 	changed      column.Bitmap
 	edges        [2]edgeFinder
 	bytes, other []byte
+	pieces       []piece // of each function
 	results      []*column.Vector
+}
+
+// piece is a function's values for some rows of the current page.
+type piece struct {
+	values   *column.Vector
+	from, to int
 }
 
 // Worker returns a worker that reads the rows from pages.
 func (s *Sorted) Worker(pages aggregate.Pages) *Worker {
-	w := &Worker{Sorted: s, pages: pages, results: make([]*column.Vector, len(s.evaluates))}
+	w := &Worker{Sorted: s, pages: pages, pieces: make([]piece, len(s.evaluates)), results: make([]*column.Vector, len(s.evaluates))}
 	for _, f := range s.folds {
 		w.sliders = append(w.sliders, f.Slider(pages, f.args))
 	}
@@ -86,21 +95,37 @@ func (s *Sorted) Worker(pages aggregate.Pages) *Worker {
 // Release takes the memory of the workers so far off the budget.
 func (s *Sorted) Release() { _ = s.pool.Charge(-s.charged.Swap(0)) } // which cannot fail
 
-// Evaluate returns each function's value for the rows of a page, valid until the next call.
-// A function's error is an *aggregate.Failure.
-func (w *Worker) Evaluate(page int) (_ []*column.Vector, err error) {
+// Evaluate passes each function's values for the rows of a page, a slice of the rows at a time, since a page may repeat
+// one large value in every row. They are valid until each returns. A function's error is an *aggregate.Failure.
+func (w *Worker) Evaluate(page int, each func(from, to int, results []*column.Vector) error) error {
 	if err := w.place(page); err != nil {
-		return nil, err
+		return err
 	}
 	if err := w.frame(); err != nil {
-		return nil, err
+		return err
 	}
-	for i, evaluate := range w.evaluates {
-		if w.results[i], err = evaluate(); err != nil {
-			return nil, &aggregate.Failure{Function: i, Err: err}
+	clear(w.pieces)
+	for from := 0; from < len(w.frames); {
+		to := len(w.frames)
+		for i, evaluate := range w.evaluates {
+			if w.pieces[i].to == from {
+				values, err := evaluate(from)
+				if err != nil {
+					return &aggregate.Failure{Function: i, Err: err}
+				}
+				w.pieces[i] = piece{values, from, from + values.Len}
+			}
+			to = min(to, w.pieces[i].to)
 		}
+		for i, p := range w.pieces {
+			w.results[i] = p.values.Slice(from-p.from, to-p.from)
+		}
+		if err := each(from, to, w.results); err != nil {
+			return err
+		}
+		from = to
 	}
-	return w.results, nil
+	return nil
 }
 
 // cell returns the vector and the row in it that have a column's value for a row. They are valid until another page is read.
