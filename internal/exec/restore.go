@@ -73,7 +73,7 @@ func (r *Restore) Emit(ctx context.Context, sink Sink) error {
 // largeCopies returns the bytes of Go's heap that it takes to pass on rows too large for any batch, such as a group's list.
 func (r *Restore) largeCopies() int64 {
 	const (
-		copies    = 8        // packed, unpacked and encoded, with the collector's slack
+		copies    = 11       // packed, unpacked and encoded, with the collector's slack
 		uncharged = 16 << 20 // as ordinary batches are
 	)
 	var large []int

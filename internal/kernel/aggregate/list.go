@@ -123,7 +123,7 @@ func (l *lister) reserveResults(from, to int) error {
 	const (
 		elementSize = 48 // its entry, its view and its cursor
 		fieldSize   = 16
-		copies      = 3       // packed, dealt into a part, and unpacked or encoded
+		copies      = 4       // packed in two steps, dealt into a part, and encoded
 		uncharged   = 4 << 20 // as any other batch is
 	)
 	elements, longest, bytes := 0, 0, 0
