@@ -89,15 +89,21 @@ type Format string
 
 // The formats.
 const (
-	CSV     Format = "csv"
-	TSV     Format = "tsv"
-	Parquet Format = "parquet"
+	CSV       Format = "csv"
+	TSV       Format = "tsv"
+	Parquet   Format = "parquet"
+	Arrow     Format = "arrow"
+	JSONLines Format = "jsonl"
+	JSON      Format = "json"
+	Avro      Format = "avro"
+	ORC       Format = "orc"
+	XLSX      Format = "xlsx"
 )
 
 // NoQuote is the [ReadOptions.Quote] of a file in which no character is a quote.
 const NoQuote rune = -1
 
-// ReadOptions say how to read an input. All but Format and Types apply only to delimited text.
+// ReadOptions say how to read an input. All but Format, Types and Sheet apply only to delimited text.
 type ReadOptions struct {
 	// Format is by default told from the input's first bytes, then from its name, and is otherwise CSV.
 	Format Format
@@ -116,12 +122,26 @@ type ReadOptions struct {
 	// Types converts the named columns to types such as "int64" and "decimal(12,2)". A value that does not fit is an
 	// error, but that a fraction becomes the nearest float.
 	Types map[string]string
+	// Encoding, such as "utf-16" or "windows-1252", is by default detected.
+	Encoding string
+	// DecimalComma says that numbers are spelt like 1.299,99 or, if false, like 1,299.99. By default each column must show which.
+	DecimalComma *bool
+	// DateFormat, such as "DD/MM/YYYY", says how dates are spelt where a column does not show it.
+	DateFormat string
+	// BadRows, if set, names a file that takes the rows of the wrong width, which are otherwise an error.
+	BadRows string
+	// Sheet names the sheet of a workbook, by default the first.
+	Sheet string
 }
 
 func (o ReadOptions) spec() spec.Read {
 	read := spec.Read{
 		Format: string(o.Format), Delimiter: o.Delimiter, Quote: o.Quote, NoHeader: o.NoHeader, SkipLines: o.SkipLines,
-		KeepEmptyRows: o.KeepEmptyRows, Nulls: slices.Clone(o.Nulls),
+		KeepEmptyRows: o.KeepEmptyRows, Nulls: slices.Clone(o.Nulls), Encoding: o.Encoding, DateFormat: o.DateFormat, Sheet: o.Sheet,
+		BadRows: Output{Path: o.BadRows}.spec(),
+	}
+	if o.DecimalComma != nil {
+		read.DecimalComma = new(*o.DecimalComma)
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Types)) {
 		read.Types = append(read.Types, spec.ColumnType{Column: name, Type: o.Types[name]})
@@ -138,13 +158,16 @@ const (
 	Snappy       Compression = "snappy"
 	Zstd         Compression = "zstd"
 	Gzip         Compression = "gzip"
+	LZ4          Compression = "lz4"
+	Brotli       Compression = "brotli"
+	Deflate      Compression = "deflate"
 )
 
 // WriteOptions say how to write an output.
 type WriteOptions struct {
 	// Format is by default told from the file's name, and is otherwise CSV.
 	Format Format
-	// Compression is Parquet's, by default Snappy.
+	// Compression is by default told from the file's name, and is otherwise the format's usual one.
 	Compression Compression
 	// Delimiter is by default the format's.
 	Delimiter rune
@@ -154,11 +177,22 @@ type WriteOptions struct {
 	Null string
 	// NoOverwrite makes it an error for the file to exist.
 	NoOverwrite bool
+	// Overwrite allows an output folder that is not empty to be replaced, unless it holds an input.
+	Overwrite bool
+	// PartitionBy makes the output a folder, with a COLUMN=VALUE folder in it for each value of these columns.
+	PartitionBy []string
+	// EscapeFormulas puts ' before a cell of delimited text that a spreadsheet would take for a formula.
+	EscapeFormulas bool
+	// RowGroupRows is about how many rows go in each row group, stripe or block.
+	RowGroupRows int
+	// Metadata is stored in a file of Parquet, Arrow, Avro or ORC.
+	Metadata map[string]string
 }
 
 func (o WriteOptions) spec() spec.Write {
 	return spec.Write{
 		Format: string(o.Format), Compression: string(o.Compression), Delimiter: o.Delimiter, NoHeader: o.NoHeader,
-		Null: o.Null, NoOverwrite: o.NoOverwrite,
+		Null: o.Null, NoOverwrite: o.NoOverwrite, Overwrite: o.Overwrite, PartitionBy: slices.Clone(o.PartitionBy),
+		EscapeFormulas: o.EscapeFormulas, RowGroupRows: o.RowGroupRows, Metadata: maps.Clone(o.Metadata),
 	}
 }

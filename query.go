@@ -83,14 +83,12 @@ type PartOptions struct {
 	Parts int
 	// By, if set, sends a row to the file that Spark's hash of these columns chooses. Rows are otherwise dealt out in turn.
 	By []string
-	// Overwrite allows a folder that is not empty to be replaced, unless it holds an input.
-	Overwrite bool
 }
 
 // WriteParts runs the query into a folder of files named part-00000.csv and so on, which appears only on success.
 // Within a file, rows keep their order.
 func (q Query) WriteParts(ctx context.Context, folder string, parts PartOptions, options WriteOptions) (Report, error) {
-	return q.run(ctx, &spec.Output{Path: folder, Options: options.spec(), Parts: &spec.Parts{Count: parts.Parts, By: parts.By, Overwrite: parts.Overwrite}})
+	return q.run(ctx, &spec.Output{Path: folder, Options: options.spec(), Parts: &spec.Parts{Count: parts.Parts, By: parts.By}})
 }
 
 // Count runs the query without making its rows. Their number is the report's Rows.

@@ -14,14 +14,18 @@ import (
 	"github.com/tenon/tenon/internal/spec"
 )
 
+const formatNames = "csv, tsv, parquet, arrow, jsonl, json, avro, orc or xlsx"
+
 // readFlags say how to read every input or, with a prefix, one side's.
 type readFlags struct {
-	set                      *pflag.FlagSet
-	prefix                   string
-	format, delimiter, quote string
-	noHeader, keepEmptyRows  bool
-	skipLines                int
-	nulls, types             []string
+	set                                  *pflag.FlagSet
+	prefix                               string
+	format, delimiter, quote             string
+	noHeader, keepEmptyRows              bool
+	skipLines                            int
+	encoding, dateFormat, sheet, badRows string
+	decimalComma                         bool
+	nulls, types                         []string
 }
 
 func (f *readFlags) register(flags *pflag.FlagSet, prefix string) {
@@ -30,12 +34,17 @@ func (f *readFlags) register(flags *pflag.FlagSet, prefix string) {
 	if own.SortFlags = false; prefix != "" {
 		short = ""
 	}
-	own.StringVar(&f.format, prefix+"from", "", "read as `FORMAT`: csv, tsv or parquet (default: from the file's start or name)")
+	own.StringVar(&f.format, prefix+"from", "", "read as `FORMAT`: "+formatNames+" (default: from the file's start or name)")
 	own.StringVarP(&f.delimiter, prefix+"delimiter", short, "", "the `CHARACTER` between cells, or tab (default: detected)")
 	own.StringVar(&f.quote, prefix+"quote", "", "the `CHARACTER` that quotes cells, or none (default: \")")
 	own.BoolVar(&f.noHeader, prefix+"no-header", false, "the first line is data; columns are named column1, column2, ...")
 	own.IntVar(&f.skipLines, prefix+"skip-lines", 0, "skip `N` lines before the header")
 	own.BoolVar(&f.keepEmptyRows, prefix+"keep-empty-rows", false, "read blank lines, and rows of separators only, as nulls")
+	own.StringVar(&f.encoding, prefix+"encoding", "", "the text's `ENCODING`, such as utf-8, utf-16 or windows-1252 (default: detected)")
+	own.BoolVar(&f.decimalComma, prefix+"decimal-comma", false, "numbers are spelt like 1.299,99; with =false, like 1,299.99 (default: as the column shows)")
+	own.StringVar(&f.dateFormat, prefix+"date-format", "", "dates are spelt in `PATTERN`, such as DD/MM/YYYY (default: as the column shows)")
+	own.StringVar(&f.sheet, prefix+"sheet", "", "read the workbook's sheet of this `NAME` (default: the first)")
+	own.StringVar(&f.badRows, prefix+"bad-rows", "", "write rows of the wrong width to `FILE`, and go on")
 	own.StringArrayVar(&f.nulls, prefix+"null", nil, "read cells that are `TOKEN` as null; repeat it for more")
 	own.StringArrayVar(&f.types, prefix+"types", nil, "give columns `TYPES`, as in 'a:int64,b:decimal(12,2)'")
 	own.VisitAll(func(flag *pflag.Flag) {
@@ -69,6 +78,13 @@ func (f *readFlags) options(base spec.Read, shared bool) (_ spec.Read, err error
 	if given("keep-empty-rows") {
 		base.KeepEmptyRows = f.keepEmptyRows
 	}
+	if given("decimal-comma") {
+		base.DecimalComma = &f.decimalComma
+	}
+	if f.badRows != "" {
+		base.BadRows = &spec.Output{Path: f.badRows}
+	}
+	base.Encoding, base.DateFormat, base.Sheet = cmp.Or(f.encoding, base.Encoding), cmp.Or(f.dateFormat, base.DateFormat), cmp.Or(f.sheet, base.Sheet)
 	types, err := columnTypes(f.types, shared)
 	base.Nulls, base.Types = slices.Concat(base.Nulls, f.nulls), slices.Concat(base.Types, types)
 	return base, err
@@ -107,22 +123,38 @@ func character(flag, text string) (rune, error) {
 
 type writeFlags struct {
 	path, delimiter string
+	metadata        []string
 	write           spec.Write
 }
 
 func (f *writeFlags) register(flags *pflag.FlagSet) {
 	flags.StringVarP(&f.path, "output", "o", "", "write to `FILE`, in the format of its name (default: standard output)")
-	flags.StringVar(&f.write.Format, "to", "", "write as `FORMAT`: csv, tsv or parquet")
-	flags.StringVar(&f.write.Compression, "compression", "", "Parquet's `CODEC`: snappy (the default), zstd, gzip or none")
+	flags.StringVar(&f.write.Format, "to", "", "write as `FORMAT`: "+formatNames)
+	flags.StringVar(&f.write.Compression, "compression", "", "compress with `CODEC`, such as snappy, zstd, gzip, lz4 or none (default: from the file's name or format)")
 	flags.StringVar(&f.delimiter, "out-delimiter", "", "write `CHARACTER` between cells")
 	flags.BoolVar(&f.write.NoHeader, "out-no-header", false, "write no header")
 	flags.StringVar(&f.write.Null, "out-null", "", "write `TEXT` for null")
+	flags.BoolVar(&f.write.EscapeFormulas, "escape-formulas", false, "put ' before text that a spreadsheet would take for a formula")
+	flags.IntVar(&f.write.RowGroupRows, "row-group-rows", 0, "put about `N` rows in each row group, stripe or block")
+	flags.StringArrayVar(&f.metadata, "metadata", nil, "store `KEY=VALUE` in the file; repeat it for more")
+	flags.StringSliceVar(&f.write.PartitionBy, "partition-by", nil, "write a folder, with a COLUMN=VALUE folder in it for each value of these `COLUMNS`")
+	flags.BoolVar(&f.write.Overwrite, "overwrite", false, "replace an output folder, and all that it holds, if it is not empty")
 	flags.BoolVar(&f.write.NoOverwrite, "no-overwrite", false, "fail if an output file exists")
 }
 
 func (f *writeFlags) options() (options spec.Write, err error) {
 	options = f.write
 	options.Format, options.Compression = strings.ToLower(options.Format), strings.ToLower(options.Compression)
+	for _, pair := range f.metadata {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return options, spec.Errorf(spec.UsageError, "--metadata takes KEY=VALUE, and not %q", pair)
+		}
+		if options.Metadata == nil {
+			options.Metadata = map[string]string{}
+		}
+		options.Metadata[key] = value
+	}
 	if f.delimiter != "" {
 		options.Delimiter, err = character("--out-delimiter", f.delimiter)
 	}

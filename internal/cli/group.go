@@ -103,7 +103,6 @@ func (j *job) partitionCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringSliceVar(&parts.By, "by", nil, "the key `COLUMNS`")
 	flags.IntVar(&parts.Count, "parts", 0, "write `N` files")
-	flags.BoolVar(&parts.Overwrite, "overwrite", false, "replace the folder, and all that it holds, if it is not empty")
 	return j.tableCommand(command, func(input spec.Query) (spec.Query, error) {
 		j.parts = &parts
 		return input, nil

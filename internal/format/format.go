@@ -25,7 +25,10 @@ type Env struct {
 type Format struct {
 	Name       string
 	Extensions []string
-	Magic      string // how a file begins, if that tells
+	// Recognises, if not nil, reports whether a file that begins with head, which is up to 64 bytes, is surely of the format.
+	Recognises func(head []byte) bool
+	// Text formats may be compressed as a whole, and must be readable as a stream.
+	Text bool
 	// Typed formats store types, so a text column must be given one before it is written.
 	Typed bool
 	// Grouped formats encode many rows at once. Each Encode call gets one whole group.

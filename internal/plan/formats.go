@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"bytes"
 	"context"
 	"path/filepath"
 	"slices"
@@ -46,14 +45,14 @@ func namedFormat(name, path, flag string) (_ format.Format, err error) {
 
 // inputFormat believes a file's first bytes before its name.
 func inputFormat(ctx context.Context, in *storage.Input, name string) (format.Format, error) {
-	const longestMagic = 8
+	const longestMagic = 64
 	if name == "" {
 		head, err := in.Peek(ctx, longestMagic)
 		if err != nil {
 			return format.Format{}, err
 		}
 		for _, f := range formats() {
-			if f.Magic != "" && bytes.HasPrefix(head, []byte(f.Magic)) {
+			if f.Recognises != nil && f.Recognises(head) {
 				return f, nil
 			}
 		}

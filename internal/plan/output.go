@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"maps"
@@ -47,6 +48,9 @@ func (p *Plan) AddOutput(ctx context.Context, output *spec.Output, rows Node) (*
 	if err != nil {
 		return nil, err
 	}
+	if output.Options.RowGroupRows < 0 {
+		return nil, spec.Errorf(spec.UsageError, "--row-group-rows cannot be negative")
+	}
 	if err := f.Check(schema, output.Options); err != nil {
 		return nil, err
 	}
@@ -91,7 +95,7 @@ func (o *Output) create(ctx context.Context) error {
 	var file *storage.Output
 	var err error
 	if store := o.plan.env.Store; o.folder != nil {
-		file, err = store.CreateFolder(o.spec.Path, o.spec.Parts.Overwrite && !o.spec.Options.NoOverwrite, slices.Collect(maps.Keys(o.plan.inputs)))
+		file, err = store.CreateFolder(o.spec.Path, o.spec.Options.Overwrite && !o.spec.Options.NoOverwrite, slices.Collect(maps.Keys(o.plan.inputs)))
 	} else {
 		file, err = store.Create(ctx, o.spec.Path, !o.spec.Options.NoOverwrite)
 	}
@@ -146,6 +150,7 @@ func (o *Output) begin(ctx context.Context) error {
 
 func (o *Output) newWrite(file io.Writer) *exec.Write {
 	env := o.plan.env
+	env.Settings.RowGroupRows = cmp.Or(o.spec.Options.RowGroupRows, env.Settings.RowGroupRows)
 	return exec.NewWrite(env, o.schema.Names(), o.format.Grouped, func(schema column.Schema) format.Writer {
 		if o.cells {
 			return o.format.CreateCells(env, file, o.spec.Options)

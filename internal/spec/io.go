@@ -12,6 +12,11 @@ type Read struct {
 	KeepEmptyRows bool
 	Nulls         []string
 	Types         []ColumnType
+	Encoding      string
+	DecimalComma  *bool // nil lets each column show its decimal mark
+	DateFormat    string
+	Sheet         string
+	BadRows       *Output
 }
 
 // NoQuote is the Quote of a file in which no character is one.
@@ -37,8 +42,6 @@ type Output struct {
 type Parts struct {
 	Count int
 	By    []string
-	// Overwrite allows a folder that is not empty to be replaced.
-	Overwrite bool
 }
 
 // Write says how to write an output. Zero values follow the file's name or choose the usual.
@@ -49,4 +52,12 @@ type Write struct {
 	NoHeader    bool
 	Null        string
 	NoOverwrite bool
+	// Overwrite allows a folder that is not empty to be replaced.
+	Overwrite bool
+	// PartitionBy makes the output a folder, with one within it for each value of these columns.
+	PartitionBy    []string
+	EscapeFormulas bool
+	// RowGroupRows is about how many rows a grouped format puts together.
+	RowGroupRows int
+	Metadata     map[string]string
 }

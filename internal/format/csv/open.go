@@ -22,7 +22,7 @@ func TSV() format.Format { return delimited("tsv", '\t', ".tsv", ".tab") }
 
 func delimited(name string, usual byte, extensions ...string) format.Format {
 	return format.Format{
-		Name: name, Extensions: extensions, Check: checkWrite, Create: creator(usual), CreateCells: cellCreator(usual),
+		Name: name, Text: true, Extensions: extensions, Check: checkWrite, Create: creator(usual), CreateCells: cellCreator(usual),
 		Open: func(ctx context.Context, env format.Env, in *storage.Input, options spec.Read) (format.Table, error) {
 			t := &table{env: env, in: in, options: options, usual: usual}
 			return t, t.open(ctx)

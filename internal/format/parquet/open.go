@@ -3,6 +3,7 @@
 package parquet
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -23,7 +24,7 @@ const (
 // Format returns the Parquet format.
 func Format() format.Format {
 	return format.Format{
-		Name: "parquet", Extensions: []string{".parquet", ".pq", ".parq"}, Magic: magic + "\x15", Typed: true, Grouped: true,
+		Name: "parquet", Extensions: []string{".parquet", ".pq", ".parq"}, Recognises: func(head []byte) bool { return bytes.HasPrefix(head, []byte(magic+"\x15")) }, Typed: true, Grouped: true,
 		Open: open, Check: checkWrite, Create: create,
 	}
 }

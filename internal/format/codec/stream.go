@@ -1,0 +1,78 @@
+package codec
+
+import (
+	"compress/bzip2"
+	"fmt"
+	"io"
+
+	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
+	"github.com/ulikunitz/xz"
+)
+
+// mostWindow is the history that a zstd stream may ask to have kept. It is that of zstd's --long.
+const mostWindow = 128 << 20
+
+// NewReader returns what a stream holds. It starts no goroutine, and needs no closing.
+func NewReader(source io.Reader, codec Codec) (io.Reader, error) { return reopen(nil, source, codec) }
+
+// reopen is NewReader, but that it uses an earlier reader of the same codec again, where that is not nil and saves much.
+func reopen(earlier, source io.Reader, codec Codec) (io.Reader, error) {
+	switch reader := earlier.(type) {
+	case *gzip.Reader:
+		return reader, reader.Reset(source)
+	case flate.Resetter:
+		return earlier, reader.Reset(source, nil)
+	case *brotli.Reader:
+		return reader, reader.Reset(source)
+	case *lz4.Reader:
+		reader.Reset(source)
+		return reader, nil
+	}
+	switch codec {
+	case Gzip:
+		return gzip.NewReader(source)
+	case Deflate:
+		return flate.NewReader(source), nil
+	case Zstd:
+		return zstd.NewReader(source, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(mostWindow))
+	case SnappyFrames:
+		return s2.NewReader(source), nil
+	case LZ4Frames:
+		return lz4.NewReader(source), nil
+	case Brotli:
+		return brotli.NewReader(source), nil
+	case Bzip2:
+		return bzip2.NewReader(source), nil
+	case XZ:
+		return xz.NewReader(source)
+	}
+	return nil, fmt.Errorf("%s has no streams", codec)
+}
+
+type resetWriter interface {
+	io.WriteCloser
+	Reset(io.Writer)
+}
+
+func newWriter(codec Codec) (resetWriter, error) {
+	switch codec {
+	case Gzip:
+		return gzip.NewWriter(nil), nil
+	case Deflate:
+		return flate.NewWriter(nil, flate.DefaultCompression)
+	case SnappyFrames:
+		return s2.NewWriter(nil, s2.WriterSnappyCompat(), s2.WriterConcurrency(1)), nil
+	case LZ4Frames:
+		writer := lz4.NewWriter(nil)
+		return writer, writer.Apply(lz4.BlockSizeOption(lz4.Block256Kb))
+	case Brotli:
+		const quickLevel = 2
+		return brotli.NewWriterLevel(nil, quickLevel), nil
+	}
+	return nil, fmt.Errorf("%s cannot be written", codec)
+}
