@@ -30,7 +30,17 @@ func ensureInput(c config, name string) error {
 	return err
 }
 
-// makeInput writes a table as CSV. DuckDB then writes its Parquet, with its own defaults.
+// pythonWriters turn Parquet into the formats that DuckDB does not write.
+var pythonWriters = map[string]string{
+	"avro": "import fastavro, pyarrow.parquet as pq\n" +
+		"table, kinds = pq.ParquetFile(%q), {'int64': 'long', 'double': 'double', 'string': 'string'}\n" +
+		"fields = [{'name': f.name, 'type': ['null', kinds[str(f.type)]]} for f in table.schema_arrow]\n" +
+		"rows = (row for batch in table.iter_batches() for row in batch.to_pylist())\n" +
+		"with open(%q, 'wb') as out: fastavro.writer(out, {'type': 'record', 'name': 'row', 'fields': fields}, rows, 'snappy', 64000)",
+	"orc": "from pyarrow import orc, parquet\norc.write_table(parquet.read_table(%q), %q, compression='snappy')",
+}
+
+// makeInput writes a table as CSV. DuckDB then writes its Parquet and JSON Lines, with its own defaults.
 // TABLE_by_COLUMN.parquet is sorted.
 func makeInput(c config, name string) error {
 	if err := os.MkdirAll(c.inputFolder(), 0o777); err != nil {
@@ -45,6 +55,10 @@ func makeInput(c config, name string) error {
 	}
 	if extension == "csv" {
 		err = writeTable(draft, stem, c.rows)
+	} else if script, ok := pythonWriters[extension]; ok {
+		if err = ensureInput(c, stem+".parquet"); err == nil {
+			_, err = output(command(context.Background(), c, []string{"python3", "-c", fmt.Sprintf(script, stem+".parquet", draft)}))
+		}
 	} else if err = ensureInput(c, stem+".csv"); err == nil {
 		_, err = output(command(context.Background(), c, duckdb(fmt.Sprintf("copy (from read_csv('%s.csv') %s) to '%s'", stem, order, draft))))
 	}

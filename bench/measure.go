@@ -117,8 +117,8 @@ func (r *result) first(c config, w workload, patience time.Duration) error {
 		place = "row_number() over ()"
 	}
 	sql := fmt.Sprintf("select count(*), sum(hash(t::varchar, place)) from (select row(*columns(*)) as t, %[2]s as place from (select %[1]s from %[3]s))",
-		columns, place, duckdbTable(r.out))
-	if w.sql == "" { // the table is too wide for DuckDB, so the bytes must be the same
+		columns, place, duckdbTable(r.out, false))
+	if w.sql == "" && w.format == "csv" { // the table is too wide for DuckDB, so the bytes must be the same
 		r.fingerprint, err = digest(r.out)
 		return err
 	}

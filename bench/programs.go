@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -36,6 +37,11 @@ func installedPeers() []program {
 	} else {
 		fmt.Println("Polars is not installed for python3, so it is left out.")
 	}
+	if exec.Command("python3", "-c", "import pyarrow").Run() == nil {
+		peers = append(peers, program{"pyarrow", pyarrowCommand})
+	} else {
+		fmt.Println("PyArrow is not installed for python3, so it is left out.")
+	}
 	if _, err := exec.LookPath("qsv"); err == nil {
 		peers = append(peers, program{"qsv", qsvCommand})
 	} else {
@@ -49,10 +55,13 @@ func duckdb(sql string) []string {
 	return []string{"duckdb", "-no-init", "-noheader", "-list", "-c", "set autoinstall_known_extensions = false; " + sql}
 }
 
-// duckdbTable reads a CSV file as text, which is the cheapest way and keeps its cells as they are.
-func duckdbTable(path string) string {
-	if strings.HasSuffix(path, ".csv") {
-		return fmt.Sprintf(`read_csv('%s', all_varchar = true, header = true, delim = ',', quote = '"', escape = '"')`, path)
+// duckdbTable reads a CSV file as text unless it is to be typed, since that is cheapest and keeps its cells as they are.
+func duckdbTable(path string, typed bool) string {
+	switch filepath.Ext(path) {
+	case ".csv":
+		return fmt.Sprintf(`read_csv('%s', all_varchar = %t, header = true, delim = ',', quote = '"', escape = '"')`, path, !typed)
+	case ".jsonl":
+		return fmt.Sprintf("read_ndjson('%s')", path)
 	}
 	return fmt.Sprintf("read_parquet('%s')", path)
 }
@@ -63,19 +72,22 @@ func duckdbCommand(w workload, out string) []string {
 	}
 	var tables []string
 	for i, input := range w.inputs {
-		tables = append(tables, fmt.Sprintf("%c as (from %s)", 'a'+i, duckdbTable(input)))
+		tables = append(tables, fmt.Sprintf("%c as (from %s)", 'a'+i, duckdbTable(input, w.typed)))
 	}
 	return duckdb(fmt.Sprintf("set preserve_insertion_order = %t; copy (with %s %s) to '%s'", w.ordered, strings.Join(tables, ", "), w.sql, out))
 }
 
 func polars(engine string) program {
 	return program{"polars " + engine, func(w workload, out string) []string {
+		if w.polars == "" {
+			return nil
+		}
 		script := "import polars as pl\n"
 		for i, input := range w.inputs {
-			scan := "pl.scan_parquet(%q)"
-			if strings.HasSuffix(input, ".csv") {
-				scan = "pl.scan_csv(%q, infer_schema=False)"
-			}
+			scan := map[string]string{
+				".parquet": "pl.scan_parquet(%q)", ".jsonl": "pl.scan_ndjson(%q)", ".avro": "pl.read_avro(%q).lazy()",
+				".csv": "pl.scan_csv(%q, infer_schema=" + python(w.typed) + ")",
+			}[filepath.Ext(input)]
 			script += fmt.Sprintf("%c = "+scan+"\n", 'a'+i, input)
 		}
 		arguments := fmt.Sprintf("%q", out)
@@ -83,13 +95,22 @@ func polars(engine string) program {
 			arguments += ", compression='snappy'"
 		}
 		if engine == "streaming" {
-			script += fmt.Sprintf("(%s).sink_%s(%s, maintain_order=%s, engine='streaming')", w.polars, w.format, arguments,
-				map[bool]string{true: "True", false: "False"}[w.ordered])
+			script += fmt.Sprintf("(%s).sink_%s(%s, maintain_order=%s, engine='streaming')", w.polars, w.format, arguments, python(w.ordered))
 		} else {
 			script += fmt.Sprintf("(%s).collect(engine='in-memory').write_%s(%s)", w.polars, w.format, arguments)
 		}
 		return []string{"python3", "-c", script}
 	}}
+}
+
+func python(b bool) string { return map[bool]string{true: "True", false: "False"}[b] }
+
+func pyarrowCommand(w workload, out string) []string {
+	module, _, ok := strings.Cut(w.pyarrow, ".")
+	if !ok {
+		return nil
+	}
+	return []string{"python3", "-c", fmt.Sprintf("from pyarrow import parquet, %s\nparquet.write_table(%s, %q)", module, w.pyarrow, out)}
 }
 
 func qsvCommand(w workload, out string) []string {

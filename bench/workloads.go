@@ -17,10 +17,14 @@ type workload struct {
 
 	tenon  []string
 	sql    string // a query over the inputs, which are the tables a, b, ...; empty if DuckDB cannot do the job
-	polars string // an expression over the inputs, which are the lazy frames a, b, ...
+	polars string // an expression over the inputs, which are the lazy frames a, b, ...; empty likewise
 	// qsv is nil where it cannot do the job. qsvExtra is a column of its output that the others do not have.
 	qsv      []string
 	qsvExtra string
+	// pyarrow is an expression that gives a table; empty if PyArrow is no peer.
+	pyarrow string
+	// typed has the peers find the types of CSV columns, as Tenon must.
+	typed bool
 	// rounded is a column of float sums, whose last bits may differ.
 	rounded string
 }
@@ -49,6 +53,21 @@ func grouping(name string, keys ...string) workload {
 		sql:    fmt.Sprintf("select %s, sum(v1) as s, count(*) as n from a group by all", list),
 		polars: fmt.Sprintf("a.group_by(%q.split(',')).agg(s=pl.col('v1').sum(), n=pl.len())", list),
 	}
+}
+
+// conversion takes the way for PyArrow to read the input, and whether DuckDB, with no extension, and Polars can.
+func conversion(name, input, pyarrow string, duckdb, polars bool) workload {
+	w := workload{name: name, inputs: []string{input}, format: "parquet", typed: true, tenon: []string{"convert", input}}
+	if pyarrow != "" {
+		w.pyarrow = fmt.Sprintf("%s(%q)", pyarrow, input)
+	}
+	if duckdb {
+		w.sql = "from a"
+	}
+	if polars {
+		w.polars = "a"
+	}
+	return w
 }
 
 func workloads() []workload {
@@ -102,6 +121,10 @@ func workloads() []workload {
 		many,
 		window,
 		transpose,
+		conversion("convert", "x.csv", "csv.read_csv", true, true),
+		conversion("convert-jsonl", "x.jsonl", "json.read_json", true, true),
+		conversion("convert-avro", "x.avro", "", false, true),
+		conversion("convert-orc", "x.orc", "orc.read_table", false, false),
 		big.with("csv-big-256", "--memory-limit", "256MB").beside(big),
 		sort.with("sort-256", "--memory-limit", "256MB").beside(sort),
 		many.with("group-many-256", "--memory-limit", "256MB").beside(many),
