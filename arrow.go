@@ -34,7 +34,7 @@ func FromArrow(record arrow.RecordBatch) (*Table, error) {
 // Arrow returns the table as a record batch, which shares its memory where the layouts agree, must not be changed, and
 // need not be released. Text is a string view.
 func (t *Table) Arrow() (arrow.RecordBatch, error) {
-	record, err := ipc.Record(t.data().Schema, t.data().Rows, false)
+	record, err := ipc.Record(t.data().Schema, t.data().Rows, ipc.Shared)
 	return record, publicError(err)
 }
 
@@ -135,8 +135,8 @@ func (t *Table) PackChunks(size int) iter.Seq2[[]byte, error] {
 	}
 }
 
-// Unpack returns the table in an Arrow IPC file. It must not be compressed. If it has one record batch, as those of
-// [Table.Pack] do, the table points into packed, which must then not change.
+// Unpack returns the table in an Arrow IPC file. If that has one record batch and is not compressed, as those of
+// [Table.Pack] are, the table points into packed, which must then not change.
 func Unpack(packed []byte) (*Table, error) {
 	schema, batches, err := ipc.Unpack(packed)
 	if err != nil {

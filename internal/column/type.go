@@ -39,9 +39,10 @@ type Unit uint8
 
 // The units.
 const (
-	Milli Unit = 3
-	Micro Unit = 6
-	Nano  Unit = 9
+	Second Unit = 0 // of durations only, which Arrow lets reach further than milliseconds do
+	Milli  Unit = 3
+	Micro  Unit = 6
+	Nano   Unit = 9
 )
 
 // PerSecond returns how many of the unit make a second.

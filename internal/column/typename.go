@@ -19,7 +19,7 @@ var kindAliases = map[string]Kind{
 	"boolean": Bool, "int": Int64, "integer": Int64, "float": Float64, "double": Float64,
 }
 
-var unitNames = map[Unit]string{Milli: "ms", Micro: "us", Nano: "ns"}
+var unitNames = map[Unit]string{Second: "s", Milli: "ms", Micro: "us", Nano: "ns"}
 
 // String returns the type's name. ParseType reads it back.
 func (t Type) String() string {
@@ -97,6 +97,10 @@ func clockType(text string, kind Kind, parameters []string) (Type, error) {
 	t := Type{Kind: kind, Unit: Micro}
 	for _, parameter := range parameters {
 		switch parameter {
+		case "s":
+			if t.Unit = Second; kind != Duration {
+				return Type{}, fmt.Errorf("type %q cannot count whole seconds; use ms", text)
+			}
 		case "ms":
 			t.Unit = Milli
 		case "us":

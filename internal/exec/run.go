@@ -41,6 +41,9 @@ func Run(ctx context.Context, env Env, source format.Source, sink Sink) error {
 	s := &schedule{source: source, sink: sink, threads: env.Settings.Threads, failed: math.MaxInt}
 	s.work(s.hire(ctx))
 	s.running.Wait()
+	if holder, ok := source.(format.Holder); ok {
+		holder.Abandon()
+	}
 	if s.err != nil && ctx.Err() != nil {
 		return ctx.Err()
 	}

@@ -31,6 +31,8 @@ type Format struct {
 	Text bool
 	// Typed formats store types, so a text column must be given one before it is written.
 	Typed bool
+	// ReadsText says that a typed format nonetheless gives untyped text when it is read.
+	ReadsText bool
 	// Grouped formats encode many rows at once. Each Encode call gets one whole group.
 	Grouped bool
 
@@ -95,6 +97,12 @@ func (r Request) With(columns []int, bounds ...Bound) Request {
 type Source interface {
 	// Reader returns the state of one worker.
 	Reader() Reader
+}
+
+// Holder is a source that holds memory between claims.
+type Holder interface {
+	// Abandon frees that, once every reader has been closed.
+	Abandon()
 }
 
 // Reader claims morsels and reads them.

@@ -8,19 +8,20 @@ import (
 
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/csv"
+	"github.com/tenon/tenon/internal/format/ipc"
 	"github.com/tenon/tenon/internal/format/parquet"
+	"github.com/tenon/tenon/internal/format/xlsx"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
 
 // formats lists every format. The first is the default.
-func formats() []format.Format { return []format.Format{csv.CSV(), csv.TSV(), parquet.Format()} }
-
-// foreignExtensions name formats and compressions that Tenon lacks. Such a name must not get, or be read as, plain CSV.
-var foreignExtensions = []string{
-	".json", ".jsonl", ".ndjson", ".arrow", ".feather", ".ipc", ".avro", ".orc", ".xlsx", ".xls",
-	".gz", ".zst", ".bz2", ".xz", ".lz4", ".br", ".sz", ".snappy", ".zip",
+func formats() []format.Format {
+	return []format.Format{csv.CSV(), csv.TSV(), parquet.Format(), ipc.Format(), xlsx.Format()}
 }
+
+// foreignExtensions name formats that Tenon lacks. Such a name must not get, or be read as, plain CSV.
+var foreignExtensions = []string{".xls", ".xlsb", ".ods", ".zip", ".7z", ".tar"}
 
 // namedFormat returns the format that name gives or, if that is empty, path's extension. The default serves if neither tells.
 func namedFormat(name, path, flag string) (_ format.Format, err error) {
@@ -43,19 +44,31 @@ func namedFormat(name, path, flag string) (_ format.Format, err error) {
 	return formats()[0], err
 }
 
-// inputFormat believes a file's first bytes before its name.
+// inputFormat believes a file's first bytes before its name. It decompresses an input that is compressed as a whole.
 func inputFormat(ctx context.Context, in *storage.Input, name string) (format.Format, error) {
 	const longestMagic = 64
-	if name == "" {
-		head, err := in.Peek(ctx, longestMagic)
-		if err != nil {
-			return format.Format{}, err
-		}
-		for _, f := range formats() {
-			if f.Recognises != nil && f.Recognises(head) {
-				return f, nil
-			}
+	path, named := splitWrapping(in.Path)
+	head, err := in.Peek(ctx, longestMagic)
+	if err == nil {
+		unwrap(in, head, named)
+		head, err = in.Peek(ctx, longestMagic)
+	}
+	if err != nil {
+		return format.Format{}, err
+	}
+	for _, f := range formats() {
+		if name == "" && f.Recognises != nil && f.Recognises(head) && !slices.Contains(foreignExtensions, strings.ToLower(filepath.Ext(path))) {
+			return f, nil
 		}
 	}
-	return namedFormat(name, in.Path, "--from")
+	return namedFormat(name, path, "--from")
+}
+
+func outputFormat(output *spec.Output) (format.Format, error) {
+	path, named := splitWrapping(output.Path)
+	f, err := namedFormat(output.Options.Format, path, "--to")
+	if err != nil {
+		return f, err
+	}
+	return wrapped(f, output, named)
 }

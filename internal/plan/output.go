@@ -44,7 +44,7 @@ func (p *Plan) AddFile(ctx context.Context, output *spec.Output) (io.Writer, err
 // AddOutput adds an output of some or all of a node's rows.
 func (p *Plan) AddOutput(ctx context.Context, output *spec.Output, rows Node) (*Output, error) {
 	schema := rows.Schema()
-	f, err := namedFormat(output.Options.Format, output.Path, "--to")
+	f, err := outputFormat(output)
 	if err != nil {
 		return nil, err
 	}

@@ -60,7 +60,7 @@ func (p *Plan) OnlyShow(query spec.Query) { p.unread = query }
 // Aim says, before Bind, that the query's rows go only to an output or, if that is nil, are only counted.
 func (p *Plan) Aim(query spec.Query, output *spec.Output) {
 	if output != nil {
-		if f, _ := namedFormat(output.Options.Format, output.Path, ""); f.CreateCells == nil || output.Parts != nil {
+		if f, _ := outputFormat(output); f.CreateCells == nil || output.Parts != nil {
 			return
 		}
 	}
@@ -171,7 +171,7 @@ func Once(sink exec.Sink) func() exec.Sink {
 func (p *Plan) keepInputs(ctx context.Context) (err error) {
 	for _, in := range p.inputs {
 		if !in.IsUsedUp() && err == nil {
-			err = p.env.Store.Spool(ctx, in)
+			err = p.env.Store.Keep(ctx, in)
 		}
 	}
 	for _, stream := range p.streams {

@@ -32,7 +32,7 @@ func (p *Plan) bindScan(ctx context.Context, scan *spec.Scan) (Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.Typed && len(scan.Options.Nulls) > 0 {
+	if f.Typed && !f.ReadsText && len(scan.Options.Nulls) > 0 {
 		p.notef("%s: --null does not apply to %s, which marks its own nulls", scan.Path, f.Name)
 	}
 	n := &scanNode{p.env, scan, in, table, slices.Clone(table.Schema())}

@@ -68,6 +68,9 @@ func (OS) ReadDir(path string) ([]fs.DirEntry, error) { return os.ReadDir(path) 
 
 // failure names the file as the user did, where the system's error may name a temporary one.
 func failure(verb, path string, cause error) error {
+	if _, explained := errors.AsType[*spec.Error](cause); explained {
+		return cause
+	}
 	if errors.Is(cause, context.Canceled) || errors.Is(cause, context.DeadlineExceeded) {
 		return cause
 	}

@@ -20,6 +20,8 @@ type Input struct {
 	peeked  []byte // bytes taken from stream that the next reader must see first
 	scanned bool   // beyond a peek
 	close   []func() error
+	decoded bool
+	reopen  func() io.Reader // if not nil, starts the stream again
 }
 
 // Open opens a file. A pipe or a device becomes a stream.
@@ -48,7 +50,7 @@ func (s *Store) Open(path string) (*Input, error) {
 func (in *Input) IsStream() bool { return in.file == nil }
 
 // IsUsedUp reports whether the input is a stream that has been read beyond a peek.
-func (in *Input) IsUsedUp() bool { return in.IsStream() && in.scanned }
+func (in *Input) IsUsedUp() bool { return in.IsStream() && in.scanned && in.reopen == nil }
 
 // Size returns the length of an input that is not a stream.
 func (in *Input) Size() int64 { return in.size }
@@ -82,6 +84,11 @@ func (in *Input) ReadAt(dst []byte, offset int64) error {
 // A stream must be read in order, starting within what was peeked.
 func (in *Input) Fill(ctx context.Context, dst []byte, offset int64) (int, error) {
 	in.scanned = true
+	if in.IsStream() && offset < int64(in.stream.total) {
+		if err := in.rewind(ctx); err != nil {
+			return 0, err
+		}
+	}
 	return in.fill(ctx, dst, offset)
 }
 
@@ -127,6 +134,9 @@ func (s *Store) Spool(ctx context.Context, in *Input) error {
 	in.file = temp.file
 	return nil
 }
+
+// AfterClose adds something to release with the input.
+func (in *Input) AfterClose(release func() error) { in.close = append(in.close, release) }
 
 // Close releases the input. A reader given to Stream stays open.
 func (in *Input) Close() {

@@ -14,16 +14,27 @@ import (
 	"github.com/tenon/tenon/internal/spec"
 )
 
-var arrowUnits = map[column.Unit]arrow.TimeUnit{column.Milli: arrow.Millisecond, column.Micro: arrow.Microsecond, column.Nano: arrow.Nanosecond}
+var arrowUnits = map[column.Unit]arrow.TimeUnit{
+	column.Second: arrow.Second, column.Milli: arrow.Millisecond, column.Micro: arrow.Microsecond, column.Nano: arrow.Nanosecond,
+}
 
-// Record returns rows as a record batch that shares their memory where the layouts agree. With tight, its buffers hold no
-// text but that of these rows.
-func Record(schema column.Schema, rows *column.Batch, tight bool) (arrow.RecordBatch, error) {
+// TextLayout is a way to give Arrow text.
+type TextLayout int
+
+// The layouts.
+const (
+	Shared TextLayout = iota // views into the buffers that it already lies in
+	Tight                    // views into buffers that hold nothing else
+	Plain                    // offsets, which every reader knows; untyped text is then text like any other
+)
+
+// Record returns rows as a record batch that shares their memory where the layouts agree.
+func Record(schema column.Schema, rows *column.Batch, layout TextLayout) (arrow.RecordBatch, error) {
 	fields, columns := make([]arrow.Field, len(schema)), make([]arrow.Array, len(schema))
 	for i, v := range rows.Columns {
 		var data arrow.ArrayData
 		var err error
-		if fields[i], data, err = export(schema[i].Name, v, tight); err != nil {
+		if fields[i], data, err = export(schema[i].Name, v, layout); err != nil {
 			return nil, &spec.Error{Kind: spec.DataError, Column: schema[i].Name, Problem: err.Error()}
 		}
 		columns[i] = array.MakeFromData(data)
@@ -48,7 +59,7 @@ func (e *exported) mark(key, value string) {
 	e.Metadata = arrow.NewMetadata([]string{key}, []string{value})
 }
 
-func export(name string, v *column.Vector, tight bool) (_ arrow.Field, _ arrow.ArrayData, err error) {
+func export(name string, v *column.Vector, layout TextLayout) (_ arrow.Field, _ arrow.ArrayData, err error) {
 	v = gather.Flatten(new(column.Builder), v)
 	e := &exported{Field: arrow.Field{Name: name, Type: plainTypes[v.Type.Kind], Nullable: true}, buffers: make([]*memory.Buffer, 1)}
 	nulls := v.NullCount()
@@ -57,9 +68,9 @@ func export(name string, v *column.Vector, tight bool) (_ arrow.Field, _ arrow.A
 	}
 	switch kind := v.Type.Kind; {
 	case kind.IsNested():
-		err = e.nested(v, tight)
+		err = e.nested(v, layout)
 	case kind.HasViews():
-		e.text(v, tight)
+		err = e.text(v, layout)
 	case kind != column.Null:
 		e.fixed(v)
 	}
@@ -106,7 +117,7 @@ func converted[To, From int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 |
 	return out
 }
 
-func (e *exported) text(v *column.Vector, tight bool) {
+func (e *exported) text(v *column.Vector, layout TextLayout) error {
 	if size := int(v.Type.Size); size > 0 {
 		data := make([]byte, v.Len*size)
 		for i := range v.Len {
@@ -114,7 +125,10 @@ func (e *exported) text(v *column.Vector, tight bool) {
 		}
 		e.Type = &arrow.FixedSizeBinaryType{ByteWidth: size}
 		e.add(data)
-		return
+		return nil
+	}
+	if layout == Plain {
+		return e.plainText(v)
 	}
 	if v.Type.Kind == column.Text {
 		e.mark(traitKey, untyped)
@@ -122,11 +136,36 @@ func (e *exported) text(v *column.Vector, tight bool) {
 			e.Type = arrow.BinaryTypes.BinaryView
 		}
 	}
-	if tight && !isTight(v) {
+	if layout == Tight && !isTight(v) {
 		v = gather.Concat(v.Type, v)
 	}
 	e.add(v.Data[:v.Len*v.Width()])
 	e.add(v.Buffers...)
+	return nil
+}
+
+func (e *exported) plainText(v *column.Vector) error {
+	if e.Type = arrow.BinaryTypes.String; v.Type.Kind == column.Binary {
+		e.Type = arrow.BinaryTypes.Binary
+	} else if v.Type.Kind == column.Text && !column.IsUTF8(v) {
+		return errors.New("a value within it is not UTF-8 text")
+	}
+	offsets, views, size := make([]int32, v.Len+1), v.Views(), 0
+	for i := range views {
+		if !v.IsNull(i) {
+			size += views[i].Len()
+		}
+		offsets[i+1] = int32(size)
+	}
+	if size > math.MaxInt32 {
+		return errors.New("a batch of its text takes over 2GB; pass a smaller --row-group-rows")
+	}
+	data := make([]byte, size)
+	for i := range views {
+		copy(data[offsets[i]:offsets[i+1]], views[i].Bytes(v.Buffers))
+	}
+	e.add(column.AsBytes(offsets), data)
+	return nil
 }
 
 // isTight reports whether v's buffers hold the long text of its rows, once and in order, and its nulls hide nothing.
@@ -149,7 +188,7 @@ func isTight(v *column.Vector) bool {
 	return buffer == len(v.Buffers)
 }
 
-func (e *exported) nested(v *column.Vector, tight bool) error {
+func (e *exported) nested(v *column.Vector, layout TextLayout) error {
 	children := v.Children
 	if v.Type.Kind != column.Struct {
 		offsets, elements, err := inOrder(v)
@@ -161,7 +200,7 @@ func (e *exported) nested(v *column.Vector, tight bool) error {
 	}
 	fields := make([]arrow.Field, len(children))
 	for i, child := range children {
-		field, data, err := export(v.Type.Fields[i].Name, child, tight)
+		field, data, err := export(v.Type.Fields[i].Name, child, layout)
 		if err != nil {
 			return err
 		}

@@ -189,7 +189,10 @@ func (s source) decode(v *column.Vector, t *arrow.DictionaryType) (*column.Vecto
 	if err != nil {
 		return nil, err
 	}
-	return gather.Take(new(column.Builder), entries, rows, v.Valid), nil
+	if entries.Len == 0 || entries.Dict != nil || v.Type.Kind.IsNested() {
+		return gather.Take(new(column.Builder), entries, rows, v.Valid), nil
+	}
+	return gather.Refer(new(column.Builder), entries, rows, v.Valid), nil
 }
 
 func (s source) fixed(v *column.Vector) (err error) {
@@ -207,7 +210,7 @@ func (s source) fixed(v *column.Vector) (err error) {
 			v.Data[row] = 1
 		}
 		return nil
-	case width == v.Width() && (!hasUnit || timed.TimeUnit() != arrow.Second):
+	case width == v.Width() && (!hasUnit || timed.TimeUnit() == arrowUnits[v.Type.Unit]):
 		v.Data, err = s.values(1, width, s.n)
 		return err
 	}

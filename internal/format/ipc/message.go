@@ -10,7 +10,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/format/codec"
 	"github.com/tenon/tenon/internal/kernel/gather"
+	"github.com/tenon/tenon/internal/memory"
 )
 
 // The numbers of fields here are those of Arrow's Message.fbs and File.fbs.
@@ -88,7 +90,7 @@ func (b block) read(file readAt, kind int64) (message, readAt, error) {
 	if err != nil {
 		return message{}, nil, err
 	}
-	metadata = bytes.TrimPrefix(metadata, []byte{0xff, 0xff, 0xff, 0xff})
+	metadata = bytes.TrimPrefix(metadata, []byte(continuation))
 	m, err := readMessage(metadata[min(4, len(metadata)):])
 	if m.kind != kind {
 		err = errMetadata
@@ -110,17 +112,58 @@ type body struct {
 	nodes, buffers, varying []int64
 	read                    readAt
 	dictionaries            dictionaries
+	codec                   codec.Codec      // empty if the buffers are not compressed
+	allocator               memory.Allocator // of what they decompress to
+	decompressor            codec.Decompressor
 }
 
-func (d dictionaries) open(batch object, read readAt) (*body, error) {
-	b := &body{int(batch.scalar(0, 8, 0)), batch.words(1, 2), batch.words(2, 2), batch.words(4, 1), read, d}
+func (d dictionaries) open(batch object, read readAt, allocator memory.Allocator) (*body, error) {
+	b := &body{
+		rows: int(batch.scalar(0, 8, 0)), nodes: batch.words(1, 2), buffers: batch.words(2, 2), varying: batch.words(4, 1),
+		read: read, dictionaries: d, allocator: allocator,
+	}
 	if batch.flatbuffer == nil || batch.err != nil || b.rows < 0 {
 		return nil, errMetadata
 	}
-	if batch.object(3).flatbuffer != nil {
-		return nil, errors.New("it is compressed")
+	if compression := batch.object(3); compression.flatbuffer != nil {
+		if b.codec = map[int64]codec.Codec{0: codec.LZ4Frames, 1: codec.Zstd}[compression.scalar(0, 1, 0)]; b.codec == "" {
+			return nil, errMetadata
+		}
 	}
 	return b, nil
+}
+
+// buffer reads a buffer. A compressed one begins with its size, or with -1 if it was better left as it is.
+func (b *body) buffer(offset, size int64) ([]byte, error) {
+	const bestRatio = 1 << 15 // of zstd, on one byte repeated
+	data, err := b.read(offset, size)
+	if err != nil || b.codec == "" || size == 0 {
+		return data, err
+	}
+	if size < 8 {
+		return nil, errDamaged
+	}
+	whole := int64(binary.LittleEndian.Uint64(data))
+	if whole == -1 || whole == 0 {
+		return data[8:][:(size-8)&whole], nil
+	} else if whole < 0 || whole/bestRatio > size {
+		return nil, errDamaged
+	}
+	plain, err := b.allocator.Alloc(int(whole))
+	if err != nil {
+		return nil, err
+	}
+	return plain, b.decompressor.Fill(plain, data[8:], b.codec)
+}
+
+// heap allocates what must outlast a run's pool. That is outside the budget, so it is bounded.
+type heap struct{}
+
+func (heap) Alloc(n int) ([]byte, error) {
+	if n > mostMetadata {
+		return nil, errors.New("a dictionary, a footer or a decompressed buffer has over " + memory.FormatSize(mostMetadata))
+	}
+	return make([]byte, n), nil
 }
 
 // next returns the next array. If that is not wanted, it has no buffers.
@@ -136,7 +179,7 @@ func (b *body) next(f *stored, wanted bool) (_ *node, err error) {
 	for b.nodes = b.nodes[2:]; buffers > 0; buffers, b.buffers = buffers-1, b.buffers[2:] {
 		var buffer []byte
 		if wanted && (n.hasNulls || n.buffers != nil) {
-			if buffer, err = b.read(b.buffers[0], b.buffers[1]); err != nil {
+			if buffer, err = b.buffer(b.buffers[0], b.buffers[1]); err != nil {
 				return nil, err
 			}
 		}
@@ -163,11 +206,19 @@ func findDictionary(fields []*stored, id int64) *stored {
 	return nil
 }
 
+func (d dictionaries) addBlock(fields []*stored, b block, file readAt) error {
+	m, read, err := b.read(file, dictionaryMessage)
+	if err != nil {
+		return err
+	}
+	return d.add(fields, m, read)
+}
+
 // add takes in a dictionary message, whose buffers must last. One of a type that Tenon lacks is passed over.
 func (d dictionaries) add(fields []*stored, m message, read readAt) error {
 	id := m.header.scalar(0, 8, 0)
 	f := findDictionary(fields, id)
-	b, err := d.open(m.header.object(1), read)
+	b, err := d.open(m.header.object(1), read, heap{})
 	if f == nil || err != nil {
 		return cmp.Or(err, errMetadata)
 	}

@@ -13,7 +13,7 @@ import (
 
 // Pack writes a table as an Arrow IPC file of one record batch, straight from its memory where the layouts agree.
 func Pack(out io.Writer, table *spec.Values) error {
-	record, err := Record(table.Schema, table.Rows, true)
+	record, err := Record(table.Schema, table.Rows, Tight)
 	if err != nil {
 		return err
 	}
@@ -47,11 +47,7 @@ func Unpack(file []byte) (schema column.Schema, batches []*column.Batch, err err
 	}
 	known := dictionaries{}
 	for _, b := range end.dictionaries {
-		m, read, err := b.read(within(file), dictionaryMessage)
-		if err == nil {
-			err = known.add(end.fields, m, read)
-		}
-		if err != nil {
+		if err := known.addBlock(end.fields, b, within(file)); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -69,7 +65,7 @@ func unpackBatch(b block, file readAt, fields []*stored, schema column.Schema, k
 	if err != nil {
 		return nil, err
 	}
-	body, err := known.open(m.header, read)
+	body, err := known.open(m.header, read, heap{})
 	if err != nil {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ var nearestKinds = map[arrow.Type]column.Kind{
 	arrow.DATE64: column.Date, arrow.FLOAT16: column.Float32,
 }
 
-// units has no second, so those become milliseconds.
+// units makes seconds milliseconds, as Parquet has them.
 var units = map[arrow.TimeUnit]column.Unit{
 	arrow.Second: column.Milli, arrow.Millisecond: column.Milli, arrow.Microsecond: column.Micro, arrow.Nanosecond: column.Nano,
 }
@@ -62,6 +62,9 @@ func typeOf(field arrow.Field, depth int) (column.Type, error) {
 	case *arrow.TimestampType:
 		return column.Type{Kind: column.Timestamp, Unit: units[t.Unit], Zoned: t.TimeZone != ""}, nil
 	case *arrow.DurationType:
+		if t.Unit == arrow.Second {
+			return column.Type{Kind: column.Duration, Unit: column.Second}, nil
+		}
 		return column.Type{Kind: column.Duration, Unit: units[t.Unit]}, nil
 	case arrow.TemporalWithUnit:
 		return column.Type{Kind: column.Time, Unit: units[t.TimeUnit()], Zoned: trait == zoned}, nil

@@ -1,0 +1,71 @@
+package engine_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/tenon/tenon/internal/spec"
+)
+
+func TestArrowKeepsValues(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		tab, types := drawTypedTable(t)
+		options := spec.Write{Format: "arrow", Compression: rapid.SampledFrom([]string{"", "lz4", "zstd"}).Draw(t, "compression")}
+		content := encode(t, drawSettings(t), typed(tab.csv(), types...), options)
+		equal(t, "rows", encode(t, drawSettings(t), scan(content, spec.Read{}), spec.Write{}), tab.csv())
+	})
+}
+
+func TestCompressedTextIsWholeOrRefused(t *testing.T) {
+	t.Parallel()
+	for _, compression := range []string{"gzip", "zstd", "snappy", "lz4"} {
+		text := "a,b\n" + strings.Repeat("1,a cell that repeats\n", 200_000) // several blocks
+		content := encode(t, spec.Settings{Threads: 3}, scan(text, spec.Read{}), spec.Write{Compression: compression})
+		equal(t, compression+" is smaller", len(content) < len(text)/4, true)
+		equal(t, compression+" is the same", encode(t, spec.Settings{}, scan(content, spec.Read{}), spec.Write{}) == text, true)
+		for _, cut := range []int{11, len(content) / 2, len(content) - 1} {
+			_, _, err := tryEncode(spec.Settings{}, scan(content[:cut], spec.Read{}), spec.Write{})
+			equal(t, compression+" names the file", failure(t, err, spec.DataError).Place.Path, "in")
+		}
+	}
+}
+
+func TestASheetKeepsItsCells(t *testing.T) {
+	t.Parallel()
+	const text = "id,big,price,day,at,ok,note\n" +
+		"007,9007199254740993,19.9,1899-01-01,2024-02-29T15:04:05,true,=1+1\n" +
+		"8,1,0.1,2024-02-29,2024-02-29T00:00:00.000001,false,\" _x0041_ <&> \x01\r\n\"\n" +
+		"9,,,,,,\"\"\n"
+	want := encode(t, spec.Settings{}, viaParquet(t, spec.Settings{}, scan(text, spec.Read{})), spec.Write{})
+	book := encode(t, spec.Settings{}, scan(text, spec.Read{}), spec.Write{Format: "xlsx"})
+	equal(t, "rows", encode(t, spec.Settings{}, viaParquet(t, spec.Settings{}, scan(book, spec.Read{})), spec.Write{}), want)
+}
+
+func TestASheetRefusesTooManyRows(t *testing.T) {
+	t.Parallel()
+	_, _, err := tryEncode(spec.Settings{}, typed("a\n"+strings.Repeat("true\n", 1<<20), "bool"), spec.Write{Format: "xlsx"})
+	equal(t, "says why", strings.Contains(failure(t, err, spec.DataError).Problem, "1,048,576 rows"), true)
+}
+
+// FuzzArrow allows any answer but a panic, which the engine reports as an internal error.
+func FuzzArrow(f *testing.F) {
+	rows := func() spec.Query {
+		in := typed("a,b,c,d\n1,some text that is long,2024-02-29,1.50\n,x,,\n", "int16", "", "date", "decimal(9,2)")
+		return &spec.Group{Input: in, By: []string{"a", "b", "c", "d"}, Aggregates: spec.Expression{Text: "histogram(b) as h"}}
+	}
+	for _, compression := range []string{"", "lz4", "zstd"} {
+		content := encode(f, spec.Settings{}, rows(), spec.Write{Format: "arrow", Compression: compression})
+		f.Add(content)
+		f.Add(content[:len(content)/2])
+	}
+	f.Fuzz(func(t *testing.T, content string) {
+		_, _, err := tryEncode(spec.Settings{MemoryLimit: 64 << 20, Threads: 1}, scan(content, spec.Read{Format: "arrow"}), spec.Write{})
+		if e, ok := errors.AsType[*spec.Error](err); err != nil && (!ok || e.Kind != spec.DataError && e.Kind != spec.MemoryError) {
+			t.Fatal(err)
+		}
+	})
+}

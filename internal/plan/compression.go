@@ -1,0 +1,109 @@
+package plan
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/format/codec"
+	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
+)
+
+// wrapping is a compression around a whole file.
+type wrapping struct {
+	name       string
+	codec      codec.Codec
+	extensions []string
+	magic      string // empty if only the name tells
+	writable   bool
+}
+
+var wrappings = []wrapping{
+	{"gzip", codec.Gzip, []string{".gz", ".gzip"}, "\x1f\x8b", true},
+	{"zstd", codec.Zstd, []string{".zst", ".zstd"}, "\x28\xb5\x2f\xfd", true},
+	{"snappy", codec.SnappyFrames, []string{".sz", ".snappy"}, "\xff\x06\x00\x00sNaPpY", true},
+	{"lz4", codec.LZ4Frames, []string{".lz4"}, "\x04\x22\x4d\x18", true},
+	{"bzip2", codec.Bzip2, []string{".bz2"}, "BZh", false},
+	{"xz", codec.XZ, []string{".xz"}, "\xfd7zXZ\x00", false},
+	{"brotli", codec.Brotli, []string{".br"}, "", false},
+}
+
+// splitWrapping returns a name without the extension of its compression, and that compression, or nil.
+func splitWrapping(name string) (string, *wrapping) {
+	extension := path.Ext(name)
+	if at := slices.IndexFunc(wrappings, func(w wrapping) bool { return slices.Contains(w.extensions, strings.ToLower(extension)) }); at >= 0 {
+		return strings.TrimSuffix(name, extension), &wrappings[at]
+	}
+	return name, nil
+}
+
+// unwrap decompresses an input that begins with head, if that or, for want of a magic number, its name says so.
+func unwrap(in *storage.Input, head []byte, named *wrapping) {
+	for _, w := range wrappings {
+		marked := w.magic != "" && bytes.HasPrefix(head, []byte(w.magic))
+		if w.codec == codec.Bzip2 { // whose first letters could also begin a header
+			marked = marked && len(head) > 9 && (string(head[4:10]) == "1AY&SY" || head[4] == 0x17)
+		}
+		if marked || w.magic == "" && named != nil && named.name == w.name {
+			in.Decode(w.name+" compression", func(raw io.Reader) (io.Reader, error) { return codec.NewReader(raw, w.codec) })
+			return
+		}
+	}
+}
+
+// wrapped returns a format that writes text in the compression that the options or, failing those, the file's name gives.
+func wrapped(f format.Format, output *spec.Output, named *wrapping) (format.Format, error) {
+	asked := output.Options.Compression
+	at := slices.IndexFunc(wrappings, func(w wrapping) bool { return w.name == asked || asked == "" && named != nil && w.name == named.name })
+	switch {
+	case !f.Text && named != nil:
+		return f, spec.Errorf(spec.UsageError, "%s is compressed within the file, and not around it", f.Name).In(output.Path).
+			Hintf("leave %s out of the name, and pass --compression", path.Ext(output.Path))
+	case named != nil && (at < 0 || wrappings[at].name != named.name):
+		return f, spec.Errorf(spec.UsageError, "the name says %s, and --compression says %s", named.name, asked).In(output.Path)
+	case !f.Text || at < 0 && (asked == "" || asked == "none"):
+		return f, nil
+	case at < 0 || !wrappings[at].writable:
+		return f, spec.Errorf(spec.UsageError, "%s cannot be written around text", cmp.Or(asked, path.Ext(output.Path))).Hintf("use gzip, zstd, snappy or lz4")
+	}
+	plain, w := f, wrappings[at]
+	f.Extensions = []string{f.Extensions[0] + w.extensions[0]}
+	f.Check = func(schema column.Schema, options spec.Write) error {
+		options.Compression = ""
+		return plain.Check(schema, options)
+	}
+	f.Create = func(env format.Env, out io.Writer, schema column.Schema, order []format.SortedBy, options spec.Write) format.Writer {
+		stream := w.writer(env, out)
+		return compressing{plain.Create(env, stream, schema, order, options), stream}
+	}
+	if plain.CreateCells != nil {
+		f.CreateCells = func(env format.Env, out io.Writer, options spec.Write) format.Writer {
+			stream := w.writer(env, out)
+			return compressing{plain.CreateCells(env, stream, options), stream}
+		}
+	}
+	return f, nil
+}
+
+func (w wrapping) writer(env format.Env, out io.Writer) *codec.Writer {
+	const threadBytes = 16 << 20 // of the limit, for each thread's blocks and tables
+	return codec.NewWriter(out, w.codec, int(min(int64(env.Settings.Threads), 1+env.Pool.Limit()/threadBytes)))
+}
+
+type compressing struct {
+	format.Writer
+	stream *codec.Writer
+}
+
+func (c compressing) Close() error {
+	if err := c.Writer.Close(); err != nil {
+		return err
+	}
+	return c.stream.Close()
+}

@@ -1,0 +1,58 @@
+"""Workbooks, against openpyxl."""
+
+import datetime as dt
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from openpyxl.utils.datetime import CALENDAR_MAC_1904, CALENDAR_WINDOWS_1900
+
+
+def test_written_cells_keep_their_values_and_are_never_formulas(tenon):
+    columns = {
+        "text": ["=1+1", None, " <é> "],
+        "n": [1, None, 2**53 + 1],
+        "x": [0.1, None, float("inf")],
+        "ok": [True, None, False],
+        "day": [dt.date(2024, 2, 29), None, dt.date(1800, 1, 1)],
+        "at": [dt.datetime(2024, 2, 29, 15, 4, 5, 123000), None, None],
+        "list": [[1, None], None, []],
+    }
+    pq.write_table(pa.table(columns), "in.parquet")
+    tenon("convert", "in.parquet", "-o", "out.xlsx")
+    sheet = openpyxl.load_workbook("out.xlsx").active
+    assert sheet["A2"].data_type == "s"
+    assert list(sheet.values) == [
+        tuple(columns),
+        ("=1+1", 1, 0.1, True, dt.datetime(2024, 2, 29), columns["at"][0], "[1,null]"),
+        (None,) * 7,
+        (" <é> ", "9007199254740993", "inf", False, "1800-01-01", None, "[]"),
+    ]
+
+
+@pytest.mark.parametrize("epoch", [CALENDAR_WINDOWS_1900, CALENDAR_MAC_1904])
+def test_cells_are_read_as_stored_and_not_as_shown(tenon, epoch):
+    book = openpyxl.Workbook()
+    book.epoch = epoch
+    book.active.append(["other"])
+    sheet = book.create_sheet("Sales")
+    sheet.append(["A title"])
+    sheet.append(["id", "share", "day", "at", "clock", "ok"])
+    sheet.append(["007", 0.12345, dt.date(2024, 2, 29), dt.datetime(2024, 2, 29, 15, 4), dt.time(9, 30), True])
+    sheet.append(['a,"b"', 3, None, None, None, False])
+    sheet["B3"].number_format = "0%"
+    book.save("in.xlsx")
+    assert tenon("convert", "in.xlsx", "--sheet", "Sales", "--skip-lines", 1).stdout.decode().splitlines() == [
+        "id,share,day,at,clock,ok",
+        "007,0.12345,2024-02-29,2024-02-29T15:04:00,09:30:00,true",
+        '"a,""b""",3,,,,false',
+    ]
+    assert b"--sheet" in tenon("convert", "in.xlsx").stderr
+    assert b'"Sales"' in tenon("convert", "in.xlsx", "--sheet", "Sails", status=2).stderr
+
+
+def test_a_cut_off_workbook_is_named(tenon, tmp_path):
+    openpyxl.Workbook().save("in.xlsx")
+    (tmp_path / "cut.xlsx").write_bytes((tmp_path / "in.xlsx").read_bytes()[:-30])
+    assert b"cut.xlsx" in tenon("convert", "cut.xlsx", status=1).stderr
