@@ -50,7 +50,8 @@ type Origin interface {
 	Locate(row int) Place
 }
 
-// Place is a position in an input. Line and Row count from 1; text has lines, and other formats have rows.
+// Place is a position in an input. Line and Row count from 1; delimited text has lines, other formats have rows,
+// and JSON has both.
 type Place struct {
 	Path      string
 	Line, Row int64

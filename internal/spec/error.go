@@ -53,9 +53,9 @@ func (e *Error) Hintf(format string, args ...any) *Error {
 	return e
 }
 
-// OrNull sets the hint for a cell that does not convert: to read it as null, if it is in a text file, or the other remedy.
+// OrNull sets the hint for a cell that does not convert: to read it as null, if it is in delimited text, or the other remedy.
 func (e *Error) OrNull(other string) *Error {
-	if e.Hint = other; e.Place.Line > 0 {
+	if e.Hint = other; e.Place.Line > 0 && e.Place.Row == 0 {
 		e.Hint = strings.TrimSuffix("to read it as null, pass --null "+Quote(e.Value)+"; or "+other, "; or ")
 	}
 	return e

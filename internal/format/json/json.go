@@ -1,0 +1,96 @@
+// Package json reads and writes JSON Lines and JSON arrays of objects.
+//
+// Reading takes two passes, both parallel. The survey checks all of the text, learns the shape of its values and cuts it
+// into chunks of whole rows. A scan then decodes those chunks, and need check only that they have not changed.
+package json
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
+)
+
+const (
+	byteOrderMark = "\ufeff"
+	// maxNotes keeps a wide file from filling the screen.
+	maxNotes = 10
+)
+
+// Lines returns the format of one object a line. It reads arrays too.
+func Lines() format.Format { return withLayout(linesLayout, "jsonl", `{"`, ".jsonl", ".ndjson") }
+
+// Array returns the format of one array of objects. It reads lines too.
+func Array() format.Format { return withLayout(arrayLayout, "json", "[{", ".json") }
+
+func withLayout(l layout, name, opening string, extensions ...string) format.Format {
+	return format.Format{
+		Name: name, Extensions: extensions, Text: true, Typed: true, Open: open, Check: checkWrite, Create: l.create,
+		Recognises: func(head []byte) bool { return opensWith(head, opening) },
+	}
+}
+
+// opensWith reports whether head begins with the bytes of opening, with any white space before each.
+func opensWith(head []byte, opening string) bool {
+	head = bytes.TrimPrefix(head, []byte(byteOrderMark))
+	for _, c := range []byte(opening) {
+		if head = bytes.TrimLeft(head, " \t\r\n"); len(head) == 0 || head[0] != c {
+			return false
+		}
+		head = head[1:]
+	}
+	return true
+}
+
+// table is a surveyed file.
+type table struct {
+	env    format.Env
+	in     *storage.Input
+	root   shape // of the rows
+	chunks []chunk
+	rows   int64
+	notes  []string
+}
+
+// chunk is a stretch of the file that holds whole rows.
+type chunk struct {
+	offset, line int64
+	rowsBefore   int64
+	size, rows   int
+	checksum     uint32
+}
+
+func open(ctx context.Context, env format.Env, in *storage.Input, _ spec.Read) (format.Table, error) {
+	if err := env.Store.Spool(ctx, in); err != nil {
+		return nil, err
+	}
+	t := &table{env: env, in: in}
+	if err := t.survey(ctx); err != nil {
+		return nil, err
+	}
+	if len(t.root.members) == 0 {
+		return nil, spec.Errorf(spec.DataError, "there is no key to read the columns from").In(in.Path)
+	}
+	t.root.decide("", func(note string) { t.notes = append(t.notes, in.Path+": "+note) })
+	if more := len(t.notes) - maxNotes; more > 1 {
+		t.notes = append(t.notes[:maxNotes], in.Path+": so are the values at "+spec.Count(int64(more), "other place"))
+	}
+	return t, nil
+}
+
+func (t *table) Schema() column.Schema { return t.root.decided.Fields }
+
+func (t *table) Notes() []string { return t.notes }
+
+func (t *table) Traits() format.Traits {
+	// Keys take no room in a batch.
+	keys := 0
+	for _, name := range t.root.names {
+		keys += len(name) + len(`"":`)
+	}
+	size := t.in.Size() / t.rows
+	return format.Traits{Rows: t.rows, Exact: true, RowBytes: max(size-int64(keys), size/2, 1)}
+}

@@ -1,0 +1,107 @@
+package json
+
+import (
+	"context"
+	"sync"
+
+	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// survey checks the whole file, and finds its shape and chunks.
+//
+// Only the text before a brace tells for certain whether it starts a row. So the file is cut into equal stretches, and
+// workers each guess where the rows of one start. The findings are taken in order: one that starts where the last ended
+// was guessed right, and any other stretch is surveyed again from there.
+func (t *table) survey(ctx context.Context) error {
+	size := t.in.Size()
+	stride := int64(t.env.Settings.MorselBytes - t.env.Settings.MorselBytes/8) // with its last row, it fills one block
+	sure := newSurveyor(t)
+	defer sure.close()
+	done := progress{table: t, line: 1}
+	if err := done.take(sure.from(0, stride, done.line)); err != nil || done.offset == size {
+		return err
+	}
+
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	ahead := 2 * t.env.Settings.Threads
+	jobs, pending := make(chan stretch, ahead), make(chan stretch, ahead)
+	defer close(jobs)
+	for range min(int64(t.env.Settings.Threads), size/stride) {
+		workers.Go(func() { t.guessAll(ctx, jobs, sure.inArray) })
+	}
+	for next := stride; done.offset < size; {
+		for ; len(pending) < ahead && next < size; next += stride {
+			s := stretch{next, next + stride, make(chan *finding, 1)}
+			jobs <- s
+			pending <- s
+		}
+		s := <-pending
+		found := <-s.found
+		err := ctx.Err()
+		switch {
+		case err != nil:
+		case found != nil && found.offset == done.offset:
+			err = done.take(found, nil)
+		case done.offset < s.to:
+			err = done.take(sure.from(done.offset, s.to, done.line))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// stretch asks for the rows that follow those which end within a part of the file. The answer is nil if none was found.
+type stretch struct {
+	from, to int64
+	found    chan *finding
+}
+
+// finding is what a survey learnt of one chunk. The lines and rows before it are not yet known.
+type finding struct {
+	chunk
+	lines int
+	root  *shape
+}
+
+func (t *table) guessAll(ctx context.Context, jobs <-chan stretch, inArray bool) {
+	worker := newSurveyor(t)
+	worker.inArray = inArray
+	defer worker.close()
+	for s := range jobs {
+		var found *finding
+		if ctx.Err() == nil {
+			found, _ = worker.guess(s.from, s.to) // a real error is met again, in its turn
+		}
+		s.found <- found
+	}
+}
+
+// progress is how far the findings that are known to be right have come.
+type progress struct {
+	*table
+	offset, line int64
+	keys         int
+}
+
+func (p *progress) take(found *finding, err error) error {
+	if err != nil {
+		return err
+	}
+	added, refusal := p.root.merge(found.root)
+	if p.keys += added; refusal == nil && p.keys > format.MaxColumns {
+		refusal = spec.Errorf(spec.DataError, "%s", tooManyKeys).Hintf(mapHint)
+	}
+	if refusal != nil {
+		return refusal.In(p.in.Path)
+	}
+	found.line, found.rowsBefore = p.line, p.rows
+	p.chunks, p.rows = append(p.chunks, found.chunk), p.rows+int64(found.rows)
+	p.offset, p.line = p.offset+int64(found.size), p.line+int64(found.lines)
+	return p.env.Pool.Charge(int64(added) * shapeBytes)
+}
