@@ -35,6 +35,8 @@ type Format struct {
 	ReadsText bool
 	// Grouped formats encode many rows at once. Each Encode call gets one whole group.
 	Grouped bool
+	// PlainNames formats allow only ASCII letters, digits and _ in a name, so a transpose that ends in one makes its names safe.
+	PlainNames bool
 
 	// Open reads enough of an input to know its columns.
 	Open func(ctx context.Context, env Env, in *storage.Input, options spec.Read) (Table, error)

@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/format/avro"
 	"github.com/tenon/tenon/internal/format/csv"
 	"github.com/tenon/tenon/internal/format/ipc"
+	"github.com/tenon/tenon/internal/format/json"
 	"github.com/tenon/tenon/internal/format/parquet"
 	"github.com/tenon/tenon/internal/format/xlsx"
 	"github.com/tenon/tenon/internal/spec"
@@ -17,7 +19,7 @@ import (
 
 // formats lists every format. The first is the default.
 func formats() []format.Format {
-	return []format.Format{csv.CSV(), csv.TSV(), parquet.Format(), ipc.Format(), xlsx.Format()}
+	return []format.Format{csv.CSV(), csv.TSV(), parquet.Format(), ipc.Format(), json.Lines(), json.Array(), avro.Format(), xlsx.Format()}
 }
 
 // foreignExtensions name formats that Tenon lacks. Such a name must not get, or be read as, plain CSV.

@@ -42,6 +42,8 @@ type Plan struct {
 	// A verb whose columns depend on its rows reads them as it is bound, unless it is unread, since the plan is only to be
 	// shown, or sideways, since its cells go straight to an output.
 	unread, sideways spec.Query
+	// plainNames is the query whose rows go straight to a format that allows only plain names.
+	plainNames spec.Query
 
 	// While binding:
 	steps      []*step // that no other has taken as an input yet; in the end, only the root
@@ -60,7 +62,11 @@ func (p *Plan) OnlyShow(query spec.Query) { p.unread = query }
 // Aim says, before Bind, that the query's rows go only to an output or, if that is nil, are only counted.
 func (p *Plan) Aim(query spec.Query, output *spec.Output) {
 	if output != nil {
-		if f, _ := outputFormat(output); f.CreateCells == nil || output.Parts != nil {
+		f, _ := outputFormat(output)
+		if f.PlainNames {
+			p.plainNames = query
+		}
+		if f.CreateCells == nil || output.Parts != nil {
 			return
 		}
 	}

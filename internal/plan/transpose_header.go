@@ -30,6 +30,10 @@ var nameField = column.Field{Type: column.Of(column.Text)}
 
 func (p *Plan) bindHeader(input Node, t *spec.Transpose) (h transposeHeader, err error) {
 	h = transposeHeader{input: input, column: exec.Absent, given: "Column1", safe: t.SafeNames, names: exec.NewTape(p.env, column.Schema{nameField})}
+	if p.plainNames == t && !h.safe && t.Header != "" {
+		h.safe = true
+		p.notef("the output's format allows only plain names, so transpose applies --safe-names")
+	}
 	if t.Header != "" {
 		if h.column, err = p.resolve(input, t.Header); err != nil {
 			return h, err
