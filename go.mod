@@ -17,6 +17,7 @@ require (
 	github.com/ulikunitz/xz v0.5.18
 	golang.org/x/sys v0.51.0
 	golang.org/x/text v0.45.0
+	google.golang.org/protobuf v1.36.12
 	pgregory.net/rapid v1.3.0
 )
 

@@ -11,6 +11,7 @@ import (
 	"github.com/tenon/tenon/internal/format/csv"
 	"github.com/tenon/tenon/internal/format/ipc"
 	"github.com/tenon/tenon/internal/format/json"
+	"github.com/tenon/tenon/internal/format/orc"
 	"github.com/tenon/tenon/internal/format/parquet"
 	"github.com/tenon/tenon/internal/format/xlsx"
 	"github.com/tenon/tenon/internal/spec"
@@ -19,7 +20,7 @@ import (
 
 // formats lists every format. The first is the default.
 func formats() []format.Format {
-	return []format.Format{csv.CSV(), csv.TSV(), parquet.Format(), ipc.Format(), json.Lines(), json.Array(), avro.Format(), xlsx.Format()}
+	return []format.Format{csv.CSV(), csv.TSV(), parquet.Format(), ipc.Format(), json.Lines(), json.Array(), avro.Format(), orc.Format(), xlsx.Format()}
 }
 
 // foreignExtensions name formats that Tenon lacks. Such a name must not get, or be read as, plain CSV.

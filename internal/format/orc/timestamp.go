@@ -1,0 +1,112 @@
+package orc
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+	_ "time/tzdata" // a file's zone must be known on a machine that has none installed
+
+	"github.com/tenon/tenon/internal/column"
+)
+
+// A timestamp is stored as seconds since 2015 began in the writer's zone, and nanoseconds. Before 1970, the seconds are
+// one too many if the fraction is a millisecond or more.
+
+const nanosPerMilli = 1_000_000
+
+// nanoFactors restores the zeros that the low three bits of stored nanoseconds count.
+var nanoFactors = [8]int64{1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
+
+// clock turns moments into what the writer's wall clock showed. Its zero value is UTC.
+type clock struct {
+	name     string
+	location *time.Location
+	atEpoch  int64 // the offset when 2015 began
+	// The offset holds from start up to end.
+	offset, start, end int64
+}
+
+func (c *clock) set(name string) error {
+	if name == c.name {
+		return nil
+	}
+	if *c = (clock{}); name == "" || name == "UTC" || name == "GMT" {
+		return nil
+	}
+	location, err := time.LoadLocation(name)
+	if fixed, fixedErr := time.Parse("-07:00", strings.TrimPrefix(strings.TrimPrefix(name, "GMT"), "UTC")); fixedErr == nil {
+		_, offset := fixed.Zone()
+		location = time.FixedZone(name, offset)
+	} else if err != nil || name == "Local" || name == "localtime" {
+		return unsupported(fmt.Sprintf("its timestamps were written in the zone %q, which is not known", name))
+	}
+	c.name, c.location, c.atEpoch = name, location, epoch-time.Date(2015, 1, 1, 0, 0, 0, 0, location).Unix()
+	return nil
+}
+
+func (c *clock) moveTo(seconds int64) {
+	moment := time.Unix(seconds, 0).In(c.location)
+	_, offset := moment.Zone()
+	start, end := moment.ZoneBounds()
+	c.offset, c.start, c.end = int64(offset), math.MinInt64, math.MaxInt64
+	if !start.IsZero() {
+		c.start = start.Unix()
+	}
+	if !end.IsZero() {
+		c.end = end.Unix()
+	}
+}
+
+func (c *cursor) decodeTimestamps(dst, stored []int64) error {
+	if err := c.nanos.read(dst); err != nil {
+		return err
+	}
+	const safeSeconds = math.MaxInt64/1_000_000_000 - 1
+	zone, unit := &c.clock, c.Type.Unit
+	for i, seconds := range stored {
+		seconds += epoch - zone.atEpoch
+		nanos := dst[i] >> 3 * nanoFactors[dst[i]&7]
+		switch {
+		case nanos <= -1e9 || nanos >= 1e9:
+			return errOutOfRange
+		case nanos < 0:
+			seconds, nanos = seconds-1, nanos+1e9
+		case seconds < 0 && nanos >= nanosPerMilli:
+			seconds--
+		}
+		if zone.location != nil {
+			if seconds < zone.start || seconds >= zone.end {
+				zone.moveTo(seconds)
+			}
+			seconds += zone.offset
+		}
+		if unit == column.Nano && seconds > -safeSeconds && seconds < safeSeconds {
+			dst[i] = seconds*1e9 + nanos
+			continue
+		}
+		moment, fits := column.Moment{Seconds: seconds, Nanos: int32(nanos), HasClock: true}, false
+		if dst[i], fits = moment.Ticks(unit); !fits {
+			return unsupported(fmt.Sprintf("%s does not fit in %s", moment.AppendText(nil), c.Type))
+		}
+	}
+	return nil
+}
+
+// splitMoment returns the two numbers that store a moment in UTC.
+func splitMoment(m column.Moment) (seconds, fraction int64) {
+	seconds, fraction = m.Seconds, int64(m.Nanos)
+	if seconds < 0 && fraction >= nanosPerMilli {
+		// The last second of 1969 would be taken for the first of 1970, so its fraction counts backwards, as Arrow's does.
+		if seconds++; seconds == 0 {
+			fraction -= 1e9
+		}
+	}
+	var zeros int64
+	if fraction != 0 && fraction%100 == 0 {
+		for fraction, zeros = fraction/100, 1; fraction%10 == 0 && zeros < 7; zeros++ {
+			fraction /= 10
+		}
+	}
+	return seconds - epoch, fraction<<3 | zeros
+}
