@@ -1,7 +1,9 @@
 """Parquet that PyArrow and DuckDB write is read alike by Tenon, and the other way round."""
 
 import datetime as dt
+import functools
 import random
+import struct
 import uuid
 from decimal import Decimal
 
@@ -140,8 +142,147 @@ def test_text_takes_types_that_pyarrow_reads(tenon, tmp_path):
 
 
 def test_a_table_with_no_rows(tenon, db):
-    table = every_type(1).slice(0, 0)
+    table = every_type(1).slice(0, 0).append_column("list", pa.array([], pa.list_(pa.int8())))
     pq.write_table(table, "in.parquet")
     tenon("convert", "in.parquet", "-o", "out.parquet")
     assert pq.read_table("out.parquet").equals(table)
     assert db.sql("select count(*) from 'out.parquet'").fetchone() == (0,)
+
+
+def sometimes(draw):
+    return lambda r: None if r.random() < 0.15 else draw(r)
+
+
+def list_of(element):
+    kind, draw = element
+    return pa.list_(kind), lambda r: [sometimes(draw)(r) for _ in range(r.choice([0, 1, 2, 5]))]
+
+
+def struct_of(**members):
+    kind = pa.struct({name: kind for name, (kind, _) in members.items()})
+    return kind, lambda r: {name: sometimes(draw)(r) for name, (_, draw) in members.items()}
+
+
+def map_of(value):
+    kind, draw = value
+    return pa.map_(pa.string(), kind), lambda r: [(f"key {i}", sometimes(draw)(r)) for i in range(r.choice([0, 1, 3]))]
+
+
+@functools.cache
+def nested_types():
+    number, words, took = COLUMNS["int32"], COLUMNS["text"], (pa.duration("us"), integers(40, True))
+    columns = {f"list_{name}": list_of(flat) for name, flat in COLUMNS.items() if name != "uuid"} | {
+        "flat": number,
+        "struct": struct_of(a=number, b=struct_of(c=words, d=COLUMNS["bool"])),
+        "lists": list_of(list_of(list_of(words))),
+        "map": map_of(list_of(struct_of(took=took, inner=map_of(number)))),
+        "few": list_of((pa.string(), lambda r: r.choice(["a", "a rather long piece of text"]))),
+    }
+    r = random.Random(0)
+    return pa.table({n: pa.array([sometimes(draw)(r) for _ in range(ROWS)], t) for n, (t, draw) in columns.items()})
+
+
+@pytest.mark.parametrize(("version", "dictionary"), [("1.0", True), ("2.0", False)])
+@pytest.mark.parametrize("codec", ["snappy", "zstd", "gzip", "lz4", "brotli", "none"])
+def test_nested_types_pass_through(tenon, db, codec, version, dictionary):
+    table = nested_types()
+    pq.write_table(
+        table,
+        "in.parquet",
+        use_dictionary=dictionary,
+        data_page_version=version,
+        compression=codec,
+        row_group_size=1700,
+        data_page_size=900,
+        write_batch_size=100,
+        dictionary_pagesize_limit=2000,
+        write_page_checksum=True,
+    )
+    tenon("convert", "in.parquet", "-o", "out.parquet", "--compression", codec)
+    assert pq.read_table("out.parquet", page_checksum_verification=True).equals(table)
+    stored = pq.read_metadata("out.parquet").row_group(0).column(0).compression
+    assert stored == {"none": "UNCOMPRESSED"}.get(codec, codec.upper())
+    ours, theirs = (db.sql(f"from '{name}'").arrow().read_all() for name in ("out.parquet", "in.parquet"))
+    assert ours.equals(theirs)
+
+
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_nested_types_from_duckdb_are_split_among_threads(tenon, db, version):
+    rows = """select case when i % 7 > 0 then range(i, i + i % 4) end as numbers,
+        {'text': nullif('row ' || i, 'row 5'), 'real': i / 3} as pair, map([i % 3], [['a', null]]) as lookup
+        from range(400000) t(i)"""
+    db.sql(f"copy ({rows}) to 'in.parquet' (parquet_version {version}, row_group_size 1000000)")
+    tenon("convert", "in.parquet", "-o", "out.parquet", "--threads", 3)
+    assert pq.read_table("out.parquet").equals(pq.read_table("in.parquet"))
+    where = "where pair.text is null or pair.real = 1000"
+    assert db.sql(f"select numbers from 'out.parquet' {where}").fetchall() == [([5],), ([],)]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("DELTA_LENGTH_BYTE_ARRAY", ["text", "binary"]),
+        ("DELTA_BYTE_ARRAY", ["text", "binary", "fixed3", "fixed20", "decimal38", "uuid"]),
+        ("BYTE_STREAM_SPLIT", ["float32", "float64", "int8", "int64", "fixed3", "decimal19", "uuid"]),
+    ],
+)
+@pytest.mark.parametrize("page_size", [1, 5000])
+def test_encodings(tenon, encoding, names, page_size):
+    table = every_type(20_000).select(names).sort_by(names[0])
+    options = {"use_dictionary": False, "data_page_size": page_size, "write_batch_size": min(page_size, 300)}
+    pq.write_table(table, "in.parquet", column_encoding=encoding, **options)
+    tenon("convert", "in.parquet", "-o", "out.parquet")
+    assert pq.read_table("out.parquet").equals(table)
+
+
+def test_every_float16_is_widened_exactly(tenon):
+    bits = struct.pack("<65536H", *range(65536))
+    halves = pa.Array.from_buffers(pa.float16(), 65536, [None, pa.py_buffer(bits)])
+    pq.write_table(pa.table({"v": halves}), "in.parquet")
+    tenon("convert", "in.parquet", "-o", "out.parquet")
+    got = pq.read_table("out.parquet")["v"]
+    assert got.type == pa.float32()
+    assert repr(got.to_pylist()) == repr(list(struct.unpack("<65536e", bits)))
+
+
+def test_int96(tenon):
+    table = pa.table({"at": pa.array([[-1, None, 2**62], None, [0]], pa.list_(pa.timestamp("ns")))})
+    pq.write_table(table, "in.parquet", use_deprecated_int96_timestamps=True)
+    tenon("convert", "in.parquet", "-o", "out.parquet")
+    assert pq.read_table("out.parquet").equals(table)
+
+
+def test_durations_keep_their_type_beside_every_other(tenon):
+    table = every_type(20)
+    for unit in ("ms", "us", "ns"):
+        table = table.append_column(unit, table["int64"].cast(pa.duration(unit)))
+    seconds = table["int32"].cast(pa.int64()).cast(pa.duration("s"))
+    pq.write_table(table.append_column("s", seconds), "in.parquet")
+    tenon("convert", "in.parquet", "-o", "out.parquet")
+    assert pq.read_table("out.parquet").equals(table.append_column("s", seconds.cast(pa.duration("ms"))))
+    pq.write_table(pa.table({"s": pa.array([2**62], pa.duration("s"))}), "in.parquet")
+    assert b"too long" in tenon("convert", "in.parquet", status=1).stderr
+
+
+def test_an_unreadable_arrow_schema_is_noted(tenon):
+    table = pa.table({"n": [1]})
+    with pq.ParquetWriter("in.parquet", table.schema, store_schema=False) as writer:
+        writer.write_table(table)
+        writer.add_key_value_metadata({"ARROW:schema": "AAAA"})
+    done = tenon("convert", "in.parquet")
+    assert done.stdout == b"n\n1\n"
+    assert b"ARROW:schema" in done.stderr
+
+
+def test_metadata_row_groups_and_order(tenon):
+    table = pa.table({"pair": [{"a": 1, "b": 2}] * 20_000, "n": range(20_000), "took": [dt.timedelta(1)] * 20_000})
+    pq.write_table(table, "in.parquet")
+    pairs = ["--metadata", "owner=é=1", "--metadata", "empty="]
+    tenon("sort", "in.parquet", "--by", "n", "-o", "out.parquet", "--row-group-rows", 4000, *pairs)
+    footer = pq.read_metadata("out.parquet")
+    assert footer.metadata.items() >= {b"owner": "é=1".encode(), b"empty": b""}.items()
+    assert pq.read_schema("out.parquet").metadata == {b"owner": "é=1".encode(), b"empty": b""}
+    assert 3 <= footer.num_row_groups <= 6
+    assert [by.column_index for by in footer.row_group(0).sorting_columns] == [2]
+    refused = tenon("convert", "in.parquet", "-o", "out.parquet", "--metadata", "ARROW:schema=x", status=2)
+    assert b"ARROW:schema" in refused.stderr

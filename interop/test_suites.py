@@ -3,40 +3,34 @@
 import csv
 import io
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
-# Files that use what Tenon does not read, and a word of the error that says so.
-REFUSED = {
-    "byte_stream_split_extended.gzip": "float16",
-    "datapage_v2.snappy": "lists",
-    "delta_encoding_optional_column": "DELTA",
-    "delta_encoding_required_column": "DELTA",
-    "delta_length_byte_array": "DELTA",
-    "float16_nonzeros_and_nans": "float16",
-    "float16_zeros_and_nans": "float16",
-    "hadoop_lz4_compressed_larger": "LZ4",
-    "list_columns": "lists",
-    "nested_lists.snappy": "lists",
-    "nested_maps.snappy": "lists",
-    "non_hadoop_lz4_compressed": "LZ4",
-    "null_list": "lists",
-    "nulls.snappy": "lists",
-    "repeated_no_annotation": "lists",
-    "repeated_primitive_no_list": "lists",
-}
+
+def widened(table):
+    """The table with float16 as float32."""
+    return table.cast(pa.schema(f.with_type(pa.float32()) if f.type == pa.float16() else f for f in table.schema))
+
+
+def type_name(kind):
+    """A type without what Tenon does not keep: the names of elements, and whether members may be null."""
+    if pa.types.is_map(kind):
+        return ("map", type_name(kind.key_type), type_name(kind.item_type))
+    if pa.types.is_list(kind):
+        return ("list", type_name(kind.value_type))
+    if pa.types.is_struct(kind):
+        return [(member.name, type_name(member.type)) for member in kind]
+    return kind
 
 
 def test_parquet_testing(tenon, suites, subtests):
     paths = sorted(suites.glob("formats/parquet/*.parquet"))
-    assert len(paths) > len(REFUSED)
+    assert paths
     for path in paths:
         with subtests.test(path.stem):
-            done = tenon("convert", path, "-o", "out.parquet", status=int(path.stem in REFUSED))
-            if path.stem in REFUSED:
-                assert REFUSED[path.stem] in done.stderr.decode()
-                continue
-            got, want = pq.read_table("out.parquet"), pq.read_table(path)
-            assert got.schema.types == want.schema.types
+            tenon("convert", path, "-o", "out.parquet")
+            got, want = pq.read_table("out.parquet"), widened(pq.read_table(path))
+            assert list(map(type_name, got.schema.types)) == list(map(type_name, want.schema.types))
             assert repr(got.to_pydict()) == repr(want.to_pydict())
 
 

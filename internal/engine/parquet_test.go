@@ -11,10 +11,14 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
+
+var parquetCompressions = []string{"snappy", "zstd", "gzip", "lz4", "brotli", "none"}
 
 func drawTypedTable(t *rapid.T) (tab table, types []string) {
 	types = rapid.SliceOfN(rapid.SampledFrom(typeNames()), 1, 6).Draw(t, "types")
@@ -32,7 +36,7 @@ func TestParquetKeepsValuesAndTypes(t *testing.T) {
 		tab, types := drawTypedTable(t)
 		file := typed(tab.csv(), types...)
 		for range 2 { // the second time, the writer gets dictionaries
-			compression := rapid.SampledFrom([]string{"snappy", "zstd", "gzip", "none"}).Draw(t, "compression")
+			compression := rapid.SampledFrom(parquetCompressions).Draw(t, "compression")
 			content := encode(t, drawSettings(t), file, spec.Write{Format: "parquet", Compression: compression})
 			equal(t, "rows", encode(t, drawSettings(t), scan(content, spec.Read{}), spec.Write{}), tab.csv())
 			schema, err := engine.New(spec.Settings{}, storage.OS{}).Schema(context.Background(), scan(content, spec.Read{}))
@@ -43,6 +47,94 @@ func TestParquetKeepsValuesAndTypes(t *testing.T) {
 			file = scan(content, spec.Read{})
 		}
 	})
+}
+
+func drawParquetType(t *rapid.T, depth int) column.Type {
+	switch rapid.IntRange(0, 3*min(depth, 1)).Draw(t, "shape") {
+	case 1:
+		return column.ListOf(drawParquetType(t, depth-1))
+	case 2:
+		return column.StructOf(column.Field{Name: "a", Type: drawParquetType(t, depth-1)}, column.Field{Name: "b", Type: drawParquetType(t, depth-1)})
+	case 3:
+		return column.MapOf(column.Of(column.Int16), drawParquetType(t, depth-1))
+	}
+	return rapid.SampledFrom([]column.Type{
+		{Kind: column.Bool}, {Kind: column.Int64}, {Kind: column.Text}, {Kind: column.String}, {Kind: column.Duration, Unit: column.Milli},
+	}).Draw(t, "type")
+}
+
+// drawParquetVector returns n rows, whose lists share and skip elements, and which have values under their nulls.
+func drawParquetVector(t *rapid.T, of column.Type, n int, nulls bool) *column.Vector {
+	var b column.Builder
+	v := b.Start(of, n)
+	const elements = 6
+	for i, member := range of.Fields {
+		if of.Kind == column.Struct {
+			v.Children = append(v.Children, drawParquetVector(t, member.Type, n, nulls || i > 0))
+		} else {
+			v.Children = append(v.Children, drawParquetVector(t, member.Type, elements, of.Kind == column.List))
+		}
+	}
+	for i := range n {
+		switch x := rapid.IntRange(0, elements).Draw(t, "value"); {
+		case of.Kind.HasViews():
+			b.SetBytes(i, []byte(strings.Repeat("text", x)))
+		case of.Kind == column.List || of.Kind == column.Map:
+			column.Values[column.Span](v)[i] = column.Span{Start: uint32(x), Len: rapid.Uint32Range(0, uint32(elements-x)).Draw(t, "length")}
+		case of.Kind == column.Bool:
+			b.SetInt(i, int64(x%2))
+		case of.Kind != column.Struct:
+			b.SetInt(i, int64(x))
+		}
+		if nulls && rapid.IntRange(0, 4).Draw(t, "null") == 4 {
+			b.Validity().Clear(i)
+		}
+	}
+	if b.Finish(); !of.Kind.IsNested() && n > 0 && rapid.Bool().Draw(t, "dictionary") {
+		return gather.Refer(new(column.Builder), v, gather.Range(nil, 0, n), nil)
+	}
+	return v
+}
+
+func TestParquetKeepsNestedValues(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		of, n := column.StructOf(column.Field{Name: "s", Type: drawParquetType(t, 3)}), rapid.IntRange(0, 70).Draw(t, "rows")
+		if rapid.Bool().Draw(t, "bare") && of.Element().Kind != column.Text {
+			of = of.Element()
+		}
+		var rows spec.Query = &spec.Values{
+			Schema: column.Schema{{Name: "v", Type: of}}, Rows: &column.Batch{Len: n, Columns: []*column.Vector{drawParquetVector(t, of, n, true)}},
+		}
+		want := encode(t, spec.Settings{}, rows, spec.Write{})
+		for range 2 {
+			content := encode(t, drawSettings(t), rows, spec.Write{Format: "parquet", Compression: rapid.SampledFrom([]string{"none", "lz4"}).Draw(t, "compression")})
+			equal(t, "rows", encode(t, drawSettings(t), scan(content, spec.Read{}), spec.Write{}), want)
+			schema, err := engine.New(spec.Settings{}, storage.OS{}).Schema(context.Background(), scan(content, spec.Read{}))
+			equal(t, "error", err, nil)
+			equal(t, "type", schema[0].Type.Equal(of.Declared()), true)
+			rows = scan(content, spec.Read{})
+		}
+	})
+}
+
+func TestParquetRefusesWhatItCannotHold(t *testing.T) {
+	t.Parallel()
+	number := column.Field{Name: "n", Type: column.Of(column.Int8)}
+	nullKey, notText := column.NewAppender(column.MapOf(number.Type, number.Type)), column.NewAppender(column.ListOf(column.Of(column.Text)))
+	nullKey.Child(0).Null()
+	nullKey.Close()
+	notText.Child(0).Bytes([]byte{0xff})
+	notText.Close()
+	for want, v := range map[string]*column.Vector{
+		"null key": nullKey.Finish(), "not UTF-8": notText.Finish(),
+		"without members": new(column.Builder).Nulls(column.ListOf(column.StructOf()), 1), "repeated": new(column.Builder).Nulls(column.StructOf(number, number), 1),
+	} {
+		rows := &spec.Values{Schema: column.Schema{{Name: "v", Type: v.Type}}, Rows: &column.Batch{Len: 1, Columns: []*column.Vector{v}}}
+		_, _, err := tryEncode(spec.Settings{}, rows, spec.Write{Format: "parquet"})
+		e := failure(t, err, spec.DataError)
+		equal(t, e.Problem, e.Column == "v" && strings.Contains(e.Problem, want), true)
+	}
 }
 
 func TestDamagedParquetIsRefusedCleanly(t *testing.T) {

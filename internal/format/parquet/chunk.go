@@ -11,6 +11,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/format/codec"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/spec"
@@ -25,13 +26,17 @@ const (
 // chunkEncoder encodes one column of a row group after another.
 type chunkEncoder struct {
 	pool       *memory.Pool
-	compressor compressor
+	codec      meta.CompressionCodec
+	compressor codec.Compressor
+	checksum   func([]byte) uint32
 	dictionary dictionary
 	extremes   extremes
+	shredder   shredder
 
-	part  *format.Part
-	chunk meta.ColumnMetaData // its offsets count from the start of part
-	nulls int
+	part   *format.Part
+	chunk  meta.ColumnMetaData // its offsets count from the start of part
+	nulls  int
+	nested bool
 
 	codeBlock            []byte
 	levels               column.Bitmap
@@ -40,18 +45,23 @@ type chunkEncoder struct {
 	dense, flat          column.Builder
 }
 
-// encode appends the vectors, which hold rows rows in all, to part as a column chunk.
-func (e *chunkEncoder) encode(part *format.Part, field column.Field, vectors []*column.Vector, rows int) (meta.ColumnMetaData, error) {
-	physical, _ := physicalType(field.Type)
-	e.part, e.nulls = part, 0
+// encode appends to part the chunk of one leaf of a column, whose vectors hold rows rows in all.
+func (e *chunkEncoder) encode(part *format.Part, leaf *leafPath, vectors []*column.Vector, rows int) (_ meta.ColumnMetaData, err error) {
+	if e.part, e.nulls, e.nested = part, 0, len(leaf.steps) > 0; e.nested {
+		defer e.shredder.arena.Release()
+		if vectors, rows, err = e.shredder.shred(leaf, vectors); err != nil {
+			return e.chunk, err
+		}
+	}
+	physical, _ := physicalType(leaf.Type)
 	e.chunk = meta.ColumnMetaData{
-		Type: physical, PathInSchema: []string{field.Name}, Codec: e.compressor.codec, NumValues: int64(rows),
+		Type: physical, PathInSchema: leaf.names, Codec: e.codec,
 		Encoding: []meta.Encoding{meta.Plain, meta.RLE}, DataPageOffset: int64(len(part.Bytes)),
 	}
 	e.extremes.reset()
-	codes, err := e.tryDictionary(field.Type, vectors, rows)
+	codes, err := e.tryDictionary(leaf.Type, vectors, rows)
 	if err == nil && codes != nil {
-		err = e.writeCoded(field.Type, vectors, codes)
+		err = e.writeCoded(leaf.Type, vectors, codes)
 	} else if err == nil {
 		err = e.writePlain(vectors)
 	}
@@ -148,23 +158,34 @@ func (e *chunkEncoder) writePlain(vectors []*column.Vector) error {
 	return nil
 }
 
-// writeDataPage writes e.values, after the levels that tell which rows of vectors are null.
+// writeDataPage writes e.values, which are those of vectors, after their levels.
 func (e *chunkEncoder) writeDataPage(vectors []*column.Vector, encoding meta.Encoding) error {
-	rows, nulls := 0, 0
+	entries, values := 0, 0
 	for _, v := range vectors {
-		rows, nulls = rows+v.Len, nulls+v.NullCount()
+		entries, values = entries+v.Len, values+v.Len-v.NullCount()
 	}
-	if nulls > 0 {
-		e.joinValidity(vectors, rows)
+	if e.nested {
+		e.page, entries = e.shredder.appendLevels(e.page[:0], len(vectors))
+	} else {
+		if values < entries {
+			e.joinValidity(vectors, entries)
+		}
+		e.page = appendBits(append(e.page[:0], 0, 0, 0, 0), e.levels, entries, values)
+		binary.LittleEndian.PutUint32(e.page, uint32(len(e.page)-4))
 	}
-	e.nulls += nulls
-	e.page = appendBits(append(e.page[:0], 0, 0, 0, 0), e.levels, rows, rows-nulls)
-	binary.LittleEndian.PutUint32(e.page, uint32(len(e.page)-4))
+	if entries > math.MaxInt32 {
+		return e.tooLong()
+	}
+	e.nulls, e.chunk.NumValues = e.nulls+entries-values, e.chunk.NumValues+int64(entries)
 	e.page = append(e.page, e.values...)
 	return e.writePage(meta.PageHeader{Type: meta.DataPage, DataPageHeader: thrift.New(meta.DataPageHeader{
-		NumValues: int32(rows), Encoding: encoding, DefinitionLevelEncoding: meta.RLE, RepetitionLevelEncoding: meta.RLE,
-		Statistics: meta.Statistics{NullCount: int64(nulls)},
+		NumValues: int32(entries), Encoding: encoding, DefinitionLevelEncoding: meta.RLE, RepetitionLevelEncoding: meta.RLE,
+		Statistics: meta.Statistics{NullCount: int64(entries - values)},
 	})})
+}
+
+func (e *chunkEncoder) tooLong() error {
+	return &spec.Error{Kind: spec.DataError, Column: e.chunk.PathInSchema[0], Problem: "its cells are too long for a Parquet page"}
 }
 
 func (e *chunkEncoder) joinValidity(vectors []*column.Vector, rows int) {
@@ -186,13 +207,13 @@ func (e *chunkEncoder) joinValidity(vectors []*column.Vector, rows int) {
 // writePage compresses e.page, and appends it to the part under header.
 func (e *chunkEncoder) writePage(header meta.PageHeader) error {
 	if len(e.page) > math.MaxInt32/8*7 { // compression can add a little
-		return &spec.Error{Kind: spec.DataError, Column: e.chunk.PathInSchema[0], Problem: "its cells are too long for a Parquet page"}
+		return e.tooLong()
 	}
-	stored, err := e.compressor.compress(e.page)
+	stored, err := e.compressor.Compress(e.page)
 	if err != nil {
 		return err
 	}
-	header.UncompressedPageSize, header.CompressedPageSize = int32(len(e.page)), int32(len(stored))
+	header.UncompressedPageSize, header.CompressedPageSize, header.CRC = int32(len(e.page)), int32(len(stored)), int32(e.checksum(stored))
 	encoded, err := encodeStruct(&header)
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package parquet
 import (
 	"encoding/binary"
 	"errors"
+	"math"
 	"math/bits"
 
 	"github.com/parquet-go/bitpack"
@@ -47,7 +48,7 @@ func encodeDeltas(dst []byte, physical meta.Type, plain []byte) ([]byte, error) 
 var errDeltas = errors.New("a page's deltas are malformed")
 
 // decodeDeltas turns the page's n integers into the plain encoding.
-func (c *cursor) decodeDeltas(data []byte, n int) error {
+func (c *chunkReader) decodeDeltas(data []byte, n int) error {
 	plain, err := borrow[int64](c.pages.pool, &c.codeBlock, n)
 	if err != nil {
 		return err
@@ -66,8 +67,48 @@ func (c *cursor) decodeDeltas(data []byte, n int) error {
 	return nil
 }
 
+// decodeDeltaText turns the page's n byte arrays into the plain encoding. The page has their lengths and then their bytes.
+// With prefixed, it first has how many more bytes each takes from the start of the one before.
+func (c *chunkReader) decodeDeltaText(data []byte, n int, prefixed bool) error {
+	lengths, err := borrow[int64](c.pages.pool, &c.lengthBlock, 2*n)
+	if err != nil {
+		return err
+	}
+	prefixes, suffixes, r := lengths[:n], lengths[n:], deltaReader{data: data}
+	if clear(prefixes); prefixed && (r.decode(prefixes) != nil || r.count != uint64(n)) || r.decode(suffixes) != nil || r.count != uint64(n) {
+		return errDeltas
+	}
+	var size, stored, latest int64
+	for i := range n {
+		prefix, suffix := int64(uint32(prefixes[i])), int64(uint32(suffixes[i]))
+		if stored += suffix; prefix > latest || stored > int64(len(r.data)) || c.physical == meta.FixedLenByteArray && prefix+suffix != int64(c.size) {
+			return errDeltas
+		}
+		if latest, size = prefix+suffix, size+4+prefix+suffix; size > math.MaxInt32 {
+			return unsupported("a page holds more than 2 GiB of text")
+		}
+	}
+	plain, err := borrow[byte](c.pages.pool, &c.codeBlock, int(size))
+	if err != nil {
+		return err
+	}
+	plain, previous := plain[:0], 0
+	for i := range n {
+		prefix, suffix := uint32(prefixes[i]), uint32(suffixes[i])
+		if c.physical == meta.ByteArray {
+			plain = binary.LittleEndian.AppendUint32(plain, prefix+suffix)
+		}
+		start := len(plain)
+		plain = append(append(plain, plain[previous:][:prefix]...), r.data[:suffix]...)
+		previous, r.data = start, r.data[suffix:]
+	}
+	c.plain = plainValues{page: plain}
+	return nil
+}
+
 // deltaReader decodes into memory from the pool, and checks every length against the page. After an error it reads zeros.
 type deltaReader struct {
+	count  uint64 // of the values in the latest sequence
 	data   []byte
 	failed bool
 }
@@ -96,8 +137,9 @@ func (r *deltaReader) signed() int64 {
 // decode fills dst, which is not empty. A block is its least delta, a bit width for each of its miniblocks, and then those.
 func (r *deltaReader) decode(dst []int64) error {
 	const maxBlock = 1 << 20
-	block, miniblocks, count := r.unsigned(), r.unsigned(), r.unsigned()
-	if block == 0 || block > maxBlock || miniblocks == 0 || miniblocks > block || block%(8*miniblocks) != 0 || count < uint64(len(dst)) {
+	block, miniblocks := r.unsigned(), r.unsigned()
+	r.count = r.unsigned()
+	if block == 0 || block > maxBlock || miniblocks == 0 || miniblocks > block || block%(8*miniblocks) != 0 || r.count < uint64(len(dst)) {
 		return errDeltas
 	}
 	size, value := int(block/miniblocks), r.signed()
@@ -111,6 +153,7 @@ func (r *deltaReader) decode(dst []int64) error {
 					return errDeltas
 				}
 				bitpack.Unpack(run, packed[:len(packed)+bitpack.PaddingInt64], uint(width))
+				r.data = r.data[min(size*int(width)/8-len(packed), len(r.data)):] // the last miniblock is padded
 			}
 			for i, step := range run {
 				value += least + step

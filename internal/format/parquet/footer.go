@@ -8,6 +8,12 @@ import meta "github.com/parquet-go/parquet-go/format"
 type footer struct {
 	Schema    []meta.SchemaElement `thrift:"2,required"`
 	RowGroups []rowGroup           `thrift:"4,required"`
+	Metadata  []keyValue           `thrift:"5,optional"`
+}
+
+type keyValue struct {
+	Key   string `thrift:"1,optional"`
+	Value string `thrift:"2,optional"`
 }
 
 type rowGroup struct {

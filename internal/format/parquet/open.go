@@ -1,4 +1,4 @@
-// Package parquet reads and writes Parquet files of flat columns. The metadata's types come from parquet-go; pages go
+// Package parquet reads and writes Parquet files. The metadata's types come from parquet-go; pages go
 // straight to and from vectors.
 package parquet
 
@@ -34,7 +34,8 @@ type table struct {
 	env    format.Env
 	in     *storage.Input
 	groups []rowGroup
-	leaves []leaf
+	fields []*field
+	notes  []string
 	schema column.Schema
 }
 
@@ -84,25 +85,30 @@ func (t *table) takeFooter(encoded []byte) error {
 	if _, err := decodeStruct(encoded, &file); err != nil {
 		return errors.New("its footer is malformed")
 	}
-	leaves, chunks, err := readSchema(file.Schema)
+	columns, chunks, err := readElements(file.Schema)
 	if err != nil {
 		return err
 	}
-	if len(leaves) == 0 {
-		return errors.New("it has no columns")
+	if chunks > format.MaxColumns {
+		return fmt.Errorf("it has more than %d columns", format.MaxColumns)
 	}
 	for i, group := range file.RowGroups {
 		if len(group.Columns) != chunks || group.NumRows < 0 {
 			return fmt.Errorf("row group %d does not match the schema", i+1)
 		}
 	}
-	t.groups, t.leaves = file.RowGroups, leaves
-	for _, l := range leaves {
-		t.schema = append(t.schema, l.Field)
+	durations, err := readDurations(file.Metadata)
+	if err != nil {
+		t.notes = []string{fmt.Sprintf("%s: its %s entry cannot be read, so any durations are read as integers", t.in.Path, arrowSchemaKey)}
+	}
+	t.groups = file.RowGroups
+	for _, e := range columns {
+		f := readColumn(e, durations[e.Name])
+		t.fields, t.schema = append(t.fields, f), append(t.schema, f.Field)
 	}
 	return nil
 }
 
 func (t *table) Schema() column.Schema { return t.schema }
 
-func (t *table) Notes() []string { return nil }
+func (t *table) Notes() []string { return t.notes }

@@ -20,12 +20,12 @@ func (t *table) Traits() format.Traits {
 			groups = append(groups, group)
 		}
 	}
-	traits.RowBytes = max(size/max(traits.Rows, 1), 4*int64(len(t.leaves)))
+	traits.RowBytes = max(size/max(traits.Rows, 1), 4*int64(len(t.fields)))
 	if groups != nil {
 		traits.Order = t.order(groups)
 	}
 	if traits.Order != nil {
-		l, low, high := &t.leaves[traits.Order[0].Column], groups[0], groups[len(groups)-1]
+		l, low, high := t.fields[traits.Order[0].Column], groups[0], groups[len(groups)-1]
 		if traits.Order[0].Descending {
 			low, high = high, low
 		}
@@ -40,14 +40,14 @@ func (t *table) Traits() format.Traits {
 func (t *table) order(groups []rowGroup) (order []format.SortedBy) {
 	declared := groups[0].SortingColumns
 	for _, by := range declared {
-		position := slices.IndexFunc(t.leaves, func(l leaf) bool { return l.chunk == int(by.ColumnIdx) && l.refusal == "" })
-		if position < 0 || t.leaves[position].Type.Kind.IsFloat() { // writers disagree on where NaN goes
+		position := slices.IndexFunc(t.fields, func(f *field) bool { return f.chunk == int(by.ColumnIdx) && f.isLeaf() })
+		if position < 0 || t.fields[position].Type.Kind.IsFloat() { // writers disagree on where NaN goes
 			break
 		}
 		order = append(order, format.SortedBy{Column: position, Descending: by.Descending, NullsFirst: by.NullsFirst})
 	}
 	for i := 1; i < len(groups) && len(order) > 0; i++ {
-		l := &t.leaves[order[0].Column]
+		l := t.fields[order[0].Column]
 		before, after := groups[i-1].Columns[l.chunk].MetaData.Statistics, groups[i].Columns[l.chunk].MetaData.Statistics
 		end, start := boundKey(l, before.MaxValue), boundKey(l, after.MinValue)
 		if order[0].Descending {
@@ -66,7 +66,10 @@ func (t *table) order(groups []rowGroup) (order []format.SortedBy) {
 // excludes reports whether a row group's statistics put all its rows beyond a bound. Those of floats may leave NaN out.
 func (s *source) excludes(group *rowGroup) bool {
 	return slices.ContainsFunc(s.bounds, func(b format.Bound) bool {
-		l := &s.leaves[b.Column]
+		l := s.fields[b.Column]
+		if !l.isLeaf() {
+			return false
+		}
 		statistics := &group.Columns[l.chunk].MetaData.Statistics
 		least, greatest := boundKey(l, statistics.MinValue), boundKey(l, statistics.MaxValue)
 		return least != nil && greatest != nil && !l.Type.Kind.IsFloat() &&
@@ -75,7 +78,7 @@ func (s *source) excludes(group *rowGroup) bool {
 }
 
 // boundKey returns a statistic as bytes that sort as the values do, or nil if it is missing or damaged.
-func boundKey(l *leaf, bound []byte) []byte {
+func boundKey(l *field, bound []byte) []byte {
 	var b column.Builder
 	v := b.Start(l.Type, 1)
 	switch values := (plainValues{page: append(make([]byte, 0, len(bound)+padding), bound...)}); {

@@ -6,6 +6,7 @@ import (
 
 	meta "github.com/parquet-go/parquet-go/format"
 
+	"github.com/tenon/tenon/internal/format/codec"
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -19,7 +20,7 @@ type pageReader struct {
 	pool         *memory.Pool
 	header       []byte
 	stored       []byte // a page as it is in the file
-	decompressor decompressor
+	decompressor codec.Decompressor
 }
 
 // readHeader returns the header at offset, and the offset of its page.
@@ -46,7 +47,7 @@ func (p *pageReader) readHeader(offset int64) (header meta.PageHeader, body int6
 }
 
 // readBody returns a page's bytes, decompressed and with padding in their capacity, in buffer or its replacement.
-func (p *pageReader) readBody(buffer []byte, header *meta.PageHeader, offset int64, codec meta.CompressionCodec) ([]byte, error) {
+func (p *pageReader) readBody(buffer []byte, header *meta.PageHeader, offset int64, compression meta.CompressionCodec) ([]byte, error) {
 	size, stored := int(header.UncompressedPageSize), int(header.CompressedPageSize)
 	levels := 0 // a version 2 page keeps them uncompressed
 	if v2, ok := header.DataPageHeaderV2.Get(); ok {
@@ -55,18 +56,20 @@ func (p *pageReader) readBody(buffer []byte, header *meta.PageHeader, offset int
 			return buffer, errors.New("a page's levels are longer than the page")
 		}
 		if compressed, given := v2.IsCompressed.Get(); given && !compressed {
-			codec = meta.Uncompressed
+			compression = meta.Uncompressed
 		}
 	}
-	if codec == meta.Uncompressed {
+	if compression == meta.Uncompressed {
 		size = stored
+	} else if err := checkExpansion(compression, stored, size); err != nil {
+		return buffer, err
 	}
 	buffer, err := p.pool.Grow(buffer[:0], size+padding)
 	if err != nil {
 		return buffer, err
 	}
 	buffer = buffer[:size]
-	if codec == meta.Uncompressed {
+	if compression == meta.Uncompressed {
 		return buffer, p.fetch(buffer, header, offset)
 	}
 	if p.stored, err = p.pool.Grow(p.stored[:0], stored); err != nil {
@@ -77,7 +80,7 @@ func (p *pageReader) readBody(buffer []byte, header *meta.PageHeader, offset int
 		return buffer, err
 	}
 	copy(buffer, p.stored[:levels])
-	return buffer, p.decompressor.decompress(buffer[levels:], p.stored[levels:], codec)
+	return buffer, decompress(&p.decompressor, buffer[levels:], p.stored[levels:], compression)
 }
 
 func (p *pageReader) fetch(dst []byte, header *meta.PageHeader, offset int64) error {

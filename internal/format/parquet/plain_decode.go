@@ -3,6 +3,7 @@ package parquet
 import (
 	"encoding/binary"
 	"errors"
+	"math"
 
 	meta "github.com/parquet-go/parquet-go/format"
 
@@ -17,7 +18,7 @@ type plainValues struct {
 }
 
 // decode reads n values into the first n rows of dst. Text points into the page.
-func (p *plainValues) decode(dst *column.Vector, n int, l *leaf) error {
+func (p *plainValues) decode(dst *column.Vector, n int, l *field) error {
 	p.buffers[0] = p.page
 	if dst.Type.Kind.HasViews() {
 		dst.Buffers = p.buffers[:]
@@ -37,7 +38,9 @@ func (p *plainValues) decode(dst *column.Vector, n int, l *leaf) error {
 		return errShortPage
 	}
 	start := p.at
-	p.at += n * size
+	if p.at += n * size; l.inSeconds {
+		return convertSeconds(column.Values[int64](dst), column.As[int64](p.page[start:p.at]))
+	}
 	return convertFixed(dst, n, l.physical, p.page[start:p.at], start)
 }
 
@@ -131,6 +134,8 @@ func convertFixed(dst *column.Vector, n int, physical meta.Type, stored []byte, 
 		widen(column.Values[column.Int128](dst), column.As[int32](stored))
 	case kind == column.Decimal:
 		widen(column.Values[column.Int128](dst), column.As[int64](stored))
+	case kind == column.Float32 && physical == meta.FixedLenByteArray:
+		convertHalves(column.Values[float32](dst), column.As[uint16](stored))
 	case physical == meta.Int96:
 		return convertInt96(column.Values[int64](dst)[:n], stored)
 	case size == kind.Width():
@@ -168,6 +173,31 @@ func convertExactly[T int8 | int16 | uint8 | uint16 | int64](dst []T, src []int3
 		}
 	}
 	return nil
+}
+
+func convertSeconds(millis, seconds []int64) error {
+	for i, value := range seconds {
+		if millis[i] = value * 1000; millis[i]/1000 != value {
+			return unsupported("a duration in seconds is too long to be held in milliseconds")
+		}
+	}
+	return nil
+}
+
+// convertHalves widens floats of a sign, five bits of exponent and ten of fraction.
+func convertHalves(dst []float32, halves []uint16) {
+	for i, half := range halves {
+		magnitude := uint32(half & 0x7fff)
+		switch magnitude >> 10 {
+		case 0: // subnormal
+			magnitude = math.Float32bits(float32(magnitude) * 0x1p-24)
+		case 31: // infinite, or NaN
+			magnitude = magnitude<<13 | 0xff<<23
+		default:
+			magnitude = magnitude<<13 + (127-15)<<23
+		}
+		dst[i] = math.Float32frombits(uint32(half>>15)<<31 | magnitude)
+	}
 }
 
 // convertInt96 reads the old timestamps of Impala and Spark: nanoseconds into the day, then the Julian day.

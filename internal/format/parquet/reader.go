@@ -26,8 +26,8 @@ type source struct {
 
 func (t *table) Scan(request format.Request) (format.Source, error) {
 	for _, position := range request.Columns {
-		if l := &t.leaves[position]; l.refusal != "" {
-			return nil, &spec.Error{Kind: spec.DataError, Place: column.Place{Path: t.in.Path}, Column: l.Name, Problem: l.refusal}
+		if f := t.fields[position]; f.refusal != "" {
+			return nil, &spec.Error{Kind: spec.DataError, Place: column.Place{Path: t.in.Path}, Column: f.Name, Problem: f.refusal}
 		}
 	}
 	s := &source{table: t, columns: request.Columns, bounds: request.Bounds, rows: int64(t.env.Settings.RowGroupRows)}
@@ -54,6 +54,18 @@ func (s *source) claim() (morsel, bool) {
 	return morsel{}, false
 }
 
+// cursor is a place among the rows of one column.
+type cursor interface {
+	// enter moves to the start of a row group.
+	enter(group *rowGroup) error
+	// available returns how many of the wanted rows can be read at once, which is at least one.
+	available(wanted int) (int, error)
+	// read returns the next n rows, which must be available. They are valid until the cursor moves again.
+	read(n int) (*column.Vector, error)
+	skip(rows int64) error
+	close()
+}
+
 // reader keeps its place in a row group from one morsel to the next, so that no page is decompressed twice.
 type reader struct {
 	*source
@@ -61,15 +73,20 @@ type reader struct {
 	group   int   // that the cursors are in, or -1
 	row     int64 // of the cursors, within the group
 	cursors []cursor
+	pages   pageReader
 	batch   column.Batch
 }
 
 func (s *source) Reader() format.Reader {
 	r := &reader{source: s, group: -1, cursors: make([]cursor, len(s.columns))}
 	r.batch = column.Batch{Columns: make([]*column.Vector, len(s.columns)), Origin: r}
-	pages := &pageReader{in: s.in, pool: s.env.Pool}
+	r.pages = pageReader{in: s.in, pool: s.env.Pool}
 	for i, position := range s.columns {
-		r.cursors[i] = cursor{leaf: &s.leaves[position], pages: pages}
+		if f := s.fields[position]; f.isLeaf() {
+			r.cursors[i] = &flatCursor{chunkReader: chunkReader{field: f, pages: &r.pages}}
+		} else {
+			r.cursors[i] = newNestedCursor(f, &r.pages)
+		}
 	}
 	return r
 }
@@ -87,11 +104,10 @@ func (r *reader) Read(push func(*column.Batch) error) error {
 		// A batch stays within one page of each column, so that it has one buffer and one encoding.
 		r.batch.Len = int(min(r.morsel.to-r.row, int64(r.env.Settings.BatchRows)))
 		for i := range r.cursors {
-			rows, err := r.cursors[i].available()
-			if err != nil {
+			var err error
+			if r.batch.Len, err = r.cursors[i].available(r.batch.Len); err != nil {
 				return r.failure(i, err)
 			}
-			r.batch.Len = min(r.batch.Len, rows)
 		}
 		for i := range r.cursors {
 			var err error
@@ -111,10 +127,9 @@ func (r *reader) seek() error {
 	if entering {
 		r.group, r.row = r.morsel.group, 0
 	}
-	for i := range r.cursors {
-		c, group := &r.cursors[i], &r.groups[r.group]
+	for i, c := range r.cursors {
 		if entering {
-			if err := c.enter(&group.Columns[c.chunk], group.NumRows); err != nil {
+			if err := c.enter(&r.groups[r.group]); err != nil {
 				return r.failure(i, err)
 			}
 		}
@@ -131,7 +146,7 @@ type unsupported string
 
 func (u unsupported) Error() string { return string(u) }
 
-func (r *reader) failure(cursor int, err error) error {
+func (r *reader) failure(i int, err error) error {
 	if _, ok := errors.AsType[*spec.Error](err); ok {
 		return err
 	}
@@ -139,7 +154,7 @@ func (r *reader) failure(cursor int, err error) error {
 	if _, ok := errors.AsType[unsupported](err); ok {
 		failure.Problem = err.Error()
 	}
-	failure.Column = r.cursors[cursor].Name
+	failure.Column = r.fields[r.columns[i]].Name
 	return failure
 }
 
@@ -152,4 +167,5 @@ func (r *reader) Close() {
 	for i := range r.cursors {
 		r.cursors[i].close()
 	}
+	r.pages.close()
 }

@@ -49,7 +49,7 @@ func nextRun(data []byte, width, wanted int) (r run, rest []byte, err error) {
 // decodeRuns fills dst with values below limit. data must have padding in its capacity.
 func decodeRuns(dst []uint32, data []byte, width int, limit uint32) error {
 	if width > 32 {
-		return errors.New("a page's dictionary positions are too wide")
+		return errors.New("a page's runs are too wide")
 	}
 	for rest := dst; len(rest) > 0; {
 		r, next, err := nextRun(data, width, len(rest))
@@ -67,10 +67,23 @@ func decodeRuns(dst []uint32, data []byte, width int, limit uint32) error {
 	}
 	for _, value := range dst {
 		if value >= limit {
-			return errors.New("a page refers to a value beyond its dictionary")
+			return errors.New("a page has a level or a dictionary position that is out of range")
 		}
 	}
 	return nil
+}
+
+// repackLevels turns n levels in the deprecated bit-packed encoding, whose highest bits come first, into one packed run
+// with padding in its capacity. data holds them all.
+func repackLevels(data []byte, n, width int) []byte {
+	run := binary.AppendUvarint(nil, uint64(n+7)/8<<1|1)
+	start := len(run)
+	run = append(run, make([]byte, len(data)+padding)...)[:start+len(data)]
+	for from := range n * width {
+		to := from - from%width + width - 1 - from%width
+		run[start+to/8] |= data[from/8] >> (7 - from%8) & 1 << (to % 8)
+	}
+	return run
 }
 
 // decodeBits reads n values of width 1 into dst, which has a word to spare. data must have padding in its capacity.

@@ -1,235 +1,187 @@
 package parquet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
 	"github.com/parquet-go/parquet-go/deprecated"
-	"github.com/parquet-go/parquet-go/encoding/thrift"
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/tenon/tenon/internal/column"
 )
 
-// leaf is a column of a file.
-type leaf struct {
-	column.Field
-	physical meta.Type
-	size     int // of a fixed-length byte array
-	optional bool
-	chunk    int    // its position among a row group's column chunks
-	refusal  string // why it cannot be read, if it cannot
+// element is a node of a file's schema.
+type element struct {
+	*meta.SchemaElement
+	children      []*element
+	chunk, chunks int // the position of its first leaf among a row group's column chunks; for a column, how many it has
 }
 
-// readSchema returns the top-level columns, and the number of chunks in a row group.
-func readSchema(elements []meta.SchemaElement) (leaves []leaf, chunks int, err error) {
-	if len(elements) == 0 {
-		return nil, 0, errors.New("it has no schema")
+// readElements returns the top-level columns, and the number of chunks in a row group.
+func readElements(list []meta.SchemaElement) (columns []*element, chunks int, err error) {
+	if len(list) < 2 {
+		return nil, 0, errors.New("it has no columns")
 	}
-	for elements = elements[1:]; len(elements) > 0; {
-		top := &elements[0]
-		l := leaf{
-			physical: top.Type.V, size: int(top.TypeLength.V), chunk: chunks,
-			optional: top.RepetitionType.V == meta.Optional,
-		}
-		l.Name = top.Name
-		if top.NumChildren.V > 0 || top.RepetitionType.V == meta.Repeated {
-			l.Type, l.refusal = column.Of(nestedKind(top)), "lists, structs and maps in Parquet cannot be read yet"
-		} else if l.Type, err = flatType(top); err != nil {
-			l.Type, l.refusal = column.Of(column.Binary), err.Error()
-		}
-		for pending := 1; pending > 0; pending, elements = pending-1, elements[1:] {
-			if len(elements) == 0 {
-				return nil, 0, errors.New("its schema ends too soon")
-			}
-			if children := int(elements[0].NumChildren.V); children > 0 {
-				pending += children
-			} else {
-				chunks++
+	var open []*element // groups that still lack children
+	for i := 1; i < len(list); i++ {
+		e := &element{SchemaElement: &list[i], chunk: chunks}
+		if len(open) == 0 {
+			columns = append(columns, e)
+		} else {
+			parent := open[len(open)-1]
+			if parent.children = append(parent.children, e); len(parent.children) == int(parent.NumChildren.V) {
+				open = open[:len(open)-1]
 			}
 		}
-		leaves = append(leaves, l)
+		if e.NumChildren.V > 0 {
+			open = append(open, e)
+		} else if e.Type.Valid {
+			chunks++
+			columns[len(columns)-1].chunks++
+		}
 	}
-	return leaves, chunks, nil
+	if len(open) > 0 {
+		return nil, 0, errors.New("its schema ends too soon")
+	}
+	return columns, chunks, nil
 }
 
-func nestedKind(e *meta.SchemaElement) column.Kind {
-	switch converted, annotated := e.ConvertedType.Get(); {
-	case annotated && (converted == deprecated.Map || converted == deprecated.MapKeyValue):
-		return column.Map
-	case annotated && converted == deprecated.List, e.RepetitionType.V == meta.Repeated:
+func (e *element) isRepeated() bool { return e.RepetitionType.V == meta.Repeated }
+
+// annotation returns List or Map for a group that says it is one, and has the one repeated child that both need.
+func (e *element) annotation() column.Kind {
+	if len(e.children) != 1 || !e.children[0].isRepeated() {
+		return column.Struct
+	}
+	converted, annotated := e.ConvertedType.Get()
+	_, isList := e.LogicalType.Value.(*meta.ListType)
+	_, isMap := e.LogicalType.Value.(*meta.MapType)
+	switch {
+	case isList || annotated && converted == deprecated.List:
 		return column.List
+	case isMap || annotated && (converted == deprecated.Map || converted == deprecated.MapKeyValue):
+		return column.Map
 	}
 	return column.Struct
 }
 
-var plainTypes = map[meta.Type]column.Type{
-	meta.Boolean: {Kind: column.Bool}, meta.Int32: {Kind: column.Int32}, meta.Int64: {Kind: column.Int64},
-	meta.Float: {Kind: column.Float32}, meta.Double: {Kind: column.Float64}, meta.ByteArray: {Kind: column.Binary},
-	meta.FixedLenByteArray: {Kind: column.Binary}, meta.Int96: {Kind: column.Timestamp, Unit: column.Nano},
+// levels tell a field's rows from the entries of any leaf within it, each of which has a repetition and a definition level.
+type levels struct {
+	// An entry starts a row if its repetition is at most repeated and its definition at least present.
+	repeated, present uint32
+	// That row is not null if the definition is at least defined.
+	defined uint32
 }
 
-// convertedTypes are the annotations that came before logical types. Older readers know only these.
-var convertedTypes = map[deprecated.ConvertedType]column.Type{
-	deprecated.UTF8: {Kind: column.String}, deprecated.Date: {Kind: column.Date},
-	deprecated.Int8: {Kind: column.Int8}, deprecated.Int16: {Kind: column.Int16},
-	deprecated.Int32: {Kind: column.Int32}, deprecated.Int64: {Kind: column.Int64},
-	deprecated.Uint8: {Kind: column.Uint8}, deprecated.Uint16: {Kind: column.Uint16},
-	deprecated.Uint32: {Kind: column.Uint32}, deprecated.Uint64: {Kind: column.Uint64},
-	deprecated.TimeMillis:      {Kind: column.Time, Unit: column.Milli, Zoned: true},
-	deprecated.TimeMicros:      {Kind: column.Time, Unit: column.Micro, Zoned: true},
-	deprecated.TimestampMillis: {Kind: column.Timestamp, Unit: column.Milli, Zoned: true},
-	deprecated.TimestampMicros: {Kind: column.Timestamp, Unit: column.Micro, Zoned: true},
+// within returns the levels of the elements of a list.
+func (l levels) within() levels { return levels{l.repeated + 1, l.defined + 1, l.defined + 1} }
+
+// field is a column of a file, or a part of a nested one.
+type field struct {
+	column.Field
+	levels
+	children []*field // as in a vector
+	refusal  string   // why a column cannot be read, if it cannot
+
+	// Of a leaf:
+	physical  meta.Type
+	size      int  // of a fixed-length byte array
+	chunk     int  // its position among a row group's column chunks
+	inSeconds bool // a duration that must be scaled to milliseconds
 }
 
-var integerKinds = map[meta.IntType]column.Kind{
-	{BitWidth: 8, IsSigned: true}: column.Int8, {BitWidth: 16, IsSigned: true}: column.Int16,
-	{BitWidth: 32, IsSigned: true}: column.Int32, {BitWidth: 64, IsSigned: true}: column.Int64,
-	{BitWidth: 8}: column.Uint8, {BitWidth: 16}: column.Uint16, {BitWidth: 32}: column.Uint32, {BitWidth: 64}: column.Uint64,
+func (f *field) isLeaf() bool { return f.children == nil && f.refusal == "" }
+
+// columnDescriber turns the elements of one column into fields.
+type columnDescriber struct {
+	column    *element
+	durations []int64
+	err       error // the first reason to refuse it
 }
 
-func flatType(e *meta.SchemaElement) (column.Type, error) {
-	plain, known := plainTypes[e.Type.V]
-	if e.Type.V == meta.FixedLenByteArray {
-		plain.Size, known = e.TypeLength.V, e.TypeLength.V > 0
+// readColumn describes a column. durations has the ticks in a second for each of its leaves, or 0 for one that is no duration.
+func readColumn(e *element, durations []int64) *field {
+	d := columnDescriber{column: e}
+	if len(durations) == e.chunks {
+		d.durations = durations
 	}
-	if !known || !e.Type.Valid {
-		return plain, errors.New("its type is not one of Parquet's")
+	f := d.member(e, levels{}, 0)
+	if d.err != nil {
+		f.refusal = d.err.Error()
 	}
-	t, err := annotatedType(e, plain)
-	if err != nil || t.Equal(plain) && e.Type.V != meta.Int64 || t.Kind == column.Null {
-		return t, err
+	return f
+}
+
+// member describes an element as its own repetition has it. One that is repeated is a list, which cannot be null.
+func (d *columnDescriber) member(e *element, l levels, depth int) *field {
+	switch e.RepetitionType.V {
+	case meta.Repeated:
+		return listField(e.Name, l, d.value(e, l.within(), depth+1))
+	case meta.Optional:
+		l.defined++
 	}
-	physical, size := physicalType(t)
+	return d.value(e, l, depth)
+}
+
+func listField(name string, l levels, element *field) *field {
+	return &field{Field: column.Field{Name: name, Type: column.ListOf(element.Type)}, levels: l, children: []*field{element}}
+}
+
+// value describes an element, whose own repetition l already counts.
+func (d *columnDescriber) value(e *element, l levels, depth int) *field {
 	switch {
-	case t.Kind == column.Decimal && (plain.Kind.IsInteger() || plain.Kind == column.Binary):
-	case physical != e.Type.V || size != int(plain.Size):
-		return t, fmt.Errorf("%s cannot be stored as %s", t, e.Type.V)
+	case depth > column.MaxDepth:
+		return d.refuse(e, fmt.Errorf("its type nests more than %d deep", column.MaxDepth))
+	case e.children == nil:
+		return d.leaf(e, l)
 	}
-	return t, nil
+	switch kind, inner := e.annotation(), e.children[0]; {
+	case kind == column.Map && len(inner.children) == 2:
+		entries := d.structure(inner, l.within(), depth)
+		t := column.MapOf(entries.children[0].Type, entries.children[1].Type)
+		entries.Type = t.Element()
+		return &field{Field: column.Field{Name: e.Name, Type: t}, levels: l, children: []*field{entries}}
+	case kind == column.Struct:
+		return d.structure(e, l, depth)
+	case len(inner.children) != 1 || inner.children[0].isRepeated() || inner.Name == "array" || inner.Name == e.Name+"_tuple":
+		// These are the format's signs of an old list of two levels, in which what is repeated is the element itself.
+		return listField(e.Name, l, d.value(inner, l.within(), depth+1))
+	default: // a map without values is a list of its keys
+		return listField(e.Name, l, d.member(inner.children[0], l.within(), depth+1))
+	}
 }
 
-func annotatedType(e *meta.SchemaElement, plain column.Type) (column.Type, error) {
-	switch logical := e.LogicalType.Value.(type) {
-	case *meta.StringType, *meta.EnumType, *meta.JsonType:
-		return column.Of(column.String), nil
-	case *meta.DateType:
-		return column.Of(column.Date), nil
-	case *meta.UUIDType:
-		return column.Of(column.UUID), nil
-	case *meta.NullType:
-		return column.Of(column.Null), nil
-	case *meta.DecimalType:
-		return decimalType(logical.Precision, logical.Scale)
-	case *meta.TimeType:
-		return column.Type{Kind: column.Time, Unit: unitOf(logical.Unit), Zoned: logical.IsAdjustedToUTC}, nil
-	case *meta.TimestampType:
-		return column.Type{Kind: column.Timestamp, Unit: unitOf(logical.Unit), Zoned: logical.IsAdjustedToUTC}, nil
-	case *meta.IntType:
-		if kind, ok := integerKinds[*logical]; ok {
-			return column.Of(kind), nil
-		}
-		return plain, fmt.Errorf("no integer has %d bits", logical.BitWidth)
-	case *meta.Float16Type:
-		return plain, errors.New("float16 cannot be read yet")
+func (d *columnDescriber) structure(e *element, l levels, depth int) *field {
+	f := &field{Field: column.Field{Name: e.Name, Type: column.StructOf()}, levels: l}
+	for _, child := range e.children {
+		member := d.member(child, l, depth+1)
+		f.children, f.Type.Fields = append(f.children, member), append(f.Type.Fields, member.Field)
 	}
-	converted, annotated := e.ConvertedType.Get()
-	switch t, known := convertedTypes[converted]; {
-	case !annotated:
-	case known:
-		return t, nil
-	case converted == deprecated.Enum || converted == deprecated.Json:
-		return column.Of(column.String), nil
-	case converted == deprecated.Decimal:
-		return decimalType(e.Precision.V, e.Scale.V)
-	case converted == deprecated.Interval:
-		return plain, errors.New("intervals cannot be read yet")
-	}
-	return plain, nil
+	return f
 }
 
-func decimalType(precision, scale int32) (column.Type, error) {
-	if precision < 1 || precision > column.MaxPrecision || scale < 0 || scale > precision {
-		return column.Type{}, fmt.Errorf("decimal(%d,%d) is beyond Tenon's decimals, which have up to %d digits",
-			precision, scale, column.MaxPrecision)
-	}
-	return column.Type{Kind: column.Decimal, Precision: uint8(precision), Scale: uint8(scale)}, nil
-}
+var durationUnits = map[int64]column.Unit{1: column.Milli, 1e3: column.Milli, 1e6: column.Micro, 1e9: column.Nano}
 
-func unitOf(unit meta.TimeUnit) column.Unit {
-	switch unit.Value.(type) {
-	case *meta.MilliSeconds:
-		return column.Milli
-	case *meta.MicroSeconds:
-		return column.Micro
+func (d *columnDescriber) leaf(e *element, l levels) *field {
+	if !e.Type.Valid {
+		return d.refuse(e, errors.New("it has a struct without members"))
 	}
-	return column.Nano
-}
-
-func timeUnit(unit column.Unit) meta.TimeUnit {
-	switch unit {
-	case column.Milli:
-		return meta.TimeUnit{Value: &meta.MilliSeconds{}}
-	case column.Micro:
-		return meta.TimeUnit{Value: &meta.MicroSeconds{}}
+	t, err := flatType(e.SchemaElement)
+	if err != nil {
+		return d.refuse(e, err)
 	}
-	return meta.TimeUnit{Value: &meta.NanoSeconds{}}
-}
-
-// physicalType returns how Tenon stores a flat type, and the size of a fixed-length byte array.
-func physicalType(t column.Type) (meta.Type, int) {
-	switch kind := t.Kind; {
-	case kind == column.Bool:
-		return meta.Boolean, 0
-	case kind == column.Float32:
-		return meta.Float, 0
-	case kind == column.Float64:
-		return meta.Double, 0
-	case kind == column.Binary && t.Size > 0:
-		return meta.FixedLenByteArray, int(t.Size)
-	case kind.HasViews():
-		return meta.ByteArray, 0
-	case kind == column.UUID, kind == column.Decimal && t.Precision > 18:
-		return meta.FixedLenByteArray, 16
-	case kind.Width() <= 4, kind == column.Decimal && t.Precision <= 9, kind == column.Time && t.Unit == column.Milli:
-		return meta.Int32, 0
-	}
-	return meta.Int64, 0
-}
-
-// schemaElement describes a flat column. Every column is optional.
-func schemaElement(field column.Field) meta.SchemaElement {
-	t := field.Type
-	physical, size := physicalType(t)
-	e := meta.SchemaElement{Name: field.Name, Type: thrift.New(physical), RepetitionType: thrift.New(meta.Optional)}
-	if size > 0 {
-		e.TypeLength = thrift.New(int32(size))
-	}
-	for converted, its := range convertedTypes {
-		if its.Equal(t) {
-			e.ConvertedType = thrift.New(converted)
+	f := &field{Field: column.Field{Name: e.Name, Type: t}, levels: l, physical: e.Type.V, size: int(e.TypeLength.V), chunk: e.chunk}
+	if d.durations != nil && t.Kind == column.Int64 {
+		if ticks := d.durations[e.chunk-d.column.chunk]; ticks != 0 {
+			f.Type, f.inSeconds = column.Type{Kind: column.Duration, Unit: durationUnits[ticks]}, ticks == 1
 		}
 	}
-	switch t.Kind {
-	case column.Null:
-		e.LogicalType.Value = &meta.NullType{}
-	case column.String:
-		e.LogicalType.Value = &meta.StringType{}
-	case column.Date:
-		e.LogicalType.Value = &meta.DateType{}
-	case column.UUID:
-		e.LogicalType.Value = &meta.UUIDType{}
-	case column.Time:
-		e.LogicalType.Value = &meta.TimeType{IsAdjustedToUTC: t.Zoned, Unit: timeUnit(t.Unit)}
-	case column.Timestamp:
-		e.LogicalType.Value = &meta.TimestampType{IsAdjustedToUTC: t.Zoned, Unit: timeUnit(t.Unit)}
-	case column.Decimal:
-		e.LogicalType.Value = &meta.DecimalType{Precision: int32(t.Precision), Scale: int32(t.Scale)}
-		e.ConvertedType, e.Precision, e.Scale = thrift.New(deprecated.Decimal), thrift.New(int32(t.Precision)), thrift.New(int32(t.Scale))
-	default:
-		if t.Kind.IsInteger() {
-			e.LogicalType.Value = &meta.IntType{BitWidth: int8(8 * t.Kind.Width()), IsSigned: t.Kind.IsSigned()}
-		}
-	}
-	return e
+	return f
+}
+
+// refuse returns a stand-in, so that the column can still be named and passed over.
+func (d *columnDescriber) refuse(e *element, reason error) *field {
+	d.err = cmp.Or(d.err, reason)
+	return &field{Field: column.Field{Name: e.Name, Type: column.Of(column.Binary)}}
 }

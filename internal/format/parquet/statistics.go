@@ -69,7 +69,7 @@ func (e *extremes) find(v *column.Vector) []uint32 {
 		least, greatest = findOrdered(e, column.Values[int16](v))
 	case column.Int32, column.Date:
 		least, greatest = findOrdered(e, column.Values[int32](v))
-	case column.Int64, column.Time, column.Timestamp:
+	case column.Int64, column.Time, column.Timestamp, column.Duration:
 		least, greatest = findOrdered(e, column.Values[int64](v))
 	case column.Float32:
 		least, greatest = findOrdered(e, column.Values[float32](v))

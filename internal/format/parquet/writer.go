@@ -1,65 +1,55 @@
 package parquet
 
 import (
+	"cmp"
 	"encoding/binary"
+	"hash/crc32"
 	"io"
-	"unicode/utf8"
+	"slices"
 
-	"github.com/parquet-go/parquet-go/encoding/thrift"
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/format/codec"
 	"github.com/tenon/tenon/internal/kernel/hash"
+	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/spec"
 )
 
+const title = "Parquet"
+
 func checkWrite(schema column.Schema, options spec.Write) error {
-	if _, ok := codecs[options.Compression]; !ok {
-		return spec.Errorf(spec.UsageError, "%q is not a compression for Parquet", options.Compression).
-			Hintf("use snappy, zstd, gzip or none")
-	}
-	if options.Delimiter != 0 || options.NoHeader || options.Null != "" {
-		return spec.Errorf(spec.UsageError, "--out-delimiter, --out-no-header and --out-null do not apply to Parquet")
-	}
-	seen := map[string]bool{}
-	for _, field := range schema {
-		if seen[field.Name] {
-			return spec.Errorf(spec.DataError, "two columns are named %q, which Parquet does not allow", field.Name).
-				Hintf("rename one in the input")
-		}
-		if !utf8.ValidString(field.Name) {
-			return spec.Errorf(spec.DataError, "the column name %q is not UTF-8, which Parquet requires", field.Name).
-				Hintf("save the input as UTF-8")
-		}
-		if kind := field.Type.Kind; kind.IsNested() || kind == column.Duration {
-			return spec.Errorf(spec.UsageError, "column %q is %s, which cannot be written to Parquet", field.Name, field.Type).
-				Hintf("write CSV, or cast it with ::text")
-		}
-		seen[field.Name] = true
-	}
-	return nil
+	return cmp.Or(
+		format.CheckCompression(title, compressions, options.Compression), format.CheckOptions(title, options, "--row-group-rows", "--metadata"),
+		checkMetadata(options.Metadata), checkFields(schema),
+	)
 }
 
 type writer struct {
-	env    format.Env
-	out    io.Writer
-	schema column.Schema
-	codec  meta.CompressionCodec
-	offset int64
-	order  []meta.SortingColumn
-	file   meta.FileMetaData
+	env      format.Env
+	out      io.Writer
+	schema   column.Schema
+	leaves   []leafPath
+	metadata map[string]string
+	codec    meta.CompressionCodec
+	offset   int64
+	order    []meta.SortingColumn
+	file     meta.FileMetaData
 }
 
 func create(env format.Env, out io.Writer, schema column.Schema, order []format.SortedBy, options spec.Write) format.Writer {
-	w := &writer{env: env, out: out, schema: schema, codec: codecs[options.Compression]}
+	l := layOut(schema)
+	w := &writer{env: env, out: out, schema: schema, leaves: l.leaves, metadata: options.Metadata, codec: compressions[options.Compression]}
 	for _, by := range order {
-		w.order = append(w.order, meta.SortingColumn{ColumnIdx: int32(by.Column), Descending: by.Descending, NullsFirst: by.NullsFirst})
+		if schema[by.Column].Type.Kind.IsNested() {
+			break
+		}
+		chunk := slices.IndexFunc(w.leaves, func(leaf leafPath) bool { return leaf.column == by.Column })
+		w.order = append(w.order, meta.SortingColumn{ColumnIdx: int32(chunk), Descending: by.Descending, NullsFirst: by.NullsFirst})
 	}
-	w.file = meta.FileMetaData{Version: 1, CreatedBy: "tenon", RowGroups: []meta.RowGroup{}}
-	w.file.Schema = append(w.file.Schema, meta.SchemaElement{Name: "schema", NumChildren: thrift.New(int32(len(schema)))})
-	for _, field := range schema {
-		w.file.Schema = append(w.file.Schema, schemaElement(field))
+	w.file = meta.FileMetaData{Version: 1, CreatedBy: "tenon", Schema: l.elements, RowGroups: []meta.RowGroup{}}
+	for range w.leaves {
 		w.file.ColumnOrders = append(w.file.ColumnOrders, meta.ColumnOrder{Value: &meta.TypeDefinedOrder{}})
 	}
 	return w
@@ -95,7 +85,10 @@ func (w *writer) Write(part *format.Part) error {
 	return w.write(part.Bytes)
 }
 
-func (w *writer) Close() error {
+func (w *writer) Close() (err error) {
+	if w.file.KeyValueMetadata, err = fileMetadata(w.schema, w.metadata); err != nil {
+		return err
+	}
 	footer, err := encodeStruct(&w.file)
 	if err != nil {
 		return err
@@ -105,15 +98,16 @@ func (w *writer) Close() error {
 
 // encoder makes a row group of each call.
 type encoder struct {
-	schema  column.Schema
+	leaves  []leafPath
 	chunks  chunkEncoder
 	vectors []*column.Vector
 	size    int // of the latest row group, which the next is likely to match
 }
 
 func (w *writer) Encoder() format.Encoder {
-	return &encoder{schema: w.schema, chunks: chunkEncoder{
-		pool: w.env.Pool, compressor: compressor{codec: w.codec}, dictionary: dictionary{hasher: hash.New()},
+	return &encoder{leaves: w.leaves, chunks: chunkEncoder{
+		pool: w.env.Pool, codec: w.codec, compressor: codec.Compressor{Codec: codecs[w.codec].Codec}, checksum: crc32.ChecksumIEEE,
+		dictionary: dictionary{hasher: hash.New()}, shredder: shredder{arena: memory.NewArena(w.env.Pool)},
 	}}
 }
 
@@ -125,12 +119,13 @@ func (e *encoder) Encode(part *format.Part, batches ...*column.Batch) (err error
 	for _, batch := range batches {
 		group.NumRows += int64(batch.Len)
 	}
-	for i, field := range e.schema {
+	for i := range e.leaves {
+		leaf := &e.leaves[i]
 		e.vectors = e.vectors[:0]
 		for _, batch := range batches {
-			e.vectors = append(e.vectors, batch.Columns[i])
+			e.vectors = append(e.vectors, batch.Columns[leaf.column])
 		}
-		chunk, err := e.chunks.encode(part, field, e.vectors, int(group.NumRows))
+		chunk, err := e.chunks.encode(part, leaf, e.vectors, int(group.NumRows))
 		if err != nil {
 			return err
 		}

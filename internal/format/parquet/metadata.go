@@ -1,0 +1,55 @@
+package parquet
+
+import (
+	"encoding/base64"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/format/ipc"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// arrowSchemaKey is the entry in which Arrow's writers keep their own types. Only it tells a duration from an int64.
+const arrowSchemaKey = "ARROW:schema"
+
+// readDurations returns what ipc.EmbeddedDurations does, if the file has Arrow's schema.
+func readDurations(metadata []keyValue) (map[string][]int64, error) {
+	at := slices.IndexFunc(metadata, func(pair keyValue) bool { return pair.Key == arrowSchemaKey })
+	if at < 0 {
+		return nil, nil
+	}
+	message, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(metadata[at].Value, "="))
+	if err != nil {
+		return nil, err
+	}
+	return ipc.EmbeddedDurations(message)
+}
+
+func checkMetadata(metadata map[string]string) error {
+	for _, key := range slices.Sorted(maps.Keys(metadata)) {
+		if key == arrowSchemaKey {
+			return spec.Errorf(spec.UsageError, "the metadata key %s is kept for the types of the columns", key).Hintf("choose another key")
+		}
+		if !utf8.ValidString(key) || !utf8.ValidString(metadata[key]) {
+			return spec.Errorf(spec.UsageError, "the metadata under %q is not UTF-8, which Parquet requires", key)
+		}
+	}
+	return nil
+}
+
+// fileMetadata returns the given pairs in order, and Arrow's schema if the columns need it.
+func fileMetadata(schema column.Schema, given map[string]string) (pairs []meta.KeyValue, _ error) {
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		pairs = append(pairs, meta.KeyValue{Key: key, Value: given[key]})
+	}
+	if !column.StructOf(schema...).Contains(func(kind column.Kind) bool { return kind == column.Duration }) {
+		return pairs, nil
+	}
+	message, err := ipc.EmbeddedSchema(schema, given)
+	return append(pairs, meta.KeyValue{Key: arrowSchemaKey, Value: base64.StdEncoding.EncodeToString(message)}), err
+}
