@@ -83,7 +83,7 @@ func TestPackHoldsOnlyTheTablesOwnRows(t *testing.T) {
 }
 
 func TestPackKeepsTextUntyped(t *testing.T) {
-	table := must(new(tenon.DB).ScanReader(strings.NewReader("a,b\n007,\xff\n"), tenon.ReadOptions{}).Collect(t.Context()))
+	table := must(new(tenon.DB).ScanReader(strings.NewReader("a,b\n007,\xff\n"), tenon.ReadOptions{Encoding: "utf-8"}).Collect(t.Context()))
 	again := must(tenon.Unpack(must(table.Pack())))
 	same(t, "table", []any{again.Schema(), lines(again)}, []any{table.Schema(), "007,\xff"})
 }

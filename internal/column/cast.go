@@ -16,6 +16,9 @@ type CellError struct {
 
 func (e *CellError) Error() string { return fmt.Sprintf("%q %s", e.Text, e.Problem) }
 
+// NotMoment is the problem of a cell that should be a date or a timestamp.
+const NotMoment = "is not a date like 2024-02-29 or a timestamp like 2024-02-29T15:04:05, nor in a --date-format that fits its column"
+
 // Caster converts vectors to one type, and refuses any value that the type would change.
 // Its results are valid until its next call.
 type Caster struct {
@@ -26,11 +29,13 @@ type Caster struct {
 	Exact bool
 	// NullOnFailure gives null for a cell that does not convert to a type that is not text.
 	NullOnFailure bool
+	// Spelling is that of the source, if it is untyped text.
+	Spelling *Spelling
 
-	out     Builder
-	renamed Vector
-	text    []byte
-	number  Number
+	out         Builder
+	renamed     Vector
+	text, plain []byte
+	number      Number
 }
 
 // Cast converts src. Empty text becomes null in a type that is not text. A failure is a *CellError.
@@ -57,7 +62,7 @@ func (c *Caster) Cast(src *Vector) (*Vector, error) {
 		}
 		if len(text) == 0 {
 			c.out.SetNull(i)
-		} else if problem := c.parse(dst, i, text); problem != "" && c.NullOnFailure {
+		} else if problem, inDoubt := c.parseSpelt(dst, i, text); problem != "" && c.NullOnFailure && !inDoubt {
 			c.out.SetNull(i)
 		} else if problem != "" {
 			return nil, &CellError{i, string(text), problem}
@@ -132,6 +137,27 @@ func firstInvalidUTF8(v *Vector) int {
 		}
 	}
 	return -1
+}
+
+// Styles returns those in which text may spell a value of the kind.
+func (k Kind) Styles() Styles {
+	switch {
+	case k.IsNumber():
+		return NumberStyles
+	case k.IsMoment():
+		return DateStyles
+	}
+	return 0
+}
+
+func (c *Caster) parseSpelt(dst *Vector, i int, text []byte) (problem string, inDoubt bool) {
+	if c.Spelling.Trusts() && c.parse(dst, i, text) == "" {
+		return "", false
+	}
+	if text, problem = c.Spelling.Plain(&c.plain, text, c.To.Kind.Styles()); problem != "" {
+		return problem, true
+	}
+	return c.parse(dst, i, text), false
 }
 
 // parse sets row i of dst from text, or says what is wrong with text.
@@ -226,7 +252,7 @@ func (c *Caster) parseTemporal(i int, text []byte) (problem string) {
 		}
 		m.Seconds = (m.Seconds + SecondsPerDay) % SecondsPerDay
 	} else if m, ok = ParseMoment(text); !ok {
-		return "is not a date like 2024-02-29 or a timestamp like 2024-02-29T15:04:05"
+		return NotMoment
 	}
 	switch {
 	case m.Zoned && !c.To.Zoned:

@@ -2,6 +2,14 @@ package column
 
 // Common returns the plainest type that holds every value of two types. Where no typed one does, that is Text.
 func Common(a, b Type) Type {
+	t := commonType(a, b)
+	if t.Kind == Text {
+		t.Spelling = commonSpelling(a, b)
+	}
+	return t
+}
+
+func commonType(a, b Type) Type {
 	if a.Kind > b.Kind {
 		a, b = b, a
 	}

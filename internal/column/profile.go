@@ -12,6 +12,7 @@ type trait uint8
 const (
 	isOther trait = iota
 	isEmpty
+	isInDoubt
 	isPadded
 	isPlusSigned
 	isNotUTF8
@@ -31,7 +32,7 @@ const (
 )
 
 const (
-	textTraits   = 1<<isOther | 1<<isEmpty | 1<<isPadded | 1<<isPlusSigned
+	textTraits   = 1<<isOther | 1<<isEmpty | 1<<isInDoubt | 1<<isPadded | 1<<isPlusSigned
 	numberTraits = 1<<isInteger | 1<<isFraction | 1<<isCodeLike | 1<<isNonFinite
 	momentTraits = 1<<isDate | 1<<isWallClock | 1<<isInstant
 )
@@ -44,14 +45,16 @@ type Profile struct {
 	seen                uint32
 	examples            [traitCount]string // the first cell with each trait
 	wholeDigits, places int
+	doubt               string // the problem of the cell that is in doubt
 }
 
 // Observe adds the cells of a flat text vector.
-func (p *Profile) Observe(v *Vector) {
+func (p *Profile) Observe(v *Vector, spelling *Spelling) {
 	views := v.Views()
+	var space []byte
 	for i := 0; i < len(views) && p.seen&textTraits == 0; i++ {
 		if !v.IsNull(i) {
-			p.observe(views[i].Bytes(v.Buffers))
+			p.observe(views[i].Bytes(v.Buffers), spelling, &space)
 		}
 	}
 	if p.seen&textTraits != 0 && !p.has(isNotUTF8) {
@@ -77,17 +80,21 @@ func (p *Profile) record(t trait, text []byte) {
 	}
 }
 
-func (p *Profile) observe(text []byte) {
+func (p *Profile) observe(text []byte, spelling *Spelling, space *[]byte) {
 	if len(text) <= 15 && len(text) > 0 && text[0] != '0' && digitRun(text) == len(text) {
 		p.note(isInteger, text)
 		p.wholeDigits = max(p.wholeDigits, len(text))
 		return
 	}
-	var n Number
-	if n.Scan(text) {
-		p.observeNumber(&n, text)
-	} else if m, ok := ParseMoment(text); ok {
-		p.observeMoment(m, text)
+	if spelling.Trusts() && p.observeValue(text, text) {
+		return
+	}
+	plain, _, problem := spelling.respell(space, text, NumberStyles|DateStyles)
+	if problem != "" {
+		p.doubt = problem
+		p.note(isInDoubt, text)
+	} else if p.observeValue(plain, text) {
+		return
 	} else if _, ok := ParseBool(text); ok {
 		p.note(isBool, text)
 	} else if _, ok := NonFinite(text); ok {
@@ -99,7 +106,24 @@ func (p *Profile) observe(text []byte) {
 	}
 }
 
-func (p *Profile) observeNumber(n *Number, text []byte) {
+// observeValue adds a cell if its plain spelling is that of a number or a moment.
+func (p *Profile) observeValue(plain, cell []byte) bool {
+	var n Number
+	if n.Scan(plain) {
+		p.observeNumber(&n, plain, cell)
+		return true
+	}
+	m, ok := ParseMoment(plain)
+	if ok {
+		p.observeMoment(m, cell)
+	}
+	return ok
+}
+
+// InDoubt reports whether the column stays text because a cell could be either of two values.
+func (p *Profile) InDoubt() bool { return p.has(isInDoubt) }
+
+func (p *Profile) observeNumber(n *Number, plain, text []byte) {
 	switch {
 	case n.ZeroPadded:
 		p.note(isPadded, text)
@@ -110,12 +134,12 @@ func (p *Profile) observeNumber(n *Number, text []byte) {
 		if _, ok := n.Int64(); !ok {
 			p.note(exceedsInt64, text)
 		}
-	case n.places <= 0 && !bytes.ContainsAny(text, ".+-"):
+	case n.places <= 0 && !bytes.ContainsAny(plain, ".+-"):
 		p.note(isCodeLike, text)
 	default:
 		p.note(isFraction, text)
 	}
-	if !p.has(exceedsFloat) && !n.survivesFloat(text) {
+	if !p.has(exceedsFloat) && !n.survivesFloat(plain) {
 		p.note(exceedsFloat, text)
 	}
 	p.wholeDigits, p.places = max(p.wholeDigits, n.wholeDigits()), max(p.places, n.places)
@@ -141,6 +165,9 @@ func (p *Profile) observeMoment(m Moment, text []byte) {
 // Merge adds what later saw in the cells that follow p's. The result is as if p had seen them itself.
 func (p *Profile) Merge(later *Profile) {
 	settled := p.seen&textTraits != 0
+	if !settled {
+		p.doubt = later.doubt
+	}
 	for t := range traitCount {
 		if later.has(t) && !p.has(t) && (!settled || t == isNotUTF8) {
 			p.seen |= 1 << t
@@ -164,6 +191,8 @@ func (p *Profile) Decide() (t Type, reason string) {
 		return text, p.cite(isPlusSigned, "would lose its plus sign")
 	case p.has(isEmpty):
 		return text, "a cell holds empty text, which is not null"
+	case p.has(isInDoubt):
+		return text, p.cite(isInDoubt, p.doubt)
 	case p.has(isOther):
 		return text, p.cite(isOther, "is not a number, date or bool")
 	case p.seen == 1<<isBool:

@@ -60,10 +60,10 @@ func TestProfileChoosesThePlainestType(t *testing.T) {
 	} {
 		var whole, merged Profile
 		all := texts(strings.Split(cells, "|")...)
-		whole.Observe(all)
+		whole.Observe(all, nil)
 		for cell := range strings.SplitSeq(cells, "|") {
 			var part Profile
-			part.Observe(texts(cell))
+			part.Observe(texts(cell), nil)
 			merged.Merge(&part)
 		}
 		got, reason := whole.Decide()
@@ -90,7 +90,7 @@ func TestInferredTypesChangeNoNumber(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		cells := rapid.SliceOfN(numberText, 1, 3).Draw(t, "cells")
 		var p Profile
-		p.Observe(texts(cells...))
+		p.Observe(texts(cells...), nil)
 		decided, _ := p.Decide()
 		v, err := (&Caster{To: decided}).Cast(texts(cells...))
 		if err != nil {

@@ -60,6 +60,8 @@ type Type struct {
 	Zoned     bool    // Time, Timestamp: the value is in UTC, not on a wall clock
 	Size      int32   // Binary: the length of every value, or 0 if lengths vary
 	Fields    []Field // List: the element. Struct: the members. Map: one struct of key and value
+	// Spelling, in a schema, is how a Text column spells numbers and dates. It is no parameter, and means nothing in a vector.
+	Spelling *Spelling
 }
 
 // Of returns the type of a kind that takes no parameters.

@@ -39,7 +39,7 @@ func scan(content string, options spec.Read) *spec.Scan {
 // typed reads CSV with the first columns, whatever their names, declared to have the given types.
 func typed(content string, types ...string) *spec.Scan {
 	header, _, _ := strings.Cut(content, "\n")
-	options := spec.Read{Delimiter: ',', KeepEmptyRows: true}
+	options := spec.Read{Delimiter: ',', KeepEmptyRows: true, Encoding: "utf-8"}
 	for i, name := range strings.Split(header, ",") {
 		if i < len(types) && types[i] != "" {
 			options.Types = append(options.Types, spec.ColumnType{Column: name, Type: types[i]})

@@ -15,6 +15,8 @@ const Absent = -1
 type Project struct {
 	Schema column.Schema
 	From   []int // the position of each in the incoming batch, or Absent for nulls
+	// Source is the incoming columns. It is needed where untyped text becomes a number or a date.
+	Source column.Schema
 	// Exact refuses a number that becomes another as a float.
 	Exact bool
 	// Hint says what to do about a cell that does not convert. It may be empty.
@@ -27,6 +29,9 @@ func (p *Project) Consumer() Consumer {
 	c := &projector{Consumer: p.Next.Consumer(), stage: p, converters: make([]converter, len(p.Schema))}
 	for i := range c.converters {
 		c.converters[i].caster.Exact = p.Exact
+		if p.Source != nil && p.Schema[i].Type.Kind.Styles() != 0 {
+			c.converters[i].caster.Spelling = p.Source[p.From[i]].Type.Spelling
+		}
 	}
 	c.batch.Columns = make([]*column.Vector, len(p.Schema))
 	return c
@@ -56,8 +61,9 @@ func (p *projector) Push(ctx context.Context, batch *column.Batch) error {
 
 // converter is the memory for making one column fit its field.
 type converter struct {
-	caster column.Caster
-	nulls  column.Builder
+	caster    column.Caster
+	nulls     column.Builder
+	respeller column.Respeller
 }
 
 // convert returns v, a column of batch, as field's type. A nil v gives nulls.

@@ -11,6 +11,7 @@ import (
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/kernel/rows"
 	"github.com/tenon/tenon/internal/memory"
+	"github.com/tenon/tenon/internal/spec"
 )
 
 // SortKey is a column to sort by.
@@ -106,6 +107,7 @@ type runMaker struct {
 	used, wanted []SortKey
 	arrivals     []uint64
 	made         key.SortKeys
+	plain        key.Plain
 }
 
 func (m *runMaker) Begin()                    { m.ordinal = m.tickets.Add(1) << 32 }
@@ -118,8 +120,12 @@ func (m *runMaker) Close() {
 }
 
 func (m *runMaker) Push(_ context.Context, batch *column.Batch) error {
+	plain, err := m.respell(batch)
+	if err != nil {
+		return err
+	}
 	for i, k := range m.keys {
-		if v := batch.Columns[k.Position]; v.Type.Kind == column.Text && !k.ByBytes {
+		if v := plain.Columns[k.Position]; v.Type.Kind == column.Text && !k.ByBytes {
 			m.kinds[i].Or(uint32(key.CellKinds(m.kinds[i].Load()).With(v)))
 		}
 	}
@@ -131,11 +137,28 @@ func (m *runMaker) Push(_ context.Context, batch *column.Batch) error {
 		copy(m.arrivals, column.Values[uint64](batch.Columns[0]))
 	}
 	m.ordinal += uint64(batch.Len)
-	return m.add(batch)
+	return m.addKeyed(batch, plain)
+}
+
+// respell returns a batch with its keys as they are ordered.
+func (m *runMaker) respell(batch *column.Batch) (*column.Batch, error) {
+	plain, fault := m.plain.Of(batch, m.schema, m.keys)
+	if fault != nil {
+		return nil, spec.BadCell(batch, m.schema[m.keys[fault.Part].Position].Name, fault.Cell)
+	}
+	return plain, nil
 }
 
 // add takes in a batch, whose arrivals have been set.
 func (m *runMaker) add(batch *column.Batch) error {
+	plain, err := m.respell(batch)
+	if err != nil {
+		return err
+	}
+	return m.addKeyed(batch, plain)
+}
+
+func (m *runMaker) addKeyed(batch, plain *column.Batch) error {
 	if m.wanted = m.currentKeys(m.wanted); !slices.Equal(m.wanted, m.used) || m.size >= m.runBytes {
 		if err := m.flush(); err != nil {
 			return err
@@ -145,7 +168,7 @@ func (m *runMaker) add(batch *column.Batch) error {
 	if m.ordinals > 0 {
 		m.made.Make(batch.Len, m.arrivals, func(dst []byte, row int) []byte { return appendOrdinal(dst, batch.Columns[len(m.schema):], row) })
 	} else {
-		m.made.Of(batch, m.used, m.arrivals)
+		m.made.Of(plain, m.used, m.arrivals)
 	}
 	size, err := m.packer.Load(batch.Columns[:len(m.schema)], batch.Len)
 	if err != nil {

@@ -176,8 +176,12 @@ func (c *chunker) encode(batch *column.Batch) (first int, err error) {
 	for i := range c.keys {
 		var failure *spec.Error
 		field := column.Field{Name: side.Schema[side.Keys[i]].Name, Type: c.in.Types[i]}
+		plain, cell := c.respell(i, batch.Columns[side.Keys[i]])
+		if cell != nil {
+			return 0, spec.BadCell(batch, field.Name, cell)
+		}
 		c.converters[i].caster.RefusePadded = true
-		if c.keys[i], failure = c.converters[i].convert(batch.Columns[side.Keys[i]], field, batch); failure != nil {
+		if c.keys[i], failure = c.converters[i].convert(plain, field, batch); failure != nil {
 			return 0, failure.OrNull("pass --key-type")
 		}
 	}
@@ -205,6 +209,15 @@ func (c *chunker) encode(batch *column.Batch) (first int, err error) {
 		previous, c.ends = c.bytes[start:], append(c.ends, uint32(len(c.bytes)))
 	}
 	return first, nil
+}
+
+// respell returns a key in the plain spelling, if it is ordered by value.
+func (c *chunker) respell(i int, v *column.Vector) (*column.Vector, *column.CellError) {
+	side := c.in.Side
+	if side.Rules != nil {
+		return side.Rules[i].Plain(&c.converters[i].respeller, v)
+	}
+	return c.converters[i].respeller.Ordered(side.Schema[side.Keys[i]].Type.Spelling, v, nil)
 }
 
 // orders puts untyped text in order of time if its cells are times. Rows cannot wait to see whether all are, so it is an

@@ -35,6 +35,9 @@ type guess struct {
 func NewTyping(env Env, schema column.Schema, next Sink) *Typing {
 	t := &Typing{schema: schema, next: next, total: make([]column.Profile, len(schema))}
 	t.order = newSequencer(64*env.Settings.Threads, t.merge)
+	for _, field := range schema {
+		field.Type.Spelling.Want()
+	}
 	if next == nil {
 		t.next = new(Count)
 		t.wrong.Store(true)
@@ -62,6 +65,9 @@ func (t *Typing) Decide() (schema column.Schema, reasons []string) {
 	schema, reasons = slices.Clone(t.schema), make([]string, len(t.schema))
 	for i := range schema {
 		if schema[i].Type.Kind == column.Text {
+			if t.total[i].InDoubt() {
+				schema[i].Type.Spelling.KeepAsText()
+			}
 			schema[i].Type, reasons[i] = t.total[i].Decide()
 		}
 	}
@@ -97,7 +103,7 @@ func (t *typer) Push(ctx context.Context, batch *column.Batch) error {
 	for i, v := range batch.Columns {
 		if v.Type.Kind == column.Text {
 			t.batch.Columns[i] = gather.Flatten(&t.flat[i], v)
-			t.profiles[i].Observe(t.batch.Columns[i])
+			t.profiles[i].Observe(t.batch.Columns[i], t.stage.schema[i].Type.Spelling)
 		}
 	}
 	if t.stage.wrong.Load() {
@@ -123,7 +129,7 @@ func (t *typer) convert(types []column.Type) bool {
 	for i, v := range t.batch.Columns {
 		if v.Type.Kind == column.Text {
 			var err error
-			t.casters[i].To = types[i]
+			t.casters[i].To, t.casters[i].Spelling = types[i], t.stage.schema[i].Type.Spelling
 			if t.batch.Columns[i], err = t.casters[i].Cast(v); err != nil {
 				return false
 			}

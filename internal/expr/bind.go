@@ -291,6 +291,7 @@ func plain(result class, optional int, classes []class, each func(*row) error) f
 		o := operation{class: result, t: plainTypes[result], each: each}
 		if result == textClass && len(args) > 0 && args[0].position >= 0 && args[0].Type.Kind == column.Text {
 			o.t = args[0].Type
+			o.t.Spelling = o.t.Spelling.Edited()
 		}
 		return o.on(at, args...), nil
 	})

@@ -92,6 +92,9 @@ func reconcile(at span, sides [2]*Expr, ordered bool) (_ [2]*Expr, err error) {
 			return sides, err
 		}
 	}
+	if ordered && judgesCells(sides) {
+		sides = [2]*Expr{compared(sides[0]), compared(sides[1])}
+	}
 	a, b := sides[0], sides[1]
 	isNumber := func(e *Expr) bool { return e.class == exactClass || e.class == floatClass }
 	isTyped := a.Type.Kind != column.Text && b.Type.Kind != column.Text

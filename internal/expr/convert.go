@@ -150,10 +150,14 @@ func storeDirectly(b *column.Builder, dst, values *column.Vector) bool {
 
 // cast converts text to vectors of type t, which load may take. With lenient, a cell that does not convert is null.
 func cast(at span, text *Expr, t column.Type, lenient bool) *Expr {
+	var spelling *column.Spelling
+	if t.Kind.Styles() != 0 {
+		spelling = spellingOf(text)
+	}
 	return derive(at, nullClass, t, []*Expr{text}, func(w *worker) evaluate {
 		input := text.start(w)
 		var wanted column.Builder
-		caster := column.Caster{To: t, NullOnFailure: lenient}
+		caster := column.Caster{To: t, NullOnFailure: lenient, Spelling: spelling}
 		return func(active column.Bitmap) (*column.Vector, error) {
 			v, err := input(active)
 			if err != nil {
@@ -276,29 +280,29 @@ func notNumber(text []byte) string {
 	return "is not a number"
 }
 
-// parsers read text as another class. Empty text is null.
-var parsers = map[class]func(*row) error{
-	boolClass: func(r *row) error {
-		value, ok := column.ParseBool(r.text(0))
+// parsers read text as another class.
+var parsers = map[class]func(*row, []byte) error{
+	boolClass: func(r *row, text []byte) error {
+		value, ok := column.ParseBool(text)
 		return unless(ok, r.setBool(value != 0), "is not true or false")
 	},
-	exactClass: func(r *row) error {
-		value, ok := r.parse(r.text(0))
+	exactClass: func(r *row, text []byte) error {
+		value, ok := r.parse(text)
 		if !ok {
-			return unless(false, nil, notNumber(r.text(0)))
+			return unless(false, nil, notNumber(text))
 		}
 		return r.setExact(value, nil)
 	},
-	floatClass: func(r *row) error {
-		value, ok := column.NearestFloat(r.text(0))
+	floatClass: func(r *row, text []byte) error {
+		value, ok := column.NearestFloat(text)
 		return unless(ok, r.setFloat(value), "is not a number")
 	},
-	momentClass: func(r *row) error {
-		value, ok := column.ParseMoment(r.text(0))
-		return unless(ok, r.setMoment(value), "is not a date like 2024-02-29 or a timestamp like 2024-02-29T15:04:05")
+	momentClass: func(r *row, text []byte) error {
+		value, ok := column.ParseMoment(text)
+		return unless(ok, r.setMoment(value), column.NotMoment)
 	},
-	intervalClass: func(r *row) error {
-		value, ok := column.ParseInterval(string(r.text(0)))
+	intervalClass: func(r *row, text []byte) error {
+		value, ok := column.ParseInterval(string(text))
 		column.Values[column.Interval](r.out)[r.i] = value
 		return unless(ok, nil, "is not an interval like '2 days' or '1h30m'")
 	},
@@ -327,13 +331,7 @@ func as(e *Expr, c class) (*Expr, error) {
 	case e.class == nullClass:
 		return nulls(e.span, c, t), nil
 	case e.class == textClass && c != nullClass:
-		parse := parsers[c]
-		return fold(onceForEachEntry(e, operation{class: c, t: t, each: func(r *row) error {
-			if len(r.text(0)) == 0 {
-				return r.setNull()
-			}
-			return parse(r)
-		}}.on(e.span, e)))
+		return fold(onceForEachEntry(e, operation{class: c, t: t, each: parseSpelt(e, c)}.on(e.span, e)))
 	case e.class == exactClass && c == floatClass:
 		return fold(operation{class: c, t: t, each: func(r *row) error { return r.setFloat(r.toFloat(r.exact(0))) }}.on(e.span, e))
 	}

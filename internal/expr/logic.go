@@ -200,7 +200,9 @@ func unify(at span, results []*Expr) (c class, t column.Type, err error) {
 		case c == e.class && (c != momentClass || column.Common(t, e.Type).Kind != column.Text):
 			t = column.Common(t, e.Type)
 		case c == textClass || e.class == textClass || c == e.class:
-			c, t = textClass, column.Common(column.Of(column.Text), column.Common(t, e.Type))
+			if c, t = textClass, column.Common(t, e.Type); t.Kind != column.Text {
+				t = column.Common(column.Of(column.Text), t)
+			}
 		case min(c, e.class) == exactClass && max(c, e.class) == floatClass:
 			c, t = floatClass, column.Of(column.Float64)
 		default:

@@ -207,7 +207,7 @@ func extreme(greatest bool) signature {
 		if f, ok := aggregate.Extreme(c.Args[0].Type, greatest); ok {
 			return a.fold(c, f, c.Args[0]), nil
 		}
-		return a.pick(c, c.Args[0], c.Args[0], key.Order{Descending: greatest}), nil
+		return a.pick(c, c.Args[0], c.Args[0].Ordered(), key.Order{Descending: greatest}), nil
 	}}
 }
 
@@ -217,7 +217,7 @@ func argExtreme(greatest bool) signature {
 		if len(c.Args) == 2 {
 			value = c.Args[0]
 		}
-		return a.pick(c, value, c.Args[len(c.Args)-1], key.Order{Descending: greatest, ByValue: true}), nil
+		return a.pick(c, value, c.Args[len(c.Args)-1].Ordered(), key.Order{Descending: greatest, ByValue: true}), nil
 	}}
 }
 

@@ -86,6 +86,9 @@ func missingColumn(node Node, name string) error {
 			best, err.Hint = distance, "the closest is "+spec.Quote(field.Name)
 		}
 	}
+	if mayBeTitle(node.Schema()) {
+		err.Hint += "; if the file begins with a title, pass --skip-lines"
+	}
 	return err
 }
 

@@ -107,7 +107,7 @@ func (o *Output) writePart(ctx context.Context, name string, rows format.Source)
 	}
 	defer file.Discard()
 	write := o.newWrite(file)
-	if err := exec.Run(ctx, o.plan.env, rows, &exec.Project{Schema: o.decided, From: o.decided.Positions(), Next: write}); err != nil {
+	if err := exec.Run(ctx, o.plan.env, rows, &exec.Project{Source: o.schema, Schema: o.decided, From: o.decided.Positions(), Next: write}); err != nil {
 		return err
 	}
 	if err := write.Finish(ctx, o.decided); err != nil {

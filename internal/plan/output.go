@@ -143,7 +143,7 @@ func (o *Output) begin(ctx context.Context) error {
 	case o.typing == nil:
 		o.sink = o.write
 	default:
-		o.sink = &exec.Project{Schema: o.decided, From: o.decided.Positions(), Next: o.write}
+		o.sink = &exec.Project{Source: o.schema, Schema: o.decided, From: o.decided.Positions(), Next: o.write}
 	}
 	return nil
 }

@@ -35,6 +35,7 @@ type Plan struct {
 	joins       []*joinNode
 	outputs     []*Output
 	notes       []string
+	badRows     []badRows
 	streams     map[*spec.Stream]*streamNode
 	releases    []func() // of what outlasts one run of a node
 	accountable bool
@@ -223,6 +224,9 @@ func (p *Plan) OutlastPipes() {
 
 // Commit puts every output in its place.
 func (p *Plan) Commit() error {
+	if err := p.writeBadRows(); err != nil {
+		return err
+	}
 	files := make([]*storage.Output, len(p.outputs))
 	for i, out := range p.outputs {
 		files[i] = out.file

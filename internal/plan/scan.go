@@ -32,6 +32,9 @@ func (p *Plan) bindScan(ctx context.Context, scan *spec.Scan) (Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := p.adopt(ctx, scan, table); err != nil {
+		return nil, err
+	}
 	if f.Typed && !f.ReadsText && len(scan.Options.Nulls) > 0 {
 		p.notef("%s: --null does not apply to %s, which marks its own nulls", scan.Path, f.Name)
 	}
@@ -48,6 +51,9 @@ func (p *Plan) bindScan(ctx context.Context, scan *spec.Scan) (Node, error) {
 		position, err := p.resolve(n, declared.Column)
 		if err != nil {
 			return nil, err
+		}
+		if t.Kind.Styles() != 0 {
+			n.schema[position].Type.Spelling.Want()
 		}
 		n.schema[position].Type = t
 	}
@@ -97,7 +103,7 @@ func (n *scanNode) Run(ctx context.Context, want Request, sink exec.Sink) error 
 	}
 	if len(n.spec.Options.Types) > 0 {
 		schema := n.schema.Select(want.Columns)
-		sink = &exec.Project{Schema: schema, From: schema.Positions(), Next: sink, Hint: "change --types"}
+		sink = &exec.Project{Source: n.table.Schema().Select(want.Columns), Schema: schema, From: schema.Positions(), Next: sink, Hint: "change --types"}
 	}
 	return exec.Run(ctx, n.env, source, sink)
 }

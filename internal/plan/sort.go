@@ -33,6 +33,9 @@ func (p *Plan) sortKeys(input Node, named []spec.SortKey) (keys []exec.SortKey, 
 		if err != nil {
 			return nil, err
 		}
+		if spelling := input.Schema()[position].Type.Spelling; spelling != nil && !spelling.Wordy {
+			spelling.Want()
+		}
 		keys = append(keys, exec.SortKey{Position: position, Order: key.Order{Descending: k.Descending, NullsFirst: k.NullsFirst}})
 	}
 	return keys, nil

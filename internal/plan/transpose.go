@@ -65,7 +65,14 @@ func transposedType(columns column.Schema) column.Type {
 	if numbers {
 		kind = column.Float64
 	}
-	return column.Of(kind)
+	t := column.Of(kind)
+	for i := 0; i < len(columns) && kind == column.Text; i++ { // for their spellings
+		if i == 0 {
+			t = columns[0].Type
+		}
+		t = column.Common(t, columns[i].Type)
+	}
+	return t
 }
 
 func (n *transposeNode) load(ctx context.Context, rows feed) error {

@@ -54,7 +54,7 @@ func (p *Plan) newWindowNode(input Node, by []string, order []spec.SortKey) (_ *
 // orderBy lets numbers in untyped text tie when they are equal, however they are spelt.
 func (n *windowNode) orderBy(keys []key.SortKey) {
 	for _, k := range keys {
-		k.Position, k.ByValue = n.operand(n.reference(k.Position)).Position, true
+		k.Position, k.ByValue = n.operand(n.reference(k.Position).Ordered()).Position, true
 		n.spec.Order = append(n.spec.Order, k)
 	}
 }

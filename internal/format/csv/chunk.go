@@ -20,8 +20,13 @@ const maxChunk = 1 << 30
 type source struct {
 	*table
 	columns []int
-	nulls   [][]byte
 	size    int // of a chunk
+
+	raw     inputReader
+	text    *decoder
+	started bool
+	// A survey passes over bad rows, and has no scheduler to know when it is exhausted.
+	surveying, exhausted bool
 
 	next    position // offset is of the first byte not read, and line of the first byte of carried
 	carried []byte   // the incomplete row at the end of the latest chunk
@@ -30,15 +35,29 @@ type source struct {
 }
 
 func (t *table) Scan(request format.Request) (format.Source, error) {
-	t.latest = &source{table: t, columns: request.Columns, next: t.start, size: t.env.Settings.MorselBytes}
+	t.latest = t.newSource(request)
+	return t.latest, nil
+}
+
+func (t *table) newSource(request format.Request) *source {
+	s := &source{table: t, columns: request.Columns, next: position{0, t.start.line}, size: t.env.Settings.MorselBytes, raw: inputReader{table: t}}
+	s.text = newDecoder(&s.raw, t.encoding)
 	if request.MorselRows > 0 {
 		const usualCell = 8 // bytes
-		t.latest.size = min(t.latest.size, request.MorselRows*len(t.schema)*usualCell)
+		s.size = min(s.size, request.MorselRows*len(t.schema)*usualCell)
 	}
-	for _, token := range t.options.Nulls {
-		t.latest.nulls = append(t.latest.nulls, []byte(token))
+	return s
+}
+
+// passHeader decodes what comes before the first row, since the encoding may show there.
+func (s *source) passHeader(ctx context.Context) (err error) {
+	if s.started = true; !s.surveying {
+		err = s.begin(ctx)
 	}
-	return t.latest, nil
+	if s.next.offset = s.start.offset; err == nil {
+		_, err = s.text.fill(make([]byte, s.start.offset))
+	}
+	return err
 }
 
 // chunk is whole rows, at buffer[margin:end].
@@ -51,6 +70,12 @@ type chunk struct {
 
 // claim fills c with the next rows, and reports whether there were any.
 func (s *source) claim(ctx context.Context, c *chunk) (bool, error) {
+	if s.raw.ctx = ctx; !s.started {
+		if err := s.passHeader(ctx); err != nil {
+			return false, err
+		}
+	}
+	offset := s.next.offset - int64(len(s.carried))
 	// Empty rows that are kept point at as many bytes as there are columns.
 	size := max(s.size, 2*len(s.carried), 2*len(s.schema)) + margin
 	if size > 16*margin {
@@ -61,13 +86,17 @@ func (s *source) claim(ctx context.Context, c *chunk) (bool, error) {
 	}
 	c.buffer, c.line = append(c.buffer[:margin], s.carried...), s.next.line
 	for {
-		if err := s.fill(ctx, c, size); err != nil {
+		if err := s.fill(c, size); err != nil {
 			return false, err
 		}
 		c.shape.scan(c.buffer, s.dialect)
 		if c.end = s.cut(c); c.end > margin {
 			s.carried = append(s.carried[:0], c.buffer[c.end:]...)
 			s.next.line += int64(c.shape.lines - countLines(s.carried))
+			if s.options.BadRows != nil && !s.surveying {
+				err := s.setAside(c, offset)
+				return err == nil, err
+			}
 			return true, nil
 		}
 		if c.shape.hasStray(c.buffer) || s.atEOF && c.shape.unclosed {
@@ -104,17 +133,19 @@ func (s *source) longRowError(c *chunk, cause error) error {
 	return err
 }
 
-func (s *source) fill(ctx context.Context, c *chunk, size int) error {
+func (s *source) fill(c *chunk, size int) error {
 	if s.atEOF {
 		return nil
 	}
-	n, err := s.in.Fill(ctx, c.buffer[len(c.buffer):size], s.next.offset)
+	n, err := s.text.fill(c.buffer[len(c.buffer):size])
 	c.buffer = c.buffer[:len(c.buffer)+n]
-	s.next.offset += int64(n)
+	if s.next.offset += int64(n); err != nil {
+		return s.decodingError(err, c.line+int64(countLines(c.buffer[margin:])))
+	}
 	if s.atEOF = len(c.buffer) < size; s.atEOF {
 		c.buffer = endLastLine(c.buffer)
 	}
-	return err
+	return nil
 }
 
 func endLastLine(buffer []byte) []byte {

@@ -3,10 +3,15 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
+	"sync"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
@@ -37,15 +42,25 @@ type table struct {
 	options spec.Read
 	usual   byte // the delimiter that the format implies
 
+	encoding encoding.Encoding // see chooseEncoding
 	dialect  dialect
+	nulls    [][]byte
 	schema   column.Schema
 	start    position // of the first row
-	leading  int64    // empty rows before the header
+	leading  int64    // lines before the header, but for those that were to be skipped
 	latest   *source
 	rowBytes int64 // on average, in the sample
+
+	hasSepLine, titled bool
+	mayBeTitled        bool // the header does not look like one
+
+	mutex         sync.Mutex // guards what follows, and whether the input is a stream
+	spellings     []spelt
+	bad           badRows
+	begun, closed bool
 }
 
-// position is a place at the start of a line.
+// position is a place at the start of a line of the decoded text.
 type position struct{ offset, line int64 }
 
 const (
@@ -59,15 +74,48 @@ func (t *table) open(ctx context.Context) error {
 	if err := checkRead(t.options); err != nil {
 		return err
 	}
+	for _, token := range t.options.Nulls {
+		t.nulls = append(t.nulls, []byte(token))
+	}
 	for size := sampleSize; ; size *= 4 {
-		head, err := t.in.Peek(ctx, size)
+		head, isWhole, err := t.peek(ctx, size)
 		if err != nil {
 			return err
 		}
-		if done, err := t.readHeader(head, len(head) < size || size >= maxHeader); done || err != nil {
+		s, err := t.readHeader(head, isWhole || size >= maxHeader)
+		if err != nil {
 			return err
 		}
+		if s != nil {
+			return t.takeSpellings(ctx, s, isWhole)
+		}
 	}
+}
+
+// peek returns the text of the file's first bytes, and whether that is all of it.
+func (t *table) peek(ctx context.Context, size int) (text []byte, isWhole bool, err error) {
+	raw, err := t.in.Peek(ctx, size)
+	if err != nil {
+		return nil, false, err
+	}
+	if bytes.HasPrefix(raw, []byte("PK\x03\x04")) {
+		return nil, false, spec.Errorf(spec.DataError, "this is a zip archive or a workbook, and not delimited text").In(t.in.Path).
+			Hintf("unpack it, or name its format with --from")
+	}
+	if t.encoding, err = chooseEncoding(t.options.Encoding, raw[:min(len(raw), sampleSize)]); err != nil {
+		return nil, false, err
+	}
+	text = make([]byte, 3*len(raw)+utf8.UTFMax) // no byte decodes to more
+	n, err := newDecoder(bytes.NewReader(raw), t.encoding).fill(text)
+	return text[:n], len(raw) < size, t.decodingError(err, int64(1+countLines(text[:n])))
+}
+
+func (t *table) decodingError(err error, line int64) error {
+	if !errors.Is(err, errEncoding) {
+		return err
+	}
+	return spec.Errorf(spec.DataError, "%v", err).At(column.Place{Path: t.in.Path, Line: line}).
+		Hintf("pass --encoding, such as windows-1252; or utf-8, which keeps every byte as it is")
 }
 
 func isMarker(c rune) bool { return c > 0 && c < utf8.RuneSelf && c != '\n' && c != '\r' }
@@ -94,13 +142,13 @@ func dialectOf(options spec.Read, delimiter byte) dialect {
 	return d
 }
 
-// readHeader settles the dialect, the columns and where rows start, if head is enough of the file for that.
-func (t *table) readHeader(head []byte, atEOF bool) (done bool, err error) {
-	if err := t.checkEncoding(head); err != nil {
-		return false, err
+// readHeader settles the dialect, the columns and where rows start. It returns nil if head is too little of the file for that.
+func (t *table) readHeader(head []byte, atEOF bool) (*sample, error) {
+	text, skip, declared := bytes.TrimPrefix(head, []byte("\ufeff")), t.options.SkipLines, byte(t.options.Delimiter)
+	if found := sepLine.FindSubmatch(text); found != nil && rune(found[1][0]) != t.options.Quote {
+		skip, declared, t.hasSepLine = max(skip, 1), cmp.Or(declared, found[1][0]), true
 	}
-	text := bytes.TrimPrefix(head, []byte("\ufeff"))
-	for range t.options.SkipLines {
+	for range skip {
 		at := bytes.IndexAny(text, "\r\n")
 		if at < 0 {
 			text = nil
@@ -108,115 +156,40 @@ func (t *table) readHeader(head []byte, atEOF bool) (done bool, err error) {
 		}
 		text = text[afterBreak(text, at):]
 	}
-	best := t.detect(text, atEOF)
+	best := t.detect(text, atEOF, declared)
 	skipped := len(head) - len(text)
 	t.dialect, t.start = best.dialect, position{int64(skipped), int64(1 + countLines(head[:skipped]))}
 	switch {
 	case best.first != nil:
 		t.takeHeader(best, len(text))
-		return true, nil
+		return best, nil
 	case !atEOF && !best.shape.hasStray(best.buffer):
-		return false, nil
+		return nil, nil
 	case best.shape.unclosed || best.shape.hasStray(best.buffer):
-		return false, quoteError(t.in.Path, t.start.line, best.buffer, &best.shape)
+		err := quoteError(t.in.Path, t.start.line, best.buffer, &best.shape)
+		return nil, err.Hintf("%s; %s", titleHint, err.Hint)
 	}
-	return false, spec.Errorf(spec.DataError, "there is no line to read the columns from").In(t.in.Path)
+	return nil, spec.Errorf(spec.DataError, "there is no line to read the columns from").In(t.in.Path)
 }
 
-func (t *table) checkEncoding(head []byte) error {
-	for _, other := range []struct{ magic, name string }{
-		{"\xff\xfe", "UTF-16 text"}, {"\xfe\xff", "UTF-16 text"}, {"\x1f\x8b", "gzip"}, {"\x28\xb5\x2f\xfd", "zstd"},
-		{"PK\x03\x04", "a zip archive or a workbook"},
-	} {
-		if bytes.HasPrefix(head, []byte(other.magic)) {
-			return spec.Errorf(spec.DataError, "this is %s, which Tenon does not read", other.name).In(t.in.Path).
-				Hintf("save it as plain UTF-8 CSV")
-		}
-	}
-	return nil
-}
+const titleHint = "if the file begins with a title, pass --skip-lines"
 
 func (t *table) takeHeader(s *sample, textSize int) {
 	end := afterBreak(s.buffer, int(s.first[len(s.first)-1]))
 	if !t.options.NoHeader {
 		t.start.offset += int64(min(end-margin, textSize))
 		t.start.line += int64(countLines(s.buffer[margin:end]))
-		t.leading = int64(countLines(s.buffer[margin : s.first[0]+1]))
+		t.leading, t.titled = int64(countLines(s.buffer[margin:s.first[0]+1])), s.titled
 	}
 	t.rowBytes = int64(textSize/s.rows + 1)
+	t.mayBeTitled = len(s.later) <= s.misfits || filledCells(s.buffer, s.first) == 1
 	t.schema = make(column.Schema, len(s.first)-1)
 	for i := range t.schema {
-		name := s.buffer[s.first[i]+1 : s.first[i+1]]
-		switch {
-		case t.options.NoHeader:
-			name = []byte("column" + strconv.Itoa(i+1))
-		case t.dialect.quoting && len(name) > 0 && name[0] == t.dialect.quote:
-			name = s.shape.unquote(name)
-		}
-		t.schema[i] = column.Field{Name: string(name), Type: column.Of(column.Text)}
-	}
-}
-
-// sample is the start of a file, read in one dialect.
-type sample struct {
-	dialect dialect
-	buffer  []byte
-	shape   shape
-	first   []uint32 // the bounds of the first row that is not empty, if the sample holds all of it
-	rows    int
-	misfits int // later rows of another width, and 1 for broken quoting
-}
-
-func readSample(text []byte, atEOF bool, d dialect) *sample {
-	s := &sample{dialect: d, buffer: append(make([]byte, margin, len(text)+2*margin+1), text...)}
-	if atEOF {
-		s.buffer = endLastLine(s.buffer)
-	}
-	s.shape.scan(s.buffer, d)
-	for row := range s.shape.rows(s.buffer, s.shape.bounds(nil, s.shape.wholeRows(s.buffer, atEOF))) {
-		switch s.rows++; {
-		case isEmptyRow(row):
-		case s.first == nil:
-			s.first = row
-		case len(row) != len(s.first):
-			s.misfits++
+		t.schema[i] = column.Field{Name: "column" + strconv.Itoa(i+1), Type: column.Of(column.Text)}
+		if !t.options.NoHeader {
+			t.schema[i].Name = string(s.cell(s.first, i))
 		}
 	}
-	if s.shape.hasStray(s.buffer) {
-		s.misfits++
-	}
-	return s
-}
-
-// detect chooses, of the delimiters that occur in the header, one that every row agrees with, and of those the one that
-// gives the most columns. The usual one wins ties.
-func (t *table) detect(text []byte, atEOF bool) *sample {
-	if t.options.Delimiter != 0 {
-		return readSample(text, atEOF, dialectOf(t.options, byte(t.options.Delimiter)))
-	}
-	best := readSample(text, atEOF, dialectOf(t.options, t.usual))
-	if t.options.Format == "tsv" {
-		return best
-	}
-	for _, delimiter := range []byte(",\t;|") {
-		if delimiter == t.usual || rune(delimiter) == t.options.Quote || bytes.IndexByte(text, delimiter) < 0 {
-			continue
-		}
-		if s := readSample(text, atEOF, dialectOf(t.options, delimiter)); len(s.first) > 2 && s.beats(best) {
-			best = s
-		}
-	}
-	return best
-}
-
-func (s *sample) beats(other *sample) bool {
-	if len(other.first) <= 2 {
-		return true
-	}
-	if (s.misfits == 0) != (other.misfits == 0) {
-		return s.misfits == 0
-	}
-	return s.misfits < other.misfits || s.misfits == other.misfits && len(s.first) > len(other.first)
 }
 
 func (t *table) Schema() column.Schema { return t.schema }
@@ -231,16 +204,27 @@ func (t *table) Traits() format.Traits {
 }
 
 func (t *table) Notes() (notes []string) {
-	if t.options.Delimiter == 0 && t.dialect.delimiter != t.usual {
-		notes = append(notes, fmt.Sprintf("%s: read with %q as the delimiter (to choose another, pass --delimiter)",
-			t.in.Path, t.dialect.delimiter))
+	note := func(happened bool, format string, args ...any) {
+		if happened {
+			notes = append(notes, t.in.Path+": "+fmt.Sprintf(format, args...))
+		}
 	}
-	if t.leading > 0 {
-		notes = append(notes, fmt.Sprintf("%s: skipped %s before the header", t.in.Path, spec.Count(t.leading, "empty row")))
+	var text decoder
+	var skipped int64
+	if t.latest != nil {
+		text, skipped = *t.latest.text, t.latest.skipped.Load()
 	}
-	if t.latest != nil && t.latest.skipped.Load() > 0 {
-		notes = append(notes, fmt.Sprintf("%s: skipped %s (to keep them as nulls, pass --keep-empty-rows)",
-			t.in.Path, spec.Count(t.latest.skipped.Load(), "empty row")))
+	note(t.options.Encoding == "" && t.encoding != nil, "read as UTF-16 (to choose another encoding, pass --encoding)")
+	note(text.guessed, "read as Windows-1252, since it is not UTF-8 (to choose another encoding, pass --encoding)")
+	note(text.replaced > 0, "has %s read as U+FFFD, which stands for what cannot be decoded (check --encoding)", spec.Count(text.replaced, "character"))
+	note(t.hasSepLine, "skipped the sep= line, and read with %q as the delimiter", t.dialect.delimiter)
+	note(!t.hasSepLine && t.options.Delimiter == 0 && t.dialect.delimiter != t.usual,
+		"read with %q as the delimiter (to choose another, pass --delimiter)", t.dialect.delimiter)
+	note(t.titled, "skipped a title, in the %s before the header (to choose the header, pass --skip-lines)", spec.Count(t.leading, "line"))
+	note(!t.titled && t.leading > 0, "skipped %s before the header", spec.Count(t.leading, "empty row"))
+	note(skipped > 0, "skipped %s (to keep them as nulls, pass --keep-empty-rows)", spec.Count(skipped, "empty row"))
+	if t.options.BadRows != nil {
+		note(t.bad.rows > 0, "wrote %s of the wrong width to %s", spec.Count(t.bad.rows, "row"), t.options.BadRows.Path)
 	}
-	return notes
+	return append(notes, t.spellingNotes()...)
 }

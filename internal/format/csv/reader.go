@@ -3,6 +3,8 @@ package csv
 import (
 	"bytes"
 	"context"
+	"fmt"
+	"strings"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
@@ -80,7 +82,7 @@ func (r *reader) regularise() (ragged error) {
 	width := len(r.schema)
 	r.regularly = r.regularly[:0]
 	for row := range r.chunk.shape.rows(r.chunk.buffer[:r.chunk.end], r.bounds) {
-		empty := isEmptyRow(row)
+		empty := isEmptyRow(row) || len(row) != width+1 && filledCells(r.chunk.buffer, row) == 0
 		switch {
 		case empty && !r.options.KeepEmptyRows && (width > 1 || len(row) > 2):
 			r.skipped.Add(1)
@@ -90,7 +92,7 @@ func (r *reader) regularise() (ragged error) {
 			for i := range width + 1 {
 				r.regularly = append(r.regularly, uint32(simd.CellPadding+i))
 			}
-		default:
+		case r.options.BadRows == nil && !r.surveying:
 			ragged = r.raggedError(row)
 		}
 		if ragged != nil {
@@ -108,14 +110,16 @@ func (r *reader) raggedError(row []uint32) error {
 	}
 	err := spec.Errorf(spec.DataError, "the row has %s, and %s %d: %s", spec.Count(int64(len(row)-1), "cell"), first,
 		len(r.schema), spec.Quote(string(r.chunk.buffer[row[0]+1:row[len(row)-1]]))).At(r.placeOf(row[0] + 1))
-	switch {
-	case len(r.schema) == 1:
-		return err.Hintf("if the file begins with a title, pass --skip-lines; if its cells hold %q, pass --delimiter",
-			r.dialect.delimiter)
-	case len(row)-1 > len(r.schema):
-		return err.Hintf("a cell that holds %q must be in quotes", r.dialect.delimiter)
+	var hints []string
+	if r.mayBeTitled {
+		hints = append(hints, titleHint)
 	}
-	return err
+	if len(r.schema) == 1 {
+		hints = append(hints, fmt.Sprintf("if the cells hold %q, pass another --delimiter", r.dialect.delimiter))
+	} else if len(row)-1 > len(r.schema) {
+		hints = append(hints, fmt.Sprintf("a cell that holds %q must be in quotes", r.dialect.delimiter))
+	}
+	return err.Hintf("%s", strings.Join(append(hints, "to set such rows aside, pass --bad-rows FILE"), "; "))
 }
 
 func (r *reader) placeOf(offset uint32) column.Place {

@@ -21,7 +21,7 @@ func checkWrite(_ column.Schema, options spec.Write) error {
 	case strings.ContainsAny(options.Null, "\"\r\n"):
 		return spec.Errorf(spec.UsageError, "the text for null cannot hold a quote or a line break")
 	}
-	return nil
+	return format.CheckOptions("delimited text", options, "--out-delimiter", "--out-no-header", "--out-null", "--escape-formulas")
 }
 
 type writer struct {
@@ -29,11 +29,12 @@ type writer struct {
 	out       io.Writer
 	delimiter byte
 	null      []byte
+	escapes   bool   // formulas
 	header    []byte // until it is written
 }
 
 func newWriter(env format.Env, out io.Writer, usual byte, options spec.Write) *writer {
-	w := &writer{env: env, out: out, delimiter: usual, null: []byte(options.Null)}
+	w := &writer{env: env, out: out, delimiter: usual, null: []byte(options.Null), escapes: options.EscapeFormulas}
 	if options.Delimiter != 0 {
 		w.delimiter = byte(options.Delimiter)
 	}
@@ -59,6 +60,9 @@ func (w *writer) appendHeader(dst []byte, schema column.Schema) []byte {
 	for i, field := range schema {
 		if i > 0 {
 			dst = append(dst, w.delimiter)
+		}
+		if w.escapes && isFormula([]byte(field.Name)) {
+			field.Name = "'" + field.Name
 		}
 		if nameless || strings.ContainsAny(field.Name, string([]byte{w.delimiter, '"', '\r', '\n'})) {
 			dst = appendQuoted(dst, []byte(field.Name))
@@ -110,7 +114,7 @@ type encoder struct {
 
 // renderer is the memory for one column.
 type renderer struct {
-	flat, formatted, quoted column.Builder
+	flat, formatted, escaped, quoted column.Builder
 
 	// The text of each entry of the latest dictionary, once its rows have made that worth while.
 	dict        *column.Vector
@@ -153,7 +157,9 @@ func (e *encoder) render(r *renderer, v *column.Vector) *column.Vector {
 		return r.quoted.Finish()
 	}
 	if v.Type.Kind.HasViews() {
-		v = gather.Flatten(&r.flat, v)
+		if v = gather.Flatten(&r.flat, v); e.escapes {
+			v = escapeFormulas(&r.escaped, v)
+		}
 	} else {
 		v = r.formatted.Format(v, column.Of(column.Text))
 	}
@@ -174,6 +180,23 @@ func (e *encoder) render(r *renderer, v *column.Vector) *column.Vector {
 	}
 	e.spellNulls(&r.quoted, v)
 	return r.quoted.Finish()
+}
+
+// isFormula reports whether a spreadsheet may run a cell.
+func isFormula(cell []byte) bool {
+	var number column.Number
+	return len(cell) > 0 && strings.IndexByte("=+-@\t\r", cell[0]) >= 0 && !number.Scan(cell)
+}
+
+// escapeFormulas puts an apostrophe before each such cell of flat text.
+func escapeFormulas(b *column.Builder, v *column.Vector) *column.Vector {
+	b.StartCopy(v)
+	for i := range v.Len {
+		if !v.IsNull(i) && isFormula(v.Bytes(i)) {
+			b.SetAppended(i, append(append(b.Text(), '\''), v.Bytes(i)...))
+		}
+	}
+	return b.Finish()
 }
 
 func (e *encoder) spellNulls(text *column.Builder, v *column.Vector) {

@@ -83,7 +83,9 @@ var errDigits = &Overflow{"the result has more than 38 digits", "cast the argume
 
 // exactSums adds decimals, uint64 or text. The sum of text is untyped text, since its places differ from group to group.
 func exactSums(t column.Type) monoid[exactSum] {
-	m := monoid[exactSum]{result: column.Of(column.Text), lift: liftText, merge: mergeExact, parses: true}
+	m := monoid[exactSum]{result: column.Of(column.Text), merge: mergeExact, parses: true}
+	spelling := t.Spelling.Want()
+	m.lift = func(dst []exactSum, in *operand) error { return liftText(dst, in, spelling) }
 	if !t.Kind.HasViews() {
 		m.result = column.Type{Kind: column.Decimal, Precision: column.MaxPrecision, Scale: t.Scale}
 		m.lift, m.parses = liftDecimals, false
@@ -119,16 +121,21 @@ func liftDecimals(dst []exactSum, in *operand) error {
 }
 
 // liftText reads empty text as null, as expressions do.
-func liftText(dst []exactSum, in *operand) error {
-	views := in.Views()
+func liftText(dst []exactSum, in *operand, spelling *column.Spelling) error {
+	views, trusted := in.Views(), spelling.Trusts()
+	var space []byte
 	for i := range dst {
 		text := views[i].Bytes(in.Buffers)
-		if digits, places, ok := column.PlainDecimal(text); ok {
+		if digits, places, ok := column.PlainDecimal(text); ok && (trusted || places == 0) {
 			dst[i] = exactSum{digits: wideOf(column.Int128Of(digits)), n: 1, places: int32(places), reach: reachOf(bits.Len64(uint64(max(digits, -digits))), int(places))}
 			continue
 		}
 		if dst[i] = (exactSum{}); len(text) == 0 || in.IsNull(i) {
 			continue
+		}
+		text, problem := spelling.Plain(&space, text, column.NumberStyles)
+		if problem != "" {
+			return &column.CellError{Row: i, Text: string(text), Problem: problem}
 		}
 		var number column.Number
 		if !number.Scan(text) {

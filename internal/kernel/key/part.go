@@ -19,7 +19,7 @@ type part struct {
 	loosener             loosener
 	caster               column.Caster
 	number               column.Number
-	text                 []byte
+	text, plain          []byte
 }
 
 // encode returns a byte string for each row of v, of length zero where the row is null or empty.
@@ -195,22 +195,37 @@ func (p *part) encodeNumber(out []column.View, i int, text []byte) bool {
 func (p *part) encodeCells(out []column.View, v *column.Vector) *column.CellError {
 	for i := range out {
 		text := v.Bytes(i)
-		switch {
-		case len(text) == 0 || v.IsNull(i):
+		if len(text) == 0 || v.IsNull(i) {
 			out[i] = column.View{}
-		case p.domain == asNumber:
-			if !p.encodeNumber(out, i, text) {
-				return &column.CellError{Row: i, Text: string(text), Problem: "is not a number"}
-			}
-		default:
-			m, ok := column.ParseMoment(text)
-			if !ok {
-				return &column.CellError{Row: i, Text: string(text), Problem: "is not a date like 2024-02-29"}
-			}
-			if out[i] = momentView(m); !p.zonesAgree(m) {
-				return zoneError(i, text, m)
-			}
+			continue
 		}
+		if p.spelling.Trusts() && p.encodeCell(out, i, text) == nil {
+			continue
+		}
+		plain, problem := p.spelling.Plain(&p.plain, text, p.styles())
+		if problem != "" {
+			return &column.CellError{Row: i, Text: string(text), Problem: problem}
+		}
+		if cell := p.encodeCell(out, i, plain); cell != nil {
+			return cell
+		}
+	}
+	return nil
+}
+
+func (p *part) encodeCell(out []column.View, i int, text []byte) *column.CellError {
+	if p.domain == asNumber {
+		if !p.encodeNumber(out, i, text) {
+			return &column.CellError{Row: i, Text: string(text), Problem: "is not a number"}
+		}
+		return nil
+	}
+	m, ok := column.ParseMoment(text)
+	if !ok {
+		return &column.CellError{Row: i, Text: string(text), Problem: column.NotMoment}
+	}
+	if out[i] = momentView(m); !p.zonesAgree(m) {
+		return zoneError(i, text, m)
 	}
 	return nil
 }

@@ -44,10 +44,11 @@ type Options struct {
 // Rule says how one side's column becomes its part of the key.
 type Rule struct {
 	Options
-	domain domain
-	cast   *column.Type // what the column converts to first, if anything
-	floats floatForm
-	zones  *atomic.Uint32 // what kinds of moment either side's cells have been, when only they can tell
+	domain   domain
+	cast     *column.Type // what the column converts to first, if anything
+	floats   floatForm
+	spelling *column.Spelling // of untyped text whose values are needed
+	zones    *atomic.Uint32   // what kinds of moment either side's cells have been, when only they can tell
 }
 
 // Converted returns the other side's type, if the column converts to it without having been asked to.
@@ -71,7 +72,34 @@ func (r Rule) canFail(t column.Type) bool {
 
 // Bind returns the rules under which columns of two types compare, or says why they cannot.
 func Bind(left, right column.Type, options Options) (rules [2]Rule, err error) {
-	types := [2]column.Type{left, right}
+	rules, err = bind([2]column.Type{left, right}, options)
+	for side, t := range []column.Type{left, right} {
+		if rules[side].styles() != 0 {
+			rules[side].spelling = t.Spelling.Want()
+		}
+	}
+	return rules, err
+}
+
+// styles returns those in which text may spell the key.
+func (r Rule) styles() column.Styles {
+	switch {
+	case r.cast != nil:
+		return r.cast.Kind.Styles()
+	case r.domain == asNumber:
+		return column.NumberStyles
+	case r.domain == asMoment:
+		return column.DateStyles
+	}
+	return 0
+}
+
+// Plain returns a key column with its numbers or dates in the plain spelling, if the rule needs their values.
+func (r Rule) Plain(respeller *column.Respeller, v *column.Vector) (*column.Vector, *column.CellError) {
+	return respeller.Values(r.spelling, v, r.styles(), nil)
+}
+
+func bind(types [2]column.Type, options Options) (rules [2]Rule, err error) {
 	rules = [2]Rule{{Options: options}, {Options: options}}
 	name := strings.ToLower(options.Type)
 	switch name {

@@ -88,3 +88,25 @@ func (o Order) putAll(dst []byte, stride int, v *column.Vector) int {
 	}
 	return 1 + v.Width()
 }
+
+// Plain puts the untyped text among a batch's sort keys in the plain spelling. Its zero value is ready to use.
+type Plain struct {
+	batch      column.Batch
+	respellers []column.Respeller
+}
+
+// Of returns the batch to make keys from, which is valid until the next call.
+func (p *Plain) Of(batch *column.Batch, schema column.Schema, keys []SortKey) (*column.Batch, *PartError) {
+	p.batch = column.Batch{Len: batch.Len, Columns: append(p.batch.Columns[:0], batch.Columns...)}
+	p.respellers = column.Resize(p.respellers, len(keys))
+	for i, k := range keys {
+		if k.ByBytes {
+			continue
+		}
+		var cell *column.CellError
+		if p.batch.Columns[k.Position], cell = p.respellers[i].Ordered(schema[k.Position].Type.Spelling, batch.Columns[k.Position], nil); cell != nil {
+			return nil, &PartError{i, cell}
+		}
+	}
+	return &p.batch, nil
+}

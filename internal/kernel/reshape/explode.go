@@ -33,7 +33,7 @@ func ElementType(t column.Type) column.Type {
 	if t.Kind.IsNested() {
 		return t.Element()
 	}
-	return column.Of(t.Kind)
+	return column.Type{Kind: t.Kind, Spelling: t.Spelling.Edited()}
 }
 
 // Explode yields the elements of v, and returns how many rows had none. Each run is valid until the next.

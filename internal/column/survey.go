@@ -1,0 +1,137 @@
+package column
+
+import "bytes"
+
+// shape is what a glance at a cell shows.
+type shape uint8
+
+const (
+	wordShape  shape = iota // no number or date in any style, though it may be NaN
+	wholeShape              // -12
+	pointShape              // 19.90
+	isoShape                // it begins like 2024-02-29
+	otherShape
+)
+
+// shapeOf takes a cell that is not empty.
+func shapeOf(cell []byte) shape {
+	const shortestNamedDate = len("May 1 24")
+	if cell[0] == '-' || cell[0] == '+' {
+		cell = cell[1:]
+	}
+	whole := digitRun(cell)
+	switch rest := cell[whole:]; {
+	case len(cell) == 0:
+		return wordShape
+	case len(rest) == 0:
+		return wholeShape
+	case rest[0] == '.' && digitRun(rest[1:]) == len(rest)-1:
+		return pointShape
+	case whole == 4 && len(cell) >= 10 && cell[4] == '-' && cell[7] == '-' && twoDigits(cell, 8) >= 0:
+		return isoShape
+	case whole == 0 && rest[0] > '9' && (len(cell) < shortestNamedDate || !startsWithMonth(cell)):
+		return wordShape
+	}
+	return otherShape
+}
+
+// mayBeGrouped reports whether the point in a cell of pointShape could be a thousands mark.
+func mayBeGrouped(cell []byte) bool {
+	if cell[0] == '-' || cell[0] == '+' {
+		cell = cell[1:]
+	}
+	return len(cell) >= 5 && len(cell) <= 7 && cell[len(cell)-4] == '.' && cell[0] != '0'
+}
+
+// Evidence is what some cells show of their column's spelling. It does not depend on their order. The zero value has seen none.
+type Evidence struct {
+	excluded Styles
+	seen     uint8
+}
+
+const (
+	sawWord = 1 << iota
+	sawNumber
+	sawDate
+	sawPoint   // 19.90
+	sawGrouped // 1.500
+	sawSpelt   // a number that is not plain
+	sawSpeltDate
+	sawMarked // that, or one like 123 456 789, which alone may be a telephone's
+)
+
+// Observe adds a cell.
+func (e *Evidence) Observe(cell []byte, dates DatePattern) {
+	if len(cell) == 0 {
+		return
+	}
+	var space [48]byte
+	var number Number
+	switch shape := shapeOf(cell); {
+	case shape == wholeShape:
+		e.seen |= sawNumber
+	case shape == isoShape:
+		e.seen |= sawDate
+	case shape == pointShape && mayBeGrouped(cell):
+		e.seen |= sawNumber | sawGrouped
+	case shape != wordShape && number.Scan(cell):
+		if e.seen |= sawNumber; bytes.IndexByte(cell, '.') >= 0 {
+			e.seen, e.excluded = e.seen|sawPoint, e.excluded|DecimalComma
+		}
+	case shape == wordShape:
+		if _, ok := NonFinite(cell); !ok {
+			e.seen |= sawWord
+		}
+	default:
+		e.observeSpelt(cell, dates.fitting(space[:0], cell))
+	}
+}
+
+func (e *Evidence) observeSpelt(cell []byte, fitting Styles) {
+	switch {
+	case fitting&NumberStyles != 0:
+		e.seen, e.excluded = e.seen|sawNumber, e.excluded|NumberStyles&^fitting
+		if e.seen |= sawMarked; bytes.ContainsAny(cell, ".,") || bytes.IndexByte(cell, ' ') < 0 {
+			e.seen |= sawSpelt
+		}
+	case fitting != 0:
+		e.seen |= sawDate | sawSpeltDate
+		if fitting&YearFirst == 0 {
+			e.excluded |= (DayFirst | MonthFirst) &^ fitting
+		}
+	default:
+		e.seen |= sawWord
+	}
+}
+
+// Merge adds what other has seen.
+func (e *Evidence) Merge(other Evidence) {
+	e.excluded, e.seen = e.excluded|other.excluded, e.seen|other.seen
+}
+
+// Spelt returns the families of styles in which some cell is not plain.
+func (e Evidence) Spelt() (families Styles) {
+	if e.seen&sawSpelt != 0 {
+		families |= NumberStyles
+	}
+	if e.seen&sawSpeltDate != 0 {
+		families |= DateStyles
+	}
+	return families
+}
+
+// Reading returns what the cells allow. Unless wary, a cell like 1.500 has been taken as it stands.
+func (e Evidence) Reading(wary bool) Reading {
+	r := Reading{Styles: e.Spelt(), Mixed: e.seen&sawWord != 0 || e.seen&(sawNumber|sawDate) == sawNumber|sawDate}
+	switch {
+	case e.seen&sawGrouped != 0 && wary:
+		r.Styles |= NumberStyles
+	case e.seen&sawGrouped != 0 && e.excluded&NumberStyles == DecimalPoint:
+		r.Unknown = NumberStyles
+	case e.seen&(sawGrouped|sawPoint) != 0:
+		r.Styles |= DecimalPoint
+	}
+	r.Styles &^= e.excluded
+	r.Mixed = r.Mixed || e.seen&sawMarked != 0 && (r.Styles|r.Unknown)&NumberStyles == 0 || e.excluded&DateStyles == DayFirst|MonthFirst
+	return r
+}

@@ -1,0 +1,66 @@
+package csv
+
+import (
+	"io"
+
+	"github.com/tenon/tenon/internal/storage"
+)
+
+// badRows holds the rows of the wrong width until the run ends, so that several inputs can share one file in their order.
+type badRows struct {
+	file       *storage.Temp
+	size, rows int64
+	upTo       int64 // the offset in the text that has been looked at, since a file may be scanned twice
+	bounds     []uint32
+	pending    []byte
+}
+
+// setAside keeps the bad rows of a chunk that was just claimed, which begins at an offset in the text.
+func (t *table) setAside(c *chunk, offset int64) (err error) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	b, text := &t.bad, c.buffer[:c.end]
+	b.bounds, b.pending = c.shape.bounds(b.bounds, c.end), b.pending[:0]
+	for row := range c.shape.rows(text, b.bounds) {
+		start := int(row[0]) + 1
+		if len(row) != len(t.schema)+1 && filledCells(text, row) > 0 && offset+int64(start-margin) >= b.upTo {
+			b.pending = append(b.pending, text[start:afterBreak(text, int(row[len(row)-1]))]...)
+			b.rows++
+		}
+	}
+	if b.upTo = max(b.upTo, offset+int64(c.end-margin)); len(b.pending) == 0 {
+		return nil
+	}
+	if b.file == nil {
+		if b.file, err = t.env.Store.Temp(); err != nil {
+			return err
+		}
+	}
+	b.size += int64(len(b.pending))
+	return b.file.WriteAt(b.pending, b.size-int64(len(b.pending)))
+}
+
+// WriteBadRows writes the rows that were set aside.
+func (t *table) WriteBadRows(out io.Writer) error {
+	buffer := make([]byte, min(t.bad.size, 256<<10))
+	for at := int64(0); at < t.bad.size; at += int64(len(buffer)) {
+		buffer = buffer[:min(int64(len(buffer)), t.bad.size-at)]
+		if err := t.bad.file.ReadAt(buffer, at); err != nil {
+			return err
+		}
+		if _, err := out.Write(buffer); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close ends the table's use of its run. Its columns' spellings may live on, with what they know by then.
+func (t *table) Close() {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if t.bad.file != nil {
+		_ = t.bad.file.Close() // nothing in it is wanted
+	}
+	t.bad, t.closed = badRows{}, true
+}
