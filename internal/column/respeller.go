@@ -31,7 +31,7 @@ func (r *Respeller) rewrite(s *Spelling, v *Vector, wanted Styles, active Bitmap
 			continue
 		}
 		if unlessMixed {
-			if reading, _ := s.settle(); reading.Mixed {
+			if reading, _ := s.Settle(); reading.Mixed {
 				return v, nil
 			}
 		}

@@ -30,6 +30,11 @@ type Reading struct {
 	Mixed bool
 }
 
+// Or returns the reading of a column that has the cells of two.
+func (r Reading) Or(other Reading) Reading {
+	return Reading{r.Styles | other.Styles, r.Unknown | other.Unknown, r.Mixed || other.Mixed}
+}
+
 // Spelling says how a column of untyped text spells its numbers and dates. Whatever parses its cells first passes them
 // through Plain. The column is surveyed only when a cell is met whose value depends on the others, so a plain file never is.
 //
@@ -125,7 +130,7 @@ func (s *Spelling) Edited() *Spelling {
 		return nil
 	}
 	return &Spelling{Declared: s.Declared, Dates: s.Dates, Wary: s.Wary, Wordy: s.Wordy, parts: []*Spelling{s}, Survey: func() (Reading, error) {
-		r, err := s.settle()
+		r, err := s.Settle()
 		r.Styles, r.Unknown = r.Styles|NumberStyles, r.Unknown&^NumberStyles
 		return r, err
 	}}
@@ -133,18 +138,20 @@ func (s *Spelling) Edited() *Spelling {
 
 func (s *Spelling) surveyParts() (all Reading, err error) {
 	for _, part := range s.parts {
-		r := Reading{Styles: DecimalPoint}
-		if part != nil {
-			if r, err = part.settle(); err != nil {
-				return all, err
-			}
+		r, err := part.Settle()
+		if err != nil {
+			return all, err
 		}
-		all = Reading{all.Styles | r.Styles, all.Unknown | r.Unknown, all.Mixed || r.Mixed}
+		all = all.Or(r)
 	}
 	return all, nil
 }
 
-func (s *Spelling) settle() (Reading, error) {
+// Settle returns what the whole column allows, and surveys it the first time.
+func (s *Spelling) Settle() (Reading, error) {
+	if s == nil {
+		return Reading{Styles: DecimalPoint}, nil
+	}
 	s.once.Do(func() {
 		s.reading, s.failure = s.Survey()
 		for _, family := range []Styles{NumberStyles, DateStyles} {
@@ -190,7 +197,7 @@ func (s *Spelling) respell(space *[]byte, cell []byte, wanted Styles) (plain []b
 	r := Reading{Styles: s.Declared}
 	if s.Declared&family == 0 {
 		var err error
-		if r, err = s.settle(); err != nil {
+		if r, err = s.Settle(); err != nil {
 			return cell, 0, "cannot be checked against the rest of its column: " + err.Error()
 		}
 	}

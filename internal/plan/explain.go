@@ -87,7 +87,7 @@ type titledNode struct {
 func describe(node Node) (title string, details []string) {
 	switch n := node.(type) {
 	case *scanNode:
-		return "scan " + n.Name(), nil
+		return "scan " + n.Name(), n.details()
 	case *concatNode:
 		return "concatenate", nil
 	case *describeNode:

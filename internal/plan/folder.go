@@ -1,117 +1,180 @@
 package plan
 
 import (
-	"context"
-	"fmt"
 	"slices"
-	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
-	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/hash"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
 )
 
 // maxParts keeps the files' names to five digits.
 const maxParts = 100_000
 
-// folder is the part of an Output that shares its rows among files. It sorts them by part, so that one file is open at a
-// time, and every text column has its type before any is written.
+// folder is the part of an Output that shares its rows among files: by the values of some columns, which name folders and
+// are not written, and then among numbered parts. It sorts them by file, so that one is written at a time, and every text
+// column has its type before any is.
 type folder struct {
-	keys []int
-	sort *exec.Sort
-	rows []atomic.Int64 // of each part
+	incoming column.Schema
+	written  []int
+	by       []int // the columns that name folders
+	hashed   []int // the columns that choose the part
+	parts    int
+
+	schema column.Schema // of the sort: the written columns, the part and, if there are folders, their path
+	sort   *exec.Sort
 }
 
-var partField = column.Field{Type: column.Of(column.Uint32)}
+var (
+	partField = column.Field{Type: column.Of(column.Uint32)}
+	pathField = column.Field{Type: column.Of(column.Binary)}
+)
 
-func (p *Plan) bindFolder(output *spec.Output, rows Node) (*folder, error) {
-	switch parts := output.Parts; {
-	case parts.Count < 1 || parts.Count > maxParts:
-		return nil, spec.Errorf(spec.UsageError, "--parts must be from 1 to %s", spec.Thousands(maxParts))
-	case output.Writer != nil:
-		return nil, spec.Errorf(spec.UsageError, "partition writes a folder").Hintf("name it with -o")
+func isFolder(output *spec.Output) bool {
+	return output.Parts != nil || len(output.Options.PartitionBy) > 0
+}
+
+func (p *Plan) bindFolder(output *spec.Output, rows Node) (f *folder, err error) {
+	f = &folder{incoming: rows.Schema(), parts: 1}
+	asker := "--partition-by"
+	if parts := output.Parts; parts != nil {
+		if asker, f.parts = "partition", parts.Count; f.parts < 1 || f.parts > maxParts {
+			return nil, spec.Errorf(spec.UsageError, "--parts must be from 1 to %s", spec.Thousands(maxParts))
+		}
+		if f.hashed, err = p.resolveAll(rows, parts.By); err != nil {
+			return nil, err
+		}
 	}
-	keys, err := p.resolveAll(rows, output.Parts.By)
-	return &folder{keys: keys, rows: make([]atomic.Int64, output.Parts.Count)}, err
+	if output.Writer != nil {
+		return nil, spec.Errorf(spec.UsageError, "%s writes a folder", asker).Hintf("name it with -o")
+	}
+	if f.by, err = p.resolveAll(rows, output.Options.PartitionBy); err != nil {
+		return nil, err
+	}
+	f.written = slices.DeleteFunc(f.incoming.Positions(), func(position int) bool { return slices.Contains(f.by, position) })
+	if f.schema = append(f.incoming.Select(f.written), partField); len(f.by) > 0 {
+		f.schema = append(f.schema, pathField)
+	}
+	return f, f.checkKeys()
+}
+
+func (f *folder) checkKeys() error {
+	for i, position := range f.by {
+		field := f.incoming[position]
+		switch others := f.incoming.Select(slices.Concat(f.by[:i], f.written)); {
+		case field.Type.Kind.IsNested():
+			return spec.Errorf(spec.UsageError, "the column %q is %s, which cannot name a folder", field.Name, field.Type)
+		case field.Name == "" || slices.Contains(others.Names(), field.Name):
+			return spec.Errorf(spec.UsageError, "a column needs a name of its own to name a folder, and %q is not one", field.Name)
+		case len(f.written) == 0:
+			return spec.Errorf(spec.UsageError, "--partition-by takes every column, which leaves none for the files")
+		}
+	}
+	return nil
+}
+
+// within returns the order that rows have within each file, given that of all.
+func (f *folder) within(order []exec.SortKey) []exec.SortKey {
+	order = slices.DeleteFunc(slices.Clone(order), func(k exec.SortKey) bool { return slices.Contains(f.by, k.Position) })
+	return moveOrder(order, len(f.written), func(c int) int { return f.written[c] })
 }
 
 func (o *Output) beginFolder() exec.Sink {
 	env, f := o.plan.env, o.folder
-	f.sort = exec.NewSort(env, append(slices.Clip(o.schema), partField), []exec.SortKey{{Position: len(o.schema)}})
+	var keys []exec.SortKey
+	for position := len(f.schema) - 1; position >= len(f.written); position-- {
+		keys = append(keys, exec.SortKey{Position: position})
+	}
+	f.sort = exec.NewSort(env, f.schema, keys)
 	o.plan.releases = append(o.plan.releases, f.sort.Release)
-	var sink exec.Sink = &exec.Transform{Next: f.sort, Start: func(push exec.Push) exec.Push {
-		var b column.Builder
-		return func(batch *column.Batch) error {
-			parts := b.Start(partField.Type, batch.Len)
-			f.assign(column.Values[int32](parts), batch)
-			return push(&column.Batch{Len: batch.Len, Columns: append(batch.Columns[:len(o.schema):len(o.schema)], parts)})
-		}
-	}}
-	if len(f.keys) == 0 {
+	var sink exec.Sink = &exec.Transform{Next: f.sort, Start: f.startLabelling}
+	if len(f.hashed) == 0 && f.parts > 1 {
 		sink = exec.NewEnumerate(env, sink)
 	}
 	if o.decided != nil {
 		return sink
 	}
 	o.typing = exec.NewTyping(env, o.schema, nil)
-	return exec.Tee{o.typing, sink}
+	return exec.Tee{exec.Pick(f.written, o.typing), sink}
+}
+
+// startLabelling returns one worker's way to turn incoming batches into those of the sort.
+func (f *folder) startLabelling(push exec.Push) exec.Push {
+	var parts column.Builder
+	var out column.Batch
+	paths := newPathMaker(f)
+	return func(batch *column.Batch) error {
+		part := parts.Start(partField.Type, batch.Len)
+		f.assign(column.Values[int32](part), batch)
+		out.Len, out.Columns = batch.Len, append(column.Pick(out.Columns, batch.Columns, f.written), part)
+		if len(f.by) > 0 {
+			path, err := paths.of(batch)
+			if err != nil {
+				return err
+			}
+			out.Columns = append(out.Columns, path)
+		}
+		return push(&out)
+	}
 }
 
 // assign sets each row's part: by its hash or, with no keys, by its number, which is its last column.
 func (f *folder) assign(parts []int32, batch *column.Batch) {
-	hash.Spark(parts, column.Pick(nil, batch.Columns, f.keys), hash.SparkSeed)
+	if f.parts == 1 {
+		clear(parts)
+		return
+	}
+	hash.Spark(parts, column.Pick(nil, batch.Columns, f.hashed), hash.SparkSeed)
 	for i, h := range parts {
-		if len(f.keys) == 0 {
-			h = int32(batch.Columns[len(batch.Columns)-1].Int(i) % int64(len(f.rows)))
+		if len(f.hashed) == 0 {
+			h = int32(batch.Columns[len(batch.Columns)-1].Int(i) % int64(f.parts))
 		}
-		parts[i] = int32(hash.Part(h, len(f.rows)))
-		f.rows[parts[i]].Add(1)
+		parts[i] = int32(hash.Part(h, f.parts))
 	}
 }
 
-func (o *Output) endFolder(ctx context.Context) error {
-	if o.decided == nil {
-		o.decide()
-	}
-	for _, k := range o.folder.keys {
-		if field := o.decided[k]; o.schema[k].Type.Kind == column.Text && !field.Type.Kind.HasViews() {
-			o.plan.notef("%s: column %q is hashed as text, but written as %s (to hash it as that, pass --types %s)",
-				o.spec.Path, field.Name, field.Type, spec.Quote(field.Name+":"+field.Type.String()))
-		}
-	}
-	env := o.plan.env
-	tape := exec.NewTape(env, o.schema)
-	defer tape.Release()
-	if err := o.folder.sort.Emit(ctx, exec.Pick(o.schema.Positions(), tape)); err != nil {
-		return err
-	}
-	o.folder.sort.Release()
-	tape.Seal()
-	from := int64(0)
-	for part := range o.folder.rows {
-		to := from + o.folder.rows[part].Load()
-		if err := o.writePart(ctx, fmt.Sprintf("part-%05d%s", part, o.format.Extensions[0]), tape.Source(from, to)); err != nil {
-			return err
-		}
-		from = to
-	}
-	return nil
+// pathMaker spells the folders of rows, each with a slash after it.
+type pathMaker struct {
+	*folder
+	names [][]byte // of each key, up to its value
+	paths column.Builder
+	value []byte
 }
 
-func (o *Output) writePart(ctx context.Context, name string, rows format.Source) error {
-	file, err := o.file.Add(name)
-	if err != nil {
-		return err
+func newPathMaker(f *folder) *pathMaker {
+	m := &pathMaker{folder: f}
+	for _, position := range f.by {
+		m.names = append(m.names, storage.AppendKeyName(nil, f.incoming[position].Name))
 	}
-	defer file.Discard()
-	write := o.newWrite(file)
-	if err := exec.Run(ctx, o.plan.env, rows, &exec.Project{Source: o.schema, Schema: o.decided, From: o.decided.Positions(), Next: write}); err != nil {
-		return err
+	return m
+}
+
+func (m *pathMaker) of(batch *column.Batch) (*column.Vector, error) {
+	m.paths.Start(pathField.Type, batch.Len)
+	for row := range batch.Len {
+		path := m.paths.Text()
+		for i, position := range m.by {
+			v, start := batch.Columns[position], len(path)
+			m.value = column.AppendText(m.value[:0], v, row)
+			if path = storage.AppendKeyValue(append(path, m.names[i]...), m.value, v.IsNull(row)); len(path)-start > storage.MaxNameBytes {
+				cell := &column.CellError{Row: row, Text: string(m.value), Problem: "is too long to name a folder"}
+				return nil, spec.BadCell(batch, m.incoming[position].Name, cell).
+					Hintf("with the column's name and the escapes, it may take %d bytes", storage.MaxNameBytes)
+			}
+			path = append(path, '/')
+		}
+		m.paths.SetAppended(row, path)
 	}
-	if err := write.Finish(ctx, o.decided); err != nil {
-		return err
+	return m.paths.Finish(), nil
+}
+
+// ofNulls returns the folder of a row whose keys are all null.
+func (m *pathMaker) ofNulls() string {
+	var path []byte
+	for _, name := range m.names {
+		path = append(storage.AppendKeyValue(append(path, name...), nil, true), '/')
 	}
-	return file.Seal()
+	return string(path)
 }

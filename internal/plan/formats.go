@@ -68,7 +68,7 @@ func inputFormat(ctx context.Context, in *storage.Input, name string) (format.Fo
 }
 
 func outputFormat(output *spec.Output) (format.Format, error) {
-	path, named := splitWrapping(output.Path)
+	path, named := splitWrapping(storage.Shown(output.Path))
 	f, err := namedFormat(output.Options.Format, path, "--to")
 	if err != nil {
 		return f, err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"maps"
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
@@ -43,7 +42,7 @@ func (p *Plan) AddFile(ctx context.Context, output *spec.Output) (io.Writer, err
 
 // AddOutput adds an output of some or all of a node's rows.
 func (p *Plan) AddOutput(ctx context.Context, output *spec.Output, rows Node) (*Output, error) {
-	schema := rows.Schema()
+	schema, order := rows.Schema(), traitsOf(rows).order
 	f, err := outputFormat(output)
 	if err != nil {
 		return nil, err
@@ -51,20 +50,22 @@ func (p *Plan) AddOutput(ctx context.Context, output *spec.Output, rows Node) (*
 	if output.Options.RowGroupRows < 0 {
 		return nil, spec.Errorf(spec.UsageError, "--row-group-rows cannot be negative")
 	}
+	var parts *folder
+	if isFolder(output) {
+		if parts, err = p.bindFolder(output, rows); err != nil {
+			return nil, err
+		}
+		schema, order = schema.Select(parts.written), parts.within(order)
+	}
 	if err := f.Check(schema, output.Options); err != nil {
 		return nil, err
 	}
-	out := &Output{plan: p, spec: output, format: f, schema: schema, order: traitsOf(rows).order}
+	out := &Output{plan: p, spec: output, format: f, schema: schema, order: order, folder: parts}
 	if !f.Typed || !hasText(schema) {
 		out.decided = schema
 	}
 	if transposed, ok := rows.(*step).Node.(*transposeNode); ok {
 		out.cells = transposed.schema == nil
-	}
-	if output.Parts != nil {
-		if out.folder, err = p.bindFolder(output, rows); err != nil {
-			return nil, err
-		}
 	}
 	return out, p.add(ctx, out)
 }
@@ -94,10 +95,10 @@ func (o *Output) create(ctx context.Context) error {
 	}
 	var file *storage.Output
 	var err error
-	if store := o.plan.env.Store; o.folder != nil {
-		file, err = store.CreateFolder(o.spec.Path, o.spec.Options.Overwrite && !o.spec.Options.NoOverwrite, slices.Collect(maps.Keys(o.plan.inputs)))
+	if places := o.plan.places; o.folder != nil {
+		file, err = places.CreateFolder(ctx, o.spec.Path, o.spec.Options.Overwrite && !o.spec.Options.NoOverwrite, o.plan.sources())
 	} else {
-		file, err = store.Create(ctx, o.spec.Path, !o.spec.Options.NoOverwrite)
+		file, err = places.Create(ctx, o.spec.Path, !o.spec.Options.NoOverwrite)
 	}
 	if err == nil {
 		o.file = file
@@ -157,6 +158,18 @@ func (o *Output) newWrite(file io.Writer) *exec.Write {
 		}
 		return o.format.Create(env, file, schema, o.writtenOrder(schema), o.spec.Options)
 	})
+}
+
+// sources returns each file or stream that the plan reads.
+func (p *Plan) sources() (sources []*spec.Scan) {
+	for _, scan := range p.scans {
+		if sources = append(sources, scan.spec); scan.files != nil {
+			for _, f := range scan.files.files {
+				sources = append(sources, &spec.Scan{Path: f.Path})
+			}
+		}
+	}
+	return sources
 }
 
 // writtenOrder returns as much of the rows' order as holds for the types that are written. Untyped text that stays text is

@@ -30,6 +30,7 @@ type Node interface {
 // Plan owns the inputs and outputs of one run. Close must follow, whatever happens.
 type Plan struct {
 	env         exec.Env
+	places      *storage.Places
 	inputs      map[*spec.Scan]*storage.Input
 	scans       []*scanNode
 	joins       []*joinNode
@@ -53,7 +54,7 @@ type Plan struct {
 
 // New returns an empty plan. With accountable, every join counts all its rows, however few are wanted.
 func New(env exec.Env, accountable bool) *Plan {
-	return &Plan{env: env, accountable: accountable, inputs: map[*spec.Scan]*storage.Input{},
+	return &Plan{env: env, places: env.Store.Places(env.Pool), accountable: accountable, inputs: map[*spec.Scan]*storage.Input{},
 		streams: map[*spec.Stream]*streamNode{}, wantedRows: math.Inf(1)}
 }
 
@@ -67,7 +68,7 @@ func (p *Plan) Aim(query spec.Query, output *spec.Output) {
 		if f.PlainNames {
 			p.plainNames = query
 		}
-		if f.CreateCells == nil || output.Parts != nil {
+		if f.CreateCells == nil || isFolder(output) {
 			return
 		}
 	}
@@ -241,6 +242,7 @@ func (p *Plan) Close() {
 	for _, out := range p.outputs {
 		out.file.Discard()
 	}
+	p.places.Close()
 }
 
 // Release frees the rows that nodes have kept.

@@ -39,6 +39,7 @@ func (p *Plan) bindFilter(ctx context.Context, filter *spec.Filter) (Node, error
 	if err != nil {
 		return nil, err
 	}
+	pruneFiles(input, conditions)
 	return &filterNode{input, expr.All(conditions), boundsOf(input.Schema(), conditions)}, nil
 }
 

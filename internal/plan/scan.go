@@ -14,31 +14,18 @@ import (
 type scanNode struct {
 	env    exec.Env
 	spec   *spec.Scan
-	input  *storage.Input
+	input  *storage.Input // nil for a folder or a glob
+	files  *fileSet       // nil for one file
 	table  format.Table
 	schema column.Schema // with the declared types
 }
 
 func (p *Plan) bindScan(ctx context.Context, scan *spec.Scan) (Node, error) {
-	in, err := p.open(ctx, scan)
+	n, err := p.openScan(ctx, scan)
 	if err != nil {
 		return nil, err
 	}
-	f, err := inputFormat(ctx, in, scan.Options.Format)
-	if err != nil {
-		return nil, err
-	}
-	table, err := f.Open(ctx, p.env, in, scan.Options)
-	if err != nil {
-		return nil, err
-	}
-	if err := p.adopt(ctx, scan, table); err != nil {
-		return nil, err
-	}
-	if f.Typed && !f.ReadsText && len(scan.Options.Nulls) > 0 {
-		p.notef("%s: --null does not apply to %s, which marks its own nulls", scan.Path, f.Name)
-	}
-	n := &scanNode{p.env, scan, in, table, slices.Clone(table.Schema())}
+	n.schema = slices.Clone(n.table.Schema())
 	p.scans = append(p.scans, n)
 	for _, declared := range scan.Options.Types {
 		t, err := column.ParseType(declared.Type)
@@ -60,21 +47,60 @@ func (p *Plan) bindScan(ctx context.Context, scan *spec.Scan) (Node, error) {
 	return n, nil
 }
 
-// open spools a stream that the query reads twice.
-func (p *Plan) open(ctx context.Context, scan *spec.Scan) (in *storage.Input, err error) {
+func (p *Plan) openScan(ctx context.Context, scan *spec.Scan) (*scanNode, error) {
+	in, members, err := p.open(ctx, scan)
+	if err != nil {
+		return nil, err
+	}
+	n := &scanNode{env: p.env, spec: scan, input: in}
+	if in == nil {
+		n.files, err = p.bindFiles(ctx, scan, members)
+		n.table = n.files
+		return n, err
+	}
+	var f format.Format
+	if f, n.table, err = openTable(ctx, p.env, in, scan.Options); err != nil {
+		return nil, err
+	}
+	if f.Typed && !f.ReadsText {
+		p.noteUnusedNulls(scan, f.Name)
+	}
+	return n, p.adopt(ctx, scan, n.table)
+}
+
+// openTable reads enough of one file to know its format and its columns.
+func openTable(ctx context.Context, env exec.Env, in *storage.Input, options spec.Read) (format.Format, format.Table, error) {
+	f, err := inputFormat(ctx, in, options.Format)
+	if err != nil {
+		return f, nil, err
+	}
+	if options.Sheet != "" && !f.ReadsText {
+		return f, nil, spec.Errorf(spec.UsageError, "--sheet does not apply to %s", f.Name).In(in.Path).Hintf("in a join, pass --left-sheet or --right-sheet")
+	}
+	table, err := f.Open(ctx, env, in, options)
+	return f, table, err
+}
+
+func (p *Plan) noteUnusedNulls(scan *spec.Scan, typedFormat string) {
+	if len(scan.Options.Nulls) > 0 {
+		p.notef("%s: --null does not apply to %s, which marks its own nulls", storage.Shown(scan.Path), typedFormat)
+	}
+}
+
+// open returns one input, or else the files of a folder or a glob. It spools a stream that the query reads twice.
+func (p *Plan) open(ctx context.Context, scan *spec.Scan) (in *storage.Input, members []storage.Member, err error) {
 	if in, ok := p.inputs[scan]; ok {
-		return in, p.env.Store.Spool(ctx, in)
+		return in, nil, p.env.Store.Spool(ctx, in)
 	}
 	if scan.Reader != nil {
 		in, err = storage.Stream(scan.Path, scan.Reader)
 	} else {
-		in, err = p.env.Store.Open(scan.Path)
+		in, members, err = p.places.Find(ctx, scan.Path)
 	}
-	if err != nil {
-		return nil, err
+	if in != nil {
+		p.inputs[scan] = in
 	}
-	p.inputs[scan] = in
-	return in, nil
+	return in, members, err
 }
 
 // checkSharedTypes refuses a type declared for a column that no input has.
@@ -91,7 +117,7 @@ func (p *Plan) checkSharedTypes() error {
 }
 
 func (n *scanNode) Schema() column.Schema { return n.schema }
-func (n *scanNode) Name() string          { return n.spec.Path }
+func (n *scanNode) Name() string          { return storage.Shown(n.spec.Path) }
 
 func (n *scanNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
 	want.Bounds = slices.DeleteFunc(slices.Clone(want.Bounds), func(b format.Bound) bool {
@@ -100,6 +126,9 @@ func (n *scanNode) Run(ctx context.Context, want Request, sink exec.Sink) error 
 	source, err := n.table.Scan(want)
 	if err != nil {
 		return err
+	}
+	if files, ok := source.(*setSource); ok {
+		defer files.Close()
 	}
 	if len(n.spec.Options.Types) > 0 {
 		schema := n.schema.Select(want.Columns)

@@ -220,7 +220,7 @@ func (n *windowNode) Run(ctx context.Context, want Request, sink exec.Sink) erro
 func rereadable(node Node) bool {
 	switch n := node.(*step).Node.(type) {
 	case *scanNode:
-		return !n.input.IsStream()
+		return n.files != nil || !n.input.IsStream()
 	case *valuesNode:
 		return true
 	}

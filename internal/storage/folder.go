@@ -22,13 +22,14 @@ func (s *Store) CreateFolder(path string, overwrite bool, kept []*spec.Scan) (*O
 	case err != nil:
 		return nil, failure("write a folder", path, err)
 	case len(entries) > 0 && !overwrite:
-		return nil, spec.Errorf(spec.IOError, "the folder exists, and is not empty").In(path).Hintf("to replace it and all that it holds, pass --overwrite")
+		return nil, notEmptyError(path)
 	default:
 		out.replaces = true
 	}
 	for _, other := range append(kept, &spec.Scan{Path: "."}) {
-		if other.Reader == nil && holds(target, other.Path) || holdsOpen(target, other.Reader) {
-			return nil, spec.Errorf(spec.UsageError, "the folder cannot be replaced, since it holds %q", other.Path).In(path).Hintf("name another with -o")
+		isLocal := other.Reader == nil && !isWeb(other.Path) && !isS3(other.Path)
+		if isLocal && holds(target, other.Path) || holdsOpen(target, other.Reader) {
+			return nil, holdsError(path, other.Path)
 		}
 	}
 	out.draft = hiddenName(s.nearestFolder(target))
@@ -43,9 +44,24 @@ func (s *Store) CreateFolder(path string, overwrite bool, kept []*spec.Scan) (*O
 	return out, nil
 }
 
-// Add starts a file in an output that is a folder. Seal or Discard must follow.
+func notEmptyError(path string) error {
+	return spec.Errorf(spec.IOError, "the folder exists, and is not empty").In(path).Hintf("to replace it and all that it holds, pass --overwrite")
+}
+
+func holdsError(path, kept string) error {
+	return spec.Errorf(spec.UsageError, "the folder cannot be replaced, since it holds %q", kept).In(path).Hintf("name another with -o")
+}
+
+// Add starts a file in an output that is a folder. Its name may begin with folders, each ending in a slash.
+// Seal or Discard must follow, and may be called on another goroutine.
 func (o *Output) Add(name string) (*Output, error) {
+	if o.upload != nil {
+		return o.upload.stage(o.target+name, o.upload.key+name)
+	}
 	out := &Output{Path: filepath.Join(o.Path, name), fs: o.fs, target: filepath.Join(o.draft, name)}
+	if err := o.fs.MkdirAll(filepath.Dir(out.target)); err != nil {
+		return nil, failure("write", out.Path, err)
+	}
 	file, err := o.fs.OpenFile(out.target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return nil, failure("write", out.Path, err)

@@ -74,6 +74,9 @@ func failure(verb, path string, cause error) error {
 	if errors.Is(cause, context.Canceled) || errors.Is(cause, context.DeadlineExceeded) {
 		return cause
 	}
+	if explained, ok := errors.AsType[*spec.Error](cause); ok {
+		return explained
+	}
 	reason := cause
 	if e, ok := errors.AsType[*fs.PathError](cause); ok {
 		reason = e.Err

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // This file finds what lies within what, however the paths are spelt.
@@ -62,5 +63,9 @@ func holdsOpen(folder string, reader io.Reader) (found bool) {
 
 // Overlaps reports whether two outputs would be committed to one place, or one within the other.
 func (o *Output) Overlaps(other *Output) bool {
+	if o.upload != nil || other.upload != nil {
+		within := func(a, b string) bool { return a == b || strings.HasSuffix(a, "/") && strings.HasPrefix(b, a) }
+		return within(o.target, other.target) || within(other.target, o.target)
+	}
 	return !o.IsStream() && !other.IsStream() && (holds(o.target, other.target) || holds(other.target, o.target))
 }

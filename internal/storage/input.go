@@ -14,7 +14,7 @@ import (
 type Input struct {
 	Path string
 
-	file    File // nil for a stream
+	file    io.ReaderAt // nil for a stream
 	size    int64
 	stream  *streamReader
 	peeked  []byte // bytes taken from stream that the next reader must see first

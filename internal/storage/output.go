@@ -25,6 +25,9 @@ type Output struct {
 	draft  string // the file being written; empty for a stream, and once it is committed or discarded
 	target string // what draft becomes: Path, with links followed
 
+	staged *stagedObject // of a file in a bucket, until it is sealed
+	upload *upload       // what committing completes, in a bucket
+
 	replaces         bool // a folder that exists
 	overwrite        bool // even if that is not empty
 	written, flushed int64
@@ -42,7 +45,7 @@ func (s *Store) Create(ctx context.Context, path string, overwrite bool) (*Outpu
 	exists := err == nil
 	switch {
 	case exists && info.IsDir(), path == "" || os.IsPathSeparator(path[len(path)-1]):
-		return nil, spec.Errorf(spec.UsageError, "cannot write: it is a folder").In(path).Hintf("name a file")
+		return nil, isFolderError(path)
 	case exists && (!info.Mode().IsRegular() || isDescriptor(path)):
 		file, err := s.FS.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 		if err != nil {
@@ -50,7 +53,7 @@ func (s *Store) Create(ctx context.Context, path string, overwrite bool) (*Outpu
 		}
 		return &Output{Path: path, writer: &streamWriter{ctx: ctx, writer: file}, file: file}, nil
 	case exists && !overwrite:
-		return nil, spec.Errorf(spec.IOError, "the file exists").In(path).Hintf("to replace it, leave out --no-overwrite")
+		return nil, existsError(path)
 	case !exists && !errors.Is(err, fs.ErrNotExist):
 		return nil, failure("write", path, err)
 	}
@@ -67,6 +70,14 @@ func (s *Store) Create(ctx context.Context, path string, overwrite bool) (*Outpu
 	}
 	out.writer = out.file
 	return out, nil
+}
+
+func isFolderError(path string) error {
+	return spec.Errorf(spec.UsageError, "cannot write: it is a folder").In(path).Hintf("name a file")
+}
+
+func existsError(path string) error {
+	return spec.Errorf(spec.IOError, "the file exists").In(path).Hintf("to replace it, leave out --no-overwrite")
 }
 
 // isDescriptor reports whether path names one of the process's open files, which must not be replaced.
@@ -145,6 +156,10 @@ func Commit(outputs ...*Output) error {
 }
 
 func (o *Output) seal() error {
+	if o.staged != nil {
+		defer o.unstage()
+		return o.staged.send()
+	}
 	if o.file == nil {
 		return nil
 	}
@@ -159,7 +174,7 @@ func (o *Output) seal() error {
 }
 
 func (o *Output) makeFolder() error {
-	if o.IsStream() {
+	if o.IsStream() || o.upload != nil {
 		return nil
 	}
 	return o.fs.MkdirAll(folderOf(o.target))
@@ -168,6 +183,9 @@ func (o *Output) makeFolder() error {
 func (o *Output) rename() error {
 	if o.IsStream() {
 		return nil
+	}
+	if o.upload != nil {
+		return o.upload.complete()
 	}
 	move := func() error { return o.fs.Rename(o.draft, o.target) }
 	if o.replaces {
@@ -184,8 +202,18 @@ func (o *Output) rename() error {
 	return nil
 }
 
+func (o *Output) unstage() {
+	if o.staged != nil {
+		_ = o.staged.temp.Close()
+		o.staged = nil
+	}
+}
+
 // Discard deletes whatever has not been committed.
 func (o *Output) Discard() {
+	if o.unstage(); o.upload != nil {
+		o.upload.abandon()
+	}
 	if o.file != nil {
 		_ = o.file.Close()
 	}

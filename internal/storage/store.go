@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
+	"net/http"
 	"os"
 	"path/filepath"
 )
@@ -13,6 +14,8 @@ import (
 type Store struct {
 	FS      FS
 	TempDir string // the system's if empty
+	// Transport, if not nil, makes the requests for URLs.
+	Transport http.RoundTripper
 }
 
 func hiddenName(dir string) string {

@@ -47,7 +47,7 @@ func embeddedFields(source []column.Field) ([]arrow.Field, error) {
 		case t.Kind == column.Binary && t.Size == 0:
 			f.Type = arrow.BinaryTypes.Binary
 		default:
-			*f, _, err = export(from.Name, new(column.Builder).Start(t, 0), false)
+			*f, _, err = export(from.Name, new(column.Builder).Start(t, 0), Plain)
 		}
 		if fields[i].Name, fields[i].Nullable = from.Name, true; err != nil {
 			return nil, err

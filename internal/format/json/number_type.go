@@ -75,7 +75,7 @@ func (n *numbers) show(cell *column.Builder, number []byte) {
 	}
 	cell.Start(column.Of(column.Text), 1)
 	cell.SetBytes(0, number)
-	n.profile.Observe(cell.Finish())
+	n.profile.Observe(cell.Finish(), nil)
 }
 
 // merge adds the numbers that follow n's.

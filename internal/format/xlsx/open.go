@@ -41,6 +41,16 @@ type table struct {
 	rows  int64
 }
 
+// Close ends the sheet's use of its run.
+func (t *table) Close() {
+	if sheet, ok := t.Table.(interface{ Close() }); ok {
+		sheet.Close()
+	}
+}
+
+// WriteBadRows writes none, since every row is as wide as the widest.
+func (*table) WriteBadRows(io.Writer) error { return nil }
+
 func (t *table) Notes() []string { return append(t.Table.Notes(), t.notes...) }
 
 func (t *table) Traits() format.Traits {

@@ -1,0 +1,271 @@
+package plan
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
+)
+
+// fileSet is the files of a folder or a glob, as one format.Table. Each is opened to learn its columns and again to be
+// read, and little is kept of it in between, so that there may be any number.
+type fileSet struct {
+	ctx     context.Context // of the run
+	env     exec.Env
+	places  *storage.Places
+	options spec.Read
+
+	files  []*setFile
+	empty  []string // the paths of files without a byte
+	schema column.Schema
+	notes  []string // on the matching of columns
+}
+
+type setFile struct {
+	storage.Member
+	layout  *layout       // nil if the file is empty
+	keys    []storage.Key // those that are not columns of the file itself
+	traits  format.Traits
+	guessed bool // nothing tells its format
+	typed   string
+	notes   []string
+	pruned  bool
+}
+
+// layout is the columns of some files: their own, and then their keys. It is a Node only so that it can be placed.
+type layout struct {
+	Node
+	schema column.Schema
+	own    int
+	places []int // of each column in the set's schema
+
+	first string
+	files int64
+}
+
+func (l *layout) Schema() column.Schema { return l.schema }
+func (l *layout) Name() string          { return andOthers(l.first, l.files-1) }
+
+func sameColumns(a, b column.Schema) bool {
+	return slices.EqualFunc(a, b, func(a, b column.Field) bool { return a.Name == b.Name && a.Type.Equal(b.Type) })
+}
+
+func (p *Plan) bindFiles(ctx context.Context, scan *spec.Scan, members []storage.Member) (*fileSet, error) {
+	s := &fileSet{ctx: ctx, env: p.env, places: p.places, options: scan.Options}
+	for _, member := range members {
+		s.files = append(s.files, &setFile{Member: member})
+	}
+	if scan.Options.BadRows != nil {
+		return nil, spec.Errorf(spec.UsageError, "--bad-rows does not apply to a folder or a glob").In(scan.Path).Hintf("name the files one by one")
+	}
+	if err := s.survey(); err != nil {
+		return nil, err
+	}
+	s.files = slices.DeleteFunc(s.files, func(f *setFile) bool {
+		if f.layout == nil {
+			s.empty = append(s.empty, f.Path)
+		}
+		return f.layout == nil
+	})
+	if len(s.files) == 0 {
+		return nil, spec.Errorf(spec.DataError, "every file is empty, so the columns are not known").In(scan.Path)
+	}
+	if at := slices.IndexFunc(s.files, func(f *setFile) bool { return f.typed != "" }); at >= 0 {
+		p.noteUnusedNulls(scan, s.files[at].typed)
+	}
+	s.matchColumns()
+	return s, s.checkStrays()
+}
+
+// filesAtOnce is how many files are being opened at a time. It is more than the cores, since much of that is waiting.
+func (s *fileSet) filesAtOnce() int {
+	const memoryEach = 16 << 20
+	return int(max(min(int64(4*s.env.Settings.Threads), 32, s.env.Pool.Limit()/memoryEach), 1))
+}
+
+// survey learns every file's columns. The error is that of the first file to have one.
+func (s *fileSet) survey() error {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	layouts := &layoutIndex{set: s, byNames: map[string][]*layout{}}
+	errs := make([]error, len(s.files))
+	for range min(s.filesAtOnce(), len(s.files)) {
+		workers.Go(func() {
+			for i := next.Add(1) - 1; i < int64(len(s.files)); i = next.Add(1) - 1 {
+				if errs[i] = s.surveyFile(s.files[i], layouts); errs[i] != nil {
+					next.Store(int64(len(s.files)))
+				}
+			}
+		})
+	}
+	workers.Wait()
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *fileSet) surveyFile(f *setFile, layouts *layoutIndex) (err error) {
+	defer spec.Recover(&err)
+	if err := s.ctx.Err(); err != nil {
+		return err
+	}
+	in, err := s.places.Open(s.ctx, &f.Member)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	if head, err := in.Peek(s.ctx, 1); len(head) == 0 {
+		return err
+	}
+	kind, table, err := openTable(s.ctx, s.env, in, s.optionsOf(f))
+	if err != nil {
+		return err
+	}
+	defer closeTable(table)
+	schema := slices.Clone(table.Schema())
+	for _, key := range f.Keys {
+		if !slices.ContainsFunc(table.Schema(), func(field column.Field) bool { return field.Name == key.Column }) {
+			f.keys, schema = append(f.keys, key), append(schema, column.Field{Name: key.Column, Type: column.Of(column.Text)})
+		}
+	}
+	known := table.Traits()
+	f.traits, f.notes = format.Traits{Rows: known.Rows, RowBytes: known.RowBytes, Exact: known.Exact}, table.Notes()
+	f.layout = layouts.find(schema, len(table.Schema()))
+	f.guessed = s.options.Format == "" && kind.Name == formats()[0].Name && !strings.Contains(strings.ToLower(path.Base(f.Path)), kind.Extensions[0])
+	if kind.Typed && !kind.ReadsText {
+		f.typed = kind.Name
+	}
+	return nil
+}
+
+// optionsOf keeps the empty rows of a file that has keys, since with those they are not empty.
+func (s *fileSet) optionsOf(f *setFile) spec.Read {
+	options := s.options
+	options.KeepEmptyRows = options.KeepEmptyRows || len(f.Keys) > 0
+	return options
+}
+
+// layoutIndex lets files of the same columns share one layout.
+type layoutIndex struct {
+	set     *fileSet
+	mutex   sync.Mutex
+	byNames map[string][]*layout
+}
+
+func (x *layoutIndex) find(schema column.Schema, own int) *layout {
+	names := strings.Join(schema.Names(), "\x00")
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	for _, l := range x.byNames[names] {
+		if l.own == own && sameColumns(l.schema, schema) {
+			l.allowFor(schema)
+			return l
+		}
+	}
+	l := &layout{schema: schema, own: own}
+	x.set.shareSpellings(l)
+	x.byNames[names] = append(x.byNames[names], l)
+	return l
+}
+
+// checkStrays refuses to take the likes of a README for CSV, among files that say what they are.
+func (s *fileSet) checkStrays() error {
+	stray := slices.IndexFunc(s.files, func(f *setFile) bool { return f.guessed })
+	if stray < 0 || !slices.ContainsFunc(s.files, func(f *setFile) bool { return !f.guessed }) {
+		return nil
+	}
+	return spec.Errorf(spec.UsageError, "unlike the files beside it, this one is of no known format").In(s.files[stray].Path).
+		Hintf("choose the files with a glob such as '*.parquet', or pass --from")
+}
+
+func (s *fileSet) matchColumns() {
+	var layouts []*layout
+	for _, f := range s.files {
+		if f.layout.files++; f.layout.files == 1 {
+			f.layout.first, layouts = f.Path, append(layouts, f.layout)
+		}
+	}
+	var noting Plan
+	var all concatNode
+	for _, l := range layouts {
+		l.places = noting.place(&all, l)
+	}
+	for _, l := range layouts {
+		noting.noteDifferences(all.schema, l, l.places)
+	}
+	s.schema, s.notes = all.schema, noting.notes
+}
+
+func (s *fileSet) Schema() column.Schema { return s.schema }
+
+func (s *fileSet) Traits() format.Traits {
+	sum := format.Traits{Exact: true}
+	for _, f := range s.files {
+		sum.Rows, sum.RowBytes, sum.Exact = sum.Rows+f.traits.Rows, max(sum.RowBytes, f.traits.RowBytes), sum.Exact && f.traits.Exact
+	}
+	return sum
+}
+
+// Notes gives the first of each kind of note, with the number of other files that have one like it.
+func (s *fileSet) Notes() []string {
+	const maxNotes = 12
+	type kind struct {
+		path, text string
+		others     int64
+	}
+	var kinds []*kind
+	byWords := map[string]*kind{}
+	for _, f := range s.files {
+		for _, note := range f.notes {
+			text := strings.TrimPrefix(note, f.Path)
+			words := strings.Map(dropCounts, text)
+			if k := byWords[words]; k != nil {
+				k.others++
+			} else {
+				byWords[words] = &kind{path: f.Path, text: text}
+				kinds = append(kinds, byWords[words])
+			}
+		}
+	}
+	var notes []string
+	if s.empty != nil {
+		notes = append(notes, andOthers(s.empty[0], int64(len(s.empty)-1))+": passed over as empty")
+	}
+	for _, k := range kinds {
+		note := k.path + ": " + strings.TrimLeft(k.text, ": ")
+		if k.others > 0 {
+			note += "; likewise in " + spec.Count(k.others, "other file")
+		}
+		notes = append(notes, note)
+	}
+	if notes = slices.Concat(notes, s.notes, s.spellingNotes()); len(notes) > maxNotes {
+		notes = append(notes[:maxNotes], "and "+spec.Count(int64(len(notes)-maxNotes), "more note")+" on these files")
+	}
+	return notes
+}
+
+// dropCounts removes what sets "1 row" apart from "2,000 rows".
+func dropCounts(c rune) rune {
+	if strings.ContainsRune("0123456789,s", c) {
+		return -1
+	}
+	return c
+}
+
+func andOthers(path string, others int64) string {
+	if others == 0 {
+		return path
+	}
+	return path + " (and " + spec.Count(others, "other file") + ")"
+}

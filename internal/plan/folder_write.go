@@ -1,0 +1,127 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sort"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// sealsAtOnce is how many files may be on their way to a disk or a server while the next is written.
+const sealsAtOnce = 16
+
+// partName is a file of a folder.
+type partName struct {
+	path string
+	part int
+}
+
+func (o *Output) endFolder(ctx context.Context) error {
+	if o.decided == nil {
+		o.decide()
+	}
+	for i, field := range o.decided {
+		if slices.Contains(o.folder.hashed, o.folder.written[i]) && o.schema[i].Type.Kind == column.Text && !field.Type.Kind.HasViews() {
+			o.plan.notef("%s: column %q is hashed as text, but written as %s (to hash it as that, pass --types %s)",
+				o.spec.Path, field.Name, field.Type, spec.Quote(field.Name+":"+field.Type.String()))
+		}
+	}
+	tape := exec.NewTape(o.plan.env, o.folder.schema)
+	defer tape.Release()
+	if err := o.folder.sort.Emit(ctx, tape); err != nil {
+		return err
+	}
+	o.folder.sort.Release()
+	tape.Seal()
+	seals, going := errgroup.WithContext(ctx)
+	seals.SetLimit(sealsAtOnce)
+	err := o.folder.eachFile(tape, func(name partName, from, to int64) error {
+		return o.writePart(going, name, tape.Source(from, to), seals)
+	})
+	return cmp.Or(seals.Wait(), err)
+}
+
+// eachFile passes visit each file's rows on the sorted tape. Without folders, a part that has no rows still has a file.
+// With them, only a table that has no rows gets an empty one, which keeps its columns.
+func (f *folder) eachFile(tape *exec.Tape, visit func(name partName, from, to int64) error) error {
+	if len(f.by) > 0 && tape.Len() == 0 {
+		return visit(partName{path: newPathMaker(f).ofNulls()}, 0, 0)
+	}
+	reader := tape.Reader()
+	defer reader.Release()
+	for from, part := int64(0), 0; from < tape.Len() || len(f.by) == 0 && part < f.parts; part++ {
+		name := partName{part: part}
+		if len(f.by) > 0 {
+			page := reader.PageOf(from)
+			batch, err := reader.Page(page)
+			if err != nil {
+				return err
+			}
+			name = f.nameOf(batch, int(from-reader.Starts()[page]))
+		}
+		to, err := f.endOf(name, reader, from, tape.Len())
+		if err == nil {
+			err = visit(name, from, to)
+		}
+		if from = to; err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// endOf returns the first row, from the given one up to end, that is not in the named file.
+func (f *folder) endOf(name partName, reader *exec.TapeReader, row, end int64) (int64, error) {
+	for row < end {
+		page := reader.PageOf(row)
+		batch, err := reader.Page(page)
+		if err != nil {
+			return 0, err
+		}
+		first := int(row - reader.Starts()[page])
+		n := sort.Search(batch.Len-first, func(i int) bool { return f.nameOf(batch, first+i) != name })
+		if row += int64(n); first+n < batch.Len {
+			break
+		}
+	}
+	return row, nil
+}
+
+func (f *folder) nameOf(batch *column.Batch, row int) partName {
+	parts, at := batch.Columns[len(f.written)].Entry(row)
+	name := partName{part: int(parts.Int(at))}
+	if len(f.by) > 0 {
+		paths, at := batch.Columns[len(f.written)+1].Entry(row)
+		name.path = string(paths.Bytes(at))
+	}
+	return name
+}
+
+func (o *Output) writePart(ctx context.Context, name partName, rows format.Source, seals *errgroup.Group) error {
+	file, err := o.file.Add(fmt.Sprintf("%spart-%05d%s", name.path, name.part, o.format.Extensions[0]))
+	if err != nil {
+		return err
+	}
+	write := o.newWrite(file)
+	if err = exec.Run(ctx, o.plan.env, rows, &exec.Project{Source: o.schema, Schema: o.decided, From: o.decided.Positions(), Next: write}); err == nil {
+		err = write.Finish(ctx, o.decided)
+	}
+	if err != nil {
+		file.Discard()
+		return err
+	}
+	seals.Go(func() (err error) {
+		defer spec.Recover(&err)
+		defer file.Discard()
+		return file.Seal()
+	})
+	return nil
+}

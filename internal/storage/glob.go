@@ -1,0 +1,175 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// Member is a file of a folder or a glob.
+type Member struct {
+	Path string
+	// Keys are what the folders above it say of its rows, outermost first.
+	Keys []Key
+
+	version *version // nil until it has been opened
+}
+
+const (
+	wildcards = "*?["
+	anyDepth  = "**"
+)
+
+// selection gathers the files below a folder that match a pattern, or lie in a folder that does.
+type selection struct {
+	base    string   // empty, or ending in a slash
+	pattern []string // one for each level
+	found   [][]string
+}
+
+// levels are those of a pattern that the next name may match. One past the last means that all have matched.
+type levels []int
+
+func isGlob(path string) bool { return strings.ContainsAny(path, wildcards) }
+
+func wholeFolder(path string) selection {
+	if !strings.HasSuffix(filepath.ToSlash(path), "/") {
+		path += "/"
+	}
+	return selection{base: filepath.ToSlash(path)}
+}
+
+func parseGlob(glob string) (selection, error) {
+	slashed := filepath.ToSlash(glob)
+	end := strings.LastIndexByte(slashed[:strings.IndexAny(slashed, wildcards)], '/') + 1
+	s := selection{base: slashed[:end]}
+	for level := range strings.SplitSeq(strings.NewReplacer(`\`, `\\`, "[!", "[^").Replace(slashed[end:]), "/") {
+		if _, err := path.Match(level, ""); err != nil {
+			return s, spec.Errorf(spec.UsageError, "there is no such file, and as a glob it is malformed").In(glob).Hintf("to match a [, write [[]")
+		}
+		if rest, ok := strings.CutPrefix(level, anyDepth); ok && rest != "" { // **.csv is **/*.csv
+			s.pattern, level = append(s.pattern, anyDepth), "*"+rest
+		}
+		if level != "" && level != "." {
+			s.pattern = append(s.pattern, level)
+		}
+	}
+	return s, nil
+}
+
+func (s *selection) start() levels { return s.reach(nil, 0) }
+
+// reach adds a level and, since ** may match nothing, those that follow one.
+func (s *selection) reach(at levels, level int) levels {
+	if !slices.Contains(at, level) {
+		at = append(at, level)
+	}
+	if level < len(s.pattern) && s.pattern[level] == anyDepth {
+		return s.reach(at, level+1)
+	}
+	return at
+}
+
+// step returns where the pattern stands after a name. Only a level that begins as a hidden name does can match it.
+func (s *selection) step(at levels, name string, isFolder bool) (next levels) {
+	hidden := strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && (!isFolder || !strings.Contains(name, "="))
+	for _, level := range at {
+		if level == len(s.pattern) || s.pattern[level] == anyDepth {
+			if !hidden {
+				next = s.reach(next, level)
+			}
+		} else if matches, _ := path.Match(s.pattern[level], name); matches && (!hidden || s.pattern[level][0] == name[0]) {
+			next = s.reach(next, level+1)
+		}
+	}
+	return next
+}
+
+func (s *selection) matched(at levels) bool { return slices.Contains(at, len(s.pattern)) }
+
+// offer takes a file, by its path from the base, if it matches.
+func (s *selection) offer(relative string) {
+	names, at := strings.Split(relative, "/"), s.start()
+	for i, name := range names {
+		at = s.step(at, name, i < len(names)-1)
+	}
+	if s.matched(at) {
+		s.found = append(s.found, names)
+	}
+}
+
+func (s *selection) pathOf(names []string) string { return s.base + strings.Join(names, "/") }
+
+// members returns what was found, in the order of the bytes of the names, level by level.
+func (s *selection) members(named string) ([]Member, error) {
+	if len(s.found) == 0 {
+		problem := "no file matches"
+		if s.pattern == nil {
+			problem = "the folder has no files"
+		}
+		err := spec.Errorf(spec.IOError, "%s", problem).In(named).Hintf("names that begin with . or _ are passed over")
+		err.Cause = fs.ErrNotExist
+		return nil, err
+	}
+	slices.SortFunc(s.found, slices.Compare)
+	// The base may itself be a part of a larger table.
+	above := strings.Split(strings.TrimRight(s.base, "/"), "/")
+	first := len(above)
+	for first > 0 && strings.Index(above[first-1], "=") > 0 {
+		first--
+	}
+	members := make([]Member, len(s.found))
+	for i, names := range s.found {
+		members[i].Path = s.pathOf(names)
+		var err error
+		if members[i].Keys, err = keysOf(members[i].Path, slices.Concat(above[first:], names[:len(names)-1])); err != nil {
+			return nil, err
+		}
+	}
+	return members, nil
+}
+
+// walk adds the files in one folder and below. It follows links, but not back into the folders above.
+func (s *Store) walk(ctx context.Context, files *selection, names []string, at levels, above []fs.FileInfo) error {
+	folder := cmp.Or(files.pathOf(names), ".")
+	info, err := s.FS.Stat(folder)
+	if errors.Is(err, fs.ErrNotExist) && names == nil {
+		return nil
+	}
+	var entries []fs.DirEntry
+	if err == nil && !slices.ContainsFunc(above, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
+		entries, err = s.FS.ReadDir(folder)
+	}
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return failure("read", folder, err)
+	}
+	for _, entry := range entries {
+		within, kind := append(slices.Clip(names), entry.Name()), entry.Type()
+		if kind&fs.ModeSymlink != 0 {
+			kind = 0 // a broken link is reported if it is opened
+			if target, err := s.FS.Stat(files.pathOf(within)); err == nil {
+				kind = target.Mode().Type()
+			}
+		}
+		switch next := files.step(at, entry.Name(), kind.IsDir()); {
+		case kind.IsDir() && next != nil:
+			if err := s.walk(ctx, files, within, next, append(above, info)); err != nil {
+				return err
+			}
+		case !files.matched(next):
+		case kind.IsRegular():
+			files.found = append(files.found, within)
+		default:
+			return spec.Errorf(spec.UsageError, "a pipe or a device cannot be read as part of a folder or a glob").In(files.pathOf(within))
+		}
+	}
+	return nil
+}

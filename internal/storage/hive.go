@@ -1,0 +1,87 @@
+package storage
+
+import (
+	"bytes"
+	"encoding/hex"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// This file spells and reads the names of key=value folders, as Hive does.
+
+const (
+	nullValue = "__HIVE_DEFAULT_PARTITION__"
+	// MaxNameBytes is the longest name that the usual file systems take.
+	MaxNameBytes = 255
+)
+
+// Key is a column and its value in all the rows below a folder.
+type Key struct {
+	Column, Value string
+	Null          bool
+}
+
+func keysOf(path string, folders []string) (keys []Key, err error) {
+	for _, folder := range folders {
+		name, value, ok := strings.Cut(folder, "=")
+		if !ok || name == "" {
+			continue
+		}
+		key := Key{Column: unescape(name), Value: unescape(value), Null: value == nullValue}
+		if at := slices.IndexFunc(keys, func(k Key) bool { return k.Column == key.Column }); at < 0 {
+			keys = append(keys, key)
+		} else if keys[at] != key {
+			return nil, spec.Errorf(spec.DataError, "the folders give the column %q two values", key.Column).In(path).Hintf("rename one of them")
+		}
+	}
+	return keys, nil
+}
+
+// unescape leaves a % that starts no escape as it is.
+func unescape(text string) string {
+	var plain []byte
+	for i := 0; i < len(text); i++ {
+		if text[i] == '%' && i+2 < len(text) {
+			if longer, err := hex.AppendDecode(plain, []byte(text[i+1:i+3])); err == nil {
+				plain, i = longer, i+2
+				continue
+			}
+		}
+		plain = append(plain, text[i])
+	}
+	return string(plain)
+}
+
+// AppendKeyName appends the start of the name of a column's folders, which AppendKeyValue ends.
+func AppendKeyName(dst []byte, column string) []byte {
+	return append(appendEscaped(dst, []byte(column), strings.HasPrefix(column, ".")), '=')
+}
+
+// AppendKeyValue appends a value. No two are spelt alike, and none can be taken for a path or, by any reader, for null.
+func AppendKeyValue(dst, value []byte, null bool) []byte {
+	if null {
+		return append(dst, nullValue...)
+	}
+	return appendEscaped(dst, value, string(value) == nullValue || bytes.EqualFold(value, []byte("null")))
+}
+
+// appendEscaped keeps letters, digits and a few marks. A dot at the end is escaped, since Windows would drop it.
+func appendEscaped(dst, text []byte, escapeFirst bool) []byte {
+	const digits = "0123456789ABCDEF"
+	for at := 0; at < len(text); {
+		c, size := utf8.DecodeRune(text[at:])
+		safe := unicode.IsLetter(c) || unicode.IsDigit(c) || c == '-' || c == '_' || c == '.' && at < len(text)-1
+		if safe && (at > 0 || !escapeFirst) {
+			dst, at = append(dst, text[at:at+size]...), at+size
+			continue
+		}
+		for end := at + size; at < end; at++ {
+			dst = append(dst, '%', digits[text[at]>>4], digits[text[at]&15])
+		}
+	}
+	return dst
+}

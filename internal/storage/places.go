@@ -1,0 +1,149 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// Meter counts memory against a limit. A negative charge gives it back, and cannot fail.
+type Meter interface {
+	Charge(size int64) error
+	Limit() int64
+}
+
+// Places is one run's way to files, folders, globs and URLs. It is safe for concurrent use, and Close must follow.
+type Places struct {
+	store *Store
+	cache *cache
+
+	web     http.RoundTripper
+	buckets func() (*buckets, error)
+}
+
+// Places returns a way to places that charges what it reads ahead to meter.
+func (s *Store) Places(meter Meter) *Places {
+	p := &Places{store: s, cache: newCache(meter), web: s.Transport}
+	if p.web == nil {
+		p.web = newTransport()
+	}
+	p.buckets = sync.OnceValues(func() (*buckets, error) { return connect(p.web) })
+	return p
+}
+
+// Close ends the connections. Inputs and outputs must be closed first.
+func (p *Places) Close() { (&http.Client{Transport: p.web}).CloseIdleConnections() }
+
+func hasScheme(path, scheme string) bool {
+	return len(path) >= len(scheme) && strings.EqualFold(path[:len(scheme)], scheme)
+}
+
+func isWeb(path string) bool { return hasScheme(path, "https://") || hasScheme(path, "http://") }
+func isS3(path string) bool  { return hasScheme(path, s3Scheme) }
+
+// Shown returns a path as messages give it: without the user, the query and the fragment of a URL, which may be secret.
+func Shown(path string) string {
+	scheme, rest, _ := strings.Cut(path, "://")
+	if bucket, _, _ := strings.Cut(rest, "/"); isS3(path) && strings.ContainsAny(bucket, ":@") {
+		return scheme + "://…"
+	}
+	if !isWeb(path) {
+		return path
+	}
+	address, err := url.Parse(path)
+	if err != nil {
+		return scheme + "://…"
+	}
+	return scheme + "://" + address.Host + address.EscapedPath()
+}
+
+// Find opens the one file that a path names or else, if it is a folder or a glob, lists its files, which are at least one.
+// An input that is remote can be read for as long as ctx lasts.
+func (p *Places) Find(ctx context.Context, path string) (*Input, []Member, error) {
+	switch {
+	case isWeb(path):
+		in, err := p.openWeb(ctx, path)
+		return in, nil, err
+	case isS3(path):
+		return p.findInBucket(ctx, path)
+	}
+	in, err := p.store.Open(path)
+	if err == nil {
+		return in, nil, nil
+	}
+	var files selection
+	if info, statErr := p.store.FS.Stat(path); statErr == nil && info.IsDir() {
+		files = wholeFolder(path)
+	} else if statErr != nil && !errors.Is(statErr, fs.ErrPermission) && isGlob(path) {
+		if files, err = parseGlob(path); err != nil {
+			return nil, nil, err
+		}
+	} else {
+		return nil, nil, err
+	}
+	if err := p.store.walk(ctx, &files, nil, files.start(), nil); err != nil {
+		return nil, nil, err
+	}
+	members, err := files.members(path)
+	return nil, members, err
+}
+
+// Open opens a file that Find listed, and refuses it if it has changed since it was first opened.
+// One member must not be opened by two goroutines at once.
+func (p *Places) Open(ctx context.Context, member *Member) (in *Input, err error) {
+	if isS3(member.Path) {
+		in, err = p.openObject(ctx, member.Path)
+	} else {
+		in, err = p.store.Open(member.Path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	now := version{size: in.size}
+	if remote, ok := in.file.(*remoteFile); ok {
+		now = remote.version
+	}
+	if member.version != nil && *member.version != now {
+		in.Close()
+		return nil, Changed(member.Path)
+	}
+	member.version = &now
+	return in, nil
+}
+
+// Changed returns the error for a file that is not what it was earlier in the run.
+func Changed(path string) error {
+	return spec.Errorf(spec.DataError, "the file changed while it was being read").In(path).Hintf("run it again")
+}
+
+// Create is Store.Create for any place.
+func (p *Places) Create(ctx context.Context, path string, overwrite bool) (*Output, error) {
+	switch {
+	case isWeb(path):
+		return nil, notWritable(path)
+	case isS3(path):
+		return p.createObject(ctx, path, overwrite)
+	}
+	return p.store.Create(ctx, path, overwrite)
+}
+
+// CreateFolder is Store.CreateFolder for any place.
+func (p *Places) CreateFolder(ctx context.Context, path string, overwrite bool, kept []*spec.Scan) (*Output, error) {
+	switch {
+	case isWeb(path):
+		return nil, notWritable(path)
+	case isS3(path):
+		return p.createPrefix(ctx, path, overwrite, kept)
+	}
+	return p.store.CreateFolder(path, overwrite, kept)
+}
+
+func notWritable(path string) error {
+	return spec.Errorf(spec.UsageError, "cannot write to a web address").In(Shown(path)).Hintf("name a file, or an s3:// URL")
+}

@@ -1,0 +1,182 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
+	"github.com/minio/minio-go/v7/pkg/s3utils"
+
+	"github.com/tenon/tenon/internal/spec"
+)
+
+const s3Scheme = "s3://"
+
+// buckets is a connection to S3, or to a service like it.
+type buckets struct {
+	*minio.Core
+	anonymous bool
+}
+
+// connect reads the settings from the environment. It never asks a machine's metadata service for keys.
+func connect(transport http.RoundTripper) (*buckets, error) {
+	endpoint, err := url.Parse(cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), "https://s3.amazonaws.com"))
+	if err != nil || endpoint.Scheme != "https" && endpoint.Scheme != "http" || strings.Trim(endpoint.Path, "/") != "" {
+		return nil, spec.Errorf(spec.UsageError, "the S3 endpoint is not a URL like https://host:port").Hintf("change AWS_ENDPOINT_URL")
+	}
+	keys, anonymous, err := findKeys(transport)
+	if err != nil {
+		return nil, err
+	}
+	core, err := minio.NewCore(endpoint.Host, &minio.Options{
+		Creds: keys, Secure: endpoint.Scheme == "https", Transport: transport, MaxRetries: attempts,
+		Region: cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")),
+	})
+	if err != nil {
+		return nil, spec.Errorf(spec.UsageError, "the S3 endpoint cannot be used: %v", err).Hintf("change AWS_ENDPOINT_URL")
+	}
+	return &buckets{core, anonymous}, nil
+}
+
+func findKeys(transport http.RoundTripper) (keys *credentials.Credentials, anonymous bool, err error) {
+	id, secret := os.Getenv("AWS_ACCESS_KEY_ID"), os.Getenv("AWS_SECRET_ACCESS_KEY")
+	if (id == "") != (secret == "") {
+		return nil, false, spec.Errorf(spec.UsageError, "only one of AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY is set").Hintf("set both, or neither")
+	}
+	if id != "" {
+		return credentials.NewStaticV4(id, secret, os.Getenv("AWS_SESSION_TOKEN")), false, nil
+	}
+	keys = credentials.NewFileAWSCredentials("", "")
+	// The cause is not passed on, since it may quote a line of the file.
+	if found, err := keys.GetWithContext(&credentials.CredContext{Client: &http.Client{Transport: transport}}); err == nil && found.AccessKeyID != "" {
+		return keys, false, nil
+	}
+	if profile := os.Getenv("AWS_PROFILE"); profile != "" {
+		return nil, false, spec.Errorf(spec.UsageError, "the AWS profile %q gives no keys", profile).Hintf("check AWS_PROFILE and the shared credentials file")
+	}
+	return credentials.NewStatic("", "", "", credentials.SignatureAnonymous), true, nil
+}
+
+// object is a key, or the start of some, in a bucket.
+type object struct {
+	*buckets
+	bucket, key string
+}
+
+func (p *Places) locate(path string) (object, error) {
+	bucket, key, _ := strings.Cut(path[len(s3Scheme):], "/")
+	if s3utils.CheckValidBucketName(bucket) != nil || strings.Contains(bucket, ":") {
+		return object{}, spec.Errorf(spec.UsageError, "this does not name a bucket").In(Shown(path)).Hintf("write s3://BUCKET/KEY")
+	}
+	b, err := p.buckets()
+	return object{b, bucket, key}, err
+}
+
+func (o object) isPrefix() bool { return o.key == "" || strings.HasSuffix(o.key, "/") }
+
+// explain turns the library's error, which comes after its own retries, into one that quotes no address.
+func (b *buckets) explain(err error) error {
+	if reply, ok := errors.AsType[minio.ErrorResponse](err); ok && reply.StatusCode != 0 {
+		reason := strings.TrimSuffix(cmp.Or(reply.Message, reply.Code), ".")
+		switch {
+		case reply.StatusCode == http.StatusRequestedRangeNotSatisfiable:
+			return errNoRange
+		case reply.StatusCode == http.StatusForbidden && b.anonymous:
+			reason += "; no keys were found, so set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"
+		}
+		return refusal{reply.StatusCode, reason}
+	}
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return failed.Err
+	}
+	return err
+}
+
+func (p *Places) openObject(ctx context.Context, path string) (*Input, error) {
+	o, err := p.locate(path)
+	if err != nil {
+		return nil, err
+	}
+	return p.openRemote(ctx, path, func(ctx context.Context, from, to int64) (io.ReadCloser, http.Header, error) {
+		var options minio.GetObjectOptions
+		if to > 0 {
+			options.Set("Range", fmt.Sprintf("bytes=%d-%d", from, to-1))
+		}
+		body, _, header, err := o.GetObject(ctx, o.bucket, o.key, options)
+		return body, header, o.explain(err)
+	})
+}
+
+// list passes visit each key that starts with o's, until it returns false.
+func (o object) list(ctx context.Context, visit func(key string) bool) error {
+	for entry := range o.ListObjectsIter(ctx, o.bucket, minio.ListObjectsOptions{Prefix: o.key, Recursive: true}) {
+		if entry.Err != nil {
+			return o.explain(entry.Err)
+		}
+		// A key that ends in a slash only marks a folder.
+		if strings.HasPrefix(entry.Key, o.key) && !strings.HasSuffix(entry.Key, "/") && !visit(entry.Key) {
+			break
+		}
+	}
+	return ctx.Err()
+}
+
+// findInBucket takes a path for an object, else for a folder, else for a glob.
+func (p *Places) findInBucket(ctx context.Context, path string) (*Input, []Member, error) {
+	o, err := p.locate(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	var in *Input
+	var missing error
+	if !o.isPrefix() {
+		// An empty object may be no more than the mark of a folder.
+		if in, missing = p.openObject(ctx, path); missing == nil && in.size > 0 {
+			return in, nil, nil
+		}
+		if missing != nil && !errors.Is(missing, fs.ErrNotExist) && (!isGlob(o.key) || !errors.Is(missing, fs.ErrPermission)) {
+			return nil, nil, missing
+		}
+	}
+	files := wholeFolder(path)
+	err = o.gather(ctx, &files)
+	if in != nil && len(files.found) == 0 {
+		return in, nil, nil
+	} else if in != nil {
+		in.Close()
+	}
+	if len(files.found) == 0 && isGlob(o.key) {
+		if files, err = parseGlob(path); err != nil {
+			return nil, nil, err
+		}
+		err = o.gather(ctx, &files)
+	} else if len(files.found) == 0 && missing != nil && ctx.Err() == nil {
+		return nil, nil, missing
+	}
+	if err != nil {
+		return nil, nil, failure("read", path, err)
+	}
+	members, err := files.members(path)
+	return nil, members, err
+}
+
+// gather offers a selection the objects that may match it.
+func (o object) gather(ctx context.Context, files *selection) error {
+	base := files.base[len(s3Scheme)+len(o.bucket)+1:]
+	if o.key = base; len(files.pattern) > 0 {
+		o.key += files.pattern[0][:max(strings.IndexAny(files.pattern[0], wildcards+`\`), 0)]
+	}
+	return o.list(ctx, func(key string) bool {
+		files.offer(key[len(base):])
+		return true
+	})
+}

@@ -1,0 +1,160 @@
+package storage
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// fakeBucket is as much of S3 as shows what an upload leaves behind.
+type fakeBucket struct {
+	mutex            sync.Mutex
+	objects, uploads map[string]string
+	refused          string // a method, a key and the first name in a query
+	latest           http.Header
+}
+
+func (b *fakeBucket) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	key, query := strings.TrimPrefix(r.URL.Path, "/bucket/"), r.URL.Query()
+	b.latest = r.Header
+	w.Header().Set("Etag", `"tag"`)
+	content, exists := b.objects[key]
+	switch {
+	case b.refused != "" && strings.HasPrefix(r.Method+" "+key+" "+r.URL.RawQuery, b.refused):
+		w.WriteHeader(http.StatusForbidden)
+	case query.Has("list-type"):
+		listing := ""
+		for key := range b.objects {
+			if strings.HasPrefix(key, query.Get("prefix")) {
+				listing += "<Contents><Key>" + key + "</Key></Contents>"
+			}
+		}
+		_, _ = fmt.Fprintf(w, "<ListBucketResult>%s</ListBucketResult>", listing)
+	case query.Has("uploads"):
+		b.uploads[key] = ""
+		_, _ = io.WriteString(w, "<InitiateMultipartUploadResult><UploadId>1</UploadId></InitiateMultipartUploadResult>")
+	case r.Method == http.MethodPut:
+		part, _ := io.ReadAll(r.Body)
+		b.uploads[key] += string(part)
+	case r.Method == http.MethodPost:
+		b.objects[key] = b.uploads[key]
+		delete(b.uploads, key)
+		_, _ = io.WriteString(w, "<CompleteMultipartUploadResult><Bucket>bucket</Bucket></CompleteMultipartUploadResult>")
+	case r.Method == http.MethodDelete:
+		delete(map[bool]map[string]string{true: b.uploads, false: b.objects}[query.Has("uploadId")], key)
+		w.WriteHeader(http.StatusNoContent)
+	case exists:
+		serve(w, r, []byte(content))
+	default:
+		w.WriteHeader(http.StatusNotFound)
+	}
+}
+
+func startBucket(t *testing.T, objects map[string]string) (*fakeBucket, *Places) {
+	bucket := &fakeBucket{objects: objects, uploads: map[string]string{}}
+	server := httptest.NewTLSServer(bucket)
+	for _, name := range []string{"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_PROFILE"} {
+		t.Setenv(name, "")
+	}
+	t.Setenv("AWS_ENDPOINT_URL_S3", server.URL)
+	t.Setenv("AWS_REGION", "eu-north-1")
+	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", filepath.Join(t.TempDir(), "credentials"))
+	t.Setenv("AWS_CONFIG_FILE", filepath.Join(t.TempDir(), "config"))
+	return bucket, placesFor(t, server)
+}
+
+func writeFolder(ctx context.Context, places *Places, beforeCommit func()) error {
+	folder, err := places.CreateFolder(ctx, "s3://bucket/out", true, nil)
+	if err != nil {
+		return err
+	}
+	defer folder.Discard()
+	for _, name := range []string{"k=1/a", "k=2/a"} {
+		file, err := folder.Add(name)
+		if err != nil {
+			return err
+		}
+		if _, err = file.Write([]byte("new")); err == nil {
+			err = file.Seal()
+		}
+		if file.Discard(); err != nil {
+			return err
+		}
+	}
+	beforeCommit()
+	return Commit(folder)
+}
+
+func TestUploadAppearsWholeOrNotAtAll(t *testing.T) {
+	for _, refused := range []string{"", "cancel", "POST out/k=2/a uploads", "PUT out/k=2/a", "POST out/k=2/a uploadId"} {
+		old := map[string]string{"out/stale": "old", "outside": "old"}
+		bucket, places := startBucket(t, maps.Clone(old))
+		bucket.refused = refused
+		ctx, cancel := context.WithCancel(t.Context())
+		err := writeFolder(ctx, places, func() {
+			if !maps.Equal(bucket.objects, old) {
+				t.Errorf("before the commit, the bucket has %v", bucket.objects)
+			}
+			if refused == "cancel" {
+				cancel()
+			}
+		})
+		cancel()
+		want := old
+		if refused == "" {
+			want = map[string]string{"out/k=1/a": "new", "out/k=2/a": "new", "outside": "old"}
+		}
+		if (err == nil) != (refused == "") || !maps.Equal(bucket.objects, want) || len(bucket.uploads) > 0 {
+			t.Errorf("with %q refused: %v, leaving %v and the uploads %v", refused, err, bucket.objects, bucket.uploads)
+		}
+	}
+}
+
+func TestFindInBucket(t *testing.T) {
+	_, places := startBucket(t, map[string]string{"t/b.csv": "b", "t/k=1/a.csv": "a", "t/_SUCCESS": "", "t/mark/": "", "tt.csv": "c", "t*": "d"})
+	for path, want := range map[string][]string{
+		"t": {"t/b.csv", "t/k=1/a.csv"}, "t/": {"t/b.csv", "t/k=1/a.csv"}, "t/*.csv": {"t/b.csv"}, "**/[at]*.csv": {"t/k=1/a.csv", "tt.csv"}, "t*": nil,
+	} {
+		in, members, err := places.Find(t.Context(), "s3://bucket/"+path)
+		if in != nil {
+			in.Close()
+		}
+		if err != nil || !slices.EqualFunc(members, want, func(m Member, key string) bool { return m.Path == "s3://bucket/"+key }) {
+			t.Errorf("%s gives %v, %v", path, members, err)
+		}
+	}
+}
+
+func TestKeysComeFromTheEnvironment(t *testing.T) {
+	for want, settings := range map[string][]string{
+		"":             nil,
+		"variable/tok": {"AWS_ACCESS_KEY_ID", "variable", "AWS_SECRET_ACCESS_KEY", "s", "AWS_SESSION_TOKEN", "tok", "AWS_PROFILE", "work"},
+		"profile/":     {"AWS_PROFILE", "work"},
+	} {
+		bucket, places := startBucket(t, map[string]string{"a": "content"})
+		if err := os.WriteFile(os.Getenv("AWS_SHARED_CREDENTIALS_FILE"), []byte("[work]\naws_access_key_id=profile\naws_secret_access_key=s\n"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		for pair := range slices.Chunk(settings, 2) {
+			t.Setenv(pair[0], pair[1])
+		}
+		if got, err := readAll(t.Context(), places, "s3://bucket/a"); string(got) != "content" {
+			t.Fatal(err)
+		}
+		signed := strings.TrimPrefix(bucket.latest.Get("Authorization"), "AWS4-HMAC-SHA256 Credential=")
+		if got := signed[:strings.Index(signed, "/")+1] + bucket.latest.Get("X-Amz-Security-Token"); got != want || (want != "") != strings.Contains(signed, "/eu-north-1/") {
+			t.Errorf("signed as %q, want %q", signed, want)
+		}
+	}
+}
