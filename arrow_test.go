@@ -39,7 +39,7 @@ func TestArrowTypesBecomeTheNearest(t *testing.T) {
 		{arrow.FixedWidthTypes.Date64, `["1970-01-01","1969-12-31"]`, "date", "1969-12-31"},
 		{arrow.FixedWidthTypes.Time32s, `["00:00:00","01:02:03"]`, "time(ms)", "01:02:03"},
 		{&arrow.TimestampType{Unit: arrow.Second, TimeZone: "+01:00"}, `[0,1]`, "timestamp(ms,utc)", "1970-01-01T00:00:01Z"},
-		{arrow.FixedWidthTypes.Duration_s, `[0,90]`, "duration(ms)", "1m30s"},
+		{arrow.FixedWidthTypes.Duration_s, `[0,90]`, "duration(s)", "1m30s"},
 		{arrow.LargeListOf(int8s), lists, "list(int8)", `"[3,4]"  "[5,6]"`},
 		{arrow.ListViewOf(int8s), lists, "list(int8)", `"[3,4]"  "[5,6]"`},
 		{arrow.FixedSizeListOf(2, int8s), lists, "list(int8)", `"[3,4]"  "[5,6]"`},

@@ -69,8 +69,9 @@ func (t terminal) say(format string, args ...any) {
 func (j *job) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "tenon",
-		Short: "Join, reshape and convert tables in CSV, TSV and Parquet files",
-		Long: "Tenon joins, reshapes and converts tables in CSV, TSV and Parquet files. Cells that are only carried along never change,\n" +
+		Short: "Join, reshape and convert tables in files",
+		Long: "Tenon joins, reshapes and converts tables in CSV, Parquet, Arrow, JSON, Avro, ORC and Excel files.\n" +
+			"Cells that are only carried along never change,\n" +
 			"rows keep their order, and an output file appears whole or not at all.\n" +
 			"Verbs chain with \"then\": the rows so far are the next verb's first input.",
 		Example: "  tenon join orders.csv customers.parquet --on customer_id --how left -o out.csv\n" +

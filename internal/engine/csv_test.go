@@ -95,7 +95,7 @@ func TestCSVAgreesWithAPlainParser(t *testing.T) {
 		rows, faultLine := parseCSV(body, len(names), keepEmpty)
 		content := rapid.SampledFrom([]string{"", "\ufeff"}).Draw(t, "BOM") + strings.Join(names, ",") + "\n" + body
 		for range 8 {
-			got, _, err := tryEncode(drawSettings(t), scan(content, spec.Read{KeepEmptyRows: keepEmpty}), spec.Write{})
+			got, _, err := tryEncode(drawSettings(t), scan(content, spec.Read{KeepEmptyRows: keepEmpty, Encoding: "utf-8"}), spec.Write{})
 			if faultLine != 0 {
 				equal(t, "line of "+fmt.Sprint(err), failure(t, err, spec.DataError).Place.Line, int64(faultLine))
 				continue

@@ -35,7 +35,8 @@ type writer struct {
 	codec    meta.CompressionCodec
 	offset   int64
 	order    []meta.SortingColumn
-	file     meta.FileMetaData
+	file     meta.FileMetaData // but for its row groups
+	groups   [][]byte          // encoded, since a wide table has many small ones
 }
 
 func create(env format.Env, out io.Writer, schema column.Schema, order []format.SortedBy, options spec.Write) format.Writer {
@@ -80,7 +81,14 @@ func (w *writer) Write(part *format.Part) error {
 			}
 			at += chunk.TotalCompressedSize
 		}
-		w.file.RowGroups, w.file.NumRows = append(w.file.RowGroups, group), w.file.NumRows+group.NumRows
+		encoded, err := encodeStruct(&group)
+		if err != nil {
+			return err
+		}
+		if err := w.env.Pool.Charge(int64(len(encoded))); err != nil {
+			return err
+		}
+		w.groups, w.file.NumRows = append(w.groups, slices.Clone(encoded)), w.file.NumRows+group.NumRows
 	}
 	return w.write(part.Bytes)
 }
@@ -89,11 +97,33 @@ func (w *writer) Close() (err error) {
 	if w.file.KeyValueMetadata, err = fileMetadata(w.schema, w.metadata); err != nil {
 		return err
 	}
-	footer, err := encodeStruct(&w.file)
+	pieces, err := w.footer()
+	size := 0
+	for i := 0; i < len(pieces) && err == nil; i++ {
+		size, err = size+len(pieces[i]), w.write(pieces[i])
+	}
 	if err != nil {
 		return err
 	}
-	return w.write(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))
+	return w.write(append(binary.LittleEndian.AppendUint32(nil, uint32(size)), magic...))
+}
+
+// footer puts the encoded row groups in place of an empty list, which is the byte before the end of the required fields.
+func (w *writer) footer() ([][]byte, error) {
+	const ofStructs, longList = 0x0c, 15
+	required, err := encodeStruct(&meta.FileMetaData{Version: w.file.Version, Schema: w.file.Schema, NumRows: w.file.NumRows, RowGroups: w.file.RowGroups})
+	if err != nil {
+		return nil, err
+	}
+	whole, err := encodeStruct(&w.file)
+	if err != nil {
+		return nil, err
+	}
+	at, list := len(required)-2, []byte{byte(min(len(w.groups), longList))<<4 | ofStructs}
+	if len(w.groups) >= longList {
+		list = binary.AppendUvarint(list, uint64(len(w.groups)))
+	}
+	return slices.Concat([][]byte{whole[:at], list}, w.groups, [][]byte{whole[at+1:]}), nil
 }
 
 // encoder makes a row group of each call.
