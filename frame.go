@@ -10,7 +10,7 @@ import (
 // and those that tie with this one, which without an order is all the rows of the key.
 type Frame struct{ rows, distances string }
 
-// Unbounded, at either end of a [Frame], reaches as far as the key's rows go.
+// Unbounded at either end of a [Frame] reaches as far as the key's rows go.
 const Unbounded = math.MaxInt64
 
 // RowFrame is a row with so many before it and after it. A negative end lies on the other side, so RowFrame(3, -1) is the

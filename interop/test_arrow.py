@@ -56,7 +56,9 @@ def test_other_layouts_read_as_the_nearest_type(tenon, binary):
     sink = pa.BufferOutputStream()
     with ipc.new_stream(sink, table.schema) as writer:
         writer.write(table)
-    piped = subprocess.run([binary, "convert", "-", "--to", "arrow"], input=sink.getvalue().to_pybytes(), capture_output=True, check=True)
+    piped = subprocess.run(
+        [binary, "convert", "-", "--to", "arrow"], input=sink.getvalue().to_pybytes(), capture_output=True, check=True
+    )
     got = ipc.open_stream(piped.stdout).read_all()
     assert got.schema.types == [kind for _, kind in columns.values()]
     assert got.to_pylist() == table.to_pylist()

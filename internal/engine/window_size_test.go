@@ -80,6 +80,6 @@ func TestAGroupsListIsChargedForItsCopies(t *testing.T) {
 	group := func() spec.Query {
 		return &spec.Group{Input: typed(input), Aggregates: spec.Expression{Text: "list(v)"}}
 	}
-	failure(t, runWithin(40<<20, group(), io.Discard), spec.MemoryError)
+	_ = failure(t, runWithin(40<<20, group(), io.Discard), spec.MemoryError)
 	equal(t, "error", runWithin(128<<20, group(), io.Discard), nil)
 }

@@ -32,8 +32,10 @@ func (l *layout) allowFor(schema column.Schema) {
 
 // surveyColumn allows every style that any file does, so a cell whose value depends on its file is an error.
 func (s *fileSet) surveyColumn(l *layout, position int) (all column.Reading, err error) {
-	if s.ctx.Err() != nil {
+	select {
+	case <-s.ctx.Done(): // the run is over, and its table lives on
 		return column.Reading{Unknown: column.NumberStyles | column.DateStyles}, nil
+	default:
 	}
 	for i := 0; i < len(s.files) && err == nil; i++ {
 		if s.files[i].layout == l {

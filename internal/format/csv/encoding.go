@@ -122,7 +122,7 @@ func readFull(r io.Reader, dst []byte) (n int, err error) {
 // asciiRun returns the length of the ASCII that text begins with.
 func asciiRun(text []byte) int {
 	const highBits = 0x8080808080808080
-	rest, word := text, binary.LittleEndian.Uint64
+	rest, word := text, func(b []byte) uint64 { return binary.LittleEndian.Uint64(b) } // a method value is not inlined
 	for len(rest) >= 64 && (word(rest)|word(rest[8:])|word(rest[16:])|word(rest[24:])|
 		word(rest[32:])|word(rest[40:])|word(rest[48:])|word(rest[56:]))&highBits == 0 {
 		rest = rest[64:]

@@ -127,7 +127,8 @@ func liftText(dst []exactSum, in *operand, spelling *column.Spelling) error {
 	for i := range dst {
 		text := views[i].Bytes(in.Buffers)
 		if digits, places, ok := column.PlainDecimal(text); ok && (trusted || places == 0) {
-			dst[i] = exactSum{digits: wideOf(column.Int128Of(digits)), n: 1, places: int32(places), reach: reachOf(bits.Len64(uint64(max(digits, -digits))), int(places))}
+			reach := reachOf(bits.Len64(uint64(max(digits, -digits))), places)
+			dst[i] = exactSum{digits: wideOf(column.Int128Of(digits)), n: 1, places: int32(places), reach: reach}
 			continue
 		}
 		if dst[i] = (exactSum{}); len(text) == 0 || in.IsNull(i) {

@@ -214,9 +214,9 @@ func (u *Unpacker) UnpackCells(at, end, limit int) (_ *column.Vector, next int) 
 	block := u.blocks[0]
 	for u.cursors = u.cursors[:0]; at < end && len(u.cursors) < limit; at++ {
 		u.cursors = append(u.cursors, Place(at))
-		switch size := int(block[at]); {
-		case size == nullCell:
-		case size == longText:
+		switch size := int(block[at]); size {
+		case nullCell:
+		case longText:
 			at += 4 + int(binary.LittleEndian.Uint32(block[at+1:]))
 		default:
 			at += size

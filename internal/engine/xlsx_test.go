@@ -1,26 +1,24 @@
-package xlsx_test
+package engine_test
 
 import (
 	"archive/zip"
 	"bytes"
-	"context"
 	"errors"
 	"io"
-	"strings"
 	"testing"
 
-	"github.com/tenon/tenon"
+	"github.com/tenon/tenon/internal/spec"
 )
 
 const (
-	shared = `<sst><si><t>name</t></si><si><r><t>ri</t></r><r><t>ch_x000A_</t></r><rPh><t>guide</t></rPh></si></sst>`
-	styles = `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="[h]:mm"/></numFmts><cellXfs><xf/><xf numFmtId="14"/><xf numFmtId="164"/></cellXfs></styleSheet>`
-	sheet  = `<worksheet><sheetData><row r="1"><c r="A1" t="s"><v>0</v></c><c r="B1" t="str"><v>x</v></c></row>` +
+	sharedXML = `<sst><si><t>name</t></si><si><r><t>ri</t></r><r><t>ch_x000A_</t></r><rPh><t>guide</t></rPh></si></sst>`
+	stylesXML = `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="[h]:mm"/></numFmts><cellXfs><xf/><xf numFmtId="14"/><xf numFmtId="164"/></cellXfs></styleSheet>`
+	sheetXML  = `<worksheet><sheetData><row r="1"><c r="A1" t="s"><v>0</v></c><c r="B1" t="str"><v>x</v></c></row>` +
 		`<row r="2"><c t="s"><v>1</v></c><c><v>19.899999999999999</v></c></row><row r="3"><c r="B3" s="1"><v>59</v></c></row>` +
 		`<row r="4"><c t="e"><v>#N/A</v></c><c><f>1+1</f></c></row><row r="9"><c s="1"/></row></sheetData></worksheet>`
 )
 
-func read(t *testing.T, shared, styles, sheet string) (string, error) {
+func readBook(t *testing.T, shared, styles, sheet string) (string, error) {
 	var book bytes.Buffer
 	archive := zip.NewWriter(&book)
 	for name, content := range map[string]string{
@@ -40,24 +38,23 @@ func read(t *testing.T, shared, styles, sheet string) (string, error) {
 	if err := archive.Close(); err != nil {
 		t.Fatal(err)
 	}
-	var out strings.Builder
-	_, err := tenon.New(tenon.Config{Threads: 1}).ScanReader(&book, tenon.ReadOptions{}).Head(100).Encode(context.Background(), &out, tenon.WriteOptions{})
-	return out.String(), err
+	out, _, err := tryEncode(spec.Settings{Threads: 1}, scan(book.String(), spec.Read{}), spec.Write{})
+	return out, err
 }
 
-func TestCellsOfEveryKind(t *testing.T) {
-	got, err := read(t, shared, styles, sheet)
+func TestASheetHasCellsOfEveryKind(t *testing.T) {
+	got, err := readBook(t, sharedXML, stylesXML, sheetXML)
 	if want := "name,x\n\"rich\n\",19.9\n,1900-02-28\n#N/A,\n"; err != nil || got != want {
 		t.Fatalf("got %q, %v; want %q", got, err, want)
 	}
 }
 
-// FuzzParts changes the XML, since a changed archive would only fail its checksum.
-func FuzzParts(f *testing.F) {
-	f.Add(shared, styles, sheet)
+// FuzzWorkbook changes the XML, since a changed archive would only fail its checksum.
+func FuzzWorkbook(f *testing.F) {
+	f.Add(sharedXML, stylesXML, sheetXML)
 	f.Fuzz(func(t *testing.T, shared, styles, sheet string) {
-		_, err := read(t, shared, styles, sheet)
-		if e, ok := errors.AsType[*tenon.Error](err); err != nil && (!ok || e.Kind != tenon.DataError) {
+		_, err := readBook(t, shared, styles, sheet)
+		if e, ok := errors.AsType[*spec.Error](err); err != nil && (!ok || e.Kind != spec.DataError) {
 			t.Fatal(err)
 		}
 	})
