@@ -8,6 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 from openpyxl.utils.datetime import CALENDAR_MAC_1904, CALENDAR_WINDOWS_1900
 
+moment = dt.datetime.fromisoformat
+
 
 def test_written_cells_keep_their_values_and_are_never_formulas(tenon):
     columns = {
@@ -16,7 +18,7 @@ def test_written_cells_keep_their_values_and_are_never_formulas(tenon):
         "x": [0.1, None, float("inf")],
         "ok": [True, None, False],
         "day": [dt.date(2024, 2, 29), None, dt.date(1800, 1, 1)],
-        "at": [dt.datetime(2024, 2, 29, 15, 4, 5, 123000), None, None],
+        "at": [moment("2024-02-29T15:04:05.123"), None, None],
         "list": [[1, None], None, []],
     }
     pq.write_table(pa.table(columns), "in.parquet")
@@ -25,7 +27,7 @@ def test_written_cells_keep_their_values_and_are_never_formulas(tenon):
     assert sheet["A2"].data_type == "s"
     assert list(sheet.values) == [
         tuple(columns),
-        ("=1+1", 1, 0.1, True, dt.datetime(2024, 2, 29), columns["at"][0], "[1,null]"),
+        ("=1+1", 1, 0.1, True, moment("2024-02-29"), columns["at"][0], "[1,null]"),
         (None,) * 7,
         (" <é> ", "9007199254740993", "inf", False, "1800-01-01", None, "[]"),
     ]
@@ -39,7 +41,7 @@ def test_cells_are_read_as_stored_and_not_as_shown(tenon, epoch):
     sheet = book.create_sheet("Sales")
     sheet.append(["A title"])
     sheet.append(["id", "share", "day", "at", "clock", "ok"])
-    sheet.append(["007", 0.12345, dt.date(2024, 2, 29), dt.datetime(2024, 2, 29, 15, 4), dt.time(9, 30), True])
+    sheet.append(["007", 0.12345, dt.date(2024, 2, 29), moment("2024-02-29T15:04"), dt.time(9, 30), True])
     sheet.append(['a,"b"', 3, None, None, None, False])
     sheet["B3"].number_format = "0%"
     book.save("in.xlsx")
