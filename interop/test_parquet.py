@@ -259,9 +259,9 @@ def test_durations_keep_their_type_beside_every_other(tenon):
     seconds = table["int32"].cast(pa.int64()).cast(pa.duration("s"))
     pq.write_table(table.append_column("s", seconds), "in.parquet")
     tenon("convert", "in.parquet", "-o", "out.parquet")
-    assert pq.read_table("out.parquet").equals(table.append_column("s", seconds.cast(pa.duration("ms"))))
-    pq.write_table(pa.table({"s": pa.array([2**62], pa.duration("s"))}), "in.parquet")
-    assert b"too long" in tenon("convert", "in.parquet", status=1).stderr
+    assert pq.read_table("out.parquet").equals(table.append_column("s", seconds))
+    pq.write_table(pa.table({"s": pa.array([-(2**63)], pa.duration("s"))}), "in.parquet")
+    assert tenon("convert", "in.parquet").stdout == b"s\n-106751991167300d-15h-30m-8s\n"
 
 
 def test_an_unreadable_arrow_schema_is_noted(tenon):

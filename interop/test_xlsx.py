@@ -58,3 +58,13 @@ def test_a_cut_off_workbook_is_named(tenon, tmp_path):
     openpyxl.Workbook().save("in.xlsx")
     (tmp_path / "cut.xlsx").write_bytes((tmp_path / "in.xlsx").read_bytes()[:-30])
     assert b"cut.xlsx" in tenon("convert", "cut.xlsx", status=1).stderr
+
+
+def test_a_stored_number_keeps_its_value_beside_text_with_decimal_commas(tenon):
+    book = openpyxl.Workbook()
+    for row in (["number", "text"], [1.234, "2,5"], [5.678, "1.000,25"]):
+        book.active.append(row)
+    book.save("in.xlsx")
+    assert tenon("group", "in.xlsx", "--agg", "sum(number) as n").stdout == b"n\n6.912\n"
+    both = tenon("group", "in.xlsx", "--decimal-comma", "--agg", "sum(number) as n, sum(text) as t")
+    assert both.stdout == b"n,t\n6.912,1002.75\n"

@@ -85,12 +85,13 @@ func (v Interval) AppendText(dst []byte) []byte {
 	if v.Seconds < 0 {
 		v, sign = v.Negated(), "-"
 	}
-	for i, amount := range []int64{v.Seconds / SecondsPerDay, v.Seconds / 3600 % 24, v.Seconds / 60 % 60} {
+	seconds := uint64(v.Seconds) // which also holds the negation of the least int64
+	for i, amount := range []uint64{seconds / SecondsPerDay, seconds / 3600 % 24, seconds / 60 % 60} {
 		if amount != 0 {
-			dst = append(strconv.AppendInt(append(dst, sign...), amount, 10), "dhm"[i])
+			dst = append(strconv.AppendUint(append(dst, sign...), amount, 10), "dhm"[i])
 		}
 	}
-	if nanos := v.Seconds%60*1e9 + int64(v.Nanos); nanos != 0 || len(dst) == start {
+	if nanos := seconds%60*1e9 + uint64(v.Nanos); nanos != 0 || len(dst) == start {
 		dst = append(strconv.AppendFloat(append(dst, sign...), float64(nanos)/1e9, 'f', -1, 64), 's')
 	}
 	return dst

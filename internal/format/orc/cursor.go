@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/kernel/gather"
 )
 
 // cursor reads one column of a stripe, and those within it.
@@ -154,7 +155,7 @@ func (c *cursor) read(n int, outer column.Bitmap) (v *column.Vector, err error) 
 		return nil, err
 	}
 	if values < n {
-		spread(v, values)
+		gather.Spread(v, values)
 	}
 	return v, nil
 }

@@ -113,30 +113,3 @@ func (c *cursor) decodeText(v *column.Vector, lengths []int64) error {
 	v.Buffers = c.buffers[:]
 	return nil
 }
-
-// spread moves the first n values of v to its valid rows, and zeroes the others.
-func spread(v *column.Vector, n int) {
-	switch v.Width() {
-	case 1:
-		spreadValues(v.Data, v.Valid, n)
-	case 2:
-		spreadValues(column.Values[uint16](v), v.Valid, n)
-	case 4:
-		spreadValues(column.Values[uint32](v), v.Valid, n)
-	case 8:
-		spreadValues(column.Values[uint64](v), v.Valid, n)
-	default:
-		spreadValues(column.Values[column.View](v), v.Valid, n)
-	}
-}
-
-func spreadValues[T any](values []T, valid column.Bitmap, n int) {
-	for i := len(values) - 1; i >= n && n > 0; i-- {
-		values[i] = values[n-1]
-		n -= int(valid[i/64] >> (i & 63) & 1)
-	}
-	var zero T
-	for i := range valid.Zeros(len(values)) {
-		values[i] = zero
-	}
-}

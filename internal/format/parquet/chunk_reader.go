@@ -9,6 +9,7 @@ import (
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/memory"
 )
 
@@ -252,7 +253,7 @@ func (c *chunkReader) fill(v *column.Vector) error {
 		return err
 	}
 	if values < v.Len {
-		spread(v, values)
+		gather.Spread(v, values)
 	}
 	return nil
 }

@@ -38,9 +38,7 @@ func (p *plainValues) decode(dst *column.Vector, n int, l *field) error {
 		return errShortPage
 	}
 	start := p.at
-	if p.at += n * size; l.inSeconds {
-		return convertSeconds(column.Values[int64](dst), column.As[int64](p.page[start:p.at]))
-	}
+	p.at += n * size
 	return convertFixed(dst, n, l.physical, p.page[start:p.at], start)
 }
 
@@ -175,15 +173,6 @@ func convertExactly[T int8 | int16 | uint8 | uint16 | int64](dst []T, src []int3
 	return nil
 }
 
-func convertSeconds(millis, seconds []int64) error {
-	for i, value := range seconds {
-		if millis[i] = value * 1000; millis[i]/1000 != value {
-			return unsupported("a duration in seconds is too long to be held in milliseconds")
-		}
-	}
-	return nil
-}
-
 // convertHalves widens floats of a sign, five bits of exponent and ten of fraction.
 func convertHalves(dst []float32, halves []uint16) {
 	for i, half := range halves {
@@ -212,32 +201,4 @@ func convertInt96(dst []int64, stored []byte) error {
 		}
 	}
 	return nil
-}
-
-// spread moves v's first values, of which there are n, to its valid rows, and zeroes the others.
-func spread(v *column.Vector, n int) {
-	switch v.Width() {
-	case 1:
-		spreadValues(column.Values[uint8](v), v.Valid, n)
-	case 2:
-		spreadValues(column.Values[uint16](v), v.Valid, n)
-	case 4:
-		spreadValues(column.Values[uint32](v), v.Valid, n)
-	case 8:
-		spreadValues(column.Values[uint64](v), v.Valid, n)
-	default:
-		spreadValues(column.Values[column.View](v), v.Valid, n)
-	}
-}
-
-// spreadValues copies without a branch, since nulls come at random, and then visits the nulls alone.
-func spreadValues[T any](values []T, valid column.Bitmap, n int) {
-	for i := len(values) - 1; i >= n && n > 0; i-- {
-		values[i] = values[n-1]
-		n -= int(valid[i/64] >> (i & 63) & 1)
-	}
-	var zero T
-	for i := range valid.Zeros(len(values)) {
-		values[i] = zero
-	}
 }

@@ -85,10 +85,9 @@ type field struct {
 	refusal  string   // why a column cannot be read, if it cannot
 
 	// Of a leaf:
-	physical  meta.Type
-	size      int  // of a fixed-length byte array
-	chunk     int  // its position among a row group's column chunks
-	inSeconds bool // a duration that must be scaled to milliseconds
+	physical meta.Type
+	size     int // of a fixed-length byte array
+	chunk    int // its position among a row group's column chunks
 }
 
 func (f *field) isLeaf() bool { return f.children == nil && f.refusal == "" }
@@ -161,7 +160,7 @@ func (d *columnDescriber) structure(e *element, l levels, depth int) *field {
 	return f
 }
 
-var durationUnits = map[int64]column.Unit{1: column.Milli, 1e3: column.Milli, 1e6: column.Micro, 1e9: column.Nano}
+var durationUnits = map[int64]column.Unit{1: column.Second, 1e3: column.Milli, 1e6: column.Micro, 1e9: column.Nano}
 
 func (d *columnDescriber) leaf(e *element, l levels) *field {
 	if !e.Type.Valid {
@@ -174,7 +173,7 @@ func (d *columnDescriber) leaf(e *element, l levels) *field {
 	f := &field{Field: column.Field{Name: e.Name, Type: t}, levels: l, physical: e.Type.V, size: int(e.TypeLength.V), chunk: e.chunk}
 	if d.durations != nil && t.Kind == column.Int64 {
 		if ticks := d.durations[e.chunk-d.column.chunk]; ticks != 0 {
-			f.Type, f.inSeconds = column.Type{Kind: column.Duration, Unit: durationUnits[ticks]}, ticks == 1
+			f.Type = column.Type{Kind: column.Duration, Unit: durationUnits[ticks]}
 		}
 	}
 	return f

@@ -85,7 +85,9 @@ func open(ctx context.Context, env format.Env, in *storage.Input, options spec.R
 	}
 	in.AfterClose(temp.Close)
 	source, lines := &readerAt{in: in}, &lines{temp: temp}
-	book := &workbook{ctx: ctx, pool: env.Pool, path: in.Path}
+	// A stored number is never in doubt, so the decimal mark is not left to be guessed.
+	options.DecimalComma = cmp.Or(options.DecimalComma, new(false))
+	book := &workbook{ctx: ctx, pool: env.Pool, path: in.Path, decimalComma: *options.DecimalComma}
 	defer book.release()
 	if book.archive, err = zip.NewReader(source, in.Size()); err == nil {
 		err = book.readSheet(options.Sheet, lines)

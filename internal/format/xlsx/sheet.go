@@ -143,5 +143,9 @@ func (s *sheet) number(stored []byte) []byte {
 	if value == math.Trunc(value) && math.Abs(value) < 1<<53 {
 		return strconv.AppendInt(nil, int64(value), 10)
 	}
-	return column.AppendFloat(nil, value, 64)
+	text := column.AppendFloat(nil, value, 64)
+	if s.decimalComma {
+		return bytes.Replace(text, []byte{'.'}, []byte{','}, 1)
+	}
+	return text
 }

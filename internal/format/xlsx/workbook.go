@@ -30,8 +30,9 @@ type workbook struct {
 	archive *zip.Reader
 	notes   []string
 
-	since1904 bool
-	styles    []style
+	decimalComma bool // numbers are spelt with one, as the user says that text is
+	since1904    bool
+	styles       []style
 	// The shared strings lie one after another.
 	shared []byte
 	ends   []int
