@@ -48,8 +48,7 @@ func (s *fileSet) surveyColumn(l *layout, position int) (all column.Reading, err
 }
 
 func (s *fileSet) readingOf(f *setFile, position int) (none column.Reading, err error) {
-	member := f.Member
-	in, err := s.places.Open(s.ctx, &member)
+	in, err := s.places.Open(s.ctx, &f.Member)
 	if err != nil {
 		return none, err
 	}

@@ -95,7 +95,7 @@ func (p *Places) Find(ctx context.Context, path string) (*Input, []Member, error
 }
 
 // Open opens a file that Find listed, and refuses it if it has changed since it was first opened.
-// One member must not be opened by two goroutines at once.
+// Once a member has been opened, any number of goroutines may open it again.
 func (p *Places) Open(ctx context.Context, member *Member) (in *Input, err error) {
 	if isS3(member.Path) {
 		in, err = p.openObject(ctx, member.Path)
@@ -109,11 +109,12 @@ func (p *Places) Open(ctx context.Context, member *Member) (in *Input, err error
 	if remote, ok := in.file.(*remoteFile); ok {
 		now = remote.version
 	}
-	if member.version != nil && *member.version != now {
+	if member.version == nil {
+		member.version = &now
+	} else if *member.version != now {
 		in.Close()
 		return nil, Changed(member.Path)
 	}
-	member.version = &now
 	return in, nil
 }
 
