@@ -93,9 +93,13 @@ func TestCSVAgreesWithAPlainParser(t *testing.T) {
 		names := []string{"a", "b", "c", "d"}[:rapid.IntRange(1, 4).Draw(t, "width")]
 		body, keepEmpty := drawCSV(t, len(names)), rapid.Bool().Draw(t, "keep")
 		rows, faultLine := parseCSV(body, len(names), keepEmpty)
-		content := rapid.SampledFrom([]string{"", "\ufeff"}).Draw(t, "BOM") + strings.Join(names, ",") + "\n" + body
+		content, options := rapid.SampledFrom([]string{"", "\ufeff"}).Draw(t, "BOM"), spec.Read{KeepEmptyRows: keepEmpty, Encoding: "utf-8"}
+		if len(names) == 1 { // one name could be taken for a title, unless the header's line is given
+			content, options.SkipLines, faultLine = content+"skipped\n", 1, faultLine+min(faultLine, 1)
+		}
+		content += strings.Join(names, ",") + "\n" + body
 		for range 8 {
-			got, _, err := tryEncode(drawSettings(t), scan(content, spec.Read{KeepEmptyRows: keepEmpty, Encoding: "utf-8"}), spec.Write{})
+			got, _, err := tryEncode(drawSettings(t), scan(content, options), spec.Write{})
 			if faultLine != 0 {
 				equal(t, "line of "+fmt.Sprint(err), failure(t, err, spec.DataError).Place.Line, int64(faultLine))
 				continue
