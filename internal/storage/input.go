@@ -83,8 +83,10 @@ func (in *Input) ReadAt(dst []byte, offset int64) error {
 // Fill reads from offset until dst is full or the input ends, and returns how much it read.
 // A stream must be read in order, starting within what was peeked.
 func (in *Input) Fill(ctx context.Context, dst []byte, offset int64) (int, error) {
-	in.scanned = true
-	if in.IsStream() && offset < int64(in.stream.total) {
+	if !in.IsStream() { // which others may be reading
+		return in.fill(ctx, dst, offset)
+	}
+	if in.scanned = true; offset < int64(in.stream.total) {
 		if err := in.rewind(ctx); err != nil {
 			return 0, err
 		}
