@@ -44,7 +44,7 @@ linters:
             - pkg: github.com/tenon/tenon$
             - pkg: github.com/tenon/tenon/internal/cli
         cli:
-          files: ["**/internal/cli/**"]
+          files: ["**/internal/cli/**", "**/internal/verb/**", "**/internal/pipeline/**"]
           deny:
             - pkg: github.com/tenon/tenon/internal/plan
             - pkg: github.com/tenon/tenon/internal/exec

@@ -12,30 +12,30 @@ import (
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
+	"github.com/tenon/tenon/internal/verb"
 )
-
-// standardStream is the path that means standard input or output.
-const standardStream = "-"
 
 // job is a chain of verbs, and what they have in common.
 type job struct {
 	terminal
-	writing writeFlags
-	running runFlags
-	parts   *spec.Parts // if the rows go to a folder
-	counts  bool        // print the number of rows in place of them
+	chain   verb.Chain
+	output  string
+	writing *verb.Writing
+	running *verb.Running
 
-	shared     *pflag.FlagSet // for writing and running, which any verb of the chain may be given
-	query      spec.Query     // so far
-	built      bool           // by the latest verb
-	readsStdin bool
+	shared *pflag.FlagSet // for writing and running, which any verb of the chain may be given
+	built  bool           // by the latest verb
 }
 
 func newJob(t terminal) *job {
-	j := &job{terminal: t, shared: pflag.NewFlagSet("", pflag.ContinueOnError)}
+	j := &job{
+		terminal: t, chain: verb.Chain{Stdin: t.in, Stdout: t.out}, writing: verb.NewWriting(), running: verb.NewRunning(),
+		shared: pflag.NewFlagSet("", pflag.ContinueOnError),
+	}
 	j.shared.SortFlags = false
-	j.writing.register(j.shared)
-	j.running.register(j.shared)
+	j.shared.StringVarP(&j.output, "output", "o", "", "write to `FILE`, in the format of its name (default: standard output)")
+	j.shared.AddFlagSet(j.writing.Flags)
+	j.shared.AddFlagSet(j.running.Flags)
 	return j
 }
 
@@ -50,11 +50,7 @@ func (j *job) execute(ctx context.Context, args []string) (command *cobra.Comman
 		case err != nil || !j.built: // help was asked for
 			return command, err
 		case end == len(args):
-			return command, j.run(ctx)
-		case j.counts:
-			return command, spec.Errorf(spec.UsageError, "a count is a number and not rows, so no verb can follow it")
-		case j.parts != nil:
-			return command, spec.Errorf(spec.UsageError, "partition writes a folder, so no verb can follow it")
+			return command, j.runChain(ctx)
 		case end == len(args)-1:
 			return command, spec.Errorf(spec.UsageError, "a verb must follow \"then\"")
 		}
@@ -80,103 +76,62 @@ func chainEnd(root *cobra.Command, args []string) int {
 	return len(args)
 }
 
-// complete gives a verb the shared flags, and makes it add to the chain what build returns for its inputs.
-func (j *job) complete(command *cobra.Command, build func(paths []string) (spec.Query, error)) *cobra.Command {
-	command.Flags().SortFlags = false
-	command.Flags().AddFlagSet(j.shared)
-	command.RunE = func(_ *cobra.Command, paths []string) (err error) {
-		j.query, err = build(paths)
+// verbCommand returns the command that adds a verb to the chain.
+func (j *job) verbCommand(v *verb.Verb) *cobra.Command {
+	command, call := &cobra.Command{Use: v.Use, Short: v.Short, Long: v.Long, Example: v.Example}, v.Call()
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.AddFlagSet(call.Flags)
+	reading := addInputFlags(flags, v.Sided)
+	flags.AddFlagSet(j.shared)
+	command.RunE = func(_ *cobra.Command, paths []string) error {
 		j.built = true
-		return err
+		inputs, err := j.inputs(paths, reading)
+		if err != nil {
+			return err
+		}
+		return j.chain.Add(call, inputs)
 	}
 	return command
 }
 
-// inputs returns the chain so far, if there is one, and then the files.
-func (j *job) inputs(paths []string, reading *readFlags) (inputs []spec.Query, err error) {
-	options, err := reading.options(spec.Read{}, true)
-	if j.query != nil {
-		inputs = append(inputs, j.query)
+// runChain runs the verbs of the command line.
+func (j *job) runChain(ctx context.Context) error {
+	options, err := j.writing.Options()
+	if err != nil {
+		return err
 	}
-	for i := 0; i < len(paths) && err == nil; i++ {
-		var input spec.Query
-		input, err = j.scan(paths[i], options)
-		inputs = append(inputs, input)
+	work, err := j.chain.Job(j.output, options, j.running)
+	if err != nil {
+		return err
 	}
-	return inputs, err
+	return j.run(ctx, work)
 }
 
-func (j *job) scan(path string, options spec.Read) (spec.Query, error) {
-	if path != standardStream {
-		return &spec.Scan{Path: path, Options: options}, nil
-	}
-	if j.readsStdin {
-		return nil, spec.Errorf(spec.UsageError, "only one input can be standard input")
-	}
-	j.readsStdin = true
-	return &spec.Scan{Path: "standard input", Reader: j.in, Options: options}, nil
-}
-
-// sideOutput returns a file that is written beside the result, in the format of its own name, or nil for no path.
-func (j *job) sideOutput(path string) (*spec.Output, error) {
-	switch path {
-	case "":
-		return nil, nil
-	case standardStream:
-		return nil, spec.Errorf(spec.UsageError, "standard output carries only the result").Hintf("name a file in place of -")
-	}
-	return &spec.Output{Path: path, Options: spec.Write{NoOverwrite: j.writing.write.NoOverwrite}}, nil
-}
-
-func (j *job) output() (*spec.Output, error) {
-	options, err := j.writing.options()
-	switch {
-	case err != nil:
-		return nil, err
-	case j.counts && j.writing.path != "":
-		return nil, spec.Errorf(spec.UsageError, "a count is a number and not rows, so it takes no -o")
-	case j.counts:
-		return nil, nil
-	case j.writing.path != "" && j.writing.path != standardStream:
-		return &spec.Output{Path: j.writing.path, Options: options, Parts: j.parts}, nil
-	case j.parts != nil:
-		return nil, spec.Errorf(spec.UsageError, "partition writes a folder").Hintf("name it with -o")
-	case j.running.analyze:
-		return &spec.Output{Path: "standard output", Writer: io.Discard, Options: options}, nil
-	}
-	return &spec.Output{Path: "standard output", Writer: j.out, Options: options}, nil
-}
-
-func (j *job) run(ctx context.Context) error {
-	settings, err := j.running.settings()
+// run does some work as the running flags ask, and tells how it went.
+func (j *job) run(ctx context.Context, work spec.Job) error {
+	settings, err := j.running.Settings()
 	if err != nil {
 		return err
 	}
 	e, stdout := engine.New(settings, storage.OS{}), storage.To(ctx, "standard output", j.out)
-	if j.running.explain && !j.running.analyze {
-		plan, err := e.Explain(ctx, j.query)
+	if j.running.Explain && !j.running.Analyze {
+		plan, err := e.Explain(ctx, work.Query)
 		if err == nil {
 			_, err = io.WriteString(stdout, plan)
 		}
-		return err
-	}
-	work := spec.Job{Query: j.query, OutlastPipes: true}
-	if work.Report, err = j.sideOutput(j.running.report); err != nil {
-		return err
-	}
-	if work.Output, err = j.output(); err != nil {
 		return err
 	}
 	report, err := e.Run(ctx, work)
 	if err != nil {
 		return err
 	}
-	if j.running.analyze {
+	if j.running.Analyze {
 		_, err = io.WriteString(stdout, report.Plan)
-	} else if j.counts {
+	} else if work.Output == nil {
 		_, err = fmt.Fprintln(stdout, report.Rows)
 	}
-	if err == nil && !j.running.quiet {
+	if err == nil && !j.running.Quiet {
 		j.summarise(report)
 	}
 	return err

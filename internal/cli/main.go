@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/verb"
 )
 
 // The exit statuses.
@@ -82,10 +83,9 @@ func (j *job) rootCommand() *cobra.Command {
 	}
 	root.SetOut(j.out)
 	root.SetErr(j.err)
-	root.AddCommand(j.joinCommand(), j.crossCommand(), j.filterCommand(), j.selectCommand(), j.sortCommand(), j.mergeCommand(),
-		j.groupCommand(), j.windowCommand(), j.fillCommand(), j.dedupCommand(), j.sampleCommand(), j.transposeCommand(), j.pivotCommand(),
-		j.unpivotCommand(), j.explodeCommand(), j.partitionCommand(),
-		j.convertCommand(), j.schemaCommand(), j.countCommand(), j.headCommand())
+	for _, v := range verb.All() {
+		root.AddCommand(j.verbCommand(v))
+	}
 	return root
 }
 

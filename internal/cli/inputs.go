@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/tenon/tenon/internal/verb"
+)
+
+// inputFlags are a command's reading flags: those for every input and, if it is sided, those for the first and for the others.
+type inputFlags struct {
+	all   *verb.Reading
+	sides [2]*pflag.FlagSet
+}
+
+func addInputFlags(flags *pflag.FlagSet, sided bool) *inputFlags {
+	f := &inputFlags{all: verb.NewReading()}
+	flags.AddFlagSet(f.all.Flags)
+	for side, prefix := range []string{"left-", "right-"} {
+		if !sided {
+			break
+		}
+		f.sides[side] = verb.NewReading().Flags
+		f.sides[side].VisitAll(func(flag *pflag.Flag) {
+			flags.AddFlag(&pflag.Flag{
+				Name: prefix + flag.Name, Usage: flag.Usage, Value: sideValue{flag}, DefValue: flag.DefValue, NoOptDefVal: flag.NoOptDefVal, Hidden: true,
+			})
+		})
+	}
+	return f
+}
+
+// sideValue sets a flag that has another name.
+type sideValue struct{ flag *pflag.Flag }
+
+func (v sideValue) String() string { return v.flag.Value.String() }
+func (v sideValue) Type() string   { return v.flag.Value.Type() }
+
+func (v sideValue) Set(value string) error {
+	v.flag.Changed = true
+	return v.flag.Value.Set(value)
+}
+
+// of returns how to read the input at a position, with its side's flags laid over the others.
+func (f *inputFlags) of(position int) (*verb.Reading, error) {
+	side := f.sides[min(position, 1)]
+	if side == nil {
+		return f.all, nil
+	}
+	reading := verb.NewReading()
+	for _, setting := range slices.Concat(verb.Given(f.all.Flags), verb.Given(side)) {
+		if err := setting.Apply(reading.Flags); err != nil {
+			return nil, err
+		}
+	}
+	return reading, nil
+}
+
+// inputs returns the rows of each path, which follow those of the chain so far.
+func (j *job) inputs(paths []string, flags *inputFlags) (inputs []verb.Input, err error) {
+	for position, path := range paths {
+		if j.chain.Rows.Query != nil {
+			position++
+		}
+		reading, err := flags.of(position)
+		if err != nil {
+			return nil, err
+		}
+		options, err := reading.Options()
+		if err != nil {
+			return nil, err
+		}
+		scan, err := j.chain.Scan(path, options)
+		if err != nil {
+			return nil, err
+		}
+		inputs = append(inputs, verb.Input{Name: path, Query: scan, Reading: reading})
+	}
+	return inputs, nil
+}

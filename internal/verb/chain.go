@@ -1,0 +1,115 @@
+package verb
+
+import (
+	"io"
+	"slices"
+
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// StandardStream is the path that means standard input or output.
+const StandardStream = "-"
+
+// Chain is verbs, each of which takes the rows so far as its first input.
+type Chain struct {
+	Stdin  io.Reader
+	Stdout io.Writer
+
+	// Rows is the result so far. Its query is nil before the first verb.
+	Rows Input
+	// Counts asks for the number of rows, in place of them.
+	Counts bool
+
+	parts       *spec.Parts // if the rows go to a folder
+	scans       []*spec.Scan
+	sideOutputs []*spec.Output
+	readsStdin  bool
+}
+
+// Scan returns the rows of a path. A type that several inputs declare alike need fit only one of them.
+func (c *Chain) Scan(path string, options spec.Read) (*spec.Scan, error) {
+	options.Types = slices.Clone(options.Types)
+	scan := &spec.Scan{Path: path, Options: options}
+	if path == StandardStream {
+		if c.readsStdin {
+			return nil, spec.Errorf(spec.UsageError, "only one input can be standard input")
+		}
+		c.readsStdin, scan.Path, scan.Reader = true, "standard input", c.Stdin
+	}
+	for _, earlier := range c.scans {
+		for i, theirs := range earlier.Options.Types {
+			for j, ours := range options.Types {
+				if theirs.Column == ours.Column && theirs.Type == ours.Type {
+					earlier.Options.Types[i].Shared, options.Types[j].Shared = true, true
+				}
+			}
+		}
+	}
+	c.scans = append(c.scans, scan)
+	return scan, nil
+}
+
+// CheckOpen refuses to let anything follow a verb that gives no rows.
+func (c *Chain) CheckOpen() error {
+	switch {
+	case c.Counts:
+		return spec.Errorf(spec.UsageError, "a count is a number and not rows, so no verb can follow it")
+	case c.parts != nil:
+		return spec.Errorf(spec.UsageError, "partition writes a folder, so no verb can follow it")
+	}
+	return nil
+}
+
+// Add applies a verb, whose flags are set, to the rows so far and then the further inputs.
+func (c *Chain) Add(call *Call, inputs []Input) error {
+	if err := c.CheckOpen(); err != nil {
+		return err
+	}
+	if c.Rows.Query != nil {
+		inputs = slices.Concat([]Input{c.Rows}, inputs)
+	}
+	if len(inputs) == 0 {
+		return spec.Errorf(spec.UsageError, "%s needs an input", call.Name()).Hintf("name a file, or - for standard input")
+	}
+	query, err := call.build(c, inputs)
+	c.Rows = Input{Query: query}
+	return err
+}
+
+// SideOutput returns a file that is written beside the result, in the format of its own name, or nil for no path.
+func (c *Chain) SideOutput(path string) (*spec.Output, error) {
+	switch path {
+	case "":
+		return nil, nil
+	case StandardStream:
+		return nil, spec.Errorf(spec.UsageError, "standard output carries only the result").Hintf("name a file in place of -")
+	}
+	output := &spec.Output{Path: path}
+	c.sideOutputs = append(c.sideOutputs, output)
+	return output, nil
+}
+
+// Job ends the chain, with its rows going to a path or, if that is empty, to standard output.
+func (c *Chain) Job(path string, options spec.Write, running *Running) (job spec.Job, err error) {
+	job = spec.Job{Query: c.Rows.Query, OutlastPipes: true}
+	if job.Report, err = c.SideOutput(running.Report); err != nil {
+		return job, err
+	}
+	for _, output := range c.sideOutputs {
+		output.Options.NoOverwrite = options.NoOverwrite
+	}
+	switch {
+	case c.Counts && path != "":
+		return job, spec.Errorf(spec.UsageError, "a count is a number and not rows, so it takes no -o")
+	case c.Counts:
+	case path != "" && path != StandardStream:
+		job.Output = &spec.Output{Path: path, Options: options, Parts: c.parts}
+	case c.parts != nil:
+		return job, spec.Errorf(spec.UsageError, "partition writes a folder").Hintf("name it with -o")
+	case running.Analyze:
+		job.Output = &spec.Output{Path: "standard output", Writer: io.Discard, Options: options}
+	default:
+		job.Output = &spec.Output{Path: "standard output", Writer: c.Stdout, Options: options}
+	}
+	return job, nil
+}

@@ -1,0 +1,88 @@
+package verb
+
+import (
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+const formatNames = "csv, tsv, parquet, arrow, jsonl, json, avro, orc or xlsx"
+
+// Reading is the flags that say how to read an input.
+type Reading struct {
+	Flags                     *pflag.FlagSet
+	read                      spec.Read
+	delimiter, quote, badRows string
+	decimalComma              bool
+	types                     []string
+}
+
+// NewReading defines the flags.
+func NewReading() *Reading {
+	flags := newFlags()
+	f := &Reading{Flags: flags}
+	flags.StringVar(&f.read.Format, "from", "", "read as `FORMAT`: "+formatNames+" (default: from the file's start or name)")
+	flags.StringVarP(&f.delimiter, "delimiter", "d", "", "the `CHARACTER` between cells, or tab (default: detected)")
+	flags.StringVar(&f.quote, "quote", "", "the `CHARACTER` that quotes cells, or none (default: \")")
+	flags.BoolVar(&f.read.NoHeader, "no-header", false, "the first line is data; columns are named column1, column2, ...")
+	flags.IntVar(&f.read.SkipLines, "skip-lines", 0, "skip `N` lines before the header")
+	flags.BoolVar(&f.read.KeepEmptyRows, "keep-empty-rows", false, "read blank lines, and rows of separators only, as nulls")
+	flags.StringVar(&f.read.Encoding, "encoding", "", "the text's `ENCODING`, such as utf-8, utf-16 or windows-1252 (default: detected)")
+	flags.BoolVar(&f.decimalComma, "decimal-comma", false, "numbers are spelt like 1.299,99; with =false, like 1,299.99 (default: as the column shows)")
+	flags.StringVar(&f.read.DateFormat, "date-format", "", "dates are spelt in `PATTERN`, such as DD/MM/YYYY (default: as the column shows)")
+	flags.StringVar(&f.read.Sheet, "sheet", "", "read the workbook's sheet of this `NAME` (default: the first)")
+	flags.StringVar(&f.badRows, "bad-rows", "", "write rows of the wrong width to `FILE`, and go on")
+	flags.StringArrayVar(&f.read.Nulls, "null", nil, "read cells that are `TOKEN` as null; repeat it for more")
+	flags.StringArrayVar(&f.types, "types", nil, "give columns `TYPES`, as in 'a:int64,b:decimal(12,2)'")
+	return f
+}
+
+// Options returns what the flags say.
+func (f *Reading) Options() (options spec.Read, err error) {
+	options = f.read
+	options.Format = strings.ToLower(options.Format)
+	if f.Flags.Changed("delimiter") {
+		if options.Delimiter, err = character("--delimiter", f.delimiter); err != nil {
+			return options, err
+		}
+	}
+	if f.quote == "none" || f.quote == "" && f.Flags.Changed("quote") {
+		options.Quote = spec.NoQuote
+	} else if f.quote != "" {
+		if options.Quote, err = character("--quote", f.quote); err != nil {
+			return options, err
+		}
+	}
+	if f.Flags.Changed("decimal-comma") {
+		options.DecimalComma = &f.decimalComma
+	}
+	if f.badRows != "" {
+		options.BadRows = &spec.Output{Path: f.badRows}
+	}
+	options.Types, err = columnTypes(f.types)
+	return options, err
+}
+
+func columnTypes(lists []string) (types []spec.ColumnType, err error) {
+	for _, list := range lists {
+		name := ""
+		for _, item := range column.SplitOutside(list, ',') {
+			parts := column.SplitOutside(item, ':')
+			colon := len(item) - len(parts[len(parts)-1]) - 1
+			if colon < 0 { // the comma was part of a name
+				name += item + ","
+				continue
+			}
+			name += item[:colon]
+			types, name = append(types, spec.ColumnType{Column: strings.TrimSpace(name), Type: item[colon+1:]}), ""
+		}
+		if name != "" {
+			return nil, spec.Errorf(spec.UsageError, "%q in --types has no type", strings.TrimSuffix(name, ",")).
+				Hintf("write COLUMN:TYPE, as in id:int64")
+		}
+	}
+	return types, nil
+}

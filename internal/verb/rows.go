@@ -1,0 +1,168 @@
+package verb
+
+import (
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// This file has the verbs that choose and order rows and columns.
+
+func convertVerb() *Verb {
+	return &Verb{
+		Use:   "convert INPUT...",
+		Short: "Write the rows of one or more inputs in another format",
+		Long: "Write the rows of each input in turn, matching columns by name.\n" +
+			"In Parquet, a text column takes the plainest type that changes no value; tenon schema shows which.",
+		Example: "  tenon convert orders.csv -o orders.parquet\n  tenon convert january.csv february.csv -o both.tsv",
+		define: func(*pflag.FlagSet) builder {
+			return ofTable(func(input spec.Query) (spec.Query, error) { return input, nil })
+		},
+	}
+}
+
+func schemaVerb() *Verb {
+	return &Verb{
+		Use:     "schema INPUT...",
+		Short:   "Show each column's type, and why it has it",
+		Long:    "Show the type that each column has, or would take in Parquet, and why. Every row of a text file is read.",
+		Example: "  tenon schema orders.csv",
+		define: func(*pflag.FlagSet) builder {
+			return ofTable(func(input spec.Query) (spec.Query, error) { return &spec.Describe{Input: input}, nil })
+		},
+	}
+}
+
+func countVerb() *Verb {
+	return &Verb{
+		Use: "count INPUT...", Short: "Print the number of rows", Example: "  tenon count orders.csv",
+		define: func(*pflag.FlagSet) builder {
+			return func(c *Chain, inputs []Input) (spec.Query, error) {
+				c.Counts = true
+				return oneTable(inputs), nil
+			}
+		},
+	}
+}
+
+func headVerb() *Verb {
+	return &Verb{
+		Use: "head INPUT...", Short: "Show the first rows", Example: "  tenon head orders.parquet --rows 3",
+		define: func(flags *pflag.FlagSet) builder {
+			rows := flags.Int64P("rows", "n", 10, "take `N` rows")
+			return ofTable(func(input spec.Query) (spec.Query, error) { return &spec.Head{Input: input, Rows: *rows}, nil })
+		},
+	}
+}
+
+func sampleVerb() *Verb {
+	return &Verb{
+		Use:     "sample INPUT...",
+		Short:   "Draw rows at random",
+		Long:    "Draw rows at random, and give them in input order. The same --seed draws the same rows.",
+		Example: "  tenon sample orders.parquet --rows 1000 --seed 7",
+		define: func(flags *pflag.FlagSet) builder {
+			var sample spec.Sample
+			flags.Int64VarP(&sample.Rows, "rows", "n", 10, "draw `N` rows")
+			flags.Uint64Var(&sample.Seed, "seed", 0, "the `NUMBER` that decides which; each gives another sample (default 0)")
+			flags.BoolVar(&sample.Replace, "replace", false, "let a row be drawn more than once")
+			return onto(&sample, &sample.Input)
+		},
+	}
+}
+
+func filterVerb() *Verb {
+	return &Verb{
+		Use:     "filter INPUT...",
+		Short:   "Keep the rows for which a condition is true",
+		Example: `  tenon filter orders.csv --where "total > 10 and note is not null"`,
+		define: func(flags *pflag.FlagSet) builder {
+			where := whereFlag(flags, new(string), "the `CONDITION`, in SQL")
+			return ofTable(func(input spec.Query) (spec.Query, error) {
+				if *where == "" {
+					return nil, spec.Errorf(spec.UsageError, "filter needs --where")
+				}
+				return &spec.Filter{Input: input, Where: spec.Expression{Text: *where}}, nil
+			})
+		},
+	}
+}
+
+func selectVerb() *Verb {
+	return &Verb{
+		Use:     "select INPUT...",
+		Short:   "Pick, rename, compute and drop columns",
+		Example: "  tenon select orders.csv --columns '*, total * 1.2 as gross' --drop note",
+		define: func(flags *pflag.FlagSet) builder {
+			columns := new(string)
+			flags.Var(&listFlag{text: columns, format: "%s", separator: ", "}, "columns", "a `LIST` of SQL expressions, each with an optional \"as NAME\"; * is every column")
+			drop := flags.StringSlice("drop", nil, "leave out these `COLUMNS`")
+			return ofTable(func(input spec.Query) (spec.Query, error) {
+				if *columns == "" && len(*drop) == 0 {
+					return nil, spec.Errorf(spec.UsageError, "select needs --columns or --drop")
+				}
+				return &spec.Select{Input: input, Columns: spec.Expression{Text: *columns}, Drop: *drop}, nil
+			})
+		},
+	}
+}
+
+func sortVerb() *Verb {
+	return &Verb{
+		Use:   "sort INPUT...",
+		Short: "Put rows in order",
+		Long: "Put rows in order, with nulls last. Rows that tie keep their order. What does not fit in memory goes to --tmp-dir.\n" +
+			"In a text file, numbers come first, by value, and a column that is all times is ordered by time.",
+		Example: "  tenon sort orders.csv --by customer_id,total:desc",
+		define: func(flags *pflag.FlagSet) builder {
+			by := orderFlag(flags, "by", "the `COLUMNS`")
+			return ofTable(func(input spec.Query) (spec.Query, error) { return &spec.Sort{Input: input, Keys: by()}, nil })
+		},
+	}
+}
+
+func mergeVerb() *Verb {
+	return &Verb{
+		Use:   "merge INPUT...",
+		Short: "Merge inputs that are each in order, keeping that order",
+		Long: "Merge inputs that are each sorted by --by, matching columns by name. Rows that tie come in the order of the inputs.\n" +
+			"No input is held, and a row that is out of order is an error.",
+		Example: "  tenon merge monday.csv tuesday.csv --by time",
+		define: func(flags *pflag.FlagSet) builder {
+			by := orderFlag(flags, "by", "the `COLUMNS` that the inputs are sorted by")
+			return func(_ *Chain, inputs []Input) (spec.Query, error) {
+				return &spec.Merge{Inputs: queries(inputs), Keys: by()}, nil
+			}
+		},
+	}
+}
+
+// orderFlag defines a list of sort keys, and returns the way to get them once they have been read.
+func orderFlag(flags *pflag.FlagSet, name, usage string) func() []spec.SortKey {
+	texts := flags.StringSlice(name, nil, usage+", each with an optional :desc and :nulls-first")
+	return func() (keys []spec.SortKey) {
+		for _, text := range *texts {
+			keys = append(keys, sortKey(text))
+		}
+		return keys
+	}
+}
+
+func sortKey(text string) (key spec.SortKey) {
+	for key.Column = text; strings.Contains(key.Column, ":"); {
+		colon := strings.LastIndexByte(key.Column, ':')
+		switch strings.ToLower(key.Column[colon+1:]) {
+		case "desc":
+			key.Descending = true
+		case "nulls-first":
+			key.NullsFirst = true
+		case "asc", "nulls-last":
+		default:
+			return key
+		}
+		key.Column = key.Column[:colon]
+	}
+	return key
+}

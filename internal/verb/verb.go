@@ -1,0 +1,90 @@
+// Package verb defines each verb and each flag once. The command line, pipeline files, their JSON Schema and the help
+// are all made from these definitions.
+package verb
+
+import (
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// Verb is one step of work on rows.
+type Verb struct {
+	// Use is the name, and then the inputs as help shows them.
+	Use                  string
+	Short, Long, Example string
+	// Sided says that the first input and the others may each have reading flags of their own.
+	Sided bool
+
+	// define adds the verb's own flags, and returns what makes its query once they are set.
+	define func(flags *pflag.FlagSet) builder
+}
+
+// builder takes at least one input.
+type builder func(c *Chain, inputs []Input) (spec.Query, error)
+
+// All returns every verb, in the order in which help lists them.
+func All() []*Verb {
+	return []*Verb{
+		joinVerb(), crossVerb(), filterVerb(), selectVerb(), sortVerb(), mergeVerb(), groupVerb(), windowVerb(), fillVerb(),
+		dedupVerb(), sampleVerb(), transposeVerb(), pivotVerb(), unpivotVerb(), explodeVerb(), partitionVerb(),
+		convertVerb(), schemaVerb(), countVerb(), headVerb(),
+	}
+}
+
+// Name returns the word that asks for the verb.
+func (v *Verb) Name() string {
+	name, _, _ := strings.Cut(v.Use, " ")
+	return name
+}
+
+// Call is one use of a verb.
+type Call struct {
+	*Verb
+	Flags *pflag.FlagSet // the verb's own
+	build builder
+}
+
+// Call returns a use of the verb, with no flag set.
+func (v *Verb) Call() *Call {
+	flags := newFlags()
+	return &Call{v, flags, v.define(flags)}
+}
+
+// Input is rows, and the name by which a flag may refer to them.
+type Input struct {
+	Name  string
+	Query spec.Query
+	// Reading is how a path is read, if the rows are those of one.
+	Reading *Reading
+}
+
+func queries(inputs []Input) (all []spec.Query) {
+	for _, input := range inputs {
+		all = append(all, input.Query)
+	}
+	return all
+}
+
+// oneTable returns the rows of each input in turn.
+func oneTable(inputs []Input) spec.Query {
+	if len(inputs) == 1 {
+		return inputs[0].Query
+	}
+	return &spec.Concat{Inputs: queries(inputs)}
+}
+
+// ofTable returns the builder of a verb that reads its inputs as one table.
+func ofTable(verb func(input spec.Query) (spec.Query, error)) builder {
+	return func(_ *Chain, inputs []Input) (spec.Query, error) { return verb(oneTable(inputs)) }
+}
+
+// onto is ofTable for a verb that its flags fill in, but for its input.
+func onto(verb spec.Query, input *spec.Query) builder {
+	return ofTable(func(table spec.Query) (spec.Query, error) {
+		*input = table
+		return verb, nil
+	})
+}

@@ -1,0 +1,55 @@
+package verb
+
+import (
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// Writing is the flags that say how to write the result.
+type Writing struct {
+	Flags     *pflag.FlagSet
+	delimiter string
+	metadata  []string
+	write     spec.Write
+}
+
+// NewWriting defines the flags.
+func NewWriting() *Writing {
+	flags := newFlags()
+	f := &Writing{Flags: flags}
+	flags.StringVar(&f.write.Format, "to", "", "write as `FORMAT`: "+formatNames)
+	flags.StringVar(&f.write.Compression, "compression", "", "compress with `CODEC`, such as snappy, zstd, gzip, lz4 or none (default: from the file's name or format)")
+	flags.StringVar(&f.delimiter, "out-delimiter", "", "write `CHARACTER` between cells")
+	flags.BoolVar(&f.write.NoHeader, "out-no-header", false, "write no header")
+	flags.StringVar(&f.write.Null, "out-null", "", "write `TEXT` for null")
+	flags.BoolVar(&f.write.EscapeFormulas, "escape-formulas", false, "put ' before text that a spreadsheet would take for a formula")
+	flags.IntVar(&f.write.RowGroupRows, "row-group-rows", 0, "put about `N` rows in each row group, stripe or block")
+	flags.StringArrayVar(&f.metadata, "metadata", nil, "store `KEY=VALUE` in the file; repeat it for more")
+	flags.StringSliceVar(&f.write.PartitionBy, "partition-by", nil, "write a folder, with a COLUMN=VALUE folder in it for each value of these `COLUMNS`")
+	flags.BoolVar(&f.write.Overwrite, "overwrite", false, "replace an output folder, and all that it holds, if it is not empty")
+	flags.BoolVar(&f.write.NoOverwrite, "no-overwrite", false, "fail if an output file exists")
+	return f
+}
+
+// Options returns what the flags say.
+func (f *Writing) Options() (options spec.Write, err error) {
+	options = f.write
+	options.Format, options.Compression = strings.ToLower(options.Format), strings.ToLower(options.Compression)
+	for _, pair := range f.metadata {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return options, spec.Errorf(spec.UsageError, "--metadata takes KEY=VALUE, and not %q", pair)
+		}
+		if options.Metadata == nil {
+			options.Metadata = map[string]string{}
+		}
+		options.Metadata[key] = value
+	}
+	if f.delimiter != "" {
+		options.Delimiter, err = character("--out-delimiter", f.delimiter)
+	}
+	return options, err
+}
