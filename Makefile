@@ -1,12 +1,16 @@
 # The everyday tasks. lint, interop and bench need the programs of `make tools` on PATH.
 MODULES := . bench interop tools
+GENERATED := internal/simd/avx2_amd64.* docs/reference.md
 TOOLS ?= $(CURDIR)/.tools
 export PATH := $(TOOLS)/bin:$(PATH)
 
-.PHONY: build test test-builds lint generate check-generated cross interop bench tools
+.PHONY: build man test test-builds lint generate check-generated cross interop bench tools
 
 build: ## the static binary, as bin/tenon
 	CGO_ENABLED=0 go build -trimpath -o bin/tenon ./cmd/tenon
+
+man: ## the man pages, in bin/man/man1
+	go run ./docs/generate -man bin/man/man1
 
 test:
 	go test ./...
@@ -28,7 +32,7 @@ generate:
 	go generate ./...
 
 check-generated:
-	before="$$(cat internal/simd/avx2_amd64.*)" && go generate ./... && test "$$before" = "$$(cat internal/simd/avx2_amd64.*)"
+	before="$$(cat $(GENERATED))" && go generate ./... && test "$$before" = "$$(cat $(GENERATED))"
 
 cross:
 	for target in linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64; do \

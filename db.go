@@ -21,6 +21,9 @@ type Config struct {
 	MemoryLimit int64
 	// TempDir is where temporary files go. The default is the system's.
 	TempDir string
+	// Progress, if not nil, is called a few times a second while a query runs, and never once it has returned. Each run
+	// calls it from a goroutine of its own, and waits for a call that is under way before it returns.
+	Progress func(Progress)
 }
 
 // DB is run settings and a memory budget. It holds no data, needs no closing, and is safe for concurrent use.
@@ -30,6 +33,9 @@ type DB struct{ engine *engine.Engine }
 // New returns a DB.
 func New(config Config) *DB {
 	settings := spec.Settings{Threads: config.Threads, MemoryLimit: config.MemoryLimit, TempDir: config.TempDir}
+	if config.Progress != nil {
+		settings.Progress = func(p spec.Progress) { config.Progress(Progress(p)) }
+	}
 	return &DB{engine.New(settings, storage.OS{})}
 }
 

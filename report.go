@@ -18,6 +18,18 @@ type Report struct {
 	Plan string
 }
 
+// Progress tells how far a run has come with one step: the one that is now setting its pace.
+type Progress struct {
+	// Step is, for example, "reading orders.csv" or "sort". It is for people, and its wording may change.
+	Step string
+	// Rows is how many the step has given so far.
+	Rows int64
+	// Done is the share of the step that is done, below 1. It is 0 where that is not known, as for a stream.
+	Done float64
+	// Spilled is the bytes that the run has so far sent to temporary files.
+	Spilled int64
+}
+
 // JoinReport accounts for the rows of one join.
 type JoinReport struct {
 	// Kind is "cross" for each step of a cross join.

@@ -3,15 +3,12 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/spec"
-	"github.com/tenon/tenon/internal/storage"
 	"github.com/tenon/tenon/internal/verb"
 )
 
@@ -25,6 +22,9 @@ type job struct {
 
 	shared *pflag.FlagSet // for writing and running, which any verb of the chain may be given
 	built  bool           // by the latest verb
+
+	commands   []*cobra.Command // that have been read
+	readsStdin bool
 }
 
 func newJob(t terminal) *job {
@@ -46,7 +46,11 @@ func (j *job) execute(ctx context.Context, args []string) (command *cobra.Comman
 		j.built = false
 		end := chainEnd(root, args)
 		root.SetArgs(args[:end:end])
-		switch command, err = root.ExecuteC(); {
+		if err := checkCommand(root, args, j.commands != nil); err != nil {
+			return root, err
+		}
+		command, err = root.ExecuteC()
+		switch j.commands = append(j.commands, command); {
 		case err != nil || !j.built: // help was asked for
 			return command, err
 		case end == len(args):
@@ -110,26 +114,25 @@ func (j *job) runChain(ctx context.Context) error {
 
 // run does some work as the running flags ask, and tells how it went.
 func (j *job) run(ctx context.Context, work spec.Job) error {
-	settings, err := j.running.Settings()
+	r, err := j.newRunner()
 	if err != nil {
 		return err
 	}
-	e, stdout := engine.New(settings, storage.OS{}), storage.To(ctx, "standard output", j.out)
 	if j.running.Explain && !j.running.Analyze {
-		plan, err := e.Explain(ctx, work.Query)
-		if err == nil {
-			_, err = io.WriteString(stdout, plan)
+		plan, err := r.Explain(ctx, work.Query)
+		if r.stop(); err == nil {
+			err = j.print(ctx, plan)
 		}
 		return err
 	}
-	report, err := e.Run(ctx, work)
+	report, err := j.runShowing(ctx, r, work)
 	if err != nil {
 		return err
 	}
 	if j.running.Analyze {
-		_, err = io.WriteString(stdout, report.Plan)
+		err = j.print(ctx, report.Plan)
 	} else if work.Output == nil {
-		_, err = fmt.Fprintln(stdout, report.Rows)
+		err = j.print(ctx, fmt.Sprintln(report.Rows))
 	}
 	if err == nil && !j.running.Quiet {
 		j.summarise(report)

@@ -8,14 +8,11 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"syscall"
 
-	"github.com/spf13/cobra"
-
+	"github.com/tenon/tenon/internal/screen"
 	"github.com/tenon/tenon/internal/spec"
-	"github.com/tenon/tenon/internal/verb"
 )
 
 // The exit statuses.
@@ -42,7 +39,12 @@ func Main() int {
 }
 
 func run(ctx context.Context, args []string, t terminal) int {
-	command, err := newJob(t).execute(ctx, args)
+	j := newJob(t)
+	execute := j.execute
+	if asksForCompletion(args) {
+		execute = j.complete
+	}
+	command, err := execute(ctx, args)
 	failure, isTenons := errors.AsType[*spec.Error](err)
 	switch {
 	case err == nil || isClosedPipe(err):
@@ -54,6 +56,7 @@ func run(ctx context.Context, args []string, t terminal) int {
 		t.say("%s (see %s --help)", strings.Join(strings.Fields(err.Error()), " "), command.CommandPath())
 		return exitUsage
 	}
+	suggest(failure, j.commands)
 	if t.say("%v", failure); failure.Kind == spec.UsageError {
 		return exitUsage
 	}
@@ -62,36 +65,8 @@ func run(ctx context.Context, args []string, t terminal) int {
 
 func isClosedPipe(err error) bool { return errors.Is(err, syscall.EPIPE) }
 
-// say writes a line to standard error, whose own failure there is nowhere to report.
+// say writes a line to standard error, whose own failure there is nowhere to report. The line may quote data,
+// so its control characters are spelt out.
 func (t terminal) say(format string, args ...any) {
-	_, _ = fmt.Fprintf(t.err, "tenon: "+format+"\n", args...)
-}
-
-func (j *job) rootCommand() *cobra.Command {
-	root := &cobra.Command{
-		Use:   "tenon",
-		Short: "Join, reshape and convert tables in files",
-		Long: "Tenon joins, reshapes and converts tables in CSV, Parquet, Arrow, JSON, Avro, ORC and Excel files.\n" +
-			"Cells that are only carried along never change,\n" +
-			"rows keep their order, and an output file appears whole or not at all.\n" +
-			"Verbs chain with \"then\": the rows so far are the next verb's first input.",
-		Example: "  tenon join orders.csv customers.parquet --on customer_id --how left -o out.csv\n" +
-			"  tenon filter orders.csv --where 'total > 10' then sort --by total:desc then head",
-		Version:       version(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
-	}
-	root.SetOut(j.out)
-	root.SetErr(j.err)
-	for _, v := range verb.All() {
-		root.AddCommand(j.verbCommand(v))
-	}
-	return root
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
+	_, _ = fmt.Fprintln(t.err, "tenon:", screen.Visible(fmt.Sprintf(format, args...)))
 }

@@ -41,6 +41,9 @@ func New(settings spec.Settings, fs storage.FS) *Engine {
 	return &Engine{settings, memory.NewBudget(settings.MemoryLimit), &storage.Store{FS: fs, TempDir: settings.TempDir}}
 }
 
+// SpareMemory returns the bytes of the budget that no job holds.
+func (e *Engine) SpareMemory() int64 { return e.budget.Limit() - e.budget.Used() }
+
 // NewEnv returns what one piece of work needs. The caller must close its pool.
 func (e *Engine) NewEnv(ctx context.Context) (exec.Env, error) {
 	if e.settings.Threads < 0 || e.settings.MemoryLimit < 0 {
@@ -69,6 +72,7 @@ func (e *Engine) with(ctx context.Context, job spec.Job, prepare func(*plan.Plan
 	defer r.env.Pool.Close()
 	r.plan = plan.New(r.env, job.Report != nil)
 	defer r.plan.Close()
+	defer r.plan.Watch()()
 	if prepare != nil {
 		prepare(r.plan)
 	}

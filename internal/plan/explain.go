@@ -18,6 +18,8 @@ type step struct {
 	env    exec.Env
 	inputs []*step
 	traits traits
+	watch  *watch
+	count  *exec.Count // of the latest run, under the watch's mutex
 
 	ran     bool
 	columns int
@@ -28,6 +30,7 @@ type step struct {
 
 func (s *step) Run(ctx context.Context, want Request, sink exec.Sink) error {
 	count, start, spilled := new(exec.Count), time.Now(), s.env.Spilled.Load()
+	defer s.watch.running(s, count)()
 	err := s.Node.Run(ctx, want, exec.Tee{count, sink})
 	s.ran, s.columns, s.rows, s.elapsed, s.spilled = true, len(want.Columns), count.Rows(), time.Since(start), s.env.Spilled.Load()-spilled
 	if transposed, ok := s.Node.(*transposeNode); ok && transposed.schema == nil { // it gave cells

@@ -22,6 +22,7 @@ type fileSet struct {
 	env     exec.Env
 	places  *storage.Places
 	options spec.Read
+	gauge   *storage.Gauge
 
 	files  []*setFile
 	empty  []string // the paths of files without a byte
@@ -33,6 +34,7 @@ type setFile struct {
 	storage.Member
 	layout  *layout       // nil if the file is empty
 	keys    []storage.Key // those that are not columns of the file itself
+	size    int64
 	traits  format.Traits
 	guessed bool // nothing tells its format
 	typed   string
@@ -58,8 +60,8 @@ func sameColumns(a, b column.Schema) bool {
 	return slices.EqualFunc(a, b, func(a, b column.Field) bool { return a.Name == b.Name && a.Type.Equal(b.Type) })
 }
 
-func (p *Plan) bindFiles(ctx context.Context, scan *spec.Scan, members []storage.Member) (*fileSet, error) {
-	s := &fileSet{ctx: ctx, env: p.env, places: p.places, options: scan.Options}
+func (p *Plan) bindFiles(ctx context.Context, scan *spec.Scan, members []storage.Member, gauge *storage.Gauge) (*fileSet, error) {
+	s := &fileSet{ctx: ctx, env: p.env, places: p.places, options: scan.Options, gauge: gauge}
 	for _, member := range members {
 		s.files = append(s.files, &setFile{Member: member})
 	}
@@ -125,6 +127,7 @@ func (s *fileSet) surveyFile(f *setFile, layouts *layoutIndex) (err error) {
 		return err
 	}
 	defer in.Close()
+	f.size = in.Size()
 	if head, err := in.Peek(s.ctx, 1); len(head) == 0 {
 		return err
 	}

@@ -41,6 +41,11 @@ type openFile struct {
 func (s *fileSet) Scan(want Request) (format.Source, error) {
 	source := &setSource{fileSet: s, want: want, waiting: slices.DeleteFunc(slices.Clone(s.files), func(f *setFile) bool { return f.pruned })}
 	source.ctx, source.cancel = context.WithCancel(s.ctx)
+	var size int64
+	for _, f := range source.waiting {
+		size += f.size
+	}
+	s.gauge.Start(size)
 	return source, nil
 }
 
@@ -71,6 +76,7 @@ func (s *setSource) open(f *openFile) (err error) {
 	if f.in, err = s.places.Open(s.ctx, &f.Member); err != nil {
 		return err
 	}
+	s.gauge.Follow(f.in)
 	_, table, err := openTable(s.ctx, s.env, f.in, s.optionsOf(f.setFile))
 	if err != nil {
 		return err

@@ -50,6 +50,9 @@ func (p *Plan) AddOutput(ctx context.Context, output *spec.Output, rows Node) (*
 	if output.Options.RowGroupRows < 0 {
 		return nil, spec.Errorf(spec.UsageError, "--row-group-rows cannot be negative")
 	}
+	if compression := output.Options.Compression; output.Terminal && (!f.Text || compression != "" && compression != "none") {
+		return nil, spec.Errorf(spec.UsageError, "the output is not text, so it would garble the terminal").Hintf("pass -o FILE, or send it to a pipe")
+	}
 	var parts *folder
 	if isFolder(output) {
 		if parts, err = p.bindFolder(output, rows); err != nil {

@@ -40,6 +40,7 @@ type Plan struct {
 	streams     map[*spec.Stream]*streamNode
 	releases    []func() // of what outlasts one run of a node
 	accountable bool
+	watch       *watch
 
 	// A verb whose columns depend on its rows reads them as it is bound, unless it is unread, since the plan is only to be
 	// shown, or sideways, since its cells go straight to an output.
@@ -102,7 +103,7 @@ func (p *Plan) bind(ctx context.Context, query spec.Query) (Node, error) {
 
 // push makes a step of node, whose inputs are the steps from the given one on.
 func (p *Plan) push(node Node, firstInput int) *step {
-	s := &step{Node: node, env: p.env, inputs: slices.Clone(p.steps[firstInput:]), traits: traitsOf(node)}
+	s := &step{Node: node, env: p.env, watch: p.watch, inputs: slices.Clone(p.steps[firstInput:]), traits: traitsOf(node)}
 	p.steps = append(p.steps[:firstInput], s)
 	return s
 }
@@ -177,6 +178,7 @@ func Once(sink exec.Sink) func() exec.Sink {
 
 // keepInputs lets every input that has not been read be read twice.
 func (p *Plan) keepInputs(ctx context.Context) (err error) {
+	defer p.watch.preparing("copying a stream, to read it twice", unknown)()
 	for _, in := range p.inputs {
 		if !in.IsUsedUp() && err == nil {
 			err = p.env.Store.Keep(ctx, in)

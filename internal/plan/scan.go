@@ -18,6 +18,7 @@ type scanNode struct {
 	files  *fileSet       // nil for one file
 	table  format.Table
 	schema column.Schema // with the declared types
+	gauge  storage.Gauge
 }
 
 func (p *Plan) bindScan(ctx context.Context, scan *spec.Scan) (Node, error) {
@@ -53,11 +54,14 @@ func (p *Plan) openScan(ctx context.Context, scan *spec.Scan) (*scanNode, error)
 		return nil, err
 	}
 	n := &scanNode{env: p.env, spec: scan, input: in}
+	defer p.watch.preparing("opening "+n.Name(), n.gauge.Share)()
 	if in == nil {
-		n.files, err = p.bindFiles(ctx, scan, members)
+		n.files, err = p.bindFiles(ctx, scan, members, &n.gauge)
 		n.table = n.files
 		return n, err
 	}
+	n.gauge.Start(in.Size())
+	n.gauge.Follow(in)
 	var f format.Format
 	if f, n.table, err = openTable(ctx, p.env, in, scan.Options); err != nil {
 		return nil, err

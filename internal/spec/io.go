@@ -36,6 +36,8 @@ type Output struct {
 	Options Write
 	// Parts, if set, makes Path a folder of files.
 	Parts *Parts
+	// Terminal says that Writer is one, and so takes only text.
+	Terminal bool
 }
 
 // Parts shares rows among files: by Spark's hash of some columns or, with none, in turn.

@@ -114,6 +114,8 @@ type Settings struct {
 	Threads     int
 	MemoryLimit int64
 	TempDir     string
+	// Progress, if not nil, is called a few times a second while a run lasts, on a goroutine of the run's.
+	Progress func(Progress)
 
 	// Tests set these to reach, with a few rows, the paths that large inputs take. None changes a result.
 	// A loop join on keys also sets CollideHashes, and a merge join's stretches NoDictionaries.

@@ -11,6 +11,14 @@ type Report struct {
 	Plan string `json:"-"`
 }
 
+// Progress tells how far a run has come with the step that sets its pace. The public type says what each field means.
+type Progress struct {
+	Step    string
+	Rows    int64
+	Done    float64
+	Spilled int64
+}
+
 // JoinReport accounts for the rows of one join.
 type JoinReport struct {
 	Kind       JoinKind   `json:"kind"`

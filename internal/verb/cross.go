@@ -12,9 +12,14 @@ func crossVerb() *Verb {
 	return &Verb{
 		Use:   "cross INPUT INPUT...",
 		Short: "Combine every row of each input with every row of the others",
-		Long: "Combine every row of each input with every row of the others, with the last input changing fastest.\n" +
-			"The main input streams, and the others are held in memory or in --tmp-dir. A name that is taken gets _1, _2 and so on.",
-		Example: `  tenon cross sizes.csv colours.csv --where "size <> 'XL' or colour = 'black'"`,
+		Long: "The last input changes fastest. The main input streams, and the others are held in memory or in --tmp-dir.\n" +
+			"A column name that is taken gets _1, _2 and so on.",
+		Example: `
+  # Every size in every colour
+  tenon cross sizes.csv colours.csv
+  # Only some of the combinations
+  tenon cross sizes.csv colours.csv --where "size <> 'XL' or colour = 'black'"`,
+		Synonyms: []string{"product", "cartesian"},
 		define: func(flags *pflag.FlagSet) builder {
 			where := whereFlag(flags, new(string), "keep only the combinations that meet `CONDITION`")
 			main := flags.String("main", "", "the `INPUT` that streams, and whose columns come first (default: the first)")

@@ -20,9 +20,14 @@ func groupVerb() *Verb {
 		Use:   "group INPUT...",
 		Short: "Sum up the rows that share a key",
 		Long: "Give a row for each distinct key, in order of first appearance, with aggregates of its rows. Null is a key like any other.\n" +
-			"Without --by, all rows are one group. Sums of plain decimals are exact. What does not fit in memory goes to --tmp-dir.\n" +
+			"Without --by, all rows are one group. Sums of plain decimals are exact. What does not fit in memory goes to --tmp-dir.\n\n" +
 			aggregatesHelp + ",\nand also histogram, merge_lists, merge_sets and merge_histograms.",
-		Example: "  tenon group orders.csv --by customer_id --agg 'sum(total) as spent, count(*) as orders'",
+		Example: `
+  # What each customer spent, in how many orders
+  tenon group orders.csv --by customer_id --agg 'sum(total) as spent, count(*) as n'
+  # One row for the whole file
+  tenon group orders.csv --agg 'min(total), median(total), max(total)'`,
+		Synonyms: []string{"groupby", "aggregate", "agg", "summarise", "summarize", "stats", "sum"},
 		define: func(flags *pflag.FlagSet) builder {
 			var group spec.Group
 			flags.StringSliceVar(&group.By, "by", nil, "the key `COLUMNS`")
@@ -39,11 +44,16 @@ func windowVerb() *Verb {
 		Short: "Add running totals, moving averages, ranks and the like",
 		Long: "Add columns that are worked out from the rows around each row: those with its key, in the order of --order.\n" +
 			"Rows come out as they came in. The frame is by default from the first row to the last that ties with this one,\n" +
-			"which without --order is every row of the key.\n" +
+			"which without --order is every row of the key.\n\n" +
 			aggregatesHelp + ".\nrow_number(), rank(), dense_rank(), percent_rank(), lead(x, 1, default) and lag ignore the frame.",
-		Example: "  tenon window orders.csv --by customer_id --rows unbounded,0 --agg 'sum(total) as so_far'\n" +
-			"  tenon window readings.csv --by sensor --order time --range 1h,0 --agg 'mean(value) as hourly'\n" +
-			"  tenon window orders.csv --order total:desc --agg 'rank() as place'",
+		Example: `
+  # A running total for each customer
+  tenon window orders.csv --by customer_id --rows unbounded,0 --agg 'sum(total)'
+  # The mean of the past hour
+  tenon window readings.csv --order time --range 1h,0 --agg 'mean(value) as hourly'
+  # Each order's place, from the largest
+  tenon window orders.csv --order total:desc --agg 'rank() as place'`,
+		Synonyms: []string{"rolling", "rank"},
 		define: func(flags *pflag.FlagSet) builder {
 			var window spec.Window
 			flags.StringSliceVar(&window.By, "by", nil, "the key `COLUMNS`")
@@ -62,16 +72,20 @@ func windowVerb() *Verb {
 
 func fillVerb() *Verb {
 	return &Verb{
-		Use:     "fill INPUT...",
-		Short:   "Fill empty cells with the value above, or below",
-		Long:    "Give each null the last value before it in its column, among the rows with its key. Rows come out as they came in.",
-		Example: "  tenon fill readings.csv --by sensor --columns value",
+		Use:   "fill INPUT...",
+		Short: "Fill empty cells with the value above, or below",
+		Long:  "Give each null the last value before it in its column, among the rows with its key. Rows come out as they came in.",
+		Example: `
+  # Carry each sensor's last value forward
+  tenon fill readings.csv --by sensor --columns value`,
+		Synonyms: []string{"ffill", "fillna"},
 		define: func(flags *pflag.FlagSet) builder {
 			var fill spec.Fill
 			flags.StringSliceVar(&fill.By, "by", nil, "the key `COLUMNS`, across which no value is carried")
 			order := orderFlag(flags, "order", "the `COLUMNS` that order a key's rows")
 			flags.StringSliceVar(&fill.Columns, "columns", nil, "the `COLUMNS` to fill (default: all the others)")
 			flags.StringVar((*string)(&fill.Direction), "direction", "forward", "the `WAY` that values are carried: forward or backward")
+			offer(flags, "direction", "forward", "backward")
 			return ofTable(func(input spec.Query) (spec.Query, error) {
 				fill.Input, fill.Order = input, order()
 				return &fill, nil
@@ -82,14 +96,20 @@ func fillVerb() *Verb {
 
 func dedupVerb() *Verb {
 	return &Verb{
-		Use:     "dedup INPUT...",
-		Short:   "Keep one row for each key",
-		Long:    "Keep one of the rows that share a key, or none of them. Rows keep their order. Text is compared as it is spelt.",
-		Example: "  tenon dedup orders.csv --by customer_id --keep last",
+		Use:   "dedup INPUT...",
+		Short: "Keep one row for each key",
+		Long:  "Keep one of the rows that share a key, or none of them. Rows keep their order. Text is compared as it is spelt.",
+		Example: `
+  # Drop rows that repeat an earlier one
+  tenon dedup orders.csv
+  # Each customer's last order
+  tenon dedup orders.csv --by customer_id --keep last`,
+		Synonyms: []string{"uniq", "unique", "distinct"},
 		define: func(flags *pflag.FlagSet) builder {
 			var dedup spec.Dedup
 			flags.StringSliceVar(&dedup.By, "by", nil, "the key `COLUMNS` (default: all)")
 			flags.StringVar((*string)(&dedup.Keep), "keep", "first", "`WHICH` row of a repeated key stays: first, last or none")
+			offer(flags, "keep", "first", "last", "none")
 			flags.BoolVar(&dedup.NullsDistinct, "nulls-distinct", false, "keep every row that has a null in its key")
 			return onto(&dedup, &dedup.Input)
 		},
@@ -102,7 +122,10 @@ func partitionVerb() *Verb {
 		Short: "Share the rows among the files of a folder",
 		Long: "Write the folder that -o names, with --parts files in the format of --to. With --by, rows that share a key share a file,\n" +
 			"the one that Spark's hash chooses; without it, rows are dealt out in turn. Within a file they keep their order.",
-		Example: "  tenon partition orders.csv --by customer_id --parts 8 -o parts --to parquet",
+		Example: `
+  # Eight Parquet files, with each customer in one
+  tenon partition orders.csv --by customer_id --parts 8 -o parts --to parquet`,
+		Synonyms: []string{"split", "shard"},
 		define: func(flags *pflag.FlagSet) builder {
 			var parts spec.Parts
 			flags.StringSliceVar(&parts.By, "by", nil, "the key `COLUMNS`")

@@ -22,17 +22,24 @@ func joinVerb() *Verb {
 	return &Verb{
 		Use:   "join LEFT RIGHT [MORE...]",
 		Short: "Join tables on equal keys, on a condition, or on the closest time",
-		Long: "Join tables on equal keys, on a condition, or on the closest time.\n" +
+		Long: "An inner join gives the pairs that match. A left, right or full join also keeps the unmatched rows of one side or both.\n" +
+			"A semi join gives left's rows that have a match, and an anti join those that have none.\n\n" +
 			"Rows come in left's order, each with its matches in right's order.\n" +
 			"Text keys compare as text, so 007 and 7 differ, and an empty key matches nothing.\n" +
-			"One side is held in memory, or in --tmp-dir if it does not fit; --explain shows which, and why.\n" +
-			"Each reading flag, from --from to --types, also comes as --left-... and --right-... for one input.",
-		Example: "  tenon join orders.csv customers.csv --on customer_id\n" +
-			"  tenon join orders.csv people.parquet --left-on buyer --right-on id --how left -o out.parquet\n" +
-			"  tenon join hits.csv ranges.csv --where 'ip between first_ip and last_ip'\n" +
-			"  tenon join trades.csv quotes.csv --on symbol --asof time --tolerance 5s\n" +
-			"  tenon join orders.csv customers.csv --on customer_id --validate m:1 --unmatched-left lost.csv",
-		Sided: true,
+			"One side is held in memory, or in --tmp-dir if it does not fit; --explain shows which, and why.",
+		Example: `
+  # Each order with its customer
+  tenon join orders.csv customers.csv --on customer_id
+  # Every order, matched or not, where the keys have different names
+  tenon join orders.csv people.parquet --left-on buyer --right-on id --how left
+  # The orders that have no customer, saved to a file
+  tenon join orders.csv customers.csv --on customer_id --how anti -o lost.csv
+  # Each address with the range that holds it
+  tenon join hits.csv ranges.csv --where 'ip between first_ip and last_ip'
+  # Each trade with the latest quote, if that is recent
+  tenon join trades.csv quotes.csv --on symbol --asof time --tolerance 5s`,
+		Synonyms: []string{"lookup", "vlookup", "match"},
+		Sided:    true,
 		define: func(flags *pflag.FlagSet) builder {
 			var f joinFlags
 			f.register(flags)
@@ -57,6 +64,10 @@ func (f *joinFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.unmatchedLeft, "unmatched-left", "", "write left's rows that match nothing to `FILE`")
 	flags.StringVar(&f.unmatchedRight, "unmatched-right", "", "write right's rows that match nothing to `FILE`")
 	flags.BoolVar(&f.counts, "count", false, "print the number of rows, without making them")
+	offer(flags, "how", "inner", "left", "right", "full", "semi", "anti")
+	offer(flags, "direction", "backward", "forward", "nearest")
+	offer(flags, "algorithm", "hash", "merge", "range", "loop")
+	offer(flags, "validate", "1:1", "1:m", "m:1")
 }
 
 // query joins each further input to the result so far, with the same flags.

@@ -12,10 +12,12 @@ func transposeVerb() *Verb {
 	return &Verb{
 		Use:   "transpose INPUT...",
 		Short: "Make a row of each column, and a column of each row",
-		Long: "Make a row of each column, which begins with the column's name, and a column of each row.\n" +
-			"The columns are named Column1, Column2 and so on, or by the cells of --header. Text passes unchanged.\n" +
-			"What does not fit in memory goes to --tmp-dir.",
-		Example: "  tenon transpose customers.csv --header company --first-column field",
+		Long: "Each new row begins with its column's name. The new columns are named Column1, Column2 and so on, or by the cells of --header.\n" +
+			"Text passes unchanged. What does not fit in memory goes to --tmp-dir.",
+		Example: `
+  # A column for each company
+  tenon transpose customers.csv --header company --first-column field`,
+		Synonyms: []string{"flip"},
 		define: func(flags *pflag.FlagSet) builder {
 			var transpose spec.Transpose
 			flags.StringVar(&transpose.Header, "header", "", "name the columns by the cells of `COLUMN`, which must all differ")
@@ -32,7 +34,10 @@ func pivotVerb() *Verb {
 		Short: "Make a column of each value of another",
 		Long: "Give a row for each key and a column for each value of --names, both in order of first appearance, up to 10,000 columns.\n" +
 			"A cell that no row has is null, and one that several have is an error without --agg.",
-		Example: "  tenon pivot sales.csv --by shop --names month --values amount --agg sum",
+		Example: `
+  # A row for each shop, and a column for each month
+  tenon pivot sales.csv --by shop --names month --values amount --agg sum`,
+		Synonyms: []string{"spread", "crosstab"},
 		define: func(flags *pflag.FlagSet) builder {
 			var pivot spec.Pivot
 			flags.StringSliceVar(&pivot.By, "by", nil, "the key `COLUMNS` (default: all the others)")
@@ -46,10 +51,13 @@ func pivotVerb() *Verb {
 
 func unpivotVerb() *Verb {
 	return &Verb{
-		Use:     "unpivot INPUT...",
-		Short:   "Make a row of each cell of some columns",
-		Long:    "Give, for each row, a row for each of --columns: the cells of --by, the column's name, and its cell, null or not.",
-		Example: "  tenon unpivot sales.csv --by shop --names month --values amount",
+		Use:   "unpivot INPUT...",
+		Short: "Make a row of each cell of some columns",
+		Long:  "Give, for each row, a row for each of --columns: the cells of --by, the column's name, and its cell, null or not.",
+		Example: `
+  # A row for each shop and month, from a column for each month
+  tenon unpivot sales.csv --by shop --names month --values amount`,
+		Synonyms: []string{"melt", "gather"},
 		define: func(flags *pflag.FlagSet) builder {
 			var unpivot spec.Unpivot
 			flags.StringSliceVar(&unpivot.By, "by", nil, "the `COLUMNS` that each new row repeats (default: all the others)")
@@ -63,10 +71,13 @@ func unpivotVerb() *Verb {
 
 func explodeVerb() *Verb {
 	return &Verb{
-		Use:     "explode INPUT...",
-		Short:   "Make a row of each element of a list, or each part of text",
-		Long:    "Repeat each row for each element of --column. A row that has none is left out, with a note, unless --outer.",
-		Example: "  tenon explode posts.csv --column tags --split ';' --position n",
+		Use:   "explode INPUT...",
+		Short: "Make a row of each element of a list, or each part of text",
+		Long:  "Repeat each row for each element of --column. A row that has none is left out, with a note, unless --outer.",
+		Example: `
+  # A row for each tag, numbered
+  tenon explode posts.csv --column tags --split ';' --position n`,
+		Synonyms: []string{"unnest", "flatten"},
 		define: func(flags *pflag.FlagSet) builder {
 			var explode spec.Explode
 			flags.StringVar(&explode.Column, "column", "", "the `COLUMN` of lists, maps or text")

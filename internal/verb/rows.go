@@ -16,7 +16,14 @@ func convertVerb() *Verb {
 		Short: "Write the rows of one or more inputs in another format",
 		Long: "Write the rows of each input in turn, matching columns by name.\n" +
 			"In Parquet, a text column takes the plainest type that changes no value; tenon schema shows which.",
-		Example: "  tenon convert orders.csv -o orders.parquet\n  tenon convert january.csv february.csv -o both.tsv",
+		Example: `
+  # From CSV to Parquet
+  tenon convert orders.csv -o orders.parquet
+  # Several files into one, compressed
+  tenon convert january.csv february.csv -o both.tsv.gz
+  # A sheet of a workbook, as JSON lines on standard output
+  tenon convert book.xlsx --sheet Orders --to jsonl`,
+		Synonyms: []string{"cat", "concat", "union", "stack", "export"},
 		define: func(*pflag.FlagSet) builder {
 			return ofTable(func(input spec.Query) (spec.Query, error) { return input, nil })
 		},
@@ -25,10 +32,13 @@ func convertVerb() *Verb {
 
 func schemaVerb() *Verb {
 	return &Verb{
-		Use:     "schema INPUT...",
-		Short:   "Show each column's type, and why it has it",
-		Long:    "Show the type that each column has, or would take in Parquet, and why. Every row of a text file is read.",
-		Example: "  tenon schema orders.csv",
+		Use:   "schema INPUT...",
+		Short: "Show each column's type, and why it has it",
+		Long:  "The type is the one that the column has, or would take in Parquet. Every row of a text file is read.",
+		Example: `
+  # The columns of a file
+  tenon schema orders.csv`,
+		Synonyms: []string{"describe", "columns", "headers", "types", "info"},
 		define: func(*pflag.FlagSet) builder {
 			return ofTable(func(input spec.Query) (spec.Query, error) { return &spec.Describe{Input: input}, nil })
 		},
@@ -37,7 +47,14 @@ func schemaVerb() *Verb {
 
 func countVerb() *Verb {
 	return &Verb{
-		Use: "count INPUT...", Short: "Print the number of rows", Example: "  tenon count orders.csv",
+		Use:   "count INPUT...",
+		Short: "Print the number of rows",
+		Example: `
+  # The rows of a file, without its header
+  tenon count orders.csv
+  # The rows that meet a condition
+  tenon filter orders.csv --where 'total > 10' then count`,
+		Synonyms: []string{"wc", "rows"},
 		define: func(*pflag.FlagSet) builder {
 			return func(c *Chain, inputs []Input) (spec.Query, error) {
 				c.Counts = true
@@ -49,7 +66,14 @@ func countVerb() *Verb {
 
 func headVerb() *Verb {
 	return &Verb{
-		Use: "head INPUT...", Short: "Show the first rows", Example: "  tenon head orders.parquet --rows 3",
+		Use:   "head INPUT...",
+		Short: "Show the first rows",
+		Example: `
+  # A first look at a file
+  tenon head orders.parquet
+  # The three largest orders
+  tenon sort orders.csv --by total:desc then head --rows 3`,
+		Synonyms: []string{"limit", "top", "show", "view", "peek"},
 		define: func(flags *pflag.FlagSet) builder {
 			rows := flags.Int64P("rows", "n", 10, "take `N` rows")
 			return ofTable(func(input spec.Query) (spec.Query, error) { return &spec.Head{Input: input, Rows: *rows}, nil })
@@ -59,14 +83,17 @@ func headVerb() *Verb {
 
 func sampleVerb() *Verb {
 	return &Verb{
-		Use:     "sample INPUT...",
-		Short:   "Draw rows at random",
-		Long:    "Draw rows at random, and give them in input order. The same --seed draws the same rows.",
-		Example: "  tenon sample orders.parquet --rows 1000 --seed 7",
+		Use:   "sample INPUT...",
+		Short: "Draw rows at random",
+		Long:  "The rows come in input order. The same --seed draws the same rows.",
+		Example: `
+  # A thousand rows, the same ones each time
+  tenon sample orders.parquet --rows 1000 --seed 7`,
+		Synonyms: []string{"random"},
 		define: func(flags *pflag.FlagSet) builder {
 			var sample spec.Sample
 			flags.Int64VarP(&sample.Rows, "rows", "n", 10, "draw `N` rows")
-			flags.Uint64Var(&sample.Seed, "seed", 0, "the `NUMBER` that decides which; each gives another sample (default 0)")
+			flags.Uint64Var(&sample.Seed, "seed", 0, "the `NUMBER` that decides which; each gives another sample (default: 0)")
 			flags.BoolVar(&sample.Replace, "replace", false, "let a row be drawn more than once")
 			return onto(&sample, &sample.Input)
 		},
@@ -75,9 +102,16 @@ func sampleVerb() *Verb {
 
 func filterVerb() *Verb {
 	return &Verb{
-		Use:     "filter INPUT...",
-		Short:   "Keep the rows for which a condition is true",
-		Example: `  tenon filter orders.csv --where "total > 10 and note is not null"`,
+		Use:   "filter INPUT...",
+		Short: "Keep the rows for which a condition is true",
+		Long: "The condition is SQL. A column's name goes in \"double quotes\" if it is not a plain word.\n" +
+			"An empty cell is null, and a row for which the condition is null is left out.",
+		Example: `
+  # Large orders that have a note
+  tenon filter orders.csv --where 'total > 10 and note is not null'
+  # Text goes in single quotes
+  tenon filter customers.csv --where "country in ('DE', 'NZ') or company like 'H%'"`,
+		Synonyms: []string{"where", "grep", "search"},
 		define: func(flags *pflag.FlagSet) builder {
 			where := whereFlag(flags, new(string), "the `CONDITION`, in SQL")
 			return ofTable(func(input spec.Query) (spec.Query, error) {
@@ -92,9 +126,16 @@ func filterVerb() *Verb {
 
 func selectVerb() *Verb {
 	return &Verb{
-		Use:     "select INPUT...",
-		Short:   "Pick, rename, compute and drop columns",
-		Example: "  tenon select orders.csv --columns '*, total * 1.2 as gross' --drop note",
+		Use:   "select INPUT...",
+		Short: "Pick, rename, compute and drop columns",
+		Long: "The columns are SQL expressions. Text goes in 'single quotes', and a column's name in \"double quotes\" if it is not a plain word.\n" +
+			"Arithmetic on plain decimals is exact.",
+		Example: `
+  # Two columns, one of them renamed
+  tenon select orders.csv --columns 'customer_id as buyer, total'
+  # Add a column, and leave one out
+  tenon select orders.csv --columns '*, total * 1.2 as gross' --drop note`,
+		Synonyms: []string{"cut", "rename", "drop", "mutate"},
 		define: func(flags *pflag.FlagSet) builder {
 			columns := new(string)
 			flags.Var(&listFlag{text: columns, format: "%s", separator: ", "}, "columns", "a `LIST` of SQL expressions, each with an optional \"as NAME\"; * is every column")
@@ -113,9 +154,12 @@ func sortVerb() *Verb {
 	return &Verb{
 		Use:   "sort INPUT...",
 		Short: "Put rows in order",
-		Long: "Put rows in order, with nulls last. Rows that tie keep their order. What does not fit in memory goes to --tmp-dir.\n" +
+		Long: "Nulls come last, and rows that tie keep their order. What does not fit in memory goes to --tmp-dir.\n" +
 			"In a text file, numbers come first, by value, and a column that is all times is ordered by time.",
-		Example: "  tenon sort orders.csv --by customer_id,total:desc",
+		Example: `
+  # By customer, and then from the largest total
+  tenon sort orders.csv --by customer_id,total:desc`,
+		Synonyms: []string{"order", "orderby", "arrange"},
 		define: func(flags *pflag.FlagSet) builder {
 			by := orderFlag(flags, "by", "the `COLUMNS`")
 			return ofTable(func(input spec.Query) (spec.Query, error) { return &spec.Sort{Input: input, Keys: by()}, nil })
@@ -127,9 +171,11 @@ func mergeVerb() *Verb {
 	return &Verb{
 		Use:   "merge INPUT...",
 		Short: "Merge inputs that are each in order, keeping that order",
-		Long: "Merge inputs that are each sorted by --by, matching columns by name. Rows that tie come in the order of the inputs.\n" +
-			"No input is held, and a row that is out of order is an error.",
-		Example: "  tenon merge monday.csv tuesday.csv --by time",
+		Long: "Each input must be sorted by --by, and a row that is out of order is an error. Columns are matched by name, and no input is held.\n" +
+			"Rows that tie come in the order of the inputs. To put the columns of two tables side by side, use join.",
+		Example: `
+  # Two logs as one, still in order of time
+  tenon merge monday.csv tuesday.csv --by time`,
 		define: func(flags *pflag.FlagSet) builder {
 			by := orderFlag(flags, "by", "the `COLUMNS` that the inputs are sorted by")
 			return func(_ *Chain, inputs []Input) (spec.Query, error) {

@@ -13,8 +13,12 @@ import (
 // Verb is one step of work on rows.
 type Verb struct {
 	// Use is the name, and then the inputs as help shows them.
-	Use                  string
+	Use string
+	// Short is the purpose, in a line. Long follows it, in paragraphs with a blank line between. Example is commands,
+	// each indented on a line of its own, and each after a # comment that says what it is for.
 	Short, Long, Example string
+	// Synonyms are what other tools call the verb, which bring it up as a suggestion.
+	Synonyms []string
 	// Sided says that the first input and the others may each have reading flags of their own.
 	Sided bool
 
@@ -25,13 +29,29 @@ type Verb struct {
 // builder takes at least one input.
 type builder func(c *Chain, inputs []Input) (spec.Query, error)
 
-// All returns every verb, in the order in which help lists them.
-func All() []*Verb {
-	return []*Verb{
-		joinVerb(), crossVerb(), filterVerb(), selectVerb(), sortVerb(), mergeVerb(), groupVerb(), windowVerb(), fillVerb(),
-		dedupVerb(), sampleVerb(), transposeVerb(), pivotVerb(), unpivotVerb(), explodeVerb(), partitionVerb(),
-		convertVerb(), schemaVerb(), countVerb(), headVerb(),
+// Family is verbs that help lists together.
+type Family struct {
+	Title string
+	Verbs []*Verb
+}
+
+// Families returns every verb, in the order in which help lists them.
+func Families() []Family {
+	return []Family{
+		{"Combine tables", []*Verb{joinVerb(), crossVerb(), mergeVerb()}},
+		{"Look and convert", []*Verb{headVerb(), schemaVerb(), countVerb(), convertVerb(), partitionVerb()}},
+		{"Choose and order", []*Verb{filterVerb(), selectVerb(), sortVerb(), dedupVerb(), sampleVerb()}},
+		{"Work by key", []*Verb{groupVerb(), windowVerb(), fillVerb()}},
+		{"Reshape", []*Verb{transposeVerb(), pivotVerb(), unpivotVerb(), explodeVerb()}},
 	}
+}
+
+// All returns every verb.
+func All() (verbs []*Verb) {
+	for _, family := range Families() {
+		verbs = append(verbs, family.Verbs...)
+	}
+	return verbs
 }
 
 // Name returns the word that asks for the verb.

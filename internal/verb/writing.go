@@ -20,7 +20,7 @@ type Writing struct {
 func NewWriting() *Writing {
 	flags := newFlags()
 	f := &Writing{Flags: flags}
-	flags.StringVar(&f.write.Format, "to", "", "write as `FORMAT`: "+formatNames)
+	flags.StringVar(&f.write.Format, "to", "", "write as `FORMAT`: "+formatNames+" (default: from the file's name; else csv, or a table on a terminal)")
 	flags.StringVar(&f.write.Compression, "compression", "", "compress with `CODEC`, such as snappy, zstd, gzip, lz4 or none (default: from the file's name or format)")
 	flags.StringVar(&f.delimiter, "out-delimiter", "", "write `CHARACTER` between cells")
 	flags.BoolVar(&f.write.NoHeader, "out-no-header", false, "write no header")

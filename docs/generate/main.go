@@ -1,0 +1,44 @@
+// Command generate writes the reference page, or the man pages, from the command line's own definitions.
+package main
+
+//go:generate go run . -reference ../reference.md
+
+import (
+	"flag"
+	"log"
+	"os"
+	"path/filepath"
+
+	"github.com/tenon/tenon/internal/cli"
+	"github.com/tenon/tenon/internal/manual"
+)
+
+func main() {
+	referenceFile := flag.String("reference", "", "write the reference to `FILE`")
+	manFolder := flag.String("man", "", "write the man pages into `FOLDER`")
+	flag.Parse()
+	if err := write(cli.Manual(), *referenceFile, *manFolder); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func write(pages []manual.Page, referenceFile, manFolder string) error {
+	files := map[string]string{}
+	if referenceFile != "" {
+		files[referenceFile] = reference(pages)
+	}
+	if manFolder != "" {
+		for _, page := range pages {
+			files[filepath.Join(manFolder, slug(page.Path)+".1")] = manPage(page)
+		}
+	}
+	for path, text := range files {
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"runtime"
+	"runtime/debug"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon/internal/manual"
+	"github.com/tenon/tenon/internal/screen"
+	"github.com/tenon/tenon/internal/verb"
+)
+
+func init() { cobra.EnableCommandSorting = false }
+
+// rootCommand returns every command. Help, suggestions, completion and the manual all come from it.
+func (j *job) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "tenon VERB INPUT... [flags] [then VERB [flags]]...",
+		Short: "Join, reshape and convert tables in CSV, Parquet, Arrow, JSON, Avro, ORC and Excel files",
+		Long: "An input is a file, a folder, a glob, an s3:// or https:// URL, or - for standard input.\n" +
+			"After \"then\", the rows so far are the next verb's first input.\n" +
+			"Cells that are only carried along never change, rows keep their order, and an output file appears whole or not at all.",
+		Example: `
+  # Look at a file
+  tenon head orders.csv
+  # Add each order's customer, and save the result as Parquet
+  tenon join orders.csv customers.csv --on customer_id -o out.parquet
+  # Chain verbs
+  tenon filter orders.csv --where 'total > 10' then sort --by total:desc`,
+		Version:            version(),
+		SilenceErrors:      true,
+		SilenceUsage:       true,
+		DisableSuggestions: true,
+	}
+	root.Flags().Bool("version", false, "print the version")
+	root.SetVersionTemplate("tenon {{.Version}}\n")
+	root.SetOut(j.out)
+	root.SetErr(j.err)
+	root.SetHelpFunc(j.help)
+	root.SetFlagErrorFunc(explainFlag)
+	for _, family := range verb.Families() {
+		root.AddGroup(&cobra.Group{ID: family.Title, Title: family.Title})
+		for _, v := range family.Verbs {
+			command := j.verbCommand(v)
+			command.GroupID, command.SuggestFor = family.Title, v.Synonyms
+			root.AddCommand(command)
+		}
+	}
+	root.AddCommand(completionCommand())
+	return root
+}
+
+// isVerb reports whether a command is one that may be chained.
+func isVerb(command *cobra.Command) bool {
+	return slices.ContainsFunc(verb.All(), func(v *verb.Verb) bool { return v.Name() == command.Name() })
+}
+
+// version is the module's, which Go takes from the tag or the commit that was built.
+func version() string {
+	module := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		module = info.Main.Version
+	}
+	return fmt.Sprintf("%s (%s, %s/%s)", module, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}
+
+func (j *job) help(command *cobra.Command, args []string) {
+	text := pageOf(command).Help(screen.Of(j.out), slices.Contains(args, "-h"))
+	_, _ = io.WriteString(j.out, text) // fails only if the reader has seen enough
+}
+
+func pageOf(command *cobra.Command) manual.Page {
+	j := newJob(terminal{})
+	j.writing.Flags.AddFlag(j.shared.Lookup("output"))
+	return manual.Of(command, []manual.Group{
+		{Title: "Reading", Flags: verb.NewReading().Flags}, {Title: "Writing", Flags: j.writing.Flags}, {Title: "Running", Flags: j.running.Flags},
+	})
+}
+
+// Manual returns the page of every command, each before those of its own commands.
+func Manual() []manual.Page { return pagesFrom(newJob(terminal{}).rootCommand()) }
+
+func pagesFrom(command *cobra.Command) []manual.Page {
+	pages := []manual.Page{pageOf(command)}
+	for _, child := range command.Commands() {
+		if child.IsAvailableCommand() {
+			pages = append(pages, pagesFrom(child)...)
+		}
+	}
+	return pages
+}

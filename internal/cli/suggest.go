@@ -1,0 +1,151 @@
+package cli
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/verb"
+)
+
+// This file says what a mistaken command line may have meant.
+
+// synonyms lists, for a flag or a value that other tools or other verbs have, what to try in its place.
+var synonyms = map[string][]string{
+	"on": {"by"}, "by": {"on"}, "key": {"on", "by"}, "keys": {"on", "by"}, "out": {"output"}, "format": {"to"}, "limit": {"rows"},
+	"sep": {"delimiter"}, "separator": {"delimiter"}, "type": {"how"}, "kind": {"how"}, "outer": {"full"}, "ndjson": {"jsonl"}, "excel": {"xlsx"},
+}
+
+// closest returns the choice that a word most likely means, or nothing if none is near.
+func closest(word string, choices []string) (best string) {
+	word = strings.ToLower(word)
+	for _, synonym := range synonyms[word] {
+		if slices.Contains(choices, synonym) {
+			return synonym
+		}
+	}
+	least := len(word)/3 + 1
+	for _, choice := range choices {
+		distance := levenshtein.ComputeDistance(word, choice)
+		if len(word) > 2 && strings.HasPrefix(choice, word) || sortedLetters(word) == sortedLetters(choice) {
+			distance = min(distance, 1)
+		}
+		if distance < least {
+			best, least = choice, distance
+		}
+	}
+	return best
+}
+
+func sortedLetters(word string) string { return string(slices.Sorted(slices.Values([]byte(word)))) }
+
+// checkCommand refuses a word that does not begin a command or, in a chain, a verb.
+func checkCommand(root *cobra.Command, args []string, chained bool) error {
+	if len(args) > 1 && args[0] == "help" && !chained {
+		args = args[1:]
+	}
+	if len(args) == 0 || !chained && slices.Contains([]string{"help", "--help", "-h", "--version"}, args[0]) {
+		return nil
+	}
+	word, meant := args[0], ""
+	var names []string
+	for _, command := range root.Commands() {
+		switch allowed := !chained || isVerb(command); {
+		case command.Name() == word && allowed:
+			return nil
+		case command.Name() == word:
+			return spec.Errorf(spec.UsageError, "%s cannot follow \"then\"", word).Hintf("run it as a command of its own")
+		case slices.Contains(command.SuggestFor, strings.ToLower(word)):
+			meant = command.Name()
+		case allowed:
+			names = append(names, command.Name())
+		}
+	}
+	if meant == "" {
+		meant = closest(word, names)
+	}
+	err := spec.Errorf(spec.UsageError, "%q is not a verb", word)
+	switch _, missing := os.Stat(word); {
+	case slices.Contains([]string{"version", "-v", "-V"}, word):
+		return err.Hintf("did you mean --version?")
+	case strings.HasPrefix(word, "-"):
+		return err.Hintf("flags go after the verb")
+	case meant != "":
+		return err.Hintf("did you mean %s?", meant)
+	case missing == nil && !chained:
+		return err.Hintf("the verb comes first, as in tenon head %s", word)
+	}
+	return err.Hintf("tenon --help lists them")
+}
+
+// explainFlag puts an error of the flag parser into Tenon's words.
+func explainFlag(command *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		return unknownFlag(command, unknown.GetSpecifiedName(), unknown.GetSpecifiedShortnames())
+	}
+	if bare, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
+		_, usage := pflag.UnquoteUsage(bare.GetFlag())
+		return spec.Errorf(spec.UsageError, "--%s needs a value", bare.GetFlag().Name).Hintf("%s", usage)
+	}
+	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		kind := bad.GetFlag().Value.Type()
+		for part, wanted := range map[string]string{"int": "a whole number", "float": "a number", "bool": "true or false"} {
+			if strings.Contains(kind, part) {
+				return spec.Errorf(spec.UsageError, "--%s takes %s, and not %q", bad.GetFlag().Name, wanted, bad.GetValue())
+			}
+		}
+	}
+	return err
+}
+
+// unknownFlag takes the name of a long flag; or a letter, and the letters from there to the end of its word.
+func unknownFlag(command *cobra.Command, name, letters string) error {
+	typed := "--" + name
+	if letters != "" {
+		typed, name = "-"+letters, letters
+	}
+	var names, owners []string
+	command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	for _, other := range command.Root().Commands() {
+		if other.Flags().Lookup(name) != nil && isVerb(other) {
+			owners = append(owners, other.Name())
+		}
+	}
+	err := spec.Errorf(spec.UsageError, "%s has no flag %s", command.Name(), typed)
+	given, meant := command.Flags().Args(), closest(name, names)
+	switch at := slices.IndexFunc(given, func(word string) bool { return slices.Contains(owners, word) }); {
+	case at >= 0:
+		return err.Hintf("to go on to %s, put \"then\" before it", given[at])
+	case meant != "":
+		return err.Hintf("did you mean --%s?", meant)
+	case owners != nil:
+		return err.Hintf("it is for %s; verbs chain with \"then\"", strings.Join(owners, ", "))
+	}
+	return err.Hintf("see %s --help", command.CommandPath())
+}
+
+// suggest adds to an error that names a word of the command line what that word may have meant.
+func suggest(failure *spec.Error, commands []*cobra.Command) {
+	for _, command := range commands {
+		command.Flags().Visit(func(flag *pflag.Flag) {
+			value, choices := flag.Value.String(), verb.Choices(flag)
+			if failure.Kind != spec.UsageError || slices.Contains(choices, strings.ToLower(value)) || !strings.Contains(failure.Problem, spec.Quote(value)) {
+				return
+			}
+			if meant := closest(value, choices); meant != "" && !strings.HasPrefix(failure.Hint, "did you mean") {
+				failure.Hint = strings.TrimSpace("did you mean " + meant + "? " + failure.Hint)
+			}
+		})
+		if path := failure.Place.Path; errors.Is(failure, os.ErrNotExist) && slices.Contains(command.Flags().Args(), path) {
+			if other, _, err := command.Root().Find([]string{path}); err == nil && isVerb(other) {
+				failure.Hint = "to go on to " + path + `, put "then" before it`
+			}
+		}
+	}
+}

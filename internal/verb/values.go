@@ -1,0 +1,38 @@
+package verb
+
+import (
+	"strings"
+
+	"github.com/spf13/pflag"
+)
+
+// This file says what a flag's value may be, for completion and for suggestions. What is allowed is decided where the
+// value is used.
+
+const choicesKey = "tenon choices"
+
+// Placeholder returns the word that stands for a flag's value in its usage, such as FILE or COLUMNS. A switch has none.
+func Placeholder(flag *pflag.Flag) string {
+	word, _ := pflag.UnquoteUsage(flag)
+	return word
+}
+
+// offer gives a flag, which must be defined, its usual values.
+func offer(flags *pflag.FlagSet, name string, choices ...string) {
+	flags.Lookup(name).Annotations = map[string][]string{choicesKey: choices}
+}
+
+// Choices returns a flag's usual values, if they are few. Some placeholders have the same ones wherever they stand.
+func Choices(flag *pflag.Flag) []string {
+	switch Placeholder(flag) {
+	case "FORMAT":
+		return strings.Split(strings.Replace(formatNames, " or ", ", ", 1), ", ")
+	case "CODEC":
+		return []string{"snappy", "zstd", "gzip", "lz4", "brotli", "deflate", "none"}
+	case "ENCODING":
+		return []string{"utf-8", "utf-16", "windows-1252"}
+	case "TYPE":
+		return []string{"text", "number", "date"}
+	}
+	return flag.Annotations[choicesKey]
+}
