@@ -46,7 +46,7 @@ func (j *job) execute(ctx context.Context, args []string) (command *cobra.Comman
 		j.built = false
 		end := chainEnd(root, args)
 		root.SetArgs(args[:end:end])
-		if err := checkCommand(root, args, j.commands != nil); err != nil {
+		if err := checkCommand(root, args[:end], j.commands != nil); err != nil {
 			return root, err
 		}
 		command, err = root.ExecuteC()
@@ -55,8 +55,6 @@ func (j *job) execute(ctx context.Context, args []string) (command *cobra.Comman
 			return command, err
 		case end == len(args):
 			return command, j.runChain(ctx)
-		case end == len(args)-1:
-			return command, spec.Errorf(spec.UsageError, "a verb must follow \"then\"")
 		}
 		args = args[end+1:]
 	}
@@ -69,15 +67,20 @@ func chainEnd(root *cobra.Command, args []string) int {
 		if args[i] == "then" {
 			return i
 		}
-		flag := command.Flags().Lookup(strings.TrimPrefix(args[i], "--"))
-		if len(args[i]) == 2 && args[i][0] == '-' {
-			flag = command.Flags().ShorthandLookup(args[i][1:])
-		}
-		if strings.HasPrefix(args[i], "-") && flag != nil && flag.NoOptDefVal == "" {
+		if takesValue(command, args[i]) {
 			i++
 		}
 	}
 	return len(args)
+}
+
+// takesValue reports whether a word is a flag whose value is the next word.
+func takesValue(command *cobra.Command, word string) bool {
+	flag := command.Flags().Lookup(strings.TrimPrefix(word, "--"))
+	if len(word) == 2 && word[0] == '-' {
+		flag = command.Flags().ShorthandLookup(word[1:])
+	}
+	return strings.HasPrefix(word, "-") && flag != nil && flag.NoOptDefVal == ""
 }
 
 // verbCommand returns the command that adds a verb to the chain.

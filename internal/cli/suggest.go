@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -50,6 +52,9 @@ func checkCommand(root *cobra.Command, args []string, chained bool) error {
 	if len(args) > 1 && args[0] == "help" && !chained {
 		args = args[1:]
 	}
+	if len(args) == 0 && chained {
+		return spec.Errorf(spec.UsageError, "a verb must follow \"then\"")
+	}
 	if len(args) == 0 || !chained && slices.Contains([]string{"help", "--help", "-h", "--version"}, args[0]) {
 		return nil
 	}
@@ -58,7 +63,7 @@ func checkCommand(root *cobra.Command, args []string, chained bool) error {
 	for _, command := range root.Commands() {
 		switch allowed := !chained || isVerb(command); {
 		case command.Name() == word && allowed:
-			return nil
+			return checkDashes(command, args[1:])
 		case command.Name() == word:
 			return spec.Errorf(spec.UsageError, "%s cannot follow \"then\"", word).Hintf("run it as a command of its own")
 		case slices.Contains(command.SuggestFor, strings.ToLower(word)):
@@ -84,14 +89,27 @@ func checkCommand(root *cobra.Command, args []string, chained bool) error {
 	return err.Hintf("tenon --help lists them")
 }
 
+// checkDashes refuses a long flag with one dash, since the parser would take -on for an output file named n.
+func checkDashes(command *cobra.Command, args []string) error {
+	for i, word := range args {
+		name, _, _ := strings.Cut(strings.TrimPrefix(word, "-"), "=")
+		if word == "--" {
+			break
+		}
+		if strings.HasPrefix(word, "-") && command.Flags().Lookup(name) != nil && (i == 0 || !takesValue(command, args[i-1])) {
+			return spec.Errorf(spec.UsageError, "%s has no flag -%s", command.Name(), name).Hintf("did you mean --%s?", name)
+		}
+	}
+	return nil
+}
+
 // explainFlag puts an error of the flag parser into Tenon's words.
 func explainFlag(command *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		return unknownFlag(command, unknown.GetSpecifiedName(), unknown.GetSpecifiedShortnames())
 	}
 	if bare, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
-		_, usage := pflag.UnquoteUsage(bare.GetFlag())
-		return spec.Errorf(spec.UsageError, "--%s needs a value", bare.GetFlag().Name).Hintf("%s", usage)
+		return spec.Errorf(spec.UsageError, "--%s needs a value, as in --%[1]s %s", bare.GetFlag().Name, verb.Placeholder(bare.GetFlag()))
 	}
 	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		kind := bad.GetFlag().Value.Type()
@@ -121,9 +139,11 @@ func unknownFlag(command *cobra.Command, name, letters string) error {
 	given, meant := command.Flags().Args(), closest(name, names)
 	switch at := slices.IndexFunc(given, func(word string) bool { return slices.Contains(owners, word) }); {
 	case at >= 0:
-		return err.Hintf("to go on to %s, put \"then\" before it", given[at])
+		return err.Hintf("%s", forgotThen(given[at]))
 	case meant != "":
 		return err.Hintf("did you mean --%s?", meant)
+	case strings.Trim(name, "0123456789") == "" && slices.Contains(names, "rows"):
+		return err.Hintf("did you mean --rows %s?", name)
 	case owners != nil:
 		return err.Hintf("it is for %s; verbs chain with \"then\"", strings.Join(owners, ", "))
 	}
@@ -143,9 +163,32 @@ func suggest(failure *spec.Error, commands []*cobra.Command) {
 			}
 		})
 		if path := failure.Place.Path; errors.Is(failure, os.ErrNotExist) && slices.Contains(command.Flags().Args(), path) {
-			if other, _, err := command.Root().Find([]string{path}); err == nil && isVerb(other) {
-				failure.Hint = "to go on to " + path + `, put "then" before it`
-			}
+			failure.Hint = cmp.Or(failure.Hint, missingInput(command, path))
 		}
 	}
 }
+
+// missingInput says what may have been meant by an input that does not exist, or nothing.
+func missingInput(command *cobra.Command, path string) string {
+	if other, _, err := command.Root().Find([]string{path}); err == nil && isVerb(other) {
+		return forgotThen(path)
+	}
+	folder, name := filepath.Split(path)
+	entries, _ := os.ReadDir(folder + ".") // one that cannot be listed has nothing to suggest
+	var stems []string
+	files := map[string]string{}
+	for _, entry := range entries {
+		if stem, ok := strings.CutSuffix(entry.Name(), filepath.Ext(name)); ok {
+			stems, files[strings.ToLower(stem)] = append(stems, strings.ToLower(stem)), entry.Name()
+		}
+	}
+	if meant := closest(strings.TrimSuffix(name, filepath.Ext(name)), stems); meant != "" && files[meant] != name {
+		return "did you mean " + folder + files[meant] + "?"
+	}
+	if folder == "" && filepath.Ext(name) == "" {
+		return "a word that follows no flag is an input; see " + command.CommandPath() + " -h"
+	}
+	return ""
+}
+
+func forgotThen(verb string) string { return "to go on to " + verb + `, put "then" before it` }

@@ -59,7 +59,7 @@ func (m *Meter) Line(s Screen, p spec.Progress, elapsed time.Duration) string {
 		parts := []string{step, bar, percent, rows, rate, spilled, left}
 		return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), gap)
 	}
-	for _, least := range []*string{&bar, &rows, &spilled, &rate} {
+	for _, least := range []*string{&rows, &bar, &spilled, &rate} {
 		if Width(line()) > width {
 			*least = ""
 		}
