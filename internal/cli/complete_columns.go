@@ -113,7 +113,6 @@ func isWordLetter(c rune) bool { return c == '_' || unicode.IsLetter(c) || unico
 // completeColumn finishes the last name in a word, which is one name, a list of them, or SQL, as its placeholder says.
 func completeColumn(names []string, placeholder, word string) (words []string, directive cobra.ShellCompDirective) {
 	directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
-	word = strings.TrimLeft(word, `'"`) // some shells pass on a quote that is still open
 	before, needsQuotes, after := "", func(string) bool { return false }, ""
 	switch placeholder {
 	case "TYPES":

@@ -7,42 +7,10 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/screen"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
-
-// runner is an engine as the command line runs it: with progress on a terminal, and Go's heap kept to the memory limit.
-type runner struct {
-	*engine.Engine
-	status  *screen.Status
-	release func()
-}
-
-// newRunner follows the running flags. The runner must be stopped before anything else is printed.
-func (j *job) newRunner() (*runner, error) {
-	settings, err := j.running.Settings()
-	if err != nil {
-		return nil, err
-	}
-	r := new(runner)
-	if typing := j.readsStdin && screen.Of(j.in).Terminal; !j.running.Quiet && !typing {
-		r.status = screen.NewStatus(j.err)
-	}
-	if r.status != nil {
-		settings.Progress = r.status.Show
-	}
-	r.Engine = engine.New(settings, storage.OS{})
-	r.release = limitHeap(r.SpareMemory)
-	return r, nil
-}
-
-// stop may be called more than once.
-func (r *runner) stop() {
-	r.status.Cease()
-	r.release()
-}
 
 // runShowing does a job and stops the runner. Rows for a terminal become a table, unless a flag says how to write them.
 func (j *job) runShowing(ctx context.Context, r *runner, work spec.Job) (spec.Report, error) {

@@ -4,7 +4,6 @@ import (
 	"os"
 	"runtime/debug"
 	"runtime/metrics"
-	"sync"
 	"time"
 )
 
@@ -15,32 +14,24 @@ const (
 	leastGarbage = 8 << 20
 )
 
-// limitHeap keeps Go's memory limit such that garbage takes only what the budget has spare, until stop is called.
+// limitHeap keeps Go's memory limit such that garbage takes only what the budget has spare, until stopped is closed.
 // GOMEMLIMIT, if it is set, has the last word.
 //
 // No fixed limit would do. Most of the budget is mappings, which Go's limit does not count; and a limit below what is
 // live makes the collector run without a pause.
-func limitHeap(spare func() int64) (stop func()) {
+func limitHeap(spare func() int64, stopped <-chan struct{}) {
 	if os.Getenv("GOMEMLIMIT") != "" {
-		return func() {}
+		return
 	}
-	ticker, stopped := time.NewTicker(heapInterval), make(chan struct{})
-	go func() {
-		defer debug.SetMemoryLimit(debug.SetMemoryLimit(-1))
-		for {
-			select {
-			case <-stopped:
-				return
-			case <-ticker.C:
-				live, overhead := measureHeap()
-				debug.SetMemoryLimit(heapLimit(live, overhead, spare()))
-			}
+	for ticks := time.Tick(heapInterval); ; {
+		select {
+		case <-stopped:
+			return
+		case <-ticks:
+			live, overhead := measureHeap()
+			debug.SetMemoryLimit(heapLimit(live, overhead, spare()))
 		}
-	}()
-	return sync.OnceFunc(func() {
-		ticker.Stop()
-		close(stopped)
-	})
+	}
 }
 
 // heapLimit always leaves garbage a third of what is live, so the collector works at most about three times as hard as usual.

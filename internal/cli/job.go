@@ -117,7 +117,7 @@ func (j *job) runChain(ctx context.Context) error {
 
 // run does some work as the running flags ask, and tells how it went.
 func (j *job) run(ctx context.Context, work spec.Job) error {
-	r, err := j.newRunner()
+	r, err := j.newRunner(ctx, work.Output)
 	if err != nil {
 		return err
 	}

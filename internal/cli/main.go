@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/tenon/tenon/internal/screen"
 	"github.com/tenon/tenon/internal/spec"
@@ -34,7 +35,8 @@ func Main() int {
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe is then an error from Write, and the run can clean up
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	// A second signal ends the process at once, but not before a hasty double press has had time to clean up.
+	context.AfterFunc(ctx, func() { time.AfterFunc(2*grace, stop) })
 	return run(ctx, os.Args[1:], terminal{os.Stdin, os.Stdout, os.Stderr})
 }
 
@@ -50,8 +52,7 @@ func run(ctx context.Context, args []string, t terminal) int {
 	case err == nil || isClosedPipe(err):
 		return exitDone
 	case ctx.Err() != nil:
-		t.say("interrupted")
-		return exitInterrupted
+		return t.interrupted()
 	case !isTenons: // the flag parser's
 		t.say("%s (see %s --help)", strings.Join(strings.Fields(err.Error()), " "), command.CommandPath())
 		return exitUsage
@@ -61,6 +62,11 @@ func run(ctx context.Context, args []string, t terminal) int {
 		return exitUsage
 	}
 	return exitFailed
+}
+
+func (t terminal) interrupted() int {
+	t.say("interrupted")
+	return exitInterrupted
 }
 
 func isClosedPipe(err error) bool { return errors.Is(err, syscall.EPIPE) }

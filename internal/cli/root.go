@@ -37,7 +37,6 @@ func (j *job) rootCommand() *cobra.Command {
 		DisableSuggestions: true,
 	}
 	root.Flags().Bool("version", false, "print the version")
-	root.SetVersionTemplate("tenon {{.Version}}\n")
 	root.SetOut(j.out)
 	root.SetErr(j.err)
 	root.SetHelpFunc(j.help)

@@ -18,8 +18,10 @@ type Store struct {
 	Transport http.RoundTripper
 }
 
+const hiddenPrefix = ".tenon-"
+
 func hiddenName(dir string) string {
-	return filepath.Join(dir, fmt.Sprintf(".tenon-%016x.tmp", rand.Uint64()))
+	return filepath.Join(dir, fmt.Sprintf("%s%016x.tmp", hiddenPrefix, rand.Uint64()))
 }
 
 // createUnique creates a hidden file of a new name in dir.

@@ -1,0 +1,62 @@
+package storage
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+)
+
+// Tidy is the operating system's FS for a process that may have to end without waiting for its run.
+// It remembers the run's drafts and temporary files. It is safe for concurrent use.
+type Tidy struct {
+	OS
+	mutex      sync.RWMutex
+	hidden     sync.Map // of paths
+	committing bool
+}
+
+// making notes a path that is about to be made, and holds off Abandon until done is called.
+func (t *Tidy) making(path string) (done func()) {
+	t.mutex.RLock()
+	if strings.HasPrefix(filepath.Base(path), hiddenPrefix) {
+		t.hidden.Store(path, nil)
+	}
+	return t.mutex.RUnlock
+}
+
+// OpenFile implements FS.
+func (t *Tidy) OpenFile(path string, flag int, mode fs.FileMode) (File, error) {
+	if flag&os.O_CREATE != 0 {
+		defer t.making(path)()
+	}
+	return t.OS.OpenFile(path, flag, mode)
+}
+
+// MkdirAll implements FS.
+func (t *Tidy) MkdirAll(path string) error {
+	defer t.making(path)()
+	return t.OS.MkdirAll(path)
+}
+
+// Rename implements FS.
+func (t *Tidy) Rename(from, to string) error {
+	t.mutex.Lock()
+	t.committing = true
+	t.mutex.Unlock()
+	return t.OS.Rename(from, to)
+}
+
+// Abandon removes the drafts, and makes any call that would make or move a file wait for ever, so the process must then end.
+// It refuses once outputs have begun to take their places, since they must all do so.
+func (t *Tidy) Abandon() bool {
+	if t.mutex.Lock(); t.committing {
+		t.mutex.Unlock()
+		return false
+	}
+	for path := range t.hidden.Range {
+		_ = t.RemoveAll(path.(string)) // nothing more can be done
+	}
+	return true
+}
