@@ -7,7 +7,7 @@ linters:
       # Imports point down the layers of docs/architecture.md. Each rule lists all of Tenon that a layer may import.
       rules:
         column:
-          files: ["**/internal/column/**", "**/internal/simd/**", "**/internal/spec/**", "**/internal/invariants/**"]
+          files: ["**/internal/column/**", "**/internal/java/**", "**/internal/simd/**", "**/internal/spec/**", "**/internal/invariants/**"]
           list-mode: lax
           deny: [{pkg: github.com/tenon/tenon}]
           allow:
@@ -22,21 +22,21 @@ linters:
             - github.com/tenon/tenon/internal/invariants
             - github.com/tenon/tenon/internal/spec
         kernel:
-          files: ["**/internal/kernel/**", "**/internal/expr/**"]
+          files: ["**/internal/kernel/**", "**/internal/expr/**", "**/internal/statement/**"]
           deny:
             - pkg: github.com/tenon/tenon/internal/storage
             - pkg: github.com/tenon/tenon/internal/format
         below-exec:
-          files: ["**/internal/kernel/**", "**/internal/expr/**", "**/internal/format/**"]
+          files: ["**/internal/kernel/**", "**/internal/expr/**", "**/internal/statement/**", "**/internal/format/**"]
           deny: [{pkg: github.com/tenon/tenon/internal/exec}]
         below-plan:
-          files: ["**/internal/kernel/**", "**/internal/expr/**", "**/internal/format/**", "**/internal/exec/**"]
+          files: ["**/internal/kernel/**", "**/internal/expr/**", "**/internal/statement/**", "**/internal/format/**", "**/internal/exec/**"]
           deny: [{pkg: github.com/tenon/tenon/internal/plan}]
         below-engine:
-          files: ["**/internal/kernel/**", "**/internal/expr/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**"]
+          files: ["**/internal/kernel/**", "**/internal/expr/**", "**/internal/statement/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**"]
           deny: [{pkg: github.com/tenon/tenon/internal/engine}]
         below-table:
-          files: ["**/internal/kernel/**", "**/internal/expr/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**", "**/internal/engine/**"]
+          files: ["**/internal/kernel/**", "**/internal/expr/**", "**/internal/statement/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**", "**/internal/engine/**"]
           deny: [{pkg: github.com/tenon/tenon/internal/table}, {pkg: github.com/tenon/tenon/internal/govalue}]
         below-api:
           files: ["**/internal/**"]

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/pipeline"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 	"github.com/tenon/tenon/internal/verb"
@@ -23,8 +24,12 @@ type job struct {
 	writing *verb.Writing
 	running *verb.Running
 
-	shared *pflag.FlagSet // for writing and running, which any verb of the chain may be given
-	built  bool           // by the latest verb
+	shared    *pflag.FlagSet // for writing and running, which any verb of the chain may be given
+	built     bool           // by the latest verb
+	isChained bool
+
+	steps          []pipeline.Step
+	printsPipeline bool
 }
 
 func newJob(t terminal) *job {
@@ -36,6 +41,7 @@ func newJob(t terminal) *job {
 	j.shared.StringVarP(&j.output, "output", "o", "", "write to `FILE`, in the format of its name (default: standard output)")
 	j.shared.AddFlagSet(j.writing.Flags)
 	j.shared.AddFlagSet(j.running.Flags)
+	j.shared.BoolVar(&j.printsPipeline, "print-pipeline", false, "print the pipeline file that does the same, for tenon run, and do not run it")
 	return j
 }
 
@@ -45,8 +51,9 @@ func (j *job) execute(ctx context.Context, args []string) (command *cobra.Comman
 		root := j.rootCommand()
 		j.built = false
 		end := chainEnd(root, args)
+		j.isChained = j.isChained || end < len(args)
 		root.SetArgs(args[:end:end])
-		switch command, err = root.ExecuteC(); {
+		switch command, err = root.ExecuteContextC(ctx); {
 		case err != nil || !j.built: // help was asked for
 			return command, err
 		case end == len(args):
@@ -90,6 +97,7 @@ func (j *job) verbCommand(v *verb.Verb) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		j.steps = append(j.steps, pipeline.Step{Call: call, Inputs: inputs})
 		return j.chain.Add(call, inputs)
 	}
 	return command
@@ -105,26 +113,34 @@ func (j *job) runChain(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return j.run(ctx, work)
+	if j.printsPipeline {
+		return (&pipeline.Command{Steps: j.steps, Output: j.output, Writing: j.writing, Running: j.running}).Print(storage.To(ctx, "standard output", j.out))
+	}
+	_, err = j.run(ctx, work)
+	return err
+}
+
+func (j *job) engine() (*engine.Engine, error) {
+	settings, err := j.running.Settings()
+	return engine.New(settings, storage.OS{}), err
 }
 
 // run does some work as the running flags ask, and tells how it went.
-func (j *job) run(ctx context.Context, work spec.Job) error {
-	settings, err := j.running.Settings()
+func (j *job) run(ctx context.Context, work spec.Job) (report spec.Report, _ error) {
+	e, err := j.engine()
 	if err != nil {
-		return err
+		return report, err
 	}
-	e, stdout := engine.New(settings, storage.OS{}), storage.To(ctx, "standard output", j.out)
+	stdout := storage.To(ctx, "standard output", j.out)
 	if j.running.Explain && !j.running.Analyze {
 		plan, err := e.Explain(ctx, work.Query)
 		if err == nil {
 			_, err = io.WriteString(stdout, plan)
 		}
-		return err
+		return report, err
 	}
-	report, err := e.Run(ctx, work)
-	if err != nil {
-		return err
+	if report, err = e.Run(ctx, work); err != nil {
+		return report, err
 	}
 	if j.running.Analyze {
 		_, err = io.WriteString(stdout, report.Plan)
@@ -134,5 +150,5 @@ func (j *job) run(ctx context.Context, work spec.Job) error {
 	if err == nil && !j.running.Quiet {
 		j.summarise(report)
 	}
-	return err
+	return report, err
 }

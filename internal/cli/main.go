@@ -54,6 +54,10 @@ func run(ctx context.Context, args []string, t terminal) int {
 		t.say("%s (see %s --help)", strings.Join(strings.Fields(err.Error()), " "), command.CommandPath())
 		return exitUsage
 	}
+	if ofPipeline, ok := errors.AsType[pipelineFailure](err); ok {
+		t.say("%v", ofPipeline)
+		return ofPipeline.status()
+	}
 	if t.say("%v", failure); failure.Kind == spec.UsageError {
 		return exitUsage
 	}
@@ -86,6 +90,7 @@ func (j *job) rootCommand() *cobra.Command {
 	for _, v := range verb.All() {
 		root.AddCommand(j.verbCommand(v))
 	}
+	root.AddCommand(j.runCommand())
 	return root
 }
 

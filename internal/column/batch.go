@@ -1,5 +1,7 @@
 package column
 
+import "strconv"
+
 // BatchRows is the usual number of rows in a batch: few enough that a dozen columns of views stay in the second-level
 // cache between the loops that pass over them.
 const BatchRows = 1024
@@ -55,6 +57,17 @@ type Origin interface {
 type Place struct {
 	Path      string
 	Line, Row int64
+}
+
+// String returns the place as messages give it, or "" for the zero Place.
+func (p Place) String() string {
+	switch {
+	case p.Line > 0:
+		return p.Path + ":" + strconv.FormatInt(p.Line, 10)
+	case p.Row > 0:
+		return p.Path + ": row " + strconv.FormatInt(p.Row, 10)
+	}
+	return p.Path
 }
 
 // Locate returns where a row was read, or the zero Place if that is not known.

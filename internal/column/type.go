@@ -62,6 +62,8 @@ type Type struct {
 	Fields    []Field // List: the element. Struct: the members. Map: one struct of key and value
 	// Spelling, in a schema, is how a Text column spells numbers and dates. It is no parameter, and means nothing in a vector.
 	Spelling *Spelling
+	// Notation, likewise, is the field type that a pipeline gave the column, which says how that prints its values.
+	Notation string
 }
 
 // Of returns the type of a kind that takes no parameters.

@@ -4,8 +4,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"io"
 	"runtime"
 	"sync/atomic"
 
@@ -100,41 +98,6 @@ func (e *Engine) Explain(ctx context.Context, query spec.Query) (text string, er
 	return text, err
 }
 
-// Run does a job. Its files appear only if all of it succeeds.
-func (e *Engine) Run(ctx context.Context, job spec.Job) (report spec.Report, err error) {
-	err = e.with(ctx, job, func(p *plan.Plan) { p.Aim(job.Query, job.Output) }, func(r run) (err error) {
-		var out *plan.Output
-		var columns []int
-		if job.Output != nil {
-			if out, err = r.plan.AddOutput(ctx, job.Output, r.root); err != nil {
-				return err
-			}
-			columns = r.root.Schema().Positions()
-		}
-		reportFile := io.Discard
-		if job.Report != nil {
-			if reportFile, err = r.plan.AddFile(ctx, job.Report); err != nil {
-				return err
-			}
-		}
-		if job.OutlastPipes {
-			r.plan.OutlastPipes()
-		}
-		if report, err = r.execute(ctx, columns, out.Sink); err != nil {
-			return err
-		}
-		if job.Report != nil {
-			encoder := json.NewEncoder(reportFile)
-			encoder.SetIndent("", "  ")
-			if err := encoder.Encode(report); err != nil {
-				return err
-			}
-		}
-		return r.commit(ctx)
-	})
-	return report, err
-}
-
 // Deliver passes a query's rows to receive, in order and one batch at a time, on any goroutine. The batches are the
 // receiver's to keep.
 func (e *Engine) Deliver(
@@ -166,4 +129,30 @@ func (r run) commit(ctx context.Context) error {
 	}
 	r.plan.CloseInputs()
 	return r.plan.Commit()
+}
+
+// ReadFile returns all of a small file, from any place.
+func (e *Engine) ReadFile(ctx context.Context, path string) ([]byte, error) {
+	const limit = 256 << 20
+	env, err := e.NewEnv(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer env.Pool.Close()
+	places := e.store.Places(env.Pool)
+	defer places.Close()
+	in, _, err := places.Find(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	if in == nil {
+		return nil, spec.Errorf(spec.UsageError, "one file is wanted, and not a folder or a glob").In(path)
+	}
+	defer in.Close()
+	for size := 64 << 10; size <= limit; size *= 4 {
+		if text, err := in.Peek(ctx, size); err != nil || len(text) < size {
+			return text, err
+		}
+	}
+	return nil, spec.Errorf(spec.DataError, "the file is larger than %s", memory.FormatSize(limit)).In(in.Path)
 }

@@ -126,3 +126,18 @@ func Repeat(env Env, count func() int64, push Push) Push {
 func batchBytes(env Env) int {
 	return int(min(1<<20, max(env.Pool.Limit()/int64(64*env.Settings.Threads), 64<<10)))
 }
+
+// Sift is the stage that sends some of what it makes to another sink.
+type Sift struct {
+	// Start returns one worker's way to take a batch, given where its results go.
+	Start       func(push, aside Push) Push
+	Next, Aside Sink
+}
+
+// Consumer implements Sink.
+func (s *Sift) Consumer() Consumer {
+	next, aside := s.Next.Consumer(), s.Aside.Consumer()
+	w := &transformer{Consumer: tee{next, aside}}
+	w.take = s.Start(func(batch *column.Batch) error { return next.Push(w.ctx, batch) }, func(batch *column.Batch) error { return aside.Push(w.ctx, batch) })
+	return w
+}

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
-
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -79,27 +77,11 @@ func checkNewNames(schema column.Schema, firstNew int, hint string) error {
 
 func missingColumn(node Node, name string) error {
 	err := spec.Errorf(spec.UsageError, "there is no such column; the columns are %s", listNames(node.Schema())).In(node.Name())
-	err.Column = name
-	best := -1
-	for _, field := range node.Schema() {
-		if distance := levenshtein.ComputeDistance(looseName(name), looseName(field.Name)); best < 0 || distance < best {
-			best, err.Hint = distance, "the closest is "+spec.Quote(field.Name)
-		}
-	}
+	err.Column, err.Hint = name, spec.Closest(name, node.Schema().Names())
 	if mayBeTitle(node.Schema()) {
 		err.Hint += "; if the file begins with a title, pass --skip-lines"
 	}
 	return err
 }
 
-func listNames(schema column.Schema) string {
-	const listed = 40
-	var names []string
-	for _, field := range schema[:min(len(schema), listed)] {
-		names = append(names, spec.Quote(field.Name))
-	}
-	if len(schema) > listed {
-		names = append(names, "and "+spec.Thousands(int64(len(schema)-listed))+" more")
-	}
-	return strings.Join(names, ", ")
-}
+func listNames(schema column.Schema) string { return spec.List(schema.Names()) }

@@ -102,6 +102,8 @@ func describe(node Node) (title string, details []string) {
 		return "sort", nil
 	case *titledNode:
 		return n.title, nil
+	case *programNode:
+		return n.title, nil
 	case *dedupNode:
 		return "dedup", nil
 	case *mergeNode:
@@ -122,6 +124,9 @@ func describe(node Node) (title string, details []string) {
 		}
 		for _, e := range n.residual {
 			details = append(details, "tried on each pair: "+e.String())
+		}
+		if n.isLookup() {
+			return fmt.Sprintf("lookup by %s, with the main rows as left", n.bids[n.chosen].algorithm), details
 		}
 		return fmt.Sprintf("%s join by %s", n.report.Kind, n.bids[n.chosen].algorithm), details
 	}

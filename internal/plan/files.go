@@ -61,6 +61,9 @@ func sameColumns(a, b column.Schema) bool {
 func (p *Plan) bindFiles(ctx context.Context, scan *spec.Scan, members []storage.Member) (*fileSet, error) {
 	s := &fileSet{ctx: ctx, env: p.env, places: p.places, options: scan.Options}
 	for _, member := range members {
+		if scan.Options.Literal != nil {
+			member.Keys = nil
+		}
 		s.files = append(s.files, &setFile{Member: member})
 	}
 	if scan.Options.BadRows != nil {
@@ -125,7 +128,7 @@ func (s *fileSet) surveyFile(f *setFile, layouts *layoutIndex) (err error) {
 		return err
 	}
 	defer in.Close()
-	if head, err := in.Peek(s.ctx, 1); len(head) == 0 {
+	if head, err := in.Peek(s.ctx, 1); len(head) == 0 && (err != nil || s.options.Literal == nil || s.options.Literal.Width == 0) {
 		return err
 	}
 	kind, table, err := openTable(s.ctx, s.env, in, s.optionsOf(f))

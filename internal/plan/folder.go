@@ -22,6 +22,7 @@ type folder struct {
 	by       []int // the columns that name folders
 	hashed   []int // the columns that choose the part
 	parts    int
+	named    bool // the last incoming column is the path of each row's folder
 
 	schema column.Schema // of the sort: the written columns, the part and, if there are folders, their path
 	sort   *exec.Sort
@@ -33,11 +34,16 @@ var (
 )
 
 func isFolder(output *spec.Output) bool {
-	return output.Parts != nil || len(output.Options.PartitionBy) > 0
+	return output.Parts != nil || len(output.Options.PartitionBy) > 0 || output.Naming != nil && output.Naming.Partitioned
 }
 
 func (p *Plan) bindFolder(output *spec.Output, rows Node) (f *folder, err error) {
 	f = &folder{incoming: rows.Schema(), parts: 1}
+	if last := len(f.incoming) - 1; output.Naming != nil {
+		f.named, f.by, f.written = true, []int{last}, column.Positions(0, last)
+		f.schema = append(f.incoming.Select(f.written), partField, pathField)
+		return f, nil
+	}
 	asker := "--partition-by"
 	if parts := output.Parts; parts != nil {
 		if asker, f.parts = "partition", parts.Count; f.parts < 1 || f.parts > maxParts {
@@ -152,6 +158,9 @@ func newPathMaker(f *folder) *pathMaker {
 }
 
 func (m *pathMaker) of(batch *column.Batch) (*column.Vector, error) {
+	if m.named {
+		return batch.Columns[m.by[0]], nil
+	}
 	m.paths.Start(pathField.Type, batch.Len)
 	for row := range batch.Len {
 		path := m.paths.Text()

@@ -13,6 +13,7 @@ import (
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
 )
 
 // sealsAtOnce is how many files may be on their way to a disk or a server while the next is written.
@@ -44,15 +45,15 @@ func (o *Output) endFolder(ctx context.Context) error {
 	seals, going := errgroup.WithContext(ctx)
 	seals.SetLimit(sealsAtOnce)
 	err := o.folder.eachFile(tape, func(name partName, from, to int64) error {
-		return o.writePart(going, name, tape.Source(from, to), seals)
+		return o.writePart(ctx, going, name, tape.Source(from, to), seals)
 	})
 	return cmp.Or(seals.Wait(), err)
 }
 
 // eachFile passes visit each file's rows on the sorted tape. Without folders, a part that has no rows still has a file.
-// With them, only a table that has no rows gets an empty one, which keeps its columns.
+// With them, only a table that has no rows gets an empty one, which keeps its columns, unless a pipeline names the files.
 func (f *folder) eachFile(tape *exec.Tape, visit func(name partName, from, to int64) error) error {
-	if len(f.by) > 0 && tape.Len() == 0 {
+	if len(f.by) > 0 && !f.named && tape.Len() == 0 {
 		return visit(partName{path: newPathMaker(f).ofNulls()}, 0, 0)
 	}
 	reader := tape.Reader()
@@ -105,14 +106,27 @@ func (f *folder) nameOf(batch *column.Batch, row int) partName {
 	return name
 }
 
-func (o *Output) writePart(ctx context.Context, name partName, rows format.Source, seals *errgroup.Group) error {
-	file, err := o.file.Add(fmt.Sprintf("%spart-%05d%s", name.path, name.part, o.format.Extensions[0]))
+func (o *Output) addPart(ctx context.Context, name partName) (*storage.Output, error) {
+	if o.file != nil {
+		return o.file.Add(fmt.Sprintf("%spart-%05d%s", name.path, name.part, o.format.Extensions[0]))
+	}
+	file, err := o.createNamed(ctx, name.path, len(o.added))
+	if err == nil {
+		o.added = append(o.added, file)
+	}
+	return file, err
+}
+
+// writePart writes a file within going. It may be committed for as long as ctx lasts.
+func (o *Output) writePart(ctx, going context.Context, name partName, rows format.Source, seals *errgroup.Group) error {
+	file, err := o.addPart(ctx, name)
 	if err != nil {
 		return err
 	}
+	o.paths = append(o.paths, file.Path)
 	write := o.newWrite(file)
-	if err = exec.Run(ctx, o.plan.env, rows, &exec.Project{Source: o.schema, Schema: o.decided, From: o.decided.Positions(), Next: write}); err == nil {
-		err = write.Finish(ctx, o.decided)
+	if err = exec.Run(going, o.plan.env, rows, &exec.Project{Source: o.schema, Schema: o.decided, From: o.decided.Positions(), Next: write}); err == nil {
+		err = write.Finish(going, o.decided)
 	}
 	if err != nil {
 		file.Discard()
@@ -120,7 +134,9 @@ func (o *Output) writePart(ctx context.Context, name partName, rows format.Sourc
 	}
 	seals.Go(func() (err error) {
 		defer spec.Recover(&err)
-		defer file.Discard()
+		if o.file != nil { // which now holds it
+			defer file.Discard()
+		}
 		return file.Seal()
 	})
 	return nil

@@ -48,9 +48,13 @@ func namedFormat(name, path, flag string) (_ format.Format, err error) {
 }
 
 // inputFormat believes a file's first bytes before its name. It decompresses an input that is compressed as a whole.
-func inputFormat(ctx context.Context, in *storage.Input, name string) (format.Format, error) {
+func inputFormat(ctx context.Context, in *storage.Input, options spec.Read) (format.Format, error) {
 	const longestMagic = 64
+	name := options.Format
 	path, named := splitWrapping(in.Path)
+	if options.Literal != nil && options.Literal.Brotli {
+		_, named = splitWrapping(".br")
+	}
 	head, err := in.Peek(ctx, longestMagic)
 	if err == nil {
 		unwrap(in, head, named)

@@ -12,16 +12,16 @@ import (
 type headNode struct {
 	Node
 	rows  int64
-	drain bool // a join below must see all its rows
+	drain bool // a step below must see all its rows
 }
 
 func (p *Plan) bindHead(ctx context.Context, head *spec.Head) (Node, error) {
 	if head.Rows < 0 {
 		return nil, spec.Errorf(spec.UsageError, "cannot take the first %d rows", head.Rows)
 	}
-	earlier := len(p.joins)
+	joins, programs := len(p.joins), len(p.programs)
 	input, err := p.bind(ctx, head.Input)
-	return &headNode{input, head.Rows, slices.ContainsFunc(p.joins[earlier:], (*joinNode).mustFinish)}, err
+	return &headNode{input, head.Rows, p.setsAside(programs) || slices.ContainsFunc(p.joins[joins:], (*joinNode).mustFinish)}, err
 }
 
 func (n *headNode) Run(ctx context.Context, want Request, sink exec.Sink) error {

@@ -46,7 +46,7 @@ func (b bid) cost(input, share float64) float64 {
 
 // leading returns the side whose order the result follows.
 func (n *joinNode) leading() int {
-	if n.kind == spec.Right {
+	if n.kind == spec.Right && !n.isLookup() {
 		return right
 	}
 	return left
@@ -73,8 +73,8 @@ func (n *joinNode) choose(conditions []*expr.Expr, wantedRows float64) error {
 			if algorithm == spec.MergeJoin {
 				b.merge, b.refusal = n.mergeOrder()
 			}
-			// A refusal is listed once, and merges and cross joins always stream the leading side.
-			if build == n.leading() && (b.refusal != "" || algorithm == spec.MergeJoin || n.report.Kind == spec.CrossKind) {
+			// A refusal is listed once, and merges, cross joins and lookups always stream the leading side.
+			if build == n.leading() && (b.refusal != "" || algorithm == spec.MergeJoin || n.report.Kind == spec.CrossKind || n.isLookup()) {
 				continue
 			}
 			if n.asOf != nil && b.refusal == "" && build == left { // it is right's rows that are searched

@@ -17,8 +17,11 @@ import (
 type Output struct {
 	plan *Plan
 	spec *spec.Output
-	file *storage.Output
+	file *storage.Output // nil if it is files that are added to a folder
 	done bool
+
+	added []*storage.Output
+	paths []string // of the files that it has written
 
 	format  format.Format
 	schema  column.Schema
@@ -81,7 +84,7 @@ func (p *Plan) add(ctx context.Context, out *Output) error {
 	earlier := p.outputs
 	p.outputs = append(p.outputs, out)
 	for _, other := range earlier {
-		if other.file.Overlaps(out.file) {
+		if other.file != nil && out.file != nil && other.file.Overlaps(out.file) {
 			return spec.Errorf(spec.UsageError, "two outputs would be written to this one place: %q is the other", other.spec.Path).In(out.spec.Path)
 		}
 	}
@@ -95,7 +98,11 @@ func (o *Output) create(ctx context.Context) error {
 	}
 	var file *storage.Output
 	var err error
-	if places := o.plan.places; o.folder != nil {
+	if places := o.plan.places; o.spec.Naming != nil && o.folder != nil {
+		return nil
+	} else if o.spec.Naming != nil {
+		file, err = o.createNamed(ctx, "", 0)
+	} else if o.folder != nil {
 		file, err = places.CreateFolder(ctx, o.spec.Path, o.spec.Options.Overwrite && !o.spec.Options.NoOverwrite, o.plan.sources())
 	} else {
 		file, err = places.Create(ctx, o.spec.Path, !o.spec.Options.NoOverwrite)
@@ -104,6 +111,22 @@ func (o *Output) create(ctx context.Context) error {
 		o.file = file
 	}
 	return err
+}
+
+// files returns what is to be committed.
+func (o *Output) files() []*storage.Output {
+	if o.file == nil {
+		return o.added
+	}
+	return []*storage.Output{o.file}
+}
+
+// Paths returns those of the files that the output has written. A stream is none.
+func (o *Output) Paths() []string {
+	if o.folder != nil || o.file.IsStream() {
+		return o.paths
+	}
+	return []string{o.file.Path}
 }
 
 // mayRepeat reports whether the output may need its rows twice.

@@ -4,6 +4,7 @@ package plan
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -34,6 +35,7 @@ type Plan struct {
 	inputs      map[*spec.Scan]*storage.Input
 	scans       []*scanNode
 	joins       []*joinNode
+	programs    []*programNode
 	outputs     []*Output
 	notes       []string
 	badRows     []badRows
@@ -94,6 +96,9 @@ func (p *Plan) bind(ctx context.Context, query spec.Query) (Node, error) {
 	}
 	earlier := len(p.steps)
 	node, err := p.bindVerb(ctx, query)
+	if failure, ok := errors.AsType[*spec.Error](err); ok {
+		failure.Within = append(failure.Within, query)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -152,6 +157,12 @@ func (p *Plan) bindVerb(ctx context.Context, query spec.Query) (Node, error) {
 		return p.bindUnpivot(ctx, q)
 	case *spec.Transpose:
 		return p.bindTranspose(ctx, q)
+	case *spec.Rewrite:
+		return p.bindRewrite(ctx, q)
+	case *spec.Present:
+		return p.bindPresent(ctx, q)
+	case *spec.Lookup:
+		return p.bindLookup(ctx, q)
 	}
 	return nil, spec.Errorf(spec.UsageError, "the query has no input")
 }
@@ -159,7 +170,11 @@ func (p *Plan) bindVerb(ctx context.Context, query spec.Query) (Node, error) {
 // Execute runs root into sink and into every output. Where an output guessed a text column's type wrongly, it runs root a
 // second time for that output alone, so sink must be fresh on each call. A nil sink drops the rows.
 func (p *Plan) Execute(ctx context.Context, root Node, columns []int, sink func() exec.Sink) error {
-	return p.execute(ctx, root, columns, sink, p.outputs)
+	err := p.execute(ctx, root, columns, sink, p.outputs)
+	for i := 0; i < len(p.programs) && err == nil; i++ {
+		err = p.programs[i].writeAside(ctx, p)
+	}
+	return err
 }
 
 // runNow runs all of a node while the plan is being bound. The outputs from the given one on are those of its joins.
@@ -190,7 +205,8 @@ func (p *Plan) keepInputs(ctx context.Context) (err error) {
 	return err
 }
 
-func (p *Plan) execute(ctx context.Context, root Node, columns []int, sink func() exec.Sink, outputs []*Output) error {
+func (p *Plan) execute(ctx context.Context, root Node, columns []int, sink func() exec.Sink, outputs []*Output) (err error) {
+	defer markFlowing(&err)
 	if slices.ContainsFunc(outputs, (*Output).mayRepeat) {
 		if err := p.keepInputs(ctx); err != nil {
 			return err
@@ -216,21 +232,31 @@ func (p *Plan) execute(ctx context.Context, root Node, columns []int, sink func(
 	return nil
 }
 
+// markFlowing must be deferred.
+func markFlowing(err *error) {
+	if failure, ok := errors.AsType[*spec.Error](*err); ok {
+		failure.Flowing = true
+	}
+}
+
 // OutlastPipes makes the plan go on when an output's reader has gone, if that would lose another output or a check.
 func (p *Plan) OutlastPipes() {
 	for _, out := range p.outputs {
-		out.file.OutlastPipe = len(p.outputs) > 1 || slices.ContainsFunc(p.joins, (*joinNode).mustFinish)
+		for _, file := range out.files() {
+			file.OutlastPipe = len(p.outputs) > 1 || p.setsAside(0) || slices.ContainsFunc(p.joins, (*joinNode).mustFinish)
+		}
 	}
 }
 
 // Commit puts every output in its place.
-func (p *Plan) Commit() error {
+func (p *Plan) Commit() (err error) {
+	defer markFlowing(&err)
 	if err := p.writeBadRows(); err != nil {
 		return err
 	}
-	files := make([]*storage.Output, len(p.outputs))
-	for i, out := range p.outputs {
-		files[i] = out.file
+	var files []*storage.Output
+	for _, out := range p.outputs {
+		files = append(files, out.files()...)
 	}
 	return storage.Commit(files...)
 }
@@ -240,7 +266,9 @@ func (p *Plan) Close() {
 	p.Release()
 	p.CloseInputs()
 	for _, out := range p.outputs {
-		out.file.Discard()
+		for _, file := range out.files() {
+			file.Discard()
+		}
 	}
 	p.places.Close()
 }
@@ -274,13 +302,16 @@ func (p *Plan) Report() spec.Report {
 	for _, scan := range p.scans {
 		notes = append(notes, scan.table.Notes()...)
 	}
+	for _, program := range p.programs {
+		notes = append(notes, program.notes()...)
+	}
 	for _, note := range append(notes, p.notes...) {
 		if !slices.Contains(report.Notes, note) {
 			report.Notes = append(report.Notes, note)
 		}
 	}
 	for _, join := range p.joins {
-		report.Joins = append(report.Joins, join.report)
+		report.Joins = append(report.Joins, join.account())
 	}
 	return report
 }

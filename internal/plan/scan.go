@@ -70,7 +70,7 @@ func (p *Plan) openScan(ctx context.Context, scan *spec.Scan) (*scanNode, error)
 
 // openTable reads enough of one file to know its format and its columns.
 func openTable(ctx context.Context, env exec.Env, in *storage.Input, options spec.Read) (format.Format, format.Table, error) {
-	f, err := inputFormat(ctx, in, options.Format)
+	f, err := inputFormat(ctx, in, options)
 	if err != nil {
 		return f, nil, err
 	}
@@ -94,6 +94,8 @@ func (p *Plan) open(ctx context.Context, scan *spec.Scan) (in *storage.Input, me
 	}
 	if scan.Reader != nil {
 		in, err = storage.Stream(scan.Path, scan.Reader)
+	} else if scan.More != nil {
+		members, err = p.places.FindAll(ctx, append([]string{scan.Path}, scan.More...))
 	} else {
 		in, members, err = p.places.Find(ctx, scan.Path)
 	}

@@ -72,6 +72,11 @@ func reshapedTraits(node Node) (t traits) {
 	switch n := node.(type) {
 	case *titledNode:
 		return traitsOf(n.Node)
+	case lookupTable:
+		return traitsOf(n.Node)
+	case *programNode:
+		input := traitsOf(n.Node)
+		return traits{rows: input.rows, rowBytes: input.rowBytes}
 	case *windowNode:
 		return traitsOf(n.Node)
 	case *mergeNode:

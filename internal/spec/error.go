@@ -31,6 +31,13 @@ type Error struct {
 	Problem string
 	Hint    string
 	Cause   error
+
+	// Asked is the place in a pipeline file that asked for what failed.
+	Asked column.Place
+	// Within are the queries that were being bound, innermost first.
+	Within []Query
+	// Flowing says that rows had begun to flow.
+	Flowing bool
 }
 
 // Errorf returns an error of the kind with the given problem.
@@ -100,13 +107,10 @@ func BadCell(batch *column.Batch, name string, cell *column.CellError) *Error {
 
 func (e *Error) Error() string {
 	var text strings.Builder
-	switch place := e.Place; {
-	case place.Line > 0:
-		fmt.Fprintf(&text, "%s:%d: ", place.Path, place.Line)
-	case place.Row > 0:
-		fmt.Fprintf(&text, "%s: row %d: ", place.Path, place.Row)
-	case place.Path != "":
-		fmt.Fprintf(&text, "%s: ", place.Path)
+	for _, place := range []string{e.Asked.String(), e.Place.String()} {
+		if place != "" {
+			text.WriteString(place + ": ")
+		}
 	}
 	if e.Column != "" {
 		fmt.Fprintf(&text, "column %q: ", e.Column)

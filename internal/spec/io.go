@@ -17,6 +17,7 @@ type Read struct {
 	DateFormat    string
 	Sheet         string
 	BadRows       *Output
+	Literal       *Literal
 }
 
 // NoQuote is the Quote of a file in which no character is one.
@@ -36,6 +37,8 @@ type Output struct {
 	Options Write
 	// Parts, if set, makes Path a folder of files.
 	Parts *Parts
+	// Naming, if set, does so in a pipeline's way.
+	Naming *Naming
 }
 
 // Parts shares rows among files: by Spark's hash of some columns or, with none, in turn.
@@ -57,7 +60,18 @@ type Write struct {
 	// PartitionBy makes the output a folder, with one within it for each value of these columns.
 	PartitionBy    []string
 	EscapeFormulas bool
+	Quoting        Quoting
 	// RowGroupRows is about how many rows a grouped format puts together.
 	RowGroupRows int
 	Metadata     map[string]string
 }
+
+// Quoting says which cells of delimited text are put in quotes.
+type Quoting uint8
+
+// The ways to quote.
+const (
+	QuoteAsNeeded    Quoting = iota // empty text, which would be taken for null, and text that holds a mark
+	QuoteUnlessEmpty                // text that holds a mark
+	QuoteNever                      // the cells are as they are to be written
+)

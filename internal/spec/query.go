@@ -15,6 +15,8 @@ type Scan struct {
 	Path    string
 	Reader  io.Reader
 	Options Read
+	// More are further paths, whose files make one table with those of Path.
+	More []string
 }
 
 // Values is a table in memory, which is never changed.
@@ -93,6 +95,9 @@ type SortKey struct {
 type Job struct {
 	Query          Query
 	Output, Report *Output
+	// Trace, if set, gets the rows too.
+	Trace    *Output
+	Manifest *Manifest
 	// OutlastPipes goes on when an output's reader has gone, if there are other outputs to finish or checks to make.
 	OutlastPipes bool
 }

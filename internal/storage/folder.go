@@ -70,7 +70,7 @@ func (o *Output) Add(name string) (*Output, error) {
 	return out, nil
 }
 
-// Seal ends a file of a folder.
+// Seal ends a file ahead of Commit, so that any number can wait for that.
 func (o *Output) Seal() error {
 	if err := o.seal(); err != nil {
 		return failure("write", o.Path, err)

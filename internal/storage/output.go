@@ -28,6 +28,7 @@ type Output struct {
 	staged *stagedObject // of a file in a bucket, until it is sealed
 	upload *upload       // what committing completes, in a bucket
 
+	isNew            bool // nothing had its name
 	replaces         bool // a folder that exists
 	overwrite        bool // even if that is not empty
 	written, flushed int64
@@ -61,7 +62,7 @@ func (s *Store) Create(ctx context.Context, path string, overwrite bool) (*Outpu
 	if exists {
 		mode = info.Mode().Perm()
 	}
-	out := &Output{Path: path, fs: s.FS, target: s.followLinks(path)}
+	out := &Output{Path: path, fs: s.FS, target: s.followLinks(path), isNew: !exists}
 	if out.file, out.draft, err = s.createUnique(s.nearestFolder(out.target), mode); err != nil {
 		return nil, failure("write", path, err)
 	}
@@ -77,7 +78,9 @@ func isFolderError(path string) error {
 }
 
 func existsError(path string) error {
-	return spec.Errorf(spec.IOError, "the file exists").In(path).Hintf("to replace it, leave out --no-overwrite")
+	err := spec.Errorf(spec.IOError, "the file exists").In(path).Hintf("to replace it, leave out --no-overwrite")
+	err.Cause = fs.ErrExist
+	return err
 }
 
 // isDescriptor reports whether path names one of the process's open files, which must not be replaced.
@@ -143,16 +146,26 @@ func (o *Output) Write(data []byte) (int, error) {
 	return n, nil
 }
 
-// Commit puts outputs in their places. None is moved until all are safely on disk.
+// Commit puts outputs in their places. None is moved until all are safely on disk, and if one then cannot be, the files
+// that replaced none are taken back.
 func Commit(outputs ...*Output) error {
 	for _, step := range []func(*Output) error{(*Output).seal, (*Output).makeFolder, (*Output).rename} {
 		for _, out := range outputs {
 			if err := step(out); err != nil {
+				takeBack(outputs)
 				return failure("write", out.Path, err)
 			}
 		}
 	}
 	return nil
+}
+
+func takeBack(outputs []*Output) {
+	for _, out := range outputs {
+		if out.isNew && out.draft == "" {
+			_ = out.fs.Remove(out.target) // the failure that led here is the one to report
+		}
+	}
 }
 
 func (o *Output) seal() error {

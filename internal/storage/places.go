@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
+	"path/filepath"
 	"strings"
 	"sync"
 
@@ -94,11 +95,29 @@ func (p *Places) Find(ctx context.Context, path string) (*Input, []Member, error
 	return nil, members, err
 }
 
+// FindAll lists the files of several paths, in their order.
+func (p *Places) FindAll(ctx context.Context, paths []string) (all []Member, _ error) {
+	for _, path := range paths {
+		in, members, err := p.Find(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		if in != nil {
+			in.Close()
+			members = []Member{{Path: path}}
+		}
+		all = append(all, members...)
+	}
+	return all, nil
+}
+
 // Open opens a file that Find listed, and refuses it if it has changed since it was first opened.
 // Once a member has been opened, any number of goroutines may open it again.
 func (p *Places) Open(ctx context.Context, member *Member) (in *Input, err error) {
 	if isS3(member.Path) {
 		in, err = p.openObject(ctx, member.Path)
+	} else if isWeb(member.Path) {
+		in, err = p.openWeb(ctx, member.Path)
 	} else {
 		in, err = p.store.Open(member.Path)
 	}
@@ -143,6 +162,17 @@ func (p *Places) CreateFolder(ctx context.Context, path string, overwrite bool, 
 		return p.createPrefix(ctx, path, overwrite, kept)
 	}
 	return p.store.CreateFolder(path, overwrite, kept)
+}
+
+// URI returns a path as a URI, which for a local one is absolute.
+func URI(path string) string {
+	if isWeb(path) || isS3(path) {
+		return Shown(path)
+	}
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
 }
 
 func notWritable(path string) error {

@@ -100,7 +100,7 @@ func (s *source) claim(ctx context.Context, c *chunk) (bool, error) {
 			return true, nil
 		}
 		if c.shape.hasStray(c.buffer) || s.atEOF && c.shape.unclosed {
-			return false, quoteError(s.in.Path, c.line, c.buffer, &c.shape)
+			return false, s.quoteError(c.line, c.buffer, &c.shape)
 		}
 		if s.atEOF {
 			s.skipped.Add(int64(c.shape.lines))
@@ -128,7 +128,7 @@ func (s *source) longRowError(c *chunk, cause error) error {
 	if !c.shape.unclosed {
 		return cause
 	}
-	err := quoteError(s.in.Path, c.line, c.buffer, &c.shape)
+	err := s.quoteError(c.line, c.buffer, &c.shape)
 	err.Problem = "the quote that opens a cell here is not closed within " + memory.FormatSize(int64(len(c.buffer)))
 	return err
 }
@@ -172,14 +172,17 @@ func (s *source) cut(c *chunk) int {
 func (s *shape) hasStray(buffer []byte) bool { return s.stray != 0 && s.stray < len(buffer) }
 
 // quoteError explains the stray text or the unclosed quote in buffer, whose first line has the given number.
-func quoteError(path string, line int64, buffer []byte, s *shape) *spec.Error {
-	const hint = "if quotes in this file are ordinary characters, pass --quote none"
+func (t *table) quoteError(line int64, buffer []byte, s *shape) *spec.Error {
+	hint := "if quotes in this file are ordinary characters, pass --quote none"
+	if t.options.Literal != nil {
+		hint = "if quotes in this file are ordinary characters, make quoteChar empty"
+	}
 	end := len(buffer)
 	if s.hasStray(buffer) {
 		end = s.stray
 	}
 	cell := afterLast(s.separators, end)
-	place := column.Place{Path: path, Line: line + int64(countLines(buffer[margin:cell]))}
+	place := column.Place{Path: t.in.Path, Line: line + int64(countLines(buffer[margin:cell]))}
 	start, _, _ := bytes.Cut(buffer[cell:], []byte{'\n'})
 	problem := "the quote that opens a cell here is never closed"
 	if lines := int64(countLines(buffer[cell:end])); end < len(buffer) && lines > 0 {
@@ -188,5 +191,5 @@ func quoteError(path string, line int64, buffer []byte, s *shape) *spec.Error {
 	} else if end < len(buffer) {
 		problem = "a quoted cell has text after its closing quote"
 	}
-	return spec.Errorf(spec.DataError, "%s: %s", problem, spec.Quote(string(start))).At(place).Hintf(hint)
+	return spec.Errorf(spec.DataError, "%s: %s", problem, spec.Quote(string(start))).At(place).Hintf("%s", hint)
 }

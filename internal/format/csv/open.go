@@ -30,6 +30,9 @@ func delimited(name string, usual byte, extensions ...string) format.Format {
 		Name: name, Text: true, Extensions: extensions, Check: checkWrite, Create: creator(usual), CreateCells: cellCreator(usual),
 		Open: func(ctx context.Context, env format.Env, in *storage.Input, options spec.Read) (format.Table, error) {
 			t := &table{env: env, in: in, options: options, usual: usual}
+			if options.Literal != nil {
+				return literalTable{t}, t.openLiterally(ctx)
+			}
 			return t, t.open(ctx)
 		},
 	}
@@ -166,7 +169,7 @@ func (t *table) readHeader(head []byte, atEOF bool) (*sample, error) {
 	case !atEOF && !best.shape.hasStray(best.buffer):
 		return nil, nil
 	case best.shape.unclosed || best.shape.hasStray(best.buffer):
-		err := quoteError(t.in.Path, t.start.line, best.buffer, &best.shape)
+		err := t.quoteError(t.start.line, best.buffer, &best.shape)
 		return nil, err.Hintf("%s; %s", titleHint, err.Hint)
 	}
 	return nil, spec.Errorf(spec.DataError, "there is no line to read the columns from").In(t.in.Path)

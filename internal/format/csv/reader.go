@@ -29,7 +29,9 @@ type reader struct {
 	batch             column.Batch
 }
 
-func (s *source) Reader() format.Reader {
+func (s *source) Reader() format.Reader { return s.newReader() }
+
+func (s *source) newReader() *reader {
 	r := &reader{source: s, builders: make([]column.Builder, len(s.columns))}
 	r.batch = column.Batch{Columns: make([]*column.Vector, len(s.columns)), Origin: r}
 	return r
@@ -45,18 +47,26 @@ func (r *reader) Read(push func(*column.Batch) error) error {
 	if !r.asItLies(len(r.schema)) && !r.asItLies(len(r.schema)+1) {
 		ragged = r.regularise()
 	}
+	if err := r.eachBatch(push, func(b *column.Builder, position int) *column.Vector { return r.readColumn(b, r.rest.bounds[position:]) }); err != nil {
+		return err
+	}
+	return ragged
+}
+
+// eachBatch pushes the rows of the grid, with the columns that read gives for the current batch.
+func (r *reader) eachBatch(push func(*column.Batch) error, read func(b *column.Builder, position int) *column.Vector) error {
 	r.buffers[0] = r.chunk.buffer[:cap(r.chunk.buffer)]
 	for r.rest.rows > 0 {
 		r.batch.Len = min(r.rest.rows, r.env.Settings.BatchRows)
 		for i, position := range r.columns {
-			r.batch.Columns[i] = r.readColumn(&r.builders[i], r.rest.bounds[position:])
+			r.batch.Columns[i] = read(&r.builders[i], position)
 		}
 		if err := push(&r.batch); err != nil {
 			return err
 		}
 		r.rest.bounds, r.rest.rows = r.rest.bounds[r.batch.Len*r.rest.stride:], r.rest.rows-r.batch.Len
 	}
-	return ragged
+	return nil
 }
 
 // asItLies takes the separators for the grid, if every row has stride of them and none is empty.
@@ -149,6 +159,9 @@ func (r *reader) readColumn(b *column.Builder, bounds []uint32) *column.Vector {
 			if byte(views[i].Head>>32) == r.dialect.quote {
 				start := bounds[i*stride] + 1
 				views[i] = column.ViewOf(r.chunk.shape.unquote(text[start:bounds[i*stride+1]]), 0, int(start+1))
+				if views[i].Len() == 0 && r.options.Literal != nil {
+					b.SetNull(i)
+				}
 			}
 		}
 	}

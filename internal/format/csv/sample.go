@@ -17,12 +17,17 @@ type sample struct {
 	misfits int // later rows of another width, and 1 for broken quoting
 }
 
-func (t *table) readSample(text []byte, atEOF bool, delimiter byte) *sample {
-	s := &sample{dialect: dialectOf(t.options, delimiter), buffer: append(make([]byte, margin, len(text)+2*margin+1), text...)}
+func newSample(d dialect, text []byte, atEOF bool) *sample {
+	s := &sample{dialect: d, buffer: append(make([]byte, margin, len(text)+2*margin+1), text...)}
 	if atEOF {
 		s.buffer = endLastLine(s.buffer)
 	}
 	s.shape.scan(s.buffer, s.dialect)
+	return s
+}
+
+func (t *table) readSample(text []byte, atEOF bool, delimiter byte) *sample {
+	s := newSample(dialectOf(t.options, delimiter), text, atEOF)
 	mayBeTitle, afterEmpty := !t.options.NoHeader && t.options.SkipLines == 0, false
 	for row := range s.shape.rows(s.buffer, s.shape.bounds(nil, s.shape.wholeRows(s.buffer, atEOF))) {
 		s.rows++

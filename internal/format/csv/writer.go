@@ -16,7 +16,7 @@ func checkWrite(_ column.Schema, options spec.Write) error {
 	switch delimiter := options.Delimiter; {
 	case options.Compression != "" && options.Compression != "none":
 		return spec.Errorf(spec.UsageError, "delimited text cannot be compressed").Hintf("leave out --compression")
-	case delimiter != 0 && (!isMarker(delimiter) || delimiter == '"'):
+	case delimiter != 0 && (!isMarker(delimiter) || delimiter == '"' && options.Quoting != spec.QuoteNever):
 		return spec.Errorf(spec.UsageError, "%q cannot be the output's delimiter", delimiter)
 	case strings.ContainsAny(options.Null, "\"\r\n"):
 		return spec.Errorf(spec.UsageError, "the text for null cannot hold a quote or a line break")
@@ -29,12 +29,13 @@ type writer struct {
 	out       io.Writer
 	delimiter byte
 	null      []byte
+	quoting   spec.Quoting
 	escapes   bool   // formulas
 	header    []byte // until it is written
 }
 
 func newWriter(env format.Env, out io.Writer, usual byte, options spec.Write) *writer {
-	w := &writer{env: env, out: out, delimiter: usual, null: []byte(options.Null), escapes: options.EscapeFormulas}
+	w := &writer{env: env, out: out, delimiter: usual, null: []byte(options.Null), quoting: options.Quoting, escapes: options.EscapeFormulas}
 	if options.Delimiter != 0 {
 		w.delimiter = byte(options.Delimiter)
 	}
@@ -64,7 +65,7 @@ func (w *writer) appendHeader(dst []byte, schema column.Schema) []byte {
 		if w.escapes && isFormula([]byte(field.Name)) {
 			field.Name = "'" + field.Name
 		}
-		if nameless || strings.ContainsAny(field.Name, string([]byte{w.delimiter, '"', '\r', '\n'})) {
+		if w.quoting != spec.QuoteNever && (nameless || strings.ContainsAny(field.Name, string([]byte{w.delimiter, '"', '\r', '\n'}))) {
 			dst = appendQuoted(dst, []byte(field.Name))
 		} else {
 			dst = append(dst, field.Name...)
@@ -163,13 +164,15 @@ func (e *encoder) render(r *renderer, v *column.Vector) *column.Vector {
 	} else {
 		v = r.formatted.Format(v, column.Of(column.Text))
 	}
-	e.quotable = simd.FindQuotable(e.quotable, simd.Cells{Views: v.Views(), Buffers: v.Buffers}, e.delimiter)
+	if e.quoting != spec.QuoteNever {
+		e.quotable = simd.FindQuotable(e.quotable, simd.Cells{Views: v.Views(), Buffers: v.Buffers}, e.delimiter)
+	}
 	if len(e.quotable) == 0 && v.Valid == nil && len(e.null) == 0 {
 		return v
 	}
 	r.quoted.StartCopy(v)
 	for _, row := range e.quotable {
-		if i := int(row); !v.IsNull(i) {
+		if i := int(row); !v.IsNull(i) && (e.quoting == spec.QuoteAsNeeded || len(v.Bytes(i)) > 0) {
 			r.quoted.SetAppended(i, appendQuoted(r.quoted.Text(), v.Bytes(i)))
 		}
 	}

@@ -1,0 +1,95 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"strings"
+
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/plan"
+	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
+)
+
+// Run does a job. Its files appear only if all of it succeeds.
+func (e *Engine) Run(ctx context.Context, job spec.Job) (report spec.Report, err error) {
+	aim := func(p *plan.Plan) {
+		if job.Trace == nil {
+			p.Aim(job.Query, job.Output)
+		}
+	}
+	err = e.with(ctx, job, aim, func(r run) (err error) {
+		report, err = r.do(ctx, job)
+		return err
+	})
+	return report, err
+}
+
+func (r run) do(ctx context.Context, job spec.Job) (report spec.Report, err error) {
+	var outputs []*plan.Output
+	var columns []int
+	for _, output := range []*spec.Output{job.Output, job.Trace} {
+		if output == nil {
+			continue
+		}
+		out, err := r.plan.AddOutput(ctx, output, r.root)
+		if err != nil {
+			return report, err
+		}
+		outputs, columns = append(outputs, out), r.root.Schema().Positions()
+	}
+	reportFile := io.Discard
+	if job.Report != nil {
+		if reportFile, err = r.plan.AddFile(ctx, job.Report); err != nil {
+			return report, err
+		}
+	}
+	if job.OutlastPipes {
+		r.plan.OutlastPipes()
+	}
+	if report, err = r.execute(ctx, columns, func() exec.Sink {
+		var sinks exec.Tee
+		for _, out := range outputs {
+			sinks = append(sinks, out.Sink())
+		}
+		return sinks
+	}); err != nil {
+		return report, err
+	}
+	if job.Report != nil {
+		encoder := json.NewEncoder(reportFile)
+		encoder.SetIndent("", "  ")
+		if err := encoder.Encode(report); err != nil {
+			return report, err
+		}
+	}
+	if job.Manifest != nil {
+		if err := r.addManifest(ctx, job.Manifest, outputs[0].Paths()); err != nil {
+			return report, err
+		}
+	}
+	return report, r.commit(ctx)
+}
+
+// addManifest must add the last output, so that the manifest appears after the files that it lists.
+func (r run) addManifest(ctx context.Context, manifest *spec.Manifest, paths []string) error {
+	content := struct {
+		State   string   `json:"state"`
+		Comment *string  `json:"comment"`
+		Lot     string   `json:"lotId"`
+		URIType string   `json:"uriType"`
+		URIs    []string `json:"uris"`
+	}{State: "empty", Lot: manifest.Lot, URIType: "identifier", URIs: []string{}}
+	for _, path := range paths {
+		content.State, content.URIs = "complete", append(content.URIs, storage.URI(path))
+	}
+	path := strings.NewReplacer("{lot}", content.Lot, "{state}", content.State, "{/attempt*}", "").Replace(manifest.Template)
+	file, err := r.plan.AddFile(ctx, &spec.Output{Path: path})
+	if err != nil {
+		return err
+	}
+	encoder := json.NewEncoder(file)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(content)
+}

@@ -1,0 +1,38 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"strings"
+
+	"github.com/tenon/tenon/internal/statement"
+	"github.com/tenon/tenon/internal/storage"
+)
+
+// createNamed starts a file in a folder below the output's, which is empty or ends in a slash. So many came before it.
+func (o *Output) createNamed(ctx context.Context, folder string, earlier int) (*storage.Output, error) {
+	naming := o.spec.Naming
+	base := strings.TrimSuffix(o.spec.Path, "/") + "/" + folder + naming.Prefix
+	if naming.HashesColumns {
+		sum := crc32.NewIEEE()
+		for _, field := range o.schema {
+			sum.Write([]byte(field.Name + "|" + statement.TypeName(field.Type) + "\x00"))
+		}
+		base += fmt.Sprintf("-%08x", sum.Sum32())
+	}
+	for attempt := 0; ; attempt++ {
+		number := ""
+		if naming.TakesFreeNumber {
+			number = fmt.Sprintf("-%05d-%05d", attempt, earlier)
+		} else if naming.Partitioned {
+			number = fmt.Sprintf(".%05d", earlier)
+		}
+		file, err := o.plan.places.Create(ctx, base+naming.Suffix+number+naming.Extension, false)
+		if !naming.TakesFreeNumber || !errors.Is(err, fs.ErrExist) {
+			return file, err
+		}
+	}
+}

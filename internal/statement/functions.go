@@ -1,0 +1,283 @@
+package statement
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// call is a statement that calls a function, with its arguments found.
+type call struct {
+	spec.Statement
+	arguments []entry
+	uriOf     func(path string) string
+}
+
+type function struct {
+	// results returns the new columns. One that is named by a field of the statement is then converted to its type.
+	results func(p *Program, c *call) ([]entry, error)
+	// usual is the column that is the argument if none is given. Otherwise all are.
+	usual string
+	// takesNone says that without arguments it has none, and so replaces none.
+	takesNone bool
+}
+
+func functions() map[string]function {
+	return map[string]function{
+		"ensureFields": {results: (*Program).ensureFields},
+		"fixedWidth":   {results: (*Program).fixedWidth},
+		"trimToNull":   {results: (*Program).trimToNull},
+		"toJson":       {results: (*Program).toJSON},
+		"fromJson":     {results: (*Program).fromJSON, usual: "json"},
+		"formatFields": {results: (*Program).formatFields},
+		"hash":         {results: (*Program).hash},
+		"sourcePath":   {results: (*Program).sourcePath, takesNone: true},
+		"tsid":         {results: (*Program).tsid, takesNone: true},
+	}
+}
+
+func (p *Program) call(s spec.Statement, uriOf func(string) string) error {
+	f, known := functions()[s.Function]
+	if !known {
+		return usageError(s.At, "%q is not a function", s.Function).Hintf("%s", spec.Closest(s.Function, slices.Sorted(maps.Keys(functions()))))
+	}
+	if len(s.Arguments) == 0 && f.usual != "" {
+		s.Arguments = []spec.Field{{Name: f.usual, At: s.At}}
+	}
+	arguments, positions, err := p.arguments(s.Arguments)
+	if err != nil {
+		return err
+	}
+	if len(s.Arguments) == 0 && !f.takesNone {
+		arguments, positions = slices.Clone(p.row), column.Positions(0, len(p.row))
+	}
+	results, err := f.results(p, &call{s, arguments, uriOf})
+	if err != nil {
+		return err
+	}
+	if len(s.Results) > 0 && len(s.Results) != len(results) {
+		return usageError(s.At, "^%s gives %s, and %d%s named", s.Function, spec.Count(int64(len(results)), "column"), len(s.Results), isOrAre(len(s.Results)))
+	}
+	if slices.Sort(positions); s.Replaces {
+		for _, position := range slices.Backward(slices.Compact(positions)) {
+			p.row = slices.Delete(p.row, position, position+1)
+		}
+	}
+	for i, result := range results {
+		field := spec.Field{Name: result.name, At: s.At}
+		if len(s.Results) > 0 {
+			field = s.Results[i]
+		} else if result.name == "" {
+			field.Ordinal = &i
+		}
+		if field.Type == p.slots[result.slot].held.Notation {
+			field.Type = ""
+		}
+		if err := p.appendColumn(field, result.slot); err != nil {
+			return err
+		}
+		p.row[len(p.row)-1].cell = result.cell
+	}
+	return nil
+}
+
+// integer returns a parameter, or the usual value if it is not given.
+func (c *call) integer(name string, usual int64) (int64, error) {
+	given, ok := c.Parameters[name]
+	if !ok {
+		return usual, nil
+	}
+	n, err := strconv.ParseInt(given, 10, 64)
+	if err != nil {
+		return 0, usageError(c.At, "^%s takes a whole number for %s, and not %q", c.Function, name, given)
+	}
+	return n, nil
+}
+
+// result returns the one field that the function must be given.
+func (c *call) result() (spec.Field, error) {
+	if len(c.Results) != 1 {
+		return spec.Field{}, usageError(c.At, "^%s needs one result", c.Function).Hintf("end the statement with +> and a name")
+	}
+	return c.Results[0], nil
+}
+
+func (c *call) needResults() error {
+	if len(c.Results) == 0 {
+		return usageError(c.At, "^%s needs the names of its results", c.Function).Hintf("list them after ->, with + between")
+	}
+	return nil
+}
+
+func (p *Program) ensureFields(c *call) (results []entry, _ error) {
+	for _, f := range c.Results {
+		if at := slices.Index(names(c.arguments), f.Name); at >= 0 {
+			results = append(results, c.arguments[at])
+		} else {
+			results = append(results, entry{f.Name, p.constant(f.Name, stringType, value{}), none})
+		}
+	}
+	return results, c.needResults()
+}
+
+func (p *Program) fixedWidth(c *call) (results []entry, _ error) {
+	const maxWidth = 1 << 20
+	width, err := c.integer("width", int64(len(c.Results)))
+	if err != nil {
+		return nil, err
+	}
+	at, err := c.integer("insertAt", -1)
+	if at < 0 {
+		at += width
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case width < 1 || width > maxWidth:
+		return nil, usageError(c.At, "^fixedWidth needs a width from 1 to %s, or the names of its results", spec.Thousands(maxWidth))
+	case at < 0 || at > width:
+		return nil, usageError(c.At, "insertAt is outside the width of %d", width)
+	}
+	for i := range int(width) {
+		results = append(results, entry{"", p.newSlot(typeOf(column.Of(column.Text))), none})
+		if len(c.Results) == 0 && !c.Replaces {
+			results[i].name = positionalName(len(p.row) + i)
+		}
+	}
+	p.pad(c.arguments, slotsOf(results), int(at))
+	return results, nil
+}
+
+// pad fills the result slots with the text of the cells that each row has, and with nulls at a position among them.
+func (p *Program) pad(arguments []entry, results []int, at int) {
+	slots, counts := slotsOf(arguments), p.cellCount
+	reads := slots
+	if counts != none {
+		reads = append(slices.Clip(reads), counts)
+	}
+	p.add(reads, func() func(*rows) error {
+		readers, builders := p.readers(slots), make([]column.Builder, len(results))
+		var present []int
+		return func(r *rows) error {
+			for i := range builders {
+				builders[i].Start(column.Of(column.Text), r.count)
+			}
+			for row := range r.count {
+				present = present[:0]
+				for i, e := range arguments {
+					if e.cell == none || int64(e.cell) < r.vectors[counts].Int(row) {
+						present = append(present, i)
+					}
+				}
+				if len(present) > len(results) {
+					r.faults = append(r.faults, fault{row, spec.Errorf(spec.DataError, "the row has %d cells, and the fixed width is %d", len(present), len(results))})
+				}
+				for len(present) < len(results) {
+					present = slices.Insert(present, min(at, len(present)), none)
+				}
+				for i := range builders {
+					if b, from := &builders[i], present[i]; from == none || r.vectors[slots[from]].IsNull(row) {
+						b.SetNull(row)
+					} else {
+						v := readers[from].read(r.vectors[slots[from]], row)
+						b.SetAppended(row, v.appendText(b.Text()))
+					}
+				}
+			}
+			for i, slot := range results {
+				r.vectors[slot] = builders[i].Finish()
+			}
+			return nil
+		}
+	})
+}
+
+func (p *Program) trimToNull(c *call) ([]entry, error) {
+	results := slices.Clone(c.arguments)
+	for i, e := range c.arguments {
+		if !p.slots[e.slot].isText() {
+			continue
+		}
+		slot := p.newSlot(p.slots[e.slot])
+		results[i].slot = slot
+		p.add([]int{e.slot}, func() func(*rows) error {
+			var b column.Builder
+			return func(r *rows) error {
+				v := r.vectors[e.slot]
+				b.StartCopy(v)
+				for row := range r.count {
+					if cells, at := v.Entry(row); !v.IsNull(row) && len(bytes.TrimSpace(cells.Bytes(at))) == 0 {
+						b.SetNull(row)
+					}
+				}
+				r.vectors[slot] = b.Finish()
+				return nil
+			}
+		})
+	}
+	return results, nil
+}
+
+func (p *Program) formatFields(c *call) ([]entry, error) {
+	format, given := c.Parameters["format"]
+	formats := []string{"lowerUnderscore", "upperUnderscore", "camelCase"}
+	if given && !slices.Contains(formats, format) {
+		return nil, usageError(c.At, "%q is not a format of names", format).Hintf("%s", spec.Closest(format, formats))
+	}
+	results := slices.Clone(c.arguments)
+	for i := range results {
+		results[i].name = formatName(results[i].name, format)
+	}
+	return results, nil
+}
+
+func formatName(name, format string) string {
+	gap := '_'
+	if format == "camelCase" {
+		gap = -1
+	}
+	name = strings.Map(func(c rune) rune {
+		if strings.ContainsRune(`/\ .-`, c) {
+			return gap
+		}
+		return c
+	}, name)
+	if !strings.Contains(name, "_") {
+		name = splitAtCapitals(name)
+	}
+	switch format {
+	case "upperUnderscore":
+		return strings.ToUpper(name)
+	case "camelCase":
+		var camel []rune
+		for word := range strings.FieldsFuncSeq(strings.ToLower(name), func(c rune) bool { return c == '_' }) {
+			letters := []rune(word)
+			camel = append(append(camel, unicode.ToUpper(letters[0])), letters[1:]...)
+		}
+		return string(camel)
+	}
+	return strings.ToLower(name)
+}
+
+// splitAtCapitals puts an underscore before each run of capitals, but for one that begins the name.
+func splitAtCapitals(name string) string {
+	var split []rune
+	for _, c := range name {
+		if len(split) > 0 && unicode.IsUpper(c) && !unicode.IsUpper(split[len(split)-1]) {
+			split = append(split, '_')
+		}
+		split = append(split, c)
+	}
+	return string(split)
+}
+
+func (p *Program) sourcePath(c *call) ([]entry, error) {
+	_, err := c.result()
+	return []entry{{slot: p.ofFile(func(path string) (value, error) { return value{class: text, bytes: []byte(c.uriOf(path))}, nil }), cell: none}}, err
+}

@@ -1,0 +1,141 @@
+package statement
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/tenon/tenon/internal/column"
+)
+
+// This file has the functions on JSON. What they walk is compact and known to be valid.
+
+func (p *Program) toJSON(c *call) ([]entry, error) {
+	slots, slot := slotsOf(c.arguments), p.newSlot(jsonType)
+	keys := make([][]byte, len(slots))
+	for i, e := range c.arguments {
+		if i > 0 {
+			keys[i] = []byte{','}
+		}
+		keys[i] = append(column.AppendJSONString(keys[i], []byte(e.name)), ':')
+	}
+	p.add(slots, func() func(*rows) error {
+		var b column.Builder
+		readers := p.readers(slots)
+		return func(r *rows) error {
+			b.Start(jsonType.held, r.count)
+			for row := range r.count {
+				object := append(b.Text(), '{')
+				for i, from := range slots {
+					v := readers[i].read(r.vectors[from], row)
+					object = v.appendJSON(append(object, keys[i]...))
+				}
+				b.SetAppended(row, append(object, '}'))
+			}
+			r.vectors[slot] = b.Finish()
+			return nil
+		}
+	})
+	return []entry{{"json", slot, none}}, nil
+}
+
+func (p *Program) fromJSON(c *call) (results []entry, _ error) {
+	if len(c.arguments) != 1 {
+		return nil, usageError(c.At, "^fromJson takes one column")
+	}
+	from, members := c.arguments[0].slot, map[string]int{}
+	if !p.slots[from].isJSON {
+		from = p.convert(c.arguments[0], jsonType)
+	}
+	first := len(p.slots)
+	for i, f := range c.Results {
+		members[f.Name] = i
+		p.newSlot(jsonType)
+	}
+	p.add([]int{from}, func() func(*rows) error {
+		builders, reader := make([]column.Builder, len(c.Results)), cells{fieldType: jsonType}
+		found := make([][]byte, len(builders))
+		return func(r *rows) error {
+			for i := range builders {
+				builders[i].Start(jsonType.held, r.count)
+			}
+			for row := range r.count {
+				findMembers(found, reader.read(r.vectors[from], row).bytes, members)
+				for i, member := range found {
+					if member == nil || member[0] == 'n' {
+						builders[i].SetNull(row)
+					} else {
+						builders[i].SetBytes(row, member)
+					}
+				}
+			}
+			for i := range builders {
+				r.vectors[first+i] = builders[i].Finish()
+			}
+			return nil
+		}
+	})
+	for i, f := range c.Results {
+		if results = append(results, entry{f.Name, first + i, none}); f.Type == "" {
+			results[i].slot = p.convert(results[i], stringType)
+		}
+	}
+	return results, c.needResults()
+}
+
+// findMembers sets found to the values of an object's wanted members. A value that is no object has none.
+func findMembers(found [][]byte, object []byte, wanted map[string]int) {
+	if clear(found); len(object) < 2 || object[0] != '{' {
+		return
+	}
+	for rest := object[1:]; len(rest) > 1; {
+		key := rest[:stringEnd(rest)]
+		rest = rest[len(key)+1:]
+		end, name := valueEnd(rest), key[1:len(key)-1]
+		if bytes.IndexByte(name, '\\') >= 0 {
+			name = appendUnquoted(nil, key)
+		}
+		if i, ok := wanted[string(name)]; ok {
+			found[i] = rest[:end]
+		}
+		rest = rest[end+1:]
+	}
+}
+
+// stringEnd returns the length of the string that text begins with, quotes included.
+func stringEnd(text []byte) int {
+	at := 1
+	for ; text[at] != '"'; at++ {
+		if text[at] == '\\' {
+			at++
+		}
+	}
+	return at + 1
+}
+
+// valueEnd returns the offset of the comma or the brace that follows the member's value that text begins with.
+func valueEnd(text []byte) int {
+	for at, depth := 0, 0; ; at++ {
+		switch text[at] {
+		case '"':
+			at += stringEnd(text[at:]) - 1
+		case '{', '[':
+			depth++
+		case '}', ']':
+			if depth--; depth < 0 {
+				return at
+			}
+		case ',':
+			if depth == 0 {
+				return at
+			}
+		}
+	}
+}
+
+func appendUnquoted(dst, quoted []byte) []byte {
+	var plain string
+	if bytes.IndexByte(quoted, '\\') < 0 || json.Unmarshal(quoted, &plain) != nil {
+		return append(dst, quoted[1:len(quoted)-1]...)
+	}
+	return append(dst, plain...)
+}

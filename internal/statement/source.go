@@ -1,0 +1,260 @@
+package statement
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/java"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// Declare gives the rows of a file, which is read literally, their names and types. It must come first.
+func (p *Program) Declare(source *spec.Records) (err error) {
+	shown := slotsOf(p.row)
+	if source.Shape != spec.Columns {
+		p.row, shown = p.row[spec.FirstCell:], []int{spec.RawRow}
+	}
+	switch source.Shape {
+	case spec.Cells:
+		p.checkWidth(source)
+	case spec.Groups:
+		err = p.findGroups(source)
+	case spec.JSON:
+		p.checkJSON()
+	}
+	if err == nil {
+		err = p.declareFields(source, source.Shape != spec.Columns)
+	}
+	for i := 0; i < len(source.Partitions) && err == nil; i++ {
+		err = p.appendColumn(source.Partitions[i].To, p.readPartition(source, i))
+	}
+	p.settle(source, shown)
+	return err
+}
+
+// declareFields makes the row those of its columns that the fields name, or that lie at their positions.
+func (p *Program) declareFields(records *spec.Records, byPosition bool) error {
+	if len(records.Fields) == 0 {
+		return nil
+	}
+	if byPosition && len(records.Fields) != len(p.row) {
+		return usageError(records.At, "%s declared, and a row has %d", spec.Count(int64(len(records.Fields)), "field")+isOrAre(len(records.Fields)), len(p.row))
+	}
+	var declared []entry
+	for i, f := range records.Fields {
+		e := entry{nameOf(f, i), 0, none}
+		if byPosition {
+			e.slot = p.row[i].slot
+		} else if position, err := p.find(f); err != nil {
+			return err
+		} else {
+			e = p.row[position]
+		}
+		if slices.Contains(names(declared), e.name) {
+			return usageError(f.At, "%q is declared twice", e.name)
+		}
+		var err error
+		if e.slot, err = p.converted(e, f); err != nil {
+			return err
+		}
+		declared = append(declared, e)
+	}
+	p.row = declared
+	return nil
+}
+
+func isOrAre(n int) string {
+	if n == 1 {
+		return " is"
+	}
+	return " are"
+}
+
+func (p *Program) isNameless() bool {
+	for i, e := range p.row {
+		if e.name != positionalName(i) {
+			return false
+		}
+	}
+	return true
+}
+
+// checkWidth finds the rows of the wrong width, unless nothing gives a width.
+func (p *Program) checkWidth(source *spec.Records) {
+	if source.Ragged {
+		p.cellCount = spec.CellCount
+		for i := range p.row {
+			p.row[i].cell = i
+		}
+		return
+	}
+	width, cut := int32(len(p.row)), p.newTally("%s had too many cells, and lost the last, since strictParsing is false", "row")
+	p.add([]int{spec.CellCount}, func() func(*rows) error {
+		return func(r *rows) error {
+			for row, count := range column.Values[int32](r.vectors[spec.CellCount]) {
+				switch {
+				case count == width:
+				case !source.Lenient:
+					r.faults = append(r.faults, fault{row, spec.Errorf(spec.DataError, "the row has %s, and not %d", spec.Count(int64(count), "cell"), width)})
+				case count > width:
+					cut.count.Add(1)
+				}
+			}
+			return nil
+		}
+	})
+}
+
+func (p *Program) findGroups(source *spec.Records) error {
+	re, err := java.CompileRegexp(source.Pattern)
+	if err != nil {
+		return usageError(source.At, "%v", err)
+	}
+	width := len(source.Fields)
+	if width == 0 {
+		width = re.Groups()
+	}
+	if width == 0 || width > re.Groups() {
+		return usageError(source.At, "the pattern has %s, and each field needs one", spec.Count(int64(re.Groups()), "group"))
+	}
+	first := len(p.slots)
+	p.row = nil
+	for i := range width {
+		p.row = append(p.row, entry{positionalName(i), p.newSlot(typeOf(column.Of(column.Text))), none})
+	}
+	p.add([]int{spec.RawRow}, func() func(*rows) error {
+		builders := make([]column.Builder, width)
+		return func(r *rows) error {
+			for i := range builders {
+				builders[i].Start(column.Of(column.Text), r.count)
+			}
+			for row := range r.count {
+				setGroups(builders, re, r, row)
+			}
+			for i := range builders {
+				r.vectors[first+i] = builders[i].Finish()
+			}
+			return nil
+		}
+	})
+	return nil
+}
+
+func setGroups(builders []column.Builder, re *java.Regexp, r *rows, row int) {
+	line := r.vectors[spec.RawRow].Bytes(row)
+	bounds, err := re.Find(line)
+	if err != nil {
+		r.fail(row, "", line, err.Error())
+	} else if bounds == nil {
+		r.fail(row, "", line, "does not match the pattern")
+	}
+	for i := range builders {
+		if bounds == nil || bounds[2*i+2] < 0 {
+			builders[i].SetNull(row)
+		} else {
+			builders[i].SetBytes(row, line[bounds[2*i+2]:bounds[2*i+3]])
+		}
+	}
+}
+
+// checkJSON makes the one column JSON. Here, unlike elsewhere, text that is not JSON is no string but a bad row.
+func (p *Program) checkJSON() {
+	slot := p.newSlot(jsonType)
+	p.row[0].slot = slot
+	p.add([]int{spec.RawRow}, func() func(*rows) error {
+		c := converter{fieldType: jsonType}
+		return func(r *rows) error {
+			c.start(r.count)
+			for row := range r.count {
+				line := r.vectors[spec.RawRow].Bytes(row)
+				if c.setCompact(row, line) {
+					continue
+				}
+				if c.out.SetNull(row); len(strings.TrimSpace(string(line))) > 0 {
+					r.fail(row, "", line, fmt.Sprintf("is not JSON: %v", json.Unmarshal(line, new(any))))
+				}
+			}
+			r.vectors[slot] = c.out.Finish()
+			return nil
+		}
+	})
+}
+
+// ofFile returns a slot that has, in each row, what work makes of the path of the row's file.
+func (p *Program) ofFile(work func(path string) (value, error)) int {
+	t := typeOf(column.Of(column.Text))
+	slot := p.newSlot(t)
+	p.add(nil, func() func(*rows) error {
+		var codes column.Builder
+		var latest string
+		var dict *column.Vector
+		return func(r *rows) error {
+			if path := r.locate(0).Path; dict == nil || path != latest { // a batch is of one file
+				v, err := work(path)
+				if err != nil {
+					return err
+				}
+				latest, dict = path, column.TextVector([]string{string(v.bytes)})
+				if dict.Type = t.held; v.class == null {
+					dict.Valid = column.Bitmap{0}
+				}
+			}
+			if dict.IsNull(0) {
+				r.vectors[slot] = codes.Nulls(t.held, r.count)
+			} else {
+				r.vectors[slot] = codes.StartCodes(dict, r.count)
+				clear(r.vectors[slot].Data)
+			}
+			return nil
+		}
+	})
+	return slot
+}
+
+// readPartition returns the slot that has the value of one level of the source's folders.
+func (p *Program) readPartition(source *spec.Records, level int) int {
+	key := source.Partitions[level].From.Name + "="
+	return p.ofFile(func(file string) (value, error) {
+		folders := foldersOf(file, source.Roots, len(source.Partitions))
+		at := level
+		if !source.Unnamed {
+			folders = strings.Split(path.Dir(filepath.ToSlash(file)), "/")
+			slices.Reverse(folders)
+			at = slices.IndexFunc(folders, func(folder string) bool { return strings.HasPrefix(folder, key) })
+		}
+		if at < 0 || at >= len(folders) {
+			return value{}, spec.Errorf(spec.DataError, "no folder above the file gives the partition %q", source.Partitions[level].From.Name).In(file).
+				Hintf("change the source's partitions or namedPartitions, or choose its files with a glob")
+		}
+		name := folders[at]
+		if !source.Unnamed {
+			name = name[len(key):]
+		}
+		if name == nullFolder {
+			return value{}, nil
+		}
+		if plain, err := url.PathUnescape(name); err == nil {
+			name = plain
+		}
+		return value{class: text, bytes: []byte(name)}, nil
+	})
+}
+
+// foldersOf returns those between a file and the root that it lies below or, if there is none, the last so many.
+func foldersOf(file string, roots []string, last int) []string {
+	file = filepath.ToSlash(file)
+	for _, root := range roots {
+		if below, ok := strings.CutPrefix(file, strings.TrimSuffix(filepath.ToSlash(root), "/")+"/"); ok {
+			folders := strings.Split(below, "/")
+			return folders[:len(folders)-1]
+		}
+	}
+	folders := strings.Split(file, "/")
+	return folders[max(len(folders)-1-last, 0) : len(folders)-1]
+}
