@@ -105,7 +105,7 @@ func (c *completer) attach(command *cobra.Command) {
 		// This fails only if the command has its own way, which is then the better.
 		_ = command.RegisterFlagCompletionFunc(flag.Name, func(_ *cobra.Command, paths []string, word string) ([]string, cobra.ShellCompDirective) {
 			switch kind := verb.Placeholder(flag); kind {
-			case "FILE", "INPUT":
+			case "FILE", "INPUT", "PATH":
 				return nil, cobra.ShellCompDirectiveDefault
 			case "FOLDER":
 				return nil, cobra.ShellCompDirectiveFilterDirs

@@ -15,6 +15,10 @@ import (
 // runShowing does a job and stops the runner. Rows for a terminal become a table, unless a flag says how to write them.
 func (j *job) runShowing(ctx context.Context, r *runner, work spec.Job) (spec.Report, error) {
 	defer r.stop()
+	if work.Trace != nil {
+		r.status.Cease()
+	}
+	j.traces.inBucket.Store(work.Output != nil && isFar(work.Output.Path))
 	if work.Output == nil || work.Output.Writer != j.out {
 		return r.Run(ctx, work)
 	}

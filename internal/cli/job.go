@@ -8,7 +8,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/tenon/tenon/internal/pipeline"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
 	"github.com/tenon/tenon/internal/verb"
 )
 
@@ -20,11 +22,16 @@ type job struct {
 	writing *verb.Writing
 	running *verb.Running
 
-	shared *pflag.FlagSet // for writing and running, which any verb of the chain may be given
-	built  bool           // by the latest verb
+	shared    *pflag.FlagSet // for writing and running, which any verb of the chain may be given
+	built     bool           // by the latest verb
+	isChained bool
+
+	steps          []pipeline.Step
+	printsPipeline bool
 
 	commands   []*cobra.Command // that have been read
 	readsStdin bool
+	traces     traces
 }
 
 func newJob(t terminal) *job {
@@ -36,6 +43,7 @@ func newJob(t terminal) *job {
 	j.shared.StringVarP(&j.output, "output", "o", "", "write to `FILE`, in the format of its name (default: standard output)")
 	j.shared.AddFlagSet(j.writing.Flags)
 	j.shared.AddFlagSet(j.running.Flags)
+	j.shared.BoolVar(&j.printsPipeline, "print-pipeline", false, "print the pipeline file that does the same, for tenon run, and do not run it")
 	return j
 }
 
@@ -45,11 +53,12 @@ func (j *job) execute(ctx context.Context, args []string) (command *cobra.Comman
 		root := j.rootCommand()
 		j.built = false
 		end := chainEnd(root, args)
+		j.isChained = j.isChained || end < len(args)
 		root.SetArgs(args[:end:end])
 		if err := checkCommand(root, args[:end], j.commands != nil); err != nil {
 			return root, err
 		}
-		command, err = root.ExecuteC()
+		command, err = root.ExecuteContextC(ctx)
 		switch j.commands = append(j.commands, command); {
 		case err != nil || !j.built: // help was asked for
 			return command, err
@@ -97,6 +106,7 @@ func (j *job) verbCommand(v *verb.Verb) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		j.steps = append(j.steps, pipeline.Step{Call: call, Inputs: inputs})
 		return j.chain.Add(call, inputs)
 	}
 	return command
@@ -112,25 +122,28 @@ func (j *job) runChain(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return j.run(ctx, work)
+	if j.printsPipeline {
+		return (&pipeline.Command{Steps: j.steps, Output: j.output, Writing: j.writing, Running: j.running}).Print(storage.To(ctx, "standard output", j.out))
+	}
+	_, err = j.run(ctx, work)
+	return err
 }
 
 // run does some work as the running flags ask, and tells how it went.
-func (j *job) run(ctx context.Context, work spec.Job) error {
-	r, err := j.newRunner(ctx, work.Output)
+func (j *job) run(ctx context.Context, work spec.Job) (report spec.Report, _ error) {
+	r, err := j.newRunner()
 	if err != nil {
-		return err
+		return report, err
 	}
 	if j.running.Explain && !j.running.Analyze {
 		plan, err := r.Explain(ctx, work.Query)
 		if r.stop(); err == nil {
 			err = j.print(ctx, plan)
 		}
-		return err
+		return report, err
 	}
-	report, err := j.runShowing(ctx, r, work)
-	if err != nil {
-		return err
+	if report, err = j.runShowing(ctx, r, work); err != nil {
+		return report, err
 	}
 	if j.running.Analyze {
 		err = j.print(ctx, report.Plan)
@@ -140,5 +153,5 @@ func (j *job) run(ctx context.Context, work spec.Job) error {
 	if err == nil && !j.running.Quiet {
 		j.summarise(report)
 	}
-	return err
+	return report, err
 }

@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/tenon/tenon/internal/screen"
 	"github.com/tenon/tenon/internal/spec"
@@ -32,41 +30,39 @@ type terminal struct {
 
 // Main runs the process's command line and returns its exit status.
 func Main() int {
-	signal.Ignore(syscall.SIGPIPE) // a closed pipe is then an error from Write, and the run can clean up
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
-	// A second signal ends the process at once, but not before a hasty double press has had time to clean up.
-	context.AfterFunc(ctx, func() { time.AfterFunc(2*grace, stop) })
-	return run(ctx, os.Args[1:], terminal{os.Stdin, os.Stdout, os.Stderr})
+	ctx, signalled := listen()
+	j := newJob(terminal{os.Stdin, os.Stdout, os.Stderr})
+	j.traces.files.MayCommit = signalled
+	return j.main(ctx, os.Args[1:])
 }
 
-func run(ctx context.Context, args []string, t terminal) int {
-	j := newJob(t)
+func (j *job) main(ctx context.Context, args []string) int {
+	ended := j.endIfStuck(ctx)
 	execute := j.execute
 	if asksForCompletion(args) {
 		execute = j.complete
 	}
 	command, err := execute(ctx, args)
+	ended()
 	failure, isTenons := errors.AsType[*spec.Error](err)
 	switch {
 	case err == nil || isClosedPipe(err):
 		return exitDone
 	case ctx.Err() != nil:
-		return t.interrupted()
+		return j.interrupted()
 	case !isTenons: // the flag parser's
-		t.say("%s (see %s --help)", strings.Join(strings.Fields(err.Error()), " "), command.CommandPath())
+		j.say("%s (see %s --help)", strings.Join(strings.Fields(err.Error()), " "), command.CommandPath())
 		return exitUsage
 	}
+	if ofPipeline, ok := errors.AsType[pipelineFailure](err); ok {
+		j.say("%v", ofPipeline)
+		return ofPipeline.status()
+	}
 	suggest(failure, j.commands)
-	if t.say("%v", failure); failure.Kind == spec.UsageError {
+	if j.say("%v", failure); failure.Kind == spec.UsageError {
 		return exitUsage
 	}
 	return exitFailed
-}
-
-func (t terminal) interrupted() int {
-	t.say("interrupted")
-	return exitInterrupted
 }
 
 func isClosedPipe(err error) bool { return errors.Is(err, syscall.EPIPE) }

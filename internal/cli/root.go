@@ -49,7 +49,7 @@ func (j *job) rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	root.AddCommand(completionCommand())
+	root.AddCommand(j.runCommand(), completionCommand())
 	return root
 }
 
@@ -75,6 +75,7 @@ func (j *job) help(command *cobra.Command, args []string) {
 func pageOf(command *cobra.Command) manual.Page {
 	j := newJob(terminal{})
 	j.writing.Flags.AddFlag(j.shared.Lookup("output"))
+	j.running.Flags.AddFlag(j.shared.Lookup("print-pipeline"))
 	return manual.Of(command, []manual.Group{
 		{Title: "Reading", Flags: verb.NewReading().Flags}, {Title: "Writing", Flags: j.writing.Flags}, {Title: "Running", Flags: j.running.Flags},
 	})

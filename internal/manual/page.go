@@ -120,7 +120,12 @@ func count(flags *pflag.FlagSet) (n int) {
 }
 
 func entryOf(flag *pflag.Flag) Entry {
-	entry := Entry{Name: "--" + flag.Name, Term: strings.TrimSpace("--" + flag.Name + " " + verb.Placeholder(flag))}
+	entry := Entry{Name: "--" + flag.Name, Term: "--" + flag.Name}
+	if value := verb.Placeholder(flag); value != "" && flag.NoOptDefVal != "" {
+		entry.Term += "[=" + value + "]"
+	} else if value != "" {
+		entry.Term += " " + value
+	}
 	if flag.Shorthand != "" {
 		entry.Term = "-" + flag.Shorthand + ", " + entry.Term
 	}

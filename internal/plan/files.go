@@ -63,6 +63,9 @@ func sameColumns(a, b column.Schema) bool {
 func (p *Plan) bindFiles(ctx context.Context, scan *spec.Scan, members []storage.Member, gauge *storage.Gauge) (*fileSet, error) {
 	s := &fileSet{ctx: ctx, env: p.env, places: p.places, options: scan.Options, gauge: gauge}
 	for _, member := range members {
+		if scan.Options.Literal != nil {
+			member.Keys = nil
+		}
 		s.files = append(s.files, &setFile{Member: member})
 	}
 	if scan.Options.BadRows != nil {
@@ -128,7 +131,7 @@ func (s *fileSet) surveyFile(f *setFile, layouts *layoutIndex) (err error) {
 	}
 	defer in.Close()
 	f.size = in.Size()
-	if head, err := in.Peek(s.ctx, 1); len(head) == 0 {
+	if head, err := in.Peek(s.ctx, 1); len(head) == 0 && (err != nil || s.options.Literal == nil || s.options.Literal.Width == 0) {
 		return err
 	}
 	kind, table, err := openTable(s.ctx, s.env, in, s.optionsOf(f))

@@ -12,6 +12,9 @@ import (
 // It remembers the run's drafts and temporary files. It is safe for concurrent use.
 type Tidy struct {
 	OS
+	// MayCommit, if not nil, is asked before the first output takes its place, and can refuse.
+	MayCommit func() error
+
 	mutex      sync.RWMutex
 	hidden     sync.Map // of paths
 	committing bool
@@ -43,8 +46,13 @@ func (t *Tidy) MkdirAll(path string) error {
 // Rename implements FS.
 func (t *Tidy) Rename(from, to string) error {
 	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if !t.committing && t.MayCommit != nil {
+		if err := t.MayCommit(); err != nil {
+			return err
+		}
+	}
 	t.committing = true
-	t.mutex.Unlock()
 	return t.OS.Rename(from, to)
 }
 

@@ -85,7 +85,7 @@ func fillVerb() *Verb {
 			order := orderFlag(flags, "order", "the `COLUMNS` that order a key's rows")
 			flags.StringSliceVar(&fill.Columns, "columns", nil, "the `COLUMNS` to fill (default: all the others)")
 			flags.StringVar((*string)(&fill.Direction), "direction", "forward", "the `WAY` that values are carried: forward or backward")
-			offer(flags, "direction", "forward", "backward")
+			Offer(flags, "direction", "forward", "backward")
 			return ofTable(func(input spec.Query) (spec.Query, error) {
 				fill.Input, fill.Order = input, order()
 				return &fill, nil
@@ -109,7 +109,7 @@ func dedupVerb() *Verb {
 			var dedup spec.Dedup
 			flags.StringSliceVar(&dedup.By, "by", nil, "the key `COLUMNS` (default: all)")
 			flags.StringVar((*string)(&dedup.Keep), "keep", "first", "`WHICH` row of a repeated key stays: first, last or none")
-			offer(flags, "keep", "first", "last", "none")
+			Offer(flags, "keep", "first", "last", "none")
 			flags.BoolVar(&dedup.NullsDistinct, "nulls-distinct", false, "keep every row that has a null in its key")
 			return onto(&dedup, &dedup.Input)
 		},

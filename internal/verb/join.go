@@ -64,10 +64,10 @@ func (f *joinFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.unmatchedLeft, "unmatched-left", "", "write left's rows that match nothing to `FILE`")
 	flags.StringVar(&f.unmatchedRight, "unmatched-right", "", "write right's rows that match nothing to `FILE`")
 	flags.BoolVar(&f.counts, "count", false, "print the number of rows, without making them")
-	offer(flags, "how", "inner", "left", "right", "full", "semi", "anti")
-	offer(flags, "direction", "backward", "forward", "nearest")
-	offer(flags, "algorithm", "hash", "merge", "range", "loop")
-	offer(flags, "validate", "1:1", "1:m", "m:1")
+	Offer(flags, "how", "inner", "left", "right", "full", "semi", "anti")
+	Offer(flags, "direction", "backward", "forward", "nearest")
+	Offer(flags, "algorithm", "hash", "merge", "range", "loop")
+	Offer(flags, "validate", "1:1", "1:m", "m:1")
 }
 
 // query joins each further input to the result so far, with the same flags.

@@ -13,17 +13,23 @@ const choicesKey = "tenon choices"
 
 // Placeholder returns the word that stands for a flag's value in its usage, such as FILE or COLUMNS. A switch has none.
 func Placeholder(flag *pflag.Flag) string {
+	if flag.NoOptDefVal != "" && !strings.Contains(flag.Usage, "`") {
+		return ""
+	}
 	word, _ := pflag.UnquoteUsage(flag)
 	return word
 }
 
-// offer gives a flag, which must be defined, its usual values.
-func offer(flags *pflag.FlagSet, name string, choices ...string) {
+// Offer gives a flag, which must be defined, its usual values.
+func Offer(flags *pflag.FlagSet, name string, choices ...string) {
 	flags.Lookup(name).Annotations = map[string][]string{choicesKey: choices}
 }
 
 // Choices returns a flag's usual values, if they are few. Some placeholders have the same ones wherever they stand.
 func Choices(flag *pflag.Flag) []string {
+	if offered, ok := flag.Annotations[choicesKey]; ok {
+		return offered
+	}
 	switch Placeholder(flag) {
 	case "FORMAT":
 		return strings.Split(strings.Replace(formatNames, " or ", ", ", 1), ", ")
@@ -34,5 +40,5 @@ func Choices(flag *pflag.Flag) []string {
 	case "TYPE":
 		return []string{"text", "number", "date"}
 	}
-	return flag.Annotations[choicesKey]
+	return nil
 }
