@@ -44,7 +44,7 @@ func (f *File) Job(s Surroundings) (job spec.Job, err error) {
 	b := &builder{File: f, Surroundings: s, sources: map[*node]source{}}
 	sink := cmp.Or(f.root.get("sink"), &node{at: f.root.at})
 	if err = b.transform(); errors.Is(err, errNoInput) {
-		job = spec.Job{Query: &spec.Values{Rows: new(column.Batch)}, Output: &spec.Output{Writer: io.Discard}}
+		job = spec.Job{Query: &spec.Values{Schema: column.Schema{{Name: "nothing"}}, Rows: new(column.Batch)}, Output: &spec.Output{Writer: io.Discard}}
 	} else if err != nil {
 		return job, err
 	} else if job, err = b.finish(sink); err != nil {

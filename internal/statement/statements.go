@@ -51,6 +51,7 @@ func (p *Program) insert(literal *string, f spec.Field) error {
 	problem := trial.set(0, v)
 	if millis, isNumber := parseInteger(v.bytes); problem != "" && isNumber && t.held.Kind == column.Timestamp {
 		v = value{class: whole, integer: millis}
+		trial.start(1)
 		problem = trial.set(0, v)
 	}
 	if problem != "" {
