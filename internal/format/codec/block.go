@@ -146,7 +146,9 @@ func (c *Compressor) Compress(src []byte) (_ []byte, err error) {
 		return c.output[:size], err
 	case Zstd:
 		if c.zstd == nil {
-			c.zstd, err = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true))
+			const window = 512 << 10 // each encoder keeps about twice this, outside the memory budget
+			c.zstd, err = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true),
+				zstd.WithWindowSize(window))
 			if err != nil {
 				return nil, err
 			}
