@@ -42,6 +42,14 @@ def test_both_ways(tenon, compression, rows):
     assert ipc.open_stream(piped).read_all().equals(want)
 
 
+@pytest.mark.parametrize("compression", ["none", "zstd"])
+def test_a_batch_without_buffers_keeps_its_rows(tenon, compression):
+    want = pa.table({"nothing": pa.nulls(5)})
+    write(want, "in.arrow")
+    tenon("convert", "in.arrow", "-o", "out.arrow", "--compression", compression)
+    assert ipc.open_file("out.arrow").read_all().equals(want)
+
+
 def test_other_layouts_read_as_the_nearest_type(tenon, binary):
     columns = {
         "dictionary": (pa.array(["a", None, "a"]).dictionary_encode(), pa.string()),

@@ -3,6 +3,8 @@ package ipc
 import (
 	"encoding/binary"
 	"errors"
+
+	"github.com/tenon/tenon/internal/column"
 )
 
 // Arrow's metadata is FlatBuffers. arrow-go's reader believes the lengths in it, so that one damaged byte can make it
@@ -113,4 +115,12 @@ func (o object) objects(number int) (objects []object) {
 		objects = append(objects, o.objectAt(start+i))
 	}
 	return objects
+}
+
+// appendEach appends numbers, each as a Word.
+func appendEach[Word uint16 | uint32 | uint64, Number int | int64](dst []byte, numbers ...Number) []byte {
+	for _, number := range numbers {
+		dst = append(dst, column.AsBytes([]Word{Word(number)})...)
+	}
+	return dst
 }

@@ -17,7 +17,13 @@ import (
 
 // The numbers of fields here are those of Arrow's Message.fbs and File.fbs.
 
-const magic = "ARROW1"
+const (
+	magic    = "ARROW1"
+	version5 = 4 // of the metadata
+)
+
+// bodyCodecs are by their numbers in a record batch.
+var bodyCodecs = []codec.Codec{codec.LZ4Frames, codec.Zstd}
 
 // The kinds of message.
 const (
@@ -126,9 +132,11 @@ func (d dictionaries) open(batch object, read readAt, allocator memory.Allocator
 		return nil, errMetadata
 	}
 	if compression := batch.object(3); compression.flatbuffer != nil {
-		if b.codec = map[int64]codec.Codec{0: codec.LZ4Frames, 1: codec.Zstd}[compression.scalar(0, 1, 0)]; b.codec == "" {
+		number := uint64(compression.scalar(0, 1, 0))
+		if number >= uint64(len(bodyCodecs)) {
 			return nil, errMetadata
 		}
+		b.codec = bodyCodecs[number]
 	}
 	return b, nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/format/codec"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -21,7 +22,7 @@ import (
 // streamExtension asks for the stream, which a pipe gets whatever its name.
 const streamExtension = ".arrows"
 
-var compressions = map[string][]arrowipc.Option{"": nil, "none": nil, "lz4": {arrowipc.WithLZ4()}, "zstd": {arrowipc.WithZstd()}}
+var compressions = map[string]codec.Codec{"": codec.None, "none": codec.None, "lz4": codec.LZ4Frames, "zstd": codec.Zstd}
 
 func checkWrite(schema column.Schema, options spec.Write) error {
 	for _, field := range schema {
@@ -32,7 +33,7 @@ func checkWrite(schema column.Schema, options spec.Write) error {
 	return cmp.Or(format.CheckCompression("Arrow", compressions, options.Compression), format.CheckOptions("Arrow", options, "--row-group-rows", "--metadata"))
 }
 
-// writer has arrow-go make each message, on any worker, and puts them together itself.
+// writer puts the encoders' record batches between the schema and the footer.
 type writer struct {
 	env     format.Env
 	out     io.Writer
@@ -86,11 +87,9 @@ func (w *writer) Write(part *format.Part) error {
 	if err := w.begin(); err != nil {
 		return err
 	}
-	metadata := 8 + uint64(binary.LittleEndian.Uint32(part.Bytes[4:]))
-	for _, word := range []uint64{uint64(w.offset), metadata, uint64(len(part.Bytes)) - metadata} {
-		w.blocks = binary.LittleEndian.AppendUint64(w.blocks, word)
-	}
-	return w.write(part.Bytes)
+	metadata, _ := part.Meta.([]byte)
+	w.blocks = appendEach[uint64](w.blocks, w.offset, int64(len(metadata)), int64(len(part.Bytes)))
+	return w.write(metadata, part.Bytes)
 }
 
 func (w *writer) Close() error {
@@ -107,65 +106,11 @@ func (w *writer) Close() error {
 
 // footer is a flatbuffer that ends in a copy of the schema's message, and points at the schema within that.
 func (w *writer) footer() []byte {
-	const table, dictionaries, batches, version5 = 16, 36, 44, 4
+	const table, dictionaries, batches = 16, 36, 44
 	message := w.header[8:]
 	schema := batches + 4 + len(w.blocks) + rootOf(message).object(2).at
-	footer := binary.LittleEndian.AppendUint32(nil, table)
-	for _, entry := range []uint16{12, 20, 16, 4, 8, 12} { // the sizes of this list and of the table, then where its fields are
-		footer = binary.LittleEndian.AppendUint16(footer, entry)
-	}
-	for _, word := range []int{table - 4, schema - (table + 4), dictionaries - (table + 8), batches - (table + 12), version5, 0, 0, len(w.blocks) / 24} {
-		footer = binary.LittleEndian.AppendUint32(footer, uint32(word))
-	}
+	footer := appendEach[uint32](nil, table)
+	footer = appendEach[uint16](footer, 12, 20, 16, 4, 8, 12) // the sizes of this list and of the table, then where its fields are
+	footer = appendEach[uint32](footer, table-4, schema-(table+4), dictionaries-(table+8), batches-(table+12), version5, 0, 0, len(w.blocks)/24)
 	return slices.Concat(footer, w.blocks, message)
-}
-
-func (w *writer) Encoder() format.Encoder {
-	e := &encoder{writer: w}
-	for _, field := range w.schema {
-		e.columns = append(e.columns, column.NewAppender(field.Type))
-	}
-	return e
-}
-
-type encoder struct {
-	*writer
-	columns []*column.Appender
-}
-
-func (*encoder) Close() {}
-
-func (e *encoder) Encode(part *format.Part, batches ...*column.Batch) error {
-	var all column.Batch
-	for i, out := range e.columns {
-		out.Reset()
-		for _, batch := range batches {
-			out.Rows(batch.Columns[i], 0, batch.Len)
-		}
-		all.Len, all.Columns = out.Len(), append(all.Columns, out.Finish())
-	}
-	record, err := Record(e.schema, &all, Plain)
-	if err != nil {
-		return err
-	}
-	payload, err := arrowipc.GetRecordBatchPayload(record, compressions[e.options.Compression]...)
-	if err != nil {
-		return err
-	}
-	defer payload.Release()
-	_, err = payload.WritePayload(partWriter{e.env, part})
-	return err
-}
-
-type partWriter struct {
-	env  format.Env
-	part *format.Part
-}
-
-func (w partWriter) Write(data []byte) (n int, err error) {
-	if w.part.Bytes, err = w.env.Pool.Grow(w.part.Bytes, len(data)); err != nil {
-		return 0, err
-	}
-	w.part.Bytes = append(w.part.Bytes, data...)
-	return len(data), nil
 }
