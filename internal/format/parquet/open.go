@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
@@ -96,6 +97,9 @@ func (t *table) takeFooter(encoded []byte) error {
 		if len(group.Columns) != chunks || group.NumRows < 0 {
 			return fmt.Errorf("row group %d does not match the schema", i+1)
 		}
+		if group.NumRows > 0 && !slices.ContainsFunc(columns, group.bearsOutRows) {
+			return fmt.Errorf("no column of row group %d has its number of rows", i+1)
+		}
 	}
 	durations, err := readDurations(file.Metadata)
 	if err != nil {
@@ -107,6 +111,15 @@ func (t *table) takeFooter(encoded []byte) error {
 		t.fields, t.schema = append(t.fields, f), append(t.schema, f.Field)
 	}
 	return nil
+}
+
+// bearsOutRows reports whether a column has as many values as the group's rows need. A count reads no page that would tell.
+func (g *rowGroup) bearsOutRows(e *element) bool {
+	if e.chunks == 0 {
+		return false
+	}
+	values := g.Columns[e.chunk].MetaData.NumValues
+	return values == g.NumRows || values > g.NumRows && (e.children != nil || e.isRepeated())
 }
 
 func (t *table) Schema() column.Schema { return t.schema }

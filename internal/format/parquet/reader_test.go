@@ -88,6 +88,15 @@ func TestFaultsAreNamed(t *testing.T) {
 	}
 }
 
+func TestADamagedCountOfRowsIsRefusedWithoutReadingAColumn(t *testing.T) {
+	for _, rows := range []int64{1, 3, 1 << 60} {
+		file := craft(rows, elements{requiredInt}, []page{{2, meta.RLE, meta.Plain, ints(7, 8)}})
+		if _, err := dump(newEnv(1, 1), file, []int{}...); err == nil || !strings.Contains(err.Error(), "number of rows") {
+			t.Errorf("%d rows: got %v", rows, err)
+		}
+	}
+}
+
 func TestAColumnIsRefusedOnlyIfUsed(t *testing.T) {
 	for want, refused := range map[string]elements{
 		"nests more than": append(slices.Repeat(elements{group(meta.Optional, "a", 1)}, column.MaxDepth+1), requiredInt),
