@@ -14,7 +14,8 @@ import (
 	"github.com/ulikunitz/xz"
 )
 
-// mostWindow is the history that a zstd stream may ask to have kept. It is that of zstd's --long.
+// mostWindow is the history that a zstd or xz stream may ask to have kept. It is that of zstd's --long, and twice that of
+// xz -9. The xz reader grows its history only as bytes come, so a new one for each small block costs little.
 const mostWindow = 128 << 20
 
 // NewReader returns what a stream holds. It starts no goroutine, and needs no closing.
@@ -49,7 +50,7 @@ func reopen(earlier, source io.Reader, codec Codec) (io.Reader, error) {
 	case Bzip2:
 		return bzip2.NewReader(source), nil
 	case XZ:
-		return xz.NewReader(source)
+		return xz.ReaderConfig{DictCap: mostWindow}.NewReader(source)
 	}
 	return nil, fmt.Errorf("%s has no streams", codec)
 }
