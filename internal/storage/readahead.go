@@ -50,6 +50,10 @@ func newCache(meter Meter) *cache {
 func (c *cache) extentAt(f *remoteFile, offset, want int64) (*extent, error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
+	// A decompressor that was given up on may still be reading, and must start nothing once the file has been forgotten.
+	if err := f.ctx.Err(); err != nil {
+		return nil, err
+	}
 	e, err := c.findOrFetch(f, offset, want)
 	if err != nil {
 		return nil, err

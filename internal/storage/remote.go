@@ -122,8 +122,8 @@ func (p *Places) openRemote(ctx context.Context, name string, get getRange) (*In
 	}
 	in.close = append(in.close, func() error {
 		cancel()
-		f.fetching.Wait()
-		if f.cache.forget(f); whole != nil {
+		f.cache.forget(f)
+		if f.fetching.Wait(); whole != nil {
 			return whole.Close()
 		}
 		return nil

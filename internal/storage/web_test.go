@@ -204,6 +204,17 @@ func TestCancelWhileWaiting(t *testing.T) {
 	}
 }
 
+func TestAReadAfterClosingHoldsNothing(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { serve(w, r, noise(1<<20)) }))
+	in, _, err := placesFor(t, server).Find(t.Context(), server.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if in.Close(); in.ReadAt(make([]byte, 10), 0) == nil {
+		t.Fatal("it was read")
+	}
+}
+
 func TestShown(t *testing.T) {
 	for path, want := range map[string]string{
 		"a?b#c@d.csv": "a?b#c@d.csv", "s3://b/a?.csv": "s3://b/a?.csv", "s3://id:key@b/a": "s3://…",
