@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -206,6 +207,39 @@ func TestJSONListsKeepToTheMemoryLimit(t *testing.T) {
 	content := `{"a":[{` + strings.Join(keys, ",") + "}" + strings.Repeat(",{}", 20_000) + "]}"
 	_, _, err := tryEncodeAs(spec.Settings{MemoryLimit: 8 << 20}, scanJSON(content), "csv")
 	_ = failure(t, err, spec.MemoryError)
+}
+
+func TestJSONFilesOfAFolderGiveTheirMemoryBack(t *testing.T) {
+	const files = 100
+	var keys []string
+	for i := range 200 {
+		keys = append(keys, fmt.Sprintf(`"k%d":1`, i))
+	}
+	folder := t.TempDir()
+	for i := range files {
+		if err := os.WriteFile(filepath.Join(folder, fmt.Sprint(i, ".json")), []byte("{"+strings.Join(keys, ",")+"}"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	got := encodeAs(t, spec.Settings{MemoryLimit: 12 << 20, Threads: 1}, &spec.Scan{Path: folder}, "csv")
+	equal(t, "lines", strings.Count(got, "\n"), 1+files)
+}
+
+func TestJSONWithoutRowsIsToldFromRowsWithoutKeys(t *testing.T) {
+	for content, want := range map[string]bool{"": true, "\n": true, "[ ]\n": true, "[{}]": false, "[": false} {
+		_, _, err := tryEncodeAs(spec.Settings{}, scanJSON(content), "csv")
+		equal(t, content, errors.Is(failure(t, err, spec.DataError), tenonjson.ErrNoRows), want)
+	}
+}
+
+func TestJSONNotesAnEncodingThatItIgnores(t *testing.T) {
+	for encoding, notes := range map[string]int{"UTF-8": 0, "windows-1252": 1} {
+		in := scanJSON(`{"a":"é"}`)
+		in.Options.Encoding = encoding
+		out, report, _ := tryEncodeAs(spec.Settings{}, in, "csv")
+		equal(t, "rows", out, "a\né\n")
+		equal(t, "notes", len(report.Notes), notes)
+	}
 }
 
 func TestJSONWriting(t *testing.T) {

@@ -7,6 +7,9 @@ package json
 import (
 	"bytes"
 	"context"
+	"errors"
+	"strings"
+	"sync"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
@@ -19,6 +22,9 @@ const (
 	// maxNotes keeps a wide file from filling the screen.
 	maxNotes = 10
 )
+
+// ErrNoRows is the cause of the error for a file such as [], which is sound but has no columns to give.
+var ErrNoRows = errors.New("the file has no rows")
 
 // Lines returns the format of one object a line. It reads arrays too.
 func Lines() format.Format { return withLayout(linesLayout, "jsonl", `{"`, ".jsonl", ".ndjson") }
@@ -47,12 +53,13 @@ func opensWith(head []byte, opening string) bool {
 
 // table is a surveyed file.
 type table struct {
-	env    format.Env
-	in     *storage.Input
-	root   shape // of the rows
-	chunks []chunk
-	rows   int64
-	notes  []string
+	env     format.Env
+	in      *storage.Input
+	root    shape // of the rows
+	chunks  []chunk
+	rows    int64
+	notes   []string
+	charged int64 // for the shapes
 }
 
 // chunk is a stretch of the file that holds whole rows.
@@ -63,20 +70,28 @@ type chunk struct {
 	checksum     uint32
 }
 
-func open(ctx context.Context, env format.Env, in *storage.Input, _ spec.Read) (format.Table, error) {
+func open(ctx context.Context, env format.Env, in *storage.Input, options spec.Read) (format.Table, error) {
 	if err := env.Store.Spool(ctx, in); err != nil {
 		return nil, err
 	}
 	t := &table{env: env, in: in}
+	in.AfterClose(sync.OnceValue(func() error { return env.Pool.Charge(-t.charged) }))
 	if err := t.survey(ctx); err != nil {
 		return nil, err
 	}
 	if len(t.root.members) == 0 {
-		return nil, spec.Errorf(spec.DataError, "there is no key to read the columns from").In(in.Path)
+		failure := spec.Errorf(spec.DataError, "there is no key to read the columns from").In(in.Path)
+		if t.rows == 0 {
+			failure.Cause = ErrNoRows
+		}
+		return nil, failure
 	}
 	t.root.decide("", func(note string) { t.notes = append(t.notes, in.Path+": "+note) })
 	if more := len(t.notes) - maxNotes; more > 1 {
 		t.notes = append(t.notes[:maxNotes], in.Path+": so are the values at "+spec.Count(int64(more), "other place"))
+	}
+	if name := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(options.Encoding)); name != "" && !strings.HasPrefix(name, "utf8") {
+		t.notes = append(t.notes, in.Path+": --encoding does not apply to JSON, which is always UTF-8")
 	}
 	return t, nil
 }

@@ -103,5 +103,9 @@ func (p *progress) take(found *finding, err error) error {
 	found.line, found.rowsBefore = p.line, p.rows
 	p.chunks, p.rows = append(p.chunks, found.chunk), p.rows+int64(found.rows)
 	p.offset, p.line = p.offset+int64(found.size), p.line+int64(found.lines)
-	return p.env.Pool.Charge(int64(added) * shapeBytes)
+	if err := p.env.Pool.Charge(int64(added) * shapeBytes); err != nil {
+		return err
+	}
+	p.charged += int64(added) * shapeBytes
+	return nil
 }

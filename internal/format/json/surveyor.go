@@ -142,7 +142,7 @@ func (s *surveyor) rows(start, first, limit int) *finding {
 	}
 	text := s.text[start:i]
 	if !utf8.Valid(text) {
-		s.fail(start+validPrefix(text), "the text is not UTF-8")
+		s.fail(start+validPrefix(text), "the text is not UTF-8, which JSON must be")
 		return nil
 	}
 	found.offset, found.size = s.offset+int64(start), len(text)
