@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"strings"
 	"testing"
 
 	"github.com/tenon/tenon/internal/spec"
@@ -18,7 +19,7 @@ const (
 		`<row r="4"><c t="e"><v>#N/A</v></c><c><f>1+1</f></c></row><row r="9"><c s="1"/></row></sheetData></worksheet>`
 )
 
-func readBook(t *testing.T, shared, styles, sheet string) (string, error) {
+func readBook(t *testing.T, shared, styles, sheet string, options spec.Read) (string, error) {
 	var book bytes.Buffer
 	archive := zip.NewWriter(&book)
 	for name, content := range map[string]string{
@@ -38,14 +39,36 @@ func readBook(t *testing.T, shared, styles, sheet string) (string, error) {
 	if err := archive.Close(); err != nil {
 		t.Fatal(err)
 	}
-	out, _, err := tryEncode(spec.Settings{Threads: 1}, scan(book.String(), spec.Read{}), spec.Write{})
+	out, _, err := tryEncode(spec.Settings{Threads: 1}, scan(book.String(), options), spec.Write{})
 	return out, err
 }
 
 func TestASheetHasCellsOfEveryKind(t *testing.T) {
-	got, err := readBook(t, sharedXML, stylesXML, sheetXML)
+	got, err := readBook(t, sharedXML, stylesXML, sheetXML, spec.Read{})
 	if want := "name,x\n\"rich\n\",19.9\n,1900-02-28\n#N/A,\n"; err != nil || got != want {
 		t.Fatalf("got %q, %v; want %q", got, err, want)
+	}
+}
+
+func TestSkippedLinesOfASheetAreItsRows(t *testing.T) {
+	const sheet = `<sheetData><row><c t="s"><v>1</v></c><c r="D1"><v>0</v></c></row><row><c t="s"><v>0</v></c></row><row><c><v>7</v></c></row></sheetData>`
+	if got, err := readBook(t, sharedXML, stylesXML, sheet, spec.Read{SkipLines: 1}); err != nil || got != "name\n7\n" {
+		t.Fatalf("got %q, %v", got, err)
+	}
+}
+
+func TestASheetsLastCellIsReachedQuickly(t *testing.T) {
+	const sheet = `<sheetData><row><c><v>1</v></c><c><v>2</v></c></row><row r="1048576"><c r="XFD1048576"><v>3</v></c></row></sheetData>`
+	got, err := readBook(t, sharedXML, stylesXML, sheet, spec.Read{})
+	if err != nil || strings.Count(got, "\n") != 2 || !strings.HasSuffix(got, ",3\n") {
+		t.Fatalf("got %d bytes, %v", len(got), err)
+	}
+}
+
+func TestASheetKeepsItsEmptyRowsIfAsked(t *testing.T) {
+	const sheet = `<sheetData><row><c><v>1</v></c><c><v>2</v></c></row><row r="3"><c><v>3</v></c></row></sheetData>`
+	if got, err := readBook(t, sharedXML, stylesXML, sheet, spec.Read{KeepEmptyRows: true}); err != nil || got != "1,2\n,\n3,\n" {
+		t.Fatalf("got %q, %v", got, err)
 	}
 }
 
@@ -53,7 +76,7 @@ func TestASheetHasCellsOfEveryKind(t *testing.T) {
 func FuzzWorkbook(f *testing.F) {
 	f.Add(sharedXML, stylesXML, sheetXML)
 	f.Fuzz(func(t *testing.T, shared, styles, sheet string) {
-		_, err := readBook(t, shared, styles, sheet)
+		_, err := readBook(t, shared, styles, sheet, spec.Read{})
 		if e, ok := errors.AsType[*spec.Error](err); err != nil && (!ok || e.Kind != spec.DataError) {
 			t.Fatal(err)
 		}

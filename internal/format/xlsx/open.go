@@ -9,7 +9,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"io"
 
@@ -72,7 +71,10 @@ func (r *readerAt) ReadAt(dst []byte, offset int64) (int, error) {
 		r.failure = err
 		return 0, err
 	}
-	return n, map[bool]error{true: io.EOF}[n < len(dst)]
+	if n < len(dst) {
+		return n, io.EOF
+	}
+	return n, nil
 }
 
 func open(ctx context.Context, env format.Env, in *storage.Input, options spec.Read) (format.Table, error) {
@@ -84,7 +86,7 @@ func open(ctx context.Context, env format.Env, in *storage.Input, options spec.R
 		return nil, err
 	}
 	in.AfterClose(temp.Close)
-	source, lines := &readerAt{in: in}, &lines{temp: temp}
+	source, lines := &readerAt{in: in}, &lines{temp: temp, skipped: int64(options.SkipLines)}
 	// A stored number is never in doubt, so the decimal mark is not left to be guessed.
 	options.DecimalComma = cmp.Or(options.DecimalComma, new(false))
 	book := &workbook{ctx: ctx, pool: env.Pool, path: in.Path, decimalComma: *options.DecimalComma}
@@ -101,55 +103,4 @@ func open(ctx context.Context, env format.Env, in *storage.Input, options spec.R
 	options.Format, options.Delimiter, options.Quote, options.Encoding, options.Sheet = "csv", ',', 0, "utf-8", ""
 	sheet, err := csv.CSV().Open(ctx, env, storage.Rereadable(in.Path, lines.padded), options)
 	return &table{sheet, book.notes, lines.count}, err
-}
-
-// lines keeps a sheet's rows in a temporary file, since all must be as wide as the widest.
-// Each is its number of cells and its size, in four bytes each, and then its text.
-type lines struct {
-	temp        *storage.Temp
-	unwritten   []byte
-	size, count int64
-	width       int
-}
-
-func (l *lines) add(text []byte, cells int) error {
-	l.unwritten = append(binary.LittleEndian.AppendUint64(l.unwritten, uint64(cells)|uint64(len(text))<<32), text...)
-	if l.width, l.count = max(l.width, cells), l.count+1; len(l.unwritten) < 256<<10 {
-		return nil
-	}
-	return l.flush()
-}
-
-func (l *lines) flush() error {
-	err := l.temp.WriteAt(l.unwritten, l.size)
-	l.size, l.unwritten = l.size+int64(len(l.unwritten)), l.unwritten[:0]
-	return err
-}
-
-func (l *lines) padded() io.Reader { return &paddedLines{lines: l} }
-
-type paddedLines struct {
-	*lines
-	offset int64
-	block  []byte
-	ready  bytes.Buffer
-}
-
-func (p *paddedLines) Read(dst []byte) (int, error) {
-	for p.ready.Len() < len(dst) && (p.offset < p.size || len(p.block) > 0) {
-		if len(p.block) >= 8 && len(p.block) >= 8+int(binary.LittleEndian.Uint32(p.block[4:])) {
-			cells, end := int(binary.LittleEndian.Uint32(p.block)), 8+binary.LittleEndian.Uint32(p.block[4:])
-			p.ready.Write(p.block[8:end])
-			p.ready.Write(bytes.Repeat([]byte{','}, max(p.width-max(cells, 1), 0)))
-			p.ready.WriteByte('\n')
-			p.block = p.block[end:]
-			continue
-		}
-		more := make([]byte, min(p.size-p.offset, 256<<10))
-		if err := p.temp.ReadAt(more, p.offset); err != nil {
-			return 0, err
-		}
-		p.block, p.offset = append(p.block, more...), p.offset+int64(len(more))
-	}
-	return p.ready.Read(dst)
 }

@@ -100,19 +100,24 @@ func (w *workbook) walk(name string, visit func(*element) error) error {
 	return nil
 }
 
-// mostEntries bounds the sheets, parts and styles of a workbook, which are held outside the memory budget.
-const mostEntries = 1 << 20
+// mostListed bounds the bytes that describe a workbook's sheets, parts or styles, which are held outside the memory budget.
+const mostListed = 64 << 20
 
 // each visits the elements that have one of some names.
 func (w *workbook) each(part string, names []string, visit func(*element)) error {
-	entries := 0
+	const entryBytes = 32
+	listed := 0
 	return w.walk(part, func(e *element) error {
-		if slices.Contains(names, e.name) {
-			if entries += 1 + len(e.attributes); entries > 8*mostEntries {
-				return fmt.Errorf("%s has too many entries", part)
-			}
-			visit(e)
+		if !slices.Contains(names, e.name) {
+			return nil
 		}
+		for _, attribute := range e.attributes {
+			listed += len(attribute.Value)
+		}
+		if listed += entryBytes; listed > mostListed {
+			return fmt.Errorf("%s has too many entries", part)
+		}
+		visit(e)
 		return nil
 	})
 }

@@ -196,7 +196,7 @@ func appendText(dst, text []byte) (_ []byte, problem string) {
 		switch characters += utf16.RuneLen(c); {
 		case c == '<' || c == '>' || c == '&' || c == '\r':
 			dst = fmt.Appendf(dst, "&#%d;", c)
-		case c < ' ' && c != '\n' && c != '\t', c == 0xfffe, c == 0xffff, c == '_' && len(text) >= i+7 && text[i+1] == 'x' && escaped().Match(text[i:i+7]):
+		case lacksXML(c), c == '_' && looksEscaped(text[i:]):
 			dst = fmt.Appendf(dst, "_x%04X_", c)
 		default:
 			dst = utf8.AppendRune(dst, c)
@@ -206,4 +206,19 @@ func appendText(dst, text []byte) (_ []byte, problem string) {
 		problem = "has more than the " + spec.Thousands(maxCharacters) + " characters that a sheet's cell holds"
 	}
 	return append(dst, "</t></is></c>"...), problem
+}
+
+func lacksXML(c rune) bool {
+	return c < ' ' && c != '\n' && c != '\t' && c != '\r' || c == 0xfffe || c == 0xffff
+}
+
+// looksEscaped reports whether text begins with what would be read as an escape, whose end may be the start of a real one.
+func looksEscaped(text []byte) bool {
+	const open = len("_x0041")
+	if len(text) <= open || text[1] != 'x' {
+		return false
+	}
+	_, err := strconv.ParseUint(string(text[2:open]), 16, 16)
+	next, _ := utf8.DecodeRune(text[open:])
+	return err == nil && (next == '_' || lacksXML(next))
 }
