@@ -78,6 +78,13 @@ def test_a_type_is_refused_only_if_it_is_used(tenon):
     assert tenon("select", "in.arrow", "--columns", "n").stdout == b"n\n7\n"
 
 
+def test_a_dictionary_is_read_only_if_it_is_used(tenon):
+    damaged = pa.DictionaryArray.from_arrays([0], pa.array([b"\xff"]).view(pa.string()))
+    write(pa.table({"word": damaged, "n": [7]}), "in.arrow")
+    assert b"UTF-8" in tenon("convert", "in.arrow", status=1).stderr
+    assert tenon("select", "in.arrow", "--columns", "n").stdout == b"n\n7\n"
+
+
 def test_a_cut_off_file_is_named(tenon, tmp_path):
     write(PLAIN, "in.arrow")
     whole = (tmp_path / "in.arrow").read_bytes()

@@ -20,6 +20,13 @@ func TestArrowKeepsValues(t *testing.T) {
 	})
 }
 
+func TestASecondArrowStreamIsNotLost(t *testing.T) {
+	t.Parallel()
+	content := encode(t, spec.Settings{}, typed("a\n1\n"), spec.Write{Format: "arrow"})
+	_, _, err := tryEncode(spec.Settings{}, scan(content+content, spec.Read{}), spec.Write{})
+	equal(t, "says why", strings.Contains(failure(t, err, spec.DataError).Problem, "another Arrow stream"), true)
+}
+
 func TestCompressedTextIsWholeOrRefused(t *testing.T) {
 	t.Parallel()
 	for _, compression := range []string{"gzip", "zstd", "snappy", "lz4"} {
@@ -38,7 +45,7 @@ func TestASheetKeepsItsCells(t *testing.T) {
 	t.Parallel()
 	const text = "id,big,price,day,at,ok,note\n" +
 		"007,9007199254740993,19.9,1899-01-01,2024-02-29T15:04:05,true,=1+1\n" +
-		"8,1,0.1,2024-02-29,2024-02-29T00:00:00.000001,false,\" _x0041_ <&> \x01\r\n\"\n" +
+		"8,1,0.1,2024-02-29,2024-02-29T00:00:00.000001,false,\" _x0041_ <&> _x0041\x01\r\n\"\n" +
 		"9,,,,,,\"\"\n"
 	want := encode(t, spec.Settings{}, viaParquet(t, spec.Settings{}, scan(text, spec.Read{})), spec.Write{})
 	book := encode(t, spec.Settings{}, scan(text, spec.Read{}), spec.Write{Format: "xlsx"})

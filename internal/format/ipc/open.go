@@ -60,7 +60,11 @@ func open(ctx context.Context, env format.Env, in *storage.Input, _ spec.Read) (
 }
 
 func (t *table) explain(err error) error {
-	if _, explained := errors.AsType[*spec.Error](err); explained || err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+	failure, explained := errors.AsType[*spec.Error](err)
+	if memory.Refused(err) { // which a damaged length may have caused
+		return new(*failure).In(t.in.Path)
+	}
+	if explained || err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
 	return spec.Errorf(spec.DataError, "it is not Arrow, or is damaged or cut off: %v", err).In(t.in.Path)

@@ -45,9 +45,9 @@ func Unpack(file []byte) (schema column.Schema, batches []*column.Batch, err err
 	if schema, err = Schema(fields); err != nil {
 		return nil, nil, err
 	}
-	known := dictionaries{}
+	known := newDictionaries(end.fields, end.fields)
 	for _, b := range end.dictionaries {
-		if err := known.addBlock(end.fields, b, within(file)); err != nil {
+		if err := known.addBlock(b, within(file)); err != nil {
 			return nil, nil, err
 		}
 	}

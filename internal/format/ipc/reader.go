@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -41,18 +40,20 @@ type loaded struct {
 }
 
 func (t *table) Scan(request format.Request) (format.Source, error) {
+	var wanted []*stored
 	for _, position := range request.Columns {
 		if err := t.refusals[position]; err != nil {
 			return nil, err
 		}
+		wanted = append(wanted, t.fields[position])
 	}
-	rows := t.env.Settings.RowGroupRows
-	return &scan{table: t, columns: request.Columns, morselRows: min(rows, cmp.Or(request.MorselRows, rows)), known: dictionaries{}, next: t.start}, nil
+	rows, known := t.env.Settings.RowGroupRows, newDictionaries(t.fields, wanted)
+	return &scan{table: t, columns: request.Columns, morselRows: min(rows, cmp.Or(request.MorselRows, rows)), known: known, next: t.start}, nil
 }
 
 func (s *scan) nextOfFile(arena *memory.Arena) (*body, error) {
 	for i := 0; i < len(s.footer.dictionaries) && !s.begun; i++ {
-		if err := s.known.addBlock(s.fields, s.footer.dictionaries[i], s.readAt(heap{})); err != nil {
+		if err := s.known.addBlock(s.footer.dictionaries[i], s.readAt(heap{})); err != nil {
 			return nil, err
 		}
 	}
@@ -64,7 +65,16 @@ func (s *scan) nextOfFile(arena *memory.Arena) (*body, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.known.open(m.header, read, arena)
+	return s.openBatch(m, read, arena)
+}
+
+// openBatch refuses a number of rows that nothing else bears out, since a scan may want no column that would show it false.
+func (s *scan) openBatch(m message, read readAt, arena *memory.Arena) (*body, error) {
+	b, err := s.known.open(m.header, read, arena)
+	if err == nil && (len(b.nodes) > 0 && b.nodes[0] != int64(b.rows) || b.rows > mostWeightless && int64(b.rows/8/bestRatio) > m.bodySize) {
+		return nil, errMetadata
+	}
+	return b, err
 }
 
 func (s *scan) nextOfStream(ctx context.Context, arena *memory.Arena) (*body, error) {
@@ -85,8 +95,10 @@ func (s *scan) nextOfStream(ctx context.Context, arena *memory.Arena) (*body, er
 		if errors.Is(err, errUnended) {
 			s.unended.Store(true)
 			return nil, nil
-		} else if !more {
+		} else if err != nil {
 			return nil, err
+		} else if !more {
+			return nil, s.checkEnd(take(arena, int64(len(continuation))))
 		}
 		var allocator memory.Allocator = arena
 		if m.kind != batchMessage {
@@ -97,14 +109,22 @@ func (s *scan) nextOfStream(ctx context.Context, arena *memory.Arena) (*body, er
 		case err != nil || int64(len(data)) < m.bodySize:
 			return nil, cmp.Or(err, errDamaged)
 		case m.kind == batchMessage:
-			return maps.Clone(s.known).open(m.header, within(data), arena) // since a later message may replace a dictionary
+			return s.openBatch(m, within(data), arena)
 		case m.kind != dictionaryMessage:
 			return nil, errMetadata
 		}
-		if err := s.known.add(s.fields, m, within(data)); err != nil {
+		if err := s.known.add(m, within(data)); err != nil {
 			return nil, err
 		}
 	}
+}
+
+// checkEnd takes the bytes that follow a stream's end marker, and refuses another stream, whose rows would be lost.
+func (s *scan) checkEnd(following []byte, err error) error {
+	if string(following) == continuation {
+		return spec.Errorf(spec.DataError, "another Arrow stream follows the end of the first").In(s.in.Path).Hintf("give each as an input of its own")
+	}
+	return err
 }
 
 // advance finds a batch with rows that have not been claimed.
@@ -121,9 +141,6 @@ func (s *scan) advance(ctx context.Context) (more bool, err error) {
 		}
 		if err = cmp.Or(err, ctx.Err()); err != nil || l.body == nil {
 			return false, err
-		}
-		if len(l.nodes) > 0 && l.nodes[0] != int64(l.rows) || len(l.nodes) == 0 && l.rows > mostWeightless {
-			return false, errMetadata
 		}
 		l.unread.Store(int64(l.rows))
 		s.latest, s.row, s.passed = l, 0, s.passed+int64(l.rows)

@@ -1,0 +1,65 @@
+package ipc
+
+import (
+	"cmp"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/kernel/gather"
+)
+
+// dictionaries are the entries that a file has given so far.
+type dictionaries struct {
+	all, wanted []*stored // the file's fields, and those that are being read
+	byID        map[int64]*column.Vector
+}
+
+func newDictionaries(all, wanted []*stored) dictionaries {
+	return dictionaries{all, wanted, map[int64]*column.Vector{}}
+}
+
+func findDictionary(fields []*stored, id int64) *stored {
+	for _, f := range fields {
+		if f.values != nil && f.id == id {
+			return f.values
+		}
+		if found := findDictionary(cmp.Or(f.values, f).children, id); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+func (d dictionaries) addBlock(b block, file readAt) error {
+	m, read, err := b.read(file, dictionaryMessage)
+	if err != nil {
+		return err
+	}
+	return d.add(m, read)
+}
+
+// add takes in a dictionary message, whose buffers must last. One that no wanted field uses is passed over.
+func (d dictionaries) add(m message, read readAt) error {
+	id := m.header.scalar(0, 8, 0)
+	b, err := d.open(m.header.object(1), read, heap{})
+	if err != nil || findDictionary(d.all, id) == nil {
+		return cmp.Or(err, errMetadata)
+	}
+	f := findDictionary(d.wanted, id)
+	if f == nil {
+		return nil
+	}
+	t, err := typeOf(f.Field, 0)
+	if err != nil {
+		return err
+	}
+	array, err := b.next(f, true)
+	if err != nil {
+		return err
+	}
+	entries, err := array.rows(t, 0, array.len)
+	if earlier := d.byID[id]; err == nil && earlier != nil && m.header.scalar(2, 1, 0) != 0 {
+		entries = gather.Concat(t, earlier, entries)
+	}
+	d.byID[id] = entries
+	return err
+}
