@@ -49,6 +49,9 @@ func open(ctx context.Context, env format.Env, in *storage.Input, _ spec.Read) (
 	if err := t.readSchema(ctx); err != nil {
 		return nil, t.explain(err)
 	}
+	if len(t.fields) == 0 {
+		return nil, spec.Errorf(spec.DataError, "the Arrow table has no columns").In(in.Path)
+	}
 	for _, f := range t.fields {
 		kind, err := typeOf(f.Field, 0)
 		if err != nil {
