@@ -4,10 +4,12 @@ import csv
 import datetime as dt
 import json
 import random
+import subprocess
 import uuid
 from decimal import Decimal
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 from pyarrow import orc
@@ -104,6 +106,47 @@ def test_writes_every_codec(tenon, compression):
     assert file.metadata[b"who"] == b"me"
     assert file.nstripe_statistics == file.nstripes
     assert_same(file.read(), table)
+
+
+def statistics(path):
+    """What Apache ORC's own reader makes of each column: for the file, and then for each stripe."""
+    parts = []
+    for block in subprocess.run(["orc-statistics", path], capture_output=True, check=True, text=True).stdout.split("\n\n"):
+        if "Column 0" in block:
+            parts.append([])
+        elif "Data type" in block:
+            parts[-1].append(dict(line.split(": ", 1) for line in block.splitlines() if ": " in line))
+    return parts
+
+
+def test_statistics(tenon):
+    r = random.Random(2)
+    table = sample(True).select([name for name in FLAT if name not in ("text", "word", "wall", "instant")])
+    for name, kind, draw in [
+        ("text", pa.string(), lambda: "".join(r.choices("aZé中", k=r.randrange(1, 20)))),
+        ("word", pa.string(), lambda: r.choice(["north", "south", "a word that is longer than a view"])),
+        ("wall", pa.timestamp("us"), lambda: r.randrange(2**50)),
+        ("instant", pa.timestamp("ns", "UTC"), lambda: r.randrange(2**60)),
+    ]:
+        table = table.append_column(name, pa.array([maybe(r, draw()) for _ in range(ROWS)], kind))
+    pq.write_table(table, "in.parquet", row_group_size=1000)
+    tenon("convert", "in.parquet", "-o", "out.orc", "--row-group-rows", 1000)
+    file = orc.ORCFile("out.orc")
+    assert file.nstripes > 1
+    for rows, columns in zip([table, *map(file.read_stripe, range(file.nstripes))], statistics("out.orc"), strict=True):
+        for values, got in zip(rows.columns, columns, strict=True):
+            assert (int(got["Values"]), got["Has null"]) == (len(values) - values.null_count, "yes")
+            if values.type in (pa.bool_(), pa.binary()) or values.null_count == len(values):
+                continue
+            for bound, wanted in zip([got["Minimum"], got["Maximum"]], pc.min_max(values).values(), strict=True):
+                if pa.types.is_floating(values.type):
+                    assert float(bound) == pytest.approx(wanted.as_py(), rel=1e-5)
+                elif pa.types.is_timestamp(values.type):
+                    second, fraction = bound.split(".")
+                    millis = int(dt.datetime.fromisoformat(second + "Z").timestamp()) * 1000 + int(fraction)
+                    assert millis == wanted.value // {"us": 10**3, "ns": 10**6}[values.type.unit]
+                else:
+                    assert bound == str(wanted.value if values.type == pa.date32() else wanted.as_py())
 
 
 def test_nested_values(tenon):

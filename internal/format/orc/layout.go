@@ -68,6 +68,8 @@ const (
 	rangeSum     = 3
 	rangeLowUTC  = 3
 	rangeHighUTC = 4
+	rangeBelow   = 4 // of text that is too long to give
+	rangeAbove   = 5
 
 	// onlyField is the list in a message that holds nothing else, and the positions in an entry of an index.
 	onlyField = 1

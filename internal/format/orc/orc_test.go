@@ -159,6 +159,27 @@ func TestFilesOfOtherWriters(t *testing.T) {
 	}
 }
 
+func TestLongTextHasShorterBounds(t *testing.T) {
+	start := strings.Repeat("m", maxBoundText-1)
+	for _, c := range []struct {
+		texts []string
+		want  message
+	}{
+		{[]string{"a", start + "z"}, message{}.bytes(rangeLow, []byte("a")).bytes(rangeHigh, []byte(start+"z"))},
+		{[]string{"a", start + "ab"}, message{}.bytes(rangeLow, []byte("a")).bytes(rangeAbove, []byte(start+"b"))},
+		{[]string{start + "é"}, message{}.bytes(rangeBelow, []byte(start)).bytes(rangeAbove, []byte(start[1:]+"n"))},
+		{[]string{"", "a" + strings.Repeat("\U0010ffff", maxBoundText)}, message{}.bytes(rangeLow, nil).bytes(rangeAbove, []byte("b"))},
+	} {
+		var s statistics
+		for _, text := range c.texts {
+			s.addText([]byte(text))
+		}
+		if got := s.textBounds(); string(got) != string(c.want) {
+			t.Errorf("got %q, want %q", got, c.want)
+		}
+	}
+}
+
 func TestTextIsNotRecognised(t *testing.T) {
 	for _, head := range []string{"ORCID,name\n0000-0002,Zo\xeb\r\n", "ORC\n1\n", "ORC\tb\n", "ORC\x01b\n"} {
 		if recognises([]byte(head)) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"slices"
+	"unicode/utf8"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -110,9 +111,7 @@ func (s *statistics) message() message {
 	case kindTimestamp, kindInstant:
 		number, bounds = statisticsTimestamps, bounds.sint(rangeLowUTC, s.millis(low)).sint(rangeHighUTC, s.millis(high))
 	case kindString:
-		if number, totals = statisticsStrings, totals.sint(rangeSum, s.total); max(len(s.lowText), len(s.highText)) <= maxBoundText {
-			bounds = bounds.bytes(rangeLow, s.lowText).bytes(rangeHigh, s.highText)
-		}
+		number, bounds, totals = statisticsStrings, s.textBounds(), totals.sint(rangeSum, s.total)
 	case kindBinary:
 		number, totals = statisticsBinary, totals.sint(onlyField, s.total)
 	default:
@@ -122,6 +121,34 @@ func (s *statistics) message() message {
 		bounds = nil
 	}
 	return m.bytes(number, append(bounds, totals...))
+}
+
+// textBounds gives shorter text beyond a value that is too long. Java's reader takes text without bounds to be all nulls.
+func (s *statistics) textBounds() (m message) {
+	if len(s.lowText) <= maxBoundText {
+		m = m.bytes(rangeLow, s.lowText)
+	} else {
+		m = m.bytes(rangeBelow, wholeCharacters(s.lowText))
+	}
+	if len(s.highText) <= maxBoundText {
+		return m.bytes(rangeHigh, s.highText)
+	}
+	for above := wholeCharacters(s.highText); len(above) > 0; {
+		last, size := utf8.DecodeLastRune(above)
+		if above = above[:len(above)-size]; size == utf8.RuneLen(last) && utf8.ValidRune(last+1) {
+			return m.bytes(rangeAbove, utf8.AppendRune(slices.Clip(above), last+1))
+		}
+	}
+	return m
+}
+
+// wholeCharacters returns those within the first maxBoundText bytes of longer text.
+func wholeCharacters(text []byte) []byte {
+	end := maxBoundText
+	for end > 0 && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return text[:end]
 }
 
 // millis rounds a timestamp down. Readers take a greatest one to reach to the end of its millisecond.
