@@ -2,6 +2,7 @@ package codec
 
 import (
 	"compress/bzip2"
+	"errors"
 	"fmt"
 	"io"
 
@@ -50,9 +51,29 @@ func reopen(earlier, source io.Reader, codec Codec) (io.Reader, error) {
 	case Bzip2:
 		return bzip2.NewReader(source), nil
 	case XZ:
-		return xz.ReaderConfig{DictCap: mostWindow}.NewReader(source)
+		return xz.ReaderConfig{DictCap: mostWindow}.NewReader(&xzSource{Reader: source})
 	}
 	return nil, fmt.Errorf("%s has no streams", codec)
+}
+
+// xzSource ends soundly only after a stream's footer and any padding. The library also accepts an end before or within a
+// block's header, and would then give the earlier blocks as the whole.
+type xzSource struct {
+	io.Reader
+	last [2]byte // that were not zero
+}
+
+func (s *xzSource) Read(dst []byte) (int, error) {
+	n, err := s.Reader.Read(dst)
+	for _, c := range dst[:n] {
+		if c != 0 {
+			s.last = [2]byte{s.last[1], c}
+		}
+	}
+	if errors.Is(err, io.EOF) && string(s.last[:]) != "YZ" {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
 }
 
 type resetWriter interface {
