@@ -5,6 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 	"pgregory.net/rapid"
 
 	"github.com/tenon/tenon/internal/spec"
@@ -58,6 +62,31 @@ func TestASheetRefusesTooManyRows(t *testing.T) {
 	equal(t, "says why", strings.Contains(failure(t, err, spec.DataError).Problem, "1,048,576 rows"), true)
 }
 
+// foreignArrow returns a stream and a file in the layouts that Tenon reads but does not write.
+func foreignArrow(f *testing.F) (stream, file string) {
+	small := arrow.PrimitiveTypes.Int8
+	var fields []arrow.Field
+	for i, kind := range []arrow.DataType{
+		&arrow.DictionaryType{IndexType: small, ValueType: arrow.BinaryTypes.String}, arrow.BinaryTypes.StringView,
+		arrow.ListViewOf(small), arrow.FixedSizeListOf(2, arrow.FixedWidthTypes.Boolean), arrow.FixedWidthTypes.Time32s, arrow.Null,
+	} {
+		fields = append(fields, arrow.Field{Name: string(rune('a' + i)), Type: kind, Nullable: true})
+	}
+	const rows = `[{"a":"x","b":"text that is not inline","c":[1,2],"d":[true,null],"e":"01:02:03"},{}]`
+	schema := arrow.NewSchema(fields, nil)
+	record, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(rows))
+	if err != nil {
+		f.Fatal(err)
+	}
+	var streamed, filed strings.Builder
+	toStream := ipc.NewWriter(&streamed, ipc.WithSchema(schema))
+	toFile, err := ipc.NewFileWriter(&filed, ipc.WithSchema(schema))
+	if err = errors.Join(err, toStream.Write(record), toStream.Close(), toFile.Write(record), toFile.Close()); err != nil {
+		f.Fatal(err)
+	}
+	return streamed.String(), filed.String()
+}
+
 // FuzzArrow allows any answer but a panic, which the engine reports as an internal error.
 func FuzzArrow(f *testing.F) {
 	rows := func() spec.Query {
@@ -69,6 +98,9 @@ func FuzzArrow(f *testing.F) {
 		f.Add(content)
 		f.Add(content[:len(content)/2])
 	}
+	stream, file := foreignArrow(f)
+	f.Add(stream)
+	f.Add(file)
 	f.Fuzz(func(t *testing.T, content string) {
 		_, _, err := tryEncode(spec.Settings{MemoryLimit: 64 << 20, Threads: 1}, scan(content, spec.Read{Format: "arrow"}), spec.Write{})
 		if e, ok := errors.AsType[*spec.Error](err); err != nil && (!ok || e.Kind != spec.DataError && e.Kind != spec.MemoryError) {
