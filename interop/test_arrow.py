@@ -85,6 +85,12 @@ def test_a_dictionary_is_read_only_if_it_is_used(tenon):
     assert tenon("select", "in.arrow", "--columns", "n").stdout == b"n\n7\n"
 
 
+def test_a_dictionary_must_fit_in_the_memory_limit(tenon):
+    write(pa.table({"word": pa.DictionaryArray.from_arrays([0], pa.repeat("x", 1_000_000))}), "in.arrow")
+    assert b"in.arrow: the work needs more" in tenon("convert", "in.arrow", "--memory-limit", "16MB", status=1).stderr
+    assert tenon("convert", "in.arrow", "--memory-limit", "64MB").stdout == b"word\nx\n"
+
+
 def test_a_cut_off_file_is_named(tenon, tmp_path):
     write(PLAIN, "in.arrow")
     whole = (tmp_path / "in.arrow").read_bytes()

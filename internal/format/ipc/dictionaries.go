@@ -5,16 +5,18 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/kernel/gather"
+	"github.com/tenon/tenon/internal/memory"
 )
 
 // dictionaries are the entries that a file has given so far.
 type dictionaries struct {
 	all, wanted []*stored // the file's fields, and those that are being read
 	byID        map[int64]*column.Vector
+	pool        *memory.Pool // nil if no limit applies
 }
 
-func newDictionaries(all, wanted []*stored) dictionaries {
-	return dictionaries{all, wanted, map[int64]*column.Vector{}}
+func newDictionaries(all, wanted []*stored, pool *memory.Pool) dictionaries {
+	return dictionaries{all, wanted, map[int64]*column.Vector{}, pool}
 }
 
 func findDictionary(fields []*stored, id int64) *stored {
@@ -51,6 +53,14 @@ func (d dictionaries) add(m message, read readAt) error {
 	t, err := typeOf(f.Field, 0)
 	if err != nil {
 		return err
+	}
+	if d.pool != nil { // it may outlast the scan, so it is charged only while it is read
+		const entryBytes, mostBytes = 24, 1 << 46
+		cost := min(m.bodySize, mostBytes) + entryBytes*min(int64(b.rows), mostBytes)
+		if err := d.pool.Charge(cost); err != nil {
+			return err
+		}
+		defer func() { _ = d.pool.Charge(-cost) }() // giving back cannot fail
 	}
 	array, err := b.next(f, true)
 	if err != nil {

@@ -45,7 +45,7 @@ func Unpack(file []byte) (schema column.Schema, batches []*column.Batch, err err
 	if schema, err = Schema(fields); err != nil {
 		return nil, nil, err
 	}
-	known := newDictionaries(end.fields, end.fields)
+	known := newDictionaries(end.fields, end.fields, nil)
 	for _, b := range end.dictionaries {
 		if err := known.addBlock(b, within(file)); err != nil {
 			return nil, nil, err
