@@ -49,6 +49,9 @@ func open(ctx context.Context, env format.Env, in *storage.Input, _ spec.Read) (
 	if err := t.readSchema(ctx); err != nil {
 		return nil, t.explain(err)
 	}
+	if len(t.fields) == 0 {
+		return nil, spec.Errorf(spec.DataError, "the Arrow table has no columns").In(in.Path)
+	}
 	for _, f := range t.fields {
 		kind, err := typeOf(f.Field, 0)
 		if err != nil {
@@ -60,7 +63,11 @@ func open(ctx context.Context, env format.Env, in *storage.Input, _ spec.Read) (
 }
 
 func (t *table) explain(err error) error {
-	if _, explained := errors.AsType[*spec.Error](err); explained || err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+	failure, explained := errors.AsType[*spec.Error](err)
+	if memory.Refused(err) { // which a damaged length may have caused
+		return new(*failure).In(t.in.Path)
+	}
+	if explained || err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
 	return spec.Errorf(spec.DataError, "it is not Arrow, or is damaged or cut off: %v", err).In(t.in.Path)
