@@ -42,6 +42,14 @@ def test_both_ways(tenon, compression, rows):
     assert ipc.open_stream(piped).read_all().equals(want)
 
 
+@pytest.mark.parametrize("compression", ["none", "zstd"])
+def test_a_batch_without_buffers_keeps_its_rows(tenon, compression):
+    want = pa.table({"nothing": pa.nulls(5)})
+    write(want, "in.arrow")
+    tenon("convert", "in.arrow", "-o", "out.arrow", "--compression", compression)
+    assert ipc.open_file("out.arrow").read_all().equals(want)
+
+
 def test_other_layouts_read_as_the_nearest_type(tenon, binary):
     columns = {
         "dictionary": (pa.array(["a", None, "a"]).dictionary_encode(), pa.string()),
@@ -68,6 +76,19 @@ def test_a_type_is_refused_only_if_it_is_used(tenon):
     write(pa.table({"huge": pa.array([Decimal(1)], pa.decimal256(60, 0)), "n": [7]}), "in.arrow")
     assert b"decimal256" in tenon("convert", "in.arrow", status=1).stderr
     assert tenon("select", "in.arrow", "--columns", "n").stdout == b"n\n7\n"
+
+
+def test_a_dictionary_is_read_only_if_it_is_used(tenon):
+    damaged = pa.DictionaryArray.from_arrays([0], pa.array([b"\xff"]).view(pa.string()))
+    write(pa.table({"word": damaged, "n": [7]}), "in.arrow")
+    assert b"UTF-8" in tenon("convert", "in.arrow", status=1).stderr
+    assert tenon("select", "in.arrow", "--columns", "n").stdout == b"n\n7\n"
+
+
+def test_a_dictionary_must_fit_in_the_memory_limit(tenon):
+    write(pa.table({"word": pa.DictionaryArray.from_arrays([0], pa.repeat("x", 1_000_000))}), "in.arrow")
+    assert b"in.arrow: the work needs more" in tenon("convert", "in.arrow", "--memory-limit", "16MB", status=1).stderr
+    assert tenon("convert", "in.arrow", "--memory-limit", "64MB").stdout == b"word\nx\n"
 
 
 def test_a_cut_off_file_is_named(tenon, tmp_path):

@@ -5,6 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 	"pgregory.net/rapid"
 
 	"github.com/tenon/tenon/internal/spec"
@@ -18,6 +22,13 @@ func TestArrowKeepsValues(t *testing.T) {
 		content := encode(t, drawSettings(t), typed(tab.csv(), types...), options)
 		equal(t, "rows", encode(t, drawSettings(t), scan(content, spec.Read{}), spec.Write{}), tab.csv())
 	})
+}
+
+func TestASecondArrowStreamIsNotLost(t *testing.T) {
+	t.Parallel()
+	content := encode(t, spec.Settings{}, typed("a\n1\n"), spec.Write{Format: "arrow"})
+	_, _, err := tryEncode(spec.Settings{}, scan(content+content, spec.Read{}), spec.Write{})
+	equal(t, "says why", strings.Contains(failure(t, err, spec.DataError).Problem, "another Arrow stream"), true)
 }
 
 func TestCompressedTextIsWholeOrRefused(t *testing.T) {
@@ -38,7 +49,7 @@ func TestASheetKeepsItsCells(t *testing.T) {
 	t.Parallel()
 	const text = "id,big,price,day,at,ok,note\n" +
 		"007,9007199254740993,19.9,1899-01-01,2024-02-29T15:04:05,true,=1+1\n" +
-		"8,1,0.1,2024-02-29,2024-02-29T00:00:00.000001,false,\" _x0041_ <&> \x01\r\n\"\n" +
+		"8,1,0.1,2024-02-29,2024-02-29T00:00:00.000001,false,\" _x0041_ <&> _x0041\x01\r\n\"\n" +
 		"9,,,,,,\"\"\n"
 	want := encode(t, spec.Settings{}, viaParquet(t, spec.Settings{}, scan(text, spec.Read{})), spec.Write{})
 	book := encode(t, spec.Settings{}, scan(text, spec.Read{}), spec.Write{Format: "xlsx"})
@@ -49,6 +60,31 @@ func TestASheetRefusesTooManyRows(t *testing.T) {
 	t.Parallel()
 	_, _, err := tryEncode(spec.Settings{}, typed("a\n"+strings.Repeat("true\n", 1<<20), "bool"), spec.Write{Format: "xlsx"})
 	equal(t, "says why", strings.Contains(failure(t, err, spec.DataError).Problem, "1,048,576 rows"), true)
+}
+
+// foreignArrow returns a stream and a file in the layouts that Tenon reads but does not write.
+func foreignArrow(f *testing.F) (stream, file string) {
+	small := arrow.PrimitiveTypes.Int8
+	var fields []arrow.Field
+	for i, kind := range []arrow.DataType{
+		&arrow.DictionaryType{IndexType: small, ValueType: arrow.BinaryTypes.String}, arrow.BinaryTypes.StringView,
+		arrow.ListViewOf(small), arrow.FixedSizeListOf(2, arrow.FixedWidthTypes.Boolean), arrow.FixedWidthTypes.Time32s, arrow.Null,
+	} {
+		fields = append(fields, arrow.Field{Name: string(rune('a' + i)), Type: kind, Nullable: true})
+	}
+	const rows = `[{"a":"x","b":"text that is not inline","c":[1,2],"d":[true,null],"e":"01:02:03"},{}]`
+	schema := arrow.NewSchema(fields, nil)
+	record, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(rows))
+	if err != nil {
+		f.Fatal(err)
+	}
+	var streamed, filed strings.Builder
+	toStream := ipc.NewWriter(&streamed, ipc.WithSchema(schema))
+	toFile, err := ipc.NewFileWriter(&filed, ipc.WithSchema(schema))
+	if err = errors.Join(err, toStream.Write(record), toStream.Close(), toFile.Write(record), toFile.Close()); err != nil {
+		f.Fatal(err)
+	}
+	return streamed.String(), filed.String()
 }
 
 // FuzzArrow allows any answer but a panic, which the engine reports as an internal error.
@@ -62,6 +98,9 @@ func FuzzArrow(f *testing.F) {
 		f.Add(content)
 		f.Add(content[:len(content)/2])
 	}
+	stream, file := foreignArrow(f)
+	f.Add(stream)
+	f.Add(file)
 	f.Fuzz(func(t *testing.T, content string) {
 		_, _, err := tryEncode(spec.Settings{MemoryLimit: 64 << 20, Threads: 1}, scan(content, spec.Read{Format: "arrow"}), spec.Write{})
 		if e, ok := errors.AsType[*spec.Error](err); err != nil && (!ok || e.Kind != spec.DataError && e.Kind != spec.MemoryError) {

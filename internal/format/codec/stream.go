@@ -2,6 +2,7 @@ package codec
 
 import (
 	"compress/bzip2"
+	"errors"
 	"fmt"
 	"io"
 
@@ -14,7 +15,8 @@ import (
 	"github.com/ulikunitz/xz"
 )
 
-// mostWindow is the history that a zstd stream may ask to have kept. It is that of zstd's --long.
+// mostWindow is the history that a zstd or xz stream may ask to have kept. It is that of zstd's --long, and twice that of
+// xz -9. The xz reader grows its history only as bytes come, so a new one for each small block costs little.
 const mostWindow = 128 << 20
 
 // NewReader returns what a stream holds. It starts no goroutine, and needs no closing.
@@ -49,9 +51,29 @@ func reopen(earlier, source io.Reader, codec Codec) (io.Reader, error) {
 	case Bzip2:
 		return bzip2.NewReader(source), nil
 	case XZ:
-		return xz.NewReader(source)
+		return xz.ReaderConfig{DictCap: mostWindow}.NewReader(&xzSource{Reader: source})
 	}
 	return nil, fmt.Errorf("%s has no streams", codec)
+}
+
+// xzSource ends soundly only after a stream's footer and any padding. The library also accepts an end before or within a
+// block's header, and would then give the earlier blocks as the whole.
+type xzSource struct {
+	io.Reader
+	last [2]byte // that were not zero
+}
+
+func (s *xzSource) Read(dst []byte) (int, error) {
+	n, err := s.Reader.Read(dst)
+	for _, c := range dst[:n] {
+		if c != 0 {
+			s.last = [2]byte{s.last[1], c}
+		}
+	}
+	if errors.Is(err, io.EOF) && string(s.last[:]) != "YZ" {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
 }
 
 type resetWriter interface {
