@@ -67,7 +67,6 @@ func (f *joinFlags) register(flags *pflag.FlagSet) {
 	Offer(flags, "how", "inner", "left", "right", "full", "semi", "anti")
 	Offer(flags, "direction", "backward", "forward", "nearest")
 	Offer(flags, "algorithm", "hash", "merge", "range", "loop")
-	Offer(flags, "validate", "1:1", "1:m", "m:1")
 }
 
 // query joins each further input to the result so far, with the same flags.

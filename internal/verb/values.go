@@ -37,6 +37,8 @@ func Choices(flag *pflag.Flag) []string {
 		return []string{"snappy", "zstd", "gzip", "lz4", "brotli", "deflate", "none"}
 	case "ENCODING":
 		return []string{"utf-8", "utf-16", "windows-1252"}
+	case "RELATION":
+		return []string{"1:1", "1:m", "m:1"}
 	case "TYPE":
 		return []string{"text", "number", "date"}
 	}
