@@ -45,6 +45,11 @@ func measure(c config, w workload, programs []program) error {
 			return err
 		}
 	}
+	if w.pipeline != "" {
+		if err := os.WriteFile(filepath.Join(c.inputFolder(), pipelineFile), []byte(w.pipeline), 0o666); err != nil {
+			return err
+		}
+	}
 	if w.baseline != nil {
 		programs = []program{programs[0], baseline(c.tenon)}
 	}

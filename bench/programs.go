@@ -25,7 +25,7 @@ func tenon(binary string) program {
 }
 
 func baseline(binary string) program {
-	return program{"tenon, no limit", func(w workload, out string) []string {
+	return program{"tenon, baseline", func(w workload, out string) []string {
 		return slices.Concat([]string{binary}, w.baseline, []string{"-o", out})
 	}}
 }

@@ -13,6 +13,7 @@ type workload struct {
 	format string // of the output
 
 	ordered  bool     // the peers too must keep the order of rows
+	pipeline string   // if set, the content of pipelineFile
 	baseline []string // if set, Tenon's arguments for its only peer
 
 	tenon  []string
@@ -70,7 +71,19 @@ func conversion(name, input, pyarrow string, duckdb, polars bool) workload {
 	return w
 }
 
+const pipelineFile = "pipeline.json"
+
+// lookupPipeline is csv-lookup in Tessellate's terms, with the columns that the verb gives.
+func lookupPipeline() workload {
+	return workload{name: "csv-pipeline", inputs: []string{"x.csv", "medium.csv"}, format: "csv", tenon: []string{"run", pipelineFile}, pipeline: `{
+		"source": {"inputs": ["x.csv"], "schema": {"embedsSchema": true}},
+		"sources": {"medium": {"inputs": ["medium.csv"], "schema": {"embedsSchema": true, "declared": ["id1_right + id2 + id4_right + id5_right + v2"]}}},
+		"transform": ["medium(id2) x(id2) +inner{} -> id1_right + id4_right + id5_right + v2"],
+		"sink": {"schema": {"format": "csv", "embedsSchema": true, "declared": ["4 + 5 + 6 + 7 + 8 + 9 + 10 + 0 + 1 + 2 + 3"]}}}`}
+}
+
 func workloads() []workload {
+	lookup := equalJoin("csv-lookup", "x.csv", "medium.csv", "inner", "id2")
 	big := equalJoin("csv-big", "x.csv", "big.csv", "inner", "id3")
 	sort := workload{
 		name: "sort", inputs: []string{"x.parquet"}, format: "parquet", ordered: true,
@@ -89,7 +102,7 @@ func workloads() []workload {
 		polars: "a.collect().transpose(include_header=True, header_name='id', column_names='id').lazy()",
 	}
 	return []workload{
-		equalJoin("csv-lookup", "x.csv", "medium.csv", "inner", "id2"),
+		lookup,
 		big,
 		equalJoin("csv-quoted", "events.csv", "accounts.csv", "left", "account"),
 		equalJoin("csv-tiny", "tiny.csv", "medium.csv", "inner", "id2"),
@@ -125,6 +138,7 @@ func workloads() []workload {
 		conversion("convert-jsonl", "x.jsonl", "json.read_json", true, true),
 		conversion("convert-avro", "x.avro", "", false, true),
 		conversion("convert-orc", "x.orc", "orc.read_table", false, false),
+		lookupPipeline().beside(lookup),
 		big.with("csv-big-256", "--memory-limit", "256MB").beside(big),
 		sort.with("sort-256", "--memory-limit", "256MB").beside(sort),
 		many.with("group-many-256", "--memory-limit", "256MB").beside(many),

@@ -23,6 +23,7 @@ type job struct {
 	output  string
 	writing *verb.Writing
 	running *verb.Running
+	s3      spec.S3
 
 	shared    *pflag.FlagSet // for writing and running, which any verb of the chain may be given
 	built     bool           // by the latest verb
@@ -122,6 +123,7 @@ func (j *job) runChain(ctx context.Context) error {
 
 func (j *job) engine() (*engine.Engine, error) {
 	settings, err := j.running.Settings()
+	settings.S3 = j.s3
 	return engine.New(settings, storage.OS{}), err
 }
 

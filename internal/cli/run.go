@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -113,11 +114,17 @@ func (r *pipelineRun) register() {
 	flags.BoolVarP(&r.dumpsRows, "debug", "d", false, "print the result's rows on standard error too")
 	flags.BoolVar(&r.printsMetrics, "metrics-print", false, "print counters on standard error, while the rows flow and at the end")
 	flags.IntVar(&r.metricsSeconds, "metrics-interval", 60, "print them every so many `SECONDS`")
+	for _, side := range [][2]string{{"", "S3"}, {"input-", "reading"}, {"output-", "writing"}} {
+		flags.String(side[0]+"aws-endpoint", "", "the `URL` of the service, for "+side[1]+" (default: as the environment says)")
+		flags.String(side[0]+"aws-region", "", "the `REGION`, for "+side[1])
+		flags.String(side[0]+"aws-assumed-role-arn", "", "assume the role of this `ARN`, for "+side[1])
+	}
 	flags.AddFlagSet(r.running.Flags)
 }
 
 func (r *pipelineRun) execute(ctx context.Context, args []string) error {
 	stdout := storage.To(ctx, "standard output", r.out)
+	r.s3 = spec.S3{Input: r.access("input-"), Output: r.access("output-")}
 	switch err := r.checkUsage(args); {
 	case err != nil:
 		return err
@@ -148,6 +155,14 @@ func (r *pipelineRun) execute(ctx context.Context, args []string) error {
 		file.Explain(failure)
 	}
 	return pipelineFailure{failure}
+}
+
+// access returns what the flags say of S3 for one side.
+func (r *pipelineRun) access(side string) spec.S3Access {
+	value := func(name string) string {
+		return cmp.Or(r.flags.Lookup(side+name).Value.String(), r.flags.Lookup(name).Value.String())
+	}
+	return spec.S3Access{Endpoint: value("aws-endpoint"), Region: value("aws-region"), Role: value("aws-assumed-role-arn")}
 }
 
 func (r *pipelineRun) checkUsage(args []string) error {

@@ -36,7 +36,7 @@ func New(settings spec.Settings, fs storage.FS) *Engine {
 	settings.BatchRows = cmp.Or(settings.BatchRows, column.BatchRows)
 	settings.MorselBytes = cmp.Or(settings.MorselBytes, morselBytes)
 	settings.RowGroupRows = cmp.Or(settings.RowGroupRows, rowGroupRows)
-	return &Engine{settings, memory.NewBudget(settings.MemoryLimit), &storage.Store{FS: fs, TempDir: settings.TempDir}}
+	return &Engine{settings, memory.NewBudget(settings.MemoryLimit), &storage.Store{FS: fs, TempDir: settings.TempDir, S3: settings.S3}}
 }
 
 // NewEnv returns what one piece of work needs. The caller must close its pool.

@@ -113,6 +113,8 @@ func (s *shape) usualNode() *node {
 	return n
 }
 
+//go:generate sh -c "go run ../../cmd/tenon run --print-json-schema > ../../docs/pipeline.schema.json"
+
 // WriteSchema writes the JSON Schema of pipeline files.
 func WriteSchema(out io.Writer) error {
 	file, schema := fileShape(), &node{kind: object}

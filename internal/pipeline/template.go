@@ -36,12 +36,16 @@ func newTemplates(root *node, folder string) *templates {
 	}
 	return &templates{root: root, folder: folder, paths: map[*node]bool{}, done: map[*node]bool{}, values: map[string]func() (string, error){
 		"pid": fixed(os.Getpid()), "hostName": os.Hostname, "hostAddress": hostAddress,
-		"rnd32": fixed(rand.Int32()), "rnd32Next": func() (string, error) { return fmt.Sprint(rand.Int32()), nil },
-		"rnd64": fixed(rand.Int64()), "rnd64Next": func() (string, error) { return fmt.Sprint(rand.Int64()), nil },
+		"rnd32": fixed(rand.Int32()), "rnd32Next": fresh(rand.Int32),
+		"rnd64": fixed(rand.Int64()), "rnd64Next": fresh(rand.Int64),
 		"currentTimeMillis": fixed(now.UnixMilli()), "currentTimeISO8601": fixed(now.Format("2006-01-02T15:04:05.000Z")),
 		"currentTimeYear": fixed(now.Year()), "currentTimeMonth": fixed(now.Format("01")), "currentTimeDay": fixed(now.Format("02")),
 		"currentTimeHour": fixed(now.Format("15")), "currentTimeMinute": fixed(now.Format("04")), "currentTimeSecond": fixed(now.Format("05")),
 	}}
+}
+
+func fresh[T any](draw func() T) func() (string, error) {
+	return func() (string, error) { return fmt.Sprint(draw()), nil }
 }
 
 // hostAddress asks the machine's interfaces, and no name server.

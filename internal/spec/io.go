@@ -75,3 +75,13 @@ const (
 	QuoteUnlessEmpty                // text that holds a mark
 	QuoteNever                      // the cells are as they are to be written
 )
+
+// S3 says how to reach buckets, for reading and for writing.
+type S3 struct{ Input, Output S3Access }
+
+// S3Access replaces what the environment says, wherever it is not empty.
+type S3Access struct {
+	Endpoint, Region string
+	// Role is the ARN of one to assume.
+	Role string
+}

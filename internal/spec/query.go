@@ -119,6 +119,7 @@ type Settings struct {
 	Threads     int
 	MemoryLimit int64
 	TempDir     string
+	S3          S3
 
 	// Tests set these to reach, with a few rows, the paths that large inputs take. None changes a result.
 	// A loop join on keys also sets CollideHashes, and a merge join's stretches NoDictionaries.

@@ -116,10 +116,11 @@ func (c *converter) setCompact(row int, text []byte) bool {
 
 func (c *converter) setBool(row int, v value) {
 	isTrue := v.integer != 0 || v.float != 0
-	if v.class == numeral {
+	switch v.class {
+	case numeral:
 		number, _ := java.ParseFloat(v.bytes, 64)
 		isTrue = number != 0
-	} else if v.class == text {
+	case text:
 		isTrue = bytes.EqualFold(v.bytes, []byte("true"))
 	}
 	if c.vector.Data[row] = 0; isTrue {

@@ -24,8 +24,9 @@ type Places struct {
 	store *Store
 	cache *cache
 
-	web     http.RoundTripper
-	buckets func() (*buckets, error)
+	web http.RoundTripper
+	// The connections for reading and for writing are made when they are first needed.
+	reading, writing connector
 }
 
 // Places returns a way to places that charges what it reads ahead to meter.
@@ -34,7 +35,8 @@ func (s *Store) Places(meter Meter) *Places {
 	if p.web == nil {
 		p.web = newTransport()
 	}
-	p.buckets = sync.OnceValues(func() (*buckets, error) { return connect(p.web) })
+	p.reading = sync.OnceValues(func() (*buckets, error) { return connect(p.web, s.S3.Input) })
+	p.writing = sync.OnceValues(func() (*buckets, error) { return connect(p.web, s.S3.Output) })
 	return p
 }
 

@@ -27,19 +27,23 @@ type buckets struct {
 	anonymous bool
 }
 
-// connect reads the settings from the environment. It never asks a machine's metadata service for keys.
-func connect(transport http.RoundTripper) (*buckets, error) {
-	endpoint, err := url.Parse(cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), "https://s3.amazonaws.com"))
+// connect reads from the environment what access does not say. It never asks a machine's metadata service for keys.
+func connect(transport http.RoundTripper, access spec.S3Access) (*buckets, error) {
+	endpoint, err := url.Parse(cmp.Or(access.Endpoint, os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), "https://s3.amazonaws.com"))
 	if err != nil || endpoint.Scheme != "https" && endpoint.Scheme != "http" || strings.Trim(endpoint.Path, "/") != "" {
 		return nil, spec.Errorf(spec.UsageError, "the S3 endpoint is not a URL like https://host:port").Hintf("change AWS_ENDPOINT_URL")
 	}
 	keys, anonymous, err := findKeys(transport)
+	access.Region = cmp.Or(access.Region, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"))
+	if err == nil && access.Role != "" {
+		keys, err = assumeRole(transport, keys, access)
+	}
 	if err != nil {
 		return nil, err
 	}
 	core, err := minio.NewCore(endpoint.Host, &minio.Options{
 		Creds: keys, Secure: endpoint.Scheme == "https", Transport: transport, MaxRetries: attempts,
-		Region: cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")),
+		Region: access.Region,
 	})
 	if err != nil {
 		return nil, spec.Errorf(spec.UsageError, "the S3 endpoint cannot be used: %v", err).Hintf("change AWS_ENDPOINT_URL")
@@ -66,18 +70,42 @@ func findKeys(transport http.RoundTripper) (keys *credentials.Credentials, anony
 	return credentials.NewStatic("", "", "", credentials.SignatureAnonymous), true, nil
 }
 
+// assumeRole returns the keys of a role, which renew themselves. A service with an endpoint of its own gives them there.
+func assumeRole(transport http.RoundTripper, own *credentials.Credentials, access spec.S3Access) (*credentials.Credentials, error) {
+	asking := &credentials.CredContext{Client: &http.Client{Transport: transport}}
+	found, err := own.GetWithContext(asking)
+	if err != nil || found.AccessKeyID == "" {
+		return nil, spec.Errorf(spec.UsageError, "a role cannot be assumed without keys").Hintf("set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE")
+	}
+	region := cmp.Or(access.Region, "us-east-1")
+	keys := credentials.New(&credentials.STSAssumeRole{
+		Client:      asking.Client,
+		STSEndpoint: cmp.Or(os.Getenv("AWS_ENDPOINT_URL_STS"), access.Endpoint, os.Getenv("AWS_ENDPOINT_URL"), "https://sts."+region+".amazonaws.com"),
+		Options: credentials.STSAssumeRoleOptions{
+			AccessKey: found.AccessKeyID, SecretKey: found.SecretAccessKey, SessionToken: found.SessionToken,
+			Location: region, RoleARN: access.Role, RoleSessionName: "tenon",
+		},
+	})
+	if _, err := keys.GetWithContext(asking); err != nil {
+		return nil, spec.Errorf(spec.IOError, "the role %s cannot be assumed: %v", access.Role, err)
+	}
+	return keys, nil
+}
+
 // object is a key, or the start of some, in a bucket.
 type object struct {
 	*buckets
 	bucket, key string
 }
 
-func (p *Places) locate(path string) (object, error) {
+type connector func() (*buckets, error)
+
+func (connect connector) locate(path string) (object, error) {
 	bucket, key, _ := strings.Cut(path[len(s3Scheme):], "/")
 	if s3utils.CheckValidBucketName(bucket) != nil || strings.Contains(bucket, ":") {
 		return object{}, spec.Errorf(spec.UsageError, "this does not name a bucket").In(Shown(path)).Hintf("write s3://BUCKET/KEY")
 	}
-	b, err := p.buckets()
+	b, err := connect()
 	return object{b, bucket, key}, err
 }
 
@@ -102,7 +130,7 @@ func (b *buckets) explain(err error) error {
 }
 
 func (p *Places) openObject(ctx context.Context, path string) (*Input, error) {
-	o, err := p.locate(path)
+	o, err := p.reading.locate(path)
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +160,7 @@ func (o object) list(ctx context.Context, visit func(key string) bool) error {
 
 // findInBucket takes a path for an object, else for a folder, else for a glob.
 func (p *Places) findInBucket(ctx context.Context, path string) (*Input, []Member, error) {
-	o, err := p.locate(path)
+	o, err := p.reading.locate(path)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -7,12 +7,15 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/tenon/tenon/internal/spec"
 )
 
 // fakeBucket is as much of S3 as shows what an upload leaves behind.
@@ -156,5 +159,41 @@ func TestKeysComeFromTheEnvironment(t *testing.T) {
 		if got := signed[:strings.Index(signed, "/")+1] + bucket.latest.Get("X-Amz-Security-Token"); got != want || (want != "") != strings.Contains(signed, "/eu-north-1/") {
 			t.Errorf("signed as %q, want %q", signed, want)
 		}
+	}
+}
+
+func TestReadingAndWritingHaveTheirOwnAccess(t *testing.T) {
+	bucket, places := startBucket(t, map[string]string{"in": "rows"})
+	var asked url.Values
+	tokens := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_ = r.ParseForm()
+		asked = r.PostForm
+		_, _ = io.WriteString(w, `<AssumeRoleResponse xmlns="https://sts.amazonaws.com/doc/2011-06-15/"><AssumeRoleResult><Credentials>
+			<AccessKeyId>LENT</AccessKeyId><SecretAccessKey>s</SecretAccessKey><SessionToken>token</SessionToken><Expiration>2999-01-01T00:00:00Z</Expiration>
+			</Credentials></AssumeRoleResult></AssumeRoleResponse>`)
+	}))
+	defer tokens.Close()
+	t.Setenv("AWS_ENDPOINT_URL_STS", tokens.URL)
+	t.Setenv("AWS_ACCESS_KEY_ID", "OWN")
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "secret")
+	places.store.S3 = spec.S3{Output: spec.S3Access{Region: "us-west-2", Role: "arn:aws:iam::1:role/writer"}}
+	signedBy := func(key, region string) {
+		t.Helper()
+		if signature := bucket.latest.Get("Authorization"); !strings.Contains(signature, "Credential="+key+"/") || !strings.Contains(signature, region) {
+			t.Errorf("the signature %q is not of %s in %s", signature, key, region)
+		}
+	}
+	in, _, err := places.Find(t.Context(), "s3://bucket/in")
+	if err != nil {
+		t.Fatal(err)
+	}
+	in.Close()
+	signedBy("OWN", "eu-north-1")
+	out, err := places.Create(t.Context(), "s3://bucket/out", true)
+	if err == nil {
+		err = Commit(out)
+	}
+	if signedBy("LENT", "us-west-2"); err != nil || asked.Get("RoleArn") != "arn:aws:iam::1:role/writer" {
+		t.Errorf("asked for %v, and got %v", asked, err)
 	}
 }

@@ -8,12 +8,15 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+
+	"github.com/tenon/tenon/internal/spec"
 )
 
 // Store is a file system and the place for its temporary files.
 type Store struct {
 	FS      FS
 	TempDir string // the system's if empty
+	S3      spec.S3
 	// Transport, if not nil, makes the requests for URLs.
 	Transport http.RoundTripper
 }

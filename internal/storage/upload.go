@@ -51,7 +51,7 @@ type stagedObject struct {
 }
 
 func (p *Places) newUpload(ctx context.Context, path string) (*upload, error) {
-	o, err := p.locate(path)
+	o, err := p.writing.locate(path)
 	return &upload{object: o, ctx: ctx, store: p.store, old: map[string]bool{}}, err
 }
 
