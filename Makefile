@@ -1,6 +1,6 @@
 # The everyday tasks. lint, interop and bench need the programs of `make tools` on PATH.
 MODULES := . bench interop tools
-GENERATED := internal/simd/avx2_amd64.* docs/reference.md
+GENERATED := internal/simd/avx2_amd64.* docs/reference.md docs/pipeline.schema.json
 TOOLS ?= $(CURDIR)/.tools
 export PATH := $(TOOLS)/bin:$(PATH)
 

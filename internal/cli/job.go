@@ -21,6 +21,7 @@ type job struct {
 	output  string
 	writing *verb.Writing
 	running *verb.Running
+	s3      spec.S3
 
 	shared    *pflag.FlagSet // for writing and running, which any verb of the chain may be given
 	built     bool           // by the latest verb

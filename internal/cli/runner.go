@@ -5,11 +5,18 @@ import (
 
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/screen"
+	"github.com/tenon/tenon/internal/spec"
 )
+
+func (j *job) settings() (spec.Settings, error) {
+	settings, err := j.running.Settings()
+	settings.S3 = j.s3
+	return settings, err
+}
 
 // engine returns one that follows the running flags, for work that takes no time.
 func (j *job) engine() (*engine.Engine, error) {
-	settings, err := j.running.Settings()
+	settings, err := j.settings()
 	return engine.New(settings, &j.traces.files), err
 }
 
@@ -22,7 +29,7 @@ type runner struct {
 }
 
 func (j *job) newRunner() (*runner, error) {
-	settings, err := j.running.Settings()
+	settings, err := j.settings()
 	if err != nil {
 		return nil, err
 	}

@@ -119,6 +119,7 @@ type Settings struct {
 	Threads     int
 	MemoryLimit int64
 	TempDir     string
+	S3          S3
 	// Progress, if not nil, is called a few times a second while a run lasts, on a goroutine of the run's.
 	Progress func(Progress)
 
