@@ -34,7 +34,8 @@ type Key struct {
 	Left string
 	// Right is by default the same as Left.
 	Right string
-	// Type compares the cells as "text", "number", "date" or a column type, and leaves them as they are.
+	// Type compares the cells as "text", "number", "date" or a column type, and leaves them as they are. "mixed" compares
+	// those that are numbers or dates by value, and the others as text.
 	// By default text compares with text as text, and converts to the other side's type otherwise.
 	Type string
 }
@@ -99,6 +100,8 @@ type JoinOptions struct {
 
 	// Trim and IgnoreCase loosen the comparison of text keys, and leave the cells as they are.
 	Trim, IgnoreCase bool
+	// IgnoreComposition makes é as one character equal e followed by an accent. IgnoreAccents makes both equal e.
+	IgnoreComposition, IgnoreAccents bool
 	// NullsEqual lets null and empty keys match each other. They otherwise match nothing.
 	NullsEqual bool
 
@@ -131,9 +134,14 @@ type Output struct {
 // Join pairs q's rows with right's. They come in q's order, each with its matches in right's order, and have q's columns
 // and then right's. What does not fit in memory goes to temporary files.
 func (q Query) Join(right Query, options JoinOptions) Query {
+	return Query{q.engine, q.join(right, options)}
+}
+
+func (q Query) join(right Query, options JoinOptions) *spec.Join {
 	join := &spec.Join{
 		Left: q.spec, Right: right.spec, Kind: spec.JoinKind(options.Kind), Keys: keysOf(options.On), Where: options.Where.spec(),
 		Trim: options.Trim, IgnoreCase: options.IgnoreCase, NullsEqual: options.NullsEqual,
+		IgnoreComposition: options.IgnoreComposition, IgnoreAccents: options.IgnoreAccents,
 		Sorted: options.Sorted, Algorithm: spec.Algorithm(options.Algorithm),
 		Suffix: options.Suffix, Indicator: options.Indicator, Validate: spec.Relation(options.Validate),
 		UnmatchedLeft: options.UnmatchedLeft.spec(), UnmatchedRight: options.UnmatchedRight.spec(),
@@ -144,7 +152,7 @@ func (q Query) Join(right Query, options JoinOptions) Query {
 	if options.MaxRows != nil {
 		join.MaxRows = new(*options.MaxRows)
 	}
-	return Query{q.engine, join}
+	return join
 }
 
 func (o Output) spec() *spec.Output {

@@ -108,31 +108,21 @@ func (p *Plan) bindJoin(ctx context.Context, j *spec.Join) (_ Node, err error) {
 	return n, nil
 }
 
-func (p *Plan) bindKeys(n *joinNode) error {
+func (p *Plan) bindKeys(n *joinNode) (err error) {
 	if len(n.spec.Keys) == 0 && (n.spec.Where.Text == "" && n.spec.AsOf == nil || n.spec.Validate != "") {
 		return noKeys(n.sides[left].Schema(), n.sides[right].Schema())
 	}
-	for _, k := range n.spec.Keys {
-		var fields [2]column.Field
-		for side, name := range []string{k.Left, k.Right} {
-			s := &n.sides[side]
-			position, err := p.resolve(s, name)
-			if err != nil {
-				return err
-			}
-			s.keys, fields[side] = append(s.keys, position), s.Schema()[position]
+	var fields [2]column.Schema
+	for side := range n.sides {
+		s := &n.sides[side]
+		if s.keys, err = p.KeyColumns(s.Node, side, n.spec.Keys); err != nil {
+			return err
 		}
-		rules, err := key.Bind(fields[left].Type, fields[right].Type,
-			key.Options{Type: k.Type, Trim: n.spec.Trim, IgnoreCase: n.spec.IgnoreCase, EmptyIsValue: n.spec.EmptyIsValue})
-		if err != nil {
-			return spec.Errorf(spec.UsageError, "cannot join %q to %q: %v", fields[left].Name, fields[right].Name, err).
-				Hintf("to compare them as text, pass --key-type text")
-		}
-		for side, rule := range rules {
-			n.sides[side].rules = append(n.sides[side].rules, rule)
-		}
+		fields[side] = s.Schema().Select(s.keys)
 	}
-	return nil
+	rules, err := KeyRules(n.spec, fields)
+	n.sides[left].rules, n.sides[right].rules = rules[left], rules[right]
+	return err
 }
 
 func (p *Plan) bindConditions(n *joinNode) (err error) {

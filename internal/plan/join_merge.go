@@ -21,8 +21,8 @@ func (n *joinNode) mergeOrder() (m *merging, reason string) {
 	switch {
 	case len(n.spec.Keys) == 0:
 		return nil, "it needs keys from --on"
-	case n.spec.Trim || n.spec.IgnoreCase || n.spec.NullsEqual || n.spec.EmptyIsValue:
-		return nil, "rows that --trim, --ignore-case or --nulls-equal match need not be side by side"
+	case n.spec.LoosensText() || n.spec.NullsEqual || n.spec.EmptyIsValue:
+		return nil, "rows that --trim, an --ignore- flag or --nulls-equal match need not be side by side"
 	case n.asOf != nil && n.kind == spec.Right:
 		return nil, "a right as-of join must be sorted afterwards"
 	}

@@ -80,7 +80,7 @@ func (n *joinNode) sideBounds(side int, bounds []format.Bound) []format.Bound {
 // wanted, and may be enough to pay for the finding.
 func (r *joinRun) keyRange() *exec.Extremes {
 	probe, build := &r.sides[1-r.build], &r.sides[r.build]
-	if j := r.spec; r.rest != nil || !r.dropsUnmatched(1-r.build) || len(j.Keys) == 0 || j.Keys[0].Type != "" || j.Trim || j.IgnoreCase || j.NullsEqual ||
+	if j := r.spec; r.rest != nil || !r.dropsUnmatched(1-r.build) || len(j.Keys) == 0 || j.Keys[0].Type != "" || j.LoosensText() || j.NullsEqual ||
 		traitsOf(build.Node).rows*10 > traitsOf(probe.Node).rows {
 		return nil
 	}

@@ -28,7 +28,7 @@ const (
 // Key pairs a column of each side.
 type Key struct {
 	Left, Right string
-	Type        string // what to compare them as: "text", "number", "date" or a column type; if empty, as they are
+	Type        string // what to compare them as: "text", "number", "date", "mixed" or a column type; if empty, as they are
 }
 
 // Join pairs the rows of two inputs.
@@ -39,8 +39,8 @@ type Join struct {
 	Where       Expression
 	AsOf        *AsOf
 
-	Trim       bool
-	IgnoreCase bool
+	Trim, IgnoreCase                 bool
+	IgnoreComposition, IgnoreAccents bool
 	// EmptyIsValue makes empty text a key like any other.
 	EmptyIsValue bool
 	NullsEqual   bool
@@ -54,6 +54,11 @@ type Join struct {
 	MaxRows   *int64
 
 	UnmatchedLeft, UnmatchedRight *Output
+}
+
+// LoosensText reports whether the join ignores some difference between text keys.
+func (j *Join) LoosensText() bool {
+	return j.Trim || j.IgnoreCase || j.IgnoreComposition || j.IgnoreAccents
 }
 
 // Algorithm is a way to find a join's pairs. None changes its rows.

@@ -39,7 +39,16 @@ func (f *Finder) Len() int { return len(f.keys) }
 // Release frees the finder.
 func (f *Finder) Release() { f.release() }
 
-func (f *Finder) reset() {
+// Size returns the bytes in use.
+func (f *Finder) Size() int { return 32*len(f.keys) + len(f.text[0]) }
+
+// Keys returns the keys of the groups from up to to, by way of an unpacker of their columns.
+func (f *Finder) Keys(unpacker *rows.Unpacker, from, to int) []*column.Vector {
+	return unpacker.UnpackRecords(f.keys[from:to], f.text[0])
+}
+
+// Reset leaves no groups.
+func (f *Finder) Reset() {
 	f.numbering.reset()
 	f.known = f.known[:0]
 }

@@ -29,8 +29,6 @@ type numbering struct {
 // cachedSlots is the size up to which the slots are assumed to stay in cache. It is also their least.
 const cachedSlots = 32 << 10
 
-func (n *numbering) size() int { return 32*len(n.keys) + len(n.text[0]) }
-
 func (n *numbering) reset() {
 	n.keys, n.text[0] = n.keys[:0], n.text[0][:0]
 	clear(n.slots)

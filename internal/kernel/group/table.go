@@ -57,7 +57,7 @@ func (t *Table) Len() int { return len(t.firsts) }
 
 // Size returns the bytes in use.
 func (t *Table) Size() int {
-	size := t.finder.size() + 8*len(t.firsts)
+	size := t.finder.Size() + 8*len(t.firsts)
 	for _, a := range t.accumulators {
 		size += a.Size()
 	}
@@ -67,7 +67,7 @@ func (t *Table) Size() int {
 // Reset leaves no groups.
 func (t *Table) Reset() {
 	if t.finder.Len() > 0 {
-		t.finder.reset()
+		t.finder.Reset()
 	}
 	t.firsts, t.unindexed = t.firsts[:0], nil
 	for _, a := range t.accumulators {
@@ -183,7 +183,7 @@ func (t *Table) States(from, to int) *column.Batch {
 // Results returns some groups' keys, in which floats are canonical, then the functions' values, and last the first
 // ordinals. A function's error is an *aggregate.Failure.
 func (t *Table) Results(from, to int) (*column.Batch, error) {
-	keys := t.unpacker.UnpackRecords(t.finder.keys[from:to], t.finder.text[0])
+	keys := t.finder.Keys(t.unpacker, from, to)
 	t.batch = column.Batch{Len: to - from, Columns: append(t.batch.Columns[:0], keys...)}
 	for i, a := range t.accumulators {
 		v, err := a.Results(from, to)

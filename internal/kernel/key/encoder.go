@@ -35,7 +35,7 @@ type Encoder struct {
 func NewEncoder(rules []Rule, nullsEqual bool) *Encoder {
 	e := &Encoder{parts: make([]part, len(rules)), nullsEqual: nullsEqual, encoded: make([]*column.Vector, len(rules))}
 	for i, rule := range rules {
-		e.parts[i].Rule = rule
+		e.parts[i].Rule, e.parts[i].values.Spelling = rule, rule.spelling
 		if rule.cast != nil {
 			e.parts[i].caster = column.Caster{To: *rule.cast, RefusePadded: rule.Type == "", Spelling: rule.spelling}
 		}

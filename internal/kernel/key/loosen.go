@@ -2,18 +2,20 @@ package key
 
 import (
 	"bytes"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/tenon/tenon/internal/column"
 )
 
 // loosener removes from flat text the differences that a comparison was told to ignore.
 type loosener struct {
-	trimmed, folded column.Builder
-	folder          *cases.Caser
+	trimmed, decomposed, folded column.Builder
+	folder                      *cases.Caser
 }
 
 // isBlank counts zero-width characters as spaces, since nobody can see them in a cell.
@@ -31,6 +33,45 @@ func (l *loosener) trim(v *column.Vector) *column.Vector {
 		}
 	}
 	return l.trimmed.Finish()
+}
+
+// decompose puts text in Unicode's form D, in which a letter's marks follow it in a fixed order.
+func (l *loosener) decompose(v *column.Vector, dropAccents bool) *column.Vector {
+	l.decomposed.StartCopy(v)
+	for i := range v.Len {
+		text := v.Bytes(i)
+		if !slices.ContainsFunc(text, func(c byte) bool { return c >= utf8.RuneSelf }) {
+			continue
+		}
+		start := len(l.decomposed.Text())
+		grown := append(l.decomposed.Text(), norm.NFD.Bytes(text)...)
+		if dropAccents {
+			grown = appendUnaccented(grown[:start], grown[start:])
+		}
+		l.decomposed.SetAppended(i, grown)
+	}
+	return l.decomposed.Finish()
+}
+
+// stroked has the letters whose mark Unicode does not take apart from them.
+var stroked = map[rune]byte{'ø': 'o', 'Ø': 'O', 'ł': 'l', 'Ł': 'L', 'đ': 'd', 'Đ': 'D'}
+
+// isAccent leaves out the marks that are letters in all but name: the vowels of Indic scripts, and the Greek iota
+// subscript, which folds to an iota.
+func isAccent(r rune) bool { return r >= '\u0300' && r <= '\u036f' && r != '\u0345' }
+
+// appendUnaccented never writes ahead of what it has read, so text may lie in dst's spare capacity.
+func appendUnaccented(dst, text []byte) []byte {
+	for len(text) > 0 {
+		r, size := utf8.DecodeRune(text)
+		if size == 2 && stroked[r] != 0 {
+			dst = append(dst, stroked[r])
+		} else if !isAccent(r) {
+			dst = append(dst, text[:size]...)
+		}
+		text = text[size:]
+	}
+	return dst
 }
 
 func (l *loosener) foldCase(v *column.Vector) *column.Vector {

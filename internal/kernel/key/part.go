@@ -16,6 +16,7 @@ import (
 type part struct {
 	Rule
 	flat, formatted, out column.Builder
+	values               ValueReader
 	loosener             loosener
 	caster               column.Caster
 	number               column.Number
@@ -63,8 +64,14 @@ func (p *part) encodeText(v *column.Vector) *column.Vector {
 		v = p.formatted.StartCopy(v)
 		blankNulls(v, v.Valid)
 	}
+	if p.IgnoreComposition || p.IgnoreAccents {
+		v = p.loosener.decompose(v, p.IgnoreAccents)
+	}
 	if p.IgnoreCase {
 		v = p.loosener.foldCase(v)
+	}
+	if p.mixed {
+		v = p.values.respell(&p.out, v)
 	}
 	return v
 }

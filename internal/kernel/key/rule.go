@@ -32,9 +32,10 @@ const (
 
 // Options loosen a comparison.
 type Options struct {
-	Type       string // "text", "number", "date" or a column type; if empty, the columns' types decide
-	Trim       bool
-	IgnoreCase bool
+	Type             string // "text", "number", "date", Mixed or a column type; if empty, the columns' types decide
+	Trim, IgnoreCase bool
+	// IgnoreComposition makes a letter the same as its base and its combining marks. IgnoreAccents also drops the accents.
+	IgnoreComposition, IgnoreAccents bool
 	// EmptyIsValue makes empty text a key like any other, and not the same as null.
 	EmptyIsValue bool
 	// Derived marks a part that comes from a condition. Where it is null the key matches nothing, but is not counted as empty.
@@ -45,6 +46,7 @@ type Options struct {
 type Rule struct {
 	Options
 	domain   domain
+	mixed    bool
 	cast     *column.Type // what the column converts to first, if anything
 	floats   floatForm
 	spelling *column.Spelling // of untyped text whose values are needed
@@ -59,10 +61,16 @@ func (r Rule) Converted() (column.Type, bool) {
 	return *r.cast, true
 }
 
+// IsText reports whether keys under the rule are text, which other options could loosen further.
+func (r Rule) IsText() bool { return r.domain == asText }
+
+// IsMixed reports whether the rule's type is Mixed.
+func (r Rule) IsMixed() bool { return r.mixed }
+
 // Encodes reports whether the rule makes the same keys of a column of type t as another does.
 func (r Rule) Encodes(t column.Type, other Rule) bool {
 	converted := func(r Rule) column.Type { return *cmp.Or(r.cast, &t) }
-	return r.domain == other.domain && converted(r).Equal(converted(other)) && (r.floats == other.floats || !t.Kind.IsFloat())
+	return r.domain == other.domain && r.mixed == other.mixed && converted(r).Equal(converted(other)) && (r.floats == other.floats || !t.Kind.IsFloat())
 }
 
 // canFail reports whether some value of type t may be refused.
@@ -84,6 +92,8 @@ func Bind(left, right column.Type, options Options) (rules [2]Rule, err error) {
 // styles returns those in which text may spell the key.
 func (r Rule) styles() column.Styles {
 	switch {
+	case r.mixed:
+		return column.NumberStyles | column.DateStyles
 	case r.cast != nil:
 		return r.cast.Kind.Styles()
 	case r.domain == asNumber:
@@ -111,6 +121,9 @@ func bind(types [2]column.Type, options Options) (rules [2]Rule, err error) {
 		}
 	case "text", "string":
 		return rules, nil
+	case Mixed:
+		rules[0].mixed, rules[1].mixed = true, true
+		return rules, nil
 	case "number":
 		return rules, bindLoosely(&rules, types, asNumber, column.Kind.IsNumber)
 	case "date", "timestamp":
@@ -118,7 +131,7 @@ func bind(types [2]column.Type, options Options) (rules [2]Rule, err error) {
 	default:
 		t, err := column.ParseType(name)
 		if err != nil {
-			return rules, fmt.Errorf("a key's type is text, number, date or a column type, and %w", err)
+			return rules, fmt.Errorf("a key's type is text, number, date, mixed or a column type, and %w", err)
 		}
 		rules[0].cast, rules[1].cast, types = &t, &t, [2]column.Type{t, t}
 	}
