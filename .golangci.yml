@@ -34,9 +34,9 @@ linters:
           deny: [{pkg: github.com/tenon/tenon/internal/plan}]
         below-engine:
           files: ["**/internal/kernel/**", "**/internal/expr/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**"]
-          deny: [{pkg: github.com/tenon/tenon/internal/engine}]
+          deny: [{pkg: github.com/tenon/tenon/internal/engine}, {pkg: github.com/tenon/tenon/internal/diagnose}]
         below-table:
-          files: ["**/internal/kernel/**", "**/internal/expr/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**", "**/internal/engine/**"]
+          files: ["**/internal/kernel/**", "**/internal/expr/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**", "**/internal/engine/**", "**/internal/diagnose/**"]
           deny: [{pkg: github.com/tenon/tenon/internal/table}, {pkg: github.com/tenon/tenon/internal/govalue}]
         below-api:
           files: ["**/internal/**"]

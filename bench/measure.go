@@ -46,11 +46,14 @@ func measure(c config, w workload, programs []program) error {
 		}
 	}
 	if w.baseline != nil {
-		programs = []program{programs[0], baseline(c.tenon)}
+		programs = []program{programs[0], baseline(c.tenon, w)}
 	}
 	var results []*result
 	for _, p := range programs {
 		r := &result{program: p, out: filepath.Join(c.out, "result."+w.format)}
+		if w.checks && len(results) == 0 {
+			r.out = filepath.Join(c.out, "result.json")
+		}
 		if r.args = p.command(w, r.out); r.args == nil {
 			continue
 		}
@@ -104,6 +107,11 @@ func (r *result) first(c config, w workload, patience time.Duration) error {
 	}
 	if r.size = info.Size(); c.alone {
 		return nil
+	}
+	if w.checks {
+		sql := map[string]string{".json": `select "rows"."inner" from read_json('%s')`, ".csv": "select count(*) from '%s'"}[filepath.Ext(r.out)]
+		r.fingerprint, err = output(command(context.Background(), c, duckdb(fmt.Sprintf(sql, r.out))))
+		return err
 	}
 	columns := "*"
 	if r.name == "qsv" && w.qsvExtra != "" {

@@ -24,8 +24,8 @@ func tenon(binary string) program {
 	}}
 }
 
-func baseline(binary string) program {
-	return program{"tenon, no limit", func(w workload, out string) []string {
+func baseline(binary string, w workload) program {
+	return program{map[bool]string{false: "tenon, no limit", true: "tenon join"}[w.checks], func(w workload, out string) []string {
 		return slices.Concat([]string{binary}, w.baseline, []string{"-o", out})
 	}}
 }

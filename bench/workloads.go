@@ -14,6 +14,7 @@ type workload struct {
 
 	ordered  bool     // the peers too must keep the order of rows
 	baseline []string // if set, Tenon's arguments for its only peer
+	checks   bool     // Tenon only checks the keys of the baseline's join, and must foretell its rows
 
 	tenon  []string
 	sql    string // a query over the inputs, which are the tables a, b, ...; empty if DuckDB cannot do the job
@@ -125,6 +126,7 @@ func workloads() []workload {
 		conversion("convert-jsonl", "x.jsonl", "json.read_json", true, true),
 		conversion("convert-avro", "x.avro", "", false, true),
 		conversion("convert-orc", "x.orc", "orc.read_table", false, false),
+		{name: "csv-big-check", inputs: big.inputs, format: "csv", tenon: append([]string{"check"}, big.tenon[1:5]...), baseline: big.tenon, checks: true},
 		big.with("csv-big-256", "--memory-limit", "256MB").beside(big),
 		sort.with("sort-256", "--memory-limit", "256MB").beside(sort),
 		many.with("group-many-256", "--memory-limit", "256MB").beside(many),

@@ -23,8 +23,9 @@ type job struct {
 	writing *verb.Writing
 	running *verb.Running
 
-	shared *pflag.FlagSet // for writing and running, which any verb of the chain may be given
-	built  bool           // by the latest verb
+	shared   *pflag.FlagSet // for writing and running, which any verb of the chain may be given
+	built    bool           // by the latest verb
+	followed bool           // the latest verb has "then" after it
 }
 
 func newJob(t terminal) *job {
@@ -46,7 +47,8 @@ func (j *job) execute(ctx context.Context, args []string) (command *cobra.Comman
 		j.built = false
 		end := chainEnd(root, args)
 		root.SetArgs(args[:end:end])
-		switch command, err = root.ExecuteC(); {
+		j.followed = end < len(args)
+		switch command, err = root.ExecuteContextC(ctx); {
 		case err != nil || !j.built: // help was asked for
 			return command, err
 		case end == len(args):

@@ -86,6 +86,7 @@ func (j *job) rootCommand() *cobra.Command {
 	for _, v := range verb.All() {
 		root.AddCommand(j.verbCommand(v))
 	}
+	root.AddCommand(j.checkCommand())
 	return root
 }
 

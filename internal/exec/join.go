@@ -185,7 +185,7 @@ func (p *prober) Push(ctx context.Context, batch *column.Batch) (err error) {
 	p.keys = column.Pick(p.keys, batch.Columns, j.Probe.Keys)
 	leaders, empty, err := p.finder.Find(p.keys)
 	if err != nil {
-		return j.Probe.keyError(batch, err)
+		return j.Probe.KeyError(batch, err)
 	}
 	j.empty.Add(int64(empty))
 	push := p.pushByKeys

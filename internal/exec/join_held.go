@@ -37,8 +37,8 @@ func widestRow(columns []*column.Vector) (size int) {
 	return size
 }
 
-// keyError explains a key of batch that could not be encoded.
-func (s *Side) keyError(batch *column.Batch, err error) error {
+// KeyError explains a key of batch that could not be encoded.
+func (s *Side) KeyError(batch *column.Batch, err error) error {
 	part, ok := errors.AsType[*key.PartError](err)
 	if !ok {
 		return err
@@ -158,7 +158,7 @@ func (h *holder) Push(ctx context.Context, batch *column.Batch) error {
 	h.picked = column.Pick(h.picked, batch.Columns, h.side.Keys)
 	keys, err := h.encoder.Encode(h.picked)
 	if err != nil {
-		return h.side.keyError(batch, err)
+		return h.side.KeyError(batch, err)
 	}
 	h.run.empty += keys.Empty
 	if h.run.keys, err = h.keeper.Keep(h.run.keys, keys); err != nil {

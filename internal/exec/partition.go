@@ -112,7 +112,7 @@ func NewPartitions(env Env, side *Side, hasher hash.Hasher, n int) *Partitions {
 			picked, hashes = column.Pick(picked, batch.Columns, side.Keys), column.Resize(hashes, batch.Len)
 			keys, err := encoder.Encode(picked)
 			if err != nil {
-				return nil, side.keyError(batch, err)
+				return nil, side.KeyError(batch, err)
 			}
 			hasher.Views(hashes, keys.Views, keys.Buffers)
 			for i, hash := range hashes {
@@ -141,19 +141,16 @@ func affordableParts(env Env) int {
 // newHashPartitions returns n parts that go by the hash of the keys, as flat binary, that each worker's function gives.
 func newHashPartitions(env Env, n int, keysOf func() func(*column.Batch) (*column.Vector, error)) *Partitions {
 	hasher := hash.New()
-	return newPartitions(env, n, func() route {
+	return NewHashedPartitions(env, n, func() HashRows {
 		keysOf, hashes := keysOf(), []uint64(nil)
-		return func(parts []uint32, batch *column.Batch) ([]uint64, error) {
+		return func(batch *column.Batch) ([]uint64, error) {
 			keys, err := keysOf(batch)
 			if err != nil {
 				return nil, err
 			}
 			hashes = column.Resize(hashes, batch.Len)
 			hasher.Views(hashes, keys.Views(), keys.Buffers)
-			for i, hash := range hashes {
-				parts[i] = partOf(hash, n)
-			}
-			return nil, nil
+			return hashes, nil
 		}
 	})
 }

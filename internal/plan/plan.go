@@ -175,8 +175,8 @@ func Once(sink exec.Sink) func() exec.Sink {
 	}
 }
 
-// keepInputs lets every input that has not been read be read twice.
-func (p *Plan) keepInputs(ctx context.Context) (err error) {
+// KeepInputs lets every input that has not been read be read twice.
+func (p *Plan) KeepInputs(ctx context.Context) (err error) {
 	for _, in := range p.inputs {
 		if !in.IsUsedUp() && err == nil {
 			err = p.env.Store.Keep(ctx, in)
@@ -192,7 +192,7 @@ func (p *Plan) keepInputs(ctx context.Context) (err error) {
 
 func (p *Plan) execute(ctx context.Context, root Node, columns []int, sink func() exec.Sink, outputs []*Output) error {
 	if slices.ContainsFunc(outputs, (*Output).mayRepeat) {
-		if err := p.keepInputs(ctx); err != nil {
+		if err := p.KeepInputs(ctx); err != nil {
 			return err
 		}
 	}

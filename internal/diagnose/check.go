@@ -1,0 +1,162 @@
+// Package diagnose explains how the keys of a join would match, and why some would not.
+//
+// Each input's key columns are read once, into hash partitions that spill. The rest is passes over those: a census of the
+// keys as the join compares them; a search for causes, if some key is unmatched and some cell could be loosened; and a
+// second census under the flags that are then suggested. Every pass makes its keys with the join's own encoder.
+package diagnose
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/invariants"
+	"github.com/tenon/tenon/internal/plan"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// The sides, as indices.
+const (
+	left = iota
+	right
+)
+
+var sideNames = [2]string{"left", "right"}
+
+// checker is one check from binding to its report.
+type checker struct {
+	env    exec.Env
+	plan   *plan.Plan
+	inputs [2]input
+	asked  spec.Check
+	// given is the join that was asked about, with keys compared as text where it would have stopped.
+	given comparison
+	stops error
+	// keys has a row for each of the inputs': its key columns, and then its position.
+	keys *spread
+	// loose says that some cell is one that a flag could change.
+	loose bool
+
+	report    *spec.CheckReport
+	citations [2][]citation
+}
+
+// Run does a check. A condition that is not met is no error, but a failure in the report.
+func Run(ctx context.Context, e *engine.Engine, check spec.Check) (_ *spec.CheckReport, err error) {
+	defer spec.Recover(&err)
+	c := &checker{asked: check, report: newReport()}
+	if c.env, err = e.NewEnv(ctx); err != nil {
+		return nil, err
+	}
+	defer c.env.Pool.Close()
+	c.plan = plan.New(c.env, true)
+	defer c.plan.Close()
+	if err := c.bind(ctx); err != nil {
+		return nil, err
+	}
+	var file io.Writer
+	if check.Output != nil {
+		if file, err = c.plan.AddFile(ctx, check.Output); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.investigate(ctx); err != nil {
+		return nil, err
+	}
+	run := c.plan.Report()
+	c.report.Notes, c.report.PeakMemory, c.report.Spilled = run.Notes, run.PeakMemory, run.Spilled
+	if file != nil {
+		if err := check.Render(file, c.report); err != nil {
+			return nil, err
+		}
+	}
+	if invariants.Enabled {
+		c.plan.Release()
+		c.env.Pool.AssertIdle()
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	c.plan.CloseInputs()
+	return c.report, c.plan.Commit()
+}
+
+// newReport leaves no list nil, so that none is null in JSON.
+func newReport() *spec.CheckReport {
+	return &spec.CheckReport{
+		FanOut: []spec.Multiplier{}, Causes: []spec.Cause{}, Merges: []spec.KeyMerge{}, Candidates: []spec.Candidate{},
+		Warnings: []string{}, Failures: []string{},
+	}
+}
+
+func (c *checker) bind(ctx context.Context) error {
+	switch j := &c.asked.Join; {
+	case j.Where.Text != "" || j.AsOf != nil:
+		return spec.Errorf(spec.UsageError, "a check is of equal keys, and takes no condition or as-of column")
+	case !(c.asked.MinMatch >= 0 && c.asked.MinMatch <= 1):
+		return spec.Errorf(spec.UsageError, "--min-match takes a share from 0 to 1, such as 0.99")
+	}
+	nodes, err := c.plan.BindSides(ctx, &c.asked.Join)
+	for side, query := range []spec.Query{c.asked.Join.Left, c.asked.Join.Right} {
+		_, isFile := query.(*spec.Scan)
+		c.inputs[side] = input{Node: nodes[side], isFile: isFile}
+	}
+	return err
+}
+
+func (c *checker) investigate(ctx context.Context) (err error) {
+	if len(c.asked.Join.Keys) == 0 {
+		if err := c.propose(ctx); err != nil {
+			return err
+		}
+	}
+	if err := c.read(ctx); err != nil {
+		return err
+	}
+	defer c.keys.release()
+	before, err := takeCensus(ctx, c.keys, c.given)
+	if err != nil {
+		return err
+	}
+	found, err := c.explain(ctx, before)
+	if err != nil {
+		return err
+	}
+	mended, after, err := c.mend(ctx, found, before)
+	if err != nil {
+		return err
+	}
+	c.reportCensus(before)
+	c.reportCauses(found, mended, before)
+	c.reportMerges(found, mended, before, after)
+	c.reportSuggestion(mended, after)
+	c.judge()
+	return c.fillCitations(ctx)
+}
+
+func (c *checker) warnf(format string, args ...any) {
+	c.report.Warnings = append(c.report.Warnings, fmt.Sprintf(format, args...))
+}
+
+// judge tests the conditions that were set. None is met by a join that would stop.
+func (c *checker) judge() {
+	r, relation := c.report, c.asked.Join.Validate
+	failf := func(format string, args ...any) { r.Failures = append(r.Failures, fmt.Sprintf(format, args...)) }
+	if c.stops != nil && (c.asked.MinMatch > 0 || relation != "") {
+		failf("the join would stop: %v", c.stops)
+	}
+	if r.Left.Rows > 0 && float64(r.Left.Matched)/float64(r.Left.Rows) < c.asked.MinMatch {
+		failf("%s of left's %s match, which is less than --min-match %v", spec.Thousands(r.Left.Matched), spec.Count(r.Left.Rows, "row"), c.asked.MinMatch)
+	}
+	for side, unique := range [2][]spec.Relation{{spec.OneToOne, spec.OneToMany}, {spec.OneToOne, spec.ManyToOne}} {
+		if repeated := r.Sides()[side].RepeatedKeys; repeated > 0 && slices.Contains(unique, relation) {
+			failf("the keys are not %s: the %s side has %s", relation, sideNames[side], spec.Count(repeated, "repeated key"))
+		}
+	}
+}
+
+var int64Field = column.Field{Type: column.Of(column.Int64)}

@@ -1,0 +1,93 @@
+package diagnose
+
+import (
+	"encoding/csv"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// has returns the comparison's loosenings, with every value if any part has a type.
+func (c comparison) has() (l loosening) {
+	for _, flag := range textFlags {
+		if *flag.field(&c.join) {
+			l |= flag.loosening
+		}
+	}
+	if slices.ContainsFunc(c.join.Keys, func(k spec.Key) bool { return k.Type != "" }) {
+		l |= allValues
+	}
+	return l
+}
+
+// retyped returns every value if some part's type is not as in another comparison.
+func (c comparison) retyped(other comparison) loosening {
+	if slices.Equal(c.join.Keys, other.join.Keys) {
+		return 0
+	}
+	return allValues
+}
+
+// flags returns the words that ask for some of the comparison's loosenings, and perhaps for its date formats.
+func (c comparison) flags(l loosening, withDates bool) []string {
+	words := []string{}
+	for _, flag := range textFlags {
+		if l&flag.loosening != 0 {
+			words = append(words, flag.name)
+		}
+	}
+	if l&allValues != 0 {
+		types := make([]string, c.width())
+		for i, k := range c.join.Keys {
+			types[i] = k.Type
+		}
+		if len(slices.Compact(slices.Clone(types))) == 1 {
+			types = types[:1]
+		}
+		words = append(words, "--key-type", strings.Join(types, ","))
+	}
+	for side, format := range c.dateFormats {
+		if format != "" && withDates {
+			words = append(words, "--"+sideNames[side]+"-date-format", format)
+		}
+	}
+	return words
+}
+
+// command returns the line that joins by the comparison, given its words up to the key flags.
+func (c comparison) command(start []string) string {
+	words := slices.Clone(start)
+	if l, r := columnList(c.fields[left].Names()), columnList(c.fields[right].Names()); l == r {
+		words = append(words, "--on", l)
+	} else {
+		words = append(words, "--left-on", l, "--right-on", r)
+	}
+	words = append(words, c.flags(c.has().simplest(), true)...)
+	if c.join.NullsEqual {
+		words = append(words, "--nulls-equal")
+	}
+	if c.join.Validate != "" {
+		words = append(words, "--validate", string(c.join.Validate))
+	}
+	for i, word := range words {
+		words[i] = quoteForShell(word)
+	}
+	return strings.Join(words, " ")
+}
+
+// columnList spells names as --on reads them, which is as a row of CSV.
+func columnList(names []string) string {
+	var list strings.Builder
+	_ = csv.NewWriter(&list).WriteAll([][]string{names}) // a builder cannot fail
+	return strings.TrimSuffix(list.String(), "\n")
+}
+
+// quoteForShell returns a word as a POSIX shell must be given it.
+func quoteForShell(word string) string {
+	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%"
+	if word != "" && word[0] != '=' && strings.Trim(word, safe) == "" {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

@@ -1,0 +1,164 @@
+package diagnose
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/plan"
+)
+
+// sampleSize puts estimates within about 3 percent.
+const sampleSize = 1024
+
+// sample is the least hashes of a column's distinct values. That is a fair sample of them, and the same in whatever order
+// they come, and its greatest tells how many there are.
+type sample struct {
+	hashes []uint64
+	bound  uint64 // once the sample is full, its greatest
+	cells  int64
+}
+
+func (s *sample) add(hash uint64) {
+	if len(s.hashes) < sampleSize || hash < s.bound {
+		if at, found := slices.BinarySearch(s.hashes, hash); !found {
+			s.hashes = slices.Insert(s.hashes[:min(len(s.hashes), sampleSize-1)], at, hash)
+			s.bound = s.hashes[len(s.hashes)-1]
+		}
+	}
+}
+
+func (s *sample) distinct() float64 {
+	if len(s.hashes) < sampleSize {
+		return float64(len(s.hashes))
+	}
+	return min((sampleSize-1)/(float64(s.bound)/math.MaxUint64), float64(s.cells))
+}
+
+func (s *sample) uniqueness() float64 { return s.distinct() / float64(max(s.cells, 1)) }
+
+// profile is a sample of each column of a side that could be a key, with values loosened in every way.
+type profile struct {
+	fields  column.Schema
+	samples []sample
+
+	// sought numbers the hashes that another side has sampled, and found says which of those each column has.
+	other  *profile
+	sought map[uint64]int
+	found  []column.Bitmap
+	// maybeSought has a bit for the low bits of each, which spares most cells the map.
+	maybeSought column.Bitmap
+}
+
+const filterBits = 1 << 20
+
+// profileOf reads all of an input. With another profile, it also looks for that one's values.
+func profileOf(ctx context.Context, in input, other *profile) (*profile, error) {
+	var columns []int
+	p := &profile{other: other, sought: map[uint64]int{}, maybeSought: make(column.Bitmap, column.BitmapWords(filterBits))}
+	for position, field := range in.Schema() {
+		sameName := func(f column.Field) bool { return f.Name == field.Name }
+		nameable := slices.IndexFunc(in.Schema(), sameName) == position && !slices.ContainsFunc(in.Schema()[position+1:], sameName)
+		if nameable && field.Name != "" && !field.Type.Kind.IsNested() {
+			columns, p.fields = append(columns, position), append(p.fields, field)
+		}
+		if len(columns) == mostColumns {
+			break
+		}
+	}
+	for i := 0; other != nil && i < len(other.samples); i++ {
+		for _, hash := range other.samples[i].hashes {
+			if _, ok := p.sought[hash]; !ok {
+				p.sought[hash] = len(p.sought)
+				p.maybeSought.Set(int(hash % filterBits))
+			}
+		}
+	}
+	p.clear()
+
+	var mutex sync.Mutex
+	var shares []*profile
+	err := in.Run(ctx, plan.Request{Columns: columns}, &exec.Transform{Next: new(exec.Count), Start: func(exec.Push) exec.Push {
+		share := *p
+		share.clear()
+		mutex.Lock()
+		defer mutex.Unlock()
+		shares = append(shares, &share)
+		return share.observer()
+	}})
+	for _, share := range shares {
+		p.merge(share)
+	}
+	return p, err
+}
+
+// clear gives the profile samples and findings of its own, which are empty.
+func (p *profile) clear() {
+	p.samples, p.found = make([]sample, len(p.fields)), make([]column.Bitmap, len(p.fields))
+	for i := range p.found {
+		p.found[i] = make(column.Bitmap, column.BitmapWords(len(p.sought)))
+	}
+}
+
+func (p *profile) observer() exec.Push {
+	text := column.Of(column.Text)
+	rules, _ := key.Bind(text, text, key.Options{Type: key.Mixed, Trim: true, IgnoreCase: true, IgnoreAccents: true}) // which always compare
+	encoder := key.NewEncoder(rules[:1], false)
+	return func(batch *column.Batch) error {
+		for c := range batch.Columns {
+			keys, err := encoder.Encode(batch.Columns[c : c+1])
+			if err != nil {
+				return err
+			}
+			p.samples[c].cells += int64(batch.Len - keys.Empty)
+			for i := range keys.Views {
+				if value := keys.Views[i].Bytes(keys.Buffers); len(value) > 0 {
+					p.observe(c, xxhash.Sum64(value)) // unseeded, so that every run proposes the same
+				}
+			}
+		}
+		return nil
+	}
+}
+
+func (p *profile) observe(c int, hash uint64) {
+	if p.samples[c].add(hash); p.maybeSought.Get(int(hash % filterBits)) {
+		if number, ok := p.sought[hash]; ok {
+			p.found[c].Set(number)
+		}
+	}
+}
+
+func (p *profile) merge(share *profile) {
+	for c, s := range share.samples {
+		p.samples[c].cells += s.cells
+		for _, hash := range s.hashes {
+			p.samples[c].add(hash)
+		}
+		for w, word := range share.found[c] {
+			p.found[c][w] |= word
+		}
+	}
+}
+
+// overlap takes one of the profile's columns and one of the other's. It returns the share of the other's distinct values
+// that both have, and the share of its own.
+func (p *profile) overlap(own, others int) (ofOthers, ofOwn float64) {
+	theirs, found := &p.other.samples[others], 0
+	for _, hash := range theirs.hashes {
+		if p.found[own].Get(p.sought[hash]) {
+			found++
+		}
+	}
+	if found == 0 {
+		return 0, 0
+	}
+	ofOthers = float64(found) / float64(len(theirs.hashes))
+	return ofOthers, min(ofOthers*theirs.distinct()/p.samples[own].distinct(), 1)
+}

@@ -1,0 +1,124 @@
+package diagnose
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/plan"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+const (
+	// mostColumns of each side are weighed as keys, which keeps the samples to a few megabytes.
+	mostColumns    = 128
+	mostCandidates = 3
+)
+
+// propose takes the likeliest pair of columns as the key. It samples the distinct values of each column of the smaller
+// side, and looks for those in all the rows of the larger, so a few keys are found among millions.
+func (c *checker) propose(ctx context.Context) error {
+	if err := c.plan.KeepInputs(ctx); err != nil {
+		return err
+	}
+	small := right
+	if plan.ExpectedRows(c.inputs[left].Node) < plan.ExpectedRows(c.inputs[right].Node) {
+		small = left
+	}
+	var profiles [2]*profile
+	var err error
+	if profiles[small], err = profileOf(ctx, c.inputs[small], nil); err != nil {
+		return err
+	}
+	if profiles[1-small], err = profileOf(ctx, c.inputs[1-small], profiles[small]); err != nil {
+		return err
+	}
+	type scored struct {
+		spec.Candidate
+		score float64
+		types [2]column.Type
+	}
+	var pairs []scored
+	for l, leftField := range profiles[left].fields {
+		for r, rightField := range profiles[right].fields {
+			at := [2]int{l, r}
+			ofSmall, ofLarge := profiles[1-small].overlap(at[1-small], at[small])
+			candidate := spec.Candidate{
+				Left: leftField.Name, Right: rightField.Name, Overlap: rounded(max(ofSmall, ofLarge)),
+				LeftUnique: rounded(profiles[left].samples[l].uniqueness()), RightUnique: rounded(profiles[right].samples[r].uniqueness()),
+			}
+			names := likeness(leftField.Name, rightField.Name, c.inputs[left].Name(), c.inputs[right].Name())
+			if candidate.Overlap > 0 || names > similarNames {
+				pairs = append(pairs, scored{candidate, score(candidate, min(ofSmall, ofLarge), names), [2]column.Type{leftField.Type, rightField.Type}})
+			}
+		}
+	}
+	if len(pairs) == 0 {
+		return spec.Errorf(spec.UsageError, "no two columns share a name or a value, so none can be taken for the key").
+			Hintf("pass --left-on with --right-on")
+	}
+	slices.SortStableFunc(pairs, func(a, b scored) int { return cmp.Compare(b.score, a.score) })
+	for _, pair := range pairs[:min(len(pairs), mostCandidates)] {
+		c.report.Candidates = append(c.report.Candidates, pair.Candidate)
+	}
+	best := pairs[0]
+	c.asked.Join.Keys = []spec.Key{{Left: best.Left, Right: best.Right}}
+	if _, err := plan.KeyRules(&c.asked.Join, [2]column.Schema{{{Type: best.types[left]}}, {{Type: best.types[right]}}}); err != nil {
+		c.asked.Join.Keys[0].Type = "text" // which is how their values were found alike
+	}
+	return nil
+}
+
+func rounded(share float64) float64 { return math.Round(share*1000) / 1000 }
+
+// score wants all three of like names, shared values, and a side on which values do not repeat. No one of them will do:
+// both tables have a country, and any small number is among the ids that count from 1.
+func score(c spec.Candidate, lesserOverlap, names float64) float64 {
+	unique := max(c.LeftUnique, c.RightUnique)
+	return names * (0.05 + 0.7*c.Overlap + 0.25*lesserOverlap) * (0.2 + 0.8*unique*unique)
+}
+
+// How alike two names are.
+const (
+	unlikeNames  = 0.3
+	similarNames = 0.6
+	bothID       = 0.7 // each is likely its own table's
+	sameNames    = 1
+)
+
+// likeness also takes the names of the two inputs, since customer_id is the id of customers.csv.
+func likeness(leftName, rightName, leftInput, rightInput string) float64 {
+	l, r := letters(leftName), letters(rightName)
+	switch {
+	case l == "" || r == "":
+		return unlikeNames
+	case l == "id" && r == "id":
+		return bothID
+	case l == r || refersTo(l, r, rightInput) || refersTo(r, l, leftInput):
+		return sameNames
+	case strings.Contains(l, r) || strings.Contains(r, l):
+		return similarNames
+	}
+	return unlikeNames
+}
+
+// refersTo reports whether name is that of an input's column, after the input's own or the start of that.
+func refersTo(name, column, input string) bool {
+	const shortest = 3
+	stem, ok := strings.CutSuffix(name, column)
+	return ok && len(stem) >= shortest && strings.HasPrefix(letters(path.Base(input)), strings.TrimSuffix(stem, "y"))
+}
+
+func letters(name string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, name)
+}

@@ -1,0 +1,174 @@
+package diagnose
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/kernel/gather"
+	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/plan"
+)
+
+// input is one side, and the way back from a row's position to its place.
+//
+// A position is a morsel's number above 32 bits of offset, so positions ascend with the rows. In delimited text the offset
+// counts lines, and elsewhere rows.
+type input struct {
+	plan.Node
+	isFile bool
+	keys   []int
+
+	number *exec.Number
+	starts *sync.Map // the place of each morsel's first row, by its number
+}
+
+// read puts both sides' keys in partitions. Where the join would stop at text that does not convert to the other side's
+// type, that part is compared as text, since such cells are the very thing to explain.
+func (c *checker) read(ctx context.Context) (err error) {
+	c.given.join = c.asked.Join
+	for side := range c.inputs {
+		in := &c.inputs[side]
+		if in.keys, err = c.plan.KeyColumns(in, side, c.given.join.Keys); err != nil {
+			return err
+		}
+		c.given.fields[side] = in.Schema().Select(in.keys)
+		for _, field := range c.given.fields[side] {
+			field.Type.Spelling.Want() // for trying its cells as numbers and dates
+		}
+	}
+	for {
+		if err := c.given.bind(); err != nil {
+			return err
+		}
+		if slices.ContainsFunc(slices.Concat(c.given.rules[:]...), converts) {
+			if err := c.plan.KeepInputs(ctx); err != nil {
+				return err
+			}
+		}
+		err := c.readKeys(ctx)
+		refused, ok := errors.AsType[refusal](err)
+		if !ok || !converts(c.given.rules[left][refused.part]) && !converts(c.given.rules[right][refused.part]) {
+			return err
+		}
+		c.given, c.stops = c.given.clone(), refused.error
+		c.given.join.Keys[refused.part].Type = "text"
+		c.warnf("The join as given would stop, so this report compares %q as text: %v", c.given.fields[left][refused.part].Name, refused)
+	}
+}
+
+func converts(rule key.Rule) bool {
+	_, converted := rule.Converted()
+	return converted
+}
+
+func (c *checker) readKeys(ctx context.Context) (err error) {
+	var schemas [2]column.Schema
+	for side, fields := range c.given.fields {
+		schemas[side] = append(slices.Clip(fields), int64Field)
+	}
+	var loose atomic.Bool
+	rows := plan.ExpectedRows(c.inputs[left].Node)/2 + plan.ExpectedRows(c.inputs[right].Node)/2
+	c.keys, err = spreadOf(ctx, c.env, schemas, rows, c.given.keyer, func(side int, next exec.Sink) error {
+		in := &c.inputs[side]
+		columns := slices.Compact(slices.Sorted(slices.Values(in.keys)))
+		order := make([]int, len(in.keys))
+		for i, position := range in.keys {
+			order[i] = slices.Index(columns, position)
+		}
+		return in.Run(ctx, plan.Request{Columns: columns}, exec.Pick(order, watchLoose(&loose, c.given.rules[side], in.position(next))))
+	})
+	c.loose = loose.Load()
+	return err
+}
+
+// watchLoose returns the stage that sets loose, unless every cell is one that no flag changes.
+func watchLoose(loose *atomic.Bool, rules []key.Rule, next exec.Sink) exec.Sink {
+	return &exec.Transform{Next: next, Start: func(push exec.Push) exec.Push {
+		var flat column.Builder
+		dates := key.ValueReader{Spelling: &column.Spelling{Declared: column.DayFirst}}
+		return func(batch *column.Batch) error {
+			for i, v := range batch.Columns {
+				if rules[i].IsText() && !loose.Load() && !(v.Type.Kind.HasViews() && allSettled(gather.Flatten(&flat, v), &dates)) {
+					loose.Store(true)
+				}
+			}
+			return push(batch)
+		}
+	}}
+}
+
+// allSettled reports whether each cell is empty, a plain integer, or a word of small ASCII letters and such that is no date.
+func allSettled(v *column.Vector, dates *key.ValueReader) bool {
+	for i := range v.Len {
+		cell := v.Bytes(i)
+		if _, whole := column.PlainInt(cell); whole || len(cell) == 0 {
+			continue
+		}
+		if cell[0] < 'a' || slices.ContainsFunc(cell, func(c byte) bool { return c <= ' ' || c > '~' || c-'A' <= 'Z'-'A' }) {
+			return false
+		}
+		if _, isDate := dates.Date(cell); isDate {
+			return false
+		}
+	}
+	return true
+}
+
+// position returns the stage that adds a last column of positions.
+func (in *input) position(next exec.Sink) exec.Sink {
+	in.number, in.starts = &exec.Number{Next: next}, new(sync.Map)
+	if !in.isFile {
+		return in.number
+	}
+	in.number.Next = &exec.Transform{Next: next, Start: func(push exec.Push) exec.Push {
+		var start column.Place
+		var lines column.Builder
+		var out column.Batch
+		return func(batch *column.Batch) error {
+			last := len(batch.Columns) - 1
+			first := column.Values[int64](batch.Columns[last])[0]
+			if uint32(first) == 0 {
+				start = batch.Locate(0)
+				in.starts.Store(first>>32, start)
+			}
+			if start.Row > 0 || start.Line == 0 {
+				return push(batch)
+			}
+			positions := lines.Start(int64Field.Type, batch.Len)
+			numberLines(column.Values[int64](positions), batch, first>>32<<32-start.Line)
+			out = column.Batch{Len: batch.Len, Columns: append(append(out.Columns[:0], batch.Columns[:last]...), positions), Origin: batch.Origin}
+			return push(&out)
+		}
+	}}
+	return in.number
+}
+
+// numberLines sets each row's line, plus shift. Usually every row takes one line, which its two ends show.
+func numberLines(lines []int64, batch *column.Batch, shift int64) {
+	first := batch.Locate(0).Line
+	consecutive := batch.Locate(batch.Len-1).Line == first+int64(batch.Len-1)
+	for i := range lines {
+		if consecutive {
+			lines[i] = shift + first + int64(i)
+		} else {
+			lines[i] = shift + batch.Locate(i).Line
+		}
+	}
+}
+
+// placeOf returns where the row at a position was read, or else its number among the side's rows.
+func (in *input) placeOf(position int64) column.Place {
+	stored, _ := in.starts.Load(position >> 32)
+	switch start, _ := stored.(column.Place); {
+	case start.Row > 0:
+		return column.Place{Path: start.Path, Row: start.Row + int64(uint32(position))}
+	case start.Line > 0:
+		return column.Place{Path: start.Path, Line: start.Line + int64(uint32(position))}
+	}
+	return column.Place{Path: in.Name(), Row: in.number.Rows()(position) + 1}
+}
