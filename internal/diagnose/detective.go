@@ -41,7 +41,7 @@ type member struct {
 	dates loosening
 	side  uint8
 	open  bool // unmatched, for no known cause
-	blank bool // loosening leaves it empty, to match nothing
+	blank bool // the latest loosening leaves it empty, to match nothing
 }
 
 // kin is the members that a loosening makes equal: for each side, how many, and the earliest.
@@ -116,7 +116,7 @@ func (d *detective) number(members []member, batch *column.Batch, side int, l lo
 		return nil, err
 	}
 	for i, group := range groups {
-		members[i].group = group
+		members[i].group, members[i].blank = group, !d.join.NullsEqual && keyer.isEmpty(i)
 	}
 	return keyer, nil
 }
@@ -145,7 +145,6 @@ func (d *detective) findFamilies(ctx context.Context, p piece) error {
 			members := d.enrol(side, batch)
 			keyer, err := d.number(members, batch, side, d.all)
 			for i := 0; err == nil && i < len(members); i++ {
-				members[i].blank = !d.join.NullsEqual && keyer.isEmpty(i)
 				d.examine(&members[i], batch.Columns, keyer.parts, i)
 			}
 			return err
@@ -211,12 +210,12 @@ func (d *detective) findSuspects(ctx context.Context, p piece) error {
 	d.batches, d.open = [2][]*column.Batch{}, 0
 	isSuspect := func(m *member) bool {
 		g := &d.groups[m.group]
-		return !m.blank && (g.keys[m.side] > 1 || g.open && g.keys[1-m.side] > 0)
+		return g.keys[m.side] > 1 || g.open && g.keys[1-m.side] > 0
 	}
 	var suspects [2]int
 	for i := range d.members {
 		m := &d.members[i]
-		if m.blank || d.groups[m.group].keys[1-m.side] == 0 {
+		if d.groups[m.group].keys[1-m.side] == 0 {
 			d.close(m, cause{hopeless: spec.NoSimilarKey}, mention{})
 		}
 		if isSuspect(m) {
@@ -277,6 +276,9 @@ func (d *detective) try(l loosening) error {
 	}
 	for i := range d.members {
 		m := &d.members[i]
+		if m.blank {
+			continue
+		}
 		g := &d.groups[m.group]
 		if first := int(g.first[m.side]); first != i && l.size() == 1 {
 			binsOf(d.merges, l)[m.side].add(m.mention, d.members[first].mention)

@@ -125,7 +125,9 @@ func (m model) mostRepeated(side int) []*spec.KeyExample {
 			examples = append(examples, &spec.KeyExample{Key: m.keys[side][rows[0]], Rows: int64(len(rows)), Path: []string{"left", "right"}[side], Line: lineOf(rows[0])})
 		}
 	}
-	slices.SortFunc(examples, func(a, b *spec.KeyExample) int { return cmp.Or(cmp.Compare(b.Rows, a.Rows), cmp.Compare(a.Line, b.Line)) })
+	slices.SortFunc(examples, func(a, b *spec.KeyExample) int {
+		return cmp.Or(cmp.Compare(b.Rows, a.Rows), cmp.Compare(a.Line, b.Line))
+	})
 	return examples
 }
 

@@ -93,7 +93,7 @@ func watchLoose(loose *atomic.Bool, rules []key.Rule, next exec.Sink) exec.Sink 
 		dates := key.ValueReader{Spelling: &column.Spelling{Declared: column.DayFirst}}
 		return func(batch *column.Batch) error {
 			for i, v := range batch.Columns {
-				if rules[i].IsText() && !loose.Load() && !(v.Type.Kind.HasViews() && allSettled(gather.Flatten(&flat, v), &dates)) {
+				if rules[i].IsText() && !loose.Load() && !allSettled(gather.Flatten(&flat, v), &dates) {
 					loose.Store(true)
 				}
 			}
@@ -104,6 +104,9 @@ func watchLoose(loose *atomic.Bool, rules []key.Rule, next exec.Sink) exec.Sink 
 
 // allSettled reports whether each cell is empty, a plain integer, or a word of small ASCII letters and such that is no date.
 func allSettled(v *column.Vector, dates *key.ValueReader) bool {
+	if !v.Type.Kind.HasViews() {
+		return false
+	}
 	for i := range v.Len {
 		cell := v.Bytes(i)
 		if _, whole := column.PlainInt(cell); whole || len(cell) == 0 {

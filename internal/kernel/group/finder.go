@@ -49,7 +49,7 @@ func (f *Finder) Keys(unpacker *rows.Unpacker, from, to int) []*column.Vector {
 
 // Reset leaves no groups.
 func (f *Finder) Reset() {
-	f.numbering.reset()
+	f.reset()
 	f.known = f.known[:0]
 }
 
