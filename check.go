@@ -88,7 +88,7 @@ func (q Query) Check(ctx context.Context, right Query, options JoinOptions) (Che
 		return CheckReport{}, publicError(err)
 	}
 	report := CheckReport{
-		Left: checkedSideOf(r, 0, "left"), Right: checkedSideOf(r, 1, "right"), Relation: Relation(r.Relation), Rows: kindRowsOf(r.Rows),
+		Left: checkedSideOf(r, 0), Right: checkedSideOf(r, 1), Relation: Relation(r.Relation), Rows: kindRowsOf(r.Rows),
 		Suggested: options.comparingAs(&r.Suggestion.Join), SuggestedRows: kindRowsOf(r.Suggestion.Rows),
 		Warnings: slices.Concat(r.Warnings, r.Failures), Notes: r.Notes,
 	}
@@ -117,11 +117,11 @@ func (o JoinOptions) comparingAs(j *spec.Join) JoinOptions {
 	return o
 }
 
-func checkedSideOf(r *spec.CheckReport, side int, name string) CheckedSide {
+func checkedSideOf(r *spec.CheckReport, side int) CheckedSide {
 	s := r.Sides()[side]
 	checked := CheckedSide{SideReport(s.SideReport), s.DistinctKeys, s.RepeatedKeys, examplesOf(s.MostRepeated), nil, r.Suggestion.DateFormats[side]}
 	for _, merge := range r.Merges {
-		if merge.Side == name {
+		if merge.Side == spec.SideNames[side] {
 			checked.Merged = append(checked.Merged, examplesOf(merge.Examples)...)
 		}
 	}

@@ -25,8 +25,6 @@ const (
 	right
 )
 
-var sideNames = [2]string{"left", "right"}
-
 // checker is one check from binding to its report.
 type checker struct {
 	env    exec.Env
@@ -38,8 +36,6 @@ type checker struct {
 	stops error
 	// keys has a row for each of the inputs': its key columns, and then its position.
 	keys *spread
-	// loose says that some cell is one that a flag could change.
-	loose bool
 
 	report    *spec.CheckReport
 	citations [2][]citation
@@ -154,7 +150,7 @@ func (c *checker) judge() {
 	}
 	for side, unique := range [2][]spec.Relation{{spec.OneToOne, spec.OneToMany}, {spec.OneToOne, spec.ManyToOne}} {
 		if repeated := r.Sides()[side].RepeatedKeys; repeated > 0 && slices.Contains(unique, relation) {
-			failf("the keys are not %s: the %s side has %s", relation, sideNames[side], spec.Count(repeated, "repeated key"))
+			failf("the keys are not %s: the %s side has %s", relation, spec.SideNames[side], spec.Count(repeated, "repeated key"))
 		}
 	}
 }

@@ -79,6 +79,9 @@ func TestTheSuggestionIsTheMildestThatRuns(t *testing.T) {
 		{listOf("2024-12-31"), listOf("31.12.24"), 1, "--key-type date --right-date-format DD/MM/YY"},
 		{listOf("20241231"), listOf("2024-12-31"), 1, "--key-type date --left-date-format YYYYMMDD"},
 		{pairs("01", "02"), pairs("01", "2"), 2, "--key-type text,number"},
+		{listOf("AB-1", "3FA8-2"), listOf("ab-1"), 1, "--ignore-case"},
+		{listOf("1,299.5"), listOf("1299.50"), 1, "--key-type number"},
+		{listOf("dec-31-2024"), listOf("2024-12-31"), 1, "--key-type date"},
 		{listOf("12E4"), listOf("120000"), 1, ""},
 	} {
 		files := [2]file{c.left, c.right}

@@ -49,7 +49,7 @@ func (c comparison) flags(l loosening, withDates bool) []string {
 	}
 	for side, format := range c.dateFormats {
 		if format != "" && withDates {
-			words = append(words, "--"+sideNames[side]+"-date-format", format)
+			words = append(words, "--"+spec.SideNames[side]+"-date-format", format)
 		}
 	}
 	return words

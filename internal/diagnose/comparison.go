@@ -18,6 +18,8 @@ type comparison struct {
 	// dateFormats has, for each side, the pattern that has been laid over its fields' spellings, if any.
 	dateFormats [2]string
 	rules       [2][]key.Rule // set by bind
+	// suspected has the loosenings that the cells give cause to try.
+	suspected loosening
 }
 
 func (c comparison) width() int { return len(c.join.Keys) }

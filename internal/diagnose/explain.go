@@ -75,10 +75,11 @@ func (f *findings) mendable() (rows int64, all, dates, numbers loosening) {
 	return rows, all.simplest(), dates, numbers
 }
 
-// explain finds the causes, under the date formats that mend most.
+// explain finds the causes, under the date formats that mend most. A suspected value calls for a search even where it is
+// already compared as one, since it may be a rounded id.
 func (c *checker) explain(ctx context.Context, counted *census) (*findings, error) {
 	absent := [2]bin{counted.sides[left].absent, counted.sides[right].absent}
-	if !c.loose || absent[left].keys+absent[right].keys == 0 {
+	if c.given.available()|c.given.suspected&allValues == 0 || absent[left].keys+absent[right].keys == 0 {
 		found := newFindings(c.given)
 		found.causes[cause{hopeless: spec.NoSimilarKey}] = &absent
 		return found, nil

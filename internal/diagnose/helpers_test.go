@@ -7,17 +7,13 @@ import (
 	"fmt"
 	"strings"
 
+	"pgregory.net/rapid"
+
 	"github.com/tenon/tenon/internal/diagnose"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
-
-// failer is a *testing.T or a *rapid.T.
-type failer interface {
-	Helper()
-	Fatalf(format string, args ...any)
-}
 
 // file is an input that can be read any number of times, each as a stream.
 type file struct {
@@ -56,7 +52,7 @@ func (f file) scan(name string) *spec.Scan {
 }
 
 // as returns the file in another format, with the type of its first column declared.
-func (f file) as(t failer, format, keyType string) file {
+func (f file) as(t rapid.TB, format, keyType string) file {
 	t.Helper()
 	var out strings.Builder
 	f.options.Types = []spec.ColumnType{{Column: "k0", Type: keyType}}
@@ -79,7 +75,7 @@ func tryCheck(settings spec.Settings, files [2]file, join spec.Join) (*spec.Chec
 	return diagnose.Run(context.Background(), engine.New(settings, storage.OS{}), spec.Check{Join: join})
 }
 
-func check(t failer, settings spec.Settings, files [2]file, join spec.Join) *spec.CheckReport {
+func check(t rapid.TB, settings spec.Settings, files [2]file, join spec.Join) *spec.CheckReport {
 	t.Helper()
 	report, err := tryCheck(settings, files, join)
 	if err != nil {
@@ -89,7 +85,7 @@ func check(t failer, settings spec.Settings, files [2]file, join spec.Join) *spe
 }
 
 // joinRows runs each kind of join, and returns its rows and the account of the full one.
-func joinRows(t failer, files [2]file, join spec.Join) (rows spec.KindRows, full spec.JoinReport) {
+func joinRows(t rapid.TB, files [2]file, join spec.Join) (rows spec.KindRows, full spec.JoinReport) {
 	t.Helper()
 	for kind, count := range map[spec.JoinKind]*int64{
 		spec.Inner: &rows.Inner, spec.Left: &rows.Left, spec.Right: &rows.Right, spec.Full: &rows.Full, spec.Semi: &rows.Semi, spec.Anti: &rows.Anti,
@@ -107,7 +103,7 @@ func joinRows(t failer, files [2]file, join spec.Join) (rows spec.KindRows, full
 }
 
 // agreesWithJoin compares a report with the join that was checked.
-func agreesWithJoin(t failer, report *spec.CheckReport, files [2]file, join spec.Join) {
+func agreesWithJoin(t rapid.TB, report *spec.CheckReport, files [2]file, join spec.Join) {
 	t.Helper()
 	rows, full := joinRows(t, files, join)
 	equal(t, "rows", report.Rows, rows)
@@ -115,7 +111,7 @@ func agreesWithJoin(t failer, report *spec.CheckReport, files [2]file, join spec
 }
 
 // keepsItsPromise compares a report with the join that it suggests.
-func keepsItsPromise(t failer, report *spec.CheckReport, files [2]file) {
+func keepsItsPromise(t rapid.TB, report *spec.CheckReport, files [2]file) {
 	t.Helper()
 	s := &report.Suggestion
 	for side, format := range s.DateFormats {
@@ -136,7 +132,7 @@ func causesOf(report *spec.CheckReport) map[string][2]int64 {
 }
 
 // equal compares values as JSON, which follows pointers.
-func equal[T any](t failer, what string, got, want T) {
+func equal[T any](t rapid.TB, what string, got, want T) {
 	t.Helper()
 	gotText, _ := json.Marshal(got)
 	if wantText, err := json.Marshal(want); err != nil || string(gotText) != string(wantText) {

@@ -65,7 +65,7 @@ func (l loosening) subsets() (sets []loosening) {
 	return sets
 }
 
-// available returns the loosenings that the comparison does not have, and could.
+// available returns the loosenings that the comparison does not have, and that could matter.
 func (c comparison) available() (l loosening) {
 	for _, flag := range textFlags {
 		if !*flag.field(&c.join) {
@@ -80,7 +80,7 @@ func (c comparison) available() (l loosening) {
 			l |= valueOf(part)
 		}
 	}
-	return l
+	return l & c.suspected
 }
 
 func (c comparison) isMixed(part int) bool { return c.rules[left][part].IsMixed() }

@@ -5,11 +5,9 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
-	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/plan"
 )
@@ -71,7 +69,7 @@ func (c *checker) readKeys(ctx context.Context) (err error) {
 	for side, fields := range c.given.fields {
 		schemas[side] = append(slices.Clip(fields), int64Field)
 	}
-	var loose atomic.Bool
+	var cells survey
 	rows := plan.ExpectedRows(c.inputs[left].Node)/2 + plan.ExpectedRows(c.inputs[right].Node)/2
 	c.keys, err = spreadOf(ctx, c.env, schemas, rows, c.given.keyer, func(side int, next exec.Sink) error {
 		in := &c.inputs[side]
@@ -80,46 +78,10 @@ func (c *checker) readKeys(ctx context.Context) (err error) {
 		for i, position := range in.keys {
 			order[i] = slices.Index(columns, position)
 		}
-		return in.Run(ctx, plan.Request{Columns: columns}, exec.Pick(order, watchLoose(&loose, c.given.rules[side], in.position(next))))
+		return in.Run(ctx, plan.Request{Columns: columns}, exec.Pick(order, cells.watch(c.given.rules[side], in.position(next))))
 	})
-	c.loose = loose.Load()
+	c.given.suspected = cells.suspected()
 	return err
-}
-
-// watchLoose returns the stage that sets loose, unless every cell is one that no flag changes.
-func watchLoose(loose *atomic.Bool, rules []key.Rule, next exec.Sink) exec.Sink {
-	return &exec.Transform{Next: next, Start: func(push exec.Push) exec.Push {
-		var flat column.Builder
-		dates := key.ValueReader{Spelling: &column.Spelling{Declared: column.DayFirst}}
-		return func(batch *column.Batch) error {
-			for i, v := range batch.Columns {
-				if rules[i].IsText() && !loose.Load() && !allSettled(gather.Flatten(&flat, v), &dates) {
-					loose.Store(true)
-				}
-			}
-			return push(batch)
-		}
-	}}
-}
-
-// allSettled reports whether each cell is empty, a plain integer, or a word of small ASCII letters and such that is no date.
-func allSettled(v *column.Vector, dates *key.ValueReader) bool {
-	if !v.Type.Kind.HasViews() {
-		return false
-	}
-	for i := range v.Len {
-		cell := v.Bytes(i)
-		if _, whole := column.PlainInt(cell); whole || len(cell) == 0 {
-			continue
-		}
-		if cell[0] < 'a' || slices.ContainsFunc(cell, func(c byte) bool { return c <= ' ' || c > '~' || c-'A' <= 'Z'-'A' }) {
-			return false
-		}
-		if _, isDate := dates.Date(cell); isDate {
-			return false
-		}
-	}
-	return true
 }
 
 // position returns the stage that adds a last column of positions.

@@ -114,7 +114,7 @@ func (c *checker) reportCauses(found *findings, mended comparison, counted *cens
 // reportMerges warns of each suggested flag that merges a side's keys, or else of all the flags if they do so together.
 func (c *checker) reportMerges(found *findings, mended comparison, before, after *census) {
 	_, all, dates, _ := found.mendable()
-	for side, name := range sideNames {
+	for side, name := range spec.SideNames {
 		earlier := len(c.report.Merges)
 		for _, l := range slices.Sorted(maps.Keys(found.merges)) {
 			if merged := found.merges[l][side]; all&l != 0 && merged.keys > 0 {

@@ -39,6 +39,9 @@ type CheckReport struct {
 	Spilled    int64    `json:"-"`
 }
 
+// SideNames names the sides in the order of Sides.
+var SideNames = [2]string{"left", "right"}
+
 // Sides returns left, then right.
 func (r *CheckReport) Sides() [2]*CheckedSide { return [2]*CheckedSide{&r.Left, &r.Right} }
 
@@ -91,14 +94,18 @@ type Multiplier struct {
 // Reason is one way in which a key fails to match.
 type Reason string
 
-// The reasons. No flag mends the last three.
+// The reasons that a flag mends.
 const (
-	OuterSpaces  Reason = "spaces"
-	LetterCase   Reason = "case"
-	Composition  Reason = "composition"
-	Accents      Reason = "accents"
-	NumberForm   Reason = "number"
-	DateForm     Reason = "date"
+	OuterSpaces Reason = "spaces"
+	LetterCase  Reason = "case"
+	Composition Reason = "composition"
+	Accents     Reason = "accents"
+	NumberForm  Reason = "number"
+	DateForm    Reason = "date"
+)
+
+// The reasons that none does.
+const (
 	RoundedID    Reason = "rounded"
 	EmptyKey     Reason = "empty"
 	NoSimilarKey Reason = "absent"

@@ -79,7 +79,7 @@ func pictureOf(r *spec.CheckReport) picture {
 			own := [2]int64{cause.Left.Rows, cause.Right.Rows}[side]
 			rows[tone(cause)], p.LargestCause = rows[tone(cause)]+own, max(p.LargestCause, own)
 		}
-		panel := panel{CheckedSide: checked, Side: sideNames[side], Other: sideNames[1-side]}
+		panel := panel{CheckedSide: checked, Side: spec.SideNames[side], Other: spec.SideNames[1-side]}
 		for _, fate := range []bar{
 			{Label: "matched", Tone: "matched"}, {Label: "a flag would match", Tone: "mendable"}, {Label: "rounded id", Tone: "rounded"},
 			{Label: "empty key", Tone: "empty"}, {Label: "no such key", Tone: "absent"},

@@ -100,7 +100,7 @@ func (t text) causes() {
 		var counts []string
 		for side, rows := range [2]int64{cause.Left.Rows, cause.Right.Rows} {
 			if rows > 0 {
-				counts = append(counts, spec.Count(rows, sideNames[side]+" row"))
+				counts = append(counts, spec.Count(rows, spec.SideNames[side]+" row"))
 			}
 		}
 		remedy := advice(cause)

@@ -14,8 +14,6 @@ import (
 
 // This file has the wording that the text and the page share.
 
-var sideNames = [2]string{"left", "right"}
-
 var reasonTitles = map[spec.Reason]string{
 	spec.OuterSpaces:  "outer spaces",
 	spec.LetterCase:   "letter case",
@@ -58,7 +56,7 @@ type sidedExample struct {
 func causeExamples(cause spec.Cause) (examples []sidedExample) {
 	for side, unmatched := range []spec.Unmatched{cause.Left, cause.Right} {
 		for _, e := range few(unmatched.Examples) {
-			examples = append(examples, sidedExample{e, sideNames[side], sideNames[1-side]})
+			examples = append(examples, sidedExample{e, spec.SideNames[side], spec.SideNames[1-side]})
 		}
 		if len(examples) > 0 && examples[0].Like != nil {
 			break

@@ -1,0 +1,108 @@
+package diagnose
+
+import (
+	"slices"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/kernel/gather"
+	"github.com/tenon/tenon/internal/kernel/key"
+)
+
+// survey takes a cheap look at the cells as they are read, to rule out the loosenings that could equate no two keys.
+// Clean ids rule out all, and are then never loosened.
+type survey struct {
+	mutex   sync.Mutex
+	workers []*signs
+}
+
+// signs is what one worker has seen.
+type signs struct {
+	bytes [256]bool
+	// suspected needs only the cell that showed it. The others are the parts that have cells like 2024-12-31, and like
+	// 20241231, which matter only together.
+	suspected, isoDates, compactDates loosening
+
+	anyStyle column.Spelling
+	space    []byte
+}
+
+// watch returns the stage that surveys the key columns that compare as text.
+func (s *survey) watch(rules []key.Rule, next exec.Sink) exec.Sink {
+	return &exec.Transform{Next: next, Start: func(push exec.Push) exec.Push {
+		own := &signs{anyStyle: column.Spelling{
+			Declared: column.NumberStyles | column.DateStyles, Dates: column.DatePattern{Order: column.DayFirst, ShortYear: true},
+		}}
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		s.workers = append(s.workers, own)
+		var flat column.Builder
+		return func(batch *column.Batch) error {
+			for part, v := range batch.Columns {
+				switch kind := v.Type.Kind; {
+				case !rules[part].IsText() || kind.IsInteger() || kind == column.Null:
+				case kind.HasViews():
+					own.observe(gather.Flatten(&flat, v), valueOf(part))
+				default:
+					own.suspected |= letterCase | valueOf(part)
+				}
+			}
+			return push(batch)
+		}
+	}}
+}
+
+func (s *signs) observe(v *column.Vector, value loosening) {
+	for i := range v.Len {
+		cell := v.Bytes(i)
+		if _, whole := column.PlainInt(cell); whole || len(cell) == 0 || v.IsNull(i) {
+			if whole && len(cell) == len("20241231") && !v.IsNull(i) {
+				s.compactDates |= value
+			}
+			continue
+		}
+		for _, c := range cell {
+			s.bytes[c] = true
+		}
+		if first, last := cell[0], cell[len(cell)-1]; min(first, last) <= ' ' || max(first, last) >= utf8.RuneSelf {
+			s.suspected |= spaces | value
+		} else if s.suspected&value == 0 {
+			s.observeValue(cell, value)
+		}
+	}
+}
+
+func (s *signs) observeValue(cell []byte, value loosening) {
+	const isoDate = len("2024-12-31")
+	var number column.Number
+	_, dated := column.ParseMoment(cell[:min(len(cell), isoDate)])
+	if dated && len(cell) == isoDate {
+		s.isoDates |= value
+	} else if dated || cell[0] <= '9' && number.Scan(cell) {
+		s.suspected |= value
+	} else if plain, doubt := s.anyStyle.Plain(&s.space, cell, s.anyStyle.Declared); doubt != "" || &plain[0] != &cell[0] {
+		s.suspected |= value
+	}
+}
+
+// suspected returns the loosenings that have not been ruled out, once all cells have passed.
+func (s *survey) suspected() loosening {
+	var all signs
+	for _, w := range s.workers {
+		all.suspected, all.isoDates, all.compactDates = all.suspected|w.suspected, all.isoDates|w.isoDates, all.compactDates|w.compactDates
+		for c, seen := range w.bytes {
+			all.bytes[c] = all.bytes[c] || seen
+		}
+	}
+	for c := 'a'; c <= 'z'; c++ {
+		if all.bytes[c] && all.bytes[c-'a'+'A'] {
+			all.suspected |= letterCase
+		}
+	}
+	if slices.Contains(all.bytes[utf8.RuneSelf:], true) {
+		all.suspected |= letterCase | composition | accents
+	}
+	return all.suspected | all.isoDates&all.compactDates
+}
