@@ -2,8 +2,12 @@ package tenon_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
+	"os"
+	"path/filepath"
+	"testing"
 
 	"github.com/tenon/tenon"
 )
@@ -35,4 +39,26 @@ func ExampleQuery_Check() {
 	// [accents]: 1, such as ["Jose Ruiz"] in row 3
 	// [absent]: 1, such as ["Raj Patel"] in row 5
 	// 5
+}
+
+func TestCheckRefusesWhatItCannotHonour(t *testing.T) {
+	members, on := tenon.New(tenon.Config{}).Scan("examples/members.csv", tenon.ReadOptions{}), tenon.Keys("name")
+	lost := filepath.Join(t.TempDir(), "lost.csv")
+	writing := members.Join(members, tenon.JoinOptions{On: on, UnmatchedLeft: tenon.Output{Path: lost}})
+	for name, c := range map[string]struct {
+		left    tenon.Query
+		options tenon.JoinOptions
+	}{
+		"a condition":   {members, tenon.JoinOptions{On: on, Where: tenon.SQL("left.city = right.city")}},
+		"a side output": {writing, tenon.JoinOptions{On: on}},
+		"no input":      {},
+	} {
+		_, err := c.left.Check(t.Context(), members, c.options)
+		if failure, ok := errors.AsType[*tenon.Error](err); !ok || failure.Kind != tenon.UsageError {
+			t.Errorf("%s: got %v, want a usage error", name, err)
+		}
+	}
+	if _, err := os.Stat(lost); err == nil {
+		t.Error("the side output was written")
+	}
 }

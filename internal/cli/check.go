@@ -11,7 +11,6 @@ import (
 
 	"github.com/tenon/tenon/internal/diagnose"
 	"github.com/tenon/tenon/internal/diagnose/render"
-	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 	"github.com/tenon/tenon/internal/verb"
@@ -62,7 +61,7 @@ func (j *job) checkCommand() *cobra.Command {
 }
 
 func (c *checkCall) prepare(flags *pflag.FlagSet, paths []string) error {
-	if c.chain.Rows.Query != nil || c.followed {
+	if c.isChained {
 		return spec.Errorf(spec.UsageError, "check stands alone, and is no part of a chain").Hintf("to check a chain's rows, pipe them to tenon check - RIGHT")
 	}
 	if len(paths) != 2 {
@@ -131,11 +130,11 @@ func (c *checkCall) joinWords(paths []string) []string {
 }
 
 func (c *checkCall) run(ctx context.Context) error {
-	settings, err := c.running.Settings()
+	e, err := c.engine()
 	if err != nil {
 		return err
 	}
-	report, err := diagnose.Run(ctx, engine.New(settings, storage.OS{}), c.check)
+	report, err := diagnose.Run(ctx, e, c.check)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/kernel/key"
@@ -17,6 +18,9 @@ func (p *Plan) BindSides(ctx context.Context, j *spec.Join) (sides [2]Node, err 
 	}
 	if sides[left], err = p.bind(ctx, j.Left); err == nil {
 		sides[right], err = p.Bind(ctx, j.Right)
+	}
+	if err == nil && slices.ContainsFunc(p.outputs, func(out *Output) bool { return !out.done }) {
+		err = spec.Errorf(spec.UsageError, "a check reads only keys, so its inputs cannot write their unmatched rows")
 	}
 	return sides, err
 }
