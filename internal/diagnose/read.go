@@ -92,6 +92,7 @@ func (in *input) position(next exec.Sink) exec.Sink {
 	}
 	in.number.Next = &exec.Transform{Next: next, Start: func(push exec.Push) exec.Push {
 		var start column.Place
+		var line int64 // of the latest row
 		var lines column.Builder
 		var out column.Batch
 		return func(batch *column.Batch) error {
@@ -99,13 +100,14 @@ func (in *input) position(next exec.Sink) exec.Sink {
 			first := column.Values[int64](batch.Columns[last])[0]
 			if uint32(first) == 0 {
 				start = batch.Locate(0)
+				line = start.Line - 1
 				in.starts.Store(first>>32, start)
 			}
 			if start.Row > 0 || start.Line == 0 {
 				return push(batch)
 			}
 			positions := lines.Start(int64Field.Type, batch.Len)
-			numberLines(column.Values[int64](positions), batch, first>>32<<32-start.Line)
+			line = numberLines(column.Values[int64](positions), batch, line, first>>32<<32-start.Line)
 			out = column.Batch{Len: batch.Len, Columns: append(append(out.Columns[:0], batch.Columns[:last]...), positions), Origin: batch.Origin}
 			return push(&out)
 		}
@@ -113,17 +115,17 @@ func (in *input) position(next exec.Sink) exec.Sink {
 	return in.number
 }
 
-// numberLines sets each row's line, plus shift. Usually every row takes one line, which its two ends show.
-func numberLines(lines []int64, batch *column.Batch, shift int64) {
-	first := batch.Locate(0).Line
-	consecutive := batch.Locate(batch.Len-1).Line == first+int64(batch.Len-1)
+// numberLines sets each row's line, plus shift, given the line of the row before. It returns that of the last. Usually the
+// rows take a line each, which the last one shows.
+func numberLines(lines []int64, batch *column.Batch, line, shift int64) int64 {
+	consecutive := batch.Locate(batch.Len-1).Line == line+int64(batch.Len)
 	for i := range lines {
-		if consecutive {
-			lines[i] = shift + first + int64(i)
-		} else {
-			lines[i] = shift + batch.Locate(i).Line
+		if line++; !consecutive {
+			line = max(line, batch.Locate(i).Line) // a blank line that is kept as a row has no place of its own
 		}
+		lines[i] = shift + line
 	}
+	return line
 }
 
 // placeOf returns where the row at a position was read, or else its number among the side's rows.

@@ -62,10 +62,11 @@ func (s *source) passHeader(ctx context.Context) (err error) {
 
 // chunk is whole rows, at buffer[margin:end].
 type chunk struct {
-	buffer []byte
-	end    int
-	line   int64
-	shape  shape
+	buffer  []byte
+	end     int
+	line    int64
+	shape   shape
+	located position // the latest place that was asked for
 }
 
 // claim fills c with the next rows, and reports whether there were any.
@@ -85,6 +86,7 @@ func (s *source) claim(ctx context.Context, c *chunk) (bool, error) {
 		return false, err
 	}
 	c.buffer, c.line = append(c.buffer[:margin], s.carried...), s.next.line
+	c.located = position{margin, c.line}
 	for {
 		if err := s.fill(c, size); err != nil {
 			return false, err

@@ -28,7 +28,6 @@ type reader struct {
 	buffers           [1][]byte
 	builders          []column.Builder
 	batch             column.Batch
-	located           position // the latest place that was asked for
 }
 
 func (s *source) Reader() format.Reader { return s.newReader() }
@@ -44,7 +43,7 @@ func (r *reader) Claim(ctx context.Context) (bool, error) { return r.claim(ctx, 
 func (r *reader) Close() { r.env.Pool.Put(r.chunk.buffer) }
 
 func (r *reader) Read(push func(*column.Batch) error) error {
-	r.bounds, r.located = r.chunk.shape.bounds(r.bounds, r.chunk.end), position{margin, r.chunk.line}
+	r.bounds = r.chunk.shape.bounds(r.bounds, r.chunk.end)
 	var ragged error
 	if !r.asItLies(len(r.schema)) && !r.asItLies(len(r.schema)+1) {
 		ragged = r.regularise()
@@ -136,10 +135,10 @@ func (r *reader) raggedError(row []uint32) error {
 
 // placeOf counts lines from the latest place, so that locating every row costs one pass over the chunk.
 func (r *reader) placeOf(offset uint32) column.Place {
-	from, to := r.located.offset, int64(max(offset, margin))
+	from, to := r.chunk.located.offset, int64(max(offset, margin))
 	lines := int64(countLines(r.chunk.buffer[min(from, to):max(from, to)]))
-	r.located = position{to, r.located.line + int64(cmp.Compare(to, from))*lines}
-	return column.Place{Path: r.in.Path, Line: r.located.line}
+	r.chunk.located = position{to, r.chunk.located.line + int64(cmp.Compare(to, from))*lines}
+	return column.Place{Path: r.in.Path, Line: r.chunk.located.line}
 }
 
 // Locate implements column.Origin for the current batch.
