@@ -109,7 +109,7 @@ func (c *checkCall) joinWords(paths []string) []string {
 		if path == "then" || strings.HasPrefix(path, "-") && path != verb.StandardStream {
 			path = "./" + path
 		}
-		words = append(words, path)
+		words = append(words, storage.Shown(path)) // a report is passed around, so it has no URL's secrets
 	}
 	for i, flags := range []*pflag.FlagSet{c.reading.all.Flags, c.reading.sides[0], c.reading.sides[1]} {
 		for _, setting := range verb.Given(flags) {
