@@ -49,7 +49,9 @@ func (j *job) rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	root.AddCommand(j.runCommand(), completionCommand())
+	check := j.checkCommand()
+	check.GroupID = verb.Families()[0].Title
+	root.AddCommand(check, j.runCommand(), completionCommand())
 	return root
 }
 

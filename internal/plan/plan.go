@@ -191,8 +191,8 @@ func Once(sink exec.Sink) func() exec.Sink {
 	}
 }
 
-// keepInputs lets every input that has not been read be read twice.
-func (p *Plan) keepInputs(ctx context.Context) (err error) {
+// KeepInputs lets every input that has not been read be read twice.
+func (p *Plan) KeepInputs(ctx context.Context) (err error) {
 	defer p.watch.preparing("copying a stream, to read it twice", unknown)()
 	for _, in := range p.inputs {
 		if !in.IsUsedUp() && err == nil {
@@ -210,7 +210,7 @@ func (p *Plan) keepInputs(ctx context.Context) (err error) {
 func (p *Plan) execute(ctx context.Context, root Node, columns []int, sink func() exec.Sink, outputs []*Output) (err error) {
 	defer markFlowing(&err)
 	if slices.ContainsFunc(outputs, (*Output).mayRepeat) {
-		if err := p.keepInputs(ctx); err != nil {
+		if err := p.KeepInputs(ctx); err != nil {
 			return err
 		}
 	}
