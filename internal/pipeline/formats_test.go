@@ -152,3 +152,10 @@ func TestAHeadStillFindsEveryBadRow(t *testing.T) {
 	check(t, `{"source": {"inputs": ["-"], "schema": {"format": "csv", "declared": ["a|int"]}, "errorPath": "bad"}, "transform": [{"head": {"rows": 1}}]}`,
 		"1 / 2 / 3 / x", "1 / note: wrote 1 bad row to bad/errors-source.csv.gz")
 }
+
+func TestARowIsAsWideAsItsOwnFilesHeader(t *testing.T) {
+	inFolder(t, "a.csv", "a,b / 1,2", "b.csv", "c,a / 3,4", "wide.csv", "a,b / 5,6,7")
+	file := func(inputs string) string { return fmt.Sprintf(`{"source": {"inputs": [%s], %s}}`, inputs, header) }
+	check(t, file(`"a.csv", "b.csv"`), "", `1,2, / 4,,3 / note: a.csv: has no "c", so its rows are null there / note: b.csv: has no "b", so its rows are null there`)
+	check(t, file(`"wide.csv", "b.csv"`), "", "error: wide.csv:2: the row has 3 cells, and not 2")
+}

@@ -99,7 +99,7 @@ type Lookup struct {
 }
 
 // Literal reads a file with nothing detected, skipped or respelt, and takes no columns from the names of folders.
-// Delimited text then has the columns CellCount and RawRow before its cells, and its rows are padded or cut to one width.
+// Delimited text then has the columns CellCount, FileWidth and RawRow before its cells, and its rows are padded or cut to one width.
 type Literal struct {
 	// Width is the number of cells. If it is 0, it is that of the header or, without one, of the widest row.
 	Width int
@@ -110,6 +110,7 @@ type Literal struct {
 // The first columns of delimited text that is read literally.
 const (
 	CellCount = iota // how many cells the row had
+	FileWidth        // to how many it was padded or cut, which may differ among the files of a folder
 	RawRow           // its text
 	FirstCell
 )

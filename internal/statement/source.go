@@ -94,11 +94,12 @@ func (p *Program) checkWidth(source *spec.Records) {
 		}
 		return
 	}
-	width, cut := int32(len(p.row)), p.newTally("%s had too many cells, and lost the last, since strictParsing is false", "row")
-	p.add([]int{spec.CellCount}, func() func(*rows) error {
+	cut := p.newTally("%s had too many cells, and lost the last, since strictParsing is false", "row")
+	p.add([]int{spec.CellCount, spec.FileWidth}, func() func(*rows) error {
 		return func(r *rows) error {
+			widths := column.Values[int32](r.vectors[spec.FileWidth])
 			for row, count := range column.Values[int32](r.vectors[spec.CellCount]) {
-				switch {
+				switch width := widths[row]; {
 				case count == width:
 				case !source.Lenient:
 					r.faults = append(r.faults, fault{row, spec.Errorf(spec.DataError, "the row has %s, and not %d", spec.Count(int64(count), "cell"), width)})

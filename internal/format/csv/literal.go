@@ -96,6 +96,7 @@ func (t *table) widestRow(ctx context.Context) (width int, _ error) {
 func (t literalTable) Schema() column.Schema {
 	return append(column.Schema{
 		spec.CellCount: {Name: "\x00cells", Type: column.Of(column.Int32)},
+		spec.FileWidth: {Name: "\x00width", Type: column.Of(column.Int32)},
 		spec.RawRow:    {Name: "\x00row", Type: column.Of(column.Binary)},
 	}, t.schema...)
 }
@@ -155,15 +156,22 @@ func (r *literalReader) readUneven(push func(*column.Batch) error) error {
 func (r *literalReader) readAny(b *column.Builder, position int) *column.Vector {
 	switch position {
 	case spec.CellCount:
-		counts := column.Values[int32](b.Start(column.Of(column.Int32), r.batch.Len))
-		for i := copy(counts, r.counts); i < len(counts); i++ {
-			counts[i] = int32(len(r.schema))
-		}
-		return b.Finish()
+		return r.readCounts(b, r.counts)
+	case spec.FileWidth:
+		return r.readCounts(b, nil)
 	case spec.RawRow:
 		return r.readRaw(b)
 	}
 	return r.readColumn(b, r.rest.bounds[position-spec.FirstCell:])
+}
+
+// readCounts returns the counts that are known, and the file's width for the other rows.
+func (r *literalReader) readCounts(b *column.Builder, known []int32) *column.Vector {
+	counts := column.Values[int32](b.Start(column.Of(column.Int32), r.batch.Len))
+	for i := copy(counts, known); i < len(counts); i++ {
+		counts[i] = int32(len(r.schema))
+	}
+	return b.Finish()
 }
 
 // readRaw must come before the cells are read, since that rewrites those with doubled quotes.
