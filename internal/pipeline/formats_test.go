@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -158,4 +159,14 @@ func TestARowIsAsWideAsItsOwnFilesHeader(t *testing.T) {
 	file := func(inputs string) string { return fmt.Sprintf(`{"source": {"inputs": [%s], %s}}`, inputs, header) }
 	check(t, file(`"a.csv", "b.csv"`), "", `1,2, / 4,,3 / note: a.csv: has no "c", so its rows are null there / note: b.csv: has no "b", so its rows are null there`)
 	check(t, file(`"wide.csv", "b.csv"`), "", "error: wide.csv:2: the row has 3 cells, and not 2")
+}
+
+func TestEachBadRowHasItsOwnLine(t *testing.T) {
+	for _, s := range settings {
+		inFolder(t)
+		runWith(s, `{"source": {"inputs": ["-"], "schema": {"format": "csv", "declared": ["a|int"]}, "errorPath": "bad"}}`, "x\r\n1\r\n\"\"\"\r\n\"\r\ny\r2\nz")
+		if got := regexp.MustCompile(`input:\d+`).FindAllString(gunzip(t, "bad/errors-source.csv.gz"), -1); fmt.Sprint(got) != "[input:1 input:3 input:5 input:7]" {
+			t.Errorf("with %+v, the bad rows are at %v", s, got)
+		}
+	}
 }

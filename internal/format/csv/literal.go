@@ -109,16 +109,33 @@ func (t literalTable) Scan(request format.Request) (format.Source, error) {
 
 type literalSource struct{ *source }
 
-func (s literalSource) Reader() format.Reader { return &literalReader{reader: s.newReader()} }
+func (s literalSource) Reader() format.Reader {
+	r := &literalReader{reader: s.newReader()}
+	r.batch.Origin = r
+	return r
+}
 
 type literalReader struct {
 	*reader
 	// For each row of a chunk whose rows are not all of the one width: its cells, and the offset after the last.
 	counts []int32
 	ends   []uint32
+	// located is the start, within the chunk, of the latest row whose line is known.
+	located position
+}
+
+// Locate counts on from the latest row, since every row of a chunk may be bad, and be asked for in turn.
+func (r *literalReader) Locate(row int) column.Place {
+	start := int64(max(r.rest.bounds[row*r.rest.stride]+1, margin))
+	if start < r.located.offset {
+		r.located = position{margin, r.chunk.line}
+	}
+	r.located = position{start, r.located.line + int64(countLines(r.chunk.buffer[r.located.offset:start]))}
+	return column.Place{Path: r.in.Path, Line: r.located.line}
 }
 
 func (r *literalReader) Read(push func(*column.Batch) error) (err error) {
+	r.located = position{margin, r.chunk.line}
 	r.bounds, r.counts, r.ends = r.chunk.shape.bounds(r.bounds, r.chunk.end), r.counts[:0], r.ends[:0]
 	if width := len(r.schema); !r.asItLies(width) && !r.asItLies(width+1) {
 		if r.chunk.buffer, err = r.env.Pool.Grow(r.chunk.buffer, width+margin); err != nil { // for the padding to point into
@@ -128,6 +145,9 @@ func (r *literalReader) Read(push func(*column.Batch) error) (err error) {
 	}
 	return r.eachBatch(push, r.readAny)
 }
+
+// maxPaddedCells keeps the views of a batch to 16 MB, however wide its rows have been made.
+const maxPaddedCells = 1 << 20
 
 // readUneven makes a grid of one batch at a time, since padding may make it far larger than the text.
 func (r *literalReader) readUneven(push func(*column.Batch) error) error {
@@ -144,7 +164,7 @@ func (r *literalReader) readUneven(push func(*column.Batch) error) error {
 		for missing := range width - cells {
 			r.regularly = append(r.regularly, row[cells]+1+uint32(missing))
 		}
-		if len(r.counts) == r.env.Settings.BatchRows {
+		if len(r.counts) == r.env.Settings.BatchRows || len(r.regularly) >= maxPaddedCells {
 			if err := flush(); err != nil {
 				return err
 			}
