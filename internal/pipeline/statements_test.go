@@ -183,3 +183,12 @@ func TestIdentifiersAreSpeltByTheirFormat(t *testing.T) {
 		}
 	}
 }
+
+func TestTheEarliestRowFailsTheRun(t *testing.T) {
+	checkRules(t, []rule{
+		{"a|int ; b|int", "a,b / 1,1 / 2,early / late,3", `error: standard input:3: column "b": "early"`},
+		{"b ~/y/ ; a|int ; b|int", "a,b / 1,1 / 2,early / late,y", `error: standard input:3: column "b": "early"`},
+	})
+	check(t, joining(`["a|int", {"head": {"rows": 2}}]`), "a / 1 / 2 / x", "a / 1 / 2")
+	check(t, joining(`["a|int", {"head": {"rows": 3}}]`), "a / 1 / 2 / x", `error: "x" is not a whole number`)
+}

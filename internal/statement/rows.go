@@ -1,6 +1,7 @@
 package statement
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
@@ -19,6 +20,8 @@ type rows struct {
 
 	faults  []fault // in the order in which steps found them
 	setsOut Push    // takes the bad rows
+	// failure is that of the row after the last. It ends the run once the rows before it have gone on.
+	failure error
 }
 
 // fault is what is wrong with a row.
@@ -44,12 +47,15 @@ func (r *rows) takeFaults() []fault {
 	return faults
 }
 
-// firstFault returns the error of the first bad row, if there is one.
-func (r *rows) firstFault() *spec.Error {
-	if len(r.faults) == 0 {
-		return nil
-	}
+// endAtFault drops the first bad row and all after it, and returns its error. There must be one.
+func (r *rows) endAtFault() *spec.Error {
 	first := r.takeFaults()[0]
+	for slot, v := range r.vectors {
+		if v != nil {
+			r.vectors[slot] = v.Slice(0, first.row)
+		}
+	}
+	r.count = first.row
 	return first.err.At(r.locate(first.row))
 }
 
@@ -91,20 +97,20 @@ func (p *Program) Start(wanted []int, push, aside Push) Push {
 	out := column.Batch{Columns: make([]*column.Vector, len(wanted))}
 	take := func(batch *column.Batch) error {
 		clear(r.vectors)
-		r.count, r.origin = batch.Len, batch.Origin
+		r.count, r.origin, r.failure = batch.Len, batch.Origin, nil
 		for i, slot := range needed {
 			r.vectors[slot] = batch.Columns[i]
 		}
 		for _, step := range steps {
 			if err := step(r); err != nil || r.count == 0 {
-				return err
+				return cmp.Or(err, r.failure)
 			}
 		}
 		out.Len, out.Origin = r.count, r.origin
 		for i, position := range wanted {
 			out.Columns[i] = r.vectors[p.row[position].slot]
 		}
-		return push(&out)
+		return cmp.Or(push(&out), r.failure)
 	}
 	return func(batch *column.Batch) error {
 		if len(batch.Columns) > 0 || len(steps) == 0 {
@@ -120,15 +126,15 @@ func (p *Program) Start(wanted []int, push, aside Push) Push {
 }
 
 // failHere makes the run fail on a row that the steps so far found bad. The error points to what asked for them.
+// Earlier rows still go on, so that which row fails the run, or whether a head ends it first, is the same for any batches.
 func (p *Program) failHere(asked column.Place, hint string) {
 	p.add(nil, func() func(*rows) error {
 		return func(r *rows) error {
-			err := r.firstFault()
-			if err == nil {
-				return nil
+			if len(r.faults) > 0 {
+				err := r.endAtFault().Hintf("%s", hint)
+				err.Asked, r.failure = asked, err
 			}
-			err.Asked = asked
-			return err.Hintf("%s", hint)
+			return nil
 		}
 	})
 }

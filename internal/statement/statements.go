@@ -125,7 +125,9 @@ func (p *Program) match(s spec.Statement) error {
 					v := readers[i].read(r.vectors[slots[i]], row)
 					cell = v.appendText(cell[:0])
 					if found, err = re.Matches(cell); err != nil {
-						r.fail(row, entries[i].name, cell, err.Error())
+						r.fail(len(matching.kept), entries[i].name, cell, err.Error()) // where the row is once others are dropped
+						matching.kept = append(matching.kept, uint32(row))
+						matching.keep(r)
 						return nil
 					}
 				}
