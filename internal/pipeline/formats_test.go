@@ -51,6 +51,7 @@ func TestFormats(t *testing.T) {
 		{`"format": "json", "declared": ["json"]`, `"^fromJson{} -> b|Long + a"`, headed, `{"a": "x", "b": 12345678901234567} / {}`, "b,a / 12345678901234567,x / ,"},
 		{`"format": "json"`, "", `"format": "json"`, `{"a": 1.10} / "s" /  / [1]`, `{"a":1.10} / "s" / null / [1]`},
 		{`"format": "json"`, "", "", "{} / {a", `error: standard input:2: "{a" is not JSON`},
+		{`"format": "json"`, "", "", "\"\xe9\"", "error: is not UTF-8"},
 		{`"format": "json", "declared": ["a", "b"]`, "", "", "{}", "error: 2 fields are declared, and a row has 1"},
 		{headed, "", `"format": "json"`, "a,b / 1,2", "error: this format writes one column"},
 		{csv + `, "compression": "lzo"`, "", "", "1", "error: lzo is not supported"},

@@ -20,8 +20,11 @@ type converter struct {
 	out     column.Builder
 	vector  *column.Vector
 	scratch []byte
+	compact bytes.Buffer
 	cut     int // values that lost digits
 }
+
+const notUTF8 = "is not UTF-8"
 
 func (c *converter) start(rows int) { c.vector = c.out.Start(c.held, rows) }
 
@@ -37,7 +40,7 @@ func (c *converter) set(row int, v value) (problem string) {
 	case v.class == null:
 		c.setNull(row)
 	case c.isJSON:
-		c.setJSON(row, v)
+		problem = c.setJSON(row, v)
 	case kind == column.String:
 		problem = c.setString(row, v)
 	case kind == column.Timestamp:
@@ -87,7 +90,7 @@ func (c *converter) setString(row int, v value) (problem string) {
 	grown := v.appendText(c.out.Text())
 	switch {
 	case !utf8.Valid(grown[start:]):
-		return "is not UTF-8"
+		return notUTF8
 	case c.isChar && utf8.RuneCount(grown[start:]) != 1:
 		return "is not one character"
 	}
@@ -96,22 +99,26 @@ func (c *converter) setString(row int, v value) (problem string) {
 }
 
 // setJSON takes text that is JSON for that value, and any other for a string.
-func (c *converter) setJSON(row int, v value) {
-	if v.class != text || !c.setCompact(row, v.bytes) {
+func (c *converter) setJSON(row int, v value) (problem string) {
+	if !utf8.Valid(v.bytes) {
+		return notUTF8
+	}
+	if v.class != text || c.setCompact(row, v.bytes) != nil {
 		c.out.SetAppended(row, v.appendJSON(c.out.Text()))
 	}
+	return ""
 }
 
-// setCompact reports whether text is JSON, and only then sets the row.
-func (c *converter) setCompact(row int, text []byte) bool {
-	start, compact := len(c.out.Text()), bytes.NewBuffer(c.out.Text())
-	if json.Compact(compact, text) != nil {
-		return false
+// setCompact sets the row only if text is JSON.
+func (c *converter) setCompact(row int, text []byte) error {
+	c.compact.Reset()
+	if err := json.Compact(&c.compact, text); err != nil {
+		return err
 	}
-	if c.out.SetAppended(row, compact.Bytes()); string(compact.Bytes()[start:]) == "null" {
+	if c.out.SetBytes(row, c.compact.Bytes()); string(c.compact.Bytes()) == "null" {
 		c.out.SetNull(row)
 	}
-	return true
+	return nil
 }
 
 func (c *converter) setBool(row int, v value) {

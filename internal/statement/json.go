@@ -2,7 +2,11 @@ package statement
 
 import (
 	"bytes"
-	"encoding/json"
+	"encoding/hex"
+	"fmt"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/tenon/tenon/internal/column"
 )
@@ -24,12 +28,15 @@ func (p *Program) toJSON(c *call) ([]entry, error) {
 		return func(r *rows) error {
 			b.Start(jsonType.held, r.count)
 			for row := range r.count {
-				object := append(b.Text(), '{')
+				start, object := len(b.Text()), append(b.Text(), '{')
 				for i, from := range slots {
 					v := readers[i].read(r.vectors[from], row)
 					object = v.appendJSON(append(object, keys[i]...))
 				}
-				b.SetAppended(row, append(object, '}'))
+				if object = append(object, '}'); !utf8.Valid(object[start:]) {
+					r.fail(row, "", object[start:], notUTF8)
+				}
+				b.SetAppended(row, object)
 			}
 			r.vectors[slot] = b.Finish()
 			return nil
@@ -51,6 +58,7 @@ func (p *Program) fromJSON(c *call) (results []entry, _ error) {
 		members[f.Name] = i
 		p.newSlot(jsonType)
 	}
+	others := p.newTally("row", fmt.Sprintf("in column %q held no JSON object, so ^fromJson gave nulls", c.arguments[0].name))
 	p.add([]int{from}, func() func(*rows) error {
 		builders, reader := make([]column.Builder, len(c.Results)), cells{fieldType: jsonType}
 		found := make([][]byte, len(builders))
@@ -59,7 +67,12 @@ func (p *Program) fromJSON(c *call) (results []entry, _ error) {
 				builders[i].Start(jsonType.held, r.count)
 			}
 			for row := range r.count {
-				findMembers(found, reader.read(r.vectors[from], row).bytes, members)
+				clear(found)
+				if v := reader.read(r.vectors[from], row); v.class != null && v.bytes[0] == '{' {
+					findMembers(found, v.bytes, members)
+				} else if v.class != null {
+					others.count.Add(1)
+				}
 				for i, member := range found {
 					if member == nil || member[0] == 'n' {
 						builders[i].SetNull(row)
@@ -82,17 +95,15 @@ func (p *Program) fromJSON(c *call) (results []entry, _ error) {
 	return results, c.needResults()
 }
 
-// findMembers sets found to the values of an object's wanted members. A value that is no object has none.
+// findMembers sets found to the values of an object's wanted members.
 func findMembers(found [][]byte, object []byte, wanted map[string]int) {
-	if clear(found); len(object) < 2 || object[0] != '{' {
-		return
-	}
+	var unescaped [64]byte
 	for rest := object[1:]; len(rest) > 1; {
 		key := rest[:stringEnd(rest)]
 		rest = rest[len(key)+1:]
 		end, name := valueEnd(rest), key[1:len(key)-1]
 		if bytes.IndexByte(name, '\\') >= 0 {
-			name = appendUnquoted(nil, key)
+			name = appendUnquoted(unescaped[:0], key)
 		}
 		if i, ok := wanted[string(name)]; ok {
 			found[i] = rest[:end]
@@ -132,10 +143,35 @@ func valueEnd(text []byte) int {
 	}
 }
 
+// appendUnquoted appends the value of a string. Half a surrogate pair, which encoding/json would replace, becomes the
+// three bytes that UTF-8 forbids for it, so that it is either kept or refused.
 func appendUnquoted(dst, quoted []byte) []byte {
-	var plain string
-	if bytes.IndexByte(quoted, '\\') < 0 || json.Unmarshal(quoted, &plain) != nil {
-		return append(dst, quoted[1:len(quoted)-1]...)
+	for rest := quoted[1 : len(quoted)-1]; ; {
+		plain, escape, found := bytes.Cut(rest, []byte{'\\'})
+		if dst = append(dst, plain...); !found {
+			return dst
+		}
+		if escape[0] != 'u' {
+			dst, rest = append(dst, "\"\\/\b\f\n\r\t"[strings.IndexByte(`"\/bfnrt`, escape[0])]), escape[1:]
+			continue
+		}
+		c := codeUnit(escape[1:])
+		if rest = escape[5:]; bytes.HasPrefix(rest, []byte(`\u`)) {
+			if pair := utf16.DecodeRune(c, codeUnit(rest[2:])); pair != utf8.RuneError {
+				c, rest = pair, rest[6:]
+			}
+		}
+		if utf16.IsSurrogate(c) {
+			dst = append(dst, 0xe0|byte(c>>12), 0x80|byte(c>>6)&0x3f, 0x80|byte(c)&0x3f)
+		} else {
+			dst = utf8.AppendRune(dst, c)
+		}
 	}
-	return append(dst, plain...)
+}
+
+// codeUnit reads four hexadecimal digits.
+func codeUnit(digits []byte) rune {
+	var unit [2]byte
+	_, _ = hex.Decode(unit[:], digits[:4])
+	return rune(unit[0])<<8 | rune(unit[1])
 }

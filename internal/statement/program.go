@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
@@ -49,9 +48,9 @@ type step struct {
 
 // tally counts something that a note must tell.
 type tally struct {
-	format string // with a place for the count
-	noun   string
-	count  atomic.Int64
+	noun  string
+	what  string // follows the count of the noun
+	count atomic.Int64
 }
 
 // New returns the program that leaves rows as they are.
@@ -72,8 +71,8 @@ func (p *Program) add(reads []int, start func() func(*rows) error) {
 	p.steps = append(p.steps, step{reads, start})
 }
 
-func (p *Program) newTally(format, noun string) *tally {
-	p.tallies = append(p.tallies, &tally{format: format, noun: noun})
+func (p *Program) newTally(noun, what string) *tally {
+	p.tallies = append(p.tallies, &tally{noun: noun, what: what})
 	return p.tallies[len(p.tallies)-1]
 }
 
@@ -103,7 +102,7 @@ func (p *Program) Needs(wanted []int) []int {
 func (p *Program) Notes() (notes []string) {
 	for _, t := range p.tallies {
 		if count := t.count.Load(); count > 0 {
-			notes = append(notes, strings.Replace(t.format, "%s", spec.Count(count, t.noun), 1))
+			notes = append(notes, spec.Count(count, t.noun)+" "+t.what)
 		}
 	}
 	return notes
@@ -241,7 +240,7 @@ type source func(r *rows, row int) value
 // produce returns a new slot, which holds a source's values converted to a type. Messages know it by the name.
 func (p *Program) produce(name string, t *fieldType, reads []int, start func() source) int {
 	slot := p.newSlot(t)
-	cut := p.newTally(fmt.Sprintf("%%s in column %q lost the digits that are finer than %s holds", name, spec.Quote(t.held.Notation)), "time")
+	cut := p.newTally("time", fmt.Sprintf("in column %q lost the digits that are finer than %s holds", name, spec.Quote(t.held.Notation)))
 	p.add(reads, func() func(*rows) error {
 		c, next := &converter{fieldType: t}, start()
 		return func(r *rows) error {

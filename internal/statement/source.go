@@ -1,13 +1,13 @@
 package statement
 
 import (
-	"encoding/json"
-	"fmt"
+	"bytes"
 	"net/url"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/java"
@@ -94,7 +94,7 @@ func (p *Program) checkWidth(source *spec.Records) {
 		}
 		return
 	}
-	cut := p.newTally("%s had too many cells, and lost the last, since strictParsing is false", "row")
+	cut := p.newTally("row", "had too many cells, and lost the last, since strictParsing is false")
 	p.add([]int{spec.CellCount, spec.FileWidth}, func() func(*rows) error {
 		return func(r *rows) error {
 			widths := column.Values[int32](r.vectors[spec.FileWidth])
@@ -174,11 +174,14 @@ func (p *Program) checkJSON() {
 			c.start(r.count)
 			for row := range r.count {
 				line := r.vectors[spec.RawRow].Bytes(row)
-				if c.setCompact(row, line) {
-					continue
-				}
-				if c.out.SetNull(row); len(strings.TrimSpace(string(line))) > 0 {
-					r.fail(row, "", line, fmt.Sprintf("is not JSON: %v", json.Unmarshal(line, new(any))))
+				if !utf8.Valid(line) {
+					c.out.SetNull(row)
+					r.fail(row, "", line, notUTF8)
+				} else if len(bytes.TrimSpace(line)) == 0 {
+					c.out.SetNull(row)
+				} else if err := c.setCompact(row, line); err != nil {
+					c.out.SetNull(row)
+					r.fail(row, "", line, "is not JSON: "+err.Error())
 				}
 			}
 			r.vectors[slot] = c.out.Finish()
