@@ -42,6 +42,7 @@ func TestJoins(t *testing.T) {
 		{"team(tid) p(tid) +inner{} -> tname", "tid / 1", "tname,tid / red,1"},
 		{"team(tid) p(tid) +inner{} +> tname", "tid / 1", `error: two columns would be named "tid"`},
 		{"t|DateTime|yy ; team(tid) p(who) +right{} -> tname", "who,t / 1,24", "tname,who,t / red,1,24"},
+		{"team(tid) p(t) +right{} -> tid|int ; ^ensureFields{} -> tid|int", people, "tid / 1 / 0 / 1"},
 		{"team(tid) p(t) +inner{} -> tnam", people, `error: p.json:1: there is no column "tnam"`},
 		{"teem(tid) p(t) +inner{}", people, `error: "teem" is not a key of "sources" (the closest is "team")`},
 		{"team(tid + tname) p(t) +inner{}", people, "error: team has 2 keys and p has 1"},

@@ -88,6 +88,9 @@ func TestTypes(t *testing.T) {
 		{"a|DateTime|yyyy-bb", "a / 1", "error: has the letter b"},
 		{"a|Instant", "a / 2024-03-05T01:32:10Z / 2024-03-05T02:32:10.5+01:00", "a / 2024-03-05T01:32:10Z / 2024-03-05T01:32:10.500Z"},
 		{"a|Instant", "a / 2024-03-05T01:32:10.123456789Z", `a / 2024-03-05T01:32:10.123456Z / note: 1 time in column "a" lost the digits that are finer than "Instant" holds`},
+		{"a|Instant ; a|Long", "a / 2024-03-05T01:32:10.1234Z", `a / 1709602330123 / note: 1 time in column "a" lost the digits that are finer than "Long" holds`},
+		{"'2024-03-05T01:32:10.1234567Z' => b|Instant", "a / 1", `a,b / 1,2024-03-05T01:32:10.123456Z / note: 1 time in column "b" lost the digits that are finer than "Instant" holds`},
+		{"a|Instant ; a|boolean", "a / 2024-03-05T01:32:10Z", "error: neither true nor false"},
 		{"a|Instant", "a / 2024-03-05T01:32:10", "error: is not an instant"},
 		{"a|Instant|HH:mm:ss.SSSSSS", "a / 01:32:10.123456", `a / 01:32:10.123000 / note: 1 time in column "a" lost the digits that are finer than "Instant|HH:mm:ss.SSSSSS" holds`},
 		{"a|Instant|Nanos|ss.SSSSSSSSS ; b|Instant|Micros|ss.SSSSSS", "a,b / 10.123456789,10.123456", "a,b / 10.123456789,10.123456"},
@@ -112,6 +115,7 @@ func TestFunctions(t *testing.T) {
 	checkRules(t, []rule{
 		{"^ensureFields{} -> c + d + a|double + e|int", abc, "c,d,a,e / 7,,1.0,0"},
 		{"^ensureFields{} ->", abc, "error: needs the names of its results"},
+		{"^ensureFields{} -> 0", abc, "error: needs the names of its results"},
 		{"^ensureField{} -> a", abc, `error: "ensureField" is not a function (the closest is "ensureFields")`},
 		{"a ^toJson -> j", abc, "error: { is missing"},
 		{"^toJson{}", abc, "error: +> or -> is missing"},

@@ -48,7 +48,7 @@ func (c *converter) set(row int, v value) (problem string) {
 	case kind.IsFloat():
 		problem = c.setFloat(row, v)
 	case kind == column.Bool:
-		c.setBool(row, v)
+		problem = c.setBool(row, v)
 	default:
 		problem = c.setInteger(row, v)
 	}
@@ -121,7 +121,7 @@ func (c *converter) setCompact(row int, text []byte) error {
 	return nil
 }
 
-func (c *converter) setBool(row int, v value) {
+func (c *converter) setBool(row int, v value) (problem string) {
 	isTrue := v.integer != 0 || v.float != 0
 	switch v.class {
 	case numeral:
@@ -129,10 +129,13 @@ func (c *converter) setBool(row int, v value) {
 		isTrue = number != 0
 	case text:
 		isTrue = bytes.EqualFold(v.bytes, []byte("true"))
+	case instant:
+		return "is a time, and neither true nor false"
 	}
 	if c.vector.Data[row] = 0; isTrue {
 		c.vector.Data[row] = 1
 	}
+	return ""
 }
 
 func parseInteger(digits []byte) (int64, bool) {
@@ -144,7 +147,7 @@ func parseInteger(digits []byte) (int64, bool) {
 }
 
 // truncated returns a value as an integer, if it is a number that fits. An instant counts milliseconds.
-func (v *value) truncated() (int64, bool) {
+func (c *converter) truncated(v value) (int64, bool) {
 	switch v.class {
 	case text:
 		return parseInteger(v.bytes)
@@ -158,13 +161,16 @@ func (v *value) truncated() (int64, bool) {
 	case real32, real64:
 		return int64(v.float), math.Abs(v.float) < 1<<63
 	case instant:
+		if v.moment.Nanosecond()%1e6 != 0 {
+			c.cut++
+		}
 		return v.moment.UnixMilli(), true
 	}
 	return v.integer, true
 }
 
 func (c *converter) setInteger(row int, v value) (problem string) {
-	integer, ok := v.truncated()
+	integer, ok := c.truncated(v)
 	bits := 8 * c.held.Kind.Width()
 	if !ok || integer>>(bits-1) != integer>>63 {
 		return "is not a whole number of " + strconv.Itoa(bits) + " bits"
@@ -179,7 +185,7 @@ func (c *converter) setFloat(row int, v value) (problem string) {
 	case text, numeral:
 		number, ok = java.ParseFloat(v.bytes, bits)
 	case whole, truth, instant:
-		integer, _ := v.truncated()
+		integer, _ := c.truncated(v)
 		number = float64(integer)
 	}
 	if bits == 64 {
@@ -207,7 +213,7 @@ func (c *converter) setMoment(row int, v value) (problem string) {
 			return "is not an instant like 2024-02-29T15:04:05Z"
 		}
 	case v.class != instant:
-		v.integer, ok = v.truncated()
+		v.integer, ok = c.truncated(v)
 		v.moment = time.UnixMilli(v.integer)
 	}
 	finer := v.moment.Nanosecond() % int(1e9/c.held.Unit.PerSecond())

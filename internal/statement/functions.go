@@ -57,6 +57,7 @@ func (p *Program) call(s spec.Statement, uriOf func(string) string) error {
 	if len(s.Arguments) == 0 && !f.takesNone {
 		arguments, positions = slices.Clone(p.row), column.Positions(0, len(p.row))
 	}
+	firstMade := len(p.slots)
 	results, err := f.results(p, &call{s, arguments, uriOf})
 	if err != nil {
 		return err
@@ -76,7 +77,7 @@ func (p *Program) call(s spec.Statement, uriOf func(string) string) error {
 		} else if result.name == "" {
 			field.Ordinal = &i
 		}
-		if field.Type == p.slots[result.slot].held.Notation {
+		if result.slot >= firstMade && field.Type == p.slots[result.slot].held.Notation { // the function gave it that type
 			field.Type = ""
 		}
 		if err := p.appendColumn(field, result.slot); err != nil {
@@ -109,7 +110,7 @@ func (c *call) result() (spec.Field, error) {
 }
 
 func (c *call) needResults() error {
-	if len(c.Results) == 0 {
+	if len(c.Results) == 0 || slices.ContainsFunc(c.Results, func(f spec.Field) bool { return f.Ordinal != nil }) {
 		return usageError(c.At, "^%s needs the names of its results", c.Function).Hintf("list them after ->, with + between")
 	}
 	return nil

@@ -57,7 +57,7 @@ func (p *Program) insert(literal *string, f spec.Field) error {
 	if problem != "" {
 		return usageError(f.At, "%q %s", *literal, problem)
 	}
-	if v.class != null && t.held.Kind == column.Timestamp { // which saves parsing it for every row
+	if v.class != null && t.held.Kind == column.Timestamp && trial.cut == 0 { // which saves parsing it for every row
 		v = (&cells{fieldType: t}).read(trial.out.Finish(), 0)
 	}
 	f.Type = ""
