@@ -29,6 +29,7 @@ func TestFormats(t *testing.T) {
 		{csv, "", "", "1 / 2,3,4 / 5,6", "1,, / 2,3,4 / 5,6,"},
 		{csv, `"0 ~/x/", "^fixedWidth{width:4, insertAt:1} ->"`, "", "x,y / x,,z / no / x,2,3,4", "x,,,y / x,,,z / x,2,3,4"},
 		{csv, `"end => e", "^fixedWidth{insertAt:0} -> a + b + c"`, headed, "x / x,y", "a,b,c / ,x,end / x,y,end"},
+		{csv, `"^hash{} -> h", "h ~/^-6/"`, "", "oak / x,y", "-6276713140305180443"},
 		{csv, "", headed + `, "declared": ["p", "q|double"]`, "1,2", "p,q / 1,2.0"},
 		{headed, "", headed + `, "declared": ["c|double", "0"]`, "a,b,c / 1,2,3", "c,a / 3.0,1"},
 		{headed, "", `"declared": ["bb"]`, "a,b / 1,2", `error: the closest is "b"`},

@@ -122,6 +122,8 @@ func TestFunctions(t *testing.T) {
 		{"^fixedWidth{width:4, insertAt:1} ->", "a,b / x,y", "column1,column2,column3,column4 / x,,,y"},
 		{"^fixedWidth{} -> p + q + r + s", "a,b / x,y", "p,q,r,s / x,y,,"},
 		{"^fixedWidth{insertAt:-4} -> p + q + r + s|int", "a,b / x,07", "p,q,r,s / ,,x,7"},
+		{"a|int ; b|DateTime|yyyy ; ^fixedWidth{insertAt:1} -> p + q + r ; r|Long ; ^toJson{} ->", "a,b / 1,1971", `json / "{""p"":1,""q"":null,""r"":31536000000}"`},
+		{"^fixedWidth{width:1000000} ->", abc, "error: needs a width from 1 to 4,099"},
 		{"^fixedWidth{width:2} ->", abc, "error: standard input:2: the row has 3 cells, and the fixed width is 2"},
 		{"^trimToNull{unknown:1} -> ; ^toJson{} ->", "a,b,c / \t , x ,", `json / "{""a"":null,""b"":"" x "",""c"":null}"`},
 		{"a ^trimToNull{} ->", "a,b /  , ", "b,a /  ,"},

@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
-	"unicode"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/spec"
@@ -127,78 +125,6 @@ func (p *Program) ensureFields(c *call) (results []entry, _ error) {
 	return results, c.needResults()
 }
 
-func (p *Program) fixedWidth(c *call) (results []entry, _ error) {
-	const maxWidth = 1 << 20
-	width, err := c.integer("width", int64(len(c.Results)))
-	if err != nil {
-		return nil, err
-	}
-	at, err := c.integer("insertAt", -1)
-	if at < 0 {
-		at += width
-	}
-	switch {
-	case err != nil:
-		return nil, err
-	case width < 1 || width > maxWidth:
-		return nil, usageError(c.At, "^fixedWidth needs a width from 1 to %s, or the names of its results", spec.Thousands(maxWidth))
-	case at < 0 || at > width:
-		return nil, usageError(c.At, "insertAt is outside the width of %d", width)
-	}
-	for i := range int(width) {
-		results = append(results, entry{"", p.newSlot(typeOf(column.Of(column.Text))), none})
-		if len(c.Results) == 0 && !c.Replaces {
-			results[i].name = positionalName(len(p.row) + i)
-		}
-	}
-	p.pad(c.arguments, slotsOf(results), int(at))
-	return results, nil
-}
-
-// pad fills the result slots with the text of the cells that each row has, and with nulls at a position among them.
-func (p *Program) pad(arguments []entry, results []int, at int) {
-	slots, counts := slotsOf(arguments), p.cellCount
-	reads := slots
-	if counts != none {
-		reads = append(slices.Clip(reads), counts)
-	}
-	p.add(reads, func() func(*rows) error {
-		readers, builders := p.readers(slots), make([]column.Builder, len(results))
-		var present []int
-		return func(r *rows) error {
-			for i := range builders {
-				builders[i].Start(column.Of(column.Text), r.count)
-			}
-			for row := range r.count {
-				present = present[:0]
-				for i, e := range arguments {
-					if e.cell == none || int64(e.cell) < r.vectors[counts].Int(row) {
-						present = append(present, i)
-					}
-				}
-				if len(present) > len(results) {
-					r.faults = append(r.faults, fault{row, spec.Errorf(spec.DataError, "the row has %d cells, and the fixed width is %d", len(present), len(results))})
-				}
-				for len(present) < len(results) {
-					present = slices.Insert(present, min(at, len(present)), none)
-				}
-				for i := range builders {
-					if b, from := &builders[i], present[i]; from == none || r.vectors[slots[from]].IsNull(row) {
-						b.SetNull(row)
-					} else {
-						v := readers[from].read(r.vectors[slots[from]], row)
-						b.SetAppended(row, v.appendText(b.Text()))
-					}
-				}
-			}
-			for i, slot := range results {
-				r.vectors[slot] = builders[i].Finish()
-			}
-			return nil
-		}
-	})
-}
-
 func (p *Program) trimToNull(c *call) ([]entry, error) {
 	results := slices.Clone(c.arguments)
 	for i, e := range c.arguments {
@@ -223,59 +149,6 @@ func (p *Program) trimToNull(c *call) ([]entry, error) {
 		})
 	}
 	return results, nil
-}
-
-func (p *Program) formatFields(c *call) ([]entry, error) {
-	format, given := c.Parameters["format"]
-	formats := []string{"lowerUnderscore", "upperUnderscore", "camelCase"}
-	if given && !slices.Contains(formats, format) {
-		return nil, usageError(c.At, "%q is not a format of names", format).Hintf("%s", spec.Closest(format, formats))
-	}
-	results := slices.Clone(c.arguments)
-	for i := range results {
-		results[i].name = formatName(results[i].name, format)
-	}
-	return results, nil
-}
-
-func formatName(name, format string) string {
-	gap := '_'
-	if format == "camelCase" {
-		gap = -1
-	}
-	name = strings.Map(func(c rune) rune {
-		if strings.ContainsRune(`/\ .-`, c) {
-			return gap
-		}
-		return c
-	}, name)
-	if !strings.Contains(name, "_") {
-		name = splitAtCapitals(name)
-	}
-	switch format {
-	case "upperUnderscore":
-		return strings.ToUpper(name)
-	case "camelCase":
-		var camel []rune
-		for word := range strings.FieldsFuncSeq(strings.ToLower(name), func(c rune) bool { return c == '_' }) {
-			letters := []rune(word)
-			camel = append(append(camel, unicode.ToUpper(letters[0])), letters[1:]...)
-		}
-		return string(camel)
-	}
-	return strings.ToLower(name)
-}
-
-// splitAtCapitals puts an underscore before each run of capitals, but for one that begins the name.
-func splitAtCapitals(name string) string {
-	var split []rune
-	for _, c := range name {
-		if len(split) > 0 && unicode.IsUpper(c) && !unicode.IsUpper(split[len(split)-1]) {
-			split = append(split, '_')
-		}
-		split = append(split, c)
-	}
-	return string(split)
 }
 
 func (p *Program) sourcePath(c *call) ([]entry, error) {

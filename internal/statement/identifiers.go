@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/hex"
-	"fmt"
 	"math/bits"
 	"math/rand/v2"
 	"strconv"
@@ -55,12 +54,13 @@ func (p *Program) hash(c *call) ([]entry, error) {
 		return nil, err
 	}
 	slots := slotsOf(c.arguments)
-	return []entry{{f.Name, p.produce(f.Name, t, slots, func() source {
+	present, reads := p.presenceOf(c)
+	return []entry{{f.Name, p.produce(f.Name, t, reads, func() source {
 		var message, digits []byte
-		readers := p.readers(slots)
+		present, readers := present, p.readers(slots)
 		return func(r *rows, row int) value {
 			var hasValue bool
-			if message, hasValue = appendMessage(message[:0], readers, slots, r, row); !hasValue {
+			if message, hasValue = appendMessage(message[:0], readers, slots, present.in(r, row), r, row); !hasValue {
 				return value{}
 			}
 			first, second := murmur3.Sum128(message)
@@ -81,11 +81,11 @@ func (p *Program) hash(c *call) ([]entry, error) {
 }
 
 // appendMessage appends what is hashed for a row: one value's text, or each of several behind a mark and a length.
-func appendMessage(dst []byte, readers []cells, slots []int, r *rows, row int) (_ []byte, hasValue bool) {
-	for i, slot := range slots {
-		v := readers[i].read(r.vectors[slot], row)
+func appendMessage(dst []byte, readers []cells, slots, had []int, r *rows, row int) (_ []byte, hasValue bool) {
+	for _, i := range had {
+		v := readers[i].read(r.vectors[slots[i]], row)
 		switch hasValue = hasValue || v.class != null; {
-		case len(slots) == 1:
+		case len(had) == 1:
 			dst = v.appendText(dst)
 		case v.class == null:
 			dst = append(dst, 0)
@@ -195,10 +195,12 @@ func appendTSID(dst []byte, id int64, verb byte) []byte {
 		return appendDigits(dst, id, "0123456789abcdefghjkmnpqrstvwxyz", 13)
 	case 'z':
 		return appendDigits(dst, id, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz", 11)
+	case 'X':
+		return appendDigits(dst, id, "0123456789ABCDEF", 16)
 	case 'd':
 		return strconv.AppendInt(dst, id, 10)
 	}
-	return fmt.Appendf(dst, "%016"+string(verb), id)
+	return appendDigits(dst, id, "0123456789abcdef", 16)
 }
 
 func appendDigits(dst []byte, n int64, alphabet string, width int) []byte {

@@ -129,6 +129,10 @@ func names(entries []entry) []string {
 	return all
 }
 
+func hasName(entries []entry, name string) bool {
+	return slices.ContainsFunc(entries, func(e entry) bool { return e.name == name })
+}
+
 func slotsOf(entries []entry) []int {
 	slots := make([]int, len(entries))
 	for i, e := range entries {
@@ -169,7 +173,7 @@ func nameOf(f spec.Field, position int) string {
 
 // checkNew refuses a name that the row has.
 func (p *Program) checkNew(name string, at column.Place) error {
-	if slices.Contains(names(p.row), name) {
+	if hasName(p.row, name) {
 		return usageError(at, "two columns would be named %q", name).Hintf("rename one with ->, or drop it")
 	}
 	return nil

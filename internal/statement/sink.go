@@ -24,7 +24,7 @@ func (p *Program) Present(sink *spec.Records) (err error) {
 			return err
 		}
 	}
-	byPosition := p.isNameless() && !slices.ContainsFunc(sink.Fields, func(f spec.Field) bool { return f.Ordinal != nil || slices.Contains(names(p.row), f.Name) })
+	byPosition := p.isNameless() && !slices.ContainsFunc(sink.Fields, func(f spec.Field) bool { return f.Ordinal != nil || hasName(p.row, f.Name) })
 	if err := p.declareFields(sink, byPosition); err != nil {
 		return err
 	}

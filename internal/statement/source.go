@@ -56,7 +56,7 @@ func (p *Program) declareFields(records *spec.Records, byPosition bool) error {
 		} else {
 			e = p.row[position]
 		}
-		if slices.Contains(names(declared), e.name) {
+		if hasName(declared, e.name) {
 			return usageError(f.At, "%q is declared twice", e.name)
 		}
 		var err error
