@@ -172,3 +172,15 @@ func TestEachBadRowHasItsOwnLine(t *testing.T) {
 		}
 	}
 }
+
+func TestPartitionsReadBackAsTheyWereWritten(t *testing.T) {
+	inFolder(t)
+	const source = `"source": {"inputs": ["-"], "schema": {"format": "regex", "pattern": "(.*),(.*)", "declared": ["'a/b'", "n"]}}`
+	const sink = `"sink": {"output": "out", "schema": {"format": "csv", "declared": ["n"]}, "partitions": ["'a/b'"]`
+	check(t, "{"+source+", "+sink+`, "namedPartitions": false}}`, ",1", `error: "" cannot name a folder`)
+	if got := runWith(settings[0], "{"+source+", "+sink+"}}", ",1\nx%41,2\n"); got != "" {
+		t.Fatal(got)
+	}
+	check(t, `{"source": {"inputs": ["out"], "schema": {"format": "csv"}, "partitions": ["'a/b' -> k"]}, "transform": ["^toJson{} ->"], "sink": {"schema": {"format": "json"}}}`,
+		"", `{"column1":"1","k":""} / {"column1":"2","k":"x%41"}`)
+}

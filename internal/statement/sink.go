@@ -2,18 +2,11 @@ package statement
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/spec"
-)
-
-const (
-	nullFolder = "null"
-	// maxFolderBytes is the longest name that the usual file systems take.
-	maxFolderBytes = 255
 )
 
 // Present makes the row what a sink writes: its declared columns, as text unless it is typed, and then any folder.
@@ -122,68 +115,4 @@ func (m marks) appendCell(dst []byte, v *value) (_ []byte, problem string) {
 	}
 	doubled := bytes.ReplaceAll(dst[start:], m.quote, slices.Concat(m.quote, m.quote))
 	return append(append(append(dst[:start], m.quote...), doubled...), m.quote...), ""
-}
-
-// spellFolder returns a slot that has the path of each row's folder, with a slash at its end.
-func (p *Program) spellFolder(sink *spec.Records) (int, error) {
-	var levels []int
-	for _, partition := range sink.Partitions {
-		entries, _, err := p.arguments([]spec.Field{partition.From})
-		if err != nil {
-			return 0, err
-		}
-		e := entries[0]
-		if e.slot, err = p.converted(e, partition.To); err != nil {
-			return 0, err
-		}
-		var key []byte
-		if !sink.Unnamed {
-			key = append(appendEscaped(nil, []byte(cmp.Or(partition.To.Name, e.name)), false), '=')
-		}
-		levels = append(levels, p.print(e, func(dst []byte, v *value) ([]byte, string) { return appendFolder(dst, key, v) }))
-	}
-	slot := p.newSlot(&fieldType{held: column.Of(column.Binary)})
-	p.add(levels, func() func(*rows) error {
-		var b column.Builder
-		return func(r *rows) error {
-			b.Start(column.Of(column.Binary), r.count)
-			for row := range r.count {
-				path := b.Text()
-				for _, level := range levels {
-					path = append(append(path, r.vectors[level].Bytes(row)...), '/')
-				}
-				b.SetAppended(row, path)
-			}
-			r.vectors[slot] = b.Finish()
-			return nil
-		}
-	})
-	return slot, nil
-}
-
-func appendFolder(dst, key []byte, v *value) (_ []byte, problem string) {
-	var buffer [64]byte
-	start, plain := len(dst), v.appendText(buffer[:0])
-	if dst = append(dst, key...); v.class == null || len(plain) == 0 && key == nil {
-		return append(dst, nullFolder...), ""
-	}
-	// Readers pass over a folder whose name begins with a dot or an underscore.
-	dst = appendEscaped(dst, plain, string(plain) == nullFolder || key == nil && (plain[0] == '.' || plain[0] == '_'))
-	if len(dst)-start > maxFolderBytes {
-		return dst, "is too long to name a folder"
-	}
-	return dst, ""
-}
-
-// appendEscaped leaves text as it is, but for what could lead out of a folder, or be taken for an escape.
-func appendEscaped(dst, text []byte, escapeFirst bool) []byte {
-	for i, c := range text {
-		inDots := c == '.' && (i > 0 && text[i-1] == '.' || i+1 < len(text) && text[i+1] == '.')
-		if c == '/' || c == '\\' || c == '%' || c < ' ' || inDots || i == 0 && escapeFirst {
-			dst = fmt.Appendf(dst, "%%%02X", c)
-		} else {
-			dst = append(dst, c)
-		}
-	}
-	return dst
 }

@@ -2,11 +2,6 @@ package statement
 
 import (
 	"bytes"
-	"net/url"
-	"path"
-	"path/filepath"
-	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/tenon/tenon/internal/column"
@@ -219,46 +214,4 @@ func (p *Program) ofFile(work func(path string) (value, error)) int {
 		}
 	})
 	return slot
-}
-
-// readPartition returns the slot that has the value of one level of the source's folders.
-func (p *Program) readPartition(source *spec.Records, level int) int {
-	key := source.Partitions[level].From.Name + "="
-	return p.ofFile(func(file string) (value, error) {
-		folders := foldersOf(file, source.Roots, len(source.Partitions))
-		at := level
-		if !source.Unnamed {
-			folders = strings.Split(path.Dir(filepath.ToSlash(file)), "/")
-			slices.Reverse(folders)
-			at = slices.IndexFunc(folders, func(folder string) bool { return strings.HasPrefix(folder, key) })
-		}
-		if at < 0 || at >= len(folders) {
-			return value{}, spec.Errorf(spec.DataError, "no folder above the file gives the partition %q", source.Partitions[level].From.Name).In(file).
-				Hintf("change the source's partitions or namedPartitions, or choose its files with a glob")
-		}
-		name := folders[at]
-		if !source.Unnamed {
-			name = name[len(key):]
-		}
-		if name == nullFolder {
-			return value{}, nil
-		}
-		if plain, err := url.PathUnescape(name); err == nil {
-			name = plain
-		}
-		return value{class: text, bytes: []byte(name)}, nil
-	})
-}
-
-// foldersOf returns those between a file and the root that it lies below or, if there is none, the last so many.
-func foldersOf(file string, roots []string, last int) []string {
-	file = filepath.ToSlash(file)
-	for _, root := range roots {
-		if below, ok := strings.CutPrefix(file, strings.TrimSuffix(filepath.ToSlash(root), "/")+"/"); ok {
-			folders := strings.Split(below, "/")
-			return folders[:len(folders)-1]
-		}
-	}
-	folders := strings.Split(file, "/")
-	return folders[max(len(folders)-1-last, 0) : len(folders)-1]
 }
