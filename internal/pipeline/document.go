@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/spec"
@@ -162,8 +163,21 @@ func parseDocument(name string, content []byte) (*node, error) {
 	if fault, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(content, new(json.RawMessage))); ok {
 		return nil, (&node{at: p.placeOf(max(fault.Offset-1, 0))}).errorf("this is not JSON: %v", fault)
 	}
+	if !utf8.Valid(content) { // which the decoder would replace
+		return nil, (&node{at: p.placeOf(int64(firstNotUTF8(content)))}).errorf("this is not UTF-8").Hintf("save the file as UTF-8")
+	}
 	p.UseNumber()
 	return p.value()
+}
+
+func firstNotUTF8(text []byte) (at int) {
+	for {
+		c, size := utf8.DecodeRune(text[at:])
+		if c == utf8.RuneError && size <= 1 {
+			return at
+		}
+		at += size
+	}
 }
 
 func (p *parser) value() (*node, error) {

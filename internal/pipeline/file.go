@@ -4,8 +4,6 @@ package pipeline
 import (
 	"fmt"
 	"io"
-	"net/url"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -149,48 +147,6 @@ func texts(n *node) (all []string) {
 	}
 	return all
 }
-
-// isLocal reports whether a path is no URI, and not a standard stream.
-func isLocal(path string) bool {
-	return path != verb.StandardStream && !strings.Contains(path, "://") && !strings.HasPrefix(path, "file:") && !strings.HasPrefix(path, "sqlite:")
-}
-
-// from returns a path as it is reached from a folder. A slash at its end stays.
-func from(folder, path string) string {
-	if folder == "." || path == "" || !isLocal(path) || filepath.IsAbs(path) {
-		return path
-	}
-	joined := filepath.Join(folder, path)
-	if strings.HasSuffix(path, "/") {
-		joined += "/"
-	}
-	return joined
-}
-
-// pathOf returns the path or URL that a path or URI stands for.
-func pathOf(n *node, uri string) (string, error) {
-	scheme, rest, _ := strings.Cut(uri, ":")
-	switch {
-	case uri == "":
-		return "", n.errorf("a path cannot be empty")
-	case isLocal(uri) || uri == verb.StandardStream || slices.Contains(protocols[1:], strings.ToLower(scheme)):
-		return uri, nil
-	case scheme != "file":
-		return "", n.errorf("Tenon cannot reach %s: paths", scheme).Hintf("the protocols are %s", strings.Join(protocols, ", "))
-	}
-	if below, hasHost := strings.CutPrefix(rest, "//"); hasHost {
-		rest = strings.TrimPrefix(below, "localhost")
-	}
-	if plain, err := url.PathUnescape(rest); err == nil {
-		rest = plain
-	}
-	if filepath.VolumeName(strings.TrimPrefix(rest, "/")) != "" {
-		rest = rest[1:]
-	}
-	return rest, nil
-}
-
-var protocols = []string{"file", "s3", "https", "http"}
 
 // Show writes, as JSON, the formats, the protocols or the compressions that Tessellate's rules have for a source or a sink.
 func Show(out io.Writer, what string, ofSink bool) error {

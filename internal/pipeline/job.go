@@ -140,6 +140,9 @@ func (b *builder) addStatement(s step) error {
 	if s.statement.Function == "sourcePath" && !b.asRead {
 		return s.errorf("after a join or a verb, a row has no one file").Hintf("move ^sourcePath before them")
 	}
+	if s.statement.Function == "sourcePath" && b.sources[b.main].scan.Reader != nil {
+		return s.errorf("standard input is no file, so it has no path")
+	}
 	if b.rewrite == nil {
 		b.rewrite = &spec.Rewrite{Input: b.Chain.Rows.Query}
 	}

@@ -68,7 +68,9 @@ func (s *scanner) quoted() (_ string, isQuoted bool, _ error) {
 			return string(text), true, nil
 		}
 		c, _, after, err := strconv.UnquoteChar(rest, '"')
-		if err != nil { // a backslash before any other character leaves it as it is
+		if err != nil && strings.HasPrefix(rest, `\u`) {
+			return "", true, errors.New(`\u needs four hexadecimal digits that are a whole character; write the character itself`)
+		} else if err != nil { // a backslash before any other character leaves it as it is
 			var size int
 			c, size = utf8.DecodeRuneInString(rest[1:])
 			after = rest[1+size:]
