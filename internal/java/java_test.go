@@ -35,6 +35,12 @@ func TestPatternsPrintAndReadBack(t *testing.T) {
 	}
 }
 
+func TestAFractionHasAtMostNineDigits(t *testing.T) {
+	if _, err := CompilePattern("ss.SSSSSSSSSS", DateTimeFormatter); err == nil {
+		t.Error("ten digits would be read as nanoseconds")
+	}
+}
+
 func TestPatternsRead(t *testing.T) {
 	for _, c := range []struct {
 		dialect             Dialect
@@ -47,6 +53,9 @@ func TestPatternsRead(t *testing.T) {
 		{SimpleDateFormat, "hh:mm a z", "01:30 pm PST", "1970-01-01T21:30:00Z"},
 		{SimpleDateFormat, "HH:mm z", "01:30 GMT-01:30", "1970-01-01T03:00:00Z"},
 		{DateTimeFormatter, "yyyy-MM[-dd]X", "2024-03+01", "2024-02-29T23:00:00Z"},
+		{DateTimeFormatter, "HH:mmXXX'['VV']'", "12:00+01:00[Europe/Paris]", "1970-01-01T11:00:00Z"},
+		{DateTimeFormatter, "HH:mm VV", "12:00 Europe/Paris", "1970-01-01T11:00:00Z"},
+		{SimpleDateFormat, "HH:mm Z z", "12:00 +0800 CST", "1970-01-01T04:00:00Z"},
 		{SimpleDateFormat, "yyyy-DDD", "2023-366", ""},
 		{SimpleDateFormat, "HH", "24", ""},
 		{SimpleDateFormat, "ss.SSSSSS", "10.123456", ""},

@@ -31,6 +31,9 @@ type part struct {
 	abuts    bool // a number follows at once, so this one has exactly count digits
 }
 
+// maxDigits are those of a count of nanoseconds, the longest number in a time.
+const maxDigits = 9
+
 // slotLetter stands for the number of a slot within its day. No pattern can spell it.
 const slotLetter = '#'
 
@@ -75,6 +78,9 @@ func (p *Pattern) compile(text string, inSection bool) (parts []part, rest strin
 		default:
 			after := strings.TrimLeft(text, text[:1])
 			next.letter, next.count, text = p.meaning(c), len(text)-len(after), after
+			if next.isNumber() && next.count > maxDigits {
+				return nil, "", fmt.Errorf("has the letter %c more than %d times in a row", c, maxDigits)
+			}
 			if last := len(parts) - 1; last >= 0 {
 				parts[last].abuts = next.isNumber()
 			}

@@ -14,7 +14,7 @@ func (p *Pattern) appendParts(dst []byte, parts []part, t time.Time) []byte {
 		case f.letter == 0:
 			dst = p.appendParts(append(dst, f.literal...), f.optional, t)
 		case f.letter == 'S' && p.dialect == DateTimeFormatter:
-			dst = appendPadded(dst, t.Nanosecond(), 9)[:len(dst)+min(f.count, 9)]
+			dst = appendPadded(dst, t.Nanosecond(), 9)[:len(dst)+f.count]
 		case f.isNumber():
 			dst = appendPadded(dst, p.number(f, t), f.count)
 		default:

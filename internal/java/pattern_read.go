@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	_ "time/tzdata" // a region must be known on a machine that has none installed
 )
 
 // reading is what has been read of some text so far. A field that the pattern lacks stays as it is at the start of 1970.
@@ -15,6 +16,7 @@ type reading struct {
 	afternoon                   bool
 	halfDay                     bool // the hour is of a twelve-hour clock
 	offset                      int  // seconds east of UTC
+	hasOffset                   bool // it was spelt out, and so overrules a zone's name
 	region                      *time.Location
 }
 
@@ -30,6 +32,9 @@ func (p *Pattern) Parse(text []byte) (time.Time, bool) {
 	}
 	if r.yearDay > 0 {
 		r.month, r.day = 1, r.yearDay
+	}
+	if r.hasOffset {
+		r.region = time.UTC
 	}
 	t := time.Date(r.year, time.Month(r.month), r.day, r.hour, r.minute, r.second, r.nanos, r.region)
 	exists := r.day <= 28 || t.Day() == r.day || r.yearDay > 0 && t.Year() == r.year
@@ -69,7 +74,7 @@ func (r *reading) digits(most int) (value, count int) {
 
 func (p *Pattern) readNumber(r *reading, f *part) bool {
 	strict := p.dialect == DateTimeFormatter
-	least, most := 1, 9
+	least, most := 1, maxDigits
 	if f.abuts && (f.count > 1 || !strict) || strict && (f.count == 2 || f.letter == 'S') {
 		least, most = f.count, f.count
 	} else if strict {
@@ -195,20 +200,26 @@ func (r *reading) readZone() bool {
 		return r.readOffset()
 	}
 	if named || r.take("Z") {
+		r.hasOffset = r.hasOffset || !named
 		return true
 	}
 	for _, zone := range zoneHours {
 		if r.take(zone.name) {
-			r.offset = zone.hours * 3600
+			if !r.hasOffset {
+				r.offset = zone.hours * 3600
+			}
 			return true
 		}
 	}
 	rest := bytes.TrimLeftFunc(r.text, func(c rune) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' || strings.ContainsRune("/_-", c) })
 	name := string(r.text[:len(r.text)-len(rest)])
+	if !strings.Contains(name, "/") {
+		return false
+	}
 	region, known := regions.Load(name)
 	if !known {
 		loaded, err := time.LoadLocation(name)
-		if err != nil || !strings.Contains(name, "/") {
+		if err != nil {
 			return false
 		}
 		region, _ = regions.LoadOrStore(name, loaded)
@@ -220,7 +231,7 @@ func (r *reading) readZone() bool {
 // readOffset reads +01, +0100 or +01:00.
 func (r *reading) readOffset() bool {
 	west := r.text[0] == '-'
-	r.text = r.text[1:]
+	r.text, r.hasOffset = r.text[1:], true
 	hours, hourDigits := r.digits(2)
 	hasColon := r.take(":")
 	minutes, minuteDigits := r.digits(2)
