@@ -2,6 +2,7 @@ package java
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -68,6 +69,22 @@ func TestPatternsRead(t *testing.T) {
 	}
 }
 
+func FuzzRegexp(f *testing.F) {
+	for _, pattern := range []string{"(?x) (a) # (b)", `(?<n>a)++\k<n>[x[y]]`, `(?i:\Q(\E)(\p{Alpha})\u0041`} {
+		f.Add(pattern, "aa\xe9x")
+	}
+	f.Fuzz(func(t *testing.T, pattern, text string) {
+		re, err := CompileRegexp(pattern)
+		if err != nil {
+			return
+		}
+		bounds, _ := re.Find([]byte(text))
+		if bounds != nil && (len(bounds) != 2*re.Groups()+2 || slices.Max(bounds) > len(text)) {
+			t.Fatalf("%q has %d groups, and found %v in %q", pattern, re.Groups(), bounds, text)
+		}
+	})
+}
+
 func TestRegularExpressions(t *testing.T) {
 	for _, c := range []struct{ pattern, text, want string }{
 		{`(?<a>\p{Alpha}+)(\h)(\P{Digit})`, "1ab\u00a0é", "[ab \u00a0 é]"},
@@ -77,6 +94,9 @@ func TestRegularExpressions(t *testing.T) {
 		{`([a-c[x-z]\Q-]\E]+)\R(\u0041\x42\x{43})`, "d-bx]\r\nABC", "[-bx] ABC]"},
 		{`(?iu)(É)(\s)(\p{IsLatin})`, "é\vz", "[é \v z]"},
 		{`(?x) (a) \  (b)`, "a b", "[a b]"},
+		{"(?x) ([a b]+) # (no group [\n (?-x: )(c)", "ab c", "[ab c]"},
+		{`((?x)a b) (?u)(c)`, "ab c", "[ab c]"},
+		{`(\uD83D\uDE00)(\0101)(\0401)`, "😀A 1", "[😀 A  1]"},
 		{`([[:alpha:]]+)`, "xhal:x", "[hal:]"},
 		{`[a-z&&[^b]]`, "", "intersected"},
 		{`(?U)a`, "", "flags"},

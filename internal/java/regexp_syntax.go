@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -17,8 +19,15 @@ type translator struct {
 	groups     int
 	names      map[string]int
 
-	atom   int   // where in out the latest thing that can be repeated starts
-	opened []int // where each open group starts
+	atom   int // where in out the latest thing that can be repeated starts
+	opened []opening
+	spaced bool // the flag x holds, which neither engine is shown
+}
+
+// opening is a group that is not closed yet.
+type opening struct {
+	start     int // in out
+	wasSpaced bool
 }
 
 // sets are the classes that Java names, as the inside of brackets.
@@ -50,8 +59,18 @@ func (t *translator) until(end string) (text string, err error) {
 	return text, err
 }
 
+// skipSpace passes over spaces and comments, where the flag x makes them no part of the expression.
+func (t *translator) skipSpace() {
+	for t.spaced {
+		if t.rest = strings.TrimLeft(t.rest, " \t\n\v\f\r"); !t.take("#") {
+			return
+		}
+		_, t.rest, _ = strings.Cut(t.rest, "\n")
+	}
+}
+
 func (t *translator) translate() (err error) {
-	for t.rest != "" && err == nil {
+	for ; t.rest != "" && err == nil; t.skipSpace() {
 		start := len(t.out)
 		switch c := t.next(); c {
 		case `\`:
@@ -59,12 +78,14 @@ func (t *translator) translate() (err error) {
 		case "[":
 			t.atom, err = start, t.class()
 		case "(":
-			t.opened, err = append(t.opened, start), t.group()
+			t.opened = append(t.opened, opening{start, t.spaced})
+			err = t.group()
 		case ")":
 			if len(t.opened) == 0 {
 				return errors.New("a ) closes nothing")
 			}
-			t.atom, t.opened = t.opened[len(t.opened)-1], t.opened[:len(t.opened)-1]
+			closed := t.closeGroup()
+			t.atom, t.spaced = closed.start, closed.wasSpaced
 			t.write(c)
 		case "{":
 			var counts string
@@ -78,6 +99,11 @@ func (t *translator) translate() (err error) {
 		}
 	}
 	return err
+}
+
+func (t *translator) closeGroup() (closed opening) {
+	closed, t.opened = t.opened[len(t.opened)-1], t.opened[:len(t.opened)-1]
+	return closed
 }
 
 func (t *translator) repeat(quantifier string) {
@@ -108,13 +134,26 @@ func (t *translator) group() error {
 		t.groups++
 		return nil
 	}
+	return t.flags()
+}
+
+// flags follows "(?". It drops u, since both engines always fold the case of all of Unicode.
+func (t *translator) flags() error {
 	rest := strings.TrimLeft(t.rest, "imsxu-")
-	flags := strings.ReplaceAll(t.rest[:len(t.rest)-len(rest)], "u", "") // both engines fold the case of all of Unicode
-	if rest == "" || rest[0] != ':' && rest[0] != ')' {
+	flags := t.rest[:len(t.rest)-len(rest)]
+	on, off, _ := strings.Cut(flags, "-")
+	t.rest, t.spaced = rest, (t.spaced || strings.Contains(on, "x")) && !strings.Contains(off, "x")
+	flags = strings.TrimSuffix(strings.NewReplacer("u", "", "x", "").Replace(flags), "-")
+	switch {
+	case t.take(":"):
+		t.write("?" + flags + ":")
+	case !t.take(")"):
 		return errors.New("a group's flags may be only i, m, s, u and x")
+	default: // they hold to the end of the group around them
+		if t.out = t.out[:t.closeGroup().start]; flags != "" {
+			t.write("(?" + flags + ")")
+		}
 	}
-	t.write("?" + flags)
-	t.rest, t.backtracks = rest, t.backtracks || strings.Contains(flags, "x")
 	return nil
 }
 
@@ -127,7 +166,7 @@ func (t *translator) class() error {
 		t.write(`\]`)
 	}
 	for depth := 1; depth > 0; {
-		if t.take("&&") || t.take("[^") {
+		if t.skipSpace(); t.take("&&") || t.take("[^") {
 			return errors.New("a class may not be intersected with another, nor hold a negated one; use a lookahead")
 		}
 		switch c := t.next(); c {
@@ -167,7 +206,14 @@ func (t *translator) escape(inClass bool) (err error) {
 		}
 		t.write(`\` + c + "{" + strings.NewReplacer("IsAlphabetic", "L", "IsLetter", "L", "IsDigit", "Nd", "Is", "").Replace(name) + "}")
 	case "u":
-		t.write(`\x{` + t.next() + t.next() + t.next() + t.next() + "}")
+		return t.codeUnits()
+	case "0":
+		digits := octal.FindString(t.rest)
+		code, err := strconv.ParseUint(digits, 8, 8)
+		if err != nil {
+			return errors.New(`\0 needs an octal number`)
+		}
+		t.rest, t.out = t.rest[len(digits):], fmt.Appendf(t.out, `\x{%x}`, code)
 	case "x":
 		digits := t.next()
 		if digits == "{" {
@@ -186,11 +232,37 @@ func (t *translator) escape(inClass bool) (err error) {
 			return fmt.Errorf("no earlier group is named %s>", name)
 		}
 		t.write(fmt.Sprintf(`(?:\%d)`, t.names[name[1:]]))
+	case " ":
+		t.write(c)
 	default:
 		t.backtracks = t.backtracks || c >= "1" && c <= "9" || c == "Z" || c == "G" || c == "c"
 		t.write(`\` + c)
 	}
 	return err
+}
+
+var octal = regexp.MustCompile(`^([0-3][0-7]{2}|[0-7]{1,2})`)
+
+// codeUnits follows \u. Two that are a surrogate pair are one character.
+func (t *translator) codeUnits() error {
+	unit := func() rune {
+		code, err := strconv.ParseUint(t.next()+t.next()+t.next()+t.next(), 16, 16)
+		if err != nil {
+			return -1
+		}
+		return rune(code)
+	}
+	c := unit()
+	if utf16.IsSurrogate(c) && t.take(`\u`) {
+		if c = utf16.DecodeRune(c, unit()); c == utf8.RuneError {
+			c = -1
+		}
+	}
+	if c < 0 {
+		return errors.New(`\u needs four hexadecimal digits, or two such that are a surrogate pair`)
+	}
+	t.out = fmt.Appendf(t.out, `\x{%x}`, c)
+	return nil
 }
 
 func (t *translator) set(members string, negated, inClass bool) error {
