@@ -76,6 +76,7 @@ func TestTheAccessLog(t *testing.T) {
 	check(t, file, empty, start+`"requester":null,"requestID":"-","operation":"-","key":null,"requestURI":null,"httpStatus":null,"errorCode":null,`+
 		`"bytesSent":null,"objectSize":null,"totalTime":null,"turnAroundTime":null,"referrer":null,"userAgent":null,"versionID":null,"hostId":null,`+
 		`"signatureVersion":null,"cipherSuite":null,"authenticationType":null,"hostHeader":null,"tlsVersion":null,"accessPointArn":null,"aclRequired":null}`)
+	check(t, `{"source": {"inputs": ["-"], "schema": {"name": "aws-s3-access-log", "declared": ["own"]}}}`, full, "error: the pattern has 26 groups") // and 27 fields
 	for _, bad := range []string{strings.Replace(full, "+0100", "-0100", 1), strings.Replace(full, "192.0.2.7", "2001:db8::1", 1), empty + " arn"} {
 		check(t, file, bad, "error: does not match the pattern")
 	}
