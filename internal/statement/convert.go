@@ -115,8 +115,10 @@ func (c *converter) setCompact(row int, text []byte) error {
 	if err := json.Compact(&c.compact, text); err != nil {
 		return err
 	}
-	if c.out.SetBytes(row, c.compact.Bytes()); string(c.compact.Bytes()) == "null" {
+	if compact := c.compact.Bytes(); string(compact) == "null" {
 		c.out.SetNull(row)
+	} else {
+		c.out.SetBytes(row, compact)
 	}
 	return nil
 }
