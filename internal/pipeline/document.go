@@ -160,6 +160,9 @@ func (p *parser) placeOf(offset int64) column.Place {
 func parseDocument(name string, content []byte) (*node, error) {
 	content = blankComments(bytes.TrimPrefix(content, []byte("\ufeff")))
 	p := &parser{Decoder: json.NewDecoder(bytes.NewReader(content)), text: content, place: column.Place{Path: name, Line: 1}}
+	if name == "" { // there is no file to point into
+		p.place.Line = 0
+	}
 	if fault, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(content, new(json.RawMessage))); ok {
 		return nil, (&node{at: p.placeOf(max(fault.Offset-1, 0))}).errorf("this is not JSON: %v", fault)
 	}
