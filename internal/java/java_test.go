@@ -2,6 +2,7 @@ package java
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -35,6 +36,12 @@ func TestPatternsPrintAndReadBack(t *testing.T) {
 	}
 }
 
+func TestAFractionHasAtMostNineDigits(t *testing.T) {
+	if _, err := CompilePattern("ss.SSSSSSSSSS", DateTimeFormatter); err == nil {
+		t.Error("ten digits would be read as nanoseconds")
+	}
+}
+
 func TestPatternsRead(t *testing.T) {
 	for _, c := range []struct {
 		dialect             Dialect
@@ -47,6 +54,9 @@ func TestPatternsRead(t *testing.T) {
 		{SimpleDateFormat, "hh:mm a z", "01:30 pm PST", "1970-01-01T21:30:00Z"},
 		{SimpleDateFormat, "HH:mm z", "01:30 GMT-01:30", "1970-01-01T03:00:00Z"},
 		{DateTimeFormatter, "yyyy-MM[-dd]X", "2024-03+01", "2024-02-29T23:00:00Z"},
+		{DateTimeFormatter, "HH:mmXXX'['VV']'", "12:00+01:00[Europe/Paris]", "1970-01-01T11:00:00Z"},
+		{DateTimeFormatter, "HH:mm VV", "12:00 Europe/Paris", "1970-01-01T11:00:00Z"},
+		{SimpleDateFormat, "HH:mm Z z", "12:00 +0800 CST", "1970-01-01T04:00:00Z"},
 		{SimpleDateFormat, "yyyy-DDD", "2023-366", ""},
 		{SimpleDateFormat, "HH", "24", ""},
 		{SimpleDateFormat, "ss.SSSSSS", "10.123456", ""},
@@ -59,6 +69,22 @@ func TestPatternsRead(t *testing.T) {
 	}
 }
 
+func FuzzRegexp(f *testing.F) {
+	for _, pattern := range []string{"(?x) (a) # (b)", `(?<n>a)++\k<n>[x[y]]`, `(?i:\Q(\E)(\p{Alpha})\u0041`} {
+		f.Add(pattern, "aa\xe9x")
+	}
+	f.Fuzz(func(t *testing.T, pattern, text string) {
+		re, err := CompileRegexp(pattern)
+		if err != nil {
+			return
+		}
+		bounds, _ := re.Find([]byte(text))
+		if bounds != nil && (len(bounds) != 2*re.Groups()+2 || slices.Max(bounds) > len(text)) {
+			t.Fatalf("%q has %d groups, and found %v in %q", pattern, re.Groups(), bounds, text)
+		}
+	})
+}
+
 func TestRegularExpressions(t *testing.T) {
 	for _, c := range []struct{ pattern, text, want string }{
 		{`(?<a>\p{Alpha}+)(\h)(\P{Digit})`, "1ab\u00a0é", "[ab \u00a0 é]"},
@@ -68,6 +94,9 @@ func TestRegularExpressions(t *testing.T) {
 		{`([a-c[x-z]\Q-]\E]+)\R(\u0041\x42\x{43})`, "d-bx]\r\nABC", "[-bx] ABC]"},
 		{`(?iu)(É)(\s)(\p{IsLatin})`, "é\vz", "[é \v z]"},
 		{`(?x) (a) \  (b)`, "a b", "[a b]"},
+		{"(?x) ([a b]+) # (no group [\n (?-x: )(c)", "ab c", "[ab c]"},
+		{`((?x)a b) (?u)(c)`, "ab c", "[ab c]"},
+		{`(\uD83D\uDE00)(\0101)(\0401)`, "😀A 1", "[😀 A  1]"},
 		{`([[:alpha:]]+)`, "xhal:x", "[hal:]"},
 		{`[a-z&&[^b]]`, "", "intersected"},
 		{`(?U)a`, "", "flags"},

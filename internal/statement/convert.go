@@ -20,8 +20,11 @@ type converter struct {
 	out     column.Builder
 	vector  *column.Vector
 	scratch []byte
+	compact bytes.Buffer
 	cut     int // values that lost digits
 }
+
+const notUTF8 = "is not UTF-8"
 
 func (c *converter) start(rows int) { c.vector = c.out.Start(c.held, rows) }
 
@@ -37,7 +40,7 @@ func (c *converter) set(row int, v value) (problem string) {
 	case v.class == null:
 		c.setNull(row)
 	case c.isJSON:
-		c.setJSON(row, v)
+		problem = c.setJSON(row, v)
 	case kind == column.String:
 		problem = c.setString(row, v)
 	case kind == column.Timestamp:
@@ -45,7 +48,7 @@ func (c *converter) set(row int, v value) (problem string) {
 	case kind.IsFloat():
 		problem = c.setFloat(row, v)
 	case kind == column.Bool:
-		c.setBool(row, v)
+		problem = c.setBool(row, v)
 	default:
 		problem = c.setInteger(row, v)
 	}
@@ -87,7 +90,7 @@ func (c *converter) setString(row int, v value) (problem string) {
 	grown := v.appendText(c.out.Text())
 	switch {
 	case !utf8.Valid(grown[start:]):
-		return "is not UTF-8"
+		return notUTF8
 	case c.isChar && utf8.RuneCount(grown[start:]) != 1:
 		return "is not one character"
 	}
@@ -96,25 +99,31 @@ func (c *converter) setString(row int, v value) (problem string) {
 }
 
 // setJSON takes text that is JSON for that value, and any other for a string.
-func (c *converter) setJSON(row int, v value) {
-	if v.class != text || !c.setCompact(row, v.bytes) {
+func (c *converter) setJSON(row int, v value) (problem string) {
+	if !utf8.Valid(v.bytes) {
+		return notUTF8
+	}
+	if v.class != text || c.setCompact(row, v.bytes) != nil {
 		c.out.SetAppended(row, v.appendJSON(c.out.Text()))
 	}
+	return ""
 }
 
-// setCompact reports whether text is JSON, and only then sets the row.
-func (c *converter) setCompact(row int, text []byte) bool {
-	start, compact := len(c.out.Text()), bytes.NewBuffer(c.out.Text())
-	if json.Compact(compact, text) != nil {
-		return false
+// setCompact sets the row only if text is JSON.
+func (c *converter) setCompact(row int, text []byte) error {
+	c.compact.Reset()
+	if err := json.Compact(&c.compact, text); err != nil {
+		return err
 	}
-	if c.out.SetAppended(row, compact.Bytes()); string(compact.Bytes()[start:]) == "null" {
+	if compact := c.compact.Bytes(); string(compact) == "null" {
 		c.out.SetNull(row)
+	} else {
+		c.out.SetBytes(row, compact)
 	}
-	return true
+	return nil
 }
 
-func (c *converter) setBool(row int, v value) {
+func (c *converter) setBool(row int, v value) (problem string) {
 	isTrue := v.integer != 0 || v.float != 0
 	switch v.class {
 	case numeral:
@@ -122,10 +131,13 @@ func (c *converter) setBool(row int, v value) {
 		isTrue = number != 0
 	case text:
 		isTrue = bytes.EqualFold(v.bytes, []byte("true"))
+	case instant:
+		return "is a time, and neither true nor false"
 	}
 	if c.vector.Data[row] = 0; isTrue {
 		c.vector.Data[row] = 1
 	}
+	return ""
 }
 
 func parseInteger(digits []byte) (int64, bool) {
@@ -137,7 +149,7 @@ func parseInteger(digits []byte) (int64, bool) {
 }
 
 // truncated returns a value as an integer, if it is a number that fits. An instant counts milliseconds.
-func (v *value) truncated() (int64, bool) {
+func (c *converter) truncated(v value) (int64, bool) {
 	switch v.class {
 	case text:
 		return parseInteger(v.bytes)
@@ -151,13 +163,16 @@ func (v *value) truncated() (int64, bool) {
 	case real32, real64:
 		return int64(v.float), math.Abs(v.float) < 1<<63
 	case instant:
+		if v.moment.Nanosecond()%1e6 != 0 {
+			c.cut++
+		}
 		return v.moment.UnixMilli(), true
 	}
 	return v.integer, true
 }
 
 func (c *converter) setInteger(row int, v value) (problem string) {
-	integer, ok := v.truncated()
+	integer, ok := c.truncated(v)
 	bits := 8 * c.held.Kind.Width()
 	if !ok || integer>>(bits-1) != integer>>63 {
 		return "is not a whole number of " + strconv.Itoa(bits) + " bits"
@@ -172,7 +187,7 @@ func (c *converter) setFloat(row int, v value) (problem string) {
 	case text, numeral:
 		number, ok = java.ParseFloat(v.bytes, bits)
 	case whole, truth, instant:
-		integer, _ := v.truncated()
+		integer, _ := c.truncated(v)
 		number = float64(integer)
 	}
 	if bits == 64 {
@@ -200,7 +215,7 @@ func (c *converter) setMoment(row int, v value) (problem string) {
 			return "is not an instant like 2024-02-29T15:04:05Z"
 		}
 	case v.class != instant:
-		v.integer, ok = v.truncated()
+		v.integer, ok = c.truncated(v)
 		v.moment = time.UnixMilli(v.integer)
 	}
 	finer := v.moment.Nanosecond() % int(1e9/c.held.Unit.PerSecond())
