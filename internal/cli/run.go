@@ -102,7 +102,7 @@ func (r *pipelineRun) register() {
 	flags.StringVarP(&r.path, "pipeline", "p", "", "the pipeline `FILE`, or - for standard input")
 	for _, o := range overriding {
 		if o.isList {
-			flags.StringSliceP(o.name, o.short, nil, o.usage)
+			flags.StringArrayP(o.name, o.short, nil, o.usage)
 		} else {
 			flags.StringP(o.name, o.short, "", o.usage)
 		}

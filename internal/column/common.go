@@ -6,6 +6,9 @@ func Common(a, b Type) Type {
 	if t.Kind == Text {
 		t.Spelling = commonSpelling(a, b)
 	}
+	if a.Notation != b.Notation && a.Kind != Null && b.Kind != Null {
+		t.Notation = ""
+	}
 	return t
 }
 

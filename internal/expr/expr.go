@@ -79,6 +79,7 @@ type worker struct {
 }
 
 func derive(at span, c class, t column.Type, args []*Expr, start func(*worker) evaluate) *Expr {
+	t.Notation = "" // a pipeline's pattern may not show all of a value that is worked out
 	e := &Expr{Type: t, class: c, span: at, position: -1, start: start}
 	for _, arg := range args {
 		e.columns, e.steps = append(e.columns, arg.columns...), e.steps+arg.steps+1

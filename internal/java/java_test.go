@@ -49,6 +49,7 @@ func TestPatternsRead(t *testing.T) {
 	}{
 		{SimpleDateFormat, "dd/MM/yyyy", "5/3/2024", "2024-03-05T00:00:00Z"},
 		{DateTimeFormatter, "dd/MM/yyyy", "5/3/2024", ""},
+		{SimpleDateFormat, "MMM d", "Mar  5", "1970-03-05T00:00:00Z"},
 		{SimpleDateFormat, "yy", "99", "1999-01-01T00:00:00Z"},
 		{DateTimeFormatter, "yy", "99", "2099-01-01T00:00:00Z"},
 		{SimpleDateFormat, "hh:mm a z", "01:30 pm PST", "1970-01-01T21:30:00Z"},

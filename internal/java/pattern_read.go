@@ -74,6 +74,9 @@ func (r *reading) digits(most int) (value, count int) {
 
 func (p *Pattern) readNumber(r *reading, f *part) bool {
 	strict := p.dialect == DateTimeFormatter
+	if !strict {
+		r.text = bytes.TrimLeft(r.text, " \t")
+	}
 	least, most := 1, maxDigits
 	if f.abuts && (f.count > 1 || !strict) || strict && (f.count == 2 || f.letter == 'S') {
 		least, most = f.count, f.count

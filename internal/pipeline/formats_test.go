@@ -50,7 +50,7 @@ func TestFormats(t *testing.T) {
 		{`"format": "regex"`, "", "", "a", `error: needs a "pattern"`},
 		{csv, "", `"format": "regex"`, "a", "error: can only be read"},
 		{`"format": "json", "declared": ["json"]`, `"^fromJson{} -> b|Long + a"`, headed, `{"a": "x", "b": 12345678901234567} / {}`, "b,a / 12345678901234567,x / ,"},
-		{`"format": "json"`, "", `"format": "json"`, `{"a": 1.10} / "s" /  / [1]`, `{"a":1.10} / "s" / null / [1]`},
+		{`"format": "json"`, "", `"format": "json"`, `{"a": 1.10} / "s" /  / [1]`, `{"a":1.10} / "s" / [1] / note: 1 blank line held no JSON, and gave no row`},
 		{`"format": "json"`, "", "", "{} / {a", `error: standard input:2: "{a" is not JSON`},
 		{`"format": "json"`, "", "", "\"\xe9\"", "error: is not UTF-8"},
 		{`"format": "json", "declared": ["a", "b"]`, "", "", "{}", "error: 2 fields are declared, and a row has 1"},
@@ -77,7 +77,7 @@ func TestTheAccessLog(t *testing.T) {
 		`"bytesSent":null,"objectSize":null,"totalTime":null,"turnAroundTime":null,"referrer":null,"userAgent":null,"versionID":null,"hostId":null,`+
 		`"signatureVersion":null,"cipherSuite":null,"authenticationType":null,"hostHeader":null,"tlsVersion":null,"accessPointArn":null,"aclRequired":null}`)
 	check(t, `{"source": {"inputs": ["-"], "schema": {"name": "aws-s3-access-log", "declared": ["own"]}}}`, full, "error: the pattern has 26 groups") // and 27 fields
-	for _, bad := range []string{strings.Replace(full, "+0100", "-0100", 1), strings.Replace(full, "192.0.2.7", "2001:db8::1", 1), empty + " arn"} {
+	for _, bad := range []string{strings.Replace(full, "+0100", "-0100", 1), strings.Replace(full, "192.0.2.7", "2001:db8::1", 1), empty + " arn", strings.Replace(full, `a "quoted" agent`, "agent", 1) + " more"} {
 		check(t, file, bad, "error: does not match the pattern")
 	}
 }

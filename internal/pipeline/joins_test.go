@@ -79,6 +79,11 @@ func TestVerbsMixWithStatements(t *testing.T) {
 		{`["t|int", {"group": {"agg": "sum(t) as s"}}]`, people, "s / 14"},
 		{`[{"window": {"rows": "unbounded,0", "agg": "sum(t) as s"}}]`, people, "who,t,s / ann,1,1 / bob,10,11 / cy,3,14"},
 		{`[{"transpose": {"header": "who"}}, "bob ->"]`, people, "who,ann,cy / t,1,3"},
+		{`["a|DateTime|yyyy", "b|DateTime|yyyy-MM-dd", {"unpivot": {"columns": "b,a"}}]`, "a,b / 2024,2023-05-06", "name,value / b,2023-05-06T00:00:00Z / a,2024-01-01T00:00:00Z"},
+		{`["j|json", "s|string", {"select": {"columns": "coalesce(s, j) as c"}}, "^toJson{} ->"]`, "j,s / 1,{x", `json / "{""c"":""{x""}"`},
+		{`["a|DateTime|yyyy", {"select": {"columns": "a, a + interval '1 hour' as b"}}]`, "a / 2024", "a,b / 2024,2024-01-01T01:00:00Z"},
+		{`["t|long", "odd(k) p(t) +inner{}"]`, people, "error: (give the join's keys a type"},
+		{`[{"group": {"agg": "sum(who)"}}]`, people, "error: such as Long|ann)"},
 		{`[{"srot": {}}]`, people, `error: "srot" is not a verb (the closest is "sort")`},
 		{`[{"sort": {"bye": "t"}}]`, people, `error: "bye" is not a key of "sort" (the closest is "by")`},
 		{"[\n\n{\"sort\": {\"by\": \"tt\"}}]", people, `error: p.json:3: standard input: column "tt": there is no such column`},
@@ -89,4 +94,19 @@ func TestVerbsMixWithStatements(t *testing.T) {
 	} {
 		check(t, joining(r.statements), r.in, r.want)
 	}
+}
+
+func TestStatementsReadNumbersAsTheirSourceSpellsThem(t *testing.T) {
+	file := func(options string) string {
+		return `{"source": {"inputs": ["-"], "options": {` + options + `}}, "transform": ["p +> x|Double", "q|int"], "sink": {"schema": {"format": "tsv"}}}`
+	}
+	check(t, file(`"delimiter": ";", "decimal-comma": true`), "p;q / 1.500;2.000 / 2,5;", "1.500\t2000\t1500.0 / 2,5\t0\t2.5")
+	check(t, file(`"delimiter": ";"`), "p;q / 1.500;1", "error: --decimal-comma")
+}
+
+func TestOnlyASourcesOwnTextIsAlwaysStringsInParquet(t *testing.T) {
+	inFolder(t)
+	written := runWith(settings[0], `{"source": {"inputs": ["-"], `+header+`}, "transform": [{"group": {"by": "k", "agg": "sum(v) as s"}}],
+		"sink": {"output": "out", "schema": {"format": "parquet"}}}`, lines("k,v / 1,2.50 / 1,1"))
+	check(t, `{"source": {"inputs": ["out"], "options": {}}, "sink": {"options": {"to": "jsonl"}}}`, "", written+`{"k":"1","s":3.5}`)
 }

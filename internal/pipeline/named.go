@@ -9,12 +9,13 @@ const accessLogName = "aws-s3-access-log"
 // accessLog returns the fields of Amazon S3's server access log, and the pattern that finds them in a line.
 func accessLog() (declared []string, pattern string) {
 	const word, digits, quoted = `(\S+)`, `(\d+|-)`, `(?:"(.*?)"|-)`
+	const address = `(?:"([^ ]*|[^"]*)"|-)` // which cannot swallow the next field, if a line has one more
 	columns := [][2]string{
 		{"bucketOwner", word}, {"bucket", word}, {"time|Instant|dd/MMM/yyyy:HH:mm:ss Z", `\[([^\] ]+ \+\d{4})\]`},
 		{"remoteIP", `(\d{1,3}\.\d{1,3}\.\d{1,3}\.\d{1,3})`}, {"requester|string|-", word}, {"requestID", word}, {"operation", word},
 		{"key|string|-", word}, {"requestURI", `(?:"(\S+ \S+ \S+)"|-)`}, {"httpStatus|Integer|-", digits}, {"errorCode|string|-", word},
 		{"bytesSent|Long|-", digits}, {"objectSize|Long|-", digits}, {"totalTime|Long|-", digits}, {"turnAroundTime|Long|-", digits},
-		{"referrer|string|-", quoted}, {"userAgent", quoted}, {"versionID|string|-", word}, {"hostId|string|-", word},
+		{"referrer|string|-", address}, {"userAgent", quoted}, {"versionID|string|-", word}, {"hostId|string|-", word},
 		{"signatureVersion|string|-", word}, {"cipherSuite|string|-", word}, {"authenticationType|string|-", word},
 		{"hostHeader|string|-", word}, {"tlsVersion|string|-", word}, {"accessPointArn|string|-", word}, {"aclRequired|string|-", word},
 	}

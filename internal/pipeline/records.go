@@ -17,6 +17,9 @@ var tessellateKeys = []string{"schema", "partitions", "namedPartitions", "errorP
 func checkOneWay(owner *node) error {
 	for _, key := range tessellateKeys {
 		if n := owner.get(key); n != nil {
+			if flagged := n.each(); len(flagged) > 0 && strings.HasPrefix(flagged[0].at.Path, "--") {
+				n = flagged[0] // a flag put it there
+			}
 			return n.errorf("%q belongs to Tessellate's rules, and \"options\" asks for Tenon's", key).
 				Hintf("leave out one of them; the options have from, to, types, bad-rows and partition-by")
 		}

@@ -115,6 +115,9 @@ func (b *builder) manifestOf(sink *node) (*spec.Manifest, error) {
 	if lot == "" {
 		return nil, template.errorf("a manifest needs a lot").Hintf(`give the sink or the source a "manifestLot", or pass --output-manifest-lot`)
 	}
+	if strings.Contains(strings.NewReplacer("{lot}", "", "{state}", "", "{/attempt*}", "").Replace(template.text), "{") {
+		return nil, template.errorf("only {lot}, {state} and {/attempt*} are filled in, and %s has another", spec.Quote(template.text))
+	}
 	path, err := pathOf(template, template.text)
 	return &spec.Manifest{Template: path, Lot: lot}, err
 }

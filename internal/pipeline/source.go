@@ -36,7 +36,9 @@ func (b *builder) rowsOf(n *node) (spec.Query, error) {
 		if err != nil {
 			return nil, n.blame(err)
 		}
-		s.scan.More = append(s.scan.More, paths[1:]...)
+		if len(paths) > 1 || n.get("manifest") != nil {
+			s.scan.More = paths[1:]
+		}
 		b.sources[n], b.asked[s.scan] = s, n
 	}
 	if s.records == nil {
@@ -88,15 +90,9 @@ func (b *builder) inputPath(source, input *node) (string, error) {
 	return pathOf(input, input.text)
 }
 
+// readManifest needs nothing of one whose path says that it is empty, but takes its lot if it can.
 func (b *builder) readManifest(source, n *node) (paths []string, _ error) {
-	if plain, _ := url.PathUnescape(n.text); strings.Contains(n.text+plain, "state=empty") {
-		return nil, errNoInput
-	}
 	path, err := b.inputPath(source, n)
-	if err != nil {
-		return nil, err
-	}
-	content, err := b.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -105,10 +101,16 @@ func (b *builder) readManifest(source, n *node) (paths []string, _ error) {
 		Lot   string   `json:"lotId"`
 		URIs  []string `json:"uris"`
 	}
-	if err := json.Unmarshal(content, &manifest); err != nil || manifest.State == "" && manifest.URIs == nil {
-		return nil, spec.Errorf(spec.DataError, `this is no manifest, which is a JSON object with a "state" and a list of "uris"`).In(path)
+	content, err := b.ReadFile(path)
+	if err == nil && (json.Unmarshal(content, &manifest) != nil || manifest.URIs == nil && manifest.State != "empty") {
+		err = spec.Errorf(spec.DataError, `this is no manifest, which is a JSON object with a list of "uris"`).In(path)
 	}
 	b.lot = cmp.Or(b.lot, manifest.Lot)
+	if plain, _ := url.PathUnescape(n.text); strings.Contains(n.text+plain, "state=empty") {
+		return nil, errNoInput
+	} else if err != nil {
+		return nil, err
+	}
 	for _, uri := range manifest.URIs {
 		if path, err = pathOf(n, uri); err != nil {
 			return nil, err

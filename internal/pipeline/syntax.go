@@ -38,7 +38,11 @@ func (s *syntax) expect(mark string) {
 // end returns the first error, if there was one or text is left.
 func (s *syntax) end() error {
 	if !s.atEnd() {
-		_ = s.failf("%s is not expected here", spec.Quote(s.rest())).Hintf("a name with a space, a dot or a dash needs single quotes")
+		hint := "a name with a space, a dot or a dash needs single quotes"
+		if strings.HasPrefix(s.text[max(s.at-1, 0):], "~/") {
+			hint = "~/ needs a space before it"
+		}
+		_ = s.failf("%s is not expected here", spec.Quote(s.rest())).Hintf("%s", hint)
 	}
 	if s.err == nil {
 		return nil
@@ -233,7 +237,9 @@ func parseDeclared(declared *node) (fields []spec.Field, _ error) {
 			continue
 		}
 		s := newSyntax(n)
-		fields = append(fields, s.fields()...)
+		for more := true; more; more = s.take(",") {
+			fields = append(fields, s.fields()...)
+		}
 		if err := s.end(); err != nil {
 			return nil, err
 		}

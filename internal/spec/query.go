@@ -15,7 +15,7 @@ type Scan struct {
 	Path    string
 	Reader  io.Reader
 	Options Read
-	// More are further paths, whose files make one table with those of Path.
+	// More, unless it is nil, makes Path the first of a list, whose files are one table as those of a folder are.
 	More []string
 }
 

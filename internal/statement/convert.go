@@ -174,7 +174,10 @@ func (c *converter) truncated(v value) (int64, bool) {
 func (c *converter) setInteger(row int, v value) (problem string) {
 	integer, ok := c.truncated(v)
 	bits := 8 * c.held.Kind.Width()
-	if !ok || integer>>(bits-1) != integer>>63 {
+	switch fits := ok && integer>>(bits-1) == integer>>63; {
+	case !fits && v.class == instant:
+		return "is a time, whose milliseconds need a long"
+	case !fits:
 		return "is not a whole number of " + strconv.Itoa(bits) + " bits"
 	}
 	c.out.SetInt(row, integer)

@@ -2,6 +2,7 @@ package statement
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -19,7 +20,8 @@ type call struct {
 
 type function struct {
 	// results returns the new columns. One that is named by a field of the statement is then converted to its type.
-	results func(p *Program, c *call) ([]entry, error)
+	results    func(p *Program, c *call) ([]entry, error)
+	parameters []string
 	// usual is the column that is the argument if none is given. Otherwise all are.
 	usual string
 	// takesNone says that without arguments it has none, and so replaces none.
@@ -29,14 +31,14 @@ type function struct {
 func functions() map[string]function {
 	return map[string]function{
 		"ensureFields": {results: (*Program).ensureFields},
-		"fixedWidth":   {results: (*Program).fixedWidth},
+		"fixedWidth":   {results: (*Program).fixedWidth, parameters: []string{"width", "insertAt"}},
 		"trimToNull":   {results: (*Program).trimToNull},
 		"toJson":       {results: (*Program).toJSON},
 		"fromJson":     {results: (*Program).fromJSON, usual: "json"},
-		"formatFields": {results: (*Program).formatFields},
-		"hash":         {results: (*Program).hash},
+		"formatFields": {results: (*Program).formatFields, parameters: []string{"format"}},
+		"hash":         {results: (*Program).hash, parameters: []string{"bits", "modulo"}},
 		"sourcePath":   {results: (*Program).sourcePath, takesNone: true},
-		"tsid":         {results: (*Program).tsid, takesNone: true},
+		"tsid":         {results: (*Program).tsid, parameters: []string{"node", "nodeCount", "epoch", "format", "counterToZero"}, takesNone: true},
 	}
 }
 
@@ -44,6 +46,11 @@ func (p *Program) call(s spec.Statement, uriOf func(string) string) error {
 	f, known := functions()[s.Function]
 	if !known {
 		return usageError(s.At, "%q is not a function", s.Function).Hintf("%s", spec.Closest(s.Function, slices.Sorted(maps.Keys(functions()))))
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Parameters)) {
+		if !slices.Contains(f.parameters, name) {
+			p.notes = append(p.notes, fmt.Sprintf("%s: ignored %q, which is no parameter of ^%s", s.At, name, s.Function))
+		}
 	}
 	if len(s.Arguments) == 0 && f.usual != "" {
 		s.Arguments = []spec.Field{{Name: f.usual, At: s.At}}

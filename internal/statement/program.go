@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
@@ -27,6 +28,7 @@ type Program struct {
 	// Of a program that sets bad rows aside: the slots that show such a row.
 	shown   []int
 	tallies []*tally
+	notes   []string // of binding
 }
 
 // none is no slot.
@@ -98,8 +100,9 @@ func (p *Program) Needs(wanted []int) []int {
 	return slices.DeleteFunc(slices.Compact(slots), func(slot int) bool { return slot >= p.inputs })
 }
 
-// Notes tells what was cut short since the latest Reset.
-func (p *Program) Notes() (notes []string) {
+// Notes tells what was ignored, and what was cut short since the latest Reset.
+func (p *Program) Notes() []string {
+	notes := slices.Clone(p.notes)
 	for _, t := range p.tallies {
 		if count := t.count.Load(); count > 0 {
 			notes = append(notes, spec.Count(count, t.noun)+" "+t.what)
@@ -153,11 +156,22 @@ func (p *Program) find(f spec.Field) (int, error) {
 	position := slices.Index(all, f.Name)
 	switch {
 	case position < 0:
-		return 0, usageError(f.At, "there is no column %q; the columns are %s", f.Name, spec.List(all)).Hintf("%s", spec.Closest(f.Name, all))
+		return 0, usageError(f.At, "there is no column %q; the columns are %s", f.Name, spec.List(all)).Hintf("%s", p.hintFor(f.Name))
 	case slices.Contains(all[position+1:], f.Name):
 		return 0, usageError(f.At, "several columns are named %q", f.Name).Hintf("refer to one by its position, such as %d", position)
 	}
 	return position, nil
+}
+
+// hintFor says what a name that no column has may have been meant as.
+func (p *Program) hintFor(name string) string {
+	switch {
+	case strings.Contains(name, "^"):
+		return "a function needs a space before it, and {} after it"
+	case p.isNameless():
+		return "if the first line is a header, set embedsSchema"
+	}
+	return spec.Closest(name, names(p.row))
 }
 
 // positionalName is the name of a column that nothing has named.
@@ -213,29 +227,37 @@ func (p *Program) converted(e entry, f spec.Field) (int, error) {
 
 func (p *Program) convert(e entry, t *fieldType) int {
 	from := p.slots[e.slot]
+	if from.held.Spelling != nil && t.held.Kind.IsNumber() {
+		e.slot = p.respell(e, from.held.Spelling.Want())
+	}
 	slot := p.produce(e.name, t, []int{e.slot}, func() source {
 		c := &cells{fieldType: from}
 		return func(r *rows, row int) value { return c.read(r.vectors[e.slot], row) }
 	})
-	if from.isText() && t.isText() && t.nullToken == "" && !t.isChar {
-		p.shareText(e.slot, slot)
+	if newShortcut := shortcutTo(t); newShortcut != nil && from.isText() {
+		p.tryFirst(e.slot, slot, newShortcut)
 	}
 	return slot
 }
 
-// shareText spares the latest step, which converts text to text, its copying in every batch that is all UTF-8.
-func (p *Program) shareText(from, to int) {
-	latest := &p.steps[len(p.steps)-1]
-	start := latest.start
-	latest.start = func() func(*rows) error {
-		copyText, caster := start(), column.Caster{To: column.Of(column.String)}
-		return func(r *rows) (err error) {
-			if r.vectors[to], err = caster.Cast(r.vectors[from]); err != nil {
-				return copyText(r)
+// respell returns a slot that has, spelt plainly, the numbers of a column that was read by Tenon's rules.
+func (p *Program) respell(e entry, spelling *column.Spelling) int {
+	slot := p.newSlot(plainText)
+	p.add([]int{e.slot}, func() func(*rows) error {
+		var respeller column.Respeller
+		var active column.Bitmap
+		return func(r *rows) error {
+			for active = active.Filled(r.count); ; {
+				plain, bad := respeller.Values(spelling, r.vectors[e.slot], column.NumberStyles, active)
+				if r.vectors[slot] = plain; bad == nil {
+					return nil
+				}
+				r.fail(bad.Row, e.name, []byte(bad.Text), bad.Problem)
+				active.Clear(bad.Row)
 			}
-			return nil
 		}
-	}
+	})
+	return slot
 }
 
 // source gives one worker a value for each row, which is valid until it gives the next.

@@ -44,7 +44,7 @@ func (p *Program) render(sink *spec.Records) error {
 	for i := range p.row {
 		e := &p.row[i]
 		switch t := p.slots[e.slot]; {
-		case sink.Shape == spec.Columns && t.held.Kind == column.Text:
+		case sink.Shape == spec.Columns && t == plainText:
 			e.slot = p.convert(*e, stringType)
 		case sink.Shape == spec.Columns:
 		case sink.Shape == spec.JSON:

@@ -14,6 +14,9 @@ func (p *Program) Declare(source *spec.Records) (err error) {
 	shown := slotsOf(p.row)
 	if source.Shape != spec.Columns {
 		p.row, shown = p.row[spec.FirstCell:], []int{spec.RawRow}
+		for _, e := range p.row {
+			p.slots[e.slot] = plainText
+		}
 	}
 	switch source.Shape {
 	case spec.Cells:
@@ -122,7 +125,7 @@ func (p *Program) findGroups(source *spec.Records) error {
 	first := len(p.slots)
 	p.row = nil
 	for i := range width {
-		p.row = append(p.row, entry{positionalName(i), p.newSlot(typeOf(column.Of(column.Text))), none})
+		p.row = append(p.row, entry{positionalName(i), p.newSlot(plainText), none})
 	}
 	p.add([]int{spec.RawRow}, func() func(*rows) error {
 		builders := make([]column.Builder, width)
@@ -163,17 +166,25 @@ func setGroups(builders []column.Builder, re *java.Regexp, r *rows, row int) {
 func (p *Program) checkJSON() {
 	slot := p.newSlot(jsonType)
 	p.row[0].slot = slot
+	blanks := p.newTally("blank line", "held no JSON, and gave no row")
 	p.add([]int{spec.RawRow}, func() func(*rows) error {
 		c := converter{fieldType: jsonType}
+		var filled sieve
 		return func(r *rows) error {
+			filled.kept = filled.kept[:0]
+			for row := range r.count {
+				if len(bytes.TrimSpace(r.vectors[spec.RawRow].Bytes(row))) > 0 {
+					filled.kept = append(filled.kept, uint32(row))
+				}
+			}
+			blanks.count.Add(int64(r.count - len(filled.kept)))
+			filled.keep(r)
 			c.start(r.count)
 			for row := range r.count {
 				line := r.vectors[spec.RawRow].Bytes(row)
 				if !utf8.Valid(line) {
 					c.out.SetNull(row)
 					r.fail(row, "", line, notUTF8)
-				} else if len(bytes.TrimSpace(line)) == 0 {
-					c.out.SetNull(row)
 				} else if err := c.setCompact(row, line); err != nil {
 					c.out.SetNull(row)
 					r.fail(row, "", line, "is not JSON: "+err.Error())
@@ -187,8 +198,7 @@ func (p *Program) checkJSON() {
 
 // ofFile returns a slot that has, in each row, what work makes of the path of the row's file.
 func (p *Program) ofFile(work func(path string) (value, error)) int {
-	t := typeOf(column.Of(column.Text))
-	slot := p.newSlot(t)
+	slot := p.newSlot(plainText)
 	p.add(nil, func() func(*rows) error {
 		var codes column.Builder
 		var latest string
@@ -200,12 +210,12 @@ func (p *Program) ofFile(work func(path string) (value, error)) int {
 					return err
 				}
 				latest, dict = path, column.TextVector([]string{string(v.bytes)})
-				if dict.Type = t.held; v.class == null {
+				if dict.Type = plainText.held; v.class == null {
 					dict.Valid = column.Bitmap{0}
 				}
 			}
 			if dict.IsNull(0) {
-				r.vectors[slot] = codes.Nulls(t.held, r.count)
+				r.vectors[slot] = codes.Nulls(plainText.held, r.count)
 			} else {
 				r.vectors[slot] = codes.StartCodes(dict, r.count)
 				clear(r.vectors[slot].Data)

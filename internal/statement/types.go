@@ -32,6 +32,8 @@ var primitives = []struct {
 }
 
 var (
+	// plainText is a field without a type: a string to a sink, but untyped text to a verb, which may need its numbers.
+	plainText  = &fieldType{held: column.Type{Kind: column.Text, Notation: "string"}}
 	stringType = &fieldType{held: column.Of(column.String)}
 	jsonType   = &fieldType{held: column.Type{Kind: column.String, Notation: "json"}, isJSON: true}
 )
@@ -111,6 +113,9 @@ func instantType(parameters string) (t *fieldType, err error) {
 
 // typeOf returns the type that a column was given, or else the one that prints its values as they are.
 func typeOf(held column.Type) *fieldType {
+	if held.Kind == column.Text && held.Notation == plainText.held.Notation {
+		return plainText
+	}
 	if held.Notation != "" {
 		if t, err := parseType(held.Notation); err == nil && t.held.Equal(held) {
 			return t

@@ -98,7 +98,7 @@ func (p *Program) pad(c *call, width, at int) []int {
 		return results
 	}
 	for place := range results {
-		results[place] = p.newSlot(typeOf(column.Of(column.Text)))
+		results[place] = p.newSlot(plainText)
 	}
 	p.add(reads, func() func(*rows) error {
 		present, readers, builders := present, p.readers(slots), make([]column.Builder, width)
