@@ -36,10 +36,19 @@ type Caster struct {
 	renamed     Vector
 	text, plain []byte
 	number      Number
+	nested      nestedCaster
 }
 
 // Cast converts src. Empty text becomes null in a type that is not text. A failure is a *CellError.
 func (c *Caster) Cast(src *Vector) (*Vector, error) {
+	dst, cell := c.cast(src)
+	if cell != nil {
+		return nil, cell
+	}
+	return dst, nil
+}
+
+func (c *Caster) cast(src *Vector) (*Vector, *CellError) {
 	from := src.Type.Kind
 	switch {
 	case src.Type.Equal(c.To):
@@ -80,34 +89,10 @@ func appendExactText(dst []byte, v *Vector, i int, to Type) []byte {
 	return AppendText(dst, v, i)
 }
 
-// castToNested can only declare the text within src to be typed or untyped.
-func (c *Caster) castToNested(src *Vector) (*Vector, error) {
-	if src.Type.Declared().Equal(c.To.Declared()) {
-		return relabelled(src, c.To), nil
-	}
-	for i := 0; i < src.Len && !c.NullOnFailure; i++ {
-		if !src.IsNull(i) {
-			return nil, &CellError{i, string(AppendText(nil, src, i)), "does not convert to " + c.To.String()}
-		}
-	}
-	return c.out.Nulls(c.To, src.Len), nil
-}
-
-func relabelled(src *Vector, t Type) *Vector {
-	dst := *src
-	if dst.Type, dst.Children = t, nil; src.Dict != nil {
-		dst.Dict = relabelled(src.Dict, t)
-	}
-	for i, child := range src.Children {
-		dst.Children = append(dst.Children, relabelled(child, t.Fields[i].Type))
-	}
-	return &dst
-}
-
 // IsUTF8 reports whether every value of a flat text vector is UTF-8.
 func IsUTF8(v *Vector) bool { return firstInvalidUTF8(v) < 0 }
 
-func (c *Caster) castToBytes(src *Vector) (*Vector, error) {
+func (c *Caster) castToBytes(src *Vector) (*Vector, *CellError) {
 	dst := &c.renamed
 	if src.Type.Kind.HasViews() && src.Dict == nil {
 		*dst = *src

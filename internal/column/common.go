@@ -1,7 +1,13 @@
 package column
 
+import "slices"
+
 // Common returns the plainest type that holds every value of two types. Where no typed one does, that is Text.
+// Two lists, structs or maps give another, which has the members of both.
 func Common(a, b Type) Type {
+	if a.Kind == b.Kind && a.Kind.IsNested() {
+		return commonNested(a, b)
+	}
 	t := commonType(a, b)
 	if t.Kind == Text {
 		t.Spelling = commonSpelling(a, b)
@@ -16,8 +22,6 @@ func commonType(a, b Type) Type {
 	switch {
 	case a.Equal(b), a.Kind == Null:
 		return b
-	case b.Kind.IsNested() && a.Declared().Equal(b.Declared()):
-		return b.Declared()
 	case b.Kind.IsNested():
 	case a.Kind.HasViews():
 		return Of(b.Kind)
@@ -33,6 +37,32 @@ func commonType(a, b Type) Type {
 		return b
 	}
 	return Of(Text)
+}
+
+func commonNested(a, b Type) Type {
+	fields, taken := slices.Clone(a.Fields), make([]bool, len(a.Fields))
+	for _, field := range b.Fields {
+		at := 0
+		if a.Kind == Struct {
+			at = takeMember(a.Fields, taken, field.Name)
+		}
+		if at < 0 {
+			fields = append(fields, field)
+		} else {
+			fields[at].Type = commonWithin(fields[at].Type, field.Type)
+		}
+	}
+	b.Fields = fields
+	return b
+}
+
+// commonWithin is Common inside a nested type. Text there is never given a type later, so integers that meet floats
+// become floats, and a Caster refuses the rare one that this would change.
+func commonWithin(a, b Type) Type {
+	if a.Kind.IsInteger() && b.Kind.IsFloat() || a.Kind.IsFloat() && b.Kind.IsInteger() {
+		return Of(Float64)
+	}
+	return Common(a, b)
 }
 
 var integerDigits = [...]uint8{Int8: 3, Int16: 5, Int32: 10, Int64: 19, Uint8: 3, Uint16: 5, Uint32: 10, Uint64: 20}
