@@ -27,13 +27,18 @@ func FromArrow(record arrow.RecordBatch) (*Table, error) {
 	values, err := ipc.Table(record)
 	if err == nil {
 		record.Retain()
+		table.InferSpellings(values)
 	}
 	return tableOf(values, err)
 }
 
 // Arrow returns the table as a record batch, which shares its memory where the layouts agree, must not be changed, and
-// need not be released. Text is a string view.
+// need not be released. Text is a string view. Arrow records no spellings, so a cell of untyped text that would be
+// taken for another number, as 1.500 with a decimal comma would, is an error.
 func (t *Table) Arrow() (arrow.RecordBatch, error) {
+	if err := table.CheckPortable(t.data()); err != nil {
+		return nil, publicError(err)
+	}
 	record, err := ipc.Record(t.data().Schema, t.data().Rows, ipc.Shared)
 	return record, publicError(err)
 }
@@ -117,7 +122,11 @@ func (r *recordReader) Next() bool {
 }
 
 // Pack returns the table as an Arrow IPC file of one record batch, for [Unpack] or any Arrow library.
+// It refuses the cells that [Table.Arrow] does.
 func (t *Table) Pack() ([]byte, error) {
+	if err := table.CheckPortable(t.data()); err != nil {
+		return nil, publicError(err)
+	}
 	var packed bytes.Buffer
 	if err := ipc.Pack(&packed, t.data()); err != nil {
 		return nil, publicError(err)
@@ -129,7 +138,11 @@ func (t *Table) Pack() ([]byte, error) {
 // whole. Each piece is valid until the next. A failure is yielded last.
 func (t *Table) PackChunks(size int) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
-		if err := ipc.PackChunks(t.data(), size, func(chunk []byte) bool { return yield(chunk, nil) }); err != nil {
+		err := table.CheckPortable(t.data())
+		if err == nil {
+			err = ipc.PackChunks(t.data(), size, func(chunk []byte) bool { return yield(chunk, nil) })
+		}
+		if err != nil {
 			yield(nil, publicError(err))
 		}
 	}
@@ -142,5 +155,9 @@ func Unpack(packed []byte) (*Table, error) {
 	if err != nil {
 		return nil, publicError(err)
 	}
-	return tableOf(table.OfBatches(schema, batches))
+	values, err := table.OfBatches(schema, batches)
+	if err == nil {
+		table.InferSpellings(values)
+	}
+	return tableOf(values, err)
 }

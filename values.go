@@ -112,24 +112,26 @@ func ToStructs[T any](t *Table) ([]T, error) {
 	if name, ok := govalue.Missing(reflect.TypeFor[T](), data.Schema); ok {
 		return nil, &Error{Kind: UsageError, Column: name, Problem: "the table has no such column", Hint: "name it in the field's tag, or tag the field \"-\""}
 	}
-	return filled[T]("", column.Zip(column.StructOf(data.Schema...), data.Rows.Columns, data.Rows.Len))
+	row := column.Field{Type: column.StructOf(data.Schema...)}
+	return filled[T](row, column.Zip(row.Type, data.Rows.Columns, data.Rows.Len))
 }
 
 // Values returns a copy of a column. Text is parsed if T is not text, and any value can be a string. A value that T would
 // change is an error, but that a fraction becomes the nearest float; so is a null, unless T can be nil or is
-// nullable, as sql.NullInt64 is. Empty text that would have to be parsed is null.
+// nullable, as sql.NullInt64 is. Empty text that would have to be parsed is null. Text from a file is read in its column's
+// spelling, as a query reads it, and a cell whose value is in doubt is an error.
 func Values[T any](t *Table, name string) ([]T, error) {
 	position, err := plan.Find(t.data(), name)
 	if err != nil {
 		return nil, publicError(err)
 	}
-	return filled[T](name, t.values.Rows.Columns[position[0]])
+	return filled[T](column.Field{Name: name, Type: t.values.Schema[position[0]].Type}, t.values.Rows.Columns[position[0]])
 }
 
-func filled[T any](name string, v *column.Vector) ([]T, error) {
+func filled[T any](field column.Field, v *column.Vector) ([]T, error) {
 	values := make([]T, v.Len)
-	if cell := govalue.Fill(reflect.ValueOf(values), v); cell != nil {
-		return nil, cellError(name, cell)
+	if cell := govalue.Fill(reflect.ValueOf(values), v, field.Type); cell != nil {
+		return nil, cellError(field.Name, cell)
 	}
 	return values, nil
 }

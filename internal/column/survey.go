@@ -87,6 +87,16 @@ func (e *Evidence) Observe(cell []byte, dates DatePattern) {
 	}
 }
 
+// ObserveAll adds the cells of a text vector.
+func (e *Evidence) ObserveAll(v *Vector, dates DatePattern) {
+	for row := range v.Len {
+		if !v.IsNull(row) {
+			flat, entry := v.Entry(row)
+			e.Observe(flat.Bytes(entry), dates)
+		}
+	}
+}
+
 func (e *Evidence) observeSpelt(cell []byte, fitting Styles) {
 	switch {
 	case fitting&NumberStyles != 0:

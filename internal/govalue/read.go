@@ -12,8 +12,10 @@ import (
 	"github.com/tenon/tenon/internal/column"
 )
 
-// Fill sets each element of a slice, which is as long as v and is zero, to its row.
-func Fill(values reflect.Value, v *column.Vector) *CellError {
+// Fill sets each element of a slice, which is as long as v and is zero, to its row. The type is v's in its schema,
+// which says how its text is spelt.
+func Fill(values reflect.Value, v *column.Vector, t column.Type) *CellError {
+	v = column.Relabelled(v, t)
 	if v.Valid == nil && v.Dict == nil && v.Len > 0 && sameBytes(values.Type().Elem(), v.Type) {
 		copy(unsafe.Slice((*byte)(values.UnsafePointer()), v.Len*v.Width()), v.Data)
 		return nil
@@ -39,7 +41,7 @@ func Missing(goType reflect.Type, members []column.Field) (name string, ok bool)
 
 type reader struct {
 	parser
-	text []byte
+	text, plain []byte
 }
 
 func (r *reader) read(dst reflect.Value, v *column.Vector, row int) error {
@@ -207,23 +209,39 @@ func (r *reader) convert(goType reflect.Type, v *column.Vector, row int) (_ *col
 		return v, row, nil
 	}
 	r.text = column.AppendText(r.text[:0], v, row)
+	text, problem := v.Type.Spelling.Plain(&r.plain, r.text, stylesOf(goType))
 	switch {
+	case problem != "":
+		return nil, 0, &column.CellError{Text: string(r.text), Problem: problem}
 	case goType == timeType:
-		m, _ := column.ParseMoment(r.text)
+		m, _ := column.ParseMoment(text)
 		if t = (column.Type{Kind: column.Timestamp, Unit: column.Micro, Zoned: m.Zoned}); m.Nanos%1000 != 0 {
 			t.Unit = column.Nano
 		}
 	case goType == ratType:
 		var number column.Number
-		number.Scan(r.text)
+		number.Scan(text)
 		t = column.Type{Kind: column.Decimal, Precision: column.MaxPrecision, Scale: uint8(min(max(number.Places(), 0), column.MaxPrecision))}
 	case goType == durationType || isUUID(goType):
 		t, _ = TypeOf(goType, "")
 	case !flat:
 		return nil, 0, mismatch(goType, &v.Type)
 	}
-	v, err = r.parse(r.text, t)
+	v, err = r.parse(text, t)
 	return v, 0, err
+}
+
+// stylesOf returns those in which text may spell a value of a flat Go type.
+func stylesOf(goType reflect.Type) column.Styles {
+	switch goType {
+	case timeType:
+		return column.DateStyles
+	case ratType:
+		return column.NumberStyles
+	case durationType:
+		return 0
+	}
+	return kinds[goType.Kind()].Styles()
 }
 
 func ratio(v *column.Vector, row int) *big.Rat {

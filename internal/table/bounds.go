@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -25,12 +26,21 @@ func Bounds(ctx context.Context, sorted, probes *Table, keys []spec.SortKey, upp
 		if err != nil {
 			return nil, err
 		}
-		sides[side] = column.Pick(nil, t.Rows.Columns, positions)
+		for _, position := range positions {
+			sides[side] = append(sides[side], column.Relabelled(t.Rows.Columns[position], t.Schema[position].Type))
+		}
 	}
 	encoders := make([]encoder, len(keys))
 	for i, k := range keys {
+		ordered, cell := new(column.Respeller).Ordered(sides[0][i].Type.Spelling, sides[0][i], nil)
+		if cell != nil {
+			return nil, spec.BadCell(sorted.Rows, k.Column, cell)
+		}
 		var err error
-		sides[1][i], encoders[i], err = encoderFor(k, sides[0][i], sides[1][i])
+		if sides[1][i], err = plainProbes(sides[0][i].Type, sides[1][i]); err == nil {
+			sides[0][i] = ordered
+			sides[1][i], encoders[i], err = encoderFor(k, ordered, sides[1][i])
+		}
 		if cell, ok := errors.AsType[*column.CellError](err); ok {
 			return nil, spec.BadCell(probes.Rows, k.Column, cell)
 		} else if err != nil {
@@ -57,6 +67,23 @@ func Bounds(ctx context.Context, sorted, probes *Table, keys []spec.SortKey, upp
 		}))
 	}
 	return bounds, nil
+}
+
+// plainProbes respells text for comparison with a sorted column. Text that has no spelling of its own has that column's.
+func plainProbes(sorted column.Type, probes *column.Vector) (*column.Vector, error) {
+	spelling := cmp.Or(probes.Type.Spelling, sorted.Spelling)
+	var cell *column.CellError
+	switch {
+	case !probes.Type.Kind.HasViews():
+	case sorted.Kind != column.Text:
+		probes, cell = new(column.Respeller).Values(spelling, probes, sorted.Kind.Styles(), nil)
+	case sorted.Spelling == nil || !sorted.Spelling.Wordy:
+		probes, cell = new(column.Respeller).Ordered(spelling, probes, nil)
+	}
+	if cell != nil {
+		return nil, cell
+	}
+	return probes, nil
 }
 
 // encoder appends a row as bytes that sort as the values do, like key.Order.Append.

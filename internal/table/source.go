@@ -62,7 +62,16 @@ func (s *Source) Take() (next func() (*Table, error), stop func(), err error) {
 	}
 	s.unused.Stop()
 	s.taken, s.feed.ahead, s.first = true, s.first, nil
-	return s.feed.next, s.feed.stop, nil
+	return s.next, s.feed.stop, nil
+}
+
+// next refuses a table whose cells the first table's spellings would misread.
+func (s *Source) next() (*Table, error) {
+	t, err := s.feed.next()
+	if t != nil && err == nil {
+		err = checkReadAs(t, s.schema)
+	}
+	return t, err
 }
 
 // feed runs a program's iterator one table at a time. It has a goroutine of its own because those of iter.Pull cannot
