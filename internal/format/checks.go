@@ -18,15 +18,19 @@ const (
 
 // CheckNames refuses columns whose names are not UTF-8 or are repeated, which the named format does not allow.
 func CheckNames(title string, schema column.Schema) error {
-	seen := map[string]bool{}
-	for _, field := range schema {
-		if seen[field.Name] {
-			return spec.Errorf(spec.DataError, "two columns are named %q, which %s does not allow", field.Name, title).Hintf("rename one in the input")
+	numbers := map[string]int{}
+	for i, field := range schema {
+		if earlier := numbers[field.Name]; earlier > 0 && field.Name == "" {
+			return spec.Errorf(spec.DataError, "columns %d and %d both have no name, which %s does not allow", earlier, i+1, title).
+				Hintf("to leave them out, list the others in: then select --columns")
+		} else if earlier > 0 {
+			return spec.Errorf(spec.DataError, "two columns are named %q, numbers %d and %d, which %s does not allow", field.Name, earlier, i+1, title).
+				Hintf("rename one in the input, or number the columns of a text file with --no-header --skip-lines 1")
 		}
 		if !utf8.ValidString(field.Name) {
 			return spec.Errorf(spec.DataError, "the column name %q is not UTF-8, which %s requires", field.Name, title).Hintf("save the input as UTF-8")
 		}
-		seen[field.Name] = true
+		numbers[field.Name] = i + 1
 	}
 	return nil
 }

@@ -55,7 +55,9 @@ type table struct {
 	rowBytes int64 // on average, in the sample
 
 	hasSepLine, titled bool
-	mayBeTitled        bool // the header does not look like one
+	mayBeTitled        bool   // the header does not look like one
+	rival              byte   // see sample
+	doubt              string // a note on the header
 
 	mutex         sync.Mutex // guards what follows, and whether the input is a stream
 	spellings     []spelt
@@ -164,6 +166,7 @@ func (t *table) readHeader(head []byte, atEOF bool) (*sample, error) {
 	t.dialect, t.start = best.dialect, position{int64(skipped), int64(1 + countLines(head[:skipped]))}
 	switch {
 	case best.first != nil:
+		t.rival, t.doubt = best.rival, t.headerDoubt(best, text, atEOF)
 		t.takeHeader(best, len(text))
 		return best, nil
 	case !atEOF && !best.shape.hasStray(best.buffer):
@@ -221,8 +224,10 @@ func (t *table) Notes() (notes []string) {
 	note(text.guessed, "read as Windows-1252, since it is not UTF-8 (to choose another encoding, pass --encoding)")
 	note(text.replaced > 0, "has %s read as U+FFFD, which stands for what cannot be decoded (check --encoding)", spec.Count(text.replaced, "character"))
 	note(t.hasSepLine, "skipped the sep= line, and read with %q as the delimiter", t.dialect.delimiter)
-	note(!t.hasSepLine && t.options.Delimiter == 0 && t.dialect.delimiter != t.usual,
+	note(t.rival != 0, "read with %q as the delimiter, though %q fits too (to choose, pass --delimiter)", t.dialect.delimiter, t.rival)
+	note(t.rival == 0 && !t.hasSepLine && t.options.Delimiter == 0 && t.dialect.delimiter != t.usual,
 		"read with %q as the delimiter (to choose another, pass --delimiter)", t.dialect.delimiter)
+	note(t.doubt != "", "%s", t.doubt)
 	note(t.titled, "skipped a title, in the %s before the header (to choose the header, pass --skip-lines)", spec.Count(t.leading, "line"))
 	note(!t.titled && t.leading > 0, "skipped %s before the header", spec.Count(t.leading, "empty row"))
 	note(skipped > 0, "skipped %s (to keep them as nulls, pass --keep-empty-rows)", spec.Count(skipped, "empty row"))

@@ -14,7 +14,8 @@ type sample struct {
 	later   [][]uint32 // those of the rows of its width that follow
 	titled  bool
 	rows    int
-	misfits int // later rows of another width, and 1 for broken quoting
+	misfits int  // later rows of another width, and 1 for broken quoting
+	rival   byte // another delimiter that fits as well, or 0
 }
 
 func newSample(d dialect, text []byte, atEOF bool) *sample {
@@ -61,9 +62,12 @@ func filledCells(buffer []byte, row []uint32) (n int) {
 	return n
 }
 
+// raw returns a row's cell with any quotes.
+func (s *sample) raw(row []uint32, i int) []byte { return s.buffer[row[i]+1 : row[i+1]] }
+
 // cell returns the text of a row's cell. It must be called only once for each.
 func (s *sample) cell(row []uint32, i int) []byte {
-	text := s.buffer[row[i]+1 : row[i+1]]
+	text := s.raw(row, i)
 	if s.dialect.quoting && len(text) > 0 && text[0] == s.dialect.quote {
 		return s.shape.unquote(text)
 	}
@@ -73,8 +77,8 @@ func (s *sample) cell(row []uint32, i int) []byte {
 // sepLine is how Excel is told a file's delimiter.
 var sepLine = regexp.MustCompile(`^(?i)"?sep=([\t -!#-/:-@\[-\x60{-~])"?[,;\t]*(\r|\n|$)`)
 
-// detect chooses, of the delimiters that occur in the header, one that every row agrees with, and of those the one that
-// gives the most columns. The usual one wins ties.
+// detect chooses, of the delimiters that occur in the header, one that every row agrees with, then one that leaves the
+// other as punctuation, and then the one that gives the most columns. The usual one wins ties.
 func (t *table) detect(text []byte, atEOF bool, declared byte) *sample {
 	if declared != 0 {
 		return t.readSample(text, atEOF, declared)
@@ -83,12 +87,19 @@ func (t *table) detect(text []byte, atEOF bool, declared byte) *sample {
 	if t.options.Format == "tsv" {
 		return best
 	}
+	samples := []*sample{best}
 	for _, delimiter := range []byte(",\t;|") {
 		if delimiter == t.usual || rune(delimiter) == t.options.Quote || bytes.IndexByte(text, delimiter) < 0 {
 			continue
 		}
-		if s := t.readSample(text, atEOF, delimiter); len(s.first) > 2 && s.beats(best) {
+		s := t.readSample(text, atEOF, delimiter)
+		if samples = append(samples, s); len(s.first) > 2 && s.beats(best) {
 			best = s
+		}
+	}
+	for _, s := range samples {
+		if s != best && len(s.first) > 2 && s.misfits <= best.misfits && s.titled == best.titled {
+			best.rival = s.dialect.delimiter
 		}
 	}
 	return best
@@ -103,5 +114,35 @@ func (s *sample) beats(other *sample) bool {
 	case s.titled != other.titled:
 		return other.titled
 	}
+	if explains := s.isPunctuation(other.dialect.delimiter); explains != other.isPunctuation(s.dialect.delimiter) {
+		return explains
+	}
 	return len(s.first) > len(other.first)
 }
+
+// isPunctuation reports whether a mark, wherever a cell of the rows has it, is in quotes, has a space after it, or is
+// a decimal comma. A header counts only if it has no rows.
+func (s *sample) isPunctuation(mark byte) bool {
+	rows := s.later
+	if len(rows) == 0 {
+		rows = [][]uint32{s.first}
+	}
+	for _, row := range rows {
+		for i := range len(row) - 1 {
+			cell := s.raw(row, i)
+			bare := bytes.Count(cell, []byte{mark}) - bytes.Count(cell, []byte{mark, ' '})
+			if bare > 0 && cell[0] != s.dialect.quote && (mark != ',' || !hasDecimalComma(cell)) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// hasDecimalComma reports whether a cell has one comma, which is between digits.
+func hasDecimalComma(cell []byte) bool {
+	at := bytes.IndexByte(cell, ',')
+	return at > 0 && at < len(cell)-1 && at == bytes.LastIndexByte(cell, ',') && isDigit(cell[at-1]) && isDigit(cell[at+1])
+}
+
+func isDigit(c byte) bool { return c-'0' <= 9 }

@@ -165,11 +165,7 @@ func (s *source) observe(ctx context.Context, claiming *sync.Mutex) (evidence []
 		}
 		if err := r.Read(func(batch *column.Batch) error {
 			for i, v := range batch.Columns {
-				for row := range v.Len {
-					if !v.IsNull(row) {
-						evidence[i].Observe(v.Bytes(row), dates)
-					}
-				}
+				evidence[i].ObserveAll(v, dates)
 			}
 			return nil
 		}); err != nil {
