@@ -43,17 +43,39 @@ func splitWrapping(name string) (string, *wrapping) {
 	return name, nil
 }
 
-// unwrap decompresses an input that begins with head, if that or, for want of a magic number, its name says so.
-func unwrap(in *storage.Input, head []byte, named *wrapping) {
-	for _, w := range wrappings {
+// markedWrapping returns the compression whose magic number head begins with, or nil.
+func markedWrapping(head []byte) *wrapping {
+	for i, w := range wrappings {
 		marked := w.magic != "" && bytes.HasPrefix(head, []byte(w.magic))
 		if w.codec == codec.Bzip2 { // whose first letters could also begin a header
-			marked = marked && len(head) > 9 && (string(head[4:10]) == "1AY&SY" || head[4] == 0x17)
+			marked = marked && len(head) > 4 && (strings.HasPrefix(bzip2Block, string(head[4:min(len(head), 10)])) || head[4] == 0x17)
 		}
-		if marked || w.magic == "" && named != nil && named.name == w.name {
-			in.Decode(w.name+" compression", func(raw io.Reader) (io.Reader, error) { return codec.NewReader(raw, w.codec) })
-			return
+		if marked {
+			return &wrappings[i]
 		}
+	}
+	return nil
+}
+
+// bzip2Block follows bzip2's magic number and one digit, unless there are no data.
+const bzip2Block = "1AY&SY"
+
+// endsInMagic reports whether a whole file is too short for markedWrapping to know it, and agrees with the magic number.
+func (w *wrapping) endsInMagic(file []byte) bool {
+	if w.codec == codec.Bzip2 && len(file) == len(w.magic)+1 {
+		file = file[:len(w.magic)]
+	}
+	return strings.HasPrefix(w.magic, string(file))
+}
+
+// unwrap decompresses an input that begins with head, if that or, for want of a magic number, its name says so.
+func unwrap(in *storage.Input, head []byte, named *wrapping) {
+	w := markedWrapping(head)
+	if w == nil && named != nil && named.magic == "" {
+		w = named
+	}
+	if w != nil {
+		in.Decode(w.name+" compression", func(raw io.Reader) (io.Reader, error) { return codec.NewReader(raw, w.codec) })
 	}
 }
 

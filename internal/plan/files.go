@@ -27,6 +27,10 @@ type fileSet struct {
 	empty  []string // the paths of files without a byte
 	schema column.Schema
 	notes  []string // on the matching of columns
+	bad    setBadRows
+
+	surveying sync.Mutex // guards closed, and the readings of the layouts
+	closed    bool
 }
 
 type setFile struct {
@@ -47,6 +51,8 @@ type layout struct {
 	own    int
 	places []int // of each column in the set's schema
 
+	readings map[int]column.Reading // of the columns that have been surveyed
+
 	first string
 	files int64
 }
@@ -66,9 +72,7 @@ func (p *Plan) bindFiles(ctx context.Context, scan *spec.Scan, members []storage
 		}
 		s.files = append(s.files, &setFile{Member: member})
 	}
-	if scan.Options.BadRows != nil {
-		return nil, spec.Errorf(spec.UsageError, "--bad-rows does not apply to a folder or a glob").In(scan.Path).Hintf("name the files one by one")
-	}
+	s.bad.store, s.bad.byFile = p.env.Store, map[*setFile]byteRange{}
 	if err := s.survey(); err != nil {
 		return nil, err
 	}
@@ -123,40 +127,57 @@ func (s *fileSet) surveyFile(f *setFile, layouts *layoutIndex) (err error) {
 	if err := s.ctx.Err(); err != nil {
 		return err
 	}
-	in, err := s.places.Open(s.ctx, &f.Member)
-	if err != nil {
+	file, err := s.openMember(s.ctx, f)
+	if file == nil {
 		return err
 	}
-	defer in.Close()
-	if head, err := in.Peek(s.ctx, 1); len(head) == 0 && (err != nil || s.options.Literal == nil || s.options.Literal.Width == 0) {
-		return err
+	defer file.close()
+	own := file.table.Schema()
+	schema, keyType := slices.Clone(own), column.Of(column.Text)
+	if !file.format.Typed && len(own) > 0 { // the keys of delimited text are spelt as its cells are
+		keyType.Spelling = own[0].Type.Spelling
 	}
-	kind, table, err := openTable(s.ctx, s.env, in, s.optionsOf(f))
-	if err != nil {
-		return err
-	}
-	defer closeTable(table)
-	schema := slices.Clone(table.Schema())
 	for _, key := range f.Keys {
-		if !slices.ContainsFunc(table.Schema(), func(field column.Field) bool { return field.Name == key.Column }) {
-			f.keys, schema = append(f.keys, key), append(schema, column.Field{Name: key.Column, Type: column.Of(column.Text)})
+		if !slices.ContainsFunc(own, func(field column.Field) bool { return field.Name == key.Column }) {
+			f.keys, schema = append(f.keys, key), append(schema, column.Field{Name: key.Column, Type: keyType})
 		}
 	}
-	known := table.Traits()
-	f.traits, f.notes = format.Traits{Rows: known.Rows, RowBytes: known.RowBytes, Exact: known.Exact}, table.Notes()
-	f.layout = layouts.find(schema, len(table.Schema()))
+	known, kind := file.table.Traits(), file.format
+	f.traits, f.notes = format.Traits{Rows: known.Rows, RowBytes: known.RowBytes, Exact: known.Exact}, file.allNotes()
+	f.layout = layouts.find(schema, len(own))
 	f.guessed = s.options.Format == "" && kind.Name == formats()[0].Name && !strings.Contains(strings.ToLower(path.Base(f.Path)), kind.Extensions[0])
-	if kind.Typed && !kind.ReadsText {
+	if file.marksNulls() {
 		f.typed = kind.Name
 	}
 	return nil
 }
 
-// optionsOf keeps the empty rows of a file that has keys, since with those they are not empty.
-func (s *fileSet) optionsOf(f *setFile) spec.Read {
+// openMember opens a file, which must still have its layout if it has been given one. It returns nil for one that is
+// found empty on its first opening.
+func (s *fileSet) openMember(ctx context.Context, f *setFile) (file *tableFile, err error) {
+	in, err := s.places.Open(ctx, &f.Member)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if file == nil {
+			in.Close()
+		}
+	}()
 	options := s.options
-	options.KeepEmptyRows = options.KeepEmptyRows || len(f.Keys) > 0
-	return options
+	if f.layout == nil && (options.Literal == nil || options.Literal.Width == 0) {
+		if head, err := in.Peek(ctx, 1); len(head) == 0 {
+			return nil, err
+		}
+	}
+	options.KeepEmptyRows = options.KeepEmptyRows || len(f.Keys) > 0 // with its keys, no row is empty
+	if file, err = openTable(ctx, s.env, in, options); err != nil {
+		return nil, err
+	}
+	if l := f.layout; l != nil && !sameColumns(file.table.Schema(), l.schema[:l.own]) {
+		return nil, storage.Changed(f.Path)
+	}
+	return file, nil
 }
 
 // layoutIndex lets files of the same columns share one layout.
@@ -176,7 +197,7 @@ func (x *layoutIndex) find(schema column.Schema, own int) *layout {
 			return l
 		}
 	}
-	l := &layout{schema: schema, own: own}
+	l := &layout{schema: schema, own: own, readings: map[int]column.Reading{}}
 	x.set.shareSpellings(l)
 	x.byNames[names] = append(x.byNames[names], l)
 	return l

@@ -67,10 +67,10 @@ func (n *scanNode) keyRow(f *setFile, columns, places []int) (row *column.Batch,
 		if at < 0 {
 			return nil, false
 		}
-		v := keyVector(f.keys[at])
-		for _, t := range []column.Type{n.files.schema[place].Type, n.schema[place].Type} {
+		v, inSet := keyVector(f.keys[at]), n.files.schema[place].Type
+		for _, t := range []column.Type{inSet, n.schema[place].Type} {
 			var err error
-			if v, err = (&column.Caster{To: t}).Cast(v); err != nil {
+			if v, err = (&column.Caster{To: t, Spelling: inSet.Spelling}).Cast(v); err != nil {
 				return nil, false
 			}
 		}

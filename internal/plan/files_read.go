@@ -30,8 +30,8 @@ type openFile struct {
 	ready chan struct{}
 	users atomic.Int32 // the readers that are in it, and the source while it has morsels
 
-	in     *storage.Input
-	table  format.Table
+	set    *fileSet
+	file   *tableFile
 	source format.Source
 	from   []int            // for each wanted column, its position among those read from the file, or exec.Absent
 	values []*column.Vector // for each wanted column that is a key, its value
@@ -47,7 +47,7 @@ func (s *fileSet) Scan(want Request) (format.Source, error) {
 // current returns the file that has the next morsel, or nil after the last.
 func (s *setSource) current(ctx context.Context) (*openFile, error) {
 	for len(s.waiting) > 0 && len(s.opened) < s.filesAtOnce() {
-		f := &openFile{setFile: s.waiting[0], ready: make(chan struct{})}
+		f := &openFile{setFile: s.waiting[0], set: s.fileSet, ready: make(chan struct{})}
 		f.users.Store(1)
 		s.waiting, s.opened = s.waiting[1:], append(s.opened, f)
 		go func() {
@@ -68,18 +68,11 @@ func (s *setSource) current(ctx context.Context) (*openFile, error) {
 
 func (s *setSource) open(f *openFile) (err error) {
 	defer spec.Recover(&err)
-	if f.in, err = s.places.Open(s.ctx, &f.Member); err != nil {
-		return err
-	}
-	_, table, err := openTable(s.ctx, s.env, f.in, s.optionsOf(f.setFile))
-	if err != nil {
+	if f.file, err = s.openMember(s.ctx, f.setFile); err != nil {
 		return err
 	}
 	l := f.layout
-	if !sameColumns(table.Schema(), l.schema[:l.own]) {
-		return storage.Changed(f.Path)
-	}
-	f.table, f.from, f.values = table, slices.Repeat([]int{exec.Absent}, len(s.want.Columns)), make([]*column.Vector, len(s.want.Columns))
+	f.from, f.values = slices.Repeat([]int{exec.Absent}, len(s.want.Columns)), make([]*column.Vector, len(s.want.Columns))
 	var read []int
 	for position, place := range l.places {
 		if at, wanted := slices.BinarySearch(s.want.Columns, place); wanted && position < l.own {
@@ -88,7 +81,7 @@ func (s *setSource) open(f *openFile) (err error) {
 			f.values[at] = keyVector(f.keys[position-l.own])
 		}
 	}
-	f.source, err = table.Scan(s.want.With(read, moveBounds(s.want.Bounds, func(place int) int {
+	f.source, err = f.file.table.Scan(s.want.With(read, moveBounds(s.want.Bounds, func(place int) int {
 		if position := slices.Index(l.places[:l.own], place); position >= 0 && l.schema[position].Type.Equal(s.schema[place].Type) {
 			return position
 		}
@@ -108,16 +101,14 @@ func keyVector(key storage.Key) *column.Vector {
 }
 
 func (f *openFile) leave() {
-	if f.users.Add(-1) > 0 {
+	if f.users.Add(-1) > 0 || f.file == nil {
 		return
 	}
-	if f.table != nil {
-		f.notes = f.table.Notes()
-		closeTable(f.table)
+	if saved, ok := f.file.table.(savedTable); ok && f.set.options.BadRows != nil {
+		f.set.bad.take(f.setFile, saved)
 	}
-	if f.in != nil {
-		f.in.Close()
-	}
+	f.notes = f.file.allNotes()
+	f.file.close()
 }
 
 // Close closes the files that were not read to their end.

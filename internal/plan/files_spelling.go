@@ -2,9 +2,9 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/storage"
 )
 
 // This file makes a column's spelling of numbers and dates that of all the files in a set, and not of the first.
@@ -14,7 +14,7 @@ func (s *fileSet) shareSpellings(l *layout) {
 	for i, field := range l.schema {
 		if own := field.Type.Spelling; own != nil {
 			l.schema[i].Type.Spelling = &column.Spelling{
-				Declared: own.Declared, Dates: own.Dates, Wary: own.Wary, Wordy: own.Wordy,
+				Declared: own.Declared, Dates: own.Dates, Wary: own.Wary, Wordy: own.Wordy && i < l.own,
 				Survey: func() (column.Reading, error) { return s.surveyColumn(l, i) },
 			}
 		}
@@ -25,43 +25,73 @@ func (s *fileSet) shareSpellings(l *layout) {
 func (l *layout) allowFor(schema column.Schema) {
 	for i, field := range schema {
 		if all, own := l.schema[i].Type.Spelling, field.Type.Spelling; all != nil && own != nil {
-			all.Wary, all.Wordy = all.Wary || own.Wary, all.Wordy || own.Wordy
+			all.Wary, all.Wordy = all.Wary || own.Wary, all.Wordy || own.Wordy && i < l.own
 		}
 	}
 }
 
 // surveyColumn allows every style that any file does, so a cell whose value depends on its file is an error.
-func (s *fileSet) surveyColumn(l *layout, position int) (all column.Reading, err error) {
-	select {
-	case <-s.ctx.Done(): // the run is over, and its table lives on
-		return column.Reading{Unknown: column.NumberStyles | column.DateStyles}, nil
-	default:
+// One pass over the files serves every column whose values are needed.
+func (s *fileSet) surveyColumn(l *layout, position int) (column.Reading, error) {
+	if position >= l.own {
+		return s.surveyKey(l, position), nil
 	}
-	for i := 0; i < len(s.files) && err == nil; i++ {
-		if s.files[i].layout == l {
-			var r column.Reading
-			r, err = s.readingOf(s.files[i], position)
-			all = all.Or(r)
+	s.surveying.Lock()
+	defer s.surveying.Unlock()
+	if reading, known := l.readings[position]; known {
+		return reading, nil
+	}
+	if s.closed { // the run is over, and its table lives on
+		return column.Reading{Unknown: column.NumberStyles | column.DateStyles, Mixed: l.schema[position].Type.Spelling.Wordy}, nil
+	}
+	readings := map[int]column.Reading{position: {}}
+	for i, field := range l.schema[:l.own] {
+		_, known := l.readings[i]
+		if spelling := field.Type.Spelling; !known && spelling != nil && spelling.Wanted() && !spelling.Wordy {
+			readings[i] = column.Reading{}
 		}
 	}
-	return all, err
+	for _, f := range s.files {
+		if f.layout != l {
+			continue
+		}
+		if err := s.addReadings(readings, f); err != nil {
+			return column.Reading{}, err
+		}
+	}
+	maps.Copy(l.readings, readings)
+	return readings[position], nil
 }
 
-func (s *fileSet) readingOf(f *setFile, position int) (none column.Reading, err error) {
-	in, err := s.places.Open(s.ctx, &f.Member)
+// addReadings widens the reading of each of some columns by a file's.
+func (s *fileSet) addReadings(readings map[int]column.Reading, f *setFile) error {
+	file, err := s.openMember(s.ctx, f)
 	if err != nil {
-		return none, err
+		return err
 	}
-	defer in.Close()
-	_, table, err := openTable(s.ctx, s.env, in, s.optionsOf(f))
-	if err != nil {
-		return none, err
+	defer file.close()
+	schema := file.table.Schema()
+	for position := range readings {
+		schema[position].Type.Spelling.Want()
 	}
-	defer closeTable(table)
-	if !sameColumns(table.Schema(), f.layout.schema[:f.layout.own]) {
-		return none, storage.Changed(f.Path)
+	for position, all := range readings {
+		own, err := schema[position].Type.Spelling.Settle()
+		if readings[position] = all.Or(own); err != nil {
+			return err
+		}
 	}
-	return table.Schema()[position].Type.Spelling.Settle()
+	return nil
+}
+
+func (s *fileSet) surveyKey(l *layout, position int) column.Reading {
+	var evidence column.Evidence
+	spelling := l.schema[position].Type.Spelling
+	for _, f := range s.files {
+		if f.layout == l {
+			evidence.ObserveAll(keyVector(f.keys[position-l.own]), spelling.Dates)
+		}
+	}
+	return evidence.Reading(spelling.Wary)
 }
 
 func (s *fileSet) spellingNotes() (notes []string) {

@@ -23,6 +23,7 @@ type folder struct {
 	hashed   []int // the columns that choose the part
 	parts    int
 	named    bool // the last incoming column is the path of each row's folder
+	typed    bool // the files get values and not cells, and so do the names of folders
 
 	schema column.Schema // of the sort: the written columns, the part and, if there are folders, their path
 	sort   *exec.Sort
@@ -37,8 +38,8 @@ func isFolder(output *spec.Output) bool {
 	return output.Parts != nil || len(output.Options.PartitionBy) > 0 || output.Naming != nil && output.Naming.Partitioned
 }
 
-func (p *Plan) bindFolder(output *spec.Output, rows Node) (f *folder, err error) {
-	f = &folder{incoming: rows.Schema(), parts: 1}
+func (p *Plan) bindFolder(output *spec.Output, rows Node, typed bool) (f *folder, err error) {
+	f = &folder{incoming: rows.Schema(), parts: 1, typed: typed}
 	if last := len(f.incoming) - 1; output.Naming != nil {
 		f.named, f.by, f.written = true, []int{last}, column.Positions(0, last)
 		f.schema = append(f.incoming.Select(f.written), partField, pathField)
@@ -58,6 +59,9 @@ func (p *Plan) bindFolder(output *spec.Output, rows Node) (f *folder, err error)
 	}
 	if f.by, err = p.resolveAll(rows, output.Options.PartitionBy); err != nil {
 		return nil, err
+	}
+	for i := 0; typed && i < len(f.by); i++ {
+		f.incoming[f.by[i]].Type.Spelling.Want()
 	}
 	f.written = slices.DeleteFunc(f.incoming.Positions(), func(position int) bool { return slices.Contains(f.by, position) })
 	if f.schema = append(f.incoming.Select(f.written), partField); len(f.by) > 0 {
@@ -147,10 +151,13 @@ type pathMaker struct {
 	names [][]byte // of each key, up to its value
 	paths column.Builder
 	value []byte
+
+	keys       []*column.Vector // of the current batch
+	respellers []column.Respeller
 }
 
 func newPathMaker(f *folder) *pathMaker {
-	m := &pathMaker{folder: f}
+	m := &pathMaker{folder: f, respellers: make([]column.Respeller, len(f.by))}
 	for _, position := range f.by {
 		m.names = append(m.names, storage.AppendKeyName(nil, f.incoming[position].Name))
 	}
@@ -161,11 +168,14 @@ func (m *pathMaker) of(batch *column.Batch) (*column.Vector, error) {
 	if m.named {
 		return batch.Columns[m.by[0]], nil
 	}
+	if err := m.takeKeys(batch); err != nil {
+		return nil, err
+	}
 	m.paths.Start(pathField.Type, batch.Len)
 	for row := range batch.Len {
 		path := m.paths.Text()
 		for i, position := range m.by {
-			v, start := batch.Columns[position], len(path)
+			v, start := m.keys[i], len(path)
 			m.value = column.AppendText(m.value[:0], v, row)
 			if path = storage.AppendKeyValue(append(path, m.names[i]...), m.value, v.IsNull(row)); len(path)-start > storage.MaxNameBytes {
 				cell := &column.CellError{Row: row, Text: string(m.value), Problem: "is too long to name a folder"}
@@ -177,6 +187,19 @@ func (m *pathMaker) of(batch *column.Batch) (*column.Vector, error) {
 		m.paths.SetAppended(row, path)
 	}
 	return m.paths.Finish(), nil
+}
+
+// takeKeys gives the keys of typed files the plain spelling, which is the one in which they will be read back.
+func (m *pathMaker) takeKeys(batch *column.Batch) error {
+	m.keys = column.Pick(m.keys, batch.Columns, m.by)
+	for i := 0; m.typed && i < len(m.by); i++ {
+		field := m.incoming[m.by[i]]
+		var cell *column.CellError
+		if m.keys[i], cell = m.respellers[i].Ordered(field.Type.Spelling, m.keys[i], nil); cell != nil {
+			return spec.BadCell(batch, field.Name, cell).Hintf("to name the folders with the cells as they are, pass --types %s", spec.Quote(field.Name+":text"))
+		}
+	}
+	return nil
 }
 
 // ofNulls returns the folder of a row whose keys are all null.

@@ -23,8 +23,7 @@ func formats() []format.Format {
 	return []format.Format{csv.CSV(), csv.TSV(), parquet.Format(), ipc.Format(), json.Lines(), json.Array(), avro.Format(), orc.Format(), xlsx.Format()}
 }
 
-// foreignExtensions name formats that Tenon lacks. Such a name must not get, or be read as, plain CSV.
-var foreignExtensions = []string{".xls", ".xlsb", ".ods", ".zip", ".7z", ".tar"}
+func isWorkbook(f format.Format) bool { return f.Name == xlsx.Format().Name }
 
 // namedFormat returns the format that name gives or, if that is empty, path's extension. The default serves if neither tells.
 func namedFormat(name, path, flag string) (_ format.Format, err error) {
@@ -68,7 +67,26 @@ func inputFormat(ctx context.Context, in *storage.Input, options spec.Read) (for
 			return f, nil
 		}
 	}
-	return namedFormat(name, path, "--from")
+	lacked := lackedWrapping(in, options)
+	if lacked != nil && lacked.endsInMagic(head) {
+		return format.Format{}, spec.Errorf(spec.DataError, "the %s compression is cut off after %s", lacked.name, spec.Count(int64(len(head)), "byte")).
+			In(in.Path).Hintf("copy or download the file again")
+	}
+	f, err := namedFormat(name, path, "--from")
+	if err == nil && name == "" && !f.Typed && options.Literal == nil {
+		err = checkDelimited(ctx, in, lacked)
+	}
+	return f, err
+}
+
+// lackedWrapping returns the compression that an input's name promises, if unwrap has found none. A server or a browser
+// may have undone it.
+func lackedWrapping(in *storage.Input, options spec.Read) *wrapping {
+	if in.IsDecoded() || options.Literal != nil {
+		return nil
+	}
+	_, named := splitWrapping(in.Path)
+	return named
 }
 
 func outputFormat(output *spec.Output) (format.Format, error) {

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"slices"
 
@@ -19,6 +20,8 @@ type Output struct {
 	spec *spec.Output
 	file *storage.Output // nil if it is files that are added to a folder
 	done bool
+	// isResult says that it gets the query's own rows. Only such an output may replace an input.
+	isResult bool
 
 	added []*storage.Output
 	paths []string // of the files that it has written
@@ -55,15 +58,16 @@ func (p *Plan) AddOutput(ctx context.Context, output *spec.Output, rows Node) (*
 	}
 	var parts *folder
 	if isFolder(output) {
-		if parts, err = p.bindFolder(output, rows); err != nil {
+		if parts, err = p.bindFolder(output, rows, f.Typed); err != nil {
 			return nil, err
 		}
 		schema, order = schema.Select(parts.written), parts.within(order)
 	}
 	if err := f.Check(schema, output.Options); err != nil {
-		return nil, err
+		return nil, blameColumns(err, rows)
 	}
 	out := &Output{plan: p, spec: output, format: f, schema: schema, order: order, folder: parts}
+	out.isResult = len(p.steps) == 1 && rows == Node(p.steps[0])
 	if !f.Typed || !hasText(schema) {
 		out.decided = schema
 	}
@@ -71,6 +75,16 @@ func (p *Plan) AddOutput(ctx context.Context, output *spec.Output, rows Node) (*
 		out.cells = transposed.schema == nil
 	}
 	return out, p.add(ctx, out)
+}
+
+// blameColumns makes a format's refusal of some columns say whose they are.
+func blameColumns(err error, rows Node) error {
+	if refusal, ok := errors.AsType[*spec.Error](err); ok && refusal.Kind == spec.DataError && refusal.Place.Path == "" {
+		if refusal.Place.Path = rows.Name(); refusal.Hint != "" && mayBeTitle(rows.Schema()) {
+			refusal.Hint += "; if the file begins with a title, or its header has two rows, pass --skip-lines"
+		}
+	}
+	return err
 }
 
 func hasText(schema column.Schema) bool {
@@ -140,7 +154,18 @@ func (o *Output) Sink() exec.Sink {
 	return o.sink
 }
 
+// checkSparesInputs refuses a side output that would replace an input. One may be added before all those are known.
+func (o *Output) checkSparesInputs() error {
+	if o.isResult || o.file == nil || !slices.ContainsFunc(o.plan.sources(), o.file.Replaces) {
+		return nil
+	}
+	return spec.Errorf(spec.UsageError, "this is an input, which only -o may replace").In(o.file.Path).Hintf("give the other output a name of its own")
+}
+
 func (o *Output) begin(ctx context.Context) error {
+	if err := o.checkSparesInputs(); err != nil {
+		return err
+	}
 	if o.done {
 		o.sink = new(exec.Count)
 		return nil

@@ -19,12 +19,6 @@ type savedTable interface {
 	Close()
 }
 
-func closeTable(table format.Table) {
-	if saved, ok := table.(savedTable); ok {
-		saved.Close()
-	}
-}
-
 // badRows is where one input's rows of the wrong width go.
 type badRows struct {
 	scan  *spec.Scan

@@ -54,31 +54,57 @@ func (p *Plan) openScan(ctx context.Context, scan *spec.Scan) (*scanNode, error)
 	}
 	n := &scanNode{env: p.env, spec: scan, input: in}
 	if in == nil {
-		n.files, err = p.bindFiles(ctx, scan, members)
+		if n.files, err = p.bindFiles(ctx, scan, members); err != nil {
+			return nil, err
+		}
 		n.table = n.files
-		return n, err
+		return n, p.adopt(ctx, scan, n.table)
 	}
-	var f format.Format
-	if f, n.table, err = openTable(ctx, p.env, in, scan.Options); err != nil {
+	file, err := openTable(ctx, p.env, in, scan.Options)
+	if err != nil {
 		return nil, err
 	}
-	if f.Typed && !f.ReadsText {
-		p.noteUnusedNulls(scan, f.Name)
+	if n.table, p.notes = file.table, append(p.notes, file.notes...); file.marksNulls() {
+		p.noteUnusedNulls(scan, file.format.Name)
 	}
 	return n, p.adopt(ctx, scan, n.table)
 }
 
-// openTable reads enough of one file to know its format and its columns.
-func openTable(ctx context.Context, env exec.Env, in *storage.Input, options spec.Read) (format.Format, format.Table, error) {
-	f, err := inputFormat(ctx, in, options)
-	if err != nil {
-		return f, nil, err
+// tableFile is one file whose format and columns are known.
+type tableFile struct {
+	in     *storage.Input
+	format format.Format
+	table  format.Table
+	notes  []string // besides the table's
+}
+
+func openTable(ctx context.Context, env exec.Env, in *storage.Input, options spec.Read) (_ *tableFile, err error) {
+	f := &tableFile{in: in}
+	if f.format, err = inputFormat(ctx, in, options); err != nil {
+		return nil, err
 	}
-	if options.Sheet != "" && !f.ReadsText {
-		return f, nil, spec.Errorf(spec.UsageError, "--sheet does not apply to %s", f.Name).In(in.Path).Hintf("in a join, pass --left-sheet or --right-sheet")
+	if options.Sheet != "" && !isWorkbook(f.format) {
+		return nil, spec.Errorf(spec.UsageError, "--sheet does not apply to %s", f.format.Name).In(in.Path).Hintf("in a join, pass --left-sheet or --right-sheet")
 	}
-	table, err := f.Open(ctx, env, in, options)
-	return f, table, err
+	if lacked := lackedWrapping(in, options); lacked != nil {
+		f.notes = []string{in.Path + ": read as it is, since it is not the " + lacked.name + " that its name says"}
+	}
+	if f.table, err = f.format.Open(ctx, env, in, options); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// marksNulls reports whether the format has nulls of its own, so that --null means nothing to it.
+func (f *tableFile) marksNulls() bool { return f.format.Typed && !f.format.ReadsText }
+
+func (f *tableFile) allNotes() []string { return slices.Concat(f.notes, f.table.Notes()) }
+
+func (f *tableFile) close() {
+	if saved, ok := f.table.(savedTable); ok {
+		saved.Close()
+	}
+	f.in.Close()
 }
 
 func (p *Plan) noteUnusedNulls(scan *spec.Scan, typedFormat string) {
@@ -87,7 +113,8 @@ func (p *Plan) noteUnusedNulls(scan *spec.Scan, typedFormat string) {
 	}
 }
 
-// open returns one input, or else the files of a folder or a glob. It spools a stream that the query reads twice.
+// open returns one input, or else the files of a folder or a glob. It spools a stream that the query reads twice,
+// even one that could start again, since the two scans may be under way at once.
 func (p *Plan) open(ctx context.Context, scan *spec.Scan) (in *storage.Input, members []storage.Member, err error) {
 	if in, ok := p.inputs[scan]; ok {
 		return in, nil, p.env.Store.Spool(ctx, in)

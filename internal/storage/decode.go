@@ -32,6 +32,9 @@ func (in *Input) Decode(name string, decode func(io.Reader) (io.Reader, error)) 
 	}
 }
 
+// IsDecoded reports whether the input's bytes are no longer those of its file.
+func (in *Input) IsDecoded() bool { return in.decoded }
+
 // Rereadable returns an input that is the stream that open gives, which it may call again to start from the beginning.
 func Rereadable(name string, open func() io.Reader) *Input {
 	return &Input{Path: name, stream: &streamReader{reader: open()}, reopen: open, decoded: true}

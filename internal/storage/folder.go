@@ -27,8 +27,7 @@ func (s *Store) CreateFolder(path string, overwrite bool, kept []*spec.Scan) (*O
 		out.replaces = true
 	}
 	for _, other := range append(kept, &spec.Scan{Path: "."}) {
-		isLocal := other.Reader == nil && !isWeb(other.Path) && !isS3(other.Path)
-		if isLocal && holds(target, other.Path) || holdsOpen(target, other.Reader) {
+		if holdsInput(target, other) {
 			return nil, holdsError(path, other.Path)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/tenon/tenon/internal/spec"
 )
 
 // This file finds what lies within what, however the paths are spelt.
@@ -28,15 +30,20 @@ func physical(path string) string {
 	return filepath.Join(physical(dir), name)
 }
 
+// folderOf returns the physical folder in which a path's last name lies.
+func folderOf(path string) string {
+	dir, _ := filepath.Split(path)
+	return physical(dir + ".")
+}
+
 // holds reports whether a path, or what it links to, is the given place or lies within it.
 func holds(place, path string) bool {
 	place = physical(place)
 	own, _ := os.Stat(place)
-	dir, _ := filepath.Split(path)
-	for _, at := range []string{physical(path), physical(dir + ".")} {
+	for _, at := range []string{physical(path), folderOf(path)} {
 		for below := ""; at != below; below, at = at, filepath.Dir(at) {
-			// One folder has several names where letter case is ignored, or where it is mounted twice.
-			if info, err := os.Stat(at); at == place || err == nil && info.IsDir() && os.SameFile(info, own) {
+			// One place has several names where letter case is ignored, or where it is mounted twice.
+			if info, err := os.Stat(at); at == place || err == nil && os.SameFile(info, own) && (info.IsDir() || strings.EqualFold(at, place)) {
 				return true
 			}
 		}
@@ -46,7 +53,7 @@ func holds(place, path string) bool {
 
 // holdsOpen reports whether a reader is a file within a folder, as redirected standard input may be.
 func holdsOpen(folder string, reader io.Reader) (found bool) {
-	file, ok := reader.(fs.File)
+	file, ok := unshared(reader).(fs.File)
 	if !ok {
 		return false
 	}
@@ -61,11 +68,29 @@ func holdsOpen(folder string, reader io.Reader) (found bool) {
 	return found
 }
 
+// holdsInput reports whether a local place is an input, or holds it.
+func holdsInput(place string, input *spec.Scan) bool {
+	isLocal := input.Reader == nil && !isWeb(input.Path) && !isS3(input.Path)
+	return isLocal && holds(place, input.Path) || holdsOpen(place, input.Reader)
+}
+
+// Replaces reports whether committing the output would do away with an input.
+func (o *Output) Replaces(input *spec.Scan) bool {
+	if isS3(o.target) {
+		return withinKey(o.target, input.Path)
+	}
+	return !o.IsStream() && !o.isNew && holdsInput(o.target, input)
+}
+
+// withinKey reports whether a URL in a bucket is a place, or lies within it.
+func withinKey(place, url string) bool {
+	return place == url || strings.HasSuffix(place, "/") && strings.HasPrefix(url, place)
+}
+
 // Overlaps reports whether two outputs would be committed to one place, or one within the other.
 func (o *Output) Overlaps(other *Output) bool {
 	if o.upload != nil || other.upload != nil {
-		within := func(a, b string) bool { return a == b || strings.HasSuffix(a, "/") && strings.HasPrefix(b, a) }
-		return within(o.target, other.target) || within(other.target, o.target)
+		return withinKey(o.target, other.target) || withinKey(other.target, o.target)
 	}
 	return !o.IsStream() && !other.IsStream() && (holds(o.target, other.target) || holds(other.target, o.target))
 }

@@ -105,14 +105,6 @@ func (s *Store) followLinks(path string) string {
 	return path
 }
 
-func folderOf(path string) string {
-	dir, _ := filepath.Split(path)
-	if resolved, err := filepath.EvalSymlinks(dir + "."); err == nil {
-		return resolved
-	}
-	return filepath.Dir(path)
-}
-
 func (s *Store) nearestFolder(path string) string {
 	for {
 		dir := folderOf(path)

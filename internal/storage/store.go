@@ -3,6 +3,7 @@ package storage
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math/rand/v2"
 	"net/http"
@@ -68,6 +69,21 @@ func (t *Temp) WriteAt(data []byte, offset int64) error {
 func (t *Temp) ReadAt(dst []byte, offset int64) error {
 	if n, err := t.file.ReadAt(dst, offset); n < len(dst) {
 		return failure("read a temporary file", t.dir, err)
+	}
+	return nil
+}
+
+// CopyTo writes size bytes, from an offset, to out. With a size of 0, t may be nil.
+func (t *Temp) CopyTo(out io.Writer, offset, size int64) error {
+	buffer := make([]byte, min(size, streamBuffer))
+	for end := offset + size; offset < end; offset += int64(len(buffer)) {
+		buffer = buffer[:min(int64(len(buffer)), end-offset)]
+		if err := t.ReadAt(buffer, offset); err != nil {
+			return err
+		}
+		if _, err := out.Write(buffer); err != nil {
+			return err
+		}
 	}
 	return nil
 }

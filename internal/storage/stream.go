@@ -89,8 +89,11 @@ type Shared struct {
 	peeked []byte
 }
 
-// Stream returns an input that reads from reader, which may be a *Shared.
+// Stream returns an input that reads from reader, which may come from Share.
 func Stream(name string, reader io.Reader) (*Input, error) {
+	if file, ok := reader.(*section); ok {
+		return &Input{Path: name, file: file, size: file.Size()}, nil
+	}
 	in := &Input{Path: name, stream: &streamReader{reader: reader}}
 	shared, ok := reader.(*Shared)
 	if !ok {

@@ -41,19 +41,7 @@ func (t *table) setAside(c *chunk, offset int64) (err error) {
 }
 
 // WriteBadRows writes the rows that were set aside.
-func (t *table) WriteBadRows(out io.Writer) error {
-	buffer := make([]byte, min(t.bad.size, 256<<10))
-	for at := int64(0); at < t.bad.size; at += int64(len(buffer)) {
-		buffer = buffer[:min(int64(len(buffer)), t.bad.size-at)]
-		if err := t.bad.file.ReadAt(buffer, at); err != nil {
-			return err
-		}
-		if _, err := out.Write(buffer); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func (t *table) WriteBadRows(out io.Writer) error { return t.bad.file.CopyTo(out, 0, t.bad.size) }
 
 // Close ends the table's use of its run. Its columns' spellings may live on, with what they know by then.
 func (t *table) Close() {

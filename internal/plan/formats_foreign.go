@@ -1,0 +1,66 @@
+package plan
+
+import (
+	"bytes"
+	"context"
+	"regexp"
+	"slices"
+
+	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
+)
+
+// This file keeps other kinds of file from being read as delimited text, which almost any bytes can pass for.
+
+// foreignExtensions name formats that Tenon lacks. Such a name must not get, or be read as, plain CSV.
+var foreignExtensions = []string{".xls", ".xlsb", ".ods", ".zip", ".7z", ".tar", ".tgz"}
+
+const (
+	unpackHint = "unpack it"
+	exportHint = "save its table as CSV or xlsx"
+)
+
+// foreignMarks are the bytes, at an offset, by which such files are known.
+var foreignMarks = []struct {
+	offset           int
+	mark, what, hint string
+}{
+	{257, "ustar\x00", "a tar archive", unpackHint},
+	{257, "ustar  \x00", "a tar archive", unpackHint},
+	{0, "7z\xbc\xaf\x27\x1c", "a 7z archive", unpackHint},
+	{0, "Rar!\x1a\x07", "a RAR archive", unpackHint},
+	{0, "\xd0\xcf\x11\xe0", "an .xls workbook, or one with a password", exportHint},
+	{0, "%PDF-1.", "a PDF document", exportHint},
+	{0, "SQLite format 3\x00", "an SQLite database", exportHint},
+}
+
+var markup = regexp.MustCompile(`^(?i)\x{feff}?\s*<(!doctype html|html[\s>]|\?xml\s)`)
+
+// checkDelimited refuses an input that is plainly not delimited text. One that lacks the compression that its name
+// promises is held to more: it must have no control characters.
+func checkDelimited(ctx context.Context, in *storage.Input, lacked *wrapping) error {
+	const reach = 512 // past every mark
+	head, err := in.Peek(ctx, reach)
+	if err != nil {
+		return err
+	}
+	refuse := func(what, hint string) error {
+		return spec.Errorf(spec.DataError, "this is %s, and not delimited text", what).In(in.Path).
+			Hintf("%s; to read it as text all the same, pass --from csv", hint)
+	}
+	for _, foreign := range foreignMarks {
+		if bytes.HasPrefix(head[min(foreign.offset, len(head)):], []byte(foreign.mark)) {
+			return refuse(foreign.what, foreign.hint)
+		}
+	}
+	isUTF16 := bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff"))
+	switch {
+	case markup.Match(head):
+		return refuse("HTML or XML", "if it was downloaded, the server may have sent a page in the file's place")
+	case markedWrapping(head) != nil:
+		return refuse("compressed twice", "decompress it once")
+	case lacked != nil && !isUTF16 && slices.ContainsFunc(head, func(c byte) bool { return c < '\t' }):
+		return refuse("not the "+lacked.name+" that its name says", "it may be damaged")
+	}
+	return nil
+}
