@@ -47,11 +47,15 @@ func (db *DB) Scan(path string, options ReadOptions) Query {
 
 // ScanReader starts a query from a stream, which messages call "input". The first run that needs its rows uses it up.
 // A run that stops early, or is cancelled, does not wait for a Read that is under way.
+//
+// A reader that is also an [io.ReaderAt] and has Size or Seek, such as a *bytes.Reader, an *io.SectionReader or a regular
+// *os.File, is instead read as a file is: from its present position, only in the parts that are needed, by several
+// goroutines at once, and in any number of runs. Its position does not move, and a run waits for its calls of ReadAt.
 func (db *DB) ScanReader(reader io.Reader, options ReadOptions) Query {
 	if reader == nil {
 		return db.start(nil)
 	}
-	return db.start(&spec.Scan{Path: "input", Reader: &storage.Shared{Reader: reader}, Options: options.spec()})
+	return db.start(&spec.Scan{Path: "input", Reader: storage.Share(reader), Options: options.spec()})
 }
 
 // From starts a query from a table.
@@ -64,6 +68,8 @@ func (db *DB) From(table *Table) Query {
 
 // FromBatches starts a query from tables that all have the same columns, of which there must be at least one. A run holds
 // only a few at a time, so a program can write a file of any size in chunks.
+//
+// Untyped text is read in the first table's spelling, and a later cell that this would misread is an error.
 //
 // They are ranged over once, on another goroutine. The first run that needs their rows uses them up, and a later one is an
 // error. [Query.Schema] and [Query.Explain] take the first table and keep it for that run; if none follows, the loop ends

@@ -27,13 +27,14 @@ func collect(t *testing.T, q tenon.Query) *tenon.Table {
 	return table
 }
 
-func numbered(rows int) *strings.Reader {
+// numbered returns a stream, which can be read only in order.
+func numbered(rows int) io.Reader {
 	var text strings.Builder
 	text.WriteString("id,name\n")
 	for i := range rows {
 		fmt.Fprintf(&text, "%d,a name beyond twelve bytes %d\n", i, i)
 	}
-	return strings.NewReader(text.String())
+	return struct{ io.Reader }{strings.NewReader(text.String())}
 }
 
 func TestRowsAreGoValues(t *testing.T) {
