@@ -3,13 +3,11 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/pipeline"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -23,6 +21,7 @@ type job struct {
 	output  string
 	writing *verb.Writing
 	running *verb.Running
+	s3      spec.S3
 
 	shared    *pflag.FlagSet // for writing and running, which any verb of the chain may be given
 	built     bool           // by the latest verb
@@ -30,6 +29,10 @@ type job struct {
 
 	steps          []pipeline.Step
 	printsPipeline bool
+
+	commands   []*cobra.Command // that have been read
+	readsStdin bool
+	traces     traces
 }
 
 func newJob(t terminal) *job {
@@ -53,13 +56,15 @@ func (j *job) execute(ctx context.Context, args []string) (command *cobra.Comman
 		end := chainEnd(root, args)
 		j.isChained = j.isChained || end < len(args)
 		root.SetArgs(args[:end:end])
-		switch command, err = root.ExecuteContextC(ctx); {
+		if err := checkCommand(root, args[:end], j.commands != nil); err != nil {
+			return root, err
+		}
+		command, err = root.ExecuteContextC(ctx)
+		switch j.commands = append(j.commands, command); {
 		case err != nil || !j.built: // help was asked for
 			return command, err
 		case end == len(args):
 			return command, j.runChain(ctx)
-		case end == len(args)-1:
-			return command, spec.Errorf(spec.UsageError, "a verb must follow \"then\"")
 		}
 		args = args[end+1:]
 	}
@@ -72,15 +77,20 @@ func chainEnd(root *cobra.Command, args []string) int {
 		if args[i] == "then" {
 			return i
 		}
-		flag := command.Flags().Lookup(strings.TrimPrefix(args[i], "--"))
-		if len(args[i]) == 2 && args[i][0] == '-' {
-			flag = command.Flags().ShorthandLookup(args[i][1:])
-		}
-		if strings.HasPrefix(args[i], "-") && flag != nil && flag.NoOptDefVal == "" {
+		if takesValue(command, args[i]) {
 			i++
 		}
 	}
 	return len(args)
+}
+
+// takesValue reports whether a word is a flag whose value is the next word.
+func takesValue(command *cobra.Command, word string) bool {
+	flag := command.Flags().Lookup(strings.TrimPrefix(word, "--"))
+	if len(word) == 2 && word[0] == '-' {
+		flag = command.Flags().ShorthandLookup(word[1:])
+	}
+	return strings.HasPrefix(word, "-") && flag != nil && flag.NoOptDefVal == ""
 }
 
 // verbCommand returns the command that adds a verb to the chain.
@@ -120,32 +130,26 @@ func (j *job) runChain(ctx context.Context) error {
 	return err
 }
 
-func (j *job) engine() (*engine.Engine, error) {
-	settings, err := j.running.Settings()
-	return engine.New(settings, storage.OS{}), err
-}
-
 // run does some work as the running flags ask, and tells how it went.
 func (j *job) run(ctx context.Context, work spec.Job) (report spec.Report, _ error) {
-	e, err := j.engine()
+	r, err := j.newRunner()
 	if err != nil {
 		return report, err
 	}
-	stdout := storage.To(ctx, "standard output", j.out)
 	if j.running.Explain && !j.running.Analyze {
-		plan, err := e.Explain(ctx, work.Query)
-		if err == nil {
-			_, err = io.WriteString(stdout, plan)
+		plan, err := r.Explain(ctx, work.Query)
+		if r.stop(); err == nil {
+			err = j.print(ctx, plan)
 		}
 		return report, err
 	}
-	if report, err = e.Run(ctx, work); err != nil {
+	if report, err = j.runShowing(ctx, r, work); err != nil {
 		return report, err
 	}
 	if j.running.Analyze {
-		_, err = io.WriteString(stdout, report.Plan)
+		err = j.print(ctx, report.Plan)
 	} else if work.Output == nil {
-		_, err = fmt.Fprintln(stdout, report.Rows)
+		err = j.print(ctx, fmt.Sprintln(report.Rows))
 	}
 	if err == nil && !j.running.Quiet {
 		j.summarise(report)

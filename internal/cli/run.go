@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -72,10 +73,14 @@ func (j *job) runCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run [PIPELINE.json]",
 		Short: "Run a pipeline file",
-		Long: "Run a pipeline file: one of Tessellate's, or one that also has Tenon's verbs and formats.\n" +
+		Long: "The file is one of Tessellate's, or one that also has Tenon's verbs and formats.\n" +
 			"Any other command prints the file that does the same if it is given --print-pipeline.\n" +
 			"The exit status is 1 for a fault in the file or the set-up, 2 for one in the command, and 3 for a failure while rows flow.",
-		Example: "  tenon run examples/lookup.json\n  tenon run examples/logs.json -i today.log -o logs/ --explain",
+		Example: `
+  # Run a file as it is
+  tenon run examples/lookup.json
+  # See its plan, with another input and output
+  tenon run examples/logs.json -i today.log -o logs/ --explain`,
 	}
 	r := &pipelineRun{job: j, flags: command.Flags()}
 	r.register()
@@ -113,11 +118,22 @@ func (r *pipelineRun) register() {
 	flags.BoolVarP(&r.dumpsRows, "debug", "d", false, "print the result's rows on standard error too")
 	flags.BoolVar(&r.printsMetrics, "metrics-print", false, "print counters on standard error, while the rows flow and at the end")
 	flags.IntVar(&r.metricsSeconds, "metrics-interval", 60, "print them every so many `SECONDS`")
+	for _, side := range [][2]string{{"", "S3"}, {"input-", "reading"}, {"output-", "writing"}} {
+		flags.String(side[0]+"aws-endpoint", "", "the `URL` of the service, for "+side[1]+" (default: as the environment says)")
+		flags.String(side[0]+"aws-region", "", "the `REGION`, for "+side[1])
+		flags.String(side[0]+"aws-assumed-role-arn", "", "assume the role of this `ARN`, for "+side[1])
+	}
+	verb.Offer(flags, "output-format", "csv", "tsv", "delimited", "text", "json", "parquet")
+	verb.Offer(flags, "print-format", "JSON", "SQL")
+	for _, name := range []string{"show-source", "show-sink"} {
+		verb.Offer(flags, name, "formats", "protocols", "compression")
+	}
 	flags.AddFlagSet(r.running.Flags)
 }
 
 func (r *pipelineRun) execute(ctx context.Context, args []string) error {
 	stdout := storage.To(ctx, "standard output", r.out)
+	r.s3 = spec.S3{Input: r.access("input-"), Output: r.access("output-")}
 	switch err := r.checkUsage(args); {
 	case err != nil:
 		return err
@@ -148,6 +164,14 @@ func (r *pipelineRun) execute(ctx context.Context, args []string) error {
 		file.Explain(failure)
 	}
 	return pipelineFailure{failure}
+}
+
+// access returns what the flags say of S3 for one side.
+func (r *pipelineRun) access(side string) spec.S3Access {
+	value := func(name string) string {
+		return cmp.Or(r.flags.Lookup(side+name).Value.String(), r.flags.Lookup(name).Value.String())
+	}
+	return spec.S3Access{Endpoint: value("aws-endpoint"), Region: value("aws-region"), Role: value("aws-assumed-role-arn")}
 }
 
 func (r *pipelineRun) checkUsage(args []string) error {

@@ -36,8 +36,11 @@ func New(settings spec.Settings, fs storage.FS) *Engine {
 	settings.BatchRows = cmp.Or(settings.BatchRows, column.BatchRows)
 	settings.MorselBytes = cmp.Or(settings.MorselBytes, morselBytes)
 	settings.RowGroupRows = cmp.Or(settings.RowGroupRows, rowGroupRows)
-	return &Engine{settings, memory.NewBudget(settings.MemoryLimit), &storage.Store{FS: fs, TempDir: settings.TempDir}}
+	return &Engine{settings, memory.NewBudget(settings.MemoryLimit), &storage.Store{FS: fs, TempDir: settings.TempDir, S3: settings.S3}}
 }
+
+// SpareMemory returns the bytes of the budget that no job holds.
+func (e *Engine) SpareMemory() int64 { return e.budget.Limit() - e.budget.Used() }
 
 // NewEnv returns what one piece of work needs. The caller must close its pool.
 func (e *Engine) NewEnv(ctx context.Context) (exec.Env, error) {
@@ -67,6 +70,7 @@ func (e *Engine) with(ctx context.Context, job spec.Job, prepare func(*plan.Plan
 	defer r.env.Pool.Close()
 	r.plan = plan.New(r.env, job.Report != nil)
 	defer r.plan.Close()
+	defer r.plan.Watch()()
 	if prepare != nil {
 		prepare(r.plan)
 	}

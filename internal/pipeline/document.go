@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/spec"
@@ -159,11 +160,27 @@ func (p *parser) placeOf(offset int64) column.Place {
 func parseDocument(name string, content []byte) (*node, error) {
 	content = blankComments(bytes.TrimPrefix(content, []byte("\ufeff")))
 	p := &parser{Decoder: json.NewDecoder(bytes.NewReader(content)), text: content, place: column.Place{Path: name, Line: 1}}
+	if name == "" { // there is no file to point into
+		p.place.Line = 0
+	}
 	if fault, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(content, new(json.RawMessage))); ok {
 		return nil, (&node{at: p.placeOf(max(fault.Offset-1, 0))}).errorf("this is not JSON: %v", fault)
 	}
+	if !utf8.Valid(content) { // which the decoder would replace
+		return nil, (&node{at: p.placeOf(int64(firstNotUTF8(content)))}).errorf("this is not UTF-8").Hintf("save the file as UTF-8")
+	}
 	p.UseNumber()
 	return p.value()
+}
+
+func firstNotUTF8(text []byte) (at int) {
+	for {
+		c, size := utf8.DecodeRune(text[at:])
+		if c == utf8.RuneError && size <= 1 {
+			return at
+		}
+		at += size
+	}
 }
 
 func (p *parser) value() (*node, error) {

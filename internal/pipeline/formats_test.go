@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -28,6 +29,7 @@ func TestFormats(t *testing.T) {
 		{csv, "", "", "1 / 2,3,4 / 5,6", "1,, / 2,3,4 / 5,6,"},
 		{csv, `"0 ~/x/", "^fixedWidth{width:4, insertAt:1} ->"`, "", "x,y / x,,z / no / x,2,3,4", "x,,,y / x,,,z / x,2,3,4"},
 		{csv, `"end => e", "^fixedWidth{insertAt:0} -> a + b + c"`, headed, "x / x,y", "a,b,c / ,x,end / x,y,end"},
+		{csv, `"^hash{} -> h", "h ~/^-6/"`, "", "oak / x,y", "-6276713140305180443"},
 		{csv, "", headed + `, "declared": ["p", "q|double"]`, "1,2", "p,q / 1,2.0"},
 		{headed, "", headed + `, "declared": ["c|double", "0"]`, "a,b,c / 1,2,3", "c,a / 3.0,1"},
 		{headed, "", `"declared": ["bb"]`, "a,b / 1,2", `error: the closest is "b"`},
@@ -50,6 +52,7 @@ func TestFormats(t *testing.T) {
 		{`"format": "json", "declared": ["json"]`, `"^fromJson{} -> b|Long + a"`, headed, `{"a": "x", "b": 12345678901234567} / {}`, "b,a / 12345678901234567,x / ,"},
 		{`"format": "json"`, "", `"format": "json"`, `{"a": 1.10} / "s" /  / [1]`, `{"a":1.10} / "s" / null / [1]`},
 		{`"format": "json"`, "", "", "{} / {a", `error: standard input:2: "{a" is not JSON`},
+		{`"format": "json"`, "", "", "\"\xe9\"", "error: is not UTF-8"},
 		{`"format": "json", "declared": ["a", "b"]`, "", "", "{}", "error: 2 fields are declared, and a row has 1"},
 		{headed, "", `"format": "json"`, "a,b / 1,2", "error: this format writes one column"},
 		{csv + `, "compression": "lzo"`, "", "", "1", "error: lzo is not supported"},
@@ -73,6 +76,7 @@ func TestTheAccessLog(t *testing.T) {
 	check(t, file, empty, start+`"requester":null,"requestID":"-","operation":"-","key":null,"requestURI":null,"httpStatus":null,"errorCode":null,`+
 		`"bytesSent":null,"objectSize":null,"totalTime":null,"turnAroundTime":null,"referrer":null,"userAgent":null,"versionID":null,"hostId":null,`+
 		`"signatureVersion":null,"cipherSuite":null,"authenticationType":null,"hostHeader":null,"tlsVersion":null,"accessPointArn":null,"aclRequired":null}`)
+	check(t, `{"source": {"inputs": ["-"], "schema": {"name": "aws-s3-access-log", "declared": ["own"]}}}`, full, "error: the pattern has 26 groups") // and 27 fields
 	for _, bad := range []string{strings.Replace(full, "+0100", "-0100", 1), strings.Replace(full, "192.0.2.7", "2001:db8::1", 1), empty + " arn"} {
 		check(t, file, bad, "error: does not match the pattern")
 	}
@@ -151,4 +155,33 @@ func TestAHeadStillFindsEveryBadRow(t *testing.T) {
 	inFolder(t)
 	check(t, `{"source": {"inputs": ["-"], "schema": {"format": "csv", "declared": ["a|int"]}, "errorPath": "bad"}, "transform": [{"head": {"rows": 1}}]}`,
 		"1 / 2 / 3 / x", "1 / note: wrote 1 bad row to bad/errors-source.csv.gz")
+}
+
+func TestARowIsAsWideAsItsOwnFilesHeader(t *testing.T) {
+	inFolder(t, "a.csv", "a,b / 1,2", "b.csv", "c,a / 3,4", "wide.csv", "a,b / 5,6,7")
+	file := func(inputs string) string { return fmt.Sprintf(`{"source": {"inputs": [%s], %s}}`, inputs, header) }
+	check(t, file(`"a.csv", "b.csv"`), "", `1,2, / 4,,3 / note: a.csv: has no "c", so its rows are null there / note: b.csv: has no "b", so its rows are null there`)
+	check(t, file(`"wide.csv", "b.csv"`), "", "error: wide.csv:2: the row has 3 cells, and not 2")
+}
+
+func TestEachBadRowHasItsOwnLine(t *testing.T) {
+	for _, s := range settings {
+		inFolder(t)
+		runWith(s, `{"source": {"inputs": ["-"], "schema": {"format": "csv", "declared": ["a|int"]}, "errorPath": "bad"}}`, "x\r\n1\r\n\"\"\"\r\n\"\r\ny\r2\nz")
+		if got := regexp.MustCompile(`input:\d+`).FindAllString(gunzip(t, "bad/errors-source.csv.gz"), -1); fmt.Sprint(got) != "[input:1 input:3 input:5 input:7]" {
+			t.Errorf("with %+v, the bad rows are at %v", s, got)
+		}
+	}
+}
+
+func TestPartitionsReadBackAsTheyWereWritten(t *testing.T) {
+	inFolder(t)
+	const source = `"source": {"inputs": ["-"], "schema": {"format": "regex", "pattern": "(.*),(.*)", "declared": ["'a/b'", "n"]}}`
+	const sink = `"sink": {"output": "out", "schema": {"format": "csv", "declared": ["n"]}, "partitions": ["'a/b'"]`
+	check(t, "{"+source+", "+sink+`, "namedPartitions": false}}`, ",1", `error: "" cannot name a folder`)
+	if got := runWith(settings[0], "{"+source+", "+sink+"}}", ",1\nx%41,2\n"); got != "" {
+		t.Fatal(got)
+	}
+	check(t, `{"source": {"inputs": ["out"], "schema": {"format": "csv"}, "partitions": ["'a/b' -> k"]}, "transform": ["^toJson{} ->"], "sink": {"schema": {"format": "json"}}}`,
+		"", `{"column1":"1","k":""} / {"column1":"2","k":"x%41"}`)
 }

@@ -26,6 +26,7 @@ func TestStatements(t *testing.T) {
 		{"007 => d ; 007 => e|int ; -1.5=>f|double", "a / 1", "a,d,e,f / 1,007,7,-1.5"},
 		{`'it''s, ok' => d ; "a\"b\tc\u00e9" => e ; '' => f`, "a / 1", "a,d,e,f / 1,\"it's, ok\",\"a\"\"b\tcé\","},
 		{"=> d|Long ; => e|long ; => f|boolean ; => g ; => h|double", "a / 1", "a,d,e,f,g,h / 1,,0,false,,0.0"},
+		{`"\ud83d\ude00" => d`, abc, "error: write the character itself"},
 		{"x => d|int", abc, `error: p.json:1: "x" is not a whole number of 32 bits`},
 		{"1700000000 => t|DateTime|yyyyMMdd ; 20240305 => u|DateTime|yyyyMMdd ; u|Long", "a / 1", "a,t,u / 1,19700120,1709596800000"},
 		{"a|double", abc, "a,b,c / 1.0,x,7"},
@@ -88,6 +89,9 @@ func TestTypes(t *testing.T) {
 		{"a|DateTime|yyyy-bb", "a / 1", "error: has the letter b"},
 		{"a|Instant", "a / 2024-03-05T01:32:10Z / 2024-03-05T02:32:10.5+01:00", "a / 2024-03-05T01:32:10Z / 2024-03-05T01:32:10.500Z"},
 		{"a|Instant", "a / 2024-03-05T01:32:10.123456789Z", `a / 2024-03-05T01:32:10.123456Z / note: 1 time in column "a" lost the digits that are finer than "Instant" holds`},
+		{"a|Instant ; a|Long", "a / 2024-03-05T01:32:10.1234Z", `a / 1709602330123 / note: 1 time in column "a" lost the digits that are finer than "Long" holds`},
+		{"'2024-03-05T01:32:10.1234567Z' => b|Instant", "a / 1", `a,b / 1,2024-03-05T01:32:10.123456Z / note: 1 time in column "b" lost the digits that are finer than "Instant" holds`},
+		{"a|Instant ; a|boolean", "a / 2024-03-05T01:32:10Z", "error: neither true nor false"},
 		{"a|Instant", "a / 2024-03-05T01:32:10", "error: is not an instant"},
 		{"a|Instant|HH:mm:ss.SSSSSS", "a / 01:32:10.123456", `a / 01:32:10.123000 / note: 1 time in column "a" lost the digits that are finer than "Instant|HH:mm:ss.SSSSSS" holds`},
 		{"a|Instant|Nanos|ss.SSSSSSSSS ; b|Instant|Micros|ss.SSSSSS", "a,b / 10.123456789,10.123456", "a,b / 10.123456789,10.123456"},
@@ -112,19 +116,26 @@ func TestFunctions(t *testing.T) {
 	checkRules(t, []rule{
 		{"^ensureFields{} -> c + d + a|double + e|int", abc, "c,d,a,e / 7,,1.0,0"},
 		{"^ensureFields{} ->", abc, "error: needs the names of its results"},
+		{"^ensureFields{} -> 0", abc, "error: needs the names of its results"},
 		{"^ensureField{} -> a", abc, `error: "ensureField" is not a function (the closest is "ensureFields")`},
 		{"a ^toJson -> j", abc, "error: { is missing"},
 		{"^toJson{}", abc, "error: +> or -> is missing"},
 		{"^fixedWidth{width:4, insertAt:1} ->", "a,b / x,y", "column1,column2,column3,column4 / x,,,y"},
 		{"^fixedWidth{} -> p + q + r + s", "a,b / x,y", "p,q,r,s / x,y,,"},
 		{"^fixedWidth{insertAt:-4} -> p + q + r + s|int", "a,b / x,07", "p,q,r,s / ,,x,7"},
+		{"a|int ; b|DateTime|yyyy ; ^fixedWidth{insertAt:1} -> p + q + r ; r|Long ; ^toJson{} ->", "a,b / 1,1971", `json / "{""p"":1,""q"":null,""r"":31536000000}"`},
+		{"^fixedWidth{width:1000000} ->", abc, "error: needs a width from 1 to 4,099"},
 		{"^fixedWidth{width:2} ->", abc, "error: standard input:2: the row has 3 cells, and the fixed width is 2"},
 		{"^trimToNull{unknown:1} -> ; ^toJson{} ->", "a,b,c / \t , x ,", `json / "{""a"":null,""b"":"" x "",""c"":null}"`},
 		{"a ^trimToNull{} ->", "a,b /  , ", "b,a /  ,"},
 		{"a|int ; c|double ; ^toJson{} ->", abc, `json / "{""a"":1,""b"":""x"",""c"":7.0}"`},
 		{"b + a ^toJson{} -> j", abc, `c,j / 7,"{""b"":""x"",""a"":""1""}"`},
 		{"b ^toJson{} +> j", abc, `a,b,c,j / 1,x,7,"{""b"":""x""}"`},
-		{"^fromJson{} -> a + b|Long + c + d|int + e|double", `id,json / 1,"{""x"":{""a"":""}""},""\u0061"":""é\n,"",""b"":1.9,""c"":[1,{}],""e"":2}" / 2,[] / 3,`, "id,a,b,c,d,e / 1,\"é / ,\",1,\"[1,{}]\",0,2.0 / 2,,,,0,0.0 / 3,,,,0,0.0"},
+		{"^fromJson{} -> a + b|Long + c + d|int + e|double", `id,json / 1,"{""x"":{""a"":""}""},""\u0061"":""é\n,"",""b"":1.9,""c"":[1,{}],""e"":2}" / 2,[] / 3,`, "id,a,b,c,d,e / 1,\"é / ,\",1,\"[1,{}]\",0,2.0 / 2,,,,0,0.0 / 3,,,,0,0.0 / note: 1 row in column \"json\" held no JSON object, so ^fromJson gave nulls"},
+		{"^fromJson{} -> a", `json / "{""a"":1" / "{""a"":""\ud83d\ude00\u00e9\/\\\""""}"`, `a /  / "😀é/\""" / note: 1 row in column "json" held no JSON object, so ^fromJson gave nulls`},
+		{"^fromJson{} -> a", `json / "{""a"":""\ud83d\u0041""}"`, "error: is not UTF-8"},
+		{"^fromJson{} -> a", "json / \"{\"\"a\"\":\"\"\xe9\\n\"\"}\"", "error: is not UTF-8"},
+		{"^toJson{} ->", "a / \xe9", "error: is not UTF-8"},
 		{"j ^fromJson{} +> t|DateTime|yyyy + k|json + s|json ; j -> ; ^toJson{} ->", `j / "{""t"":1709602330123,""k"":{""x"":true},""s"":""1""}"`, `json / "{""t"":""2024"",""k"":{""x"":true},""s"":""1""}"`},
 		{"^fromJson{} ->", "json / {}", "error: needs the names of its results"},
 		{"^formatFields{} ->", `orderID,Ship.ToCity,a/b\c d-e / 1,2,3`, "order_id,ship_tocity,a_b_c_d_e / 1,2,3"},
@@ -137,6 +148,7 @@ func TestFunctions(t *testing.T) {
 			"a ^hash{bits:128} +> b ; a ^hash{} +> c ; a ^hash{modulo:16} +> d ; a ^hash{bits:64} +> e|string ; a ^hash{modulo:10} +> f|string",
 			"a / oak / ", "a,b,c,d,e,f / oak,e5481583a7a2e4a86db7c7e41587df11,-6276713140305180443,5,e5481583a7a2e4a8,7 / ,,,,,",
 		},
+		{"^sourcePath{} +> f", abc, "error: standard input is no file"},
 		{"^hash{} -> h", "a,b / ,", "h / "},
 		{"^hash{bits:128} +> h|Long", abc, "error: ^hash gives a string"},
 		{"^hash{bits:128, modulo:2} +> h", abc, "error: modulo needs 64 bits"},
@@ -182,4 +194,13 @@ func TestIdentifiersAreSpeltByTheirFormat(t *testing.T) {
 			t.Errorf("%s: got %q", call, got)
 		}
 	}
+}
+
+func TestTheEarliestRowFailsTheRun(t *testing.T) {
+	checkRules(t, []rule{
+		{"a|int ; b|int", "a,b / 1,1 / 2,early / late,3", `error: standard input:3: column "b": "early"`},
+		{"b ~/y/ ; a|int ; b|int", "a,b / 1,1 / 2,early / late,y", `error: standard input:3: column "b": "early"`},
+	})
+	check(t, joining(`["a|int", {"head": {"rows": 2}}]`), "a / 1 / 2 / x", "a / 1 / 2")
+	check(t, joining(`["a|int", {"head": {"rows": 3}}]`), "a / 1 / 2 / x", `error: "x" is not a whole number`)
 }

@@ -22,6 +22,7 @@ type fileSet struct {
 	env     exec.Env
 	places  *storage.Places
 	options spec.Read
+	gauge   *storage.Gauge
 
 	files  []*setFile
 	empty  []string // the paths of files without a byte
@@ -37,6 +38,7 @@ type setFile struct {
 	storage.Member
 	layout  *layout       // nil if the file is empty
 	keys    []storage.Key // those that are not columns of the file itself
+	size    int64
 	traits  format.Traits
 	guessed bool // nothing tells its format
 	typed   string
@@ -64,8 +66,8 @@ func sameColumns(a, b column.Schema) bool {
 	return slices.EqualFunc(a, b, func(a, b column.Field) bool { return a.Name == b.Name && a.Type.Equal(b.Type) })
 }
 
-func (p *Plan) bindFiles(ctx context.Context, scan *spec.Scan, members []storage.Member) (*fileSet, error) {
-	s := &fileSet{ctx: ctx, env: p.env, places: p.places, options: scan.Options}
+func (p *Plan) bindFiles(ctx context.Context, scan *spec.Scan, members []storage.Member, gauge *storage.Gauge) (*fileSet, error) {
+	s := &fileSet{ctx: ctx, env: p.env, places: p.places, options: scan.Options, gauge: gauge}
 	for _, member := range members {
 		if scan.Options.Literal != nil {
 			member.Keys = nil
@@ -127,7 +129,7 @@ func (s *fileSet) surveyFile(f *setFile, layouts *layoutIndex) (err error) {
 	if err := s.ctx.Err(); err != nil {
 		return err
 	}
-	file, err := s.openMember(s.ctx, f)
+	file, err := s.openMember(s.ctx, f, func(in *storage.Input) { f.size = in.Size() })
 	if file == nil {
 		return err
 	}
@@ -153,8 +155,8 @@ func (s *fileSet) surveyFile(f *setFile, layouts *layoutIndex) (err error) {
 }
 
 // openMember opens a file, which must still have its layout if it has been given one. It returns nil for one that is
-// found empty on its first opening.
-func (s *fileSet) openMember(ctx context.Context, f *setFile) (file *tableFile, err error) {
+// found empty on its first opening. Opened sees the input before any of it is read or decompressed.
+func (s *fileSet) openMember(ctx context.Context, f *setFile, opened func(*storage.Input)) (file *tableFile, err error) {
 	in, err := s.places.Open(ctx, &f.Member)
 	if err != nil {
 		return nil, err
@@ -164,6 +166,7 @@ func (s *fileSet) openMember(ctx context.Context, f *setFile) (file *tableFile, 
 			in.Close()
 		}
 	}()
+	opened(in)
 	options := s.options
 	if f.layout == nil && (options.Literal == nil || options.Literal.Width == 0) {
 		if head, err := in.Peek(ctx, 1); len(head) == 0 {

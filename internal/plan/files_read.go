@@ -41,6 +41,11 @@ type openFile struct {
 func (s *fileSet) Scan(want Request) (format.Source, error) {
 	source := &setSource{fileSet: s, want: want, waiting: slices.DeleteFunc(slices.Clone(s.files), func(f *setFile) bool { return f.pruned })}
 	source.ctx, source.cancel = context.WithCancel(s.ctx)
+	var size int64
+	for _, f := range source.waiting {
+		size += f.size
+	}
+	s.gauge.Start(size)
 	return source, nil
 }
 
@@ -68,7 +73,7 @@ func (s *setSource) current(ctx context.Context) (*openFile, error) {
 
 func (s *setSource) open(f *openFile) (err error) {
 	defer spec.Recover(&err)
-	if f.file, err = s.openMember(s.ctx, f.setFile); err != nil {
+	if f.file, err = s.openMember(s.ctx, f.setFile, s.gauge.Follow); err != nil {
 		return err
 	}
 	l := f.layout

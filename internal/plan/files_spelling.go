@@ -5,6 +5,7 @@ import (
 	"maps"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/storage"
 )
 
 // This file makes a column's spelling of numbers and dates that of all the files in a set, and not of the first.
@@ -65,7 +66,7 @@ func (s *fileSet) surveyColumn(l *layout, position int) (column.Reading, error) 
 
 // addReadings widens the reading of each of some columns by a file's.
 func (s *fileSet) addReadings(readings map[int]column.Reading, f *setFile) error {
-	file, err := s.openMember(s.ctx, f)
+	file, err := s.openMember(s.ctx, f, func(*storage.Input) {})
 	if err != nil {
 		return err
 	}

@@ -39,6 +39,8 @@ type Output struct {
 	Parts *Parts
 	// Naming, if set, does so in a pipeline's way.
 	Naming *Naming
+	// Terminal says that Writer is one, and so takes only text.
+	Terminal bool
 }
 
 // Parts shares rows among files: by Spark's hash of some columns or, with none, in turn.
@@ -75,3 +77,13 @@ const (
 	QuoteUnlessEmpty                // text that holds a mark
 	QuoteNever                      // the cells are as they are to be written
 )
+
+// S3 says how to reach buckets, for reading and for writing.
+type S3 struct{ Input, Output S3Access }
+
+// S3Access replaces what the environment says, wherever it is not empty.
+type S3Access struct {
+	Endpoint, Region string
+	// Role is the ARN of one to assume.
+	Role string
+}

@@ -1,13 +1,8 @@
 package statement
 
 import (
-	"encoding/json"
-	"fmt"
-	"net/url"
-	"path"
-	"path/filepath"
-	"slices"
-	"strings"
+	"bytes"
+	"unicode/utf8"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/java"
@@ -56,7 +51,7 @@ func (p *Program) declareFields(records *spec.Records, byPosition bool) error {
 		} else {
 			e = p.row[position]
 		}
-		if slices.Contains(names(declared), e.name) {
+		if hasName(declared, e.name) {
 			return usageError(f.At, "%q is declared twice", e.name)
 		}
 		var err error
@@ -94,11 +89,12 @@ func (p *Program) checkWidth(source *spec.Records) {
 		}
 		return
 	}
-	width, cut := int32(len(p.row)), p.newTally("%s had too many cells, and lost the last, since strictParsing is false", "row")
-	p.add([]int{spec.CellCount}, func() func(*rows) error {
+	cut := p.newTally("row", "had too many cells, and lost the last, since strictParsing is false")
+	p.add([]int{spec.CellCount, spec.FileWidth}, func() func(*rows) error {
 		return func(r *rows) error {
+			widths := column.Values[int32](r.vectors[spec.FileWidth])
 			for row, count := range column.Values[int32](r.vectors[spec.CellCount]) {
-				switch {
+				switch width := widths[row]; {
 				case count == width:
 				case !source.Lenient:
 					r.faults = append(r.faults, fault{row, spec.Errorf(spec.DataError, "the row has %s, and not %d", spec.Count(int64(count), "cell"), width)})
@@ -173,11 +169,14 @@ func (p *Program) checkJSON() {
 			c.start(r.count)
 			for row := range r.count {
 				line := r.vectors[spec.RawRow].Bytes(row)
-				if c.setCompact(row, line) {
-					continue
-				}
-				if c.out.SetNull(row); len(strings.TrimSpace(string(line))) > 0 {
-					r.fail(row, "", line, fmt.Sprintf("is not JSON: %v", json.Unmarshal(line, new(any))))
+				if !utf8.Valid(line) {
+					c.out.SetNull(row)
+					r.fail(row, "", line, notUTF8)
+				} else if len(bytes.TrimSpace(line)) == 0 {
+					c.out.SetNull(row)
+				} else if err := c.setCompact(row, line); err != nil {
+					c.out.SetNull(row)
+					r.fail(row, "", line, "is not JSON: "+err.Error())
 				}
 			}
 			r.vectors[slot] = c.out.Finish()
@@ -215,46 +214,4 @@ func (p *Program) ofFile(work func(path string) (value, error)) int {
 		}
 	})
 	return slot
-}
-
-// readPartition returns the slot that has the value of one level of the source's folders.
-func (p *Program) readPartition(source *spec.Records, level int) int {
-	key := source.Partitions[level].From.Name + "="
-	return p.ofFile(func(file string) (value, error) {
-		folders := foldersOf(file, source.Roots, len(source.Partitions))
-		at := level
-		if !source.Unnamed {
-			folders = strings.Split(path.Dir(filepath.ToSlash(file)), "/")
-			slices.Reverse(folders)
-			at = slices.IndexFunc(folders, func(folder string) bool { return strings.HasPrefix(folder, key) })
-		}
-		if at < 0 || at >= len(folders) {
-			return value{}, spec.Errorf(spec.DataError, "no folder above the file gives the partition %q", source.Partitions[level].From.Name).In(file).
-				Hintf("change the source's partitions or namedPartitions, or choose its files with a glob")
-		}
-		name := folders[at]
-		if !source.Unnamed {
-			name = name[len(key):]
-		}
-		if name == nullFolder {
-			return value{}, nil
-		}
-		if plain, err := url.PathUnescape(name); err == nil {
-			name = plain
-		}
-		return value{class: text, bytes: []byte(name)}, nil
-	})
-}
-
-// foldersOf returns those between a file and the root that it lies below or, if there is none, the last so many.
-func foldersOf(file string, roots []string, last int) []string {
-	file = filepath.ToSlash(file)
-	for _, root := range roots {
-		if below, ok := strings.CutPrefix(file, strings.TrimSuffix(filepath.ToSlash(root), "/")+"/"); ok {
-			folders := strings.Split(below, "/")
-			return folders[:len(folders)-1]
-		}
-	}
-	folders := strings.Split(file, "/")
-	return folders[max(len(folders)-1-last, 0) : len(folders)-1]
 }

@@ -57,7 +57,7 @@ func (p *Program) insert(literal *string, f spec.Field) error {
 	if problem != "" {
 		return usageError(f.At, "%q %s", *literal, problem)
 	}
-	if v.class != null && t.held.Kind == column.Timestamp { // which saves parsing it for every row
+	if v.class != null && t.held.Kind == column.Timestamp && trial.cut == 0 { // which saves parsing it for every row
 		v = (&cells{fieldType: t}).read(trial.out.Finish(), 0)
 	}
 	f.Type = ""
@@ -125,7 +125,9 @@ func (p *Program) match(s spec.Statement) error {
 					v := readers[i].read(r.vectors[slots[i]], row)
 					cell = v.appendText(cell[:0])
 					if found, err = re.Matches(cell); err != nil {
-						r.fail(row, entries[i].name, cell, err.Error())
+						r.fail(len(matching.kept), entries[i].name, cell, err.Error()) // where the row is once others are dropped
+						matching.kept = append(matching.kept, uint32(row))
+						matching.keep(r)
 						return nil
 					}
 				}

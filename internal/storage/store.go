@@ -9,18 +9,23 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+
+	"github.com/tenon/tenon/internal/spec"
 )
 
 // Store is a file system and the place for its temporary files.
 type Store struct {
 	FS      FS
 	TempDir string // the system's if empty
+	S3      spec.S3
 	// Transport, if not nil, makes the requests for URLs.
 	Transport http.RoundTripper
 }
 
+const hiddenPrefix = ".tenon-"
+
 func hiddenName(dir string) string {
-	return filepath.Join(dir, fmt.Sprintf(".tenon-%016x.tmp", rand.Uint64()))
+	return filepath.Join(dir, fmt.Sprintf("%s%016x.tmp", hiddenPrefix, rand.Uint64()))
 }
 
 // createUnique creates a hidden file of a new name in dir.

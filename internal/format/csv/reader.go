@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -132,8 +133,12 @@ func (r *reader) raggedError(row []uint32) error {
 	return err.Hintf("%s", strings.Join(append(hints, "to set such rows aside, pass --bad-rows FILE"), "; "))
 }
 
+// placeOf counts lines from the latest place, so that locating every row costs one pass over the chunk.
 func (r *reader) placeOf(offset uint32) column.Place {
-	return column.Place{Path: r.in.Path, Line: r.chunk.line + int64(countLines(r.chunk.buffer[margin:max(offset, margin)]))}
+	from, to := r.chunk.located.offset, int64(max(offset, margin))
+	lines := int64(countLines(r.chunk.buffer[min(from, to):max(from, to)]))
+	r.chunk.located = position{to, r.chunk.located.line + int64(cmp.Compare(to, from))*lines}
+	return column.Place{Path: r.in.Path, Line: r.chunk.located.line}
 }
 
 // Locate implements column.Origin for the current batch.

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"sync"
+
+	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/screen"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+func (j *job) settings() (spec.Settings, error) {
+	settings, err := j.running.Settings()
+	settings.S3 = j.s3
+	return settings, err
+}
+
+// engine returns one that follows the running flags, for work that takes no time.
+func (j *job) engine() (*engine.Engine, error) {
+	settings, err := j.settings()
+	return engine.New(settings, &j.traces.files), err
+}
+
+// runner is an engine with what only the owner of a process may add: progress on the terminal, and a bound on Go's heap.
+type runner struct {
+	*engine.Engine
+	status *screen.Status
+	// stop must be called when the work ends, and before anything else is printed. It may be called again.
+	stop func()
+}
+
+func (j *job) newRunner() (*runner, error) {
+	settings, err := j.settings()
+	if err != nil {
+		return nil, err
+	}
+	r, stopped := new(runner), make(chan struct{})
+	if typing := j.readsStdin && screen.Of(j.in).Terminal; !j.running.Quiet && !typing {
+		r.status = screen.NewStatus(j.err)
+	}
+	if j.traces.status.Store(r.status); r.status != nil {
+		settings.Progress = r.status.Show
+	}
+	r.Engine = engine.New(settings, &j.traces.files)
+	go limitHeap(r.SpareMemory, stopped)
+	r.stop = sync.OnceFunc(func() {
+		close(stopped)
+		r.status.Cease()
+	})
+	return r, nil
+}
