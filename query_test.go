@@ -27,14 +27,18 @@ func collect(t *testing.T, q tenon.Query) *tenon.Table {
 	return table
 }
 
-// numbered returns a stream, which can be read only in order.
-func numbered(rows int) io.Reader {
+// inOrder is text that can be read only as a stream.
+type inOrder struct{ text *strings.Reader }
+
+func (r inOrder) Read(dst []byte) (int, error) { return r.text.Read(dst) }
+
+func numbered(rows int) inOrder {
 	var text strings.Builder
 	text.WriteString("id,name\n")
 	for i := range rows {
 		fmt.Fprintf(&text, "%d,a name beyond twelve bytes %d\n", i, i)
 	}
-	return struct{ io.Reader }{strings.NewReader(text.String())}
+	return inOrder{strings.NewReader(text.String())}
 }
 
 func TestRowsAreGoValues(t *testing.T) {
@@ -90,7 +94,7 @@ func TestLeavingBatchesStopsTheRun(t *testing.T) {
 		}
 		break
 	}
-	if input.Len() == 0 {
+	if input.text.Len() == 0 {
 		t.Error("the whole input was read")
 	}
 }
