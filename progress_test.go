@@ -29,7 +29,9 @@ func TestProgress(t *testing.T) {
 	}{
 		{"reading " + path, true, func(db *tenon.DB) tenon.Query { return db.Scan(path, tenon.ReadOptions{}) }},
 		{"reading " + path + "*", true, func(db *tenon.DB) tenon.Query { return db.Scan(path+"*", tenon.ReadOptions{}) }},
-		{"reading input", false, func(db *tenon.DB) tenon.Query { return db.ScanReader(strings.NewReader(rows), tenon.ReadOptions{}) }},
+		{"reading input", false, func(db *tenon.DB) tenon.Query {
+			return db.ScanReader(inOrder{strings.NewReader(rows)}, tenon.ReadOptions{})
+		}},
 		{"sort", true, func(db *tenon.DB) tenon.Query {
 			return db.Scan(path, tenon.ReadOptions{}).Sort(tenon.SortKey{Column: "n"})
 		}},

@@ -35,7 +35,7 @@ func TestAReaderAtIsReadAsAFile(t *testing.T) {
 	}
 
 	file := must(os.Open(saved(t, "in.csv", "skipped\nid\n7\n")))
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	must(file.Seek(int64(len("skipped\n")), io.SeekStart))
 	query := db.ScanReader(file, tenon.ReadOptions{})
 	for range 2 {
