@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+from pathlib import Path
 
 import cramjam
 import pyarrow as pa
@@ -41,3 +42,8 @@ def test_write(tenon, tmp_path, extension):
     tenon("convert", "in.csv", "-o", path)
     got = cramjam.snappy.decompress(path.read_bytes()) if extension == "sz" else pa.input_stream(path).read()
     assert bytes(got) == TEXT
+
+
+def test_zstd_may_begin_with_a_frame_to_skip(tenon):
+    Path("a.csv.zst").write_bytes(b"\x50\x2a\x4d\x18\x02\0\0\0.." + bytes(cramjam.zstd.compress(b"a\n1\n")))
+    assert tenon("convert", "a.csv.zst").stdout == b"a\n1\n"

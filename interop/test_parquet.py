@@ -286,3 +286,10 @@ def test_metadata_row_groups_and_order(tenon):
     assert [by.column_index for by in footer.row_group(0).sorting_columns] == [2]
     refused = tenon("convert", "in.parquet", "-o", "out.parquet", "--metadata", "ARROW:schema=x", status=2)
     assert b"ARROW:schema" in refused.stderr
+
+
+def test_int96_reaches_as_far_as_its_declared_unit(tenon):
+    end = pa.array([253402214400000000], pa.timestamp("us"))
+    pq.write_table(pa.table({"until": end}), "old.parquet", use_deprecated_int96_timestamps=True)
+    assert b"--types" in tenon("convert", "old.parquet", status=1).stderr
+    assert tenon("convert", "old.parquet", "--types", "until:timestamp(us)").stdout == b"until\n9999-12-31T00:00:00\n"

@@ -13,6 +13,7 @@ const (
 	isOther trait = iota
 	isEmpty
 	isInDoubt
+	isMarked
 	isPadded
 	isPlusSigned
 	isNotUTF8
@@ -32,7 +33,7 @@ const (
 )
 
 const (
-	textTraits   = 1<<isOther | 1<<isEmpty | 1<<isInDoubt | 1<<isPadded | 1<<isPlusSigned
+	textTraits   = 1<<isOther | 1<<isEmpty | 1<<isInDoubt | 1<<isMarked | 1<<isPadded | 1<<isPlusSigned
 	numberTraits = 1<<isInteger | 1<<isFraction | 1<<isCodeLike | 1<<isNonFinite
 	momentTraits = 1<<isDate | 1<<isWallClock | 1<<isInstant
 )
@@ -52,6 +53,9 @@ type Profile struct {
 func (p *Profile) Observe(v *Vector, spelling *Spelling) {
 	views := v.Views()
 	var space []byte
+	if spelling != nil && spelling.Marked {
+		p.note(isMarked, nil)
+	}
 	for i := 0; i < len(views) && p.seen&textTraits == 0; i++ {
 		if !v.IsNull(i) {
 			p.observe(views[i].Bytes(v.Buffers), spelling, &space)
@@ -185,6 +189,8 @@ func (p *Profile) Decide() (t Type, reason string) {
 		return text, "every cell is null"
 	case p.has(isNotUTF8):
 		return Of(Binary), p.cite(isNotUTF8, "is not UTF-8 text")
+	case p.has(isMarked):
+		return text, "its file marks as text some cells that read as numbers"
 	case p.has(isPadded):
 		return text, p.cite(isPadded, "is zero-padded")
 	case p.has(isPlusSigned):

@@ -47,6 +47,8 @@ type Spelling struct {
 	Wary bool
 	// Wordy says that the column is already known to be Mixed.
 	Wordy bool
+	// Marked says that the file marks as text a cell that reads as a number, so that the column is never given a type.
+	Marked bool
 	// Survey reads the whole column. It is called at most once.
 	Survey func() (Reading, error)
 
@@ -114,7 +116,7 @@ func commonSpelling(a, b Type) *Spelling {
 	s := &Spelling{parts: parts}
 	for _, part := range parts {
 		if part != nil {
-			s.Wary, s.Wordy = s.Wary || part.Wary, s.Wordy || part.Wordy
+			s.Wary, s.Wordy, s.Marked = s.Wary || part.Wary, s.Wordy || part.Wordy, s.Marked || part.Marked
 		}
 	}
 	if a.Spelling != nil && b.Spelling != nil && a.Spelling.Declared == b.Spelling.Declared && a.Spelling.Dates == b.Spelling.Dates {

@@ -49,7 +49,7 @@ func savings() []struct {
 		{"a title", "", replaced("^", "Report\nMarch\n\n")},
 		{"a padded title", "", func(text string) string { return "Report, March;;\n;;\n" + semicolons(text) }},
 		{"a title with no empty row", "--skip-lines", replaced("^", "Report\n")},
-		{"a row of the wrong width", "--bad-rows", replaced("$", "Total,1\n")},
+		{"a row of the wrong width", "--bad-rows", replaced("$", "Total,1,2,3,4,5,6,7\n")},
 		{"decimal commas", "", func(text string) string { return replaced(`(\d)\.(\d)`, "$1,$2")(semicolons(text)) }},
 		{"quoted decimal commas", "", replaced(`(\d+)\.(\d+)`, `"$1,$2"`)},
 		{"thousands marks", "", replaced(`\b1000000\b`, `"1,000,000"`)},

@@ -94,6 +94,7 @@ func TestFoldersAndTheirPartitions(t *testing.T) {
 	check(t, file(`"plain/"`, `, "partitions": ["y|double"], "namedPartitions": false`), "", "n,y / 4,2024.0")
 	check(t, file(`"plain/2024/a.csv"`, `, "partitions": ["y"], "namedPartitions": false`), "", "n,y / 4,2024")
 	check(t, file(`"plain"`, `, "partitions": ["y"]`), "", `error: no folder above the file gives the partition "y"`)
+	check(t, `{"source": {"inputs": ["in/y=2024/s=n%2F1/a.csv", "in/y=2025/s=null/b.csv"], "options": {}}}`, "", "1,2024,n/1 / 2,2025,null / 3,2025,null")
 	check(t, `{"source": {"inputs": ["d.tsv"]}}`, "", "a,b")
 	check(t, `{"source": {"inputs": ["in"]}}`, "", "error: does not tell the format")
 	if got := runWith(settings[1], `{"source": {"inputs": ["e.csv", "f.csv"]}, "transform": ["^fixedWidth{width:3, insertAt:0} ->"]}`, ""); !strings.HasPrefix(got, lines(",,1 / ,2,3 / 4,5,6")) {

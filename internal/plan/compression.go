@@ -50,6 +50,9 @@ func markedWrapping(head []byte) *wrapping {
 		if w.codec == codec.Bzip2 { // whose first letters could also begin a header
 			marked = marked && len(head) > 4 && (strings.HasPrefix(bzip2Block, string(head[4:min(len(head), 10)])) || head[4] == 0x17)
 		}
+		if w.codec == codec.Zstd && len(head) >= 4 { // which may begin with a frame to skip, as pzstd writes
+			marked = marked || head[0]&0xf0 == 0x50 && string(head[1:4]) == "\x2a\x4d\x18"
+		}
 		if marked {
 			return &wrappings[i]
 		}

@@ -34,7 +34,7 @@ func (n *describeNode) Run(ctx context.Context, want Request, sink exec.Sink) er
 	for _, cell := range []func(i int) string{
 		func(i int) string { return decided[i].Name },
 		func(i int) string { return decided[i].Type.String() },
-		func(i int) string { return cmp.Or(reasons[i], "declared") },
+		func(i int) string { return cmp.Or(reasons[i], "its input gives it, or --types") },
 	} {
 		cells := make([]string, batch.Len)
 		for i := range cells {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/format/json"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -25,7 +27,7 @@ type fileSet struct {
 	gauge   *storage.Gauge
 
 	files  []*setFile
-	empty  []string // the paths of files without a byte
+	empty  []string // the paths of files without a byte, and of JSON without a row
 	schema column.Schema
 	notes  []string // on the matching of columns
 	bad    setBadRows
@@ -88,7 +90,7 @@ func (p *Plan) bindFiles(ctx context.Context, scan *spec.Scan, members []storage
 		return nil, spec.Errorf(spec.DataError, "every file is empty, so the columns are not known").In(scan.Path)
 	}
 	if at := slices.IndexFunc(s.files, func(f *setFile) bool { return f.typed != "" }); at >= 0 {
-		p.noteUnusedNulls(scan, s.files[at].typed)
+		p.noteUnusedFlags(scan, s.files[at].typed)
 	}
 	s.matchColumns()
 	return s, s.checkStrays()
@@ -174,7 +176,9 @@ func (s *fileSet) openMember(ctx context.Context, f *setFile, opened func(*stora
 		}
 	}
 	options.KeepEmptyRows = options.KeepEmptyRows || len(f.Keys) > 0 // with its keys, no row is empty
-	if file, err = openTable(ctx, s.env, in, options); err != nil {
+	if file, err = openTable(ctx, s.env, in, options); errors.Is(err, json.ErrNoRows) && f.layout == nil {
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
 	if l := f.layout; l != nil && !sameColumns(file.table.Schema(), l.schema[:l.own]) {

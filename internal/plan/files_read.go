@@ -109,6 +109,9 @@ func (f *openFile) leave() {
 	if f.users.Add(-1) > 0 || f.file == nil {
 		return
 	}
+	if holder, ok := f.source.(format.Holder); ok {
+		holder.Abandon()
+	}
 	if saved, ok := f.file.table.(savedTable); ok && f.set.options.BadRows != nil {
 		f.set.bad.take(f.setFile, saved)
 	}

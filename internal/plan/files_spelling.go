@@ -15,7 +15,7 @@ func (s *fileSet) shareSpellings(l *layout) {
 	for i, field := range l.schema {
 		if own := field.Type.Spelling; own != nil {
 			l.schema[i].Type.Spelling = &column.Spelling{
-				Declared: own.Declared, Dates: own.Dates, Wary: own.Wary, Wordy: own.Wordy && i < l.own,
+				Declared: own.Declared, Dates: own.Dates, Wary: own.Wary, Wordy: own.Wordy && i < l.own, Marked: own.Marked,
 				Survey: func() (column.Reading, error) { return s.surveyColumn(l, i) },
 			}
 		}
@@ -26,7 +26,7 @@ func (s *fileSet) shareSpellings(l *layout) {
 func (l *layout) allowFor(schema column.Schema) {
 	for i, field := range schema {
 		if all, own := l.schema[i].Type.Spelling, field.Type.Spelling; all != nil && own != nil {
-			all.Wary, all.Wordy = all.Wary || own.Wary, all.Wordy || own.Wordy && i < l.own
+			all.Wary, all.Wordy, all.Marked = all.Wary || own.Wary, all.Wordy || own.Wordy && i < l.own, all.Marked || own.Marked
 		}
 	}
 }

@@ -120,6 +120,11 @@ func (p *Plan) bindKeys(n *joinNode) (err error) {
 		}
 		fields[side] = s.Schema().Select(s.keys)
 	}
+	for i, k := range n.spec.Keys {
+		if kinds := []column.Kind{fields[left][i].Type.Kind, fields[right][i].Type.Kind}; k.Type == "" && slices.Contains(kinds, column.Decimal) && slices.ContainsFunc(kinds, column.Kind.IsFloat) {
+			p.notef("the key %q is a decimal on one side and a float on the other, and few floats are exactly a decimal (to compare them as they print, pass --key-type number)", fields[left][i].Name)
+		}
+	}
 	rules, err := KeyRules(n.spec, fields)
 	n.sides[left].rules, n.sides[right].rules = rules[left], rules[right]
 	return err

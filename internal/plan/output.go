@@ -53,6 +53,9 @@ func (p *Plan) AddOutput(ctx context.Context, output *spec.Output, rows Node) (*
 	if err != nil {
 		return nil, err
 	}
+	if len(schema) == 0 && !isCells(rows) {
+		return nil, spec.Errorf(spec.UsageError, "the rows have no columns to write").In(output.Path)
+	}
 	if output.Options.RowGroupRows < 0 {
 		return nil, spec.Errorf(spec.UsageError, "--row-group-rows cannot be negative")
 	}
@@ -74,10 +77,14 @@ func (p *Plan) AddOutput(ctx context.Context, output *spec.Output, rows Node) (*
 	if !f.Typed || !hasText(schema) {
 		out.decided = schema
 	}
-	if transposed, ok := rows.(*step).Node.(*transposeNode); ok {
-		out.cells = transposed.schema == nil
-	}
+	out.cells = isCells(rows)
 	return out, p.add(ctx, out)
+}
+
+// isCells reports whether a node gives batches of format.CellSchema.
+func isCells(rows Node) bool {
+	transposed, ok := rows.(*step).Node.(*transposeNode)
+	return ok && transposed.schema == nil
 }
 
 // blameColumns makes a format's refusal of some columns say whose they are.

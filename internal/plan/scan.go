@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
@@ -69,7 +70,7 @@ func (p *Plan) openScan(ctx context.Context, scan *spec.Scan) (*scanNode, error)
 		return nil, err
 	}
 	if n.table, p.notes = file.table, append(p.notes, file.notes...); file.marksNulls() {
-		p.noteUnusedNulls(scan, file.format.Name)
+		p.noteUnusedFlags(scan, file.format.Name)
 	}
 	return n, p.adopt(ctx, scan, n.table)
 }
@@ -111,9 +112,22 @@ func (f *tableFile) close() {
 	f.in.Close()
 }
 
-func (p *Plan) noteUnusedNulls(scan *spec.Scan, typedFormat string) {
-	if len(scan.Options.Nulls) > 0 {
-		p.notef("%s: --null does not apply to %s, which marks its own nulls", storage.Shown(scan.Path), typedFormat)
+// noteUnusedFlags tells of those that only delimited text follows. They are no error, since another input may be that.
+func (p *Plan) noteUnusedFlags(scan *spec.Scan, typedFormat string) {
+	o := scan.Options
+	isUTF8 := strings.HasPrefix(strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(o.Encoding)), "utf8")
+	for _, flag := range []struct {
+		name  string
+		given bool
+		why   string
+	}{
+		{"--null", len(o.Nulls) > 0, ", which marks its own nulls"}, {"--encoding", o.Encoding != "" && !isUTF8, ", whose text is UTF-8"},
+		{"--no-header", o.NoHeader, ""}, {"--skip-lines", o.SkipLines != 0, ""}, {"--bad-rows", o.BadRows != nil, ""},
+		{"--decimal-comma", o.DecimalComma != nil && *o.DecimalComma, ""}, {"--date-format", o.DateFormat != "", ""},
+	} {
+		if flag.given {
+			p.notef("%s: %s does not apply to %s%s", storage.Shown(scan.Path), flag.name, typedFormat, flag.why)
+		}
 	}
 }
 

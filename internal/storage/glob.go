@@ -80,7 +80,8 @@ func (s *selection) reach(at levels, level int) levels {
 
 // step returns where the pattern stands after a name. Only a level that begins as a hidden name does can match it.
 func (s *selection) step(at levels, name string, isFolder bool) (next levels) {
-	hidden := strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && (!isFolder || !strings.Contains(name, "="))
+	isLock := strings.HasPrefix(name, "~$") // of a workbook that is open
+	hidden := strings.HasPrefix(name, ".") || isLock || strings.HasPrefix(name, "_") && (!isFolder || !strings.Contains(name, "="))
 	for _, level := range at {
 		if level == len(s.pattern) || s.pattern[level] == anyDepth {
 			if !hidden {
@@ -121,16 +122,12 @@ func (s *selection) members(named string) ([]Member, error) {
 	}
 	slices.SortFunc(s.found, slices.Compare)
 	// The base may itself be a part of a larger table.
-	above := strings.Split(strings.TrimRight(s.base, "/"), "/")
-	first := len(above)
-	for first > 0 && strings.Index(above[first-1], "=") > 0 {
-		first--
-	}
+	above := lastKeyFolders(s.base)
 	members := make([]Member, len(s.found))
 	for i, names := range s.found {
 		members[i].Path = s.pathOf(names)
 		var err error
-		if members[i].Keys, err = keysOf(members[i].Path, slices.Concat(above[first:], names[:len(names)-1])); err != nil {
+		if members[i].Keys, err = keysOf(members[i].Path, slices.Concat(above, names[:len(names)-1])); err != nil {
 			return nil, err
 		}
 	}

@@ -3,6 +3,7 @@ package storage
 import (
 	"bytes"
 	"encoding/hex"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -84,4 +85,14 @@ func appendEscaped(dst, text []byte, escapeFirst bool) []byte {
 		}
 	}
 	return dst
+}
+
+// lastKeyFolders returns the key=value folders that a folder's path ends in.
+func lastKeyFolders(folder string) []string {
+	names := strings.Split(strings.TrimRight(filepath.ToSlash(folder), "/"), "/")
+	first := len(names)
+	for first > 0 && strings.Index(names[first-1], "=") > 0 {
+		first--
+	}
+	return names[first:]
 }

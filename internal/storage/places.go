@@ -107,6 +107,9 @@ func (p *Places) FindAll(ctx context.Context, paths []string) (all []Member, _ e
 		if in != nil {
 			in.Close()
 			members = []Member{{Path: path}}
+			if members[0].Keys, err = keysOf(path, lastKeyFolders(filepath.Dir(Shown(path)))); err != nil {
+				return nil, err
+			}
 		}
 		all = append(all, members...)
 	}

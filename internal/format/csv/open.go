@@ -198,6 +198,9 @@ func (t *table) takeHeader(s *sample, textSize int) {
 	}
 }
 
+// FirstLine returns the number of the line on which the rows begin.
+func (t *table) FirstLine() int64 { return t.start.line }
+
 func (t *table) Schema() column.Schema { return t.schema }
 
 // Traits takes a stream, whose size is not known, to be large.

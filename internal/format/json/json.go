@@ -8,7 +8,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"strings"
 	"sync"
 
 	"github.com/tenon/tenon/internal/column"
@@ -89,9 +88,6 @@ func open(ctx context.Context, env format.Env, in *storage.Input, options spec.R
 	t.root.decide("", func(note string) { t.notes = append(t.notes, in.Path+": "+note) })
 	if more := len(t.notes) - maxNotes; more > 1 {
 		t.notes = append(t.notes[:maxNotes], in.Path+": so are the values at "+spec.Count(int64(more), "other place"))
-	}
-	if name := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(options.Encoding)); name != "" && !strings.HasPrefix(name, "utf8") {
-		t.notes = append(t.notes, in.Path+": --encoding does not apply to JSON, which is always UTF-8")
 	}
 	return t, nil
 }

@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"slices"
 
+	meta "github.com/parquet-go/parquet-go/format"
+
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
@@ -40,7 +42,7 @@ type table struct {
 	schema column.Schema
 }
 
-func open(ctx context.Context, env format.Env, in *storage.Input, _ spec.Read) (format.Table, error) {
+func open(ctx context.Context, env format.Env, in *storage.Input, options spec.Read) (format.Table, error) {
 	if err := env.Store.Spool(ctx, in); err != nil {
 		return nil, err
 	}
@@ -52,7 +54,18 @@ func open(ctx context.Context, env format.Env, in *storage.Input, _ spec.Read) (
 	if err := t.takeFooter(encoded); err != nil {
 		return nil, spec.Errorf(spec.DataError, "the Parquet file is damaged: %v", err).In(in.Path)
 	}
+	t.widenOldTimestamps(options.Types)
 	return t, nil
+}
+
+// widenOldTimestamps reads INT96 in the unit that it is declared to have, since it reaches further than nanoseconds do.
+func (t *table) widenOldTimestamps(declared []spec.ColumnType) {
+	for _, d := range declared {
+		at := slices.Index(t.schema.Names(), d.Column)
+		if wanted, err := column.ParseType(d.Type); err == nil && at >= 0 && wanted.Kind == column.Timestamp && t.fields[at].physical == meta.Int96 {
+			t.fields[at].Type.Unit, t.schema[at].Type.Unit = wanted.Unit, wanted.Unit
+		}
+	}
 }
 
 func (t *table) readFooter(ctx context.Context) ([]byte, error) {

@@ -135,7 +135,7 @@ func convertFixed(dst *column.Vector, n int, physical meta.Type, stored []byte, 
 	case kind == column.Float32 && physical == meta.FixedLenByteArray:
 		convertHalves(column.Values[float32](dst), column.As[uint16](stored))
 	case physical == meta.Int96:
-		return convertInt96(column.Values[int64](dst)[:n], stored)
+		return convertInt96(column.Values[int64](dst)[:n], stored, dst.Type.Unit)
 	case size == kind.Width():
 		copy(dst.Data, stored)
 	default:
@@ -190,14 +190,16 @@ func convertHalves(dst []float32, halves []uint16) {
 }
 
 // convertInt96 reads the old timestamps of Impala and Spark: nanoseconds into the day, then the Julian day.
-func convertInt96(dst []int64, stored []byte) error {
+func convertInt96(dst []int64, stored []byte, unit column.Unit) error {
 	const julianEpoch = 2440588
 	for i := range dst {
 		nanos := int64(binary.LittleEndian.Uint64(stored[12*i:]))
 		day := int64(int32(binary.LittleEndian.Uint32(stored[12*i+8:]))) - julianEpoch
 		var fits bool
-		if dst[i], fits = (column.Moment{Seconds: day*86400 + nanos/1e9, Nanos: int32(nanos % 1e9)}).Ticks(column.Nano); !fits {
-			return unsupported("an INT96 timestamp lies outside the years 1677 to 2262, which nanoseconds cover")
+		if dst[i], fits = (column.Moment{Seconds: day*86400 + nanos/1e9, Nanos: int32(nanos % 1e9)}).Ticks(unit); !fits && unit == column.Nano {
+			return unsupported("an INT96 timestamp lies outside the years 1677 to 2262, which nanoseconds cover; to reach further, declare its column timestamp(us) with --types")
+		} else if !fits {
+			return unsupported("an INT96 timestamp does not fit the unit that --types gives it")
 		}
 	}
 	return nil

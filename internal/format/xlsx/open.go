@@ -89,7 +89,7 @@ func open(ctx context.Context, env format.Env, in *storage.Input, options spec.R
 	source, lines := &readerAt{in: in}, &lines{temp: temp, skipped: int64(options.SkipLines)}
 	// A stored number is never in doubt, so the decimal mark is not left to be guessed.
 	options.DecimalComma = cmp.Or(options.DecimalComma, new(false))
-	book := &workbook{ctx: ctx, pool: env.Pool, path: in.Path, decimalComma: *options.DecimalComma}
+	book := &workbook{ctx: ctx, pool: env.Pool, path: in.Path, decimalComma: *options.DecimalComma, textNumbers: map[int]int64{}}
 	defer book.release()
 	if book.archive, err = zip.NewReader(source, in.Size()); err == nil {
 		err = book.readSheet(options.Sheet, lines)
@@ -102,5 +102,11 @@ func open(ctx context.Context, env format.Env, in *storage.Input, options spec.R
 	}
 	options.Format, options.Delimiter, options.Quote, options.Encoding, options.Sheet = "csv", ',', 0, "utf-8", ""
 	sheet, err := csv.CSV().Open(ctx, env, storage.Rereadable(in.Path, lines.padded), options)
-	return &table{sheet, book.notes, lines.count}, err
+	if err != nil {
+		return nil, err
+	}
+	for position, field := range sheet.Schema() {
+		field.Type.Spelling.Marked = book.textNumbers[position] >= sheet.(interface{ FirstLine() int64 }).FirstLine()
+	}
+	return &table{sheet, book.notes, lines.count}, nil
 }

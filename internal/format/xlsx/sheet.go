@@ -28,6 +28,7 @@ type sheet struct {
 	hasValue      bool
 	hasFormula    bool
 	inRows        bool
+	isBare        bool // nothing in the row so far has a format
 }
 
 func (s *sheet) visit(e *element) error {
@@ -59,12 +60,13 @@ func (s *sheet) beginRow(e *element) (err error) {
 		return fmt.Errorf("the row after %d has a number that is out of place", s.rows)
 	}
 	s.rows, s.line, s.cells, s.column = number, s.line[:0], 0, 0
+	s.isBare = len(e.attributes) <= 1
 	return nil
 }
 
-// endRow gives no empty rows after the last value, since a sheet has as many of those as have ever been formatted.
+// endRow gives no row that is only formatted after the last value, since a sheet may have a million of those.
 func (s *sheet) endRow() (err error) {
-	if s.cells == 0 {
+	if s.cells == 0 && !s.isBare {
 		return nil
 	}
 	for s.out.count < int64(s.rows-1) && err == nil {
@@ -87,6 +89,7 @@ func (s *sheet) beginCell(e *element) error {
 	if number = cmp.Or(number, s.column+1); number <= s.column || number > maxColumns {
 		return fmt.Errorf("a cell of row %d is out of place", s.rows)
 	}
+	s.isBare = s.isBare && e.attribute("s") == ""
 	s.column, s.kind, s.style, s.hasValue, s.hasFormula = number, e.attribute("t"), plainStyle, false, false
 	if at, err := strconv.Atoi(cmp.Or(e.attribute("s"), "0")); err == nil && at >= 0 && at < len(s.styles) {
 		s.style = s.styles[at]
@@ -116,6 +119,9 @@ func (s *sheet) endCell() error {
 	case "", "n":
 		value = s.number(value)
 	}
+	if isText := s.kind == "s" || s.kind == "inlineStr" || s.kind == "str"; isText && couldBeNumber(value) {
+		s.textNumbers[s.column-1] = int64(s.rows)
+	}
 	for s.cells = max(s.cells, 1); s.cells < s.column; s.cells++ {
 		s.line = append(s.line, ',')
 	}
@@ -126,6 +132,13 @@ func (s *sheet) endCell() error {
 		return fmt.Errorf("row %d has over %s", s.rows, memory.FormatSize(format.MaxCellBytes))
 	}
 	return nil
+}
+
+// couldBeNumber reports whether text is a number that a sheet would have had room for as one.
+func couldBeNumber(text []byte) bool {
+	const sheetDigits = 15
+	var n column.Number
+	return len(text) <= sheetDigits && n.Scan(text)
 }
 
 // number returns the time that a number stands for, or its shortest printing: 19.9 is stored as 19.899999999999999.

@@ -29,6 +29,8 @@ type workbook struct {
 	path    string
 	archive *zip.Reader
 	notes   []string
+	// textNumbers has, for a column, the last row in which it holds a number as text.
+	textNumbers map[int]int64
 
 	decimalComma bool // numbers are spelt with one, as the user says that text is
 	since1904    bool
