@@ -69,7 +69,7 @@ type chunk struct {
 	checksum     uint32
 }
 
-func open(ctx context.Context, env format.Env, in *storage.Input, options spec.Read) (format.Table, error) {
+func open(ctx context.Context, env format.Env, in *storage.Input, _ spec.Read) (format.Table, error) {
 	if err := env.Store.Spool(ctx, in); err != nil {
 		return nil, err
 	}
