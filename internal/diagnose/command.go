@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/diagnose/shell"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -70,10 +71,7 @@ func (c comparison) command(start []string) string {
 	if c.join.Validate != "" {
 		words = append(words, "--validate", string(c.join.Validate))
 	}
-	for i, word := range words {
-		words[i] = quoteForShell(word)
-	}
-	return strings.Join(words, " ")
+	return shell.Line(words)
 }
 
 // columnList spells names as --on reads them, which is as a row of CSV.
@@ -81,13 +79,4 @@ func columnList(names []string) string {
 	var list strings.Builder
 	_ = csv.NewWriter(&list).WriteAll([][]string{names}) // a builder cannot fail
 	return strings.TrimSuffix(list.String(), "\n")
-}
-
-// quoteForShell returns a word as a POSIX shell must be given it.
-func quoteForShell(word string) string {
-	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%"
-	if word != "" && word[0] != '=' && strings.Trim(word, safe) == "" {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
