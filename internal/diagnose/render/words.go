@@ -1,5 +1,5 @@
 // Package render shows a check's report as text, as JSON and as a web page. It is apart from package diagnose so that a
-// program that wants only the value does not link the templates.
+// program that wants only the value does not link the forms.
 package render
 
 import (
@@ -7,8 +7,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"unicode"
 
+	"github.com/tenon/tenon/internal/diagnose/shell"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -86,19 +86,11 @@ func keyText(key []string) string {
 	return text.String()
 }
 
-// visible returns the name of a file or a column, quoted if it has characters that could upset a terminal.
-func visible(name string) string {
-	if strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }) {
-		return strconv.Quote(name)
-	}
-	return name
-}
-
 func place(e *spec.KeyExample) string {
 	if e.Line > 0 {
-		return fmt.Sprintf("%s:%d", visible(e.Path), e.Line)
+		return fmt.Sprintf("%s:%d", e.Path, e.Line)
 	}
-	return fmt.Sprintf("%s row %d", visible(e.Path), e.Row)
+	return fmt.Sprintf("%s row %d", e.Path, e.Row)
 }
 
 // percent never rounds to none or to all what is not.
@@ -118,8 +110,8 @@ func share(fraction float64) string { return fmt.Sprintf("%.0f%%", 100*fraction)
 func keyColumns(r *spec.CheckReport) string {
 	pairs := make([]string, len(r.Left.Columns))
 	for i, name := range r.Left.Columns {
-		if pairs[i] = visible(name); name != r.Right.Columns[i] {
-			pairs[i] += " = " + visible(r.Right.Columns[i])
+		if pairs[i] = name; name != r.Right.Columns[i] {
+			pairs[i] += " = " + r.Right.Columns[i]
 		}
 	}
 	return strings.Join(pairs, ", ")
@@ -137,19 +129,23 @@ func relationText(relation spec.Relation) string {
 	return "keys repeat on both sides"
 }
 
-// kind is a kind of join and its rows.
+// kind is a kind of join, with its rows as it was checked and as it is suggested.
 type kind struct {
-	Name spec.JoinKind
-	Rows int64
+	Name                spec.JoinKind
+	Rows, SuggestedRows int64
 }
 
-func kinds(r spec.KindRows) []kind {
-	return []kind{{spec.Inner, r.Inner}, {spec.Left, r.Left}, {spec.Right, r.Right}, {spec.Full, r.Full}, {spec.Semi, r.Semi}, {spec.Anti, r.Anti}}
+func kinds(report *spec.CheckReport) []kind {
+	r, s := report.Rows, report.Suggestion.Rows
+	return []kind{
+		{spec.Inner, r.Inner, s.Inner}, {spec.Left, r.Left, s.Left}, {spec.Right, r.Right, s.Right},
+		{spec.Full, r.Full, s.Full}, {spec.Semi, r.Semi, s.Semi}, {spec.Anti, r.Anti, s.Anti},
+	}
 }
 
 func mergeText(m spec.KeyMerge) string {
 	return fmt.Sprintf("%s would also merge keys that differ within the %s side, leaving %s.",
-		strings.Join(m.Flags, " "), m.Side, spec.Count(m.Keys, "fewer distinct key"))
+		shell.Line(m.Flags), m.Side, spec.Count(m.Keys, "fewer distinct key"))
 }
 
 // outcome says what the suggested join gives.
