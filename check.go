@@ -25,8 +25,8 @@ type CheckReport struct {
 	Causes []Cause
 	// Candidates has the likeliest keys, if none were given. The report is about the first.
 	Candidates []Key
-	// Suggested is the options that were given, with the keys and whatever else mends a cause. SuggestedRows is what each
-	// kind of join would then give.
+	// Suggested is the options that were given, with the keys and whatever else mends a cause; if anything does, they no
+	// longer rely on the inputs' order. SuggestedRows is what each kind of join would then give.
 	Suggested     JoinOptions
 	SuggestedRows map[JoinKind]int64
 	// Warnings and Notes are for people, and their wording may change.
@@ -89,7 +89,7 @@ func (q Query) Check(ctx context.Context, right Query, options JoinOptions) (Che
 	}
 	report := CheckReport{
 		Left: checkedSideOf(r, 0), Right: checkedSideOf(r, 1), Relation: Relation(r.Relation), Rows: kindRowsOf(r.Rows),
-		Suggested: options.comparingAs(&r.Suggestion.Join), SuggestedRows: kindRowsOf(r.Suggestion.Rows),
+		Suggested: options.comparingAs(&r.Suggestion), SuggestedRows: kindRowsOf(r.Suggestion.Rows),
 		Warnings: slices.Concat(r.Warnings, r.Failures), Notes: r.Notes,
 	}
 	for _, m := range r.FanOut {
@@ -108,8 +108,14 @@ func (q Query) Check(ctx context.Context, right Query, options JoinOptions) (Che
 	return report, nil
 }
 
-// comparingAs returns the options with a join's keys, and its way of comparing them.
-func (o JoinOptions) comparingAs(j *spec.Join) JoinOptions {
+// comparingAs returns the options with a suggestion's keys, and its way of comparing them.
+func (o JoinOptions) comparingAs(s *spec.Suggestion) JoinOptions {
+	if len(s.Flags) > 0 { // the inputs' order is not that of the looser keys
+		if o.Sorted = false; o.Algorithm == MergeJoin {
+			o.Algorithm = ""
+		}
+	}
+	j := &s.Join
 	o.Trim, o.IgnoreCase, o.IgnoreComposition, o.IgnoreAccents, o.On = j.Trim, j.IgnoreCase, j.IgnoreComposition, j.IgnoreAccents, nil
 	for _, key := range j.Keys {
 		o.On = append(o.On, Key(key))

@@ -7,6 +7,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/tenon/tenon"
@@ -60,5 +61,19 @@ func TestCheckRefusesWhatItCannotHonour(t *testing.T) {
 	}
 	if _, err := os.Stat(lost); err == nil {
 		t.Error("the side output was written")
+	}
+}
+
+func TestTheSuggestedJoinDoesNotRelyOnOrder(t *testing.T) {
+	names := func(rows string) tenon.Query {
+		return new(tenon.DB).ScanReader(strings.NewReader("name\n"+rows), tenon.ReadOptions{})
+	}
+	const left, right = "Zoë\nana\n", "Ana\nZoe\n"
+	check, err := names(left).Check(t.Context(), names(right), tenon.JoinOptions{On: tenon.Keys("name"), Sorted: true, Algorithm: tenon.MergeJoin})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if joined, err := names(left).Join(names(right), check.Suggested).Count(t.Context()); err != nil || joined.Rows != 2 {
+		t.Errorf("got %d rows (error: %v), want 2", joined.Rows, err)
 	}
 }

@@ -59,7 +59,11 @@ func (c comparison) flags(l loosening, withDates bool) []string {
 // command returns the line that joins by the comparison, given its words up to the key flags.
 func (c comparison) command(start []string) string {
 	words := slices.Clone(start)
-	if l, r := columnList(c.fields[left].Names()), columnList(c.fields[right].Names()); l == r {
+	var names [2][]string // as they were given, since those decide whether the join keeps one key column or two
+	for _, k := range c.join.Keys {
+		names[left], names[right] = append(names[left], k.Left), append(names[right], k.Right)
+	}
+	if l, r := columnList(names[left]), columnList(names[right]); l == r {
 		words = append(words, "--on", l)
 	} else {
 		words = append(words, "--left-on", l, "--right-on", r)

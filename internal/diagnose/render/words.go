@@ -148,6 +148,11 @@ func mergeText(m spec.KeyMerge) string {
 		shell.Line(m.Flags), m.Side, spec.Count(m.Keys, "fewer distinct key"))
 }
 
+// meets reports whether keys repeat only where a relation, if there is one, allows.
+func meets(found, asked spec.Relation) bool {
+	return asked == "" || found == asked || found == spec.OneToOne
+}
+
 // outcome says what the suggested join gives.
 func outcome(r *spec.CheckReport) string {
 	s := &r.Suggestion
@@ -155,6 +160,9 @@ func outcome(r *spec.CheckReport) string {
 		percent(s.LeftMatched, r.Left.Rows), spec.Count(s.Rows.Inner, "row"))
 	if s.Relation != r.Relation {
 		text += fmt.Sprintf(", and the relation would be %s", s.Relation)
+	}
+	if asked := s.Join.Validate; !meets(s.Relation, asked) {
+		text += fmt.Sprintf("; but --validate %s would stop it", asked)
 	}
 	return text + "."
 }
