@@ -123,6 +123,13 @@ func TestProgressGivesWay(t *testing.T) {
 	s.await(`\r +\r0\n─\n1\n1 row, 1 column\nstatus 0\n$`)
 }
 
+func TestCheckShowsProgress(t *testing.T) {
+	s := start(t, "(seq 0 99999; read key </dev/tty) | tenon check - in.csv --left-on 0 --right-on id")
+	s.await(`\rreading standard input .*so far *\r`)
+	s.press("\x04")
+	s.await(`\r +\rstandard input \(left\)`)
+}
+
 func TestNoProgress(t *testing.T) {
 	const slow = "(echo a; sleep 1.5) | "
 	s := start(t, slow+"tenon count - -q & "+slow+"TERM=dumb tenon count - & "+slow+"tenon count - 2>&1 | cat; wait")

@@ -34,8 +34,10 @@ func rangeOf(matches int64) int {
 }
 
 // takeCensus takes rows that are spread by the comparison's keys.
-func takeCensus(ctx context.Context, keys *spread, c comparison) (*census, error) {
-	workers, err := visit(ctx, keys, func() *counter { return &counter{table: newTable(keys.env, c), nullsEqual: c.join.NullsEqual} })
+func (c *checker) takeCensus(ctx context.Context, title string, keys *spread, under comparison) (*census, error) {
+	workers, err := visit(ctx, c.plan, title, keys, func() *counter {
+		return &counter{table: newTable(c.env, under), nullsEqual: under.join.NullsEqual}
+	})
 	total := new(census)
 	for _, w := range workers {
 		total.merge(&w.census)

@@ -51,6 +51,7 @@ func Run(ctx context.Context, e *engine.Engine, check spec.Check) (_ *spec.Check
 	defer c.env.Pool.Close()
 	c.plan = plan.New(c.env, true)
 	defer c.plan.Close()
+	defer c.plan.Watch()()
 	if err := c.bind(ctx); err != nil {
 		return nil, err
 	}
@@ -114,7 +115,7 @@ func (c *checker) investigate(ctx context.Context) (err error) {
 		return err
 	}
 	defer c.keys.release()
-	before, err := takeCensus(ctx, c.keys, c.given)
+	before, err := c.takeCensus(ctx, "counting keys", c.keys, c.given)
 	if err != nil {
 		return err
 	}

@@ -4,10 +4,12 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/hash"
+	"github.com/tenon/tenon/internal/plan"
 )
 
 // spread is rows of both sides in hash partitions, so that all those with one key are in one part, in no order.
@@ -130,7 +132,10 @@ type worker interface {
 }
 
 // visit shares a spread's parts among workers, and returns those. A part that is declined is split by another hash.
-func visit[W worker](ctx context.Context, s *spread, hire func() W) ([]W, error) {
+// The plan's progress shows the title meanwhile.
+func visit[W worker](ctx context.Context, p *plan.Plan, title string, s *spread, hire func() W) ([]W, error) {
+	var visited atomic.Int64
+	defer p.Doing(title, func() float64 { return float64(visited.Load()) / float64(s.n) })()
 	var mutex sync.Mutex
 	var idle []W
 	err := exec.Parallel(ctx, s.env, s.n, func(part int) error {
@@ -142,6 +147,7 @@ func visit[W worker](ctx context.Context, s *spread, hire func() W) ([]W, error)
 		idle = slices.Delete(idle, len(idle)-1, len(idle))
 		mutex.Unlock()
 		defer func() {
+			visited.Add(1)
 			mutex.Lock()
 			defer mutex.Unlock()
 			idle = append(idle, w)

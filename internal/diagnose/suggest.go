@@ -56,12 +56,14 @@ func (c *checker) recount(ctx context.Context, under *comparison, keys int64) (*
 	if err := under.bind(); err != nil {
 		return nil, err
 	}
+	const title = "counting under the suggested flags"
+	defer c.plan.Doing(title, func() float64 { return 0 })()
 	respread, err := c.keys.by(ctx, keys, under.keyer)
 	if err != nil {
 		return nil, err
 	}
 	defer respread.release()
-	return takeCensus(ctx, respread, *under)
+	return c.takeCensus(ctx, title, respread, *under)
 }
 
 // reasons returns a cause in words that do not say which parts of the key it is in.

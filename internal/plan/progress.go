@@ -80,12 +80,17 @@ func (w *watch) begin(t *task) (end func()) {
 	}
 }
 
-// preparing tells of work on an input before its rows are asked for, such as the first pass over JSON.
+// preparing tells of work that gives no rows, such as the first pass over JSON.
 func (w *watch) preparing(title string, done func() float64) (end func()) {
 	if w == nil {
 		return func() {}
 	}
 	return w.begin(&task{title, new(exec.Count), done})
+}
+
+// Doing tells of work that is no step's, until end is called. done returns its share, and may be called on any goroutine.
+func (p *Plan) Doing(title string, done func() float64) (end func()) {
+	return p.watch.preparing(title, done)
 }
 
 // running tells of a step, whose rows are being counted.
