@@ -78,7 +78,7 @@ func (c *checkCall) prepare(flags *pflag.FlagSet, paths []string) error {
 	if len(join.Keys) == 0 && flags.Changed("key-type") {
 		return spec.Errorf(spec.UsageError, "--key-type needs --on, or --left-on with --right-on")
 	}
-	c.check.Command = c.joinWords(paths)
+	c.check.Command = append([]string{"tenon", "join"}, c.reading.words(paths)...)
 	if c.output != "" && c.output != verb.StandardStream {
 		c.check.Output = &spec.Output{Path: c.output, Options: spec.Write{NoOverwrite: c.noOverwrite}}
 		c.check.Render, err = formOf(c.output)
@@ -99,33 +99,6 @@ func formOf(path string) (form, error) {
 		return render.Text, nil
 	}
 	return nil, spec.Errorf(spec.UsageError, "the name does not say which form the report takes").In(path).Hintf("end it in .html, .json or .txt")
-}
-
-// joinWords returns the start of a join that reads the inputs as the check does.
-func (c *checkCall) joinWords(paths []string) []string {
-	words := []string{"tenon", "join"}
-	for _, path := range paths {
-		if path == "then" || strings.HasPrefix(path, "-") && path != verb.StandardStream {
-			path = "./" + path
-		}
-		words = append(words, storage.Shown(path)) // a report is passed around, so it has no URL's secrets
-	}
-	for i, flags := range []*pflag.FlagSet{c.reading.all.Flags, c.reading.sides[0], c.reading.sides[1]} {
-		for _, setting := range verb.Given(flags) {
-			name := []string{"--", "--left-", "--right-"}[i] + setting.Flag
-			for _, value := range setting.Values {
-				switch bare := flags.Lookup(setting.Flag).NoOptDefVal; bare {
-				case "":
-					words = append(words, name, value)
-				case value:
-					words = append(words, name)
-				default:
-					words = append(words, name+"="+value)
-				}
-			}
-		}
-	}
-	return words
 }
 
 func (c *checkCall) run(ctx context.Context) error {

@@ -29,6 +29,7 @@ type job struct {
 
 	steps          []pipeline.Step
 	printsPipeline bool
+	checkPointers  []string // for each join
 
 	commands   []*cobra.Command // that have been read
 	readsStdin bool
@@ -108,7 +109,14 @@ func (j *job) verbCommand(v *verb.Verb) *cobra.Command {
 			return err
 		}
 		j.steps = append(j.steps, pipeline.Step{Call: call, Inputs: inputs})
-		return j.chain.Add(call, inputs)
+		chained := j.chain.Rows.Query != nil
+		if err := j.chain.Add(call, inputs); err != nil {
+			return err
+		}
+		if join, ok := j.chain.Rows.Query.(*spec.Join); ok && v.Name() == "join" { // convert passes a join on as it is
+			j.checkPointers = append(j.checkPointers, checkPointers(join, inputs, reading, chained)...)
+		}
+		return nil
 	}
 	return command
 }

@@ -2,18 +2,28 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/tenon/tenon/internal/diagnose"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/verb"
 )
 
+const seeCheck = "; see tenon check --help"
+
 // summarise prints a run's notes, and a line for each join.
-func (t terminal) summarise(report spec.Report) {
+func (j *job) summarise(report spec.Report) {
 	for _, note := range report.Notes {
-		t.say("note: %s", note)
+		j.say("note: %s", note)
 	}
+	pointers := j.checkPointers
 	for _, join := range report.Joins {
-		t.say("%s join: left %s; right %s; %s out%s", join.Kind, describeSide(join.Left), describeSide(join.Right),
-			spec.Count(join.Rows, "row"), caveat(join))
+		pointer := seeCheck // for a pipeline's joins, which are not on the command line
+		if join.Kind != spec.CrossKind && len(pointers) > 0 {
+			pointer, pointers = pointers[0], pointers[1:]
+		}
+		j.say("%s join: left %s; right %s; %s out%s", join.Kind, describeSide(join.Left), describeSide(join.Right),
+			spec.Count(join.Rows, "row"), caveat(join, pointer))
 	}
 }
 
@@ -22,15 +32,36 @@ func describeSide(side spec.SideReport) string {
 		spec.Thousands(side.Matched), spec.Thousands(side.Unmatched), spec.Count(side.EmptyKeys, "empty key"))
 }
 
-func caveat(join spec.JoinReport) string {
+func caveat(join spec.JoinReport, pointer string) string {
 	switch {
 	case join.Partial:
 		return "; cut short, so these count only the rows that had to be read"
 	case join.Kind == spec.CrossKind:
 	case join.Left.Matched == 0 && join.Left.Rows > 0 && join.Right.Rows > 0:
-		return "; warning: nothing matched (try --trim, --ignore-case or --key-type, or see tenon check)"
+		return "; warning: nothing matched" + pointer
 	case join.ManyToMany && join.Kind != spec.Semi && join.Kind != spec.Anti:
-		return "; warning: keys are many-to-many, so rows multiply (--validate names the keys, or see tenon check)"
+		return "; warning: keys are many-to-many, so rows multiply" + pointer
 	}
 	return ""
+}
+
+// checkPointers takes the last join that a verb made of its inputs, and returns the end of a warning for each of its joins.
+// That is the check of the same keys, or nothing if there are none.
+func checkPointers(join *spec.Join, inputs []verb.Input, reading *inputFlags, chained bool) (pointers []string) {
+	for i, right := range inputs {
+		switch {
+		case i == 0 && !chained: // the left side
+		case len(join.Keys) == 0:
+			pointers = append(pointers, "")
+		case i == 1 && !chained:
+			words := reading.words([]string{inputs[0].Name, right.Name})
+			pointers = append(pointers, "; to see why, run: "+diagnose.Command(slices.Concat([]string{"tenon", "check"}, words), join))
+		case right.Name == verb.StandardStream: // which the left rows would need too
+			pointers = append(pointers, seeCheck)
+		default:
+			words := append([]string{"tenon", "check", verb.StandardStream, pathWord(right.Name)}, flagWords("--right-", right.Reading.Flags)...)
+			pointers = append(pointers, "; to see why, pipe its left rows to: "+diagnose.Command(words, join))
+		}
+	}
+	return pointers
 }

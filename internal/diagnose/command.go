@@ -56,7 +56,10 @@ func (c comparison) flags(l loosening, withDates bool) []string {
 	return words
 }
 
-// command returns the line that joins by the comparison, given its words up to the key flags.
+// Command returns a line for a shell: the given words, and then the flags that make keys compare as a join's do.
+func Command(start []string, join *spec.Join) string { return comparison{join: *join}.command(start) }
+
+// command is Command with the comparison's date formats.
 func (c comparison) command(start []string) string {
 	words := slices.Clone(start)
 	var names [2][]string // as they were given, since those decide whether the join keeps one key column or two
