@@ -18,7 +18,7 @@ import (
 // patience is how long a test waits for what should take a second or so.
 const patience = time.Minute
 
-// session is a shell command with a terminal of its own, 60 columns wide, in a folder that has in.csv and an empty work/.
+// session is a shell command with a terminal of its own, 60 columns wide, in a folder that has in.csv, k.csv and an empty work/.
 type session struct {
 	*testing.T
 	shell  *exec.Cmd
@@ -53,6 +53,7 @@ func start(t *testing.T, line string) *session {
 	shell.Stdin, shell.Stdout, shell.Stderr = slave, slave, slave
 	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	check(t, os.WriteFile(filepath.Join(shell.Dir, "in.csv"), []byte("id,name\n1,\x1b[2J\n20,\n"), 0o666))
+	check(t, os.WriteFile(filepath.Join(shell.Dir, "k.csv"), []byte("k\u009b\n1\n"), 0o666))
 	check(t, os.Mkdir(filepath.Join(shell.Dir, "work"), 0o777))
 	check(t, shell.Start())
 	check(t, slave.Close())
@@ -105,6 +106,8 @@ func TestWhatATerminalShows(t *testing.T) {
 		"tenon head in.csv --to parquet":         "garble the terminal (pass -o FILE, or send it to a pipe)\nstatus 2\n",
 		"tenon head in.csv --compression gzip":   "garble the terminal",
 		`tenon head "$(printf 'a\033c')"`:        `tenon: a\x1bc: cannot read`,
+		"tenon check k.csv k.csv":                `--on $'k\302\233'`,
+		"tenon check k.csv k.csv --json":         `"k\u009b"`,
 		"tenon join --help":                      "Join tables on equal keys, on a condition, or on the closest\ntime.\n",
 		"tenon sort in.csv --by id --explain -q": "sort: about",
 	} {

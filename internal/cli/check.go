@@ -12,7 +12,6 @@ import (
 	"github.com/tenon/tenon/internal/diagnose"
 	"github.com/tenon/tenon/internal/diagnose/render"
 	"github.com/tenon/tenon/internal/spec"
-	"github.com/tenon/tenon/internal/storage"
 	"github.com/tenon/tenon/internal/verb"
 )
 
@@ -30,13 +29,17 @@ func (j *job) checkCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check LEFT RIGHT",
 		Short: "Say how two tables' keys would match, and why some would not",
-		Long: "Say how two tables' keys would match, and why some would not, without making the join's rows.\n" +
-			"It counts the rows of each kind of join, sorts unmatched keys by cause, and ends with the join to run.\n" +
-			"With no keys, it takes the likeliest pair of columns.\n" +
+		Long: "It counts the rows of each kind of join without making them, sorts unmatched keys by cause, and ends with the join to run.\n" +
+			"With no keys, it takes the likeliest pair of columns.\n\n" +
 			"The exit status is 1 if --min-match or --validate is not met.",
-		Example: "  tenon check orders.csv customers.csv\n" +
-			"  tenon check orders.csv people.parquet --left-on buyer --right-on id -o report.html\n" +
-			"  tenon check orders.csv customers.csv --on customer_id --min-match 0.99 --validate m:1 --json",
+		Example: `
+  # Find the key, and see how well it matches
+  tenon check orders.csv customers.csv
+  # Save the report as a web page
+  tenon check orders.csv people.parquet --left-on buyer --right-on id -o report.html
+  # Fail a scheduled job if orders lose their customers, or a customer repeats
+  tenon check orders.csv customers.csv --on customer_id --min-match 0.99 --validate m:1 --json`,
+		SuggestFor: []string{"diagnose", "validate", "verify", "why"},
 	}
 	c, flags := &checkCall{job: j}, command.Flags()
 	flags.SortFlags = false
@@ -117,7 +120,10 @@ func (c *checkCall) run(ctx context.Context) error {
 	if c.json {
 		show = render.JSON
 	}
-	err = show(storage.To(ctx, "standard output", c.out), report)
+	var text strings.Builder
+	if err = show(&text, report); err == nil {
+		err = c.print(ctx, text.String())
+	}
 	if len(report.Failures) > 0 { // which counts even if nobody is reading
 		return spec.Errorf(spec.CheckError, "%s", strings.Join(report.Failures, "; "))
 	}

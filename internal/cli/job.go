@@ -57,7 +57,7 @@ func (j *job) execute(ctx context.Context, args []string) (command *cobra.Comman
 		end := chainEnd(root, args)
 		j.isChained = j.isChained || end < len(args)
 		root.SetArgs(args[:end:end])
-		if err := checkCommand(root, args[:end], j.commands != nil); err != nil {
+		if err := refuseUnknown(root, args[:end], j.commands != nil); err != nil {
 			return root, err
 		}
 		command, err = root.ExecuteContextC(ctx)

@@ -26,10 +26,13 @@ func TestHelpFitsTheScreen(t *testing.T) {
 	}
 }
 
-// TestExamples reads each verb's examples as far as can be done without their files.
+// TestExamples reads the examples of each verb, and of check, as far as can be done without their files.
 func TestExamples(t *testing.T) {
 	word := regexp.MustCompile(`'[^']*'|"[^"]*"|\S+`)
-	for _, v := range verb.All() {
+	for _, v := range newJob(terminal{}).rootCommand().Commands() {
+		if !isVerb(v) && v.Name() != "check" {
+			continue
+		}
 		examples := regexp.MustCompile(`(?m)^  # .*\n  tenon (.*)$`).FindAllStringSubmatch(v.Example, -1)
 		if examples == nil {
 			t.Errorf("%s has no example", v.Name())

@@ -47,8 +47,8 @@ func closest(word string, choices []string) (best string) {
 
 func sortedLetters(word string) string { return string(slices.Sorted(slices.Values([]byte(word)))) }
 
-// checkCommand refuses a word that does not begin a command or, in a chain, a verb.
-func checkCommand(root *cobra.Command, args []string, chained bool) error {
+// refuseUnknown refuses a word that does not begin a command or, in a chain, a verb.
+func refuseUnknown(root *cobra.Command, args []string, chained bool) error {
 	if len(args) > 1 && args[0] == "help" && !chained {
 		args = args[1:]
 	}
@@ -128,24 +128,29 @@ func unknownFlag(command *cobra.Command, name, letters string) error {
 	if letters != "" {
 		typed, name = "-"+letters, letters
 	}
-	var names, owners []string
+	var names, owners []string // the command's flags, and the verbs that have this one
+	var alone string           // a command that has it, and is no verb
 	command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
 	for _, other := range command.Root().Commands() {
 		if other.Flags().Lookup(name) != nil && isVerb(other) {
 			owners = append(owners, other.Name())
+		} else if other.Flags().Lookup(name) != nil {
+			alone = other.Name()
 		}
 	}
 	err := spec.Errorf(spec.UsageError, "%s has no flag %s", command.Name(), typed)
 	given, meant := command.Flags().Args(), closest(name, names)
 	switch at := slices.IndexFunc(given, func(word string) bool { return slices.Contains(owners, word) }); {
-	case at >= 0:
+	case at >= 0 && isVerb(command):
 		return err.Hintf("%s", forgotThen(given[at]))
 	case meant != "":
 		return err.Hintf("did you mean --%s?", meant)
 	case strings.Trim(name, "0123456789") == "" && slices.Contains(names, "rows"):
 		return err.Hintf("did you mean --rows %s?", name)
-	case owners != nil:
+	case owners != nil && isVerb(command):
 		return err.Hintf("it is for %s; verbs chain with \"then\"", strings.Join(owners, ", "))
+	case owners == nil && alone != "":
+		return err.Hintf("it is for %s", alone)
 	}
 	return err.Hintf("see %s --help", command.CommandPath())
 }
@@ -170,7 +175,7 @@ func suggest(failure *spec.Error, commands []*cobra.Command) {
 
 // missingInput says what may have been meant by an input that does not exist, or nothing.
 func missingInput(command *cobra.Command, path string) string {
-	if other, _, err := command.Root().Find([]string{path}); err == nil && isVerb(other) {
+	if other, _, err := command.Root().Find([]string{path}); err == nil && isVerb(other) && isVerb(command) {
 		return forgotThen(path)
 	}
 	folder, name := filepath.Split(path)
