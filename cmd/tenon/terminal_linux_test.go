@@ -97,7 +97,7 @@ func TestWhatATerminalShows(t *testing.T) {
 		"NO_COLOR= tenon head in.csv":            "\x1b[1mid\x1b[0m  ",
 		"NO_COLOR= TERM=dumb tenon head in.csv":  "id  name\n--  -------\n",
 		"tenon transpose in.csv --header id":     "name  \\x1b[2J  null\n1 row, 3 columns\n",
-		"seq 0 5000 | tenon convert -":           "\n18\n5,000 rows, 1 column; not shown: 4,982 rows\n",
+		"seq 0 5000 | tenon convert - -q":        "\n18\n5,000 rows, 1 column; not shown: 4,982 rows\n",
 		"seq 0 5000 | tenon head - --rows 200":   "\n200\n200 rows, 1 column\n",
 		"tenon count in.csv":                     "2\nstatus 0\n",
 		"tenon select in.csv --drop name | cat":  "id\n1\n20\nstatus 0\n",
