@@ -18,7 +18,6 @@ func (j *job) runShowing(ctx context.Context, r *runner, work spec.Job) (spec.Re
 	if work.Trace != nil {
 		r.status.Cease()
 	}
-	j.traces.inBucket.Store(work.Output != nil && isFar(work.Output.Path))
 	if work.Output == nil || work.Output.Writer != j.out {
 		return r.Run(ctx, work)
 	}

@@ -140,7 +140,7 @@ func (j *job) runChain(ctx context.Context) error {
 
 // run does some work as the running flags ask, and tells how it went.
 func (j *job) run(ctx context.Context, work spec.Job) (report spec.Report, _ error) {
-	r, err := j.newRunner()
+	r, err := j.newRunner(work.Output, work.Report)
 	if err != nil {
 		return report, err
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/tenon/tenon/internal/engine"
@@ -28,7 +29,9 @@ type runner struct {
 	stop func()
 }
 
-func (j *job) newRunner() (*runner, error) {
+// newRunner takes the work's main outputs, which may be nil.
+func (j *job) newRunner(outputs ...*spec.Output) (*runner, error) {
+	j.traces.inBucket.Store(slices.ContainsFunc(outputs, func(out *spec.Output) bool { return out != nil && isFar(out.Path) }))
 	settings, err := j.settings()
 	if err != nil {
 		return nil, err
