@@ -130,6 +130,7 @@ func (c *checker) investigate(ctx context.Context) (err error) {
 	c.reportCensus(before)
 	c.reportCauses(found, mended, before)
 	c.reportMerges(found, mended, before, after)
+	c.warnOfLosses(before, after)
 	c.reportSuggestion(mended, after)
 	c.judge()
 	return c.fillCitations(ctx)

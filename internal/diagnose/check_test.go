@@ -177,3 +177,19 @@ func TestTheMemoryLimitIsKept(t *testing.T) {
 		t.Errorf("it held %d bytes and spilled %d", report.PeakMemory, report.Spilled)
 	}
 }
+
+func TestWarnsOfRowsThatTheFlagsWouldUnmatch(t *testing.T) {
+	for name, c := range map[string]struct {
+		files    [2]file
+		warnings int
+	}{
+		"only spaces":    {[2]file{listOf("a ", "  "), listOf("a", "  ")}, 2},
+		"opposite dates": {[2]file{listOf("12/31/2024", "02/01/2024"), listOf("31/12/2024", "02/01/2024")}, 2},
+		"no loss":        {[2]file{listOf("a ", "b"), listOf("a", "b")}, 0},
+	} {
+		report := check(t, spec.Settings{}, c.files, onColumns(1))
+		if got := strings.Count(fmt.Sprint(report.Warnings), "would also unmatch at least 1 "); got != c.warnings {
+			t.Errorf("%s: got %q", name, report.Warnings)
+		}
+	}
+}

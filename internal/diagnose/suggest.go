@@ -134,6 +134,23 @@ func (c *checker) reportMerges(found *findings, mended comparison, before, after
 	}
 }
 
+// warnOfLosses tells where the suggested flags match fewer rows than match now and have a flag for their cause. Looser is
+// not always more: a key of spaces is trimmed to nothing, and two sides may read one date in opposite ways.
+func (c *checker) warnOfLosses(before, after *census) {
+	for side, name := range spec.SideNames {
+		lost := before.sides[side].Matched - after.sides[side].Matched
+		for _, cause := range c.report.Causes {
+			if len(cause.Flags) > 0 {
+				lost += [2]int64{cause.Left.Rows, cause.Right.Rows}[side]
+			}
+		}
+		if lost > 0 {
+			c.warnf("The suggested flags would also unmatch at least %s: a key may be only spaces, or a number or date that the sides read differently.",
+				spec.Count(lost, name+" row"))
+		}
+	}
+}
+
 func (c *checker) reportSuggestion(mended comparison, after *census) {
 	asked := comparison{join: c.asked.Join}
 	c.report.Suggestion = spec.Suggestion{
