@@ -18,7 +18,7 @@ import (
 // patience is how long a test waits for what should take a second or so.
 const patience = time.Minute
 
-// session is a shell command with a terminal of its own, 60 columns wide, in a folder that has in.csv and an empty work/.
+// session is a shell command with a terminal of its own, 60 columns wide, in a folder that has in.csv, k.csv and an empty work/.
 type session struct {
 	*testing.T
 	shell  *exec.Cmd
@@ -53,6 +53,7 @@ func start(t *testing.T, line string) *session {
 	shell.Stdin, shell.Stdout, shell.Stderr = slave, slave, slave
 	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	check(t, os.WriteFile(filepath.Join(shell.Dir, "in.csv"), []byte("id,name\n1,\x1b[2J\n20,\n"), 0o666))
+	check(t, os.WriteFile(filepath.Join(shell.Dir, "k.csv"), []byte("k\u009b\n1\n"), 0o666))
 	check(t, os.Mkdir(filepath.Join(shell.Dir, "work"), 0o777))
 	check(t, shell.Start())
 	check(t, slave.Close())
@@ -96,7 +97,7 @@ func TestWhatATerminalShows(t *testing.T) {
 		"NO_COLOR= tenon head in.csv":            "\x1b[1mid\x1b[0m  ",
 		"NO_COLOR= TERM=dumb tenon head in.csv":  "id  name\n--  -------\n",
 		"tenon transpose in.csv --header id":     "name  \\x1b[2J  null\n1 row, 3 columns\n",
-		"seq 0 5000 | tenon convert -":           "\n18\n5,000 rows, 1 column; not shown: 4,982 rows\n",
+		"seq 0 5000 | tenon convert - -q":        "\n18\n5,000 rows, 1 column; not shown: 4,982 rows\n",
 		"seq 0 5000 | tenon head - --rows 200":   "\n200\n200 rows, 1 column\n",
 		"tenon count in.csv":                     "2\nstatus 0\n",
 		"tenon select in.csv --drop name | cat":  "id\n1\n20\nstatus 0\n",
@@ -105,6 +106,8 @@ func TestWhatATerminalShows(t *testing.T) {
 		"tenon head in.csv --to parquet":         "garble the terminal (pass -o FILE, or send it to a pipe)\nstatus 2\n",
 		"tenon head in.csv --compression gzip":   "garble the terminal",
 		`tenon head "$(printf 'a\033c')"`:        `tenon: a\x1bc: cannot read`,
+		"tenon check k.csv k.csv":                `--on $'k\302\233'`,
+		"tenon check k.csv k.csv --json":         `"k\u009b"`,
 		"tenon join --help":                      "Join tables on equal keys, on a condition, or on the closest\ntime.\n",
 		"tenon sort in.csv --by id --explain -q": "sort: about",
 	} {
@@ -121,6 +124,13 @@ func TestProgressGivesWay(t *testing.T) {
 	s.await(`\rreading standard input .*so far *\r`)
 	s.press("\x04")
 	s.await(`\r +\r0\n─\n1\n1 row, 1 column\nstatus 0\n$`)
+}
+
+func TestCheckShowsProgress(t *testing.T) {
+	s := start(t, "(seq 0 99999; read key </dev/tty) | tenon check - in.csv --left-on 0 --right-on id")
+	s.await(`\rreading standard input .*so far *\r`)
+	s.press("\x04")
+	s.await(`\r +\rstandard input \(left\)`)
 }
 
 func TestNoProgress(t *testing.T) {

@@ -29,6 +29,7 @@ type job struct {
 
 	steps          []pipeline.Step
 	printsPipeline bool
+	checkPointers  []string // for each join
 
 	commands   []*cobra.Command // that have been read
 	readsStdin bool
@@ -56,7 +57,7 @@ func (j *job) execute(ctx context.Context, args []string) (command *cobra.Comman
 		end := chainEnd(root, args)
 		j.isChained = j.isChained || end < len(args)
 		root.SetArgs(args[:end:end])
-		if err := checkCommand(root, args[:end], j.commands != nil); err != nil {
+		if err := refuseUnknown(root, args[:end], j.commands != nil); err != nil {
 			return root, err
 		}
 		command, err = root.ExecuteContextC(ctx)
@@ -108,7 +109,14 @@ func (j *job) verbCommand(v *verb.Verb) *cobra.Command {
 			return err
 		}
 		j.steps = append(j.steps, pipeline.Step{Call: call, Inputs: inputs})
-		return j.chain.Add(call, inputs)
+		chained := j.chain.Rows.Query != nil
+		if err := j.chain.Add(call, inputs); err != nil {
+			return err
+		}
+		if join, ok := j.chain.Rows.Query.(*spec.Join); ok && v.Name() == "join" { // convert passes a join on as it is
+			j.checkPointers = append(j.checkPointers, checkPointers(join, inputs, reading, chained)...)
+		}
+		return nil
 	}
 	return command
 }
@@ -132,7 +140,7 @@ func (j *job) runChain(ctx context.Context) error {
 
 // run does some work as the running flags ask, and tells how it went.
 func (j *job) run(ctx context.Context, work spec.Job) (report spec.Report, _ error) {
-	r, err := j.newRunner()
+	r, err := j.newRunner(work.Output, work.Report)
 	if err != nil {
 		return report, err
 	}

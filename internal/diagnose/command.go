@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/diagnose/shell"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -55,10 +56,17 @@ func (c comparison) flags(l loosening, withDates bool) []string {
 	return words
 }
 
-// command returns the line that joins by the comparison, given its words up to the key flags.
+// Command returns a line for a shell: the given words, and then the flags that make keys compare as a join's do.
+func Command(start []string, join *spec.Join) string { return comparison{join: *join}.command(start) }
+
+// command is Command with the comparison's date formats.
 func (c comparison) command(start []string) string {
 	words := slices.Clone(start)
-	if l, r := columnList(c.fields[left].Names()), columnList(c.fields[right].Names()); l == r {
+	var names [2][]string // as they were given, since those decide whether the join keeps one key column or two
+	for _, k := range c.join.Keys {
+		names[left], names[right] = append(names[left], k.Left), append(names[right], k.Right)
+	}
+	if l, r := columnList(names[left]), columnList(names[right]); l == r {
 		words = append(words, "--on", l)
 	} else {
 		words = append(words, "--left-on", l, "--right-on", r)
@@ -70,10 +78,7 @@ func (c comparison) command(start []string) string {
 	if c.join.Validate != "" {
 		words = append(words, "--validate", string(c.join.Validate))
 	}
-	for i, word := range words {
-		words[i] = quoteForShell(word)
-	}
-	return strings.Join(words, " ")
+	return shell.Line(words)
 }
 
 // columnList spells names as --on reads them, which is as a row of CSV.
@@ -81,13 +86,4 @@ func columnList(names []string) string {
 	var list strings.Builder
 	_ = csv.NewWriter(&list).WriteAll([][]string{names}) // a builder cannot fail
 	return strings.TrimSuffix(list.String(), "\n")
-}
-
-// quoteForShell returns a word as a POSIX shell must be given it.
-func quoteForShell(word string) string {
-	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%"
-	if word != "" && word[0] != '=' && strings.Trim(word, safe) == "" {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

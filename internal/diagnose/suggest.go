@@ -56,12 +56,14 @@ func (c *checker) recount(ctx context.Context, under *comparison, keys int64) (*
 	if err := under.bind(); err != nil {
 		return nil, err
 	}
+	const title = "counting under the suggested flags"
+	defer c.plan.Doing(title, func() float64 { return 0 })()
 	respread, err := c.keys.by(ctx, keys, under.keyer)
 	if err != nil {
 		return nil, err
 	}
 	defer respread.release()
-	return takeCensus(ctx, respread, *under)
+	return c.takeCensus(ctx, title, respread, *under)
 }
 
 // reasons returns a cause in words that do not say which parts of the key it is in.
@@ -128,6 +130,23 @@ func (c *checker) reportMerges(found *findings, mended comparison, before, after
 			c.report.Merges = append(c.report.Merges, spec.KeyMerge{
 				Flags: mended.flags(all, true), Side: name, Keys: lost, Examples: []*spec.KeyExample{},
 			})
+		}
+	}
+}
+
+// warnOfLosses tells where the suggested flags match fewer rows than match now and have a flag for their cause. Looser is
+// not always more: a key of spaces is trimmed to nothing, and two sides may read one date in opposite ways.
+func (c *checker) warnOfLosses(before, after *census) {
+	for side, name := range spec.SideNames {
+		lost := before.sides[side].Matched - after.sides[side].Matched
+		for _, cause := range c.report.Causes {
+			if len(cause.Flags) > 0 {
+				lost += [2]int64{cause.Left.Rows, cause.Right.Rows}[side]
+			}
+		}
+		if lost > 0 {
+			c.warnf("The suggested flags would also unmatch at least %s: a key may be only spaces, or a number or date that the sides read differently.",
+				spec.Count(lost, name+" row"))
 		}
 	}
 }
