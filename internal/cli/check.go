@@ -105,7 +105,7 @@ func formOf(path string) (form, error) {
 }
 
 func (c *checkCall) run(ctx context.Context) error {
-	r, err := c.newRunner(c.check.Output)
+	r, err := c.newRunner()
 	if err != nil {
 		return err
 	}

@@ -17,9 +17,8 @@ const grace = 500 * time.Millisecond
 
 // traces is what a command would leave behind if the process were to end now.
 type traces struct {
-	files    storage.Tidy
-	status   atomic.Pointer[screen.Status]
-	inBucket atomic.Bool // which only the run itself can take back
+	files  storage.Tidy
+	status atomic.Pointer[screen.Status]
 }
 
 // endIfStuck clears the traces and ends the process, if ended has not been called within the grace after ctx ends.
@@ -30,7 +29,7 @@ func (j *job) endIfStuck(ctx context.Context) (ended func()) {
 		if !ending.TryLock() {
 			return
 		}
-		if j.traces.inBucket.Load() || !j.traces.files.Abandon() {
+		if !j.traces.files.Abandon() {
 			ending.Unlock()
 			return
 		}

@@ -22,6 +22,7 @@ type job struct {
 	writing *verb.Writing
 	running *verb.Running
 	s3      spec.S3
+	metrics func(spec.Progress) // if not nil, in place of progress on the terminal
 
 	shared    *pflag.FlagSet // for writing and running, which any verb of the chain may be given
 	built     bool           // by the latest verb
@@ -140,7 +141,7 @@ func (j *job) runChain(ctx context.Context) error {
 
 // run does some work as the running flags ask, and tells how it went.
 func (j *job) run(ctx context.Context, work spec.Job) (report spec.Report, _ error) {
-	r, err := j.newRunner(work.Output, work.Report)
+	r, err := j.newRunner()
 	if err != nil {
 		return report, err
 	}

@@ -255,6 +255,9 @@ func (r *pipelineRun) runFile(ctx context.Context, file *pipeline.File, stdout i
 		work.Trace = &spec.Output{Path: "standard error", Writer: r.err}
 	}
 	started := time.Now()
+	if r.printsMetrics {
+		r.metrics = r.metricsPrinter(started)
+	}
 	report, err := r.run(ctx, work)
 	if err == nil && r.verbosity > 0 {
 		_, _ = io.WriteString(r.err, report.Plan)
@@ -263,6 +266,17 @@ func (r *pipelineRun) runFile(ctx context.Context, file *pipeline.File, stdout i
 		r.say("metrics: seconds=%.3f rows_out=%d peak_memory_bytes=%d spilled_bytes=%d", time.Since(started).Seconds(), report.Rows, report.PeakMemory, report.Spilled)
 	}
 	return err
+}
+
+// metricsPrinter returns what prints a line of progress once in each interval.
+func (r *pipelineRun) metricsPrinter(started time.Time) func(spec.Progress) {
+	printed := started
+	return func(p spec.Progress) {
+		if now := time.Now(); now.Sub(printed) >= time.Duration(r.metricsSeconds)*time.Second {
+			printed = now
+			r.say("metrics: seconds=%.3f step=%q rows=%d spilled_bytes=%d", now.Sub(started).Seconds(), p.Step, p.Rows, p.Spilled)
+		}
+	}
 }
 
 func (r *pipelineRun) printColumns(ctx context.Context, work spec.Job, stdout io.Writer) error {

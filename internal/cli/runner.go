@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/tenon/tenon/internal/engine"
@@ -11,7 +10,7 @@ import (
 
 func (j *job) settings() (spec.Settings, error) {
 	settings, err := j.running.Settings()
-	settings.S3 = j.s3
+	settings.S3, settings.Progress = j.s3, j.metrics
 	return settings, err
 }
 
@@ -29,15 +28,13 @@ type runner struct {
 	stop func()
 }
 
-// newRunner takes the work's main outputs, which may be nil.
-func (j *job) newRunner(outputs ...*spec.Output) (*runner, error) {
-	j.traces.inBucket.Store(slices.ContainsFunc(outputs, func(out *spec.Output) bool { return out != nil && isFar(out.Path) }))
+func (j *job) newRunner() (*runner, error) {
 	settings, err := j.settings()
 	if err != nil {
 		return nil, err
 	}
 	r, stopped := new(runner), make(chan struct{})
-	if typing := j.readsStdin && screen.Of(j.in).Terminal; !j.running.Quiet && !typing {
+	if typing := j.readsStdin && screen.Of(j.in).Terminal; !j.running.Quiet && !typing && j.metrics == nil {
 		r.status = screen.NewStatus(j.err)
 	}
 	if j.traces.status.Store(r.status); r.status != nil {

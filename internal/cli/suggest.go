@@ -77,7 +77,7 @@ func refuseUnknown(root *cobra.Command, args []string, chained bool) error {
 	}
 	err := spec.Errorf(spec.UsageError, "%q is not a verb", word)
 	switch _, missing := os.Stat(word); {
-	case slices.Contains([]string{"version", "-v", "-V"}, word):
+	case word == "-v" || word == "-V" || closest(strings.TrimLeft(word, "-"), []string{"version"}) != "":
 		return err.Hintf("did you mean --version?")
 	case strings.HasPrefix(word, "-"):
 		return err.Hintf("flags go after the verb")
@@ -183,6 +183,9 @@ func missingInput(command *cobra.Command, path string) string {
 	var stems []string
 	files := map[string]string{}
 	for _, entry := range entries {
+		if sortedLetters(entry.Name()) == sortedLetters(name) && entry.Name() != name { // as when the extension is mistyped
+			return "did you mean " + folder + entry.Name() + "?"
+		}
 		if stem, ok := strings.CutSuffix(entry.Name(), filepath.Ext(name)); ok {
 			stems, files[strings.ToLower(stem)] = append(stems, strings.ToLower(stem)), entry.Name()
 		}

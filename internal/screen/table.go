@@ -79,6 +79,9 @@ func (t *Table) add(row []cell, count int64) error {
 
 // showPage gives the header again whenever the columns must move.
 func (t *Table) showPage() error {
+	if len(t.page) == 0 && t.layout != nil {
+		return nil
+	}
 	var text strings.Builder
 	if fitted := measure(t.header, t.page, t.layout).fit(t.screen.Width); !slices.Equal(fitted, t.layout) {
 		if t.layout != nil {

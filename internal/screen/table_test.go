@@ -125,3 +125,12 @@ func TestAnyTableFitsAndIsSafe(t *testing.T) {
 		}
 	})
 }
+
+func TestAHeaderIsNeverShownWithoutRowsAfterOthers(t *testing.T) {
+	csv := "a,b,c\n" + strings.Repeat(strings.Repeat("x", 30)+",1,"+strings.Repeat("y", 30)+"\n", 2*wholeRows)
+	for width := 20; width < 80; width++ {
+		if got := shown(t, Screen{Width: width}, 0, 2*wholeRows, csv); strings.Count(got, "\n─") != 1 {
+			t.Fatalf("at a width of %d:\n%s", width, got)
+		}
+	}
+}

@@ -197,3 +197,17 @@ func TestReadingAndWritingHaveTheirOwnAccess(t *testing.T) {
 		t.Errorf("asked for %v, and got %v", asked, err)
 	}
 }
+
+func TestAProcessWaitsForItsRunToTakeBackAnUpload(t *testing.T) {
+	_, places := startBucket(t, map[string]string{})
+	files := new(Tidy)
+	places.store.FS = files
+	out, err := places.Create(t.Context(), "s3://bucket/out", true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer out.Discard()
+	if files.Abandon() {
+		t.Error("the process may end, and leave the upload")
+	}
+}

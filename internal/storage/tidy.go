@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // Tidy is the operating system's FS for a process that may have to end without waiting for its run.
@@ -18,6 +19,7 @@ type Tidy struct {
 	mutex      sync.RWMutex
 	hidden     sync.Map // of paths
 	committing bool
+	uploading  atomic.Bool
 }
 
 // making notes a path that is about to be made, and holds off Abandon until done is called.
@@ -57,9 +59,10 @@ func (t *Tidy) Rename(from, to string) error {
 }
 
 // Abandon removes the drafts, and makes any call that would make or move a file wait for ever, so the process must then end.
-// It refuses once outputs have begun to take their places, since they must all do so.
+// It refuses once outputs have begun to take their places, since they must all do so; and once one is bound for a bucket,
+// since only the run can take that back.
 func (t *Tidy) Abandon() bool {
-	if t.mutex.Lock(); t.committing {
+	if t.mutex.Lock(); t.committing || t.uploading.Load() {
 		t.mutex.Unlock()
 		return false
 	}

@@ -51,6 +51,9 @@ type stagedObject struct {
 }
 
 func (p *Places) newUpload(ctx context.Context, path string) (*upload, error) {
+	if tidy, ok := p.store.FS.(*Tidy); ok {
+		tidy.uploading.Store(true)
+	}
 	o, err := p.writing.locate(path)
 	return &upload{object: o, ctx: ctx, store: p.store, old: map[string]bool{}}, err
 }

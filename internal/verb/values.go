@@ -40,7 +40,7 @@ func Choices(flag *pflag.Flag) []string {
 	case "RELATION":
 		return []string{"1:1", "1:m", "m:1"}
 	case "TYPE":
-		return []string{"text", "number", "date"}
+		return []string{"text", "number", "date", "mixed"}
 	}
 	return nil
 }
