@@ -136,10 +136,10 @@ func (s *scan) advance(ctx context.Context) (more bool, err error) {
 		} else {
 			l.body, err = s.nextOfStream(ctx, l.arena)
 		}
-		if err != nil || l.body == nil || l.rows == 0 {
+		if err = cmp.Or(err, ctx.Err()); err != nil || l.body == nil || l.rows == 0 {
 			l.arena.Release()
 		}
-		if err = cmp.Or(err, ctx.Err()); err != nil || l.body == nil {
+		if err != nil || l.body == nil {
 			return false, err
 		}
 		l.unread.Store(int64(l.rows))
