@@ -21,18 +21,26 @@ const sampleSize = 1024
 // they come, and its greatest tells how many there are.
 type sample struct {
 	hashes []uint64
-	bound  uint64 // once the sample is full, its greatest
+	rows   []int64 // of each hash
+	bound  uint64  // once the sample is full, its greatest
 	cells  int64
 }
 
-func (s *sample) add(hash uint64) {
-	if len(s.hashes) < sampleSize || hash < s.bound {
-		if at, found := slices.BinarySearch(s.hashes, hash); !found {
-			s.hashes = slices.Insert(s.hashes[:min(len(s.hashes), sampleSize-1)], at, hash)
-			s.bound = s.hashes[len(s.hashes)-1]
-		}
+func (s *sample) add(hash uint64, rows int64) {
+	if !s.covers(hash) {
+		return
 	}
+	at, found := slices.BinarySearch(s.hashes, hash)
+	if !found {
+		kept := min(len(s.hashes), sampleSize-1)
+		s.hashes, s.rows = slices.Insert(s.hashes[:kept], at, hash), slices.Insert(s.rows[:kept], at, 0)
+		s.bound = s.hashes[kept]
+	}
+	s.rows[at] += rows
 }
+
+// covers reports whether the sample has the hash if the column does.
+func (s *sample) covers(hash uint64) bool { return len(s.hashes) < sampleSize || hash <= s.bound }
 
 func (s *sample) distinct() float64 {
 	if len(s.hashes) < sampleSize {
@@ -128,7 +136,7 @@ func (p *profile) observer() exec.Push {
 }
 
 func (p *profile) observe(c int, hash uint64) {
-	if p.samples[c].add(hash); p.maybeSought.Get(int(hash % filterBits)) {
+	if p.samples[c].add(hash, 1); p.maybeSought.Get(int(hash % filterBits)) {
 		if number, ok := p.sought[hash]; ok {
 			p.found[c].Set(number)
 		}
@@ -138,8 +146,8 @@ func (p *profile) observe(c int, hash uint64) {
 func (p *profile) merge(share *profile) {
 	for c, s := range share.samples {
 		p.samples[c].cells += s.cells
-		for _, hash := range s.hashes {
-			p.samples[c].add(hash)
+		for i, hash := range s.hashes {
+			p.samples[c].add(hash, s.rows[i])
 		}
 		for w, word := range share.found[c] {
 			p.found[c][w] |= word
@@ -147,18 +155,28 @@ func (p *profile) merge(share *profile) {
 	}
 }
 
-// overlap takes one of the profile's columns and one of the other's. It returns the share of the other's distinct values
-// that both have, and the share of its own.
+// overlap takes one of the profile's columns and one of the other's. It returns the share of the other's filled cells whose
+// value both have, and the share of its own.
 func (p *profile) overlap(own, others int) (ofOthers, ofOwn float64) {
-	theirs, found := &p.other.samples[others], 0
-	for _, hash := range theirs.hashes {
-		if p.found[own].Get(p.sought[hash]) {
-			found++
+	ours, theirs := &p.samples[own], &p.other.samples[others]
+	var values, found, tried int64
+	for i, hash := range theirs.hashes {
+		if tried += theirs.rows[i]; p.found[own].Get(p.sought[hash]) {
+			values, found = values+1, found+theirs.rows[i]
 		}
 	}
-	if found == 0 {
+	if values == 0 {
 		return 0, 0
 	}
-	ofOthers = float64(found) / float64(len(theirs.hashes))
-	return ofOthers, min(ofOthers*theirs.distinct()/p.samples[own].distinct(), 1)
+	ofOthers, found, tried = float64(found)/float64(tried), 0, 0
+	for i := 0; i < len(ours.hashes) && theirs.covers(ours.hashes[i]); i++ {
+		tried += ours.rows[i]
+		if _, ok := slices.BinarySearch(theirs.hashes, ours.hashes[i]); ok {
+			found += ours.rows[i]
+		}
+	}
+	if found == 0 { // too few to be in both samples
+		return ofOthers, min(float64(values)/float64(len(theirs.hashes))*theirs.distinct()/ours.distinct(), 1)
+	}
+	return ofOthers, float64(found) / float64(tried)
 }

@@ -47,14 +47,15 @@ func (c *checker) propose(ctx context.Context) error {
 	for l, leftField := range profiles[left].fields {
 		for r, rightField := range profiles[right].fields {
 			at := [2]int{l, r}
-			ofSmall, ofLarge := profiles[1-small].overlap(at[1-small], at[small])
+			var finding [2]float64
+			finding[small], finding[1-small] = profiles[1-small].overlap(at[1-small], at[small])
 			candidate := spec.Candidate{
-				Left: leftField.Name, Right: rightField.Name, Overlap: rounded(max(ofSmall, ofLarge)),
+				Left: leftField.Name, Right: rightField.Name, Overlap: rounded(finding[left]),
 				LeftUnique: rounded(profiles[left].samples[l].uniqueness()), RightUnique: rounded(profiles[right].samples[r].uniqueness()),
 			}
 			names := likeness(leftField.Name, rightField.Name, c.inputs[left].Name(), c.inputs[right].Name())
-			if candidate.Overlap > 0 || names > similarNames {
-				pairs = append(pairs, scored{candidate, score(candidate, min(ofSmall, ofLarge), names), [2]column.Type{leftField.Type, rightField.Type}})
+			if finding[small] > 0 || names > similarNames {
+				pairs = append(pairs, scored{candidate, score(candidate, finding, names), [2]column.Type{leftField.Type, rightField.Type}})
 			}
 		}
 	}
@@ -76,11 +77,14 @@ func (c *checker) propose(ctx context.Context) error {
 
 func rounded(share float64) float64 { return math.Round(share*1000) / 1000 }
 
-// score wants all three of like names, shared values, and a side on which values do not repeat. No one of them will do:
-// both tables have a country, and any small number is among the ids that count from 1.
-func score(c spec.Candidate, lesserOverlap, names float64) float64 {
-	unique := max(c.LeftUnique, c.RightUnique)
-	return names * (0.05 + 0.7*c.Overlap + 0.25*lesserOverlap) * (0.2 + 0.8*unique*unique)
+// score takes the share of each side's rows that find their value on the other. It wants all three of like names, a side
+// whose rows find their key, and another on which keys do not repeat. No one of them will do: both tables have a country,
+// and any small number is among the ids that count from 1. So it also counts that most of the keys are referred to.
+func score(c spec.Candidate, finding [2]float64, names float64) (best float64) {
+	for referring, unique := range [2]float64{c.RightUnique, c.LeftUnique} {
+		best = max(best, (0.05+0.95*finding[referring])*(0.05+0.95*unique*unique)*(0.6+0.4*finding[1-referring]))
+	}
+	return names * best
 }
 
 // How alike two names are.
@@ -101,7 +105,7 @@ func likeness(leftName, rightName, leftInput, rightInput string) float64 {
 		return bothID
 	case l == r || refersTo(l, r, rightInput) || refersTo(r, l, leftInput):
 		return sameNames
-	case strings.Contains(l, r) || strings.Contains(r, l):
+	case strings.Contains(l, r) || strings.Contains(r, l) || mentions(l, rightInput) || mentions(r, leftInput):
 		return similarNames
 	}
 	return unlikeNames
@@ -112,6 +116,14 @@ func refersTo(name, column, input string) bool {
 	const shortest = 3
 	stem, ok := strings.CutSuffix(name, column)
 	return ok && len(stem) >= shortest && strings.HasPrefix(letters(path.Base(input)), strings.TrimSuffix(stem, "y"))
+}
+
+// mentions reports whether a name has an input's in it, as iso_country has that of countries.csv.
+func mentions(name, input string) bool {
+	const shortest = 4
+	stem, _, _ := strings.Cut(path.Base(input), ".")
+	stem = strings.TrimSuffix(strings.TrimSuffix(letters(stem), "ies"), "s")
+	return len(stem) >= shortest && strings.Contains(name, stem)
 }
 
 func letters(name string) string {
