@@ -11,6 +11,7 @@ import (
 
 	"github.com/tenon/tenon/internal/diagnose"
 	"github.com/tenon/tenon/internal/diagnose/render"
+	"github.com/tenon/tenon/internal/screen"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/verb"
 )
@@ -119,6 +120,8 @@ func (c *checkCall) run(ctx context.Context) error {
 	show := render.Text
 	if c.json {
 		show = render.JSON
+	} else if s := screen.Of(c.out); s.Terminal {
+		show = func(out io.Writer, r *spec.CheckReport) error { return render.TextWithin(out, r, s.Width) }
 	}
 	var text strings.Builder
 	if err = show(&text, report); err == nil {

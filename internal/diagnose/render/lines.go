@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/tenon/tenon/internal/screen"
@@ -30,6 +31,28 @@ func (l lines) String() string {
 	}
 	return text.String()
 }
+
+// within returns the text with long lines broken at spaces, and what follows indented. A longer word stays whole.
+func (l lines) within(width int) string {
+	var text []byte
+	for line := range strings.Lines(l.String()) {
+		words := strings.TrimLeft(line, " ")
+		indent := line[:len(line)-len(words)]
+		text = append(text, indent...)
+		used := len(indent)
+		for word := range strings.SplitAfterSeq(words, " ") {
+			if size := screen.Width(strings.TrimSpace(word)); size > 0 && used > len(indent)+len(hanging) && used+size > width {
+				text = append(bytes.TrimRight(text, " "), "\n"+indent+hanging...)
+				used = len(indent) + len(hanging)
+			}
+			text = append(text, word...)
+			used += screen.Width(word)
+		}
+	}
+	return string(text)
+}
+
+const hanging = "  "
 
 // width returns that of a column, over the lines around a given one in which another cell follows it.
 func (l lines) width(at, column int) (width int) {

@@ -63,7 +63,7 @@ func (p picture) candidates() markup {
 	})
 	return when(len(p.Candidates) > 0, section("Likely keys", fill(`<div class="card">
 		<p>No keys were given, so the first of these was taken. The shares are estimates.</p>
-		<table><tr><th>Left<th>Right<th class="n">Overlap<th class="n">Unique on the left<th class="n">Unique on the right</tr>{}</table>
+		<table><tr><th>Left<th>Right<th class="n">Left’s rows found<th class="n">Unique on the left<th class="n">Unique on the right</tr>{}</table>
 		</div>`, rows)))
 }
 
@@ -71,13 +71,14 @@ func (p picture) overlap() markup {
 	return section("Overlap", fill(`<div class="card">
 		<div class="overlap" aria-hidden="true"><i class="of-left" style="width: {}%"></i><i class="of-right" style="width: {}%"></i></div>
 		<div class="thirds">
-			<p><b class="left">{}</b> keys only on the left</p>
-			<p><b>{}</b> keys on both sides</p>
-			<p><b class="right">{}</b> keys only on the right</p>
+			<p><b class="left">{}</b> {} only on the left</p>
+			<p><b>{}</b> {} on both sides</p>
+			<p><b class="right">{}</b> {} only on the right</p>
 		</div></div>
 		<div class="pair">{}</div>`,
 		width(p.Left.DistinctKeys, p.AllKeys), width(p.Right.DistinctKeys, p.AllKeys),
-		spec.Thousands(p.LeftOnly), spec.Thousands(p.SharedKeys), spec.Thousands(p.RightOnly), each(p.Panels[:], panel.fates)))
+		spec.Thousands(p.LeftOnly), noun(p.LeftOnly, "key"), spec.Thousands(p.SharedKeys), noun(p.SharedKeys, "key"),
+		spec.Thousands(p.RightOnly), noun(p.RightOnly, "key"), each(p.Panels[:], panel.fates)))
 }
 
 func (p panel) fates() markup {

@@ -60,6 +60,30 @@ func TestDataStaysText(t *testing.T) {
 	}
 }
 
+func TestLongLinesBreakAtSpaces(t *testing.T) {
+	const width = 30
+	r := reportOf("a")
+	r.Suggestion.Command = "tenon join left.csv right.csv --on id --trim"
+	narrow := shown(t, func(out io.Writer, r *spec.CheckReport) error { return TextWithin(out, r, width) }, r)
+	prose, whole := strings.CutSuffix(narrow, "\n"+r.Suggestion.Command+"\n")
+	if !whole || !slices.Equal(strings.Fields(narrow), strings.Fields(shown(t, Text, r))) {
+		t.Errorf("words or the command were broken:\n%s", narrow)
+	}
+	for line := range strings.SplitSeq(prose, "\n") {
+		if screen.Width(line) > width {
+			t.Errorf("%q is too long", line)
+		}
+	}
+}
+
+func TestOneKeyIsSingular(t *testing.T) {
+	r := reportOf("a")
+	r.SharedKeys = 1
+	if page := shown(t, Page, r); !strings.Contains(page, "<b>1</b> key on both sides") {
+		t.Error(page)
+	}
+}
+
 func TestWideKeysLineUp(t *testing.T) {
 	r := reportOf("東京")
 	r.Right.MostRepeated = reportOf("Rome!").Right.MostRepeated

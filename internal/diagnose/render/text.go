@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"strings"
 
 	"github.com/tenon/tenon/internal/diagnose/shell"
+	"github.com/tenon/tenon/internal/screen"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -33,17 +35,22 @@ func (t text) paragraphf(format string, args ...any) {
 }
 
 // Text writes the report for a terminal. Its last line is the command to run.
-func Text(out io.Writer, r *spec.CheckReport) error {
+func Text(out io.Writer, r *spec.CheckReport) error { return TextWithin(out, r, math.MaxInt) }
+
+// TextWithin is Text with long lines broken at spaces, but for the command, which must stay whole to be copied.
+func TextWithin(out io.Writer, r *spec.CheckReport, width int) error {
 	t := text{r, new(lines)}
 	t.linef("%s (left) and %s (right), on %s", r.Left.Name, r.Right.Name, keyColumns(r))
+	for _, warning := range r.Warnings { // first, since they bear on how to read the counts
+		t.paragraphf("%s", warning)
+	}
 	t.candidates()
 	t.sides()
 	t.repeats()
 	t.causes()
 	t.warnings()
 	t.paragraphf("With this command, %s", outcome(r))
-	t.add(r.Suggestion.Command)
-	_, err := io.WriteString(out, t.String())
+	_, err := io.WriteString(out, t.within(width)+screen.Visible(r.Suggestion.Command)+"\n")
 	return err
 }
 
@@ -53,7 +60,7 @@ func (t text) candidates() {
 	}
 	for _, c := range t.Candidates {
 		t.add("  "+c.Left+" = "+c.Right,
-			fmt.Sprintf("about %s overlap; %s unique on the left, %s on the right", share(c.Overlap), share(c.LeftUnique), share(c.RightUnique)))
+			fmt.Sprintf("about %s of left's rows found; %s unique on the left, %s on the right", share(c.Overlap), share(c.LeftUnique), share(c.RightUnique)))
 	}
 }
 
@@ -130,11 +137,8 @@ func (t text) example(e *spec.KeyExample) {
 }
 
 func (t text) warnings() {
-	if len(t.Warnings)+len(t.Merges) > 0 {
+	if len(t.Merges) > 0 {
 		t.paragraphf("Warnings")
-	}
-	for _, warning := range t.Warnings {
-		t.linef("  %s", warning)
 	}
 	for _, merge := range t.Merges {
 		t.linef("  %s", mergeText(merge))

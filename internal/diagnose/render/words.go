@@ -42,8 +42,13 @@ func advice(cause spec.Cause) string {
 		return "No flag can mend it, since the digits are lost: export the column again, as text."
 	case spec.EmptyKey:
 		return "It matches nothing, unless --nulls-equal is passed."
+	case spec.NoSimilarKey:
+		return ""
 	}
-	return ""
+	if len(cause.Flags) > 0 {
+		return ""
+	}
+	return "No flag is suggested, since it would also unmatch rows that match now."
 }
 
 // sidedExample is an example, and the sides of its key and of the key that it is like.
@@ -103,6 +108,14 @@ func percent(part, whole int64) string {
 		return "<0.1%"
 	}
 	return strconv.FormatFloat(min(tenths, 999)/10, 'f', -1, 64) + "%"
+}
+
+// noun returns the word to follow a count that is shown apart from it.
+func noun(count int64, singular string) string {
+	if count == 1 {
+		return singular
+	}
+	return singular + "s"
 }
 
 func share(fraction float64) string { return fmt.Sprintf("%.0f%%", 100*fraction) }
