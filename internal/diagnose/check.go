@@ -7,6 +7,7 @@ package diagnose
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -31,11 +32,12 @@ type checker struct {
 	plan   *plan.Plan
 	inputs [2]input
 	asked  spec.Check
-	// given is the join that was asked about, with keys compared as text where it would have stopped.
+	// given is the join that was asked about, with keys compared as mixed where it would have stopped.
 	given comparison
 	stops error
 	// keys has a row for each of the inputs': its key columns, and then its position.
-	keys *spread
+	keys    *spread
+	rounded []roundedIDs // by part
 
 	report    *spec.CheckReport
 	citations [2][]citation
@@ -60,6 +62,9 @@ func Run(ctx context.Context, e *engine.Engine, check spec.Check) (_ *spec.Check
 		if file, err = c.plan.AddFile(ctx, check.Output); err != nil {
 			return nil, err
 		}
+	}
+	if err := c.spareInputs(ctx); err != nil {
+		return nil, err
 	}
 	if err := c.investigate(ctx); err != nil {
 		return nil, err
@@ -105,6 +110,21 @@ func (c *checker) bind(ctx context.Context) error {
 	return err
 }
 
+// spareInputs refuses a report or a file of bad rows that would replace an input. The plan tests its outputs for that as it
+// executes, and a check reads its sides without it, so it is given no rows to execute.
+func (c *checker) spareInputs(ctx context.Context) error {
+	err := c.plan.Execute(ctx, noRows{c.inputs[left]}, nil, plan.Once(nil))
+	if refused, ok := errors.AsType[*spec.Error](err); ok && refused.Kind == spec.UsageError {
+		return spec.Errorf(spec.UsageError, "this is an input, which a check does not replace").In(refused.Place.Path).
+			Hintf("give the output a name of its own")
+	}
+	return err
+}
+
+type noRows struct{ plan.Node }
+
+func (noRows) Run(context.Context, plan.Request, exec.Sink) error { return nil }
+
 func (c *checker) investigate(ctx context.Context) (err error) {
 	if len(c.asked.Join.Keys) == 0 {
 		if err := c.propose(ctx); err != nil {
@@ -123,15 +143,17 @@ func (c *checker) investigate(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	mended, after, err := c.mend(ctx, found, before)
+	best, err := c.mend(ctx, found, before)
 	if err != nil {
 		return err
 	}
 	c.reportCensus(before)
-	c.reportCauses(found, mended, before)
-	c.reportMerges(found, mended, before, after)
-	c.warnOfLosses(before, after)
-	c.reportSuggestion(mended, after)
+	c.reportCauses(found, best, before)
+	c.reportMerges(found, best, before)
+	c.warnOfRounded()
+	c.warnOfUnread(found)
+	c.warnOfLosses(before, best.after)
+	c.reportSuggestion(best.comparison, best.after)
 	c.judge()
 	return c.fillCitations(ctx)
 }
@@ -147,7 +169,9 @@ func (c *checker) judge() {
 	if c.stops != nil && (c.asked.MinMatch > 0 || relation != "") {
 		failf("the join would stop: %v", c.stops)
 	}
-	if r.Left.Rows > 0 && float64(r.Left.Matched)/float64(r.Left.Rows) < c.asked.MinMatch {
+	if r.Left.Rows == 0 && c.asked.MinMatch > 0 {
+		failf("the left side has no rows, so it does not meet --min-match %v", c.asked.MinMatch)
+	} else if r.Left.Rows > 0 && float64(r.Left.Matched)/float64(r.Left.Rows) < c.asked.MinMatch {
 		failf("%s of left's %s match, which is less than --min-match %v", spec.Thousands(r.Left.Matched), spec.Count(r.Left.Rows, "row"), c.asked.MinMatch)
 	}
 	for side, unique := range [2][]spec.Relation{{spec.OneToOne, spec.OneToMany}, {spec.OneToOne, spec.ManyToOne}} {

@@ -82,6 +82,14 @@ func TestTheSuggestionIsTheMildestThatRuns(t *testing.T) {
 		{listOf("AB-1", "3FA8-2"), listOf("ab-1"), 1, "--ignore-case"},
 		{listOf("1,299.5"), listOf("1299.50"), 1, "--key-type number"},
 		{listOf("dec-31-2024"), listOf("2024-12-31"), 1, "--key-type date"},
+		{listOf("007", "1.23E+15"), listOf("7", "1230000000000000"), 1, "--key-type mixed"},
+		{listOf("007", "1230000000000000"), listOf("7", " 1.23E+15"), 1, "--key-type mixed"},
+		{pairs("1", "02").as(t, "parquet", "int64"), pairs("1", "2"), 2, "--key-type number"},
+		{pairs("true", "02").as(t, "parquet", "bool"), pairs("true", "2"), 2, "--key-type bool,number"},
+		{listOf("25/01/2024", "01/02/2024", "03/04/2024"), listOf("01/25/2024", "01/02/2024", "03/04/2024"), 1, ""},
+		{listOf("a ", " "), listOf("a", " "), 1, ""},
+		{listOf("a ", " ", " ", "B"), listOf("a", " ", "b"), 1, "--ignore-case"},
+		{listOf("007", "12E4"), listOf("7", "120000"), 1, "--key-type mixed"},
 		{listOf("12E4"), listOf("120000"), 1, ""},
 	} {
 		files := [2]file{c.left, c.right}
@@ -122,15 +130,24 @@ func TestTypedKeysCountAsInTheJoin(t *testing.T) {
 	}
 }
 
-func TestAJoinThatWouldStopIsCheckedAsText(t *testing.T) {
+func TestAJoinThatWouldStopIsCheckedAsMixed(t *testing.T) {
 	files, join := [2]file{listOf("7", "008", "9"), listOf("7", "8").as(t, "parquet", "int64")}, onColumns(1)
 	report := check(t, smallPieces, files, join)
-	equal(t, "causes", causesOf(report), map[string][2]int64{"number": {1, 1}, "absent": {1, 0}})
-	equal(t, "flags", report.Suggestion.Flags, []string{"--key-type", "number"})
+	equal(t, "causes", causesOf(report), map[string][2]int64{"absent": {1, 0}})
+	equal(t, "flags", report.Suggestion.Flags, []string{"--key-type", "mixed"})
 	if len(report.Warnings) != 1 || !strings.Contains(report.Warnings[0], `left:3: column "k0": "008" is zero-padded`) {
 		t.Errorf("warnings: %q", report.Warnings)
 	}
 	keepsItsPromise(t, report, files)
+
+	floats := [2]file{listOf("1", "2", "N/A"), listOf("1", "2").as(t, "parquet", "float64")}
+	report = check(t, smallPieces, floats, join)
+	equal(t, "causes against floats", causesOf(report), map[string][2]int64{"absent": {1, 0}})
+	equal(t, "warnings", report.Warnings, []string{
+		`The join as given would stop: left:4: column "k0": "N/A" is not a number. So this report compares "k0" as --key-type mixed does.`,
+	})
+	equal(t, "failures with no condition", len(report.Failures), 0)
+	keepsItsPromise(t, report, floats)
 
 	join.Validate = spec.OneToOne
 	equal(t, "failures", len(check(t, smallPieces, files, join).Failures), 1)
@@ -178,18 +195,42 @@ func TestTheMemoryLimitIsKept(t *testing.T) {
 	}
 }
 
-func TestWarnsOfRowsThatTheFlagsWouldUnmatch(t *testing.T) {
-	for name, c := range map[string]struct {
-		files    [2]file
-		warnings int
+func TestWarnings(t *testing.T) {
+	for _, c := range []struct {
+		left, right file
+		want        []string
 	}{
-		"only spaces":    {[2]file{listOf("a ", "  "), listOf("a", "  ")}, 2},
-		"opposite dates": {[2]file{listOf("12/31/2024", "02/01/2024"), listOf("31/12/2024", "02/01/2024")}, 2},
-		"no loss":        {[2]file{listOf("a ", "b"), listOf("a", "b")}, 0},
+		{listOf("a ", "b"), listOf("a", "b"), nil},
+		{listOf("a ", "b ", " "), listOf("a", "b", " "), []string{"unmatch at least 1 left row", "unmatch at least 1 right row"}},
+		{listOf("1.23E+15"), listOf("7"), nil},
+		{listOf("1.23E+15"), listOf("1.23E+15"), []string{`Both sides of "k0" have ids that a spreadsheet rounded`}},
+		{listOf("1.23E+15"), listOf("1230000000000000").as(t, "parquet", "float64"), []string{"is compared by value"}},
+		{listOf("01/02/2024"), listOf("02/01/2024"), []string{"--left-date-format DD/MM/YYYY or MM/DD/YYYY.", "--right-date-format"}},
+		{listOf("1 Feb 2024", "2 Feb 2024", "20240506"), listOf("2024-02-01", "2024-02-02", "2024-05-06"), []string{"--left-date-format YYYYMMDD."}},
+		{listOf("20240506", "007"), listOf("20240507", "7"), nil},
+		{listOf("1,234"), listOf("1234"), []string{"--left-decimal-comma=false"}},
 	} {
-		report := check(t, spec.Settings{}, c.files, onColumns(1))
-		if got := strings.Count(fmt.Sprint(report.Warnings), "would also unmatch at least 1 "); got != c.warnings {
-			t.Errorf("%s: got %q", name, report.Warnings)
+		got := check(t, smallPieces, [2]file{c.left, c.right}, onColumns(1)).Warnings
+		if !slices.EqualFunc(got, c.want, strings.Contains) {
+			t.Errorf("%q: got %q, want %q", c.left.content, got, c.want)
 		}
 	}
+}
+
+func TestTheProposedKeyIsTheOneThatRowsFind(t *testing.T) {
+	var regions, countries strings.Builder
+	regions.WriteString("id,local_code,nation\n")
+	countries.WriteString("id,code\n")
+	for i := range 200 {
+		fmt.Fprintf(&countries, "%d,c%d\n", i, i)
+	}
+	for i := range 1000 {
+		fmt.Fprintf(&regions, "%d,c%d,c%d\n", i+100, i+100, i%200)
+	}
+	files := [2]file{{content: regions.String()}, {content: countries.String()}}
+	var got []string
+	for _, c := range check(t, spec.Settings{}, files, spec.Join{}).Candidates {
+		got = append(got, fmt.Sprint(c.Left, "=", c.Right, " ", c.Overlap))
+	}
+	equal(t, "candidates", got, []string{"nation=code 1", "id=id 0.1", "local_code=code 0.1"})
 }

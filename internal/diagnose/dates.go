@@ -1,10 +1,13 @@
 package diagnose
 
 import (
+	"cmp"
 	"context"
+	"strings"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/spec"
 )
 
 // datePattern is a way to spell dates that a column cannot always show for itself.
@@ -20,6 +23,9 @@ var datePatterns = [...]datePattern{
 	{"MM/DD/YY", column.DatePattern{Order: column.MonthFirst, ShortYear: true}},
 	{"YYYYMMDD", column.DatePattern{Order: column.YearFirst, Compact: true}},
 }
+
+// doubtfulNumber follows the bits of datePatterns. It marks a cell such as 1,234 in a column that does not show its decimal mark.
+const doubtfulNumber = 1 << len(datePatterns)
 
 // over returns a column's spelling as it would be if --date-format gave the pattern.
 func (p datePattern) over(s *column.Spelling) *column.Spelling {
@@ -50,6 +56,17 @@ func (g *dateGuesser) fitting(cell []byte) (patterns uint8) {
 	return patterns
 }
 
+// narrowest leaves out the patterns with short years if a cell needs none.
+func narrowest(patterns uint8) uint8 {
+	var full uint8
+	for i, pattern := range datePatterns {
+		if !pattern.ShortYear {
+			full |= patterns & (1 << i)
+		}
+	}
+	return cmp.Or(full, patterns)
+}
+
 // withDateFormat returns the comparison with a side read under a pattern, if that side is one that takes --date-format.
 func (c comparison) withDateFormat(side int, pattern datePattern) (_ comparison, ok bool) {
 	c = c.clone()
@@ -60,6 +77,38 @@ func (c comparison) withDateFormat(side int, pattern datePattern) (_ comparison,
 	}
 	c.dateFormats[side] = pattern.text
 	return c, ok
+}
+
+// warnOfUnread names the flags that would let unmatched keys be read as dates or numbers, where nothing shows which to choose.
+func (c *checker) warnOfUnread(found *findings) {
+	for side, name := range spec.SideNames {
+		var open column.Styles // that no flag has declared
+		for _, field := range found.fields[side] {
+			if s := field.Type.Spelling; s != nil && c.inputs[side].isFile {
+				for _, family := range []column.Styles{column.DateStyles, column.NumberStyles} {
+					if s.Declared&family == 0 {
+						open |= family
+					}
+				}
+			}
+		}
+		var formats []string
+		for i, pattern := range datePatterns {
+			// Any id of eight digits may look like a date, so it is taken for one only beside real ones.
+			beside := found.dated[1-side] != 0 || !pattern.Compact && found.unread[1-side]&^doubtfulNumber != 0
+			if found.unread[side]&(1<<i) != 0 && beside {
+				formats = append(formats, pattern.text)
+			}
+		}
+		if len(formats) > 0 && open&column.DateStyles != 0 {
+			c.warnf("Some unmatched %s keys are dates only if a format says how to read them: check again with --%[1]s-date-format %s. "+
+				"One format holds for the whole input.", name, strings.Join(formats, " or "))
+		}
+		if found.unread[side]&doubtfulNumber != 0 && open&column.NumberStyles != 0 {
+			c.warnf("Some unmatched %s keys are numbers only if the decimal mark is known: check again with --%[1]s-decimal-comma=false "+
+				"if 1,234 is a whole number, or else with --%[1]s-decimal-comma.", name)
+		}
+	}
 }
 
 // tryDateFormats looks again where one side has dates, and the other has unmatched cells that are dates only if a pattern

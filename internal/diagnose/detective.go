@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"bytes"
 	"context"
 	"slices"
 
@@ -23,6 +22,7 @@ type detective struct {
 	keyers   map[loosening][2]*keyer
 	finder   *group.Finder
 	guessers [2]*dateGuesser
+	space    []byte
 
 	// members has the piece's keys, left's first, and then only the suspects, whose parts are in batches.
 	members []member
@@ -37,11 +37,12 @@ type detective struct {
 // member is a key of one side.
 type member struct {
 	mention
-	group uint32 // under the latest loosening
-	dates loosening
-	side  uint8
-	open  bool // unmatched, for no known cause
-	blank bool // the latest loosening leaves it empty, to match nothing
+	group  uint32 // under the latest loosening
+	dates  loosening
+	side   uint8
+	unread uint8 // the datePatterns that would read it, and doubtfulNumber
+	open   bool  // unmatched, for no known cause
+	blank  bool  // the latest loosening leaves it empty, to match nothing
 }
 
 // kin is the members that a loosening makes equal: for each side, how many, and the earliest.
@@ -184,24 +185,16 @@ func (d *detective) examine(m *member, parts, loosest []*column.Vector, row int)
 			binsOf(d.causes, cause{hopeless: spec.RoundedID})[m.side].add(m.mention, mention{})
 			m.open = false
 		} else if m.open {
-			d.patterns[m.side] |= d.guessers[m.side].fitting(loosest[part].Bytes(row))
+			cell := loosest[part].Bytes(row)
+			fitting := d.guessers[m.side].fitting(cell)
+			d.patterns[m.side], m.unread = d.patterns[m.side]|fitting, m.unread|narrowest(fitting)
+			if fitting == 0 && d.suspected&valueOf(part) != 0 && len(cell) > 0 && cell[0] <= '9' {
+				if _, doubt := d.fields[m.side][part].Type.Spelling.Plain(&d.space, cell, column.NumberStyles); doubt != "" {
+					m.unread |= doubtfulNumber
+				}
+			}
 		}
 	}
-}
-
-// isRounded reports whether a cell is like 1.23E+15, as a spreadsheet shows and then saves a long number.
-func isRounded(cell []byte) bool {
-	const exponent = len("E+15")
-	at := len(cell) - exponent
-	if at < 1 || cell[at+1] != '+' || cell[at]|0x20 != 'e' || cell[0]-'1' > 8 {
-		return false
-	}
-	power, ok := column.PlainInt(cell[at+2:])
-	fraction := cell[1:at]
-	if len(fraction) > 0 {
-		ok, fraction = ok && (fraction[0] == '.' || fraction[0] == ','), fraction[1:]
-	}
-	return ok && int64(len(fraction)) < power && len(bytes.Trim(fraction, "0123456789")) == 0
 }
 
 // findSuspects closes the members that no loosening can affect, and keeps the others with copies of their parts.
@@ -295,6 +288,9 @@ func (d *detective) try(l loosening) error {
 func (d *detective) close(m *member, why cause, like mention) {
 	if m.open {
 		binsOf(d.causes, why)[m.side].add(m.mention, like)
+		if why.hopeless != "" {
+			d.unread[m.side] |= m.unread
+		}
 		m.open = false
 	}
 }

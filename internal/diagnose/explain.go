@@ -19,6 +19,7 @@ type cause struct {
 	loosening
 	dates    loosening // the values among it that are dates, and not numbers
 	hopeless spec.Reason
+	withheld bool // its flags are not suggested, since they lose as much as they gain
 }
 
 // findings are the causes of the unmatched keys that are not empty, and what each flag would do besides.
@@ -30,6 +31,10 @@ type findings struct {
 	// dated has, for each side, the parts in which it has dates, and patterns the datePatterns that would read more of them.
 	dated    [2]loosening
 	patterns [2]uint8
+	// unread has those patterns, and doubtfulNumber, for the keys that are like none of the other side's.
+	unread [2]uint8
+	// exponents says that comparing as numbers matches rows that have no such cause, as it does 12E4 and 120000.
+	exponents bool
 }
 
 func newFindings(c comparison) *findings {
@@ -61,6 +66,7 @@ func (f *findings) merge(other *findings) {
 	}
 	for side := range f.dated {
 		f.dated[side], f.patterns[side] = f.dated[side]|other.dated[side], f.patterns[side]|other.patterns[side]
+		f.unread[side] |= other.unread[side]
 	}
 }
 

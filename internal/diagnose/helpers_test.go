@@ -126,7 +126,8 @@ func keepsItsPromise(t rapid.TB, report *spec.CheckReport, files [2]file) {
 func causesOf(report *spec.CheckReport) map[string][2]int64 {
 	causes := map[string][2]int64{}
 	for _, c := range report.Causes {
-		causes[strings.Trim(fmt.Sprint(c.Reasons), "[]")] = [2]int64{c.Left.Rows, c.Right.Rows}
+		reasons := strings.Trim(fmt.Sprint(c.Reasons), "[]")
+		causes[reasons] = [2]int64{causes[reasons][0] + c.Left.Rows, causes[reasons][1] + c.Right.Rows}
 	}
 	return causes
 }

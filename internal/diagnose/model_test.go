@@ -151,6 +151,9 @@ func TestCheckAgreesWithTheModelAndTheJoin(t *testing.T) {
 		agreesWithJoin(t, report, files, join)
 		keepsItsPromise(t, report, files)
 		equal(t, "causes", causesOf(report), m.causes())
+		if s := report.Suggestion; s.LeftMatched < report.Left.Matched || s.RightMatched < report.Right.Matched {
+			t.Fatalf("%q matches fewer rows", s.Flags)
+		}
 		for side, got := range report.Sides() {
 			repeated := m.mostRepeated(side)
 			equal(t, "keys", []int64{got.DistinctKeys, got.RepeatedKeys}, []int64{int64(len(m.rowsByKey(side, 0))), int64(len(repeated))})

@@ -10,6 +10,7 @@ import (
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/plan"
+	"github.com/tenon/tenon/internal/spec"
 )
 
 // input is one side, and the way back from a row's position to its place.
@@ -26,7 +27,7 @@ type input struct {
 }
 
 // read puts both sides' keys in partitions. Where the join would stop at text that does not convert to the other side's
-// type, that part is compared as text, since such cells are the very thing to explain.
+// type, that part is compared as mixed, which refuses no cell, since such cells are the very thing to explain.
 func (c *checker) read(ctx context.Context) (err error) {
 	c.given.join = c.asked.Join
 	for side := range c.inputs {
@@ -53,10 +54,22 @@ func (c *checker) read(ctx context.Context) (err error) {
 		if !ok || !converts(c.given.rules[left][refused.part]) && !converts(c.given.rules[right][refused.part]) {
 			return err
 		}
-		c.given, c.stops = c.given.clone(), refused.error
-		c.given.join.Keys[refused.part].Type = "text"
-		c.warnf("The join as given would stop, so this report compares %q as text: %v", c.given.fields[left][refused.part].Name, refused)
+		c.given = c.given.clone()
+		c.given.join.Keys[refused.part].Type = key.Mixed
+		c.stops = withoutHint(refused.error)
+		c.warnf("The join as given would stop: %v. So this report compares %q as --key-type mixed does.",
+			c.stops, c.given.fields[left][refused.part].Name)
 	}
+}
+
+// withoutHint leaves out the join's guess at a remedy, since the check knows one that works.
+func withoutHint(err error) error {
+	if failure, ok := errors.AsType[*spec.Error](err); ok {
+		plain := *failure
+		plain.Hint = ""
+		return &plain
+	}
+	return err
 }
 
 func converts(rule key.Rule) bool {
@@ -78,9 +91,9 @@ func (c *checker) readKeys(ctx context.Context) (err error) {
 		for i, position := range in.keys {
 			order[i] = slices.Index(columns, position)
 		}
-		return in.Run(ctx, plan.Request{Columns: columns}, exec.Pick(order, cells.watch(c.given.rules[side], in.position(next))))
+		return in.Run(ctx, plan.Request{Columns: columns}, exec.Pick(order, cells.watch(side, c.given.rules[side], in.position(next))))
 	})
-	c.given.suspected = cells.suspected()
+	c.given.suspected, c.rounded = cells.suspected(), cells.rounded(c.given.width())
 	return err
 }
 

@@ -25,14 +25,16 @@ type signs struct {
 	// 20241231, which matter only together.
 	suspected, isoDates, compactDates loosening
 
+	rounded []roundedIDs // by part
+
 	anyStyle column.Spelling
 	space    []byte
 }
 
-// watch returns the stage that surveys the key columns that compare as text.
-func (s *survey) watch(rules []key.Rule, next exec.Sink) exec.Sink {
+// watch returns the stage that surveys the key columns of a side.
+func (s *survey) watch(side int, rules []key.Rule, next exec.Sink) exec.Sink {
 	return &exec.Transform{Next: next, Start: func(push exec.Push) exec.Push {
-		own := &signs{anyStyle: column.Spelling{
+		own := &signs{rounded: make([]roundedIDs, len(rules)), anyStyle: column.Spelling{
 			Declared: column.NumberStyles | column.DateStyles, Dates: column.DatePattern{Order: column.DayFirst, ShortYear: true},
 		}}
 		s.mutex.Lock()
@@ -42,10 +44,15 @@ func (s *survey) watch(rules []key.Rule, next exec.Sink) exec.Sink {
 		return func(batch *column.Batch) error {
 			for part, v := range batch.Columns {
 				switch kind := v.Type.Kind; {
-				case !rules[part].IsText() || kind.IsInteger() || kind == column.Null:
 				case kind.HasViews():
-					own.observe(gather.Flatten(&flat, v), valueOf(part))
-				default:
+					cells, isText := gather.Flatten(&flat, v), rules[part].IsText()
+					if isText {
+						own.observe(cells, valueOf(part))
+					}
+					if !isText || own.bytes['+'] {
+						own.rounded[part].observe(side, cells)
+					}
+				case rules[part].IsText() && !kind.IsInteger() && kind != column.Null:
 					own.suspected |= letterCase | valueOf(part)
 				}
 			}
@@ -85,6 +92,19 @@ func (s *signs) observeValue(cell []byte, value loosening) {
 	} else if plain, doubt := s.anyStyle.Plain(&s.space, cell, s.anyStyle.Declared); doubt != "" || &plain[0] != &cell[0] {
 		s.suspected |= value
 	}
+}
+
+// rounded returns what has been seen in each part, once all cells have passed.
+func (s *survey) rounded(width int) []roundedIDs {
+	all := make([]roundedIDs, width)
+	for _, w := range s.workers {
+		for part, ids := range w.rounded {
+			for side, cell := range ids {
+				all[part].add(side, []byte(cell))
+			}
+		}
+	}
+	return all
 }
 
 // suspected returns the loosenings that have not been ruled out, once all cells have passed.

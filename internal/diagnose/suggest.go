@@ -11,45 +11,115 @@ import (
 	"github.com/tenon/tenon/internal/spec"
 )
 
-// mend returns the comparison that has the flags of every cause, and a census under it. Since that compares the cells just
-// as the suggested join will, its counts are exact, and a type that some cell would refuse is never suggested.
-func (c *checker) mend(ctx context.Context, found *findings, before *census) (comparison, *census, error) {
-	_, all, dates, numbers := found.mendable()
-	if all == 0 {
-		return c.given, before, nil
+// remedy is a comparison that has some loosenings more than the given one, and a census under it. Since that compares the
+// cells just as the suggested join will, its counts are exact, and a type that some cell would refuse is never suggested.
+type remedy struct {
+	comparison
+	added loosening
+	after *census
+}
+
+func (c *census) matched() int64 { return c.sides[left].Matched + c.sides[right].Matched }
+
+// mend returns the remedy that has the flags of every cause. If those also unmatch rows, it drops one flag after another
+// while that loses nothing. In the end no side has fewer rows matched than before.
+func (c *checker) mend(ctx context.Context, found *findings, before *census) (remedy, error) {
+	harms := func(r remedy) bool {
+		return r.after.sides[left].Matched < before.sides[left].Matched || r.after.sides[right].Matched < before.sides[right].Matched
 	}
-	mended := found.clone()
+	promised, all, _, numbers := found.mendable()
+	best, err := c.remedyOf(ctx, found, all, before)
+	if err == nil && numbers != 0 && best.after.matched() > before.matched()+promised {
+		found.exponents = true
+		best, err = c.remedyOf(ctx, found, all, before)
+	}
+	if err != nil || !harms(best) && best.after.matched() >= before.matched()+promised {
+		return best, err
+	}
+	for from := loosening(0); from != best.added; {
+		from = best.added
+		for rest := from; rest != 0; rest &= rest - 1 {
+			trial, err := c.remedyOf(ctx, found, from&^(rest&-rest), before)
+			if err != nil {
+				return trial, err
+			}
+			if harms(best) && !harms(trial) || harms(best) == harms(trial) && trial.after.matched() >= best.after.matched() {
+				best = trial
+			}
+		}
+	}
+	if harms(best) || best.after.matched() == before.matched() {
+		return c.remedyOf(ctx, found, 0, before)
+	}
+	return best, nil
+}
+
+func (c *checker) remedyOf(ctx context.Context, found *findings, added loosening, before *census) (remedy, error) {
+	if added == 0 && (c.stops == nil || c.given.width() == 1) {
+		return remedy{c.given, 0, before}, nil
+	}
+	_, _, dates, numbers := found.mendable()
+	mended := c.given.clone()
+	if added&dates != 0 {
+		mended = found.clone() // for its date formats
+	}
 	for _, flag := range textFlags {
-		*flag.field(&mended.join) = *flag.field(&mended.join) || all&flag.loosening != 0
+		*flag.field(&mended.join) = *flag.field(&mended.join) || added&flag.loosening != 0
 	}
-	for part := range mended.join.Keys {
-		k, value := &mended.join.Keys[part], valueOf(part)
-		switch {
-		case dates&numbers&value != 0:
-			k.Type = key.Mixed
+	keys := mended.join.Keys
+	for part := range keys {
+		switch value := added & valueOf(part); {
+		case value == 0:
+		case dates&numbers&value != 0 || c.rounded[part] != roundedIDs{}: // as a number, a rounded id is another row's
+			keys[part].Type = key.Mixed
 		case dates&value != 0:
-			k.Type = "date"
-		case numbers&value != 0:
-			k.Type = "number"
-		case all&allValues != 0 && found.rules[left][part].IsText():
-			k.Type = cmp.Or(k.Type, "text") // to fill its place in the list
+			keys[part].Type = "date"
+		case found.exponents:
+			keys[part].Type = key.Mixed
+		default:
+			keys[part].Type = "number"
+		}
+	}
+	if slices.ContainsFunc(keys, func(k spec.Key) bool { return k.Type != "" }) {
+		for part := range keys {
+			keys[part].Type = cmp.Or(keys[part].Type, c.given.impliedType(part)) // to fill its place in the list
 		}
 	}
 	if mended.bind() != nil { // a typed side is neither numbers nor dates
-		for part := range mended.join.Keys {
-			if all&valueOf(part) != 0 {
-				mended.join.Keys[part].Type = key.Mixed
+		for part := range keys {
+			if added&valueOf(part) != 0 {
+				keys[part].Type = key.Mixed
 			}
 		}
 	}
 	for {
 		after, err := c.recount(ctx, &mended, before.distinct())
 		refused, ok := errors.AsType[refusal](err)
-		if !ok || all&valueOf(refused.part) == 0 {
-			return mended, after, err
+		if !ok || keys[refused.part].Type == key.Mixed || keys[refused.part] == c.given.join.Keys[refused.part] {
+			return remedy{mended, added, after}, err
 		}
-		mended.join.Keys[refused.part].Type = key.Mixed
+		keys[refused.part].Type = key.Mixed
 	}
+}
+
+// impliedType returns a name for the way in which a part compares when no type is given.
+func (c comparison) impliedType(part int) string {
+	if c.rules[left][part].IsText() {
+		return "text"
+	}
+	t := c.fields[left][part].Type
+	if converts(c.rules[left][part]) {
+		t = c.fields[right][part].Type
+	}
+	switch {
+	case t.Kind.IsNumber():
+		return "number"
+	case t.Kind.IsMoment():
+		return "date"
+	case converts(c.rules[left][part]) || converts(c.rules[right][part]):
+		return t.Declared().String()
+	}
+	return "text"
 }
 
 func (c *checker) recount(ctx context.Context, under *comparison, keys int64) (*census, error) {
@@ -88,24 +158,38 @@ func (c cause) reasons() (reasons []spec.Reason) {
 // anyPart returns the one cause that stands for all those with the same reasons.
 func (c cause) anyPart() cause {
 	numbers, dates := min(c.loosening&allValues&^c.dates, valueOf(0)), min(c.dates, valueOf(0))<<1
-	return cause{c.loosening&^allValues | numbers | dates, dates, c.hopeless}
+	return cause{loosening: c.loosening&^allValues | numbers | dates, dates: dates, hopeless: c.hopeless}
 }
 
-// reportCauses lists those that flags mend, with most of left's rows first, and then the others.
-func (c *checker) reportCauses(found *findings, mended comparison, counted *census) {
+// reportCauses lists those that flags mend, with most of left's rows first, and then the others. A cause whose
+// flags the remedy lacks is listed with none.
+func (c *checker) reportCauses(found *findings, best remedy, counted *census) {
 	causes := map[cause]*[2]bin{{hopeless: spec.EmptyKey}: {counted.sides[left].empty, counted.sides[right].empty}}
 	for why, bins := range found.causes {
-		mergeBins(causes, why.anyPart(), bins)
+		lacking := why.loosening &^ best.added
+		if best.join.IgnoreAccents {
+			lacking &^= composition
+		}
+		why = why.anyPart()
+		why.withheld = lacking != 0
+		mergeBins(causes, why, bins)
 	}
 	rank := func(why cause) int {
-		return slices.Index([]spec.Reason{"", spec.RoundedID, spec.EmptyKey, spec.NoSimilarKey}, why.hopeless)
+		if why.withheld {
+			return 1
+		}
+		return 2 * slices.Index([]spec.Reason{"", spec.RoundedID, spec.EmptyKey, spec.NoSimilarKey}, why.hopeless)
 	}
 	for _, why := range slices.SortedFunc(maps.Keys(causes), func(a, b cause) int {
 		return cmp.Or(rank(a)-rank(b), cmp.Compare(causes[b][left].rows, causes[a][left].rows), cmp.Compare(a.loosening, b.loosening))
 	}) {
 		if bins := causes[why]; bins[left].rows+bins[right].rows > 0 {
+			flags := []string{}
+			if !why.withheld {
+				flags = best.flags(why.loosening, why.dates != 0)
+			}
 			c.report.Causes = append(c.report.Causes, spec.Cause{
-				Reasons: why.reasons(), Flags: mended.flags(why.loosening, why.dates != 0),
+				Reasons: why.reasons(), Flags: flags,
 				Left:  spec.Unmatched{Rows: bins[left].rows, Examples: c.citeAll(bins[left].first, left, right)},
 				Right: spec.Unmatched{Rows: bins[right].rows, Examples: c.citeAll(bins[right].first, right, left)},
 			})
@@ -114,8 +198,9 @@ func (c *checker) reportCauses(found *findings, mended comparison, counted *cens
 }
 
 // reportMerges warns of each suggested flag that merges a side's keys, or else of all the flags if they do so together.
-func (c *checker) reportMerges(found *findings, mended comparison, before, after *census) {
-	_, all, dates, _ := found.mendable()
+func (c *checker) reportMerges(found *findings, best remedy, before *census) {
+	_, _, dates, _ := found.mendable()
+	mended, all, after := best.comparison, best.added, best.after
 	for side, name := range spec.SideNames {
 		earlier := len(c.report.Merges)
 		for _, l := range slices.Sorted(maps.Keys(found.merges)) {
@@ -145,7 +230,7 @@ func (c *checker) warnOfLosses(before, after *census) {
 			}
 		}
 		if lost > 0 {
-			c.warnf("The suggested flags would also unmatch at least %s: a key may be only spaces, or a number or date that the sides read differently.",
+			c.warnf("The suggested flags match more than they lose, but would also unmatch at least %s: a key may be only spaces, or a number or date that the sides read differently.",
 				spec.Count(lost, name+" row"))
 		}
 	}
