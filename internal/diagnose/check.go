@@ -7,7 +7,6 @@ package diagnose
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -63,7 +62,7 @@ func Run(ctx context.Context, e *engine.Engine, check spec.Check) (_ *spec.Check
 			return nil, err
 		}
 	}
-	if err := c.spareInputs(ctx); err != nil {
+	if err := c.plan.CheckSparesInputs(); err != nil {
 		return nil, err
 	}
 	if err := c.investigate(ctx); err != nil {
@@ -76,15 +75,15 @@ func Run(ctx context.Context, e *engine.Engine, check spec.Check) (_ *spec.Check
 			return nil, err
 		}
 	}
-	if invariants.Enabled {
-		c.plan.Release()
-		c.env.Pool.AssertIdle()
-	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	c.plan.CloseInputs()
-	return c.report, c.plan.Commit()
+	if err = c.plan.Commit(); err == nil && invariants.Enabled {
+		c.plan.Release()
+		c.env.Pool.AssertIdle()
+	}
+	return c.report, err
 }
 
 // newReport leaves no list nil, so that none is null in JSON.
@@ -109,21 +108,6 @@ func (c *checker) bind(ctx context.Context) error {
 	}
 	return err
 }
-
-// spareInputs refuses a report or a file of bad rows that would replace an input. The plan tests its outputs for that as it
-// executes, and a check reads its sides without it, so it is given no rows to execute.
-func (c *checker) spareInputs(ctx context.Context) error {
-	err := c.plan.Execute(ctx, noRows{c.inputs[left]}, nil, plan.Once(nil))
-	if refused, ok := errors.AsType[*spec.Error](err); ok && refused.Kind == spec.UsageError {
-		return spec.Errorf(spec.UsageError, "this is an input, which a check does not replace").In(refused.Place.Path).
-			Hintf("give the output a name of its own")
-	}
-	return err
-}
-
-type noRows struct{ plan.Node }
-
-func (noRows) Run(context.Context, plan.Request, exec.Sink) error { return nil }
 
 func (c *checker) investigate(ctx context.Context) (err error) {
 	if len(c.asked.Join.Keys) == 0 {

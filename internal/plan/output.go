@@ -169,7 +169,17 @@ func (o *Output) checkSparesInputs() error {
 	if o.isResult || o.file == nil || !slices.ContainsFunc(o.plan.sources(), o.file.Replaces) {
 		return nil
 	}
-	return spec.Errorf(spec.UsageError, "this is an input, which only -o may replace").In(o.file.Path).Hintf("give the other output a name of its own")
+	return spec.Errorf(spec.UsageError, "this is an input, which only a verb's rows may replace").In(o.file.Path).Hintf("give this output a name of its own")
+}
+
+// CheckSparesInputs refuses an output that may not replace the input that it names. Execute does so too.
+func (p *Plan) CheckSparesInputs() error {
+	for _, out := range p.outputs {
+		if err := out.checkSparesInputs(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (o *Output) begin(ctx context.Context) error {

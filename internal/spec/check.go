@@ -138,7 +138,7 @@ type KeyMerge struct {
 type Candidate struct {
 	Left  string `json:"left"`
 	Right string `json:"right"`
-	// Overlap is the share of one column's distinct values that the other has, for the column where that is greater.
+	// Overlap is the share of left's filled cells whose value right has.
 	Overlap float64 `json:"overlap"`
 	// LeftUnique and RightUnique are the distinct values for each filled cell.
 	LeftUnique  float64 `json:"left_unique"`
