@@ -14,29 +14,30 @@ linters:
             - github.com/tenon/tenon/internal/column
             - github.com/tenon/tenon/internal/invariants
         resources:
-          files: ["**/internal/memory/**", "**/internal/storage/**"]
+          files: ["**/internal/memory/**", "**/internal/storage/**", "**/internal/cuda/**"]
           list-mode: lax
           deny: [{pkg: github.com/tenon/tenon}]
           allow:
             - github.com/tenon/tenon/internal/column
+            - github.com/tenon/tenon/internal/cuda
             - github.com/tenon/tenon/internal/invariants
             - github.com/tenon/tenon/internal/spec
         kernel:
-          files: ["**/internal/kernel/**", "**/internal/expr/**", "**/internal/statement/**"]
+          files: ["**/internal/kernel/**", "**/internal/gpu/**", "**/internal/expr/**", "**/internal/statement/**"]
           deny:
             - pkg: github.com/tenon/tenon/internal/storage
             - pkg: github.com/tenon/tenon/internal/format
         below-exec:
-          files: ["**/internal/kernel/**", "**/internal/expr/**", "**/internal/statement/**", "**/internal/format/**"]
+          files: ["**/internal/kernel/**", "**/internal/gpu/**", "**/internal/expr/**", "**/internal/statement/**", "**/internal/format/**"]
           deny: [{pkg: github.com/tenon/tenon/internal/exec}]
         below-plan:
-          files: ["**/internal/kernel/**", "**/internal/expr/**", "**/internal/statement/**", "**/internal/format/**", "**/internal/exec/**"]
+          files: ["**/internal/kernel/**", "**/internal/gpu/**", "**/internal/expr/**", "**/internal/statement/**", "**/internal/format/**", "**/internal/exec/**"]
           deny: [{pkg: github.com/tenon/tenon/internal/plan}]
         below-engine:
-          files: ["**/internal/kernel/**", "**/internal/expr/**", "**/internal/statement/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**"]
+          files: ["**/internal/kernel/**", "**/internal/gpu/**", "**/internal/expr/**", "**/internal/statement/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**"]
           deny: [{pkg: github.com/tenon/tenon/internal/engine}, {pkg: github.com/tenon/tenon/internal/diagnose}]
         below-table:
-          files: ["**/internal/kernel/**", "**/internal/expr/**", "**/internal/statement/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**", "**/internal/engine/**", "**/internal/diagnose/**"]
+          files: ["**/internal/kernel/**", "**/internal/gpu/**", "**/internal/expr/**", "**/internal/statement/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**", "**/internal/engine/**", "**/internal/diagnose/**"]
           deny: [{pkg: github.com/tenon/tenon/internal/table}, {pkg: github.com/tenon/tenon/internal/govalue}]
         below-api:
           files: ["**/internal/**"]

@@ -4,7 +4,14 @@ GENERATED := internal/simd/avx2_amd64.* docs/reference.md docs/pipeline.schema.j
 TOOLS ?= $(CURDIR)/.tools
 export PATH := $(TOOLS)/bin:$(PATH)
 
-.PHONY: build man test test-builds lint generate check-generated cross interop bench tools
+KERNELS := internal/cuda/driver/kernels
+PTX := $(patsubst %.cu,%.ptx,$(wildcard $(KERNELS)/*.cu))
+# No fused multiply-add, so that floats round as they do on the CPU.
+NVCC := nvcc -ptx -arch=compute_75 -fmad=false -std=c++17 -Werror all-warnings
+EMULATOR := bin/emulator/libcuda.so.1
+GPU_TESTED := . ./internal/cuda/... ./internal/gpu ./internal/engine
+
+.PHONY: ptx check-ptx gpu-test build man test test-builds lint generate check-generated cross interop bench tools
 
 build: ## the static binary, as bin/tenon
 	CGO_ENABLED=0 go build -trimpath -o bin/tenon ./cmd/tenon
@@ -42,6 +49,27 @@ cross: ## that it compiles elsewhere; not optimising takes far less time
 interop: ## against DuckDB, PyArrow and outside cases; see docs/testing.md
 	go test -C interop ./...
 	python3 -m pytest -v -p no:cacheprovider interop
+
+ptx: $(PTX) ## the kernels, as they are committed and embedded
+
+%.ptx: %.cu $(wildcard $(KERNELS)/*.h)
+	$(NVCC) $< -o $@
+
+check-ptx: ## that the committed PTX is current, and assembles for an A100 and an H100
+	for ptx in $(PTX); do \
+		$(NVCC) $${ptx%.ptx}.cu -o - | cmp - $$ptx || { echo "run make ptx"; exit 1; }; \
+		for card in sm_80 sm_90; do ptxas -Werror -arch=$$card $$ptx -o /dev/null || exit 1; done; \
+	done
+
+$(EMULATOR): $(wildcard internal/cuda/emulator/* $(KERNELS)/*.cu $(KERNELS)/*.h)
+	mkdir -p $(@D)
+	g++ -std=c++17 -O2 -g -Wall -Wextra -Werror -Wno-unknown-pragmas -ffp-contract=off -fno-strict-aliasing -fcf-protection=none \
+		-fsanitize=undefined -fsanitize-undefined-trap-on-error -shared -fPIC -fvisibility=hidden \
+		-isystem "$$(dirname "$$(command -v nvcc)")/../targets/x86_64-linux/include" -include internal/cuda/emulator/threads.h \
+		-x c++ $(filter %.cu %.cpp,$^) -o $@
+
+gpu-test: $(EMULATOR) ## the GPU's tests, with no card; see docs/gpu.md
+	LD_LIBRARY_PATH=$(CURDIR)/$(<D) go test -count=1 -short -tags cuda,invariants $(GPU_TESTED)
 
 bench:
 	go run -C bench . $(WORKLOADS)

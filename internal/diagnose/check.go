@@ -49,7 +49,7 @@ func Run(ctx context.Context, e *engine.Engine, check spec.Check) (_ *spec.Check
 	if c.env, err = e.NewEnv(ctx); err != nil {
 		return nil, err
 	}
-	defer c.env.Pool.Close()
+	defer c.env.Close()
 	c.plan = plan.New(c.env, true)
 	defer c.plan.Close()
 	defer c.plan.Watch()()

@@ -33,16 +33,20 @@ type Engine struct {
 // New returns an engine over a file system.
 func New(settings spec.Settings, fs storage.FS) *Engine {
 	settings.Threads = cmp.Or(settings.Threads, runtime.GOMAXPROCS(0))
+	budget := memory.NewBudget(settings.MemoryLimit)
+	if settings.Device == spec.GPU {
+		enlargeForDevice(&settings, budget.Limit())
+	}
 	settings.BatchRows = cmp.Or(settings.BatchRows, column.BatchRows)
 	settings.MorselBytes = cmp.Or(settings.MorselBytes, morselBytes)
 	settings.RowGroupRows = cmp.Or(settings.RowGroupRows, rowGroupRows)
-	return &Engine{settings, memory.NewBudget(settings.MemoryLimit), &storage.Store{FS: fs, TempDir: settings.TempDir, S3: settings.S3}}
+	return &Engine{settings, budget, &storage.Store{FS: fs, TempDir: settings.TempDir, S3: settings.S3}}
 }
 
 // SpareMemory returns the bytes of the budget that no job holds.
 func (e *Engine) SpareMemory() int64 { return e.budget.Limit() - e.budget.Used() }
 
-// NewEnv returns what one piece of work needs. The caller must close its pool.
+// NewEnv returns what one piece of work needs. The caller must close it.
 func (e *Engine) NewEnv(ctx context.Context) (exec.Env, error) {
 	if e.settings.Threads < 0 || e.settings.MemoryLimit < 0 {
 		return exec.Env{}, spec.Errorf(spec.UsageError, "the number of threads and the memory limit cannot be negative")
@@ -50,7 +54,13 @@ func (e *Engine) NewEnv(ctx context.Context) (exec.Env, error) {
 	if err := spec.CheckContext(ctx); err != nil {
 		return exec.Env{}, err
 	}
-	return exec.Env{Pool: memory.NewPool(e.budget), Store: e.store, Settings: e.settings, Spilled: new(atomic.Int64), Skipped: new(atomic.Int64)}, nil
+	device, err := openDevice(e.settings)
+	if err != nil {
+		return exec.Env{}, err
+	}
+	return exec.Env{
+		Pool: memory.NewPool(e.budget), Store: e.store, Settings: e.settings, Device: device, Spilled: new(atomic.Int64), Skipped: new(atomic.Int64),
+	}, nil
 }
 
 // run is one query from binding to its end.
@@ -67,7 +77,7 @@ func (e *Engine) with(ctx context.Context, job spec.Job, prepare func(*plan.Plan
 	if r.env, err = e.NewEnv(ctx); err != nil {
 		return err
 	}
-	defer r.env.Pool.Close()
+	defer r.env.Close()
 	r.plan = plan.New(r.env, job.Report != nil)
 	defer r.plan.Close()
 	defer r.plan.Watch()()
@@ -131,6 +141,14 @@ func (r run) commit(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	if device := r.env.Device; device != nil {
+		if invariants.Enabled && device.Used() != 0 {
+			panic("the run still holds memory on the GPU")
+		}
+		if err := device.Close(); err != nil {
+			return err
+		}
+	}
 	r.plan.CloseInputs()
 	return r.plan.Commit()
 }
@@ -142,7 +160,7 @@ func (e *Engine) ReadFile(ctx context.Context, path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer env.Pool.Close()
+	defer env.Close()
 	places := e.store.Places(env.Pool)
 	defer places.Close()
 	in, _, err := places.Find(ctx, path)

@@ -21,6 +21,7 @@ type failer interface {
 // drawSettings draws settings that put the edges of batches, morsels and row groups everywhere in a small table.
 func drawSettings(t *rapid.T) spec.Settings {
 	return spec.Settings{
+		Device:         testedDevice,
 		Threads:        rapid.IntRange(1, 4).Draw(t, "threads"),
 		BatchRows:      rapid.SampledFrom([]int{1, 2, 3, 7, 64, 65, 0}).Draw(t, "batch"),
 		MorselBytes:    rapid.SampledFrom([]int{1, 5, 17, 64, 200, 0}).Draw(t, "morsel"),

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/gpu"
 	"github.com/tenon/tenon/internal/kernel/hash"
 	"github.com/tenon/tenon/internal/kernel/join"
 	"github.com/tenon/tenon/internal/kernel/key"
@@ -73,6 +74,7 @@ type Held struct {
 	arrived, bytes atomic.Int64
 
 	index        *join.Index
+	onDevice     *gpu.JoinTable   // the index's table, if it is there
 	dictionaries []*column.Vector // the payload as columns, if it is small
 }
 
@@ -114,11 +116,18 @@ func (h *Held) Len() int { return h.keys.Len() }
 
 // Index makes the side ready to be probed.
 func (h *Held) Index(ctx context.Context) (err error) {
-	hasher := hash.New()
-	if h.env.Settings.CollideHashes {
-		hasher = hash.Hasher{}
+	emptyMatches, collide := key.EmptyMatches(h.side.Rules, h.side.NullsEqual), h.env.Settings.CollideHashes
+	if h.env.Device != nil {
+		h.index, h.onDevice, err = gpu.NewJoinIndex(ctx, h.env.Device, h.keys, emptyMatches, collide)
 	}
-	if h.index, err = join.NewIndex(ctx, h.keys, hasher, key.EmptyMatches(h.side.Rules, h.side.NullsEqual), h.env.Settings.Threads); err != nil {
+	if h.env.Device == nil || h.env.Device.FallsBack(err, "a join") {
+		hasher := hash.New()
+		if collide {
+			hasher = hash.Hasher{}
+		}
+		h.index, err = join.NewIndex(ctx, h.keys, hasher, emptyMatches, h.env.Settings.Threads)
+	}
+	if err != nil {
 		return err
 	}
 	return h.makeDictionaries()

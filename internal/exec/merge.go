@@ -115,7 +115,8 @@ func (w *stretchJoiner) Begin() {
 
 func (w *stretchJoiner) End(ctx context.Context) error {
 	env := w.merge.env
-	env.Settings.Threads, env.Settings.NoDictionaries = 1, true // a stretch's rows are not used often enough to pay for them
+	// A stretch's rows are not used often enough to pay for dictionaries, or for a trip to the GPU.
+	env.Settings.Threads, env.Settings.NoDictionaries, env.Device = 1, true, nil
 	err := w.merge.Join(ctx, env, Stretch{spanSource(w.spans[0]), spanSource(w.spans[1])}, w.sinks)
 	releaseAll(slices.Concat(w.spans[:]...))
 	if err != nil {

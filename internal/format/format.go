@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/cuda"
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -17,8 +18,17 @@ type Env struct {
 	Pool     *memory.Pool
 	Store    *storage.Store
 	Settings spec.Settings
+	// Device is nil unless the run uses the GPU.
+	Device *cuda.Device
 	// Spilled counts the bytes written to temporary files for lack of memory, and Skipped the rows that bounds left out.
 	Spilled, Skipped *atomic.Int64
+}
+
+// Close frees all the memory that the run took, once its work has ended. It may be called again.
+func (e Env) Close() {
+	if e.Pool.Close(); e.Device != nil {
+		_ = e.Device.Close() // a run that succeeds has closed it, and heard of any failure
+	}
 }
 
 // Format is one way of keeping a table in a file.

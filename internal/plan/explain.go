@@ -50,6 +50,9 @@ func Explain(root Node) string {
 
 func (s *step) explain(text *strings.Builder, indent string) {
 	title, details := describe(s.Node)
+	if s.env.Device != nil {
+		details = append(details, placementOf(s.Node)...)
+	}
 	rows := spec.Count(whole(s.traits.rows), "row")
 	if !s.traits.exact {
 		rows = "about " + rows

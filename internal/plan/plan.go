@@ -307,6 +307,9 @@ func (p *Plan) Report() spec.Report {
 	for _, program := range p.programs {
 		notes = append(notes, program.notes()...)
 	}
+	if p.env.Device != nil {
+		notes = append(notes, p.env.Device.Notes()...)
+	}
 	for _, note := range append(notes, p.notes...) {
 		if !slices.Contains(report.Notes, note) {
 			report.Notes = append(report.Notes, note)

@@ -119,6 +119,7 @@ type Settings struct {
 	Threads     int
 	MemoryLimit int64
 	TempDir     string
+	Device      Device
 	S3          S3
 	// Progress, if not nil, is called a few times a second while a run lasts, on a goroutine of the run's.
 	Progress func(Progress)
@@ -132,4 +133,5 @@ type Settings struct {
 	NoDictionaries bool
 	PreferReorder  bool
 	ForceSpills    bool
+	DeviceMemory   int64
 }

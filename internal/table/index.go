@@ -29,7 +29,7 @@ func NewIndex(ctx context.Context, env exec.Env, right *Table, keys []spec.Key, 
 	x := &Index{env: env, keys: keys}
 	defer func() {
 		if err != nil {
-			env.Pool.Close()
+			env.Close()
 		}
 	}()
 	if len(keys) == 0 {
@@ -76,7 +76,7 @@ func (x *Index) Close() {
 	x.mutex.Lock()
 	defer x.mutex.Unlock()
 	x.held = nil
-	x.env.Pool.Close()
+	x.env.Close()
 }
 
 // side returns a left table as it probes the index.

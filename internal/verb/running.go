@@ -22,6 +22,7 @@ func NewRunning() *Running {
 	flags.StringVar(&f.memoryLimit, "memory-limit", "", "use at most `SIZE`, such as 256MB (default: 80% of memory)")
 	flags.StringVar(&f.base.TempDir, "tmp-dir", "", "keep temporary files in `FOLDER`")
 	flags.IntVar(&f.base.Threads, "threads", 0, "work on `N` threads (default: one for each processor)")
+	flags.StringVar((*string)(&f.base.Device), "device", "", "run joins, sorts and groups on `DEVICE`: cpu (the default) or gpu")
 	flags.StringVar(&f.Report, "report", "", "write the counts and notes to `FILE` as JSON")
 	flags.BoolVar(&f.Explain, "explain", false, "print the plan, with each algorithm's bid, and do not run it")
 	flags.BoolVar(&f.Analyze, "analyze", false, "run, and print the plan with each step's rows, time and spill; rows go only to -o")
@@ -36,5 +37,5 @@ func (f *Running) Settings() (settings spec.Settings, err error) {
 			return settings, spec.Errorf(spec.UsageError, "--memory-limit: %v", err)
 		}
 	}
-	return settings, nil
+	return settings, settings.Device.Check()
 }

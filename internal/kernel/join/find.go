@@ -13,6 +13,7 @@ const cachedRows = 16 << 10
 type Finder struct {
 	index     *Index
 	encoder   *key.Encoder
+	find      func(leaders []uint32, keys key.Keys) error
 	leaders   []uint32
 	hashes    []uint64
 	addresses []uintptr
@@ -22,13 +23,22 @@ type Finder struct {
 	dictRows     int
 	entryLeaders []uint32
 	entryEmpty   []uint8
+	ofNull       [1]uint32
 }
 
+var nullKey = key.Keys{Views: []column.View{{}}}
+
 // Finder returns a finder of the keys that encoder makes.
-func (x *Index) Finder(encoder *key.Encoder) *Finder { return &Finder{index: x, encoder: encoder} }
+func (x *Index) Finder(encoder *key.Encoder) *Finder {
+	f := &Finder{index: x, encoder: encoder}
+	if f.find = f.findInSlots; x.table != nil {
+		f.find = x.table.Searcher()
+	}
+	return f
+}
 
 // Find returns the leader of each row's key, or None, and the number of rows with an empty key.
-// The result is valid until the next call. A failure is a *key.PartError.
+// The result is valid until the next call. A key that cannot be encoded is a *key.PartError.
 func (f *Finder) Find(columns []*column.Vector) (leaders []uint32, empty int, err error) {
 	f.leaders = column.Resize(f.leaders, columns[0].Len)
 	if dict := f.encoder.Dictionary(columns); dict != nil && f.worthCaching(dict, columns[0].Len) {
@@ -37,7 +47,7 @@ func (f *Finder) Find(columns []*column.Vector) (leaders []uint32, empty int, er
 	}
 	keys, err := f.encoder.Encode(columns)
 	if err == nil {
-		f.find(f.leaders, keys)
+		err = f.find(f.leaders, keys)
 	}
 	return f.leaders, keys.Empty, err
 }
@@ -58,7 +68,9 @@ func (f *Finder) findCodes(v *column.Vector) (empty int, err error) {
 			return 0, err
 		}
 		f.entryLeaders, f.entryEmpty = column.Resize(f.entryLeaders, v.Dict.Len), column.Resize(f.entryEmpty, v.Dict.Len)
-		f.find(f.entryLeaders, keys)
+		if err := f.find(f.entryLeaders, keys); err != nil {
+			return 0, err
+		}
 		for i, view := range keys.Views {
 			f.entryEmpty[i] = uint8(1 - min(view.Len(), 1))
 		}
@@ -69,18 +81,19 @@ func (f *Finder) findCodes(v *column.Vector) (empty int, err error) {
 		empty += int(f.entryEmpty[code])
 	}
 	if v.Valid != nil {
-		var ofNull [1]uint32
-		f.find(ofNull[:], key.Keys{Views: []column.View{{}}})
+		if err := f.find(f.ofNull[:], nullKey); err != nil {
+			return 0, err
+		}
 		for i := range v.Valid.Zeros(v.Len) {
-			f.leaders[i] = ofNull[0]
+			f.leaders[i] = f.ofNull[0]
 			empty += 1 - int(f.entryEmpty[codes[i]])
 		}
 	}
 	return empty, nil
 }
 
-// find works in separate passes, so that the cache misses of each overlap: hash, load slots, load keys, compare.
-func (f *Finder) find(leaders []uint32, keys key.Keys) {
+// findInSlots works in separate passes, so that the cache misses of each overlap: hash, load slots, load keys, compare.
+func (f *Finder) findInSlots(leaders []uint32, keys key.Keys) error {
 	x := f.index
 	f.hashes = column.Resize(f.hashes, len(leaders))
 	x.hasher.Views(f.hashes, keys.Views, keys.Buffers)
@@ -114,6 +127,7 @@ func (f *Finder) find(leaders []uint32, keys key.Keys) {
 		}
 		leaders[i] = x.search(view, keys.Buffers, f.hashes[i])
 	}
+	return nil
 }
 
 func (f *Finder) prefetchKeys(leaders []uint32) {

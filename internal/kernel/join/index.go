@@ -25,6 +25,7 @@ type Index struct {
 
 	// A slot is 0, or the low half of a hash above a leader plus one. Collisions go to the next slot.
 	slots []uint64
+	table Table // if not nil, in place of slots
 	// Only when some key repeats: members[starts[leader]:starts[leader+1]] is a group, in row order.
 	starts, members []uint32
 	// repeated marks the leaders of more than one row. It stays in cache, and spares the other keys two misses.
@@ -45,36 +46,27 @@ func NewIndex(ctx context.Context, keys *KeyStore, hasher hash.Hasher, nullsEqua
 	if x.slots, err = memory.Zeros[uint64](keys.pool, slotCount(keys.Len())); err != nil {
 		return nil, err
 	}
-	// followed[row] is the row's leader plus one, or 0 for a leader, so that unique keys never touch its pages.
-	followed, err := memory.Zeros[uint32](keys.pool, keys.Len())
-	if err != nil {
-		x.Release()
-		return nil, err
-	}
-	defer memory.Free(keys.pool, followed)
-
-	var next atomic.Int64
-	var repeats atomic.Bool
-	var workers sync.WaitGroup
-	for range min(threads, 1+keys.Len()/insertRows) {
-		workers.Go(func() {
-			for ctx.Err() == nil {
-				from := int(next.Add(insertRows) - insertRows)
-				if from >= keys.Len() {
-					return
+	err = x.build(func(followed []uint32) (bool, error) {
+		var next atomic.Int64
+		var repeats atomic.Bool
+		var workers sync.WaitGroup
+		for range min(threads, 1+keys.Len()/insertRows) {
+			workers.Go(func() {
+				for ctx.Err() == nil {
+					from := int(next.Add(insertRows) - insertRows)
+					if from >= keys.Len() {
+						return
+					}
+					if x.insertAll(from, min(from+insertRows, keys.Len()), followed) {
+						repeats.Store(true)
+					}
 				}
-				if x.insertAll(from, min(from+insertRows, keys.Len()), followed) {
-					repeats.Store(true)
-				}
-			}
-		})
-	}
-	workers.Wait()
-	if err = ctx.Err(); err == nil && repeats.Load() {
-		err = x.group(followed)
-	}
+			})
+		}
+		workers.Wait()
+		return repeats.Load(), ctx.Err()
+	})
 	if err != nil {
-		x.Release()
 		return nil, err
 	}
 	return x, nil
@@ -191,6 +183,9 @@ func (x *Index) Group(leader uint32) []uint32 { return x.members[x.starts[leader
 
 // Release frees the index, but not its keys.
 func (x *Index) Release() {
+	if x.table != nil {
+		x.table.Release()
+	}
 	memory.Free(x.keys.pool, x.slots)
 	memory.Free(x.keys.pool, x.starts)
 	memory.Free(x.keys.pool, x.members)

@@ -4,6 +4,8 @@
 package join
 
 import (
+	"iter"
+
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/memory"
@@ -27,6 +29,18 @@ func (s *KeyStore) Len() int { return s.views.Len() }
 
 // Append gives kept keys the next row numbers. It serves one goroutine at a time.
 func (s *KeyStore) Append(views []column.View) error { return s.views.Append(s.pool, views) }
+
+// Runs yields the keys in order, many at a time, without counting the empty ones.
+func (s *KeyStore) Runs() iter.Seq[key.Keys] {
+	const runRows = 64 << 10
+	return func(yield func(key.Keys) bool) {
+		for from := 0; from < s.Len(); from += runRows {
+			if !yield(key.Keys{Views: s.views.Run(uint32(from), min(runRows, s.Len()-from)), Buffers: s.text.List()}) {
+				return
+			}
+		}
+	}
+}
 
 // Release frees the store.
 func (s *KeyStore) Release() {

@@ -1,0 +1,55 @@
+//go:build cuda && linux
+
+package driver
+
+import (
+	"embed"
+	"io/fs"
+	"sync"
+
+	"github.com/ebitengine/purego"
+
+	"github.com/tenon/tenon/internal/cuda"
+)
+
+//go:embed kernels/*.ptx
+var kernels embed.FS
+
+// Card returns the process's card. The driver is started on the first call.
+func Card() (*cuda.Card, error) { return card() }
+
+var card = sync.OnceValues(func() (*cuda.Card, error) {
+	library, err := load("libcuda.so.1")
+	if err != nil {
+		return nil, err
+	}
+	return newCard(library)
+})
+
+func newCard(library cuda.Library) (*cuda.Card, error) {
+	modules, err := fs.Sub(kernels, "kernels")
+	if err != nil {
+		return nil, err
+	}
+	return cuda.NewCard(library, modules)
+}
+
+func load(name string) (cuda.Library, error) {
+	handle, err := purego.Dlopen(name, purego.RTLD_NOW|purego.RTLD_LOCAL)
+	if err != nil {
+		return nil, cuda.Unavailable("the NVIDIA driver is not installed").Hintf("loading it gave: %v", err)
+	}
+	var functions sync.Map
+	return func(name string, args ...uintptr) int32 {
+		function, ok := functions.Load(name)
+		if !ok {
+			address, err := purego.Dlsym(handle, name)
+			if err != nil {
+				return cuda.MissingFunction
+			}
+			function, _ = functions.LoadOrStore(name, address)
+		}
+		result, _, _ := purego.SyscallN(function.(uintptr), args...)
+		return int32(result)
+	}, nil
+}

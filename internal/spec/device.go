@@ -1,0 +1,18 @@
+package spec
+
+// Device is where the kernels that have a choice run.
+type Device string
+
+// The devices. The zero value means CPU.
+const (
+	CPU Device = "cpu"
+	GPU Device = "gpu"
+)
+
+// Check refuses a name that is no device's.
+func (d Device) Check() error {
+	if d != "" && d != CPU && d != GPU {
+		return Errorf(UsageError, "%q is not a device", string(d)).Hintf("choose cpu or gpu")
+	}
+	return nil
+}
