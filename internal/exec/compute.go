@@ -42,6 +42,7 @@ func (c *computer) Push(ctx context.Context, batch *column.Batch) (err error) {
 
 // Filter is the stage that keeps the rows for which a condition is true.
 type Filter struct {
+	Env       Env
 	Layout    []int // the position that the condition knows each incoming column by
 	Condition *expr.Expr
 	Keep      []int // the incoming columns to pass on
@@ -50,7 +51,11 @@ type Filter struct {
 
 // Consumer implements Sink.
 func (f *Filter) Consumer() Consumer {
-	return &filterer{Consumer: f.Next.Consumer(), keep: f.Keep, evaluator: f.Condition.Evaluator(f.Layout)}
+	w := &filterer{Consumer: f.Next.Consumer(), keep: f.Keep, evaluator: f.Condition.Evaluator(f.Layout)}
+	if f.Env.Device != nil {
+		return &deviceFilterer{filterer: w, env: f.Env}
+	}
+	return w
 }
 
 type filterer struct {

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/gpu"
 	"github.com/tenon/tenon/internal/kernel/aggregate"
 	"github.com/tenon/tenon/internal/kernel/group"
 	"github.com/tenon/tenon/internal/kernel/hash"
@@ -59,12 +60,13 @@ func (g *Group) Feed(rows group.Rows) Sink {
 		}
 	}
 	rows.Args = args
-	return groupFeed{g, &rows}
+	return groupFeed{Group: g, rows: &rows}
 }
 
 type groupFeed struct {
 	*Group
-	rows *group.Rows
+	rows     *group.Rows
+	byDevice bool
 }
 
 func (f groupFeed) Consumer() Consumer {
@@ -74,7 +76,7 @@ func (f groupFeed) Consumer() Consumer {
 		f.idle = append(f.idle, f.worker(&f.overflow))
 	}
 	w := f.idle[len(f.idle)-1]
-	f.idle, w.feed = f.idle[:len(f.idle)-1], f.rows
+	f.idle, w.feed, w.byDevice = f.idle[:len(f.idle)-1], f.rows, f.byDevice
 	return w
 }
 
@@ -105,6 +107,9 @@ type groupWorker struct {
 	feed     *group.Rows
 	added    int // rows since the table was empty
 	skipping int // rows that are still to skip the table
+
+	byDevice   bool
+	summariser *gpu.Summariser
 }
 
 func (g *Group) worker(overflow *overflowParts) *groupWorker {
@@ -133,7 +138,7 @@ func (w *groupWorker) Push(ctx context.Context, batch *column.Batch) error {
 		return w.empty(ctx)
 	}
 	before := w.table.Len()
-	if err := w.table.Add(batch, w.feed); err != nil {
+	if err := w.add(ctx, batch); err != nil {
 		return explainFailure(err, w.labels, batch)
 	}
 	// A fiftieth of the trial's rows repeat where a few million groups are evenly spread, and a table still pays.

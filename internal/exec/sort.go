@@ -32,6 +32,7 @@ type Sort struct {
 	numbered bool            // rows that tie go by the ordinals in their first column, and not by their arrival
 	// runBytes is what one worker sorts at once. A run's blocks are small enough that a range may reach into many runs.
 	runBytes, blockBytes int
+	order                sortEntries
 
 	tickets atomic.Uint64
 	mutex   sync.Mutex
@@ -47,7 +48,7 @@ type sortedRun struct {
 
 // NewSort returns an empty sort of batches of the given schema.
 func NewSort(env Env, schema column.Schema, keys []SortKey) *Sort {
-	s := &Sort{env: env, schema: schema, keys: keys, kinds: make([]atomic.Uint32, len(keys)), shelf: newShelf(env)}
+	s := &Sort{env: env, schema: schema, keys: keys, kinds: make([]atomic.Uint32, len(keys)), shelf: newShelf(env), order: sortOnCPU}
 	s.runBytes = int(min(16<<20, env.Pool.Limit()/int64(16*env.Settings.Threads)))
 	if s.blockBytes = min(max(s.runBytes/1024, 1<<10), 16<<10); env.Settings.ForceSpills {
 		s.runBytes, s.blockBytes = 1<<10, 1<<6
@@ -198,7 +199,7 @@ func (m *runMaker) flush() error {
 	if len(m.records.entries) == 0 {
 		return nil
 	}
-	if err := m.records.sort(); err != nil {
+	if err := m.records.sort(m.order); err != nil {
 		return err
 	}
 	blocks, err := m.records.shelve(m.shelf, m.blockBytes)

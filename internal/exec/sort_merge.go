@@ -147,7 +147,7 @@ func (s *Sort) eachRange(ctx context.Context, runs []sortedRun, sink Sink, visit
 				}
 			}
 			if len(runs) > 1 {
-				if err := r.sort(); err != nil {
+				if err := r.sort(s.order); err != nil {
 					return err
 				}
 			}

@@ -50,7 +50,7 @@ func (r *records) add(block, offset int) {
 	r.entries = append(r.entries, radix.Entry{Ref: uint64(rows.PlaceOf(block, offset))})
 }
 
-func (r *records) sort() error {
+func (r *records) sort(order sortEntries) error {
 	var spare []radix.Entry
 	if err := memory.Grow(r.pool, &spare, len(r.entries)); err != nil {
 		return err
@@ -61,13 +61,12 @@ func (r *records) sort() error {
 		e := &r.entries[i]
 		e.Word = squeezer.Word((*radix.Prefix)(r.at(e.Ref)[recordHeader:]))
 	}
-	radix.Sort(r.entries, spare[:len(r.entries)], func(tied []radix.Entry, depth int) bool {
+	return order(r.entries, spare[:len(r.entries)], func(tied []radix.Entry, depth int) bool {
 		for i := range tied {
 			tied[i].Word = keyWord(r.at(tied[i].Ref), rest+8*(depth-1))
 		}
 		return true
 	})
-	return nil
 }
 
 // prefetch starts loading the records of entries.

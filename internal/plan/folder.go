@@ -1,11 +1,11 @@
 package plan
 
 import (
+	"context"
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
-	"github.com/tenon/tenon/internal/kernel/hash"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -91,15 +91,16 @@ func (f *folder) within(order []exec.SortKey) []exec.SortKey {
 	return moveOrder(order, len(f.written), func(c int) int { return f.written[c] })
 }
 
-func (o *Output) beginFolder() exec.Sink {
+func (o *Output) beginFolder(ctx context.Context) exec.Sink {
 	env, f := o.plan.env, o.folder
 	var keys []exec.SortKey
 	for position := len(f.schema) - 1; position >= len(f.written); position-- {
 		keys = append(keys, exec.SortKey{Position: position})
 	}
 	f.sort = exec.NewSort(env, f.schema, keys)
+	f.sort.UseDevice(ctx)
 	o.plan.releases = append(o.plan.releases, f.sort.Release)
-	var sink exec.Sink = &exec.Transform{Next: f.sort, Start: f.startLabelling}
+	var sink exec.Sink = &exec.Transform{Next: f.sort, Start: func(push exec.Push) exec.Push { return f.startLabelling(ctx, env, push) }}
 	if len(f.hashed) == 0 && f.parts > 1 {
 		sink = exec.NewEnumerate(env, sink)
 	}
@@ -111,13 +112,15 @@ func (o *Output) beginFolder() exec.Sink {
 }
 
 // startLabelling returns one worker's way to turn incoming batches into those of the sort.
-func (f *folder) startLabelling(push exec.Push) exec.Push {
+func (f *folder) startLabelling(ctx context.Context, env exec.Env, push exec.Push) exec.Push {
 	var parts column.Builder
 	var out column.Batch
-	paths := newPathMaker(f)
+	paths, hasher := newPathMaker(f), &exec.SparkParts{Env: env}
 	return func(batch *column.Batch) error {
 		part := parts.Start(partField.Type, batch.Len)
-		f.assign(column.Values[int32](part), batch)
+		if err := f.assign(ctx, hasher, column.Values[int32](part), batch); err != nil {
+			return err
+		}
 		out.Len, out.Columns = batch.Len, append(column.Pick(out.Columns, batch.Columns, f.written), part)
 		if len(f.by) > 0 {
 			path, err := paths.of(batch)
@@ -131,18 +134,18 @@ func (f *folder) startLabelling(push exec.Push) exec.Push {
 }
 
 // assign sets each row's part: by its hash or, with no keys, by its number, which is its last column.
-func (f *folder) assign(parts []int32, batch *column.Batch) {
-	if f.parts == 1 {
+func (f *folder) assign(ctx context.Context, hasher *exec.SparkParts, parts []int32, batch *column.Batch) error {
+	switch {
+	case f.parts == 1:
 		clear(parts)
-		return
-	}
-	hash.Spark(parts, column.Pick(nil, batch.Columns, f.hashed), hash.SparkSeed)
-	for i, h := range parts {
-		if len(f.hashed) == 0 {
-			h = int32(batch.Columns[len(batch.Columns)-1].Int(i) % int64(f.parts))
+	case len(f.hashed) > 0:
+		return hasher.Assign(ctx, parts, column.Pick(nil, batch.Columns, f.hashed), f.parts)
+	default:
+		for i := range parts {
+			parts[i] = int32(batch.Columns[len(batch.Columns)-1].Int(i) % int64(f.parts))
 		}
-		parts[i] = int32(hash.Part(h, f.parts))
 	}
+	return nil
 }
 
 // pathMaker spells the folders of rows, each with a slash after it.

@@ -20,6 +20,7 @@ type groupNode struct {
 	operands     operands // the keys come first
 	keys         int
 	dropNullKeys bool
+	byDevice     bool
 	schema       column.Schema
 
 	functions []aggregate.Function
@@ -55,7 +56,7 @@ func (p *Plan) bindGroup(ctx context.Context, g *spec.Group) (Node, error) {
 		return nil, err
 	}
 	n := p.newGroupNode(input, keys)
-	n.dropNullKeys = g.DropNullKeys
+	n.dropNullKeys, n.byDevice = g.DropNullKeys, true
 	columns := references(n.schema, 0)
 	if g.Aggregates.Text != "" {
 		measures, err := p.bindMeasures(n, keys, g.Aggregates)
@@ -155,7 +156,11 @@ func (n *groupNode) Run(ctx context.Context, want Request, sink exec.Sink) error
 			rows.Args[function][at] = len(n.operands)
 		}
 	}
-	sinks := exec.Tee{groups.Feed(rows)}
+	feed := groups.Feed
+	if n.byDevice {
+		feed = groups.FeedByDevice
+	}
+	sinks := exec.Tee{feed(rows)}
 	if n.passes != nil {
 		sinks = append(sinks, exec.Pick(operands.schema.Positions(), tape))
 	}

@@ -191,7 +191,7 @@ func (o *Output) begin(ctx context.Context) error {
 		return nil
 	}
 	if o.folder != nil {
-		o.sink = o.beginFolder()
+		o.sink = o.beginFolder(ctx)
 		return nil
 	}
 	if o.typing != nil && !o.file.IsStream() { // the first run may have written some rows

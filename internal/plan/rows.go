@@ -26,6 +26,7 @@ func (p *Plan) scope(node Node) expr.Scope {
 
 type filterNode struct {
 	Node
+	env       exec.Env
 	condition *expr.Expr
 	bounds    []format.Bound
 }
@@ -40,13 +41,13 @@ func (p *Plan) bindFilter(ctx context.Context, filter *spec.Filter) (Node, error
 		return nil, err
 	}
 	pruneFiles(input, conditions)
-	return &filterNode{input, expr.All(conditions), boundsOf(input.Schema(), conditions)}, nil
+	return &filterNode{input, p.env, expr.All(conditions), boundsOf(input.Schema(), conditions)}, nil
 }
 
 func (n *filterNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
 	read := want.With(ascending(slices.Concat(want.Columns, n.condition.Columns())), slices.Concat(want.Bounds, n.bounds)...)
 	return n.Node.Run(ctx, read, &exec.Filter{
-		Layout: read.Columns, Condition: n.condition, Keep: within(read.Columns, want.Columns), Next: sink,
+		Env: n.env, Layout: read.Columns, Condition: n.condition, Keep: within(read.Columns, want.Columns), Next: sink,
 	})
 }
 

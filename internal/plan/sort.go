@@ -61,6 +61,7 @@ func (n *sortNode) Run(ctx context.Context, want Request, sink exec.Sink) error 
 	columns, keys := withKeys(want.Columns, n.keys)
 	sort := exec.NewSort(n.env, n.Schema().Select(columns), keys)
 	defer sort.Release()
+	sort.UseDevice(ctx)
 	if err := n.Node.Run(ctx, Request{Columns: columns, Bounds: want.Bounds}, sort); err != nil {
 		return err
 	}

@@ -16,6 +16,8 @@ type Function struct {
 	Sliding func(pages int) Sliding
 	// Check, if not nil, finds the cells that the function would refuse. It returns one worker's test.
 	Check func() func(args []*column.Vector) error
+	// Fold says how else the states of groups can be made, if they can.
+	Fold Fold
 }
 
 // Accumulator holds a state for each group. It serves one goroutine, and each vector that it returns is valid until the

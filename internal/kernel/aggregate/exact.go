@@ -88,7 +88,7 @@ func exactSums(t column.Type) monoid[exactSum] {
 	m.lift = func(dst []exactSum, in *operand) error { return liftText(dst, in, spelling) }
 	if !t.Kind.HasViews() {
 		m.result = column.Type{Kind: column.Decimal, Precision: column.MaxPrecision, Scale: t.Scale}
-		m.lift, m.parses = liftDecimals, false
+		m.lift, m.parses, m.fold = liftDecimals, false, DecimalFold
 	}
 	limit := powerOfTen(column.MaxPrecision)
 	m.finish = func(out *output, i int, s *exactSum) error {

@@ -53,6 +53,15 @@ func Bitwise(t column.Type, combine func(a, b uint64) uint64) Function {
 
 // Extreme is the least or the greatest value of type t, if its values fit in a word. NaN is the greatest float.
 func Extreme(t column.Type, greatest bool) (f Function, ok bool) {
+	if f, ok = extreme(t, greatest); ok && greatest {
+		f.Fold = GreatestFold
+	} else if ok {
+		f.Fold = LeastFold
+	}
+	return f, ok
+}
+
+func extreme(t column.Type, greatest bool) (f Function, ok bool) {
 	const sign = 1 << 63
 	combine := func(a, b uint64) uint64 { return min(a, b) }
 	if greatest {

@@ -24,6 +24,8 @@ type monoid[S any] struct {
 	detach func(*S)
 	// parses says that lift reads text, and so can fail.
 	parses bool
+	// fold, if set, must mean the same as lift and merge.
+	fold Fold
 }
 
 // operand is one worker's argument, without its dictionary. A function of no argument has none.
@@ -140,7 +142,7 @@ func (m *monoid[S]) finishAll(out *output, states []S) (*column.Vector, error) {
 
 // function is for a state that holds no pointers.
 func (m monoid[S]) function() Function {
-	f := Function{Type: m.result, Sliding: m.sliding}
+	f := Function{Type: m.result, Sliding: m.sliding, Fold: m.fold}
 	f.Accumulator = func(pool *memory.Pool) Accumulator { return &fixedStates[S]{monoid: m, pool: pool} }
 	if m.parses {
 		f.Check = func() func([]*column.Vector) error {

@@ -24,6 +24,7 @@ func Count() Function {
 		},
 		merge:  func(into, later *int64) { *into += *later },
 		finish: func(out *output, i int, count *int64) error { return out.setInt(i, *count) },
+		fold:   CountFold,
 	}.function()
 }
 
@@ -142,6 +143,7 @@ func intSums(t column.Type) monoid[intSum] {
 		},
 		addAll: addInts,
 		merge:  mergeInts,
+		fold:   IntSumFold,
 		finish: func(out *output, i int, s *intSum) error {
 			switch value, fits := s.sum.Int64(); {
 			case s.n == 0:
@@ -188,7 +190,7 @@ func mergeFloats(into, later *floatSum) {
 }
 
 func floatSums(mean bool) monoid[floatSum] {
-	m := monoid[floatSum]{result: column.Of(column.Float64), lift: liftFloats, addAll: addFloats, merge: mergeFloats, finish: finishFloatSum}
+	m := monoid[floatSum]{result: column.Of(column.Float64), lift: liftFloats, addAll: addFloats, merge: mergeFloats, finish: finishFloatSum, fold: FloatSumFold}
 	if mean {
 		m.finish = func(out *output, i int, s *floatSum) error {
 			return finishFloatSum(out, i, &floatSum{sum: s.total() / float64(s.n), n: s.n})
