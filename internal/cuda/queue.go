@@ -65,6 +65,20 @@ func (q *Queue) Wait() error {
 	return q.err
 }
 
+// Failed reports whether it is already known that Wait will fail, so that a long loop may stop.
+func (q *Queue) Failed() bool { return q.err != nil }
+
+// Scoped calls work, waits, and frees the arrays that work made, so that a loop does not pile them up.
+func (q *Queue) Scoped(work func()) {
+	outer := q.scratch
+	q.scratch = nil
+	defer func() { q.scratch = append(outer, q.scratch...) }()
+	if work(); q.Wait() == nil {
+		q.device.free(q.scratch)
+		q.scratch = nil
+	}
+}
+
 // Array is values in the card's memory. T must hold no pointers, and be laid out as the kernels' type is.
 // The zero value reaches a kernel as a null pointer.
 type Array[T any] struct {

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/gpu"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/kernel/join"
 	"github.com/tenon/tenon/internal/kernel/key"
@@ -38,6 +39,7 @@ type Join struct {
 
 	silent    bool // it gives no probe rows, though it is a semi or anti join
 	searcher  searcher
+	condition *gpu.Condition // the residual, if it is on the device
 	indicator *column.Vector
 	rows      atomic.Int64
 	empty     atomic.Int64
@@ -53,8 +55,10 @@ func (j *Join) Start(ctx context.Context) (err error) {
 		}
 	}
 	j.indicator = indicatorValues(j.Probe, j.Held.side)
-	j.tally, err = j.Held.index.Tally()
-	return err
+	if j.tally, err = j.Held.index.Tally(); err != nil {
+		return err
+	}
+	return j.loadCondition(ctx)
 }
 
 // Release frees what Start took.
@@ -62,7 +66,12 @@ func (j *Join) Release() {
 	if j.tally.Release(); j.Search != nil {
 		j.searcher.release()
 	}
+	if j.condition != nil {
+		j.condition.Release()
+	}
 }
+
+func (j *Join) keepsUnmatched() bool { return j.Kind == spec.Left || j.Kind == spec.Full }
 
 // byPairs reports whether only the pairs themselves can tell which rows match.
 func (j *Join) byPairs() bool { return j.Search != nil || j.Residual != nil }
@@ -136,13 +145,11 @@ func (j *Join) Consumer() Consumer {
 	index := j.Held.index
 	p := &prober{
 		stage: j, next: j.Next.Consumer(), assembler: j.assembler(), fetcher: j.Held.fetcher(j.Fetched),
-		finder: index.Finder(key.NewEncoder(j.Probe.Rules, j.Probe.NullsEqual)),
-		pairer: index.Pairer(j.Kind == spec.Left || j.Kind == spec.Full),
+		finder:  index.Finder(key.NewEncoder(j.Probe.Rules, j.Probe.NullsEqual)),
+		matcher: index.Pairer(j.keepsUnmatched() && !j.byPairs()), onDevice: j.deviceMatcher(),
 	}
 	if j.Search != nil {
 		p.matcher = j.searcher.matcher()
-	} else {
-		p.matcher = index.Pairer(false)
 	}
 	if j.Residual != nil {
 		p.judge = j.Residual.judge(j.Held)
@@ -162,17 +169,18 @@ type prober struct {
 
 	finder    *join.Finder
 	tally     *join.Tally
-	pairer    *join.Pairer
 	fetcher   *fetcher
 	assembler *assembler
 	taker     gather.Taker
 	keys      []*column.Vector
 	selected  []uint32
 
-	matcher join.Matcher
-	judge   *judge
-	buffer  join.Buffer
-	points  []*column.Vector
+	matcher  join.Matcher
+	onDevice *gpu.Matcher // if not nil, in place of matcher
+	failure  error        // of onDevice
+	judge    *judge
+	buffer   join.Buffer
+	points   []*column.Vector
 }
 
 func (p *prober) Push(ctx context.Context, batch *column.Batch) (err error) {
@@ -227,7 +235,7 @@ func (p *prober) pushByKeys(ctx context.Context, batch *column.Batch, leaders []
 	if !unique {
 		widest += widestRow(batch.Columns)
 	}
-	for pairs := range p.pairer.Pairs(leaders, batchRows(j.Held.env, widest)) {
+	for pairs := range p.candidates(ctx, leaders, batchRows(j.Held.env, widest)) {
 		probeRows := pairs.Probe
 		if unique && len(probeRows) == batch.Len {
 			probeRows = nil
@@ -236,7 +244,7 @@ func (p *prober) pushByKeys(ctx context.Context, batch *column.Batch, leaders []
 			return matched, err
 		}
 	}
-	return matched, nil
+	return matched, p.failure
 }
 
 // batchRows returns the rows for a batch that may repeat a row of the given size many times.

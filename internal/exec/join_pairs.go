@@ -104,7 +104,7 @@ func (p *prober) pushByPairs(ctx context.Context, batch *column.Batch, leaders [
 		}
 		return err == nil
 	})
-	makesPairs, keepsUnmatched := j.Kind != spec.Semi && j.Kind != spec.Anti, j.Kind == spec.Left || j.Kind == spec.Full
+	makesPairs, keepsUnmatched := j.Kind != spec.Semi && j.Kind != spec.Anti, j.keepsUnmatched()
 	next := uint32(0) // the first row that has neither matched nor been passed over
 	passOver := func(end uint32) bool {
 		for ; next < end; next++ {
@@ -114,8 +114,8 @@ func (p *prober) pushByPairs(ctx context.Context, batch *column.Batch, leaders [
 		}
 		return true
 	}
-	for pairs := range p.matcher.Candidates(leaders, p.points, limit) {
-		if err = ctx.Err(); err == nil && p.judge != nil {
+	for pairs := range p.candidates(ctx, leaders, limit) {
+		if err = ctx.Err(); err == nil && p.judge != nil && !pairs.Settled {
 			err = p.judge.filter(pairs)
 		}
 		if err != nil {
@@ -133,6 +133,9 @@ func (p *prober) pushByPairs(ctx context.Context, batch *column.Batch, leaders [
 				return 0, err
 			}
 		}
+	}
+	if p.failure != nil {
+		return 0, p.failure
 	}
 	if passOver(uint32(batch.Len)) {
 		p.buffer.Flush()

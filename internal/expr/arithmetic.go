@@ -16,36 +16,37 @@ type operator struct {
 	floats func(dst, a, b []float64)
 	// divides makes a zero on the right an error.
 	divides bool
+	step    Op // if a Program has one for it
 }
 
 func arithmetic() map[string]function {
 	larger := func(a, b int) int { return max(a, b) }
-	add := operator{exact: (*numbers).add, scale: larger, ints: addInts, floats: func(dst, a, b []float64) {
+	add := operator{step: opAdd, exact: (*numbers).add, scale: larger, ints: addInts, floats: func(dst, a, b []float64) {
 		for i := range dst {
 			dst[i] = a[i] + b[i]
 		}
 	}}
-	subtract := operator{exact: (*numbers).subtract, scale: larger, ints: subtractInts, floats: func(dst, a, b []float64) {
+	subtract := operator{step: opSubtract, exact: (*numbers).subtract, scale: larger, ints: subtractInts, floats: func(dst, a, b []float64) {
 		for i := range dst {
 			dst[i] = a[i] - b[i]
 		}
 	}}
-	multiply := operator{exact: (*numbers).multiply, scale: func(a, b int) int { return a + b }, ints: multiplyInts, floats: func(dst, a, b []float64) {
+	multiply := operator{step: opMultiply, exact: (*numbers).multiply, scale: func(a, b int) int { return a + b }, ints: multiplyInts, floats: func(dst, a, b []float64) {
 		for i := range dst {
 			dst[i] = a[i] * b[i]
 		}
 	}}
-	divide := operator{divides: true, floats: func(dst, a, b []float64) {
+	divide := operator{step: opDivide, divides: true, floats: func(dst, a, b []float64) {
 		for i := range dst {
 			dst[i] = a[i] / b[i]
 		}
 	}}
 	quotient := operator{
-		divides: true, scale: func(int, int) int { return 0 }, floats: eachPair(func(a, b float64) float64 { return math.Trunc(a / b) }),
+		step: opQuotient, divides: true, scale: func(int, int) int { return 0 }, floats: eachPair(func(a, b float64) float64 { return math.Trunc(a / b) }),
 		exact: func(n *numbers, x, y exact) (exact, error) { q, _, err := n.divide(x, y); return q, err },
 	}
 	remainder := operator{
-		divides: true, scale: larger, ints: remainderInts, floats: eachPair(math.Mod),
+		step: opRemainder, divides: true, scale: larger, ints: remainderInts, floats: eachPair(math.Mod),
 		exact: func(n *numbers, x, y exact) (exact, error) { _, r, err := n.divide(x, y); return r, err },
 	}
 	signed := func(sign string) function {
@@ -111,7 +112,7 @@ func (o operator) bind(at span, args []*Expr) (_ *Expr, err error) {
 		}
 	}
 	if c == floatClass {
-		return operation{c, column.Of(column.Float64), o.eachFloat, o.allFloats}.on(at, args...), nil
+		return operation{c, column.Of(column.Float64), o.eachFloat, o.allFloats}.on(at, args...).formed(o.step, 0, args...), nil
 	}
 	t, a, b := column.Of(column.Text), args[0].Type, args[1].Type
 	switch scale := o.scale(int(a.Scale), int(b.Scale)); {
@@ -122,7 +123,7 @@ func (o operator) bind(at span, args []*Expr) (_ *Expr, err error) {
 		t = decimal(scale)
 	}
 	each := func(r *row) error { return r.setExact(o.exact(&r.numbers, r.exact(0), r.exact(1))) }
-	return operation{c, t, each, o.allInts}.on(at, args...), nil
+	return operation{c, t, each, o.allInts}.on(at, args...).formed(o.step, 0, args...), nil
 }
 
 func (o operator) allInts(b *column.Builder, args []*column.Vector) *column.Vector {

@@ -74,7 +74,7 @@ func compare(at span, outcomes Outcomes, a, b *Expr) (*Expr, error) {
 		return err
 	}, all}.on(at, sides[:]...)
 	e.comparison = &Comparison{outcomes, sides}
-	return e, nil
+	return e.formed(opCompare, byte(outcomes), sides[:]...), nil
 }
 
 // reconcile converts the side that has less of a type to the other's class.

@@ -333,7 +333,7 @@ func as(e *Expr, c class) (*Expr, error) {
 	case e.class == textClass && c != nullClass:
 		return fold(onceForEachEntry(e, operation{class: c, t: t, each: parseSpelt(e, c)}.on(e.span, e)))
 	case e.class == exactClass && c == floatClass:
-		return fold(operation{class: c, t: t, each: func(r *row) error { return r.setFloat(r.toFloat(r.exact(0))) }}.on(e.span, e))
+		return fold(operation{class: c, t: t, each: func(r *row) error { return r.setFloat(r.toFloat(r.exact(0))) }}.on(e.span, e).formed(opToFloat, 0, e))
 	}
 	return nil, e.errorf("expected %s, and this is %s", classNames[c], e.describe())
 }

@@ -64,6 +64,7 @@ type Expr struct {
 	start    func(*worker) evaluate
 
 	comparison *Comparison // if it is one
+	form       *form       // if a step of a Program can make it
 	member     *Expr       // if it is that of a struct: its vectors as they are in the batch
 }
 

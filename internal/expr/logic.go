@@ -32,7 +32,7 @@ func not(at span, e *Expr) *Expr {
 			out.Data[i] = args[0].Data[i] ^ 1
 		}
 		return out
-	}}.on(at, e)
+	}}.on(at, e).formed(opNot, 0, e)
 }
 
 func isNull(at span, e *Expr) *Expr {
@@ -51,7 +51,7 @@ func isNull(at span, e *Expr) *Expr {
 			}
 			return out, nil
 		}
-	})
+	}).formed(opIsNull, 0, e)
 }
 
 // having returns the word of a bitmap, at the given position, of the rows in which a Bool vector has the value.
@@ -99,7 +99,7 @@ func connect(at span, decisive byte, args []*Expr) *Expr {
 			}
 			return out, nil
 		}
-	})
+	}).formed(opConnect, decisive, args...)
 }
 
 func in(at span, args []*Expr) (_ *Expr, err error) {
@@ -232,7 +232,8 @@ func choose(at span, args []*Expr) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return derive(at, c, t, args, func(w *worker) evaluate { return (&chooser{worker: w, class: c, inputs: startAll(w, args)}).evaluate }), nil
+	start := func(w *worker) evaluate { return (&chooser{worker: w, class: c, inputs: startAll(w, args)}).evaluate }
+	return derive(at, c, t, args, start).formed(opChoose, 0, args...), nil
 }
 
 type chooser struct {

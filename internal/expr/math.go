@@ -35,6 +35,14 @@ func mathFunctions() map[string]function {
 			return errFloatRange
 		})
 	}
+	root := all["sqrt"] // the one of these that every device rounds alike
+	all["sqrt"] = taking(0, []class{floatClass}, func(at span, args []*Expr) (*Expr, error) {
+		e, err := root.bind(at, args)
+		if err != nil {
+			return nil, err
+		}
+		return e.formed(opSquareRoot, 0, args...), nil
+	})
 	all["pow"], all["atan2"] = function{2, 2, operator{floats: eachPair(math.Pow)}.bind}, function{2, 2, operator{floats: eachPair(math.Atan2)}.bind}
 	all["power"], all["ceiling"], all["log"] = all["pow"], all["ceil"], all["log10"]
 	return all
@@ -71,7 +79,7 @@ func absolute(at span, args []*Expr) (*Expr, error) {
 			x = r.negate(x)
 		}
 		return r.setExact(x, nil)
-	}}.on(at, e), nil
+	}}.on(at, e).formed(opAbsolute, 0, e), nil
 }
 
 // rounder returns a function of a number and, optionally, the places to keep. A float is rounded as it prints.

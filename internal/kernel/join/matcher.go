@@ -14,11 +14,6 @@ type Matcher interface {
 	Candidates(leaders []uint32, points []*column.Vector, limit int) iter.Seq[*Pairs]
 }
 
-// Candidates implements Matcher for a pairer that does not keep unmatched rows.
-func (p *Pairer) Candidates(leaders []uint32, _ []*column.Vector, limit int) iter.Seq[*Pairs] {
-	return p.Pairs(leaders, limit)
-}
-
 // Buffer gathers pairs into runs of a fixed size.
 type Buffer struct {
 	pairs   Pairs
@@ -48,7 +43,7 @@ func (b *Buffer) Flush() bool {
 	if len(b.pairs.Probe) == 0 {
 		return true
 	}
-	b.matched = b.pairs.markUnmatched(b.matched)
+	b.matched = b.pairs.MarkUnmatched(b.matched)
 	more := b.yield(&b.pairs)
 	b.Start(b.limit, b.yield)
 	return more

@@ -11,6 +11,8 @@ type Pairs struct {
 	Probe, Build []uint32
 	// Matched is nil, or clear where a probe row stands alone. Build is 0 there.
 	Matched column.Bitmap
+	// Settled says that every pair is known to meet the join's condition.
+	Settled bool
 }
 
 // Pairer turns the leaders found for a probe batch into pairs, a bounded number at a time, in probe order and then build
@@ -30,8 +32,8 @@ func (x *Index) Pairer(keepUnmatched bool) *Pairer {
 	return &Pairer{index: x, keepUnmatched: keepUnmatched}
 }
 
-// Pairs yields the pairs of a probe batch, from 1 to limit at a time. Each run is valid until the next.
-func (p *Pairer) Pairs(leaders []uint32, limit int) iter.Seq[*Pairs] {
+// Candidates implements Matcher.
+func (p *Pairer) Candidates(leaders []uint32, _ []*column.Vector, limit int) iter.Seq[*Pairs] {
 	return func(yield func(*Pairs) bool) {
 		for p.leaders, p.row, p.member = leaders, 0, 0; p.row < len(leaders); {
 			p.pairs = Pairs{Probe: column.Resize(p.pairs.Probe, limit), Build: column.Resize(p.pairs.Build, limit)}
@@ -43,7 +45,7 @@ func (p *Pairer) Pairs(leaders []uint32, limit int) iter.Seq[*Pairs] {
 			}
 			p.pairs.Probe, p.pairs.Build = p.pairs.Probe[:n], p.pairs.Build[:n]
 			if p.keepUnmatched {
-				p.matched = p.pairs.markUnmatched(p.matched)
+				p.matched = p.pairs.MarkUnmatched(p.matched)
 			}
 			if n > 0 && !yield(&p.pairs) {
 				return
@@ -94,8 +96,8 @@ func (p *Pairer) fillGroups() (n int) {
 	return n
 }
 
-// markUnmatched sets Matched, in the memory of matched, which it returns, and turns None into 0.
-func (p *Pairs) markUnmatched(matched column.Bitmap) column.Bitmap {
+// MarkUnmatched sets Matched, in the memory of matched, which it returns, and turns None into 0.
+func (p *Pairs) MarkUnmatched(matched column.Bitmap) column.Bitmap {
 	matched = column.Resize(matched, column.BitmapWords(len(p.Build)))
 	for w := range matched {
 		var word uint64

@@ -1,0 +1,28 @@
+package plan
+
+import (
+	"fmt"
+
+	"github.com/tenon/tenon/internal/expr"
+)
+
+func (n *joinNode) placement() []string {
+	if n.merge != nil {
+		return []string{onCPU + "all of it, since a merge's stretches are too small to gain"}
+	}
+	if n.sides[n.build].points != nil {
+		return []string{onGPU + "the hash table and its probes", onCPU + "the search among a key's rows, which no kernel does, and any condition"}
+	}
+	if len(n.residual) == 0 {
+		return []string{onGPU + "the hash table, its probes, and the pairs of keys that repeat"}
+	}
+	program := expr.Compile(expr.All(n.residual), func(position int) int { return min(position/max(n.shift(right), 1), 1) })
+	if !program.Decides() {
+		return []string{onGPU + "the hash table and its probes", onCPU + fmt.Sprintf("the pairs, since no kernel does `%s`", program.Unknown[0])}
+	}
+	lines := []string{onGPU + "the hash table, its probes, the pairs and the condition"}
+	for _, e := range program.Unknown {
+		lines = append(lines, onCPU+fmt.Sprintf("the pairs that depend on `%s`, which no kernel does", e))
+	}
+	return lines
+}
