@@ -146,7 +146,7 @@ func (j *job) run(ctx context.Context, work spec.Job) (report spec.Report, _ err
 		return report, err
 	}
 	if j.running.Explain && !j.running.Analyze {
-		plan, err := r.Explain(ctx, work.Query)
+		plan, err := r.ExplainInto(ctx, work.Query, work.Output)
 		if r.stop(); err == nil {
 			err = j.print(ctx, plan)
 		}

@@ -104,10 +104,17 @@ func (e *Engine) Schema(ctx context.Context, query spec.Query) (schema column.Sc
 }
 
 // Explain returns a query's plan without running it.
-func (e *Engine) Explain(ctx context.Context, query spec.Query) (text string, err error) {
-	err = e.with(ctx, spec.Job{Query: query}, func(p *plan.Plan) { p.OnlyShow(query) }, func(r run) error {
-		text = plan.Explain(r.root)
-		return nil
+func (e *Engine) Explain(ctx context.Context, query spec.Query) (string, error) {
+	return e.ExplainInto(ctx, query, nil)
+}
+
+// ExplainInto is Explain for a query whose rows would go to an output, which may be nil.
+func (e *Engine) ExplainInto(ctx context.Context, query spec.Query, output *spec.Output) (text string, err error) {
+	err = e.with(ctx, spec.Job{Query: query}, func(p *plan.Plan) { p.OnlyShow(query) }, func(r run) (err error) {
+		if text, err = r.plan.ExplainOutput(output, r.root); err == nil {
+			text += plan.Explain(r.root)
+		}
+		return err
 	})
 	return text, err
 }

@@ -45,8 +45,8 @@ func (f *folder) start(batch *column.Batch, found foundGroups) {
 }
 
 func (f *folder) sort(ctx context.Context, q *cuda.Queue) (err error) {
-	if f.sorted {
-		return ctx.Err()
+	if err := ctx.Err(); err != nil || f.sorted {
+		return err
 	}
 	f.sorted, f.starts, f.partials = true, cuda.Make[uint32](q, f.found.firsts.Len), cuda.Make[foldState](q, f.batch.Len)
 	f.found.members, err = sortByBits(ctx, q, f.found.members, radix.Entry{Word: lowBits(f.found.firsts.Len)})

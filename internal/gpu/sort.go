@@ -14,8 +14,8 @@ const (
 	digitBits = 8
 )
 
-// sortByBits sorts entries stably by the bits of Ref that are set in mask, and then by those of Word. It returns them in
-// the same array or in another. The bits just above each stretch of mask's count too, so they must be the same in all.
+// sortByBits sorts entries stably by the bits that are set in mask, of which Ref's are the higher, and returns them in the
+// same array or in another. A pass takes a whole digit, so the bits just above mask's may count too.
 func sortByBits(ctx context.Context, q *cuda.Queue, entries cuda.Array[radix.Entry], mask radix.Entry) (cuda.Array[radix.Entry], error) {
 	if mask == (radix.Entry{}) {
 		return entries, nil

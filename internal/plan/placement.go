@@ -15,6 +15,10 @@ func placementOf(node Node) []string {
 		return n.placement()
 	case *titledNode:
 		return placementOf(n.Node)
+	case *computeNode:
+		if within, ok := n.Node.(placed); ok { // a verb that ends in expressions; the input of a select is a step
+			return within.placement()
+		}
 	case *scanNode, *valuesNode, *streamNode:
 		return []string{onCPU + "reading, which always is"}
 	}

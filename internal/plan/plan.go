@@ -299,7 +299,7 @@ func (p *Plan) notef(format string, args ...any) {
 func (p *Plan) Report() spec.Report {
 	report := spec.Report{Joins: []spec.JoinReport{}, Notes: []string{}, PeakMemory: p.env.Pool.Peak(), Spilled: p.env.Spilled.Load()}
 	root := p.steps[0]
-	report.Rows, report.Plan = root.rows, Explain(root)
+	report.Rows, report.Plan = root.rows, p.explainOutputs()+Explain(root)
 	var notes []string
 	for _, scan := range p.scans {
 		notes = append(notes, scan.table.Notes()...)
