@@ -1,7 +1,6 @@
 package tenon
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"iter"
@@ -14,19 +13,18 @@ import (
 	"github.com/tenon/tenon/internal/table"
 )
 
-// FromArrow returns a record batch's rows, with the types nearest to its own. Numbers, times and the bytes of text are not
-// copied, so the record must not change. Text must be UTF-8. A timestamp with a zone keeps its instant, and not the zone's name.
+// FromArrow returns a record batch's rows, with the types nearest to its own. Text must be UTF-8. A timestamp with a zone
+// keeps its instant, and not the zone's name.
 //
-// The caller keeps its own reference, and may release it at once. FromArrow takes another, which it never releases, since
-// any table, query or record that is made from this one may point into the same buffers. Memory from Go's allocator is
-// collected once none does. That of any other, such as C's, is never freed: copy such a record into Go's first.
+// It keeps no reference, and the caller may release the record at once. Numbers, times and the bytes of text are not copied
+// if they come from Arrow's Go allocator, or from none, as with memory.NewBufferBytes; they must then not change while any
+// table made from them is in use. A column that any other allocator would free, such as one imported from C, is copied.
 func FromArrow(record arrow.RecordBatch) (*Table, error) {
 	if record == nil {
 		return nil, &Error{Kind: UsageError, Problem: "the record is nil"}
 	}
 	values, err := ipc.Table(record)
 	if err == nil {
-		record.Retain()
 		table.InferSpellings(values)
 	}
 	return tableOf(values, err)
@@ -119,45 +117,4 @@ func (r *recordReader) Next() bool {
 		r.record, r.err = nil, cmp.Or(r.err, publicError(err))
 	}
 	return r.record != nil
-}
-
-// Pack returns the table as an Arrow IPC file of one record batch, for [Unpack] or any Arrow library.
-// It refuses the cells that [Table.Arrow] does.
-func (t *Table) Pack() ([]byte, error) {
-	if err := table.CheckPortable(t.data()); err != nil {
-		return nil, publicError(err)
-	}
-	var packed bytes.Buffer
-	if err := ipc.Pack(&packed, t.data()); err != nil {
-		return nil, publicError(err)
-	}
-	return packed.Bytes(), nil
-}
-
-// PackChunks yields what [Table.Pack] returns in pieces of size bytes, and a last that may be shorter, without holding the
-// whole. Each piece is valid until the next. A failure is yielded last.
-func (t *Table) PackChunks(size int) iter.Seq2[[]byte, error] {
-	return func(yield func([]byte, error) bool) {
-		err := table.CheckPortable(t.data())
-		if err == nil {
-			err = ipc.PackChunks(t.data(), size, func(chunk []byte) bool { return yield(chunk, nil) })
-		}
-		if err != nil {
-			yield(nil, publicError(err))
-		}
-	}
-}
-
-// Unpack returns the table in an Arrow IPC file. If that has one record batch and is not compressed, as those of
-// [Table.Pack] are, the table points into packed, which must then not change.
-func Unpack(packed []byte) (*Table, error) {
-	schema, batches, err := ipc.Unpack(packed)
-	if err != nil {
-		return nil, publicError(err)
-	}
-	values, err := table.OfBatches(schema, batches)
-	if err == nil {
-		table.InferSpellings(values)
-	}
-	return tableOf(values, err)
 }

@@ -117,3 +117,36 @@ func TestArrowTextMustBeUTF8(t *testing.T) {
 		failsWith(t, errorOf(tenon.FromArrow(damaged)), `column "a": a value is not UTF-8`)
 	}
 }
+
+// scribbling is an allocator that overwrites what it frees, as C's may.
+type scribbling struct{ *memory.GoAllocator }
+
+func (scribbling) Free(bytes []byte) { clear(bytes) }
+
+func TestArrowRecordsAreNotKept(t *testing.T) {
+	const long = "text that is too long to be inline"
+	coded := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Uint8, ValueType: arrow.BinaryTypes.String}
+	for _, c := range []struct {
+		from       arrow.DataType
+		json, want string
+	}{
+		{arrow.PrimitiveTypes.Int64, `[1,null,3]`, "1  3"},
+		{arrow.BinaryTypes.String, `["` + long + `"]`, long},
+		{arrow.BinaryTypes.StringView, `["` + long + `"]`, long},
+		{coded, `["` + long + `"]`, long},
+		{arrow.ListOf(coded), `[["` + long + `"]]`, `"[""` + long + `""]"`},
+		{arrow.StructOf(arrow.Field{Name: "n", Type: arrow.PrimitiveTypes.Int64}), `[{"n":2}]`, `"{""n"":2}"`},
+	} {
+		checked := memory.NewCheckedAllocator(scribbling{memory.NewGoAllocator()})
+		for _, allocator := range []memory.Allocator{checked, memory.NewGoAllocator()} {
+			schema := arrow.NewSchema([]arrow.Field{{Name: "a", Type: c.from, Nullable: true}}, nil)
+			values, _, err := array.FromJSON(allocator, c.from, strings.NewReader(c.json))
+			lent := array.NewRecordBatch(schema, []arrow.Array{must(values, err)}, int64(values.Len()))
+			table := must(tenon.FromArrow(lent))
+			values.Release()
+			lent.Release()
+			same(t, c.from.String(), lines(table), c.want)
+		}
+		checked.AssertSize(t, 0)
+	}
+}

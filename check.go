@@ -8,9 +8,6 @@ import (
 	"github.com/tenon/tenon/internal/spec"
 )
 
-// ManyToMany is a relation that a check may report. It is not one to validate.
-const ManyToMany Relation = "m:m"
-
 // CheckReport says how the keys of a join would match, and why some would not. Each list of examples has the first or the
 // worst few.
 type CheckReport struct {
@@ -90,7 +87,7 @@ func (q Query) Check(ctx context.Context, right Query, options JoinOptions) (Che
 	report := CheckReport{
 		Left: checkedSideOf(r, 0), Right: checkedSideOf(r, 1), Relation: Relation(r.Relation), Rows: kindRowsOf(r.Rows),
 		Suggested: options.comparingAs(&r.Suggestion), SuggestedRows: kindRowsOf(r.Suggestion.Rows),
-		Warnings: slices.Concat(r.Warnings, r.Failures), Notes: r.Notes,
+		Warnings: eachInGoTerms(slices.Concat(r.Warnings, r.Failures)), Notes: eachInGoTerms(r.Notes),
 	}
 	for _, m := range r.FanOut {
 		report.FanOut = append(report.FanOut, *exampleOf(m.Key))

@@ -1,15 +1,9 @@
 package tenon
 
 import (
-	"io"
-	"iter"
-	"maps"
-	"slices"
-
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
-	"github.com/tenon/tenon/internal/table"
 )
 
 // Config holds run settings.
@@ -19,8 +13,8 @@ type Config struct {
 	// MemoryLimit is the bytes that the DB's running queries may hold between them. The default is four fifths of the
 	// machine's or the cgroup's memory. Tables that have been handed to the caller do not count.
 	MemoryLimit int64
-	// TempDir is where temporary files go. The default is the system's.
-	TempDir string
+	// TmpDir is where temporary files go. The default is the system's.
+	TmpDir string
 	// Progress, if not nil, is called a few times a second while a query runs, and never once it has returned. Each run
 	// calls it from a goroutine of its own, and waits for a call that is under way before it returns.
 	Progress func(Progress)
@@ -32,9 +26,9 @@ type DB struct{ engine *engine.Engine }
 
 // New returns a DB.
 func New(config Config) *DB {
-	settings := spec.Settings{Threads: config.Threads, MemoryLimit: config.MemoryLimit, TempDir: config.TempDir}
+	settings := spec.Settings{Threads: config.Threads, MemoryLimit: config.MemoryLimit, TempDir: config.TmpDir}
 	if config.Progress != nil {
-		settings.Progress = func(p spec.Progress) { config.Progress(Progress(p)) }
+		settings.Progress = func(p spec.Progress) { config.Progress(progressOf(p)) }
 	}
 	return &DB{engine.New(settings, storage.OS{})}
 }
@@ -46,165 +40,4 @@ func (db *DB) start(query spec.Query) Query {
 	return Query{db.engine, query}
 }
 
-// Scan starts a query from a file, which is opened each time the query runs.
-func (db *DB) Scan(path string, options ReadOptions) Query {
-	return db.start(&spec.Scan{Path: path, Options: options.spec()})
-}
-
-// ScanReader starts a query from a stream, which messages call "input". The first run that needs its rows uses it up.
-// A run that stops early, or is cancelled, does not wait for a Read that is under way.
-//
-// A reader that is also an [io.ReaderAt] and has Size or Seek, such as a *bytes.Reader, an *io.SectionReader or a regular
-// *os.File, is instead read as a file is: from its present position, only in the parts that are needed, by several
-// goroutines at once, and in any number of runs. Its position does not move, and a run waits for its calls of ReadAt.
-func (db *DB) ScanReader(reader io.Reader, options ReadOptions) Query {
-	if reader == nil {
-		return db.start(nil)
-	}
-	return db.start(&spec.Scan{Path: "input", Reader: storage.Share(reader), Options: options.spec()})
-}
-
-// From starts a query from a table.
-func (db *DB) From(table *Table) Query {
-	if len(table.data().Schema) == 0 {
-		return db.start(nil)
-	}
-	return db.start(table.values)
-}
-
-// FromBatches starts a query from tables that all have the same columns, of which there must be at least one. A run holds
-// only a few at a time, so a program can write a file of any size in chunks.
-//
-// Untyped text is read in the first table's spelling, and a later cell that this would misread is an error.
-//
-// They are ranged over once, on another goroutine. The first run that needs their rows uses them up, and a later one is an
-// error. [Query.Schema] and [Query.Explain] take the first table and keep it for that run; if none follows, the loop ends
-// when the query is garbage. An error that they yield ends the run, and is returned, and a panic becomes a [UsageError].
-// A run that is cancelled waits for a table that is being made.
-func (db *DB) FromBatches(tables iter.Seq2[*Table, error]) Query {
-	if tables == nil {
-		return db.start(nil)
-	}
-	return db.start(&spec.Stream{Tables: table.NewSource(func(yield func(*spec.Values, error) bool) {
-		for t, err := range tables {
-			if !yield(t.data(), err) {
-				return
-			}
-		}
-	})})
-}
-
 func (db *DB) runner() *engine.Engine { return db.start(nil).runner() }
-
-// Format is a file format.
-type Format string
-
-// The formats.
-const (
-	CSV       Format = "csv"
-	TSV       Format = "tsv"
-	Parquet   Format = "parquet"
-	Arrow     Format = "arrow"
-	JSONLines Format = "jsonl"
-	JSON      Format = "json"
-	Avro      Format = "avro"
-	ORC       Format = "orc"
-	XLSX      Format = "xlsx"
-)
-
-// NoQuote is the [ReadOptions.Quote] of a file in which no character is a quote.
-const NoQuote rune = -1
-
-// ReadOptions say how to read an input. All but Format, Types and Sheet apply only to delimited text.
-type ReadOptions struct {
-	// Format is by default told from the input's first bytes, then from its name, and is otherwise CSV.
-	Format Format
-	// Delimiter is by default detected among comma, tab, semicolon and bar.
-	Delimiter rune
-	// Quote is by default the double quote.
-	Quote rune
-	// NoHeader reads the first line as a row, and names the columns column1, column2 and so on.
-	NoHeader bool
-	// SkipLines is how many lines come before the header.
-	SkipLines int
-	// KeepEmptyRows reads blank lines, and rows of separators only, as rows of nulls. They are otherwise skipped, with a note.
-	KeepEmptyRows bool
-	// Nulls lists the cells that mean null, besides an empty one.
-	Nulls []string
-	// Types converts the named columns to types such as "int64" and "decimal(12,2)". A value that does not fit is an
-	// error, but that a fraction becomes the nearest float.
-	Types map[string]string
-	// Encoding, such as "utf-16" or "windows-1252", is by default detected.
-	Encoding string
-	// DecimalComma says that numbers are spelt like 1.299,99 or, if false, like 1,299.99. By default each column must show which.
-	DecimalComma *bool
-	// DateFormat, such as "DD/MM/YYYY", says how dates are spelt where a column does not show it.
-	DateFormat string
-	// BadRows, if set, names a file that takes the rows of the wrong width, which are otherwise an error.
-	BadRows string
-	// Sheet names the sheet of a workbook, by default the first.
-	Sheet string
-}
-
-func (o ReadOptions) spec() spec.Read {
-	read := spec.Read{
-		Format: string(o.Format), Delimiter: o.Delimiter, Quote: o.Quote, NoHeader: o.NoHeader, SkipLines: o.SkipLines,
-		KeepEmptyRows: o.KeepEmptyRows, Nulls: slices.Clone(o.Nulls), Encoding: o.Encoding, DateFormat: o.DateFormat, Sheet: o.Sheet,
-		BadRows: Output{Path: o.BadRows}.spec(),
-	}
-	if o.DecimalComma != nil {
-		read.DecimalComma = new(*o.DecimalComma)
-	}
-	for _, name := range slices.Sorted(maps.Keys(o.Types)) {
-		read.Types = append(read.Types, spec.ColumnType{Column: name, Type: o.Types[name]})
-	}
-	return read
-}
-
-// Compression is a way to compress a file.
-type Compression string
-
-// The compressions.
-const (
-	Uncompressed Compression = "none"
-	Snappy       Compression = "snappy"
-	Zstd         Compression = "zstd"
-	Gzip         Compression = "gzip"
-	LZ4          Compression = "lz4"
-	Brotli       Compression = "brotli"
-	Deflate      Compression = "deflate"
-)
-
-// WriteOptions say how to write an output.
-type WriteOptions struct {
-	// Format is by default told from the file's name, and is otherwise CSV.
-	Format Format
-	// Compression is by default told from the file's name, and is otherwise the format's usual one.
-	Compression Compression
-	// Delimiter is by default the format's.
-	Delimiter rune
-	// NoHeader leaves out the header of delimited text.
-	NoHeader bool
-	// Null is what delimited text has for null, by default nothing.
-	Null string
-	// NoOverwrite makes it an error for the file to exist.
-	NoOverwrite bool
-	// Overwrite allows an output folder that is not empty to be replaced, unless it holds an input.
-	Overwrite bool
-	// PartitionBy makes the output a folder, with a COLUMN=VALUE folder in it for each value of these columns.
-	PartitionBy []string
-	// EscapeFormulas puts ' before a cell of delimited text that a spreadsheet would take for a formula.
-	EscapeFormulas bool
-	// RowGroupRows is about how many rows go in each row group, stripe or block.
-	RowGroupRows int
-	// Metadata is stored in a file of Parquet, Arrow, Avro or ORC.
-	Metadata map[string]string
-}
-
-func (o WriteOptions) spec() spec.Write {
-	return spec.Write{
-		Format: string(o.Format), Compression: string(o.Compression), Delimiter: o.Delimiter, NoHeader: o.NoHeader,
-		Null: o.Null, NoOverwrite: o.NoOverwrite, Overwrite: o.Overwrite, PartitionBy: slices.Clone(o.PartitionBy),
-		EscapeFormulas: o.EscapeFormulas, RowGroupRows: o.RowGroupRows, Metadata: maps.Clone(o.Metadata),
-	}
-}

@@ -7,12 +7,18 @@
 //	orders := db.Scan("orders.csv", tenon.ReadOptions{})
 //	customers := db.Scan("customers.parquet", tenon.ReadOptions{})
 //	report, err := orders.
-//		Join(customers, tenon.JoinOptions{Kind: tenon.Left, On: tenon.Keys("customer_id")}).
+//		Join(customers, tenon.JoinOptions{How: tenon.Left, On: tenon.Keys("customer_id")}).
 //		Write(ctx, "out.parquet", tenon.WriteOptions{})
 //
 // A [Table] is rows in memory, from Go values, Arrow or [Query.Collect], with the operations that go by position.
 //
 // Cells that are only carried along never change, rows come in an order that does not depend on the number of threads,
-// and a file appears whole or not at all. The zero value of every options struct is the default.
+// and a file appears whole or not at all.
 // A failure is an [*Error], or the context's own error.
+//
+// An option has the name of its flag on the command line, as SkipLines has that of --skip-lines, and its zero value is the
+// default. Later versions may add fields to any struct and values to any set of constants, so name the fields in a literal.
 package tenon
+
+// growing keeps a struct from being compared with ==, which would stop it from ever gaining a slice or a map.
+type growing [0]func()

@@ -29,10 +29,11 @@ type Error struct {
 	Column    string
 	// Value is the cell at fault.
 	Value string
-	// Problem and Hint are for people, and their wording may change. A hint names an option by its command-line flag.
+	// Problem and Hint are for people, and their wording may change.
 	Problem, Hint string
 
 	cause error
+	_     growing
 }
 
 func (e *Error) Error() string {
@@ -49,5 +50,8 @@ func publicError(err error) error {
 	if !ok {
 		return err
 	}
-	return &Error{ErrorKind(e.Kind), e.Place.Path, e.Place.Line, e.Place.Row, e.Column, e.Value, e.Problem, e.Hint, e.Cause}
+	return &Error{
+		Kind: ErrorKind(e.Kind), Path: e.Place.Path, Line: e.Place.Line, Row: e.Place.Row, Column: e.Column, Value: e.Value,
+		Problem: inGoTerms(e.Problem), Hint: inGoTerms(e.Hint), cause: e.Cause,
+	}
 }

@@ -99,7 +99,7 @@ func ExampleToStructs() {
 		Customer *string `tenon:"customer_id"`
 		Total    float64
 	}
-	table, err := new(tenon.DB).Scan("examples/orders.csv", tenon.ReadOptions{}).Collect(context.Background())
+	table, err := tenon.New(tenon.Config{}).Scan("examples/orders.csv", tenon.ReadOptions{}).Collect(context.Background())
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -112,8 +112,8 @@ func ExampleToStructs() {
 }
 
 func ExampleQuery_Group() {
-	show(new(tenon.DB).Scan("examples/readings.csv", tenon.ReadOptions{}).
-		Group(tenon.GroupOptions{By: []string{"sensor"}, Aggregates: tenon.SQL("median(value) as usual, arg_max(day, value) as peak")}).
+	show(tenon.New(tenon.Config{}).Scan("examples/readings.csv", tenon.ReadOptions{}).
+		Group(tenon.GroupOptions{By: []string{"sensor"}, Agg: tenon.SQL("median(value) as usual, arg_max(day, value) as peak")}).
 		Collect(context.Background()))
 	// Output:
 	// sensor  usual    peak
@@ -124,8 +124,8 @@ func ExampleQuery_Group() {
 }
 
 func ExampleQuery_Window() {
-	show(new(tenon.DB).Scan("examples/orders.csv", tenon.ReadOptions{}).Head(3).
-		Window(tenon.WindowOptions{By: []string{"customer_id"}, Frame: tenon.RowFrame(tenon.Unbounded, 0), Aggregates: tenon.SQL("sum(total) as so_far")}).
+	show(tenon.New(tenon.Config{}).Scan("examples/orders.csv", tenon.ReadOptions{}).Head(3).
+		Window(tenon.WindowOptions{By: []string{"customer_id"}, Frame: tenon.RowFrame(tenon.Unbounded, 0), Agg: tenon.SQL("sum(total) as so_far")}).
 		Select("customer_id, so_far").
 		Collect(context.Background()))
 	// Output:
@@ -138,7 +138,7 @@ func ExampleQuery_Window() {
 }
 
 func ExampleQuery_Transpose() {
-	show(new(tenon.DB).Scan("examples/customers.csv", tenon.ReadOptions{}).
+	show(tenon.New(tenon.Config{}).Scan("examples/customers.csv", tenon.ReadOptions{}).
 		Transpose(tenon.TransposeOptions{Header: "country"}).
 		Collect(context.Background()))
 	// Output:
@@ -152,7 +152,7 @@ func ExampleQuery_Transpose() {
 func ExampleDB_NewJoinIndex() {
 	ctx := context.Background()
 	sizes, _ := tenon.NewTable(tenon.Column{Name: "code", Values: []string{"S", "L"}}, tenon.Column{Name: "cm", Values: []int{46, 54}})
-	index, err := new(tenon.DB).NewJoinIndex(ctx, sizes, tenon.IndexOptions{On: tenon.Keys("code"), Unique: true})
+	index, err := tenon.New(tenon.Config{}).NewJoinIndex(ctx, sizes, tenon.IndexOptions{On: tenon.Keys("code"), Unique: true})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -192,7 +192,7 @@ func ExampleDB_FromBatches() {
 			n++
 		}
 	}
-	if _, err := new(tenon.DB).FromBatches(chunks).Encode(context.Background(), os.Stdout, tenon.WriteOptions{}); err != nil {
+	if _, err := tenon.New(tenon.Config{}).FromBatches(chunks).Encode(context.Background(), os.Stdout, tenon.WriteOptions{}); err != nil {
 		log.Fatal(err)
 	}
 	// Output:

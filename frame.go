@@ -17,19 +17,15 @@ const Unbounded = math.MaxInt64
 // three rows before.
 func RowFrame(before, after int64) Frame { return Frame{rows: edge(before) + "," + edge(after)} }
 
-// Distance is a distance between numbers or, as a time.Duration, between times or durations.
-type Distance interface {
-	int | int64 | float64 | time.Duration
-}
-
 // RangeFrame is the rows whose value in the window's one Order column lies within these distances before and after the
-// row's own, ends included. A negative end lies on the other side.
-func RangeFrame[D Distance](before, after D) Frame {
+// row's own, ends included. A time.Duration is a distance between times or durations, and any other between numbers.
+// A negative end lies on the other side.
+func RangeFrame[D int | int64 | float64 | time.Duration](before, after D) Frame {
 	return Frame{distances: edge(before) + "," + edge(after)}
 }
 
 // edge returns one end of a frame as spec.Window spells it.
-func edge[D Distance](distance D) string {
+func edge[D int | int64 | float64 | time.Duration](distance D) string {
 	if distance == 0 {
 		return "0"
 	}

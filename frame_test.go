@@ -12,7 +12,7 @@ func TestFramesReachAsFarAsTheySay(t *testing.T) {
 	at := func(hours time.Duration) time.Time { return time.Unix(0, 0).Add(hours * time.Hour) }
 	q := new(tenon.DB).From(newTable(column("n", []int{1, 2, 4, 4}), column("f", []float64{1, 2, 4, 4}), column("at", []time.Time{at(1), at(2), at(4), at(4)})))
 	sums := func(order string, frame tenon.Frame) (*tenon.Table, error) {
-		options := tenon.WindowOptions{Order: []tenon.SortKey{{Column: order}}, Frame: frame, Aggregates: tenon.SQL("sum(n) as s")}
+		options := tenon.WindowOptions{Order: []tenon.SortKey{{Column: order}}, Frame: frame, Agg: tenon.SQL("sum(n) as s")}
 		return q.Window(options).Select("s").Collect(t.Context())
 	}
 	for _, c := range []struct {
@@ -38,5 +38,5 @@ func TestFramesReachAsFarAsTheySay(t *testing.T) {
 func TestFillGoesEitherWay(t *testing.T) {
 	q := new(tenon.DB).From(newTable(column("n", []*int{new(1), nil, new(3)})))
 	same(t, "forward", lines(must(q.Fill(tenon.FillOptions{}).Collect(t.Context()))), "1 1 3")
-	same(t, "backward", lines(must(q.Fill(tenon.FillOptions{Backward: true}).Collect(t.Context()))), "1 3 3")
+	same(t, "backward", lines(must(q.Fill(tenon.FillOptions{Direction: tenon.Backward}).Collect(t.Context()))), "1 3 3")
 }

@@ -27,6 +27,8 @@ const (
 	OneToOne  Relation = "1:1"
 	OneToMany Relation = "1:m"
 	ManyToOne Relation = "m:1"
+	// ManyToMany is only ever reported, by [Query.Check]. It is not one to validate.
+	ManyToMany Relation = "m:m"
 )
 
 // Key is a column of each side whose values must be equal. Where both have one name, the result has the column once.
@@ -67,7 +69,8 @@ const (
 	LoopJoin  Algorithm = "loop"
 )
 
-// Direction says where an as-of join looks, with an equal value counting in every direction.
+// Direction says where an as-of join looks, with an equal value counting in every direction, or where [Query.Fill] carries
+// a value.
 type Direction string
 
 // The directions.
@@ -86,13 +89,15 @@ type AsOf struct {
 	Direction Direction
 	// Tolerance, if set, is the greatest distance: a number, or a length of time such as "90s" or "1d".
 	Tolerance string
+
+	_ growing
 }
 
 // JoinOptions describe a join.
 type JoinOptions struct {
-	// Kind is by default Inner.
-	Kind JoinKind
-	On   []Key
+	// How is by default Inner.
+	How JoinKind
+	On  []Key
 	// Where is SQL's ON: a pair must meet it to match. left.x and right.x name a side's column.
 	Where Expr
 	// AsOf, if it names a column, pairs a left row with only the closest of the right rows that have its key.
@@ -124,13 +129,6 @@ type JoinOptions struct {
 	UnmatchedLeft, UnmatchedRight Output
 }
 
-// Output is a file that is written beside a query's result, and appears only if the whole query succeeds.
-// With no Path, there is none.
-type Output struct {
-	Path    string
-	Options WriteOptions
-}
-
 // Join pairs q's rows with right's. They come in q's order, each with its matches in right's order, and have q's columns
 // and then right's. What does not fit in memory goes to temporary files.
 func (q Query) Join(right Query, options JoinOptions) Query {
@@ -139,43 +137,18 @@ func (q Query) Join(right Query, options JoinOptions) Query {
 
 func (q Query) join(right Query, options JoinOptions) *spec.Join {
 	join := &spec.Join{
-		Left: q.spec, Right: right.spec, Kind: spec.JoinKind(options.Kind), Keys: keysOf(options.On), Where: options.Where.spec(),
+		Left: q.spec, Right: right.spec, Kind: spec.JoinKind(options.How), Keys: keysOf(options.On), Where: options.Where.spec(),
 		Trim: options.Trim, IgnoreCase: options.IgnoreCase, NullsEqual: options.NullsEqual,
 		IgnoreComposition: options.IgnoreComposition, IgnoreAccents: options.IgnoreAccents,
 		Sorted: options.Sorted, Algorithm: spec.Algorithm(options.Algorithm),
 		Suffix: options.Suffix, Indicator: options.Indicator, Validate: spec.Relation(options.Validate),
 		UnmatchedLeft: options.UnmatchedLeft.spec(), UnmatchedRight: options.UnmatchedRight.spec(),
 	}
-	if a := options.AsOf; a != (AsOf{}) {
+	if a := options.AsOf; a.Left+a.Right+string(a.Direction)+a.Tolerance != "" {
 		join.AsOf = &spec.AsOf{Left: a.Left, Right: cmp.Or(a.Right, a.Left), Direction: spec.Direction(a.Direction), Tolerance: a.Tolerance}
 	}
 	if options.MaxRows != nil {
 		join.MaxRows = new(*options.MaxRows)
 	}
 	return join
-}
-
-func (o Output) spec() *spec.Output {
-	if o.Path == "" {
-		return nil
-	}
-	return &spec.Output{Path: o.Path, Options: o.Options.spec()}
-}
-
-// CrossOptions describe a cross join.
-type CrossOptions struct {
-	// Where keeps only the combinations that meet it. It knows columns by their names in the result.
-	Where Expr
-	// CacheRows, if set, sends an input of more rows than this to a temporary file, even if it would fit in memory.
-	CacheRows *int64
-}
-
-// Cross combines every row of q with every row of the others, with the last changing fastest. q streams, and the others
-// are held. A name that is taken gets _1, _2 and so on.
-func (q Query) Cross(others []Query, options CrossOptions) Query {
-	cross := &spec.Cross{Inputs: q.with(others), Where: options.Where.spec()}
-	if options.CacheRows != nil {
-		cross.CacheRows = new(*options.CacheRows)
-	}
-	return Query{q.engine, cross}
 }

@@ -16,14 +16,14 @@ type JoinMaps struct{ Left, Right []int64 }
 // MapOptions describe a join of two tables by keys, a condition or both. They mean what those of [JoinOptions] do,
 // but that empty text is a key like any other, and not the same as null.
 type MapOptions struct {
-	Kind       JoinKind
+	How        JoinKind
 	On         []Key
 	Where      Expr
 	NullsEqual bool
 }
 
 func (o MapOptions) spec() spec.Join {
-	return spec.Join{Kind: o.Kind.spec(), Keys: keysOf(o.On), Where: o.Where.spec(), NullsEqual: o.NullsEqual}
+	return spec.Join{Kind: o.How.spec(), Keys: keysOf(o.On), Where: o.Where.spec(), NullsEqual: o.NullsEqual}
 }
 
 func (k JoinKind) spec() spec.JoinKind { return spec.JoinKind(cmp.Or(k, Inner)) }

@@ -66,7 +66,7 @@ func TestJoinMapsAgreeWithTheModel(t *testing.T) {
 		}
 		byCondition := func(l, r int) bool { return l%3 > r%3 }
 		both := func(l, r int) bool { return equalKeys(l, r) && byCondition(l, r) }
-		options := tenon.MapOptions{Kind: kind, On: tenon.Keys("k"), NullsEqual: nullsEqual}
+		options := tenon.MapOptions{How: kind, On: tenon.Keys("k"), NullsEqual: nullsEqual}
 		maps := must(db.JoinMaps(ctx, tables[0], tables[1], options))
 		check("keys", maps, equalKeys)
 		index := must(db.NewJoinIndex(ctx, tables[1], tenon.IndexOptions{On: options.On, NullsEqual: nullsEqual}))
@@ -80,7 +80,7 @@ func TestJoinMapsAgreeWithTheModel(t *testing.T) {
 		}
 		options.Where = where
 		check("both", must(db.JoinMaps(ctx, tables[0], tables[1], options)), both)
-		check("condition", must(db.JoinMaps(ctx, tables[0], tables[1], tenon.MapOptions{Kind: kind, Where: where})), byCondition)
+		check("condition", must(db.JoinMaps(ctx, tables[0], tables[1], tenon.MapOptions{How: kind, Where: where})), byCondition)
 	})
 }
 

@@ -2,7 +2,6 @@ package tenon
 
 import (
 	"context"
-	"io"
 	"iter"
 
 	"github.com/tenon/tenon/internal/column"
@@ -60,35 +59,7 @@ func (q Query) Schema(ctx context.Context) ([]Field, error) {
 // The text is for people, and its form may change. It treats streams as [Query.Schema] does.
 func (q Query) Explain(ctx context.Context) (string, error) {
 	plan, err := q.runner().Explain(ctx, q.spec)
-	return plan, publicError(err)
-}
-
-// Write runs the query into a file, which it replaces only on success. It makes missing folders. path may name an input.
-func (q Query) Write(ctx context.Context, path string, options WriteOptions) (Report, error) {
-	return q.run(ctx, &spec.Output{Path: path, Options: options.spec()})
-}
-
-// Encode runs the query into a stream. If it fails, some rows may have been written.
-// A run that is cancelled does not wait for a Write that is under way.
-func (q Query) Encode(ctx context.Context, writer io.Writer, options WriteOptions) (Report, error) {
-	if writer == nil {
-		return Report{}, &Error{Kind: UsageError, Problem: "the writer is nil"}
-	}
-	return q.run(ctx, &spec.Output{Path: "output", Writer: writer, Options: options.spec()})
-}
-
-// PartOptions say how to share rows among files.
-type PartOptions struct {
-	// Parts is the number of files, from 1 to 100,000.
-	Parts int
-	// By, if set, sends a row to the file that Spark's hash of these columns chooses. Rows are otherwise dealt out in turn.
-	By []string
-}
-
-// WriteParts runs the query into a folder of files named part-00000.csv and so on, which appears only on success.
-// Within a file, rows keep their order.
-func (q Query) WriteParts(ctx context.Context, folder string, parts PartOptions, options WriteOptions) (Report, error) {
-	return q.run(ctx, &spec.Output{Path: folder, Options: options.spec(), Parts: &spec.Parts{Count: parts.Parts, By: parts.By}})
+	return inGoTerms(plan), publicError(err)
 }
 
 // Count runs the query without making its rows. Their number is the report's Rows.
@@ -120,7 +91,7 @@ func (q Query) Collect(ctx context.Context) (*Table, error) {
 }
 
 // Batches runs the query, and yields its rows in order as small tables, which are the caller's to keep.
-// With no rows, it yields one table of none. A failure is yielded last. Leaving the loop stops the run.
+// With no rows, it yields one table of none. A failure is yielded last. Leaving the loop stops the run. It gives no [Report].
 func (q Query) Batches(ctx context.Context) iter.Seq2[*Table, error] {
 	return func(yield func(*Table, error) bool) {
 		if err := spec.CheckContext(ctx); err != nil {

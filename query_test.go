@@ -70,7 +70,7 @@ func TestATableOutlivesItsRunAndIsShared(t *testing.T) {
 	if report := table.Report(); table.Len() != rows || report.Rows != rows || len(report.Notes) != 1 {
 		t.Fatalf("%d rows: %+v", table.Len(), report)
 	}
-	query := db.From(table).Join(db.From(table).Head(100), tenon.JoinOptions{Kind: tenon.Anti, On: tenon.Keys("name", "name_right")})
+	query := db.From(table).Join(db.From(table).Head(100), tenon.JoinOptions{How: tenon.Anti, On: tenon.Keys("name", "name_right")})
 	var readers sync.WaitGroup
 	for i := range 4 {
 		readers.Go(func() {

@@ -28,6 +28,8 @@ type Progress struct {
 	Done float64
 	// Spilled is the bytes that the run has so far sent to temporary files.
 	Spilled int64
+
+	_ growing
 }
 
 // JoinReport accounts for the rows of one join.
@@ -40,6 +42,8 @@ type JoinReport struct {
 	ManyToMany bool
 	// Partial is set if the join did not read rows that were not wanted. Its counts then cover what it saw.
 	Partial bool
+
+	_ growing
 }
 
 // SideReport accounts for one input of a join. Rows is Matched plus Unmatched.
@@ -49,11 +53,16 @@ type SideReport struct {
 	EmptyKeys int64
 }
 
+func progressOf(p spec.Progress) Progress {
+	return Progress{Step: p.Step, Rows: p.Rows, Done: p.Done, Spilled: p.Spilled}
+}
+
 func reportOf(r spec.Report) Report {
-	report := Report{Rows: r.Rows, Notes: r.Notes, PeakMemory: r.PeakMemory, Spilled: r.Spilled, Plan: r.Plan}
+	report := Report{Rows: r.Rows, Notes: eachInGoTerms(r.Notes), PeakMemory: r.PeakMemory, Spilled: r.Spilled, Plan: inGoTerms(r.Plan)}
 	for _, j := range r.Joins {
-		report.Joins = append(report.Joins,
-			JoinReport{JoinKind(j.Kind), SideReport(j.Left), SideReport(j.Right), j.Rows, j.ManyToMany, j.Partial})
+		report.Joins = append(report.Joins, JoinReport{
+			Kind: JoinKind(j.Kind), Left: SideReport(j.Left), Right: SideReport(j.Right), Rows: j.Rows, ManyToMany: j.ManyToMany, Partial: j.Partial,
+		})
 	}
 	return report
 }

@@ -14,6 +14,8 @@ type ExplodeOptions struct {
 	Outer bool
 	// Position, if set, names a column, just before the exploded one, that counts each row's elements from 0.
 	Position string
+
+	_ growing
 }
 
 // Explode repeats each row for each element of a list, entry of a map or part of text, which takes the column's place.
@@ -27,16 +29,16 @@ type PivotOptions struct {
 	By []string
 	// Names is the column whose values name the new columns, and Values the one that fills them.
 	Names, Values string
-	// Aggregate combines the rows of one cell. It is a function's name, such as "sum", or an expression as in
-	// [GroupOptions], which needs no Values. Without it, a cell that has several rows is an error.
-	Aggregate Expr
+	// Agg, such as "sum(amount)", combines the rows of one cell, and then no Values is needed. Without it, a cell that has
+	// several rows is an error.
+	Agg Expr
 }
 
 // Pivot gives a row for each key and a column for each name, both in order of first appearance. A cell that no row has is
 // null. More than 10,000 names are an error.
 func (q Query) Pivot(options PivotOptions) Query {
 	return Query{q.engine, &spec.Pivot{
-		Input: q.spec, By: slices.Clone(options.By), Names: options.Names, Values: options.Values, Aggregate: options.Aggregate.spec(),
+		Input: q.spec, By: slices.Clone(options.By), Names: options.Names, Values: options.Values, Aggregate: options.Agg.spec(),
 	}}
 }
 
@@ -66,6 +68,8 @@ type TransposeOptions struct {
 	// SafeNames makes each character of a name that is not an ASCII letter or digit _, and puts an a before a name that then
 	// does not begin with a letter.
 	SafeNames bool
+
+	_ growing
 }
 
 // Transpose gives a row for each column, which begins with that column's name, and a column for each row. The cells are

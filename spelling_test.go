@@ -29,7 +29,7 @@ func TestATableKeepsItsSpellings(t *testing.T) {
 	}](table))[1]
 	same(t, "struct", fmt.Sprint(row.P, row.D.Format(" Jan 2")), "1500 Feb 3")
 
-	lists := must(new(tenon.DB).From(table).Group(tenon.GroupOptions{Aggregates: tenon.SQL("list(p) as l")}).Collect(t.Context()))
+	lists := must(new(tenon.DB).From(table).Group(tenon.GroupOptions{Agg: tenon.SQL("list(p) as l")}).Collect(t.Context()))
 	same(t, "lists", fmt.Sprint(must(tenon.Values[[]float64](lists, "l"))), "[[2.5 1500]]")
 
 	probes := must(tenon.NewTable(column("p", []int{2, 3, 1501})))

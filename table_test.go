@@ -135,7 +135,7 @@ func TestEveryTypeSurvivesEveryOperation(t *testing.T) {
 		"join":   must(keys.Join(q, tenon.JoinOptions{On: tenon.Keys("Int")}).Collect(ctx)),
 		"merge":  must(q.Filter(`"Int" % 2 = 0`).Merge([]tenon.Query{q.Filter(`"Int" % 2 = 1`)}, tenon.SortKey{Column: "Int"}).Collect(ctx)),
 		"dedup":  must(q.Concat(q).Dedup(tenon.DedupOptions{}).Collect(ctx)),
-		"window": must(q.Window(tenon.WindowOptions{By: []string{"Lists"}, Order: []tenon.SortKey{{Column: "Scores"}}, Aggregates: tenon.SQL("lag(point)")}).Collect(ctx)),
+		"window": must(q.Window(tenon.WindowOptions{By: []string{"Lists"}, Order: []tenon.SortKey{{Column: "Scores"}}, Agg: tenon.SQL("lag(point)")}).Collect(ctx)),
 		"sample": must(q.Sample(5000, tenon.SampleOptions{}).Collect(ctx)),
 		"gather": must(must(tenon.FromStructs(reversed)).Gather(must(table.SortOrder(ctx, tenon.SortKey{Column: "Int", Descending: true})))),
 		"concat": must(must(table.Slice(0, 77)).Concat(must(table.Split(77, 1000))[1:]...)),
@@ -156,9 +156,9 @@ func TestNestedValuesAreKeys(t *testing.T) {
 	left := db.From(newTable(column("k", [][]*float64{{one, nil}, {}, nil, {zero}, {one}, {new(0.0)}, {one, one}}), column("n", []int{0, 1, 2, 3, 4, 5, 6})))
 	right := db.From(newTable(column("k", [][]*float64{{one, nil}, {}, nil, {new(0.0)}, {nil}})))
 	same(t, "sorted", lines(must(left.Sort(tenon.SortKey{Column: "k"}).Select("n").Collect(ctx))), "1 3 5 4 6 0 2")
-	same(t, "grouped", lines(must(left.Group(tenon.GroupOptions{By: []string{"k"}, Aggregates: tenon.SQL("sum(n)")}).Collect(ctx))),
+	same(t, "grouped", lines(must(left.Group(tenon.GroupOptions{By: []string{"k"}, Agg: tenon.SQL("sum(n)")}).Collect(ctx))),
 		`"[1.0,null]",0 [],1 ,2 [-0.0],8 [1.0],4 "[1.0,1.0]",6`)
-	same(t, "joined", lines(must(left.Join(right, tenon.JoinOptions{Kind: tenon.Right, On: tenon.Keys("k")}).Collect(ctx))),
+	same(t, "joined", lines(must(left.Join(right, tenon.JoinOptions{How: tenon.Right, On: tenon.Keys("k")}).Collect(ctx))),
 		`"[1.0,null]",0 [],1 , [-0.0],3 [0.0],5 [null],`)
 	same(t, "exploded", lines(must(left.Head(3).Explode("k", tenon.ExplodeOptions{Outer: true, Position: "at"}).Collect(ctx))), "0,1.0,0 1,,0 ,,1 ,,2")
 }

@@ -194,7 +194,7 @@ func (c *run) expectMaps(got tenon.JoinMaps, err error) error {
 // join checks every way to get the maps, and every way to count them.
 func (c *run) join() error {
 	left, right, kind := c.tables[0], c.tables[1], tenon.JoinKind(c.Args.Kind)
-	options := tenon.MapOptions{Kind: kind, Where: tenon.SQL(c.Args.Condition), NullsEqual: c.Args.NullsEqual}
+	options := tenon.MapOptions{How: kind, Where: tenon.SQL(c.Args.Condition), NullsEqual: c.Args.NullsEqual}
 	for i, name := range c.Args.LeftOn {
 		options.On = append(options.On, tenon.Key{Left: name, Right: c.Args.RightOn[i]})
 	}
@@ -230,7 +230,7 @@ func (c *run) group() error {
 	for i, a := range c.Args.Aggs {
 		list = append(list, fmt.Sprintf("%s as a%d", a.sql(), i))
 	}
-	return c.collect(c.query().Group(tenon.GroupOptions{By: c.Args.Keys, Aggregates: tenon.SQL(strings.Join(list, ", ")), DropNullKeys: c.Args.DropNullKeys}))
+	return c.collect(c.query().Group(tenon.GroupOptions{By: c.Args.Keys, Agg: tenon.SQL(strings.Join(list, ", ")), DropNullKeys: c.Args.DropNullKeys}))
 }
 
 // scan gives null at a null input, as cuDF does and SQL does not.
@@ -254,7 +254,7 @@ func (c *run) fill() error {
 	q, columns := c.query(), slices.Clone(c.Args.Keys)
 	for i, f := range c.Args.Fills {
 		name := fmt.Sprint("a", i)
-		q = q.Select("*, " + f.Column + " as " + name).Fill(tenon.FillOptions{By: c.Args.Keys, Columns: []string{name}, Backward: f.Policy == "following"})
+		q = q.Select("*, " + f.Column + " as " + name).Fill(tenon.FillOptions{By: c.Args.Keys, Columns: []string{name}, Direction: map[string]tenon.Direction{"following": tenon.Backward}[f.Policy]})
 		columns = append(columns, name)
 	}
 	return c.collect(q.Select(strings.Join(columns, ", ")))
@@ -276,7 +276,7 @@ func edge[D int64 | float64 | time.Duration](c *run, bound any, unit D) D {
 }
 
 func (c *run) window() error {
-	options := tenon.WindowOptions{By: c.Args.Keys, Order: sortKeys(c.Args.OrderBy), MinPeriods: c.Args.MinPeriods, Aggregates: tenon.SQL(c.Args.Agg.sql() + " as a")}
+	options := tenon.WindowOptions{By: c.Args.Keys, Order: sortKeys(c.Args.OrderBy), MinPeriods: c.Args.MinPeriods, Agg: tenon.SQL(c.Args.Agg.sql() + " as a")}
 	var unit time.Duration
 	for _, column := range c.Inputs[0].Columns {
 		if len(options.Order) > 0 && column.Name == options.Order[0].Column {

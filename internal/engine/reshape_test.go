@@ -75,7 +75,7 @@ func TestPivotAndUnpivotAgreeWithTheModel(t *testing.T) {
 			}
 			wide.rows = append(wide.rows, out)
 		}
-		pivot := &spec.Pivot{Input: typed(tab.csv()), By: []string{"k"}, Names: "name", Values: "v", Aggregate: spec.Expression{Text: "sum"}}
+		pivot := &spec.Pivot{Input: typed(tab.csv()), By: []string{"k"}, Names: "name", Values: "v", Function: "sum"}
 		if equal(t, "wide", encode(t, drawSettings(t), pivot, spec.Write{}), wide.csv()); len(names) == 0 {
 			return
 		}

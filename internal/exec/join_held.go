@@ -43,7 +43,7 @@ func (s *Side) KeyError(batch *column.Batch, err error) error {
 	if !ok {
 		return err
 	}
-	failure := spec.BadCell(batch, s.Schema[s.Keys[part.Part]].Name, part.Cell)
+	failure := spec.BadCell(batch, s.Schema[s.Keys[part.Part]].Name, part.Cell).Offering(spec.TypeTheKeys)
 	switch target, converted := s.Rules[part.Part].Converted(); {
 	case !converted:
 		return failure.OrNull("choose another --key-type")

@@ -182,7 +182,7 @@ func (c *chunker) encode(batch *column.Batch) (first int, err error) {
 		}
 		c.converters[i].caster.RefusePadded = true
 		if c.keys[i], failure = c.converters[i].convert(plain, field, batch); failure != nil {
-			return 0, failure.OrNull("pass --key-type")
+			return 0, failure.OrNull("pass --key-type").Offering(spec.TypeTheKeys)
 		}
 	}
 	orders, err := c.orders(batch)

@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"slices"
-	"strings"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/spec"
@@ -188,9 +187,9 @@ func (f *File) Explain(failure *spec.Error) {
 	switch { // the hints that name a flag for which this file has no place
 	case errors.Is(failure, fs.ErrExist) && f.root.get("sink", "options") == nil:
 		failure.Hint = `remove it, or name another; only a sink with "options" replaces a file`
-	case strings.Contains(failure.Hint, "--key-type") && !hasJoinVerb:
+	case slices.Contains(failure.Remedies, spec.TypeTheKeys) && !hasJoinVerb:
 		failure.Hint = "give the join's keys a type, as in (id|long) or (id|string)"
-	case strings.Contains(failure.Hint, "--null") && f.root.get("source") != nil && f.root.get("source", "options") == nil:
+	case slices.Contains(failure.Remedies, spec.ReadAsNull) && f.root.get("source") != nil && f.root.get("source", "options") == nil:
 		failure.Hint = "to read it as null, give the column a type with a token, such as Long|" + failure.Value
 	}
 }

@@ -50,7 +50,7 @@ func KeyRules(j *spec.Join, fields [2]column.Schema) (rules [2][]key.Rule, err e
 		})
 		if err != nil {
 			return rules, spec.Errorf(spec.UsageError, "cannot join %q to %q: %v", l.Name, r.Name, err).
-				Hintf("to compare them as text, pass --key-type text")
+				Hintf("to compare them as text, pass --key-type text").Offering(spec.TypeTheKeys)
 		}
 		rules[left], rules[right] = append(rules[left], pair[left]), append(rules[right], pair[right])
 	}

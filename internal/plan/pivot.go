@@ -103,10 +103,9 @@ func (p *Plan) bindCells(input Node, pivot *spec.Pivot) (_ *computeNode, keyCoun
 
 // pivotAggregate returns the expression for a cell, if there is one, and the position of the values, if they are named.
 func (p *Plan) pivotAggregate(input Node, pivot *spec.Pivot) (source spec.Expression, values []int, err error) {
-	source = pivot.Aggregate
-	_, isName := aggregateFunctions()[strings.ToLower(strings.TrimSpace(source.Text))]
+	source, isName := pivot.Aggregate, pivot.Function != ""
 	switch {
-	case isName && pivot.Values == "" && strings.EqualFold(strings.TrimSpace(source.Text), "count"):
+	case pivot.Names != "" && pivot.Values == "" && strings.EqualFold(pivot.Function, "count"):
 		source.Text, isName = "count(*)", false
 	case pivot.Names == "" || pivot.Values == "" && (isName || source.Text == ""):
 		return source, nil, spec.Errorf(spec.UsageError, "pivot needs --names and --values")
@@ -116,7 +115,7 @@ func (p *Plan) pivotAggregate(input Node, pivot *spec.Pivot) (source spec.Expres
 	}
 	position, err := p.resolve(input, pivot.Values)
 	if isName && err == nil {
-		source.Text += `("` + strings.ReplaceAll(input.Schema()[position].Name, `"`, `""`) + `")`
+		source.Text = pivot.Function + `("` + strings.ReplaceAll(input.Schema()[position].Name, `"`, `""`) + `")`
 	}
 	return source, []int{position}, err
 }

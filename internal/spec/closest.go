@@ -17,16 +17,3 @@ func Closest(name string, names []string) (hint string) {
 	}
 	return hint
 }
-
-// List returns names in quotes, as many as a message has room for.
-func List(names []string) string {
-	const listed = 40
-	var quoted []string
-	for _, name := range names[:min(len(names), listed)] {
-		quoted = append(quoted, Quote(name))
-	}
-	if len(names) > listed {
-		quoted = append(quoted, "and "+Thousands(int64(len(names)-listed))+" more")
-	}
-	return strings.Join(quoted, ", ")
-}

@@ -22,7 +22,17 @@ const (
 	InternalError ErrorKind = "internal" // Tenon has a bug
 )
 
-// Error says where something went wrong, what, and what to do about it.
+// Remedy is a change to a request that a hint proposes.
+type Remedy int
+
+// The remedies.
+const (
+	ReadAsNull Remedy = iota // of the error's Value
+	TypeTheKeys
+)
+
+// Error says where something went wrong, what, and what to do about it. Its texts, like notes, name an option by its flag,
+// and put whatever comes from the user in double quotes, so that the Go API can give the option its own name.
 type Error struct {
 	Kind    ErrorKind
 	Place   column.Place
@@ -32,6 +42,8 @@ type Error struct {
 	Hint    string
 	Cause   error
 
+	// Remedies are those of the hint's that a caller may have to offer in other words.
+	Remedies []Remedy
 	// Asked is the place in a pipeline file that asked for what failed.
 	Asked column.Place
 	// Within are the queries that were being bound, innermost first.
@@ -60,10 +72,17 @@ func (e *Error) Hintf(format string, args ...any) *Error {
 	return e
 }
 
+// Offering records a remedy that the hint proposes.
+func (e *Error) Offering(remedy Remedy) *Error {
+	e.Remedies = append(e.Remedies, remedy)
+	return e
+}
+
 // OrNull sets the hint for a cell that does not convert: to read it as null, if it is in delimited text, or the other remedy.
 func (e *Error) OrNull(other string) *Error {
 	if e.Hint = other; e.Place.Line > 0 && e.Place.Row == 0 {
 		e.Hint = strings.TrimSuffix("to read it as null, pass --null "+Quote(e.Value)+"; or "+other, "; or ")
+		return e.Offering(ReadAsNull)
 	}
 	return e
 }
@@ -84,17 +103,6 @@ func CheckContext(ctx context.Context) error {
 		return Errorf(UsageError, "the context is nil").Hintf("pass context.Background() if there is no other")
 	}
 	return ctx.Err()
-}
-
-// maxQuoted bounds how much of a cell a message quotes.
-const maxQuoted = 80
-
-// Quote returns a cell as messages show it.
-func Quote(cell string) string {
-	if len(cell) > maxQuoted {
-		cell = strings.ToValidUTF8(cell[:maxQuoted], "") + "…"
-	}
-	return fmt.Sprintf("%q", cell)
 }
 
 // BadCell returns the error for a cell of batch, in the named column, that does not convert.
@@ -123,19 +131,3 @@ func (e *Error) Error() string {
 }
 
 func (e *Error) Unwrap() error { return e.Cause }
-
-// Count returns n with thousands marks and the noun, which takes an s unless n is 1.
-func Count(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return Thousands(n) + " " + noun
-}
-
-// Thousands returns n, which is not negative, with thousands marks.
-func Thousands(n int64) string {
-	if n < 1000 {
-		return fmt.Sprint(n)
-	}
-	return fmt.Sprintf("%s,%03d", Thousands(n/1000), n%1000)
-}

@@ -75,7 +75,8 @@ type Pivot struct {
 	Input         Query
 	By            []string // if empty, every column that is not otherwise used
 	Names, Values string
-	// Aggregate is an expression, or the name of a function of Values. If it is empty, a cell may have only one row.
+	// A cell's rows are combined by the Function of Values, or else by Aggregate. With neither, a cell may have only one.
+	Function  string
 	Aggregate Expression
 }
 

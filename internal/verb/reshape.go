@@ -1,6 +1,8 @@
 package verb
 
 import (
+	"strings"
+
 	"github.com/spf13/pflag"
 
 	"github.com/tenon/tenon/internal/spec"
@@ -44,7 +46,13 @@ func pivotVerb() *Verb {
 			flags.StringVar(&pivot.Names, "names", "", "the `COLUMN` whose values name the new columns")
 			flags.StringVar(&pivot.Values, "values", "", "the `COLUMN` whose values fill them")
 			flags.StringVar(&pivot.Aggregate.Text, "agg", "", "combine a cell's rows by `AGGREGATE`: a name such as sum, or an expression as in group")
-			return onto(&pivot, &pivot.Input)
+			return ofTable(func(input spec.Query) (spec.Query, error) {
+				if name := strings.TrimSpace(pivot.Aggregate.Text); strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789_") == "" {
+					pivot.Function, pivot.Aggregate.Text = name, ""
+				}
+				pivot.Input = input
+				return &pivot, nil
+			})
 		},
 	}
 }

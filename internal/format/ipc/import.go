@@ -26,7 +26,8 @@ func Schema(source []arrow.Field) (column.Schema, error) {
 	return fields, nil
 }
 
-// Table returns a record batch's rows, which share its memory where the layouts agree. It trusts no offset or length.
+// Table returns a record batch's rows, which share its memory where the layouts agree and that memory outlasts the record's
+// release. It trusts no offset or length.
 func Table(record arrow.RecordBatch) (*spec.Values, error) {
 	schema, err := Schema(record.Schema().Fields())
 	if err != nil {
@@ -37,6 +38,9 @@ func Table(record arrow.RecordBatch) (*spec.Values, error) {
 		array, err := nodeOf(record.Column(i).Data(), field.Type)
 		if err == nil {
 			rows.Columns[i], err = array.rows(field.Type, 0, rows.Len)
+		}
+		if err == nil && isFreedOnRelease(record.Column(i).Data()) {
+			rows.Columns[i], err = owned(rows.Columns[i])
 		}
 		if err != nil {
 			return nil, &spec.Error{Kind: spec.DataError, Column: field.Name, Problem: err.Error()}

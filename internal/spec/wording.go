@@ -1,0 +1,46 @@
+package spec
+
+import (
+	"fmt"
+	"strings"
+)
+
+// maxQuoted bounds how much of a cell a message quotes.
+const maxQuoted = 80
+
+// Quote returns a cell as messages show it.
+func Quote(cell string) string {
+	if len(cell) > maxQuoted {
+		cell = strings.ToValidUTF8(cell[:maxQuoted], "") + "…"
+	}
+	return fmt.Sprintf("%q", cell)
+}
+
+// List returns names in quotes, as many as a message has room for.
+func List(names []string) string {
+	const listed = 40
+	var quoted []string
+	for _, name := range names[:min(len(names), listed)] {
+		quoted = append(quoted, Quote(name))
+	}
+	if len(names) > listed {
+		quoted = append(quoted, "and "+Thousands(int64(len(names)-listed))+" more")
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// Count returns n with thousands marks and the noun, which takes an s unless n is 1.
+func Count(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Thousands(n) + " " + noun
+}
+
+// Thousands returns n, which is not negative, with thousands marks.
+func Thousands(n int64) string {
+	if n < 1000 {
+		return fmt.Sprint(n)
+	}
+	return fmt.Sprintf("%s,%03d", Thousands(n/1000), n%1000)
+}

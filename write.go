@@ -1,0 +1,86 @@
+package tenon
+
+import (
+	"context"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// WriteOptions say how to write an output.
+type WriteOptions struct {
+	// Format is by default told from the file's name, and is otherwise CSV.
+	Format Format
+	// Compression is by default told from the file's name, and is otherwise the format's usual one.
+	Compression Compression
+	// Delimiter is by default the format's.
+	Delimiter rune
+	// NoHeader leaves out the header of delimited text.
+	NoHeader bool
+	// Null is what delimited text has for null, by default nothing.
+	Null string
+	// NoOverwrite makes it an error for the file to exist.
+	NoOverwrite bool
+	// Overwrite allows an output folder that is not empty to be replaced, unless it holds an input.
+	Overwrite bool
+	// PartitionBy makes the output a folder, with a COLUMN=VALUE folder in it for each value of these columns.
+	PartitionBy []string
+	// EscapeFormulas puts ' before a cell of delimited text that a spreadsheet would take for a formula.
+	EscapeFormulas bool
+	// RowGroupRows is about how many rows go in each row group, stripe or block.
+	RowGroupRows int
+	// Metadata is stored in a file of Parquet, Arrow, Avro or ORC.
+	Metadata map[string]string
+}
+
+func (o WriteOptions) spec() spec.Write {
+	return spec.Write{
+		Format: string(o.Format), Compression: string(o.Compression), Delimiter: o.Delimiter, NoHeader: o.NoHeader,
+		Null: o.Null, NoOverwrite: o.NoOverwrite, Overwrite: o.Overwrite, PartitionBy: slices.Clone(o.PartitionBy),
+		EscapeFormulas: o.EscapeFormulas, RowGroupRows: o.RowGroupRows, Metadata: maps.Clone(o.Metadata),
+	}
+}
+
+// Output is a file that is written beside a query's result, and appears only if the whole query succeeds.
+// With no Path, there is none.
+type Output struct {
+	Path    string
+	Options WriteOptions
+}
+
+func (o Output) spec() *spec.Output {
+	if o.Path == "" {
+		return nil
+	}
+	return &spec.Output{Path: o.Path, Options: o.Options.spec()}
+}
+
+// Write runs the query into a file, which it replaces only on success. It makes missing folders. path may name an input.
+func (q Query) Write(ctx context.Context, path string, options WriteOptions) (Report, error) {
+	return q.run(ctx, &spec.Output{Path: path, Options: options.spec()})
+}
+
+// Encode runs the query into a stream. If it fails, some rows may have been written.
+// A run that is cancelled does not wait for a Write that is under way.
+func (q Query) Encode(ctx context.Context, writer io.Writer, options WriteOptions) (Report, error) {
+	if writer == nil {
+		return Report{}, &Error{Kind: UsageError, Problem: "the writer is nil"}
+	}
+	return q.run(ctx, &spec.Output{Path: "output", Writer: writer, Options: options.spec()})
+}
+
+// PartOptions say how to share rows among files.
+type PartOptions struct {
+	// Parts is the number of files, from 1 to 100,000.
+	Parts int
+	// By, if set, sends a row to the file that Spark's hash of these columns chooses. Rows are otherwise dealt out in turn.
+	By []string
+}
+
+// WriteParts runs the query into a folder of files named part-00000.csv and so on, which appears only on success.
+// Within a file, rows keep their order.
+func (q Query) WriteParts(ctx context.Context, folder string, parts PartOptions, options WriteOptions) (Report, error) {
+	return q.run(ctx, &spec.Output{Path: folder, Options: options.spec(), Parts: &spec.Parts{Count: parts.Parts, By: slices.Clone(parts.By)}})
+}
