@@ -53,7 +53,7 @@ func newJob(t terminal) *job {
 // execute reads each verb of the chain, and then runs it. It returns the latest verb, for messages.
 func (j *job) execute(ctx context.Context, args []string) (command *cobra.Command, err error) {
 	for {
-		root := j.rootCommand()
+		root := j.rootFor(args)
 		j.built = false
 		end := chainEnd(root, args)
 		j.isChained = j.isChained || end < len(args)

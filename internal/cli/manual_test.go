@@ -29,7 +29,7 @@ func TestHelpFitsTheScreen(t *testing.T) {
 // TestExamples reads the examples of each verb, and of check, as far as can be done without their files.
 func TestExamples(t *testing.T) {
 	word := regexp.MustCompile(`'[^']*'|"[^"]*"|\S+`)
-	for _, v := range newJob(terminal{}).rootCommand().Commands() {
+	for _, v := range Commands().Commands() {
 		if !isVerb(v) && v.Name() != "check" {
 			continue
 		}

@@ -1,10 +1,7 @@
 package cli
 
 import (
-	"fmt"
 	"io"
-	"runtime"
-	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -16,8 +13,7 @@ import (
 
 func init() { cobra.EnableCommandSorting = false }
 
-// rootCommand returns every command. Help, suggestions, completion and the manual all come from it.
-func (j *job) rootCommand() *cobra.Command {
+func (j *job) emptyRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "tenon VERB INPUT... [flags] [then VERB [flags]]...",
 		Short: "Join, reshape and convert tables in CSV, Parquet, Arrow, JSON, Avro, ORC and Excel files",
@@ -41,6 +37,12 @@ func (j *job) rootCommand() *cobra.Command {
 	root.SetErr(j.err)
 	root.SetHelpFunc(j.help)
 	root.SetFlagErrorFunc(explainFlag)
+	return root
+}
+
+// rootCommand returns every command. Help, suggestions, completion and the manual all come from it.
+func (j *job) rootCommand() *cobra.Command {
+	root := j.emptyRoot()
 	for _, family := range verb.Families() {
 		root.AddGroup(&cobra.Group{ID: family.Title, Title: family.Title})
 		for _, v := range family.Verbs {
@@ -55,18 +57,22 @@ func (j *job) rootCommand() *cobra.Command {
 	return root
 }
 
+// rootFor is rootCommand with only the verb that some words begin with, if they do. Defining the flags of all would be
+// most of what a small job allocates.
+func (j *job) rootFor(words []string) *cobra.Command {
+	for _, v := range verb.All() {
+		if len(words) > 0 && words[0] == v.Name() {
+			root := j.emptyRoot()
+			root.AddCommand(j.verbCommand(v))
+			return root
+		}
+	}
+	return j.rootCommand()
+}
+
 // isVerb reports whether a command is one that may be chained.
 func isVerb(command *cobra.Command) bool {
 	return slices.ContainsFunc(verb.All(), func(v *verb.Verb) bool { return v.Name() == command.Name() })
-}
-
-// version is the module's, which Go takes from the tag or the commit that was built.
-func version() string {
-	module := "(devel)"
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		module = info.Main.Version
-	}
-	return fmt.Sprintf("%s (%s, %s/%s)", module, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
 
 func (j *job) help(command *cobra.Command, args []string) {
@@ -83,8 +89,11 @@ func pageOf(command *cobra.Command) manual.Page {
 	})
 }
 
+// Commands returns the definitions of every command and flag.
+func Commands() *cobra.Command { return newJob(terminal{}).rootCommand() }
+
 // Manual returns the page of every command, each before those of its own commands.
-func Manual() []manual.Page { return pagesFrom(newJob(terminal{}).rootCommand()) }
+func Manual() []manual.Page { return pagesFrom(Commands()) }
 
 func pagesFrom(command *cobra.Command) []manual.Page {
 	pages := []manual.Page{pageOf(command)}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -24,28 +23,18 @@ var synonyms = map[string][]string{
 	"sep": {"delimiter"}, "separator": {"delimiter"}, "type": {"how"}, "kind": {"how"}, "outer": {"full"}, "ndjson": {"jsonl"}, "excel": {"xlsx"},
 }
 
-// closest returns the choice that a word most likely means, or nothing if none is near.
-func closest(word string, choices []string) (best string) {
-	word = strings.ToLower(word)
-	for _, synonym := range synonyms[word] {
+// likely returns the choice that a word most likely means, or nothing if none is near.
+func likely(word string, choices []string) string {
+	for _, synonym := range synonyms[strings.ToLower(word)] {
 		if slices.Contains(choices, synonym) {
 			return synonym
 		}
 	}
-	least := len(word)/3 + 1
-	for _, choice := range choices {
-		distance := levenshtein.ComputeDistance(word, choice)
-		if len(word) > 2 && strings.HasPrefix(choice, word) || sortedLetters(word) == sortedLetters(choice) {
-			distance = min(distance, 1)
-		}
-		if distance < least {
-			best, least = choice, distance
-		}
+	if nearest, near := spec.MostAlike(word, choices); near {
+		return nearest
 	}
-	return best
+	return ""
 }
-
-func sortedLetters(word string) string { return string(slices.Sorted(slices.Values([]byte(word)))) }
 
 // refuseUnknown refuses a word that does not begin a command or, in a chain, a verb.
 func refuseUnknown(root *cobra.Command, args []string, chained bool) error {
@@ -73,11 +62,11 @@ func refuseUnknown(root *cobra.Command, args []string, chained bool) error {
 		}
 	}
 	if meant == "" {
-		meant = closest(word, names)
+		meant = likely(word, names)
 	}
 	err := spec.Errorf(spec.UsageError, "%q is not a verb", word)
 	switch _, missing := os.Stat(word); {
-	case word == "-v" || word == "-V" || closest(strings.TrimLeft(word, "-"), []string{"version"}) != "":
+	case word == "-v" || word == "-V" || likely(strings.TrimLeft(word, "-"), []string{"version"}) != "":
 		return err.Hintf("did you mean --version?")
 	case strings.HasPrefix(word, "-"):
 		return err.Hintf("flags go after the verb")
@@ -131,7 +120,7 @@ func unknownFlag(command *cobra.Command, name, letters string) error {
 	var names, owners []string // the command's flags, and the verbs that have this one
 	var alone string           // a command that has it, and is no verb
 	command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-	for _, other := range command.Root().Commands() {
+	for _, other := range Commands().Commands() {
 		if other.Flags().Lookup(name) != nil && isVerb(other) {
 			owners = append(owners, other.Name())
 		} else if other.Flags().Lookup(name) != nil {
@@ -139,7 +128,7 @@ func unknownFlag(command *cobra.Command, name, letters string) error {
 		}
 	}
 	err := spec.Errorf(spec.UsageError, "%s has no flag %s", command.Name(), typed)
-	given, meant := command.Flags().Args(), closest(name, names)
+	given, meant := command.Flags().Args(), likely(name, names)
 	switch at := slices.IndexFunc(given, func(word string) bool { return slices.Contains(owners, word) }); {
 	case at >= 0 && isVerb(command):
 		return err.Hintf("%s", forgotThen(given[at]))
@@ -163,7 +152,7 @@ func suggest(failure *spec.Error, commands []*cobra.Command) {
 			if failure.Kind != spec.UsageError || slices.Contains(choices, strings.ToLower(value)) || !strings.Contains(failure.Problem, spec.Quote(value)) {
 				return
 			}
-			if meant := closest(value, choices); meant != "" && !strings.HasPrefix(failure.Hint, "did you mean") {
+			if meant := likely(value, choices); meant != "" && !strings.HasPrefix(failure.Hint, "did you mean") {
 				failure.Hint = strings.TrimSpace("did you mean " + meant + "? " + failure.Hint)
 			}
 		})
@@ -175,7 +164,7 @@ func suggest(failure *spec.Error, commands []*cobra.Command) {
 
 // missingInput says what may have been meant by an input that does not exist, or nothing.
 func missingInput(command *cobra.Command, path string) string {
-	if other, _, err := command.Root().Find([]string{path}); err == nil && isVerb(other) && isVerb(command) {
+	if other, _, err := Commands().Find([]string{path}); err == nil && isVerb(other) && isVerb(command) {
 		return forgotThen(path)
 	}
 	folder, name := filepath.Split(path)
@@ -183,14 +172,14 @@ func missingInput(command *cobra.Command, path string) string {
 	var stems []string
 	files := map[string]string{}
 	for _, entry := range entries {
-		if sortedLetters(entry.Name()) == sortedLetters(name) && entry.Name() != name { // as when the extension is mistyped
+		if spec.SameLetters(entry.Name(), name) && entry.Name() != name { // as when the extension is mistyped
 			return "did you mean " + folder + entry.Name() + "?"
 		}
 		if stem, ok := strings.CutSuffix(entry.Name(), filepath.Ext(name)); ok {
 			stems, files[strings.ToLower(stem)] = append(stems, strings.ToLower(stem)), entry.Name()
 		}
 	}
-	if meant := closest(strings.TrimSuffix(name, filepath.Ext(name)), stems); meant != "" && files[meant] != name {
+	if meant := likely(strings.TrimSuffix(name, filepath.Ext(name)), stems); meant != "" && files[meant] != name {
 		return "did you mean " + folder + files[meant] + "?"
 	}
 	if folder == "" && filepath.Ext(name) == "" {

@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -18,12 +19,14 @@ type DatePattern struct {
 	Compact   bool // nothing stands between the parts
 }
 
-var datePattern = regexp.MustCompile(`^(Y+|M+|D+)([-/., ]*)(M+|D+)[-/., ]*(Y+|D+)([ T].*)?$`)
+var datePattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(Y+|M+|D+)([-/., ]*)(M+|D+)[-/., ]*(Y+|D+)([ T].*)?$`)
+})
 
 // ParseDatePattern reads a pattern such as DD/MM/YYYY or %m/%d/%y. A time may follow, and is read however it is spelt.
 func ParseDatePattern(text string) (DatePattern, error) {
 	letters := strings.NewReplacer("%Y", "YYYY", "%y", "YY", "%m", "MM", "%b", "MMM", "%B", "MMMM", "%d", "DD", "%e", "D").Replace(text)
-	if parts := datePattern.FindStringSubmatch(strings.ToUpper(letters)); parts != nil {
+	if parts := datePattern().FindStringSubmatch(strings.ToUpper(letters)); parts != nil {
 		order := map[string]Styles{"DMY": DayFirst, "MDY": MonthFirst, "YMD": YearFirst}[parts[1][:1]+parts[3][:1]+parts[4][:1]]
 		if order != 0 {
 			return DatePattern{order, parts[1] == "YY" || parts[4] == "YY", parts[2] == ""}, nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -208,7 +209,7 @@ func (t *translator) escape(inClass bool) (err error) {
 	case "u":
 		return t.codeUnits()
 	case "0":
-		digits := octal.FindString(t.rest)
+		digits := octal().FindString(t.rest)
 		code, err := strconv.ParseUint(digits, 8, 8)
 		if err != nil {
 			return errors.New(`\0 needs an octal number`)
@@ -241,7 +242,9 @@ func (t *translator) escape(inClass bool) (err error) {
 	return err
 }
 
-var octal = regexp.MustCompile(`^([0-3][0-7]{2}|[0-7]{1,2})`)
+var octal = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^([0-3][0-7]{2}|[0-7]{1,2})`)
+})
 
 // codeUnits follows \u. Two that are a surrogate pair are one character.
 func (t *translator) codeUnits() error {

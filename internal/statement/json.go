@@ -2,9 +2,7 @@ package statement
 
 import (
 	"bytes"
-	"encoding/hex"
 	"fmt"
-	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -143,35 +141,19 @@ func valueEnd(text []byte) int {
 	}
 }
 
-// appendUnquoted appends the value of a string. Half a surrogate pair, which encoding/json would replace, becomes the
+// appendUnquoted appends the value of a valid string. Half a surrogate pair, which encoding/json would replace, becomes the
 // three bytes that UTF-8 forbids for it, so that it is either kept or refused.
 func appendUnquoted(dst, quoted []byte) []byte {
 	for rest := quoted[1 : len(quoted)-1]; ; {
-		plain, escape, found := bytes.Cut(rest, []byte{'\\'})
-		if dst = append(dst, plain...); !found {
-			return dst
+		at := bytes.IndexByte(rest, '\\')
+		if at < 0 {
+			return append(dst, rest...)
 		}
-		if escape[0] != 'u' {
-			dst, rest = append(dst, "\"\\/\b\f\n\r\t"[strings.IndexByte(`"\/bfnrt`, escape[0])]), escape[1:]
-			continue
-		}
-		c := codeUnit(escape[1:])
-		if rest = escape[5:]; bytes.HasPrefix(rest, []byte(`\u`)) {
-			if pair := utf16.DecodeRune(c, codeUnit(rest[2:])); pair != utf8.RuneError {
-				c, rest = pair, rest[6:]
-			}
-		}
-		if utf16.IsSurrogate(c) {
+		c, size := column.ReadJSONEscape(rest[at:])
+		if dst, rest = append(dst, rest[:at]...), rest[at+max(size, 2):]; utf16.IsSurrogate(c) {
 			dst = append(dst, 0xe0|byte(c>>12), 0x80|byte(c>>6)&0x3f, 0x80|byte(c)&0x3f)
 		} else {
 			dst = utf8.AppendRune(dst, c)
 		}
 	}
-}
-
-// codeUnit reads four hexadecimal digits.
-func codeUnit(digits []byte) rune {
-	var unit [2]byte
-	_, _ = hex.Decode(unit[:], digits[:4])
-	return rune(unit[0])<<8 | rune(unit[1])
 }

@@ -25,6 +25,13 @@ func CSV() format.Format { return delimited("csv", ',', ".csv") }
 // TSV returns the format of tab-separated files, which are quoted as CSV is.
 func TSV() format.Format { return delimited("tsv", '\t', ".tsv", ".tab") }
 
+// Open opens comma-separated text that another format has made, and also returns the number of the line on which its rows begin.
+func Open(ctx context.Context, env format.Env, in *storage.Input, options spec.Read) (_ format.Table, firstLine int64, err error) {
+	t := &table{env: env, in: in, options: options, usual: ','}
+	err = t.open(ctx)
+	return t, t.start.line, err
+}
+
 func delimited(name string, usual byte, extensions ...string) format.Format {
 	return format.Format{
 		Name: name, Text: true, Extensions: extensions, Check: checkWrite, Create: creator(usual), CreateCells: cellCreator(usual),
@@ -197,9 +204,6 @@ func (t *table) takeHeader(s *sample, textSize int) {
 		}
 	}
 }
-
-// FirstLine returns the number of the line on which the rows begin.
-func (t *table) FirstLine() int64 { return t.start.line }
 
 func (t *table) Schema() column.Schema { return t.schema }
 

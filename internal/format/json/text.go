@@ -3,9 +3,10 @@ package json
 import (
 	"encoding/binary"
 	"math/bits"
-	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/tenon/tenon/internal/column"
 )
 
 // padding is how many zeros follow all text that is scanned. They end every loop, and let it load whole words.
@@ -52,45 +53,18 @@ func appendString(dst, text []byte, i int) (_ []byte, end int, problem string) {
 		case '\n', '\r':
 			return dst, end, "a string is not closed before its line ends"
 		case '\\':
-			var c rune
-			if c, i, problem = readEscape(text, end); problem != "" {
-				return dst, end, problem
+			c, size := column.ReadJSONEscape(text[end:])
+			if size == 0 {
+				return dst, end, "a string holds an escape that JSON does not have"
 			}
-			dst = utf8.AppendRune(dst, c)
+			if utf16.IsSurrogate(c) {
+				return dst, end, "a string holds half of a surrogate pair, which is no character"
+			}
+			dst, i = utf8.AppendRune(dst, c), end+size
 		default:
 			return dst, end, "a string holds a control character that is not escaped"
 		}
 	}
-}
-
-var escapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
-
-// readEscape reads the escape whose backslash is at i, or the two that make a surrogate pair.
-func readEscape(text []byte, i int) (c rune, end int, problem string) {
-	if plain := escapes[text[i+1]]; plain != 0 {
-		return rune(plain), i + 2, ""
-	}
-	c, ok := codeUnit(text[i:])
-	if !ok {
-		return 0, 0, "a string holds an escape that JSON does not have"
-	}
-	if !utf16.IsSurrogate(c) {
-		return c, i + 6, ""
-	}
-	second, _ := codeUnit(text[i+6:])
-	if c = utf16.DecodeRune(c, second); c == utf8.RuneError {
-		return 0, 0, "a string holds half of a surrogate pair, which is no character"
-	}
-	return c, i + 12, ""
-}
-
-// codeUnit reads an escape such as \u00e9.
-func codeUnit(text []byte) (rune, bool) {
-	if text[0] != '\\' || text[1] != 'u' {
-		return 0, false
-	}
-	unit, err := strconv.ParseUint(string(text[2:6]), 16, 16)
-	return rune(unit), err == nil
 }
 
 // skipString returns the place after the valid string that opens at i.

@@ -101,12 +101,12 @@ func open(ctx context.Context, env format.Env, in *storage.Input, options spec.R
 		return nil, err
 	}
 	options.Format, options.Delimiter, options.Quote, options.Encoding, options.Sheet = "csv", ',', 0, "utf-8", ""
-	sheet, err := csv.CSV().Open(ctx, env, storage.Rereadable(in.Path, lines.padded), options)
+	sheet, firstLine, err := csv.Open(ctx, env, storage.Rereadable(in.Path, lines.padded), options)
 	if err != nil {
 		return nil, err
 	}
 	for position, field := range sheet.Schema() {
-		field.Type.Spelling.Marked = book.textNumbers[position] >= sheet.(interface{ FirstLine() int64 }).FirstLine()
+		field.Type.Spelling.Marked = book.textNumbers[position] >= firstLine
 	}
 	return &table{sheet, book.notes, lines.count}, nil
 }
