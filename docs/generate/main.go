@@ -1,10 +1,11 @@
-// Command generate writes the reference page, or the man pages, from the command line's own definitions.
+// Command generate writes the reference page, the man pages or the list of flags from the command line's own definitions.
 package main
 
 //go:generate go run . -reference ../reference.md
 
 import (
 	"flag"
+	"fmt"
 	"log"
 	"os"
 	"path/filepath"
@@ -16,7 +17,10 @@ import (
 func main() {
 	referenceFile := flag.String("reference", "", "write the reference to `FILE`")
 	manFolder := flag.String("man", "", "write the man pages into `FOLDER`")
-	flag.Parse()
+	printsFlags := flag.Bool("flags", false, "print the facts about the flags that are promised")
+	if flag.Parse(); *printsFlags {
+		fmt.Print(promises(cli.Commands()))
+	}
 	if err := write(cli.Manual(), *referenceFile, *manFolder); err != nil {
 		log.Fatal(err)
 	}

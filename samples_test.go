@@ -1,0 +1,31 @@
+package tenon_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/tenon/tenon"
+)
+
+// spelt returns a table's columns, and then its rows as JSON, which tells null from empty.
+func spelt(t *testing.T, table *tenon.Table) string {
+	var text strings.Builder
+	for _, field := range table.Schema() {
+		fmt.Fprintf(&text, "%s %s untyped=%v\n", field.Name, field.Type, field.Untyped)
+	}
+	must(new(tenon.DB).From(table).Encode(t.Context(), &text, tenon.WriteOptions{Format: tenon.JSONLines}))
+	return text.String()
+}
+
+// TestStoredTables unpacks each api/samples/table-*.arrow, which must hold what the text file of its name does.
+func TestStoredTables(t *testing.T) {
+	paths := must(filepath.Glob("api/samples/table-*.arrow"))
+	same(t, "some samples", len(paths) > 0, true)
+	for _, path := range paths {
+		want := must(os.ReadFile(strings.TrimSuffix(path, ".arrow") + ".txt"))
+		same(t, path, spelt(t, must(tenon.Unpack(must(os.ReadFile(path))))), string(want))
+	}
+}

@@ -1,0 +1,79 @@
+// Command api compares Tenon's Go API, flags and pipeline keys with their records in api/, or rewrites those.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"log"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// surface is something that Tenon promises, as it is now.
+type surface struct {
+	file, text string
+	// breaks returns the promises of an earlier record that are no longer kept.
+	breaks func(record string) ([]string, error)
+}
+
+// mode is what may happen to a record.
+type mode int
+
+const (
+	checking mode = iota
+	adding        // what is new is recorded
+	breaking      // whatever has changed is recorded
+)
+
+func main() {
+	root := flag.String("root", "..", "Tenon's `FOLDER`")
+	writes := flag.Bool("write", false, "record what is new")
+	breaks := flag.Bool("break", false, "record incompatible changes too")
+	flag.Parse()
+	log.SetFlags(0)
+	how := checking
+	if *breaks {
+		how = breaking
+	} else if *writes {
+		how = adding
+	}
+	var failures []error
+	for _, read := range []func(root string) (surface, error){goAPI, flags, pipelineKeys} {
+		s, err := read(*root)
+		if err == nil {
+			err = s.reconcile(filepath.Join(*root, "api"), how)
+		}
+		failures = append(failures, err)
+	}
+	if err := errors.Join(failures...); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// reconcile compares the surface with its record in a folder. What is new must be recorded too, or nothing would guard it.
+func (s surface) reconcile(folder string, how mode) error {
+	path := filepath.Join(folder, s.file)
+	if how != breaking {
+		record, err := os.ReadFile(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("api/%s is missing: restore it", s.file)
+		} else if err != nil {
+			return err
+		}
+		broken, err := s.breaks(string(record))
+		switch {
+		case err != nil:
+			return fmt.Errorf("api/%s: %w", s.file, err)
+		case len(broken) > 0:
+			return fmt.Errorf("api/%s: these promises would be broken (see docs/compatibility.md):\n  %s", s.file, strings.Join(broken, "\n  "))
+		case string(record) == s.text:
+			return nil
+		case how == checking:
+			return fmt.Errorf("api/%s lacks something new: run make api, and commit it", s.file)
+		}
+	}
+	return os.WriteFile(path, []byte(s.text), 0o666)
+}
