@@ -5,6 +5,7 @@ TOOLS ?= $(CURDIR)/.tools
 export PATH := $(TOOLS)/bin:$(PATH)
 
 .PHONY: build man test test-builds lint generate check-generated cross interop bench tools
+.PHONY: api check-api dist check-install
 
 build: ## the static binary, as bin/tenon
 	CGO_ENABLED=0 go build -trimpath -o bin/tenon ./cmd/tenon
@@ -33,6 +34,23 @@ generate:
 
 check-generated:
 	before="$$(cat $(GENERATED))" && go generate ./... && test "$$before" = "$$(cat $(GENERATED))"
+
+api: ## record what is new in the Go API, the flags and the pipeline keys; see docs/compatibility.md
+	go run -C tools ./api -write $(if $(BREAK),-break)
+
+check-api: ## that those are as api/ records them
+	go test -C tools ./...
+	go run -C tools ./api
+
+VERSION ?= $(shell git describe --tags --always --dirty)
+TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+DIST ?= dist
+
+dist: ## the archives of a release and their checksums, in dist/
+	go run -C tools ./dist -version '$(VERSION)' -out '$(abspath $(DIST))' $(TARGETS)
+
+check-install: ## the archive, go install and the library, from a clone of the latest commit
+	tools/try-install.sh
 
 cross: ## that it compiles elsewhere; not optimising takes far less time
 	for target in linux/arm64 darwin/arm64 windows/amd64; do \
