@@ -4,14 +4,8 @@ GENERATED := internal/simd/avx2_amd64.* docs/reference.md docs/pipeline.schema.j
 TOOLS ?= $(CURDIR)/.tools
 export PATH := $(TOOLS)/bin:$(PATH)
 
-KERNELS := internal/cuda/driver/kernels
-PTX := $(patsubst %.cu,%.ptx,$(wildcard $(KERNELS)/*.cu))
-# No fused multiply-add, so that floats round as they do on the CPU.
-NVCC := nvcc -ptx -arch=compute_75 -fmad=false -std=c++17 -Werror all-warnings
-EMULATOR := bin/emulator/libcuda.so.1
-GPU_TESTED := . ./internal/cuda/... ./internal/gpu ./internal/engine
-
-.PHONY: ptx check-ptx gpu-test build man test test-builds lint generate check-generated cross interop bench tools
+.PHONY: build man test test-builds lint generate check-generated cross interop bench tools
+.PHONY: api check-api dist check-install
 
 build: ## the static binary, as bin/tenon
 	CGO_ENABLED=0 go build -trimpath -o bin/tenon ./cmd/tenon
@@ -41,6 +35,23 @@ generate:
 check-generated:
 	before="$$(cat $(GENERATED))" && go generate ./... && test "$$before" = "$$(cat $(GENERATED))"
 
+api: ## record what is new in the Go API, the flags and the pipeline keys; see docs/compatibility.md
+	go run -C tools ./api -write $(if $(BREAK),-break)
+
+check-api: ## that those are as api/ records them
+	go test -C tools ./...
+	go run -C tools ./api
+
+VERSION ?= $(shell git describe --tags --always --dirty)
+TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+DIST ?= dist
+
+dist: ## the archives of a release and their checksums, in dist/
+	go run -C tools ./dist -version '$(VERSION)' -out '$(abspath $(DIST))' $(TARGETS)
+
+check-install: ## the archive, go install and the library, from a clone of the latest commit
+	tools/try-install.sh
+
 cross: ## that it compiles elsewhere; not optimising takes far less time
 	for target in linux/arm64 darwin/arm64 windows/amd64; do \
 		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build -gcflags='all=-N -l' ./... || exit 1; \
@@ -50,29 +61,10 @@ interop: ## against DuckDB, PyArrow and outside cases; see docs/testing.md
 	go test -C interop ./...
 	python3 -m pytest -v -p no:cacheprovider interop
 
-ptx: $(PTX) ## the kernels, as they are committed and embedded
-
-%.ptx: %.cu $(wildcard $(KERNELS)/*.h)
-	$(NVCC) $< -o $@
-
-check-ptx: ## that the committed PTX is current, and assembles for an A100 and an H100
-	for ptx in $(PTX); do \
-		$(NVCC) $${ptx%.ptx}.cu -o - | cmp - $$ptx || { echo "run make ptx"; exit 1; }; \
-		for card in sm_80 sm_90; do ptxas -Werror -arch=$$card $$ptx -o /dev/null || exit 1; done; \
-	done
-
-$(EMULATOR): $(wildcard internal/cuda/emulator/* $(KERNELS)/*.cu $(KERNELS)/*.h)
-	mkdir -p $(@D)
-	g++ -std=c++17 -O2 -g -Wall -Wextra -Werror -Wno-unknown-pragmas -ffp-contract=off -fno-strict-aliasing -fcf-protection=none \
-		-fsanitize=undefined -fsanitize-undefined-trap-on-error -shared -fPIC -fvisibility=hidden \
-		-isystem "$$(dirname "$$(command -v nvcc)")/../targets/x86_64-linux/include" -include internal/cuda/emulator/threads.h \
-		-x c++ $(filter %.cu %.cpp,$^) -o $@
-
-gpu-test: $(EMULATOR) ## the GPU's tests, with no card; see docs/gpu.md
-	LD_LIBRARY_PATH=$(CURDIR)/$(<D) go test -count=1 -short -tags cuda,invariants $(GPU_TESTED)
-
 bench:
 	go run -C bench . $(WORKLOADS)
 
 tools: ## linters, oracles and peers, from conda-forge
 	micromamba create -q -y -p $(TOOLS) -c conda-forge --file tools/conda.txt
+
+include gpu.mk
