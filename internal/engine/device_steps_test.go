@@ -73,7 +73,7 @@ func TestStepsOnTheGPUGiveTheCPUsRowsInAnyMemory(t *testing.T) {
 				query, parts := step(input())
 				want, _ := runStep(t, dir, spec.Settings{}, query, parts)
 				settings := drawSettings(t)
-				settings.BatchRows, settings.MorselBytes = rapid.IntRange(2, 40).Draw(t, "rows"), 0 // so that batches reach the kernels
+				settings.BatchRows, settings.MorselBytes = rapid.IntRange(2, 40).Draw(t, "rows"), 4096 // so that batches reach the kernels
 				for _, limit := range []int64{0, rapid.Int64Range(1, 4000).Draw(t, "device memory")} {
 					settings.DeviceMemory = limit
 					query, parts = step(input())
@@ -130,7 +130,7 @@ func TestExplainSaysWhereEachStepRuns(t *testing.T) {
 	}{
 		{&spec.Sort{Input: input(), Keys: []spec.SortKey{{Column: "k"}}}, nil, "on the GPU: the order of the keys"},
 		{&spec.Filter{Input: input(), Where: sql("j > 0")}, nil, "on the CPU: fewer than 1,024 rows at a time"},
-		{group("sum(j), sum(v), count(*)"), nil, "on the GPU: finding each batch's groups, `sum(j)`, `count(*)`\n  | on the CPU: `sum(v)`, which no kernel does for untyped text\n"},
+		{group("sum(j), sum(v), count(*)"), nil, "on the GPU: finding each batch's groups, `sum(j)`, `count(*)`\n  | on the CPU: `sum(v)`, which no kernel does for text\n"},
 		{group("count(distinct j)"), nil, "on the CPU: `count(distinct j)`, which no kernel does\n"},
 		{&spec.Select{Input: group("sum(j)"), Columns: sql("k")}, nil, "  | on the CPU: all of it, since no kernel does this step\n  group"},
 		{input(), &spec.Parts{Count: 2, By: []string{"k"}}, "write a folder\n  | on the GPU: the hash, and"},

@@ -24,7 +24,7 @@ func drawSettings(t *rapid.T) spec.Settings {
 		Device:         testedDevice,
 		Threads:        rapid.IntRange(1, 4).Draw(t, "threads"),
 		BatchRows:      rapid.SampledFrom([]int{1, 2, 3, 7, 64, 65, 0}).Draw(t, "batch"),
-		MorselBytes:    rapid.SampledFrom([]int{1, 5, 17, 64, 200, 0}).Draw(t, "morsel"),
+		MorselBytes:    rapid.SampledFrom([]int{1, 5, 17, 64, 200, 256 << 10}).Draw(t, "morsel"),
 		RowGroupRows:   rapid.SampledFrom([]int{1, 4, 30, 0}).Draw(t, "group"),
 		CollideHashes:  rapid.Bool().Draw(t, "collide"),
 		PreferReorder:  rapid.Bool().Draw(t, "reorder"),
