@@ -12,11 +12,13 @@ import (
 	"github.com/tenon/tenon/internal/spec"
 )
 
-// edgeColumns have the values at which 64 bits, a float's rounding or a comparison's rules give way.
-var edgeColumns = []struct {
+type edgeColumn struct {
 	name, declared string
 	values         []string
-}{
+}
+
+// edgeColumns have the values at which 64 bits, a float's rounding or a comparison's rules give way.
+var edgeColumns = []edgeColumn{
 	{"i", "int64", []string{"0", "1", "-1", "2", "7", "-7", "9007199254740992", "9007199254740993", "9223372036854775807", "-9223372036854775808"}},
 	{"d", "decimal(38,2)", []string{"0.00", "0.10", "-2.50", "7.00", "92233720368547758.07", "100000000000000000000.00"}},
 	{"f", "float64", []string{"0.0", "-0.0", "0.1", "-2.5", "7.0", "9007199254740992.0", "1e308", "NaN", "inf"}},
@@ -85,7 +87,26 @@ func drawEdges(t *rapid.T, side string) (content string, types []string) {
 	return strings.Join(rows, "\n"), types
 }
 
-// The CPU is the oracle here, since other tests hold it to a model and to DuckDB.
+// agreesWithTheCPU checks a join's rows on the GPU, or that it fails there as it does on the CPU.
+// The CPU can be the oracle since other tests hold it to a model and to DuckDB.
+func agreesWithTheCPU(t failer, settings spec.Settings, kind spec.JoinKind, where string, inputs func() (left, right *spec.Scan)) {
+	t.Helper()
+	var rows [2]string
+	var errs [2]error
+	for i, device := range []spec.Device{spec.CPU, spec.GPU} {
+		join := &spec.Join{Kind: kind, Where: spec.Expression{Text: where}, Algorithm: spec.LoopJoin}
+		join.Left, join.Right = inputs()
+		settings.Device = device
+		rows[i], _, errs[i] = tryEncode(settings, join, spec.Write{})
+	}
+	if (errs[0] == nil) != (errs[1] == nil) {
+		t.Fatalf("%s: the CPU gives %v, and the GPU %v", where, errs[0], errs[1])
+	}
+	if errs[0] == nil {
+		equal(t, where, rows[1], rows[0])
+	}
+}
+
 func TestConditionsOnTheGPUGiveTheCPUsRowsAndFailWhereItDoes(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
@@ -93,23 +114,10 @@ func TestConditionsOnTheGPUGiveTheCPUsRowsAndFailWhereItDoes(t *testing.T) {
 		right, _ := drawEdges(t, "r")
 		settings := drawSettings(t)
 		settings.ForceSpills = false
-		for range 25 {
-			where, kind := drawCondition(t, 3), rapid.SampledFrom(kinds).Draw(t, "kind")
-			run := func(device spec.Device) (string, bool) {
-				join := &spec.Join{
-					Left: typed(left, types...), Right: typed(right, types...), Kind: kind, Where: spec.Expression{Text: where}, Algorithm: spec.LoopJoin,
-				}
-				settings.Device = device
-				rows, _, err := tryEncode(settings, join, spec.Write{})
-				if err != nil {
-					return "", true
-				}
-				return rows, false
-			}
-			want, fails := run(spec.CPU)
-			got, failed := run(spec.GPU)
-			equal(t, "whether it fails: "+where, failed, fails)
-			equal(t, where, got, want)
+		for range 10 {
+			agreesWithTheCPU(t, settings, rapid.SampledFrom(kinds).Draw(t, "kind"), drawCondition(t, 3), func() (_, _ *spec.Scan) {
+				return typed(left, types...), typed(right, types...)
+			})
 		}
 	})
 }

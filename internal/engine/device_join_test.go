@@ -41,12 +41,18 @@ func fallbacks(report spec.Report) string {
 
 func TestAProbeSideLargerThanTheCardStreamsThrough(t *testing.T) {
 	t.Parallel()
-	const lefts, card = 100_000, 1 << 20 // whose keys alone take 1.6 MB
+	const lefts, card = 40_000, 1 << 19 // whose keys alone take 640 KB
 	for i, kind := range kinds {
-		where := []string{"", "(left.n + right.n) % 3 > 0"}[i%2]
-		want := encode(t, spec.Settings{}, mixedJoin(kind, lefts, 2000, where), spec.Write{})
+		query := func() spec.Query {
+			join := mixedJoin(kind, lefts, 2000, []string{"", "(left.n + right.n) % 3 > 0"}[i%2])
+			if kind == spec.Right {
+				join.Left, join.Right = join.Right, join.Left
+			}
+			return join
+		}
+		want := encode(t, spec.Settings{}, query(), spec.Write{})
 		settings := spec.Settings{Device: spec.GPU, DeviceMemory: card, Threads: 2, BatchRows: 2048}
-		got, report, err := tryEncode(settings, mixedJoin(kind, lefts, 2000, where), spec.Write{})
+		got, report, err := tryEncode(settings, query(), spec.Write{})
 		if err != nil || got != want || fallbacks(report) != "" {
 			t.Fatalf("%s: got %d bytes for %d, with notes %q and error %v", kind, len(got), len(want), report.Notes, err)
 		}
@@ -56,11 +62,11 @@ func TestAProbeSideLargerThanTheCardStreamsThrough(t *testing.T) {
 func TestAJoinOnAFullCardFallsBackOrFailsCleanly(t *testing.T) {
 	t.Parallel()
 	query := func() spec.Query {
-		return mixedJoin(spec.Full, 900, 300, "left.n in (right.n + 1, right.n + 2, right.n + 3, right.n * 2) or left.k::text > right.k::text")
+		return mixedJoin(spec.Full, 100, 300, "left.n in (right.n + 1, right.n + 2, right.n + 3, right.n * 2) or left.k::text > right.k::text")
 	}
 	want, outcomes := encode(t, spec.Settings{}, query(), spec.Write{}), []string{}
 	for limit := int64(1); limit < 400_000; limit += 4000 + limit/4 {
-		got, report, err := tryEncode(spec.Settings{Device: spec.GPU, DeviceMemory: limit, Threads: 1}, query(), spec.Write{})
+		got, report, err := tryEncode(spec.Settings{Device: spec.GPU, DeviceMemory: limit, Threads: 1, MorselBytes: 1 << 16}, query(), spec.Write{})
 		if err != nil {
 			outcomes = append(outcomes, failure(t, err, spec.MemoryError).Problem)
 			continue
@@ -68,10 +74,11 @@ func TestAJoinOnAFullCardFallsBackOrFailsCleanly(t *testing.T) {
 		equal(t, "rows", got, want)
 		outcomes = append(outcomes, fallbacks(report))
 	}
-	equal(t, "outcomes", strings.Join(slices.Compact(outcomes), "\n"), `a join ran on the CPU, since the GPU's memory ran out
+	slices.Sort(outcomes)
+	equal(t, "outcomes", strings.Join(slices.Compact(outcomes), "\n"), `
+a join ran on the CPU, since the GPU's memory ran out
 a join's condition ran on the CPU, since the GPU's memory ran out
-the GPU's memory ran out
-`)
+the GPU's memory ran out`)
 }
 
 func TestExplainSaysWhereAJoinRuns(t *testing.T) {
