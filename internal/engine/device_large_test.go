@@ -83,7 +83,7 @@ func TestEveryVerbGivesTheCPUsRowsInTheLargestBatches(t *testing.T) {
 		mustAgree(name, func() (spec.Query, *spec.Parts) { return verb(), nil })
 	}
 	for name, step := range deviceSteps {
-		mustAgree(name, func() (spec.Query, *spec.Parts) { return step(in()) })
+		mustAgree(name, func() (spec.Query, *spec.Parts) { return step.of(in()) })
 	}
 }
 

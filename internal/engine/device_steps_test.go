@@ -20,21 +20,30 @@ import (
 
 func sql(text string) spec.Expression { return spec.Expression{Text: text} }
 
-// deviceSteps has a job for each step but the join that uses the GPU, by its name in a note, over the columns k, j, v and w.
-var deviceSteps = map[string]func(spec.Query) (spec.Query, *spec.Parts){
-	"a sort": func(in spec.Query) (spec.Query, *spec.Parts) {
-		return &spec.Sort{Input: in, Keys: []spec.SortKey{{Column: "w", Descending: true}, {Column: "j"}}}, nil
-	},
-	"a filter": func(in spec.Query) (spec.Query, *spec.Parts) {
-		return &spec.Filter{Input: in, Where: sql("v::int64 % 2 = 0")}, nil
-	},
-	"a group": func(in spec.Query) (spec.Query, *spec.Parts) {
+// deviceStep is a job over the columns k, j, v and w: a query of its input, or else the parts to share that among.
+type deviceStep struct {
+	query func(spec.Query) spec.Query
+	parts *spec.Parts
+}
+
+func (s deviceStep) of(in spec.Query) (spec.Query, *spec.Parts) {
+	if s.query != nil {
+		in = s.query(in)
+	}
+	return in, s.parts
+}
+
+// deviceSteps has each step but the join that uses the GPU, by its name in a note.
+var deviceSteps = map[string]deviceStep{
+	"a sort": {query: func(in spec.Query) spec.Query {
+		return &spec.Sort{Input: in, Keys: []spec.SortKey{{Column: "w", Descending: true}, {Column: "j"}}}
+	}},
+	"a filter": {query: func(in spec.Query) spec.Query { return &spec.Filter{Input: in, Where: sql("v::int64 % 2 = 0")} }},
+	"a group": {query: func(in spec.Query) spec.Query {
 		const list = "count(*), count(w), sum(v), mean(v::int64), sum(v::decimal(9,2)), sum(j), min(j), max(j), max(w), median(v)"
-		return &spec.Group{Input: in, By: []string{"k"}, Aggregates: sql(list)}, nil
-	},
-	"a hash partition": func(in spec.Query) (spec.Query, *spec.Parts) {
-		return in, &spec.Parts{Count: 3, By: []string{"w", "j", "v"}}
-	},
+		return &spec.Group{Input: in, By: []string{"k"}, Aggregates: sql(list)}
+	}},
+	"a hash partition": {parts: &spec.Parts{Count: 3, By: []string{"w", "j", "v"}}},
 }
 
 // runStep returns a query's CSV or, with parts, that of each file.
@@ -70,13 +79,13 @@ func TestStepsOnTheGPUGiveTheCPUsRowsInAnyMemory(t *testing.T) {
 					file := encode(t, spec.Settings{}, typed(content, "text", "float64", "int16", "text"), spec.Write{Format: "parquet"})
 					input = func() spec.Query { return scan(file, spec.Read{}) }
 				}
-				query, parts := step(input())
+				query, parts := step.of(input())
 				want, _ := runStep(t, dir, spec.Settings{}, query, parts)
 				settings := drawSettings(t)
 				settings.BatchRows, settings.MorselBytes = rapid.IntRange(2, 40).Draw(t, "rows"), 4096 // so that batches reach the kernels
 				for _, limit := range []int64{0, rapid.Int64Range(1, 4000).Draw(t, "device memory")} {
 					settings.DeviceMemory = limit
-					query, parts = step(input())
+					query, parts = step.of(input())
 					got, _ := runStep(t, dir, settings, query, parts)
 					equal(t, "rows", got, want)
 				}
@@ -103,7 +112,7 @@ func TestAFullCardIsToldOf(t *testing.T) {
 	t.Parallel()
 	for name, step := range deviceSteps {
 		for _, limit := range []int64{0, 1} {
-			query, parts := step(typed(keyedRows(100), "", "float64", "int64"))
+			query, parts := step.of(typed(keyedRows(100), "", "float64", "int64"))
 			_, report := runStep(t, t.TempDir(), spec.Settings{Device: spec.GPU, BatchRows: 64, DeviceMemory: limit}, query, parts)
 			equal(t, fmt.Sprint(name, " among ", report.Notes), slices.Contains(report.Notes, name+" ran on the CPU, since the GPU's memory ran out"), limit > 0)
 		}
@@ -141,7 +150,7 @@ func TestExplainSaysWhereEachStepRuns(t *testing.T) {
 			t.Errorf("want %q, and got %v and\n%s", c.want, err, plan)
 		}
 	}
-	query, parts := deviceSteps["a hash partition"](input())
+	query, parts := deviceSteps["a hash partition"].of(input())
 	_, report := runStep(t, t.TempDir(), spec.Settings{Device: spec.GPU}, query, parts)
 	equal(t, "the report tells of the folder", strings.HasPrefix(report.Plan, "write a folder\n  | on the GPU"), true)
 }
