@@ -39,6 +39,23 @@ linters:
         below-table:
           files: ["**/internal/kernel/**", "**/internal/gpu/**", "**/internal/expr/**", "**/internal/statement/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**", "**/internal/engine/**", "**/internal/diagnose/**"]
           deny: [{pkg: github.com/tenon/tenon/internal/table}, {pkg: github.com/tenon/tenon/internal/govalue}]
+        below-diagnose:
+          files: ["**/internal/engine/**"]
+          deny: [{pkg: github.com/tenon/tenon/internal/diagnose}]
+        below-verb:
+          files: ["**/internal/kernel/**", "**/internal/gpu/**", "**/internal/expr/**", "**/internal/statement/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**", "**/internal/engine/**", "**/internal/diagnose/**", "**/internal/table/**", "**/internal/govalue/**"]
+          deny:
+            - pkg: github.com/tenon/tenon/internal/verb
+            - pkg: github.com/tenon/tenon/internal/pipeline
+            - pkg: github.com/tenon/tenon/internal/screen
+            - pkg: github.com/tenon/tenon/internal/render
+            - pkg: github.com/tenon/tenon/internal/manual
+        below-screen:
+          files: ["**/internal/verb/**", "**/internal/pipeline/**"]
+          deny:
+            - pkg: github.com/tenon/tenon/internal/screen
+            - pkg: github.com/tenon/tenon/internal/render
+            - pkg: github.com/tenon/tenon/internal/manual
         below-api:
           files: ["**/internal/**"]
           deny:

@@ -149,6 +149,24 @@ func ExampleQuery_Transpose() {
 	// (2 rows)
 }
 
+func ExampleQuery_Pivot() {
+	wide := tenon.New(tenon.Config{}).Scan("examples/readings.csv", tenon.ReadOptions{}).Filter("day < '2024-03-03'").
+		Pivot(tenon.PivotOptions{By: []string{"day"}, Names: "sensor", Agg: tenon.SQL("count(value)")})
+	show(wide.Collect(context.Background()))
+	show(wide.Unpivot(tenon.UnpivotOptions{By: []string{"day"}, Names: "sensor", Values: "readings"}).Head(2).Collect(context.Background()))
+	// Output:
+	// day         north  south
+	// text        int64  int64
+	// 2024-03-01  1      1
+	// 2024-03-02  0      null
+	// (2 rows)
+	// day         sensor  readings
+	// text        text    int64
+	// 2024-03-01  north   1
+	// 2024-03-01  south   1
+	// (2 rows)
+}
+
 func ExampleDB_NewJoinIndex() {
 	ctx := context.Background()
 	sizes, _ := tenon.NewTable(tenon.Column{Name: "code", Values: []string{"S", "L"}}, tenon.Column{Name: "cm", Values: []int{46, 54}})

@@ -81,9 +81,8 @@ func notStruct[T any]() error {
 // FromStructs returns a table with a column for each exported field of T, whose type is as in [Column]. A tag can give it
 // another name, a type or both, as in `tenon:"price,decimal(12,2)"`, and `tenon:"-"` leaves it out.
 //
-// The fields of an embedded struct, or of a pointer to one, count as T's own unless it has a tag, by the rules of
-// encoding/json: of those with one name the least deeply embedded wins, then the one that a tag names, and otherwise
-// none. Those behind a nil pointer are null.
+// The fields of an embedded struct, or of a pointer to one, count as T's own unless it has a tag. Of those with one name
+// the least deeply embedded wins, then the one that a tag names, and a tie is an error. Those behind a nil pointer are null.
 func FromStructs[T any](rows []T) (*Table, error) {
 	if err := notStruct[T](); err != nil {
 		return nil, err

@@ -45,5 +45,5 @@ cp -R examples "$scratch/user"
 cd "$scratch/user"
 go mod init example.com/user
 go mod edit -replace github.com/tenon/tenon=../tenon
-go get github.com/tenon/tenon
+go mod tidy
 go run . | diff "$scratch/want" -

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tenon/tenon/internal/diagnose"
-	"github.com/tenon/tenon/internal/diagnose/render"
+	"github.com/tenon/tenon/internal/render"
 	"github.com/tenon/tenon/internal/screen"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/verb"

@@ -2,6 +2,7 @@ package verb
 
 import (
 	"strings"
+	"unicode"
 
 	"github.com/spf13/pflag"
 
@@ -47,7 +48,7 @@ func pivotVerb() *Verb {
 			flags.StringVar(&pivot.Values, "values", "", "the `COLUMN` whose values fill them")
 			flags.StringVar(&pivot.Aggregate.Text, "agg", "", "combine a cell's rows by `AGGREGATE`: a name such as sum, or an expression as in group")
 			return ofTable(func(input spec.Query) (spec.Query, error) {
-				if name := strings.TrimSpace(pivot.Aggregate.Text); strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789_") == "" {
+				if name := strings.TrimSpace(pivot.Aggregate.Text); isFunctionName(name) {
 					pivot.Function, pivot.Aggregate.Text = name, ""
 				}
 				pivot.Input = input
@@ -55,6 +56,11 @@ func pivotVerb() *Verb {
 			})
 		},
 	}
+}
+
+func isFunctionName(text string) bool {
+	isWord := !strings.ContainsFunc(text, func(c rune) bool { return c != '_' && !unicode.IsLetter(c) && !unicode.IsDigit(c) })
+	return isWord && strings.IndexFunc(text, unicode.IsLetter) == 0
 }
 
 func unpivotVerb() *Verb {
