@@ -58,7 +58,7 @@ func run(c config, names []string) (err error) {
 	defer func() { err = errors.Join(err, os.RemoveAll(c.out)) }()
 	if c.tenon == "" {
 		c.tenon = filepath.Join(c.data, "tenon")
-		build := exec.Command("go", "build", "-C", "..", "-o", c.tenon, "./cmd/tenon")
+		build := exec.Command("go", "build", "-C", "..", "-trimpath", "-o", c.tenon, "./cmd/tenon")
 		build.Env = append(os.Environ(), "CGO_ENABLED=0")
 		if _, err := output(build); err != nil {
 			return err

@@ -244,7 +244,7 @@ func (c *run) scan() error {
 			call = fmt.Sprintf("if(%s is null, null, %s)", a.Column, call)
 		}
 		columns = append(columns, fmt.Sprint("a", i))
-		options.Aggregates = tenon.SQL(call + " as " + columns[len(columns)-1])
+		options.Agg = tenon.SQL(call + " as " + columns[len(columns)-1])
 		q = q.Window(options)
 	}
 	return c.collect(q.Select(strings.Join(columns, ", ")))
