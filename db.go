@@ -15,10 +15,23 @@ type Config struct {
 	MemoryLimit int64
 	// TmpDir is where temporary files go. The default is the system's.
 	TmpDir string
+	// Device is where joins, sorts and groups run. The default is [CPU].
+	Device Device
 	// Progress, if not nil, is called a few times a second while a query runs, and never once it has returned. Each run
 	// calls it from a goroutine of its own, and waits for a call that is under way before it returns.
 	Progress func(Progress)
 }
+
+// Device is a kind of processor. Every one gives the same rows in the same order.
+type Device string
+
+// The devices.
+const (
+	CPU Device = "cpu"
+	// GPU is the first NVIDIA card, and the CPU for whatever that cannot do. It needs Linux, the NVIDIA driver, and a
+	// program built with -tags cuda: without one of those, every run fails with a [UsageError] that says which.
+	GPU Device = "gpu"
+)
 
 // DB is run settings and a memory budget. It holds no data, needs no closing, and is safe for concurrent use.
 // The zero value has the default settings.
@@ -26,7 +39,7 @@ type DB struct{ engine *engine.Engine }
 
 // New returns a DB.
 func New(config Config) *DB {
-	settings := spec.Settings{Threads: config.Threads, MemoryLimit: config.MemoryLimit, TempDir: config.TmpDir}
+	settings := spec.Settings{Threads: config.Threads, MemoryLimit: config.MemoryLimit, TempDir: config.TmpDir, Device: spec.Device(config.Device)}
 	if config.Progress != nil {
 		settings.Progress = func(p spec.Progress) { config.Progress(progressOf(p)) }
 	}

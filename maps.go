@@ -63,7 +63,7 @@ type IndexOptions struct {
 }
 
 // JoinIndex is a hash table over a right table's keys, built once for any number of joins of any kind. It is safe for
-// concurrent use. It counts against its DB's memory limit until it is closed.
+// concurrent use. Until it is closed it counts against its DB's memory limit, and stays on the GPU if the DB uses one.
 type JoinIndex struct{ index *table.Index }
 
 // NewJoinIndex indexes a table.
