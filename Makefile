@@ -25,7 +25,7 @@ test-builds: ## the same tests under the race detector, without assembly, and wi
 lint:
 	test -z "$$(gofmt -l $$(git ls-files -co --exclude-standard '*.go') | tee /dev/stderr)"
 	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run && go mod tidy -diff) || exit 1; done
-	golangci-lint run --build-tags purego,invariants
+	golangci-lint run --build-tags purego,invariants,cuda
 	ruff check interop
 	ruff format --check interop
 
