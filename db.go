@@ -17,6 +17,9 @@ type Config struct {
 	TmpDir string
 	// Device is where joins, sorts and groups run. The default is [CPU].
 	Device Device
+	// Unordered lets a join or a group that only filters and selections follow give its rows in any order, where that is
+	// faster. The rows are the same.
+	Unordered bool
 	// Progress, if not nil, is called a few times a second while a query runs, and never once it has returned. Each run
 	// calls it from a goroutine of its own, and waits for a call that is under way before it returns.
 	Progress func(Progress)
@@ -39,7 +42,9 @@ type DB struct{ engine *engine.Engine }
 
 // New returns a DB.
 func New(config Config) *DB {
-	settings := spec.Settings{Threads: config.Threads, MemoryLimit: config.MemoryLimit, TempDir: config.TmpDir, Device: spec.Device(config.Device)}
+	settings := spec.Settings{
+		Threads: config.Threads, MemoryLimit: config.MemoryLimit, TempDir: config.TmpDir, Device: spec.Device(config.Device), Unordered: config.Unordered,
+	}
 	if config.Progress != nil {
 		settings.Progress = func(p spec.Progress) { config.Progress(progressOf(p)) }
 	}

@@ -21,6 +21,7 @@ type groupNode struct {
 	keys         int
 	dropNullKeys bool
 	byDevice     bool
+	unordered    bool
 	schema       column.Schema
 
 	functions []aggregate.Function
@@ -56,7 +57,7 @@ func (p *Plan) bindGroup(ctx context.Context, g *spec.Group) (Node, error) {
 		return nil, err
 	}
 	n := p.newGroupNode(input, keys)
-	n.dropNullKeys, n.byDevice = g.DropNullKeys, true
+	n.dropNullKeys, n.byDevice, n.unordered = g.DropNullKeys, true, p.unordered == g
 	columns := references(n.schema, 0)
 	if g.Aggregates.Text != "" {
 		measures, err := p.bindMeasures(n, keys, g.Aggregates)
@@ -178,10 +179,14 @@ func (n *groupNode) Run(ctx context.Context, want Request, sink exec.Sink) error
 		}
 	}
 	tape.Release()
-	return inOrder(ctx, n.env, n.schema.Select(want.Columns), number, withoutLast(sink), func(unordered exec.Sink) error {
+	emit := func(unordered exec.Sink) error {
 		defer groups.Release()
 		return groups.Emit(ctx, number.Renumber(n.numbers, exec.Pick(append(slices.Clip(want.Columns), len(n.schema)), unordered)))
-	})
+	}
+	if n.unordered {
+		return emit(withoutLast(sink))
+	}
+	return inOrder(ctx, n.env, n.schema.Select(want.Columns), number, withoutLast(sink), emit)
 }
 
 func hasNull(columns []*column.Vector, row int) bool {

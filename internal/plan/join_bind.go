@@ -22,13 +22,14 @@ const (
 var sideNames = [2]string{"left", "right"}
 
 type joinNode struct {
-	env    exec.Env
-	spec   *spec.Join
-	kind   spec.JoinKind
-	sides  [2]joinSide
-	schema column.Schema
-	from   [][2]int // for each column, its position in each side, or exec.Absent
-	report spec.JoinReport
+	env       exec.Env
+	spec      *spec.Join
+	kind      spec.JoinKind
+	sides     [2]joinSide
+	schema    column.Schema
+	from      [][2]int // for each column, its position in each side, or exec.Absent
+	report    spec.JoinReport
+	unordered bool // its result need not be sorted back into order
 
 	bids        []bid
 	chosen      int
@@ -73,7 +74,7 @@ func checkJoin(j *spec.Join, kind spec.JoinKind) error {
 func leftOnly(kind spec.JoinKind) bool { return kind == spec.Semi || kind == spec.Anti }
 
 func (p *Plan) bindJoin(ctx context.Context, j *spec.Join) (_ Node, err error) {
-	n := &joinNode{env: p.env, accountable: p.accountable, spec: j, kind: cmp.Or(j.Kind, spec.Inner)}
+	n := &joinNode{env: p.env, accountable: p.accountable, unordered: p.unordered == j, spec: j, kind: cmp.Or(j.Kind, spec.Inner)}
 	n.report = spec.JoinReport{Kind: n.kind, Partial: true}
 	if err := checkJoin(j, n.kind); err != nil {
 		return nil, err

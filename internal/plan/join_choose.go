@@ -143,7 +143,7 @@ func (n *joinNode) price(b *bid, sides [2]traits, hasKeys, hasBounds bool) {
 	if b.build == n.leading() {
 		out = min(out, held.rows*4) // a small side is taken to pick out few of a large one's rows
 	}
-	if spills || b.build == n.leading() {
+	if (spills || b.build == n.leading()) && !n.unordered {
 		b.work, b.delay = b.work+out*reorderCost+reorderStart, held.rows+probes.rows
 	}
 }

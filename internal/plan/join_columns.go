@@ -136,7 +136,11 @@ func (r *joinRun) reordered(ctx context.Context, to targets, work func(*joinRun,
 	ordinals, unordered := [len(to)]int{2, 1, 1, 2}, to
 	var sorts [len(to)]*exec.Sort
 	for i, schema := range schemas {
-		if to[i] != nil && len(schema) > 0 {
+		switch isResult := ordinals[i] == 2; {
+		case to[i] == nil || len(schema) == 0:
+		case isResult && r.unordered:
+			unordered[i] = exec.Pick(column.Positions(0, len(schema)-ordinals[i]), to[i])
+		default:
 			sorts[i] = exec.NewReorder(r.env, schema[:len(schema)-ordinals[i]], ordinals[i])
 			unordered[i] = sorts[i]
 			defer sorts[i].Release()

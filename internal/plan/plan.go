@@ -49,6 +49,8 @@ type Plan struct {
 	unread, sideways spec.Query
 	// plainNames is the query whose rows go straight to a format that allows only plain names.
 	plainNames spec.Query
+	// unordered is the query whose rows may come in any order.
+	unordered spec.Query
 
 	// While binding:
 	steps      []*step // that no other has taken as an input yet; in the end, only the root
@@ -80,6 +82,9 @@ func (p *Plan) Aim(query spec.Query, output *spec.Output) {
 
 // Bind opens a query's inputs and side outputs, and finds every fault that needs no rows to be read.
 func (p *Plan) Bind(ctx context.Context, query spec.Query) (Node, error) {
+	if p.env.Settings.Unordered {
+		p.unordered = lastToOrder(query)
+	}
 	node, err := p.bind(ctx, query)
 	if err != nil {
 		return nil, err

@@ -139,7 +139,7 @@ func (n *joinNode) traits() traits {
 	case n.loops:
 		t.rows, t.exact = sides[left].rows*sides[right].rows, sides[left].exact && sides[right].exact && n.kind == spec.Inner
 	}
-	if leading := n.leading(); n.kind != spec.Full {
+	if leading := n.leading(); n.kind != spec.Full && !n.unordered {
 		t.order = moveOrder(sides[leading].order, len(n.schema), func(c int) int {
 			if n.from[c][1-leading] != exec.Absent { // a merged key may hold the other side's spelling
 				return exec.Absent

@@ -120,7 +120,9 @@ type Settings struct {
 	MemoryLimit int64
 	TempDir     string
 	Device      Device
-	S3          S3
+	// Unordered lets the last join or group of a query give its rows in any order.
+	Unordered bool
+	S3        S3
 	// Progress, if not nil, is called a few times a second while a run lasts, on a goroutine of the run's.
 	Progress func(Progress)
 

@@ -23,6 +23,7 @@ func NewRunning() *Running {
 	flags.StringVar(&f.base.TempDir, "tmp-dir", "", "keep temporary files in `FOLDER`")
 	flags.IntVar(&f.base.Threads, "threads", 0, "work on `N` threads (default: one for each processor)")
 	flags.StringVar((*string)(&f.base.Device), "device", "", "run joins, sorts and groups on `DEVICE`: cpu (the default) or gpu")
+	flags.BoolVar(&f.base.Unordered, "unordered", false, "let a final join or group give its rows in any order, where that is faster")
 	flags.StringVar(&f.Report, "report", "", "write the counts and notes to `FILE` as JSON")
 	flags.BoolVar(&f.Explain, "explain", false, "print the plan, with each algorithm's bid, and do not run it")
 	flags.BoolVar(&f.Analyze, "analyze", false, "run, and print the plan with each step's rows, time and spill; rows go only to -o")
