@@ -41,6 +41,8 @@ type Output struct {
 	Naming *Naming
 	// Terminal says that Writer is one, and so takes only text.
 	Terminal bool
+	// Attempt, if set, makes Path a folder, of which this run writes one task's part.
+	Attempt *Attempt
 }
 
 // Parts shares rows among files: by Spark's hash of some columns or, with none, in turn.

@@ -17,6 +17,8 @@ type Scan struct {
 	Options Read
 	// More, unless it is nil, makes Path the first of a list, whose files are one table as those of a folder are.
 	More []string
+	// Share, if set, is the only part to read.
+	Share *Share
 }
 
 // Values is a table in memory, which is never changed.
