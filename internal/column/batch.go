@@ -52,6 +52,11 @@ type Origin interface {
 	Locate(row int) Place
 }
 
+// FileOrigin is an Origin that can name its file at less cost than it locates a row.
+type FileOrigin interface {
+	Path() string
+}
+
 // Place is a position in an input. Line and Row count from 1; delimited text has lines, other formats have rows,
 // and JSON has both.
 type Place struct {

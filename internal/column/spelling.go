@@ -49,6 +49,8 @@ type Spelling struct {
 	Wordy bool
 	// Marked says that the file marks as text a cell that reads as a number, so that the column is never given a type.
 	Marked bool
+	// Doubted says that the first cells, or their file, show that a survey may be needed.
+	Doubted bool
 	// Survey reads the whole column. It is called at most once.
 	Survey func() (Reading, error)
 

@@ -40,6 +40,8 @@ type Format struct {
 
 	// Open reads enough of an input to know its columns.
 	Open func(ctx context.Context, env Env, in *storage.Input, options spec.Read) (Table, error)
+	// OpenPiece opens some of an input's rows, if the format's tables are Cutters. The table's Traits mean nothing.
+	OpenPiece func(ctx context.Context, env Env, in *storage.Input, options spec.Read, piece spec.Piece) (Table, error)
 	// Check refuses options or columns that cannot be written, before any work is done.
 	Check func(schema column.Schema, options spec.Write) error
 	// Create starts a file, whose rows will come in the given order. Nothing reaches out before the first Write or Close.

@@ -26,8 +26,9 @@ type fileSet struct {
 	options spec.Read
 	gauge   *storage.Gauge
 
-	files  []*setFile
-	empty  []string // the paths of files without a byte, and of JSON without a row
+	files  []*setFile // those to read, which for a share are pieces
+	whole  []*setFile // those of the input
+	empty  []string   // the paths of files without a byte, and of JSON without a row
 	schema column.Schema
 	notes  []string // on the matching of columns
 	bad    setBadRows
@@ -46,6 +47,7 @@ type setFile struct {
 	typed   string
 	notes   []string
 	pruned  bool
+	piece   *spec.Piece // nil for all of it
 }
 
 // layout is the columns of some files: their own, and then their keys. It is a Node only so that it can be placed.
@@ -68,15 +70,20 @@ func sameColumns(a, b column.Schema) bool {
 	return slices.EqualFunc(a, b, func(a, b column.Field) bool { return a.Name == b.Name && a.Type.Equal(b.Type) })
 }
 
-func (p *Plan) bindFiles(ctx context.Context, scan *spec.Scan, members []storage.Member, gauge *storage.Gauge) (*fileSet, error) {
+func (p *Plan) newFileSet(ctx context.Context, scan *spec.Scan, gauge *storage.Gauge) *fileSet {
 	s := &fileSet{ctx: ctx, env: p.env, places: p.places, options: scan.Options, gauge: gauge}
+	s.bad.store, s.bad.byFile = p.env.Store, map[*setFile]byteRange{}
+	return s
+}
+
+func (p *Plan) bindFiles(ctx context.Context, scan *spec.Scan, members []storage.Member, gauge *storage.Gauge) (*fileSet, error) {
+	s := p.newFileSet(ctx, scan, gauge)
 	for _, member := range members {
 		if scan.Options.Literal != nil {
 			member.Keys = nil
 		}
 		s.files = append(s.files, &setFile{Member: member})
 	}
-	s.bad.store, s.bad.byFile = p.env.Store, map[*setFile]byteRange{}
 	if err := s.survey(); err != nil {
 		return nil, err
 	}
@@ -86,7 +93,7 @@ func (p *Plan) bindFiles(ctx context.Context, scan *spec.Scan, members []storage
 		}
 		return f.layout == nil
 	})
-	if len(s.files) == 0 {
+	if s.whole = s.files; len(s.files) == 0 {
 		return nil, spec.Errorf(spec.DataError, "every file is empty, so the columns are not known").In(scan.Path)
 	}
 	if at := slices.IndexFunc(s.files, func(f *setFile) bool { return f.typed != "" }); at >= 0 {
@@ -141,10 +148,9 @@ func (s *fileSet) surveyFile(f *setFile, layouts *layoutIndex) (err error) {
 	if !file.format.Typed && len(own) > 0 { // the keys of delimited text are spelt as its cells are
 		keyType.Spelling = own[0].Type.Spelling
 	}
-	for _, key := range f.Keys {
-		if !slices.ContainsFunc(own, func(field column.Field) bool { return field.Name == key.Column }) {
-			f.keys, schema = append(f.keys, key), append(schema, column.Field{Name: key.Column, Type: keyType})
-		}
+	f.keys = f.keysBeside(own)
+	for _, key := range f.keys {
+		schema = append(schema, column.Field{Name: key.Column, Type: keyType})
 	}
 	known, kind := file.table.Traits(), file.format
 	f.traits, f.notes = format.Traits{Rows: known.Rows, RowBytes: known.RowBytes, Exact: known.Exact}, file.allNotes()
@@ -154,6 +160,13 @@ func (s *fileSet) surveyFile(f *setFile, layouts *layoutIndex) (err error) {
 		f.typed = kind.Name
 	}
 	return nil
+}
+
+// keysBeside returns the file's keys that are not among its own columns.
+func (f *setFile) keysBeside(own column.Schema) []storage.Key {
+	return slices.DeleteFunc(slices.Clone(f.Keys), func(key storage.Key) bool {
+		return slices.ContainsFunc(own, func(field column.Field) bool { return field.Name == key.Column })
+	})
 }
 
 // openMember opens a file, which must still have its layout if it has been given one. It returns nil for one that is
@@ -176,7 +189,7 @@ func (s *fileSet) openMember(ctx context.Context, f *setFile, opened func(*stora
 		}
 	}
 	options.KeepEmptyRows = options.KeepEmptyRows || len(f.Keys) > 0 // with its keys, no row is empty
-	if file, err = openTable(ctx, s.env, in, options); errors.Is(err, json.ErrNoRows) && f.layout == nil {
+	if file, err = openTable(ctx, s.env, in, options, f.piece); errors.Is(err, json.ErrNoRows) && f.layout == nil {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
@@ -253,6 +266,7 @@ func (s *fileSet) Notes() []string {
 	const maxNotes = 12
 	type kind struct {
 		path, text string
+		latest     string // a path
 		others     int64
 	}
 	var kinds []*kind
@@ -261,10 +275,10 @@ func (s *fileSet) Notes() []string {
 		for _, note := range f.notes {
 			text := strings.TrimPrefix(note, f.Path)
 			words := strings.Map(dropCounts, text)
-			if k := byWords[words]; k != nil {
-				k.others++
-			} else {
-				byWords[words] = &kind{path: f.Path, text: text}
+			if k := byWords[words]; k != nil && k.latest != f.Path {
+				k.others, k.latest = k.others+1, f.Path
+			} else if k == nil {
+				byWords[words] = &kind{path: f.Path, text: text, latest: f.Path}
 				kinds = append(kinds, byWords[words])
 			}
 		}

@@ -15,7 +15,7 @@ func (s *fileSet) shareSpellings(l *layout) {
 	for i, field := range l.schema {
 		if own := field.Type.Spelling; own != nil {
 			l.schema[i].Type.Spelling = &column.Spelling{
-				Declared: own.Declared, Dates: own.Dates, Wary: own.Wary, Wordy: own.Wordy && i < l.own, Marked: own.Marked,
+				Declared: own.Declared, Dates: own.Dates, Wary: own.Wary, Wordy: own.Wordy && i < l.own, Marked: own.Marked, Doubted: own.Doubted,
 				Survey: func() (column.Reading, error) { return s.surveyColumn(l, i) },
 			}
 		}
@@ -27,6 +27,7 @@ func (l *layout) allowFor(schema column.Schema) {
 	for i, field := range schema {
 		if all, own := l.schema[i].Type.Spelling, field.Type.Spelling; all != nil && own != nil {
 			all.Wary, all.Wordy, all.Marked = all.Wary || own.Wary, all.Wordy || own.Wordy && i < l.own, all.Marked || own.Marked
+			all.Doubted = all.Doubted || own.Doubted
 		}
 	}
 }
@@ -52,7 +53,7 @@ func (s *fileSet) surveyColumn(l *layout, position int) (column.Reading, error) 
 			readings[i] = column.Reading{}
 		}
 	}
-	for _, f := range s.files {
+	for _, f := range s.whole {
 		if f.layout != l {
 			continue
 		}
@@ -87,7 +88,7 @@ func (s *fileSet) addReadings(readings map[int]column.Reading, f *setFile) error
 func (s *fileSet) surveyKey(l *layout, position int) column.Reading {
 	var evidence column.Evidence
 	spelling := l.schema[position].Type.Spelling
-	for _, f := range s.files {
+	for _, f := range s.whole {
 		if f.layout == l {
 			evidence.ObserveAll(keyVector(f.keys[position-l.own]), spelling.Dates)
 		}
@@ -108,7 +109,7 @@ func (s *fileSet) spellingNotes() (notes []string) {
 		}
 		if keptAsText || used&^spelling.Declared != 0 {
 			notes = append(notes, fmt.Sprintf("%s: column %q %s (to choose, pass --decimal-comma or --date-format)",
-				andOthers(s.files[0].Path, int64(len(s.files)-1)), field.Name, how))
+				andOthers(s.whole[0].Path, int64(len(s.whole)-1)), field.Name, how))
 		}
 	}
 	return notes

@@ -50,6 +50,9 @@ func (p *Plan) bindScan(ctx context.Context, scan *spec.Scan) (Node, error) {
 }
 
 func (p *Plan) openScan(ctx context.Context, scan *spec.Scan) (*scanNode, error) {
+	if scan.Share != nil {
+		return p.openShare(ctx, scan)
+	}
 	in, members, err := p.open(ctx, scan)
 	if err != nil {
 		return nil, err
@@ -65,7 +68,7 @@ func (p *Plan) openScan(ctx context.Context, scan *spec.Scan) (*scanNode, error)
 	}
 	n.gauge.Start(in.Size())
 	n.gauge.Follow(in)
-	file, err := openTable(ctx, p.env, in, scan.Options)
+	file, err := openTable(ctx, p.env, in, scan.Options, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +86,8 @@ type tableFile struct {
 	notes  []string // besides the table's
 }
 
-func openTable(ctx context.Context, env exec.Env, in *storage.Input, options spec.Read) (_ *tableFile, err error) {
+// openTable opens a piece of a file or, if that is nil, all of it.
+func openTable(ctx context.Context, env exec.Env, in *storage.Input, options spec.Read, piece *spec.Piece) (_ *tableFile, err error) {
 	f := &tableFile{in: in}
 	if f.format, err = inputFormat(ctx, in, options); err != nil {
 		return nil, err
@@ -94,7 +98,12 @@ func openTable(ctx context.Context, env exec.Env, in *storage.Input, options spe
 	if lacked := lackedWrapping(in, options); lacked != nil {
 		f.notes = []string{in.Path + ": read as it is, since it is not the " + lacked.name + " that its name says"}
 	}
-	if f.table, err = f.format.Open(ctx, env, in, options); err != nil {
+	if piece != nil {
+		f.table, err = f.format.OpenPiece(ctx, env, in, options, *piece)
+	} else {
+		f.table, err = f.format.Open(ctx, env, in, options)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return f, nil

@@ -39,6 +39,14 @@ func (r *rows) locate(row int) column.Place {
 	return (&column.Batch{Origin: r.origin}).Locate(row)
 }
 
+// path returns that of the batch's file.
+func (r *rows) path() string {
+	if file, ok := r.origin.(column.FileOrigin); ok {
+		return file.Path()
+	}
+	return r.locate(0).Path
+}
+
 // takeFaults returns the first fault of each bad row, in the order of the rows, and forgets them.
 func (r *rows) takeFaults() []fault {
 	slices.SortStableFunc(r.faults, func(a, b fault) int { return a.row - b.row })

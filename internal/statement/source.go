@@ -204,7 +204,7 @@ func (p *Program) ofFile(work func(path string) (value, error)) int {
 		var latest string
 		var dict *column.Vector
 		return func(r *rows) error {
-			if path := r.locate(0).Path; dict == nil || path != latest { // a batch is of one file
+			if path := r.path(); dict == nil || path != latest { // a batch is of one file
 				v, err := work(path)
 				if err != nil {
 					return err

@@ -35,7 +35,7 @@ var codecs = map[string]codec.Codec{
 func Format() format.Format {
 	return format.Format{
 		Name: "avro", Extensions: []string{".avro"}, Recognises: func(head []byte) bool { return bytes.HasPrefix(head, []byte(magic)) },
-		Typed: true, Grouped: true, PlainNames: true, Open: open, Check: checkWrite, Create: create,
+		Typed: true, Grouped: true, PlainNames: true, Open: open, OpenPiece: openPiece, Check: checkWrite, Create: create,
 	}
 }
 
@@ -56,6 +56,10 @@ type table struct {
 	schema column.Schema
 	// storedRow is the bytes that a row of the first block takes in the file.
 	storedRow float64
+
+	// Of a piece:
+	end     int64
+	earlier func() earlier
 }
 
 func open(ctx context.Context, env format.Env, in *storage.Input, _ spec.Read) (format.Table, error) {

@@ -45,7 +45,8 @@ func (r *reader) Close() {
 
 // Locate implements column.Origin for the current batch.
 func (r *reader) Locate(row int) column.Place {
-	return column.Place{Path: r.in.Path, Row: r.before + int64(row) + 1}
+	earlier := r.table.before()
+	return column.Place{Path: earlier.path, Row: earlier.rows + r.before + int64(row) + 1}
 }
 
 func (r *reader) Read(push func(*column.Batch) error) error {

@@ -107,7 +107,9 @@ func (s *source) nextBlock(ctx context.Context, m *morsel, at int) (b block, _ e
 	return b, nil
 }
 
-func (s *source) cutOffInBlock() error { return s.cutOff(fmt.Sprint("block ", s.blocks)) }
+func (s *source) cutOffInBlock() error {
+	return s.cutOff(fmt.Sprint("block ", s.before().blocks+s.blocks))
+}
 
 // fill reads until m's buffer has size bytes, or the input ends. For a stream, whose length is not known, the buffer grows
 // only as fast as bytes come to bear the size out.
@@ -117,6 +119,9 @@ func (s *source) fill(ctx context.Context, m *morsel, size int) (err error) {
 		if s.in.IsStream() {
 			more = min(more, max(have, s.size))
 		}
+		if s.end > 0 && s.end-s.offset < int64(more) {
+			more, s.ended = int(s.end-s.offset), true
+		}
 		if m.buffer, err = s.env.Pool.Grow(m.buffer, more+padding); err != nil {
 			return err
 		}
@@ -124,7 +129,7 @@ func (s *source) fill(ctx context.Context, m *morsel, size int) (err error) {
 		if err != nil {
 			return err
 		}
-		m.buffer, s.offset, s.ended = m.buffer[:have+n], s.offset+int64(n), n < more
+		m.buffer, s.offset, s.ended = m.buffer[:have+n], s.offset+int64(n), s.ended || n < more
 	}
 	return nil
 }
@@ -137,5 +142,6 @@ func (t *table) failure(block int64, cause error) *spec.Error {
 	if _, ok := errors.AsType[unreadable](cause); ok {
 		return spec.Errorf(spec.DataError, "%v", cause).In(t.in.Path)
 	}
-	return spec.Errorf(spec.DataError, "block %d of the Avro file is damaged: %v", block, cause).In(t.in.Path).Hintf("write or copy it again")
+	return spec.Errorf(spec.DataError, "block %d of the Avro file is damaged: %v", t.before().blocks+block, cause).In(t.before().path).
+		Hintf("write or copy it again")
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"sync/atomic"
 
-	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/spec"
@@ -41,7 +40,9 @@ func (t *table) Scan(request format.Request) (format.Source, error) {
 
 func (t *table) newSource(request format.Request) *source {
 	s := &source{table: t, columns: request.Columns, next: position{0, t.start.line}, size: t.env.Settings.MorselBytes, raw: inputReader{table: t}}
-	s.text = newDecoder(&s.raw, t.encoding)
+	if s.text = newDecoder(&s.raw, t.encoding); t.piece != nil {
+		s.raw.offset, s.text.earlier = t.piece.from, func() ([]byte, error) { return t.earlierCharacter(s.raw.ctx) }
+	}
 	if request.MorselRows > 0 {
 		const usualCell = 8 // bytes
 		s.size = min(s.size, request.MorselRows*len(t.schema)*usualCell)
@@ -101,8 +102,11 @@ func (s *source) claim(ctx context.Context, c *chunk) (bool, error) {
 			}
 			return true, nil
 		}
-		if c.shape.hasStray(c.buffer) || s.atEOF && c.shape.unclosed {
+		if c.shape.hasStray(c.buffer) {
 			return false, s.quoteError(c.line, c.buffer, &c.shape)
+		}
+		if s.atEOF && c.shape.unclosed {
+			return false, s.cutError(s.quoteError(c.line, c.buffer, &c.shape))
 		}
 		if s.atEOF {
 			s.skipped.Add(int64(c.shape.lines))
@@ -120,7 +124,7 @@ func (s *source) claim(ctx context.Context, c *chunk) (bool, error) {
 func (s *source) reserve(c *chunk, size int) (err error) {
 	if size > maxChunk {
 		return spec.Errorf(spec.DataError, "a row is longer than %s", memory.FormatSize(maxChunk/2)).
-			At(column.Place{Path: s.in.Path, Line: s.next.line})
+			At(s.place(s.next.line))
 	}
 	c.buffer, err = s.env.Pool.Grow(c.buffer, size+1+margin-len(c.buffer))
 	return err
@@ -184,7 +188,7 @@ func (t *table) quoteError(line int64, buffer []byte, s *shape) *spec.Error {
 		end = s.stray
 	}
 	cell := afterLast(s.separators, end)
-	place := column.Place{Path: t.in.Path, Line: line + int64(countLines(buffer[margin:cell]))}
+	place := t.place(line + int64(countLines(buffer[margin:cell])))
 	start, _, _ := bytes.Cut(buffer[cell:], []byte{'\n'})
 	problem := "the quote that opens a cell here is never closed"
 	if lines := int64(countLines(buffer[cell:end])); end < len(buffer) && lines > 0 {

@@ -69,6 +69,8 @@ type decoder struct {
 	undecided bool      // every byte so far has been ASCII
 	guessed   bool      // the file was found to be Windows-1252
 	replaced  int64     // characters decoded as U+FFFD
+	// earlier, if not nil, returns the first bytes that are not ASCII, if those come before raw's. They then decide.
+	earlier func() ([]byte, error)
 }
 
 func newDecoder(raw io.Reader, e encoding.Encoding) *decoder {
@@ -99,7 +101,16 @@ func (d *decoder) fill(dst []byte) (int, error) {
 	}
 	rest = rest[:n-at+more]
 	d.raw, d.undecided = io.MultiReader(bytes.NewReader(rest), d.raw), false
-	if _, size := utf8.DecodeRune(rest); size == 1 {
+	var first []byte
+	if d.earlier != nil {
+		if first, err = d.earlier(); err != nil {
+			return at, err
+		}
+	}
+	if first == nil {
+		first = rest
+	}
+	if _, size := utf8.DecodeRune(first); size == 1 {
 		d.decoded, d.guessed = transform.NewReader(d.raw, guessedDecoder{}), true
 	}
 	n, err = d.fill(dst[at:])
@@ -184,7 +195,11 @@ type inputReader struct {
 }
 
 func (r *inputReader) Read(dst []byte) (int, error) {
-	n, err := r.in.Fill(r.ctx, dst, r.offset)
+	room := dst
+	if r.piece != nil {
+		room = dst[:min(int64(len(dst)), r.piece.to-r.offset)]
+	}
+	n, err := r.in.Fill(r.ctx, room, r.offset)
 	if r.offset += int64(n); n < len(dst) && err == nil {
 		err = io.EOF
 	}

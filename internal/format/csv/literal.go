@@ -131,7 +131,7 @@ func (r *literalReader) Locate(row int) column.Place {
 		r.located = position{margin, r.chunk.line}
 	}
 	r.located = position{start, r.located.line + int64(countLines(r.chunk.buffer[r.located.offset:start]))}
-	return column.Place{Path: r.in.Path, Line: r.located.line}
+	return r.place(r.located.line)
 }
 
 func (r *literalReader) Read(push func(*column.Batch) error) (err error) {

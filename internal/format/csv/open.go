@@ -26,7 +26,7 @@ func CSV() format.Format { return delimited("csv", ',', ".csv") }
 func TSV() format.Format { return delimited("tsv", '\t', ".tsv", ".tab") }
 
 func delimited(name string, usual byte, extensions ...string) format.Format {
-	return format.Format{
+	f := format.Format{
 		Name: name, Text: true, Extensions: extensions, Check: checkWrite, Create: creator(usual), CreateCells: cellCreator(usual),
 		Open: func(ctx context.Context, env format.Env, in *storage.Input, options spec.Read) (format.Table, error) {
 			t := &table{env: env, in: in, options: options, usual: usual}
@@ -36,6 +36,10 @@ func delimited(name string, usual byte, extensions ...string) format.Format {
 			return t, t.open(ctx)
 		},
 	}
+	f.OpenPiece = func(ctx context.Context, env format.Env, in *storage.Input, options spec.Read, p spec.Piece) (format.Table, error) {
+		return openPiece(ctx, f, env, in, options, p)
+	}
+	return f
 }
 
 // table is an opened file.
@@ -43,7 +47,8 @@ type table struct {
 	env     format.Env
 	in      *storage.Input
 	options spec.Read
-	usual   byte // the delimiter that the format implies
+	usual   byte   // the delimiter that the format implies
+	piece   *piece // nil for the whole file
 
 	encoding encoding.Encoding // see chooseEncoding
 	dialect  dialect
@@ -119,7 +124,7 @@ func (t *table) decodingError(err error, line int64) error {
 	if !errors.Is(err, errEncoding) {
 		return err
 	}
-	return spec.Errorf(spec.DataError, "%v", err).At(column.Place{Path: t.in.Path, Line: line}).
+	return spec.Errorf(spec.DataError, "%v", err).At(t.place(line)).
 		Hintf("pass --encoding, such as windows-1252; or utf-8, which keeps every byte as it is")
 }
 
@@ -225,7 +230,7 @@ func (t *table) Notes() (notes []string) {
 	}
 	note(t.options.Encoding == "" && t.encoding != nil, "read as UTF-16 (to choose another encoding, pass --encoding)")
 	note(text.guessed, "read as Windows-1252, since it is not UTF-8 (to choose another encoding, pass --encoding)")
-	note(text.replaced > 0, "has %s read as U+FFFD, which stands for what cannot be decoded (check --encoding)", spec.Count(text.replaced, "character"))
+	note(text.replaced > 0, "has %s read as U+FFFD, which stands for what cannot be decoded (check --encoding)", t.rowCount(text.replaced, "character"))
 	note(t.hasSepLine, "skipped the sep= line, and read with %q as the delimiter", t.dialect.delimiter)
 	note(t.rival != 0, "read with %q as the delimiter, though %q fits too (to choose, pass --delimiter)", t.dialect.delimiter, t.rival)
 	note(t.rival == 0 && !t.hasSepLine && t.options.Delimiter == 0 && t.dialect.delimiter != t.usual,
@@ -233,9 +238,9 @@ func (t *table) Notes() (notes []string) {
 	note(t.doubt != "", "%s", t.doubt)
 	note(t.titled, "skipped a title, in the %s before the header (to choose the header, pass --skip-lines)", spec.Count(t.leading, "line"))
 	note(!t.titled && t.leading > 0, "skipped %s before the header", spec.Count(t.leading, "empty row"))
-	note(skipped > 0, "skipped %s (to keep them as nulls, pass --keep-empty-rows)", spec.Count(skipped, "empty row"))
+	note(skipped > 0, "skipped %s (to keep them as nulls, pass --keep-empty-rows)", t.rowCount(skipped, "empty row"))
 	if t.options.BadRows != nil {
-		note(t.bad.rows > 0, "wrote %s of the wrong width to %s", spec.Count(t.bad.rows, "row"), t.options.BadRows.Path)
+		note(t.bad.rows > 0, "wrote %s of the wrong width to %s", t.rowCount(t.bad.rows, "row"), t.options.BadRows.Path)
 	}
 	return append(notes, t.spellingNotes()...)
 }

@@ -138,7 +138,7 @@ func (r *reader) placeOf(offset uint32) column.Place {
 	from, to := r.chunk.located.offset, int64(max(offset, margin))
 	lines := int64(countLines(r.chunk.buffer[min(from, to):max(from, to)]))
 	r.chunk.located = position{to, r.chunk.located.line + int64(cmp.Compare(to, from))*lines}
-	return column.Place{Path: r.in.Path, Line: r.chunk.located.line}
+	return r.place(r.chunk.located.line)
 }
 
 // Locate implements column.Origin for the current batch.

@@ -62,6 +62,7 @@ func (t *table) takeSpellings(ctx context.Context, s *sample, isWhole bool) erro
 		suspect := hasCommas || c.evidence.Spelt()&column.NumberStyles != 0
 		c.Wary = declared&column.DecimalComma != 0 || declared&column.DecimalPoint == 0 && suspect
 		c.Declared, c.Dates, c.Wordy, c.complete = declared, dates, c.evidence.Reading(c.Wary).Mixed, isWhole
+		c.Doubted = c.isDoubted()
 		c.Survey = func() (column.Reading, error) { return t.survey(ctx, c) }
 		t.schema[i].Type.Spelling = &c.Spelling
 	}
@@ -69,12 +70,14 @@ func (t *table) takeSpellings(ctx context.Context, s *sample, isWhole bool) erro
 }
 
 // mayNeedSurvey reports whether the column's values are needed, and its first cells or its file give cause for doubt.
-func (c *spelt) mayNeedSurvey() bool {
+func (c *spelt) mayNeedSurvey() bool { return c.Wanted() && !c.complete && c.Doubted }
+
+func (c *spelt) isDoubted() bool {
 	doubted := c.evidence.Spelt()
 	if c.Wary && !c.Wordy {
 		doubted |= column.NumberStyles
 	}
-	return c.Wanted() && !c.complete && slices.ContainsFunc([]column.Styles{column.NumberStyles, column.DateStyles},
+	return slices.ContainsFunc([]column.Styles{column.NumberStyles, column.DateStyles},
 		func(family column.Styles) bool { return doubted&family != 0 && c.Declared&family == 0 })
 }
 

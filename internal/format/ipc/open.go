@@ -28,7 +28,7 @@ func Format() format.Format {
 		Recognises: func(head []byte) bool {
 			return bytes.HasPrefix(head, []byte(magic+"\x00\x00")) || bytes.HasPrefix(head, []byte(continuation))
 		},
-		Open: open, Check: checkWrite, Create: create,
+		Open: open, OpenPiece: openPiece, Check: checkWrite, Create: create,
 	}
 }
 
@@ -42,6 +42,8 @@ type table struct {
 	footer   *footer // nil for a stream
 	start    int64   // of a stream's first message after the schema
 	unended  atomic.Bool
+
+	rowsBefore int64 // a piece
 }
 
 func open(ctx context.Context, env format.Env, in *storage.Input, _ spec.Read) (format.Table, error) {

@@ -48,7 +48,7 @@ func (t *table) Scan(request format.Request) (format.Source, error) {
 		wanted = append(wanted, t.fields[position])
 	}
 	rows, known := t.env.Settings.RowGroupRows, newDictionaries(t.fields, wanted, t.env.Pool)
-	return &scan{table: t, columns: request.Columns, morselRows: min(rows, cmp.Or(request.MorselRows, rows)), known: known, next: t.start}, nil
+	return &scan{table: t, columns: request.Columns, morselRows: min(rows, cmp.Or(request.MorselRows, rows)), known: known, next: t.start, passed: t.rowsBefore}, nil
 }
 
 func (s *scan) nextOfFile(arena *memory.Arena) (*body, error) {

@@ -19,7 +19,7 @@ import (
 func Format() format.Format {
 	return format.Format{
 		Name: "orc", Extensions: []string{".orc"}, Recognises: recognises, Typed: true, Grouped: true,
-		Open: open, Check: checkWrite, Create: create,
+		Open: open, OpenPiece: openPiece, Check: checkWrite, Create: create,
 	}
 }
 
@@ -35,6 +35,7 @@ type table struct {
 	codec     codec.Codec
 	chunkSize int
 	stripes   []stripeInfo
+	passed    int // stripes before a piece
 	rows      uint64
 	rowBytes  int64
 	stride    uint64 // the rows between entries of an index, or 0

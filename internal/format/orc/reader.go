@@ -34,7 +34,7 @@ func (t *table) Scan(request format.Request) (format.Source, error) {
 			}
 		}
 	}
-	return &source{table: t, request: request, latest: morsel{stripe: new(stripe)}}, nil
+	return &source{table: t, request: request, latest: morsel{stripe: t.start()}}, nil
 }
 
 // claim splits a large stripe at entries of its index, so that a file of few stripes still occupies every worker.

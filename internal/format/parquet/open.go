@@ -28,7 +28,7 @@ const (
 func Format() format.Format {
 	return format.Format{
 		Name: "parquet", Extensions: []string{".parquet", ".pq", ".parq"}, Recognises: func(head []byte) bool { return bytes.HasPrefix(head, []byte(magic+"\x15")) }, Typed: true, Grouped: true,
-		Open: open, Check: checkWrite, Create: create,
+		Open: open, OpenPiece: openPiece, Check: checkWrite, Create: create,
 	}
 }
 
@@ -37,6 +37,7 @@ type table struct {
 	env    format.Env
 	in     *storage.Input
 	groups []rowGroup
+	first  morsel // where a scan starts
 	fields []*field
 	notes  []string
 	schema column.Schema

@@ -30,7 +30,7 @@ func (t *table) Scan(request format.Request) (format.Source, error) {
 			return nil, &spec.Error{Kind: spec.DataError, Place: column.Place{Path: t.in.Path}, Column: f.Name, Problem: f.refusal}
 		}
 	}
-	s := &source{table: t, columns: request.Columns, bounds: request.Bounds, rows: int64(t.env.Settings.RowGroupRows)}
+	s := &source{table: t, columns: request.Columns, bounds: request.Bounds, rows: int64(t.env.Settings.RowGroupRows), next: t.first}
 	if request.MorselRows > 0 {
 		s.rows = min(s.rows, int64(request.MorselRows))
 	}

@@ -1,0 +1,113 @@
+package csv
+
+import (
+	"context"
+	"encoding/binary"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
+)
+
+// piece is the bytes that a table reads, if they are not all of its file's. What lies before them is read only if a
+// message needs a line's number, or the encoding turns out to matter.
+type piece struct {
+	from, to int64
+	// earlierLines is negative if they could not be counted.
+	earlierLines func() int64
+}
+
+func openPiece(ctx context.Context, whole format.Format, env format.Env, in *storage.Input, options spec.Read, p spec.Piece) (format.Table, error) {
+	if literal := options.Literal; literal != nil && options.NoHeader { // which spares it the search for the widest row
+		width, _ := binary.Varint(p.Detail)
+		options.Literal = &spec.Literal{Width: int(width)}
+	}
+	opened, err := whole.Open(ctx, env, in, options)
+	if err != nil {
+		return nil, err
+	}
+	t, ok := opened.(*table)
+	if !ok {
+		t = opened.(literalTable).table
+	}
+	if t.piece = (&piece{p.From, p.To, sync.OnceValue(func() int64 { return t.countEarlierLines(ctx) })}); p.From > 0 {
+		t.start = position{0, 1}
+	}
+	return opened, nil
+}
+
+// place returns that of a line, which is counted from the start of the table's text.
+func (t *table) place(line int64) column.Place {
+	if t.piece == nil {
+		return column.Place{Path: t.in.Path, Line: line}
+	}
+	if earlier := t.piece.earlierLines(); earlier >= 0 {
+		return column.Place{Path: t.in.Path, Line: earlier + line}
+	}
+	return column.Place{Path: format.CountedFrom(t.in.Path, t.piece.from), Line: line}
+}
+
+// Path implements column.FileOrigin.
+func (r *reader) Path() string { return r.in.Path }
+
+// eachEarlier passes visit the bytes before the piece, for as long as it wants more.
+func (t *table) eachEarlier(ctx context.Context, visit func(text []byte, offset int64) (more bool)) error {
+	text := make([]byte, min(t.piece.from, 1<<20))
+	for offset := int64(0); offset < t.piece.from && ctx.Err() == nil; offset += int64(len(text)) {
+		text = text[:min(int64(len(text)), t.piece.from-offset)]
+		if err := t.in.ReadAt(text, offset); err != nil || !visit(text, offset) {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (t *table) countEarlierLines(ctx context.Context) (lines int64) {
+	var afterCR bool
+	if t.piece.from > format.CountableBytes || t.eachEarlier(ctx, func(text []byte, _ int64) bool {
+		if lines += int64(countLines(text)); afterCR && text[0] == '\n' {
+			lines--
+		}
+		afterCR = text[len(text)-1] == '\r'
+		return true
+	}) != nil {
+		return -1
+	}
+	return lines
+}
+
+// earlierCharacter returns the first bytes of the file from the first that is not ASCII, if that is before the piece.
+func (t *table) earlierCharacter(ctx context.Context) ([]byte, error) {
+	at := int64(-1)
+	if err := t.eachEarlier(ctx, func(text []byte, offset int64) bool {
+		if n := asciiRun(text); n < len(text) {
+			at = offset + int64(n)
+		}
+		return at < 0
+	}); err != nil || at < 0 {
+		return nil, err
+	}
+	character := make([]byte, utf8.UTFMax)
+	n, err := t.in.Fill(ctx, character, at)
+	return character[:n], err
+}
+
+// cutError is for a piece that ends within quotes, and not at the end of its file.
+func (t *table) cutError(unclosed *spec.Error) *spec.Error {
+	if t.piece != nil && t.piece.to < t.in.Size() {
+		unclosed.Problem = "the quote that opens a cell here is not closed within a megabyte, so the file cannot be shared among tasks"
+		unclosed.Hint += "; if the cell is that long, convert the file to Parquet without --spark"
+	}
+	return unclosed
+}
+
+// rowCount words a number of rows for a note. A piece's is only some of the file's, and would mislead.
+func (t *table) rowCount(n int64, noun string) string {
+	if t.piece != nil {
+		return noun + "s"
+	}
+	return spec.Count(n, noun)
+}

@@ -1,0 +1,99 @@
+package plan
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"maps"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
+)
+
+// knownSet is spec.Splits.Known. It is a gob, which keeps names that are not UTF-8, and of a spelling keeps the plain fields.
+type knownSet struct {
+	Layouts []knownLayout
+	Files   []knownFile
+}
+
+type knownLayout struct {
+	Schema   column.Schema
+	Own      int
+	Readings map[int]column.Reading
+}
+
+type knownFile struct {
+	Member         storage.SavedMember
+	Layout         int
+	Rows, RowBytes int64
+	Exact          bool
+}
+
+func (s *fileSet) save() ([]byte, error) {
+	var known knownSet
+	positions := map[*layout]int{}
+	for _, f := range s.files {
+		position, seen := positions[f.layout]
+		if !seen {
+			readings, err := f.layout.settleDoubts()
+			if err != nil {
+				return nil, err
+			}
+			position, known.Layouts = len(positions), append(known.Layouts, knownLayout{f.layout.schema, f.layout.own, readings})
+			positions[f.layout] = position
+		}
+		known.Files = append(known.Files, knownFile{f.Save(), position, f.traits.Rows, f.traits.RowBytes, f.traits.Exact})
+	}
+	var encoded bytes.Buffer
+	err := gob.NewEncoder(&encoded).Encode(known)
+	return encoded.Bytes(), err
+}
+
+// settleDoubts surveys once what every task would otherwise have to. A task that meets a doubt of which the first rows gave
+// no sign still surveys the whole input, and so comes to the same reading.
+func (l *layout) settleDoubts() (readings map[int]column.Reading, err error) {
+	readings = map[int]column.Reading{}
+	for i, field := range l.schema[:l.own] {
+		if spelling := field.Type.Spelling; spelling != nil && spelling.Doubted && spelling.Wanted() && err == nil {
+			readings[i], err = spelling.Settle()
+		}
+	}
+	return readings, err
+}
+
+// openShare returns a set whose files are a share's pieces. It opens none of them.
+func (p *Plan) openShare(ctx context.Context, scan *spec.Scan) (*scanNode, error) {
+	var known knownSet
+	if err := gob.NewDecoder(bytes.NewReader(scan.Share.Known)).Decode(&known); err != nil {
+		return nil, spec.Errorf(spec.InternalError, "internal error: the share of the input is damaged: %v", err).In(storage.Shown(scan.Path))
+	}
+	n := &scanNode{env: p.env, spec: scan}
+	s := p.newFileSet(ctx, scan, &n.gauge)
+	layouts := make([]*layout, len(known.Layouts))
+	for i, l := range known.Layouts {
+		layouts[i] = &layout{schema: l.Schema, own: l.Own, readings: map[int]column.Reading{}}
+		maps.Copy(layouts[i].readings, l.Readings)
+		s.shareSpellings(layouts[i])
+	}
+	for _, f := range known.Files {
+		traits := format.Traits{Rows: f.Rows, RowBytes: f.RowBytes, Exact: f.Exact}
+		s.files = append(s.files, &setFile{Member: f.Member.Restore(), layout: layouts[f.Layout], size: f.Member.Size, traits: traits})
+	}
+	s.matchColumns()
+	s.whole, s.files = s.files, nil
+	for _, f := range s.whole {
+		f.keys = f.keysBeside(f.layout.schema[:f.layout.own])
+	}
+	for _, piece := range scan.Share.Pieces {
+		f := *s.whole[piece.File]
+		if piece.To > 0 {
+			f.traits.Rows, f.traits.Exact = int64(float64(f.traits.Rows)*float64(piece.Bytes)/float64(f.size)), false
+			f.piece, f.size = &piece, piece.Bytes
+		}
+		s.files = append(s.files, &f)
+	}
+	n.files, n.table = s, s
+	return n, p.adopt(ctx, scan, s)
+}

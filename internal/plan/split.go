@@ -1,0 +1,104 @@
+package plan
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
+)
+
+// filesPerSplit bounds a split of tiny files, each of which takes time to open.
+const filesPerSplit = 256
+
+// Split cuts the input of a scan that has been bound into splits of about size bytes, as they are stored. Files that a filter
+// has pruned are left out. It surveys the spelling of each column that is wanted by now and gives cause for doubt.
+func (p *Plan) Split(ctx context.Context, scan *spec.Scan, size int64) (splits spec.Splits, err error) {
+	nodes := slices.DeleteFunc(slices.Clone(p.scans), func(n *scanNode) bool { return n.spec != scan })
+	if len(nodes) == 0 || size < 1 {
+		return splits, spec.Errorf(spec.InternalError, "internal error: the input cannot be cut").In(scan.Path)
+	}
+	n := nodes[0]
+	set, cut := n.files, func(f *setFile) ([]spec.Piece, error) { return n.files.cutFile(f, size) }
+	if set == nil {
+		if set, err = p.setOfOne(ctx, n); err != nil {
+			return splits, err
+		}
+		cut = func(*setFile) ([]spec.Piece, error) { return cutTable(ctx, n.input, n.table, size) }
+	}
+	pieces := make([][]spec.Piece, len(set.files))
+	var cutting errgroup.Group
+	cutting.SetLimit(set.filesAtOnce())
+	for i, f := range set.files {
+		if !slices.ContainsFunc(nodes, func(n *scanNode) bool { return n.files == nil || !n.files.files[i].pruned }) {
+			continue
+		}
+		cutting.Go(func() (err error) {
+			defer spec.Recover(&err)
+			if f.size > size {
+				pieces[i], err = cut(f)
+			}
+			if len(pieces[i]) == 0 {
+				pieces[i] = []spec.Piece{{Bytes: f.size}}
+			}
+			return err
+		})
+	}
+	if err := cutting.Wait(); err != nil {
+		return splits, err
+	}
+	splits.List = pack(pieces, size)
+	splits.Known, err = set.save()
+	return splits, err
+}
+
+// setOfOne describes a scan's one file as a set, since that is how every share is read.
+func (p *Plan) setOfOne(ctx context.Context, n *scanNode) (*fileSet, error) {
+	if n.spec.Reader != nil || !p.places.IsShareable(n.spec.Path) {
+		return nil, spec.Errorf(spec.UsageError, "a cluster cannot read standard input or a pipe").In(n.Name()).
+			Hintf("save the rows as a file that every machine can reach")
+	}
+	schema := n.table.Schema()
+	f := &setFile{Member: storage.Member{Path: n.spec.Path}, layout: &layout{schema: schema, own: len(schema)}, traits: n.table.Traits()}
+	in, err := p.places.Open(ctx, &f.Member)
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	f.size = in.Size()
+	return &fileSet{env: p.env, files: []*setFile{f}}, nil
+}
+
+func (s *fileSet) cutFile(f *setFile, size int64) ([]spec.Piece, error) {
+	file, err := s.openMember(s.ctx, f, func(*storage.Input) {})
+	if err != nil {
+		return nil, err
+	}
+	defer file.close()
+	return cutTable(s.ctx, file.in, file.table, size)
+}
+
+func cutTable(ctx context.Context, in *storage.Input, table format.Table, size int64) ([]spec.Piece, error) {
+	if cutter, ok := table.(format.Cutter); ok && !in.IsDecoded() && !in.IsStream() {
+		return cutter.Cut(ctx, size)
+	}
+	return nil, nil
+}
+
+// pack numbers the pieces of each file, and puts those that are small together.
+func pack(byFile [][]spec.Piece, size int64) (splits []spec.Split) {
+	for file, pieces := range byFile {
+		for _, piece := range pieces {
+			if last := len(splits) - 1; last < 0 || splits[last].Bytes+piece.Bytes > size || len(splits[last].Pieces) == filesPerSplit {
+				splits = append(splits, spec.Split{})
+			}
+			last := &splits[len(splits)-1]
+			piece.File = file
+			last.Pieces, last.Bytes = append(last.Pieces, piece), last.Bytes+piece.Bytes
+		}
+	}
+	return splits
+}
