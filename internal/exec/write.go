@@ -18,6 +18,7 @@ type Write struct {
 
 	once   sync.Once
 	writer format.Writer
+	empty  bool
 }
 
 // NewWrite returns a sink for columns of the given names. It creates its writer when the first batch shows their types.
@@ -57,9 +58,12 @@ func (w *Write) Finish(ctx context.Context, schema column.Schema) error {
 			return err
 		}
 	}
-	w.once.Do(func() { w.writer = w.create(schema) })
+	w.once.Do(func() { w.writer, w.empty = w.create(schema), true })
 	return w.writer.Close()
 }
+
+// IsEmpty reports, after Finish, whether no rows came.
+func (w *Write) IsEmpty() bool { return w.empty }
 
 // partEncoder is one worker's encoder, and the part that it is filling.
 type partEncoder struct {

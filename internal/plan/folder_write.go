@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sort"
 
@@ -108,9 +107,9 @@ func (f *folder) nameOf(batch *column.Batch, row int) partName {
 
 func (o *Output) addPart(ctx context.Context, name partName) (*storage.Output, error) {
 	if o.file != nil {
-		return o.file.Add(fmt.Sprintf("%spart-%05d%s", name.path, name.part, o.format.Extensions[0]))
+		return o.file.Add(o.fileOf(name))
 	}
-	file, err := o.createNamed(ctx, name.path, len(o.added))
+	file, err := o.createInFolder(ctx, name, len(o.added))
 	if err == nil {
 		o.added = append(o.added, file)
 	}
@@ -126,7 +125,7 @@ func (o *Output) writePart(ctx, going context.Context, name partName, rows forma
 	o.paths = append(o.paths, file.Path)
 	write := o.newWrite(file)
 	if err = exec.Run(going, o.plan.env, rows, &exec.Project{Source: o.schema, Schema: o.decided, From: o.decided.Positions(), Next: write}); err == nil {
-		err = write.Finish(going, o.decided)
+		err = o.finish(going, write, file)
 	}
 	if err != nil {
 		file.Discard()

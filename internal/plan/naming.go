@@ -15,7 +15,14 @@ import (
 // createNamed starts a file in a folder below the output's, which is empty or ends in a slash. So many came before it.
 func (o *Output) createNamed(ctx context.Context, folder string, earlier int) (*storage.Output, error) {
 	naming := o.spec.Naming
-	base := strings.TrimSuffix(o.spec.Path, "/") + "/" + folder + naming.Prefix
+	base, create := folder+naming.Prefix, func(name string) (*storage.Output, error) {
+		return o.plan.places.Create(ctx, strings.TrimSuffix(o.spec.Path, "/")+"/"+name, false)
+	}
+	if staged := o.spec.Attempt; staged != nil { // which has one file in each folder
+		earlier, create = staged.Task, func(name string) (*storage.Output, error) {
+			return o.plan.places.CreateStaged(ctx, staged.Place, o.spec.Path, name, false)
+		}
+	}
 	if naming.HashesColumns {
 		sum := crc32.NewIEEE()
 		for _, field := range o.schema {
@@ -27,10 +34,10 @@ func (o *Output) createNamed(ctx context.Context, folder string, earlier int) (*
 		number := ""
 		if naming.TakesFreeNumber {
 			number = fmt.Sprintf("-%05d-%05d", attempt, earlier)
-		} else if naming.Partitioned {
+		} else if naming.Partitioned || o.spec.Attempt != nil {
 			number = fmt.Sprintf(".%05d", earlier)
 		}
-		file, err := o.plan.places.Create(ctx, base+naming.Suffix+number+naming.Extension, false)
+		file, err := create(base + naming.Suffix + number + naming.Extension)
 		if !naming.TakesFreeNumber || !errors.Is(err, fs.ErrExist) {
 			return file, err
 		}

@@ -23,8 +23,9 @@ type Output struct {
 	// isResult says that it gets the query's own rows. Only such an output may replace an input.
 	isResult bool
 
-	added []*storage.Output
-	paths []string // of the files that it has written
+	added   []*storage.Output
+	rowless []*storage.Output
+	paths   []string // of the files that it has written
 
 	format  format.Format
 	schema  column.Schema
@@ -122,10 +123,10 @@ func (o *Output) create(ctx context.Context) error {
 	}
 	var file *storage.Output
 	var err error
-	if places := o.plan.places; o.spec.Naming != nil && o.folder != nil {
+	if places, adds := o.plan.places, o.spec.Naming != nil || o.spec.Attempt != nil; adds && o.folder != nil {
 		return nil
-	} else if o.spec.Naming != nil {
-		file, err = o.createNamed(ctx, "", 0)
+	} else if adds {
+		file, err = o.createInFolder(ctx, partName{}, 0)
 	} else if o.folder != nil {
 		file, err = places.CreateFolder(ctx, o.spec.Path, o.spec.Options.Overwrite && !o.spec.Options.NoOverwrite, o.plan.sources())
 	} else {
@@ -271,7 +272,15 @@ func (o *Output) end(ctx context.Context) error {
 		}
 	}
 	o.done = true
-	return o.write.Finish(ctx, o.decided)
+	return o.finish(ctx, o.write, o.file)
+}
+
+func (o *Output) finish(ctx context.Context, write *exec.Write, file *storage.Output) error {
+	err := write.Finish(ctx, o.decided)
+	if write.IsEmpty() {
+		o.rowless = append(o.rowless, file)
+	}
+	return err
 }
 
 func (o *Output) decide() {

@@ -258,7 +258,11 @@ func (p *Plan) Commit() (err error) {
 	}
 	var files []*storage.Output
 	for _, out := range p.outputs {
-		files = append(files, out.files()...)
+		if out.spec.Attempt == nil {
+			files = append(files, out.files()...)
+		} else if err := out.handOver(); err != nil {
+			return err
+		}
 	}
 	return storage.Commit(files...)
 }
