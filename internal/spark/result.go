@@ -1,0 +1,48 @@
+package spark
+
+import (
+	"encoding/json"
+	"errors"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// Result is what an attempt that succeeded has done.
+type Result struct {
+	Stage int `json:"stage"`
+	Task  int `json:"task"`
+	// Shuffled and Broadcast are the bytes of the blocks that it sent.
+	Shuffled  int64 `json:"shuffled_bytes"`
+	Broadcast int64 `json:"broadcast_bytes"`
+	// Staged are the files that it wrote, which are still to be published.
+	Staged []string `json:"staged,omitempty"`
+	// Account is its share of the job's report.
+	Account json.RawMessage `json:"account"`
+}
+
+// Failure is why an attempt failed.
+type Failure struct {
+	// Retry says that another attempt may fare better.
+	Retry bool `json:"retry"`
+	// Message is the whole of the error as text.
+	Message string `json:"message"`
+
+	Kind                         spec.ErrorKind
+	Place, Asked                 column.Place
+	Column, Value, Problem, Hint string
+}
+
+// FailureOf describes an error. Only I/O may work another time.
+func FailureOf(err error) Failure {
+	e, ok := errors.AsType[*spec.Error](err)
+	if !ok {
+		e = &spec.Error{Kind: spec.IOError, Problem: err.Error()}
+	}
+	return Failure{e.Kind == spec.IOError, e.Error(), e.Kind, e.Place, e.Asked, e.Column, e.Value, e.Problem, e.Hint}
+}
+
+// Err returns the error as the task had it.
+func (f Failure) Err() *spec.Error {
+	return &spec.Error{Kind: f.Kind, Place: f.Place, Asked: f.Asked, Column: f.Column, Value: f.Value, Problem: f.Problem, Hint: f.Hint, Flowing: true}
+}
