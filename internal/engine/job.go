@@ -58,22 +58,27 @@ func (r run) do(ctx context.Context, job spec.Job) (report spec.Report, err erro
 		return report, err
 	}
 	if job.Report != nil {
-		encoder := json.NewEncoder(reportFile)
-		encoder.SetIndent("", "  ")
-		if err := encoder.Encode(report); err != nil {
+		if err := WriteReport(reportFile, report); err != nil {
 			return report, err
 		}
 	}
 	if job.Manifest != nil {
-		if err := r.addManifest(ctx, job.Manifest, outputs[0].Paths()); err != nil {
+		if err := AddManifest(ctx, r.plan, job.Manifest, outputs[0].Paths()); err != nil {
 			return report, err
 		}
 	}
 	return report, r.commit(ctx)
 }
 
-// addManifest must add the last output, so that the manifest appears after the files that it lists.
-func (r run) addManifest(ctx context.Context, manifest *spec.Manifest, paths []string) error {
+// WriteReport writes what --report asks for.
+func WriteReport(out io.Writer, report spec.Report) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(report)
+}
+
+// AddManifest must add the last output, so that the manifest appears after the files that it lists.
+func AddManifest(ctx context.Context, p *plan.Plan, manifest *spec.Manifest, paths []string) error {
 	content := struct {
 		State   string   `json:"state"`
 		Comment *string  `json:"comment"`
@@ -85,7 +90,7 @@ func (r run) addManifest(ctx context.Context, manifest *spec.Manifest, paths []s
 		content.State, content.URIs = "complete", append(content.URIs, storage.URI(path))
 	}
 	path := strings.NewReplacer("{lot}", content.Lot, "{state}", content.State, "{/attempt*}", "").Replace(manifest.Template)
-	file, err := r.plan.AddFile(ctx, &spec.Output{Path: path})
+	file, err := p.AddFile(ctx, &spec.Output{Path: path})
 	if err != nil {
 		return err
 	}

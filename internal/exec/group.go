@@ -25,6 +25,8 @@ type Group struct {
 	labels    []Label
 	// originals has, for a key that holds floats, the function that keeps its first value, since -0 and 0 are one group.
 	originals map[int]int
+	// givesStates says that the groups leave as states, and not as results.
+	givesStates bool
 
 	overflow overflowParts
 	mutex    sync.Mutex
@@ -200,6 +202,10 @@ func (g *Group) Emit(ctx context.Context, sink Sink) error {
 		from[k] = len(g.keys) + function
 	}
 	sink = Pick(append(from, len(g.keys)+len(g.functions)), sink)
+	return g.emitAll(ctx, sink)
+}
+
+func (g *Group) emitAll(ctx context.Context, sink Sink) error {
 	if err := g.gather(ctx); err != nil {
 		return err
 	}
@@ -251,6 +257,9 @@ func (g *Group) gather(ctx context.Context) error {
 func (w *groupWorker) emit(push Push) error {
 	defer w.table.Reset()
 	return w.inBatches(func(from, to int) error {
+		if w.givesStates {
+			return push(w.table.States(from, to))
+		}
 		results, err := w.table.Results(from, to)
 		if err != nil {
 			return explainFailure(err, w.labels, nil)

@@ -125,8 +125,7 @@ func (j *Join) OfBlock(alone Sink, buildIsLeft bool) *Join {
 func (j *Join) admit(rows int) error {
 	j.rows.Add(int64(rows))
 	if total := j.Admitted.Add(int64(rows)); j.MaxRows != nil && total > *j.MaxRows {
-		return spec.Errorf(spec.CheckError, "the join gives more than %s", spec.Count(*j.MaxRows, "row")).
-			Hintf("raise --max-rows, or look for repeated keys with --validate")
+		return TooManyRows(*j.MaxRows)
 	}
 	return nil
 }

@@ -41,7 +41,7 @@ func (p *Plan) bindCross(ctx context.Context, cross *spec.Cross) (Node, error) {
 			chain = p.push(chain, len(p.steps)-2)
 		}
 		p.steps = append(p.steps, steps[i+1])
-		n := &joinNode{env: p.env, accountable: p.accountable, spec: new(spec.Join), kind: spec.Inner, cacheRows: cross.CacheRows, sides: [2]joinSide{{Node: chain}, {Node: input}}}
+		n := &joinNode{env: p.env, accountable: p.accountable, cluster: p.cluster(), spec: new(spec.Join), kind: spec.Inner, cacheRows: cross.CacheRows, sides: [2]joinSide{{Node: chain}, {Node: input}}}
 		n.schema, n.report = schema[:n.shift(right)+len(input.Schema())], spec.JoinReport{Kind: spec.CrossKind, Partial: true}
 		n.from = sideBySide(n.shift(right), len(input.Schema()))
 		var ready []*expr.Expr

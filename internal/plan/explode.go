@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync/atomic"
 
@@ -75,8 +76,8 @@ func (n *explodeNode) Run(ctx context.Context, want Request, sink exec.Sink) err
 	var barren atomic.Int64
 	err := n.Node.Run(ctx, want.With(read), exploding(n.exploder, slices.Index(read, n.column), &barren, exec.Pick(picked, sink)))
 	if err == nil && barren.Load() > 0 && !n.exploder.Outer {
-		n.plan.notef("explode left out %s with nothing in %q (to keep such rows, pass --outer)",
-			spec.Count(barren.Load(), "row"), n.Node.Schema()[n.column].Name)
+		after := fmt.Sprintf(" with nothing in %q (to keep such rows, pass --outer)", n.Node.Schema()[n.column].Name)
+		n.plan.noteTally(spec.Tally{Before: "explode left out ", Count: barren.Load(), Noun: "row", After: after})
 	}
 	return err
 }

@@ -22,10 +22,11 @@ type groupNode struct {
 	dropNullKeys bool
 	schema       column.Schema
 
-	functions []aggregate.Function
-	labels    []exec.Label
-	args      map[int][]int // by function, for those that take the rows as they come
-	numbers   []int         // the columns whose values are ordinals, until they are made row numbers
+	functions    []aggregate.Function
+	labels       []exec.Label
+	args         map[int][]int // by function, for those that take the rows as they come
+	numbers      []int         // the columns whose values are ordinals, until they are made row numbers
+	followsOrder bool          // some function's value depends on the order of the rows
 	// The other functions get their rows from a pass of their own.
 	passes    []pass
 	quantiles map[int]*quantilePass // by the column of the input
@@ -124,6 +125,7 @@ func (n *groupNode) fold(c expr.Call, f aggregate.Function, arg *expr.Expr) *exp
 
 func (n *groupNode) pick(c expr.Call, value, by *expr.Expr, order key.Order) *expr.Expr {
 	choice, byText := aggregate.Choice{By: &order}, by.Type.Kind == column.Text
+	n.followsOrder = n.followsOrder || value != by || byText || by.Type.Contains(column.Kind.IsFloat)
 	if value == nil {
 		return n.rowNumber(labelOf(c), aggregate.Pick(column.Schema{ordinalField}, choice, byText), nil, by)
 	}
@@ -131,6 +133,7 @@ func (n *groupNode) pick(c expr.Call, value, by *expr.Expr, order key.Order) *ex
 }
 
 func (n *groupNode) nth(c expr.Call, position int64) *expr.Expr {
+	n.followsOrder = true
 	f := aggregate.Nth(fieldOf(c.Args[0])[0], int(position), c.IgnoreNulls)
 	if position == 0 || position == -1 {
 		f = aggregate.Pick(fieldOf(c.Args[0]), aggregate.Choice{Last: position < 0, SkipNulls: c.IgnoreNulls}, false)
@@ -148,21 +151,11 @@ func (n *groupNode) Run(ctx context.Context, want Request, sink exec.Sink) error
 	tape := exec.NewTape(n.env, operands.schema)
 	defer tape.Release()
 
-	rows := group.Rows{Keys: column.Positions(0, n.keys), Args: map[int][]int{}}
-	for function, args := range n.args {
-		rows.Args[function] = slices.Clone(args)
-		if at := slices.Index(args, ordinalArg); at >= 0 {
-			rows.Args[function][at] = len(n.operands)
-		}
-	}
-	sinks := exec.Tee{groups.Feed(rows)}
+	sinks := exec.Tee{groups.Feed(n.rows())}
 	if n.passes != nil {
 		sinks = append(sinks, exec.Pick(operands.schema.Positions(), tape))
 	}
-	number := &exec.Number{Next: sinks}
-	if n.dropNullKeys {
-		number.Next = exec.Keep(func(batch *column.Batch, row int) bool { return !hasNull(batch.Columns[:n.keys], row) }, sinks)
-	}
+	number := &exec.Number{Next: n.grouped(column.Positions(0, n.keys), sinks)}
 	if err := operands.Run(ctx, Request{Columns: operands.schema.Positions()}, number); err != nil {
 		return err
 	}
@@ -179,8 +172,26 @@ func (n *groupNode) Run(ctx context.Context, want Request, sink exec.Sink) error
 	})
 }
 
-func hasNull(columns []*column.Vector, row int) bool {
-	return slices.ContainsFunc(columns, func(v *column.Vector) bool { return v.IsNull(row) })
+// rows says what batches of the operands and an ordinal are to the functions.
+func (n *groupNode) rows() group.Rows {
+	rows := group.Rows{Keys: column.Positions(0, n.keys), Args: map[int][]int{}}
+	for function, args := range n.args {
+		rows.Args[function] = slices.Clone(args)
+		if at := slices.Index(args, ordinalArg); at >= 0 {
+			rows.Args[function][at] = len(n.operands)
+		}
+	}
+	return rows
+}
+
+// grouped returns the stage that keeps the rows that are in a group, given where their keys are.
+func (n *groupNode) grouped(keys []int, next exec.Sink) exec.Sink {
+	if !n.dropNullKeys {
+		return next
+	}
+	return exec.Keep(func(batch *column.Batch, row int) bool {
+		return !slices.ContainsFunc(keys, func(position int) bool { return batch.Columns[position].IsNull(row) })
+	}, next)
 }
 
 // inOrder lets work push rows in any order, each with an ordinal from number after the columns of schema. It brings them

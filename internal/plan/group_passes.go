@@ -92,6 +92,7 @@ type collectPass struct {
 
 func (n *groupNode) collect(c expr.Call, how collecting) (*expr.Expr, error) {
 	arg := c.Args[0]
+	n.followsOrder = n.followsOrder || !how.counted
 	if !how.Distinct && !how.nested {
 		return n.measure(labelOf(c), aggregate.List(fieldOf(arg), how.SkipNulls), arg), nil
 	}

@@ -35,9 +35,11 @@ type joinNode struct {
 	build       int      // the side that is held
 	merge       *merging // nil unless the join is by merge
 	accountable bool
+	cluster     *spec.Cluster // nil unless the plan is for one
 	cacheRows   *int64
 
 	residual   []*expr.Expr
+	keyed      bool // only rows with equal keys match, be those named or found in the condition
 	loops      bool // every row is tried against every other
 	asOf       *join.AsOf
 	checkBuild func() error // if not nil, what to check once the build side's cells have been seen
@@ -49,6 +51,8 @@ type joinSide struct {
 	rules     []key.Rule
 	unique    bool // a repeated key is an error
 	unmatched *Output
+	// hasOrdinals says that the node gives its own, as a column after the last of its schema.
+	hasOrdinals bool
 
 	guards  []*expr.Expr // conditions on this side alone
 	hidden  []expr.Named
@@ -73,7 +77,7 @@ func checkJoin(j *spec.Join, kind spec.JoinKind) error {
 func leftOnly(kind spec.JoinKind) bool { return kind == spec.Semi || kind == spec.Anti }
 
 func (p *Plan) bindJoin(ctx context.Context, j *spec.Join) (_ Node, err error) {
-	n := &joinNode{env: p.env, accountable: p.accountable, spec: j, kind: cmp.Or(j.Kind, spec.Inner)}
+	n := &joinNode{env: p.env, accountable: p.accountable, cluster: p.cluster(), spec: j, kind: cmp.Or(j.Kind, spec.Inner)}
 	n.report = spec.JoinReport{Kind: n.kind, Partial: true}
 	if err := checkJoin(j, n.kind); err != nil {
 		return nil, err

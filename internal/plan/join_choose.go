@@ -135,9 +135,13 @@ func (n *joinNode) price(b *bid, sides [2]traits, hasKeys, hasBounds bool) {
 		// Nothing is known of how many rows share a key, so an inequality that goes unused is taken to be dear.
 		b.work += probes.rows * math.Sqrt(held.rows) * missCost
 	}
-	spills := b.memory > float64(n.env.Pool.Limit())/2
+	limit := n.env.Pool.Limit()
+	if n.cluster != nil { // where every process must come to the same choice
+		limit = n.cluster.TaskMemory
+	}
+	spills := b.memory > float64(limit)/2
 	if spills {
-		b.memory, b.io = float64(n.env.Pool.Limit())/2, held.rows*held.rowBytes+probes.rows*probes.rowBytes
+		b.memory, b.io = float64(limit)/2, held.rows*held.rowBytes+probes.rows*probes.rowBytes
 		b.work += (held.rows + probes.rows) * holdCost
 	}
 	if b.build == n.leading() {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/expr"
 )
 
 // reading is the columns of one side that a run needs. They are known by their positions in the side's schema, which the
@@ -18,7 +19,7 @@ type reading struct {
 	// join, then the rest. Whoever fetches rows can thus stop early.
 	payload         []int
 	tested, leaving int   // how many of payload are in the first group, and in the first two
-	visible         []int // the side's own columns, and the ordinal
+	visible         []int // what its unmatched rows have: its own columns if those are written, and the ordinal
 	ordinal         int   // or exec.Absent
 }
 
@@ -50,12 +51,21 @@ func (r *reading) need(positions ...int) {
 
 func (n *joinNode) reading(side int, wanted []int, numbered bool) *reading {
 	s := &n.sides[side]
-	r := &reading{node: s.Node, visible: s.Schema().Positions(), ordinal: exec.Absent}
-	if s.hidden != nil {
-		r.node = newComputeNode(s.Node, append(references(s.Schema(), n.shift(side)), s.hidden...), n.shift(side))
+	r, added := &reading{node: s.Node, ordinal: exec.Absent}, s.hidden
+	if s.unmatched != nil {
+		r.visible = s.Schema().Positions()
+	}
+	if numbered && s.hasOrdinals {
+		added = append(slices.Clip(added), expr.Named{Name: ordinalField.Name, Expr: expr.Reference(len(s.Schema())+n.shift(side), ordinalField)})
+	}
+	if added != nil {
+		r.node = newComputeNode(s.Node, append(references(s.Schema(), n.shift(side)), added...), n.shift(side))
 	}
 	if numbered {
-		r.ordinal, r.node = len(r.node.Schema()), numberedNode{r.node}
+		if !s.hasOrdinals {
+			r.node = numberedNode{r.node}
+		}
+		r.ordinal = len(r.node.Schema()) - 1
 		r.visible = append(r.visible, r.ordinal)
 	}
 	for _, e := range n.residual {
@@ -124,7 +134,9 @@ func (n numberedNode) Run(ctx context.Context, want Request, sink exec.Sink) err
 // reordered lets work send its rows with ordinals, and then sorts them into to. The matches of one leading row must come
 // in their order.
 func (r *joinRun) reordered(ctx context.Context, to targets, work func(*joinRun, targets) error) error {
-	if r.numbered {
+	if r.keepsOrder && len(r.wanted) > 0 {
+		return r.sortedByOrdinals(ctx, to, work)
+	} else if r.numbered {
 		return work(r, to)
 	}
 	r = r.withOrdinals(true)

@@ -109,7 +109,8 @@ func (n *joinNode) useConditions(conditions []*expr.Expr) {
 		}
 		return false
 	})
-	n.loops = len(n.sides[left].keys) == 0 && bounds == nil && n.spec.AsOf == nil
+	n.keyed = len(n.sides[left].keys) > 0
+	n.loops = !n.keyed && bounds == nil && n.spec.AsOf == nil
 	guarded := n.sides[left].guards != nil || n.sides[right].guards != nil
 	if len(n.sides[left].keys) == 0 || guarded && len(n.sides[left].keys) == len(n.spec.Keys) {
 		n.addKey([2]*expr.Expr{expr.True(), expr.True()}, "")

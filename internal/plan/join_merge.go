@@ -21,6 +21,8 @@ func (n *joinNode) mergeOrder() (m *merging, reason string) {
 	switch {
 	case len(n.spec.Keys) == 0:
 		return nil, "it needs keys from --on"
+	case n.cluster != nil && !n.spec.Sorted && n.spec.Algorithm != spec.MergeJoin:
+		return nil, "on a cluster it would be one task"
 	case n.spec.LoosensText() || n.spec.NullsEqual || n.spec.EmptyIsValue:
 		return nil, "rows that --trim, an --ignore- flag or --nulls-equal match need not be side by side"
 	case n.asOf != nil && n.kind == spec.Right:

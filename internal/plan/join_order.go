@@ -15,7 +15,7 @@ import (
 func (n *joinNode) plain() bool {
 	j := n.spec
 	return n.report.Kind == spec.Inner && j.Where.Text == "" && j.AsOf == nil && j.Indicator == "" && j.Algorithm == "" && !j.Sorted &&
-		!j.LoosensText() && !j.NullsEqual && !j.EmptyIsValue && !n.mustFinish() &&
+		!j.LoosensText() && !j.NullsEqual && !j.EmptyIsValue && !n.mustFinish() && n.cluster == nil &&
 		!slices.ContainsFunc(j.Keys, func(k spec.Key) bool { return k.Type != "" })
 }
 

@@ -23,6 +23,9 @@ type joinRun struct {
 	admitted *atomic.Int64
 	rest     *exec.Stretch // if set, the rows to join, in place of the whole inputs
 	total    *account
+	// In a task, gives is the kind of join to make of its rows, and keepsOrder says that numbered rows must still leave in order.
+	gives      spec.JoinKind
+	keepsOrder bool
 }
 
 // targets are where a piece's rows go: the result, then each side's unmatched rows, then the result's rows that only the
@@ -42,13 +45,21 @@ func (a *account) add(r spec.JoinReport) {
 	a.Rows, a.ManyToMany = a.Rows+r.Rows, a.ManyToMany || r.ManyToMany
 }
 
-func (n *joinNode) Run(ctx context.Context, want Request, sink exec.Sink) (err error) {
-	r := (&joinRun{joinNode: n, wanted: want.Columns, admitted: new(atomic.Int64), total: new(account), bounds: new([2][]format.Bound)}).withOrdinals(false)
+func (n *joinNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
+	return n.newRun(want, false).all(ctx, want, targets{sink, n.sides[left].unmatched.Sink(), n.sides[right].unmatched.Sink()})
+}
+
+func (n *joinNode) newRun(want Request, numbered bool) *joinRun {
+	r := &joinRun{joinNode: n, wanted: want.Columns, gives: n.kind, admitted: new(atomic.Int64), total: new(account), bounds: new([2][]format.Bound)}
 	for side := range r.bounds {
 		r.bounds[side] = n.sideBounds(side, want.Bounds)
 	}
-	skipped := n.env.Skipped.Load()
-	to := targets{sink, n.sides[left].unmatched.Sink(), n.sides[right].unmatched.Sink()}
+	return r.withOrdinals(numbered)
+}
+
+// all joins the whole inputs, and sets the node's report.
+func (r *joinRun) all(ctx context.Context, want Request, to targets) (err error) {
+	n, skipped := r.joinNode, r.env.Skipped.Load()
 	switch {
 	case n.merge != nil:
 		err = r.merged(ctx, to)
@@ -146,10 +157,10 @@ func (r *joinRun) stage(to targets) *exec.Join {
 	probe, build := 1-r.build, r.build
 	probing, building := r.readings[probe], r.readings[build]
 	join := &exec.Join{
-		Kind: r.kind, Probe: probing.side, Fetched: building.leaving, MaxRows: r.spec.MaxRows, Admitted: r.admitted, Next: to[0], Last: to[3],
+		Kind: r.gives, Probe: probing.side, Fetched: building.leaving, MaxRows: r.spec.MaxRows, Admitted: r.admitted, Next: to[0], Last: to[3],
 		UnmatchedProbe: probing.own(probing.columns, to[1+probe]), UnmatchedBuild: building.own(building.payload, to[1+build]),
 	}
-	if mirror, ok := map[spec.JoinKind]spec.JoinKind{spec.Left: spec.Right, spec.Right: spec.Left}[r.kind]; ok && build == left {
+	if mirror, ok := map[spec.JoinKind]spec.JoinKind{spec.Left: spec.Right, spec.Right: spec.Left}[r.gives]; ok && build == left {
 		join.Kind = mirror
 	}
 	fields, from := r.results()

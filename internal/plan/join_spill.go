@@ -84,7 +84,7 @@ func (r *joinRun) hashed(ctx context.Context, want Request, to targets) error {
 	}
 	held.Release()
 	part := func(i int) exec.Spool { return slices.Concat(head.Part(i), tail.Part(i)) }
-	if r.report.Kind == spec.CrossKind && len(r.wanted) > 0 {
+	if r.report.Kind == spec.CrossKind && len(r.wanted) > 0 && !r.numbered {
 		return r.streamPastParts(ctx, hasher, to, part)
 	}
 	return r.reordered(ctx, to, func(r *joinRun, to targets) error {

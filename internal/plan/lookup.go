@@ -93,7 +93,7 @@ func (p *Plan) bindLookup(ctx context.Context, l *spec.Lookup) (Node, error) {
 
 func (p *Plan) newLookupJoin(l *spec.Lookup, main, table lookupSide) (*joinNode, error) {
 	n := &joinNode{
-		env: p.env, accountable: p.accountable, spec: &spec.Join{NullsEqual: true}, kind: mirrored(l.Kind),
+		env: p.env, accountable: p.accountable, cluster: p.cluster(), spec: &spec.Join{NullsEqual: true}, kind: mirrored(l.Kind),
 		report: spec.JoinReport{Kind: l.Kind, Partial: true}, schema: slices.Concat(main.Schema(), table.Schema()),
 		from: sideBySide(len(main.Schema()), len(table.Schema())),
 	}

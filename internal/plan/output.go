@@ -49,6 +49,15 @@ func (p *Plan) AddFile(ctx context.Context, output *spec.Output) (io.Writer, err
 
 // AddOutput adds an output of some or all of a node's rows.
 func (p *Plan) AddOutput(ctx context.Context, output *spec.Output, rows Node) (*Output, error) {
+	out, err := p.newOutput(output, rows)
+	if err != nil {
+		return nil, err
+	}
+	return out, p.add(ctx, out)
+}
+
+// newOutput checks that an output can take the rows, and starts no file.
+func (p *Plan) newOutput(output *spec.Output, rows Node) (*Output, error) {
 	schema, order := rows.Schema(), traitsOf(rows).order
 	f, err := outputFormat(output)
 	if err != nil {
@@ -79,7 +88,7 @@ func (p *Plan) AddOutput(ctx context.Context, output *spec.Output, rows Node) (*
 		out.decided = schema
 	}
 	out.cells = isCells(rows)
-	return out, p.add(ctx, out)
+	return out, nil
 }
 
 // isCells reports whether a node gives batches of format.CellSchema.

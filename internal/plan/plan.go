@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -38,6 +37,7 @@ type Plan struct {
 	programs    []*programNode
 	outputs     []*Output
 	notes       []string
+	tallies     []spec.Tally // those of the notes that tell a number
 	badRows     []badRows
 	streams     map[*spec.Stream]*streamNode
 	releases    []func() // of what outlasts one run of a node
@@ -49,6 +49,9 @@ type Plan struct {
 	unread, sideways spec.Query
 	// plainNames is the query whose rows go straight to a format that allows only plain names.
 	plainNames spec.Query
+
+	// spread is nil unless the plan is for a cluster.
+	spread *Spread
 
 	// While binding:
 	steps      []*step // that no other has taken as an input yet; in the end, only the root
@@ -114,6 +117,9 @@ func (p *Plan) push(node Node, firstInput int) *step {
 }
 
 func (p *Plan) bindVerb(ctx context.Context, query spec.Query) (Node, error) {
+	if p.spread != nil && p.spread.gathered[query] != nil {
+		return p.spread.gathered[query], nil
+	}
 	switch q := query.(type) {
 	case *spec.Scan:
 		return p.bindScan(ctx, q)
@@ -293,31 +299,4 @@ func (p *Plan) CloseInputs() {
 		in.Close()
 	}
 	clear(p.inputs)
-}
-
-func (p *Plan) notef(format string, args ...any) {
-	p.notes = append(p.notes, fmt.Sprintf(format, args...))
-}
-
-// Report accounts for the plan's rows and joins, and gives its notes.
-func (p *Plan) Report() spec.Report {
-	report := spec.Report{Joins: []spec.JoinReport{}, Notes: []string{}, PeakMemory: p.env.Pool.Peak(), Spilled: p.env.Spilled.Load()}
-	root := p.steps[0]
-	report.Rows, report.Plan = root.rows, Explain(root)
-	var notes []string
-	for _, scan := range p.scans {
-		notes = append(notes, scan.table.Notes()...)
-	}
-	for _, program := range p.programs {
-		notes = append(notes, program.notes()...)
-	}
-	for _, note := range append(notes, p.notes...) {
-		if !slices.Contains(report.Notes, note) {
-			report.Notes = append(report.Notes, note)
-		}
-	}
-	for _, join := range p.joins {
-		report.Joins = append(report.Joins, join.account())
-	}
-	return report
 }

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -119,10 +118,18 @@ func (n *programNode) writeAside(ctx context.Context, p *Plan) (err error) {
 	return p.execute(ctx, rows, rows.Schema().Positions(), out.Sink, []*Output{out})
 }
 
+// tallies returns the notes that tell a number.
+func (n *programNode) tallies() []spec.Tally {
+	if n.bad == 0 {
+		return n.program.Tallies()
+	}
+	return append(n.program.Tallies(), spec.Tally{Before: "wrote ", Count: n.bad, Noun: "bad row", After: " to " + n.errors.Path})
+}
+
 func (n *programNode) notes() []string {
 	notes := n.program.Notes()
-	if n.bad > 0 {
-		notes = append(notes, fmt.Sprintf("wrote %s to %s", spec.Count(n.bad, "bad row"), n.errors.Path))
+	for _, t := range n.tallies()[len(n.program.Tallies()):] {
+		notes = append(notes, t.String())
 	}
 	return notes
 }

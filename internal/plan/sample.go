@@ -56,6 +56,12 @@ type offerNode struct {
 	reservoir reshape.Reservoir
 	replace   bool
 	rows      int64 // of the input, once it has run
+	// In a task, before is the rows of those before it, and continued says that there are others after it.
+	before    int64
+	continued bool
+	// counted are the stages that count the tasks' rows, after which starts returns the rows before each task, and then all.
+	counted []int
+	starts func() ([]int64, error)
 }
 
 func (n *offerNode) Schema() column.Schema { return append(slices.Clip(n.Node.Schema()), ordinalField) }
@@ -82,9 +88,9 @@ func (n *offerNode) Run(ctx context.Context, want Request, sink exec.Sink) error
 			offered.Columns = append(offered.Columns, slots.Finish())
 			return push(offered)
 		}
-	}})
+	}}).From(n.before)
 	err := n.Node.Run(ctx, Request{Columns: want.Columns[:own]}, numbered)
-	if n.rows = numbered.Rows(); err == nil && n.rows < n.reservoir.Slots && (n.rows == 0 || !n.replace) {
+	if n.rows = numbered.Rows(); err == nil && !n.continued && n.rows < n.reservoir.Slots && (n.rows == 0 || !n.replace) {
 		n.plan.notef("the sample has only %s, since there are no more", spec.Count(n.rows, "row"))
 	}
 	return err

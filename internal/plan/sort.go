@@ -13,6 +13,8 @@ type sortNode struct {
 	Node
 	env  exec.Env
 	keys []exec.SortKey // by position in the schema
+	// kinds is, by key, what its cells are in other tasks.
+	kinds []key.CellKinds
 }
 
 func (p *Plan) bindSort(ctx context.Context, s *spec.Sort) (Node, error) {
@@ -24,7 +26,7 @@ func (p *Plan) bindSort(ctx context.Context, s *spec.Sort) (Node, error) {
 		return nil, spec.Errorf(spec.UsageError, "the sort has no keys").Hintf("pass --by")
 	}
 	keys, err := p.sortKeys(input, s.Keys)
-	return &sortNode{input, p.env, keys}, err
+	return &sortNode{Node: input, env: p.env, keys: keys}, err
 }
 
 func (p *Plan) sortKeys(input Node, named []spec.SortKey) (keys []exec.SortKey, err error) {
@@ -61,6 +63,7 @@ func (n *sortNode) Run(ctx context.Context, want Request, sink exec.Sink) error 
 	columns, keys := withKeys(want.Columns, n.keys)
 	sort := exec.NewSort(n.env, n.Schema().Select(columns), keys)
 	defer sort.Release()
+	sort.Assume(n.kinds)
 	if err := n.Node.Run(ctx, Request{Columns: columns, Bounds: want.Bounds}, sort); err != nil {
 		return err
 	}

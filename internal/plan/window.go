@@ -25,8 +25,9 @@ type windowNode struct {
 	operands operands // in a page they follow the ordinal
 	spec     window.Spec
 	labels   []exec.Label
-	numbers  []int          // the functions whose values are ordinals, until they are made row numbers
-	checks   []func() error // to make once the cells have been seen
+	numbers  []int           // the functions whose values are ordinals, until they are made row numbers
+	checks   []func() error  // to make once the cells have been seen
+	kinds    []key.CellKinds // of the untyped text whose order matters, in other tasks
 }
 
 func partitionKeys(positions []int) (keys []key.SortKey) {
@@ -253,8 +254,9 @@ func (n *windowNode) runTwice(ctx context.Context, carried, wanted []int, sink e
 func (n *windowNode) evaluate(ctx context.Context, carried []int, kept exec.Sink, wanted []int, next func(*exec.Number) exec.Sink) error {
 	// The rows have the carried columns, then the operands, and then the ordinal.
 	rows := newComputeNode(n.Node, slices.Concat(pickNamed(references(n.Node.Schema(), 0), carried), n.operands), 0)
-	sorted := exec.NewWindow(n.env, slices.Concat(column.Schema{ordinalField}, rows.schema[len(carried):]), n.spec, n.labels, whole(traitsOf(n.Node).rows))
+	sorted := n.newWindow()
 	defer sorted.Release()
+	sorted.Assume(n.kinds)
 	page := append([]int{len(rows.schema)}, column.Positions(len(carried), len(rows.schema))...)
 	number := &exec.Number{Next: exec.Tee{exec.Pick(column.Positions(0, len(carried)), kept), exec.Pick(page, sorted)}}
 	err := rows.Run(ctx, Request{Columns: rows.schema.Positions()}, number)
@@ -265,6 +267,11 @@ func (n *windowNode) evaluate(ctx context.Context, carried []int, kept exec.Sink
 		return err
 	}
 	return n.emit(ctx, sorted, number, wanted, next(number))
+}
+
+func (n *windowNode) newWindow() *exec.Window {
+	page := slices.Concat(column.Schema{ordinalField}, newComputeNode(n.Node, n.operands, 0).schema)
+	return exec.NewWindow(n.env, page, n.spec, n.labels, whole(traitsOf(n.Node).rows))
 }
 
 func (n *windowNode) emit(ctx context.Context, sorted *exec.Window, number *exec.Number, wanted []int, sink exec.Sink) error {

@@ -39,16 +39,20 @@ type Header struct {
 // HeaderSize is the bytes of a Header.
 const HeaderSize = 28
 
-// WriteFrame writes a header, whose length it sets, and a payload.
-func WriteFrame(out io.Writer, h Header, payload []byte) error {
-	if len(payload) > math.MaxInt32 {
+// WriteFrame writes a header, whose length it sets, and the pieces of a payload.
+func WriteFrame(out io.Writer, h Header, payload ...[]byte) error {
+	length := 0
+	for _, piece := range payload {
+		length += len(piece)
+	}
+	if length > math.MaxInt32 {
 		return spec.Errorf(spec.DataError, "a row takes over 2GB, which is more than Spark moves at once").Hintf("run this without --spark")
 	}
-	h.Length = uint32(len(payload))
-	if err := binary.Write(out, binary.LittleEndian, h); err != nil {
-		return err
+	h.Length = uint32(length)
+	err := binary.Write(out, binary.LittleEndian, h)
+	for i := 0; i < len(payload) && err == nil; i++ {
+		_, err = out.Write(payload[i])
 	}
-	_, err := out.Write(payload)
 	return err
 }
 

@@ -1,12 +1,10 @@
 package spark
 
-import "encoding/json"
-
 // Job is the job file. The driver reads only its stages.
 type Job struct {
 	Stages []Stage `json:"stages"`
 	// Work is what a task needs to arrive at the submitter's plan.
-	Work json.RawMessage `json:"work"`
+	Work []byte `json:"work"`
 }
 
 // Stage is tasks that can run at once. It comes after every stage that it reads, and any number may read it.
@@ -20,4 +18,33 @@ type Stage struct {
 	Shuffles []int `json:"shuffles"`
 	// Broadcasts are the stages of whose blocks each task gets those for Everyone.
 	Broadcasts []int `json:"broadcasts"`
+}
+
+func stagesOf(spread *plan.Spread) (stages []Stage) {
+	for _, s := range spread.Stages {
+		stages = append(stages, Stage{s.ID, strings.Join(s.Steps, "; "), s.Tasks, s.Partitions, append([]int{}, s.Shuffles...), append([]int{}, s.Broadcasts...)})
+	}
+	return stages
+}
+
+// work is Job.Work.
+type work struct {
+	Query  spec.Query
+	Output *spec.Output
+	// Accountable says that every join must count all its rows.
+	Accountable bool
+	Cluster     spec.Cluster
+	S3          spec.S3
+	// Splits are those of each scan.
+	Splits []spec.Splits
+	// Places are where each output is staged, by its path.
+	Places map[string]string
+}
+
+// outputsOf returns the result's output, if there is one, and then the side outputs.
+func outputsOf(query spec.Query, result *spec.Output) []*spec.Output {
+	if result == nil {
+		return spec.All[spec.Output](query)
+	}
+	return append([]*spec.Output{result}, spec.All[spec.Output](query)...)
 }

@@ -7,6 +7,9 @@ type Report struct {
 	Notes      []string     `json:"notes"`
 	PeakMemory int64        `json:"peak_memory_bytes"`
 	Spilled    int64        `json:"spilled_bytes"`
+	// Shuffled and Broadcast are the bytes that went between the tasks of a run on a cluster.
+	Shuffled  int64 `json:"shuffled_bytes,omitempty"`
+	Broadcast int64 `json:"broadcast_bytes,omitempty"`
 	// Plan is the plan, with what each step did.
 	Plan string `json:"-"`
 }

@@ -103,12 +103,20 @@ func (p *Program) Needs(wanted []int) []int {
 // Notes tells what was ignored, and what was cut short since the latest Reset.
 func (p *Program) Notes() []string {
 	notes := slices.Clone(p.notes)
-	for _, t := range p.tallies {
-		if count := t.count.Load(); count > 0 {
-			notes = append(notes, spec.Count(count, t.noun)+" "+t.what)
-		}
+	for _, t := range p.Tallies() {
+		notes = append(notes, t.String())
 	}
 	return notes
+}
+
+// Tallies returns those of the notes that tell a number.
+func (p *Program) Tallies() (tallies []spec.Tally) {
+	for _, t := range p.tallies {
+		if count := t.count.Load(); count > 0 {
+			tallies = append(tallies, spec.Tally{Count: count, Noun: t.noun, After: " " + t.what})
+		}
+	}
+	return tallies
 }
 
 // Reset readies the program for another pass over its input.

@@ -3,6 +3,8 @@
 package aggregate
 
 import (
+	"sync/atomic"
+
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/memory"
 )
@@ -16,6 +18,8 @@ type Function struct {
 	Sliding func(pages int) Sliding
 	// Check, if not nil, finds the cells that the function would refuse. It returns one worker's test.
 	Check func() func(args []*column.Vector) error
+	// Kinds, if not nil, gathers the key.CellKinds of the last argument, on which every group's value depends.
+	Kinds *atomic.Uint32
 }
 
 // Accumulator holds a state for each group. It serves one goroutine, and each vector that it returns is valid until the

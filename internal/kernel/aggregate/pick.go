@@ -25,8 +25,11 @@ type Choice struct {
 // Pick is the values of fields in the chosen row of a group: one value, or a struct of several.
 // byText says that the order is that of untyped text, which only the whole column settles.
 func Pick(fields column.Schema, choice Choice, byText bool) Function {
-	kinds := new(atomic.Uint32)
-	return Function{Type: valueType(fields), Accumulator: func(pool *memory.Pool) Accumulator {
+	var kinds *atomic.Uint32
+	if byText {
+		kinds = new(atomic.Uint32)
+	}
+	return Function{Type: valueType(fields), Kinds: kinds, Accumulator: func(pool *memory.Pool) Accumulator {
 		usual := &picker{Choice: choice, blobs: blobs{pool: pool}, values: values{fields: fields}}
 		if !byText {
 			return usual

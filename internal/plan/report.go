@@ -1,0 +1,48 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tenon/tenon/internal/spec"
+)
+
+func (p *Plan) notef(format string, args ...any) {
+	p.notes = append(p.notes, fmt.Sprintf(format, args...))
+}
+
+func (p *Plan) noteTally(t spec.Tally) {
+	p.notes, p.tallies = append(p.notes, t.String()), append(p.tallies, t)
+}
+
+// allNotes returns the notes of the scans, the programs and the verbs, each once.
+func (p *Plan) allNotes() []string {
+	var notes []string
+	for _, scan := range p.scans {
+		notes = append(notes, scan.table.Notes()...)
+	}
+	for _, program := range p.programs {
+		notes = append(notes, program.notes()...)
+	}
+	return appendNew([]string{}, append(notes, p.notes...)...)
+}
+
+func appendNew[T comparable](list []T, more ...T) []T {
+	for _, item := range more {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+// Report accounts for the plan's rows and joins, and gives its notes.
+func (p *Plan) Report() spec.Report {
+	report := spec.Report{Joins: []spec.JoinReport{}, Notes: p.allNotes(), PeakMemory: p.env.Pool.Peak(), Spilled: p.env.Spilled.Load()}
+	root := p.steps[0]
+	report.Rows, report.Plan = root.rows, Explain(root)
+	for _, join := range p.joins {
+		report.Joins = append(report.Joins, join.account())
+	}
+	return report
+}

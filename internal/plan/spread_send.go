@@ -1,0 +1,239 @@
+package plan
+
+// This file moves rows and findings from the tasks of one share to those of another.
+
+// Everyone is the partition of a block that is broadcast.
+const Everyone = -1
+
+// An ordinal that holds across tasks is the number of a task, and then the row's within that task.
+const ordinalRowBits = 44
+
+func (s *Spread) firstOrdinal() int64 { return int64(s.number) << ordinalRowBits }
+
+// newSide returns the number under which one kind of block is sent.
+func (s *Spread) newSide() int {
+	s.sides++
+	return s.sides - 1
+}
+
+// route says where rows go.
+type route struct {
+	columns []int
+	// numbered adds each row's ordinal, which tells its place in the share.
+	numbered bool
+	// tasks is how many get rows, or 0 for a broadcast.
+	tasks int
+	// If fan is not nil, rows are dealt into so many stripes, and it returns the tasks that get one.
+	stripes int
+	fan     func(stripe int) []int
+
+	// extras are worked out for deal's sake, and come after the columns. They know a column by its position plus shift.
+	extras []expr.Named
+	shift  int
+	// look, if not nil, returns a stage that works in parallel on the columns and the extras, and may add more.
+	look func(next exec.Sink) exec.Sink
+	// deal gets the rows in turn. Without one, they all go to the first task.
+	deal func(rows dealt) error
+	// begin and end, if not nil, come before and after the rows.
+	begin, end func() error
+	// spare asks for a second side, to which deal can send rows too.
+	spare bool
+}
+
+// dealt is a batch on its way.
+type dealt struct {
+	seen *column.Batch // as look gave it
+	sent *column.Batch // the route's columns, and then the ordinals
+	// first is the ordinal of its first row.
+	first      int64
+	out, spare *exec.Scatter
+}
+
+// delivery is the rows that a route brings.
+type delivery struct {
+	stages []int
+	tasks  int
+	// rows and spare have the sender's columns. If the route is numbered, the column after their last has the ordinals.
+	rows, spare Node
+	spareSide   int
+}
+
+// share returns the tasks that get the rows by shuffle.
+func (d delivery) share() share { return share{d.rows, []crew{{tasks: d.tasks, shuffles: d.stages}}} }
+
+// send ends a share in stages that send its rows.
+func (s *Spread) send(from share, r route) delivery {
+	layout, schema := slices.Clip(r.columns), from.Schema().Select(r.columns)
+	if r.numbered {
+		layout, schema = append(layout, len(from.Schema())), append(schema, ordinalField)
+	}
+	sides := []int{s.newSide()}
+	if r.spare {
+		sides = append(sides, s.newSide())
+	}
+	d := delivery{tasks: r.tasks, spareSide: sides[len(sides)-1]}
+	d.stages = s.seal(from, Stage{Partitions: r.tasks, open: doing(func(ctx context.Context) error { return s.sendRows(ctx, from, r, schema, sides) })})
+	received := func(side int) Node {
+		return s.inPlaceOf(from.Node, max(r.tasks, 1), func(ctx context.Context, want Request, sink exec.Sink) error {
+			if slices.ContainsFunc(want.Columns, func(position int) bool { return !slices.Contains(layout, position) }) {
+				return spec.Errorf(spec.InternalError, "internal error: a column of %s was not sent", from.Name())
+			}
+			return exec.Run(ctx, s.env, s.task.Inbox.Source(side, schema, within(layout, want.Columns)), sink)
+		})
+	}
+	d.rows, d.spare = received(sides[0]), received(d.spareSide)
+	return d
+}
+
+func (s *Spread) sendRows(ctx context.Context, from Node, r route, schema column.Schema, sides []int) error {
+	if r.begin != nil {
+		if err := r.begin(); err != nil {
+			return err
+		}
+	}
+	var outs []*exec.Scatter
+	for _, side := range sides {
+		outs = append(outs, s.scatter(r, side, schema))
+		defer outs[len(outs)-1].Release()
+	}
+	rows := dealt{sent: new(column.Batch), first: s.firstOrdinal(), out: outs[0], spare: outs[len(outs)-1]}
+	var ordinals column.Builder
+	sink := exec.InTurn(s.env, func(batch *column.Batch) error {
+		rows.seen, rows.sent.Len, rows.sent.Columns = batch, batch.Len, append(rows.sent.Columns[:0], batch.Columns[:len(r.columns)]...)
+		if r.numbered {
+			v := ordinals.Start(ordinalField.Type, batch.Len)
+			for row, values := 0, column.Values[int64](v); row < batch.Len; row++ {
+				values[row] = rows.first + int64(row)
+			}
+			rows.sent.Columns = append(rows.sent.Columns, v)
+		}
+		defer func() { rows.first += int64(batch.Len) }()
+		if r.deal == nil {
+			return rows.out.Add(rows.sent, nil, nil)
+		}
+		return r.deal(rows)
+	})
+	if r.look != nil {
+		sink = r.look(sink)
+	}
+	seen := r.seen(from)
+	err := seen.Run(ctx, Request{Columns: seen.schema.Positions()}, sink)
+	for i := 0; i < len(outs) && err == nil; i++ {
+		err = outs[i].Flush()
+	}
+	if err == nil && r.end != nil {
+		err = r.end()
+	}
+	return err
+}
+
+// seen returns the node of the route's columns and extras.
+func (r route) seen(from Node) *computeNode {
+	return newComputeNode(from, slices.Concat(pickNamed(references(from.Schema(), r.shift), r.columns), r.extras), r.shift)
+}
+
+func (s *Spread) scatter(r route, side int, schema column.Schema) *exec.Scatter {
+	return exec.NewScatter(s.env, schema, max(cmp.Or(r.stripes, r.tasks), 1), s.cluster.BlockBytes, func(part int, block [][]byte) (err error) {
+		tasks := []int{part}
+		if r.tasks == 0 {
+			tasks[0] = Everyone
+		} else if r.fan != nil {
+			tasks = r.fan(part)
+		}
+		for i := 0; i < len(tasks) && err == nil; i++ {
+			err = s.task.Send(side, tasks[i], block...)
+		}
+		return err
+	})
+}
+
+// gather brings a share's rows to one task, in the order of the tasks that had them.
+func (s *Spread) gather(from share, columns []int) share {
+	if from.tasks() == 1 {
+		return from
+	}
+	return s.send(from.then("send all rows to one task"), route{columns: columns, tasks: 1}).share()
+}
+
+// tell sends a finding.
+func (s *Spread) tell(side, partition int, finding any) error {
+	text, err := json.Marshal(finding)
+	if err != nil {
+		return err
+	}
+	return s.task.Send(side, partition, text)
+}
+
+// heard returns the findings that were sent to a side, in the order of their tasks.
+func heard[T any](s *Spread, side int) (findings []T, err error) {
+	err = s.task.Inbox.Each(side, func(text []byte) error {
+		findings = append(findings, *new(T))
+		return json.Unmarshal(text, &findings[len(findings)-1])
+	})
+	return findings, err
+}
+
+// survey adds the stages in which each task of a share looks at its rows, which later stages will make again.
+// In a task that hears those stages, result returns what combine makes of the findings.
+func survey[T, R any](s *Spread, from share, look func(context.Context) (T, error), combine func([]T) R) (stages []int, result func() (R, error)) {
+	side, partition, trial := s.newSide(), Everyone, Stage{trial: true}
+	if from.tasks() > s.cluster.ManyTasks {
+		partition, trial.Partitions = 0, 1
+	}
+	trial.open = doing(func(ctx context.Context) error {
+		finding, err := look(ctx)
+		if err != nil {
+			return err
+		}
+		return s.tell(side, partition, finding)
+	})
+	stages = s.seal(from, trial)
+	combined := func() (R, error) {
+		findings, err := heard[T](s, side)
+		return combine(findings), err
+	}
+	if partition == Everyone {
+		return stages, combined
+	}
+	told := s.newSide()
+	stages = s.seal(share{crews: []crew{{tasks: 1, shuffles: stages}}}.then("put the findings together"), Stage{trial: true, open: doing(func(context.Context) error {
+		all, err := combined()
+		if err != nil {
+			return err
+		}
+		return s.tell(told, Everyone, all)
+	})})
+	return stages, func() (all R, _ error) {
+		err := s.task.Inbox.Each(told, func(text []byte) error { return json.Unmarshal(text, &all) })
+		return all, err
+	}
+}
+
+// hashing returns the stage that adds a last column of hashes, which are the same in every process. Each worker's keysOf
+// gives the function that returns a row's key. The hash of an empty key is emptyHash.
+func hashing(keysOf func() func(*column.Batch) (keyOf func(row int) []byte, err error), next exec.Sink) exec.Sink {
+	return &exec.Transform{Next: next, Start: func(push exec.Push) exec.Push {
+		keysOf := keysOf()
+		var b column.Builder
+		var out column.Batch
+		return func(batch *column.Batch) error {
+			keyOf, err := keysOf(batch)
+			if err != nil {
+				return err
+			}
+			v := b.Start(column.Of(column.Uint64), batch.Len)
+			for row, hashes := 0, column.Values[uint64](v); row < batch.Len; row++ {
+				hashes[row] = xxhash.Sum64(keyOf(row))
+			}
+			out.Len, out.Columns = batch.Len, append(append(out.Columns[:0], batch.Columns...), v)
+			return push(&out)
+		}
+	}}
+}
+
+var emptyHash = xxhash.Sum64(nil)
+
+// hashes returns those that hashing added.
+func (d dealt) hashes() []uint64 { return column.Values[uint64](d.seen.Columns[len(d.seen.Columns)-1]) }
+
+func taskOf(hash uint64, tasks int) uint32 { return uint32(hash >> 32 * uint64(tasks) >> 32) }

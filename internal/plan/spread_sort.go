@@ -1,0 +1,156 @@
+package plan
+
+// spreadSort samples the keys, cuts them into ranges of about equal size, and has a task sort each. A key ends in its row's
+// ordinal, so that rows that tie stay in order, and any number of them can be shared out.
+func (s *Spread) spreadSort(n *sortNode, d demand) (share, error) {
+	if d.order != localOrder {
+		from, err := s.spread(n.Node, d)
+		return from.then("no sort, since nothing after it depends on the order"), err
+	}
+	columns, _ := withKeys(d.columns, n.keys)
+	tasks := s.tasksFor(bytesOf(n.Node, len(columns)))
+	from, err := s.spread(n.Node, demand{columns: columns, order: localOrder})
+	if err != nil {
+		return from, err
+	}
+	if tasks == 1 {
+		to := s.gather(from, columns)
+		n.Node = to.Node
+		return to.with(n).then("sort"), nil
+	}
+	r := route{columns: columns, tasks: tasks}
+	for _, k := range n.keys {
+		r.extras = append(r.extras, expr.Named{Name: n.Schema()[k.Position].Name, Expr: expr.Reference(k.Position, n.Schema()[k.Position]).Ordered()})
+	}
+	const samplesPerRange = 64 // which makes few ranges a quarter larger than the others
+	most := min(max(2*samplesPerRange*tasks/from.tasks(), 16), 8192)
+	stages, found := survey(s, from.then("sample the keys"),
+		func(ctx context.Context) (keySample, error) { return s.sampleKeys(ctx, newComputeNode(from.Node, r.extras, 0), n.keys, most) },
+		func(samples []keySample) keyRanges { return cutRanges(samples, tasks) })
+	dealer := &rangeDealer{keys: slices.Clone(n.keys)}
+	r.deal, r.begin = dealer.deal, func() (err error) {
+		dealer.keyRanges, err = found()
+		for i, kinds := range dealer.Kinds {
+			dealer.keys[i].Position, dealer.keys[i].AsMoments = len(columns)+i, kinds != 0 && kinds.AllMoments()
+		}
+		return err
+	}
+	to := s.send(from.hearing(stages).then("shuffle by range to %s", spec.Count(int64(tasks), "task")), r).share()
+	if n.Node = to.Node; !n.hasUntypedKeys() {
+		return to.with(n).then("sort"), nil
+	}
+	return to.hearing(stages).with(s.after(func() error {
+		ranges, err := found()
+		n.kinds = ranges.Kinds
+		return err
+	}, n)).then("sort"), nil
+}
+
+func (n *sortNode) hasUntypedKeys() bool {
+	return slices.ContainsFunc(n.keys, func(k exec.SortKey) bool { return n.Schema()[k.Position].Type.Kind == column.Text })
+}
+
+// keySample is the keys of every Stride-th row of a task.
+type keySample struct {
+	Stride int64
+	Rows   []sampledRow
+	Kinds  []key.CellKinds // by key, of all its cells if it is untyped text
+}
+
+// sampledRow has the bytes of each key as they are ordered in text and, for as long as its cells have been times, as those.
+type sampledRow struct {
+	Ordinal      int64
+	Usual, Timed [][]byte
+}
+
+// sampleKeys keeps up to most rows of a node whose columns are the keys.
+func (s *Spread) sampleKeys(ctx context.Context, node Node, keys []exec.SortKey, most int) (keySample, error) {
+	sample, seen := keySample{Stride: 1, Kinds: make([]key.CellKinds, len(keys))}, int64(0)
+	err := node.Run(ctx, Request{Columns: node.Schema().Positions()}, exec.InTurn(s.env, func(batch *column.Batch) error {
+		for i, v := range batch.Columns {
+			if node.Schema()[i].Type.Kind == column.Text {
+				sample.Kinds[i] = sample.Kinds[i].With(v)
+			}
+		}
+		for next := int64(len(sample.Rows)) * sample.Stride; next < seen+int64(batch.Len); next = int64(len(sample.Rows)) * sample.Stride {
+			row := sampledRow{Ordinal: s.firstOrdinal() + next}
+			for i, k := range keys {
+				row.Usual = append(row.Usual, k.Append(nil, batch.Columns[i], int(next-seen)))
+				k.AsMoments = sample.Kinds[i].AllMoments()
+				row.Timed = append(row.Timed, k.Append(nil, batch.Columns[i], int(next-seen)))
+			}
+			if sample.Rows = append(sample.Rows, row); len(sample.Rows) > most {
+				sample.Rows = slices.DeleteFunc(sample.Rows, func(r sampledRow) bool { return (r.Ordinal-s.firstOrdinal())/sample.Stride%2 == 1 })
+				sample.Stride *= 2
+			}
+		}
+		seen += int64(batch.Len)
+		return nil
+	}))
+	return sample, err
+}
+
+// keyRanges has the least key of each range but the first.
+type keyRanges struct {
+	Starts [][]byte
+	Kinds  []key.CellKinds
+}
+
+func cutRanges(samples []keySample, n int) (ranges keyRanges) {
+	type weighted struct {
+		key  []byte
+		rows int64
+	}
+	var kinds [][]key.CellKinds
+	for _, sample := range samples {
+		kinds = append(kinds, sample.Kinds)
+	}
+	ranges.Kinds = allKinds(kinds)
+	var keys []weighted
+	var total, passed int64
+	for _, sample := range samples {
+		for _, row := range sample.Rows {
+			for i, kinds := range ranges.Kinds {
+				if kinds.AllMoments() {
+					row.Usual[i] = row.Timed[i]
+				}
+			}
+			keys = append(keys, weighted{binary.BigEndian.AppendUint64(slices.Concat(row.Usual...), uint64(row.Ordinal)), sample.Stride})
+			total += sample.Stride
+		}
+	}
+	slices.SortFunc(keys, func(a, b weighted) int { return bytes.Compare(a.key, b.key) })
+	for _, k := range keys {
+		if len(ranges.Starts) < n-1 && float64(passed) >= float64(total)*float64(len(ranges.Starts)+1)/float64(n) {
+			ranges.Starts = append(ranges.Starts, k.key)
+		}
+		passed += k.rows
+	}
+	return ranges
+}
+
+// rangeDealer sends each row to the task of its key's range.
+type rangeDealer struct {
+	keyRanges
+	keys     []exec.SortKey
+	made     key.SortKeys
+	ordinals []uint64
+	parts    []uint32
+}
+
+func (r *rangeDealer) deal(rows dealt) error {
+	r.ordinals, r.parts = r.ordinals[:0], r.parts[:0]
+	for row := range rows.seen.Len {
+		r.ordinals = append(r.ordinals, uint64(rows.first)+uint64(row))
+	}
+	r.made.Of(rows.seen, r.keys, r.ordinals)
+	start := 0
+	for _, end := range r.made.Ends {
+		part, isStart := slices.BinarySearchFunc(r.Starts, r.made.Bytes[start:end], bytes.Compare)
+		if isStart {
+			part++
+		}
+		r.parts, start = append(r.parts, uint32(part)), end
+	}
+	return rows.out.Add(rows.sent, nil, r.parts)
+}

@@ -1,0 +1,191 @@
+package plan
+
+// Task is one attempt at a task.
+type Task struct {
+	Stage, Number int
+	// Inbox has the blocks that it was sent.
+	Inbox *exec.Inbox
+	// Send passes on a block, given in pieces, to a partition or to Everyone. It is called from one goroutine at a time.
+	Send func(side, partition int, block ...[]byte) error
+}
+
+// taskAccount is one task's share of the report.
+type taskAccount struct {
+	Rows                int64
+	PeakMemory, Spilled int64
+	Notes               []string
+	Tallies             []spec.Tally
+	Joins               map[int]*joinAccount // by their places in the plan
+}
+
+// joinAccount is what one task did of a join.
+type joinAccount struct {
+	// Report leaves out of Matched the rows that other tasks have too.
+	Report spec.JoinReport
+	// Matched has those of each side that this task matched.
+	Matched [2]*marks
+	// Missed, if not nil, has the rows of hot keys that are at home here, and matched nothing. Only those are still to be counted.
+	Missed *marks
+	// Repeated has the broadcast rows whose key an earlier one has.
+	Repeated *marks
+
+	ran    bool
+	before spec.JoinReport // the node's, until it runs
+}
+
+func (a *joinAccount) add(r spec.JoinReport) {
+	sum := &a.Report
+	sum.Left, sum.Right, sum.Rows = sum.Left.Plus(r.Left), sum.Right.Plus(r.Right), sum.Rows+r.Rows
+	sum.ManyToMany, sum.Partial = sum.ManyToMany || r.ManyToMany, sum.Partial || r.Partial
+}
+
+// RunTask runs a task, and hands its files over to the attempts of the outputs. It returns its share of the report.
+// A spread runs only one.
+func (s *Spread) RunTask(ctx context.Context, task Task) (account []byte, err error) {
+	p, stage := s.plan, s.Stages[task.Stage]
+	s.task, s.number, s.place = task, stage.first+task.Number, stage.first+task.Number
+	known := p.allNotes()
+	root, columns, sink, err := stage.open(ctx)
+	if err == nil {
+		err = p.Execute(ctx, root, columns, sink)
+	}
+	if err != nil {
+		return nil, err
+	}
+	own := taskAccount{PeakMemory: s.env.Pool.Peak(), Spilled: s.env.Spilled.Load()}
+	if !stage.trial {
+		s.account(&own, known)
+		err = p.Commit()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(own)
+}
+
+// account leaves out the notes that binding gives, since the submitter has those.
+func (s *Spread) account(a *taskAccount, known []string) {
+	p := s.plan
+	a.Rows, a.Tallies, a.Joins = s.rows, appendNew(nil, p.tallies...), map[int]*joinAccount{}
+	for _, n := range p.programs {
+		a.Tallies = append(a.Tallies, n.tallies()...)
+	}
+	for _, t := range a.Tallies {
+		known = append(known, t.String())
+	}
+	a.Notes = slices.DeleteFunc(p.allNotes(), func(note string) bool { return slices.Contains(known, note) })
+	for i, n := range p.joins {
+		switch {
+		case i >= len(s.joins): // only this task has bound it
+			a.Joins[i] = &joinAccount{Report: n.account()}
+		case s.joins[i].ran:
+			a.Joins[i] = s.joins[i]
+		case n.report != s.joins[i].before:
+			a.Joins[i] = &joinAccount{Report: n.report}
+		}
+	}
+}
+
+// Report adds up the accounts of one attempt of every task, in their order. It fails if the sums break a limit.
+func (s *Spread) Report(accounts [][]byte) (spec.Report, error) {
+	report := spec.Report{Joins: []spec.JoinReport{}}
+	var notes []string
+	var tallies []spec.Tally
+	joins := make([]joinSum, len(s.joins))
+	for _, text := range accounts {
+		var a taskAccount
+		if err := json.Unmarshal(text, &a); err != nil {
+			return report, spec.Errorf(spec.InternalError, "internal error: a task's account is damaged: %v", err)
+		}
+		report.Rows, report.PeakMemory, report.Spilled = report.Rows+a.Rows, max(report.PeakMemory, a.PeakMemory), report.Spilled+a.Spilled
+		notes, tallies = append(notes, a.Notes...), addTallies(tallies, a.Tallies)
+		for i, own := range a.Joins {
+			joins = append(joins, make([]joinSum, max(i+1-len(joins), 0))...)
+			joins[i].include(own)
+		}
+	}
+	report.Notes = s.notes(notes, tallies)
+	for i := range joins {
+		if i >= len(s.joins) {
+			report.Joins = append(report.Joins, joins[i].Report)
+			continue
+		}
+		n := s.plan.joins[i]
+		if joins[i].ran {
+			n.report = joins[i].finish(n)
+		}
+		if most := n.spec.MaxRows; most != nil && n.report.Rows > *most {
+			return report, exec.TooManyRows(*most)
+		}
+		report.Joins = append(report.Joins, n.account())
+	}
+	return report, nil
+}
+
+func addTallies(sums, more []spec.Tally) []spec.Tally {
+	for _, t := range more {
+		if at := slices.IndexFunc(sums, func(sum spec.Tally) bool { sum.Count = t.Count; return sum == t }); at >= 0 {
+			sums[at].Count += t.Count
+		} else {
+			sums = append(sums, t)
+		}
+	}
+	return sums
+}
+
+// notes returns the submitter's own, the first of the tasks', and the sums.
+func (s *Spread) notes(ofTasks []string, tallies []spec.Tally) []string {
+	const mostNotes = 24
+	notes, more := s.plan.allNotes(), map[string]bool{}
+	for room, i := len(notes)+mostNotes, 0; i < len(ofTasks); i++ {
+		if len(notes) < room {
+			notes = appendNew(notes, ofTasks[i])
+		} else if !slices.Contains(notes, ofTasks[i]) {
+			more[ofTasks[i]] = true
+		}
+	}
+	if len(more) > 0 {
+		notes = append(notes, "and "+spec.Count(int64(len(more)), "more note")+" from other tasks")
+	}
+	for _, t := range tallies {
+		notes = append(notes, t.String())
+	}
+	return notes
+}
+
+// joinSum adds up what tasks did of a join.
+type joinSum struct {
+	joinAccount
+	matched [2]marks
+	again   marks // matched in several tasks
+}
+
+func (j *joinSum) include(own *joinAccount) {
+	j.add(own.Report)
+	j.ran, j.Report.Kind, j.Repeated = true, own.Report.Kind, cmp.Or(own.Repeated, j.Repeated)
+	for side, matched := range own.Matched {
+		j.again.include(matched.within(&j.matched[side]))
+		j.matched[side].include(matched)
+	}
+	if own.Missed != nil {
+		j.Missed = cmp.Or(j.Missed, new(marks))
+		j.Missed.include(own.Missed)
+	}
+}
+
+func (j *joinSum) finish(n *joinNode) spec.JoinReport {
+	report := &j.Report
+	for side, counts := range []*spec.SideReport{&report.Left, &report.Right} {
+		matched := &j.matched[side]
+		if j.Missed != nil {
+			matched = matched.within(j.Missed)
+		}
+		counts.Matched += matched.count()
+		counts.Rows = max(counts.Rows, counts.Matched) // a home that was cut short has not counted them all
+		counts.Unmatched = counts.Rows - counts.Matched
+	}
+	if n.byKeysAlone() {
+		report.ManyToMany = report.ManyToMany || j.Repeated.within(&j.again).count() > 0 || !n.keyed && min(report.Left.Matched, report.Right.Matched) > 1
+	}
+	return *report
+}

@@ -1,0 +1,178 @@
+package spark
+
+// Scheduler runs a job's stages, and returns the result of one attempt of each task, in any order.
+// If a task fails for good, it returns that Failure's Err.
+type Scheduler func(ctx context.Context, job *Job) ([]Result, error)
+
+// submission is a job that has been cut into stages.
+type submission struct {
+	spec.Job
+	env    exec.Env
+	plan   *plan.Plan
+	spread *plan.Spread
+	splits map[*spec.Scan]spec.Splits
+}
+
+// prepared cuts a job, calls use, and releases everything that either took.
+func prepared(ctx context.Context, e *engine.Engine, job spec.Job, cluster spec.Cluster, use func(*submission) error) (err error) {
+	defer spec.Recover(&err)
+	if err := check(job); err != nil {
+		return err
+	}
+	s := &submission{Job: job, splits: map[*spec.Scan]spec.Splits{}}
+	if s.env, err = e.NewEnv(ctx); err != nil {
+		return err
+	}
+	defer s.env.Pool.Close()
+	s.plan = plan.New(s.env, job.Report != nil)
+	defer s.plan.Close()
+	// Binding starts the side outputs, which here only the tasks are to write.
+	sides := spec.All[spec.Output](job.Query)
+	for _, side := range sides {
+		side.Writer = io.Discard
+	}
+	s.spread, err = s.plan.Spread(ctx, job, cluster, s.splits)
+	for _, side := range sides {
+		side.Writer = nil
+	}
+	if err != nil {
+		return err
+	}
+	return use(s)
+}
+
+// check refuses what only one process can read or write, before any of it is read.
+func check(job spec.Job) error {
+	for _, scan := range spec.All[spec.Scan](job.Query) {
+		if scan.Reader != nil {
+			return spec.Errorf(spec.UsageError, "a cluster cannot read %s", scan.Path).Hintf("save the rows as a file that every machine can reach")
+		}
+	}
+	if job.Trace != nil {
+		return spec.Errorf(spec.UsageError, "a cluster cannot print its rows").Hintf("leave out --debug")
+	}
+	badRows, writers := map[*spec.Output]bool{}, map[string]*spec.Output{}
+	for _, scan := range spec.All[spec.Scan](job.Query) {
+		badRows[scan.Options.BadRows] = true
+	}
+	for _, output := range outputsOf(job.Query, job.Output) {
+		other := writers[filepath.Clean(output.Path)]
+		switch writers[filepath.Clean(output.Path)] = output; {
+		case output.Writer != nil && output != job.Output: // Run refuses the result's, and Explain has no use for it
+			return spec.Errorf(spec.UsageError, "a cluster writes folders, and cannot write to %s", output.Path).Hintf("give this output a name")
+		case other != nil && (!badRows[output] || !badRows[other] || other.Path != output.Path):
+			return spec.Errorf(spec.UsageError, "two outputs would be written to this one place").In(output.Path)
+		}
+	}
+	return nil
+}
+
+// Explain returns a job's plan and its stages, without running it.
+func Explain(ctx context.Context, e *engine.Engine, job spec.Job, cluster spec.Cluster) (text string, err error) {
+	err = prepared(ctx, e, job, cluster, func(s *submission) error {
+		text = s.spread.Explain()
+		return nil
+	})
+	return text, err
+}
+
+// Run does a job on a cluster. Each of its outputs is a folder, whose files appear only if all of it succeeds.
+func Run(ctx context.Context, e *engine.Engine, job spec.Job, cluster spec.Cluster, schedule Scheduler) (report spec.Report, err error) {
+	err = prepared(ctx, e, job, cluster, func(s *submission) (err error) {
+		report, err = s.run(ctx, cluster, schedule)
+		return err
+	})
+	return report, err
+}
+
+func (s *submission) run(ctx context.Context, cluster spec.Cluster, schedule Scheduler) (report spec.Report, err error) {
+	w := work{Query: s.Query, Output: s.Output, Accountable: s.Report != nil, Cluster: cluster, S3: s.env.Settings.S3, Places: map[string]string{}}
+	for _, scan := range spec.All[spec.Scan](s.Query) {
+		w.Splits = append(w.Splits, s.splits[scan])
+	}
+	outputs, stagings := outputsOf(s.Query, s.Output), map[string]*plan.Staging{}
+	for _, output := range outputs {
+		if stagings[output.Path] != nil {
+			continue
+		}
+		staging, err := s.plan.Stage(ctx, output)
+		if err != nil {
+			return report, err
+		}
+		defer staging.Discard()
+		stagings[output.Path], w.Places[output.Path] = staging, staging.Place()
+	}
+	reportFile := io.Discard
+	if s.Report != nil {
+		if reportFile, err = s.plan.AddFile(ctx, s.Report); err != nil {
+			return report, err
+		}
+	}
+	job := &Job{Stages: stagesOf(s.spread)}
+	if job.Work, err = encode(w); err != nil {
+		return report, err
+	}
+	if err := s.plan.CheckSparesInputs(); err != nil {
+		return report, err
+	}
+	results, err := schedule(ctx, job)
+	if err == nil {
+		report, err = s.addUp(job, results)
+	}
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return report, err
+	}
+	if err := engine.WriteReport(reportFile, report); err != nil {
+		return report, err
+	}
+	return report, s.publish(ctx, outputs, stagings, results)
+}
+
+// addUp sorts the results, which must be one for each task, and makes the report of them.
+func (s *submission) addUp(job *Job, results []Result) (spec.Report, error) {
+	slices.SortFunc(results, func(a, b Result) int { return cmp.Or(a.Stage-b.Stage, a.Task-b.Task) })
+	var accounts [][]byte
+	var shuffled, broadcast int64
+	text, rest := s.spread.Explain(), results
+	for _, stage := range job.Stages {
+		var sent [2]int64
+		for task := range stage.Tasks {
+			if len(rest) == 0 || rest[0].Stage != stage.ID || rest[0].Task != task {
+				return spec.Report{}, spec.Errorf(spec.InternalError, "internal error: Spark did not give one result for task %d of stage %d", task, stage.ID)
+			}
+			accounts, sent, rest = append(accounts, rest[0].Account), [2]int64{sent[0] + rest[0].Shuffled, sent[1] + rest[0].Broadcast}, rest[1:]
+		}
+		shuffled, broadcast = shuffled+sent[0], broadcast+sent[1]
+		text += fmt.Sprintf("actual: stage %d shuffled %s and broadcast %s\n", stage.ID, memory.FormatSize(sent[0]), memory.FormatSize(sent[1]))
+	}
+	if len(rest) > 0 {
+		return spec.Report{}, spec.Errorf(spec.InternalError, "internal error: Spark gave a second result for task %d of stage %d", rest[0].Task, rest[0].Stage)
+	}
+	report, err := s.spread.Report(accounts)
+	report.Shuffled, report.Broadcast, report.Plan = shuffled, broadcast, text
+	return report, err
+}
+
+// publish makes the side outputs appear, then the result, and then the report and the manifest.
+func (s *submission) publish(ctx context.Context, outputs []*spec.Output, stagings map[string]*plan.Staging, results []Result) (err error) {
+	s.plan.CloseInputs()
+	var paths []string // of the latest, which in the end is the result
+	for _, output := range slices.Backward(outputs) {
+		var files []spec.StagedFile
+		for _, result := range results {
+			files = append(files, result.Staged[output.Path]...)
+		}
+		if staging := stagings[output.Path]; staging != nil {
+			if paths, err = staging.Publish(ctx, files); err != nil {
+				return err
+			}
+		}
+		delete(stagings, output.Path)
+	}
+	if s.Manifest != nil {
+		if err := engine.AddManifest(ctx, s.plan, s.Manifest, paths); err != nil {
+			return err
+		}
+	}
+	return s.plan.Commit()
+}

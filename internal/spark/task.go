@@ -1,0 +1,146 @@
+package spark
+
+// Attempt is one try at a task. Number differs among the tries of one task.
+type Attempt struct {
+	Stage, Task int
+	Number      int64
+}
+
+// RunTask reads all the frames of in, and writes the task's own to out. The last is its result or its failure.
+// It returns an error only if it could not write that.
+func RunTask(ctx context.Context, settings spec.Settings, fs storage.FS, job *Job, attempt Attempt, in io.Reader, out io.Writer) error {
+	t := &task{Attempt: attempt, job: job, out: bufio.NewWriterSize(out, 64<<10), result: Result{Stage: attempt.Stage, Task: attempt.Task}}
+	kind, ending := ResultFrame, any(&t.result)
+	if err := t.run(ctx, settings, fs, bufio.NewReaderSize(in, 64<<10)); err != nil {
+		kind, ending = ErrorFrame, FailureOf(err)
+	}
+	payload, err := json.Marshal(ending)
+	if err == nil {
+		err = WriteFrame(t.out, t.header(kind, 0, Everyone), payload)
+	}
+	return cmp.Or(err, t.out.Flush())
+}
+
+type task struct {
+	Attempt
+	job    *Job
+	out    *bufio.Writer
+	frames uint32
+	result Result
+}
+
+func (t *task) header(kind Kind, side int, partition uint32) Header {
+	t.frames++
+	return Header{Kind: kind, Stage: uint32(t.Stage), Side: uint32(side), Task: uint32(t.Task), Sequence: t.frames - 1, Partition: partition}
+}
+
+func (t *task) run(ctx context.Context, settings spec.Settings, fs storage.FS, in io.Reader) (err error) {
+	defer spec.Recover(&err)
+	var w work
+	if err := decode(t.job.Work, &w); err != nil {
+		return err
+	}
+	if t.Stage < 0 || t.Stage >= len(t.job.Stages) || t.Task < 0 || t.Task >= t.job.Stages[t.Stage].Tasks {
+		return spec.Errorf(spec.UsageError, "the job has no task %d in stage %d", t.Task, t.Stage)
+	}
+	settings.S3 = w.S3
+	env, err := engine.New(settings, fs).NewEnv(ctx)
+	if err != nil {
+		return err
+	}
+	defer env.Pool.Close()
+	inbox := exec.NewInbox(env)
+	defer inbox.Release()
+	if err := t.receive(in, inbox); err != nil {
+		return err
+	}
+	p, attempts := plan.New(env, w.Accountable), t.aim(&w)
+	defer p.Close()
+	spread, err := t.replan(ctx, p, &w)
+	if err != nil {
+		return err
+	}
+	if t.result.Account, err = spread.RunTask(ctx, plan.Task{Stage: t.Stage, Number: t.Task, Inbox: inbox, Send: t.send}); err != nil {
+		return err
+	}
+	t.result.Staged = map[string][]spec.StagedFile{}
+	for path, attempt := range attempts {
+		t.result.Staged[path] = attempt.Files
+	}
+	if invariants.Enabled {
+		p.Release()
+		inbox.Release()
+		env.Pool.AssertIdle()
+	}
+	return nil
+}
+
+// aim makes each output one of this attempt, and returns those by their paths. A side output may be written in any stage,
+// so its parts are numbered through them all.
+func (t *task) aim(w *work) map[string]*spec.Attempt {
+	number, attempts := t.Task, map[string]*spec.Attempt{}
+	for _, earlier := range t.job.Stages[:t.Stage] {
+		number += earlier.Tasks
+	}
+	for path, place := range w.Places {
+		attempts[path] = &spec.Attempt{Place: place, Task: number, Number: t.Number}
+	}
+	for _, output := range outputsOf(w.Query, w.Output) {
+		output.Attempt = attempts[output.Path]
+	}
+	return attempts
+}
+
+// replan cuts the job as the submitter did, without opening its inputs.
+func (t *task) replan(ctx context.Context, p *plan.Plan, w *work) (*plan.Spread, error) {
+	splits := map[*spec.Scan]spec.Splits{}
+	for i, scan := range spec.All[spec.Scan](w.Query) {
+		splits[scan], scan.Share = w.Splits[i], w.Splits[i].Share(0, 0)
+	}
+	spread, err := p.Spread(ctx, spec.Job{Query: w.Query, Output: w.Output}, w.Cluster, splits)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.EqualFunc(stagesOf(spread), t.job.Stages, func(a, b Stage) bool {
+		a.Name = b.Name // which JSON changes if it is not UTF-8
+		return reflect.DeepEqual(a, b)
+	}) {
+		return nil, spec.Errorf(spec.InternalError, "internal error: a task came to other stages than the job has").Hintf("this is a bug in Tenon; please report it")
+	}
+	return spread, nil
+}
+
+// receive keeps the blocks that the task is sent.
+func (t *task) receive(in io.Reader, inbox *exec.Inbox) error {
+	defer inbox.Seal()
+	for {
+		h, err := ReadHeader(in)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if h.Kind != BlockFrame || h.Partition != Everyone && h.Partition != uint32(t.Task) {
+			return spec.Errorf(spec.InternalError, "internal error: task %d was sent a frame of kind %d for partition %d", t.Task, h.Kind, h.Partition)
+		}
+		if err := inbox.Add(int(h.Side), exec.Postmark{h.Stage, h.Task, h.Sequence}, int(h.Length), func(block []byte) error {
+			if _, err := io.ReadFull(in, block); err != nil {
+				return brokenFrames(err)
+			}
+			return nil
+		}); err != nil {
+			return err
+		}
+	}
+}
+
+func (t *task) send(side, partition int, block ...[]byte) error {
+	sent, to := &t.result.Shuffled, uint32(partition)
+	if partition == plan.Everyone {
+		sent, to = &t.result.Broadcast, Everyone
+	}
+	for _, piece := range block {
+		*sent += int64(len(piece))
+	}
+	return WriteFrame(t.out, t.header(BlockFrame, side, to), block...)
+}

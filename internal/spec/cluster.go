@@ -1,0 +1,25 @@
+package spec
+
+// Cluster is what is known of the machines among which a job is spread. Zero values choose the defaults.
+type Cluster struct {
+	// Slots is how many tasks run at once.
+	Slots int
+	// TaskMemory is the memory limit of each.
+	TaskMemory int64
+
+	// Tests set these to reach, with a few rows, the paths that large inputs take. None changes the rows.
+	TaskBytes      int64 // of rows, for one task to read
+	BroadcastBytes int64 // of the largest side of a join that every task gets
+	TaskPairs      int64 // of rows, for one task to try
+	HotRows        int   // of one key in one task, before it may be spread
+	BlockBytes     int
+	ManyTasks      int // whose findings are put together once, and not by each task that needs them
+}
+
+// Tally is a note that tells a number, so that those of several tasks can be added up.
+type Tally struct {
+	Before, Noun, After string
+	Count               int64
+}
+
+func (t Tally) String() string { return t.Before + Count(t.Count, t.Noun) + t.After }
