@@ -16,6 +16,7 @@ import (
 type knownSet struct {
 	Layouts []knownLayout
 	Files   []knownFile
+	Traits  format.Traits
 }
 
 type knownLayout struct {
@@ -25,14 +26,12 @@ type knownLayout struct {
 }
 
 type knownFile struct {
-	Member         storage.SavedMember
-	Layout         int
-	Rows, RowBytes int64
-	Exact          bool
+	Member storage.SavedMember
+	Layout int
 }
 
-func (s *fileSet) save() ([]byte, error) {
-	var known knownSet
+func (s *fileSet) save(traits format.Traits) ([]byte, error) {
+	known := knownSet{Traits: traits}
 	positions := map[*layout]int{}
 	for _, f := range s.files {
 		position, seen := positions[f.layout]
@@ -44,7 +43,7 @@ func (s *fileSet) save() ([]byte, error) {
 			position, known.Layouts = len(positions), append(known.Layouts, knownLayout{f.layout.schema, f.layout.own, readings})
 			positions[f.layout] = position
 		}
-		known.Files = append(known.Files, knownFile{f.Save(), position, f.traits.Rows, f.traits.RowBytes, f.traits.Exact})
+		known.Files = append(known.Files, knownFile{f.Save(), position})
 	}
 	var encoded bytes.Buffer
 	err := gob.NewEncoder(&encoded).Encode(known)
@@ -78,22 +77,34 @@ func (p *Plan) openShare(ctx context.Context, scan *spec.Scan) (*scanNode, error
 		s.shareSpellings(layouts[i])
 	}
 	for _, f := range known.Files {
-		traits := format.Traits{Rows: f.Rows, RowBytes: f.RowBytes, Exact: f.Exact}
-		s.files = append(s.files, &setFile{Member: f.Member.Restore(), layout: layouts[f.Layout], size: f.Member.Size, traits: traits})
+		s.files = append(s.files, &setFile{Member: f.Member.Restore(), layout: layouts[f.Layout], size: f.Member.Size})
 	}
 	s.matchColumns()
-	s.whole, s.files = s.files, nil
+	s.whole = s.files
 	for _, f := range s.whole {
 		f.keys = f.keysBeside(f.layout.schema[:f.layout.own])
 	}
-	for _, piece := range scan.Share.Pieces {
+	s.readOnly(scan.Share.Pieces)
+	n.files, n.table = s, share{s, known.Traits}
+	return n, p.adopt(ctx, scan, s)
+}
+
+// share has the traits of the whole input, so that every task arrives at the same plan.
+type share struct {
+	*fileSet
+	traits format.Traits
+}
+
+func (s share) Traits() format.Traits { return s.traits }
+
+// readOnly makes later scans give the rows of some pieces.
+func (s *fileSet) readOnly(pieces []spec.Piece) {
+	s.files = nil
+	for _, piece := range pieces {
 		f := *s.whole[piece.File]
 		if piece.To > 0 {
-			f.traits.Rows, f.traits.Exact = int64(float64(f.traits.Rows)*float64(piece.Bytes)/float64(f.size)), false
 			f.piece, f.size = &piece, piece.Bytes
 		}
 		s.files = append(s.files, &f)
 	}
-	n.files, n.table = s, s
-	return n, p.adopt(ctx, scan, s)
 }

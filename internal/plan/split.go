@@ -50,8 +50,10 @@ func (p *Plan) Split(ctx context.Context, scan *spec.Scan, size int64) (splits s
 	if err := cutting.Wait(); err != nil {
 		return splits, err
 	}
-	splits.List = pack(pieces, size)
-	splits.Known, err = set.save()
+	if splits.List = pack(pieces, size); splits.List == nil {
+		splits.List = []spec.Split{{}}
+	}
+	splits.Known, err = set.save(n.table.Traits())
 	return splits, err
 }
 
@@ -62,7 +64,7 @@ func (p *Plan) setOfOne(ctx context.Context, n *scanNode) (*fileSet, error) {
 			Hintf("save the rows as a file that every machine can reach")
 	}
 	schema := n.table.Schema()
-	f := &setFile{Member: storage.Member{Path: n.spec.Path}, layout: &layout{schema: schema, own: len(schema)}, traits: n.table.Traits()}
+	f := &setFile{Member: storage.Member{Path: n.spec.Path}, layout: &layout{schema: schema, own: len(schema)}}
 	in, err := p.places.Open(ctx, &f.Member)
 	if err != nil {
 		return nil, err

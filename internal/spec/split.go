@@ -6,7 +6,7 @@ package spec
 type Splits struct {
 	// Known is what binding found out about all the files, so that no task need open another's. Only plan reads it.
 	Known []byte `json:"known"`
-	// List is in row order. It is empty if every file was pruned.
+	// List is in row order. If every file was pruned, it has one split of no pieces.
 	List []Split `json:"list"`
 }
 
@@ -29,7 +29,7 @@ type Piece struct {
 	Detail []byte `json:"detail,omitempty"`
 }
 
-// Share is the part of an input that one Scan reads. It has the columns and spellings of the whole, even with no pieces.
+// Share is the part of an input that one Scan reads. It has the columns, spellings and traits of the whole, even with no pieces.
 type Share struct {
 	Known  []byte
 	Pieces []Piece
