@@ -8,6 +8,7 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/kernel/group"
 	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/spec"
 )
 
 // This file has what lets operators in several processes come to the result that one would.

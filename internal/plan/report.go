@@ -24,6 +24,9 @@ func (p *Plan) allNotes() []string {
 	for _, program := range p.programs {
 		notes = append(notes, program.notes()...)
 	}
+	if p.env.Device != nil {
+		notes = append(notes, p.env.Device.Notes()...)
+	}
 	return appendNew([]string{}, append(notes, p.notes...)...)
 }
 

@@ -61,7 +61,7 @@ type offerNode struct {
 	continued bool
 	// counted are the stages that count the tasks' rows, after which starts returns the rows before each task, and then all.
 	counted []int
-	starts func() ([]int64, error)
+	starts  func() ([]int64, error)
 }
 
 func (n *offerNode) Schema() column.Schema { return append(slices.Clip(n.Node.Schema()), ordinalField) }

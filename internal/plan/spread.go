@@ -1,5 +1,18 @@
 package plan
 
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/spec"
+)
+
 // The spread_ files cut a plan into stages of tasks, for a cluster.
 //
 // Every process binds the whole query and cuts it in the same way. The cutting rewires the nodes: a scan reads the split of
@@ -136,7 +149,7 @@ func (s *Spread) tasksFor(bytes float64) int {
 	if tasks > slots {
 		tasks += (slots - tasks%slots) % slots // whole waves
 	}
-	return min(max(tasks, int(min(bytes/worthATask, float64(slots))), 1), mostTasks)
+	return min(max(tasks, int(min(bytes/worthATask, float64(slots))), s.cluster.LeastTasks, 1), mostTasks)
 }
 
 // bytesOf estimates what it takes to hold some columns of a node.
@@ -205,7 +218,9 @@ type madeNode struct {
 func (n *madeNode) Schema() column.Schema { return n.schema }
 func (n *madeNode) Name() string          { return n.name }
 
-func (n *madeNode) Run(ctx context.Context, want Request, sink exec.Sink) error { return n.run(ctx, want, sink) }
+func (n *madeNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
+	return n.run(ctx, want, sink)
+}
 
 // inPlaceOf returns a node with the columns and the name of another, and one of so many tasks' share of its rows.
 func (s *Spread) inPlaceOf(node Node, tasks int, run func(context.Context, Request, exec.Sink) error) *step {

@@ -1,5 +1,14 @@
 package plan
 
+import (
+	"context"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
+)
+
 // This file has the last stages, which write or count the result.
 
 // readsWhenBound reports whether a query has a verb whose columns depend on its rows.

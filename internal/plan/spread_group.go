@@ -1,5 +1,16 @@
 package plan
 
+import (
+	"context"
+	"slices"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/expr"
+	"github.com/tenon/tenon/internal/kernel/aggregate"
+	"github.com/tenon/tenon/internal/kernel/key"
+)
+
 // spreadGroup has each task sum up its own rows, and shuffles the states. Where a function has no state that merges, it
 // shuffles the rows.
 func (s *Spread) spreadGroup(n *groupNode, d demand) (share, error) {

@@ -1,5 +1,16 @@
 package plan
 
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/spec"
+)
+
 // A join is cut into pieces, each of which one task joins as a local run would. By hash, a row is in one piece. Where a side
 // is broadcast or tiled, its rows are shared among several, and none of those can tell whether a row matches nothing. They mark
 // the rows that they matched, and a later crew gives the rows that stand alone.

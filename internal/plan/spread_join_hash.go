@@ -1,5 +1,14 @@
 package plan
 
+import (
+	"context"
+	"slices"
+
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/spec"
+)
+
 // By hash, each key has a home task. A sender of the larger side that finds a key hot sends its further rows to other tasks
 // too, and tells which. The other side is sent afterwards, and those tasks get copies of its rows with that key. They join
 // these as a second piece.

@@ -1,5 +1,17 @@
 package plan
 
+import (
+	"context"
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/expr"
+	"github.com/tenon/tenon/internal/spec"
+)
+
 // piece is the rows of each side that one task joins.
 type piece struct {
 	rows [2]Node
@@ -44,7 +56,9 @@ func (j *spreadJoin) kindWithout(shared [2]bool) spec.JoinKind {
 	if leftOnly(j.kind) {
 		return j.kind
 	}
-	keeps := func(side int, kind spec.JoinKind) bool { return !shared[side] && (j.kind == kind || j.kind == spec.Full) }
+	keeps := func(side int, kind spec.JoinKind) bool {
+		return !shared[side] && (j.kind == kind || j.kind == spec.Full)
+	}
 	return map[[2]bool]spec.JoinKind{
 		{false, false}: spec.Inner, {true, false}: spec.Left, {false, true}: spec.Right, {true, true}: spec.Full,
 	}[[2]bool{keeps(left, spec.Left), keeps(right, spec.Right)}]

@@ -1,5 +1,16 @@
 package plan
 
+import (
+	"slices"
+	"sort"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/expr"
+	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/spec"
+)
+
 // This file spreads the verbs that need all the rows of one key in one task, and brings their rows back into order.
 
 // keyed says how to share rows by their keys.

@@ -1,5 +1,21 @@
 package plan
 
+import (
+	"bytes"
+	"cmp"
+	"compress/flate"
+	"encoding/base64"
+	"encoding/binary"
+	"io"
+	"maps"
+	"math/bits"
+	"slices"
+	"sync"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+)
+
 // marks is a set of ordinals. A nil one is empty.
 type marks struct {
 	mutex sync.Mutex

@@ -1,5 +1,19 @@
 package plan
 
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/expr"
+	"github.com/tenon/tenon/internal/spec"
+)
+
 // This file moves rows and findings from the tasks of one share to those of another.
 
 // Everyone is the partition of a block that is broadcast.

@@ -1,5 +1,18 @@
 package plan
 
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"slices"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/expr"
+	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/spec"
+)
+
 // spreadSort samples the keys, cuts them into ranges of about equal size, and has a task sort each. A key ends in its row's
 // ordinal, so that rows that tie stay in order, and any number of them can be shared out.
 func (s *Spread) spreadSort(n *sortNode, d demand) (share, error) {
@@ -25,7 +38,9 @@ func (s *Spread) spreadSort(n *sortNode, d demand) (share, error) {
 	const samplesPerRange = 64 // which makes few ranges a quarter larger than the others
 	most := min(max(2*samplesPerRange*tasks/from.tasks(), 16), 8192)
 	stages, found := survey(s, from.then("sample the keys"),
-		func(ctx context.Context) (keySample, error) { return s.sampleKeys(ctx, newComputeNode(from.Node, r.extras, 0), n.keys, most) },
+		func(ctx context.Context) (keySample, error) {
+			return s.sampleKeys(ctx, newComputeNode(from.Node, r.extras, 0), n.keys, most)
+		},
 		func(samples []keySample) keyRanges { return cutRanges(samples, tasks) })
 	dealer := &rangeDealer{keys: slices.Clone(n.keys)}
 	r.deal, r.begin = dealer.deal, func() (err error) {

@@ -1,5 +1,15 @@
 package plan
 
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/spec"
+)
+
 // Task is one attempt at a task.
 type Task struct {
 	Stage, Number int

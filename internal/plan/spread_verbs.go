@@ -1,5 +1,15 @@
 package plan
 
+import (
+	"context"
+	"errors"
+	"slices"
+	"sort"
+
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/spec"
+)
+
 // spread shares a node's rows among tasks. The node belongs to the share from then on.
 func (s *Spread) spread(node Node, d demand) (from share, err error) {
 	if len(d.columns) == 0 { // rows that are only counted
@@ -191,7 +201,9 @@ func (s *Spread) spreadHead(n *headNode, d demand) (share, error) {
 	if sort, ok := input.(*step).Node.(*sortNode); ok && len(columns) > 0 && !sort.hasUntypedKeys() && float64(n.rows) < traitsOf(sort).rows/float64(s.cluster.Slots) {
 		input, title = sort.Node, "sort, and "+title
 		columns, _ = withKeys(columns, sort.keys)
-		first = func(rows Node) Node { return &headNode{&sortNode{Node: rows, env: s.env, keys: sort.keys}, n.rows, n.drain} }
+		first = func(rows Node) Node {
+			return &headNode{&sortNode{Node: rows, env: s.env, keys: sort.keys}, n.rows, n.drain}
+		}
 	}
 	from, err := s.spread(input, demand{columns: columns, order: localOrder})
 	if err != nil {

@@ -1,5 +1,14 @@
 package spark
 
+import (
+	"encoding/binary"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/tenon/tenon/internal/spec"
+)
+
 // A query goes to the tasks in an encoding of its own, which only the same program reads. JSON would change text that is not
 // UTF-8, and gob would lose a pointer to zero, such as that of --max-rows 0.
 

@@ -1,5 +1,12 @@
 package spark
 
+import (
+	"strings"
+
+	"github.com/tenon/tenon/internal/plan"
+	"github.com/tenon/tenon/internal/spec"
+)
+
 // Job is the job file. The driver reads only its stages.
 type Job struct {
 	Stages []Stage `json:"stages"`

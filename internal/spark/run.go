@@ -1,5 +1,20 @@
 package spark
 
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/memory"
+	"github.com/tenon/tenon/internal/plan"
+	"github.com/tenon/tenon/internal/spec"
+)
+
 // Scheduler runs a job's stages, and returns the result of one attempt of each task, in any order.
 // If a task fails for good, it returns that Failure's Err.
 type Scheduler func(ctx context.Context, job *Job) ([]Result, error)

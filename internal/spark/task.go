@@ -1,5 +1,23 @@
 package spark
 
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"reflect"
+	"slices"
+
+	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/invariants"
+	"github.com/tenon/tenon/internal/plan"
+	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
+)
+
 // Attempt is one try at a task. Number differs among the tries of one task.
 type Attempt struct {
 	Stage, Task int

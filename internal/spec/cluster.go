@@ -9,6 +9,7 @@ type Cluster struct {
 
 	// Tests set these to reach, with a few rows, the paths that large inputs take. None changes the rows.
 	TaskBytes      int64 // of rows, for one task to read
+	LeastTasks     int   // among which any rows are shared
 	BroadcastBytes int64 // of the largest side of a join that every task gets
 	TaskPairs      int64 // of rows, for one task to try
 	HotRows        int   // of one key in one task, before it may be spread

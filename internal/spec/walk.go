@@ -1,5 +1,7 @@
 package spec
 
+import "reflect"
+
 // Inputs returns the queries that one takes its rows from.
 func Inputs(query Query) (inputs []Query) {
 	walk(reflect.ValueOf(query).Elem(), func(v reflect.Value) bool {
