@@ -1,6 +1,7 @@
 # The everyday tasks. lint, interop and bench need the programs of `make tools` on PATH.
 MODULES := . bench interop tools
 GENERATED := internal/simd/avx2_amd64.* docs/reference.md docs/pipeline.schema.json
+PYTHON := interop internal/spark/submit/driver.py bench/spark_sql.py
 TOOLS ?= $(CURDIR)/.tools
 export PATH := $(TOOLS)/bin:$(PATH)
 
@@ -32,8 +33,9 @@ lint:
 	test -z "$$(gofmt -l $$(git ls-files -co --exclude-standard '*.go') | tee /dev/stderr)"
 	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run && go mod tidy -diff) || exit 1; done
 	golangci-lint run --build-tags purego,invariants
-	ruff check interop
-	ruff format --check interop
+	ruff check --config interop/ruff.toml $(PYTHON)
+	ruff format --config interop/ruff.toml --check $(PYTHON)
+	mypy --strict --cache-dir /dev/null $(filter %.py,$(PYTHON))
 
 generate:
 	go generate ./...

@@ -17,6 +17,7 @@ type config struct {
 	rows, runs      int
 	data, out       string
 	tenon, makeOnly string
+	spark           string
 	alone           bool
 }
 
@@ -27,6 +28,7 @@ func main() {
 	flag.StringVar(&c.data, "data", filepath.Join(os.TempDir(), "tenon-bench"), "folder in which inputs are made and kept")
 	flag.StringVar(&c.out, "out", "/dev/shm", "folder for outputs, which should be in memory")
 	flag.StringVar(&c.tenon, "tenon", "", "the binary to time (default: build this checkout)")
+	flag.StringVar(&c.spark, "spark", "", "time Tenon beside Spark SQL on the cluster of this master, which must see the same folders")
 	flag.BoolVar(&c.alone, "alone", false, "time only Tenon, and check nothing")
 	flag.StringVar(&c.makeOnly, "make", "", "make one input file and exit")
 	flag.Parse()
@@ -40,7 +42,7 @@ func run(c config, names []string) (err error) {
 	if c.makeOnly != "" {
 		return makeInput(c, c.makeOnly)
 	}
-	chosen := workloads()
+	chosen := slices.DeleteFunc(workloads(), func(w workload) bool { return c.spark != "" && w.sparkSQL == "" })
 	for _, name := range names {
 		if !slices.ContainsFunc(chosen, func(w workload) bool { return w.name == name }) {
 			return fmt.Errorf("there is no workload %q", name)
@@ -65,7 +67,14 @@ func run(c config, names []string) (err error) {
 		}
 	}
 	programs := []program{tenon(c.tenon)}
-	if !c.alone {
+	if c.spark != "" {
+		if programs, err = sparkPrograms(c); err != nil {
+			return err
+		}
+	}
+	if c.alone {
+		programs = programs[:1]
+	} else if c.spark == "" {
 		programs = append(programs, installedPeers()...)
 	}
 	fmt.Printf("%-16s %-16s %9s %9s %10s\n", "workload", "program", "median", "peak", "output")

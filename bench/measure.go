@@ -34,6 +34,7 @@ type result struct {
 	times       []time.Duration
 	peak, size  int64
 	fingerprint string
+	spark       sparkAccount // of the latest run, if that was on a cluster
 }
 
 func (r *result) median() time.Duration { return slices.Sorted(slices.Values(r.times))[len(r.times)/2] }
@@ -106,11 +107,20 @@ func (r *result) first(c config, w workload, patience time.Duration) error {
 	if err := r.run(ctx, c); err != nil {
 		return err
 	}
-	info, err := os.Stat(r.out)
-	if err != nil {
-		return err
+	written := r.out
+	if c.spark != "" {
+		written = partsOf(r.out)
 	}
-	if r.size = info.Size(); c.alone {
+	paths, err := filepath.Glob(written)
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil {
+			r.size += info.Size()
+		}
+	}
+	if r.size == 0 {
+		return errors.Join(fmt.Errorf("%s wrote nothing", r.name), err)
+	}
+	if c.alone {
 		return nil
 	}
 	if w.checks {
@@ -130,7 +140,7 @@ func (r *result) first(c config, w workload, patience time.Duration) error {
 		place = "row_number() over ()"
 	}
 	sql := fmt.Sprintf("select count(*), sum(hash(t::varchar, place)) from (select row(*columns(*)) as t, %[2]s as place from (select %[1]s from %[3]s))",
-		columns, place, duckdbTable(r.out, false))
+		columns, place, duckdbTable(written, false))
 	if w.sql == "" && w.format == "csv" { // the table is too wide for DuckDB, so the bytes must be the same
 		r.fingerprint, err = digest(r.out)
 		return err
@@ -149,7 +159,7 @@ func digest(path string) (string, error) {
 	return hex.EncodeToString(sum.Sum(nil)), errors.Join(err, file.Close())
 }
 
-func (r *result) run(ctx context.Context, c config) error {
+func (r *result) run(ctx context.Context, c config) (err error) {
 	if err := os.RemoveAll(r.out); err != nil {
 		return err
 	}
@@ -165,13 +175,19 @@ func (r *result) run(ctx context.Context, c config) error {
 		}
 		r.peak = max(r.peak, peak)
 	}
-	return nil
+	if c.spark != "" {
+		r.spark, err = takeEvents(c)
+	}
+	return err
 }
 
 func show(w workload, results []*result) error {
 	ours, peers := results[0], results[1:]
 	for _, r := range results {
 		fmt.Printf("%-16s %-16s %8.3fs %7dMB %8.1fMB\n", w.name, r.name, r.median().Seconds(), r.peak>>20, float64(r.size)/(1<<20))
+		if r.spark.working > 0 {
+			fmt.Printf("%-16s %-16s %8.3fs from the first task to the last, %.1fMB shuffled\n", w.name, "", r.spark.working.Seconds(), float64(r.spark.shuffled)/(1<<20))
+		}
 	}
 	if len(peers) > 0 {
 		best := fastest(peers)

@@ -25,6 +25,8 @@ type workload struct {
 	qsvExtra string
 	// pyarrow is an expression that gives a table; empty if PyArrow is no peer.
 	pyarrow string
+	// sparkSQL is a query like sql; empty if the workload is not timed on Spark.
+	sparkSQL string
 	// typed has the peers find the types of CSV columns, as Tenon must.
 	typed bool
 	// rounded is a column of float sums, whose last bits may differ.
@@ -86,6 +88,8 @@ func lookupPipeline() workload {
 func workloads() []workload {
 	lookup := equalJoin("csv-lookup", "x.csv", "medium.csv", "inner", "id2")
 	big := equalJoin("csv-big", "x.csv", "big.csv", "inner", "id3")
+	parquetBig := equalJoin("parquet-big", "x.parquet", "big.parquet", "inner", "id3")
+	parquetBig.sparkSQL = "select a.*, b.* except (id3) from a join b on a.id3 = b.id3"
 	sort := workload{
 		name: "sort", inputs: []string{"x.parquet"}, format: "parquet", ordered: true,
 		tenon: []string{"sort", "x.parquet", "--by", "v1,id3"}, sql: "from a order by v1, id3", polars: "a.sort('v1', 'id3')",
@@ -108,7 +112,7 @@ func workloads() []workload {
 		equalJoin("csv-quoted", "events.csv", "accounts.csv", "left", "account"),
 		equalJoin("csv-tiny", "tiny.csv", "medium.csv", "inner", "id2"),
 		equalJoin("parquet-lookup", "x.parquet", "medium.parquet", "left", "id5"),
-		equalJoin("parquet-big", "x.parquet", "big.parquet", "inner", "id3"),
+		parquetBig,
 		equalJoin("parquet-skewed", "sparse_events.parquet", "sparse_accounts.parquet", "left", "account"),
 		equalJoin("sorted", "x_by_id3.parquet", "big_by_id3.parquet", "inner", "id3").with("sorted", "--sorted"),
 		{
@@ -125,8 +129,9 @@ func workloads() []workload {
 		},
 		{
 			name: "cross", inputs: []string{"lefts.csv", "rights.csv"}, format: "csv",
-			tenon: []string{"cross", "lefts.csv", "rights.csv", "--where", "(a + b) % 100 = 0"},
-			sql:   "select * from (select * replace (a::int as a) from a), (select * replace (b::int as b) from b) where (a + b) % 100 = 0",
+			tenon:    []string{"cross", "lefts.csv", "rights.csv", "--where", "(a + b) % 100 = 0"},
+			sql:      "select * from (select * replace (a::int as a) from a), (select * replace (b::int as b) from b) where (a + b) % 100 = 0",
+			sparkSQL: "select * from (select int(a) a, a_label from a) cross join (select int(b) b, b_label from b) where (a + b) % 100 = 0",
 			polars: "a.cast({'a': pl.Int32}).join(b.cast({'b': pl.Int32}), how='cross')" +
 				".filter((pl.col('a') + pl.col('b')) % 100 == 0)",
 		},

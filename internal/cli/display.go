@@ -15,6 +15,9 @@ import (
 // runShowing does a job and stops the runner. Rows for a terminal become a table, unless a flag says how to write them.
 func (j *job) runShowing(ctx context.Context, r *runner, work spec.Job) (spec.Report, error) {
 	defer r.stop()
+	if j.running.Spark.Master != "" {
+		return j.submitter(r).Run(ctx, work)
+	}
 	if work.Trace != nil {
 		r.status.Cease()
 	}

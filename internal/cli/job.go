@@ -146,7 +146,7 @@ func (j *job) run(ctx context.Context, work spec.Job) (report spec.Report, _ err
 		return report, err
 	}
 	if j.running.Explain && !j.running.Analyze {
-		plan, err := r.Explain(ctx, work.Query)
+		plan, err := j.explain(ctx, r, work)
 		if r.stop(); err == nil {
 			err = j.print(ctx, plan)
 		}

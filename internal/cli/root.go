@@ -51,7 +51,7 @@ func (j *job) rootCommand() *cobra.Command {
 	}
 	check := j.checkCommand()
 	check.GroupID = verb.Families()[0].Title
-	root.AddCommand(check, j.runCommand(), completionCommand())
+	root.AddCommand(check, j.runCommand(), completionCommand(), j.sparkTaskCommand())
 	return root
 }
 

@@ -23,7 +23,8 @@ func (j *job) engine() (*engine.Engine, error) {
 // runner is an engine with what only the owner of a process may add: progress on the terminal, and a bound on Go's heap.
 type runner struct {
 	*engine.Engine
-	status *screen.Status
+	settings spec.Settings
+	status   *screen.Status
 	// stop must be called when the work ends, and before anything else is printed. It may be called again.
 	stop func()
 }
@@ -40,7 +41,7 @@ func (j *job) newRunner() (*runner, error) {
 	if j.traces.status.Store(r.status); r.status != nil {
 		settings.Progress = r.status.Show
 	}
-	r.Engine = engine.New(settings, &j.traces.files)
+	r.Engine, r.settings = engine.New(settings, &j.traces.files), settings
 	go limitHeap(r.SpareMemory, stopped)
 	r.stop = sync.OnceFunc(func() {
 		close(stopped)

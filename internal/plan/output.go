@@ -108,9 +108,13 @@ func (p *Plan) add(ctx context.Context, out *Output) error {
 	}
 	earlier := p.outputs
 	p.outputs = append(p.outputs, out)
-	for _, other := range earlier {
-		if other.file != nil && out.file != nil && other.file.Overlaps(out.file) {
-			return spec.Errorf(spec.UsageError, "two outputs would be written to this one place: %q is the other", other.spec.Path).In(out.spec.Path)
+	return out.checkApart(earlier)
+}
+
+func (o *Output) checkApart(others []*Output) error {
+	for _, other := range others {
+		if other.file != nil && o.file != nil && other.file.Overlaps(o.file) {
+			return spec.Errorf(spec.UsageError, "two outputs would be written to this one place: %q is the other", other.spec.Path).In(o.spec.Path)
 		}
 	}
 	return nil

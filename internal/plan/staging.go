@@ -19,9 +19,6 @@ type Staging struct {
 
 // Stage starts an output as a folder, under the rules of any other folder. The plan's inputs must have been bound.
 func (p *Plan) Stage(ctx context.Context, output *spec.Output) (_ *Staging, err error) {
-	if output.Writer != nil {
-		return nil, spec.Errorf(spec.UsageError, "a cluster writes a folder, and cannot write to %s", output.Path).Hintf("name the folder with -o")
-	}
 	var whole *storage.Output
 	prefix, suffix := partPrefix, ""
 	if naming := output.Naming; naming != nil {
@@ -29,13 +26,16 @@ func (p *Plan) Stage(ctx context.Context, output *spec.Output) (_ *Staging, err 
 	} else if whole, err = p.places.CreateFolder(ctx, output.Path, output.Options.Overwrite && !output.Options.NoOverwrite, p.sources()); err != nil {
 		return nil, err
 	}
-	staging, err := p.places.Stage(ctx, output.Path, whole, func(name string) bool {
-		return strings.HasPrefix(name, prefix) && strings.Contains(name, suffix)
-	})
-	if err != nil && whole != nil {
-		whole.Discard()
+	var staging *storage.Staging
+	if err = (&Output{spec: output, file: whole}).checkApart(p.outputs); err == nil {
+		staging, err = p.places.Stage(ctx, output.Path, whole, func(name string) bool {
+			return strings.HasPrefix(name, prefix) && strings.Contains(name, suffix)
+		})
 	}
 	if err != nil {
+		if whole != nil {
+			whole.Discard()
+		}
 		return nil, err
 	}
 	return &Staging{output, staging}, nil

@@ -2,6 +2,15 @@ package spec
 
 // This file has what lets several processes read one input and write one output.
 
+// Spark names a cluster, and says how to submit to it.
+type Spark struct {
+	Master string
+	// Options are each NAME=VALUE: one of spark-submit's options, or one of Spark's properties.
+	Options []string
+	// Binary, if set, is the tenon that executors run in place of the submitter's.
+	Binary string
+}
+
 // Splits is an input, cut for tasks to read.
 type Splits struct {
 	// Known is what binding found out about all the files, so that no task need open another's. Only plan reads it.

@@ -58,6 +58,9 @@ func (t *Tidy) Rename(from, to string) error {
 	return t.OS.Rename(from, to)
 }
 
+// Await makes Abandon refuse from now on, since the run has begun something that only it can take back.
+func (t *Tidy) Await() { t.uploading.Store(true) }
+
 // Abandon removes the drafts, and makes any call that would make or move a file wait for ever, so the process must then end.
 // It refuses once outputs have begun to take their places, since they must all do so; and once one is bound for a bucket,
 // since only the run can take that back.

@@ -13,6 +13,7 @@ type Running struct {
 	base                    spec.Settings
 	memoryLimit, Report     string
 	Quiet, Explain, Analyze bool
+	Spark                   spec.Spark
 }
 
 // NewRunning defines the flags.
@@ -23,6 +24,9 @@ func NewRunning() *Running {
 	flags.StringVar(&f.base.TempDir, "tmp-dir", "", "keep temporary files in `FOLDER`")
 	flags.IntVar(&f.base.Threads, "threads", 0, "work on `N` threads (default: one for each processor)")
 	flags.StringVar((*string)(&f.base.Device), "device", "", "run joins, sorts and groups on `DEVICE`: cpu (the default) or gpu")
+	flags.StringVar(&f.Spark.Master, "spark", "", "run on the Spark cluster of `MASTER`; -o then names a folder, and --memory-limit and --threads are for each task")
+	flags.StringArrayVar(&f.Spark.Options, "spark-option", nil, "give spark-submit an option or a property, as `NAME=VALUE`; repeat it for more")
+	flags.StringVar(&f.Spark.Binary, "spark-binary", "", "ship the tenon in `FILE`, for executors of another system (default: this one)")
 	flags.StringVar(&f.Report, "report", "", "write the counts and notes to `FILE` as JSON")
 	flags.BoolVar(&f.Explain, "explain", false, "print the plan, with each algorithm's bid, and do not run it")
 	flags.BoolVar(&f.Analyze, "analyze", false, "run, and print the plan with each step's rows, time and spill; rows go only to -o")
@@ -32,6 +36,12 @@ func NewRunning() *Running {
 
 // Settings returns the bounds that the flags give.
 func (f *Running) Settings() (settings spec.Settings, err error) {
+	if f.Spark.Master == "" && (f.Flags.Changed("spark") || f.Spark.Options != nil || f.Spark.Binary != "") {
+		return settings, spec.Errorf(spec.UsageError, "no cluster is named").Hintf("pass --spark MASTER, such as spark://HOST:7077 or yarn")
+	}
+	if f.Spark.Master != "" && f.base.Device == spec.GPU {
+		return settings, spec.Errorf(spec.UsageError, "tasks on Spark run on the CPU").Hintf("leave out --device gpu")
+	}
 	if settings = f.base; f.memoryLimit != "" {
 		if settings.MemoryLimit, err = memory.ParseSize(f.memoryLimit); err != nil {
 			return settings, spec.Errorf(spec.UsageError, "--memory-limit: %v", err)
