@@ -85,17 +85,17 @@ func (p *Plan) openShare(ctx context.Context, scan *spec.Scan) (*scanNode, error
 		f.keys = f.keysBeside(f.layout.schema[:f.layout.own])
 	}
 	s.readOnly(scan.Share.Pieces)
-	n.files, n.table = s, share{s, known.Traits}
+	n.files, n.table = s, setPart{s, known.Traits}
 	return n, p.adopt(ctx, scan, s)
 }
 
-// share has the traits of the whole input, so that every task arrives at the same plan.
-type share struct {
+// setPart has the traits of the whole input, so that every task arrives at the same plan.
+type setPart struct {
 	*fileSet
 	traits format.Traits
 }
 
-func (s share) Traits() format.Traits { return s.traits }
+func (s setPart) Traits() format.Traits { return s.traits }
 
 // readOnly makes later scans give the rows of some pieces.
 func (s *fileSet) readOnly(pieces []spec.Piece) {

@@ -73,7 +73,7 @@ func check(job spec.Job) error {
 	for _, output := range outputsOf(job.Query, job.Output) {
 		other := writers[filepath.Clean(output.Path)]
 		switch writers[filepath.Clean(output.Path)] = output; {
-		case output.Writer != nil && output != job.Output: // Run refuses the result's, and Explain has no use for it
+		case output.Writer != nil && output != job.Output: // the result's is no hindrance to Explain
 			return spec.Errorf(spec.UsageError, "a cluster writes folders, and cannot write to %s", output.Path).Hintf("give this output a name")
 		case other != nil && (!badRows[output] || !badRows[other] || other.Path != output.Path):
 			return spec.Errorf(spec.UsageError, "two outputs would be written to this one place").In(output.Path)
@@ -105,6 +105,12 @@ func (s *submission) run(ctx context.Context, cluster spec.Cluster, schedule Sch
 	for _, scan := range spec.All[spec.Scan](s.Query) {
 		w.Splits = append(w.Splits, s.splits[scan])
 	}
+	reportFile := io.Discard
+	if s.Report != nil {
+		if reportFile, err = s.plan.AddFile(ctx, s.Report); err != nil {
+			return report, err
+		}
+	}
 	outputs, stagings := outputsOf(s.Query, s.Output), map[string]*plan.Staging{}
 	for _, output := range outputs {
 		if stagings[output.Path] != nil {
@@ -116,12 +122,6 @@ func (s *submission) run(ctx context.Context, cluster spec.Cluster, schedule Sch
 		}
 		defer staging.Discard()
 		stagings[output.Path], w.Places[output.Path] = staging, staging.Place()
-	}
-	reportFile := io.Discard
-	if s.Report != nil {
-		if reportFile, err = s.plan.AddFile(ctx, s.Report); err != nil {
-			return report, err
-		}
 	}
 	job := &Job{Stages: stagesOf(s.spread)}
 	if job.Work, err = encode(w); err != nil {
