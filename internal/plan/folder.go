@@ -24,6 +24,8 @@ type folder struct {
 	parts    int
 	named    bool // the last incoming column is the path of each row's folder
 	typed    bool // the files get values and not cells, and so do the names of folders
+	// othersPart, if not nil, reports whether another task writes a part.
+	othersPart func(part int) bool
 
 	schema column.Schema // of the sort: the written columns, the part and, if there are folders, their path
 	sort   *exec.Sort

@@ -68,7 +68,7 @@ func (f *folder) eachFile(tape *exec.Tape, visit func(name partName, from, to in
 			name = f.nameOf(batch, int(from-reader.Starts()[page]))
 		}
 		to, err := f.endOf(name, reader, from, tape.Len())
-		if err == nil {
+		if err == nil && (f.othersPart == nil || from < to || !f.othersPart(name.part)) {
 			err = visit(name, from, to)
 		}
 		if from = to; err != nil {

@@ -28,12 +28,12 @@ func (r *joinRun) joinBlocks(ctx context.Context, to targets, blocks []exec.Spoo
 			return probes(ctx, &exec.Marked{Bits: bits, Set: set, Next: sink})
 		}
 	}
-	winners, err := r.closestBlocks(ctx, blocks, probes, rows)
+	// With --nulls-equal, a row with an empty key need not stand alone, so those are counted in a pass that tries every row.
+	winners, empty, err := r.closestBlocks(ctx, blocks, probes, rows)
 	if err != nil {
 		return err
 	}
 	defer memory.Free(r.env.Pool, winners)
-	var empty int64 // which, with --nulls-equal, need not stand alone
 	for i, block := range blocks {
 		for row, winner := range winners {
 			if tried.Clear(row); int(winner) == i+1 {
@@ -49,7 +49,7 @@ func (r *joinRun) joinBlocks(ctx context.Context, to targets, blocks []exec.Spoo
 		for w := range alone {
 			alone[w] &= missed[w] | ^tried[w]
 		}
-		empty, *r.probeSide(&report) = r.probeSide(&report).EmptyKeys, spec.SideReport{}
+		empty, *r.probeSide(&report) = max(empty, r.probeSide(&report).EmptyKeys), spec.SideReport{}
 		r.total.add(report)
 	}
 
@@ -63,10 +63,7 @@ func (r *joinRun) joinBlocks(ctx context.Context, to targets, blocks []exec.Spoo
 		report.Rows = matches.Rows
 	}
 	probed := r.probeSide(&report)
-	probed.Rows, probed.Matched = int64(rows), int64(rows)-probed.Unmatched
-	if r.asOf == nil {
-		probed.EmptyKeys = empty
-	}
+	probed.Rows, probed.Matched, probed.EmptyKeys = int64(rows), int64(rows)-probed.Unmatched, empty
 	whole := slices.Concat(blocks...)
 	report.ManyToMany = whole.Repeats() && probed.Matched > 1 && join.Search == nil && join.Residual == nil
 	r.total.add(report)
@@ -84,17 +81,18 @@ func (n *joinNode) probeSide(report *spec.JoinReport) *spec.SideReport {
 }
 
 // closestBlocks returns, for an as-of join, the block in which each probe row has its match, counting from 1, or 0.
-func (r *joinRun) closestBlocks(ctx context.Context, blocks []exec.Spool, probes feed, rows int) (_ []int32, err error) {
+// It also counts the probe rows that have empty keys.
+func (r *joinRun) closestBlocks(ctx context.Context, blocks []exec.Spool, probes feed, rows int) (_ []int32, empty int64, err error) {
 	if r.asOf == nil {
-		return nil, nil
+		return nil, 0, nil
 	}
 	closest := &exec.Closest{Rule: r.asOf}
 	if closest.Points, err = memory.Zeros[column.Point](r.env.Pool, rows); err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	defer memory.Free(r.env.Pool, closest.Points)
 	if closest.Winners, err = memory.Zeros[int32](r.env.Pool, rows); err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	for i := 0; i < len(blocks) && err == nil; i++ {
 		join := r.stage(targets{closest})
@@ -106,7 +104,9 @@ func (r *joinRun) closestBlocks(ctx context.Context, blocks []exec.Spool, probes
 			{Field: ordinalField, Probe: len(join.Probe.Schema), Build: exec.Absent},
 		}
 		closest.Block++
-		_, err = r.joinFeeds(ctx, r.env, join, r.spool(r.build, blocks[i], false), probes)
+		var report spec.JoinReport
+		report, err = r.joinFeeds(ctx, r.env, join, r.spool(r.build, blocks[i], false), probes)
+		empty = r.probeSide(&report).EmptyKeys
 	}
-	return closest.Winners, err
+	return closest.Winners, empty, err
 }

@@ -131,6 +131,7 @@ func withDefaults(c spec.Cluster) spec.Cluster {
 	c.Slots, c.TaskMemory = cmp.Or(c.Slots, 8), cmp.Or(c.TaskMemory, 512<<20)
 	c.TaskBytes, c.BroadcastBytes = cmp.Or(c.TaskBytes, min(c.TaskMemory/4, 256<<20)), cmp.Or(c.BroadcastBytes, min(c.TaskMemory/8, 32<<20))
 	c.TaskPairs = cmp.Or(c.TaskPairs, 128<<20) // a second or so, which is about what another stage costs
+	c.MarkBytes = cmp.Or(c.MarkBytes, 64<<20)  // which the driver must hold
 	c.HotRows, c.BlockBytes, c.ManyTasks = cmp.Or(c.HotRows, 2048), cmp.Or(c.BlockBytes, 2<<20), cmp.Or(c.ManyTasks, 64)
 	return c
 }

@@ -27,12 +27,14 @@ func (s *Spread) endInPlace(job spec.Job) error {
 	}
 	var d demand
 	var untyped []int
+	var out *Output
 	if job.Output != nil {
-		d.columns = root.Schema().Positions()
-		if untyped, err = s.untypedColumns(job.Output, root); err != nil {
+		if out, err = s.plan.newOutput(job.Output, root); err != nil {
 			return err
 		}
+		d.columns, untyped = root.Schema().Positions(), out.untypedColumns()
 	}
+	bytes := bytesOf(root, len(d.columns))
 	dealsParts := job.Output != nil && job.Output.Parts != nil
 	if endsSorted(root) || dealsParts {
 		d.order = localOrder
@@ -44,7 +46,7 @@ func (s *Spread) endInPlace(job spec.Job) error {
 		return err
 	}
 	if dealsParts {
-		from = s.gather(from, d.columns).then("one task, since each part is one file")
+		from = s.dealParts(from, out.folder, min(s.tasksFor(bytes), out.folder.parts))
 	}
 	var profiles func() ([]column.Profile, error)
 	if from.tasks() > 1 && untyped != nil {
@@ -54,19 +56,36 @@ func (s *Spread) endInPlace(job spec.Job) error {
 	return nil
 }
 
-// untypedColumns checks that an output takes a node's columns, and returns those that it must find types for.
-func (s *Spread) untypedColumns(output *spec.Output, rows Node) (untyped []int, err error) {
-	out, err := s.plan.newOutput(output, rows)
-	if err != nil || out.decided != nil {
-		return nil, err
-	}
-	for _, position := range out.incoming() {
-		if t := rows.Schema()[position].Type; t.Kind == column.Text {
+// untypedColumns returns those of its rows' columns that an output must find types for.
+func (o *Output) untypedColumns() (untyped []int) {
+	for i, position := range o.incoming() {
+		if t := o.schema[i].Type; t.Kind == column.Text && o.decided == nil {
 			untyped = append(untyped, position)
 			t.Spelling.Want()
 		}
 	}
-	return untyped, nil
+	return untyped
+}
+
+// dealParts brings all the rows of each of the partition verb's parts to the task that writes it.
+func (s *Spread) dealParts(from share, f *folder, tasks int) share {
+	r := route{columns: from.Schema().Positions(), tasks: tasks}
+	if len(f.hashed) == 0 {
+		return s.gather(from, r.columns).then("one task, since rows are dealt to the parts in turn")
+	}
+	if tasks == 1 {
+		return s.gather(from, r.columns)
+	}
+	var parts []uint32
+	r.deal = func(rows dealt) error {
+		parts = column.Resize(parts, rows.sent.Len)
+		f.assign(column.As[int32](column.AsBytes(parts)), rows.sent)
+		for i := range parts {
+			parts[i] %= uint32(tasks)
+		}
+		return rows.out.Add(rows.sent, nil, parts)
+	}
+	return s.send(from.then("shuffle by part to %s", spec.Count(int64(tasks), "task")), r).share()
 }
 
 // incoming returns the position among its rows' columns of each that the output writes.
@@ -158,6 +177,9 @@ func (s *Spread) finish(from share, output *spec.Output, rows func(context.Conte
 		}
 		output.Attempt.Task = s.number
 		out, err := s.plan.AddOutput(ctx, output, root)
+		if err == nil && output.Parts != nil {
+			out.folder.othersPart = func(part int) bool { return part%from.tasks() != s.number }
+		}
 		if err == nil && profiles != nil {
 			err = out.decideBy(profiles)
 		}

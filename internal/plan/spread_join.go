@@ -162,84 +162,10 @@ func (j *spreadJoin) keysRoute(side int) route {
 	return r
 }
 
-// broadcast gives all of one side to each task of the other, whose rows stay where they are.
-func (j *spreadJoin) broadcast(small int) share {
-	r := j.keysRoute(small)
-	r.numbered = true
-	sent := j.spread.send(j.inputs[small].then("broadcast"), r)
-	var p piece
-	p.rows[small], p.numbered[small], p.shared[small] = sent.rows, true, true
-	p.rows[1-small] = j.inputs[1-small].Node
-	to := j.inputs[1-small].hearing(sent.stages).then("%s, with %s broadcast", j.title(), sideNames[small])
-	return j.shareOut(to, crew{tasks: 1, broadcasts: sent.stages}, p, func(_, task int) bool { return task == 0 })
-}
-
-// tiled cuts each side into stripes, and gives a task each pair of them.
-func (j *spreadJoin) tiled(tasks int) share {
-	s := j.spread
-	stripes := [2]int{1, 1}
-	for {
-		side := left
-		if j.asOf == nil && j.bytes[right]/float64(stripes[right]) > j.bytes[left]/float64(stripes[left]) {
-			side = right
-		}
-		tiles := stripes[left] * stripes[right]
-		if tiles >= tasks && j.bytes[side]/float64(stripes[side]) <= float64(s.cluster.TaskBytes) || tiles+stripes[1-side] > mostTasks {
-			break
-		}
-		stripes[side]++
-	}
-	j.restores = j.demand.order == localOrder
-	tiles := crew{tasks: stripes[left] * stripes[right]}
-	stripeOf := func(side, task int) int { return [2]int{task / stripes[right], task % stripes[right]}[side] }
-	var p piece
-	for side := range j.sides {
-		r := j.keysRoute(side)
-		r.numbered, r.tasks, r.stripes = true, tiles.tasks, stripes[side]
-		r.fan = func(stripe int) []int {
-			return slices.DeleteFunc(column.Positions(0, tiles.tasks), func(task int) bool { return stripeOf(side, task) != stripe })
-		}
-		var parts []uint32
-		r.deal = func(rows dealt) error {
-			parts = parts[:0]
-			for row := range rows.sent.Len {
-				parts = append(parts, uint32((rows.first-s.firstOrdinal()+int64(row+s.number))%int64(stripes[side])))
-			}
-			return rows.out.Add(rows.sent, nil, parts)
-		}
-		sent := s.send(j.inputs[side].then("deal into %s", spec.Count(int64(stripes[side]), "stripe")), r)
-		p.rows[side], p.numbered[side], p.shared[side] = sent.rows, true, stripes[1-side] > 1
-		tiles.shuffles = append(tiles.shuffles, sent.stages...)
-	}
-	to := share{crews: []crew{tiles}}.then("%s, in %d by %d tiles", j.title(), stripes[left], stripes[right])
-	return j.shareOut(to, tiles, p, func(side, task int) bool { return stripeOf(1-side, task) == 0 })
-}
-
 // keeps reports whether it matters to a row of a side whether it has a match anywhere.
 func (n *joinNode) keeps(side int) bool {
 	keeping := [2][]spec.JoinKind{{spec.Full, spec.Left, spec.Semi, spec.Anti}, {spec.Full, spec.Right}}
 	return slices.Contains(keeping[side], n.kind) || n.sides[side].unmatched != nil
-}
-
-// shareOut has each task of a share join a piece in which some side is shared. If those rows may stand alone, a last crew
-// follows, which gets them too. Of the tasks of either kind that have a side's row, isHome is true of one.
-func (j *spreadJoin) shareOut(to share, last crew, p piece, isHome func(side, task int) bool) share {
-	s, joining, marksSide := j.spread, to.tasks(), j.spread.newSide()
-	hasLast := p.shared[left] && j.keeps(left) || p.shared[right] && j.keeps(right)
-	if hasLast {
-		last.follows, last.steps = true, []string{"give the shared rows of the " + j.title() + " that stand alone"}
-		to.crews = append(slices.Clip(to.crews), last)
-	}
-	return j.result(to, func(ctx context.Context, want Request, sink exec.Sink) error {
-		if task := s.place - joining; task >= 0 {
-			return j.giveLoneRows(ctx, p, marksSide, [2]bool{isHome(left, task), isHome(right, task)}, want, sink)
-		}
-		err := j.joinShared(ctx, p, [2]bool{isHome(left, s.place), isHome(right, s.place)}, want, sink)
-		if err == nil && hasLast {
-			err = s.tell(marksSide, Everyone, j.account.Matched)
-		}
-		return err
-	})
 }
 
 // result returns the share of the join's rows, given how a task makes its own. Those end in two ordinals, unless they have no columns.

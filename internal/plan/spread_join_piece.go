@@ -116,24 +116,19 @@ func (j *spreadJoin) repeatedKeys(ctx context.Context, p piece, side int) (*mark
 }
 
 // giveLoneRows joins to nothing the shared rows that no task matched or, for a semi join, gives those that one did.
-func (j *spreadJoin) giveLoneRows(ctx context.Context, p piece, marksSide int, isHome [2]bool, want Request, sink exec.Sink) error {
-	byTask, err := heard[[2]*marks](j.spread, marksSide)
+func (j *spreadJoin) giveLoneRows(ctx context.Context, p piece, matched [2]*marks, isHome [2]bool, want Request, sink exec.Sink) (err error) {
 	for side := 0; side < len(j.sides) && err == nil; side++ {
 		if !p.shared[side] || !isHome[side] || !j.keeps(side) {
 			continue
 		}
-		matched := new(marks)
-		for _, own := range byTask {
-			matched.include(own[side])
-		}
 		lone := piece{numbered: [2]bool{true, true}}
 		lone.rows[1-side] = j.spread.inPlaceOf(j.sides[1-side].Node, math.MaxInt, func(context.Context, Request, exec.Sink) error { return nil })
-		lone.rows[side] = j.marked(p.rows[side], matched, false)
+		lone.rows[side] = j.marked(p.rows[side], matched[side], false)
 		if _, err = j.join(ctx, lone, j.kind, want, sink); err == nil && j.kind == spec.Semi && side == left {
 			// A row that matched is one that an anti join with nothing keeps. It is not to be written as unmatched.
 			semi := *j
 			semi.joinNode = new(*j.joinNode)
-			semi.sides[left].unmatched, lone.rows[left] = nil, j.marked(p.rows[left], matched, true)
+			semi.sides[left].unmatched, lone.rows[left] = nil, j.marked(p.rows[left], matched[left], true)
 			_, err = semi.join(ctx, lone, spec.Anti, want, sink)
 		}
 	}

@@ -32,8 +32,7 @@ type taskAccount struct {
 type joinAccount struct {
 	// Report leaves out of Matched the rows that other tasks have too.
 	Report spec.JoinReport
-	// Matched has those of each side that this task matched.
-	Matched [2]*marks
+	matching
 	// Missed, if not nil, has the rows of hot keys that are at home here, and matched nothing. Only those are still to be counted.
 	Missed *marks
 	// Repeated has the broadcast rows whose key an earlier one has.
@@ -164,19 +163,12 @@ func (s *Spread) notes(ofTasks []string, tallies []spec.Tally) []string {
 }
 
 // joinSum adds up what tasks did of a join.
-type joinSum struct {
-	joinAccount
-	matched [2]marks
-	again   marks // matched in several tasks
-}
+type joinSum struct{ joinAccount }
 
 func (j *joinSum) include(own *joinAccount) {
 	j.add(own.Report)
 	j.ran, j.Report.Kind, j.Repeated = true, own.Report.Kind, cmp.Or(own.Repeated, j.Repeated)
-	for side, matched := range own.Matched {
-		j.again.include(matched.within(&j.matched[side]))
-		j.matched[side].include(matched)
-	}
+	j.matching.include(own.matching)
 	if own.Missed != nil {
 		j.Missed = cmp.Or(j.Missed, new(marks))
 		j.Missed.include(own.Missed)
@@ -186,7 +178,7 @@ func (j *joinSum) include(own *joinAccount) {
 func (j *joinSum) finish(n *joinNode) spec.JoinReport {
 	report := &j.Report
 	for side, counts := range []*spec.SideReport{&report.Left, &report.Right} {
-		matched := &j.matched[side]
+		matched := j.Matched[side]
 		if j.Missed != nil {
 			matched = matched.within(j.Missed)
 		}
@@ -195,7 +187,7 @@ func (j *joinSum) finish(n *joinNode) spec.JoinReport {
 		counts.Unmatched = counts.Rows - counts.Matched
 	}
 	if n.byKeysAlone() {
-		report.ManyToMany = report.ManyToMany || j.Repeated.within(&j.again).count() > 0 || !n.keyed && min(report.Left.Matched, report.Right.Matched) > 1
+		report.ManyToMany = report.ManyToMany || j.Repeated.within(j.Again).count() > 0 || !n.keyed && min(report.Left.Matched, report.Right.Matched) > 1
 	}
 	return *report
 }

@@ -34,6 +34,7 @@ type trial struct {
 	files   int
 	cluster spec.Cluster
 	*scheduler
+	wantNotes []string // of the latest local run
 }
 
 func newTrial(t failer, seed uint64, cluster spec.Cluster) *trial {
@@ -44,7 +45,7 @@ func newTrial(t failer, seed uint64, cluster spec.Cluster) *trial {
 	// Tasks of one job differ in everything that must not change a result.
 	settings := func() spec.Settings {
 		return spec.Settings{
-			Threads: 1 + random.IntN(3), BatchRows: []int{1, 3, 64, 0}[random.IntN(4)], MorselBytes: []int{17, 200, 0}[random.IntN(3)],
+			MemoryLimit: 1 << 30, Threads: 1 + random.IntN(3), BatchRows: []int{1, 3, 64, 0}[random.IntN(4)], MorselBytes: []int{17, 200, 0}[random.IntN(3)],
 			RowGroupRows: []int{4, 0}[random.IntN(2)], ForceSpills: random.IntN(4) == 0, NoDictionaries: random.IntN(2) == 0,
 		}
 	}
@@ -57,7 +58,7 @@ func drawTrial(t *rapid.T) *trial {
 		Slots: rapid.IntRange(1, 3).Draw(t, "slots"), TaskBytes: 1 << 30, TaskPairs: rapid.SampledFrom([]int64{50, 0}).Draw(t, "pairs"),
 		LeastTasks: rapid.SampledFrom([]int{3, 2, 5, 1}).Draw(t, "tasks"), BroadcastBytes: rapid.SampledFrom([]int64{1, 0}).Draw(t, "broadcast"),
 		HotRows: rapid.SampledFrom([]int{2, 0}).Draw(t, "hot"), BlockBytes: rapid.SampledFrom([]int{40, 0}).Draw(t, "block"),
-		ManyTasks: rapid.SampledFrom([]int{0, 1}).Draw(t, "many"),
+		ManyTasks: rapid.SampledFrom([]int{0, 1}).Draw(t, "many"), MarkBytes: rapid.SampledFrom([]int64{0, 0, 1}).Draw(t, "marks"),
 	})
 }
 
@@ -79,7 +80,9 @@ func (r *trial) csv(content string) *spec.Scan {
 	return &spec.Scan{Path: path, Options: spec.Read{Delimiter: ',', KeepEmptyRows: true, Encoding: "utf-8"}}
 }
 
-func local() *engine.Engine { return engine.New(spec.Settings{Threads: 1}, storage.OS{}) }
+func local() *engine.Engine {
+	return engine.New(spec.Settings{Threads: 1, MemoryLimit: 1 << 30}, storage.OS{})
+}
 
 // parquet saves a query's rows in small row groups.
 func (r *trial) parquet(query spec.Query) *spec.Scan {
@@ -153,7 +156,7 @@ func (r *trial) agree(query spec.Query, extension string) spec.Report {
 			r.t.Fatalf("output %d has:\n%s\nand locally:\n%s\n%s", i, strings.Join(gotLines, "\n"), strings.Join(wantLines, "\n"), got.Plan)
 		}
 	}
-	if got.Rows != want.Rows || !slices.Equal(got.Joins, want.Joins) {
+	if r.wantNotes = want.Notes; got.Rows != want.Rows || !slices.Equal(got.Joins, want.Joins) {
 		r.t.Fatalf("the report has %d rows and %+v\nand locally %d and %+v\n%s", got.Rows, got.Joins, want.Rows, want.Joins, got.Plan)
 	}
 	return got

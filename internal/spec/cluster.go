@@ -13,6 +13,7 @@ type Cluster struct {
 	BroadcastBytes int64 // of the largest side of a join that every task gets
 	TaskPairs      int64 // of rows, for one task to try
 	HotRows        int   // of one key in one task, before it may be spread
+	MarkBytes      int64 // of all tasks' marks on the shared rows of a join, before a pass of its own gathers those
 	BlockBytes     int
 	ManyTasks      int // whose findings are put together once, and not by each task that needs them
 }
