@@ -35,7 +35,7 @@ linters:
           deny: [{pkg: github.com/tenon/tenon/internal/plan}]
         below-engine:
           files: ["**/internal/kernel/**", "**/internal/gpu/**", "**/internal/expr/**", "**/internal/statement/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**"]
-          deny: [{pkg: github.com/tenon/tenon/internal/engine}, {pkg: github.com/tenon/tenon/internal/diagnose}]
+          deny: [{pkg: github.com/tenon/tenon/internal/engine}, {pkg: github.com/tenon/tenon/internal/diagnose}, {pkg: github.com/tenon/tenon/internal/spark}]
         below-table:
           files: ["**/internal/kernel/**", "**/internal/gpu/**", "**/internal/expr/**", "**/internal/statement/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**", "**/internal/engine/**", "**/internal/diagnose/**"]
           deny: [{pkg: github.com/tenon/tenon/internal/table}, {pkg: github.com/tenon/tenon/internal/govalue}]
