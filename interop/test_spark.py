@@ -20,7 +20,7 @@ from test_places import s3, seaweed  # noqa: F401
 MASTER = "local-cluster[2,1,1024]"
 ROWS = 3000
 # Small tables take the paths of large ones.
-SPREAD = ["--spark", MASTER, "--spark-option", "spark.tenon.taskBytes=40KB"]
+SPREAD = ["--spark", MASTER, "--spark-option", "spark.tenon.taskBytes=100KB"]
 UNHELD = ["--spark-option", "spark.tenon.broadcastBytes=1KB"]
 
 
@@ -135,7 +135,7 @@ def assert_as_local(tenon, command, done, ordered=False):
 
 JOIN = ["join", "a.csv", "b.parquet", "--on", "k"]
 FULL = [*JOIN, "--how", "full"]
-# Each with the flags that choose its way, and a word that --explain must then have.
+# Each with the flags that choose its way, and whether that shuffles rows.
 OPERATORS = {
     **{f"{how}-shuffled": ([*JOIN, "--how", how], UNHELD, True) for how in ["inner", "left", "right", "full", "semi", "anti"]},
     "full-broadcast": (FULL, [], False),
@@ -234,7 +234,7 @@ def test_through_spark_submit_itself(tenon, tables):
     assert_as_local(tenon, FULL, tenon(*FULL, *SPREAD, *UNHELD, *logging, "-o", "out.parquet"))
     assert os.listdir("events")
     Path("read.py").write_text(
-        "import pickle, pathlib, pyspark.sql\n"
+        "import pathlib, pyspark.sql\n"
         "rows = pyspark.sql.SparkSession.builder.getOrCreate().read.parquet('out.parquet').collect()\n"
         "pathlib.Path('read').write_text(repr(sorted((tuple(row) for row in rows), key=repr)))"
     )

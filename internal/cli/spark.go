@@ -35,7 +35,7 @@ func (j *job) explain(ctx context.Context, r *runner, work spec.Job) (string, er
 // release is the version without the system, in which a submitter and its tasks may differ.
 func release() string { return strings.Fields(version())[0] }
 
-// sparkTaskCommand returns the command that Spark's executors run.
+// sparkTaskCommand returns the command that Spark's executors run. ATTEMPT only tells their processes apart.
 func (j *job) sparkTaskCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "spark-task JOB STAGE TASK ATTEMPT", Hidden: true, Args: cobra.ExactArgs(4),
@@ -47,7 +47,7 @@ func (j *job) sparkTaskCommand() *cobra.Command {
 					return spec.Errorf(spec.UsageError, "%q is not a whole number", arg)
 				}
 			}
-			return j.runTask(command.Context(), args[0], spark.Attempt{Stage: numbers[0], Task: numbers[1], Number: int64(numbers[2])})
+			return j.runTask(command.Context(), args[0], spark.Attempt{Stage: numbers[0], Task: numbers[1]})
 		},
 	}
 }

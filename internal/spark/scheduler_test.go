@@ -117,7 +117,7 @@ func (s *scheduler) attempt(ctx context.Context, job *spark.Job, stage spark.Sta
 		}
 	}
 	s.attempts++
-	return spark.RunTask(ctx, s.settings(), storage.OS{}, job, spark.Attempt{Stage: stage.ID, Task: task, Number: s.attempts}, &in, out)
+	return spark.RunTask(ctx, s.settings(), storage.OS{}, job, spark.Attempt{Stage: stage.ID, Task: task}, &in, out)
 }
 
 func readFrames(in io.Reader) (frames []frame, _ error) {

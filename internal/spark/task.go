@@ -18,10 +18,9 @@ import (
 	"github.com/tenon/tenon/internal/storage"
 )
 
-// Attempt is one try at a task. Number differs among the tries of one task.
+// Attempt is one try at a task.
 type Attempt struct {
 	Stage, Task int
-	Number      int64
 }
 
 // RunTask reads all the frames of in, and writes the task's own to out. The last is its result or its failure.
@@ -101,7 +100,7 @@ func (t *task) aim(w *work) map[string]*spec.Attempt {
 		number += earlier.Tasks
 	}
 	for path, place := range w.Places {
-		attempts[path] = &spec.Attempt{Place: place, Task: number, Number: t.Number}
+		attempts[path] = &spec.Attempt{Place: place, Task: number}
 	}
 	for _, output := range outputsOf(w.Query, w.Output) {
 		output.Attempt = attempts[output.Path]

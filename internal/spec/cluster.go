@@ -7,7 +7,7 @@ type Cluster struct {
 	// TaskMemory is the memory limit of each.
 	TaskMemory int64
 
-	// Tests set these to reach, with a few rows, the paths that large inputs take. None changes the rows.
+	// Users may set the sizes that docs/spark.md names. Tests set all these to reach, with a few rows, the paths that large inputs take. None changes the rows.
 	TaskBytes      int64 // of rows, for one task to read
 	LeastTasks     int   // among which any rows are shared
 	BroadcastBytes int64 // of the largest side of a join that every task gets

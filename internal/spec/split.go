@@ -58,9 +58,8 @@ func (s Splits) Share(from, to int) *Share {
 type Attempt struct {
 	// Place is where the folder's files are staged.
 	Place string
-	// Task numbers the files. Number tells the tries of one task apart.
-	Task   int
-	Number int64
+	// Task numbers the files.
+	Task int
 	// Files is what the attempt wrote. Committing its run sets it.
 	Files []StagedFile
 }

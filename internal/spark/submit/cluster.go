@@ -46,10 +46,7 @@ type cluster struct {
 // newCluster reads the options, and settles what each task may use.
 func newCluster(options spec.Spark, settings spec.Settings) (*cluster, error) {
 	c := &cluster{master: options.Master, properties: map[string]string{}}
-	defaults := ""
-	if folder := os.Getenv("SPARK_CONF_DIR"); folder != "" || os.Getenv("SPARK_HOME") != "" {
-		defaults = filepath.Join(cmp.Or(folder, filepath.Join(os.Getenv("SPARK_HOME"), "conf")), "spark-defaults.conf")
-	}
+	defaults := defaultsPath()
 	for _, option := range options.Options {
 		name, value, hasValue := strings.Cut(strings.TrimPrefix(strings.TrimLeft(option, "-"), "conf="), "=")
 		switch property := cmp.Or(aliases[name], name); {
@@ -100,6 +97,22 @@ func (c *cluster) set(property, value string) {
 func (c *cluster) number(property string) int {
 	n, _ := strconv.Atoi(c.properties[property]) // Spark refuses what is not one
 	return max(n, 0)
+}
+
+// defaultsPath returns where spark-submit looks for properties.
+func defaultsPath() string {
+	folder := os.Getenv("SPARK_CONF_DIR")
+	if folder == "" {
+		program, err := findSubmit()
+		if err == nil {
+			program, err = filepath.EvalSymlinks(program)
+		}
+		if err != nil { // which --explain can do without
+			return ""
+		}
+		folder = filepath.Join(program, "..", "..", "conf")
+	}
+	return filepath.Join(folder, "spark-defaults.conf")
 }
 
 var propertyLine = regexp.MustCompile(`(?m)^[ \t]*(spark\.[^\s=:]+)[ \t=:]+(.*?)\s*$`)

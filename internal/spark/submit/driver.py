@@ -4,6 +4,7 @@ BINARY and JOB have been shipped with --files. Each task is one run of the binar
 output. This program routes frames by their headers, and never looks at a row.
 """
 
+import collections
 import contextlib
 import functools
 import itertools
@@ -82,6 +83,7 @@ def run_task(
     shared: Shared, stage: Stage, broadcasts: list[Broadcast[list[bytes]]], task: int, blocks: Iterable[bytes]
 ) -> Iterator[bytes]:
     if task == stage["tasks"]:  # the partition that shuffle adds
+        collections.deque(blocks, maxlen=0)  # Spark reuses only a worker that has read all its input
         return
     context = TaskContext.get()
     assert context is not None
