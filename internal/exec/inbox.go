@@ -32,6 +32,8 @@ func NewInbox(env Env) *Inbox {
 
 // Add has fill read a block of the given size, and keeps it among those of a side.
 func (in *Inbox) Add(side int, mark Postmark, size int, fill func([]byte) error) error {
+	// The task's operators are still to take their memory, and count on having most of it.
+	in.shelf.diskOnly = in.shelf.diskOnly || int64(in.shelf.arena.Size()+size) > in.env.Pool.Limit()/4
 	b, err := in.shelf.place(size)
 	if err != nil {
 		return err

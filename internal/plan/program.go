@@ -20,6 +20,7 @@ type programNode struct {
 	title   string
 	program *statement.Program
 	schema  column.Schema
+	rereads bool // its source's rows, which an earlier program accounts for
 
 	// Bad rows wait on a tape until the plan has run, since the node may run twice, and no rows make no file.
 	errors *spec.Output
@@ -58,7 +59,9 @@ func (p *Plan) bindRewrite(ctx context.Context, r *spec.Rewrite) (Node, error) {
 	if len(program.Schema()) == 0 && len(r.Statements) > 0 {
 		return nil, &spec.Error{Kind: spec.UsageError, Asked: r.Statements[len(r.Statements)-1].At, Problem: "every column is dropped"}
 	}
-	return p.newProgramNode(input, strings.Join(title, " and "), program, r.Source), nil
+	n := p.newProgramNode(input, strings.Join(title, " and "), program, r.Source)
+	n.rereads = r.Source != nil && slices.IndexFunc(p.scans, func(scan *scanNode) bool { return spec.Query(scan.spec) == r.Input }) < len(p.scans)-1
+	return n, nil
 }
 
 func (p *Plan) bindPresent(ctx context.Context, present *spec.Present) (Node, error) {

@@ -132,7 +132,7 @@ func withDefaults(c spec.Cluster) spec.Cluster {
 	c.TaskBytes, c.BroadcastBytes = cmp.Or(c.TaskBytes, min(c.TaskMemory/4, 256<<20)), cmp.Or(c.BroadcastBytes, min(c.TaskMemory/8, 32<<20))
 	c.TaskPairs = cmp.Or(c.TaskPairs, 128<<20) // a second or so, which is about what another stage costs
 	c.MarkBytes = cmp.Or(c.MarkBytes, 64<<20)  // which the driver must hold
-	c.HotRows, c.BlockBytes, c.ManyTasks = cmp.Or(c.HotRows, 2048), cmp.Or(c.BlockBytes, 2<<20), cmp.Or(c.ManyTasks, 64)
+	c.HotRows, c.BlockBytes, c.ManyTasks = cmp.Or(c.HotRows, 2048), cmp.Or(c.BlockBytes, int(min(c.TaskMemory/64, 2<<20))), cmp.Or(c.ManyTasks, 64)
 	return c
 }
 

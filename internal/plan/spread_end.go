@@ -202,10 +202,10 @@ func (o *Output) decideBy(profiles func() ([]column.Profile, error)) error {
 	return nil
 }
 
-// checkSideOutputs refuses one whose parts could each give a column another type.
+// checkSideOutputs refuses one whose parts could each give a column another type. The others are to claim no order.
 func (s *Spread) checkSideOutputs() error {
 	for _, out := range s.plan.outputs {
-		if out.mayRepeat() {
+		if out.order = nil; out.mayRepeat() {
 			return spec.Errorf(spec.UsageError, "on a cluster, only the result's columns are given types, and %s needs them", out.format.Name).
 				In(out.spec.Path).Hintf("write these rows as CSV, or declare every column with --types")
 		}

@@ -38,7 +38,8 @@ func (s *Spread) spreadJoin(n *joinNode, d demand) (_ share, err error) {
 		ceiling[side] = j.bytes[side] / max(traitsOf(node).rows, 1e-9) * mostRows(node)
 	}
 	if n.merge != nil {
-		return j.inOneTask(true)
+		why := j.title() + " in one task, since it checks the order of every row"
+		return s.alone(n, why, []*Node{&n.sides[left].Node, &n.sides[right].Node}, j.columns[:])
 	}
 	small, tasks := 1-n.leading(), j.tasks()
 	if d.order != localOrder && ceiling[1-small] < ceiling[small] {
@@ -64,7 +65,7 @@ func (s *Spread) spreadJoin(n *joinNode, d demand) (_ share, err error) {
 		(d.order != localOrder || small != n.leading()) && (n.keyed || 2*large > tasks)
 	switch {
 	case large == 1 && j.inputs[small].tasks() == 1 && (tasks == 1 || broadcasts), tasks == 1 && !broadcasts:
-		return j.inOneTask(false)
+		return j.inOneTask(), nil
 	case broadcasts:
 		return j.broadcast(small), nil
 	case n.keyed:
@@ -120,21 +121,15 @@ func (j *spreadJoin) title() string {
 	return title
 }
 
-// inOneTask joins as a local run does. The inputs are still to be spread if the join is a merge.
-func (j *spreadJoin) inOneTask(merges bool) (_ share, err error) {
-	one, title := crew{tasks: 1}, j.title()
+// inOneTask joins as a local run does.
+func (j *spreadJoin) inOneTask() share {
+	one := crew{tasks: 1}
 	for side := range j.sides {
-		if merges {
-			title = j.title() + " in one task, since it checks the order of every row"
-			if j.inputs[side], err = j.spread.spread(j.sides[side].Node, demand{columns: j.columns[side], order: localOrder}); err != nil {
-				return share{}, err
-			}
-		}
 		from := j.spread.gather(j.inputs[side], j.columns[side])
 		j.setInput(side, from.Node)
 		one = one.beside(from.crews[0])
 	}
-	return share{j.joinNode, []crew{one}}.then("%s", title), nil
+	return share{j.joinNode, []crew{one}}.then("%s", j.title())
 }
 
 func (n *joinNode) setInput(side int, node Node) {

@@ -77,9 +77,14 @@ func (s *Spread) account(a *taskAccount, known []string) {
 	p := s.plan
 	a.Rows, a.Tallies, a.Joins = s.rows, appendNew(nil, p.tallies...), map[int]*joinAccount{}
 	for _, n := range p.programs {
-		a.Tallies = append(a.Tallies, n.tallies()...)
+		for _, t := range n.tallies() {
+			known = append(known, t.String())
+		}
+		if !n.rereads {
+			a.Tallies = append(a.Tallies, n.tallies()...)
+		}
 	}
-	for _, t := range a.Tallies {
+	for _, t := range p.tallies {
 		known = append(known, t.String())
 	}
 	a.Notes = slices.DeleteFunc(p.allNotes(), func(note string) bool { return slices.Contains(known, note) })

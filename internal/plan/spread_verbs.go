@@ -28,7 +28,7 @@ func (s *Spread) spread(node Node, d demand) (from share, err error) {
 	case lookupTable:
 		return s.spread(n.Node, d)
 	case *scanNode:
-		return s.spreadScan(n, d)
+		return s.spreadScan(n, d.tasks, false)
 	case *concatNode:
 		return s.spreadConcat(n, d)
 	case *headNode:
@@ -103,8 +103,15 @@ func pointersTo(nodes []Node) (pointers []*Node) {
 	return pointers
 }
 
-// whole brings some columns of a node to one task, in order.
+// whole brings some columns of a node to one task, in order. That task reads a file itself, and so knows where each row is from.
 func (s *Spread) whole(node Node, columns []int) (share, error) {
+	if own, ok := node.(*step); ok {
+		if scan, ok := own.Node.(*scanNode); ok {
+			from, err := s.spreadScan(scan, 0, true)
+			own.Node = from.Node
+			return from.with(own), err
+		}
+	}
 	from, err := s.spread(node, demand{columns: columns, order: localOrder})
 	if err != nil {
 		return from, err
@@ -129,16 +136,20 @@ func (s *Spread) alone(node Node, why string, inputs []*Node, columns [][]int) (
 	return share{node, []crew{one}}.then("%s", why), nil
 }
 
-func (s *Spread) spreadScan(n *scanNode, d demand) (_ share, err error) {
+// spreadScan gives each split a task, of which it tries to make at least so many, or else gives one task all.
+func (s *Spread) spreadScan(n *scanNode, least int, inOneTask bool) (_ share, err error) {
 	splits, isCut := s.splits[n.spec]
 	if !isCut {
 		stored := n.storedBytes()
-		tasks := max(s.tasksFor(float64(stored)), d.tasks)
+		tasks := max(s.tasksFor(float64(stored)), least)
 		// A little more than an even share, so that what is left over makes no split of its own.
 		if splits, err = s.plan.Split(s.ctx, n.spec, stored/int64(tasks)*17/16+1); err != nil {
 			return share{}, err
 		}
 		s.splits[n.spec] = splits
+	}
+	if inOneTask {
+		splits.List = []spec.Split{{Pieces: splits.Share(0, len(splits.List)).Pieces}}
 	}
 	own := s.inPlaceOf(n, len(splits.List), func(ctx context.Context, want Request, sink exec.Sink) error {
 		n.files.readOnly(splits.List[s.place].Pieces)

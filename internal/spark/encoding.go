@@ -3,6 +3,7 @@ package spark
 import (
 	"encoding/binary"
 	"fmt"
+	"io"
 	"reflect"
 	"slices"
 
@@ -12,57 +13,72 @@ import (
 // A query goes to the tasks in an encoding of its own, which only the same program reads. JSON would change text that is not
 // UTF-8, and gob would lose a pointer to zero, such as that of --max-rows 0.
 
-// verbs lists the queries that can be sent.
-var verbs = []spec.Query{
+// sendable has the types that an interface may hold: the queries, and the writer of an output that is not wanted.
+var sendable = []any{
 	(*spec.Scan)(nil), (*spec.Concat)(nil), (*spec.Head)(nil), (*spec.Describe)(nil), (*spec.Filter)(nil), (*spec.Select)(nil),
 	(*spec.Sort)(nil), (*spec.Join)(nil), (*spec.Cross)(nil), (*spec.Group)(nil), (*spec.Window)(nil), (*spec.Fill)(nil),
 	(*spec.Dedup)(nil), (*spec.Sample)(nil), (*spec.Merge)(nil), (*spec.Explode)(nil), (*spec.Pivot)(nil), (*spec.Unpivot)(nil),
-	(*spec.Transpose)(nil), (*spec.Rewrite)(nil), (*spec.Present)(nil), (*spec.Lookup)(nil),
+	(*spec.Transpose)(nil), (*spec.Rewrite)(nil), (*spec.Present)(nil), (*spec.Lookup)(nil), io.Discard,
 }
 
 // encode returns the bytes of plain data, which may hold queries.
 func encode(value any) (_ []byte, err error) {
 	defer spec.Recover(&err)
-	return appendValue(nil, reflect.ValueOf(value)), nil
+	e := encoder{pointers: map[any]int{}}
+	e.write(reflect.ValueOf(value))
+	return e.bytes, nil
 }
 
-// appendValue puts a length, plus one, before whatever may be nil.
-func appendValue(dst []byte, v reflect.Value) []byte {
+// encoder begins all but a struct with a number, which is 0 for a zero value. Pointers that are equal stay so.
+type encoder struct {
+	bytes    []byte
+	pointers map[any]int // the number of each, from 1
+}
+
+func (e *encoder) number(n int) { e.bytes = binary.AppendUvarint(e.bytes, uint64(n)) }
+
+func (e *encoder) write(v reflect.Value) {
 	switch kind := v.Kind(); {
-	case v.CanInt():
-		return binary.AppendUvarint(dst, uint64(v.Int()))
-	case v.CanUint():
-		return binary.AppendUvarint(dst, v.Uint())
-	case kind == reflect.String:
-		return append(binary.AppendUvarint(dst, uint64(v.Len())), v.String()...)
 	case kind == reflect.Struct:
 		for i := range v.NumField() {
-			dst = appendValue(dst, v.Field(i))
+			e.write(v.Field(i))
 		}
-		return dst
 	case v.IsZero():
-		return append(dst, 0)
+		e.number(0)
+	case v.CanInt():
+		e.bytes = binary.AppendUvarint(e.bytes, uint64(v.Int()))
+	case v.CanUint():
+		e.bytes = binary.AppendUvarint(e.bytes, v.Uint())
 	case kind == reflect.Bool:
-		return append(dst, 1)
+		e.number(1)
+	case kind == reflect.String:
+		e.number(v.Len())
+		e.bytes = append(e.bytes, v.String()...)
+	case kind == reflect.Pointer && e.pointers[v.Interface()] > 0:
+		e.number(e.pointers[v.Interface()])
 	case kind == reflect.Pointer:
-		return appendValue(append(dst, 1), v.Elem())
-	case kind == reflect.Interface:
-		if verb := slices.IndexFunc(verbs, func(q spec.Query) bool { return reflect.TypeOf(q) == v.Elem().Type() }); verb >= 0 {
-			return appendValue(append(dst, byte(verb+1)), v.Elem())
-		}
+		e.pointers[v.Interface()] = len(e.pointers) + 1
+		e.number(len(e.pointers))
+		e.write(v.Elem())
 	case v.Type() == reflect.TypeFor[[]byte]():
-		return append(binary.AppendUvarint(dst, uint64(v.Len()+1)), v.Bytes()...)
+		e.number(v.Len() + 1)
+		e.bytes = append(e.bytes, v.Bytes()...)
 	case kind == reflect.Slice || kind == reflect.Map:
-		dst = binary.AppendUvarint(dst, uint64(v.Len()+1))
+		e.number(v.Len() + 1)
 		for key, element := range v.Seq2() {
 			if kind == reflect.Map {
-				dst = appendValue(dst, key)
+				e.write(key)
 			}
-			dst = appendValue(dst, element)
+			e.write(element)
 		}
-		return dst
+	default:
+		at := slices.IndexFunc(sendable, func(like any) bool { return kind == reflect.Interface && reflect.TypeOf(like) == v.Elem().Type() })
+		if at < 0 {
+			panic(fmt.Sprintf("a %T cannot be sent to a task", v.Interface()))
+		}
+		e.number(at + 1)
+		e.write(v.Elem())
 	}
-	panic(fmt.Sprintf("a %s cannot be sent to a task", v.Type()))
 }
 
 // decode sets what target points to from the bytes that encode gave for the same type.
@@ -72,7 +88,7 @@ func decode(data []byte, target any) (err error) {
 			err = damagedJob()
 		}
 	}()
-	d := decoder{data}
+	d := decoder{rest: data}
 	if d.read(reflect.ValueOf(target).Elem()); len(d.rest) > 0 {
 		return damagedJob()
 	}
@@ -83,7 +99,10 @@ func damagedJob() error {
 	return spec.Errorf(spec.UsageError, "the job file is damaged, or is that of another build of Tenon")
 }
 
-type decoder struct{ rest []byte }
+type decoder struct {
+	rest     []byte
+	pointers []reflect.Value
+}
 
 func (d *decoder) take(n uint64) (taken []byte) {
 	taken, d.rest = d.rest[:n:len(d.rest)], d.rest[n:]
@@ -109,11 +128,14 @@ func (d *decoder) read(v reflect.Value) {
 		v.SetString(string(d.take(n)))
 	case kind == reflect.Bool:
 		v.SetBool(true)
+	case kind == reflect.Pointer && n <= uint64(len(d.pointers)):
+		v.Set(d.pointers[n-1])
 	case kind == reflect.Pointer:
-		v.Set(reflect.New(v.Type().Elem()))
+		d.pointers = append(d.pointers, reflect.New(v.Type().Elem()))
+		v.Set(d.pointers[len(d.pointers)-1])
 		d.read(v.Elem())
 	case kind == reflect.Interface:
-		v.Set(d.value(reflect.TypeOf(verbs[n-1])))
+		v.Set(d.value(reflect.TypeOf(sendable[n-1])))
 	case v.Type() == reflect.TypeFor[[]byte]():
 		v.SetBytes(slices.Clip(d.take(n - 1)))
 	case kind == reflect.Slice:

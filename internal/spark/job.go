@@ -1,6 +1,8 @@
 package spark
 
 import (
+	"io"
+	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/internal/plan"
@@ -48,10 +50,9 @@ type work struct {
 	Places map[string]string
 }
 
-// outputsOf returns the result's output, if there is one, and then the side outputs.
+// outputsOf returns the result's output, if there is one, and then the side outputs that are wanted.
 func outputsOf(query spec.Query, result *spec.Output) []*spec.Output {
-	if result == nil {
-		return spec.All[spec.Output](query)
-	}
-	return append([]*spec.Output{result}, spec.All[spec.Output](query)...)
+	return slices.DeleteFunc(append([]*spec.Output{result}, spec.All[spec.Output](query)...), func(output *spec.Output) bool {
+		return output == nil || output.Writer == io.Discard
+	})
 }

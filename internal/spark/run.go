@@ -42,7 +42,7 @@ func prepared(ctx context.Context, e *engine.Engine, job spec.Job, cluster spec.
 	s.plan = plan.New(s.env, job.Report != nil)
 	defer s.plan.Close()
 	// Binding starts the side outputs, which here only the tasks are to write.
-	sides := spec.All[spec.Output](job.Query)
+	sides := outputsOf(job.Query, nil)
 	for _, side := range sides {
 		side.Writer = io.Discard
 	}

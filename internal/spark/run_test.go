@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -57,12 +56,12 @@ func TestAJobHasOnlyTheStagesThatItNeeds(t *testing.T) {
 		"sort":          {&spec.Sort{Input: large, Keys: []spec.SortKey{{Column: "k"}}}, three, 3, "shuffle by range to 3 tasks"},
 		"needless sort": {&spec.Group{Input: &spec.Sort{Input: large, Keys: []spec.SortKey{{Column: "k"}}}, Aggregates: sql("sum(v)")}, three, 2, "no sort"},
 		"keyless":       {&spec.Window{Input: large, Aggregates: sql("sum(v) as s")}, three, 2, "window in one task, since it has no keys"},
-		"sorted":        {&spec.Join{Left: small, Right: small, Keys: on("k"), Sorted: true}, three, 3, "in one task, since it checks the order"},
-		"merge":         {&spec.Merge{Inputs: []spec.Query{large, large}, Keys: []spec.SortKey{{Column: "v"}}}, three, 3, "merge in one task"},
-		"pivot":         {selecting(&spec.Pivot{Input: large, By: []string{"v"}, Names: "k", Aggregate: sql("count")}, `v, "3"`), three, 2, "one task from here on"},
+		"sorted":        {&spec.Join{Left: small, Right: small, Keys: on("k"), Sorted: true}, three, 1, "in one task, since it checks the order"},
+		"merge":         {&spec.Merge{Inputs: []spec.Query{large, large}, Keys: []spec.SortKey{{Column: "v"}}}, three, 1, "merge in one task"},
+		"pivot":         {selecting(&spec.Pivot{Input: large, By: []string{"v"}, Names: "k", Aggregate: sql("count")}, `v, "3"`), three, 1, "one task from here on"},
 		"transpose":     {&spec.Transpose{Input: join(spec.Inner)}, three, 3, "one task from here on"},
 		"unpivot":       {&spec.Unpivot{Input: large, By: []string{"k"}}, three, 1, "unpivot"},
-		"schema":        {&spec.Describe{Input: large}, three, 2, "schema in one task"},
+		"schema":        {&spec.Describe{Input: large}, three, 1, "schema in one task"},
 	} {
 		r.cluster = c.cluster
 		extension := map[bool]string{false: ".csv"}[name == "tiles"] // whose rows are many
@@ -251,7 +250,7 @@ func TestWhatAClusterCannotDoIsRefused(t *testing.T) {
 	for want, job := range map[string]spec.Job{
 		"cannot read standard input":      {Query: &spec.Scan{Path: "standard input", Reader: strings.NewReader("k\n")}},
 		"cannot print its rows":           {Query: input, Trace: out},
-		"cannot write to standard output": {Query: unmatched(&spec.Output{Path: "standard output", Writer: io.Discard})},
+		"cannot write to standard output": {Query: unmatched(&spec.Output{Path: "standard output", Writer: new(bytes.Buffer)})},
 		"this one place":                  {Query: unmatched(&spec.Output{Path: out.Path}), Output: out},
 		"declare every column":            {Query: unmatched(&spec.Output{Path: r.path(".parquet")})},
 		"no such column":                  {Query: selecting(input, "nothing")},
@@ -312,4 +311,16 @@ func TestATaskRefusesDamagedInput(t *testing.T) {
 			return results, nil
 		})
 	check(t, err)
+}
+
+func TestTasksKeepToASmallMemoryLimit(t *testing.T) {
+	const limit = 16 << 20
+	r := newTrial(t, 1, spec.Cluster{TaskMemory: limit, TaskBytes: 1 << 30, LeastTasks: 2}).plain()
+	r.settings = func() spec.Settings { return spec.Settings{Threads: 1, MemoryLimit: limit} }
+	wide := strings.Repeat("x", 500)
+	input := r.csv(table("k,wide", 40_000, func(i int) string { return fmt.Sprint(i, ",", wide) }))
+	join := &spec.Join{Left: input, Right: input, Keys: on("k"), Where: sql("length(left.wide) + length(right.wide) > 0")}
+	if report := r.agree(join, ""); report.Rows != 40_000 || report.Shuffled < 2*limit || report.Spilled == 0 {
+		t.Errorf("the report is %+v", report)
+	}
 }

@@ -35,6 +35,9 @@ func (s *Submitter) Explain(ctx context.Context, job spec.Job) (string, error) {
 
 // Run does a job. Its files appear only if all of it succeeds.
 func (s *Submitter) Run(ctx context.Context, job spec.Job) (report spec.Report, err error) {
+	if _, isEmpty := job.Query.(*spec.Values); isEmpty { // a pipeline whose manifest lists no input
+		return s.Engine.Run(ctx, job)
+	}
 	if job.Output != nil && job.Output.Writer != nil {
 		return report, spec.Errorf(spec.UsageError, "a cluster writes a folder, and cannot write to %s", job.Output.Path).Hintf("name the folder with -o")
 	}
