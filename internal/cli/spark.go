@@ -15,7 +15,7 @@ import (
 // submitter returns what does an engine's work on the cluster that the flags name.
 func (j *job) submitter(r *runner) *submit.Submitter {
 	return &submit.Submitter{
-		Engine: r.Engine, Settings: r.settings, Spark: j.running.Spark, Version: release(), Starting: j.traces.files.Await,
+		Engine: r.Engine, Settings: r.settings, Spark: j.running.Spark, Version: taskVersion(), Starting: j.traces.files.Await,
 		Tell: func(note string) {
 			if !j.running.Quiet {
 				terminal{err: r.status.Above(j.err)}.say("note: %s", note)
@@ -29,11 +29,11 @@ func (j *job) explain(ctx context.Context, r *runner, work spec.Job) (string, er
 	if j.running.Spark.Master != "" {
 		return j.submitter(r).Explain(ctx, work)
 	}
-	return r.Explain(ctx, work.Query)
+	return r.ExplainInto(ctx, work.Query, work.Output)
 }
 
-// release is the version without the system, in which a submitter and its tasks may differ.
-func release() string { return strings.Fields(version())[0] }
+// taskVersion is the version without the system, in which a submitter and its tasks may differ.
+func taskVersion() string { return strings.Fields(version())[0] }
 
 // sparkTaskCommand returns the command that Spark's executors run. ATTEMPT only tells their processes apart.
 func (j *job) sparkTaskCommand() *cobra.Command {
@@ -53,7 +53,7 @@ func (j *job) sparkTaskCommand() *cobra.Command {
 }
 
 func (j *job) runTask(ctx context.Context, jobPath string, attempt spark.Attempt) error {
-	stages, settings, err := submit.EnterTask(jobPath, attempt.Task, release())
+	stages, settings, err := submit.EnterTask(jobPath, attempt.Task, taskVersion())
 	if err != nil {
 		return err
 	}

@@ -43,7 +43,7 @@ func appendNew[T comparable](list []T, more ...T) []T {
 func (p *Plan) Report() spec.Report {
 	report := spec.Report{Joins: []spec.JoinReport{}, Notes: p.allNotes(), PeakMemory: p.env.Pool.Peak(), Spilled: p.env.Spilled.Load()}
 	root := p.steps[0]
-	report.Rows, report.Plan = root.rows, Explain(root)
+	report.Rows, report.Plan = root.rows, p.explainOutputs()+Explain(root)
 	for _, join := range p.joins {
 		report.Joins = append(report.Joins, join.account())
 	}
