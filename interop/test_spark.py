@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import random
+import re
 import signal
 import subprocess
 import sys
@@ -20,7 +21,7 @@ from test_places import s3, seaweed  # noqa: F401
 MASTER = "local-cluster[2,1,1024]"
 ROWS = 3000
 # Small tables take the paths of large ones.
-SPREAD = ["--spark", MASTER, "--spark-option", "spark.tenon.taskBytes=100KB"]
+SPREAD = ["--spark", MASTER, "--spark-option", "spark.tenon.taskBytes=60KB"]
 UNHELD = ["--spark-option", "spark.tenon.broadcastBytes=1KB"]
 
 
@@ -128,7 +129,7 @@ def assert_as_local(tenon, command, done, ordered=False):
     assert want
     assert got == want if ordered else sorted(got, key=repr) == sorted(want, key=repr)
     assert {pq.read_schema(part).remove_metadata() for part in parts_of("out.parquet")} == {pq.read_schema("local.parquet")}
-    assert done.stderr == local.stderr
+    assert re.sub(b"tenon: note: still waiting for executors.*\n", b"", done.stderr) == local.stderr  # as a busy machine may
     assert sorted(os.listdir("out.parquet")) == ["_SUCCESS", *(part.name for part in parts_of("out.parquet"))]
     assert not list(Path().glob(".tenon-*"))
 
@@ -171,7 +172,7 @@ def test_a_pipeline_with_partitions_and_a_manifest(tenon, on_spark, tables):
     tenon("run", "job.json", "-o", "local")
     for folder in ["t=10", "t=11", "t=12"]:
         assert rows_of(*parts_of(f"out/{folder}")) == rows_of(*parts_of(f"local/{folder}")) != []
-    assert json.loads(Path("manifest.json").read_text())["uris"] == [part.resolve().as_uri() for part in parts_of("out")]
+    assert json.loads(Path("manifest.json").read_text())["uris"] == [f"file://{part.resolve()}" for part in parts_of("out")]
     assert Path("out/_SUCCESS").exists()
 
 

@@ -77,9 +77,12 @@ func (s *Spread) dealParts(from share, f *folder, tasks int) share {
 		return s.gather(from, r.columns)
 	}
 	var parts []uint32
+	hasher := &exec.SparkParts{Env: s.env}
 	r.deal = func(rows dealt) error {
 		parts = column.Resize(parts, rows.sent.Len)
-		f.assign(column.As[int32](column.AsBytes(parts)), rows.sent)
+		if err := f.assign(s.ctx, hasher, column.As[int32](column.AsBytes(parts)), rows.sent); err != nil {
+			return err
+		}
 		for i := range parts {
 			parts[i] %= uint32(tasks)
 		}
