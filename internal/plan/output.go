@@ -23,8 +23,9 @@ type Output struct {
 	// isResult says that it gets the query's own rows. Only such an output may replace an input.
 	isResult bool
 
-	added []*storage.Output
-	paths []string // of the files that it has written
+	added   []*storage.Output
+	rowless []*storage.Output
+	paths   []string // of the files that it has written
 
 	format  format.Format
 	schema  column.Schema
@@ -48,6 +49,15 @@ func (p *Plan) AddFile(ctx context.Context, output *spec.Output) (io.Writer, err
 
 // AddOutput adds an output of some or all of a node's rows.
 func (p *Plan) AddOutput(ctx context.Context, output *spec.Output, rows Node) (*Output, error) {
+	out, err := p.newOutput(output, rows)
+	if err != nil {
+		return nil, err
+	}
+	return out, p.add(ctx, out)
+}
+
+// newOutput checks that an output can take the rows, and starts no file.
+func (p *Plan) newOutput(output *spec.Output, rows Node) (*Output, error) {
 	schema, order := rows.Schema(), traitsOf(rows).order
 	f, err := outputFormat(output)
 	if err != nil {
@@ -78,7 +88,7 @@ func (p *Plan) AddOutput(ctx context.Context, output *spec.Output, rows Node) (*
 		out.decided = schema
 	}
 	out.cells = isCells(rows)
-	return out, p.add(ctx, out)
+	return out, nil
 }
 
 // isCells reports whether a node gives batches of format.CellSchema.
@@ -107,9 +117,13 @@ func (p *Plan) add(ctx context.Context, out *Output) error {
 	}
 	earlier := p.outputs
 	p.outputs = append(p.outputs, out)
-	for _, other := range earlier {
-		if other.file != nil && out.file != nil && other.file.Overlaps(out.file) {
-			return spec.Errorf(spec.UsageError, "two outputs would be written to this one place: %q is the other", other.spec.Path).In(out.spec.Path)
+	return out.checkApart(earlier)
+}
+
+func (o *Output) checkApart(others []*Output) error {
+	for _, other := range others {
+		if other.file != nil && o.file != nil && other.file.Overlaps(o.file) {
+			return spec.Errorf(spec.UsageError, "two outputs would be written to this one place: %q is the other", other.spec.Path).In(o.spec.Path)
 		}
 	}
 	return nil
@@ -122,10 +136,10 @@ func (o *Output) create(ctx context.Context) error {
 	}
 	var file *storage.Output
 	var err error
-	if places := o.plan.places; o.spec.Naming != nil && o.folder != nil {
+	if places, adds := o.plan.places, o.spec.Naming != nil || o.spec.Attempt != nil; adds && o.folder != nil {
 		return nil
-	} else if o.spec.Naming != nil {
-		file, err = o.createNamed(ctx, "", 0)
+	} else if adds {
+		file, err = o.createInFolder(ctx, partName{}, 0)
 	} else if o.folder != nil {
 		file, err = places.CreateFolder(ctx, o.spec.Path, o.spec.Options.Overwrite && !o.spec.Options.NoOverwrite, o.plan.sources())
 	} else {
@@ -271,7 +285,15 @@ func (o *Output) end(ctx context.Context) error {
 		}
 	}
 	o.done = true
-	return o.write.Finish(ctx, o.decided)
+	return o.finish(ctx, o.write, o.file)
+}
+
+func (o *Output) finish(ctx context.Context, write *exec.Write, file *storage.Output) error {
+	err := write.Finish(ctx, o.decided)
+	if write.IsEmpty() {
+		o.rowless = append(o.rowless, file)
+	}
+	return err
 }
 
 func (o *Output) decide() {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -38,6 +37,7 @@ type Plan struct {
 	programs    []*programNode
 	outputs     []*Output
 	notes       []string
+	tallies     []spec.Tally // those of the notes that tell a number
 	badRows     []badRows
 	streams     map[*spec.Stream]*streamNode
 	releases    []func() // of what outlasts one run of a node
@@ -51,6 +51,9 @@ type Plan struct {
 	plainNames spec.Query
 	// unordered is the query whose rows may come in any order.
 	unordered spec.Query
+
+	// spread is nil unless the plan is for a cluster.
+	spread *Spread
 
 	// While binding:
 	steps      []*step // that no other has taken as an input yet; in the end, only the root
@@ -82,7 +85,7 @@ func (p *Plan) Aim(query spec.Query, output *spec.Output) {
 
 // Bind opens a query's inputs and side outputs, and finds every fault that needs no rows to be read.
 func (p *Plan) Bind(ctx context.Context, query spec.Query) (Node, error) {
-	if p.env.Settings.Unordered {
+	if p.env.Settings.Unordered && p.cluster() == nil { // a cluster keeps no order that it does not need
 		p.unordered = lastToOrder(query)
 	}
 	node, err := p.bind(ctx, query)
@@ -119,6 +122,9 @@ func (p *Plan) push(node Node, firstInput int) *step {
 }
 
 func (p *Plan) bindVerb(ctx context.Context, query spec.Query) (Node, error) {
+	if p.spread != nil && p.spread.gathered[query] != nil {
+		return p.spread.gathered[query], nil
+	}
 	switch q := query.(type) {
 	case *spec.Scan:
 		return p.bindScan(ctx, q)
@@ -263,7 +269,11 @@ func (p *Plan) Commit() (err error) {
 	}
 	var files []*storage.Output
 	for _, out := range p.outputs {
-		files = append(files, out.files()...)
+		if out.spec.Attempt == nil {
+			files = append(files, out.files()...)
+		} else if err := out.handOver(); err != nil {
+			return err
+		}
 	}
 	return storage.Commit(files...)
 }
@@ -294,34 +304,4 @@ func (p *Plan) CloseInputs() {
 		in.Close()
 	}
 	clear(p.inputs)
-}
-
-func (p *Plan) notef(format string, args ...any) {
-	p.notes = append(p.notes, fmt.Sprintf(format, args...))
-}
-
-// Report accounts for the plan's rows and joins, and gives its notes.
-func (p *Plan) Report() spec.Report {
-	report := spec.Report{Joins: []spec.JoinReport{}, Notes: []string{}, PeakMemory: p.env.Pool.Peak(), Spilled: p.env.Spilled.Load()}
-	root := p.steps[0]
-	report.Rows, report.Plan = root.rows, p.explainOutputs()+Explain(root)
-	var notes []string
-	for _, scan := range p.scans {
-		notes = append(notes, scan.table.Notes()...)
-	}
-	for _, program := range p.programs {
-		notes = append(notes, program.notes()...)
-	}
-	if p.env.Device != nil {
-		notes = append(notes, p.env.Device.Notes()...)
-	}
-	for _, note := range append(notes, p.notes...) {
-		if !slices.Contains(report.Notes, note) {
-			report.Notes = append(report.Notes, note)
-		}
-	}
-	for _, join := range p.joins {
-		report.Joins = append(report.Joins, join.account())
-	}
-	return report
 }
