@@ -19,6 +19,7 @@ func (c config) inputFolder() string { return filepath.Join(c.data, strconv.Itoa
 // ensureInput makes a missing input in a process of its own. A child's peak memory counts its parent's, so this one
 // must stay small.
 func ensureInput(c config, name string) error {
+	name, _, _ = strings.Cut(name, "/") // a glob's folder
 	if _, err := os.Stat(filepath.Join(c.inputFolder(), name)); err == nil {
 		return nil
 	}
@@ -30,18 +31,20 @@ func ensureInput(c config, name string) error {
 	return err
 }
 
-// pythonWriters turn Parquet into the formats that DuckDB does not write.
+// pythonWriters turn Parquet into what DuckDB does not write.
 var pythonWriters = map[string]string{
 	"avro": "import fastavro, pyarrow.parquet as pq\n" +
 		"table, kinds = pq.ParquetFile(%q), {'int64': 'long', 'double': 'double', 'string': 'string'}\n" +
 		"fields = [{'name': f.name, 'type': ['null', kinds[str(f.type)]]} for f in table.schema_arrow]\n" +
 		"rows = (row for batch in table.iter_batches() for row in batch.to_pylist())\n" +
 		"with open(%q, 'wb') as out: fastavro.writer(out, {'type': 'record', 'name': 'row', 'fields': fields}, rows, 'snappy', 64000)",
+	"parts": "import os, pyarrow.parquet as pq\ntable, folder = pq.read_table(%q), %q\nos.makedirs(folder, exist_ok=True)\n" +
+		"rows = -(-len(table) // 1000)\nfor i in range(1000): pq.write_table(table.slice(i * rows, rows), f'{folder}/{i:03}.parquet')",
 	"orc": "from pyarrow import orc, parquet\norc.write_table(parquet.read_table(%q), %q, compression='snappy')",
 }
 
 // makeInput writes a table as CSV. DuckDB then writes its Parquet and JSON Lines, with its own defaults.
-// TABLE_by_COLUMN.parquet is sorted.
+// TABLE_by_COLUMN.parquet is sorted, and TABLE.parts is a folder of a thousand Parquet files.
 func makeInput(c config, name string) error {
 	if err := os.MkdirAll(c.inputFolder(), 0o777); err != nil {
 		return err

@@ -17,7 +17,7 @@ type config struct {
 	rows, runs      int
 	data, out       string
 	tenon, makeOnly string
-	spark           string
+	spark, chart    string
 	alone           bool
 }
 
@@ -29,6 +29,7 @@ func main() {
 	flag.StringVar(&c.out, "out", "/dev/shm", "folder for outputs, which should be in memory")
 	flag.StringVar(&c.tenon, "tenon", "", "the binary to time (default: build this checkout)")
 	flag.StringVar(&c.spark, "spark", "", "time Tenon beside Spark SQL on the cluster of this master, which must see the same folders")
+	flag.StringVar(&c.chart, "chart", "", "draw the ratios in this SVG file")
 	flag.BoolVar(&c.alone, "alone", false, "time only Tenon, and check nothing")
 	flag.StringVar(&c.makeOnly, "make", "", "make one input file and exit")
 	flag.Parse()
@@ -60,13 +61,16 @@ func run(c config, names []string) (err error) {
 	defer func() { err = errors.Join(err, os.RemoveAll(c.out)) }()
 	if c.tenon == "" {
 		c.tenon = filepath.Join(c.data, "tenon")
-		build := exec.Command("go", "build", "-C", "..", "-trimpath", "-o", c.tenon, "./cmd/tenon")
-		build.Env = append(os.Environ(), "CGO_ENABLED=0")
-		if _, err := output(build); err != nil {
+		if err := build("..", "./cmd/tenon", c.tenon); err != nil {
 			return err
 		}
 	}
-	programs := []program{tenon(c.tenon)}
+	if slices.ContainsFunc(chosen, func(w workload) bool { return w.inMemoryKey != "" }) {
+		if err := build(".", "./inmemory", c.inMemory()); err != nil {
+			return err
+		}
+	}
+	programs := []program{tenon(c)}
 	if c.spark != "" {
 		if programs, err = sparkPrograms(c); err != nil {
 			return err
@@ -78,10 +82,26 @@ func run(c config, names []string) (err error) {
 		programs = append(programs, installedPeers()...)
 	}
 	fmt.Printf("%-16s %-16s %9s %9s %10s\n", "workload", "program", "median", "peak", "output")
+	var ratios []ratio
 	for _, w := range chosen {
-		if failure := measure(c, w, programs); failure != nil {
+		results, failure := measure(c, w, programs)
+		if failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", w.name, failure))
+		} else if len(results) > 1 && w.baseline == nil {
+			ratios = append(ratios, ratioOf(w, results))
 		}
 	}
+	if c.chart != "" {
+		err = errors.Join(err, drawChart(c.chart, ratios))
+	}
+	return err
+}
+
+func (c config) inMemory() string { return filepath.Join(c.data, "inmemory") }
+
+func build(module, main, binary string) error {
+	cmd := exec.Command("go", "build", "-C", module, "-trimpath", "-o", binary, main)
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	_, err := output(cmd)
 	return err
 }

@@ -40,15 +40,15 @@ type result struct {
 func (r *result) median() time.Duration { return slices.Sorted(slices.Values(r.times))[len(r.times)/2] }
 
 // measure runs the programs in turn, so that a drift in the machine's speed touches all alike. The first is Tenon.
-func measure(c config, w workload, programs []program) error {
+func measure(c config, w workload, programs []program) ([]*result, error) {
 	for _, input := range w.inputs {
 		if err := ensureInput(c, input); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	if w.pipeline != "" {
 		if err := os.WriteFile(filepath.Join(c.inputFolder(), pipelineFile), []byte(w.pipeline), 0o666); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	if w.baseline != nil {
@@ -64,17 +64,17 @@ func measure(c config, w workload, programs []program) error {
 			continue
 		}
 		patience := time.Hour
-		if len(results) > 1 {
+		if len(results) > 1 && w.inMemoryKey == "" {
 			patience = max(hopeless*fastest(results[1:]).median(), time.Second)
 		}
 		if err := r.first(c, w, patience); errors.Is(err, context.DeadlineExceeded) {
 			fmt.Printf("%-16s %-16s stopped after %.1fs\n", w.name, p.name, patience.Seconds())
 			continue
 		} else if err != nil {
-			return err
+			return nil, err
 		}
 		if results = append(results, r); r.fingerprint != results[0].fingerprint {
-			return fmt.Errorf("%s gave other rows than Tenon: %s against %s", p.name, r.fingerprint, results[0].fingerprint)
+			return nil, fmt.Errorf("%s gave other rows than Tenon: %s against %s", p.name, r.fingerprint, results[0].fingerprint)
 		}
 	}
 	runs := c.runs
@@ -88,12 +88,17 @@ func measure(c config, w workload, programs []program) error {
 	}
 	for range runs {
 		for _, r := range results {
-			if err := r.run(context.Background(), c); err != nil {
-				return err
+			if err := r.run(context.Background(), c, w); err != nil {
+				return nil, err
 			}
 		}
 	}
-	return show(w, results)
+	return results, show(w, results)
+}
+
+func ratioOf(w workload, results []*result) ratio {
+	best := fastest(results[1:])
+	return ratio{w.name, best.name, best.median().Seconds() / results[0].median().Seconds()}
 }
 
 func fastest(results []*result) *result {
@@ -104,7 +109,7 @@ func fastest(results []*result) *result {
 func (r *result) first(c config, w workload, patience time.Duration) error {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	if err := r.run(ctx, c); err != nil {
+	if err := r.run(ctx, c, w); err != nil {
 		return err
 	}
 	written := r.out
@@ -159,15 +164,20 @@ func digest(path string) (string, error) {
 	return hex.EncodeToString(sum.Sum(nil)), errors.Join(err, file.Close())
 }
 
-func (r *result) run(ctx context.Context, c config) (err error) {
+func (r *result) run(ctx context.Context, c config, w workload) (err error) {
 	if err := os.RemoveAll(r.out); err != nil {
 		return err
 	}
 	cmd, start := command(ctx, c, r.args), time.Now()
-	if _, err := output(cmd); err != nil {
+	printed, err := output(cmd)
+	elapsed := time.Since(start)
+	if err == nil && w.inMemoryKey != "" {
+		elapsed, err = time.ParseDuration(printed + "s")
+	}
+	if err != nil {
 		return cmp.Or(ctx.Err(), err)
 	}
-	r.times = append(r.times, time.Since(start))
+	r.times = append(r.times, elapsed)
 	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
 		peak := usage.Maxrss
 		if runtime.GOOS != "darwin" { // which alone counts in bytes
@@ -190,8 +200,8 @@ func show(w workload, results []*result) error {
 		}
 	}
 	if len(peers) > 0 {
-		best := fastest(peers)
-		fmt.Printf("%-16s ratio %.2f, against %s\n\n", w.name, best.median().Seconds()/ours.median().Seconds(), best.name)
+		r := ratioOf(w, results)
+		fmt.Printf("%-16s ratio %.2f, against %s\n\n", w.name, r.value, r.peer)
 	}
 	for _, peer := range peers {
 		if w.format == "parquet" && strings.HasPrefix(peer.name, "polars") && float64(ours.size) > maxSizeRatio*float64(peer.size) {

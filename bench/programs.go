@@ -18,9 +18,12 @@ type program struct {
 	command func(w workload, out string) []string
 }
 
-func tenon(binary string) program {
+func tenon(c config) program {
 	return program{"tenon", func(w workload, out string) []string {
-		return slices.Concat([]string{binary}, w.tenon, []string{"-o", out})
+		if w.inMemoryKey != "" {
+			return slices.Concat([]string{c.inMemory()}, w.inputs, []string{w.inMemoryKey, out})
+		}
+		return slices.Concat([]string{c.tenon}, w.tenon, []string{"-o", out})
 	}}
 }
 
@@ -74,7 +77,11 @@ func duckdbCommand(w workload, out string) []string {
 	for i, input := range w.inputs {
 		tables = append(tables, fmt.Sprintf("%c as (from %s)", 'a'+i, duckdbTable(input, w.typed)))
 	}
-	return duckdb(fmt.Sprintf("set preserve_insertion_order = %t; copy (with %s %s) to '%s'", w.ordered, strings.Join(tables, ", "), w.sql, out))
+	settings := fmt.Sprintf("set preserve_insertion_order = %t;", w.ordered)
+	if w.threads > 0 {
+		settings += fmt.Sprintf("set threads = %d;", w.threads)
+	}
+	return duckdb(fmt.Sprintf("%s copy (with %s %s) to '%s'", settings, strings.Join(tables, ", "), w.sql, out))
 }
 
 func polars(engine string) program {
@@ -83,6 +90,9 @@ func polars(engine string) program {
 			return nil
 		}
 		script := "import polars as pl\n"
+		if w.threads > 0 {
+			script = fmt.Sprintf("import os\nos.environ['POLARS_MAX_THREADS'] = '%d'\n", w.threads) + script
+		}
 		for i, input := range w.inputs {
 			scan := map[string]string{
 				".parquet": "pl.scan_parquet(%q)", ".jsonl": "pl.scan_ndjson(%q)", ".avro": "pl.read_avro(%q).lazy()",
@@ -94,7 +104,10 @@ func polars(engine string) program {
 		if w.format == "parquet" {
 			arguments += ", compression='snappy'"
 		}
-		if engine == "streaming" {
+		if w.inMemoryKey != "" {
+			script += fmt.Sprintf("import time\na, b = a.collect().lazy(), b.collect().lazy()\nstart = time.perf_counter()\n"+
+				"joined = (%s).collect(engine=%q)\nprint(time.perf_counter() - start)\njoined.write_%s(%s)", w.polars, engine, w.format, arguments)
+		} else if engine == "streaming" {
 			script += fmt.Sprintf("(%s).sink_%s(%s, maintain_order=%s, engine='streaming')", w.polars, w.format, arguments, python(w.ordered))
 		} else {
 			script += fmt.Sprintf("(%s).collect(engine='in-memory').write_%s(%s)", w.polars, w.format, arguments)

@@ -29,7 +29,7 @@ func sparkPrograms(c config) ([]program, error) {
 		ours, theirs = append(ours, "--spark-option", property), append(theirs, "--conf", property)
 	}
 	return []program{
-		{"tenon", func(w workload, out string) []string { return append(tenon(c.tenon).command(w, out), ours...) }},
+		{"tenon", func(w workload, out string) []string { return append(tenon(c).command(w, out), ours...) }},
 		{"spark sql", func(w workload, out string) []string {
 			return slices.Concat(theirs, []string{script, w.sparkSQL, out}, w.inputs)
 		}},

@@ -29,6 +29,10 @@ type workload struct {
 	sparkSQL string
 	// typed has the peers find the types of CSV columns, as Tenon must.
 	typed bool
+	// threads, if set, is how many the peers may use.
+	threads int
+	// inMemoryKey, if set, makes the job a join of the inputs once they are loaded. Each program prints its seconds for that alone.
+	inMemoryKey string
 	// rounded is a column of float sums, whose last bits may differ.
 	rounded string
 }
@@ -38,7 +42,7 @@ func equalJoin(name, left, right, how, key string) workload {
 		name: name, inputs: []string{left, right}, format: left[strings.LastIndexByte(left, '.')+1:],
 		tenon:  []string{"join", left, right, "--on", key, "--how", how},
 		sql:    fmt.Sprintf("select * from a %s join b using (%s)", how, key),
-		polars: fmt.Sprintf("a.join(b, on=%q, how=%q)", key, how),
+		polars: fmt.Sprintf("a.join(b, on=%q.split(','), how=%q)", key, how),
 	}
 	if w.format == "csv" {
 		w.qsv, w.qsvExtra = []string{"join", key, left, key, right}, key+"_1"
@@ -106,7 +110,7 @@ func workloads() []workload {
 		tenon: []string{"transpose", "matrix.csv", "--header", "id"}, qsv: []string{"transpose", "matrix.csv"},
 		polars: "a.collect().transpose(include_header=True, header_name='id', column_names='id').lazy()",
 	}
-	return []workload{
+	return slices.Concat([]workload{
 		lookup,
 		big,
 		equalJoin("csv-quoted", "events.csv", "accounts.csv", "left", "account"),
@@ -144,6 +148,7 @@ func workloads() []workload {
 		conversion("convert-jsonl", "x.jsonl", "json.read_json", true, true),
 		conversion("convert-avro", "x.avro", "", false, true),
 		conversion("convert-orc", "x.orc", "orc.read_table", false, false),
+	}, shapes(), []workload{
 		{name: "csv-big-check", inputs: big.inputs, format: "csv", tenon: append([]string{"check"}, big.tenon[1:5]...), baseline: big.tenon, checks: true},
 		lookupPipeline().beside(lookup),
 		big.with("csv-big-256", "--memory-limit", "256MB").beside(big),
@@ -151,7 +156,7 @@ func workloads() []workload {
 		many.with("group-many-256", "--memory-limit", "256MB").beside(many),
 		window.with("window-256", "--memory-limit", "256MB").beside(window),
 		transpose.with("transpose-64", "--memory-limit", "64MB").beside(transpose),
-	}
+	})
 }
 
 // with returns the workload under another name, with more flags for Tenon.
