@@ -75,15 +75,8 @@ func (q Query) run(ctx context.Context, output *spec.Output) (Report, error) {
 
 // Collect runs the query into memory.
 func (q Query) Collect(ctx context.Context) (*Table, error) {
-	var batches []*column.Batch
-	schema, report, err := q.runner().Deliver(ctx, q.spec, func(_ column.Schema, batch *column.Batch) error {
-		batches = append(batches, batch)
-		return nil
-	})
-	if err != nil {
-		return nil, publicError(err)
-	}
-	collected, err := tableOf(table.OfBatches(schema, batches))
+	rows, report, err := table.Collect(ctx, q.runner(), q.spec)
+	collected, err := tableOf(rows, err)
 	if err == nil {
 		collected.report = reportOf(report)
 	}

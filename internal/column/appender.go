@@ -1,9 +1,6 @@
 package column
 
-import (
-	"encoding/binary"
-	"slices"
-)
+import "encoding/binary"
 
 // appendedText is the size at which an Appender starts another buffer, so that growing one never copies much.
 const appendedText = 4 << 20
@@ -54,9 +51,13 @@ func (a *Appender) Reset() {
 	}
 }
 
-// Reserve makes room for n more rows.
-func (a *Appender) Reserve(n int) {
-	a.vector.Data = slices.Grow(a.vector.Data, n*a.vector.Width())
+// Reserve makes room for n more rows, and returns that memory.
+func (a *Appender) Reserve(n int) []byte {
+	v := &a.vector
+	if size := len(v.Data) + n*v.Width(); size > cap(v.Data) {
+		v.Data = append(make([]byte, 0, size), v.Data...) // slices.Grow would touch every page, to clear it
+	}
+	return v.Data[len(v.Data):cap(v.Data)]
 }
 
 // Null appends a null.
@@ -155,8 +156,15 @@ func (a *Appender) entry(dict *Vector, code uint32) {
 
 // Rows appends the rows of src from up to to.
 func (a *Appender) Rows(src *Vector, from, to int) {
-	if kind := src.Type.Kind; src.Dict == nil && src.Valid == nil && len(src.Buffers) == 0 && !kind.IsNested() {
-		a.Fixed(src.Data[from*kind.Width() : to*kind.Width()])
+	if width := src.Width(); src.Dict == nil && len(src.Buffers) == 0 && !src.Type.Kind.IsNested() && width > 0 {
+		shift := a.vector.Len - from
+		a.Fixed(src.Data[from*width : to*width])
+		for i := from; i < to && src.Valid != nil; i++ {
+			if !src.Valid.Get(i) {
+				a.nulls = append(a.nulls, uint32(shift+i))
+				clear(a.vector.Data[(shift+i)*width:][:width])
+			}
+		}
 		return
 	}
 	for i := from; i < to; i++ {

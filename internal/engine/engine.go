@@ -136,6 +136,20 @@ func (e *Engine) Deliver(
 	return schema, report, err
 }
 
+// Collect returns all a query's rows, on Go's heap.
+func (e *Engine) Collect(ctx context.Context, query spec.Query) (rows *spec.Values, report spec.Report, err error) {
+	err = e.with(ctx, spec.Job{Query: query}, nil, func(r run) (err error) {
+		schema := r.root.Schema()
+		sink := exec.NewCollect(r.env, schema, plan.ExpectedRows(r.root))
+		if report, err = r.execute(ctx, schema.Positions(), plan.Once(sink)); err != nil {
+			return err
+		}
+		rows = &spec.Values{Schema: schema, Rows: sink.Batch()}
+		return r.commit(ctx)
+	})
+	return rows, report, err
+}
+
 // execute sends the rows to sink, which is asked for on each pass and may be nil.
 func (r run) execute(ctx context.Context, columns []int, sink func() exec.Sink) (spec.Report, error) {
 	if err := r.plan.Execute(ctx, r.root, columns, sink); err != nil {

@@ -27,7 +27,7 @@ func newBlock(size int) (block, error) {
 	if slack > 0 {
 		start := int(-uintptr(unsafe.Pointer(&mapping[0])) & (HugePage - 1))
 		bytes = mapping[start : start+size : start+size]
-		adviseHugePages(bytes)
+		AdviseHugePages(bytes)
 	}
 	return block{bytes, mapping}, nil
 }

@@ -1,5 +1,6 @@
-//go:build unix && !linux
+//go:build !linux
 
 package memory
 
-func adviseHugePages([]byte) {}
+// AdviseHugePages does nothing on this system.
+func AdviseHugePages([]byte) {}

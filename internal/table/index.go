@@ -3,7 +3,6 @@ package table
 import (
 	"cmp"
 	"context"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -110,7 +109,7 @@ func (x *Index) Join(ctx context.Context, left *Table, kind spec.JoinKind, count
 		return Maps{}, 0, err
 	}
 	stage := &exec.Join{Kind: kind, Probe: side, Held: x.held, Admitted: new(atomic.Int64), Next: new(exec.Count)}
-	var lists [][]int64
+	var collected *exec.Collect
 	if !counted {
 		left = numbered(left, "")
 		number := column.Field{Type: column.Of(column.Int64)}
@@ -118,8 +117,8 @@ func (x *Index) Join(ctx context.Context, left *Table, kind spec.JoinKind, count
 		if kind != spec.Semi && kind != spec.Anti {
 			stage.Columns, stage.Fetched = append(stage.Columns, exec.JoinColumn{Field: number, Probe: exec.Absent}), 1
 		}
-		lists = slices.Repeat([][]int64{{}}, len(stage.Columns))
-		stage.Next = exec.NewDeliver(x.env, func(batch *column.Batch) error { return appendIndices(lists, batch) })
+		collected = exec.NewCollect(x.env, column.Schema{number, number}[:len(stage.Columns)], int64(left.Rows.Len))
+		stage.Next = collected
 	}
 	if err := stage.Start(ctx); err != nil {
 		return Maps{}, 0, err
@@ -133,6 +132,7 @@ func (x *Index) Join(ctx context.Context, left *Table, kind spec.JoinKind, count
 	if err != nil || counted {
 		return Maps{}, report.Rows, err
 	}
+	lists := indicesIn(collected.Batch())
 	maps := Maps{lists[0], append(lists, nil)[1]}
 	if kind == spec.Right {
 		maps = maps.inRightOrder(x.held.Len())

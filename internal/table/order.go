@@ -8,7 +8,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/engine"
-	"github.com/tenon/tenon/internal/kernel/gather"
+	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/plan"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -33,26 +33,37 @@ func numbered(t *Table, name string) *Table {
 	}
 }
 
-// indices runs a query, and returns its named columns of row numbers, with NoRow for null.
-func indices(ctx context.Context, e *engine.Engine, query spec.Query, names ...string) ([][]int64, error) {
-	lists := slices.Repeat([][]int64{{}}, len(names))
-	query = &spec.Select{Input: query, Columns: spec.Expression{Text: strings.Join(names, ",")}}
-	_, _, err := e.Deliver(ctx, query, func(_ column.Schema, batch *column.Batch) error { return appendIndices(lists, batch) })
-	return lists, err
+// Collect returns a query's rows.
+func Collect(ctx context.Context, e *engine.Engine, query spec.Query) (*Table, spec.Report, error) {
+	t, report, err := e.Collect(ctx, query)
+	if err == nil && slices.ContainsFunc(t.Rows.Columns, tooLong) {
+		err = exec.ErrTooLong()
+	}
+	return t, report, err
 }
 
-func appendIndices(lists [][]int64, batch *column.Batch) error {
-	for c, v := range batch.Columns {
-		start := len(lists[c])
-		if start+v.Len > MaxRows {
-			return errTooLong()
-		}
-		lists[c] = append(lists[c], column.Values[int64](gather.Flatten(new(column.Builder), v))...)
-		for row := range v.Valid.Zeros(v.Len) {
-			lists[c][start+row] = NoRow
-		}
+// indices runs a query, and returns its named columns of row numbers, with NoRow for null.
+func indices(ctx context.Context, e *engine.Engine, query spec.Query, names ...string) ([][]int64, error) {
+	t, _, err := e.Collect(ctx, &spec.Select{Input: query, Columns: spec.Expression{Text: strings.Join(names, ",")}})
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	return indicesIn(t.Rows), nil
+}
+
+// indicesIn takes over columns of row numbers.
+func indicesIn(batch *column.Batch) (lists [][]int64) {
+	for _, v := range batch.Columns {
+		list := []int64{}
+		if v.Len > 0 {
+			list = slices.Clip(column.Values[int64](v))
+		}
+		for row := range v.Valid.Zeros(v.Len) {
+			list[row] = NoRow
+		}
+		lists = append(lists, list)
+	}
+	return lists
 }
 
 func findKeys(t *Table, keys []spec.SortKey) ([]int, error) {

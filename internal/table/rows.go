@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/kernel/reshape"
 	"github.com/tenon/tenon/internal/spec"
@@ -17,17 +18,13 @@ type Table = spec.Values
 
 const (
 	// MaxRows is the most rows of a table, and the most elements of a column's lists.
-	MaxRows = math.MaxInt32
+	MaxRows = exec.MaxCollected
 	// NoRow is the index that stands for a row of nulls.
 	NoRow = math.MinInt64
 )
 
 func usagef(format string, args ...any) *spec.Error {
 	return spec.Errorf(spec.UsageError, format, args...)
-}
-
-func errTooLong() error {
-	return spec.Errorf(spec.MemoryError, "a table in memory holds at most %s rows or elements", spec.Thousands(MaxRows)).Hintf("use a query, which streams")
 }
 
 // New returns a table of vectors, which must be equally long.
@@ -38,7 +35,7 @@ func New(schema column.Schema, columns []*column.Vector) (*Table, error) {
 			return nil, usagef("column %q has %s, and %q has %d", schema[i].Name, spec.Count(int64(v.Len), "row"), schema[0].Name, t.Rows.Len)
 		}
 		if tooLong(v) {
-			return nil, errTooLong()
+			return nil, exec.ErrTooLong()
 		}
 	}
 	return t, nil
@@ -75,7 +72,7 @@ func OfBatches(schema column.Schema, batches []*column.Batch) (*Table, error) {
 		n += batch.Len
 	}
 	if n > MaxRows {
-		return nil, errTooLong()
+		return nil, exec.ErrTooLong()
 	}
 	t := eachColumn(schema, n, func(c int) *column.Vector {
 		parts := make([]*column.Vector, len(batches))
@@ -88,7 +85,7 @@ func OfBatches(schema column.Schema, batches []*column.Batch) (*Table, error) {
 		return gather.Concat(schema[c].Type, parts...)
 	})
 	if slices.ContainsFunc(t.Rows.Columns, tooLong) {
-		return nil, errTooLong()
+		return nil, exec.ErrTooLong()
 	}
 	return t, nil
 }
@@ -140,7 +137,7 @@ func outOfRange(indices []int64, i, n int) error {
 // Gather returns the rows at indices. NoRow gives nulls, and so does an index that is out of range if lenient.
 func Gather(t *Table, indices []int64, lenient bool) (*Table, error) {
 	if len(indices) > MaxRows {
-		return nil, errTooLong()
+		return nil, exec.ErrTooLong()
 	}
 	rows := make([]uint32, len(indices))
 	var present column.Bitmap
@@ -212,7 +209,7 @@ func RepeatEach(t *Table, counts []int64) (*Table, error) {
 			return nil, usagef("row %d cannot be repeated %d times", i, count)
 		}
 		if total += min(count, MaxRows+1); total > MaxRows {
-			return nil, errTooLong()
+			return nil, exec.ErrTooLong()
 		}
 	}
 	rows := make([]uint32, 0, total)
@@ -236,7 +233,7 @@ func Interleave(t *Table) (_ *Table, err error) {
 		}
 	}
 	if t.Rows.Len*len(t.Schema) > MaxRows {
-		return nil, errTooLong()
+		return nil, exec.ErrTooLong()
 	}
 	out := column.NewAppender(field.Type)
 	reshape.Interleave(out, t.Rows.Columns, 0, t.Rows.Len)
