@@ -84,11 +84,14 @@ the GPU's memory ran out`)
 func TestExplainSaysWhereAJoinRuns(t *testing.T) {
 	t.Parallel()
 	for where, want := range map[string]string{
-		"":                                   "on the GPU: the hash table, its probes, and the pairs of keys that repeat",
-		"abs(left.n - right.n) < 3":          "on the GPU: the hash table, its probes, the pairs and the condition",
-		"left.k like right.k":                "on the CPU: the pairs, since no kernel does `left.k like right.k`",
-		"left.n = 1 or left.k like right.k":  "on the CPU: the pairs that depend on `left.k like right.k`, which no kernel does",
-		"pow(left.n, right.n) > 2 and 1 = 1": "on the CPU: the pairs, since no kernel does `pow(left.n, right.n)`",
+		"":                                  "on the GPU: the hash table, its probes, and the pairs of keys that repeat",
+		"abs(left.n - right.n) < 3":         "on the GPU: the hash table, its probes, the pairs and the condition",
+		"left.k like right.k":               "on the CPU: the pairs, since no kernel does `left.k like right.k`",
+		"left.n = 1 or left.k like right.k": "on the CPU: the pairs that depend on `left.k like right.k`, which no kernel does",
+		"left.n < pow(left.n, right.n)":     "on the CPU: the pairs, since no kernel does `pow(left.n, right.n)`",
+		"case when left.n < right.n then true else left.k like right.k end": "on the CPU: the pairs that depend on `left.k like right.k`",
+		"case when left.k like right.k then left.n else right.n end > 0":    "on the CPU: the pairs, since no kernel does `left.k like right.k`",
+		"pow(left.n, right.n) > 2 and 1 = 1":                                "on the CPU: the pairs, since no kernel does `pow(left.n, right.n)`",
 	} {
 		plan, err := engine.New(spec.Settings{Device: spec.GPU}, storage.OS{}).Explain(t.Context(), mixedJoin(spec.Inner, 9, 9, where))
 		if err != nil || !strings.Contains(plan, want) || !strings.Contains(plan, "on the CPU: reading") {

@@ -73,8 +73,20 @@ func Compile(condition *Expr, inputOf func(position int) int) *Program {
 
 // Decides reports whether the program can settle any pair at all.
 func (p *Program) Decides() bool {
-	// The first value is always needed, except where it is the last resort of a choice.
-	return p.Steps[0].Op != opUnknown || slices.ContainsFunc(p.Steps, func(s Step) bool { return s.Op == opChoose })
+	var known []bool // for each value on the stack, whether it ever is
+	for _, step := range p.Steps {
+		switch top := len(known) - 1; {
+		case step.Op <= opUnknown:
+			known = append(known, step.Op != opUnknown)
+		case step.Op == opChoose:
+			known = append(known[:top-2], known[top-1] && (known[top] || known[top-2]))
+		case step.Op == opConnect: // the first may decide alone
+			known = known[:top]
+		case step.Op >= opAdd:
+			known = append(known[:top-1], known[top-1] && known[top])
+		}
+	}
+	return known[0]
 }
 
 type compiler struct {
