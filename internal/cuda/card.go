@@ -4,6 +4,7 @@ package cuda
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -34,7 +35,6 @@ type Card struct {
 	library Library
 	modules fs.FS
 	context uintptr
-	name    string
 
 	mutex   sync.Mutex
 	loaded  map[string]uintptr // modules, by name
@@ -71,9 +71,9 @@ func NewCard(library Library, modules fs.FS) (*Card, error) {
 	if err == nil {
 		minor, err = result[int32](c, "cuDeviceGetAttribute", capabilityMinor, uintptr(device))
 	}
-	c.name = string(bytes.SplitN(name[:], []byte{0}, 2)[0])
 	if err == nil && 10*major+minor < 75 {
-		return nil, Unavailable(fmt.Sprintf("the %s has compute capability %d.%d, and Tenon needs 7.5", c.name, major, minor))
+		model, _, _ := bytes.Cut(name[:], []byte{0})
+		return nil, Unavailable(fmt.Sprintf("the %s has compute capability %d.%d, and Tenon needs 7.5", model, major, minor))
 	}
 	if err == nil {
 		c.context, err = result[uintptr](c, "cuDevicePrimaryCtxRetain", uintptr(device))
@@ -119,7 +119,24 @@ func explain(err error) error {
 	return spec.Errorf(spec.IOError, "the GPU failed: %v", err)
 }
 
+// call calls a function with the card's context current, once there is one. That is a property of a thread, so the
+// goroutine stays on one, but for this call only: what runs between calls may block, or be the program's own code.
 func (c *Card) call(function string, args ...uintptr) error {
+	if c.context == 0 {
+		return c.invoke(function, args...)
+	}
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if err := c.invoke("cuCtxPushCurrent_v2", c.context); err != nil {
+		return err
+	}
+	var pins runtime.Pinner
+	defer pins.Unpin()
+	err := c.invoke(function, args...)
+	return cmp.Or(err, c.invoke("cuCtxPopCurrent_v2", pin(&pins, new(uintptr))))
+}
+
+func (c *Card) invoke(function string, args ...uintptr) error {
 	code := c.library(function, args...)
 	if code == 0 {
 		return nil
@@ -150,21 +167,6 @@ func result[T any](c *Card, function string, args ...uintptr) (T, error) {
 	value := new(T)
 	err := c.call(function, append([]uintptr{pin(&pins, value)}, args...)...)
 	return *value, err
-}
-
-// enter calls work with the card's context current. That is a property of a thread, so the goroutine stays on one.
-func (c *Card) enter(work func() error) (err error) {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	if err := c.call("cuCtxPushCurrent_v2", c.context); err != nil {
-		return err
-	}
-	defer func() {
-		if _, failed := result[uintptr](c, "cuCtxPopCurrent_v2"); err == nil {
-			err = failed
-		}
-	}()
-	return work()
 }
 
 // kernel returns a kernel's handle. The driver compiles a module when the first of its kernels is wanted.

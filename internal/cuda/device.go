@@ -35,9 +35,6 @@ func (c *Card) Open(limit int64) *Device {
 	return &Device{card: c, limit: limit, held: map[Address]int{}, launches: map[string]int64{}}
 }
 
-// Name returns the card's model.
-func (d *Device) Name() string { return d.card.name }
-
 // Used returns the bytes that the run holds on the card.
 func (d *Device) Used() int64 {
 	d.mutex.Lock()
@@ -91,7 +88,6 @@ func blockSize(size int) int {
 	return (max(size, 1) + step - 1) / step * step
 }
 
-// allocate needs the card's context to be current.
 func (d *Device) allocate(size int) (Address, error) {
 	size = blockSize(size)
 	d.mutex.Lock()
@@ -120,6 +116,9 @@ func (d *Device) free(blocks []Address) {
 	}
 }
 
+// mostSpare is how much freed memory a run may leave for the card's other users. One of those may last as long as the process.
+const mostSpare = 256 << 20
+
 // Close ends the run, once its work has. The card's last user gives all memory back to the driver. It may be called again.
 func (d *Device) Close() error {
 	if d.held == nil {
@@ -129,10 +128,14 @@ func (d *Device) Close() error {
 	c := d.card
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if d.held, c.users = nil, c.users-1; c.users > 0 && !invariants.Enabled {
+	spare := 0
+	for size, blocks := range c.spare {
+		spare += size * len(blocks)
+	}
+	if d.held, c.users = nil, c.users-1; c.users > 0 && spare <= mostSpare && !invariants.Enabled {
 		return nil
 	}
-	return explain(c.enter(c.dropSpare))
+	return explain(c.dropSpare())
 }
 
 func (c *Card) allocate(size int) (Address, error) {

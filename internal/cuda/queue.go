@@ -1,14 +1,18 @@
 package cuda
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"slices"
 	"unsafe"
 )
 
-// BlockThreads is the number of threads in every block. The kernels' header has the same constant.
-const BlockThreads = 256
+// The numbers of threads in every block, and in a warp. The kernels' header has the same constants.
+const (
+	BlockThreads = 256
+	WarpThreads  = 32
+)
 
 // Queue is copies and kernels that the card does in order, while the caller goes on. After the first failure nothing more
 // is done and every result is meaningless, so the error of Wait or Do must be checked before one is used.
@@ -22,19 +26,13 @@ type Queue struct {
 
 // Do lends work a queue, and waits for all that it was given. Arrays that work makes are then freed, unless it keeps
 // them. The queues of different calls run side by side, and a call may be made within another.
-func (d *Device) Do(work func(*Queue) error) error {
-	return explain(d.card.enter(func() (err error) {
-		q := &Queue{device: d}
-		if q.stream, err = d.card.takeStream(); err != nil {
-			return err
-		}
-		defer func() {
-			if failed := q.finish(); failed != nil {
-				err = failed
-			}
-		}()
-		return work(q)
-	}))
+func (d *Device) Do(work func(*Queue) error) (err error) {
+	q := &Queue{device: d}
+	if q.stream, err = d.card.takeStream(); err != nil {
+		return explain(err)
+	}
+	defer func() { err = cmp.Or(q.finish(), err) }()
+	return work(q)
 }
 
 func (q *Queue) finish() error {
@@ -152,8 +150,8 @@ func (q *Queue) ForEach(kernel string, n int, args ...any) {
 	q.Launch(kernel, (n+BlockThreads-1)/BlockThreads, args...)
 }
 
-// Launch queues a kernel on a number of blocks, which may be 0. Every parameter of a kernel is 64 bits wide: a Buffer or an
-// Address for a pointer, or an int, a uint64 or a bool for an integer.
+// Launch queues a kernel on a number of blocks, which may be 0. Every parameter of a kernel is 64 bits wide: a Buffer for a
+// pointer, or an int, a uint64 or a bool for an integer.
 func (q *Queue) Launch(kernel string, blocks int, args ...any) {
 	if q.err != nil || blocks == 0 {
 		return
@@ -179,8 +177,6 @@ func word(arg any) uint64 {
 	switch value := arg.(type) {
 	case Buffer:
 		return uint64(value.address())
-	case Address:
-		return uint64(value)
 	case int:
 		return uint64(value)
 	case uint64:

@@ -32,9 +32,9 @@ func edgeValues(t *testing.T, typeName string) *column.Vector {
 		return b.Finish()
 	}
 	to, err := column.ParseType(typeName)
-	check(t, err)
+	must(t, err)
 	v, err := (&column.Caster{To: to}).Cast(b.Finish())
-	check(t, err)
+	must(t, err)
 	return v
 }
 
@@ -46,29 +46,29 @@ func judgePairs(t *testing.T, device *cuda.Device, sql string, types ...string) 
 		position := int(name[0] - 'a')
 		return position, column.Field{Name: name, Type: [2]*column.Vector{a, b}[position].Type}, nil
 	})
-	check(t, err)
+	must(t, err)
 	twin, program := expr.All(parts).Evaluator([]int{0, 1}), expr.Compile(expr.All(parts), func(position int) int { return position })
 	table, decided := &JoinTable{device: device, table: keyTable{keys: cuda.Array[column.View]{Len: b.Len}}}, 0
 	condition, err := table.NewCondition(t.Context(), program, [2][]int{{0}, {1}}, func(int, int) *column.Batch {
 		return &column.Batch{Len: b.Len, Columns: []*column.Vector{b}}
 	})
-	check(t, err)
+	must(t, err)
 	defer condition.Release()
-	check(t, device.Do(func(q *cuda.Queue) error {
+	must(t, device.Do(func(q *cuda.Queue) error {
 		members := make([]uint32, b.Len)
 		for i := range members {
 			members[i] = uint32(i)
 		}
 		table.starts, table.members = cuda.Upload(q, []uint32{0, uint32(b.Len)}), cuda.Upload(q, members)
 		all, err := table.count(q, cuda.Upload(q, make([]uint32, a.Len)), false)
-		check(t, err)
+		must(t, err)
 		writer, w := newOperandWriter(program.Operands[ProbeInput], []int{0}), all.window(q, 1)
 		operands := writer.array(q, a.Len)
 		writer.write(q, operands, 0, &column.Batch{Len: a.Len, Columns: []*column.Vector{a}})
 		for pair := range all.total {
 			i, j := pair/b.Len, pair%b.Len
 			kept, settled, err := w.try(q, pair, 1, condition, operands)
-			check(t, err)
+			must(t, err)
 			want, err := twin.Select(nil, &column.Batch{Len: 1, Columns: []*column.Vector{a.Slice(i, i+1), b.Slice(j, j+1)}})
 			if settled && (err != nil || kept != len(want)) || !settled && kept == 0 {
 				t.Errorf("%s on %v, values %d and %d: the GPU keeps %d, and the CPU %d with error %v", sql, types, i, j, kept, len(want), err)
@@ -86,7 +86,7 @@ func judgePairs(t *testing.T, device *cuda.Device, sql string, types ...string) 
 
 func TestEveryStepAgreesWithTheCPUAtTheEdges(t *testing.T) {
 	t.Parallel()
-	device := joinDevice(t)
+	device := deviceFor(t, 0)
 	for name := range edges {
 		for _, sql := range []string{"a < b", "a = b", "not (a >= b)"} {
 			judgePairs(t, device, sql, name, name)

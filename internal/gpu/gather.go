@@ -7,9 +7,6 @@ import (
 	"github.com/tenon/tenon/internal/cuda"
 )
 
-// warpThreads is common.h's WARP.
-const warpThreads = 32
-
 // Filter keeps some rows of batches, as selecting them and a gather.Taker do. It serves one goroutine, and its zero value
 // is ready to use.
 type Filter struct {
@@ -54,7 +51,7 @@ func (f *Filter) Keep(ctx context.Context, device *cuda.Device, src *column.Batc
 
 // selectRows returns the rows that are true and not null, in order.
 func selectRows(q *cuda.Queue, truth *column.Vector) (rows cuda.Array[uint32], err error) {
-	values, valid, warps := uploadValues(q, truth), uploadValidity(q, truth), (truth.Len+warpThreads-1)/warpThreads
+	values, valid, warps := uploadValues(q, truth), uploadValidity(q, truth), (truth.Len+cuda.WarpThreads-1)/cuda.WarpThreads
 	before, rows := cuda.Fill(q, cuda.Make[uint64](q, warps+1), 0), cuda.Make[uint32](q, truth.Len)
 	q.ForEach("gather_count", truth.Len, values, valid, truth.Len, before)
 	sumBefore(q, before)

@@ -79,7 +79,7 @@ func TestFilterKeepsItsTwinsRows(t *testing.T) {
 		}
 	}
 	mustHaveRun(t, device, "gather_count", "gather_select", "gather_values", "gather_bits")
-	const twoScanTiles = warpThreads*scanTile + 100
+	const twoScanTiles = cuda.WarpThreads*scanTile + 100
 	check(&column.Batch{Len: twoScanTiles, Origin: rowOrigin{}}, randomTruth(random, twoScanTiles, 0.5))
 	mustHaveRun(t, device, "scan_spread")
 }

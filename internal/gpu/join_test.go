@@ -12,34 +12,12 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/cuda"
-	"github.com/tenon/tenon/internal/cuda/driver"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/kernel/hash"
 	"github.com/tenon/tenon/internal/kernel/join"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/memory"
 )
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// joinDevice returns a device, which must hold nothing once the test ends.
-func joinDevice(t testing.TB) *cuda.Device {
-	card, err := driver.Card()
-	check(t, err)
-	device := card.Open(0)
-	t.Cleanup(func() {
-		if used := device.Used(); used != 0 {
-			t.Errorf("%d bytes are still held", used)
-		}
-		check(t, device.Close())
-	})
-	return device
-}
 
 // mixedKeys has keys of every length around a view's and a word's, of which the first is empty.
 func mixedKeys(rows, distinct int) *column.Vector {
@@ -59,22 +37,22 @@ func TestTheJoinTableMakesItsTwinsPairs(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ held, probes, distinct int }{{0, 5, 3}, {1, 1, 1}, {33, 257, 20}, {70_000, 5000, 40_000}, {3000, 40, 3}, {200, 3000, 1 << 40}} {
 		for _, keep := range []bool{false, true} {
-			device, pool := joinDevice(t), memory.NewPool(memory.NewBudget(0))
+			device, pool := deviceFor(t, 0), memory.NewPool(memory.NewBudget(0))
 			defer pool.Close()
 			rules, err := key.Bind(column.Of(column.Binary), column.Of(column.Binary), key.Options{})
-			check(t, err)
+			must(t, err)
 			held, probes, store := mixedKeys(c.held, c.distinct), mixedKeys(c.probes, c.distinct), join.NewKeyStore(pool)
 			views, err := store.Keeper().Keep(nil, key.Keys{Views: held.Views(), Buffers: held.Buffers})
-			check(t, err)
-			check(t, store.Append(views))
+			must(t, err)
+			must(t, store.Append(views))
 			twin, err := join.NewIndex(t.Context(), store, hash.New(), keep, 1)
-			check(t, err)
+			must(t, err)
 			index, table, err := NewJoinIndex(t.Context(), device, store, keep, false)
-			check(t, err)
+			must(t, err)
 			var pairs [2][]string
 			for i, x := range []*join.Index{twin, index} {
 				leaders, _, err := x.Finder(key.NewEncoder(rules[:1], keep)).Find([]*column.Vector{probes})
-				check(t, err)
+				must(t, err)
 				runs := x.Pairer(keep).Candidates(leaders, nil, 100)
 				if x == index {
 					runs = table.Matcher(nil, keep, 7).Pairs(t.Context(), leaders, nil, 100, &err)
@@ -84,7 +62,7 @@ func TestTheJoinTableMakesItsTwinsPairs(t *testing.T) {
 						pairs[i] = append(pairs[i], fmt.Sprint(run.Probe[p], run.Build[p], run.Matched == nil || run.Matched.Get(p)))
 					}
 				}
-				check(t, err)
+				must(t, err)
 			}
 			if index.Release(); !slices.Equal(pairs[0], pairs[1]) || index.Len() > 0 && device.Launches()["table_insert"] != 1 {
 				t.Fatalf("%+v: %d pairs on the CPU and %d on the GPU, after launching %v", c, len(pairs[0]), len(pairs[1]), device.Launches())
@@ -97,7 +75,7 @@ func TestSumsRunAcrossThreeLevelsOfTiles(t *testing.T) {
 	t.Parallel()
 	for _, n := range []int{1, scanTile, scanTile + 1, scanTile*scanTile + 1} {
 		values := slices.Repeat([]uint64{1 << 33}, n)
-		check(t, joinDevice(t).Do(func(q *cuda.Queue) error {
+		must(t, deviceFor(t, 0).Do(func(q *cuda.Queue) error {
 			array := cuda.Upload(q, values)
 			sumBefore(q, array)
 			cuda.Download(q, values, array)
@@ -118,8 +96,8 @@ func BenchmarkJoinMapsOnTheDevice(b *testing.B) {
 	if testing.Short() {
 		rows = 10_000
 	}
-	device := joinDevice(b)
-	check(b, device.Do(func(outer *cuda.Queue) error {
+	device := deviceFor(b, 0)
+	must(b, device.Do(func(outer *cuda.Queue) error {
 		var sides [2]cuda.Array[column.View]
 		for side, step := range []int{7_368_787, 2_750_159} {
 			views := make([]column.View, rows)
@@ -128,12 +106,12 @@ func BenchmarkJoinMapsOnTheDevice(b *testing.B) {
 			}
 			sides[side] = cuda.Upload(outer, views)
 		}
-		check(b, outer.Wait())
+		must(b, outer.Wait())
 		maps := func(q *cuda.Queue) error {
 			t := new(JoinTable)
 			t.table, _, _ = newKeyTable(q, sides[1], false, false)
 			all, err := t.count(q, t.table.find(q, sides[0]), false)
-			check(b, err)
+			must(b, err)
 			w := all.window(q, all.total)
 			pairs, _, err := w.try(q, 0, all.total, new(Condition), cuda.Array[expr.Value]{})
 			if err == nil && pairs != rows/10*9 {
@@ -142,9 +120,9 @@ func BenchmarkJoinMapsOnTheDevice(b *testing.B) {
 			w.write(q, 0, cuda.Make[uint32](q, pairs), cuda.Make[uint32](q, pairs))
 			return err
 		}
-		check(b, device.Do(maps)) // the first compiles the kernels
+		must(b, device.Do(maps)) // the first compiles the kernels
 		for b.Loop() {
-			check(b, device.Do(maps))
+			must(b, device.Do(maps))
 		}
 		return nil
 	}))

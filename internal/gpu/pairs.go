@@ -11,11 +11,8 @@ import (
 	"github.com/tenon/tenon/internal/kernel/join"
 )
 
-// As in pairs.cu: a warp has a span of candidates, and a word has a bit for each of its lanes.
-const (
-	warpLanes = 32
-	spanPairs = 32 * warpLanes
-)
+// spanPairs is pairs.cu's SPAN: the candidates of one warp.
+const spanPairs = 32 * cuda.WarpThreads
 
 // candidates is the numbered pairs of some probe rows with the rows of their groups.
 type candidates struct {
@@ -47,14 +44,14 @@ type window struct {
 func (c candidates) window(q *cuda.Queue, size int) *window {
 	spans := (size + spanPairs - 1) / spanPairs
 	return &window{
-		candidates: c, bits: cuda.Make[uint32](q, spans*spanPairs/warpLanes), before: cuda.Make[uint64](q, spans+1), unsettled: cuda.Make[uint32](q, 1),
+		candidates: c, bits: cuda.Make[uint32](q, spans*spanPairs/cuda.WarpThreads), before: cuda.Make[uint64](q, spans+1), unsettled: cuda.Make[uint32](q, 1),
 	}
 }
 
 func (w *window) spans() int { return (w.len + spanPairs - 1) / spanPairs }
 
 func (w *window) launch(q *cuda.Queue, kernel string, args ...any) {
-	q.ForEach(kernel, w.spans()*warpLanes, append([]any{w.offsets, w.leaders, w.leaders.Len, w.table.starts, w.table.members, w.first, w.len}, args...)...)
+	q.ForEach(kernel, w.spans()*cuda.WarpThreads, append([]any{w.offsets, w.leaders, w.leaders.Len, w.table.starts, w.table.members, w.first, w.len}, args...)...)
 }
 
 // try moves the window, and returns how many of its candidates are kept, and whether all of those are known to meet the

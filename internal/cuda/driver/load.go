@@ -18,13 +18,27 @@ var kernels embed.FS
 // Card returns the process's card. The driver is started on the first call.
 func Card() (*cuda.Card, error) { return card() }
 
-var card = sync.OnceValues(func() (*cuda.Card, error) {
+var card = untilOpen(func() (*cuda.Card, error) {
 	library, err := load("libcuda.so.1")
 	if err != nil {
 		return nil, err
 	}
 	return newCard(library)
 })
+
+// untilOpen remembers the first card that open gives, and no failure: a card that is full or taken now may be free later.
+func untilOpen(open func() (*cuda.Card, error)) func() (*cuda.Card, error) {
+	var mutex sync.Mutex
+	var opened *cuda.Card
+	return func() (_ *cuda.Card, err error) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if opened == nil {
+			opened, err = open()
+		}
+		return opened, err
+	}
+}
 
 func newCard(library cuda.Library) (*cuda.Card, error) {
 	modules, err := fs.Sub(kernels, "kernels")

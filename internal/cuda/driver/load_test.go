@@ -4,6 +4,7 @@ package driver
 
 import (
 	"errors"
+	"iter"
 	"os"
 	"os/exec"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/tenon/tenon/internal/cuda"
+	"github.com/tenon/tenon/internal/invariants"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -96,6 +98,9 @@ func TestEveryCallThatFailsIsReported(t *testing.T) {
 	for failing := 0; ; failing++ {
 		calls, failed := 0, ""
 		card, err := newCard(intercepted(t, func(name string) int32 {
+			if calls > 20 && strings.HasPrefix(name, "cuCtx") { // these come around every call, and the first few stand for all
+				return 0
+			}
 			if calls++; calls == failing+1 {
 				failed = name
 				return unknownError
@@ -149,5 +154,61 @@ func TestQueuesRunSideBySideAndWithinEachOther(t *testing.T) {
 	}
 	if workers.Wait(); device.Used() != 0 || device.Close() != nil {
 		t.Fatalf("%d bytes are still held", device.Used())
+	}
+}
+
+// A join hands its pairs on from within a queue, as far as a program's own io.Writer. Go ends the process if that resumes
+// a coroutine while it is locked to a thread.
+func TestWorkWithinAQueueIsNotLockedToAThread(t *testing.T) {
+	card, err := Card()
+	if err != nil {
+		t.Fatal(err)
+	}
+	next, stop := iter.Pull(slices.Values([]int{7}))
+	defer stop()
+	device, pulled := card.Open(0), 0
+	err = device.Do(func(q *cuda.Queue) error {
+		cuda.Upload(q, []int{1})
+		pulled, _ = next()
+		return nil
+	})
+	if err = errors.Join(err, device.Close()); err != nil || pulled != 7 {
+		t.Fatalf("pulled %d, with error %v", pulled, err)
+	}
+}
+
+func TestACardThatWasFullIsTriedAgain(t *testing.T) {
+	refusals := map[string]int32{"cuDevicePrimaryCtxRetain": 2}
+	card := untilOpen(func() (*cuda.Card, error) {
+		return newCard(intercepted(t, func(name string) int32 { return refusals[name] }))
+	})
+	_, err := card()
+	mustSay(t, err, spec.MemoryError, "ran out")
+	clear(refusals)
+	first, err := card()
+	if second, _ := card(); err != nil || first != second {
+		t.Fatalf("got %p and then %p, with error %v", first, second, err)
+	}
+}
+
+func TestARunLeavesLittleMemoryForOneThatLasts(t *testing.T) {
+	calls := map[string]int{}
+	card, err := newCard(intercepted(t, func(name string) int32 { calls[name]++; return 0 }))
+	if err != nil {
+		t.Fatal(err)
+	}
+	lasting := card.Open(0)
+	for _, c := range []struct{ size, allocated, freed int }{{1000, 1, 0}, {1001, 1, 0}, {257 << 20, 2, 2}, {1000, 3, 2}} {
+		if invariants.Enabled { // which reuses nothing
+			c.allocated, c.freed = calls["cuMemAlloc_v2"]+1, calls["cuMemAlloc_v2"]+1
+		}
+		device := card.Open(0)
+		err := device.Do(func(q *cuda.Queue) error { cuda.Make[byte](q, c.size); return nil })
+		if err = errors.Join(err, device.Close()); err != nil || calls["cuMemAlloc_v2"] != c.allocated || calls["cuMemFree_v2"] != c.freed {
+			t.Fatalf("%+v: the calls are %v, with error %v", c, calls, err)
+		}
+	}
+	if err := lasting.Close(); err != nil || calls["cuMemFree_v2"] != calls["cuMemAlloc_v2"] {
+		t.Fatalf("in the end the calls are %v, with error %v", calls, err)
 	}
 }
