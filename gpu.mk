@@ -14,6 +14,7 @@ ptx: $(PTX) ## the kernels, as they are committed and embedded
 	$(NVCC) $< -o $@
 
 check-ptx: ## that the committed PTX is current, and assembles for an A100 and an H100
+	if grep -l _INTERNAL_ $(PTX); then echo "has a name that depends on this folder's; see common.h"; exit 1; fi
 	for ptx in $(PTX); do \
 		$(NVCC) $${ptx%.ptx}.cu -o - | cmp - $$ptx || { echo "run make ptx"; exit 1; }; \
 		for card in sm_80 sm_90; do ptxas -Werror -arch=$$card $$ptx -o /dev/null || exit 1; done; \

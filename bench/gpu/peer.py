@@ -88,7 +88,12 @@ def main() -> None:
         if importlib.util.find_spec(name) is None:
             print(f"NOT RUN: {name} is not installed")
             continue
-        library = load(name)
+        try:
+            library = load(name)
+            library.wait()
+        except (ImportError, RuntimeError, AssertionError) as error:  # the last is PyTorch's, if it was built for the CPU
+            print(f"NOT RUN: {name} cannot use the card: {error}")
+            continue
         print(f"{name} keys: {measure(library, join_keys, keyed)}")
         print(f"{name} condition: {measure(library, join_condition, looped)}")
 

@@ -8,7 +8,10 @@ import (
 
 func (n *joinNode) placement() []string {
 	if n.merge != nil {
-		return []string{onCPU + "all of it, since a merge's stretches are too small to gain"}
+		return []string{
+			onCPU + "the merge, whose stretches are too small to gain",
+			onGPU + "only the hash join that takes over if one key has too many rows",
+		}
 	}
 	if n.sides[n.build].points != nil {
 		return []string{onGPU + "the hash table and its probes", onCPU + "the search among a key's rows, which no kernel does, and any condition"}

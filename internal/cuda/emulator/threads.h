@@ -34,7 +34,6 @@ template <class T> inline T shuffle(unsigned mask, T value, unsigned from) {
 }
 template <class T> inline T __shfl_sync(unsigned mask, T value, unsigned from) { return shuffle(mask, value, from % 32); }
 template <class T> inline T __shfl_up_sync(unsigned mask, T value, unsigned by) { return shuffle(mask, value, threadIdx.x % 32 - by); }
-template <class T> inline T __shfl_down_sync(unsigned mask, T value, unsigned by) { return shuffle(mask, value, threadIdx.x % 32 + by); }
 
 inline unsigned lanes_with(const unsigned long long *values, unsigned long long value) {
   unsigned lanes = 0;
@@ -55,7 +54,6 @@ template <class T> inline T atomicCAS(T *at, T expected, T value) { return repla
 template <class T> inline T atomicAdd(T *at, T value) { return replace(at, *at + value); }
 template <class T> inline T atomicOr(T *at, T value) { return replace(at, *at | value); }
 template <class T> inline T atomicMin(T *at, T value) { return replace(at, value < *at ? value : *at); }
-template <class T> inline T atomicMax(T *at, T value) { return replace(at, value > *at ? value : *at); }
 
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline int __ffs(unsigned bits) { return __builtin_ffs(bits); }

@@ -24,6 +24,3 @@ HELPER i64 signed_at(const void *values, u64 width, u64 row) {
   u32 unused = 64 - 8 * width;
   return (i64)(unsigned_at(values, width, row) << unused) >> unused;
 }
-
-// rank_among returns how many of some lanes come before this one.
-HELPER u32 rank_among(u32 lanes) { return __popc(lanes & ((1u << lane()) - 1)); }

@@ -2,7 +2,8 @@
 // what the emulator's threads.h provides.
 //
 // The kernel a_b is in a.cu. Each of its parameters is a pointer or a u64. Blocks and grids have one dimension, a block
-// has BLOCK threads, and all 32 lanes of a warp take part in each shuffle or vote.
+// has BLOCK threads, and all 32 lanes of a warp take part in each shuffle or vote. Only a kernel declares shared
+// memory: nvcc would name a helper's after the folder that the source is in, and the PTX would differ between checkouts.
 #pragma once
 
 typedef unsigned char u8;
@@ -22,28 +23,5 @@ HELPER u64 thread_number() { return (u64)blockIdx.x * BLOCK + threadIdx.x; }
 HELPER u32 lane() { return threadIdx.x % WARP; }
 HELPER u64 least(u64 a, u64 b) { return a < b ? a : b; }
 
-// warp_sum_through returns the sum of value over this lane and those before it.
-HELPER u64 warp_sum_through(u64 value) {
-  for (u32 distance = 1; distance < WARP; distance *= 2) {
-    u64 earlier = __shfl_up_sync(ALL_LANES, value, distance);
-    if (lane() >= distance) value += earlier;
-  }
-  return value;
-}
-
-// block_sum_before returns the sum of value over the block's earlier threads, and sets total to that over all of them.
-// Every thread must call it.
-HELPER u64 block_sum_before(u64 value, u64 &total) {
-  __shared__ u64 of_warp[WARPS];
-  u64 through = warp_sum_through(value);
-  if (lane() == WARP - 1) of_warp[threadIdx.x / WARP] = through;
-  __syncthreads();
-  u64 before = through - value;
-  total = 0;
-  for (u32 warp = 0; warp < WARPS; warp++) {
-    if (warp < threadIdx.x / WARP) before += of_warp[warp];
-    total += of_warp[warp];
-  }
-  __syncthreads();  // before a later call writes of_warp again
-  return before;
-}
+// rank_among returns how many of some lanes come before this one.
+HELPER u32 rank_among(u32 lanes) { return __popc(lanes & ((1u << lane()) - 1)); }

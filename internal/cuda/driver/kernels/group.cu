@@ -5,7 +5,7 @@
 
 // claim returns the slot of a row's key. Rows only ever give way to others of the same key, so a stale one compares alike.
 HELPER u32 claim(const Key *keys, u32 row, u64 hash, u32 *slots, u64 slot_count) {
-  for (u64 at = __umul64hi(hash, slot_count);; at = at + 1 == slot_count ? 0 : at + 1) {
+  for (u64 at = home(hash, slot_count);; at = after(at, slot_count)) {
     u32 held = *(volatile u32 *)&slots[at];
     if (held == NONE) held = atomicCAS(&slots[at], NONE, row);
     if (held == NONE) return at;

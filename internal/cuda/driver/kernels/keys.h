@@ -35,3 +35,7 @@ HELPER u64 hash_key(Key key, u64 seed) {
   }
   return fold(hash, other | 1);
 }
+
+// A search of a hash table starts at home, and goes on to the slot after.
+HELPER u64 home(u64 hash, u64 slot_count) { return __umul64hi(hash, slot_count); }
+HELPER u64 after(u64 at, u64 slot_count) { return at + 1 == slot_count ? 0 : at + 1; }

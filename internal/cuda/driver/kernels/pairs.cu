@@ -75,7 +75,7 @@ KERNEL pairs_write(const u64 *offsets, const u32 *leaders, u64 rows, const u32 *
   Cursor cursor{offsets, leaders, rows, starts, members, 0, 0};
   for (u64 round = from; round < to && ahead < end; round += WARP) {
     u32 bits = kept[round / WARP];
-    u64 place = ahead + __popc(bits & ((1u << lane()) - 1));
+    u64 place = ahead + rank_among(bits);
     if ((bits >> lane() & 1) && place >= skipped && place < end) {
       seek(cursor, first + round + lane());
       probe_rows[place - skipped] = cursor.probe;

@@ -2,8 +2,6 @@
 // there is always an empty one. Of the rows with one key, whichever is inserted first is its leader.
 #include "keys.h"
 
-HELPER u64 home(u64 hash, u64 slot_count) { return __umul64hi(hash, slot_count); }
-HELPER u64 after(u64 at, u64 slot_count) { return at + 1 == slot_count ? 0 : at + 1; }
 HELPER u32 leader_in(u64 slot) { return (u32)slot - 1; }
 
 HELPER bool slot_holds(u64 slot, u64 hash, const Key *held, Key key) {
@@ -21,7 +19,9 @@ KERNEL table_insert(const Key *keys, u64 count, u64 empty_matches, u64 seed, u64
   if (length(key) == 0 && !empty_matches) return;
   u64 hash = hash_key(key, seed);
   for (u64 at = home(hash, slot_count);; at = after(at, slot_count)) {
-    u64 slot = atomicCAS(&slots[at], 0ull, hash << 32 | (row + 1));
+    // Atomics on one slot take turns and loads do not, and in a cross join every row has the same slot.
+    u64 slot = *(volatile u64 *)&slots[at];
+    if (slot == 0) slot = atomicCAS(&slots[at], 0ull, hash << 32 | (row + 1));
     if (slot == 0) return;
     if (slot_holds(slot, hash, keys, key)) {
       followed[row] = leader_in(slot) + 1;
