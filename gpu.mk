@@ -14,6 +14,7 @@ ptx: $(PTX) ## the kernels, as they are committed and embedded
 	$(NVCC) $< -o $@
 
 check-ptx: ## that the committed PTX is current, and assembles for an A100 and an H100
+	if grep -l _INTERNAL_ $(PTX); then echo "has a name that depends on this folder's; see common.h"; exit 1; fi
 	for ptx in $(PTX); do \
 		$(NVCC) $${ptx%.ptx}.cu -o - | cmp - $$ptx || { echo "run make ptx"; exit 1; }; \
 		for card in sm_80 sm_90; do ptxas -Werror -arch=$$card $$ptx -o /dev/null || exit 1; done; \
@@ -30,6 +31,7 @@ gpu-test: export LD_LIBRARY_PATH := $(CURDIR)/$(dir $(EMULATOR))
 gpu-test: $(EMULATOR) ## the GPU's tests, with no card
 	go test -count=1 -short -tags cuda,invariants ./internal/cuda/... ./internal/gpu ./internal/engine
 	go test -count=1 -short -tags cuda,invariants -run GPU .
+	go test -count=1 -short -tags cuda ./internal/cuda/...
 
 # The checked tests allocate exactly and reuse nothing, which compute-sanitizer needs and a benchmark cannot have.
 gpu-bundle: export CGO_ENABLED := 0
