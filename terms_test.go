@@ -47,7 +47,7 @@ func TestMessagesNameGoOptions(t *testing.T) {
 // TestEveryFlagInAMessageHasAGoName reads the text in the packages that a Go program's messages come from.
 func TestEveryFlagInAMessageHasAGoName(t *testing.T) {
 	// These are in messages that only a command line can bring about.
-	commandOnly := regexp.MustCompile(`--min-match|^--(left|right)-on$|^pass -o FILE`)
+	commandOnly := regexp.MustCompile(`--min-match|--spark|^--(left|right)-on$|^pass -o FILE`)
 	anyFlag, flags := regexp.MustCompile(`(^|[ (])(--[a-z]|-o\b)`), 0
 	for _, pattern := range []string{"column", "diagnose", "engine", "exec", "expr", "format", "format/*", "kernel/*", "memory", "plan", "spec", "storage", "table"} {
 		paths, _ := filepath.Glob("internal/" + pattern + "/*.go")

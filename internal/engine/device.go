@@ -1,20 +1,18 @@
 package engine
 
 import (
-	"cmp"
-
-	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/cuda"
 	"github.com/tenon/tenon/internal/cuda/driver"
 	"github.com/tenon/tenon/internal/spec"
 )
 
-// enlargeForDevice makes batches large enough to be worth a trip to the GPU, as far as the memory limit allows.
-func enlargeForDevice(settings *spec.Settings, limit int64) {
+// deviceScale returns how many times larger batches are made, to be worth a trip to the GPU, as far as the memory limit allows.
+func deviceScale(settings spec.Settings, limit int64) int {
 	const mostTimes, bytesEachTime = 32, 32 << 20
-	times := int(min(max(limit/int64(max(settings.Threads, 1))/bytesEachTime, 1), mostTimes))
-	settings.BatchRows = cmp.Or(settings.BatchRows, times*column.BatchRows)
-	settings.MorselBytes = cmp.Or(settings.MorselBytes, times*morselBytes)
+	if settings.Device != spec.GPU || settings.BatchRows != 0 || settings.MorselBytes != 0 {
+		return 1
+	}
+	return int(min(max(limit/int64(max(settings.Threads, 1))/bytesEachTime, 1), mostTimes))
 }
 
 // openDevice returns nil for the CPU.

@@ -53,7 +53,7 @@ func TestAProbeSideLargerThanTheCardStreamsThrough(t *testing.T) {
 		want := encode(t, spec.Settings{}, query(), spec.Write{})
 		settings := spec.Settings{Device: spec.GPU, DeviceMemory: card, Threads: 2, BatchRows: 2048}
 		got, report, err := tryEncode(settings, query(), spec.Write{})
-		if err != nil || got != want || fallbacks(report) != "" {
+		if err != nil || got != want || fallbacks(report) != "" || !strings.Contains(report.Plan, "table_find") {
 			t.Fatalf("%s: got %d bytes for %d, with notes %q and error %v", kind, len(got), len(want), report.Notes, err)
 		}
 	}
@@ -109,4 +109,11 @@ func TestAConditionThatKeepsNothingCanBeCancelled(t *testing.T) {
 	if _, err := engine.New(settings, storage.OS{}).Run(ctx, spec.Job{Query: cross}); !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v", err)
 	}
+}
+
+func TestHeadOnTheGPUMeetsNoLaterBadCell(t *testing.T) {
+	t.Parallel()
+	rows := typed("v\n" + strings.Repeat("1\n", 9000) + "0\n")
+	head := &spec.Head{Input: &spec.Filter{Input: rows, Where: spec.Expression{Text: "1 / v > 0"}}, Rows: 2}
+	equal(t, "rows", encode(t, spec.Settings{Device: spec.GPU}, head, spec.Write{}), "v\n1\n1\n")
 }

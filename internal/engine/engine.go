@@ -34,11 +34,9 @@ type Engine struct {
 func New(settings spec.Settings, fs storage.FS) *Engine {
 	settings.Threads = cmp.Or(settings.Threads, runtime.GOMAXPROCS(0))
 	budget := memory.NewBudget(settings.MemoryLimit)
-	if settings.Device == spec.GPU {
-		enlargeForDevice(&settings, budget.Limit())
-	}
-	settings.BatchRows = cmp.Or(settings.BatchRows, column.BatchRows)
-	settings.MorselBytes = cmp.Or(settings.MorselBytes, morselBytes)
+	settings.Scale = deviceScale(settings, budget.Limit())
+	settings.BatchRows = cmp.Or(settings.BatchRows, settings.Scale*column.BatchRows)
+	settings.MorselBytes = cmp.Or(settings.MorselBytes, settings.Scale*morselBytes)
 	settings.RowGroupRows = cmp.Or(settings.RowGroupRows, rowGroupRows)
 	return &Engine{settings, budget, &storage.Store{FS: fs, TempDir: settings.TempDir, S3: settings.S3}}
 }

@@ -151,3 +151,17 @@ func TestAggregatesOfHardValues(t *testing.T) {
 		}
 	}
 }
+
+func TestAFloatSumOverflowsOnlyIfItsResultDoes(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		rows := rapid.Permutation([]string{
+			"a,-inf", "a,1e308", "a,1e308", "b,1e308", "b,1e308", "b,-1e308", "b,-1e308", "b,2.5", "c,1e308", "c,1e308", "d,inf", "d,-inf",
+		}).Draw(t, "rows")
+		group := &spec.Group{
+			Input: typed("k,v\n"+strings.Join(rows, "\n"), "", "float64"), By: []string{"k"}, Aggregates: spec.Expression{Text: "sum(v) as s, mean(v) as m"},
+		}
+		got := encode(t, drawSettings(t), &spec.Sort{Input: group, Keys: []spec.SortKey{{Column: "k"}}}, spec.Write{})
+		equal(t, "sums", got, "k,s,m\na,-inf,-inf\nb,2.5,0.5\nc,inf,1e+308\nd,NaN,NaN\n")
+	})
+}

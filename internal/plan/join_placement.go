@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/tenon/tenon/internal/expr"
+	"github.com/tenon/tenon/internal/spec"
 )
 
 func (n *joinNode) placement() []string {
@@ -13,17 +14,26 @@ func (n *joinNode) placement() []string {
 			onGPU + "only the hash join that takes over if one key has too many rows",
 		}
 	}
-	if n.sides[n.build].points != nil {
-		return []string{onGPU + "the hash table and its probes", onCPU + "the search among a key's rows, which no kernel does, and any condition"}
+	table := onGPU + "the hash table and its probes"
+	if len(n.spec.Keys) == 0 && n.bids[n.chosen].algorithm != spec.HashJoin {
+		table = onGPU + "only finding the rows that may pair at all"
 	}
-	if len(n.residual) == 0 {
+	if n.sides[n.build].points != nil {
+		return []string{table, onCPU + "the search among a key's rows, which no kernel does, and any condition"}
+	}
+	if len(n.residual) == 0 && n.loops {
+		return []string{onGPU + "making the pairs"}
+	} else if len(n.residual) == 0 {
 		return []string{onGPU + "the hash table, its probes, and the pairs of keys that repeat"}
 	}
 	program := expr.Compile(expr.All(n.residual), func(position int) int { return min(position/max(n.shift(right), 1), 1) })
 	if !program.Decides() {
-		return []string{onGPU + "the hash table and its probes", onCPU + fmt.Sprintf("the pairs, since no kernel does `%s`", program.Unknown[0])}
+		return []string{table, onCPU + fmt.Sprintf("the pairs, since no kernel does `%s`", program.Unknown[0])}
 	}
 	lines := []string{onGPU + "the hash table, its probes, the pairs and the condition"}
+	if n.loops {
+		lines[0] = onGPU + "making the pairs, and trying the condition"
+	}
 	for _, e := range program.Unknown {
 		lines = append(lines, onCPU+fmt.Sprintf("the pairs that depend on `%s`, which no kernel does", e))
 	}

@@ -42,6 +42,7 @@ type Plan struct {
 	streams     map[*spec.Stream]*streamNode
 	releases    []func() // of what outlasts one run of a node
 	accountable bool
+	settings    spec.Settings // the run's; those of env may differ from verb to verb
 	watch       *watch
 
 	// A verb whose columns depend on its rows reads them as it is bound, unless it is unread, since the plan is only to be
@@ -62,7 +63,7 @@ type Plan struct {
 
 // New returns an empty plan. With accountable, every join counts all its rows, however few are wanted.
 func New(env exec.Env, accountable bool) *Plan {
-	return &Plan{env: env, places: env.Store.Places(env.Pool), accountable: accountable, inputs: map[*spec.Scan]*storage.Input{},
+	return &Plan{env: env, settings: env.Settings, places: env.Store.Places(env.Pool), accountable: accountable, inputs: map[*spec.Scan]*storage.Input{},
 		streams: map[*spec.Stream]*streamNode{}, wantedRows: math.Inf(1)}
 }
 
@@ -96,13 +97,14 @@ func (p *Plan) Bind(ctx context.Context, query spec.Query) (Node, error) {
 }
 
 func (p *Plan) bind(ctx context.Context, query spec.Query) (Node, error) {
-	defer func(wanted float64) { p.wantedRows = wanted }(p.wantedRows)
+	defer func(wanted float64, settings spec.Settings) { p.wantedRows, p.env.Settings = wanted, settings }(p.wantedRows, p.env.Settings)
 	switch q := query.(type) {
 	case *spec.Head:
 		p.wantedRows = min(p.wantedRows, float64(q.Rows))
 	case *spec.Sort, *spec.Describe, *spec.Group, *spec.Window, *spec.Fill, *spec.Dedup, *spec.Sample, *spec.Pivot, *spec.Transpose:
 		p.wantedRows = math.Inf(1)
 	}
+	p.sizeBatches()
 	earlier := len(p.steps)
 	node, err := p.bindVerb(ctx, query)
 	if failure, ok := errors.AsType[*spec.Error](err); ok {

@@ -47,5 +47,8 @@ func (p *Plan) Report() spec.Report {
 	for _, join := range p.joins {
 		report.Joins = append(report.Joins, join.account())
 	}
+	if p.env.Device != nil {
+		report.Plan += describeLaunches(p.env.Device)
+	}
 	return report
 }

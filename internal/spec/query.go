@@ -128,6 +128,9 @@ type Settings struct {
 	// Progress, if not nil, is called a few times a second while a run lasts, on a goroutine of the run's.
 	Progress func(Progress)
 
+	// Scale is how many times larger than on the CPU the engine has made batches and morsels.
+	Scale int
+
 	// Tests set these to reach, with a few rows, the paths that large inputs take. None changes a result.
 	// A loop join on keys also sets CollideHashes, and a merge join's stretches NoDictionaries.
 	BatchRows      int

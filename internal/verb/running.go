@@ -23,7 +23,7 @@ func NewRunning() *Running {
 	flags.StringVar(&f.memoryLimit, "memory-limit", "", "use at most `SIZE`, such as 256MB (default: 80% of memory)")
 	flags.StringVar(&f.base.TempDir, "tmp-dir", "", "keep temporary files in `FOLDER`")
 	flags.IntVar(&f.base.Threads, "threads", 0, "work on `N` threads (default: one for each processor)")
-	flags.StringVar((*string)(&f.base.Device), "device", "", "run joins, sorts and groups on `DEVICE`: cpu (the default) or gpu")
+	flags.StringVar((*string)(&f.base.Device), "device", "", "run joins, sorts and groups on `DEVICE`: cpu (the default), or gpu in a build with -tags cuda")
 	flags.BoolVar(&f.base.Unordered, "unordered", false, "let a final join or group give its rows in any order, where that is faster")
 	flags.StringVar(&f.Spark.Master, "spark", "", "run on the Spark cluster of `MASTER`; -o then names a folder, and --memory-limit and --threads are for each task")
 	flags.StringArrayVar(&f.Spark.Options, "spark-option", nil, "give spark-submit an option or a property, as `NAME=VALUE`; repeat it for more")

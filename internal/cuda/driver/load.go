@@ -51,7 +51,7 @@ func newCard(library cuda.Library) (*cuda.Card, error) {
 func load(name string) (cuda.Library, error) {
 	handle, err := purego.Dlopen(name, purego.RTLD_NOW|purego.RTLD_LOCAL)
 	if err != nil {
-		return nil, cuda.Unavailable("the NVIDIA driver is not installed").Hintf("loading it gave: %v", err)
+		return nil, cuda.Unavailable("the NVIDIA driver is not installed, or is damaged").Hintf("loading it gave: %v", err)
 	}
 	var functions sync.Map
 	return func(name string, args ...uintptr) int32 {

@@ -11,7 +11,7 @@ const (
 	NoFold       Fold = iota
 	CountFold         // the rows
 	IntSumFold        // the rows, and their sum in two words
-	FloatSumFold      // the sum, the rows, and what rounding has lost
+	FloatSumFold      // the sum, the rows, what rounding has lost, and the huge values
 	DecimalFold       // the places, the rows, and the sum of their digits in three words
 	LeastFold         // the value, as a word that compares as it does, and 1
 	GreatestFold      // likewise

@@ -161,7 +161,14 @@ type floatSum struct {
 	sum  float64
 	n    int64
 	lost float64
+	// huge has the values that could make a sum overflow on the way, divided by hugeUnit, and those that are not finite.
+	// Whether the result overflows then does not depend on the order either.
+	huge float64
 }
+
+const leastHuge, hugeUnit = 0x1p960, 0x1p64
+
+func isHuge(value float64) bool { return !(math.Abs(value) < leastHuge) }
 
 func twoSum(a, b float64) (sum, lost float64) {
 	sum = a + b
@@ -170,15 +177,15 @@ func twoSum(a, b float64) (sum, lost float64) {
 }
 
 func (s *floatSum) total() float64 {
-	if math.IsNaN(s.lost) { // as it is once the sum is not finite
-		return s.sum
-	}
-	return s.sum + s.lost
+	return float64(s.huge*hugeUnit) + s.sum + s.lost
 }
 
 func addFloats(sums []floatSum, groups []uint32, in *operand) {
 	for i, value := range in.asFloats()[:len(groups)] {
 		s := &sums[groups[i]]
+		if isHuge(value) {
+			s.huge, value = s.huge+value/hugeUnit, 0
+		}
 		sum, lost := twoSum(s.sum, value)
 		s.sum, s.n, s.lost = sum, s.n+1, s.lost+lost
 	}
@@ -186,14 +193,14 @@ func addFloats(sums []floatSum, groups []uint32, in *operand) {
 
 func mergeFloats(into, later *floatSum) {
 	sum, lost := twoSum(into.sum, later.sum)
-	*into = floatSum{sum, into.n + later.n, into.lost + later.lost + lost}
+	*into = floatSum{sum, into.n + later.n, into.lost + later.lost + lost, into.huge + later.huge}
 }
 
 func floatSums(mean bool) monoid[floatSum] {
 	m := monoid[floatSum]{result: column.Of(column.Float64), lift: liftFloats, addAll: addFloats, merge: mergeFloats, finish: finishFloatSum, fold: FloatSumFold}
 	if mean {
 		m.finish = func(out *output, i int, s *floatSum) error {
-			return finishFloatSum(out, i, &floatSum{sum: s.total() / float64(s.n), n: s.n})
+			return finishFloatSum(out, i, &floatSum{sum: (s.sum + s.lost) / float64(s.n), n: s.n, huge: s.huge / float64(s.n)})
 		}
 	}
 	return m
@@ -201,7 +208,9 @@ func floatSums(mean bool) monoid[floatSum] {
 
 func liftFloats(dst []floatSum, in *operand) error {
 	for i, value := range in.asFloats() {
-		dst[i] = floatSum{sum: value, n: 1}
+		if dst[i] = (floatSum{sum: value, n: 1}); isHuge(value) {
+			dst[i] = floatSum{n: 1, huge: value / hugeUnit}
+		}
 	}
 	return nil
 }

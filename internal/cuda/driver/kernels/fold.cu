@@ -10,6 +10,7 @@ enum Number { SIGNED, UNSIGNED, FLOATING };
 
 constexpr u32 STATE_WORDS = 5;
 constexpr u64 SIGN = 1ull << 63;
+constexpr double LEAST_HUGE = 0x1p960, HUGE_UNIT = 0x1p64;
 
 // State is all zeros for no rows.
 struct State {
@@ -42,7 +43,9 @@ HELPER State lift(u64 fold, const void *values, u64 width, u64 number, u64 place
   u64 word = word_at(values, width, number, row);
   switch (fold) {
     case INT_SUM: return {{1, word, sign_fill(word)}};
-    case FLOAT_SUM: return {{word, 1}};
+    case FLOAT_SUM:
+      if (fabs(as_double(word)) < LEAST_HUGE) return {{word, 1}};
+      return {{0, 1, 0, as_bits(as_double(word) / HUGE_UNIT)}};
     case DECIMAL_SUM: return {{0, 1, word}};
     default: return {{ordered(word, width, number), 1}};
   }
@@ -71,6 +74,7 @@ HELPER State merge(u64 fold, State state, State later) {
       a[0] = as_bits(sum);
       a[1] += b[1];
       a[2] = as_bits(as_double(a[2]) + as_double(b[2]) + ((x - (sum - added)) + (y - added)));
+      a[3] = as_bits(as_double(a[3]) + as_double(b[3]));
       break;
     }
     case DECIMAL_SUM:
