@@ -47,7 +47,7 @@ func (s *Sort) Assume(kinds []key.CellKinds) {
 // Texts returns the positions of the untyped text whose order matters, ascending.
 func (w *Window) Texts() []int { return slices.Sorted(maps.Keys(w.kinds)) }
 
-// Assume says, before any row comes, what the cells of each of Texts are elsewhere.
+// Assume says, before Emit, what the cells of each of Texts are elsewhere.
 func (w *Window) Assume(kinds []key.CellKinds) {
 	for i, position := range w.Texts()[:len(kinds)] {
 		w.kinds[position].Or(uint32(kinds[i]))

@@ -256,7 +256,6 @@ func (n *windowNode) evaluate(ctx context.Context, carried []int, kept exec.Sink
 	rows := newComputeNode(n.Node, slices.Concat(pickNamed(references(n.Node.Schema(), 0), carried), n.operands), 0)
 	sorted := n.newWindow()
 	defer sorted.Release()
-	sorted.Assume(n.kinds)
 	page := append([]int{len(rows.schema)}, column.Positions(len(carried), len(rows.schema))...)
 	number := &exec.Number{Next: exec.Tee{exec.Pick(column.Positions(0, len(carried)), kept), exec.Pick(page, sorted)}}
 	err := rows.Run(ctx, Request{Columns: rows.schema.Positions()}, number)
@@ -266,6 +265,7 @@ func (n *windowNode) evaluate(ctx context.Context, carried []int, kept exec.Sink
 	if err != nil {
 		return err
 	}
+	sorted.Assume(n.kinds) // which come with the rows
 	return n.emit(ctx, sorted, number, wanted, next(number))
 }
 

@@ -22,7 +22,7 @@ var cells = [][]string{
 func (r *trial) drawTable(t *rapid.T, id string) spec.Query {
 	random, text := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "cells"), 0)), "k,g,t,w,"+id+"\n"
 	rows := rapid.SampledFrom([]int{25, 12, 40, 3, 1, 0}).Draw(t, "rows")
-	word := rapid.IntRange(-2*rows, rows).Draw(t, "word")
+	word := rapid.IntRange(-rows/2, rows).Draw(t, "word")
 	for row := range rows {
 		for c, choices := range cells {
 			if c == 3 && row == word {
