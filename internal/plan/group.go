@@ -20,6 +20,7 @@ type groupNode struct {
 	operands     operands // the keys come first
 	keys         int
 	dropNullKeys bool
+	byDevice     bool
 	schema       column.Schema
 
 	functions    []aggregate.Function
@@ -56,7 +57,7 @@ func (p *Plan) bindGroup(ctx context.Context, g *spec.Group) (Node, error) {
 		return nil, err
 	}
 	n := p.newGroupNode(input, keys)
-	n.dropNullKeys = g.DropNullKeys
+	n.dropNullKeys, n.byDevice = g.DropNullKeys, true
 	columns := references(n.schema, 0)
 	if g.Aggregates.Text != "" {
 		measures, err := p.bindMeasures(n, keys, g.Aggregates)
@@ -151,7 +152,11 @@ func (n *groupNode) Run(ctx context.Context, want Request, sink exec.Sink) error
 	tape := exec.NewTape(n.env, operands.schema)
 	defer tape.Release()
 
-	sinks := exec.Tee{groups.Feed(n.rows())}
+	feed := groups.Feed
+	if n.byDevice {
+		feed = groups.FeedByDevice
+	}
+	sinks := exec.Tee{feed(n.rows())}
 	if n.passes != nil {
 		sinks = append(sinks, exec.Pick(operands.schema.Positions(), tape))
 	}

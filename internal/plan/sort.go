@@ -64,6 +64,7 @@ func (n *sortNode) Run(ctx context.Context, want Request, sink exec.Sink) error 
 	sort := exec.NewSort(n.env, n.Schema().Select(columns), keys)
 	defer sort.Release()
 	sort.Assume(n.kinds)
+	sort.UseDevice(ctx)
 	if err := n.Node.Run(ctx, Request{Columns: columns, Bounds: want.Bounds}, sort); err != nil {
 		return err
 	}

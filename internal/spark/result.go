@@ -31,6 +31,7 @@ type Failure struct {
 	Kind                         spec.ErrorKind
 	Place, Asked                 column.Place
 	Column, Value, Problem, Hint string
+	Remedies                     []spec.Remedy
 }
 
 // FailureOf describes an error. Only I/O may work another time.
@@ -39,10 +40,13 @@ func FailureOf(err error) Failure {
 	if !ok {
 		e = &spec.Error{Kind: spec.IOError, Problem: err.Error()}
 	}
-	return Failure{e.Kind == spec.IOError, e.Error(), e.Kind, e.Place, e.Asked, e.Column, e.Value, e.Problem, e.Hint}
+	return Failure{e.Kind == spec.IOError, e.Error(), e.Kind, e.Place, e.Asked, e.Column, e.Value, e.Problem, e.Hint, e.Remedies}
 }
 
 // Err returns the error as the task had it.
 func (f Failure) Err() *spec.Error {
-	return &spec.Error{Kind: f.Kind, Place: f.Place, Asked: f.Asked, Column: f.Column, Value: f.Value, Problem: f.Problem, Hint: f.Hint, Flowing: true}
+	return &spec.Error{
+		Kind: f.Kind, Place: f.Place, Asked: f.Asked, Column: f.Column, Value: f.Value, Problem: f.Problem, Hint: f.Hint,
+		Remedies: f.Remedies, Flowing: true,
+	}
 }

@@ -20,6 +20,8 @@ type Function struct {
 	Check func() func(args []*column.Vector) error
 	// Kinds, if not nil, gathers the key.CellKinds of the last argument, on which every group's value depends.
 	Kinds *atomic.Uint32
+	// Fold says how else the states of groups can be made, if they can.
+	Fold Fold
 }
 
 // Accumulator holds a state for each group. It serves one goroutine, and each vector that it returns is valid until the
