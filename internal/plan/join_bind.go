@@ -22,13 +22,14 @@ const (
 var sideNames = [2]string{"left", "right"}
 
 type joinNode struct {
-	env    exec.Env
-	spec   *spec.Join
-	kind   spec.JoinKind
-	sides  [2]joinSide
-	schema column.Schema
-	from   [][2]int // for each column, its position in each side, or exec.Absent
-	report spec.JoinReport
+	env       exec.Env
+	spec      *spec.Join
+	kind      spec.JoinKind
+	sides     [2]joinSide
+	schema    column.Schema
+	from      [][2]int // for each column, its position in each side, or exec.Absent
+	report    spec.JoinReport
+	unordered bool // its result need not be sorted back into order
 
 	bids        []bid
 	chosen      int
@@ -78,6 +79,7 @@ func leftOnly(kind spec.JoinKind) bool { return kind == spec.Semi || kind == spe
 
 func (p *Plan) bindJoin(ctx context.Context, j *spec.Join) (_ Node, err error) {
 	n := &joinNode{env: p.env, accountable: p.accountable, cluster: p.cluster(), spec: j, kind: cmp.Or(j.Kind, spec.Inner)}
+	n.unordered = p.unordered == j
 	n.report = spec.JoinReport{Kind: n.kind, Partial: true}
 	if err := checkJoin(j, n.kind); err != nil {
 		return nil, err
