@@ -16,6 +16,9 @@ import (
 func promises(root *cobra.Command) string {
 	holders := map[string][]string{}
 	for _, command := range append([]*cobra.Command{root}, root.Commands()...) {
+		if command.Hidden {
+			continue
+		}
 		holders["is a command"] = append(holders["is a command"], command.Name())
 		command.Flags().VisitAll(func(flag *pflag.Flag) {
 			for _, fact := range factsOf(flag) {
