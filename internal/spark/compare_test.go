@@ -34,6 +34,7 @@ type trial struct {
 	files   int
 	cluster spec.Cluster
 	*scheduler
+	mayFail   bool     // on its rows, though never by being a wrong request
 	wantNotes []string // of the latest local run
 }
 
@@ -54,12 +55,14 @@ func newTrial(t failer, seed uint64, cluster spec.Cluster) *trial {
 
 // drawTrial draws a cluster on which a few dozen rows take every path.
 func drawTrial(t *rapid.T) *trial {
-	return newTrial(t, rapid.Uint64().Draw(t, "seed"), spec.Cluster{
+	r := newTrial(t, rapid.Uint64().Draw(t, "seed"), spec.Cluster{
 		Slots: rapid.IntRange(1, 3).Draw(t, "slots"), TaskBytes: 1 << 30, TaskPairs: rapid.SampledFrom([]int64{50, 0}).Draw(t, "pairs"),
 		LeastTasks: rapid.SampledFrom([]int{3, 2, 5, 1}).Draw(t, "tasks"), BroadcastBytes: rapid.SampledFrom([]int64{1, 0}).Draw(t, "broadcast"),
 		HotRows: rapid.SampledFrom([]int{2, 0}).Draw(t, "hot"), BlockBytes: rapid.SampledFrom([]int{40, 0}).Draw(t, "block"),
 		ManyTasks: rapid.SampledFrom([]int{0, 1}).Draw(t, "many"), MarkBytes: rapid.SampledFrom([]int64{0, 0, 1}).Draw(t, "marks"),
 	})
+	r.mayFail = true
+	return r
 }
 
 func check(t failer, err error) {
@@ -166,7 +169,7 @@ func (r *trial) agreeOnFailure(job spec.Job, outputs []*spec.Output, err, wantEr
 	r.t.Helper()
 	got, _ := errors.AsType[*spec.Error](err)
 	want, _ := errors.AsType[*spec.Error](wantErr)
-	if got == nil || want == nil || got.Kind != want.Kind {
+	if got == nil || want == nil || got.Kind != want.Kind || !r.mayFail || got.Kind != spec.DataError && got.Kind != spec.CheckError {
 		r.t.Fatalf("the error is %v\nand locally %v\n%s", err, wantErr, r.explain(job))
 	}
 	for _, output := range outputs {

@@ -55,7 +55,7 @@ func TestAJobHasOnlyTheStagesThatItNeeds(t *testing.T) {
 		"keyless":       {&spec.Window{Input: large, Aggregates: sql("sum(v) as s")}, three, 2, "window in one task, since it has no keys"},
 		"sorted":        {&spec.Join{Left: small, Right: small, Keys: on("k"), Sorted: true}, three, 1, "in one task, since it checks the order"},
 		"merge":         {&spec.Merge{Inputs: []spec.Query{large, large}, Keys: []spec.SortKey{{Column: "v"}}}, three, 1, "merge in one task"},
-		"pivot":         {selecting(&spec.Pivot{Input: large, By: []string{"v"}, Names: "k", Aggregate: sql("count")}, `v, "3"`), three, 1, "one task from here on"},
+		"pivot":         {selecting(&spec.Pivot{Input: large, By: []string{"v"}, Names: "k", Aggregate: sql("count(*)")}, `v, "3"`), three, 1, "one task from here on"},
 		"transpose":     {&spec.Transpose{Input: join(spec.Inner)}, three, 3, "one task from here on"},
 		"unpivot":       {&spec.Unpivot{Input: large, By: []string{"k"}}, three, 1, "unpivot"},
 		"schema":        {&spec.Describe{Input: large}, three, 1, "schema in one task"},
