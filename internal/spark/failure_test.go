@@ -36,7 +36,7 @@ func TestWhatAClusterCannotDoIsRefused(t *testing.T) {
 	r := newTrial(t, 1, spec.Cluster{})
 	input, out := r.csv("k\n1\n"), &spec.Output{Path: r.path(".csv")}
 	unmatched := func(output *spec.Output) spec.Query {
-		return &spec.Join{Left: input, Right: input, Keys: on("k"), UnmatchedLeft: output}
+		return &spec.Join{Left: input, Right: input, Keys: onK, UnmatchedLeft: output}
 	}
 	for want, job := range map[string]spec.Job{
 		"cannot read standard input":      {Query: &spec.Scan{Path: "standard input", Reader: strings.NewReader("k\n")}},

@@ -36,7 +36,7 @@ func (r *trial) spilling() *trial {
 func TestAJoinThatSpillsKeepsTheOrder(t *testing.T) {
 	r := newTrial(t, 1, spec.Cluster{LeastTasks: 2}).spilling()
 	input := r.csv(table("k,v", 40, func(i int) string { return fmt.Sprint(i%20, ",", i) }))
-	join := &spec.Join{Left: input, Right: input, Keys: on("k"), Kind: spec.Full}
+	join := &spec.Join{Left: input, Right: input, Keys: onK, Kind: spec.Full}
 	if plan := r.agree(&spec.Window{Input: join, Aggregates: sql("row_number() as n")}, ".csv").Plan; !strings.Contains(plan, "right broadcast") {
 		t.Errorf("the plan is\n%s", plan)
 	}

@@ -24,7 +24,7 @@ func table(header string, rows int, row func(i int) string) string {
 	return strings.Join(lines, "\n") + "\n"
 }
 
-func on(name string) []spec.Key { return []spec.Key{{Left: name, Right: name}} }
+var onK = []spec.Key{{Left: "k", Right: "k"}}
 
 func numbers(i int) string { return fmt.Sprintf("%d,%d", i%7, i) }
 
@@ -32,7 +32,7 @@ func TestAJobHasOnlyTheStagesThatItNeeds(t *testing.T) {
 	r := newTrial(t, 1, spec.Cluster{})
 	large, small := r.csv(table("k,v", 400, numbers)), r.csv(table("k,w", 7, numbers))
 	join := func(kind spec.JoinKind) spec.Query {
-		return &spec.Join{Left: large, Right: small, Keys: on("k"), Kind: kind}
+		return &spec.Join{Left: large, Right: small, Keys: onK, Kind: kind}
 	}
 	group := &spec.Group{Input: large, By: []string{"k"}, Aggregates: sql("sum(v)")}
 	three, unbroadcast := spec.Cluster{LeastTasks: 3}, spec.Cluster{LeastTasks: 3, BroadcastBytes: 1}
@@ -53,7 +53,7 @@ func TestAJobHasOnlyTheStagesThatItNeeds(t *testing.T) {
 		"sort":          {&spec.Sort{Input: large, Keys: []spec.SortKey{{Column: "k"}}}, three, 3, "shuffle by range to 3 tasks"},
 		"needless sort": {&spec.Group{Input: &spec.Sort{Input: large, Keys: []spec.SortKey{{Column: "k"}}}, Aggregates: sql("sum(v)")}, three, 2, "no sort"},
 		"keyless":       {&spec.Window{Input: large, Aggregates: sql("sum(v) as s")}, three, 2, "window in one task, since it has no keys"},
-		"sorted":        {&spec.Join{Left: small, Right: small, Keys: on("k"), Sorted: true}, three, 1, "in one task, since it checks the order"},
+		"sorted":        {&spec.Join{Left: small, Right: small, Keys: onK, Sorted: true}, three, 1, "in one task, since it checks the order"},
 		"merge":         {&spec.Merge{Inputs: []spec.Query{large, large}, Keys: []spec.SortKey{{Column: "v"}}}, three, 1, "merge in one task"},
 		"pivot":         {selecting(&spec.Pivot{Input: large, By: []string{"v"}, Names: "k", Aggregate: sql("count(*)")}, `v, "3"`), three, 1, "one task from here on"},
 		"transpose":     {&spec.Transpose{Input: join(spec.Inner)}, three, 3, "one task from here on"},
@@ -95,8 +95,8 @@ func TestTasksGetEvenShares(t *testing.T) {
 	skewed := r.csv(table("k,v", 20_000, func(i int) string { return fmt.Sprintf("%d,%d", i%10/9*i%500, i) })) // nine in ten are 0
 	keys := r.csv(table("k,w", 300, func(i int) string { return fmt.Sprintf("%d,%d", i, i) }))
 	for name, query := range map[string]spec.Query{
-		"a hot key":            &spec.Join{Left: skewed, Right: keys, Keys: on("k"), Kind: spec.Full},
-		"a hot key, condition": &spec.Join{Left: keys, Right: skewed, Keys: on("k"), Kind: spec.Right, Where: sql("v > w + 15000")},
+		"a hot key":            &spec.Join{Left: skewed, Right: keys, Keys: onK, Kind: spec.Full},
+		"a hot key, condition": &spec.Join{Left: keys, Right: skewed, Keys: onK, Kind: spec.Right, Where: sql("v > w + 15000")},
 		"ties in a sort":       &spec.Sort{Input: skewed, Keys: []spec.SortKey{{Column: "k"}}},
 	} {
 		r.agree(query, ".csv")
@@ -110,7 +110,7 @@ func TestOnlyWhatIsNeededIsSent(t *testing.T) {
 	r := newTrial(t, 1, spec.Cluster{LeastTasks: 2, BroadcastBytes: 1}).plain()
 	const rows, wide = 3000, 200
 	input := r.csv(table("k,v,wide", rows, func(i int) string { return numbers(i) + "," + strings.Repeat("x", wide) }))
-	join := &spec.Join{Left: input, Right: r.csv(table("k,w", 7, numbers)), Keys: on("k")}
+	join := &spec.Join{Left: input, Right: r.csv(table("k,w", 7, numbers)), Keys: onK}
 	if sent := r.agree(selecting(join, "v, w"), ".csv").Shuffled; sent < rows || sent > 20*rows {
 		t.Errorf("a join of two narrow columns shuffled %d bytes", sent)
 	}
@@ -226,7 +226,7 @@ func TestTasksKeepToASmallMemoryLimit(t *testing.T) {
 	r.settings = func() spec.Settings { return spec.Settings{Threads: 1, MemoryLimit: limit} }
 	wide := strings.Repeat("x", 500)
 	input := r.csv(table("k,wide", 40_000, func(i int) string { return fmt.Sprint(i, ",", wide) }))
-	join := &spec.Join{Left: input, Right: input, Keys: on("k"), Where: sql("length(left.wide) + length(right.wide) > 0")}
+	join := &spec.Join{Left: input, Right: input, Keys: onK, Where: sql("length(left.wide) + length(right.wide) > 0")}
 	if report := r.agree(join, ""); report.Rows != 40_000 || report.Shuffled < 2*limit || report.Spilled == 0 {
 		t.Errorf("the report is %+v", report)
 	}
