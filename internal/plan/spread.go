@@ -29,7 +29,9 @@ type Spread struct {
 	cluster spec.Cluster
 	splits  map[*spec.Scan]spec.Splits
 	sides   int
-	shown   string // the plan as it was bound
+	// shuffles are the routes that are not broadcasts.
+	shuffles []shuffle
+	shown    string // the plan as it was bound
 	// gathered has the rows of each query that is bound by itself, below a verb that only the last task can bind.
 	gathered map[spec.Query]Node
 	joins    []*joinAccount // of the task, for each of the plan's joins
@@ -38,6 +40,7 @@ type Spread struct {
 	// number is the task's among all those of its share, and place the same within the input of a concatenation that it reads.
 	number, place int
 	rows          int64 // of the result, in this task
+	sent          sums  // of this task's receipts
 }
 
 // Stage is tasks that can run at once.

@@ -69,7 +69,7 @@ func (o *Output) untypedColumns() (untyped []int) {
 
 // dealParts brings all the rows of each of the partition verb's parts to the task that writes it.
 func (s *Spread) dealParts(from share, f *folder, tasks int) share {
-	r := route{columns: from.Schema().Positions(), tasks: tasks}
+	r := route{columns: from.Schema().Positions(), tasks: tasks, stamps: positionStamps()}
 	if len(f.hashed) == 0 {
 		return s.gather(from, r.columns).then("one task, since rows are dealt to the parts in turn")
 	}

@@ -32,7 +32,7 @@ func (j *spreadJoin) hashed(tasks int) share {
 	for _, side := range []int{large, small} {
 		dealer := &hashDealer{spread: s, tasks: tasks, emptyMatches: key.EmptyMatches(j.sides[side].rules, j.spec.NullsEqual)}
 		r, from := j.keysRoute(side), j.inputs[side].then("shuffle by key to %s", spec.Count(int64(tasks), "task"))
-		r.tasks, r.spare, r.deal = tasks, spreads, dealer.deal
+		r.tasks, r.spare, r.deal, r.stamps = tasks, spreads, dealer.deal, dealt.hashes
 		r.numbered = j.restores || spreads && side == small && !j.byKeysAlone()
 		switch {
 		case spreads && side == large:

@@ -42,7 +42,7 @@ func (j *spreadJoin) tiled(tasks int) share {
 	var p piece
 	for side := range j.sides {
 		r := j.keysRoute(side)
-		r.numbered, r.tasks, r.stripes = true, tiles.tasks, stripes[side]
+		r.numbered, r.tasks, r.stripes, r.stamps = true, tiles.tasks, stripes[side], positionStamps()
 		r.fan = func(stripe int) []int {
 			return slices.DeleteFunc(column.Positions(0, tiles.tasks), func(task int) bool { return stripeOf(side, task) != stripe })
 		}

@@ -29,7 +29,7 @@ type keyed struct {
 func (s *Spread) byKeys(from share, k keyed) share {
 	keys, kinds, kindsSide := partitionKeys(within(k.columns, k.keys)), make([]key.CellKinds, len(k.texts)), s.newSide()
 	var parts []uint32
-	r := route{columns: k.columns, numbered: k.numbered, tasks: k.tasks, extras: k.texts}
+	r := route{columns: k.columns, numbered: k.numbered, tasks: k.tasks, extras: k.texts, stamps: dealt.hashes}
 	r.look = func(next exec.Sink) exec.Sink {
 		if next = hashing(sortKeysOf(keys), next); k.kept != nil {
 			return k.kept(within(k.columns, k.keys), next)

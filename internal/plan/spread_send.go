@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
@@ -14,7 +13,7 @@ import (
 	"github.com/tenon/tenon/internal/spec"
 )
 
-// This file moves rows and findings from the tasks of one share to those of another.
+// This file moves rows from the tasks of one share to those of another.
 
 // Everyone is the partition of a block that is broadcast.
 const Everyone = -1
@@ -48,10 +47,23 @@ type route struct {
 	look func(next exec.Sink) exec.Sink
 	// deal gets the rows in turn. Without one, they all go to the first task.
 	deal func(rows dealt) error
+	// stamps, if not nil, returns a number for each row that is the same in every attempt that deals it alike.
+	stamps func(rows dealt) []uint64
 	// begin and end, if not nil, come before and after the rows.
 	begin, end func() error
 	// spare asks for a second side, to which deal can send rows too.
 	spare bool
+}
+
+// tasksOf returns the partitions that get the rows which are dealt to a part.
+func (r route) tasksOf(part int) []int {
+	switch {
+	case r.tasks == 0:
+		return []int{Everyone}
+	case r.fan != nil:
+		return r.fan(part)
+	}
+	return []int{part}
 }
 
 // dealt is a batch on its way.
@@ -60,7 +72,7 @@ type dealt struct {
 	sent *column.Batch // the route's columns, and then the ordinals
 	// first is the ordinal of its first row.
 	first      int64
-	out, spare *exec.Scatter
+	out, spare *outlet
 }
 
 // delivery is the rows that a route brings.
@@ -86,7 +98,13 @@ func (s *Spread) send(from share, r route) delivery {
 		sides = append(sides, s.newSide())
 	}
 	d := delivery{tasks: r.tasks, spareSide: sides[len(sides)-1]}
-	d.stages = s.seal(from, Stage{Partitions: r.tasks, open: doing(func(ctx context.Context) error { return s.sendRows(ctx, from, r, schema, sides) })})
+	receiptSide := s.newSide()
+	d.stages = s.seal(from, Stage{Partitions: r.tasks, open: doing(func(ctx context.Context) error {
+		return s.sendRows(ctx, from, r, schema, sides, receiptSide)
+	})})
+	if r.tasks > 0 { // a broadcast is taken from one attempt
+		s.shuffles = append(s.shuffles, shuffle{receiptSide, d.stages})
+	}
 	received := func(side int) Node {
 		return s.inPlaceOf(from.Node, max(r.tasks, 1), func(ctx context.Context, want Request, sink exec.Sink) error {
 			if slices.ContainsFunc(want.Columns, func(position int) bool { return !slices.Contains(layout, position) }) {
@@ -99,15 +117,15 @@ func (s *Spread) send(from share, r route) delivery {
 	return d
 }
 
-func (s *Spread) sendRows(ctx context.Context, from Node, r route, schema column.Schema, sides []int) error {
+func (s *Spread) sendRows(ctx context.Context, from Node, r route, schema column.Schema, sides []int, receiptSide int) error {
 	if r.begin != nil {
 		if err := r.begin(); err != nil {
 			return err
 		}
 	}
-	var outs []*exec.Scatter
+	var outs []*outlet
 	for _, side := range sides {
-		outs = append(outs, s.scatter(r, side, schema))
+		outs = append(outs, s.newOutlet(r, side, schema))
 		defer outs[len(outs)-1].Release()
 	}
 	rows := dealt{sent: new(column.Batch), first: s.firstOrdinal(), out: outs[0], spare: outs[len(outs)-1]}
@@ -125,6 +143,10 @@ func (s *Spread) sendRows(ctx context.Context, from Node, r route, schema column
 		if r.deal == nil {
 			return rows.out.Add(rows.sent, nil, nil)
 		}
+		if r.stamps != nil {
+			stamps := r.stamps(rows)
+			rows.out.stamps, rows.spare.stamps = stamps, stamps
+		}
 		return r.deal(rows)
 	})
 	if r.look != nil {
@@ -133,7 +155,9 @@ func (s *Spread) sendRows(ctx context.Context, from Node, r route, schema column
 	seen := r.seen(from)
 	err := seen.Run(ctx, Request{Columns: seen.schema.Positions()}, sink)
 	for i := 0; i < len(outs) && err == nil; i++ {
-		err = outs[i].Flush()
+		if err = outs[i].Flush(); err == nil && r.tasks > 0 {
+			err = s.sendReceipts(r, receiptSide, outs[i])
+		}
 	}
 	if err == nil && r.end != nil {
 		err = r.end()
@@ -146,19 +170,16 @@ func (r route) seen(from Node) *computeNode {
 	return newComputeNode(from, slices.Concat(pickNamed(references(from.Schema(), r.shift), r.columns), r.extras), r.shift)
 }
 
-func (s *Spread) scatter(r route, side int, schema column.Schema) *exec.Scatter {
-	return exec.NewScatter(s.env, schema, max(cmp.Or(r.stripes, r.tasks), 1), s.cluster.BlockBytes, func(part int, block [][]byte) (err error) {
-		tasks := []int{part}
-		if r.tasks == 0 {
-			tasks[0] = Everyone
-		} else if r.fan != nil {
-			tasks = r.fan(part)
-		}
+func (s *Spread) newOutlet(r route, side int, schema column.Schema) *outlet {
+	parts := max(cmp.Or(r.stripes, r.tasks), 1)
+	scatter := exec.NewScatter(s.env, schema, parts, s.cluster.BlockBytes, func(part int, block [][]byte) (err error) {
+		tasks := r.tasksOf(part)
 		for i := 0; i < len(tasks) && err == nil; i++ {
 			err = s.task.Send(side, tasks[i], block...)
 		}
 		return err
 	})
+	return &outlet{Scatter: scatter, sums: make([]uint64, parts)}
 }
 
 // gather brings a share's rows to one task, in the order of the tasks that had them.
@@ -167,60 +188,6 @@ func (s *Spread) gather(from share, columns []int) share {
 		return from
 	}
 	return s.send(from.then("send all rows to one task"), route{columns: columns, tasks: 1}).share()
-}
-
-// tell sends a finding.
-func (s *Spread) tell(side, partition int, finding any) error {
-	text, err := json.Marshal(finding)
-	if err != nil {
-		return err
-	}
-	return s.task.Send(side, partition, text)
-}
-
-// heard returns the findings that were sent to a side, in the order of their tasks.
-func heard[T any](s *Spread, side int) (findings []T, err error) {
-	err = s.task.Inbox.Each(side, func(text []byte) error {
-		findings = append(findings, *new(T))
-		return json.Unmarshal(text, &findings[len(findings)-1])
-	})
-	return findings, err
-}
-
-// survey adds the stages in which each task of a share looks at its rows, which later stages will make again.
-// In a task that hears those stages, result returns what combine makes of the findings.
-func survey[T, R any](s *Spread, from share, look func(context.Context) (T, error), combine func([]T) R) (stages []int, result func() (R, error)) {
-	side, partition, trial := s.newSide(), Everyone, Stage{trial: true}
-	if from.tasks() > s.cluster.ManyTasks {
-		partition, trial.Partitions = 0, 1
-	}
-	trial.open = doing(func(ctx context.Context) error {
-		finding, err := look(ctx)
-		if err != nil {
-			return err
-		}
-		return s.tell(side, partition, finding)
-	})
-	stages = s.seal(from, trial)
-	combined := func() (R, error) {
-		findings, err := heard[T](s, side)
-		return combine(findings), err
-	}
-	if partition == Everyone {
-		return stages, combined
-	}
-	told := s.newSide()
-	stages = s.seal(share{crews: []crew{{tasks: 1, shuffles: stages}}}.then("put the findings together"), Stage{trial: true, open: doing(func(context.Context) error {
-		all, err := combined()
-		if err != nil {
-			return err
-		}
-		return s.tell(told, Everyone, all)
-	})})
-	return stages, func() (all R, _ error) {
-		err := s.task.Inbox.Each(told, func(text []byte) error { return json.Unmarshal(text, &all) })
-		return all, err
-	}
 }
 
 // hashing returns the stage that adds a last column of hashes, which are the same in every process. Each worker's keysOf

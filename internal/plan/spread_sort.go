@@ -31,7 +31,7 @@ func (s *Spread) spreadSort(n *sortNode, d demand) (share, error) {
 		n.Node = to.Node
 		return to.with(n).then("sort"), nil
 	}
-	r := route{columns: columns, tasks: tasks}
+	r := route{columns: columns, tasks: tasks, stamps: positionStamps()}
 	for _, k := range n.keys {
 		r.extras = append(r.extras, expr.Named{Name: n.Schema()[k.Position].Name, Expr: expr.Reference(k.Position, n.Schema()[k.Position]).Ordered()})
 	}

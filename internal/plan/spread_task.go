@@ -23,6 +23,7 @@ type Task struct {
 type taskAccount struct {
 	Rows                int64
 	PeakMemory, Spilled int64
+	Sent, Received      sums `json:",omitempty"`
 	Notes               []string
 	Tallies             []spec.Tally
 	Joins               map[int]*joinAccount // by their places in the plan
@@ -53,6 +54,7 @@ func (a *joinAccount) add(r spec.JoinReport) {
 func (s *Spread) RunTask(ctx context.Context, task Task) (account []byte, err error) {
 	p, stage := s.plan, s.Stages[task.Stage]
 	s.task, s.number, s.place = task, stage.first+task.Number, stage.first+task.Number
+	s.sent = sums{}
 	known := p.allNotes()
 	root, columns, sink, err := stage.open(ctx)
 	if err == nil {
@@ -61,8 +63,8 @@ func (s *Spread) RunTask(ctx context.Context, task Task) (account []byte, err er
 	if err != nil {
 		return nil, err
 	}
-	own := taskAccount{PeakMemory: s.env.Pool.Peak(), Spilled: s.env.Spilled.Load()}
-	if !stage.trial {
+	own := taskAccount{PeakMemory: s.env.Pool.Peak(), Spilled: s.env.Spilled.Load(), Sent: s.sent}
+	if own.Received, err = s.received(); err == nil && !stage.trial {
 		s.account(&own, known)
 		err = p.Commit()
 	}
@@ -100,17 +102,23 @@ func (s *Spread) account(a *taskAccount, known []string) {
 	}
 }
 
-// Report adds up the accounts of one attempt of every task, in their order. It fails if the sums break a limit.
+// Report adds up the accounts of one attempt of every task, in their order. It fails if the sums break a limit, or show
+// that a shuffle lost or repeated a row.
 func (s *Spread) Report(accounts [][]byte) (spec.Report, error) {
 	report := spec.Report{Joins: []spec.JoinReport{}}
 	var notes []string
 	var tallies []spec.Tally
 	joins := make([]joinSum, len(s.joins))
-	for _, text := range accounts {
-		var a taskAccount
-		if err := json.Unmarshal(text, &a); err != nil {
+	byTask := make([]taskAccount, len(accounts))
+	for i, text := range accounts {
+		if err := json.Unmarshal(text, &byTask[i]); err != nil {
 			return report, spec.Errorf(spec.InternalError, "internal error: a task's account is damaged: %v", err)
 		}
+	}
+	if err := s.checkReceipts(byTask); err != nil {
+		return report, err
+	}
+	for _, a := range byTask {
 		report.Rows, report.PeakMemory, report.Spilled = report.Rows+a.Rows, max(report.PeakMemory, a.PeakMemory), report.Spilled+a.Spilled
 		notes, tallies = append(notes, a.Notes...), addTallies(tallies, a.Tallies)
 		for i, own := range a.Joins {

@@ -120,8 +120,8 @@ func TestOnlyWhatIsNeededIsSent(t *testing.T) {
 	r.agree(join, ".csv")
 	r.cluster.BlockBytes = 50_000
 	r.agree(&spec.Sort{Input: input, Keys: []spec.SortKey{{Column: "v"}}}, ".csv")
-	if blocks := len(r.sent[1][0][0]) + len(r.sent[1][1][0]); blocks < 3 || blocks > rows*wide/50_000+8 {
-		t.Errorf("the rows went in %d blocks", blocks)
+	if blocks := len(r.sent[1][0][0]) + len(r.sent[1][1][0]); blocks < 7 || blocks > rows*wide/50_000+12 {
+		t.Errorf("the rows and four receipts went in %d blocks", blocks)
 	}
 }
 
