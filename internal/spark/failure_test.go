@@ -103,3 +103,17 @@ func TestATaskRefusesDamagedInput(t *testing.T) {
 		})
 	check(t, err)
 }
+
+// Results travel as JSON, which changes text that is not UTF-8.
+func TestAnOutputMayHaveAnyName(t *testing.T) {
+	r := newTrial(t, 1, spec.Cluster{LeastTasks: 2})
+	output := &spec.Output{Path: r.path("caf\xe9.csv")}
+	if os.WriteFile(output.Path, nil, 0o600) != nil || os.Remove(output.Path) != nil {
+		t.Skip("this file system takes only UTF-8 names")
+	}
+	_, err := r.spread(spec.Job{Query: r.csv(table("k,v", 40, numbers)), Output: output})
+	check(t, err)
+	if lines := r.lines(output.Path); len(lines) != 41 {
+		t.Errorf("the output has %q", lines)
+	}
+}

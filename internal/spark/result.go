@@ -15,8 +15,8 @@ type Result struct {
 	// Shuffled and Broadcast are the bytes of the blocks that it sent.
 	Shuffled  int64 `json:"shuffled_bytes"`
 	Broadcast int64 `json:"broadcast_bytes"`
-	// Staged are the files that it wrote, which are still to be published, by the path of their output.
-	Staged map[string][]spec.StagedFile `json:"staged,omitempty"`
+	// Staged are the files that it wrote, which are still to be published, by the position of their output. JSON could change its path.
+	Staged map[int][]spec.StagedFile `json:"staged,omitempty"`
 	// Account is its share of the job's report.
 	Account json.RawMessage `json:"account"`
 }

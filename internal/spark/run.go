@@ -172,10 +172,10 @@ func (s *submission) addUp(job *Job, results []Result) (spec.Report, error) {
 func (s *submission) publish(ctx context.Context, outputs []*spec.Output, stagings map[string]*plan.Staging, results []Result) (err error) {
 	s.plan.CloseInputs()
 	var paths []string // of the latest, which in the end is the result
-	for _, output := range slices.Backward(outputs) {
+	for position, output := range slices.Backward(outputs) {
 		var files []spec.StagedFile
 		for _, result := range results {
-			files = append(files, result.Staged[output.Path]...)
+			files = append(files, result.Staged[position]...)
 		}
 		if staging := stagings[output.Path]; staging != nil {
 			if paths, err = staging.Publish(ctx, files); err != nil {

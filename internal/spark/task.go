@@ -71,7 +71,7 @@ func (t *task) run(ctx context.Context, settings spec.Settings, fs storage.FS, i
 	if err := t.receive(in, inbox); err != nil {
 		return err
 	}
-	p, attempts := plan.New(env, w.Accountable), t.aim(&w)
+	p, outputs := plan.New(env, w.Accountable), t.aim(&w)
 	defer p.Close()
 	spread, err := t.replan(ctx, p, &w)
 	if err != nil {
@@ -80,9 +80,9 @@ func (t *task) run(ctx context.Context, settings spec.Settings, fs storage.FS, i
 	if t.result.Account, err = spread.RunTask(ctx, plan.Task{Stage: t.Stage, Number: t.Task, Inbox: inbox, Send: t.send}); err != nil {
 		return err
 	}
-	t.result.Staged = map[string][]spec.StagedFile{}
-	for path, attempt := range attempts {
-		t.result.Staged[path] = attempt.Files
+	t.result.Staged = map[int][]spec.StagedFile{}
+	for position, output := range outputs {
+		t.result.Staged[position] = output.Attempt.Files
 	}
 	if invariants.Enabled {
 		p.Release()
@@ -92,9 +92,9 @@ func (t *task) run(ctx context.Context, settings spec.Settings, fs storage.FS, i
 	return nil
 }
 
-// aim makes each output one of this attempt, and returns those by their paths. A side output may be written in any stage,
+// aim makes each output one of this attempt, and returns them. A side output may be written in any stage,
 // so its parts are numbered through them all.
-func (t *task) aim(w *work) map[string]*spec.Attempt {
+func (t *task) aim(w *work) []*spec.Output {
 	number, attempts := t.Task, map[string]*spec.Attempt{}
 	for _, earlier := range t.job.Stages[:t.Stage] {
 		number += earlier.Tasks
@@ -102,10 +102,11 @@ func (t *task) aim(w *work) map[string]*spec.Attempt {
 	for path, place := range w.Places {
 		attempts[path] = &spec.Attempt{Place: place, Task: number}
 	}
-	for _, output := range outputsOf(w.Query, w.Output) {
+	outputs := outputsOf(w.Query, w.Output)
+	for _, output := range outputs {
 		output.Attempt = attempts[output.Path]
 	}
-	return attempts
+	return outputs
 }
 
 // replan cuts the job as the submitter did, without opening its inputs.
