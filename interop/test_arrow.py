@@ -97,3 +97,11 @@ def test_a_cut_off_file_is_named(tenon, tmp_path):
     for size in range(7, len(whole), 397):
         (tmp_path / "cut.arrow").write_bytes(whole[:size])
         assert b"cut.arrow" in tenon("convert", "cut.arrow", status=1).stderr
+
+
+@pytest.mark.parametrize("version", [ipc.MetadataVersion.V4, ipc.MetadataVersion.V5], ids=["V4", "V5"])
+def test_a_union_is_passed_over_in_either_layout(tenon, version):
+    table = pa.table({"u": pa.UnionArray.from_sparse(pa.array([0, 0], pa.int8()), [pa.array([7, 8])]), "a": [1, None]})
+    with ipc.new_stream("in.arrows", table.schema, options=ipc.IpcWriteOptions(metadata_version=version)) as writer:
+        writer.write_table(table)
+    assert tenon("select", "in.arrows", "--columns", "a", "--to", "jsonl").stdout == b'{"a":1}\n{"a":null}\n'

@@ -1,9 +1,14 @@
 package engine_test
 
 import (
+	"archive/zip"
 	"errors"
+	"fmt"
+	"io"
+	"io/fs"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -54,6 +59,52 @@ func TestASheetKeepsItsCells(t *testing.T) {
 	want := encode(t, spec.Settings{}, viaParquet(t, spec.Settings{}, scan(text, spec.Read{})), spec.Write{})
 	book := encode(t, spec.Settings{}, scan(text, spec.Read{}), spec.Write{Format: "xlsx"})
 	equal(t, "rows", encode(t, spec.Settings{}, viaParquet(t, spec.Settings{}, scan(book, spec.Read{})), spec.Write{}), want)
+}
+
+func TestASheetGetsAsTextWhatItWouldChange(t *testing.T) {
+	t.Parallel()
+	book := encode(t, spec.Settings{}, typed("x\n5e-324\n", "float64"), spec.Write{Format: "xlsx"})
+	archive, err := zip.NewReader(strings.NewReader(book), int64(len(book)))
+	equal(t, "error", err, nil)
+	sheet, err := fs.ReadFile(archive, "xl/worksheets/sheet1.xml")
+	equal(t, "error", err, nil)
+	equal(t, string(sheet), strings.Contains(string(sheet), ">5e-324</t>"), true)
+}
+
+func TestANameIsNotTakenForAByteOrderMark(t *testing.T) {
+	t.Parallel()
+	const text = "\"\ufeffa\",b\n1,2\n"
+	equal(t, "rows", encode(t, spec.Settings{}, scan(text, spec.Read{}), spec.Write{}), text)
+}
+
+func TestAFailureThatWrapsTheEndIsNoEnd(t *testing.T) {
+	t.Parallel()
+	cause := fmt.Errorf("the connection broke: %w", io.EOF)
+	for _, compression := range []string{"", "gzip"} {
+		content := encode(t, spec.Settings{}, typed("a\n1\n"), spec.Write{Compression: compression})
+		_, _, err := tryEncode(spec.Settings{}, &spec.Scan{Reader: io.MultiReader(strings.NewReader(content), iotest.ErrReader(cause))}, spec.Write{})
+		equal(t, "cause", errors.Is(failure(t, err, spec.IOError), cause), true)
+	}
+}
+
+func TestSparksOldCalendarIsNoted(t *testing.T) {
+	t.Parallel()
+	const version = "org.apache.spark.version"
+	for _, c := range []struct {
+		kind     string
+		metadata map[string]string
+		notes    int
+	}{
+		{"date", map[string]string{version: "2.4.8"}, 1}, {"date", map[string]string{version: "3.5.0", "org.apache.spark.legacyDateTime": ""}, 1},
+		{"date", map[string]string{version: "3.0.0"}, 0}, {"date", map[string]string{version: "10.0.0"}, 0}, {"text", map[string]string{version: "2.4.8"}, 0}, {"date", nil, 0},
+	} {
+		for _, format := range []string{"parquet", "avro"} {
+			content := encode(t, spec.Settings{}, typed("a\n1000-01-01\n", c.kind), spec.Write{Format: format, Metadata: c.metadata})
+			_, report, err := tryEncode(spec.Settings{}, scan(content, spec.Read{}), spec.Write{})
+			equal(t, "error", err, nil)
+			equal(t, fmt.Sprint("notes of ", format, c), len(report.Notes), c.notes)
+		}
+	}
 }
 
 func TestASheetRefusesTooManyRows(t *testing.T) {

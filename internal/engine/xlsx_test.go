@@ -20,13 +20,17 @@ const (
 )
 
 func readBook(t *testing.T, shared, styles, sheet string, options spec.Read) (string, error) {
+	return readBookWith(t, `<workbook><sheet name="only" id="1"/></workbook>`, shared, styles, sheet, options)
+}
+
+func readBookWith(t *testing.T, workbook, shared, styles, sheet string, options spec.Read) (string, error) {
 	var book bytes.Buffer
 	archive := zip.NewWriter(&book)
 	for name, content := range map[string]string{
 		"_rels/.rels": `<R><Relationship Type="/officeDocument" Target="book"/></R>`,
 		"_rels/book.rels": `<R><Relationship Id="1" Target="sheet"/><Relationship Type="/styles" Target="styles"/>` +
 			`<Relationship Type="/sharedStrings" Target="shared"/></R>`,
-		"book": `<workbook><sheet name="only" id="1"/></workbook>`, "shared": shared, "styles": styles, "sheet": sheet,
+		"book": workbook, "shared": shared, "styles": styles, "sheet": sheet,
 	} {
 		part, err := archive.CreateHeader(&zip.FileHeader{Name: name})
 		if err == nil {
@@ -47,6 +51,34 @@ func TestASheetHasCellsOfEveryKind(t *testing.T) {
 	got, err := readBook(t, sharedXML, stylesXML, sheetXML, spec.Read{})
 	if want := "name,x\n\"rich\n\",19.9\n,1900-02-28\n#N/A,\n"; err != nil || got != want {
 		t.Fatalf("got %q, %v; want %q", got, err, want)
+	}
+}
+
+func TestASheetsNumberIsATimeOnlyIfItsFormatSaysSo(t *testing.T) {
+	for _, c := range [][3]string{
+		{`[mm]:ss`, "0.5", "12h"}, {`[Red][h]:mm`, "1.5", "1d12h"}, {`yyyy-mm-dd`, "61", "1900-03-01"}, {`yyyy-mm-dd`, "60", "60"},
+		{`0.0 "[mm]"`, "12.5", "12.5"}, {`0 "[hPa]"`, "1013", "1013"}, {`0\[\s\]`, "3", "3"}, {`0 "days"`, "3", "3"}, {`[Magenta]0`, "3", "3"},
+	} {
+		styles := `<s><numFmt numFmtId="164" formatCode='` + c[0] + `'/><cellXfs><xf numFmtId="164"/></cellXfs></s>`
+		got, err := readBook(t, sharedXML, styles, `<sheetData><row><c><v>`+c[1]+`</v></c></row></sheetData>`, spec.Read{NoHeader: true})
+		if err != nil || got != "column1\n"+c[2]+"\n" {
+			t.Errorf("%s as %s: got %q, %v; want %s", c[1], c[0], got, err, c[2])
+		}
+	}
+}
+
+func TestAWorkbookCountsFrom1904WhateverItsExtensionsSay(t *testing.T) {
+	const workbook = `<workbook><workbookPr date1904="1"/><sheet name="only" id="1"/><extLst><ext><x15:workbookPr chartTrackingRefBase="1"/></ext></extLst></workbook>`
+	got, err := readBookWith(t, workbook, sharedXML, stylesXML, `<sheetData><row><c s="1"><v>43889</v></c></row></sheetData>`, spec.Read{NoHeader: true})
+	if err != nil || got != "column1\n2024-02-29\n" {
+		t.Fatalf("got %q, %v", got, err)
+	}
+}
+
+func TestASheetsCharacterMayBeEscapedAsAPair(t *testing.T) {
+	got, err := readBook(t, `<sst><si><t>_xD83D__xDE00_ _xD83D__x0041_</t></si></sst>`, stylesXML, `<sheetData><row><c t="s"><v>0</v></c></row></sheetData>`, spec.Read{})
+	if err != nil || got != "😀 _xD83D_A\n" {
+		t.Fatalf("got %q, %v", got, err)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/format"
 )
 
 // wire is how a value lies in a block.
@@ -63,12 +64,7 @@ func (n *node) setFlat(t column.Type) {
 	case t.Kind == column.Time:
 		n.low, n.high = 0, column.SecondsPerDay*t.Unit.PerSecond()
 	case t.Kind == column.Decimal:
-		n.beyond = column.Int128Of(1)
-		for range t.Precision {
-			twice := n.beyond.Plus(n.beyond)
-			four := twice.Plus(twice)
-			n.beyond = four.Plus(four).Plus(twice)
-		}
+		n.beyond = format.DecimalLimits[t.Precision]
 	case t.Kind.IsUnsigned() && bits < 64:
 		n.low, n.high = 0, 1<<bits-1
 	case bits < 64:

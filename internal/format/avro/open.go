@@ -43,6 +43,7 @@ func Format() format.Format {
 type header struct {
 	schema, codec, sync []byte
 	size                int
+	sparks              map[string]string // what Spark says of its file
 }
 
 // table is an opened file.
@@ -54,6 +55,7 @@ type table struct {
 	codec  codec.Codec
 	row    *node
 	schema column.Schema
+	notes  []string
 	// storedRow is the bytes that a row of the first block takes in the file.
 	storedRow float64
 }
@@ -72,6 +74,7 @@ func open(ctx context.Context, env format.Env, in *storage.Input, _ spec.Read) (
 	if err := t.takeSchema(h.schema); err != nil {
 		return nil, spec.Errorf(spec.DataError, "the Avro file's schema cannot be read: %v", err).In(in.Path)
 	}
+	t.notes = format.OldCalendarNotes(in.Path, t.schema, false, h.sparks)
 	t.start, t.sync = int64(h.size), [syncSize]byte(h.sync)
 
 	head, err := in.Peek(ctx, h.size+leastBlock)
@@ -108,6 +111,7 @@ func (t *table) readHeader(ctx context.Context) (header, error) {
 }
 
 func parseHeader(head []byte) (h header, _ error) {
+	h.sparks = map[string]string{}
 	c, entry := cursor{data: head, at: len(magic)}, &node{wire: wireRecord}
 	for count, _ := c.items(entry); count > 0; count, _ = c.items(entry) {
 		for ; count > 0 && c.err == nil; count-- {
@@ -116,6 +120,10 @@ func parseHeader(head []byte) (h header, _ error) {
 				h.schema = value
 			case codecKey:
 				h.codec = value
+			default:
+				if bytes.HasPrefix(key, []byte("org.apache.spark.")) {
+					h.sparks[string(key)] = string(value)
+				}
 			}
 		}
 	}
@@ -146,7 +154,7 @@ func (t *table) takeSchema(text []byte) (err error) {
 
 func (t *table) Schema() column.Schema { return t.schema }
 
-func (t *table) Notes() []string { return nil }
+func (t *table) Notes() []string { return t.notes }
 
 // Traits takes the whole file to be like its first block.
 func (t *table) Traits() format.Traits {

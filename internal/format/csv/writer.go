@@ -65,7 +65,8 @@ func (w *writer) appendHeader(dst []byte, schema column.Schema) []byte {
 		if w.escapes && isFormula([]byte(field.Name)) {
 			field.Name = "'" + field.Name
 		}
-		if w.quoting != spec.QuoteNever && (nameless || strings.ContainsAny(field.Name, string([]byte{w.delimiter, '"', '\r', '\n'}))) {
+		marked := i == 0 && strings.HasPrefix(field.Name, "\ufeff") // which would be taken for the file's byte-order mark
+		if w.quoting != spec.QuoteNever && (nameless || marked || strings.ContainsAny(field.Name, string([]byte{w.delimiter, '"', '\r', '\n'}))) {
 			dst = appendQuoted(dst, []byte(field.Name))
 		} else {
 			dst = append(dst, field.Name...)

@@ -21,6 +21,7 @@ var bodyCodecs = []codec.Codec{codec.LZ4Frames, codec.Zstd}
 // body is a record batch, as its arrays are taken from it in turn.
 type body struct {
 	rows                    int
+	version                 int64
 	nodes, buffers, varying []int64
 	read                    readAt
 	dictionaries            map[int64]*column.Vector
@@ -30,10 +31,10 @@ type body struct {
 }
 
 // open returns a batch that keeps the dictionaries as they now are, since a later message may replace one.
-func (d dictionaries) open(batch object, read readAt, allocator memory.Allocator) (*body, error) {
+func (d dictionaries) open(batch object, version int64, read readAt, allocator memory.Allocator) (*body, error) {
 	b := &body{
 		rows: int(batch.scalar(0, 8, 0)), nodes: batch.words(1, 2), buffers: batch.words(2, 2), varying: batch.words(4, 1),
-		read: read, dictionaries: maps.Clone(d.byID), allocator: allocator,
+		version: version, read: read, dictionaries: maps.Clone(d.byID), allocator: allocator,
 	}
 	if batch.flatbuffer == nil || batch.err != nil || b.rows < 0 {
 		return nil, errMetadata
@@ -83,6 +84,9 @@ func (heap) Alloc(n int) ([]byte, error) {
 // next returns the next array. If that is not wanted, it has no buffers.
 func (b *body) next(f *stored, wanted bool) (_ *node, err error) {
 	buffers := int64(f.buffers)
+	if f.Type == arrow.DataType(union) && b.version < version5 { // which still had a buffer for nulls
+		buffers++
+	}
 	if id := f.Type.ID(); (id == arrow.STRING_VIEW || id == arrow.BINARY_VIEW) && len(b.varying) > 0 {
 		buffers, b.varying = buffers+b.varying[0], b.varying[1:]
 	}

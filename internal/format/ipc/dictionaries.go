@@ -2,6 +2,7 @@ package ipc
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/kernel/gather"
@@ -36,13 +37,20 @@ func (d dictionaries) addBlock(b block, file readAt) error {
 	if err != nil {
 		return err
 	}
+	// All of a file's dictionaries are read before its batches, so a second would give the earlier ones other values.
+	if d.byID[m.header.scalar(0, 8, 0)] != nil && !m.isDelta() {
+		return errors.New("it replaces a dictionary, which only a stream may")
+	}
 	return d.add(m, read)
 }
+
+// isDelta reports whether a dictionary message adds to the entries so far.
+func (m message) isDelta() bool { return m.header.scalar(2, 1, 0) != 0 }
 
 // add takes in a dictionary message, whose buffers must last. One that no wanted field uses is passed over.
 func (d dictionaries) add(m message, read readAt) error {
 	id := m.header.scalar(0, 8, 0)
-	b, err := d.open(m.header.object(1), read, heap{})
+	b, err := d.open(m.header.object(1), m.version, read, heap{})
 	if err != nil || findDictionary(d.all, id) == nil {
 		return cmp.Or(err, errMetadata)
 	}
@@ -67,7 +75,7 @@ func (d dictionaries) add(m message, read readAt) error {
 		return err
 	}
 	entries, err := array.rows(t, 0, array.len)
-	if earlier := d.byID[id]; err == nil && earlier != nil && m.header.scalar(2, 1, 0) != 0 {
+	if earlier := d.byID[id]; err == nil && earlier != nil && m.isDelta() {
 		entries = gather.Concat(t, earlier, entries)
 	}
 	d.byID[id] = entries

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/float16"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -163,7 +164,10 @@ func (a *node) rows(t column.Type, from, n int) (v *column.Vector, err error) {
 		}
 		return v, err
 	}
-	return v, s.fixed(v)
+	if err = s.fixed(v); err != nil {
+		return nil, err
+	}
+	return v, format.CheckRange(v, n, v.Valid)
 }
 
 func widthOf(t arrow.DataType) int { return t.Layout().Buffers[1].ByteWidth }

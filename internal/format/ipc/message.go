@@ -27,12 +27,13 @@ type message struct {
 	kind     int64
 	header   object
 	bodySize int64
+	version  int64
 }
 
 // readMessage takes the bytes that follow a message's length.
 func readMessage(metadata []byte) (message, error) {
 	root := rootOf(metadata)
-	m := message{root.scalar(1, 1, 0), root.object(2), root.scalar(3, 8, 0)}
+	m := message{root.scalar(1, 1, 0), root.object(2), root.scalar(3, 8, 0), root.scalar(0, 2, 0)}
 	if root.err != nil || m.header.flatbuffer == nil || m.bodySize < 0 {
 		return m, errMetadata
 	}
@@ -62,7 +63,9 @@ func within(data []byte) readAt {
 
 func readFooter(file readAt, size int64) (f footer, err error) {
 	end, err := file(size-int64(4+len(magic)), int64(4+len(magic)))
-	if err != nil || string(end[4:]) != magic {
+	if err != nil && !errors.Is(err, errDamaged) {
+		return f, err
+	} else if err != nil || string(end[4:]) != magic {
 		return f, errors.New("it does not end as an Arrow file does")
 	}
 	length := int64(binary.LittleEndian.Uint32(end))

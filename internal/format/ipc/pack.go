@@ -65,7 +65,7 @@ func unpackBatch(b block, file readAt, fields []*stored, schema column.Schema, k
 	if err != nil {
 		return nil, err
 	}
-	body, err := known.open(m.header, read, heap{})
+	body, err := known.open(m.header, m.version, read, heap{})
 	if err != nil {
 		return nil, err
 	}

@@ -70,7 +70,7 @@ func (s *scan) nextOfFile(arena *memory.Arena) (*body, error) {
 
 // openBatch refuses a number of rows that nothing else bears out, since a scan may want no column that would show it false.
 func (s *scan) openBatch(m message, read readAt, arena *memory.Arena) (*body, error) {
-	b, err := s.known.open(m.header, read, arena)
+	b, err := s.known.open(m.header, m.version, read, arena)
 	if err == nil && (len(b.nodes) > 0 && b.nodes[0] != int64(b.rows) || b.rows > mostWeightless && int64(b.rows/8/bestRatio) > m.bodySize) {
 		return nil, errMetadata
 	}

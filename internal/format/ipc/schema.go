@@ -74,6 +74,8 @@ type foreign struct {
 	name string
 }
 
+var union = foreign{name: "union"}
+
 func (foreign) ID() arrow.Type   { return arrow.EXTENSION }
 func (f foreign) String() string { return f.name }
 
@@ -90,7 +92,7 @@ func (f *stored) readType(number int64, o object) bool {
 	case number == 13:
 		f.Type, f.buffers = arrow.StructOf(members...), 1
 	case number == 14:
-		f.Type, f.buffers = foreign{name: "union"}, 1+int(o.scalar(0, 2, 0)&1)
+		f.Type, f.buffers = union, 1+int(o.scalar(0, 2, 0)&1)
 	case number == 22:
 		f.Type = foreign{name: "run-end encoding"}
 	case len(members) != 1:

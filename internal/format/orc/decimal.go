@@ -7,19 +7,12 @@ import (
 	"math/bits"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/format"
 )
 
 // A decimal is stored as its digits, in a zigzag varint of any length, and a scale of its own.
 
 const maxDecimalBytes = 19
-
-// powersOfTen are the limits of each precision.
-var powersOfTen = func() (powers [column.MaxPrecision + 1]column.Int128) {
-	for i := range powers {
-		powers[i] = column.Int128OfBig(bigPowerOfTen(int64(i)))
-	}
-	return powers
-}()
 
 func bigPowerOfTen(exponent int64) *big.Int {
 	return new(big.Int).Exp(big.NewInt(10), big.NewInt(exponent), nil)
@@ -57,7 +50,7 @@ func (c *cursor) decodeDecimals(v *column.Vector, scales []int64) error {
 	if err != nil {
 		return err
 	}
-	high, wanted := powersOfTen[c.Type.Precision], int64(c.Type.Scale)
+	high, wanted := format.DecimalLimits[c.Type.Precision], int64(c.Type.Scale)
 	low, isUint64 := high.Negated(), c.Type.Kind == column.Uint64
 	if isUint64 {
 		low, high = column.Int128Of(-1), column.Int128{Hi: 1}
@@ -88,7 +81,7 @@ func (c *cursor) decodeDecimals(v *column.Vector, scales []int64) error {
 // rescale multiplies by ten to the power of places, and reports whether the result is whole and fits.
 func rescale(value column.Int128, places int64) (column.Int128, bool) {
 	if small, ok := value.Int64(); ok && places > 0 && places <= 18 {
-		high, low := bits.Mul64(uint64(max(small, -small)), powersOfTen[places].Lo)
+		high, low := bits.Mul64(uint64(max(small, -small)), format.DecimalLimits[places].Lo)
 		if value = (column.Int128{Lo: low, Hi: int64(high)}); small < 0 {
 			value = value.Negated()
 		}

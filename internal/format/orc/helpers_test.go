@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -156,7 +157,8 @@ func read(t testing.TB, file []byte, batchRows int, request format.Request) (sch
 }
 
 // handMade returns an uncompressed file of two rows, whose last column has the given streams, in runs of version 2.
-func handMade(types []message, zone string, streams map[uint64][]byte) []byte {
+// Its footer may have more fields.
+func handMade(types []message, zone string, streams map[uint64][]byte, more ...message) []byte {
 	const rows = 2
 	file := []byte(magic)
 	layout := message{}.bytes(stripeFooterZone, []byte(zone))
@@ -165,7 +167,7 @@ func handMade(types []message, zone string, streams map[uint64][]byte) []byte {
 		layout = layout.bytes(stripeFooterStream,
 			message{}.uint(streamKindField, kind).uint(streamColumn, uint64(len(types)-1)).uint(streamLength, uint64(len(data))))
 	}
-	footer := message{}.uint(footerRows, rows)
+	footer := slices.Concat(more...).uint(footerRows, rows)
 	for _, t := range types {
 		layout, footer = layout.bytes(stripeFooterEncoding, message{}.uint(encodingKind, usesVersion2)), footer.bytes(footerType, t)
 	}

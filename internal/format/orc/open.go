@@ -39,6 +39,7 @@ type table struct {
 	rowBytes  int64
 	stride    uint64 // the rows between entries of an index, or 0
 	types     int
+	julian    bool // days before firstGregorianDay are
 	root      *node
 }
 
@@ -150,6 +151,8 @@ func (t *table) readFooter(footer extent) error {
 			rows = f.value
 		case footerIndexStride:
 			t.stride = uint64(uint32(f.value))
+		case footerCalendar:
+			t.julian = f.value == julianGregorian
 		case footerEncryption:
 			return unsupported("the ORC file has encrypted columns, which Tenon does not read")
 		}

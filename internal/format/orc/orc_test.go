@@ -136,6 +136,11 @@ func TestFilesOfOtherWriters(t *testing.T) {
 		ofKind(kindUnion), ofKind(kindLong),
 	}
 	longs := map[uint64][]byte{dataStream: runs(true, 1, math.MaxInt64)}
+	julian := message{}.uint(footerCalendar, julianGregorian)
+	days := func(a, b int64) map[uint64][]byte { return map[uint64][]byte{dataStream: runs(true, a, b)} }
+	// The seconds are 0001-01-01T00:00:01 and 1582-10-04T23:59:59 of the Julian calendar.
+	ancient := map[uint64][]byte{dataStream: runs(true, -62135769599-epoch, -12219292801-epoch), secondaryStream: runs(false, 0, 0)}
+	inMicros := ofKind(kindTimestamp).bytes(typeAttribute, pair(typeAttributeName, "timestamp(us)"))
 	for _, c := range []struct {
 		file    []byte
 		columns []int
@@ -148,6 +153,11 @@ func TestFilesOfOtherWriters(t *testing.T) {
 		{handMade([]message{ofKind(kindDecimal)}, "", decimals), nil, "1.500 -0.007"},
 		{handMade([]message{ofKind(kindDecimal).uint(typePrecision, 5).uint(typeScale, 2)}, "", decimals), nil, "more digits than"},
 		{handMade([]message{ofKind(kindShort)}, "", longs), nil, "does not fit"},
+		{handMade([]message{ofKind(kindDate)}, "", days(-719164, -141428), julian), nil, `"0001-01-01" "1582-10-04"`},
+		{handMade([]message{ofKind(kindDate)}, "", days(-141427, -170135), julian), nil, `"1582-10-15" "1504-02-29"`},
+		{handMade([]message{ofKind(kindDate)}, "", days(0, -171596), julian), nil, "29 February 1500"},
+		{handMade([]message{ofKind(kindDate)}, "", days(-719162, -141428)), nil, `"0001-01-01" "1582-10-14"`},
+		{handMade([]message{inMicros}, "", ancient, julian), nil, `"0001-01-01T00:00:01" "1582-10-04T23:59:59"`},
 		{handMade(union, "", longs), nil, `column "u": it holds a union`},
 		{handMade(union, "", longs), []int{1}, "1 9223372036854775807"},
 		{[]byte(magic + "\x00\x08\x01\x10\x03\x04"), nil, "LZO"},

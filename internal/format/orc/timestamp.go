@@ -85,6 +85,12 @@ func (c *cursor) decodeTimestamps(dst, stored []int64) error {
 			dst[i] = seconds*1e9 + nanos
 			continue
 		}
+		if c.chunks.julian && seconds < firstGregorianDay*column.SecondsPerDay {
+			var err error
+			if seconds, err = secondsFromJulian(seconds); err != nil {
+				return err
+			}
+		}
 		moment, fits := column.Moment{Seconds: seconds, Nanos: int32(nanos), HasClock: true}, false
 		if dst[i], fits = moment.Ticks(unit); !fits {
 			return unsupported(fmt.Sprintf("%s does not fit in %s", moment.AppendText(nil), c.Type))

@@ -41,7 +41,14 @@ func (c *cursor) decodeWith(v *column.Vector, numbers []int64) error {
 	switch c.Type.Kind {
 	case column.Int16:
 		return narrow[int16](v, numbers)
-	case column.Int32, column.Date:
+	case column.Int32:
+		return narrow[int32](v, numbers)
+	case column.Date:
+		if c.chunks.julian {
+			if err := daysFromJulian(numbers); err != nil {
+				return err
+			}
+		}
 		return narrow[int32](v, numbers)
 	case column.Uint8:
 		return narrow[uint8](v, numbers)

@@ -19,7 +19,6 @@ const (
 	// unregisteredWriter is no known writer's number, so that readers do not allow for the faults of one.
 	unregisteredWriter = 0x7e
 	firstWriterVersion = 6
-	prolepticGregorian = 2
 )
 
 var codecs = map[string]codec.Codec{

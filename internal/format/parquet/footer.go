@@ -9,6 +9,12 @@ type footer struct {
 	Schema    []meta.SchemaElement `thrift:"2,required"`
 	RowGroups []rowGroup           `thrift:"4,required"`
 	Metadata  []keyValue           `thrift:"5,optional"`
+	Orders    []columnOrder        `thrift:"7,optional"`
+}
+
+// columnOrder says by what order a leaf's bounds were found. That of its type is the only one that Tenon knows.
+type columnOrder struct {
+	OfType *struct{} `thrift:"1,optional"`
 }
 
 type keyValue struct {

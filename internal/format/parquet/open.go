@@ -121,8 +121,15 @@ func (t *table) takeFooter(encoded []byte) error {
 	t.groups = file.RowGroups
 	for _, e := range columns {
 		f := readColumn(e, durations[e.Name])
+		f.hasBounds = f.isLeaf() && file.ordersByType(f)
 		t.fields, t.schema = append(t.fields, f), append(t.schema, f.Field)
 	}
+	metadata := map[string]string{}
+	for _, pair := range file.Metadata {
+		metadata[pair.Key] = pair.Value
+	}
+	int96 := slices.ContainsFunc(file.Schema, func(e meta.SchemaElement) bool { return e.Type.V == meta.Int96 })
+	t.notes = append(t.notes, format.OldCalendarNotes(t.in.Path, t.schema, int96, metadata)...)
 	return nil
 }
 

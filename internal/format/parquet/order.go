@@ -36,7 +36,7 @@ func (t *table) Traits() format.Traits {
 }
 
 // order returns the order of the whole file. Sorting columns speak only of each row group, so the groups' bounds on the
-// first must not overlap; where they touch, nothing is known of the later columns.
+// first must not overlap, or have nulls between; where they touch, nothing is known of the later columns.
 func (t *table) order(groups []rowGroup) (order []format.SortedBy) {
 	declared := groups[0].SortingColumns
 	for _, by := range declared {
@@ -53,8 +53,9 @@ func (t *table) order(groups []rowGroup) (order []format.SortedBy) {
 		if order[0].Descending {
 			end, start = boundKey(l, after.MaxValue), boundKey(l, before.MinValue)
 		}
+		nullsBetween := order[0].NullsFirst && after.NullCount > 0 || !order[0].NullsFirst && before.NullCount > 0
 		switch gap := bytes.Compare(end, start); {
-		case end == nil || start == nil || gap > 0 || !slices.Equal(groups[i].SortingColumns, declared):
+		case end == nil || start == nil || gap > 0 || nullsBetween || !slices.Equal(groups[i].SortingColumns, declared):
 			return nil
 		case gap == 0:
 			order = order[:1]
@@ -77,12 +78,21 @@ func (s *source) excludes(group *rowGroup) bool {
 	})
 }
 
+// ordersByType reports whether a leaf's bounds were found in the order of its type. A file that does not say may have
+// compared signed numbers or signed bytes, so only the first are safe.
+func (f *footer) ordersByType(l *field) bool {
+	if l.chunk < len(f.Orders) {
+		return f.Orders[l.chunk].OfType != nil
+	}
+	return (l.physical == meta.Int32 || l.physical == meta.Int64) && !l.Type.Kind.IsUnsigned()
+}
+
 // boundKey returns a statistic as bytes that sort as the values do, or nil if it is missing or damaged.
 func boundKey(l *field, bound []byte) []byte {
 	var b column.Builder
 	v := b.Start(l.Type, 1)
 	switch values := (plainValues{page: append(make([]byte, 0, len(bound)+padding), bound...)}); {
-	case len(bound) == 0:
+	case len(bound) == 0 || !l.hasBounds:
 		return nil
 	case l.physical == meta.ByteArray && l.Type.Kind.HasViews():
 		b.SetBytes(0, bound)

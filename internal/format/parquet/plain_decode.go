@@ -8,6 +8,7 @@ import (
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/format"
 )
 
 // plainValues is a place among the values of a page in the plain encoding. The page has padding in its capacity.
@@ -19,6 +20,16 @@ type plainValues struct {
 
 // decode reads n values into the first n rows of dst. Text points into the page.
 func (p *plainValues) decode(dst *column.Vector, n int, l *field) error {
+	if err := p.decodeStored(dst, n, l); err != nil {
+		return err
+	}
+	if err := format.CheckRange(dst, n, nil); err != nil {
+		return unsupported(err.Error())
+	}
+	return nil
+}
+
+func (p *plainValues) decodeStored(dst *column.Vector, n int, l *field) error {
 	p.buffers[0] = p.page
 	if dst.Type.Kind.HasViews() {
 		dst.Buffers = p.buffers[:]

@@ -88,6 +88,8 @@ type field struct {
 	physical meta.Type
 	size     int // of a fixed-length byte array
 	chunk    int // its position among a row group's column chunks
+	// hasBounds says that the least and greatest values in a column's statistics can be believed.
+	hasBounds bool
 }
 
 func (f *field) isLeaf() bool { return f.children == nil && f.refusal == "" }

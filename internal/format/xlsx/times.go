@@ -3,6 +3,7 @@ package xlsx
 import (
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -36,13 +37,17 @@ var literals = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(
 func styleOf(id, code string) style {
 	number, _ := strconv.Atoi(id)
 	code = strings.ToLower(code)
-	letters := literals().ReplaceAllString(code, "")
+	elapsed := false
+	letters := literals().ReplaceAllStringFunc(code, func(literal string) string {
+		elapsed = elapsed || slices.Contains([]string{"[h]", "[hh]", "[m]", "[mm]", "[s]", "[ss]"}, literal)
+		return ""
+	})
 	switch hasDay, hasClock := strings.ContainsAny(letters, "yd"), strings.ContainsAny(letters, "hs"); {
 	case code == "" && (number >= 14 && number <= 17 || number >= 27 && number <= 31 || number >= 34 && number <= 36 || number >= 50 && number <= 58):
 		return dateStyle
 	case code == "" && number == 22, hasDay && hasClock:
 		return timestampStyle
-	case code == "" && number == 46, strings.Contains(code, "[h") || strings.Contains(code, "[m]") || strings.Contains(code, "[mm]") || strings.Contains(code, "[s"):
+	case code == "" && number == 46, elapsed:
 		return durationStyle
 	case code == "" && (number >= 18 && number <= 21 || number == 32 || number == 33 || number == 45 || number == 47), hasClock:
 		return timeStyle
@@ -67,6 +72,8 @@ func (s style) appendTime(dst []byte, days float64, since1904 bool) ([]byte, boo
 		return m.AppendClock(dst), true
 	case since1904:
 		m.Seconds += daysTo1904 * column.SecondsPerDay
+	case millis/millisPerDay == firstDay-1: // that 29 February, which no date can stand for
+		return dst, false
 	case days > 0 && days < firstDay-1:
 		m.Seconds += column.SecondsPerDay
 	}
@@ -81,5 +88,5 @@ func daysOf(v *column.Vector, row int) (days float64, s style, ok bool) {
 		m.Seconds += epochDay * column.SecondsPerDay
 	}
 	days = (float64(m.Seconds)*1000 + float64(m.Nanos/1e6)) / millisPerDay
-	return days, s, !m.Zoned && m.Nanos%1e6 == 0 && (s == timeStyle || days >= firstDay && days < lastDay)
+	return days, s, !m.Zoned && m.Nanos%1e6 == 0 && (s == timeStyle && days < 1 || s != timeStyle && days >= firstDay && days < lastDay)
 }

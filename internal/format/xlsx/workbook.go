@@ -16,6 +16,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/tenon/tenon/internal/memory"
@@ -174,7 +175,8 @@ func (w *workbook) chooseSheet(part, wanted string) (id string, err error) {
 	var chosen string
 	err = w.each(part, []string{"workbookPr", "sheet"}, func(e *element) {
 		if e.opens && e.name == "workbookPr" {
-			w.since1904, _ = strconv.ParseBool(e.attribute("date1904"))
+			since1904, _ := strconv.ParseBool(e.attribute("date1904"))
+			w.since1904 = w.since1904 || since1904 // Excel adds a second of this name, among its extensions
 		} else if name := e.attribute("name"); e.opens {
 			names = append(names, spec.Quote(name))
 			if id == "" && (strings.EqualFold(name, wanted) || wanted == "" && !strings.HasSuffix(strings.ToLower(e.attribute("state")), "hidden")) {
@@ -244,8 +246,10 @@ func (r *richText) visit(e *element) error {
 	return nil
 }
 
-// escaped is how a workbook spells a character that XML cannot hold.
-var escaped = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`) })
+// escaped is how a workbook spells a character that XML cannot hold: as a unit of UTF-16, or a pair of them.
+var escaped = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`_x[Dd][89ABab][[:xdigit:]]{2}__x[Dd][C-Fc-f][[:xdigit:]]{2}_|_x[[:xdigit:]]{4}_`)
+})
 
 // take returns the string so far, valid until the next visit, and starts another.
 func (r *richText) take() []byte {
@@ -254,7 +258,12 @@ func (r *richText) take() []byte {
 		return text
 	}
 	return escaped().ReplaceAllFunc(text, func(escape []byte) []byte {
-		if code, _ := strconv.ParseUint(string(escape[2:6]), 16, 16); utf8.ValidRune(rune(code)) {
+		code, _ := strconv.ParseUint(string(escape[2:6]), 16, 16)
+		if len(escape) > len("_x0000_") {
+			second, _ := strconv.ParseUint(string(escape[9:13]), 16, 16)
+			code = uint64(utf16.DecodeRune(rune(code), rune(second)))
+		}
+		if utf8.ValidRune(rune(code)) {
 			return utf8.AppendRune(nil, rune(code))
 		}
 		return escape

@@ -163,7 +163,7 @@ func (e *encoder) appendCell(v *column.Vector, row int) (problem string) {
 	case kind == column.Bool:
 		e.line = fmt.Appendf(e.line, `<c t="b"><v>%d</v></c>`, v.Data[row])
 		return ""
-	case kind.IsFloat() && math.Abs(v.Float(row)) <= math.MaxFloat64, kind.IsNumber() && !kind.IsFloat() && digits(e.text) <= 15:
+	case kind.IsFloat() && fitsSheet(v.Float(row)), kind.IsNumber() && !kind.IsFloat() && digits(e.text) <= 15:
 		e.line = append(append(append(e.line, "<c><v>"...), e.text...), "</v></c>"...)
 		return ""
 	case kind.IsMoment() || kind == column.Time:
@@ -174,6 +174,12 @@ func (e *encoder) appendCell(v *column.Vector, row int) (problem string) {
 	}
 	e.line, problem = appendText(e.line, e.text)
 	return problem
+}
+
+// fitsSheet reports whether a float is neither infinite, NaN nor subnormal, which Excel takes for zero.
+func fitsSheet(value float64) bool {
+	const leastNormal = 0x1p-1022
+	return value == 0 || math.Abs(value) >= leastNormal && math.Abs(value) <= math.MaxFloat64
 }
 
 // digits returns how many digits a number has from its first that is not zero, leaving out the zeros that end a fraction.
