@@ -41,7 +41,7 @@ cross: ## that it compiles elsewhere; not optimising takes far less time
 
 interop: ## against DuckDB, PyArrow and outside cases; see docs/testing.md
 	go test -C interop ./...
-	python3 -m pytest -v -p no:cacheprovider interop
+	python3 -m pytest -v -n 2 --dist loadfile -p no:cacheprovider interop
 
 bench:
 	go run -C bench . $(WORKLOADS)

@@ -16,7 +16,7 @@ var grammar = map[string][]string{
 	},
 	"exact": {
 		"@_price", "@_small", "1.5", "@_price", "<integer>", "(<exact> + <exact>)", "(<exact> - <exact>)", "(@_price * <integer>)", "(@_price * @_price)",
-		"(- <exact>)", "round(@_price + <exact>, 1)", "floor(<exact>)", "ceil(<exact>)", "greatest(<exact>, <exact>)", "case when <bool> then <exact> end",
+		"(- <exact>)", "round(@_price + <exact>, 1)", "floor(@_price + <exact>)", "ceil(@_price - <exact>)", "greatest(<exact>, <exact>)", "case when <bool> then <exact> end",
 	},
 	"real": {"@_real", "(<real> + <real>)", "(<real> * <integer>)", "(<integer> / 4)", "abs(<real>)", "floor(<real>)", "coalesce(<real>, <real>)"},
 	"text": {
