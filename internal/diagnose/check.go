@@ -79,7 +79,7 @@ func Run(ctx context.Context, e *engine.Engine, check spec.Check) (_ *spec.Check
 		return nil, err
 	}
 	c.plan.CloseInputs()
-	if err = c.plan.Commit(); err == nil && invariants.Enabled {
+	if err = c.plan.Commit(ctx); err == nil && invariants.Enabled {
 		c.plan.Release()
 		c.env.Pool.AssertIdle()
 	}

@@ -132,7 +132,7 @@ func (r run) commit(ctx context.Context) error {
 		return err
 	}
 	r.plan.CloseInputs()
-	return r.plan.Commit()
+	return r.plan.Commit(ctx)
 }
 
 // ReadFile returns all of a small file, from any place.

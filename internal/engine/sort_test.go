@@ -97,5 +97,5 @@ func TestSortWorksBeyondItsMemory(t *testing.T) {
 	_, err := engine.New(spec.Settings{MemoryLimit: limit, Threads: 2, TempDir: dir}, storage.OS{}).Run(context.Background(), job)
 	equal(t, "error", err, nil)
 	equal(t, "sorted", got.String() == want.String(), true)
-	equal(t, "temporary files", len(snapshot(t, dir)), 0)
+	equal(t, "temporary files", len(list(t, dir)), 0)
 }

@@ -30,7 +30,7 @@ func (o *Output) createNamed(ctx context.Context, folder string, earlier int) (*
 		} else if naming.Partitioned {
 			number = fmt.Sprintf(".%05d", earlier)
 		}
-		file, err := o.plan.places.Create(ctx, base+naming.Suffix+number+naming.Extension, false)
+		file, err := o.plan.places.CreateWithin(ctx, o.spec.Path, base+naming.Suffix+number+naming.Extension)
 		if !naming.TakesFreeNumber || !errors.Is(err, fs.ErrExist) {
 			return file, err
 		}

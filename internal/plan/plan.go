@@ -251,7 +251,7 @@ func (p *Plan) OutlastPipes() {
 }
 
 // Commit puts every output in its place.
-func (p *Plan) Commit() (err error) {
+func (p *Plan) Commit(ctx context.Context) (err error) {
 	defer markFlowing(&err)
 	if err := p.writeBadRows(); err != nil {
 		return err
@@ -260,7 +260,7 @@ func (p *Plan) Commit() (err error) {
 	for _, out := range p.outputs {
 		files = append(files, out.files()...)
 	}
-	return storage.Commit(files...)
+	return storage.Commit(ctx, files...)
 }
 
 // Close releases the inputs, and discards outputs that were not committed.

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"errors"
 	"io"
 
 	"github.com/tenon/tenon/internal/spec"
@@ -72,7 +71,7 @@ type watchedReader struct {
 
 func (r *watchedReader) Read(dst []byte) (int, error) {
 	n, err := r.Reader.Read(dst)
-	if err != nil && !errors.Is(err, io.EOF) {
+	if err != nil && err != io.EOF { //nolint:errorlint // an error that wraps it is a failure
 		r.failure = err
 	}
 	return n, err

@@ -9,38 +9,55 @@ import (
 	"github.com/tenon/tenon/internal/spec"
 )
 
-// CreateFolder starts an output that is a folder. Until Commit, its files go to a hidden one on the same file system.
-// A folder that is not empty is replaced only with overwrite, and never if it holds one of the kept inputs.
-func (s *Store) CreateFolder(path string, overwrite bool, kept []*spec.Scan) (*Output, error) {
-	target := s.followLinks(filepath.Clean(path))
-	out := &Output{Path: path, fs: s.FS, target: target, overwrite: overwrite}
-	entries, err := s.FS.ReadDir(target)
-	switch {
-	case path == "":
+// CreateFolder starts an output that is a folder. Until Commit, its files go to a stage on the same file system.
+// A folder that is not empty is replaced only with overwrite, and never if it holds one of the kept inputs. Discard must follow.
+func (s *Store) CreateFolder(path string, overwrite bool, kept []*spec.Scan) (_ *Output, err error) {
+	if path == "" {
 		return nil, spec.Errorf(spec.UsageError, "the folder has no name")
-	case errors.Is(err, fs.ErrNotExist):
-	case err != nil:
+	}
+	out := &Output{Path: path, fs: s.FS, isFolder: true, overwrite: overwrite}
+	if out.target, err = s.followLinks(filepath.Clean(path)); err == nil {
+		err = s.startFolder(out, kept)
+	}
+	if err != nil {
+		out.Discard()
 		return nil, failure("write a folder", path, err)
-	case len(entries) > 0 && !overwrite:
-		return nil, notEmptyError(path)
-	default:
-		out.replaces = true
-	}
-	for _, other := range append(kept, &spec.Scan{Path: "."}) {
-		if holdsInput(target, other) {
-			return nil, holdsError(path, other.Path)
-		}
-	}
-	out.draft = hiddenName(s.nearestFolder(target))
-	if err := s.FS.MkdirAll(out.draft); err != nil {
-		return nil, failure("write", path, err)
-	}
-	if old, err := s.FS.Stat(target); err == nil {
-		if draft, err := s.FS.OpenFile(out.draft, os.O_RDONLY, 0); err == nil {
-			_, _ = draft.Chmod(old.Mode()|0o700), draft.Close() // some file systems have no modes
-		}
 	}
 	return out, nil
+}
+
+func (s *Store) startFolder(out *Output, kept []*spec.Scan) (err error) {
+	out.target = physical(out.target)
+	// Staging comes first, since it may put a folder back. Its failure comes last, since the others have more to say.
+	var staging error
+	out.stage, staging = s.stageFor(out.target)
+	names, err := s.FS.Names(out.target, 1)
+	switch out.replaces = err == nil; {
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return err
+	case len(names) > 0 && !out.overwrite:
+		return notEmptyError(out.Path)
+	}
+	for _, other := range append(kept, &spec.Scan{Path: "."}) {
+		if holdsInput(out.target, other) {
+			return holdsError(out.Path, other.Path)
+		}
+	}
+	if staging != nil {
+		return staging
+	}
+	out.draft = out.stage.newPath()
+	if err := s.FS.Mkdir(out.draft); err != nil || !out.replaces {
+		return err
+	}
+	old, err := s.FS.Stat(out.target)
+	if err != nil {
+		return err
+	}
+	if draft, err := s.FS.OpenFile(out.draft, os.O_RDONLY, 0); err == nil {
+		_, _ = draft.Chmod(old.Mode()|0o700), draft.Close() // some file systems have no modes
+	}
+	return nil
 }
 
 func notEmptyError(path string) error {
@@ -58,7 +75,7 @@ func (o *Output) Add(name string) (*Output, error) {
 		return o.upload.stage(o.target+name, o.upload.key+name)
 	}
 	out := &Output{Path: filepath.Join(o.Path, name), fs: o.fs, target: filepath.Join(o.draft, name)}
-	if err := o.fs.MkdirAll(filepath.Dir(out.target)); err != nil {
+	if err := makeFolders(o.fs, filepath.Dir(out.target), func(string) {}); err != nil {
 		return nil, failure("write", out.Path, err)
 	}
 	file, err := o.fs.OpenFile(out.target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
@@ -67,32 +84,4 @@ func (o *Output) Add(name string) (*Output, error) {
 	}
 	out.file, out.writer = file, file
 	return out, nil
-}
-
-// Seal ends a file ahead of Commit, so that any number can wait for that.
-func (o *Output) Seal() error {
-	if err := o.seal(); err != nil {
-		return failure("write", o.Path, err)
-	}
-	return nil
-}
-
-// replaceFolder moves the old folder aside, since no system call replaces one that has files, and back if the new one
-// cannot take its place.
-func (o *Output) replaceFolder() error {
-	if !o.overwrite { // it was empty, and cannot be removed if it has since been given a file
-		if err := o.fs.Remove(o.target); err != nil {
-			return err
-		}
-		return o.fs.Rename(o.draft, o.target)
-	}
-	old := hiddenName(folderOf(o.target))
-	if err := o.fs.Rename(o.target, old); err != nil {
-		return err
-	}
-	if err := o.fs.Rename(o.draft, o.target); err != nil {
-		return errors.Join(err, o.fs.Rename(old, o.target))
-	}
-	_ = o.fs.RemoveAll(old) // the output is in place either way
-	return nil
 }

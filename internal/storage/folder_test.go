@@ -49,7 +49,8 @@ func TestAnEmptyFolderKeepsItsModeAndWhatArrivesMeanwhile(t *testing.T) {
 	store := &Store{FS: OS{}}
 	out, err := store.CreateFolder(folder, false, nil)
 	must(t, err)
-	must(t, Commit(out))
+	must(t, Commit(t.Context(), out))
+	out.Discard()
 	if after, err := os.Stat(folder); err != nil || after.Mode() != before.Mode() {
 		t.Errorf("got %v, %v; want the mode %v", after, err, before.Mode())
 	}
@@ -59,7 +60,7 @@ func TestAnEmptyFolderKeepsItsModeAndWhatArrivesMeanwhile(t *testing.T) {
 	defer out.Discard()
 	mine := filepath.Join(folder, "mine.txt")
 	must(t, os.WriteFile(mine, nil, 0o666))
-	if Commit(out) == nil {
+	if Commit(t.Context(), out) == nil {
 		t.Error("the folder was replaced")
 	}
 	_, err = os.Stat(mine)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -154,6 +155,8 @@ func (s *Store) walk(ctx context.Context, files *selection, names []string, at l
 			kind = 0 // a broken link is reported if it is opened
 			if target, err := s.FS.Stat(files.pathOf(within)); err == nil {
 				kind = target.Mode().Type()
+			} else if !isBrokenLink(err) && files.step(at, entry.Name(), true) != nil { // it may be a folder with files that match
+				return failure("read", files.pathOf(within), err)
 			}
 		}
 		switch next := files.step(at, entry.Name(), kind.IsDir()); {
@@ -169,4 +172,8 @@ func (s *Store) walk(ctx context.Context, files *selection, names []string, at l
 		}
 	}
 	return nil
+}
+
+func isBrokenLink(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ELOOP) || errors.Is(err, syscall.ENOTDIR)
 }

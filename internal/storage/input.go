@@ -102,7 +102,7 @@ func (in *Input) fill(ctx context.Context, dst []byte, offset int64) (int, error
 	n := copy(dst, in.peeked[min(offset, int64(len(in.peeked))):])
 	for n < len(dst) {
 		more, err := in.stream.read(ctx, dst[n:])
-		if n += more; errors.Is(err, io.EOF) {
+		if n += more; err == io.EOF { //nolint:errorlint // an error that wraps it is a failure
 			break
 		} else if err != nil {
 			return n, failure("read", in.Path, err)

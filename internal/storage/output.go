@@ -22,15 +22,19 @@ type Output struct {
 	fs     FS
 	writer io.Writer
 	file   File   // nil once closed, and for a writer that the caller owns
-	draft  string // the file being written; empty for a stream, and once it is committed or discarded
+	draft  string // the file or the folder being written, in stage
 	target string // what draft becomes: Path, with links followed
+
+	stage       *stage // nil for a stream, and once it is discarded
+	sharesStage bool
 
 	staged *stagedObject // of a file in a bucket, until it is sealed
 	upload *upload       // what committing completes, in a bucket
 
 	isNew            bool // nothing had its name
+	isFolder         bool
 	replaces         bool // a folder that exists
-	overwrite        bool // even if that is not empty
+	overwrite        bool // a file, or a folder that is not empty
 	written, flushed int64
 }
 
@@ -39,9 +43,14 @@ func To(ctx context.Context, name string, writer io.Writer) *Output {
 	return &Output{Path: name, writer: &streamWriter{ctx: ctx, writer: writer}}
 }
 
-// Create starts an output. Until Commit, the bytes go to a hidden file on the same file system, and no folder is made.
-// A device or a pipe is written directly.
+// Create starts an output. Until Commit, the bytes go to a stage on the same file system, and no other folder is made.
+// A device or a pipe is written directly. Discard must follow.
 func (s *Store) Create(ctx context.Context, path string, overwrite bool) (*Output, error) {
+	return s.create(ctx, path, overwrite, nil)
+}
+
+// create takes a stage that other outputs share, or nil.
+func (s *Store) create(ctx context.Context, path string, overwrite bool, shared *stage) (*Output, error) {
 	info, err := s.FS.Stat(path)
 	exists := err == nil
 	switch {
@@ -54,6 +63,9 @@ func (s *Store) Create(ctx context.Context, path string, overwrite bool) (*Outpu
 		}
 		return &Output{Path: path, writer: &streamWriter{ctx: ctx, writer: file}, file: file}, nil
 	case exists && !overwrite:
+		if shared == nil {
+			s.sweep(path) // the run that made it may have been killed before it could clear up
+		}
 		return nil, existsError(path)
 	case !exists && !errors.Is(err, fs.ErrNotExist):
 		return nil, failure("write", path, err)
@@ -62,15 +74,36 @@ func (s *Store) Create(ctx context.Context, path string, overwrite bool) (*Outpu
 	if exists {
 		mode = info.Mode().Perm()
 	}
-	out := &Output{Path: path, fs: s.FS, target: s.followLinks(path), isNew: !exists}
-	if out.file, out.draft, err = s.createUnique(s.nearestFolder(out.target), mode); err != nil {
+	out := &Output{Path: path, fs: s.FS, isNew: !exists, overwrite: overwrite, stage: shared, sharesStage: shared != nil}
+	if out.target, err = s.followLinks(path); err == nil && shared == nil {
+		out.stage, err = s.stageFor(out.target)
+	}
+	if err == nil {
+		out.draft = out.stage.newPath()
+		out.file, err = s.FS.OpenFile(out.draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	}
+	if err != nil {
+		out.Discard()
 		return nil, failure("write", path, err)
 	}
 	if exists {
 		_ = out.file.Chmod(mode) // restores what the umask took; some file systems have no modes
 	}
-	out.writer = out.file
+	out.writer = fileWriter{ctx, out.file}
 	return out, nil
+}
+
+// fileWriter writes a file for as long as a context lasts.
+type fileWriter struct {
+	ctx  context.Context
+	file File
+}
+
+func (w fileWriter) Write(data []byte) (int, error) {
+	if err := w.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return w.file.Write(data)
 }
 
 func isFolderError(path string) error {
@@ -89,12 +122,18 @@ func isDescriptor(path string) bool {
 		strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/")
 }
 
-func (s *Store) followLinks(path string) string {
+func (s *Store) followLinks(path string) (string, error) {
 	const maxLinks = 40
 	for range maxLinks {
+		info, err := s.FS.Lstat(path)
+		if errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode()&fs.ModeSymlink == 0 {
+			return path, nil
+		} else if err != nil {
+			return "", err
+		}
 		target, err := s.FS.Readlink(path)
 		if err != nil {
-			break
+			return "", err
 		}
 		if !filepath.IsAbs(target) {
 			dir, _ := filepath.Split(path) // not cleaned, since the folder may be a link too
@@ -102,14 +141,18 @@ func (s *Store) followLinks(path string) string {
 		}
 		path = target
 	}
-	return path
+	return "", syscall.ELOOP
 }
 
-func (s *Store) nearestFolder(path string) string {
+// stageFor clears what killed runs left for a path, and makes a stage in the nearest folder above it that exists.
+func (s *Store) stageFor(path string) (*stage, error) {
+	s.sweep(path)
 	for {
 		dir := folderOf(path)
-		if _, err := s.FS.Stat(dir); !errors.Is(err, fs.ErrNotExist) || dir == path {
-			return dir
+		if _, err := s.FS.Stat(dir); err == nil {
+			return s.newStage(dir)
+		} else if !errors.Is(err, fs.ErrNotExist) || dir == path {
+			return nil, err
 		}
 		path = dir
 	}
@@ -138,75 +181,6 @@ func (o *Output) Write(data []byte) (int, error) {
 	return n, nil
 }
 
-// Commit puts outputs in their places. None is moved until all are safely on disk, and if one then cannot be, the files
-// that replaced none are taken back.
-func Commit(outputs ...*Output) error {
-	for _, step := range []func(*Output) error{(*Output).seal, (*Output).makeFolder, (*Output).rename} {
-		for _, out := range outputs {
-			if err := step(out); err != nil {
-				takeBack(outputs)
-				return failure("write", out.Path, err)
-			}
-		}
-	}
-	return nil
-}
-
-func takeBack(outputs []*Output) {
-	for _, out := range outputs {
-		if out.isNew && out.draft == "" {
-			_ = out.fs.Remove(out.target) // the failure that led here is the one to report
-		}
-	}
-}
-
-func (o *Output) seal() error {
-	if o.staged != nil {
-		defer o.unstage()
-		return o.staged.send()
-	}
-	if o.file == nil {
-		return nil
-	}
-	if !o.IsStream() {
-		if err := o.file.Sync(); err != nil && !errors.Is(err, errors.ErrUnsupported) && !errors.Is(err, syscall.EINVAL) {
-			return err
-		}
-	}
-	file := o.file
-	o.file = nil
-	return file.Close()
-}
-
-func (o *Output) makeFolder() error {
-	if o.IsStream() || o.upload != nil {
-		return nil
-	}
-	return o.fs.MkdirAll(folderOf(o.target))
-}
-
-func (o *Output) rename() error {
-	if o.IsStream() {
-		return nil
-	}
-	if o.upload != nil {
-		return o.upload.complete()
-	}
-	move := func() error { return o.fs.Rename(o.draft, o.target) }
-	if o.replaces {
-		move = o.replaceFolder
-	}
-	if err := move(); err != nil {
-		return err
-	}
-	o.draft = ""
-	// This makes the rename last through a power cut. The output is in place either way, and not every system can.
-	if dir, err := o.fs.OpenFile(folderOf(o.target), os.O_RDONLY, 0); err == nil {
-		_, _ = dir.Sync(), dir.Close()
-	}
-	return nil
-}
-
 func (o *Output) unstage() {
 	if o.staged != nil {
 		_ = o.staged.temp.Close()
@@ -214,7 +188,7 @@ func (o *Output) unstage() {
 	}
 }
 
-// Discard deletes whatever has not been committed.
+// Discard deletes whatever has not been committed, or has been replaced.
 func (o *Output) Discard() {
 	if o.unstage(); o.upload != nil {
 		o.upload.abandon()
@@ -222,8 +196,10 @@ func (o *Output) Discard() {
 	if o.file != nil {
 		_ = o.file.Close()
 	}
-	if o.draft != "" {
-		_ = o.fs.RemoveAll(o.draft)
+	if o.stage != nil && o.sharesStage {
+		_ = o.fs.Remove(o.draft) // or else it goes with the stage
+	} else if o.stage != nil {
+		o.stage.clear()
 	}
-	o.file, o.draft = nil, ""
+	o.file, o.stage = nil, nil
 }

@@ -27,11 +27,14 @@ type Places struct {
 	web http.RoundTripper
 	// The connections for reading and for writing are made when they are first needed.
 	reading, writing connector
+
+	mutex  sync.Mutex
+	stages map[string]*stage // of CreateWithin, by folder
 }
 
 // Places returns a way to places that charges what it reads ahead to meter.
 func (s *Store) Places(meter Meter) *Places {
-	p := &Places{store: s, cache: newCache(meter), web: s.Transport}
+	p := &Places{store: s, cache: newCache(meter), web: s.Transport, stages: map[string]*stage{}}
 	if p.web == nil {
 		p.web = newTransport()
 	}
@@ -40,8 +43,13 @@ func (s *Store) Places(meter Meter) *Places {
 	return p
 }
 
-// Close ends the connections. Inputs and outputs must be closed first.
-func (p *Places) Close() { (&http.Client{Transport: p.web}).CloseIdleConnections() }
+// Close ends the connections, and clears the stages. Inputs and outputs must be closed first.
+func (p *Places) Close() {
+	(&http.Client{Transport: p.web}).CloseIdleConnections()
+	for _, shared := range p.stages {
+		shared.clear()
+	}
+}
 
 func hasScheme(path, scheme string) bool {
 	return len(path) >= len(scheme) && strings.EqualFold(path[:len(scheme)], scheme)
@@ -156,6 +164,23 @@ func (p *Places) Create(ctx context.Context, path string, overwrite bool) (*Outp
 		return p.createObject(ctx, path, overwrite)
 	}
 	return p.store.Create(ctx, path, overwrite)
+}
+
+// CreateWithin is Create for a new file at any depth below a folder. All such files share a stage, so there may be any number.
+func (p *Places) CreateWithin(ctx context.Context, folder, path string) (*Output, error) {
+	if isWeb(path) || isS3(path) || !holds(folder, filepath.Join(folderOf(path), filepath.Base(path))) { // a link may lead to another file system
+		return p.Create(ctx, path, false)
+	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.stages[folder] == nil {
+		shared, err := p.store.stageFor(folder + "/" + filepath.Base(path))
+		if err != nil {
+			return nil, failure("write", path, err)
+		}
+		p.stages[folder] = shared
+	}
+	return p.store.create(ctx, path, false, p.stages[folder])
 }
 
 // CreateFolder is Store.CreateFolder for any place.

@@ -96,7 +96,7 @@ func writeFolder(ctx context.Context, places *Places, beforeCommit func()) error
 		}
 	}
 	beforeCommit()
-	return Commit(folder)
+	return Commit(ctx, folder)
 }
 
 func TestUploadAppearsWholeOrNotAtAll(t *testing.T) {
@@ -191,7 +191,7 @@ func TestReadingAndWritingHaveTheirOwnAccess(t *testing.T) {
 	signedBy("OWN", "eu-north-1")
 	out, err := places.Create(t.Context(), "s3://bucket/out", true)
 	if err == nil {
-		err = Commit(out)
+		err = Commit(t.Context(), out)
 	}
 	if signedBy("LENT", "us-west-2"); err != nil || asked.Get("RoleArn") != "arn:aws:iam::1:role/writer" {
 		t.Errorf("asked for %v, and got %v", asked, err)

@@ -1,14 +1,14 @@
 package storage
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
-	"math/rand/v2"
 	"net/http"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -20,23 +20,8 @@ type Store struct {
 	S3      spec.S3
 	// Transport, if not nil, makes the requests for URLs.
 	Transport http.RoundTripper
-}
 
-const hiddenPrefix = ".tenon-"
-
-func hiddenName(dir string) string {
-	return filepath.Join(dir, fmt.Sprintf("%s%016x.tmp", hiddenPrefix, rand.Uint64()))
-}
-
-// createUnique creates a hidden file of a new name in dir.
-func (s *Store) createUnique(dir string, mode fs.FileMode) (File, string, error) {
-	for {
-		path := hiddenName(dir)
-		file, err := s.FS.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
-		if !errors.Is(err, fs.ErrExist) {
-			return file, path, err
-		}
-	}
+	tempsSwept atomic.Bool
 }
 
 // Temp is a temporary file that only its owner can read.
@@ -46,20 +31,37 @@ type Temp struct {
 	dir, path string // path is empty once the file has no name
 }
 
-// Temp creates a temporary file. Where the system allows, it loses its name at once, so that no crash leaves it behind.
+const tempPrefix = hiddenPrefix + "spill-"
+
+// Temp creates a temporary file. Where the system allows, it has no name or loses it at once, so that no crash leaves it behind.
 func (s *Store) Temp() (*Temp, error) {
-	dir := s.TempDir
-	if dir == "" {
-		dir = os.TempDir()
+	dir := cmp.Or(s.TempDir, os.TempDir())
+	if file, err := s.FS.OpenNameless(dir); err == nil {
+		return &Temp{fs: s.FS, file: file, dir: dir}, nil
 	}
-	file, path, err := s.createUnique(dir, 0o600)
+	if !s.tempsSwept.Swap(true) {
+		s.sweepTemps(dir)
+	}
+	path := filepath.Join(dir, randomName(tempPrefix))
+	file, err := s.FS.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return nil, failure("write a temporary file", dir, err)
 	}
-	if s.FS.Remove(path) == nil {
+	if err := s.FS.Remove(path); err == nil || errors.Is(err, fs.ErrNotExist) {
 		path = ""
 	}
 	return &Temp{s.FS, file, dir, path}, nil
+}
+
+// sweepTemps removes the temporary files that killed runs left. It cannot harm a run that lives: that has its file open,
+// so the name is either of no use to it or, on Windows, not removed.
+func (s *Store) sweepTemps(dir string) {
+	names, _ := s.FS.Names(dir, 0) // what cannot be cleared now can wait
+	for _, name := range names {
+		if isRandomName(name, tempPrefix) {
+			_ = s.FS.Remove(filepath.Join(dir, name))
+		}
+	}
 }
 
 // WriteAt writes data at an offset. It is safe for concurrent use, as is ReadAt.

@@ -10,7 +10,7 @@ import (
 )
 
 // Tidy is the operating system's FS for a process that may have to end without waiting for its run.
-// It remembers the run's drafts and temporary files. It is safe for concurrent use.
+// It remembers the run's stages and temporary files. It is safe for concurrent use.
 type Tidy struct {
 	OS
 	// MayCommit, if not nil, is asked before the first output takes its place, and can refuse.
@@ -39,14 +39,14 @@ func (t *Tidy) OpenFile(path string, flag int, mode fs.FileMode) (File, error) {
 	return t.OS.OpenFile(path, flag, mode)
 }
 
-// MkdirAll implements FS.
-func (t *Tidy) MkdirAll(path string) error {
+// Mkdir implements FS.
+func (t *Tidy) Mkdir(path string) error {
 	defer t.making(path)()
-	return t.OS.MkdirAll(path)
+	return t.OS.Mkdir(path)
 }
 
-// Rename implements FS.
-func (t *Tidy) Rename(from, to string) error {
+// beginCommit comes before an output takes its place.
+func (t *Tidy) beginCommit() error {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	if !t.committing && t.MayCommit != nil {
@@ -55,10 +55,10 @@ func (t *Tidy) Rename(from, to string) error {
 		}
 	}
 	t.committing = true
-	return t.OS.Rename(from, to)
+	return nil
 }
 
-// Abandon removes the drafts, and makes any call that would make or move a file wait for ever, so the process must then end.
+// Abandon removes the stages, and makes any call that would make or move a file wait for ever, so the process must then end.
 // It refuses once outputs have begun to take their places, since they must all do so; and once one is bound for a bucket,
 // since only the run can take that back.
 func (t *Tidy) Abandon() bool {

@@ -100,7 +100,7 @@ func (p *Places) createPrefix(ctx context.Context, path string, overwrite bool, 
 			return nil, holdsError(path, other.Path)
 		}
 	}
-	return &Output{Path: path, target: folder, upload: u}, nil
+	return &Output{Path: path, fs: p.store.FS, target: folder, upload: u}, nil
 }
 
 func (u *upload) stage(path, key string) (*Output, error) {
@@ -109,7 +109,7 @@ func (u *upload) stage(path, key string) (*Output, error) {
 		return nil, err
 	}
 	staged := &stagedObject{upload: u, key: key, temp: temp}
-	return &Output{Path: path, target: path, writer: staged, staged: staged}, nil
+	return &Output{Path: path, fs: u.store.FS, target: path, writer: staged, staged: staged}, nil
 }
 
 func (s *stagedObject) Write(data []byte) (int, error) {
