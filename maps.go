@@ -16,14 +16,14 @@ type JoinMaps struct{ Left, Right []int64 }
 // MapOptions describe a join of two tables by keys, a condition or both. They mean what those of [JoinOptions] do,
 // but that empty text is a key like any other, and not the same as null.
 type MapOptions struct {
-	Kind       JoinKind
+	How        JoinKind
 	On         []Key
 	Where      Expr
 	NullsEqual bool
 }
 
 func (o MapOptions) spec() spec.Join {
-	return spec.Join{Kind: o.Kind.spec(), Keys: keysOf(o.On), Where: o.Where.spec(), NullsEqual: o.NullsEqual}
+	return spec.Join{Kind: o.How.spec(), Keys: keysOf(o.On), Where: o.Where.spec(), NullsEqual: o.NullsEqual}
 }
 
 func (k JoinKind) spec() spec.JoinKind { return spec.JoinKind(cmp.Or(k, Inner)) }
@@ -63,7 +63,7 @@ type IndexOptions struct {
 }
 
 // JoinIndex is a hash table over a right table's keys, built once for any number of joins of any kind. It is safe for
-// concurrent use. It counts against its DB's memory limit until it is closed.
+// concurrent use. Until it is closed it counts against its DB's memory limit, and stays on the GPU if the DB uses one.
 type JoinIndex struct{ index *table.Index }
 
 // NewJoinIndex indexes a table.
