@@ -24,6 +24,8 @@ type Input struct {
 	reopen  func() io.Reader // if not nil, starts the stream again
 }
 
+var errIsFolder = errors.New("it is a folder")
+
 // Open opens a file. A pipe or a device becomes a stream.
 func (s *Store) Open(path string) (*Input, error) {
 	file, err := s.FS.OpenFile(path, os.O_RDONLY, 0)
@@ -32,7 +34,7 @@ func (s *Store) Open(path string) (*Input, error) {
 	}
 	info, err := file.Stat()
 	if err == nil && info.IsDir() {
-		err = errors.New("it is a folder")
+		err = errIsFolder
 	}
 	if err != nil {
 		_ = file.Close()

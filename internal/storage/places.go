@@ -89,7 +89,7 @@ func (p *Places) Find(ctx context.Context, path string) (*Input, []Member, error
 		return in, nil, nil
 	}
 	var files selection
-	if info, statErr := p.store.FS.Stat(path); statErr == nil && info.IsDir() {
+	if info, statErr := p.store.FS.Stat(path); errors.Is(err, errIsFolder) || statErr == nil && info.IsDir() {
 		files = wholeFolder(path)
 	} else if statErr != nil && !errors.Is(statErr, fs.ErrPermission) && isGlob(path) {
 		if files, err = parseGlob(path); err != nil {
