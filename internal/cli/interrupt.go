@@ -12,7 +12,7 @@ import (
 )
 
 // grace is how long an interrupted command has to end by itself. Most take a fraction of it; but nothing can interrupt
-// the opening of a pipe that has no other end, or the sort of one huge key's rows.
+// the flushing of a large file, or a file system that does not answer.
 const grace = 500 * time.Millisecond
 
 // traces is what a command would leave behind if the process were to end now.

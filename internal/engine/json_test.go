@@ -267,7 +267,7 @@ func TestJSONScansOfOneTable(t *testing.T) {
 	save(awkwardJSON(10))
 	env, _ := engine.New(spec.Settings{Threads: 1}, storage.OS{}).NewEnv(ctx)
 	defer env.Pool.Close()
-	in, err := env.Store.Open(path)
+	in, err := env.Store.Open(context.Background(), path)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -27,8 +27,8 @@ type Input struct {
 var errIsFolder = errors.New("it is a folder")
 
 // Open opens a file. A pipe or a device becomes a stream.
-func (s *Store) Open(path string) (*Input, error) {
-	file, err := s.FS.OpenFile(path, os.O_RDONLY, 0)
+func (s *Store) Open(ctx context.Context, path string) (*Input, error) {
+	file, err := s.open(ctx, path, os.O_RDONLY)
 	if err != nil {
 		return nil, failure("read", path, err)
 	}

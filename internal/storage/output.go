@@ -57,7 +57,7 @@ func (s *Store) create(ctx context.Context, path string, overwrite bool, shared 
 	case exists && info.IsDir(), path == "" || os.IsPathSeparator(path[len(path)-1]):
 		return nil, isFolderError(path)
 	case exists && (!info.Mode().IsRegular() || isDescriptor(path)):
-		file, err := s.FS.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+		file, err := s.open(ctx, path, os.O_WRONLY|os.O_APPEND)
 		if err != nil {
 			return nil, failure("write", path, err)
 		}

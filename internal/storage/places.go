@@ -84,7 +84,7 @@ func (p *Places) Find(ctx context.Context, path string) (*Input, []Member, error
 	case isS3(path):
 		return p.findInBucket(ctx, path)
 	}
-	in, err := p.store.Open(path)
+	in, err := p.store.Open(ctx, path)
 	if err == nil {
 		return in, nil, nil
 	}
@@ -132,7 +132,7 @@ func (p *Places) Open(ctx context.Context, member *Member) (in *Input, err error
 	} else if isWeb(member.Path) {
 		in, err = p.openWeb(ctx, member.Path)
 	} else {
-		in, err = p.store.Open(member.Path)
+		in, err = p.store.Open(ctx, member.Path)
 	}
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package join
 
 import (
 	"context"
+	"math"
 	"math/bits"
 	"sync"
 	"sync/atomic"
@@ -65,7 +66,7 @@ func NewOrdered(ctx context.Context, index *Index, points []column.Point, usable
 			const step = 64 // leaders: few, since the first rows tend to lead all the large groups
 			for from := int(next.Add(step) - step); from < n && ctx.Err() == nil; from = int(next.Add(step) - step) {
 				for leader := from; leader < min(from+step, n); leader++ {
-					o.sortGroup(int(o.starts[leader]), int(o.starts[leader+1]), points, entries[:n], entries[n:])
+					o.sortGroup(ctx, int(o.starts[leader]), int(o.starts[leader+1]), points, entries[:n], entries[n:])
 				}
 			}
 		})
@@ -74,7 +75,11 @@ func NewOrdered(ctx context.Context, index *Index, points []column.Point, usable
 	return o, ctx.Err()
 }
 
-func (o *Ordered) sortGroup(from, to int, points []column.Point, entries, spare []radix.Entry) {
+// stopsAt looks at ctx once in many rows, since one group may have them all.
+func stopsAt(ctx context.Context, row int) bool { return uint16(row) == math.MaxUint16 && ctx.Err() != nil }
+
+// sortGroup leaves the group unusable if ctx ends.
+func (o *Ordered) sortGroup(ctx context.Context, from, to int, points []column.Point, entries, spare []radix.Entry) {
 	if from == to {
 		return
 	}
@@ -82,13 +87,16 @@ func (o *Ordered) sortGroup(from, to int, points []column.Point, entries, spare 
 	for i, row := range o.rows[from:to] {
 		entries[i] = radix.Entry{Word: uint64(points[row].Whole) ^ 1<<63, Ref: uint64(row)}
 	}
-	radix.Sort(entries, spare[from:to], func(tied []radix.Entry, depth int) bool {
+	radix.SortWithin(ctx, entries, spare[from:to], func(tied []radix.Entry, depth int) bool {
 		for i := range tied {
 			tied[i].Word = points[tied[i].Ref].Fraction
 		}
 		return depth == 1
 	})
 	for i, e := range entries {
+		if stopsAt(ctx, i) {
+			return
+		}
 		o.rows[from+i], o.points[from+i] = uint32(e.Ref), points[e.Ref]
 	}
 	group, next := window{uint32(from), uint32(to)}, uint32(from)

@@ -1,7 +1,10 @@
 // Package radix sorts by keys of any length, a 64-bit word at a time.
 package radix
 
-import "math/bits"
+import (
+	"context"
+	"math/bits"
+)
 
 // Entry is a word of a key, and a reference to what has the key.
 type Entry struct{ Word, Ref uint64 }
@@ -13,10 +16,16 @@ type Deepen func(entries []Entry, depth int) bool
 // Sort sorts entries, whose words are at depth 0. It is stable. spare is scratch memory, at least as long.
 // The words are left at whatever depth they reached.
 func Sort(entries, spare []Entry, deepen Deepen) {
-	(&sorter{spare, deepen}).sort(entries, 0)
+	SortWithin(context.Background(), entries, spare, deepen)
+}
+
+// SortWithin is Sort for entries that may be very many. Once ctx has ended, it leaves them in any order.
+func SortWithin(ctx context.Context, entries, spare []Entry, deepen Deepen) {
+	(&sorter{ctx, spare, deepen}).sort(entries, 0)
 }
 
 type sorter struct {
+	ctx    context.Context
 	spare  []Entry
 	deepen Deepen
 }
@@ -24,12 +33,14 @@ type sorter struct {
 const (
 	// fewEntries are sorted faster by insertion.
 	fewEntries = 24
+	// manyEntries take so long that a look at the context costs nothing beside them.
+	manyEntries = 512
 	// maxDigitBits keeps the places being written to within the cache.
 	maxDigitBits = 11
 )
 
 func (s *sorter) sort(entries []Entry, depth int) {
-	for len(entries) > 1 {
+	for len(entries) > 1 && (len(entries) < manyEntries || s.ctx.Err() == nil) {
 		var differing uint64
 		for _, e := range entries {
 			differing |= e.Word ^ entries[0].Word
