@@ -2,7 +2,6 @@ package json
 
 import (
 	"context"
-	"errors"
 	"sync"
 
 	"github.com/tenon/tenon/internal/format"
@@ -45,8 +44,6 @@ func (t *table) survey(ctx context.Context) error {
 		err := ctx.Err()
 		switch {
 		case err != nil:
-		case found != nil && found.failure != nil:
-			err = found.failure
 		case found != nil && found.offset == done.offset:
 			err = done.take(found, nil)
 		case done.offset < s.to:
@@ -68,9 +65,8 @@ type stretch struct {
 // finding is what a survey learnt of one chunk. The lines and rows before it are not yet known.
 type finding struct {
 	chunk
-	lines   int
-	root    *shape
-	failure error // of reading, in place of all that
+	lines int
+	root  *shape
 }
 
 func (t *table) guessAll(ctx context.Context, jobs <-chan stretch, inArray bool) {
@@ -80,11 +76,7 @@ func (t *table) guessAll(ctx context.Context, jobs <-chan stretch, inArray bool)
 	for s := range jobs {
 		var found *finding
 		if ctx.Err() == nil {
-			var err error
-			found, err = worker.guess(s.from, s.to) // any other real error is met again, in its turn
-			if failure, ok := errors.AsType[*spec.Error](err); ok && failure.Kind == spec.IOError {
-				found = &finding{failure: err}
-			}
+			found, _ = worker.guess(s.from, s.to) // a real error is met again, in its turn
 		}
 		s.found <- found
 	}
