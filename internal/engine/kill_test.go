@@ -30,10 +30,10 @@ func beVictim(t *testing.T, orders string) {
 	})), nil)
 }
 
-// within returns a file, or a folder and all that it holds.
-func (l listing) within(path string) listing {
+// parts returns the folder of that name, and all that it holds.
+func (l listing) parts() listing {
 	l = maps.Clone(l)
-	maps.DeleteFunc(l, func(name, _ string) bool { return name != path && !strings.HasPrefix(name, path+"/") })
+	maps.DeleteFunc(l, func(name, _ string) bool { return !strings.HasPrefix(name, "parts") })
 	return l
 }
 
@@ -53,8 +53,8 @@ func TestAKilledRunLeavesEachOutputWholeAndTheNextClearsUp(t *testing.T) {
 		when, after := fmt.Sprint("after a kill before call ", call), list(t, r.out).visible()
 		if r.plain && r.before["parts"] != "" && after["parts"] == "" { // it has been moved aside, and any run there puts it back
 			equal(t, "error", r.run(t.Context(), workload{command: "head <l.csv -o >other.csv"}, r.fs(0, nil)), nil)
-			after = list(t, r.out).within("parts")
-			after.mustBe(t, when+" and another run", r.before.within("parts"))
+			after = list(t, r.out).parts()
+			after.mustBe(t, when+" and another run", r.before.parts())
 		} else {
 			r.mustBeOldOrNew(t, when, after)
 		}
@@ -72,8 +72,8 @@ func (r *trial) mustBeOldOrNew(t *testing.T, when string, after listing) {
 			}
 		}
 	}
-	if parts := after.within("parts"); !maps.Equal(parts, r.before.within("parts")) {
-		parts.mustBe(t, when, r.whole.within("parts"))
+	if parts := after.parts(); !maps.Equal(parts, r.before.parts()) {
+		parts.mustBe(t, when, r.whole.parts())
 	}
 }
 

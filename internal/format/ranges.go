@@ -27,7 +27,7 @@ func CheckRange(v *column.Vector, n int, valid column.Bitmap) error {
 			if value.Hi == int64(value.Lo)>>63 && (v.Type.Precision > 18 || value.Lo-low.Lo-1 < 2*high.Lo-1) {
 				continue
 			}
-			if !(low.Less(value) && value.Less(high)) && (valid == nil || valid.Get(i)) {
+			if within := low.Less(value) && value.Less(high); !within && (valid == nil || valid.Get(i)) {
 				return fmt.Errorf("%s has more digits than its type, %s, allows", value.AppendDecimal(nil, int(v.Type.Scale)), v.Type)
 			}
 		}

@@ -76,7 +76,9 @@ func NewOrdered(ctx context.Context, index *Index, points []column.Point, usable
 }
 
 // stopsAt looks at ctx once in many rows, since one group may have them all.
-func stopsAt(ctx context.Context, row int) bool { return uint16(row) == math.MaxUint16 && ctx.Err() != nil }
+func stopsAt(ctx context.Context, row int) bool {
+	return uint16(row) == math.MaxUint16 && ctx.Err() != nil
+}
 
 // sortGroup leaves the group unusable if ctx ends.
 func (o *Ordered) sortGroup(ctx context.Context, from, to int, points []column.Point, entries, spare []radix.Entry) {
