@@ -13,9 +13,9 @@ import (
 	"testing"
 
 	"github.com/tenon/tenon/internal/diagnose"
-	"github.com/tenon/tenon/internal/diagnose/render"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/pipeline"
+	"github.com/tenon/tenon/internal/render"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 	"github.com/tenon/tenon/internal/verb"
