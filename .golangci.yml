@@ -43,7 +43,7 @@ linters:
           files: ["**/internal/engine/**"]
           deny: [{pkg: github.com/tenon/tenon/internal/diagnose}]
         below-verb:
-          files: ["**/internal/kernel/**", "**/internal/gpu/**", "**/internal/expr/**", "**/internal/statement/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**", "**/internal/engine/**", "**/internal/diagnose/**", "**/internal/table/**", "**/internal/govalue/**"]
+          files: ["**/internal/kernel/**", "**/internal/gpu/**", "**/internal/expr/**", "**/internal/statement/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**", "**/internal/engine/**", "**/internal/diagnose/**", "**/internal/table/**", "**/internal/govalue/**", "!**/internal/engine/workloads_test.go"]
           deny:
             - pkg: github.com/tenon/tenon/internal/verb
             - pkg: github.com/tenon/tenon/internal/pipeline

@@ -2,7 +2,9 @@ package engine_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -15,7 +17,6 @@ import (
 	"github.com/tenon/tenon/internal/diagnose"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/pipeline"
-	"github.com/tenon/tenon/internal/render"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 	"github.com/tenon/tenon/internal/verb"
@@ -134,7 +135,8 @@ func (s site) run(ctx context.Context, w workload, files storage.FS) (err error)
 	switch chain := (&verb.Chain{Stdin: strings.NewReader(lateFraction)}); {
 	case w.command == "check":
 		join := spec.Join{Left: &spec.Scan{Path: filepath.Join(s.in, "l.csv")}, Right: &spec.Scan{Path: filepath.Join(s.in, "r.csv")}}
-		_, err = diagnose.Run(ctx, e, spec.Check{Join: join, Output: &spec.Output{Path: filepath.Join(s.out, "out.json")}, Render: render.JSON})
+		render := func(out io.Writer, report *spec.CheckReport) error { return json.NewEncoder(out).Encode(report) }
+		_, err = diagnose.Run(ctx, e, spec.Check{Join: join, Output: &spec.Output{Path: filepath.Join(s.out, "out.json")}, Render: render})
 		return err
 	case strings.HasPrefix(w.command, "{"):
 		var file *pipeline.File
