@@ -34,20 +34,21 @@ type result struct {
 	times       []time.Duration
 	peak, size  int64
 	fingerprint string
+	spark       sparkAccount // of the latest run, if that was on a cluster
 }
 
 func (r *result) median() time.Duration { return slices.Sorted(slices.Values(r.times))[len(r.times)/2] }
 
 // measure runs the programs in turn, so that a drift in the machine's speed touches all alike. The first is Tenon.
-func measure(c config, w workload, programs []program) error {
+func measure(c config, w workload, programs []program) ([]*result, error) {
 	for _, input := range w.inputs {
 		if err := ensureInput(c, input); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	if w.pipeline != "" {
 		if err := os.WriteFile(filepath.Join(c.inputFolder(), pipelineFile), []byte(w.pipeline), 0o666); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	if w.baseline != nil {
@@ -63,17 +64,17 @@ func measure(c config, w workload, programs []program) error {
 			continue
 		}
 		patience := time.Hour
-		if len(results) > 1 {
+		if len(results) > 1 && w.inMemoryKey == "" {
 			patience = max(hopeless*fastest(results[1:]).median(), time.Second)
 		}
 		if err := r.first(c, w, patience); errors.Is(err, context.DeadlineExceeded) {
 			fmt.Printf("%-16s %-16s stopped after %.1fs\n", w.name, p.name, patience.Seconds())
 			continue
 		} else if err != nil {
-			return err
+			return nil, err
 		}
 		if results = append(results, r); r.fingerprint != results[0].fingerprint {
-			return fmt.Errorf("%s gave other rows than Tenon: %s against %s", p.name, r.fingerprint, results[0].fingerprint)
+			return nil, fmt.Errorf("%s gave other rows than Tenon: %s against %s", p.name, r.fingerprint, results[0].fingerprint)
 		}
 	}
 	runs := c.runs
@@ -87,12 +88,17 @@ func measure(c config, w workload, programs []program) error {
 	}
 	for range runs {
 		for _, r := range results {
-			if err := r.run(context.Background(), c); err != nil {
-				return err
+			if err := r.run(context.Background(), c, w); err != nil {
+				return nil, err
 			}
 		}
 	}
-	return show(w, results)
+	return results, show(w, results)
+}
+
+func ratioOf(w workload, results []*result) ratio {
+	best := fastest(results[1:])
+	return ratio{w.name, best.name, best.median().Seconds() / results[0].median().Seconds()}
 }
 
 func fastest(results []*result) *result {
@@ -103,14 +109,23 @@ func fastest(results []*result) *result {
 func (r *result) first(c config, w workload, patience time.Duration) error {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	if err := r.run(ctx, c); err != nil {
+	if err := r.run(ctx, c, w); err != nil {
 		return err
 	}
-	info, err := os.Stat(r.out)
-	if err != nil {
-		return err
+	written := r.out
+	if c.spark != "" {
+		written = partsOf(r.out)
 	}
-	if r.size = info.Size(); c.alone {
+	paths, err := filepath.Glob(written)
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil {
+			r.size += info.Size()
+		}
+	}
+	if r.size == 0 {
+		return errors.Join(fmt.Errorf("%s wrote nothing", r.name), err)
+	}
+	if c.alone {
 		return nil
 	}
 	if w.checks {
@@ -130,7 +145,7 @@ func (r *result) first(c config, w workload, patience time.Duration) error {
 		place = "row_number() over ()"
 	}
 	sql := fmt.Sprintf("select count(*), sum(hash(t::varchar, place)) from (select row(*columns(*)) as t, %[2]s as place from (select %[1]s from %[3]s))",
-		columns, place, duckdbTable(r.out, false))
+		columns, place, duckdbTable(written, false))
 	if w.sql == "" && w.format == "csv" { // the table is too wide for DuckDB, so the bytes must be the same
 		r.fingerprint, err = digest(r.out)
 		return err
@@ -149,15 +164,20 @@ func digest(path string) (string, error) {
 	return hex.EncodeToString(sum.Sum(nil)), errors.Join(err, file.Close())
 }
 
-func (r *result) run(ctx context.Context, c config) error {
+func (r *result) run(ctx context.Context, c config, w workload) (err error) {
 	if err := os.RemoveAll(r.out); err != nil {
 		return err
 	}
 	cmd, start := command(ctx, c, r.args), time.Now()
-	if _, err := output(cmd); err != nil {
+	printed, err := output(cmd)
+	elapsed := time.Since(start)
+	if err == nil && w.inMemoryKey != "" {
+		elapsed, err = time.ParseDuration(printed + "s")
+	}
+	if err != nil {
 		return cmp.Or(ctx.Err(), err)
 	}
-	r.times = append(r.times, time.Since(start))
+	r.times = append(r.times, elapsed)
 	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
 		peak := usage.Maxrss
 		if runtime.GOOS != "darwin" { // which alone counts in bytes
@@ -165,17 +185,23 @@ func (r *result) run(ctx context.Context, c config) error {
 		}
 		r.peak = max(r.peak, peak)
 	}
-	return nil
+	if c.spark != "" {
+		r.spark, err = takeEvents(c)
+	}
+	return err
 }
 
 func show(w workload, results []*result) error {
 	ours, peers := results[0], results[1:]
 	for _, r := range results {
 		fmt.Printf("%-16s %-16s %8.3fs %7dMB %8.1fMB\n", w.name, r.name, r.median().Seconds(), r.peak>>20, float64(r.size)/(1<<20))
+		if r.spark.working > 0 {
+			fmt.Printf("%-16s %-16s %8.3fs from the first task to the last, %.1fMB shuffled\n", w.name, "", r.spark.working.Seconds(), float64(r.spark.shuffled)/(1<<20))
+		}
 	}
 	if len(peers) > 0 {
-		best := fastest(peers)
-		fmt.Printf("%-16s ratio %.2f, against %s\n\n", w.name, best.median().Seconds()/ours.median().Seconds(), best.name)
+		r := ratioOf(w, results)
+		fmt.Printf("%-16s ratio %.2f, against %s\n\n", w.name, r.value, r.peer)
 	}
 	for _, peer := range peers {
 		if w.format == "parquet" && strings.HasPrefix(peer.name, "polars") && float64(ours.size) > maxSizeRatio*float64(peer.size) {

@@ -25,8 +25,14 @@ type workload struct {
 	qsvExtra string
 	// pyarrow is an expression that gives a table; empty if PyArrow is no peer.
 	pyarrow string
+	// sparkSQL is a query like sql; empty if the workload is not timed on Spark.
+	sparkSQL string
 	// typed has the peers find the types of CSV columns, as Tenon must.
 	typed bool
+	// threads, if set, is how many the peers may use.
+	threads int
+	// inMemoryKey, if set, makes the job a join of the inputs once they are loaded. Each program prints its seconds for that alone.
+	inMemoryKey string
 	// rounded is a column of float sums, whose last bits may differ.
 	rounded string
 }
@@ -36,7 +42,7 @@ func equalJoin(name, left, right, how, key string) workload {
 		name: name, inputs: []string{left, right}, format: left[strings.LastIndexByte(left, '.')+1:],
 		tenon:  []string{"join", left, right, "--on", key, "--how", how},
 		sql:    fmt.Sprintf("select * from a %s join b using (%s)", how, key),
-		polars: fmt.Sprintf("a.join(b, on=%q, how=%q)", key, how),
+		polars: fmt.Sprintf("a.join(b, on=%q.split(','), how=%q)", key, how),
 	}
 	if w.format == "csv" {
 		w.qsv, w.qsvExtra = []string{"join", key, left, key, right}, key+"_1"
@@ -86,6 +92,8 @@ func lookupPipeline() workload {
 func workloads() []workload {
 	lookup := equalJoin("csv-lookup", "x.csv", "medium.csv", "inner", "id2")
 	big := equalJoin("csv-big", "x.csv", "big.csv", "inner", "id3")
+	parquetBig := equalJoin("parquet-big", "x.parquet", "big.parquet", "inner", "id3")
+	parquetBig.sparkSQL = "select a.*, b.* except (id3) from a join b on a.id3 = b.id3"
 	sort := workload{
 		name: "sort", inputs: []string{"x.parquet"}, format: "parquet", ordered: true,
 		tenon: []string{"sort", "x.parquet", "--by", "v1,id3"}, sql: "from a order by v1, id3", polars: "a.sort('v1', 'id3')",
@@ -102,13 +110,13 @@ func workloads() []workload {
 		tenon: []string{"transpose", "matrix.csv", "--header", "id"}, qsv: []string{"transpose", "matrix.csv"},
 		polars: "a.collect().transpose(include_header=True, header_name='id', column_names='id').lazy()",
 	}
-	return []workload{
+	return slices.Concat([]workload{
 		lookup,
 		big,
 		equalJoin("csv-quoted", "events.csv", "accounts.csv", "left", "account"),
 		equalJoin("csv-tiny", "tiny.csv", "medium.csv", "inner", "id2"),
 		equalJoin("parquet-lookup", "x.parquet", "medium.parquet", "left", "id5"),
-		equalJoin("parquet-big", "x.parquet", "big.parquet", "inner", "id3"),
+		parquetBig,
 		equalJoin("parquet-skewed", "sparse_events.parquet", "sparse_accounts.parquet", "left", "account"),
 		equalJoin("sorted", "x_by_id3.parquet", "big_by_id3.parquet", "inner", "id3").with("sorted", "--sorted"),
 		{
@@ -125,8 +133,9 @@ func workloads() []workload {
 		},
 		{
 			name: "cross", inputs: []string{"lefts.csv", "rights.csv"}, format: "csv",
-			tenon: []string{"cross", "lefts.csv", "rights.csv", "--where", "(a + b) % 100 = 0"},
-			sql:   "select * from (select * replace (a::int as a) from a), (select * replace (b::int as b) from b) where (a + b) % 100 = 0",
+			tenon:    []string{"cross", "lefts.csv", "rights.csv", "--where", "(a + b) % 100 = 0"},
+			sql:      "select * from (select * replace (a::int as a) from a), (select * replace (b::int as b) from b) where (a + b) % 100 = 0",
+			sparkSQL: "select * from (select int(a) a, a_label from a) cross join (select int(b) b, b_label from b) where (a + b) % 100 = 0",
 			polars: "a.cast({'a': pl.Int32}).join(b.cast({'b': pl.Int32}), how='cross')" +
 				".filter((pl.col('a') + pl.col('b')) % 100 == 0)",
 		},
@@ -139,6 +148,7 @@ func workloads() []workload {
 		conversion("convert-jsonl", "x.jsonl", "json.read_json", true, true),
 		conversion("convert-avro", "x.avro", "", false, true),
 		conversion("convert-orc", "x.orc", "orc.read_table", false, false),
+	}, shapes(), []workload{
 		{name: "csv-big-check", inputs: big.inputs, format: "csv", tenon: append([]string{"check"}, big.tenon[1:5]...), baseline: big.tenon, checks: true},
 		lookupPipeline().beside(lookup),
 		big.with("csv-big-256", "--memory-limit", "256MB").beside(big),
@@ -146,7 +156,7 @@ func workloads() []workload {
 		many.with("group-many-256", "--memory-limit", "256MB").beside(many),
 		window.with("window-256", "--memory-limit", "256MB").beside(window),
 		transpose.with("transpose-64", "--memory-limit", "64MB").beside(transpose),
-	}
+	})
 }
 
 // with returns the workload under another name, with more flags for Tenon.

@@ -21,12 +21,14 @@ type groupNode struct {
 	keys         int
 	dropNullKeys bool
 	byDevice     bool
+	unordered    bool
 	schema       column.Schema
 
-	functions []aggregate.Function
-	labels    []exec.Label
-	args      map[int][]int // by function, for those that take the rows as they come
-	numbers   []int         // the columns whose values are ordinals, until they are made row numbers
+	functions    []aggregate.Function
+	labels       []exec.Label
+	args         map[int][]int // by function, for those that take the rows as they come
+	numbers      []int         // the columns whose values are ordinals, until they are made row numbers
+	followsOrder bool          // some function's value depends on the order of the rows
 	// The other functions get their rows from a pass of their own.
 	passes    []pass
 	quantiles map[int]*quantilePass // by the column of the input
@@ -56,7 +58,7 @@ func (p *Plan) bindGroup(ctx context.Context, g *spec.Group) (Node, error) {
 		return nil, err
 	}
 	n := p.newGroupNode(input, keys)
-	n.dropNullKeys, n.byDevice = g.DropNullKeys, true
+	n.dropNullKeys, n.byDevice, n.unordered = g.DropNullKeys, true, p.unordered == g
 	columns := references(n.schema, 0)
 	if g.Aggregates.Text != "" {
 		measures, err := p.bindMeasures(n, keys, g.Aggregates)
@@ -125,6 +127,7 @@ func (n *groupNode) fold(c expr.Call, f aggregate.Function, arg *expr.Expr) *exp
 
 func (n *groupNode) pick(c expr.Call, value, by *expr.Expr, order key.Order) *expr.Expr {
 	choice, byText := aggregate.Choice{By: &order}, by.Type.Kind == column.Text
+	n.followsOrder = n.followsOrder || value != by || byText || by.Type.Contains(column.Kind.IsFloat)
 	if value == nil {
 		return n.rowNumber(labelOf(c), aggregate.Pick(column.Schema{ordinalField}, choice, byText), nil, by)
 	}
@@ -132,6 +135,7 @@ func (n *groupNode) pick(c expr.Call, value, by *expr.Expr, order key.Order) *ex
 }
 
 func (n *groupNode) nth(c expr.Call, position int64) *expr.Expr {
+	n.followsOrder = true
 	f := aggregate.Nth(fieldOf(c.Args[0])[0], int(position), c.IgnoreNulls)
 	if position == 0 || position == -1 {
 		f = aggregate.Pick(fieldOf(c.Args[0]), aggregate.Choice{Last: position < 0, SkipNulls: c.IgnoreNulls}, false)
@@ -149,25 +153,15 @@ func (n *groupNode) Run(ctx context.Context, want Request, sink exec.Sink) error
 	tape := exec.NewTape(n.env, operands.schema)
 	defer tape.Release()
 
-	rows := group.Rows{Keys: column.Positions(0, n.keys), Args: map[int][]int{}}
-	for function, args := range n.args {
-		rows.Args[function] = slices.Clone(args)
-		if at := slices.Index(args, ordinalArg); at >= 0 {
-			rows.Args[function][at] = len(n.operands)
-		}
-	}
 	feed := groups.Feed
 	if n.byDevice {
 		feed = groups.FeedByDevice
 	}
-	sinks := exec.Tee{feed(rows)}
+	sinks := exec.Tee{feed(n.rows())}
 	if n.passes != nil {
 		sinks = append(sinks, exec.Pick(operands.schema.Positions(), tape))
 	}
-	number := &exec.Number{Next: sinks}
-	if n.dropNullKeys {
-		number.Next = exec.Keep(func(batch *column.Batch, row int) bool { return !hasNull(batch.Columns[:n.keys], row) }, sinks)
-	}
+	number := &exec.Number{Next: n.grouped(column.Positions(0, n.keys), sinks)}
 	if err := operands.Run(ctx, Request{Columns: operands.schema.Positions()}, number); err != nil {
 		return err
 	}
@@ -178,14 +172,36 @@ func (n *groupNode) Run(ctx context.Context, want Request, sink exec.Sink) error
 		}
 	}
 	tape.Release()
-	return inOrder(ctx, n.env, n.schema.Select(want.Columns), number, withoutLast(sink), func(unordered exec.Sink) error {
+	emit := func(unordered exec.Sink) error {
 		defer groups.Release()
 		return groups.Emit(ctx, number.Renumber(n.numbers, exec.Pick(append(slices.Clip(want.Columns), len(n.schema)), unordered)))
-	})
+	}
+	if n.unordered {
+		return emit(withoutLast(sink))
+	}
+	return inOrder(ctx, n.env, n.schema.Select(want.Columns), number, withoutLast(sink), emit)
 }
 
-func hasNull(columns []*column.Vector, row int) bool {
-	return slices.ContainsFunc(columns, func(v *column.Vector) bool { return v.IsNull(row) })
+// rows says what batches of the operands and an ordinal are to the functions.
+func (n *groupNode) rows() group.Rows {
+	rows := group.Rows{Keys: column.Positions(0, n.keys), Args: map[int][]int{}}
+	for function, args := range n.args {
+		rows.Args[function] = slices.Clone(args)
+		if at := slices.Index(args, ordinalArg); at >= 0 {
+			rows.Args[function][at] = len(n.operands)
+		}
+	}
+	return rows
+}
+
+// grouped returns the stage that keeps the rows that are in a group, given where their keys are.
+func (n *groupNode) grouped(keys []int, next exec.Sink) exec.Sink {
+	if !n.dropNullKeys {
+		return next
+	}
+	return exec.Keep(func(batch *column.Batch, row int) bool {
+		return !slices.ContainsFunc(keys, func(position int) bool { return batch.Columns[position].IsNull(row) })
+	}, next)
 }
 
 // inOrder lets work push rows in any order, each with an ordinal from number after the columns of schema. It brings them

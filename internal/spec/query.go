@@ -17,6 +17,8 @@ type Scan struct {
 	Options Read
 	// More, unless it is nil, makes Path the first of a list, whose files are one table as those of a folder are.
 	More []string
+	// Share, if set, is the only part to read.
+	Share *Share
 }
 
 // Values is a table in memory, which is never changed.
@@ -120,7 +122,9 @@ type Settings struct {
 	MemoryLimit int64
 	TempDir     string
 	Device      Device
-	S3          S3
+	// Unordered lets the last join or group of a query give its rows in any order.
+	Unordered bool
+	S3        S3
 	// Progress, if not nil, is called a few times a second while a run lasts, on a goroutine of the run's.
 	Progress func(Progress)
 

@@ -196,10 +196,10 @@ func (o *Output) Discard() {
 	if o.file != nil {
 		_ = o.file.Close()
 	}
-	if o.stage != nil && o.sharesStage {
+	if o.sharesStage && o.draft != "" {
 		_ = o.fs.Remove(o.draft) // or else it goes with the stage
-	} else if o.stage != nil {
+	} else if !o.sharesStage && o.stage != nil {
 		o.stage.clear()
 	}
-	o.file, o.stage = nil, nil
+	o.file, o.stage, o.draft = nil, nil, ""
 }
