@@ -116,7 +116,7 @@ func openBlock(block []byte, width int, columns []int) (rows int, arrays []*node
 	if err != nil || len(fields) != width {
 		return 0, nil, cmp.Or(err, errMetadata)
 	}
-	b, err := dictionaries{}.open(messages[1].header, within(block), heap{})
+	b, err := dictionaries{}.open(messages[1].header, messages[1].version, within(block), heap{})
 	if err != nil {
 		return 0, nil, err
 	}
