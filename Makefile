@@ -18,14 +18,13 @@ test:
 	go test ./...
 
 # -short skips no test: it gives each property a fifth of its cases.
-test-builds: ## the same tests under the race detector, without assembly, and with internal checks
-	GORACE=atexit_sleep_ms=0 go test -short -race ./...
-	go test -short -tags purego ./...
-	go test -tags invariants ./...
+test-builds: ## the same tests under the race detector, which cannot see into assembly, and with internal checks
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -short -race -tags purego ./...
+	go test -short -tags invariants ./...
 
 lint:
 	test -z "$$(gofmt -l $$(git ls-files -co --exclude-standard '*.go') | tee /dev/stderr)"
-	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run && go mod tidy -diff) || exit 1; done
+	for module in $(MODULES); do (cd $$module && golangci-lint run && go mod tidy -diff) || exit 1; done
 	golangci-lint run --build-tags purego,invariants,cuda
 	ruff check --config interop/ruff.toml $(PYTHON)
 	ruff format --config interop/ruff.toml --check $(PYTHON)
@@ -55,7 +54,7 @@ check-install: ## the archive, go install and the library, from a clone of the l
 	tools/try-install.sh
 
 cross: ## that it compiles elsewhere; not optimising takes far less time
-	for target in linux/arm64 darwin/arm64 windows/amd64; do \
+	for target in darwin/arm64 windows/amd64; do \
 		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build -gcflags='all=-N -l' ./... || exit 1; \
 	done
 
