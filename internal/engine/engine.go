@@ -169,7 +169,7 @@ func (r run) commit(ctx context.Context) error {
 		}
 	}
 	r.plan.CloseInputs()
-	return r.plan.Commit()
+	return r.plan.Commit(ctx)
 }
 
 // ReadFile returns all of a small file, from any place.

@@ -16,7 +16,7 @@ import (
 func (o *Output) createNamed(ctx context.Context, folder string, earlier int) (*storage.Output, error) {
 	naming := o.spec.Naming
 	base, create := folder+naming.Prefix, func(name string) (*storage.Output, error) {
-		return o.plan.places.Create(ctx, strings.TrimSuffix(o.spec.Path, "/")+"/"+name, false)
+		return o.plan.places.CreateWithin(ctx, o.spec.Path, strings.TrimSuffix(o.spec.Path, "/")+"/"+name)
 	}
 	if staged := o.spec.Attempt; staged != nil { // which has one file in each folder
 		earlier, create = staged.Task, func(name string) (*storage.Output, error) {

@@ -264,7 +264,7 @@ func (p *Plan) OutlastPipes() {
 }
 
 // Commit puts every output in its place.
-func (p *Plan) Commit() (err error) {
+func (p *Plan) Commit(ctx context.Context) (err error) {
 	defer markFlowing(&err)
 	if err := p.writeBadRows(); err != nil {
 		return err
@@ -277,7 +277,7 @@ func (p *Plan) Commit() (err error) {
 			return err
 		}
 	}
-	return storage.Commit(files...)
+	return storage.Commit(ctx, files...)
 }
 
 // Close releases the inputs, and discards outputs that were not committed.

@@ -66,7 +66,7 @@ func (s *Spread) RunTask(ctx context.Context, task Task) (account []byte, err er
 	own := taskAccount{PeakMemory: s.env.Pool.Peak(), Spilled: s.env.Spilled.Load(), Sent: s.sent}
 	if own.Received, err = s.received(); err == nil && !stage.trial {
 		s.account(&own, known)
-		err = p.Commit()
+		err = p.Commit(ctx)
 	}
 	if err != nil {
 		return nil, err

@@ -189,5 +189,5 @@ func (s *submission) publish(ctx context.Context, outputs []*spec.Output, stagin
 			return err
 		}
 	}
-	return s.plan.Commit()
+	return s.plan.Commit(context.WithoutCancel(ctx)) // the folders have appeared
 }

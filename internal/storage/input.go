@@ -24,15 +24,17 @@ type Input struct {
 	reopen  func() io.Reader // if not nil, starts the stream again
 }
 
+var errIsFolder = errors.New("it is a folder")
+
 // Open opens a file. A pipe or a device becomes a stream.
-func (s *Store) Open(path string) (*Input, error) {
-	file, err := s.FS.OpenFile(path, os.O_RDONLY, 0)
+func (s *Store) Open(ctx context.Context, path string) (*Input, error) {
+	file, err := s.open(ctx, path, os.O_RDONLY)
 	if err != nil {
 		return nil, failure("read", path, err)
 	}
 	info, err := file.Stat()
 	if err == nil && info.IsDir() {
-		err = errors.New("it is a folder")
+		err = errIsFolder
 	}
 	if err != nil {
 		_ = file.Close()
@@ -102,7 +104,7 @@ func (in *Input) fill(ctx context.Context, dst []byte, offset int64) (int, error
 	n := copy(dst, in.peeked[min(offset, int64(len(in.peeked))):])
 	for n < len(dst) {
 		more, err := in.stream.read(ctx, dst[n:])
-		if n += more; errors.Is(err, io.EOF) {
+		if n += more; err == io.EOF { //nolint:errorlint // an error that wraps it is a failure
 			break
 		} else if err != nil {
 			return n, failure("read", in.Path, err)

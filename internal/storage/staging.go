@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -31,14 +32,15 @@ func (p *Places) CreateStaged(ctx context.Context, place, folder, name string, o
 		return nil, existsError(path)
 	}
 	// No folder is made, so an attempt that outlives its job leaves nothing behind.
-	file, draft, err := p.store.createUnique(place, 0o666)
+	draft := filepath.Join(place, randomName(hiddenPrefix))
+	file, err := p.store.FS.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, spec.Errorf(spec.UsageError, "an executor cannot see the place of this folder").In(folder).
 			Hintf("write to S3, or to storage that every machine has mounted at the same path")
 	} else if err != nil {
 		return nil, failure("write", path, err)
 	}
-	return &Output{Path: path, fs: p.store.FS, writer: file, file: file, draft: draft, target: path, isNew: true}, nil
+	return &Output{Path: path, fs: p.store.FS, writer: file, file: file, draft: draft, target: path, isNew: true, sharesStage: true}, nil
 }
 
 // HandOver takes the place of Commit for an output from CreateStaged, which Discard then leaves alone.
@@ -66,6 +68,7 @@ type Staging struct {
 
 	places *Places
 	path   string
+	stage  *stage  // which is Place, on a file system
 	whole  *Output // the folder, if it is replaced and not added to
 
 	// In a bucket:
@@ -82,8 +85,7 @@ func (p *Places) Stage(ctx context.Context, path string, whole *Output, owns fun
 	case isWeb(path):
 		return nil, notWritable(path)
 	case !isS3(path):
-		s.Place = hiddenName(p.store.nearestFolder(p.store.followLinks(filepath.Clean(path))))
-		err = p.store.FS.MkdirAll(s.Place)
+		err = s.stageLocally()
 	case whole != nil:
 		s.upload = whole.upload
 	default:
@@ -96,6 +98,17 @@ func (p *Places) Stage(ctx context.Context, path string, whole *Output, owns fun
 		return nil, failure("write", path, err)
 	}
 	return s, nil
+}
+
+func (s *Staging) stageLocally() error {
+	target, err := s.places.store.followLinks(filepath.Clean(s.path))
+	if err == nil {
+		s.stage, err = s.places.store.stageFor(target)
+	}
+	if err == nil {
+		s.Place = s.stage.dir
+	}
+	return err
 }
 
 func (s *Staging) eachUpload(ctx context.Context, visit func(key, id string)) error {
@@ -121,9 +134,9 @@ func (s *Staging) Publish(ctx context.Context, files []spec.StagedFile) (paths [
 	case s.upload != nil:
 		err = s.complete(ctx, files)
 	case s.whole != nil:
-		return paths, s.replace(files)
+		return paths, s.replace(ctx, files)
 	default:
-		err = s.add(files)
+		err = s.add(ctx, files)
 	}
 	if err != nil {
 		return nil, failure("write", s.path, err)
@@ -133,14 +146,14 @@ func (s *Staging) Publish(ctx context.Context, files []spec.StagedFile) (paths [
 		return nil, err
 	}
 	defer mark.Discard()
-	return paths, Commit(mark)
+	return paths, Commit(context.WithoutCancel(ctx), mark)
 }
 
 // replace fills the folder out of sight, so that it appears whole.
-func (s *Staging) replace(files []spec.StagedFile) error {
+func (s *Staging) replace(ctx context.Context, files []spec.StagedFile) error {
 	for _, file := range files {
 		to := filepath.Join(s.whole.draft, file.Name)
-		err := s.whole.fs.MkdirAll(filepath.Dir(to))
+		err := makeFolders(s.whole.fs, filepath.Dir(to), func(string) {})
 		if err == nil {
 			err = s.whole.fs.Rename(filepath.Join(s.Place, file.Draft), to)
 		}
@@ -156,10 +169,10 @@ func (s *Staging) replace(files []spec.StagedFile) error {
 	if err := mark.Seal(); err != nil {
 		return err
 	}
-	return Commit(s.whole)
+	return Commit(ctx, s.whole)
 }
 
-func (s *Staging) add(files []spec.StagedFile) error {
+func (s *Staging) add(ctx context.Context, files []spec.StagedFile) error {
 	fs := s.places.store.FS
 	outputs := make([]*Output, len(files))
 	for i, file := range files {
@@ -169,7 +182,7 @@ func (s *Staging) add(files []spec.StagedFile) error {
 		}
 		outputs[i] = &Output{Path: path, fs: fs, draft: filepath.Join(s.Place, file.Draft), target: path, isNew: true}
 	}
-	return Commit(outputs...)
+	return Commit(ctx, outputs...)
 }
 
 func (s *Staging) complete(ctx context.Context, files []spec.StagedFile) error {
@@ -196,6 +209,7 @@ func (s *Staging) Discard() {
 		s.whole.Discard()
 	}
 	if s.upload == nil {
+		s.stage.clear()
 		// An attempt that is still running may add a file just as the others have been removed.
 		for range 3 {
 			if s.places.store.FS.RemoveAll(s.Place) == nil {
