@@ -40,7 +40,7 @@ linters:
           files: ["**/internal/kernel/**", "**/internal/gpu/**", "**/internal/expr/**", "**/internal/statement/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**", "**/internal/engine/**", "**/internal/diagnose/**"]
           deny: [{pkg: github.com/tenon/tenon/internal/table}, {pkg: github.com/tenon/tenon/internal/govalue}]
         below-diagnose:
-          files: ["**/internal/engine/**"]
+          files: ["**/internal/engine/**", "!**/internal/engine/workloads_test.go"]
           deny: [{pkg: github.com/tenon/tenon/internal/diagnose}]
         below-verb:
           files: ["**/internal/kernel/**", "**/internal/gpu/**", "**/internal/expr/**", "**/internal/statement/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**", "**/internal/engine/**", "**/internal/diagnose/**", "**/internal/table/**", "**/internal/govalue/**", "!**/internal/engine/workloads_test.go"]

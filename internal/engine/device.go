@@ -21,7 +21,7 @@ func openDevice(settings spec.Settings) (*cuda.Device, error) {
 		return nil, err
 	}
 	card, err := driver.Card()
-	if err != nil {
+	if card == nil {
 		return nil, err
 	}
 	return card.Open(settings.DeviceMemory), nil

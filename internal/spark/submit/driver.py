@@ -189,9 +189,9 @@ def run_job(context: SparkContext, pool: ThreadPoolExecutor, binary: Path, job: 
         done, running = wait(futures, timeout=0.5, return_when=FIRST_EXCEPTION)
         if shared.fatal.value:
             return {"failure": json.loads(shared.fatal.value)}
-        results = [json.loads(result) for future in futures if future in done for result in future.result().results]
+        finished = [future.result() for future in futures if future in done]  # which raises a stage's failure
         if not running:
-            return {"results": results}
+            return {"results": [json.loads(result) for stage in finished for result in stage.results]}
         tell_progress(context, stages, futures)
 
 
