@@ -85,7 +85,8 @@ func (h *Held) marked(bits column.Bitmap, set bool) format.Source {
 }
 
 // CheckUnique fails, and names the first few, if any keys repeat. The payload must include the key columns.
-func (h *Held) CheckUnique(relation spec.Relation) error {
+// partial says that the side has other rows too.
+func (h *Held) CheckUnique(relation spec.Relation, partial bool) error {
 	const named = 5
 	if h.index.Unique() {
 		return nil
@@ -109,8 +110,11 @@ func (h *Held) CheckUnique(relation spec.Relation) error {
 	if repeated > named {
 		examples = append(examples, "…")
 	}
-	return spec.Errorf(spec.CheckError, "the keys are not %s: the %s side has %s: %s", relation, h.side.Name,
-		spec.Count(repeated, "repeated key"), strings.Join(examples, ", ")).Hintf("remove the repeats, or loosen --validate")
+	count := spec.Count(repeated, "repeated key")
+	if partial {
+		count = "at least " + count
+	}
+	return spec.Errorf(spec.CheckError, "the keys are not %s: the %s side has %s: %s", relation, h.side.Name, count, strings.Join(examples, ", ")).Hintf("remove the repeats, or loosen --validate")
 }
 
 func (h *Held) describeKey(row []*column.Vector) string {

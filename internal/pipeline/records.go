@@ -52,7 +52,7 @@ func recordsOf(owner *node, format, errorFile string) (r *spec.Records, err erro
 		if err != nil {
 			return nil, err
 		}
-		r.Errors = &spec.Output{Path: strings.TrimSuffix(folder, "/") + "/" + errorFile + ".csv.gz", Options: spec.Write{NoHeader: true}}
+		r.Errors = &spec.Output{Path: strings.TrimSuffix(folder, "/") + "/" + errorFile + ".csv.gz", Options: spec.Write{NoHeader: true, Overwrite: true}}
 	}
 	if r.Delimiter, r.Quote = '\n', spec.NoQuote; r.Shape == spec.Cells {
 		err = setMarks(r, schema, format)

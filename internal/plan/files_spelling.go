@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"maps"
+	"strings"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/storage"
@@ -102,8 +103,8 @@ func (s *fileSet) spellingNotes() (notes []string) {
 		if spelling == nil {
 			continue
 		}
-		how := "has numbers or dates that are not spelt plainly, which were read as all the files allow"
 		used, keptAsText := spelling.Used()
+		how := "was read as " + describeStyles(used&^spelling.Declared)
 		if keptAsText {
 			how = "stays text, since its spelling leaves its values in doubt"
 		}
@@ -113,4 +114,14 @@ func (s *fileSet) spellingNotes() (notes []string) {
 		}
 	}
 	return notes
+}
+
+func describeStyles(styles column.Styles) string {
+	var ways []string
+	for i, way := range []string{"numbers like 1,299.99", "numbers with a decimal comma", "dates with the day first", "dates with the month first", "dates with the year first"} {
+		if styles&(column.DecimalPoint<<i) != 0 {
+			ways = append(ways, way)
+		}
+	}
+	return strings.Join(ways, " or ")
 }

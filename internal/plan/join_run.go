@@ -20,6 +20,7 @@ type joinRun struct {
 	bounds   *[2][]format.Bound // by side
 	numbered bool               // the rows of each side end in an ordinal, and the result's in both, for sorting back into order
 	readings [2]*reading        // by side
+	spilled  bool
 	admitted *atomic.Int64
 	rest     *exec.Stretch // if set, the rows to join, in place of the whole inputs
 	total    *account
@@ -187,13 +188,13 @@ func (r *joinRun) stage(to targets) *exec.Join {
 	return join
 }
 
-func (n *joinNode) index(ctx context.Context, side int, held *exec.Held) error {
-	if err := held.Index(ctx); err != nil || !n.sides[side].unique {
+func (r *joinRun) index(ctx context.Context, side int, held *exec.Held) error {
+	if err := held.Index(ctx); err != nil || !r.sides[side].unique {
 		return err
 	}
-	err := held.CheckUnique(n.spec.Validate)
+	err := held.CheckUnique(r.spec.Validate, r.spilled || r.merge != nil || r.cluster != nil)
 	if failure, ok := errors.AsType[*spec.Error](err); ok {
-		return failure.In(n.sides[side].Name())
+		return failure.In(r.sides[side].Name())
 	}
 	return err
 }

@@ -83,6 +83,7 @@ func (r *joinRun) hashed(ctx context.Context, want Request, to targets) error {
 		return err
 	}
 	held.Release()
+	r.spilled = true
 	part := func(i int) exec.Spool { return slices.Concat(head.Part(i), tail.Part(i)) }
 	if r.report.Kind == spec.CrossKind && len(r.wanted) > 0 && !r.numbered {
 		return r.streamPastParts(ctx, hasher, to, part)

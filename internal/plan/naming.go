@@ -30,6 +30,13 @@ func (o *Output) createNamed(ctx context.Context, folder string, earlier int) (*
 		}
 		base += fmt.Sprintf("-%08x", sum.Sum32())
 	}
+	if !naming.TakesFreeNumber {
+		// A cluster numbers its files otherwise than one machine does, and neither may add the same rows beside the other's.
+		stem := strings.TrimSuffix(o.spec.Path, "/") + "/" + base + naming.Suffix
+		if err := o.plan.places.CheckNoneNumbered(stem, naming.Extension); err != nil {
+			return nil, err
+		}
+	}
 	for attempt := 0; ; attempt++ {
 		number := ""
 		if naming.TakesFreeNumber {

@@ -2,7 +2,9 @@ package spark_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -73,6 +75,35 @@ func TestPipelinesGiveALocalRunsFiles(t *testing.T) {
 			got, report := r.pipelineRows(t, text, r.spread)
 			if len(want) < 10 || !slices.Equal(got, want) || !slices.Equal(report.Joins, wantReport.Joins) || !slices.Equal(report.Notes, wantReport.Notes) {
 				t.Errorf("%s gives\n%q\n%+v %q\nand locally\n%q\n%+v %q\n%s", c[0], got, report.Joins, report.Notes, want, wantReport.Joins, wantReport.Notes, report.Plan)
+			}
+		}
+	}
+}
+
+func TestAPipelineAddsNoRowsBesideAnEarlierRuns(t *testing.T) {
+	const text = `{
+		"source": {"inputs": ["1.csv"], "schema": {"declared": ["k|int", "v|int"]}, "errorPath": "%s"},
+		"sink": {"output": "rows/", "schema": {"format": "csv"}, "partitions": [%s]}
+	}`
+	for _, partitions := range []string{"", `"k"`} {
+		for order := range 4 {
+			r := newTrial(t, 1, spec.Cluster{LeastTasks: 3})
+			r.csv(strings.TrimPrefix(table("", 30, numbers), "\n") + "bad,row\n")
+			run := func(onCluster bool) error {
+				file, err := pipeline.Load("pipeline.json", r.folder, fmt.Appendf(nil, text, fmt.Sprint(onCluster), partitions), nil)
+				check(t, err)
+				job, err := file.Job(pipeline.Surroundings{Chain: new(verb.Chain), Running: verb.NewRunning()})
+				check(t, err)
+				if onCluster {
+					_, err = r.spread(job)
+				} else {
+					_, err = local().Run(t.Context(), job)
+				}
+				return err
+			}
+			check(t, run(order&1 != 0))
+			if err := run(order&2 != 0); !errors.Is(err, fs.ErrExist) || !strings.Contains(err.Error(), "rows/") {
+				t.Errorf("with partitions [%s], in order %d, the second run gave %v", partitions, order, err)
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package spark
 import (
 	"encoding/json"
 	"errors"
+	"io/fs"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/spec"
@@ -32,6 +33,7 @@ type Failure struct {
 	Place, Asked                 column.Place
 	Column, Value, Problem, Hint string
 	Remedies                     []spec.Remedy
+	Exists                       bool // the cause is fs.ErrExist
 }
 
 // FailureOf describes an error. Only I/O may work another time.
@@ -40,13 +42,18 @@ func FailureOf(err error) Failure {
 	if !ok {
 		e = &spec.Error{Kind: spec.IOError, Problem: err.Error()}
 	}
-	return Failure{e.Kind == spec.IOError, e.Error(), e.Kind, e.Place, e.Asked, e.Column, e.Value, e.Problem, e.Hint, e.Remedies}
+	exists := errors.Is(err, fs.ErrExist)
+	return Failure{e.Kind == spec.IOError && !exists, e.Error(), e.Kind, e.Place, e.Asked, e.Column, e.Value, e.Problem, e.Hint, e.Remedies, exists}
 }
 
 // Err returns the error as the task had it.
 func (f Failure) Err() *spec.Error {
-	return &spec.Error{
+	err := &spec.Error{
 		Kind: f.Kind, Place: f.Place, Asked: f.Asked, Column: f.Column, Value: f.Value, Problem: f.Problem, Hint: f.Hint,
 		Remedies: f.Remedies, Flowing: true,
 	}
+	if f.Exists {
+		err.Cause = fs.ErrExist
+	}
+	return err
 }

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -33,6 +34,8 @@ func (s *Store) startFolder(out *Output, kept []*spec.Scan) (err error) {
 	out.stage, staging = s.stageFor(out.target)
 	names, err := s.FS.Names(out.target, 1)
 	switch out.replaces = err == nil; {
+	case errors.Is(err, syscall.ENOTDIR):
+		return spec.Errorf(spec.IOError, "cannot write a folder: a file is in the way").In(out.Path).Hintf("remove it, or name another")
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return err
 	case len(names) > 0 && !out.overwrite:

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -181,6 +182,25 @@ func (p *Places) CreateWithin(ctx context.Context, folder, path string) (*Output
 		p.stages[folder] = shared
 	}
 	return p.store.create(ctx, path, false, p.stages[folder])
+}
+
+// CheckNoneNumbered fails if a file system has a file at stem and extension, with or without a dot and a number between them.
+func (p *Places) CheckNoneNumbered(stem, extension string) error {
+	if isWeb(stem) || isS3(stem) {
+		return nil
+	}
+	folder, start := filepath.Split(stem)
+	names, err := p.store.FS.Names(cmp.Or(folder, "."), 0)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return failure("write", stem+extension, err)
+	}
+	for _, name := range names {
+		rest, starts := strings.CutPrefix(name, start)
+		if number, ends := strings.CutSuffix(rest, extension); starts && ends && (number == "" || strings.TrimRight(number, "0123456789") == ".") {
+			return existsError(folder + name)
+		}
+	}
+	return nil
 }
 
 // CreateFolder is Store.CreateFolder for any place.

@@ -61,7 +61,7 @@ func NewIndex(ctx context.Context, env exec.Env, right *Table, keys []spec.Key, 
 		err = held.Index(ctx)
 	}
 	if err == nil && unique {
-		err = held.CheckUnique(spec.ManyToOne)
+		err = held.CheckUnique(spec.ManyToOne, false)
 	}
 	if err != nil {
 		return nil, err

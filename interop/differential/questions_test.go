@@ -46,9 +46,10 @@ func ofRight(name string) string { return "r" + name[1:] }
 func (d *drawer) join(left question, on string, words []string, leftOrder, rightOrder string) question {
 	how := oneOf(d, "inner", "left", "right", "full", "semi", "anti")
 	order, columns, sides := leftOrder+", "+rightOrder, slices.Concat(d.tables[0].columns, d.tables[1].columns), []string{"l", "r"}
-	if how == "right" {
+	switch how {
+	case "right":
 		order = rightOrder + ", " + leftOrder
-	} else if how == "semi" || how == "anti" {
+	case "semi", "anti":
 		order, columns, sides = leftOrder, d.tables[0].columns, sides[:1]
 	}
 	q := left.then("", "join", "--how", how).with(words...)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -34,6 +35,16 @@ var aliases = map[string]string{
 	"deploy-mode": "spark.submit.deployMode", "files": "spark.files", "name": "spark.app.name",
 }
 
+// Tenon's own properties.
+const taskBytes, broadcastBytes = "spark.tenon.taskBytes", "spark.tenon.broadcastBytes"
+
+var (
+	// switches are the options of spark-submit that take no value.
+	switches = []string{"verbose", "supervise", "load-spark-defaults"}
+	// counts are the properties that are read here as numbers.
+	counts = []string{"spark.executor.cores", "spark.executor.instances", "spark.cores.max", "spark.task.cpus", "spark.dynamicAllocation.maxExecutors"}
+)
+
 // cluster is what is known of one before Spark has started.
 type cluster struct {
 	spec.Cluster
@@ -50,11 +61,15 @@ func newCluster(options spec.Spark, settings spec.Settings) (*cluster, error) {
 	for _, option := range options.Options {
 		name, value, hasValue := strings.Cut(strings.TrimPrefix(strings.TrimLeft(option, "-"), "conf="), "=")
 		switch property := cmp.Or(aliases[name], name); {
-		case name == "" || strings.Contains(name, " ") || strings.Contains(property, ".") && !hasValue:
+		case name == "" || strings.Contains(name, " ") || !hasValue && !slices.Contains(switches, name):
 			return nil, spec.Errorf(spec.UsageError, "--spark-option takes NAME=VALUE, and not %q", option).
 				Hintf("give each its own, as in --spark-option executor-memory=8g")
 		case name == "master" || name == "spark.master":
 			return nil, spec.Errorf(spec.UsageError, "the master is given by --spark, and not by --spark-option")
+		case strings.HasPrefix(property, "spark.tenon.") && property != taskBytes && property != broadcastBytes:
+			return nil, spec.Errorf(spec.UsageError, "Tenon has no setting %s", property).Hintf("it has %s and %s", taskBytes, broadcastBytes)
+		case slices.Contains(counts, property) && (value == "" || strings.Trim(value, "0123456789") != ""):
+			return nil, spec.Errorf(spec.UsageError, "%s takes a whole number, and not %q", name, value)
 		case strings.Contains(property, "."):
 			c.set(property, value)
 		case hasValue:
@@ -77,7 +92,7 @@ func newCluster(options spec.Spark, settings spec.Settings) (*cluster, error) {
 	}
 	c.threads = cmp.Or(c.number("spark.task.cpus"), 1)
 	c.Slots = max(c.cores()/c.threads, 1)
-	return c, cmp.Or(c.shareMemory(settings.MemoryLimit), c.readSize("spark.tenon.taskBytes", &c.TaskBytes), c.readSize("spark.tenon.broadcastBytes", &c.BroadcastBytes))
+	return c, cmp.Or(c.shareMemory(settings.MemoryLimit), c.readSize(taskBytes, &c.TaskBytes), c.readSize(broadcastBytes, &c.BroadcastBytes))
 }
 
 // readSize reads a property of Tenon's own, if it is set.

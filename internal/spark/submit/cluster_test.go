@@ -28,6 +28,9 @@ func TestOptionsSettleWhatATaskMayUse(t *testing.T) {
 		{master: "yarn", options: overhead + "=lots", want: overhead + ` is "lots", which is not a size`},
 		{master: "yarn", options: "spark.tenon.taskBytes=lots", want: "spark.tenon.taskBytes: "},
 		{master: "yarn", options: "spark.speculation", want: "--spark-option takes NAME=VALUE"},
+		{master: "yarn", options: "executor-memory", want: "--spark-option takes NAME=VALUE"},
+		{master: "yarn", options: "spark.tenon.taskbytes=1MB", want: "Tenon has no setting"},
+		{master: "yarn", options: "total-executor-cores=x", want: "total-executor-cores takes a whole number"},
 		{master: "yarn", options: "deploy-mode=cluster", want: "the driver must run beside tenon"},
 		{master: "yarn", options: "master=local", want: "the master is given by --spark"},
 	} {

@@ -2,6 +2,7 @@ package submit
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -104,6 +105,9 @@ func (s *Submitter) copyBinary(to string) (err error) {
 	content, err := os.ReadFile(from)
 	if err != nil {
 		return err
+	}
+	if s.Spark.Binary != "" && !bytes.HasPrefix(content, []byte("\x7fELF")) && !bytes.HasPrefix(content, []byte("\xcf\xfa\xed\xfe")) && !bytes.HasPrefix(content, []byte("#!")) {
+		return spec.Errorf(spec.UsageError, "--spark-binary names no program for Linux or macOS").In(from)
 	}
 	return os.WriteFile(to, content, 0o700)
 }
