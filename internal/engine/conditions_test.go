@@ -221,3 +221,11 @@ func TestCrossIsNestedLoops(t *testing.T) {
 		equal(t, "unmatched", report.Joins[1].Right.Unmatched, int64(len(unmatched)))
 	})
 }
+
+func TestAsOfOrdersTimestampsOfAnyUnitToTheirEnds(t *testing.T) {
+	t.Parallel()
+	left := typed("t\n1677-09-21T00:12:43.145224192\n1969-12-31T23:59:59.9985\n1969-12-31T23:59:59.9995\n2262-04-11T23:47:16.854775807\n", "timestamp(ns)")
+	right := typed("u,n\n1969-12-31T23:59:59.999,b\n1677-09-21T00:12:43.145,a\n2262-04-11T23:47:16.855,c\n", "timestamp(ms)")
+	join := &spec.Join{Left: left, Right: right, AsOf: &spec.AsOf{Left: "t", Right: "u"}}
+	equal(t, "rows", encode(t, spec.Settings{}, &spec.Select{Input: join, Columns: spec.Expression{Text: "n"}}, spec.Write{}), "n\na\na\nb\nb\n")
+}

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/kernel/gather"
@@ -24,7 +25,7 @@ type searcher struct {
 
 func (s *Search) index(ctx context.Context, h *Held) (searcher, error) {
 	pool := h.env.Pool
-	points, usable, err := h.points(s.Build)
+	points, usable, err := h.points(ctx, s.Build)
 	defer memory.Free(pool, points)
 	defer memory.Free(pool, usable)
 	if err != nil {
@@ -49,7 +50,7 @@ func (s *Search) index(ctx context.Context, h *Held) (searcher, error) {
 }
 
 // points returns columns of the payload one after another, and the rows that are null in none.
-func (h *Held) points(columns []int) (points []column.Point, usable column.Bitmap, err error) {
+func (h *Held) points(ctx context.Context, columns []int) (points []column.Point, usable column.Bitmap, err error) {
 	n := h.Len()
 	if points, err = memory.Zeros[column.Point](h.env.Pool, n*len(columns)); err != nil {
 		return nil, nil, err
@@ -58,17 +59,20 @@ func (h *Held) points(columns []int) (points []column.Point, usable column.Bitma
 		return points, nil, err
 	}
 	usable = usable.Filled(n)
-	unpacker := h.rows.Unpacker()
-	var positions []uint32
-	for from := 0; from < n; from += len(positions) {
-		positions = gather.Range(positions, from, min(from+column.BatchRows, n))
-		payload := unpacker.Unpack(positions, nil, len(h.payload))
-		for i, c := range columns {
-			copy(points[i*n+from:], column.Values[column.Point](payload[c]))
-			for row := range payload[c].Valid.Zeros(len(positions)) {
-				usable.Clear(from + row)
+	const stretch = 64 * column.BatchRows // whole words of usable, so that workers share none
+	return points, usable, Parallel(ctx, h.env, (n+stretch-1)/stretch, func(part int) error {
+		unpacker, end := h.rows.Unpacker(), min((part+1)*stretch, n)
+		var positions []uint32
+		for from := part * stretch; from < end; from += len(positions) {
+			positions = gather.Range(positions, from, min(from+column.BatchRows, end))
+			payload := unpacker.Unpack(positions, nil, slices.Max(columns)+1)
+			for i, c := range columns {
+				copy(points[i*n+from:], column.Values[column.Point](payload[c]))
+				for row := range payload[c].Valid.Zeros(len(positions)) {
+					usable.Clear(from + row)
+				}
 			}
 		}
-	}
-	return points, usable, nil
+		return nil
+	})
 }

@@ -43,7 +43,7 @@ func (w *Write) deliver(part format.Part) error {
 // Consumer implements Sink.
 func (w *Write) Consumer() Consumer {
 	if w.groups != nil {
-		return &groupWriter{partEncoder: partEncoder{Write: w}}
+		return w.groupWriter()
 	}
 	return &batchWriter{partEncoder: partEncoder{Write: w}}
 }
@@ -51,10 +51,10 @@ func (w *Write) Consumer() Consumer {
 // Finish ends the file, which takes the given schema if no rows came.
 func (w *Write) Finish(ctx context.Context, schema column.Schema) error {
 	if w.groups != nil {
-		last := groupWriter{partEncoder: partEncoder{Write: w}}
+		last := w.groupWriter()
 		defer last.Close()
 		w.groups.closeGroup()
-		if err := last.writeGroups(ctx); err != nil {
+		if err := last.writeGroups(ctx, true); err != nil {
 			return err
 		}
 	}

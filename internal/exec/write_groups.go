@@ -1,8 +1,10 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/kernel/gather"
@@ -34,6 +36,8 @@ type grouper struct {
 
 	mutex sync.Mutex
 	full  []rowGroup
+
+	workers atomic.Int32
 }
 
 func newGrouper(env Env, ticket func() int) *grouper {
@@ -80,6 +84,29 @@ type groupWriter struct {
 	partEncoder
 	ticket int
 	piece  rowGroup
+
+	// Where threads are idle, as when the input is one large morsel, a second goroutine encodes while the worker reads on.
+	aside   partEncoder
+	outcome chan error // of aside's group; nil if it has none
+}
+
+func (w *Write) groupWriter() *groupWriter {
+	w.groups.workers.Add(1)
+	return &groupWriter{partEncoder: partEncoder{Write: w}, aside: partEncoder{Write: w}}
+}
+
+func (w *groupWriter) Close() {
+	_ = w.awaitAside() // there is one only after another error
+	w.groups.workers.Add(-1)
+	w.aside.Close()
+	w.partEncoder.Close()
+}
+
+func (w *groupWriter) awaitAside() (err error) {
+	if w.outcome != nil {
+		err, w.outcome = <-w.outcome, nil
+	}
+	return err
 }
 
 func (w *groupWriter) Begin() { w.ticket = w.groups.pieces.ticket() }
@@ -107,26 +134,45 @@ func (w *groupWriter) submitPiece(ctx context.Context, last bool) error {
 	if err := w.groups.pieces.put(ctx, w.ticket, piece, max(piece.size, emptyItemSize), last); err != nil {
 		return err
 	}
-	return w.writeGroups(ctx)
+	return w.writeGroups(ctx, last)
 }
 
-func (w *groupWriter) writeGroups(ctx context.Context) error {
-	for full, ok := w.groups.takeFull(); ok; full, ok = w.groups.takeFull() {
-		if err := w.encodeGroup(full); err != nil {
-			w.parts.abort(err) // workers of earlier morsels may be waiting behind this group
-			return err
+// writeGroups has finished with every group that it took, once it has been called with last.
+func (w *groupWriter) writeGroups(ctx context.Context, last bool) (err error) {
+	for err == nil {
+		if len(w.outcome) > 0 {
+			err = w.awaitAside()
+			continue
 		}
-		if err := w.submit(ctx, full.ticket, true); err != nil {
-			return err
+		full, ok := w.groups.takeFull()
+		switch {
+		case !ok && last:
+			return w.awaitAside()
+		case !ok:
+			return nil
+		case !last && w.outcome == nil && 2*int(w.groups.workers.Load()) <= w.env.Settings.Threads:
+			outcome := make(chan error, 1)
+			w.outcome = outcome
+			go func() { outcome <- w.aside.writeGroup(ctx, full) }()
+		default:
+			err = w.writeGroup(ctx, full)
 		}
 	}
-	return nil
+	return cmp.Or(w.awaitAside(), err) // whose group is the earlier
 }
 
-func (w *groupWriter) encodeGroup(full rowGroup) (err error) {
+func (e *partEncoder) writeGroup(ctx context.Context, full rowGroup) error {
+	if err := e.encodeGroup(full); err != nil {
+		e.parts.abort(err) // workers of earlier morsels may be waiting behind this group
+		return err
+	}
+	return e.submit(ctx, full.ticket, true)
+}
+
+func (e *partEncoder) encodeGroup(full rowGroup) (err error) {
 	defer spec.Recover(&err)
 	defer full.release()
-	return w.encode(full.batches...)
+	return e.encode(full.batches...)
 }
 
 // Abandon frees the rows that have not been written, in place of Finish.

@@ -10,7 +10,8 @@ import (
 
 func civil(m column.Moment) time.Time { return time.Unix(m.Seconds, int64(m.Nanos)).UTC() }
 
-func floorDivide(a, b int64) int64 { return (a - (a%b+b)%b) / b }
+// floorDivide needs a positive b.
+func floorDivide(a, b int64) int64 { return a/b + a%b>>63 }
 
 var dateParts = map[string]func(time.Time) int64{
 	"year":      func(t time.Time) int64 { return int64(t.Year()) },

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -113,6 +114,9 @@ func (s *Scale) Points(side int, reversed bool) *Expr {
 	if s.Floats() {
 		e, _ = as(e, floatClass)
 	}
+	if e.position >= 0 && e.Type.Kind == column.Timestamp && s.sides[1-side].Type.Kind == column.Timestamp { // whose zones agree
+		return timestampPoints(e, reversed)
+	}
 	o := operation{class: pointClass, t: wide, each: func(r *row) error {
 		point, err := s.pointOf(r, e.class)
 		if reversed {
@@ -137,6 +141,33 @@ func (s *Scale) Points(side int, reversed bool) *Expr {
 		}
 	}
 	return o.on(e.span, e)
+}
+
+// timestampPoints makes the points of a column with no moments in between.
+func timestampPoints(e *Expr, reversed bool) *Expr {
+	perSecond := e.Type.Unit.PerSecond()
+	perTick := uint64(column.PointScale / perSecond)
+	return derive(e.span, pointClass, wide, []*Expr{e}, func(w *worker) evaluate {
+		input := stored(e).start(w)
+		var flat, b column.Builder
+		return func(active column.Bitmap) (*column.Vector, error) {
+			v, err := input(active)
+			if err != nil {
+				return nil, err
+			}
+			v = gather.Flatten(&flat, v)
+			out := b.Start(wide, v.Len)
+			out.Valid = v.Valid
+			points := column.Values[column.Point](out)
+			for i, ticks := range column.Values[int64](v) {
+				seconds := floorDivide(ticks, perSecond)
+				if points[i] = (column.Point{Whole: seconds, Fraction: uint64(ticks-seconds*perSecond) * perTick}); reversed {
+					points[i] = points[i].Reversed()
+				}
+			}
+			return out, nil
+		}
+	})
 }
 
 func (s *Scale) pointOf(r *row, c class) (column.Point, error) {

@@ -67,6 +67,8 @@ TEXT ·positions(SB), NOSPLIT, $0-32
 
 word:
 	MOVQ    (CX), SI
+	TESTQ   SI, SI
+	JZ      next
 	POPCNTQ SI, DI
 	LEAQ    (AX)(DI*4), DI
 	TZCNTQ  SI, R8
@@ -124,10 +126,12 @@ more:
 	TESTQ  SI, SI
 	JNZ    more
 	MOVQ   DI, AX
-	ADDQ   $0x40, BX
-	ADDQ   $0x08, CX
-	DECQ   DX
-	JNZ    word
+
+next:
+	ADDQ $0x40, BX
+	ADDQ $0x08, CX
+	DECQ DX
+	JNZ  word
 	RET
 
 DATA viewMasks<>+0(SB)/8, $0x0000000000000000

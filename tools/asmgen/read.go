@@ -49,6 +49,8 @@ func positions() {
 	}
 	Label("word")
 	MOVQ(Mem{Base: masks}, mask)
+	TESTQ(mask, mask) // most words of long cells are empty
+	JZ(LabelRef("next"))
 	POPCNTQ(mask, end)
 	LEAQ(Mem{Base: dst, Index: end, Scale: 4}, end)
 	emit(8)
@@ -57,6 +59,7 @@ func positions() {
 	TESTQ(mask, mask)
 	JNZ(LabelRef("more"))
 	MOVQ(end, dst)
+	Label("next")
 	ADDQ(Imm(64), base)
 	ADDQ(Imm(8), masks)
 	DECQ(n)

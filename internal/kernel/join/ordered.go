@@ -63,10 +63,13 @@ func NewOrdered(ctx context.Context, index *Index, points []column.Point, usable
 	var workers sync.WaitGroup
 	for range min(threads, 1+n/insertRows) {
 		workers.Go(func() {
+			var s groupSorter
 			const step = 64 // leaders: few, since the first rows tend to lead all the large groups
 			for from := int(next.Add(step) - step); from < n && ctx.Err() == nil; from = int(next.Add(step) - step) {
 				for leader := from; leader < min(from+step, n); leader++ {
-					o.sortGroup(ctx, int(o.starts[leader]), int(o.starts[leader+1]), points, entries[:n], entries[n:])
+					if from, to := int(o.starts[leader]), int(o.starts[leader+1]); from < to {
+						o.sortGroup(ctx, from, to, points, s.room(from, to, entries))
+					}
 				}
 			}
 		})
@@ -80,16 +83,26 @@ func stopsAt(ctx context.Context, row int) bool {
 	return uint16(row) == math.MaxUint16 && ctx.Err() != nil
 }
 
-// sortGroup leaves the group unusable if ctx ends.
-func (o *Ordered) sortGroup(ctx context.Context, from, to int, points []column.Point, entries, spare []radix.Entry) {
-	if from == to {
-		return
+// groupSorter is one worker's memory for sorting.
+type groupSorter struct{ small []radix.Entry }
+
+// room returns two entries for each place of a group. Only a large one touches its share of all, since fresh pages are slow.
+func (s *groupSorter) room(from, to int, all []radix.Entry) []radix.Entry {
+	const mostSmall = 16 << 10
+	if to-from > mostSmall {
+		return all[2*from : 2*to]
 	}
-	entries = entries[from:to]
+	s.small = column.Resize(s.small, 2*(to-from))
+	return s.small
+}
+
+// sortGroup leaves the group unusable if ctx ends.
+func (o *Ordered) sortGroup(ctx context.Context, from, to int, points []column.Point, room []radix.Entry) {
+	entries, spare := room[:to-from], room[to-from:]
 	for i, row := range o.rows[from:to] {
 		entries[i] = radix.Entry{Word: uint64(points[row].Whole) ^ 1<<63, Ref: uint64(row)}
 	}
-	radix.SortWithin(ctx, entries, spare[from:to], func(tied []radix.Entry, depth int) bool {
+	radix.SortWithin(ctx, entries, spare, func(tied []radix.Entry, depth int) bool {
 		for i := range tied {
 			tied[i].Word = points[tied[i].Ref].Fraction
 		}

@@ -78,8 +78,10 @@ func (m *rangeMatcher) Candidates(leaders []uint32, points []*column.Vector, lim
 		}
 		least := column.Values[column.Point](points[len(points)-1])
 		if m.seconds != nil {
-			for row, end := range m.ends {
-				m.addresses[row] = simd.Address(&m.seconds[max(end, 1)-1])
+			m.addresses = m.addresses[:0]
+			for _, end := range m.ends { // a walk down usually meets two or three places
+				last := simd.Address(&m.seconds[end]) - 1
+				m.addresses = append(m.addresses, last, last-simd.CacheLine, last-2*simd.CacheLine, simd.Address(&m.rows[:cap(m.rows)][max(end, 1)-1]))
 			}
 			simd.Prefetch(m.addresses)
 		}
