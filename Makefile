@@ -23,9 +23,10 @@ test-builds: ## the same tests under the race detector, which cannot see into as
 	go test -short -tags invariants ./...
 
 lint:
-	test -z "$$(gofmt -l $$(git ls-files -co --exclude-standard '*.go') | tee /dev/stderr)"
+	! gofmt -l $$(git ls-files -co --exclude-standard '*.go') 2>&1 | grep .
 	for module in $(MODULES); do (cd $$module && golangci-lint run && go mod tidy -diff) || exit 1; done
-	golangci-lint run --build-tags purego,invariants,cuda
+	golangci-lint run --build-tags cuda,invariants
+	golangci-lint run --build-tags purego ./internal/simd/... # elsewhere this tag only has every library compiled again
 	ruff check --config interop/ruff.toml $(PYTHON)
 	ruff format --config interop/ruff.toml --check $(PYTHON)
 	mypy --strict --cache-dir /dev/null $(filter %.py,$(PYTHON))
