@@ -27,7 +27,7 @@ func (in *Input) Decode(name string, decode func(io.Reader) (io.Reader, error)) 
 	}
 	in.file, in.size, in.peeked, in.decoded, in.stream = nil, 0, nil, true, &streamReader{reader: open()}
 	if !raw.IsStream() {
-		in.reopen = open
+		in.reopen, in.packed = open, raw.size
 	}
 }
 

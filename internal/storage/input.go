@@ -16,6 +16,7 @@ type Input struct {
 
 	file    io.ReaderAt // nil for a stream
 	size    int64
+	packed  int64 // the size of the file that the stream is decoded from, if any
 	stream  *streamReader
 	peeked  []byte // bytes taken from stream that the next reader must see first
 	scanned bool   // beyond a peek
@@ -56,6 +57,18 @@ func (in *Input) IsUsedUp() bool { return in.IsStream() && in.scanned && in.reop
 
 // Size returns the length of an input that is not a stream.
 func (in *Input) Size() int64 { return in.size }
+
+// LikelySize guesses the length of any input. One that gives no clue is taken to be large.
+func (in *Input) LikelySize() int64 {
+	const usualCompression, large = 5, 1 << 30
+	switch {
+	case !in.IsStream():
+		return in.size
+	case in.packed > 0:
+		return max(usualCompression*in.packed, int64(len(in.peeked)))
+	}
+	return large
+}
 
 // Peek returns the first n bytes, or all if there are fewer, without using them up. It must come before Fill.
 func (in *Input) Peek(ctx context.Context, n int) ([]byte, error) {

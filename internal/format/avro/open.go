@@ -162,11 +162,8 @@ func (t *table) Notes() []string { return t.notes }
 
 // Traits takes the whole file to be like its first block.
 func (t *table) Traits() format.Traits {
-	const mostRows, supposedStream = 1 << 40, 1 << 30
-	size := float64(t.in.Size() - t.start)
-	if t.in.IsStream() {
-		size = supposedStream
-	}
+	const mostRows = 1 << 40
+	size := float64(max(t.in.LikelySize()-t.start, 0))
 	traits := format.Traits{Rows: int64(min(size/t.storedRow+0.5, mostRows)), RowBytes: int64(min(t.storedRow, maxBlock))}
 	for _, field := range t.schema {
 		traits.RowBytes += int64(field.Type.Kind.Width())

@@ -212,13 +212,9 @@ func (t *table) takeHeader(s *sample, textSize int) {
 
 func (t *table) Schema() column.Schema { return t.schema }
 
-// Traits takes a stream, whose size is not known, to be large.
 func (t *table) Traits() format.Traits {
-	size := t.in.Size()
-	if t.in.IsStream() {
-		size = 1 << 30
-	}
-	return format.Traits{Rows: (size - t.start.offset + t.rowBytes - 1) / t.rowBytes, RowBytes: t.rowBytes}
+	size := max(t.in.LikelySize()-t.start.offset, 0)
+	return format.Traits{Rows: (size + t.rowBytes - 1) / t.rowBytes, RowBytes: t.rowBytes}
 }
 
 func (t *table) Notes() (notes []string) {

@@ -143,13 +143,9 @@ func nextMessage(take func(size int64) ([]byte, error)) (m message, more bool, e
 
 func (t *table) Schema() column.Schema { return t.schema }
 
-// Traits takes a stream, whose size is not known, to be large.
 func (t *table) Traits() format.Traits {
-	size, rowBytes := t.in.Size(), int64(1+10*len(t.schema))
-	if t.in.IsStream() {
-		size = 1 << 30
-	}
-	return format.Traits{Rows: size / rowBytes, RowBytes: rowBytes}
+	rowBytes := int64(1 + 10*len(t.schema))
+	return format.Traits{Rows: t.in.LikelySize() / rowBytes, RowBytes: rowBytes}
 }
 
 func (t *table) Notes() []string {
