@@ -15,6 +15,9 @@ type Interval struct {
 	Nanos, Months int32
 }
 
+// An interval that is written or computed has no more bits than these, so that it can be added to a time.
+const secondBits, monthBits = 55, 23
+
 // Period is a unit of time: a number of months, or else a fixed length.
 type Period struct {
 	Months int64
@@ -62,7 +65,7 @@ func ParseInterval(text string) (v Interval, ok bool) {
 	}
 	seconds, rest := new(big.Int).DivMod(nanos.Num(), big.NewInt(1e9), new(big.Int))
 	return Interval{seconds.Int64(), int32(rest.Int64()), int32(months.Num().Int64())},
-		months.IsInt() && nanos.IsInt() && months.Num().BitLen() < 24 && seconds.BitLen() < 56
+		months.IsInt() && nanos.IsInt() && months.Num().BitLen() <= monthBits && seconds.BitLen() <= secondBits
 }
 
 // Negated returns the interval in the other direction.
@@ -71,6 +74,17 @@ func (v Interval) Negated() Interval {
 		return Interval{-v.Seconds, 0, -v.Months}
 	}
 	return Interval{-v.Seconds - 1, 1e9 - v.Nanos, -v.Months}
+}
+
+// Plus returns the sum of two intervals, and whether all three are in the range that ParseInterval reads.
+func (v Interval) Plus(other Interval) (Interval, bool) {
+	nanos := v.Nanos + other.Nanos
+	sum := Interval{v.Seconds + other.Seconds + int64(nanos/1e9), nanos % 1e9, v.Months + other.Months}
+	return sum, v.inRange() && other.inRange() && sum.inRange()
+}
+
+func (v Interval) inRange() bool {
+	return -1<<secondBits < v.Seconds && v.Seconds < 1<<secondBits && -1<<monthBits < v.Months && v.Months < 1<<monthBits
 }
 
 // IsWholeDays reports whether the interval leaves the time of day as it is.

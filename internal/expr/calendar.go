@@ -142,6 +142,9 @@ func orCalendar(numeric operator, sign int) func(span, []*Expr) (*Expr, error) {
 		if a.class < momentClass && b.class < momentClass {
 			return numeric.bind(at, args)
 		}
+		if a.class == intervalClass && b.class == intervalClass {
+			return combined(at, a, b, sign), nil
+		}
 		a, err := as(a, momentClass)
 		switch {
 		case err != nil:
@@ -165,6 +168,21 @@ func orCalendar(numeric operator, sign int) func(span, []*Expr) (*Expr, error) {
 			return errors.New("the date is out of range")
 		}}.on(at, a, b), nil
 	}
+}
+
+// combined is the sum or difference of two intervals.
+func combined(at span, a, b *Expr, sign int) *Expr {
+	return operation{class: intervalClass, t: column.Of(column.Text), each: func(r *row) error {
+		other := r.interval(1)
+		if sign < 0 {
+			other = other.Negated()
+		}
+		sum, fits := r.interval(0).Plus(other)
+		if column.Values[column.Interval](r.out)[r.i] = sum; !fits {
+			return errors.New("the interval is out of range")
+		}
+		return nil
+	}}.on(at, a, b)
 }
 
 // shifted has a type fine enough for the result. A date stays a date if it moves by a constant number of whole days.
