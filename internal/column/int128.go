@@ -6,7 +6,8 @@ import (
 	"strconv"
 )
 
-var powersOfTen = func() (powers [20]uint64) {
+// PowersOfTen are those that fit in 64 bits.
+var PowersOfTen = func() (powers [20]uint64) {
 	powers[0] = 1
 	for i := 1; i < len(powers); i++ {
 		powers[i] = powers[i-1] * 10
@@ -51,7 +52,7 @@ func (x Int128) AppendDecimal(dst []byte, scale int) []byte {
 	if x.Hi == 0 {
 		digits = strconv.AppendUint(digits, x.Lo, 10)
 	} else {
-		high, low := bits.Div64(uint64(x.Hi), x.Lo, powersOfTen[19])
+		high, low := bits.Div64(uint64(x.Hi), x.Lo, PowersOfTen[19])
 		digits = appendPadded(strconv.AppendUint(digits, high, 10), low, 19)
 	}
 	whole := len(digits) - scale
@@ -72,7 +73,7 @@ func (x Int128) AppendDecimal(dst []byte, scale int) []byte {
 
 // appendPadded appends value with leading zeros up to width digits.
 func appendPadded(dst []byte, value uint64, width int) []byte {
-	for ; width > 1 && value < powersOfTen[width-1]; width-- {
+	for ; width > 1 && value < PowersOfTen[width-1]; width-- {
 		dst = append(dst, '0')
 	}
 	return strconv.AppendUint(dst, value, 10)

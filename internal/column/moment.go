@@ -83,7 +83,7 @@ func parseClock(text []byte) (Moment, bool) {
 			if n == 0 || n > 9 {
 				return Moment{}, false
 			}
-			m.Nanos, text = int32(appendDigits(0, text[1:1+n])*powersOfTen[9-n]), text[1+n:]
+			m.Nanos, text = int32(appendDigits(0, text[1:1+n])*PowersOfTen[9-n]), text[1+n:]
 		}
 	}
 	if len(text) == 0 {

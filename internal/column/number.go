@@ -196,9 +196,9 @@ func (n *Number) survivesFloat(text []byte) bool {
 // float returns the nearest float of the given size to the number, scanned from text. It refuses a number that is out
 // of range, or an integer that the float would turn into another.
 func (n *Number) float(text []byte, size int) (float64, bool) {
-	if size == 64 && n.digits() <= 15 && n.exponent <= 0 && -n.exponent < len(powersOfTen) {
+	if size == 64 && n.digits() <= 15 && n.exponent <= 0 && -n.exponent < len(PowersOfTen) {
 		// Both operands are exact, so their quotient is rounded correctly.
-		value := float64(appendDigits(appendDigits(0, n.head), n.tail)) / float64(powersOfTen[-n.exponent])
+		value := float64(appendDigits(appendDigits(0, n.head), n.tail)) / float64(PowersOfTen[-n.exponent])
 		if n.negative {
 			value = -value
 		}

@@ -46,7 +46,7 @@ const (
 )
 
 // PerSecond returns how many of the unit make a second.
-func (u Unit) PerSecond() int64 { return int64(powersOfTen[u]) }
+func (u Unit) PerSecond() int64 { return int64(PowersOfTen[u]) }
 
 // MaxPrecision is the most digits that a decimal holds.
 const MaxPrecision = 38

@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/hash"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/kernel/rows"
@@ -37,31 +36,6 @@ type lane struct {
 // route sets the part of each row. For a join, it also returns what tells the rows' keys apart: 0 for a row that can match
 // nothing, and otherwise a hash.
 type route func(parts []uint32, batch *column.Batch) (keys []uint64, err error)
-
-// Spool is rows on a shelf, in order.
-type Spool []spoolBlock
-
-// spoolBlock is records, each after its size in four bytes.
-type spoolBlock struct {
-	shelved
-	shelf  *shelf
-	ticket int64
-	census
-}
-
-// census counts some rows, and tells whether they have more than one key.
-type census struct {
-	rows, keyed int    // keyed leaves out those that can match nothing
-	hash        uint64 // of one key
-	mixed       bool
-}
-
-func (c *census) add(other census) {
-	c.mixed = c.mixed || other.mixed || c.keyed > 0 && other.keyed > 0 && c.hash != other.hash
-	if c.rows, c.keyed = c.rows+other.rows, c.keyed+other.keyed; other.keyed > 0 {
-		c.hash = other.hash
-	}
-}
 
 func newPartitions(env Env, n int, router func() route) *Partitions {
 	const laneParts = 32
@@ -273,70 +247,4 @@ func (p *partitioner) shelve(records []byte, from, to int) error {
 		*block = openBlock{bytes: block.bytes[:0]}
 	}
 	return err
-}
-
-func (s Spool) census() (total census) {
-	for _, b := range s {
-		total.add(b.census)
-	}
-	return total
-}
-
-// Rows returns the number of rows.
-func (s Spool) Rows() int { return s.census().rows }
-
-// Splits reports whether the rows have more than one key, so that partitioning can part them.
-func (s Spool) Splits() bool { return s.census().mixed }
-
-// Repeats reports, of a spool that does not split, whether its one key is in several rows.
-func (s Spool) Repeats() bool { return s.census().keyed > 1 }
-
-// Split cuts the spool into pieces that can each be held in about the given bytes. There is always at least one.
-func (s Spool) Split(allowance int64, extraPerRow int) []Spool {
-	pieces, size := []Spool{nil}, int64(0)
-	for _, b := range s {
-		// Half as much again allows for long keys, which are held twice.
-		cost := int64(b.size + b.size/2 + b.rows*(HeldPerRow+extraPerRow))
-		if size += cost; size > allowance && size > cost {
-			pieces, size = append(pieces, nil), cost
-		}
-		pieces[len(pieces)-1] = append(pieces[len(pieces)-1], b)
-	}
-	return pieces
-}
-
-// Source returns the rows, which have the given schema. With numbered, a last column counts them from 0.
-func (s Spool) Source(env Env, schema column.Schema, numbered bool) format.Source {
-	const morselBlocks = 8
-	firstRows := make([]int, len(s)+1)
-	for i, b := range s {
-		firstRows[i+1] = firstRows[i] + b.rows
-	}
-	return &numberSource{n: len(s), step: morselBlocks, open: func() readNumbers {
-		reader := newBlockReader(env, schema)
-		var numbers column.Builder
-		return func(from, to int, push Push) error {
-			defer reader.arena.Release()
-			for i := from; i < to; i++ {
-				batch, err := reader.read(s[i].shelf, s[i].shelved)
-				if err != nil {
-					return err
-				}
-				if numbered {
-					batch.Columns = append(slices.Clip(batch.Columns), countFrom(&numbers, int64(firstRows[i]), batch.Len))
-				}
-				if err := push(batch); err != nil {
-					return err
-				}
-			}
-			return nil
-		}
-	}}
-}
-
-func (s Spool) size() (bytes int64) {
-	for _, b := range s {
-		bytes += int64(b.size)
-	}
-	return bytes
 }

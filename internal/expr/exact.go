@@ -115,19 +115,13 @@ func multiply64(a, b int64) (int64, bool) {
 	return int64(lo), int64(hi) == int64(lo)>>63
 }
 
-var powers = func() (powers [19]int64) {
-	for i := range powers {
-		powers[i] = int64(math.Pow10(i))
-	}
-	return powers
-}()
-
 // at returns x's digits at no fewer places than it has, if they fit in 64 bits.
 func (x exact) at(places int32) (int64, bool) {
-	if x.large != 0 || int(places-x.places) >= len(powers) {
+	const mostPlaces = 18 // whose power of ten fits in an int64
+	if x.large != 0 || places-x.places > mostPlaces {
 		return 0, false
 	}
-	return multiply64(x.digits, powers[places-x.places])
+	return multiply64(x.digits, int64(column.PowersOfTen[places-x.places]))
 }
 
 func align(x, y exact) (a, b int64, places int32, ok bool) {

@@ -239,8 +239,9 @@ func (s *Scale) numberPoint(r *row, x exact) (column.Point, error) {
 func (n *numbers) point(x exact) (_ column.Point, fits bool) {
 	const places = 18
 	if x.large == 0 && x.places <= places {
-		whole := floorDivide(x.digits, powers[x.places])
-		return column.Point{Whole: whole, Fraction: uint64((x.digits - whole*powers[x.places]) * powers[places-x.places])}, true
+		one := int64(column.PowersOfTen[x.places])
+		whole := floorDivide(x.digits, one)
+		return column.Point{Whole: whole, Fraction: uint64(x.digits-whole*one) * column.PowersOfTen[places-x.places]}, true
 	}
 	whole, rest := new(big.Int).DivMod(n.toBig(x, x.places), bigPower(x.places), new(big.Int))
 	switch {

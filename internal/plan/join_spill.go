@@ -39,17 +39,36 @@ func (r *joinRun) hashed(ctx context.Context, want Request, to targets) error {
 		return err
 	}
 	defer held.Release()
-	s, hasher, spooled := r.spilling(), hash.New(), r.withOrdinals(true).readings[r.build].side
-	head, tail := exec.NewPartitions(r.env, spooled, hasher, s.parts), exec.NewPartitions(r.env, spooled, hasher, s.parts)
+	parts, hasher, spooled := r.spilling().parts, hash.New(), r.withOrdinals(true).readings[r.build].side
+	head, tail := exec.NewPartitions(r.env, spooled, hasher, parts), exec.NewPartitions(r.env, spooled, hasher, parts)
 	defer head.Release()
 	defer tail.Release()
-	numbering := func(first int64, next exec.Sink) exec.Sink {
-		if r.numbered {
-			return next
-		}
-		return &exec.Number{First: first, Next: next}
+	whole, err := r.hold(ctx, held, r.numbering(1<<62, tail))
+	if err != nil {
+		return err
 	}
-	overflow := &exec.Overflow{Held: held, Allowance: r.env.Pool.Room() / 2, ExtraPerRow: s.extraPerRow, Rest: numbering(1<<62, tail)}
+	if whole && r.mayProbe(held) {
+		return r.probe(ctx, held, want, to)
+	}
+	if err := held.Replay(ctx, r.numbering(0, head)); err != nil {
+		return err
+	}
+	held.Release()
+	return r.joinSpilled(ctx, hasher, to, func(i int) exec.Spool { return slices.Concat(head.Part(i), tail.Part(i)) })
+}
+
+// numbering gives rows their ordinals, unless they have them.
+func (r *joinRun) numbering(first int64, next exec.Sink) exec.Sink {
+	if r.numbered {
+		return next
+	}
+	return &exec.Number{First: first, Next: next}
+}
+
+// hold reads the build side into held for as long as it fits, and sends the rest on. The range of its keys then bounds the probe side.
+func (r *joinRun) hold(ctx context.Context, held *exec.Held, rest exec.Sink) (whole bool, err error) {
+	s := r.spilling()
+	overflow := &exec.Overflow{Held: held, Allowance: r.env.Pool.Room() / 2, ExtraPerRow: s.extraPerRow, Rest: rest}
 	if r.env.Settings.ForceSpills {
 		overflow.Allowance = s.allowance
 	}
@@ -61,30 +80,36 @@ func (r *joinRun) hashed(ctx context.Context, want Request, to targets) error {
 		sinks = append(sinks, keys)
 	}
 	if err := r.input(r.build, small)(ctx, sinks); err != nil {
-		return err
+		return false, err
 	}
-	probe := &r.sides[1-r.build]
-	if keys != nil {
-		r.bounds[1-r.build] = append(r.bounds[1-r.build], format.Bound{Column: probe.keys[0], Low: keys.Low, High: keys.High})
+	if probe := 1 - r.build; keys != nil {
+		r.bounds[probe] = append(r.bounds[probe], format.Bound{Column: r.sides[probe].keys[0], Low: keys.Low, High: keys.High})
 	}
+	return !overflow.Full(), nil
+}
+
+// mayProbe reports whether the join can go on in memory, with all the build side held.
+func (r *joinRun) mayProbe(held *exec.Held) bool {
 	// To validate the probe side is to hold its keys, so they must fit too.
 	const usualKey = 100
+	probe := &r.sides[1-r.build]
 	probeFits := !probe.unique || traitsOf(probe.Node).rows*usualKey < float64(r.env.Pool.Room())/2
-	if !overflow.Full() && probeFits && (r.cacheRows == nil || int64(held.Len()) <= *r.cacheRows) {
-		if r.loops {
-			const morselPairs = 4 << 20 // some tens of milliseconds
-			want.MorselRows = 1 + morselPairs/max(held.Len(), 1)
-		}
-		report, err := r.joinHeld(ctx, r.env, r.stage(to), held, r.input(1-r.build, want))
-		r.total.add(report)
-		return err
+	return probeFits && (r.cacheRows == nil || int64(held.Len()) <= *r.cacheRows)
+}
+
+func (r *joinRun) probe(ctx context.Context, held *exec.Held, want Request, to targets) error {
+	if r.loops {
+		const morselPairs = 4 << 20 // some tens of milliseconds
+		want.MorselRows = 1 + morselPairs/max(held.Len(), 1)
 	}
-	if err := held.Replay(ctx, numbering(0, head)); err != nil {
-		return err
-	}
-	held.Release()
+	report, err := r.joinHeld(ctx, r.env, r.stage(to), held, r.input(1-r.build, want))
+	r.total.add(report)
+	return err
+}
+
+// joinSpilled joins the probe side with a build side that is in parts.
+func (r *joinRun) joinSpilled(ctx context.Context, hasher hash.Hasher, to targets, part func(int) exec.Spool) error {
 	r.spilled = true
-	part := func(i int) exec.Spool { return slices.Concat(head.Part(i), tail.Part(i)) }
 	if r.report.Kind == spec.CrossKind && len(r.wanted) > 0 && !r.numbered {
 		return r.streamPastParts(ctx, hasher, to, part)
 	}

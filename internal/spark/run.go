@@ -38,7 +38,7 @@ func prepared(ctx context.Context, e *engine.Engine, job spec.Job, cluster spec.
 	if s.env, err = e.NewEnv(ctx); err != nil {
 		return err
 	}
-	defer s.env.Pool.Close()
+	defer s.env.Close()
 	s.plan = plan.New(s.env, job.Report != nil)
 	defer s.plan.Close()
 	// Binding starts the side outputs, which here only the tasks are to write.

@@ -65,7 +65,7 @@ func (t *task) run(ctx context.Context, settings spec.Settings, fs storage.FS, i
 	if err != nil {
 		return err
 	}
-	defer env.Pool.Close()
+	defer env.Close()
 	inbox := exec.NewInbox(env)
 	defer inbox.Release()
 	if err := t.receive(in, inbox); err != nil {

@@ -15,14 +15,6 @@ const (
 	maxExact = 1 << 53
 )
 
-var powersOfTen = func() (powers [maxDigits + 1]uint64) {
-	powers[0] = 1
-	for i := 1; i < len(powers); i++ {
-		powers[i] = powers[i-1] * 10
-	}
-	return powers
-}()
-
 // leadingDigits returns how many of word's first bytes are digits.
 func leadingDigits(word uint64) int {
 	word ^= '0' * everyByte
@@ -48,7 +40,7 @@ func withDigits(value uint64, text []byte, i int) (_ uint64, end int) {
 		word = word << (uint(8-n) * 8) & (0x0f * everyByte)
 		word = word * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
 		word = word * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
-		value = value*powersOfTen[n] + word*(10000<<32+1)>>32
+		value = value*column.PowersOfTen[n] + word*(10000<<32+1)>>32
 		if i += n; n < 8 {
 			return value, i
 		}
@@ -70,7 +62,7 @@ func readFloat(text []byte, i int) (value float64, end int) {
 	}
 	ok := whole > 0 && whole+places <= maxDigits && text[end]|0x20 != 'e'
 	if ok && digits <= maxExact {
-		value = float64(int64(digits)) / float64(int64(powersOfTen[places])) // both are exact, so this is rounded correctly
+		value = float64(int64(digits)) / float64(int64(column.PowersOfTen[places])) // both are exact, so this is rounded correctly
 	} else if ok {
 		var q quotient
 		q, ok = divide(digits, places)
@@ -96,7 +88,7 @@ func (q quotient) ulp() float64 { return math.Float64frombits(uint64(1023-q.shif
 
 // divide divides digits, which is not 0, by ten to the power of places. It declines a result of maxExact or more.
 func divide(digits uint64, places int) (q quotient, ok bool) {
-	divisor := powersOfTen[places]
+	divisor := column.PowersOfTen[places]
 	digitZeros, divisorZeros := bits.LeadingZeros64(digits), bits.LeadingZeros64(divisor)
 	if q.shift = 53 + digitZeros - divisorZeros; digits<<digitZeros >= divisor<<divisorZeros {
 		q.shift--
@@ -127,6 +119,6 @@ func isShortest(digits uint64, places int) bool {
 		return false
 	}
 	// No fraction of as many digits may be nearer to the float, and neither of the nearest shorter ones may round to it.
-	step := 1 / (float64(powersOfTen[places]) * q.ulp())
+	step := 1 / (float64(column.PowersOfTen[places]) * q.ulp())
 	return math.Abs(q.excess) < step/2-doubt && q.excess-last*step < -0.5-doubt && q.excess+(10-last)*step > 0.5+doubt
 }

@@ -1,0 +1,129 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"io"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
+)
+
+// An output takes its rows in one run of the plan, or in two if the types that it guessed for text did not hold.
+
+// mayRepeat reports whether the output may need its rows twice.
+func (o *Output) mayRepeat() bool { return !o.done && o.decided == nil && o.folder == nil }
+
+// Sink returns where the output's rows go in the current run. A nil output has none.
+func (o *Output) Sink() exec.Sink {
+	if o == nil {
+		return nil
+	}
+	return o.sink
+}
+
+func (o *Output) begin(ctx context.Context) error {
+	if err := o.checkSparesInputs(); err != nil {
+		return err
+	}
+	if o.done {
+		o.sink = new(exec.Count)
+		return nil
+	}
+	if o.folder != nil {
+		o.sink = o.beginFolder(ctx)
+		return nil
+	}
+	if o.typing != nil && !o.file.IsStream() { // the first run may have written some rows
+		o.file.Discard()
+		if err := o.create(ctx); err != nil {
+			return err
+		}
+	}
+	env := o.plan.env
+	o.write = o.newWrite(o.file)
+	switch {
+	case o.decided == nil && o.file.IsStream(): // a wrong guess could not be taken back
+		o.typing = exec.NewTyping(env, o.schema, nil)
+		o.sink = o.typing
+	case o.decided == nil:
+		o.typing = exec.NewTyping(env, o.schema, o.write)
+		o.sink = o.typing
+	case o.typing == nil:
+		o.sink = o.write
+	default:
+		o.sink = &exec.Project{Source: o.schema, Schema: o.decided, From: o.decided.Positions(), Next: o.write}
+	}
+	return nil
+}
+
+func (o *Output) newWrite(file io.Writer) *exec.Write {
+	env := o.plan.env
+	env.Settings.RowGroupRows = cmp.Or(o.spec.Options.RowGroupRows, env.Settings.RowGroupRows)
+	return exec.NewWrite(env, o.schema.Names(), o.format.Grouped, func(schema column.Schema) format.Writer {
+		if o.cells {
+			return o.format.CreateCells(env, file, o.spec.Options)
+		}
+		return o.format.Create(env, file, schema, o.writtenOrder(schema), o.spec.Options)
+	})
+}
+
+// writtenOrder returns as much of the rows' order as holds for the types that are written. Untyped text that stays text is
+// not in the order of its bytes, and numbers that were spelt differently may have come to tie.
+func (o *Output) writtenOrder(written column.Schema) (order []format.SortedBy) {
+	for _, k := range o.order {
+		untyped, kind := o.schema[k.Position].Type.Kind == column.Text, written[k.Position].Type.Kind
+		if untyped && (kind.HasViews() || kind == column.Bool || kind.IsFloat()) {
+			break
+		}
+		if order = append(order, format.SortedBy{Column: k.Position, Descending: k.Descending, NullsFirst: k.NullsFirst}); untyped {
+			break
+		}
+	}
+	return order
+}
+
+func (o *Output) end(ctx context.Context) error {
+	if o.done {
+		return nil
+	}
+	if o.folder != nil {
+		o.done = true
+		return o.endFolder(ctx)
+	}
+	if o.decided == nil {
+		o.decide()
+		if !o.typing.Delivered() {
+			o.write.Abandon()
+			return nil
+		}
+	}
+	o.done = true
+	return o.finish(ctx, o.write, o.file)
+}
+
+func (o *Output) finish(ctx context.Context, write *exec.Write, file *storage.Output) error {
+	err := write.Finish(ctx, o.decided)
+	if write.IsEmpty() {
+		o.rowless = append(o.rowless, file)
+	}
+	return err
+}
+
+func (o *Output) decide() {
+	var reasons []string
+	o.decided, reasons = o.typing.Decide()
+	for i, field := range o.decided {
+		switch {
+		case reasons[i] == "":
+		case field.Type.Zoned:
+			o.plan.notef("%s: column %q has times with offsets, written as instants in UTC (to keep the text, pass --types %s)",
+				o.spec.Path, field.Name, spec.Quote(field.Name+":text"))
+		case field.Type.Kind == column.Binary:
+			o.plan.notef("%s: column %q is written as binary, since %s", o.spec.Path, field.Name, reasons[i])
+		}
+	}
+}
