@@ -399,7 +399,7 @@ TEXT ·prefetch(SB), NOSPLIT, $0-16
 
 next:
 	MOVQ       (AX), DX
-	PREFETCHT0 (DX)
+	PREFETCHT1 (DX)
 	ADDQ       $0x08, AX
 	DECQ       CX
 	JNZ        next

@@ -62,7 +62,8 @@ func prefetch() {
 	Label("next")
 	address := GP64()
 	MOVQ(Mem{Base: addresses}, address)
-	PREFETCHT0(Mem{Base: address})
+	// Into the second cache, since a batch's lines overflow the first, and an AMD Zen drops most of a long run of PREFETCHT0.
+	PREFETCHT1(Mem{Base: address})
 	ADDQ(Imm(8), addresses)
 	DECQ(n)
 	JNZ(LabelRef("next"))
