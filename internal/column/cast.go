@@ -61,9 +61,16 @@ func (c *Caster) cast(src *Vector) (*Vector, *CellError) {
 		return c.castToNested(src)
 	}
 	dst := c.out.Start(c.To, src.Len)
-	for i := range src.Len {
+	isText := from.HasViews() && src.Dict == nil
+	mayBeShort := isText && c.Spelling.Trusts() && (c.To.Kind == Int64 || c.To.Kind == Float64)
+	for i := 0; i < src.Len; i++ {
+		if mayBeShort {
+			if i = castShort(dst, src, i); i == src.Len {
+				break
+			}
+		}
 		var text []byte
-		if from.HasViews() && src.Dict == nil && !src.IsNull(i) {
+		if isText && !src.IsNull(i) {
 			text = src.Bytes(i)
 		} else {
 			c.text = appendExactText(c.text[:0], src, i, c.To)

@@ -57,7 +57,10 @@ func (p *Profile) Observe(v *Vector, spelling *Spelling) {
 		p.note(isMarked, nil)
 	}
 	for i := 0; i < len(views) && p.seen&textTraits == 0; i++ {
-		if !v.IsNull(i) {
+		if spelling.Trusts() {
+			i = p.observeShort(v, i)
+		}
+		if i < len(views) && !v.IsNull(i) {
 			p.observe(views[i].Bytes(v.Buffers), spelling, &space)
 		}
 	}

@@ -15,16 +15,10 @@ const (
 	maxExact = 1 << 53
 )
 
-// leadingDigits returns how many of word's first bytes are digits.
-func leadingDigits(word uint64) int {
-	word ^= '0' * everyByte
-	return bits.TrailingZeros64((word+(0x80-10)*everyByte|word)&highBits) >> 3
-}
-
 // digitsEnd returns the place of the first byte from i on that is no digit.
 func digitsEnd(text []byte, i int) int {
 	for {
-		n := leadingDigits(wordAt(text, i))
+		n := column.LeadingDigits(wordAt(text, i))
 		if i += n; n < 8 {
 			return i
 		}
@@ -35,12 +29,8 @@ func digitsEnd(text []byte, i int) int {
 func withDigits(value uint64, text []byte, i int) (_ uint64, end int) {
 	for {
 		word := wordAt(text, i)
-		n := leadingDigits(word)
-		// Each step adds up neighbours: digits into pairs, pairs into fours, fours into eight.
-		word = word << (uint(8-n) * 8) & (0x0f * everyByte)
-		word = word * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
-		word = word * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
-		value = value*column.PowersOfTen[n] + word*(10000<<32+1)>>32
+		n := column.LeadingDigits(word)
+		value = value*column.PowersOfTen[n] + column.DigitsValue(word, n)
 		if i += n; n < 8 {
 			return value, i
 		}

@@ -89,8 +89,12 @@ func (d *dictionary) encode(codes []uint32, v *column.Vector) {
 	}
 	keys := d.keysOf(v)
 	d.hashes = column.Resize(d.hashes, len(keys))
-	for i := range keys {
-		d.hashes[i] = d.hash(&keys[i], v.Buffers)
+	if d.isText {
+		d.hasher.Views(d.hashes, keys, v.Buffers)
+	} else {
+		for i, key := range keys {
+			d.hashes[i] = d.hasher.Words(key.Head, key.Tail)
+		}
 	}
 	mask := uint64(len(d.slots) - 1)
 	for i, hash := range d.hashes { // a loop of its own, so that its cache misses overlap
