@@ -27,15 +27,15 @@ type chunkReader struct {
 	unread int64 // entries in later pages
 	dict   *column.Vector
 
-	// The current page. Its codes are decoded whole; plain values as they are read.
+	// The current page. Codes and plain values are decoded as they are read.
 	buffer                   []byte
 	entries, entry           int
 	repetitions, definitions []byte // as runs
 	encoding                 meta.Encoding
-	codes                    []uint32 // those not yet read
+	codes                    runReader
 	coded                    bool
 	plain                    plainValues
-	codeBlock, lengthBlock   []byte
+	valueBlock, lengthBlock  []byte
 }
 
 func (c *chunkReader) enter(group *rowGroup) error {
@@ -156,7 +156,7 @@ func (c *chunkReader) startValues(n int) error {
 	case n == 0 || encoding == meta.Plain:
 		return nil
 	case encoding == meta.RLEDictionary || encoding == meta.PlainDictionary: //nolint:staticcheck // old files use it
-		return c.decodeCodes(data, n)
+		return c.startCodes(data, n)
 	case encoding == meta.DeltaBinaryPacked && (c.physical == meta.Int32 || c.physical == meta.Int64):
 		return c.decodeDeltas(data, n)
 	case isText && (encoding == meta.DeltaLengthByteArray || encoding == meta.DeltaByteArray):
@@ -185,15 +185,12 @@ func borrow[T any](pool *memory.Pool, block *[]byte, n int) (values []T, err err
 	return column.As[T]((*block)[:cap(*block)])[:n], nil
 }
 
-func (c *chunkReader) decodeCodes(data []byte, n int) (err error) {
+func (c *chunkReader) startCodes(data []byte, n int) error {
 	if c.dict == nil || len(data) == 0 {
 		return errors.New("a page refers to a dictionary that is missing")
 	}
-	if c.codes, err = borrow[uint32](c.pages.pool, &c.codeBlock, n); err != nil {
-		return err
-	}
-	c.coded = true
-	return decodeRuns(c.codes, data[1:], int(data[0]), uint32(c.dict.Len))
+	c.codes, c.coded = runReader{data: data[1:], width: int(data[0]), unread: n, limit: uint32(c.dict.Len)}, true
+	return nil
 }
 
 // decodeBoolRuns turns runs into the plain encoding, which is a bitmap.
@@ -202,7 +199,7 @@ func (c *chunkReader) decodeBoolRuns(data []byte, n int) error {
 	if err != nil {
 		return err
 	}
-	bits, err := borrow[uint64](c.pages.pool, &c.codeBlock, column.BitmapWords(n)+1)
+	bits, err := borrow[uint64](c.pages.pool, &c.valueBlock, column.BitmapWords(n)+1)
 	if err != nil {
 		return err
 	}
@@ -216,7 +213,7 @@ func (c *chunkReader) decodeStreams(data []byte, n int) error {
 	if len(data) != n*size {
 		return errors.New("a page's streams of bytes do not match its number of values")
 	}
-	plain, err := borrow[byte](c.pages.pool, &c.codeBlock, len(data))
+	plain, err := borrow[byte](c.pages.pool, &c.valueBlock, len(data))
 	if err != nil {
 		return err
 	}
@@ -245,22 +242,22 @@ func (c *chunkReader) startVector(n int) *column.Vector {
 }
 
 // fill gives the valid rows of v the page's next values.
-func (c *chunkReader) fill(v *column.Vector) error {
+func (c *chunkReader) fill(v *column.Vector) (err error) {
 	values := v.Len - v.NullCount()
 	if c.coded {
-		c.codes = c.codes[copy(v.Codes()[:values], c.codes):]
-	} else if err := c.plain.decode(v, values, c.field); err != nil {
-		return err
+		err = c.codes.read(v.Codes()[:values])
+	} else {
+		err = c.plain.decode(v, values, c.field)
 	}
-	if values < v.Len {
+	if err == nil && values < v.Len {
 		gather.Spread(v, values)
 	}
-	return nil
+	return err
 }
 
 // release returns the reader's blocks to the pool, and those of its cursor.
 func (c *chunkReader) release(blocks ...[]byte) {
-	for _, block := range append(blocks, c.buffer, c.codeBlock, c.lengthBlock) {
+	for _, block := range append(blocks, c.buffer, c.valueBlock, c.lengthBlock) {
 		c.pages.pool.Put(block)
 	}
 }

@@ -49,7 +49,7 @@ var errDeltas = errors.New("a page's deltas are malformed")
 
 // decodeDeltas turns the page's n integers into the plain encoding.
 func (c *chunkReader) decodeDeltas(data []byte, n int) error {
-	plain, err := borrow[int64](c.pages.pool, &c.codeBlock, n)
+	plain, err := borrow[int64](c.pages.pool, &c.valueBlock, n)
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func (c *chunkReader) decodeDeltaText(data []byte, n int, prefixed bool) error {
 			return unsupported("a page holds more than 2 GiB of text")
 		}
 	}
-	plain, err := borrow[byte](c.pages.pool, &c.codeBlock, int(size))
+	plain, err := borrow[byte](c.pages.pool, &c.valueBlock, int(size))
 	if err != nil {
 		return err
 	}

@@ -85,7 +85,8 @@ func decodeLevels(dst []uint32, runs []byte, highest uint32) error {
 		clear(dst)
 		return nil
 	}
-	return decodeRuns(dst, runs, bits.Len32(highest), highest+1)
+	levels := runReader{data: runs, width: bits.Len32(highest), unread: len(dst), limit: highest + 1}
+	return levels.read(dst)
 }
 
 // count compiles to no branch, which suits levels, since they come at random.

@@ -46,31 +46,55 @@ func nextRun(data []byte, width, wanted int) (r run, rest []byte, err error) {
 	return run{count: count, packed: data[:size]}, data[size:], nil
 }
 
-// decodeRuns fills dst with values below limit. data must have padding in its capacity.
-func decodeRuns(dst []uint32, data []byte, width int, limit uint32) error {
-	if width > 32 {
+// runReader decodes runs as their values are asked for, so that a long page of each of many columns takes no more memory.
+type runReader struct {
+	data          []byte // with padding in its capacity
+	width, unread int    // of values after the current run
+	limit         uint32 // which every value must be below
+	run           run
+	taken         int // of the run's values
+}
+
+// read fills dst with the next values, of which there must be enough.
+func (r *runReader) read(dst []uint32) (err error) {
+	if r.width > 32 {
 		return errors.New("a page's runs are too wide")
 	}
 	for rest := dst; len(rest) > 0; {
-		r, next, err := nextRun(data, width, len(rest))
-		if err != nil {
-			return err
-		}
-		if r.packed != nil {
-			bitpack.Unpack(rest[:r.count], r.packed[:len(r.packed)+bitpack.PaddingInt64], uint(width))
-		} else {
-			for i := range rest[:r.count] {
-				rest[i] = r.value
+		if r.taken == r.run.count {
+			if r.run, r.data, err = nextRun(r.data, r.width, r.unread); err != nil {
+				return err
 			}
+			r.taken, r.unread = 0, r.unread-r.run.count
 		}
-		rest, data = rest[r.count:], next
+		n := r.take(rest[:min(len(rest), r.run.count-r.taken)])
+		rest, r.taken = rest[n:], r.taken+n
 	}
 	for _, value := range dst {
-		if value >= limit {
+		if value >= r.limit {
 			return errors.New("a page has a level or a dictionary position that is out of range")
 		}
 	}
 	return nil
+}
+
+// take fills some or all of dst from the current run, and returns how much.
+func (r *runReader) take(dst []uint32) int {
+	if r.run.packed == nil {
+		value := r.run.value
+		for i := range dst {
+			dst[i] = value
+		}
+		return len(dst)
+	}
+	packed := r.run.packed[r.taken/8*r.width : len(r.run.packed)+bitpack.PaddingInt64]
+	if skipped := r.taken % 8; skipped > 0 { // only a group of eight is sure to start on a byte
+		var group [8]uint32
+		bitpack.Unpack(group[:min(8, skipped+len(dst))], packed, uint(r.width))
+		return copy(dst, group[skipped:])
+	}
+	bitpack.Unpack(dst, packed, uint(r.width))
+	return len(dst)
 }
 
 // repackLevels turns n levels in the deprecated bit-packed encoding, whose highest bits come first, into one packed run
