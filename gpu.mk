@@ -42,6 +42,7 @@ gpu-bundle: ## the same tests and a benchmark, for a machine with a card and no 
 	go test -c -tags cuda -o $(BUNDLE)/programs/api.test .
 	go test -c -tags cuda -o $(BUNDLE)/programs/kernels.bench ./internal/gpu
 	go test -c -tags cuda,invariants -o $(BUNDLE)/programs/ ./internal/cuda/driver ./internal/gpu ./internal/engine
+	cp -R --parents examples internal/engine/testdata $(BUNDLE)/programs
 	tar -C $(BUNDLE) --remove-files -czf $(BUNDLE)/programs.tar.gz programs
 	cp bench/gpu/run bench/gpu/peer.py $(BUNDLE)
 	test "$$(du -sm $(BUNDLE) | cut -f1)" -lt 60
