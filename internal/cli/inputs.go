@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/verb"
 )
 
@@ -37,6 +38,9 @@ type sideValue struct{ flag *pflag.Flag }
 func (v sideValue) String() string { return v.flag.Value.String() }
 func (v sideValue) Type() string   { return v.flag.Value.Type() }
 
+// Repeats serves verb.Repeats.
+func (v sideValue) Repeats() bool { return verb.Repeats(v.flag) }
+
 func (v sideValue) Set(value string) error {
 	v.flag.Changed = true
 	return v.flag.Value.Set(value)
@@ -55,6 +59,24 @@ func (f *inputFlags) of(position int) (*verb.Reading, error) {
 		}
 	}
 	return reading, nil
+}
+
+// checkAfterThen refuses flags that could only be meant for the rows so far, which have been read.
+func (f *inputFlags) checkAfterThen(name string, paths []string) error {
+	refuse := func(prefix string, flags *pflag.FlagSet) error {
+		if given := verb.Given(flags); len(given) > 0 {
+			return spec.Errorf(spec.UsageError, "--%s%s is for reading a file, and these rows come to %s from the verb before it", prefix, given[0].Flag, name).
+				Hintf("put --%s with the verb that names the file", given[0].Flag)
+		}
+		return nil
+	}
+	switch {
+	case f.sides[0] != nil:
+		return refuse("left-", f.sides[0])
+	case len(paths) == 0:
+		return refuse("", f.all.Flags)
+	}
+	return nil
 }
 
 // inputs returns the rows of each path, which follow those of the chain so far.

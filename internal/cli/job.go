@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -43,11 +44,28 @@ func newJob(t terminal) *job {
 		shared: pflag.NewFlagSet("", pflag.ContinueOnError),
 	}
 	j.shared.SortFlags = false
-	j.shared.StringVarP(&j.output, "output", "o", "", "write to `FILE`, in the format of its name (default: standard output)")
+	j.shared.VarP(outputPath{&j.output}, "output", "o", "write to `FILE`, in the format of its name (default: standard output)")
 	j.shared.AddFlagSet(j.writing.Flags)
 	j.shared.AddFlagSet(j.running.Flags)
 	j.shared.BoolVar(&j.printsPipeline, "print-pipeline", false, "print the pipeline file that does the same, for tenon run, and do not run it")
 	return j
+}
+
+// outputPath is the value of -o, which would leave a file stale if a second one took its place.
+type outputPath struct{ path *string }
+
+func (o outputPath) String() string { return *o.path }
+func (o outputPath) Type() string   { return "string" }
+
+func (o outputPath) Set(path string) error {
+	switch {
+	case path == "":
+		return errors.New("the name is empty; standard output is -")
+	case *o.path != "" && *o.path != path:
+		return fmt.Errorf("the output is already %q, and a command writes only its last verb's rows", *o.path)
+	}
+	*o.path = path
+	return nil
 }
 
 // execute reads each verb of the chain, and then runs it. It returns the latest verb, for messages.
@@ -105,6 +123,11 @@ func (j *job) verbCommand(v *verb.Verb) *cobra.Command {
 	flags.AddFlagSet(j.shared)
 	command.RunE = func(_ *cobra.Command, paths []string) error {
 		j.built = true
+		if j.chain.Rows.Query != nil {
+			if err := reading.checkAfterThen(v.Name(), paths); err != nil {
+				return err
+			}
+		}
 		inputs, err := j.inputs(paths, reading)
 		if err != nil {
 			return err

@@ -41,6 +41,7 @@ func (r *pipelineRun) register() {
 	}
 	flags.StringVar(&r.printed, "print-pipeline", "", "print the file with these flags and its templates filled in: `WHAT` is simple, or all for the defaults too")
 	flags.Lookup("print-pipeline").NoOptDefVal = "simple"
+	verb.Offer(flags, "print-pipeline", "simple", "all")
 	flags.BoolVar(&r.printsColumns, "print-output-schema", false, "print the result's columns, and do not run")
 	flags.StringVar(&r.columnsAs, "print-format", "JSON", "print them in `FORM`: JSON or SQL")
 	flags.BoolVar(&r.printsSchema, "print-json-schema", false, "print the JSON Schema of pipeline files, for an editor")

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"os"
 	"sync"
 
 	"github.com/tenon/tenon/internal/engine"
@@ -33,6 +34,11 @@ func (j *job) newRunner() (*runner, error) {
 	settings, err := j.settings()
 	if err != nil {
 		return nil, err
+	}
+	if folder := settings.TempDir; folder != "" && j.running.Spark.Master == "" { // now, and not on the night that the rows first spill
+		if info, err := os.Stat(folder); err != nil || !info.IsDir() {
+			return nil, spec.Errorf(spec.UsageError, "--tmp-dir names %q, which is no folder", folder)
+		}
 	}
 	r, stopped := new(runner), make(chan struct{})
 	if typing := j.readsStdin && screen.Of(j.in).Terminal; !j.running.Quiet && !typing && j.metrics == nil {

@@ -92,8 +92,24 @@ func lackedWrapping(in *storage.Input, options spec.Read) *wrapping {
 func outputFormat(output *spec.Output) (format.Format, error) {
 	path, named := splitWrapping(storage.Shown(output.Path))
 	f, err := namedFormat(output.Options.Format, path, "--to")
+	if err == nil && output.Options.Format == "" {
+		err = checkNotMisspelt(path)
+	}
 	if err != nil {
 		return f, err
 	}
 	return wrapped(f, output, named)
+}
+
+// checkNotMisspelt refuses to write CSV under a name such as out.parqet. Short extensions are too like others to judge.
+func checkNotMisspelt(path string) error {
+	var known []string
+	for _, f := range formats() {
+		known = append(known, f.Extensions...)
+	}
+	extension := strings.ToLower(filepath.Ext(path))
+	if meant, near := spec.MostAlike(extension, known); near && meant != extension && len(meant) > len(".csv") && len(extension) > len(".csv") {
+		return spec.Errorf(spec.UsageError, "%s names no format, and is much like %s", extension, meant).In(path).Hintf("to write CSV under this name, pass --to csv")
+	}
+	return nil
 }

@@ -26,7 +26,7 @@ func (in *Input) Decode(name string, decode func(io.Reader) (io.Reader, error)) 
 		return d
 	}
 	in.file, in.size, in.peeked, in.decoded, in.stream = nil, 0, nil, true, &streamReader{reader: open()}
-	if !raw.IsStream() {
+	if in.peekedAll = false; !raw.IsStream() {
 		in.reopen, in.packed = open, raw.size
 	}
 }

@@ -14,15 +14,16 @@ import (
 type Input struct {
 	Path string
 
-	file    io.ReaderAt // nil for a stream
-	size    int64
-	packed  int64 // the size of the file that the stream is decoded from, if any
-	stream  *streamReader
-	peeked  []byte // bytes taken from stream that the next reader must see first
-	scanned bool   // beyond a peek
-	close   []func() error
-	decoded bool
-	reopen  func() io.Reader // if not nil, starts the stream again
+	file      io.ReaderAt // nil for a stream
+	size      int64
+	packed    int64 // the size of the file that the stream is decoded from, if any
+	stream    *streamReader
+	peeked    []byte // bytes taken from stream that the next reader must see first
+	peekedAll bool
+	scanned   bool // beyond a peek
+	close     []func() error
+	decoded   bool
+	reopen    func() io.Reader // if not nil, starts the stream again
 }
 
 var errIsFolder = errors.New("it is a folder")
@@ -64,6 +65,8 @@ func (in *Input) LikelySize() int64 {
 	switch {
 	case !in.IsStream():
 		return in.size
+	case in.peekedAll:
+		return int64(len(in.peeked))
 	case in.packed > 0:
 		return max(usualCompression*in.packed, int64(len(in.peeked)))
 	}
@@ -78,7 +81,7 @@ func (in *Input) Peek(ctx context.Context, n int) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		in.peeked = append(in.peeked, more[:size]...)
+		in.peeked, in.peekedAll = append(in.peeked, more[:size]...), size < len(more)
 	}
 	return in.peeked[:min(n, len(in.peeked))], nil
 }

@@ -52,9 +52,11 @@ func (s Setting) Apply(flags *pflag.FlagSet) error {
 
 // Repeats reports whether a flag adds to its value each time that it is given.
 func Repeats(flag *pflag.Flag) bool {
-	switch flag.Value.(type) {
+	switch value := flag.Value.(type) {
 	case pflag.SliceValue, *listFlag:
 		return true
+	case interface{ Repeats() bool }: // one that stands for another
+		return value.Repeats()
 	}
 	return false
 }

@@ -32,6 +32,7 @@ func NewRunning() *Running {
 	flags.BoolVar(&f.Explain, "explain", false, "print the plan, with each algorithm's bid, and do not run it")
 	flags.BoolVar(&f.Analyze, "analyze", false, "run, and print the plan with each step's rows, time and spill; rows go only to -o")
 	flags.BoolVarP(&f.Quiet, "quiet", "q", false, "show no progress, notes or summary")
+	Offer(flags, "device", string(spec.CPU), string(spec.GPU))
 	return f
 }
 
