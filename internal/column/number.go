@@ -193,6 +193,17 @@ func (n *Number) survivesFloat(text []byte) bool {
 	return err == nil && n.equals(strconv.AppendFloat(space[:0], value, 'e', -1, 64))
 }
 
+// isFloat reports whether the number, an integer scanned from text, is exactly a float64. One that only prints back is
+// another integer to every other program.
+func (n *Number) isFloat(text []byte) bool {
+	if n.wholeDigits() <= 15 {
+		return true
+	}
+	value, err := strconv.ParseFloat(asString(text), 64)
+	var space [48]byte
+	return err == nil && n.equals(strconv.AppendFloat(space[:0], value, 'f', 0, 64))
+}
+
 // float returns the nearest float of the given size to the number, scanned from text. It refuses a number that is out
 // of range, or an integer that the float would turn into another.
 func (n *Number) float(text []byte, size int) (float64, bool) {

@@ -146,7 +146,7 @@ func (p *Profile) observeNumber(n *Number, plain, text []byte) {
 	default:
 		p.note(isFraction, text)
 	}
-	if !p.has(exceedsFloat) && !n.survivesFloat(plain) {
+	if !p.has(exceedsFloat) && (!n.survivesFloat(plain) || n.Integral && !n.isFloat(plain)) {
 		p.note(exceedsFloat, text)
 	}
 	p.wholeDigits, p.places = max(p.wholeDigits, n.wholeDigits()), max(p.places, n.places)

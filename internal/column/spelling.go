@@ -101,6 +101,11 @@ func (s *Spelling) use(styles Styles) {
 // Trusts reports whether a cell that parses as it stands needs no call of Plain.
 func (s *Spelling) Trusts() bool { return s == nil || !s.Wary }
 
+// MightRespell reports whether text is a number or a date in any of the styles.
+func (s *Spelling) MightRespell(text []byte) bool {
+	return s != nil && len(text) > 0 && s.Dates.fitting(nil, text) != 0
+}
+
 // commonSpelling returns the spelling of a column that has the cells of two others. It allows every style that either does.
 func commonSpelling(a, b Type) *Spelling {
 	var parts []*Spelling
@@ -206,7 +211,7 @@ func (s *Spelling) respell(space *[]byte, cell []byte, wanted Styles) (plain []b
 		}
 	}
 	if r.Unknown&fitting != 0 {
-		return cell, 0, "is not spelt plainly, and cannot be checked against the rest of its column; " + s.remedy(family)
+		return cell, 0, "is not spelt plainly, and other cells of its column may have been read as if all were; " + s.remedy(family)
 	}
 	for next := DecimalPoint; next <= YearFirst; next <<= 1 {
 		if fitting&r.Styles&next == 0 {

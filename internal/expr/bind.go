@@ -154,7 +154,7 @@ func parameter(at span, p spec.Parameter) (*Expr, error) {
 	case "text":
 		return text, nil
 	case "interval":
-		return as(text, intervalClass)
+		return asInterval(text)
 	}
 	t, err := column.ParseType(p.Type)
 	if err != nil {

@@ -29,7 +29,7 @@ var dateParts = map[string]func(time.Time) int64{
 
 func timeFunctions() map[string]function {
 	all := map[string]function{
-		"interval":   {1, 1, func(_ span, args []*Expr) (*Expr, error) { return as(args[0], intervalClass) }},
+		"interval":   {1, 1, func(_ span, args []*Expr) (*Expr, error) { return asInterval(args[0]) }},
 		"date":       taking(0, []class{momentClass}, func(at span, args []*Expr) (*Expr, error) { return dateOf(at, args[0]), nil }),
 		"date_trunc": taking(0, []class{textClass, momentClass}, truncate),
 		"date_diff":  taking(0, []class{textClass, momentClass, momentClass}, difference),
@@ -170,9 +170,31 @@ func orCalendar(numeric operator, sign int) func(span, []*Expr) (*Expr, error) {
 	}
 }
 
-// combined is the sum or difference of two intervals.
+// asInterval gives a constant without months the type of a duration, so that it sorts and adds up as one.
+func asInterval(e *Expr) (*Expr, error) {
+	e, err := as(e, intervalClass)
+	if err != nil || len(e.columns) > 0 || e.Type.Kind != column.Text {
+		return e, err
+	}
+	if v, _ := e.value(); v != nil && column.Values[column.Interval](v)[0].Months == 0 {
+		typed := *e
+		if typed.Type = duration(column.Micro); column.Values[column.Interval](v)[0].Nanos%1000 != 0 {
+			typed.Type.Unit = column.Nano
+		}
+		return &typed, nil
+	}
+	return e, nil
+}
+
+func duration(unit column.Unit) column.Type { return column.Type{Kind: column.Duration, Unit: unit} }
+
+// combined is the sum or difference of two intervals. Only text can hold one that has months.
 func combined(at span, a, b *Expr, sign int) *Expr {
-	return operation{class: intervalClass, t: column.Of(column.Text), each: func(r *row) error {
+	t := column.Of(column.Text)
+	if a.Type.Kind == column.Duration && b.Type.Kind == column.Duration {
+		t = duration(max(a.Type.Unit, b.Type.Unit))
+	}
+	return operation{class: intervalClass, t: t, each: func(r *row) error {
 		other := r.interval(1)
 		if sign < 0 {
 			other = other.Negated()
@@ -208,7 +230,7 @@ func shifted(at span, moment, by *Expr, sign int) *Expr {
 	}}.on(at, moment, by)
 }
 
-// elapsed is a number of days between dates, and an interval between other times.
+// elapsed is a number of days between dates, and a duration between other times.
 func elapsed(at span, to, from *Expr) (*Expr, error) {
 	from, err := as(from, momentClass)
 	if err != nil {
@@ -217,7 +239,11 @@ func elapsed(at span, to, from *Expr) (*Expr, error) {
 	if to.Type.Kind == column.Date && from.Type.Kind == column.Date {
 		return difference(at, []*Expr{textConstant(at, "day"), from, to})
 	}
-	return operation{class: intervalClass, t: column.Of(column.Text), each: func(r *row) error {
+	unit := max(to.Type.Unit, from.Type.Unit)
+	if to.Type.Kind == column.Text || from.Type.Kind == column.Text {
+		unit = max(unit, column.Micro)
+	}
+	return operation{class: intervalClass, t: duration(unit), each: func(r *row) error {
 		column.Values[column.Interval](r.out)[r.i] = column.Between(r.moment(1), r.moment(0))
 		_, err := compareMoments(r.moment(0), r.moment(1))
 		return err

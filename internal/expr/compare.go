@@ -85,8 +85,12 @@ func reconcile(at span, sides [2]*Expr, ordered bool) (_ [2]*Expr, err error) {
 		case e.class == textClass && (other.Type.Kind == column.Time || other.Type.Kind == column.UUID && e.Type.Kind != column.UUID),
 			len(e.columns) == 0 && other.Type.Kind == column.Float32 && e.class == exactClass && e.Type.Kind != column.Int64:
 			sides[i], err = fold(load(cast(e.span, asText(e), other.Type, false)))
+		case e.class == textClass && other.Type.Kind == column.Float32:
+			sides[i], err = nearestFloat32(e)
 		case target != e.class:
 			sides[i], err = as(e, target)
+		case ordered && e.class == textClass:
+			err = checkPlainlySpelt(other, e)
 		}
 		if err != nil {
 			return sides, err
@@ -106,6 +110,28 @@ func reconcile(at span, sides [2]*Expr, ordered bool) (_ [2]*Expr, err error) {
 		return sides, at.errorf("%s does not compare with %s, since only one has a time zone", a.describe(), b.describe())
 	}
 	return sides, nil
+}
+
+// nearestFloat32 reads text as the float32 that it would be the printing of, if there is one so large.
+func nearestFloat32(text *Expr) (*Expr, error) {
+	wide, err := as(text, floatClass)
+	if err != nil {
+		return nil, err
+	}
+	return fold(operation{class: floatClass, t: wide.Type, each: func(r *row) error {
+		if narrow := float64(float32(r.float(0))); isFinite(narrow) {
+			return r.setFloat(narrow)
+		}
+		return r.setFloat(r.float(0))
+	}}.on(text.span, wide))
+}
+
+// checkPlainlySpelt refuses to order a file's cells by their bytes against a constant such as '31/01/2024'.
+func checkPlainlySpelt(constant, cells *Expr) error {
+	if text, ok := constant.constantText(); ok && cells.Type.Kind == column.Text && cells.Type.Spelling.MightRespell(text) {
+		return constant.errorf("write a constant like 1299.99 or '2024-01-31', whatever the file's spelling; to compare bytes, cast the column with ::text")
+	}
+	return nil
 }
 
 // wantedClass returns the class in which e compares with other.

@@ -15,7 +15,7 @@ func TestFormats(t *testing.T) {
 	const csv, headed = `"format": "csv"`, `"format": "csv", "embedsSchema": true`
 	for _, c := range []struct{ source, transform, sink, in, want string }{
 		{headed, "", "", "a,b / 1,2", "1,2"},
-		{headed, "", headed, "\ufeffa;b / 1;2 /  / NA", "a;b / 1;2 /  / NA"},
+		{headed, "", headed, "\ufeffa;b / 1;2 /  / NA", `"a;b" / 1;2 /  / NA`},
 		{headed, "", headed, "a,b\r / ,\r / \"\",\"x\"\"y,\nz\"\r", "a,b / , / ,\"x\"\"y, / z\""},
 		{headed, `"^toJson{} ->"`, `"format": "json"`, `a,b / "",`, `{"a":null,"b":null}`},
 		{headed, "", headed, "a,b", "a,b"},
@@ -55,7 +55,7 @@ func TestFormats(t *testing.T) {
 		{`"format": "json"`, "", "", "\"\xe9\"", "error: is not UTF-8"},
 		{`"format": "json", "declared": ["a", "b"]`, "", "", "{}", "error: 2 fields are declared, and a row has 1"},
 		{headed, "", `"format": "json"`, "a,b / 1,2", "error: this format writes one column"},
-		{csv + `, "compression": "lzo"`, "", "", "1", "error: lzo is not supported"},
+		{csv + `, "compression": "lzo"`, "", "", "1", `error: and not "lzo"`},
 		{csv, "", `"compression": "brotli"`, "1", "error: brotli cannot be written"},
 		{`"format": "cvs"`, "", "", "1", `error: the closest is "csv"`},
 	} {

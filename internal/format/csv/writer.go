@@ -57,7 +57,10 @@ func creator(usual byte) func(format.Env, io.Writer, column.Schema, []format.Sor
 
 // appendHeader leaves an empty name bare, as it came, unless that would make the header an empty row.
 func (w *writer) appendHeader(dst []byte, schema column.Schema) []byte {
-	nameless := strings.Join(schema.Names(), "") == ""
+	nameless, quotable := strings.Join(schema.Names(), "") == "", string([]byte{w.delimiter, '"', '\r', '\n'})
+	if len(schema) == 1 && w.delimiter == ',' {
+		quotable += ";\t|" // or a reader that detects the delimiter would see several names
+	}
 	for i, field := range schema {
 		if i > 0 {
 			dst = append(dst, w.delimiter)
@@ -66,7 +69,7 @@ func (w *writer) appendHeader(dst []byte, schema column.Schema) []byte {
 			field.Name = "'" + field.Name
 		}
 		marked := i == 0 && strings.HasPrefix(field.Name, "\ufeff") // which would be taken for the file's byte-order mark
-		if w.quoting != spec.QuoteNever && (nameless || marked || strings.ContainsAny(field.Name, string([]byte{w.delimiter, '"', '\r', '\n'}))) {
+		if w.quoting != spec.QuoteNever && (nameless || marked || strings.ContainsAny(field.Name, quotable)) {
 			dst = appendQuoted(dst, []byte(field.Name))
 		} else {
 			dst = append(dst, field.Name...)
