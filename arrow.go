@@ -107,6 +107,9 @@ func (r *recordReader) Next() bool {
 		return true
 	}
 	batch, err, more := r.next()
+	if more && err == nil && batch.Len() == 0 && r.schema != nil { // the last, which is needed only if it is also the first
+		batch, err, more = r.next()
+	}
 	if more && err == nil {
 		if r.record, err = batch.Arrow(); err == nil {
 			err = ipc.CheckUTF8(r.record.Schema())

@@ -17,7 +17,8 @@
 // A failure is an [*Error], or the context's own error.
 //
 // An option has the name of its flag on the command line, as SkipLines has that of --skip-lines, and its zero value is the
-// default. Later versions may add fields to any struct and values to any set of constants, so name the fields in a literal.
+// default. But Format is --from or --to, and the flags for Delimiter, NoHeader and Null in [WriteOptions] begin with --out-.
+// Later versions may add fields to any struct and values to any set of constants, so name the fields in a literal.
 package tenon
 
 // growing keeps a struct from being compared with ==, which would stop it from ever gaining a slice or a map.

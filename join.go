@@ -17,6 +17,9 @@ const (
 	Full  JoinKind = "full"  // those, and the other rows of both sides, with right's last
 	Semi  JoinKind = "semi"  // left's rows that have a match
 	Anti  JoinKind = "anti"  // left's rows that have none
+
+	// Cross is only ever reported, for each step of [Query.Cross].
+	Cross JoinKind = "cross"
 )
 
 // Relation says on which sides of a join a key may appear only once.

@@ -28,7 +28,7 @@ func (o MapOptions) spec() spec.Join {
 
 func (k JoinKind) spec() spec.JoinKind { return spec.JoinKind(cmp.Or(k, Inner)) }
 
-// JoinMaps returns the rows of two tables that a join pairs.
+// JoinMaps returns the rows of two tables that a join pairs. Unlike in [Query.Join], empty text is a key, and matches itself.
 func (db *DB) JoinMaps(ctx context.Context, left, right *Table, options MapOptions) (JoinMaps, error) {
 	maps, err := table.JoinMaps(ctx, db.runner(), left.data(), right.data(), options.spec())
 	return JoinMaps(maps), publicError(err)
@@ -66,7 +66,7 @@ type IndexOptions struct {
 // concurrent use. Until it is closed it counts against its DB's memory limit, and stays on the GPU if the DB uses one.
 type JoinIndex struct{ index *table.Index }
 
-// NewJoinIndex indexes a table.
+// NewJoinIndex indexes a table. Unlike in [Query.Join], empty text is a key, and matches itself.
 func (db *DB) NewJoinIndex(ctx context.Context, right *Table, options IndexOptions) (*JoinIndex, error) {
 	env, err := db.runner().NewEnv(ctx)
 	if err != nil {

@@ -1,7 +1,6 @@
 package tenon
 
 import (
-	"context"
 	"math"
 	"reflect"
 	"slices"
@@ -75,18 +74,4 @@ func (t *Table) Concat(others ...*Table) (*Table, error) {
 		tables = append(tables, other.data())
 	}
 	return tableOf(table.Concat(tables...))
-}
-
-// DistinctOptions say which rows count as one.
-type DistinctOptions struct {
-	// By names the key columns, by default all. Keys are equal as in [Query.Group].
-	By []string
-	// NullsDistinct counts every row that has a null in its key.
-	NullsDistinct bool
-}
-
-// CountDistinct returns the number of distinct keys.
-func (t *Table) CountDistinct(ctx context.Context, options DistinctOptions) (int64, error) {
-	report, err := new(DB).From(t).Dedup(DedupOptions{By: options.By, NullsDistinct: options.NullsDistinct}).Count(ctx)
-	return report.Rows, err
 }

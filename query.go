@@ -84,7 +84,7 @@ func (q Query) Collect(ctx context.Context) (*Table, error) {
 }
 
 // Batches runs the query, and yields its rows in order as small tables, which are the caller's to keep.
-// With no rows, it yields one table of none. A failure is yielded last. Leaving the loop stops the run. It gives no [Report].
+// Last comes a failure, or else a table of no rows whose [Table.Report] is the run's. Leaving the loop stops the run.
 func (q Query) Batches(ctx context.Context) iter.Seq2[*Table, error] {
 	return func(yield func(*Table, error) bool) {
 		if err := spec.CheckContext(ctx); err != nil {
@@ -94,11 +94,12 @@ func (q Query) Batches(ctx context.Context) iter.Seq2[*Table, error] {
 		ctx, cancel := context.WithCancel(ctx)
 		tables, ended := make(chan *Table), make(chan struct{})
 		var schema column.Schema
+		var report spec.Report
 		var err error
 		go func() {
 			defer close(ended)
 			defer close(tables)
-			schema, _, err = q.runner().Deliver(ctx, q.spec, func(schema column.Schema, batch *column.Batch) error {
+			schema, report, err = q.runner().Deliver(ctx, q.spec, func(schema column.Schema, batch *column.Batch) error {
 				select {
 				case tables <- &Table{values: &spec.Values{Schema: schema, Rows: batch}}:
 					return nil
@@ -111,16 +112,19 @@ func (q Query) Batches(ctx context.Context) iter.Seq2[*Table, error] {
 			cancel()
 			<-ended
 		}()
-		empty := true
 		for batch := range tables {
-			if empty = false; !yield(batch, nil) {
+			if !yield(batch, nil) {
 				return
 			}
 		}
 		if err != nil {
 			yield(nil, publicError(err))
-		} else if empty {
-			yield(tableOf(table.OfBatches(schema, nil)))
+			return
 		}
+		last, err := tableOf(table.OfBatches(schema, nil))
+		if err == nil {
+			last.report = reportOf(report)
+		}
+		yield(last, err)
 	}
 }

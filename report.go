@@ -34,7 +34,6 @@ type Progress struct {
 
 // JoinReport accounts for the rows of one join.
 type JoinReport struct {
-	// Kind is "cross" for each step of a cross join.
 	Kind        JoinKind
 	Left, Right SideReport
 	Rows        int64

@@ -35,9 +35,9 @@ func (q Query) Merge(others []Query, keys ...SortKey) Query {
 	return Query{q.engine, &spec.Merge{Inputs: q.with(others), Keys: sortKeys(keys)}}
 }
 
-// SortOrder returns the indices of the rows in the order of [Query.Sort], for [Table.Gather].
-func (t *Table) SortOrder(ctx context.Context, keys ...SortKey) ([]int64, error) {
-	order, err := table.SortOrder(ctx, new(DB).runner(), t.data(), sortKeys(keys))
+// SortOrder returns the indices of a table's rows in the order of [Query.Sort], for [Table.Gather].
+func (db *DB) SortOrder(ctx context.Context, t *Table, keys ...SortKey) ([]int64, error) {
+	order, err := table.SortOrder(ctx, db.runner(), t.data(), sortKeys(keys))
 	return order, publicError(err)
 }
 

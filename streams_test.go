@@ -3,6 +3,7 @@ package tenon_test
 import (
 	"errors"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -78,4 +79,14 @@ func TestAStreamsPanicIsTheProgramsOwn(t *testing.T) {
 			same(t, "a usage error", ok && e.Kind == tenon.UsageError, true)
 		}
 	}
+}
+
+func TestBatchesEndWithTheReport(t *testing.T) {
+	var last *tenon.Table
+	for batch, err := range new(tenon.DB).ScanReader(strings.NewReader("a,b\n1,2\n,\n3,4\n"), tenon.ReadOptions{}).Batches(t.Context()) {
+		last = must(batch, err)
+	}
+	same(t, "the last table's rows", last.Len(), 0)
+	same(t, "the report's rows", last.Report().Rows, int64(2))
+	same(t, "its notes on the empty row", len(last.Report().Notes), 1)
 }

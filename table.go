@@ -55,7 +55,7 @@ func (t *Table) Schema() []Field { return fieldsOf(t.data().Schema) }
 // Len returns the number of rows.
 func (t *Table) Len() int { return t.data().Rows.Len }
 
-// Report accounts for the run of [Query.Collect] that made the table. It is zero for any other table.
+// Report accounts for the run that made the table, if it is from [Query.Collect] or the last of [Query.Batches], and is otherwise zero.
 func (t *Table) Report() Report {
 	if t == nil {
 		return Report{}

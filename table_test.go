@@ -137,7 +137,7 @@ func TestEveryTypeSurvivesEveryOperation(t *testing.T) {
 		"dedup":  must(q.Concat(q).Dedup(tenon.DedupOptions{}).Collect(ctx)),
 		"window": must(q.Window(tenon.WindowOptions{By: []string{"Lists"}, Order: []tenon.SortKey{{Column: "Scores"}}, Agg: tenon.SQL("lag(point)")}).Collect(ctx)),
 		"sample": must(q.Sample(5000, tenon.SampleOptions{}).Collect(ctx)),
-		"gather": must(must(tenon.FromStructs(reversed)).Gather(must(table.SortOrder(ctx, tenon.SortKey{Column: "Int", Descending: true})))),
+		"gather": must(must(tenon.FromStructs(reversed)).Gather(must(new(tenon.DB).SortOrder(ctx, table, tenon.SortKey{Column: "Int", Descending: true})))),
 		"concat": must(must(table.Slice(0, 77)).Concat(must(table.Split(77, 1000))[1:]...)),
 		"arrow":  must(tenon.FromArrow(must(table.Arrow()))),
 		"reader": must(db.ScanArrow(must(q.ArrowReader(ctx))).Collect(ctx)),
@@ -182,10 +182,10 @@ func TestOperationsByPosition(t *testing.T) {
 	} {
 		same(t, "rows", lines(c.got), c.want)
 	}
-	sorted, probes := must(numbers.Gather(must(table.SortOrder(ctx, by)))), newTable(column("n", []*int{new(5), new(6), nil}))
+	sorted, probes := must(numbers.Gather(must(new(tenon.DB).SortOrder(ctx, table, by)))), newTable(column("n", []*int{new(5), new(6), nil}))
 	same(t, "lower bounds", must(sorted.LowerBound(ctx, probes, by)), []int64{0, 2, 3})
 	same(t, "upper bounds", must(sorted.UpperBound(ctx, probes, by)), []int64{2, 2, 4})
-	same(t, "distinct", must(numbers.CountDistinct(ctx, tenon.DistinctOptions{})), int64(3))
+	same(t, "distinct", must(new(tenon.DB).From(numbers).Dedup(tenon.DedupOptions{}).Count(ctx)).Rows, int64(3))
 	same(t, "bits", must(table.Beside(newTable(column("l", [][]int8{{1, 2}, {}, {}, {3}})))).RowBits(), []int64{121, 105, 105, 105})
 	same(t, "size", numbers.Size(), int64(4*4+8))
 
@@ -305,7 +305,7 @@ func TestBoundsCompareAcrossTypes(t *testing.T) {
 		same(t, "lower", must(sorted.LowerBound(ctx, probes, by)), c.lower)
 		same(t, "upper", must(sorted.UpperBound(ctx, probes, by)), c.upper)
 		by.Descending, by.NullsFirst = true, true
-		for i, bound := range must(must(sorted.Gather(must(sorted.SortOrder(ctx, by)))).LowerBound(ctx, probes, by)) {
+		for i, bound := range must(must(sorted.Gather(must(new(tenon.DB).SortOrder(ctx, sorted, by)))).LowerBound(ctx, probes, by)) {
 			same(t, "descending", bound, int64(sorted.Len())-c.upper[i])
 		}
 	}
@@ -318,7 +318,7 @@ func TestANilContextIsAUsageError(t *testing.T) {
 	_, _, split := table.SplitByGroup(none)
 	for _, err := range []error{
 		errorOf(q.Collect(none)), errorOf(q.Count(none)), errorOf(q.Schema(none)), errorOf(q.ArrowReader(none)), split,
-		errorOf(table.SortOrder(none, by)), errorOf(table.LowerBound(none, table, by)), errorOf(index.Join(none, table, tenon.Inner)),
+		errorOf(new(tenon.DB).SortOrder(none, table, by)), errorOf(table.LowerBound(none, table, by)), errorOf(index.Join(none, table, tenon.Inner)),
 		errorOf(db.JoinMaps(none, table, table, tenon.MapOptions{On: tenon.Keys("n")})), errorOf(db.NewJoinIndex(none, table, tenon.IndexOptions{})),
 		errorOf(tenon.JoinMaps{}.Filter(none, table, table, tenon.Inner, tenon.SQL("true"))),
 	} {

@@ -21,9 +21,9 @@ type WriteOptions struct {
 	NoHeader bool
 	// Null is what delimited text has for null, by default nothing.
 	Null string
-	// NoOverwrite makes it an error for the file to exist.
+	// NoOverwrite makes it an error for the output to exist. By default a file is replaced, and a folder is not.
 	NoOverwrite bool
-	// Overwrite allows an output folder that is not empty to be replaced, unless it holds an input.
+	// Overwrite allows an output folder that is not empty to be replaced, unless it holds an input. It does nothing for a file.
 	Overwrite bool
 	// PartitionBy makes the output a folder, with a COLUMN=VALUE folder in it for each value of these columns.
 	PartitionBy []string

@@ -98,7 +98,9 @@ var operations = map[string]func(*run) error{
 	"interleave":  func(c *run) error { return c.expect(c.tables[0].Interleave()) },
 	"sort":        func(c *run) error { return c.collect(c.query().Sort(sortKeys(c.Args.By)...)) },
 	"merge":       func(c *run) error { return c.collect(c.query().Merge(c.others(), sortKeys(c.Args.By)...)) },
-	"sort_order":  func(c *run) error { return c.expectColumn(c.tables[0].SortOrder(c.Context(), sortKeys(c.Args.By)...)) },
+	"sort_order": func(c *run) error {
+		return c.expectColumn(new(tenon.DB).SortOrder(c.Context(), c.tables[0], sortKeys(c.Args.By)...))
+	},
 	"lower_bound": func(c *run) error {
 		return c.expectColumn(c.tables[0].LowerBound(c.Context(), c.tables[1], sortKeys(c.Args.By)...))
 	},
@@ -126,8 +128,8 @@ var operations = map[string]func(*run) error{
 		return c.collect(c.query().Dedup(tenon.DedupOptions{By: c.Args.Keys, Keep: tenon.Keep(c.Args.Keep), NullsDistinct: !c.Args.NullsEqual}))
 	},
 	"distinct_count": func(c *run) error {
-		n, err := c.tables[0].CountDistinct(c.Context(), tenon.DistinctOptions{NullsDistinct: !c.Args.NullsEqual})
-		if err == nil && fmt.Sprint(n) != string(c.Expect) {
+		report, err := c.query().Dedup(tenon.DedupOptions{NullsDistinct: !c.Args.NullsEqual}).Count(c.Context())
+		if n := report.Rows; err == nil && fmt.Sprint(n) != string(c.Expect) {
 			c.Fatalf("got %d, want %s", n, c.Expect)
 		}
 		return err
