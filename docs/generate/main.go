@@ -1,4 +1,4 @@
-// Command generate writes the reference page, the man pages or the list of flags from the command line's own definitions.
+// Command generate writes the reference page, the man pages or the lists of what is promised, from the command line's own definitions.
 package main
 
 //go:generate go run . -reference ../reference.md
@@ -18,7 +18,11 @@ func main() {
 	referenceFile := flag.String("reference", "", "write the reference to `FILE`")
 	manFolder := flag.String("man", "", "write the man pages into `FOLDER`")
 	printsFlags := flag.Bool("flags", false, "print the facts about the flags that are promised")
-	if flag.Parse(); *printsFlags {
+	printsReports := flag.Bool("reports", false, "print the keys of the JSON reports")
+	if flag.Parse(); *printsReports {
+		fmt.Print(reportKeys())
+	}
+	if *printsFlags {
 		fmt.Print(promises(cli.Commands()))
 	}
 	if err := write(cli.Manual(), *referenceFile, *manFolder); err != nil {

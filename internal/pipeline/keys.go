@@ -16,8 +16,6 @@ const Version = 1
 var (
 	formats      = []string{"csv", "tsv", "delimited", "text", "regex", "json", "parquet"}
 	compressions = []string{"none", "gzip", "snappy", "lz4", "brotli", "bzip2"}
-	// refusedCompressions are names that Tessellate knows, and has no codec for.
-	refusedCompressions = []string{"lzo", "lzstdzo"}
 )
 
 // withKey names the further inputs of a verb.
@@ -93,7 +91,7 @@ func schemaShape() shape {
 		key("name", text, "", "a built-in schema to lay over this one").oneOf(accessLogName),
 		key("declared", list, "[]", "the columns, as NAME[|TYPE[|PARAMETER]]"),
 		key("format", text, "", "the format (default: from the first input's name, or csv on standard output)").oneOf(formats...),
-		key("compression", text, `"none"`, "the compression around text, or within Parquet").oneOf(append(compressions, refusedCompressions...)...),
+		key("compression", text, `"none"`, "the compression around text, or within Parquet").oneOf(compressions...),
 		key("embedsSchema", boolean, "false", "the first line is a header"),
 		key("strictParsing", boolean, "true", "a row of the wrong width is an error, and is not padded or cut"),
 		key("quoteChar", text, `"\""`, "the character that quotes cells; empty for none"),

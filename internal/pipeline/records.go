@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -37,9 +36,6 @@ func recordsOf(owner *node, format, errorFile string) (r *spec.Records, err erro
 	r = &spec.Records{
 		Shape: shapes[format], Pattern: schema.get("pattern").or(""), Lenient: !schema.get("strictParsing").is(true),
 		Unnamed: !owner.get("namedPartitions").is(true), At: cmp.Or(schema, owner).at,
-	}
-	if n := schema.get("compression"); slices.Contains(refusedCompressions, n.or("")) {
-		return nil, n.errorf("%s is not supported", n.text).Hintf("use one of %s", strings.Join(compressions, ", "))
 	}
 	if r.Fields, err = parseDeclared(schema.get("declared")); err != nil {
 		return nil, err

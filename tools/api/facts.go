@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 )
 
-// The records of the flags and the pipeline keys are facts, one to a line, of which none may go. A line that has a tab
+// The records of the flags and of the keys of JSON are facts, one to a line, of which none may go. A line that has a tab
 // stands for one fact for each word after it.
 
 func factSurface(file, text string) surface {
@@ -33,21 +32,31 @@ func factsIn(text string) (facts []string) {
 	return facts
 }
 
-func flags(root string) (surface, error) {
-	command := exec.Command("go", "run", "./docs/generate", "-flags")
+// printed returns what a command prints when it is run in the root folder.
+func printed(root, name string, args ...string) (string, error) {
+	command := exec.Command(name, args...)
 	command.Dir, command.Stderr = root, os.Stderr
 	text, err := command.Output()
-	return factSurface("flags.txt", string(text)), err
+	return string(text), err
 }
 
-// pipelineKeys reads the JSON Schema, which make generate keeps current.
+func flags(root string) (surface, error) {
+	text, err := printed(root, "go", "run", "./docs/generate", "-flags")
+	return factSurface("flags.txt", text), err
+}
+
+func reportKeys(root string) (surface, error) {
+	text, err := printed(root, "go", "run", "./docs/generate", "-reports")
+	return factSurface("reports.txt", text), err
+}
+
 func pipelineKeys(root string) (surface, error) {
-	content, err := os.ReadFile(filepath.Join(root, "docs", "pipeline.schema.json"))
+	content, err := printed(root, "go", "run", "./cmd/tenon", "run", "--print-json-schema")
 	if err != nil {
 		return surface{}, err
 	}
 	var file schema
-	err = json.Unmarshal(content, &file)
+	err = json.Unmarshal([]byte(content), &file)
 	return factSurface("pipeline.txt", strings.Join(slices.Sorted(slices.Values(file.facts(""))), "\n")+"\n"), err
 }
 

@@ -1,4 +1,4 @@
-// Command api compares Tenon's Go API, flags and pipeline keys with their records in api/, or rewrites those.
+// Command api compares Tenon's Go API, flags, pipeline keys and reports with their records in api/, or rewrites those.
 package main
 
 import (
@@ -41,8 +41,11 @@ func main() {
 		how = adding
 	}
 	var failures []error
-	for _, read := range []func(root string) (surface, error){goAPI, flags, pipelineKeys} {
+	for _, read := range []func(root string) (surface, error){goAPI, flags, pipelineKeys, reportKeys} {
 		s, err := read(*root)
+		if err == nil {
+			err = s.keepsReleases(*root)
+		}
 		if err == nil {
 			err = s.reconcile(filepath.Join(*root, "api"), how)
 		}
@@ -51,6 +54,33 @@ func main() {
 	if err := errors.Join(failures...); err != nil {
 		log.Fatal(err)
 	}
+}
+
+// keepsReleases compares the surface with its record at the latest release's tag, which no mode can rewrite.
+func (s surface) keepsReleases(root string) error {
+	tags, err := printed(root, "git", "tag", "--list", "--merged", "HEAD", "--sort=-version:refname", "v[0-9]*")
+	latest, _, _ := strings.Cut(tags, "\n")
+	if err != nil || latest == "" {
+		return err
+	}
+	if listed, err := printed(root, "git", "ls-tree", latest, "api/"+s.file); err != nil || listed == "" { // the record is newer
+		return err
+	}
+	record, err := printed(root, "git", "show", latest+":api/"+s.file)
+	if err != nil {
+		return err
+	}
+	return s.keeps(record, "api/"+s.file+" of "+latest)
+}
+
+func (s surface) keeps(record, name string) error {
+	broken, err := s.breaks(record)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	} else if len(broken) > 0 {
+		return fmt.Errorf("%s: these promises would be broken (see docs/compatibility.md):\n  %s", name, strings.Join(broken, "\n  "))
+	}
+	return nil
 }
 
 // reconcile compares the surface with its record in a folder. What is new must be recorded too, or nothing would guard it.
@@ -63,12 +93,9 @@ func (s surface) reconcile(folder string, how mode) error {
 		} else if err != nil {
 			return err
 		}
-		broken, err := s.breaks(string(record))
-		switch {
+		switch err := s.keeps(string(record), "api/"+s.file); {
 		case err != nil:
-			return fmt.Errorf("api/%s: %w", s.file, err)
-		case len(broken) > 0:
-			return fmt.Errorf("api/%s: these promises would be broken (see docs/compatibility.md):\n  %s", s.file, strings.Join(broken, "\n  "))
+			return err
 		case string(record) == s.text:
 			return nil
 		case how == checking:

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -96,4 +97,31 @@ func TestPipelineKeys(t *testing.T) {
 		{`"default": "csv"`, `"default": "tsv"`, `is by default "csv"`},
 		{`"format"`, `"form"`, "steps[].format may be of type string"},
 	})
+}
+
+func TestAReleasedRecordCannotBeRewritten(t *testing.T) {
+	root := t.TempDir()
+	git := func(args ...string) {
+		t.Helper()
+		if _, err := printed(root, "git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...); err != nil {
+			t.Fatal(err)
+		}
+	}
+	released, changed := factSurface("flags.txt", "--by is text\n"), factSurface("flags.txt", "--by is a list\n")
+	if err := errors.Join(os.Mkdir(filepath.Join(root, "api"), 0o777), released.reconcile(filepath.Join(root, "api"), breaking)); err != nil {
+		t.Fatal(err)
+	}
+	git("init", "-q")
+	git("add", ".")
+	git("commit", "-qm", "Record")
+	if err := changed.keepsReleases(root); err != nil {
+		t.Errorf("before a release: %v", err)
+	}
+	git("tag", "v1.0.0")
+	if err := changed.keepsReleases(root); err == nil || !strings.Contains(err.Error(), "--by is text") {
+		t.Errorf("after it: %v", err)
+	}
+	if err := errors.Join(released.keepsReleases(root), factSurface("new.txt", "").keepsReleases(root)); err != nil {
+		t.Errorf("with no change: %v", err)
+	}
 }
