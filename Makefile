@@ -37,7 +37,7 @@ generate:
 check-generated:
 	before="$$(cat $(GENERATED))" && go generate ./... && test "$$before" = "$$(cat $(GENERATED))"
 
-api: ## record what is new in the Go API, the flags and the pipeline keys; see docs/compatibility.md
+api: ## record what is new in the Go API, the flags and the keys of pipelines and reports; see docs/compatibility.md
 	go run -C tools ./api -write $(if $(BREAK),-break)
 
 check-api: ## that those are as api/ records them
