@@ -73,7 +73,11 @@ func checkSplits(t failer, settings spec.Settings, whole *spec.Scan, size int64)
 }
 
 func TestSplitsOfDelimitedTextHaveItsRows(t *testing.T) {
-	folder, cut := t.TempDir(), 0
+	folder := t.TempDir()
+	quotedLines := &spec.Scan{Path: fileWith(t, folder, "in.csv", "a,b\n"+strings.Repeat("\"\n1,2\n\",x\n", 40))}
+	if n := checkSplits(t, spec.Settings{}, quotedLines, 25); n < 10 {
+		t.Errorf("there are only %d splits", n)
+	}
 	cell := rapid.SampledFrom([]string{"", "a", "12", `""`, `5"`, `"x,y"`, "\"\n\"", "\"a\r\nb,c\n\"", "\"\"\"\n\"\"\"", "\",\n,\"", "\"\n1,2\n3,4\n\"", "é"})
 	rapid.Check(t, func(t *rapid.T) {
 		width, ending := rapid.IntRange(1, 3).Draw(t, "width"), rapid.SampledFrom([]string{"\n", "\r\n", "\r"}).Draw(t, "ending")
@@ -88,11 +92,8 @@ func TestSplitsOfDelimitedTextHaveItsRows(t *testing.T) {
 			{Literal: &spec.Literal{}}, {Literal: &spec.Literal{}, NoHeader: true}}).Draw(t, "options")
 		options.Delimiter = ','
 		whole := &spec.Scan{Path: fileWith(t, folder, "in.csv", text), Options: options}
-		cut += checkSplits(t, drawSettings(t), whole, int64(rapid.IntRange(1, 40).Draw(t, "size"))) - 1
+		checkSplits(t, drawSettings(t), whole, int64(rapid.IntRange(1, 40).Draw(t, "size")))
 	})
-	if cut < 20 {
-		t.Errorf("the files were cut only %d times", cut)
-	}
 }
 
 // numbered returns CSV of so many rows, in which id is the row's number, and v is too but in the last row.
