@@ -32,7 +32,7 @@ type Override struct {
 	IsList bool
 }
 
-// Load reads a file's content. Its relative paths start from the folder.
+// Load reads a file's content. Its source's inputs and manifest, and its sink's output, start from the folder.
 func Load(name, folder string, content []byte, overrides []Override) (*File, error) {
 	root, err := parseDocument(name, content)
 	if err != nil {

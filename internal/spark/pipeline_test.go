@@ -90,7 +90,8 @@ func TestAPipelineAddsNoRowsBesideAnEarlierRuns(t *testing.T) {
 			r := newTrial(t, 1, spec.Cluster{LeastTasks: 3})
 			r.csv(strings.TrimPrefix(table("", 30, numbers), "\n") + "bad,row\n")
 			run := func(onCluster bool) error {
-				file, err := pipeline.Load("pipeline.json", r.folder, fmt.Appendf(nil, text, fmt.Sprint(onCluster), partitions), nil)
+				errorPath := filepath.ToSlash(filepath.Join(r.folder, fmt.Sprint("errors-", onCluster)))
+				file, err := pipeline.Load("pipeline.json", r.folder, fmt.Appendf(nil, text, errorPath, partitions), nil)
 				check(t, err)
 				job, err := file.Job(pipeline.Surroundings{Chain: new(verb.Chain), Running: verb.NewRunning()})
 				check(t, err)
