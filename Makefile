@@ -5,7 +5,7 @@ PYTHON := interop internal/spark/submit/driver.py bench/spark_sql.py bench/gpu/p
 TOOLS ?= $(CURDIR)/.tools
 export PATH := $(TOOLS)/bin:$(PATH)
 
-.PHONY: build man test test-builds lint generate check-generated cross interop bench tools
+.PHONY: build man test test-race lint generate check-generated cross interop bench tools
 .PHONY: api check-api dist check-install
 
 build: ## the static binary, as bin/tenon
@@ -17,16 +17,22 @@ man: ## the man pages, in bin/man/man1
 test:
 	go test ./...
 
-# -short skips no test: it gives each property a fifth of its cases.
-test-builds: ## the same tests under the race detector, which cannot see into assembly, and with internal checks
-	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -short -race -tags purego ./...
-	go test -short -tags invariants ./...
+# -short skips no test: it gives each property a fifth of its cases. gpu-test has the internal checks with assembly.
+test-race: ## the same tests with internal checks, under the race detector, which cannot see into assembly
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -short -race -tags purego,invariants ./...
+
+# The packages with a file whose build constraint matches a pattern.
+tagged = $$(git grep --untracked -lE '^//go:build .*($(1))' '*.go' | xargs -n 1 dirname | sort -u | sed 's|^|./|')
+
+# Both spend much of their time collecting garbage.
+lint cross: export GOGC := 400
+lint cross: export GOMEMLIMIT := 4GiB
 
 lint:
 	! gofmt -l $$(git ls-files -co --exclude-standard '*.go') 2>&1 | grep .
 	for module in $(MODULES); do (cd $$module && golangci-lint run && go mod tidy -diff) || exit 1; done
-	golangci-lint run --build-tags cuda,invariants
-	golangci-lint run --build-tags purego ./internal/simd/... # elsewhere this tag only has every library compiled again
+	golangci-lint run --build-tags cuda,invariants $(call tagged,cuda|invariants)
+	golangci-lint run --build-tags purego $(call tagged,purego)
 	ruff check --config interop/ruff.toml $(PYTHON)
 	ruff format --config interop/ruff.toml --check $(PYTHON)
 	mypy --strict --cache-dir /dev/null $(filter %.py,$(PYTHON))
@@ -56,7 +62,7 @@ check-install: ## the archive, go install and the library, from a clone of the l
 
 cross: ## that it compiles elsewhere; not optimising takes far less time
 	for target in darwin/arm64 windows/amd64; do \
-		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build -gcflags='all=-N -l' ./... || exit 1; \
+		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build -gcflags='all=-N -l -dwarf=false' -ldflags=-s ./... || exit 1; \
 	done
 
 interop: ## against DuckDB, PyArrow and outside cases; see docs/testing.md
