@@ -17,22 +17,31 @@ man: ## the man pages, in bin/man/man1
 test:
 	go test ./...
 
-# -short skips no test: it gives each property a fifth of its cases. gpu-test has the internal checks with assembly.
-test-race: ## the same tests with internal checks, under the race detector, which cannot see into assembly
-	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -short -race -tags purego,invariants ./...
+# These are about size, and would double the time under the race detector. `make test` runs them.
+LARGE_TESTS := VerbsWorkBeyondTheirMemory|SampleIsFair|TheMemoryLimitIsKept|AWindowMayRepeatALargeValueBeyondTheLimit
+LARGE_TESTS := $(LARGE_TESTS)|TasksKeepToASmallMemoryLimit|MergeJoinOutlastsLongRuns|WideFramesAgreeWithTheModel
 
-# The packages with a file whose build constraint matches a pattern.
-tagged = $$(git grep --untracked -lE '^//go:build .*($(1))' '*.go' | xargs -n 1 dirname | sort -u | sed 's|^|./|')
+# -short skips no test: it gives each property a fifth of its cases. gpu-test has the internal checks with assembly.
+test-race: ## the tests with internal checks, under the race detector, which cannot see into assembly
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -short -race -tags purego,invariants -vet=off -gcflags=all=-dwarf=false \
+		-skip '^Test($(LARGE_TESTS))$$' ./...
+
+WORKSPACE := $(CURDIR)/bin/lint/go.work
+# The packages with a file that some tag leaves out.
+NEGATED = $$(git grep --untracked -lE '^//go:build .*!(cuda|invariants|purego)' '*.go' | xargs -n 1 dirname | sort -u | sed 's|^|./|')
 
 # Both spend much of their time collecting garbage.
 lint cross: export GOGC := 400
 lint cross: export GOMEMLIMIT := 4GiB
 
+# Each run of golangci-lint analyses every library again, so one run takes the three modules that share theirs.
 lint:
 	! gofmt -l $$(git ls-files -co --exclude-standard '*.go') 2>&1 | grep .
-	for module in $(MODULES); do (cd $$module && golangci-lint run && go mod tidy -diff) || exit 1; done
-	golangci-lint run --build-tags cuda,invariants $(call tagged,cuda|invariants)
-	golangci-lint run --build-tags purego $(call tagged,purego)
+	for module in $(MODULES); do go mod tidy -C $$module -diff || exit 1; done
+	mkdir -p $(dir $(WORKSPACE)) && rm -f $(WORKSPACE) && GOWORK=$(WORKSPACE) go work init $(abspath . bench interop)
+	GOWORK=$(WORKSPACE) golangci-lint run --build-tags cuda,invariants ./... ./bench/... ./interop/...
+	golangci-lint run --build-tags purego $(NEGATED)
+	cd tools && golangci-lint run
 	ruff check --config interop/ruff.toml $(PYTHON)
 	ruff format --config interop/ruff.toml --check $(PYTHON)
 	mypy --strict --cache-dir /dev/null $(filter %.py,$(PYTHON))
@@ -60,10 +69,8 @@ dist: ## the archives of a release and their checksums, in dist/
 check-install: ## the archive, go install and the library, from a clone of the latest commit
 	tools/try-install.sh
 
-cross: ## that it compiles elsewhere; not optimising takes far less time
-	for target in darwin/arm64 windows/amd64; do \
-		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build -gcflags='all=-N -l -dwarf=false' -ldflags=-s ./... || exit 1; \
-	done
+cross: ## that the code is sound for each system of a release
+	go run -C tools ./cross $(TARGETS)
 
 interop: ## against DuckDB, PyArrow and outside cases; see docs/testing.md
 	go test -C interop ./...

@@ -4,5 +4,4 @@ package engine_test
 
 import "github.com/tenon/tenon/internal/spec"
 
-// testedDevice is where the property tests run.
-const testedDevice = spec.GPU
+func init() { testedDevice = spec.GPU }

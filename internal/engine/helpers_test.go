@@ -12,6 +12,9 @@ import (
 	"github.com/tenon/tenon/internal/storage"
 )
 
+// testedDevice is where the property tests run. The tag cuda moves them.
+var testedDevice = spec.CPU
+
 // failer is a *testing.T or a *rapid.T.
 type failer interface {
 	Helper()
