@@ -29,7 +29,9 @@ def test_join(tenon, db, how, key, formats, on):
     want = db.sql(f"from ls {how} join rs using ({on}) order by {ORDER.get(how, 'l, r')}")
     got = db.read_csv("out.csv", dtype=[str(t) for t in want.types], header=True)
     assert got.columns == want.columns
-    assert repr(got.fetchall()) == repr(want.fetchall())  # as text, since NaN differs from itself
+    got, want = (rows.select("columns(*)::varchar").to_arrow_table() for rows in (got, want))  # NaN differs from itself
+    assert want.num_rows > 0
+    assert got.equals(want)
 
 
 CONDITIONS = [
@@ -56,14 +58,23 @@ def pairs(tenon, db, how, *flags):
     return columns, db.sql("from 'out.parquet'").fetchall()
 
 
-@pytest.mark.parametrize("how", ["inner", "left", "right", "full", "semi", "anti"])
 @pytest.mark.parametrize("condition", CONDITIONS)
 @pytest.mark.parametrize("flags", [[], ["--algorithm", "loop"], ["--memory-limit", "12MB", "--threads", 2]], ids=str)
-def test_condition(tenon, db, how, condition, flags):
+def test_condition(tenon, db, subtests, condition, flags):
     numbers(db, 1500 if "loop" in flags else 30_000 if "moment" not in condition else 6000)
-    columns, got = pairs(tenon, db, how, "--where", condition, *flags)
-    on = condition.replace("left.", "ls.").replace("right.", "rs.")
-    assert got == db.sql(f"select {columns} from ls {how} join rs on {on} order by {ORDER.get(how, 'l, r')}").fetchall()
+    # For the other kinds DuckDB would try every pair of rows, so they are made from the inner join.
+    db.sql(f"create table matches as select l, r from ls join rs on {condition.replace('left.', 'ls.').replace('right.', 'rs.')}")
+    for how, rows in {
+        "inner": "matches",
+        "left": "ls left join matches using (l)",
+        "right": "matches right join rs using (r)",
+        "full": "ls left join matches using (l) full join rs using (r)",
+        "semi": "ls semi join matches using (l)",
+        "anti": "ls anti join matches using (l)",
+    }.items():
+        with subtests.test(how):
+            columns, got = pairs(tenon, db, how, "--where", condition, *flags)
+            assert got == db.sql(f"select {columns} from {rows} order by {ORDER.get(how, 'l, r')}").fetchall()
 
 
 @pytest.mark.parametrize(("direction", "operator"), [("backward", ">="), ("forward", "<=")])
