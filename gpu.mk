@@ -29,9 +29,9 @@ $(EMULATOR): $(wildcard internal/cuda/emulator/* $(KERNELS)/*.cu $(KERNELS)/*.h)
 
 gpu-test: export LD_LIBRARY_PATH := $(CURDIR)/$(dir $(EMULATOR))
 gpu-test: $(EMULATOR) ## the GPU's tests, with no card
-	go test -count=1 -vet=off -short -tags cuda,invariants ./internal/cuda/... ./internal/gpu ./internal/engine
-	go test -count=1 -vet=off -short -tags cuda,invariants -run GPU .
-	go test -count=1 -vet=off -short -tags cuda ./internal/cuda/...
+	go test -count=1 -short -tags cuda,invariants ./internal/cuda/... ./internal/gpu ./internal/engine
+	go test -count=1 -short -tags cuda,invariants -run GPU .
+	go test -count=1 -short -tags cuda ./internal/cuda/...
 
 # The checked tests allocate exactly and reuse nothing, which compute-sanitizer needs and a benchmark cannot have.
 gpu-bundle: export CGO_ENABLED := 0

@@ -20,7 +20,7 @@ def test_join(tenon, db, how, key, formats, on):
     for name, rows, extension in zip("lr", (24_000, 36_000), formats.split(), strict=True):
         db.sql(f"""
             create table {name}s as
-            select case when h % 50 > 0 then {KEYS[key]} end as k, (hash(i, 'g{name}') % 2)::int as g{"" if "g" in on else name},
+            select case when h % 50 > 0 then {KEYS[key]} end as k, (i // 3 % 2)::int as g{"" if "g" in on else name},
                    i as {name}, case when i % 7 > 0 then 'say "' || i || '",' || chr(10) || 'twice' end as {name}_text
             from (select i, (hash(i, '{name}') % 20000)::bigint as h from range({rows}) t(i))""")
         paths.append(f"{name}.{extension}")
@@ -55,7 +55,9 @@ def numbers(db, rows):
 def pairs(tenon, db, how, *flags):
     columns = "l" if how in ("semi", "anti") else "l, r"
     tenon("join", "l.parquet", "r.parquet", "--how", how, *flags, "then", "select", "--columns", columns, "-o", "out.parquet")
-    return columns, db.sql("from 'out.parquet'").fetchall()
+    rows = db.sql("from 'out.parquet'").fetchall()
+    assert rows
+    return columns, rows
 
 
 @pytest.mark.parametrize("condition", CONDITIONS)
