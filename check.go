@@ -59,6 +59,7 @@ type Reason string
 // The reasons. No option mends the last three.
 const (
 	OuterSpaces  Reason = "spaces"
+	TextFormula  Reason = "formula" // ="007" and 007
 	LetterCase   Reason = "case"
 	Composition  Reason = "composition" // é as one character, and as two
 	Accents      Reason = "accents"

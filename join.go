@@ -106,7 +106,7 @@ type JoinOptions struct {
 	// AsOf, if it names a column, pairs a left row with only the closest of the right rows that have its key.
 	AsOf AsOf
 
-	// Trim and IgnoreCase loosen the comparison of text keys, and leave the cells as they are.
+	// Trim and IgnoreCase loosen the comparison of text keys, and leave the cells as they are. Trim also takes ="007" for 007.
 	Trim, IgnoreCase bool
 	// IgnoreComposition makes é as one character equal e followed by an accent. IgnoreAccents makes both equal e.
 	IgnoreComposition, IgnoreAccents bool

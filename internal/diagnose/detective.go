@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"bytes"
 	"context"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/kernel/group"
+	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -37,12 +39,13 @@ type detective struct {
 // member is a key of one side.
 type member struct {
 	mention
-	group  uint32 // under the latest loosening
-	dates  loosening
-	side   uint8
-	unread uint8 // the datePatterns that would read it, and doubtfulNumber
-	open   bool  // unmatched, for no known cause
-	blank  bool  // the latest loosening leaves it empty, to match nothing
+	group   uint32 // under the latest loosening
+	dates   loosening
+	side    uint8
+	unread  uint8 // the datePatterns that would read it, and doubtfulNumber
+	open    bool  // unmatched, for no known cause
+	wrapped bool  // see key.Unwrap
+	blank   bool  // the latest loosening leaves it empty, to match nothing
 }
 
 // kin is the members that a loosening makes equal: for each side, how many, and the earliest.
@@ -178,6 +181,10 @@ func (d *detective) examine(m *member, parts, loosest []*column.Vector, row int)
 		if !rule.IsText() {
 			continue
 		}
+		if cell := parts[part].Bytes(row); bytes.IndexByte(cell, '=') >= 0 {
+			_, wrapped := key.Unwrap(cell)
+			m.wrapped = m.wrapped || wrapped
+		}
 		if _, isDate := column.ParseMoment(loosest[part].Bytes(row)); isDate {
 			m.dates |= valueOf(part)
 			d.dated[m.side] |= valueOf(part)
@@ -278,7 +285,8 @@ func (d *detective) try(l loosening) error {
 		}
 		if m.open && g.keys[1-m.side] > 0 {
 			d.open--
-			d.close(m, cause{loosening: l, dates: l & m.dates}, d.members[g.first[1-m.side]].mention)
+			like := &d.members[g.first[1-m.side]]
+			d.close(m, cause{loosening: l, dates: l & m.dates, wrapped: l&spaces != 0 && (m.wrapped || like.wrapped)}, like.mention)
 		}
 	}
 	return nil

@@ -18,6 +18,7 @@ import (
 type cause struct {
 	loosening
 	dates    loosening // the values among it that are dates, and not numbers
+	wrapped  bool      // what is trimmed from the key, or from its like, is a formula's ="…"
 	hopeless spec.Reason
 	withheld bool // its flags are not suggested, since they lose as much as they gain
 }

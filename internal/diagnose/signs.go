@@ -73,7 +73,7 @@ func (s *signs) observe(v *column.Vector, value loosening) {
 		for _, c := range cell {
 			s.bytes[c] = true
 		}
-		if first, last := cell[0], cell[len(cell)-1]; min(first, last) <= ' ' || max(first, last) >= utf8.RuneSelf {
+		if first, last := cell[0], cell[len(cell)-1]; min(first, last) <= ' ' || max(first, last) >= utf8.RuneSelf || first == '=' {
 			s.suspected |= spaces | value
 		} else if s.suspected&value == 0 {
 			s.observeValue(cell, value)

@@ -139,7 +139,9 @@ func (c *checker) recount(ctx context.Context, under *comparison, keys int64) (*
 // reasons returns a cause in words that do not say which parts of the key it is in.
 func (c cause) reasons() (reasons []spec.Reason) {
 	for _, flag := range textFlags {
-		if c.loosening&flag.loosening != 0 {
+		if flag.loosening == spaces && c.wrapped {
+			reasons = append(reasons, spec.TextFormula)
+		} else if c.loosening&flag.loosening != 0 {
 			reasons = append(reasons, flag.reason)
 		}
 	}
@@ -158,7 +160,7 @@ func (c cause) reasons() (reasons []spec.Reason) {
 // anyPart returns the one cause that stands for all those with the same reasons.
 func (c cause) anyPart() cause {
 	numbers, dates := min(c.loosening&allValues&^c.dates, valueOf(0)), min(c.dates, valueOf(0))<<1
-	return cause{loosening: c.loosening&^allValues | numbers | dates, dates: dates, hopeless: c.hopeless}
+	return cause{loosening: c.loosening&^allValues | numbers | dates, dates: dates, wrapped: c.wrapped, hopeless: c.hopeless}
 }
 
 // reportCauses lists those that flags mend, with most of left's rows first, and then the others. A cause whose
@@ -181,7 +183,8 @@ func (c *checker) reportCauses(found *findings, best remedy, counted *census) {
 		return 2 * slices.Index([]spec.Reason{"", spec.RoundedID, spec.EmptyKey, spec.NoSimilarKey}, why.hopeless)
 	}
 	for _, why := range slices.SortedFunc(maps.Keys(causes), func(a, b cause) int {
-		return cmp.Or(rank(a)-rank(b), cmp.Compare(causes[b][left].rows, causes[a][left].rows), cmp.Compare(a.loosening, b.loosening))
+		return cmp.Or(rank(a)-rank(b), cmp.Compare(causes[b][left].rows, causes[a][left].rows), cmp.Compare(a.loosening, b.loosening),
+			slices.Compare(a.reasons(), b.reasons()))
 	}) {
 		if bins := causes[why]; bins[left].rows+bins[right].rows > 0 {
 			flags := []string{}

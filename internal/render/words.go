@@ -16,6 +16,7 @@ import (
 
 var reasonTitles = map[spec.Reason]string{
 	spec.OuterSpaces:  "outer spaces",
+	spec.TextFormula:  `a spreadsheet's ="…" around the key`,
 	spec.LetterCase:   "letter case",
 	spec.Composition:  "Unicode composition",
 	spec.Accents:      "accents",

@@ -97,6 +97,7 @@ type Reason string
 // The reasons that a flag mends.
 const (
 	OuterSpaces Reason = "spaces"
+	TextFormula Reason = "formula"
 	LetterCase  Reason = "case"
 	Composition Reason = "composition"
 	Accents     Reason = "accents"

@@ -21,7 +21,7 @@ func (f *Keys) Register(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&f.leftOn, "left-on", nil, "left's key `COLUMNS`, where their names differ from right's")
 	flags.StringSliceVar(&f.rightOn, "right-on", nil, "right's key `COLUMNS`")
 	flags.StringVar(&f.keyTypes, "key-type", "", "compare keys as `TYPE`: text, number, date, mixed or a column type; or list one for each key")
-	flags.BoolVar(&f.trim, "trim", false, "ignore spaces around text keys")
+	flags.BoolVar(&f.trim, "trim", false, `ignore spaces, and a spreadsheet's ="...", around text keys`)
 	flags.BoolVar(&f.ignoreCase, "ignore-case", false, "ignore letter case in text keys")
 	flags.BoolVar(&f.ignoreComposition, "ignore-composition", false, "ignore whether a letter and its accent are one Unicode character or two")
 	flags.BoolVar(&f.ignoreAccents, "ignore-accents", false, "ignore accents in text keys")

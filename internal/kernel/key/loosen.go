@@ -25,11 +25,21 @@ func isBlank(r rune) bool {
 
 func isVisibleASCII(c byte) bool { return c > ' ' && c < utf8.RuneSelf }
 
+// Unwrap returns text without its outer spaces and without the ="…" by which an export makes a spreadsheet keep it as text.
+func Unwrap(text []byte) (bare []byte, wasWrapped bool) {
+	text = bytes.TrimFunc(text, isBlank)
+	if inner, ok := bytes.CutPrefix(text, []byte(`="`)); ok && len(inner) > 0 && bytes.IndexByte(inner, '"') == len(inner)-1 {
+		return bytes.TrimFunc(inner[:len(inner)-1], isBlank), true
+	}
+	return text, false
+}
+
 func (l *loosener) trim(v *column.Vector) *column.Vector {
 	l.trimmed.StartCopy(v)
 	for i := range v.Len {
-		if text := v.Bytes(i); len(text) > 0 && (!isVisibleASCII(text[0]) || !isVisibleASCII(text[len(text)-1])) {
-			l.trimmed.SetBytes(i, bytes.TrimFunc(text, isBlank))
+		if text := v.Bytes(i); len(text) > 0 && (text[0] == '=' || !isVisibleASCII(text[0]) || !isVisibleASCII(text[len(text)-1])) {
+			bare, _ := Unwrap(text)
+			l.trimmed.SetBytes(i, bare)
 		}
 	}
 	return l.trimmed.Finish()
