@@ -81,7 +81,8 @@ type ReadOptions struct {
 	// Types converts the named columns to types such as "int64" and "decimal(12,2)". A value that does not fit is an
 	// error, but that a fraction becomes the nearest float.
 	Types map[string]string
-	// Encoding, such as "utf-16" or "windows-1252", is by default detected.
+	// Encoding, such as "utf-16" or "windows-1252", is that of text without a byte-order mark. By default such text must be
+	// UTF-8, and with "utf-8" any bytes pass.
 	Encoding string
 	// DecimalComma says that numbers are spelt like 1.299,99 or, if false, like 1,299.99. By default each column must show which.
 	DecimalComma *bool

@@ -91,7 +91,8 @@ func TestCSVAgreesWithAPlainParser(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		names := []string{"a", "b", "c", "d"}[:rapid.IntRange(1, 4).Draw(t, "width")]
-		body, keepEmpty := drawCSV(t, len(names)), rapid.Bool().Draw(t, "keep")
+		// A sound first row keeps a damaged one from showing that a delimiter ends every row.
+		body, keepEmpty := strings.Join(names, ",")+"\n"+drawCSV(t, len(names)), rapid.Bool().Draw(t, "keep")
 		rows, faultLine := parseCSV(body, len(names), keepEmpty)
 		content, options := rapid.SampledFrom([]string{"", "\ufeff"}).Draw(t, "BOM"), spec.Read{KeepEmptyRows: keepEmpty, Encoding: "utf-8"}
 		if len(names) == 1 { // one name could be taken for a title, unless the header's line is given
@@ -127,8 +128,9 @@ func TestDelimiterDetection(t *testing.T) {
 		"a\tb\n1\t2":                       "a,b\n1,2\n",
 		"\"a\"|\"b\"\r\n1|2\r\n":           "a,b\n1,2\n",
 		"name\nx;y\n":                      "name\nx;y\n",
-		"\"a;b;c\",d\n1,2\n":               "a;b;c,d\n1,2\n",
-		"id,x|y|z\n1,p\n":                  "id,x|y|z\n1,p\n",
+		"\"a;b;c\",d\n1,2\n":               "\"a;b;c\",d\n1,2\n",
+		"id,x|y|z\n1,p\n":                  "id,\"x|y|z\"\n1,p\n",
+		"d,\"a;b;c\"\n4,1;2;3\n":           "d,\"a;b;c\"\n4,1;2;3\n",
 		"name;price, net;n\nx;2;1\n":       "name,\"price, net\",n\nx,2,1\n",
 		"a\n\n1\n\n,\n":                    "a\n\n1\n",
 		"\n\na,b\n":                        "a,b\n",

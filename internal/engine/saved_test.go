@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -36,8 +37,8 @@ func savings() []struct {
 		{"BOM", "", encoded(unicode.UTF8BOM)},
 		{"UTF-16", "", encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM))},
 		{"UTF-16BE", "", encoded(unicode.UTF16(unicode.BigEndian, unicode.UseBOM))},
-		{"UTF-16 without a BOM", "", encoded(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM))},
-		{"Windows-1252", "", encoded(charmap.Windows1252)},
+		{"UTF-16 without a BOM", "--encoding", encoded(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM))},
+		{"Windows-1252", "--encoding", encoded(charmap.Windows1252)},
 		{"CRLF", "", replaced("\n", "\r\n")},
 		{"CR", "", replaced("\n", "\r")},
 		{"semicolons", "", semicolons},
@@ -89,17 +90,44 @@ func TestExamplesSavedAgain(t *testing.T) {
 // long is enough rows to push what follows beyond the bytes that are read to find the header.
 func long(row string) string { return strings.Repeat(row, 17<<10/len(row)) }
 
-func TestALateByteSettlesTheEncoding(t *testing.T) {
+func TestAMarkOrAFlagGivesTheEncodingOrElseItIsUTF8(t *testing.T) {
 	t.Parallel()
-	start := "a,b\n" + long("plain text that is long enough,1\n")
+	for _, c := range [][3]string{
+		{"a\n\xa3\xf3d\x9f\n", "", "!in:2: the byte 0xA3 is not UTF-8…--encoding…windows-1250 for Polish"},
+		{"\xe8\xec\xff\n1\n", "", "!in:1:…windows-1251 for Russian"},
+		{"\xffa\n1\n", "", "!in:1: the byte 0xFF"},
+		{"a,b\n\"1\n\xe9\",2\n", "", "!in:3:"},
+		{"a,b\n1\n\xe9,2\n", "", "!in:2: the row has 1 cell"},
+		{"\ufeffa\n\xe9\n", "windows-1252", "!in:2:"},
+		{"a\x00\n\x001\x00", "", "!in:1: the header has a NUL…utf-16le"},
+		{"\"\x00a\x00\"\x00\n\x00", "", "!NUL"},
+		{"a\n1\x00\n", "", "a\n1\x00\n"},
+		{"a\n\xa3\xf3d\x9f\n", "windows-1250", "a\nŁódź\n"},
+		{"\xff\n\xfe\xff\n", "cp1251", "я\nюя\n"},
+		{"a\x00\n\x00\xe9\x00", "utf16", "a\né\n"},
+		{"\x00a\x00\n\x00\xe9", "UTF_16BE", "a\né\n"},
+		{"\ufeffa\né\n", "windows-1252", "a\né\n"},
+		{"\xfe\xff\x00a\x00\n\x00\xe9", "windows-1252", "a\né\n"},
+		{"a\x00\xff\n\xe9\n", "utf-8", "a\x00\xff\n\xe9\n"},
+	} {
+		expect(t, c[0], outcome(spec.Settings{}, scan(c[0], spec.Read{Encoding: c[1]})), c[2])
+	}
+}
+
+func TestALateByteIsCheckedToo(t *testing.T) {
+	t.Parallel()
+	start := "a,b\n" + long("text that is long enough,é€\n")
+	want := fmt.Sprintf("!in.csv:%d: the byte 0xE9", strings.Count(start, "\n")+1)
+	whole := &spec.Scan{Path: fileWith(t, t.TempDir(), "in.csv", start+"1,\xe9")}
 	for size := 700; size < 736; size++ {
 		settings := spec.Settings{MorselBytes: size, Threads: 1 + size%3}
-		for end, want := range map[string]string{"caf\xe9,\x80\n": "café,€\n", "€,\xe9\n": "€,\xe9\n", "1,\xe9": "1,é\n"} {
-			equal(t, "rows", encode(t, settings, scan(start+end, spec.Read{}), spec.Write{}), start+want)
-		}
-		_, _, err := tryEncode(settings, scan(start+"caf\xe9,1\né,2\n", spec.Read{}), spec.Write{})
-		equal(t, "line of mixed text", failure(t, err, spec.DataError).Place.Line, int64(strings.Count(start, "\n")+2))
+		expect(t, "sound text", outcome(settings, scan(start, spec.Read{})), start)
+		expect(t, "the whole", outcome(settings, whole), want)
 	}
+	expect(t, "a split", outcome(spec.Settings{}, sharesOf(t, spec.Settings{}, whole, whole, 5000)[3]), want)
+
+	marks := &spec.Scan{Path: fileWith(t, t.TempDir(), "in.csv", "a\n"+long("\"\"\n\xfe\xff\n")), Options: spec.Read{Encoding: "windows-1251"}}
+	equal(t, "splits that begin like a mark", checkSplits(t, spec.Settings{}, marks, 1000) > 9, true)
 }
 
 func TestTheWholeColumnSettlesItsSpelling(t *testing.T) {

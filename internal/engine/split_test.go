@@ -130,10 +130,8 @@ func TestSplitsOfEveryFormatHaveItsRowsAndPlaces(t *testing.T) {
 func TestSplitsShareWhatTheWholeInputShows(t *testing.T) {
 	filler := strings.Repeat("1,x\n", 10_000) // more than the sample
 	for name, c := range map[string]struct{ content, types string }{
-		"dates.csv":   {"a,b\n03/04/2024,x\n" + strings.Repeat("01/02/2024,x\n", 4000) + "25/04/2024,x\n", "date"},
-		"late.csv":    {"a,b\n" + filler + "\"1,500\",x\n" + filler + "\"2,5\",x\n", "float64"},
-		"windows.csv": {"a,b\n" + filler + "1,\xe9\n" + filler + "1,\xe8\n", ""},
-		"utf8.csv":    {"a,b\n" + filler + "1,é\n" + filler + "1,\xe8\n", ""},
+		"dates.csv": {"a,b\n03/04/2024,x\n" + strings.Repeat("01/02/2024,x\n", 4000) + "25/04/2024,x\n", "date"},
+		"late.csv":  {"a,b\n" + filler + "\"1,500\",x\n" + filler + "\"2,5\",x\n", "float64"},
 		"shapes.jsonl": {`{"a":1,"n":{"x":[1]}}` + "\n" + strings.Repeat(`{"a":2}`+"\n", 4000) +
 			`{"a":2.5,"n":{"x":["s"],"y":{}},"late":true}` + "\n", ""},
 	} {

@@ -1,10 +1,7 @@
 package engine_test
 
 import (
-	"archive/zip"
-	"bytes"
 	"errors"
-	"io"
 	"strings"
 	"testing"
 
@@ -16,7 +13,7 @@ const (
 	stylesXML = `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="[h]:mm"/></numFmts><cellXfs><xf/><xf numFmtId="14"/><xf numFmtId="164"/></cellXfs></styleSheet>`
 	sheetXML  = `<worksheet><sheetData><row r="1"><c r="A1" t="s"><v>0</v></c><c r="B1" t="str"><v>x</v></c></row>` +
 		`<row r="2"><c t="s"><v>1</v></c><c><v>19.899999999999999</v></c></row><row r="3"><c r="B3" s="1"><v>59</v></c></row>` +
-		`<row r="4"><c t="e"><v>#N/A</v></c><c><f>1+1</f></c></row><row r="9"><c s="1"/></row></sheetData></worksheet>`
+		`<row r="4"><c t="e"><v>#N/A</v></c><c><f>1+1</f><v>2</v></c></row><row r="9"><c s="1"/></row></sheetData></worksheet>`
 )
 
 func readBook(t *testing.T, shared, styles, sheet string, options spec.Read) (string, error) {
@@ -24,32 +21,14 @@ func readBook(t *testing.T, shared, styles, sheet string, options spec.Read) (st
 }
 
 func readBookWith(t *testing.T, workbook, shared, styles, sheet string, options spec.Read) (string, error) {
-	var book bytes.Buffer
-	archive := zip.NewWriter(&book)
-	for name, content := range map[string]string{
-		"_rels/.rels": `<R><Relationship Type="/officeDocument" Target="book"/></R>`,
-		"_rels/book.rels": `<R><Relationship Id="1" Target="sheet"/><Relationship Type="/styles" Target="styles"/>` +
-			`<Relationship Type="/sharedStrings" Target="shared"/></R>`,
-		"book": workbook, "shared": shared, "styles": styles, "sheet": sheet,
-	} {
-		part, err := archive.CreateHeader(&zip.FileHeader{Name: name})
-		if err == nil {
-			_, err = io.WriteString(part, content)
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	if err := archive.Close(); err != nil {
-		t.Fatal(err)
-	}
-	out, _, err := tryEncode(spec.Settings{Threads: 1}, scan(book.String(), options), spec.Write{})
+	content := book(t, sheet, parts{"book": workbook, "shared": shared, "styles": styles})
+	out, _, err := tryEncode(spec.Settings{Threads: 1}, scan(content, options), spec.Write{})
 	return out, err
 }
 
 func TestASheetHasCellsOfEveryKind(t *testing.T) {
 	got, err := readBook(t, sharedXML, stylesXML, sheetXML, spec.Read{})
-	if want := "name,x\n\"rich\n\",19.9\n,1900-02-28\n#N/A,\n"; err != nil || got != want {
+	if want := "name,x\n\"rich\n\",19.9\n,1900-02-28\n#N/A,2\n"; err != nil || got != want {
 		t.Fatalf("got %q, %v; want %q", got, err, want)
 	}
 }
@@ -107,6 +86,7 @@ func TestASheetKeepsItsEmptyRowsIfAsked(t *testing.T) {
 // FuzzWorkbook changes the XML, since a changed archive would only fail its checksum.
 func FuzzWorkbook(f *testing.F) {
 	f.Add(sharedXML, stylesXML, sheetXML)
+	f.Add(sharedXML, stylesXML, sheetOf("k|n\na|1\n\n|<c><f t=\"array\" ref=\"B4:C5\"/></c>", "A2:A4", "B2:C3"))
 	f.Fuzz(func(t *testing.T, shared, styles, sheet string) {
 		_, err := readBook(t, shared, styles, sheet, spec.Read{})
 		if e, ok := errors.AsType[*spec.Error](err); err != nil && (!ok || e.Kind != spec.DataError) {

@@ -31,7 +31,7 @@ func (p *Plan) resolve(node Node, name string) (int, error) {
 	schema := node.Schema()
 	switch found := candidates(schema, name); len(found) {
 	case 0:
-		return 0, missingColumn(node, name)
+		return 0, p.missingColumn(node, name)
 	case 1:
 		if actual := schema[found[0]].Name; actual != name {
 			p.notef("%s: took %q to mean the column %q", node.Name(), name, actual)
@@ -75,10 +75,12 @@ func checkNewNames(schema column.Schema, firstNew int, hint string) error {
 	return nil
 }
 
-func missingColumn(node Node, name string) error {
+func (p *Plan) missingColumn(node Node, name string) error {
 	err := spec.Errorf(spec.UsageError, "there is no such column; the columns are %s", listNames(node.Schema())).In(node.Name())
 	err.Column, err.Hint = name, spec.Closest(name, node.Schema().Names())
-	if mayBeTitle(node.Schema()) {
+	if cause := p.whyMissing(node.Schema(), name); cause != "" {
+		err.Hint += "; " + cause
+	} else if mayBeTitle(node.Schema()) {
 		err.Hint += "; if the file begins with a title, pass --skip-lines"
 	}
 	return err

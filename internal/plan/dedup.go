@@ -34,7 +34,7 @@ func (p *Plan) bindDedup(ctx context.Context, d *spec.Dedup) (Node, error) {
 	if len(keys) == 0 {
 		keys = input.Schema().Positions()
 	}
-	return &dedupNode{input, p.env, keys, keep, d.NullsDistinct}, err
+	return &dedupNode{input, p.env, keys, keep, d.NullsDistinct}, cmp.Or(err, checkKeys(input, keys...))
 }
 
 func (n *dedupNode) Run(ctx context.Context, want Request, sink exec.Sink) error {

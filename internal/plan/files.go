@@ -45,6 +45,7 @@ type setFile struct {
 	traits  format.Traits
 	guessed bool // nothing tells its format
 	typed   string
+	sheet   sheetFacts
 	notes   []string
 	pruned  bool
 	piece   *spec.Piece // nil for all of it
@@ -154,7 +155,7 @@ func (s *fileSet) surveyFile(f *setFile, layouts *layoutIndex) (err error) {
 	}
 	known, kind := file.table.Traits(), file.format
 	f.traits, f.notes = format.Traits{Rows: known.Rows, RowBytes: known.RowBytes, Exact: known.Exact}, file.allNotes()
-	f.layout = layouts.find(schema, len(own))
+	f.layout, f.sheet = layouts.find(schema, len(own)), factsOf(f.Path, file.table)
 	f.guessed = s.options.Format == "" && kind.Name == formats()[0].Name && !strings.Contains(strings.ToLower(path.Base(f.Path)), kind.Extensions[0])
 	if file.marksNulls() {
 		f.typed = kind.Name

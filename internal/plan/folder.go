@@ -52,14 +52,14 @@ func (p *Plan) bindFolder(output *spec.Output, rows Node, typed bool) (f *folder
 		if asker, f.parts = "partition", parts.Count; f.parts < 1 || f.parts > maxParts {
 			return nil, spec.Errorf(spec.UsageError, "--parts must be from 1 to %s", spec.Thousands(maxParts))
 		}
-		if f.hashed, err = p.resolveAll(rows, parts.By); err != nil {
+		if f.hashed, err = p.resolveKeys(rows, parts.By); err != nil {
 			return nil, err
 		}
 	}
 	if output.Writer != nil {
 		return nil, spec.Errorf(spec.UsageError, "%s writes a folder", asker).Hintf("name it with -o")
 	}
-	if f.by, err = p.resolveAll(rows, output.Options.PartitionBy); err != nil {
+	if f.by, err = p.resolveKeys(rows, output.Options.PartitionBy); err != nil {
 		return nil, err
 	}
 	for i := 0; typed && i < len(f.by); i++ {

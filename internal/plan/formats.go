@@ -39,6 +39,9 @@ func namedFormat(name, path, flag string) (_ format.Format, err error) {
 	switch {
 	case name != "":
 		err = spec.Errorf(spec.UsageError, "%q is not a format", name).Hintf("%s takes one of %s", flag, known)
+	case extension == ".xls" && flag == "--from":
+		err = spec.Errorf(spec.UsageError, "Tenon does not support .xls workbooks").In(path).
+			Hintf("save it as xlsx or CSV; if it only has that name, pass --from with one of %s", known)
 	case slices.Contains(foreignExtensions, extension):
 		err = spec.Errorf(spec.UsageError, "Tenon does not support %s files", extension).In(path).
 			Hintf("the formats are %s; to use one under this name, pass %s", known, flag)

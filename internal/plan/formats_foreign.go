@@ -29,7 +29,6 @@ var foreignMarks = []struct {
 	{257, "ustar  \x00", "a tar archive", unpackHint},
 	{0, "7z\xbc\xaf\x27\x1c", "a 7z archive", unpackHint},
 	{0, "Rar!\x1a\x07", "a RAR archive", unpackHint},
-	{0, "\xd0\xcf\x11\xe0", "an .xls workbook, or one with a password", exportHint},
 	{0, "%PDF-1.", "a PDF document", exportHint},
 	{0, "SQLite format 3\x00", "an SQLite database", exportHint},
 }

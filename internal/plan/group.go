@@ -53,7 +53,7 @@ func (p *Plan) bindGroup(ctx context.Context, g *spec.Group) (Node, error) {
 	if len(g.By) == 0 && g.Aggregates.Text == "" {
 		return nil, spec.Errorf(spec.UsageError, "group needs --by, --agg or both")
 	}
-	keys, err := p.resolveAll(input, g.By)
+	keys, err := p.resolveKeys(input, g.By)
 	if err != nil {
 		return nil, err
 	}

@@ -143,6 +143,9 @@ func (p *Plan) bindConditions(n *joinNode) (err error) {
 	} else if n.spec.Where.Text != "" {
 		conditions, err = expr.BindCondition(n.spec.Where, p.joinScope(n))
 	}
+	for i := 0; i < len(conditions) && err == nil; i++ {
+		err = n.checkEquality(conditions[i])
+	}
 	if err == nil {
 		err = n.choose(conditions, p.wantedRows)
 	}

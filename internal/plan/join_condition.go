@@ -27,7 +27,7 @@ func (p *Plan) joinScope(n *joinNode) expr.Scope {
 			l, r := candidates(n.sides[left].Schema(), name), candidates(n.sides[right].Schema(), name)
 			switch {
 			case l == nil && r == nil:
-				return 0, column.Field{}, missingColumn(&computeNode{Node: n, schema: slices.Concat(n.sides[left].Schema(), n.sides[right].Schema())}, name)
+				return 0, column.Field{}, p.missingColumn(&computeNode{Node: n, schema: slices.Concat(n.sides[left].Schema(), n.sides[right].Schema())}, name)
 			case r == nil:
 				side = left
 			case l == nil:

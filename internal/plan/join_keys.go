@@ -37,7 +37,7 @@ func (p *Plan) KeyColumns(node Node, side int, keys []spec.Key) (positions []int
 		}
 		positions = append(positions, position)
 	}
-	return positions, nil
+	return positions, checkKeys(node, positions...)
 }
 
 // KeyRules returns, for each side, the rules under which a join compares its keys, whose columns are given.

@@ -54,7 +54,10 @@ func (p *Plan) bindLookupSide(ctx context.Context, query spec.Query, keys, other
 	if s.own, s.typed, err = program.Refer(fields, len(keys)); err == nil && !slices.Equal(s.own, s.typed) {
 		s.Node = p.push(p.newProgramNode(s.Node, "the join's types", program, nil), len(p.steps)-1)
 	}
-	return s, err
+	if err != nil {
+		return s, err
+	}
+	return s, checkKeys(s.Node, s.own[:len(keys)]...)
 }
 
 func (p *Plan) bindLookup(ctx context.Context, l *spec.Lookup) (Node, error) {

@@ -168,7 +168,10 @@ func (o *Output) Paths() []string {
 
 // checkSparesInputs refuses a side output that would replace an input. One may be added before all those are known.
 func (o *Output) checkSparesInputs() error {
-	if o.isResult || o.file == nil || !slices.ContainsFunc(o.plan.sources(), o.file.Replaces) {
+	if o.isResult {
+		return o.checkSparesWorkbooks()
+	}
+	if o.file == nil || !slices.ContainsFunc(o.plan.sources(), o.file.Replaces) {
 		return nil
 	}
 	return spec.Errorf(spec.UsageError, "this is an input, which only a verb's rows may replace").In(o.file.Path).Hintf("give this output a name of its own")

@@ -85,6 +85,9 @@ func (p *Plan) bindCells(input Node, pivot *spec.Pivot) (_ *computeNode, keyCoun
 		keys = others(input.Schema(), append(values, name))
 	}
 	keys = append(keys, name)
+	if err := checkKeys(input, keys...); err != nil {
+		return nil, 0, err
+	}
 	groups := p.newGroupNode(input, keys)
 	columns := references(groups.schema, 0)
 	if source.Text != "" {

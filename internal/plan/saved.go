@@ -9,6 +9,7 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
 )
 
 // This file has the planner's part in reading text as people save it.
@@ -57,6 +58,39 @@ func (p *Plan) writeBadRows() error {
 		}
 	}
 	return nil
+}
+
+// whyMissing returns what a file from which some columns come says of a name that is none of theirs, or "".
+func (p *Plan) whyMissing(schema column.Schema, name string) string {
+	for _, scan := range p.scans {
+		gives := slices.ContainsFunc(scan.schema, func(own column.Field) bool {
+			return slices.ContainsFunc(schema, func(f column.Field) bool { return f.Name == own.Name && f.Type.Spelling == own.Type.Spelling })
+		})
+		if !gives || candidates(scan.schema, name) != nil {
+			continue
+		}
+		if cause := scan.whyMissing(name); cause != "" {
+			return cause
+		}
+	}
+	return ""
+}
+
+// whyMissing lets the first file of a set speak for all.
+func (n *scanNode) whyMissing(name string) string {
+	table := n.table
+	if n.files != nil {
+		file, _ := n.files.openMember(n.files.ctx, n.files.whole[0], func(*storage.Input) {})
+		if file == nil { // a failure only costs the hint
+			return ""
+		}
+		defer file.close()
+		table = file.table
+	}
+	if saved, ok := table.(interface{ WhyMissing(name string) string }); ok {
+		return saved.WhyMissing(name)
+	}
+	return ""
 }
 
 // mayBeTitle reports whether columns of a text file could have been named by a title, and not by the header.

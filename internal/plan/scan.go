@@ -165,7 +165,7 @@ func (p *Plan) checkSharedTypes() error {
 		for _, declared := range scan.spec.Options.Types {
 			has := func(n *scanNode) bool { return len(candidates(n.schema, declared.Column)) > 0 }
 			if !slices.ContainsFunc(p.scans, has) {
-				return missingColumn(scan, declared.Column)
+				return p.missingColumn(scan, declared.Column)
 			}
 		}
 	}

@@ -32,6 +32,9 @@ func (p *Plan) bindSort(ctx context.Context, s *spec.Sort) (Node, error) {
 func (p *Plan) sortKeys(input Node, named []spec.SortKey) (keys []exec.SortKey, err error) {
 	for _, k := range named {
 		position, err := p.resolve(input, k.Column)
+		if err == nil {
+			err = checkKey(input, position)
+		}
 		if err != nil {
 			return nil, err
 		}

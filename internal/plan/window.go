@@ -39,7 +39,7 @@ func partitionKeys(positions []int) (keys []key.SortKey) {
 
 // newWindowNode returns a node with no functions, and the positions in input of its keys and of its order.
 func (p *Plan) newWindowNode(input Node, by []string, order []spec.SortKey) (_ *windowNode, keys []int, sorted []key.SortKey, err error) {
-	if keys, err = p.resolveAll(input, by); err != nil {
+	if keys, err = p.resolveKeys(input, by); err != nil {
 		return nil, nil, nil, err
 	}
 	if sorted, err = p.sortKeys(input, order); err != nil {

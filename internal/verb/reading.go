@@ -30,7 +30,7 @@ func NewReading() *Reading {
 	flags.BoolVar(&f.read.NoHeader, "no-header", false, "the first line is data; columns are named column1, column2, ...")
 	flags.IntVar(&f.read.SkipLines, "skip-lines", 0, "skip `N` lines before the header")
 	flags.BoolVar(&f.read.KeepEmptyRows, "keep-empty-rows", false, "read blank lines, and rows of separators only, as nulls")
-	flags.StringVar(&f.read.Encoding, "encoding", "", "the text's `ENCODING`, such as utf-8, utf-16 or windows-1252 (default: detected)")
+	flags.StringVar(&f.read.Encoding, "encoding", "", "the text's `ENCODING`, such as utf-8, utf-16 or windows-1252, unless it has a byte-order mark (default: UTF-8)")
 	flags.BoolVar(&f.decimalComma, "decimal-comma", false, "numbers are spelt like 1.299,99; with =false, like 1,299.99 (default: as the column shows)")
 	flags.StringVar(&f.read.DateFormat, "date-format", "", "dates are spelt in `PATTERN`, such as DD/MM/YYYY (default: as the column shows)")
 	flags.StringVar(&f.read.Sheet, "sheet", "", "read the workbook's sheet of this `NAME` (default: the first)")

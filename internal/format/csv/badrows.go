@@ -23,7 +23,7 @@ func (t *table) setAside(c *chunk, offset int64) (err error) {
 	b.bounds, b.pending = c.shape.bounds(b.bounds, c.end), b.pending[:0]
 	for row := range c.shape.rows(text, b.bounds) {
 		start := int(row[0]) + 1
-		if len(row) != len(t.schema)+1 && filledCells(text, row) > 0 && offset+int64(start-margin) >= b.upTo {
+		if !fits(text, row, len(t.schema), t.trailing) && filledCells(text, row) > 0 && offset+int64(start-margin) >= b.upTo {
 			b.pending = append(b.pending, text[start:afterBreak(text, int(row[len(row)-1]))]...)
 			b.rows++
 		}

@@ -3,6 +3,7 @@ package csv
 import (
 	"bytes"
 	"context"
+	"io"
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/format"
@@ -22,15 +23,16 @@ type source struct {
 	size    int // of a chunk
 
 	raw     inputReader
-	text    *decoder
+	text    io.Reader // of raw, as UTF-8
 	started bool
 	// A survey passes over bad rows, and has no scheduler to know when it is exhausted.
 	surveying, exhausted bool
 
-	next    position // offset is of the first byte not read, and line of the first byte of carried
-	carried []byte   // the incomplete row at the end of the latest chunk
-	atEOF   bool
-	skipped atomic.Int64 // empty rows
+	next     position // offset is of the first byte not read, and line of the first byte of carried
+	carried  []byte   // the incomplete row at the end of the latest chunk
+	atEOF    bool
+	skipped  atomic.Int64 // empty rows
+	replaced atomic.Int64 // characters decoded as U+FFFD
 }
 
 func (t *table) Scan(request format.Request) (format.Source, error) {
@@ -40,8 +42,8 @@ func (t *table) Scan(request format.Request) (format.Source, error) {
 
 func (t *table) newSource(request format.Request) *source {
 	s := &source{table: t, columns: request.Columns, next: position{0, t.start.line}, size: t.env.Settings.MorselBytes, raw: inputReader{table: t}}
-	if s.text = newDecoder(&s.raw, t.encoding); t.piece != nil {
-		s.raw.offset, s.text.earlier = t.piece.from, func() ([]byte, error) { return t.earlierCharacter(s.raw.ctx) }
+	if s.text = t.decoded(&s.raw); t.piece != nil {
+		s.raw.offset = t.piece.from
 	}
 	if request.MorselRows > 0 {
 		const usualCell = 8 // bytes
@@ -50,13 +52,13 @@ func (t *table) newSource(request format.Request) *source {
 	return s
 }
 
-// passHeader decodes what comes before the first row, since the encoding may show there.
+// passHeader reads what comes before the first row, whose offset is one in the decoded text.
 func (s *source) passHeader(ctx context.Context) (err error) {
 	if s.started = true; !s.surveying {
 		err = s.begin(ctx)
 	}
 	if s.next.offset = s.start.offset; err == nil {
-		_, err = s.text.fill(make([]byte, s.start.offset))
+		_, err = readFull(s.text, make([]byte, s.start.offset))
 	}
 	return err
 }
@@ -143,10 +145,10 @@ func (s *source) fill(c *chunk, size int) error {
 	if s.atEOF {
 		return nil
 	}
-	n, err := s.text.fill(c.buffer[len(c.buffer):size])
+	n, err := readFull(s.text, c.buffer[len(c.buffer):size])
 	c.buffer = c.buffer[:len(c.buffer)+n]
 	if s.next.offset += int64(n); err != nil {
-		return s.decodingError(err, c.line+int64(countLines(c.buffer[margin:])))
+		return err
 	}
 	if s.atEOF = len(c.buffer) < size; s.atEOF {
 		c.buffer = endLastLine(c.buffer)

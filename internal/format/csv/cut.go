@@ -28,7 +28,7 @@ const (
 
 // Cut implements format.Cutter. A piece's detail is the number of cells in a row.
 func (t *table) Cut(ctx context.Context, size int64) (pieces []spec.Piece, _ error) {
-	if !keepsASCII(t.encoding) {
+	if t.mayBeUTF16 || !keepsASCII(t.encoding) {
 		return nil, nil
 	}
 	end, width := t.in.Size(), binary.AppendVarint(nil, int64(len(t.schema)))
@@ -55,7 +55,7 @@ func keepsASCII(e encoding.Encoding) bool {
 	for c := byte(0); ok && c < 128; c++ {
 		ok = single.DecodeByte(c) == rune(c)
 	}
-	return ok || e == nil || e == encoding.Nop
+	return ok || e == nil
 }
 
 // rowAfter returns the start of a row soon after an offset, or 0 if none can be told.
@@ -124,7 +124,7 @@ func (t *table) suppose(before, text []byte, atEOF bool) (found supposed) {
 		if !needsValue || !isEmptyRow(row) {
 			found.starts = append(found.starts, afterBreak(s.buffer, int(row[len(row)-1]))-margin-len(before))
 		}
-		if len(row) == len(t.schema)+1 {
+		if fits(s.buffer, row, len(t.schema), t.trailing) {
 			found.fitting++
 		}
 	}

@@ -3,20 +3,80 @@ package csv
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/spec"
 )
 
-// headerDoubt returns a note if the sample shows that the first line may not be the whole header. That line is the header
-// regardless, since rows must not be skipped on a guess. The text is that of the sample.
-func (t *table) headerDoubt(s *sample, text []byte, atEOF bool) string {
+// This file words what may be wrong with a header.
+
+// linesAbove returns the --skip-lines that makes a row of the sample the header.
+func (t *table) linesAbove(s *sample, row int) int64 {
+	if t.isSheet {
+		return t.headLine - 1 + int64(row)
+	}
+	return t.headLine - 1 + int64(countLines(s.buffer[margin:s.rows[row][0]+1]))
+}
+
+func (t *table) preambleError(s *sample) error {
+	above := t.linesAbove(s, s.header)
+	err := spec.Errorf(spec.DataError, "this line follows an empty row and is wider than those before it, as a header under a title is, but %s", s.doubt).
+		At(t.place(above+1)).Hintf("if it is the header, pass --skip-lines %d, and if it is the first row, --no-header too", above)
+	if len(s.rows[0]) == len(s.rows[s.header]) {
+		err.Hint += "; if the first line is the header, pass --keep-empty-rows"
+	}
+	return err
+}
+
+var numberedName = regexp.MustCompile(`^(?i)column\d+$`)
+
+// WhyMissing returns the likely reason that no column has a name, or "".
+func (t *table) WhyMissing(name string) string {
+	s := t.readSample(t.head, t.headIsWhole, t.dialect.delimiter)
+	if s.first == nil { // it was read literally
+		return ""
+	}
+	name = strings.TrimSpace(name)
+	hasName := func(row []uint32) bool {
+		for i := range len(row) - 1 {
+			if strings.EqualFold(string(s.word(row, i)), name) {
+				return true
+			}
+		}
+		return false
+	}
+	near := s.rows[s.header+1 : min(s.header+1+maxPreamble, len(s.rows))]
+	switch at := slices.IndexFunc(near, hasName); {
+	case t.options.NoHeader && hasName(s.first):
+		return "the first row has this name, so leave out --no-header"
+	case t.options.NoHeader:
+	case at >= 0 && kindOf([]byte(name)) != numberKind && !s.mayBeData(s.under(s.header+1+at, true)):
+		above := t.linesAbove(s, s.header+1+at)
+		return fmt.Sprintf("line %d has this name: if it is a second header row, or the header under a title, pass --skip-lines %d", above+1, above)
+	case s.mayBeData(s.layout) || numberedName.MatchString(name):
+		return "the header may be a row of data: if the file has none, pass --no-header, which names the columns column1, column2 and so on"
+	case len(t.schema) == 1 && !t.isSheet && strings.ContainsAny(t.schema[0].Name, delimiters):
+		return fmt.Sprintf("the file was read with %q as the delimiter: to choose another, pass --delimiter", t.dialect.delimiter)
+	case t.doubt != "":
+		return t.doubt + ": " + titleRemedy
+	}
+	return ""
+}
+
+const titleRemedy = "if the file begins with a title, or its header has two rows, pass --skip-lines"
+
+// headerDoubt returns how the sample shows that the first line may not be the whole header. That line is the header
+// regardless, since rows must not be skipped on a guess.
+func (t *table) headerDoubt(s *sample) string {
 	if t.options.NoHeader || t.options.SkipLines > 0 || len(s.later) == 0 {
 		return ""
 	}
-	const remedy = " (if the file begins with a title, or its header has two rows, pass --skip-lines)"
-	if len(s.first) == 2 && t.options.Delimiter == 0 && !t.hasSepLine {
-		below := t.detect(text[min(afterBreak(s.buffer, int(s.first[1]))-margin, len(text)):], atEOF, 0)
+	if len(s.first) == 2 && t.options.Delimiter == 0 && !t.hasSepLine && s.trailing == 0 && len(s.rows[s.header]) == 2 {
+		below := t.detect(t.head[min(afterBreak(s.buffer, int(s.first[1]))-margin, len(t.head)):], t.headIsWhole, 0)
 		if len(below.first) > 2 && below.misfits == 0 && len(below.later) > 0 {
-			return fmt.Sprintf("read as one column, though every line after the first holds %q", below.dialect.delimiter) + remedy
+			return fmt.Sprintf("read as one column, though every line after the first holds %q", below.dialect.delimiter)
 		}
 	}
 	captioned := 0
@@ -24,13 +84,13 @@ func (t *table) headerDoubt(s *sample, text []byte, atEOF bool) string {
 		switch under := s.raw(s.later[0], i); {
 		case len(under) == 0 || slices.ContainsFunc(t.nulls, func(token []byte) bool { return bytes.Equal(token, under) }):
 		case i > 0 && len(s.raw(s.first, i)) == 0: // the first is often an index
-			return fmt.Sprintf("column %d has no name in the header", i+1) + remedy
+			return fmt.Sprintf("column %d has no name in the header", i+1)
 		case s.hasCaption(i):
 			captioned++
 		}
 	}
 	if captioned > 1 {
-		return "the first row has words where the others have numbers" + remedy
+		return "the first row has words where the others have numbers"
 	}
 	return ""
 }

@@ -3,14 +3,11 @@ package csv
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
-	"errors"
 	"io"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
@@ -19,102 +16,70 @@ import (
 	"github.com/tenon/tenon/internal/spec"
 )
 
-// chooseEncoding returns the named encoding, or UTF-16 if the file's first bytes show it. Nil leaves it to the first
-// character that is not ASCII, and encoding.Nop passes bytes on as they are.
-func chooseEncoding(name string, head []byte) (encoding.Encoding, error) {
-	order, isUTF16 := utf16Order(head)
-	switch name = strings.ReplaceAll(strings.ToLower(name), "_", "-"); name {
-	case "":
-		if !isUTF16 {
-			return nil, nil
-		}
-		fallthrough
-	case "utf-16", "utf16":
-		return unicode.UTF16(order, unicode.UseBOM), nil
-	case "utf-8", "utf8", "utf-8-sig":
+const byteOrderMark = "\ufeff"
+
+// namedEncoding returns what --encoding names. UTF-8 is encoding.Nop, since its bytes pass as they are.
+func namedEncoding(name string) (encoding.Encoding, error) {
+	name = strings.ReplaceAll(strings.ToLower(name), "_", "-")
+	if name == "" || name == "utf-8-sig" {
 		return encoding.Nop, nil
 	}
-	for _, spelling := range []string{name, strings.ReplaceAll(name, "-", ""), strings.ReplaceAll(name, "-", "_")} {
+	for _, spelling := range []string{name, strings.ReplaceAll(name, "-", ""), strings.ReplaceAll(name, "-", "_"), strings.Replace(name, "utf", "utf-", 1)} {
 		for _, find := range []func(string) (encoding.Encoding, error){htmlindex.Get, ianaindex.IANA.Encoding} {
-			if found, _ := find(spelling); found != nil && found != encoding.Replacement {
+			if found, _ := find(spelling); found == unicode.UTF8 {
+				return encoding.Nop, nil
+			} else if found != nil && found != encoding.Replacement {
 				return found, nil
 			}
 		}
 	}
-	return nil, spec.Errorf(spec.UsageError, "%q is not an encoding", name).
-		Hintf("--encoding takes names such as utf-8, utf-16, windows-1252, iso-8859-2 and shift_jis")
+	return nil, spec.Errorf(spec.UsageError, "%q is not an encoding", name).Hintf("--encoding takes %s", usualEncodings)
 }
 
-// utf16Order knows UTF-16 by its byte-order mark, or by a zero in the same half of most pairs of bytes.
-func utf16Order(head []byte) (_ unicode.Endianness, isUTF16 bool) {
-	var zeros [2]int
-	for i, c := range head {
-		if c == 0 {
-			zeros[i%2]++
-		}
+const usualEncodings = "windows-1252 for Western European languages, windows-1250 for Polish, Czech or Hungarian, " +
+	"windows-1251 for Russian or Ukrainian, windows-1253 for Greek, windows-1254 for Turkish, windows-1255 for Hebrew, " +
+	"windows-1256 for Arabic, shift_jis for Japanese, gbk or big5 for Chinese, euc-kr for Korean"
+
+// chooseEncoding takes the file's first bytes. It only settles whether they need a decoder, since UTF-8 is read straight into place.
+func (t *table) chooseEncoding(head []byte) error {
+	named, err := namedEncoding(t.options.Encoding)
+	t.anyBytes = t.options.Encoding != "" && named == encoding.Nop
+	t.mayBeUTF16 = len(head) > 0 && head[0] >= 0xfe // with which both its marks begin, and no UTF-8
+	if !bytes.HasPrefix(head, []byte(byteOrderMark)) && (named != encoding.Nop || t.mayBeUTF16) {
+		t.encoding = named
 	}
-	mostly := func(half int) bool {
-		return zeros[half] >= 2 && zeros[half] > len(head)/4 && zeros[1-half] <= zeros[half]/8
-	}
-	if bytes.HasPrefix(head, []byte("\xfe\xff")) || mostly(0) {
-		return unicode.BigEndian, true
-	}
-	return unicode.LittleEndian, bytes.HasPrefix(head, []byte("\xff\xfe")) || mostly(1)
+	return err
 }
 
-// decoder gives a file's bytes in order, as UTF-8. Those that are so already go straight to their place.
-type decoder struct {
-	raw       io.Reader // fills its buffer unless the file ends
-	decoded   io.Reader // nil while bytes pass as they are
-	undecided bool      // every byte so far has been ASCII
-	guessed   bool      // the file was found to be Windows-1252
-	replaced  int64     // characters decoded as U+FFFD
-	// earlier, if not nil, returns the first bytes that are not ASCII, if those come before raw's. They then decide.
-	earlier func() ([]byte, error)
+// decoded returns the UTF-8 of the table's bytes.
+func (t *table) decoded(raw io.Reader) io.Reader {
+	switch {
+	case t.encoding == nil:
+		return raw
+	case t.piece != nil && t.piece.from > 0:
+		return transform.NewReader(raw, t.encoding.NewDecoder())
+	}
+	return transform.NewReader(raw, unicode.BOMOverride(t.encoding.NewDecoder()))
 }
 
-func newDecoder(raw io.Reader, e encoding.Encoding) *decoder {
-	d := &decoder{raw: raw, undecided: e == nil}
-	if e != nil && e != encoding.Nop {
-		d.decoded = transform.NewReader(raw, transform.Chain(e.NewDecoder(), replacementCounter{count: &d.replaced}))
+// checkUTF8 returns the offset and the error of the first byte that is not UTF-8, in text that begins on the given line.
+func (t *table) checkUTF8(text []byte, line int64) (at int, _ error) {
+	if t.anyBytes || utf8.Valid(text) {
+		return 0, nil
 	}
-	return d
+	_, at, _ = encoding.UTF8Validator.Transform(make([]byte, len(text)), text, true)
+	err := spec.Errorf(spec.DataError, "the byte 0x%02X is not UTF-8", text[at]).At(t.place(line + int64(countLines(text[:at]))))
+	return at, err.Hintf("pass --encoding: %s; or utf-8, which keeps every byte as it is", usualEncodings)
 }
 
-// fill reads until dst is full or the text ends.
-func (d *decoder) fill(dst []byte) (int, error) {
-	if d.decoded != nil {
-		return readFull(d.decoded, dst)
+// checkHeaderBytes takes the text up to the end of the header. UTF-16 without its mark is valid UTF-8, but for its NULs.
+func (t *table) checkHeaderBytes(text []byte) error {
+	if at := bytes.IndexByte(text, 0); at >= 0 && !t.anyBytes {
+		return spec.Errorf(spec.DataError, "the header has a NUL byte, so this is UTF-16 or is not text").At(t.place(1+int64(countLines(text[:at])))).
+			Hintf("pass --encoding: utf-16le or utf-16be; %s; or utf-8, which keeps every byte as it is", usualEncodings)
 	}
-	n, err := readFull(d.raw, dst)
-	if !d.undecided || err != nil {
-		return n, err
-	}
-	at := asciiRun(dst[:n])
-	if at == n {
-		return n, nil
-	}
-	rest := append(bytes.Clone(dst[at:n]), make([]byte, utf8.UTFMax)...)
-	more, err := readFull(d.raw, rest[n-at:])
-	if err != nil {
-		return at, err
-	}
-	rest = rest[:n-at+more]
-	d.raw, d.undecided = io.MultiReader(bytes.NewReader(rest), d.raw), false
-	var first []byte
-	if d.earlier != nil {
-		if first, err = d.earlier(); err != nil {
-			return at, err
-		}
-	}
-	if first == nil {
-		first = rest
-	}
-	if _, size := utf8.DecodeRune(first); size == 1 {
-		d.decoded, d.guessed = transform.NewReader(d.raw, guessedDecoder{}), true
-	}
-	n, err = d.fill(dst[at:])
-	return at + n, err
+	_, err := t.checkUTF8(text, 1)
+	return err
 }
 
 // readFull is io.ReadFull, but that the end is no error. A source's own io.ErrUnexpectedEOF is one.
@@ -128,63 +93,6 @@ func readFull(r io.Reader, dst []byte) (n int, err error) {
 		err = nil
 	}
 	return n, err
-}
-
-// asciiRun returns the length of the ASCII that text begins with.
-func asciiRun(text []byte) int {
-	const highBits = 0x8080808080808080
-	rest, word := text, func(b []byte) uint64 { return binary.LittleEndian.Uint64(b) } // a method value is not inlined
-	for len(rest) >= 64 && (word(rest)|word(rest[8:])|word(rest[16:])|word(rest[24:])|
-		word(rest[32:])|word(rest[40:])|word(rest[48:])|word(rest[56:]))&highBits == 0 {
-		rest = rest[64:]
-	}
-	for len(rest) > 0 && rest[0] < utf8.RuneSelf {
-		rest = rest[1:]
-	}
-	return len(text) - len(rest)
-}
-
-var errEncoding = errors.New("an earlier byte is not UTF-8, and this line is not Windows-1252")
-
-// guessedDecoder decodes Windows-1252, and stops at whatever shows the guess to be wrong: UTF-8, or a byte that has no meaning.
-type guessedDecoder struct{ transform.NopResetter }
-
-func (guessedDecoder) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
-	for {
-		n := copy(dst[written:], src[read:read+asciiRun(src[read:])])
-		written, read = written+n, read+n
-		switch {
-		case read == len(src):
-			return written, read, nil
-		case len(dst)-written < utf8.UTFMax:
-			return written, read, transform.ErrShortDst
-		case !atEOF && !utf8.FullRune(src[read:]):
-			return written, read, transform.ErrShortSrc
-		}
-		c := charmap.Windows1252.DecodeByte(src[read])
-		if _, size := utf8.DecodeRune(src[read:]); size > 1 || c == utf8.RuneError {
-			return written, read, errEncoding
-		}
-		written, read = written+utf8.EncodeRune(dst[written:], c), read+1
-	}
-}
-
-// replacementCounter passes on UTF-8, and counts the character that a decoder puts for what it cannot read.
-type replacementCounter struct {
-	transform.NopResetter
-	count *int64
-}
-
-func (c replacementCounter) Transform(dst, src []byte, _ bool) (written, read int, err error) {
-	n := min(len(dst), len(src))
-	for n < len(src) && n > 0 && !utf8.RuneStart(src[n]) {
-		n--
-	}
-	if n < len(src) {
-		err = transform.ErrShortDst
-	}
-	*c.count += int64(bytes.Count(src[:n], []byte("\ufffd")))
-	return copy(dst, src[:n]), n, err
 }
 
 // inputReader reads a table's input from its start, within the context of the latest claim.

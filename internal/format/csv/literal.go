@@ -5,8 +5,6 @@ import (
 	"context"
 	"strconv"
 
-	"golang.org/x/text/encoding"
-
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
@@ -17,7 +15,7 @@ import (
 type literalTable struct{ *table }
 
 func (t *table) openLiterally(ctx context.Context) (err error) {
-	t.encoding, t.options.Encoding, t.options.KeepEmptyRows = encoding.Nop, "utf-8", true
+	t.anyBytes, t.options.KeepEmptyRows = true, true
 	t.dialect = dialectOf(t.options, byte(t.options.Delimiter))
 	var header []string
 	for size, isDone := sampleSize, false; !isDone; size *= 4 {
@@ -49,7 +47,7 @@ func (t *table) openLiterally(ctx context.Context) (err error) {
 
 // passFirstRow finds where the rows start, and returns the header if there is one. It is not done if head is too short.
 func (t *table) passFirstRow(head []byte, atEOF bool) (header []string, isDone bool, _ error) {
-	text := bytes.TrimPrefix(head, []byte("\ufeff"))
+	text := bytes.TrimPrefix(head, []byte(byteOrderMark))
 	t.start, t.rowBytes = position{int64(len(head) - len(text)), 1}, int64(len(text)/(countLines(text)+1)+1)
 	if t.options.NoHeader || len(text) == 0 {
 		return nil, true, nil

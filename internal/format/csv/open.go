@@ -5,8 +5,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"io"
 	"strconv"
 	"sync"
 	"unicode/utf8"
@@ -25,12 +25,20 @@ func CSV() format.Format { return delimited("csv", ',', ".csv") }
 // TSV returns the format of tab-separated files, which are quoted as CSV is.
 func TSV() format.Format { return delimited("tsv", '\t', ".tsv", ".tab") }
 
-// Open opens comma-separated text that another format has made, and also returns the number of the line on which its rows begin.
-func Open(ctx context.Context, env format.Env, in *storage.Input, options spec.Read) (_ format.Table, firstLine int64, err error) {
-	t := &table{env: env, in: in, options: options, usual: ','}
-	err = t.open(ctx)
-	return t, t.start.line, err
+// Sheet is comma-separated text that has been made from a sheet, in which --skip-lines counts rows and not lines.
+type Sheet struct{ *table }
+
+// OpenSheet reads enough of such text to know its columns.
+func OpenSheet(ctx context.Context, env format.Env, in *storage.Input, options spec.Read) (Sheet, error) {
+	t := &table{env: env, in: in, options: options, usual: ',', isSheet: true}
+	return Sheet{t}, t.open(ctx)
 }
+
+// RowsAbove returns how many rows come before the first of data.
+func (s Sheet) RowsAbove() int { return s.rowsAbove }
+
+// SkipsText reports whether rows that need not be empty come before the header.
+func (s Sheet) SkipsText() bool { return s.titled || s.headLine > 1 }
 
 func delimited(name string, usual byte, extensions ...string) format.Format {
 	f := format.Format{
@@ -57,19 +65,32 @@ type table struct {
 	usual   byte   // the delimiter that the format implies
 	piece   *piece // nil for the whole file
 
-	encoding encoding.Encoding // see chooseEncoding
-	dialect  dialect
-	nulls    [][]byte
-	schema   column.Schema
-	start    position // of the first row
-	leading  int64    // lines before the header, but for those that were to be skipped
-	latest   *source
-	rowBytes int64 // on average, in the sample
+	isSheet bool
+
+	encoding   encoding.Encoding // nil for UTF-8. A byte-order mark overrides it
+	mayBeUTF16 bool
+	anyBytes   bool // pass, whether or not they are UTF-8
+
+	dialect   dialect
+	nulls     [][]byte
+	schema    column.Schema
+	trailing  int      // see layout
+	start     position // of the first row
+	rowsAbove int      // the first row
+	leading   int64    // lines before the header, but for those that were to be skipped
+	latest    *source
+	rowBytes  int64 // on average, in the sample
+
+	// The text of the sample, and the number of its first line.
+	head        []byte
+	headLine    int64
+	headIsWhole bool
 
 	hasSepLine, titled bool
+	headerTrails       bool   // a delimiter ends the header alone
 	mayBeTitled        bool   // the header does not look like one
 	rival              byte   // see sample
-	doubt              string // a note on the header
+	doubt              string // see headerDoubt
 
 	mutex         sync.Mutex // guards what follows, and whether the input is a stream
 	spellings     []spelt
@@ -119,20 +140,11 @@ func (t *table) peek(ctx context.Context, size int) (text []byte, isWhole bool, 
 		return nil, false, spec.Errorf(spec.DataError, "this is a zip archive or a workbook, and not delimited text").In(t.in.Path).
 			Hintf("unpack it, or name its format with --from")
 	}
-	if t.encoding, err = chooseEncoding(t.options.Encoding, raw[:min(len(raw), sampleSize)]); err != nil {
+	if err := t.chooseEncoding(raw); err != nil {
 		return nil, false, err
 	}
-	text = make([]byte, 3*len(raw)+utf8.UTFMax) // no byte decodes to more
-	n, err := newDecoder(bytes.NewReader(raw), t.encoding).fill(text)
-	return text[:n], len(raw) < size, t.decodingError(err, int64(1+countLines(text[:n])))
-}
-
-func (t *table) decodingError(err error, line int64) error {
-	if !errors.Is(err, errEncoding) {
-		return err
-	}
-	return spec.Errorf(spec.DataError, "%v", err).At(t.place(line)).
-		Hintf("pass --encoding, such as windows-1252; or utf-8, which keeps every byte as it is")
+	text, err = io.ReadAll(t.decoded(bytes.NewReader(raw)))
+	return text, len(raw) < size, err
 }
 
 func isMarker(c rune) bool { return c > 0 && c < utf8.RuneSelf && c != '\n' && c != '\r' }
@@ -161,7 +173,7 @@ func dialectOf(options spec.Read, delimiter byte) dialect {
 
 // readHeader settles the dialect, the columns and where rows start. It returns nil if head is too little of the file for that.
 func (t *table) readHeader(head []byte, atEOF bool) (*sample, error) {
-	text, skip, declared := bytes.TrimPrefix(head, []byte("\ufeff")), t.options.SkipLines, byte(t.options.Delimiter)
+	text, skip, declared := bytes.TrimPrefix(head, []byte(byteOrderMark)), t.options.SkipLines, byte(t.options.Delimiter)
 	if found := sepLine.FindSubmatch(text); found != nil && rune(found[1][0]) != t.options.Quote {
 		skip, declared, t.hasSepLine = max(skip, 1), cmp.Or(declared, found[1][0]), true
 	}
@@ -176,9 +188,19 @@ func (t *table) readHeader(head []byte, atEOF bool) (*sample, error) {
 	best := t.detect(text, atEOF, declared)
 	skipped := len(head) - len(text)
 	t.dialect, t.start = best.dialect, position{int64(skipped), int64(1 + countLines(head[:skipped]))}
+	t.head, t.headLine, t.headIsWhole = text, t.start.line, atEOF
+	end := max(bytes.IndexAny(text, "\r\n"), 0) // of the first line, if broken quoting hides the header's
+	if best.first != nil {
+		end = int(best.first[len(best.first)-1]) - margin
+	}
+	if err := t.checkHeaderBytes(head[:skipped+end]); err != nil {
+		return nil, err
+	}
 	switch {
+	case best.doubt != "":
+		return nil, t.preambleError(best)
 	case best.first != nil:
-		t.rival, t.doubt = best.rival, t.headerDoubt(best, text, atEOF)
+		t.rival, t.doubt = best.rival, t.headerDoubt(best)
 		t.takeHeader(best, len(text))
 		return best, nil
 	case !atEOF && !best.shape.hasStray(best.buffer):
@@ -193,13 +215,16 @@ func (t *table) readHeader(head []byte, atEOF bool) (*sample, error) {
 const titleHint = "if the file begins with a title, pass --skip-lines"
 
 func (t *table) takeHeader(s *sample, textSize int) {
-	end := afterBreak(s.buffer, int(s.first[len(s.first)-1]))
+	whole := s.rows[s.header]
+	end := afterBreak(s.buffer, int(whole[len(whole)-1]))
+	t.trailing, t.headerTrails, t.rowsAbove = s.trailing, len(whole) > len(s.first), int(t.headLine-1)
 	if !t.options.NoHeader {
+		t.rowsAbove += s.header + 1
 		t.start.offset += int64(min(end-margin, textSize))
 		t.start.line += int64(countLines(s.buffer[margin:end]))
 		t.leading, t.titled = int64(countLines(s.buffer[margin:s.first[0]+1])), s.titled
 	}
-	t.rowBytes = int64(textSize/s.rows + 1)
+	t.rowBytes = int64(textSize/len(s.rows) + 1)
 	t.mayBeTitled = len(s.later) <= s.misfits || filledCells(s.buffer, s.first) == 1
 	t.schema = make(column.Schema, len(s.first)-1)
 	for i := range t.schema {
@@ -223,19 +248,16 @@ func (t *table) Notes() (notes []string) {
 			notes = append(notes, t.in.Path+": "+fmt.Sprintf(format, args...))
 		}
 	}
-	var text decoder
-	var skipped int64
+	var skipped, replaced int64
 	if t.latest != nil {
-		text, skipped = *t.latest.text, t.latest.skipped.Load()
+		skipped, replaced = t.latest.skipped.Load(), t.latest.replaced.Load()
 	}
-	note(t.options.Encoding == "" && t.encoding != nil, "read as UTF-16 (to choose another encoding, pass --encoding)")
-	note(text.guessed, "read as Windows-1252, since it is not UTF-8 (to choose another encoding, pass --encoding)")
-	note(text.replaced > 0, "has %s read as U+FFFD, which stands for what cannot be decoded (check --encoding)", t.rowCount(text.replaced, "character"))
+	note(replaced > 0, "has %s read as U+FFFD, which stands for what cannot be decoded (check --encoding)", t.rowCount(replaced, "character"))
 	note(t.hasSepLine, "skipped the sep= line, and read with %q as the delimiter", t.dialect.delimiter)
 	note(t.rival != 0, "read with %q as the delimiter, though %q fits too (to choose, pass --delimiter)", t.dialect.delimiter, t.rival)
 	note(t.rival == 0 && !t.hasSepLine && t.options.Delimiter == 0 && t.dialect.delimiter != t.usual,
 		"read with %q as the delimiter (to choose another, pass --delimiter)", t.dialect.delimiter)
-	note(t.doubt != "", "%s", t.doubt)
+	note(t.doubt != "", "%s (%s)", t.doubt, titleRemedy)
 	note(t.titled, "skipped a title, in the %s before the header (to choose the header, pass --skip-lines)", spec.Count(t.leading, "line"))
 	note(!t.titled && t.leading > 0, "skipped %s before the header", spec.Count(t.leading, "empty row"))
 	note(skipped > 0, "skipped %s (to keep them as nulls, pass --keep-empty-rows)", t.rowCount(skipped, "empty row"))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
@@ -13,7 +12,7 @@ import (
 )
 
 // piece is the bytes that a table reads, if they are not all of its file's. What lies before them is read only if a
-// message needs a line's number, or the encoding turns out to matter.
+// message needs a line's number.
 type piece struct {
 	from, to int64
 	// earlierLines is negative if they could not be counted.
@@ -53,46 +52,22 @@ func (t *table) place(line int64) column.Place {
 // Path implements column.FileOrigin.
 func (r *reader) Path() string { return r.in.Path }
 
-// eachEarlier passes visit the bytes before the piece, for as long as it wants more.
-func (t *table) eachEarlier(ctx context.Context, visit func(text []byte, offset int64) (more bool)) error {
-	text := make([]byte, min(t.piece.from, 1<<20))
-	for offset := int64(0); offset < t.piece.from && ctx.Err() == nil; offset += int64(len(text)) {
-		text = text[:min(int64(len(text)), t.piece.from-offset)]
-		if err := t.in.ReadAt(text, offset); err != nil || !visit(text, offset) {
-			return err
-		}
-	}
-	return ctx.Err()
-}
-
 func (t *table) countEarlierLines(ctx context.Context) (lines int64) {
-	var afterCR bool
-	if t.piece.from > format.CountableBytes || t.eachEarlier(ctx, func(text []byte, _ int64) bool {
+	if t.piece.from > format.CountableBytes {
+		return -1
+	}
+	text, afterCR := make([]byte, min(t.piece.from, 1<<20)), false
+	for offset := int64(0); offset < t.piece.from; offset += int64(len(text)) {
+		text = text[:min(int64(len(text)), t.piece.from-offset)]
+		if ctx.Err() != nil || t.in.ReadAt(text, offset) != nil {
+			return -1
+		}
 		if lines += int64(countLines(text)); afterCR && text[0] == '\n' {
 			lines--
 		}
 		afterCR = text[len(text)-1] == '\r'
-		return true
-	}) != nil {
-		return -1
 	}
 	return lines
-}
-
-// earlierCharacter returns the first bytes of the file from the first that is not ASCII, if that is before the piece.
-func (t *table) earlierCharacter(ctx context.Context) ([]byte, error) {
-	at := int64(-1)
-	if err := t.eachEarlier(ctx, func(text []byte, offset int64) bool {
-		if n := asciiRun(text); n < len(text) {
-			at = offset + int64(n)
-		}
-		return at < 0
-	}); err != nil || at < 0 {
-		return nil, err
-	}
-	character := make([]byte, utf8.UTFMax)
-	n, err := t.in.Fill(ctx, character, at)
-	return character[:n], err
 }
 
 // cutError is for a piece that ends within quotes, and not at the end of its file.

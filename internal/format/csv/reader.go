@@ -43,15 +43,18 @@ func (r *reader) Claim(ctx context.Context) (bool, error) { return r.claim(ctx, 
 func (r *reader) Close() { r.env.Pool.Put(r.chunk.buffer) }
 
 func (r *reader) Read(push func(*column.Batch) error) error {
+	var fault error // which follows the rows before it
+	if !r.surveying {
+		fault = r.dropUnsound()
+	}
 	r.bounds = r.chunk.shape.bounds(r.bounds, r.chunk.end)
-	var ragged error
-	if !r.asItLies(len(r.schema)) && !r.asItLies(len(r.schema)+1) {
-		ragged = r.regularise()
+	if cells := len(r.schema) + r.trailing; !r.asItLies(cells) && !r.asItLies(cells+1) {
+		fault = cmp.Or(r.regularise(), fault)
 	}
 	if err := r.eachBatch(push, func(b *column.Builder, position int) *column.Vector { return r.readColumn(b, r.rest.bounds[position:]) }); err != nil {
 		return err
 	}
-	return ragged
+	return fault
 }
 
 // eachBatch pushes the rows of the grid, with the columns that read gives for the current batch.
@@ -71,9 +74,9 @@ func (r *reader) eachBatch(push func(*column.Batch) error, read func(b *column.B
 }
 
 // asItLies takes the separators for the grid, if every row has stride of them and none is empty.
-// That is one for each column, and one more where lines end in CRLF.
+// That is one for each cell, and one more where lines end in CRLF.
 func (r *reader) asItLies(stride int) bool {
-	shape, width := &r.chunk.shape, len(r.schema)
+	shape, width := &r.chunk.shape, len(r.schema)+r.trailing
 	rows := (len(r.bounds) - 1) / stride
 	if rows*stride != len(r.bounds)-1 || shape.rowEnds.Count(r.chunk.end-margin) != rows*(1+stride-width) {
 		return false
@@ -81,6 +84,11 @@ func (r *reader) asItLies(stride int) bool {
 	for at := 0; at < rows*stride; at += stride {
 		end := r.bounds[at+width]
 		if !shape.endsRow(end) || int(end-r.bounds[at]) == width || stride > width && !isCRLF(r.chunk.buffer, int(end)) {
+			return false
+		}
+	}
+	for end := width; r.trailing > 0 && end < len(r.bounds); end += stride {
+		if r.bounds[end] != r.bounds[end-1]+1 {
 			return false
 		}
 	}
@@ -93,12 +101,13 @@ func (r *reader) regularise() (ragged error) {
 	width := len(r.schema)
 	r.regularly = r.regularly[:0]
 	for row := range r.chunk.shape.rows(r.chunk.buffer[:r.chunk.end], r.bounds) {
-		empty := isEmptyRow(row) || len(row) != width+1 && filledCells(r.chunk.buffer, row) == 0
+		fitting := fits(r.chunk.buffer, row, width, r.trailing)
+		empty := isEmptyRow(row) || !fitting && filledCells(r.chunk.buffer, row) == 0
 		switch {
-		case empty && !r.options.KeepEmptyRows && (width > 1 || len(row) > 2):
+		case empty && !r.options.KeepEmptyRows && (width > 1 || len(row) > 2+r.trailing):
 			r.skipped.Add(1)
-		case len(row) == width+1:
-			r.regularly = append(r.regularly, row...)
+		case fitting:
+			r.regularly = append(r.regularly, row[:width+1]...)
 		case empty:
 			for i := range width + 1 {
 				r.regularly = append(r.regularly, uint32(simd.CellPadding+i))
@@ -115,12 +124,17 @@ func (r *reader) regularise() (ragged error) {
 }
 
 func (r *reader) raggedError(row []uint32) error {
-	first := "the header has"
-	if r.options.NoHeader {
-		first = "the first row has"
+	others := fmt.Sprintf("the header has %d", len(r.schema))
+	switch {
+	case r.options.NoHeader:
+		others = fmt.Sprintf("the first row has %d", len(r.schema))
+	case r.trailing > 0:
+		others = fmt.Sprintf("those before it have %d and then a delimiter", len(r.schema))
+	case r.headerTrails:
+		others += " and then a delimiter, which those before it lack"
 	}
-	err := spec.Errorf(spec.DataError, "the row has %s, and %s %d: %s", spec.Count(int64(len(row)-1), "cell"), first,
-		len(r.schema), spec.Quote(string(r.chunk.buffer[row[0]+1:row[len(row)-1]]))).At(r.placeOf(row[0] + 1))
+	err := spec.Errorf(spec.DataError, "the row has %s, and %s: %s", spec.Count(int64(len(row)-1), "cell"), others,
+		spec.Quote(string(r.chunk.buffer[row[0]+1:row[len(row)-1]]))).At(r.placeOf(row[0] + 1))
 	var hints []string
 	if r.mayBeTitled {
 		hints = append(hints, titleHint)

@@ -3,6 +3,7 @@ package csv
 import (
 	"bytes"
 	"regexp"
+	"slices"
 )
 
 // sample is the start of a file, read in one dialect.
@@ -10,12 +11,9 @@ type sample struct {
 	dialect dialect
 	buffer  []byte
 	shape   shape
-	first   []uint32   // the bounds of the header, if the sample holds all of it
-	later   [][]uint32 // those of the rows of its width that follow
-	titled  bool
-	rows    int
-	misfits int  // later rows of another width, and 1 for broken quoting
-	rival   byte // another delimiter that fits as well, or 0
+	rows    [][]uint32 // the bounds of each
+	layout
+	rival byte // another delimiter that fits as well, or 0
 }
 
 func newSample(d dialect, text []byte, atEOF bool) *sample {
@@ -29,22 +27,11 @@ func newSample(d dialect, text []byte, atEOF bool) *sample {
 
 func (t *table) readSample(text []byte, atEOF bool, delimiter byte) *sample {
 	s := newSample(dialectOf(t.options, delimiter), text, atEOF)
-	mayBeTitle, afterEmpty := !t.options.NoHeader && t.options.SkipLines == 0, false
-	for row := range s.shape.rows(s.buffer, s.shape.bounds(nil, s.shape.wholeRows(s.buffer, atEOF))) {
-		s.rows++
-		filled := filledCells(s.buffer, row)
-		switch followsTitle := mayBeTitle && afterEmpty && filled > 1; {
-		case s.first != nil && len(row) == len(s.first) && !followsTitle:
-			s.later = append(s.later, row)
-		case filled == 0:
-		case s.first == nil:
-			s.first = row
-		case followsTitle:
-			s.first, s.later, s.titled, s.misfits = row, nil, true, 0
-		default:
-			s.misfits++
+	s.rows = slices.Collect(s.shape.rows(s.buffer, s.shape.bounds(nil, s.shape.wholeRows(s.buffer, atEOF))))
+	if first := slices.IndexFunc(s.rows, func(row []uint32) bool { return filledCells(s.buffer, row) > 0 }); first >= 0 {
+		if s.layout = s.under(first, !t.options.NoHeader); !t.options.NoHeader && t.options.SkipLines == 0 {
+			s.passPreamble(t.options.KeepEmptyRows)
 		}
-		mayBeTitle, afterEmpty = mayBeTitle && filled <= 1, filled == 0
 	}
 	if s.shape.hasStray(s.buffer) {
 		s.misfits++
@@ -65,6 +52,8 @@ func filledCells(buffer []byte, row []uint32) (n int) {
 // raw returns a row's cell with any quotes.
 func (s *sample) raw(row []uint32, i int) []byte { return s.buffer[row[i]+1 : row[i+1]] }
 
+func (s *sample) line(row []uint32) []byte { return s.buffer[row[0]+1 : row[len(row)-1]] }
+
 // cell returns the text of a row's cell. It must be called only once for each.
 func (s *sample) cell(row []uint32, i int) []byte {
 	text := s.raw(row, i)
@@ -77,19 +66,22 @@ func (s *sample) cell(row []uint32, i int) []byte {
 // sepLine is how Excel is told a file's delimiter.
 var sepLine = regexp.MustCompile(`^(?i)"?sep=([\t -!#-/:-@\[-\x60{-~])"?[,;\t]*(\r|\n|$)`)
 
+// delimiters are those that are detected.
+const delimiters = ",\t;|"
+
 // detect chooses, of the delimiters that occur in the header, one that every row agrees with, then one that leaves the
-// other as punctuation, and then the one that gives the most columns. The usual one wins ties.
+// other as punctuation, and then the one that gives the most columns. The comma wins ties, and TSV has only tabs.
 func (t *table) detect(text []byte, atEOF bool, declared byte) *sample {
 	if declared != 0 {
 		return t.readSample(text, atEOF, declared)
 	}
 	best := t.readSample(text, atEOF, t.usual)
-	if t.options.Format == "tsv" {
+	if t.usual == '\t' {
 		return best
 	}
 	samples := []*sample{best}
-	for _, delimiter := range []byte(",\t;|") {
-		if delimiter == t.usual || rune(delimiter) == t.options.Quote || bytes.IndexByte(text, delimiter) < 0 {
+	for _, delimiter := range []byte(delimiters) {
+		if delimiter == t.usual || rune(delimiter) == t.options.Quote || bytes.IndexByte(text, delimiter) < 0 || samples[0].rulesOut(delimiter) {
 			continue
 		}
 		s := t.readSample(text, atEOF, delimiter)
@@ -103,6 +95,16 @@ func (t *table) detect(text []byte, atEOF bool, declared byte) *sample {
 		}
 	}
 	return best
+}
+
+// rulesOut reports whether every row agrees with a header of several names, which has a mark only within quotes.
+func (s *sample) rulesOut(mark byte) bool {
+	for i := range len(s.first) - 1 {
+		if name := s.raw(s.first, i); bytes.IndexByte(name, mark) >= 0 && name[0] != s.dialect.quote {
+			return false
+		}
+	}
+	return len(s.first) > 2 && s.misfits == 0
 }
 
 func (s *sample) beats(other *sample) bool {

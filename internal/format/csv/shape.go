@@ -22,12 +22,13 @@ type dialect struct {
 // shape is where the cells and rows of some text end. The text starts at the start of a row.
 // Its bitmaps have a bit for each byte of the text, and leave out whatever is inside quotes.
 type shape struct {
-	separators column.Bitmap // delimiters, CRs and LFs
-	rowEnds    column.Bitmap // CRs and LFs
-	lines      int           // line breaks, inside quotes too
-	hasEscapes bool          // some cell holds a doubled quote
-	unclosed   bool          // the text ends inside quotes
-	stray      int           // the offset of the first byte that follows a closing quote within its cell, or 0
+	separators      column.Bitmap // delimiters, CRs and LFs
+	rowEnds         column.Bitmap // CRs and LFs
+	lines           int           // line breaks, inside quotes too
+	hasEscapes      bool          // some cell holds a doubled quote
+	hasQuotedBreaks bool          // some cell holds a line break
+	unclosed        bool          // the text ends inside quotes
+	stray           int           // the offset of the first byte that follows a closing quote within its cell, or 0
 }
 
 // quoteState is what one block hands to the next. Each field says something of the block's last byte.
@@ -53,7 +54,7 @@ func (s *shape) scan(buffer []byte, d dialect) {
 	blocks := column.BitmapWords(len(buffer) - margin)
 	*s = shape{separators: column.Resize(s.separators, blocks), rowEnds: column.Resize(s.rowEnds, blocks)}
 	var marks [64]simd.Marks
-	var afterCR uint64
+	var afterCR, quotedBreaks uint64
 	state, lines := quoteState{startsCell: 1}, 0
 	for first := 0; first < blocks; first += len(marks) {
 		run := marks[:min(len(marks), blocks-first)]
@@ -66,13 +67,14 @@ func (s *shape) scan(buffer []byte, d dialect) {
 				inside = s.resolveQuotes(&state, m, margin+(first+i)*simd.BlockSize)
 			}
 			rowEnds[i] = (m.LF | m.CR) &^ inside
+			quotedBreaks |= (m.LF | m.CR) & inside
 			separators[i] = rowEnds[i] | m.Delimiter&^inside
 			state.startsCell = separators[i] >> 63
 			lines += bits.OnesCount64(m.CR | m.LF&^(m.CR<<1|afterCR))
 			afterCR = m.CR >> 63
 		}
 	}
-	s.lines, s.unclosed = lines, state.inside != 0
+	s.lines, s.unclosed, s.hasQuotedBreaks = lines, state.inside != 0, quotedBreaks != 0
 }
 
 // resolveQuotes returns the bytes of a block that are inside quotes.

@@ -32,12 +32,16 @@ type writer struct {
 	quoting   spec.Quoting
 	escapes   bool   // formulas
 	header    []byte // until it is written
+	guard     *guard // nil unless a reader could be misled
 }
 
 func newWriter(env format.Env, out io.Writer, usual byte, options spec.Write) *writer {
 	w := &writer{env: env, out: out, delimiter: usual, null: []byte(options.Null), quoting: options.Quoting, escapes: options.EscapeFormulas}
 	if options.Delimiter != 0 {
 		w.delimiter = byte(options.Delimiter)
+	}
+	if w.delimiter == ',' && w.quoting != spec.QuoteNever && !options.NoHeader {
+		w.guard = &guard{reach: sampleSize}
 	}
 	if bytes.IndexByte(w.null, w.delimiter) >= 0 {
 		w.null = appendQuoted(nil, w.null)
@@ -57,10 +61,7 @@ func creator(usual byte) func(format.Env, io.Writer, column.Schema, []format.Sor
 
 // appendHeader leaves an empty name bare, as it came, unless that would make the header an empty row.
 func (w *writer) appendHeader(dst []byte, schema column.Schema) []byte {
-	nameless, quotable := strings.Join(schema.Names(), "") == "", string([]byte{w.delimiter, '"', '\r', '\n'})
-	if len(schema) == 1 && w.delimiter == ',' {
-		quotable += ";\t|" // or a reader that detects the delimiter would see several names
-	}
+	nameless, quotable := strings.Trim(strings.Join(schema.Names(), ""), " \t") == "", string([]byte{w.delimiter, '"', '\r', '\n'})
 	for i, field := range schema {
 		if i > 0 {
 			dst = append(dst, w.delimiter)
@@ -68,7 +69,7 @@ func (w *writer) appendHeader(dst []byte, schema column.Schema) []byte {
 		if w.escapes && isFormula([]byte(field.Name)) {
 			field.Name = "'" + field.Name
 		}
-		marked := i == 0 && strings.HasPrefix(field.Name, "\ufeff") // which would be taken for the file's byte-order mark
+		marked := i == 0 && strings.HasPrefix(field.Name, byteOrderMark) // which would be taken for the file's byte-order mark
 		if w.quoting != spec.QuoteNever && (nameless || marked || strings.ContainsAny(field.Name, quotable)) {
 			dst = appendQuoted(dst, []byte(field.Name))
 		} else {
@@ -93,13 +94,25 @@ func (w *writer) Write(part *format.Part) error {
 	if err := w.writeHeader(); err != nil {
 		return err
 	}
-	_, err := w.out.Write(part.Bytes)
+	return w.write(part.Bytes)
+}
+
+func (w *writer) write(text []byte) (err error) {
+	var guarded []byte
+	if w.guard != nil {
+		guarded, text = w.guard.pass(text)
+	}
+	for _, piece := range [][]byte{guarded, text} {
+		if len(piece) > 0 && err == nil {
+			_, err = w.out.Write(piece)
+		}
+	}
 	return err
 }
 
 func (w *writer) writeHeader() (err error) {
 	if w.header != nil {
-		_, err = w.out.Write(w.header)
+		err = w.write(w.header)
 		w.header = nil
 	}
 	return err

@@ -18,6 +18,8 @@ type lines struct {
 	skipped     int64 // the first rows are kept blank, so that each is one line to skip, whatever its cells hold
 }
 
+func (l *lines) reset() { *l = lines{temp: l.temp, skipped: l.skipped} }
+
 func (l *lines) add(text []byte, cells int) error {
 	if l.count < l.skipped {
 		text, cells = nil, 0

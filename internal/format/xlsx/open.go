@@ -10,7 +10,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"strings"
 
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/csv"
@@ -29,31 +31,10 @@ const (
 func Format() format.Format {
 	return format.Format{
 		Name: "xlsx", Extensions: []string{".xlsx", ".xlsm"}, Typed: true, ReadsText: true, Open: open, Check: checkWrite, Create: create,
-		Recognises: func(head []byte) bool { return bytes.HasPrefix(head, []byte("PK\x03\x04")) },
+		Recognises: func(head []byte) bool {
+			return bytes.HasPrefix(head, []byte("PK\x03\x04")) || bytes.HasPrefix(head, []byte(compoundMagic))
+		},
 	}
-}
-
-// table is a sheet, as CSV.
-type table struct {
-	format.Table
-	notes []string
-	rows  int64
-}
-
-// Close ends the sheet's use of its run.
-func (t *table) Close() {
-	if sheet, ok := t.Table.(interface{ Close() }); ok {
-		sheet.Close()
-	}
-}
-
-// WriteBadRows writes none, since every row is as wide as the widest.
-func (*table) WriteBadRows(io.Writer) error { return nil }
-
-func (t *table) Notes() []string { return append(t.Table.Notes(), t.notes...) }
-
-func (t *table) Traits() format.Traits {
-	return format.Traits{Rows: t.rows, RowBytes: t.Table.Traits().RowBytes}
 }
 
 // readerAt remembers a failure to read, which the archive may report as damage.
@@ -77,36 +58,67 @@ func (r *readerAt) ReadAt(dst []byte, offset int64) (int, error) {
 	return n, nil
 }
 
+// withWorkbook loads the workbook in a file, for as long as use takes.
+func withWorkbook(ctx context.Context, env format.Env, in *storage.Input, use func(*workbook) error) (err error) {
+	source, book := &readerAt{in: in}, &workbook{ctx: ctx, pool: env.Pool, path: in.Path}
+	defer book.release()
+	if book.archive, err = zip.NewReader(source, in.Size()); err == nil {
+		err = book.load()
+	}
+	if err == nil {
+		err = use(book)
+	}
+	if _, explained := errors.AsType[*spec.Error](err); err != nil && !explained {
+		err = spec.Errorf(spec.DataError, "it is not a workbook, or is damaged or cut off: %v", err).In(in.Path)
+	}
+	return cmp.Or(ctx.Err(), source.failure, err)
+}
+
 func open(ctx context.Context, env format.Env, in *storage.Input, options spec.Read) (format.Table, error) {
 	if err := env.Store.Spool(ctx, in); err != nil {
 		return nil, err
+	}
+	if head, err := in.Peek(ctx, len(compoundMagic)); err != nil {
+		return nil, err
+	} else if string(head) == compoundMagic {
+		return nil, refuseCompound(ctx, in)
 	}
 	temp, err := env.Store.Temp()
 	if err != nil {
 		return nil, err
 	}
 	in.AfterClose(temp.Close)
-	source, lines := &readerAt{in: in}, &lines{temp: temp, skipped: int64(options.SkipLines)}
 	// A stored number is never in doubt, so the decimal mark is not left to be guessed.
 	options.DecimalComma = cmp.Or(options.DecimalComma, new(false))
-	book := &workbook{ctx: ctx, pool: env.Pool, path: in.Path, decimalComma: *options.DecimalComma, textNumbers: map[int]int64{}}
-	defer book.release()
-	if book.archive, err = zip.NewReader(source, in.Size()); err == nil {
-		err = book.readSheet(options.Sheet, lines)
-	}
-	if _, explained := errors.AsType[*spec.Error](err); err != nil && !explained {
-		err = spec.Errorf(spec.DataError, "it is not a workbook, or is damaged or cut off: %v", err).In(in.Path)
-	}
-	if err = cmp.Or(ctx.Err(), source.failure, err); err != nil {
+	t := &table{reopen: func(use func(*workbook) error) error { return withWorkbook(ctx, env, in, use) }}
+	if err := t.reopen(func(book *workbook) (err error) {
+		book.decimalComma = *options.DecimalComma
+		if t.tab, err = book.choose(options.Sheet); err == nil {
+			t.sheet, err = book.readSheet(t.tab.part, &lines{temp: temp, skipped: int64(options.SkipLines)})
+		}
+		return err
+	}); err != nil {
 		return nil, err
 	}
+	if names := t.sheet.sheetNames(); len(names) > 1 && t.sheet.widest == 0 {
+		return nil, spec.Errorf(spec.DataError, "the sheet %q is empty", t.tab.name).In(in.Path).Hintf("to choose another of %s, pass --sheet", spec.List(names))
+	} else if len(names) > 1 && options.Sheet == "" {
+		t.notes = append(t.notes, fmt.Sprintf("%s: read the sheet %q, of %s (to choose another, pass --sheet)", in.Path, t.tab.name, spec.List(names)))
+	}
+	for _, totals := range t.sheet.totals {
+		t.notes = append(t.notes, fmt.Sprintf("%s: left out %s, the totals row of a table", in.Path, totals))
+	}
+
 	options.Format, options.Delimiter, options.Quote, options.Encoding, options.Sheet = "csv", ',', 0, "utf-8", ""
-	sheet, firstLine, err := csv.Open(ctx, env, storage.Rereadable(in.Path, lines.padded), options)
-	if err != nil {
+	options.KeepEmptyRows = options.KeepEmptyRows || t.sheet.isOwn
+	if t.Sheet, err = csv.OpenSheet(ctx, env, storage.Rereadable(in.Path, t.sheet.out.padded), options); err != nil {
 		return nil, err
 	}
-	for position, field := range sheet.Schema() {
-		field.Type.Spelling.Marked = book.textNumbers[position] >= firstLine
+	for position, field := range t.Schema() {
+		if name, ok := strings.CutPrefix(field.Name, standIn); ok {
+			return nil, t.uncalculatedError(parseArea(name))
+		}
+		field.Type.Spelling.Marked = t.sheet.textNumbers[position+1] > t.RowsAbove()
 	}
-	return &table{sheet, book.notes, lines.count}, nil
+	return t, nil
 }

@@ -1,34 +1,73 @@
 package xlsx
 
 import (
-	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
-
-	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/format"
-	"github.com/tenon/tenon/internal/memory"
 )
 
-// sheet turns the elements of a worksheet into lines of CSV.
+// sheet turns the elements of a worksheet into rows.
 type sheet struct {
 	*workbook
-	out          *lines
-	uncalculated int64
+	rows
+	totals       []area // the totals rows of its tables
+	uncalculated findings
+	mergedDown   []area // as they are met, after the rows
 
-	rows          int // that have been given, or are empty and wait for one that is not
-	line          []byte
-	cells, column int // in line, and of the current cell from 1
-	text          richText
-	kind          string
-	style         style
-	hasValue      bool
-	hasFormula    bool
-	inRows        bool
-	isBare        bool // nothing in the row so far has a format
+	inRows bool
+	isBare bool // nothing in the row so far has a format
+
+	// Of the current cell:
+	column     int
+	text       richText
+	kind       string
+	style      numberFormat
+	hasValue   bool
+	hasFormula bool
+	results    area // the cells that its formula fills
+}
+
+// readSheet gives the rows of a worksheet to out. Merged cells are listed after the rows, so a sheet that has some is read twice.
+func (w *workbook) readSheet(part string, out *lines) (*sheet, error) {
+	totals, err := w.totalsRows(part)
+	if err != nil {
+		return nil, err
+	}
+	read := func(merges []area) (*sheet, error) {
+		out.reset()
+		s := &sheet{workbook: w, totals: totals, uncalculated: findings{}}
+		s.rows = rows{out: out, merges: merges, textNumbers: map[int]int{}, mergedAmounts: findings{}}
+		return s, w.walk(part, s.visit)
+	}
+	s, err := read(nil)
+	if err == nil && len(s.mergedDown) > 0 {
+		slices.SortFunc(s.mergedDown, compareAreas)
+		s, err = read(s.mergedDown)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s, out.flush()
+}
+
+// totalsRows returns those that a sheet's tables declare.
+func (w *workbook) totalsRows(part string) (totals []area, _ error) {
+	related, err := w.relations(part)
+	for _, r := range related {
+		if w.noteExtra(r.kind); r.kind != "table" || err != nil {
+			continue
+		}
+		err = w.each(r.target, []string{"table"}, func(e *element) {
+			if count, _ := strconv.Atoi(e.attribute("totalsRowCount")); count > 0 {
+				a := parseArea(e.attribute("ref"))
+				a.top = max(a.top, a.bottom-count+1)
+				totals = append(totals, a)
+			}
+		})
+	}
+	return totals, err
 }
 
 func (s *sheet) visit(e *element) error {
@@ -36,129 +75,95 @@ func (s *sheet) visit(e *element) error {
 	case e.name == "sheetData":
 		s.inRows = e.opens
 	case !s.inRows:
+		return s.visitOutside(e)
 	case e.name == "row" && e.opens:
 		return s.beginRow(e)
-	case e.name == "row":
-		return s.endRow()
+	case e.name == "row": // a sheet may have a million rows that are only formatted, after its last value
+		return s.end(s.isBare)
 	case e.name == "c" && e.opens:
 		return s.beginCell(e)
 	case e.name == "c":
 		return s.endCell()
+	case e.name == "f" && e.opens:
+		s.hasFormula, s.results = true, area{s.row, s.column, s.row, s.column}
+		if a := parseArea(e.attribute("ref")); e.attribute("t") == "array" && a.holds(s.row, s.column) {
+			s.results = a
+		}
+		s.noteExtra(e.name)
 	default:
-		s.hasValue, s.hasFormula = s.hasValue || e.name == "v" || e.name == "is", s.hasFormula || e.name == "f"
+		s.hasValue = s.hasValue || e.name == "v" || e.name == "is"
 		return s.text.visit(e)
 	}
 	return nil
 }
 
-func (s *sheet) beginRow(e *element) (err error) {
-	number := s.rows + 1
-	if text := e.attribute("r"); text != "" {
-		number, err = strconv.Atoi(text)
+func (s *sheet) visitOutside(e *element) error {
+	const areaBytes = 32
+	if s.noteExtra(e.name); e.name != "mergeCell" {
+		return nil
 	}
-	if err != nil || number <= s.rows || number > maxRows {
-		return fmt.Errorf("the row after %d has a number that is out of place", s.rows)
+	if a := parseArea(e.attribute("ref")); a.bottom > a.top {
+		s.mergedDown = append(s.mergedDown, a)
 	}
-	s.rows, s.line, s.cells, s.column = number, s.line[:0], 0, 0
-	s.isBare = len(e.attributes) <= 1
+	if len(s.mergedDown) > mostListed/areaBytes {
+		return errors.New("a sheet has too many merged cells")
+	}
 	return nil
 }
 
-// endRow gives no row that is only formatted after the last value, since a sheet may have a million of those.
-func (s *sheet) endRow() (err error) {
-	if s.cells == 0 && !s.isBare {
-		return nil
+func (s *sheet) beginRow(e *element) (err error) {
+	number := s.row + 1
+	if text := e.attribute("r"); text != "" {
+		number, err = strconv.Atoi(text)
 	}
-	for s.out.count < int64(s.rows-1) && err == nil {
-		err = s.out.add(nil, 0)
+	if err != nil || number <= s.row || number > maxRows {
+		return fmt.Errorf("the row after %d has a number that is out of place", s.row)
 	}
-	if err == nil {
-		err = s.out.add(s.line, s.cells)
-	}
-	s.line, s.cells = s.line[:0], 0
-	return err
+	s.column, s.isBare = 0, len(e.attributes) <= 1
+	return s.begin(number)
 }
 
 func (s *sheet) beginCell(e *element) error {
-	number := 0
-	for _, c := range []byte(e.attribute("r")) {
-		if c >= 'A' && c <= 'Z' {
-			number = min(number*26+int(c-'A')+1, maxColumns+1)
-		}
-	}
-	if number = cmp.Or(number, s.column+1); number <= s.column || number > maxColumns {
-		return fmt.Errorf("a cell of row %d is out of place", s.rows)
+	number := cmp.Or(columnOf(e.attribute("r")), s.column+1)
+	if number <= s.column || number > maxColumns {
+		return fmt.Errorf("a cell of row %d is out of place", s.row)
 	}
 	s.isBare = s.isBare && e.attribute("s") == ""
-	s.column, s.kind, s.style, s.hasValue, s.hasFormula = number, e.attribute("t"), plainStyle, false, false
+	s.column, s.kind, s.style, s.hasValue, s.hasFormula = number, e.attribute("t"), numberFormat{}, false, false
 	if at, err := strconv.Atoi(cmp.Or(e.attribute("s"), "0")); err == nil && at >= 0 && at < len(s.styles) {
 		s.style = s.styles[at]
 	}
 	return nil
 }
 
+// standIn takes the place of a formula that was never calculated, so that its row keeps its shape. It is never given as a value.
+const standIn = "\x00="
+
 func (s *sheet) endCell() error {
-	value := s.text.take()
-	if isText := s.kind == "inlineStr" || s.kind == "str"; !s.hasValue || len(value) == 0 && !isText {
-		if s.hasFormula {
-			s.uncalculated++
-		}
+	c := cell{text: s.text.take(), isText: s.kind == "s" || s.kind == "inlineStr" || s.kind == "str"}
+	isNull := !s.hasValue || len(c.text) == 0 && (!c.isText || s.kind == "s")
+	// A writer that calculates nothing stores 0 or empty text, and asks for the workbook to be calculated when it is opened.
+	isPlaceholder := s.awaitsCalculation && s.kind != "b" && s.kind != "s" && (len(c.text) == 0 || string(c.text) == "0" || string(c.text) == "0.0")
+	switch {
+	case slices.ContainsFunc(s.totals, func(a area) bool { return a.holds(s.row, s.column) }):
+		s.isBare = false
 		return nil
-	}
-	switch s.kind {
-	case "s":
-		at, err := strconv.Atoi(string(value))
-		if err != nil || at < 0 || at >= len(s.ends) {
-			return fmt.Errorf("a cell of row %d refers to text that is missing", s.rows)
+	case s.hasFormula && (isNull || isPlaceholder):
+		for column := s.results.left; column <= s.results.right && int64(s.results.bottom) > s.out.skipped; column++ {
+			s.uncalculated.add(column, s.results)
 		}
-		if value = s.shared[:s.ends[at]]; at > 0 {
-			value = value[s.ends[at-1]:]
+		c = cell{text: []byte(standIn + cellName(s.row, s.column))}
+	case isNull:
+		return nil
+	case s.kind == "s":
+		var ok bool
+		if c.text, ok = s.sharedText(c.text); !ok {
+			return fmt.Errorf("a cell of row %d refers to text that is missing", s.row)
 		}
-	case "b":
-		value = strconv.AppendBool(nil, string(value) != "0" && string(value) != "false")
-	case "", "n":
-		value = s.number(value)
+	case s.kind == "b":
+		c.text = strconv.AppendBool(nil, string(c.text) != "0" && string(c.text) != "false")
+	case s.kind == "" || s.kind == "n":
+		c = s.number(c.text, s.style)
 	}
-	if isText := s.kind == "s" || s.kind == "inlineStr" || s.kind == "str"; isText && couldBeNumber(value) {
-		s.textNumbers[s.column-1] = int64(s.rows)
-	}
-	for s.cells = max(s.cells, 1); s.cells < s.column; s.cells++ {
-		s.line = append(s.line, ',')
-	}
-	if len(value) == 0 || bytes.ContainsAny(value, ",\"\r\n") || bytes.HasPrefix(value, []byte("\ufeff")) {
-		value = slices.Concat([]byte{'"'}, bytes.ReplaceAll(value, []byte{'"'}, []byte(`""`)), []byte{'"'})
-	}
-	if s.line = append(s.line, value...); len(s.line) > format.MaxCellBytes {
-		return fmt.Errorf("row %d has over %s", s.rows, memory.FormatSize(format.MaxCellBytes))
-	}
-	return nil
-}
-
-// couldBeNumber reports whether text is a number that a sheet would have had room for as one.
-func couldBeNumber(text []byte) bool {
-	const sheetDigits = 15
-	var n column.Number
-	return len(text) <= sheetDigits && n.Scan(text)
-}
-
-// number returns the time that a number stands for, or its shortest printing: 19.9 is stored as 19.899999999999999.
-func (s *sheet) number(stored []byte) []byte {
-	value, err := strconv.ParseFloat(string(stored), 64)
-	if err != nil {
-		return stored
-	}
-	if text, ok := s.style.appendTime(nil, value, s.since1904); ok {
-		return text
-	}
-	if !bytes.ContainsAny(stored, ".eE") {
-		return stored
-	}
-	if value == math.Trunc(value) && math.Abs(value) < 1<<53 {
-		return strconv.AppendInt(nil, int64(value), 10)
-	}
-	text := column.AppendFloat(nil, value, 64)
-	if s.decimalComma {
-		return bytes.Replace(text, []byte{'.'}, []byte{','}, 1)
-	}
-	return text
+	return s.put(s.column, c)
 }

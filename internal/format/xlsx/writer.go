@@ -26,6 +26,9 @@ const (
 	contentType   = `" ContentType="application/vnd.openxmlformats-officedocument.spreadsheetml.`
 )
 
+// ownWorkbook is also how the reader knows a workbook that Tenon wrote, so it must not change.
+const ownWorkbook = `<workbook` + mainSpace + ` xmlns:r="` + relation + `"><sheets><sheet name="Sheet1" sheetId="1" r:id="rId1"/></sheets></workbook>`
+
 // fixedParts are those of the archive that come before the sheet, which is the last.
 var fixedParts = [][2]string{
 	{"[Content_Types].xml", `<Types xmlns="` + schemas + `package/2006/content-types">` +
@@ -37,7 +40,7 @@ var fixedParts = [][2]string{
 	{"_rels/.rels", relationships + `<Relationship Id="rId1" Type="` + relation + `/officeDocument" Target="xl/workbook.xml"/></Relationships>`},
 	{"xl/_rels/workbook.xml.rels", relationships + `<Relationship Id="rId1" Type="` + relation + `/worksheet" Target="worksheets/sheet1.xml"/>` +
 		`<Relationship Id="rId2" Type="` + relation + `/styles" Target="styles.xml"/></Relationships>`},
-	{"xl/workbook.xml", `<workbook` + mainSpace + ` xmlns:r="` + relation + `"><sheets><sheet name="Sheet1" sheetId="1" r:id="rId1"/></sheets></workbook>`},
+	{"xl/workbook.xml", ownWorkbook},
 	{"xl/styles.xml", `<styleSheet` + mainSpace + `><numFmts count="2"><numFmt numFmtId="164" formatCode="yyyy\-mm\-dd"/>` +
 		`<numFmt numFmtId="165" formatCode="yyyy\-mm\-dd\ hh:mm:ss"/></numFmts><fonts count="1"><font><sz val="11"/><name val="Calibri"/></font></fonts>` +
 		`<fills count="2"><fill><patternFill patternType="none"/></fill><fill><patternFill patternType="gray125"/></fill></fills>` +

@@ -1,0 +1,50 @@
+package csv
+
+import (
+	"bytes"
+	"unicode/utf8"
+
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// This file finds the faults that leave a chunk's rows well formed.
+
+// dropUnsound ends the chunk before its first row that has such a fault, and returns the fault.
+func (r *reader) dropUnsound() (fault error) {
+	c := &r.chunk
+	if r.encoding != nil {
+		r.replaced.Add(int64(bytes.Count(c.buffer[margin:c.end], []byte(string(utf8.RuneError)))))
+	}
+	at, fault := r.checkUTF8(c.buffer[margin:c.end], c.line)
+	if fault != nil {
+		c.end = afterLast(c.shape.rowEnds, margin+at)
+	}
+	// Many writers of TSV know no quoting, so there a quote may well be text. --quote says that it is not.
+	if !c.shape.hasQuotedBreaks || r.dialect.delimiter != '\t' || r.options.Quote != 0 || len(r.schema) == 1 {
+		return fault
+	}
+	r.bounds = c.shape.bounds(r.bounds, c.end)
+	for row := range c.shape.rows(c.buffer[:c.end], r.bounds) {
+		if text := c.buffer[row[0]+1 : row[len(row)-1]]; r.isSeveralRows(text) {
+			c.end = int(row[0]) + 1
+			return spec.Errorf(spec.DataError, "a quote here makes one cell of %s that each have the width of a row: %s",
+				spec.Count(int64(countLines(text)+1), "line"), spec.Quote(string(text))).At(r.placeOf(row[0] + 1)).
+				Hintf(`if quotes in this file are ordinary characters, pass --quote none; if it is one cell, pass --quote '"'`)
+		}
+	}
+	return fault
+}
+
+// isSeveralRows reports whether a row has several lines, of which each would be a whole row if quotes were text.
+func (t *table) isSeveralRows(row []byte) bool {
+	tabs, lines := len(t.schema)+t.trailing-1, 0
+	if bytes.Count(row, []byte{'\t'}) < 2*tabs {
+		return false
+	}
+	for line := range bytes.FieldsFuncSeq(row, func(c rune) bool { return c == '\r' || c == '\n' }) {
+		if lines++; bytes.Count(line, []byte{'\t'}) != tabs {
+			return false
+		}
+	}
+	return lines > 1
+}

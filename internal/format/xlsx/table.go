@@ -1,0 +1,82 @@
+package xlsx
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/format/csv"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// table is a sheet, as CSV.
+type table struct {
+	csv.Sheet
+	tab    tab
+	sheet  *sheet // what was found as it was read
+	reopen func(use func(*workbook) error) error
+	notes  []string
+}
+
+func (t *table) Notes() []string { return append(t.Sheet.Notes(), t.notes...) }
+
+func (t *table) Traits() format.Traits {
+	return format.Traits{Rows: t.sheet.out.count, RowBytes: t.Sheet.Traits().RowBytes}
+}
+
+// Scan refuses a formula without a value only if its column is wanted.
+func (t *table) Scan(request format.Request) (format.Source, error) {
+	for _, position := range request.Columns {
+		if cells, ok := t.sheet.uncalculated.below(position+1, t.RowsAbove()); ok {
+			return nil, t.uncalculatedError(cells)
+		}
+	}
+	return t.Sheet.Scan(request)
+}
+
+func (t *table) uncalculatedError(cells area) error {
+	return spec.Errorf(spec.DataError, "the formula in %s of the sheet %q has never been calculated, so the file lacks its value", cells, t.tab.name).
+		At(column.Place{Path: t.sheet.path, Line: int64(cells.top)}).Hintf("open the workbook in a spreadsheet, recalculate it and save it")
+}
+
+// WhyMissing returns the likely reason that no column has a name, or "".
+func (t *table) WhyMissing(name string) string {
+	var elsewhere string
+	_ = t.reopen(func(book *workbook) error { // a failure only costs the hint
+		if at := slices.IndexFunc(book.tabs, func(other tab) bool { return other != t.tab && other.hasCells && book.beginsWith(other, name) }); at >= 0 {
+			elsewhere = fmt.Sprintf("the sheet %q was read, and %[2]q has this name: to read that, pass --sheet %[2]q", t.tab.name, book.tabs[at].name)
+		}
+		return nil
+	})
+	return cmp.Or(elsewhere, t.Sheet.WhyMissing(name))
+}
+
+// MergedNumbers returns, by the name of each column that has one number for several rows, a range in which it does.
+func (t *table) MergedNumbers() map[string]string {
+	ranges := map[string]string{}
+	for position, field := range t.Schema() {
+		if cells, ok := t.sheet.mergedAmounts.below(position+1, t.RowsAbove()); ok {
+			ranges[field.Name] = cells.String()
+		}
+	}
+	return ranges
+}
+
+// Extras words what the workbook holds besides the table.
+func (t *table) Extras() (extras []string) {
+	var others []string
+	for _, other := range t.sheet.tabs {
+		if other != t.tab {
+			others = append(others, other.name)
+		}
+	}
+	if others != nil {
+		extras = append(extras, "other sheets ("+spec.List(others)+")")
+	}
+	if t.SkipsText() {
+		extras = append(extras, "rows above the header")
+	}
+	return append(extras, t.sheet.extras...)
+}
