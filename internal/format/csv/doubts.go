@@ -65,6 +65,12 @@ func (t *table) WhyMissing(name string) string {
 	return ""
 }
 
+// MayBeHeader reports whether a line is the first row, and has a word over the numbers of a column, as a row of units has.
+func (t *table) MayBeHeader(line int64) bool {
+	s := t.readSample(t.head, t.headIsWhole, t.dialect.delimiter)
+	return line == t.start.line && s.first != nil && slices.ContainsFunc(t.schema.Positions(), s.hasCaption)
+}
+
 const titleRemedy = "if the file begins with a title, or its header has two rows, pass --skip-lines"
 
 // headerDoubt returns how the sample shows that the first line may not be the whole header. That line is the header

@@ -174,7 +174,7 @@ func dialectOf(options spec.Read, delimiter byte) dialect {
 // readHeader settles the dialect, the columns and where rows start. It returns nil if head is too little of the file for that.
 func (t *table) readHeader(head []byte, atEOF bool) (*sample, error) {
 	text, skip, declared := bytes.TrimPrefix(head, []byte(byteOrderMark)), t.options.SkipLines, byte(t.options.Delimiter)
-	if found := sepLine.FindSubmatch(text); found != nil && rune(found[1][0]) != t.options.Quote {
+	if found := sepLine.FindSubmatch(text); found != nil && !t.isSheet && rune(found[1][0]) != t.options.Quote {
 		skip, declared, t.hasSepLine = max(skip, 1), cmp.Or(declared, found[1][0]), true
 	}
 	for range skip {

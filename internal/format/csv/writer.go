@@ -3,7 +3,9 @@ package csv
 import (
 	"bytes"
 	"io"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
@@ -59,9 +61,13 @@ func creator(usual byte) func(format.Env, io.Writer, column.Schema, []format.Sor
 	}
 }
 
+// otherStart is what would pass, at the start of a file, for a byte-order mark, for JSON or for markup.
+var otherStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?i)(\x{feff}|\s*(\[\s*\{|<([!?]|html)))`) })
+
 // appendHeader leaves an empty name bare, as it came, unless that would make the header an empty row.
 func (w *writer) appendHeader(dst []byte, schema column.Schema) []byte {
 	nameless, quotable := strings.Trim(strings.Join(schema.Names(), ""), " \t") == "", string([]byte{w.delimiter, '"', '\r', '\n'})
+	misleads := otherStart().MatchString(strings.Join(schema.Names(), string(w.delimiter)))
 	for i, field := range schema {
 		if i > 0 {
 			dst = append(dst, w.delimiter)
@@ -69,8 +75,7 @@ func (w *writer) appendHeader(dst []byte, schema column.Schema) []byte {
 		if w.escapes && isFormula([]byte(field.Name)) {
 			field.Name = "'" + field.Name
 		}
-		marked := i == 0 && strings.HasPrefix(field.Name, byteOrderMark) // which would be taken for the file's byte-order mark
-		if w.quoting != spec.QuoteNever && (nameless || marked || strings.ContainsAny(field.Name, quotable)) {
+		if w.quoting != spec.QuoteNever && (nameless || i == 0 && misleads || strings.ContainsAny(field.Name, quotable)) {
 			dst = appendQuoted(dst, []byte(field.Name))
 		} else {
 			dst = append(dst, field.Name...)

@@ -221,9 +221,9 @@ func (r *schemaReader) useStatistics(n *node) {
 		case statisticsBinary:
 			r.bytes += float64(max(protowire.DecodeZigZag(p.values(f.bytes)[onlyField]), 0))
 		case statisticsTimestamps:
-			const reach = math.MaxInt64 / 1_000_000 * 2 // in milliseconds, zigzagged
+			const reach = math.MaxInt64/1_000_000*2 + 1 // the first and last milliseconds that nanoseconds touch, zigzagged
 			v := p.values(f.bytes)
-			if n.Type.Kind == column.Timestamp && max(v[rangeLow], v[rangeHigh], v[rangeLowUTC], v[rangeHighUTC]) >= reach {
+			if n.Type.Kind == column.Timestamp && max(v[rangeLow], v[rangeHigh], v[rangeLowUTC], v[rangeHighUTC]) > reach {
 				n.Type.Unit = column.Micro
 			}
 		}

@@ -32,6 +32,7 @@ type rows struct {
 	// textNumbers has, for a column, the last row in which it holds a number as text.
 	textNumbers   map[int]int
 	mergedAmounts findings
+	keepsBlanks   bool // a cell of spaces is no empty one, even in the header
 
 	row    int // the number of the latest
 	line   []byte
@@ -95,7 +96,7 @@ func (r *rows) write(column int, c cell) error {
 		r.line = append(r.line, ',')
 	}
 	text := c.text
-	if len(text) == 0 || bytes.ContainsAny(text, ",\"\r\n") || bytes.HasPrefix(text, []byte("\ufeff")) {
+	if len(text) == 0 || r.keepsBlanks && text[0] <= ' ' || bytes.ContainsAny(text, ",\"\r\n") || bytes.HasPrefix(text, []byte("\ufeff")) {
 		text = slices.Concat([]byte{'"'}, bytes.ReplaceAll(text, []byte{'"'}, []byte(`""`)), []byte{'"'})
 	}
 	if r.line = append(r.line, text...); len(r.line) > format.MaxCellBytes {
