@@ -50,7 +50,7 @@ func makeInput(c config, name string) error {
 		return err
 	}
 	stem, extension, _ := strings.Cut(name, ".")
-	draft := filepath.Join(c.inputFolder(), "draft."+extension)
+	draft := filepath.Join(c.inputFolder(), "draft-"+name)
 	var err error
 	stem, order, isSorted := strings.Cut(stem, "_by_")
 	if isSorted {

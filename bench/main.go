@@ -11,6 +11,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 type config struct {
@@ -18,7 +20,8 @@ type config struct {
 	data, out       string
 	tenon, makeOnly string
 	spark, chart    string
-	alone           bool
+	alone, gpu      bool
+	threads         []int
 }
 
 func main() {
@@ -31,6 +34,16 @@ func main() {
 	flag.StringVar(&c.spark, "spark", "", "time Tenon beside Spark SQL on the cluster of this master, which must see the same folders")
 	flag.StringVar(&c.chart, "chart", "", "draw the ratios in this SVG file")
 	flag.BoolVar(&c.alone, "alone", false, "time only Tenon, and check nothing")
+	flag.BoolVar(&c.gpu, "gpu", false, "time Tenon on the GPU beside itself on the CPU")
+	flag.Func("threads", "repeat each workload with each of these numbers of threads, as in 1,2,4", func(list string) error {
+		for number := range strings.SplitSeq(list, ",") {
+			n, err := strconv.Atoi(number)
+			if c.threads = append(c.threads, n); err != nil || n < 1 {
+				return fmt.Errorf("%q is not a number of threads", number)
+			}
+		}
+		return nil
+	})
 	flag.StringVar(&c.makeOnly, "make", "", "make one input file and exit")
 	flag.Parse()
 	if err := run(c, flag.Args()); err != nil {
@@ -43,14 +56,9 @@ func run(c config, names []string) (err error) {
 	if c.makeOnly != "" {
 		return makeInput(c, c.makeOnly)
 	}
-	chosen := slices.DeleteFunc(workloads(), func(w workload) bool { return c.spark != "" && w.sparkSQL == "" })
-	for _, name := range names {
-		if !slices.ContainsFunc(chosen, func(w workload) bool { return w.name == name }) {
-			return fmt.Errorf("there is no workload %q", name)
-		}
-	}
-	if len(names) > 0 {
-		chosen = slices.DeleteFunc(chosen, func(w workload) bool { return !slices.Contains(names, w.name) })
+	chosen, err := choose(c, names)
+	if err != nil {
+		return err
 	}
 	if _, err := exec.LookPath("duckdb"); err != nil {
 		return errors.New("duckdb must be on PATH: it writes the Parquet inputs and compares the results")
@@ -61,12 +69,12 @@ func run(c config, names []string) (err error) {
 	defer func() { err = errors.Join(err, os.RemoveAll(c.out)) }()
 	if c.tenon == "" {
 		c.tenon = filepath.Join(c.data, "tenon")
-		if err := build("..", "./cmd/tenon", c.tenon); err != nil {
+		if err := build(c, "..", "./cmd/tenon", c.tenon); err != nil {
 			return err
 		}
 	}
 	if slices.ContainsFunc(chosen, func(w workload) bool { return w.inMemoryKey != "" }) {
-		if err := build(".", "./inmemory", c.inMemory()); err != nil {
+		if err := build(c, ".", "./inmemory", c.inMemory()); err != nil {
 			return err
 		}
 	}
@@ -97,10 +105,43 @@ func run(c config, names []string) (err error) {
 	return err
 }
 
+// choose returns the named workloads, or all that the flags apply to, as the flags vary them.
+func choose(c config, names []string) (varied []workload, err error) {
+	chosen := slices.DeleteFunc(workloads(), func(w workload) bool {
+		return c.spark != "" && w.sparkSQL == "" || (c.gpu || c.threads != nil) && !w.variable()
+	})
+	for _, name := range names {
+		if !slices.ContainsFunc(chosen, func(w workload) bool { return w.name == name }) {
+			return nil, fmt.Errorf("there is no workload %q for these flags", name)
+		}
+	}
+	for _, w := range chosen {
+		if len(names) > 0 && !slices.Contains(names, w.name) {
+			continue
+		}
+		if c.threads == nil {
+			varied = append(varied, w)
+		}
+		for _, n := range c.threads {
+			varied = append(varied, w.onThreads(fmt.Sprint(w.name, "/", n), n))
+		}
+	}
+	for i, w := range varied {
+		if c.gpu {
+			varied[i] = w.with(w.name, "--device", "gpu").beside(w)
+		}
+	}
+	return varied, nil
+}
+
 func (c config) inMemory() string { return filepath.Join(c.data, "inmemory") }
 
-func build(module, main, binary string) error {
-	cmd := exec.Command("go", "build", "-C", module, "-trimpath", "-o", binary, main)
+func build(c config, module, main, binary string) error {
+	tags := ""
+	if c.gpu {
+		tags = "cuda"
+	}
+	cmd := exec.Command("go", "build", "-C", module, "-trimpath", "-tags", tags, "-o", binary, main)
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	_, err := output(cmd)
 	return err

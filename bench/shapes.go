@@ -10,8 +10,6 @@ import (
 // shapes are joins of other shapes than the usual, to show that nothing is tuned to those.
 func shapes() []workload {
 	compound := equalJoin("compound-key", "x.parquet", "big.parquet", "inner", "id3,id6")
-	oneThread := equalJoin("one-thread", "x.csv", "medium.csv", "inner", "id2").with("one-thread", "--threads", "1")
-	oneThread.threads = 1
 	inMemory := equalJoin("in-memory", "x.parquet", "big.parquet", "inner", "id3")
 	inMemory.sql, inMemory.inMemoryKey = "", "id3"
 	return []workload{
@@ -21,7 +19,7 @@ func shapes() []workload {
 		compound,
 		equalJoin("small-left", "tiny.csv", "big.csv", "left", "id3"),
 		equalJoin("many-files", "x.parts/*.parquet", "medium.parquet", "inner", "id2"),
-		oneThread,
+		equalJoin("csv-lookup", "x.csv", "medium.csv", "inner", "id2").onThreads("one-thread", 1),
 		inMemory,
 	}
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -164,6 +165,15 @@ func (w workload) with(name string, flags ...string) workload {
 	w.name, w.tenon = name, slices.Concat(w.tenon, flags)
 	return w
 }
+
+// onThreads returns the workload under another name, for every program to run on n threads.
+func (w workload) onThreads(name string, n int) workload {
+	w.threads = n
+	return w.with(name, "--threads", strconv.Itoa(n))
+}
+
+// variable reports whether the workload can take another device or number of threads.
+func (w workload) variable() bool { return w.threads == 0 && w.inMemoryKey == "" && w.baseline == nil }
 
 // beside makes Tenon's only peer itself, on another workload, whose very rows it must give in the same order.
 func (w workload) beside(other workload) workload {
