@@ -38,7 +38,7 @@ lint cross: export GOMEMLIMIT := 4GiB
 lint:
 	! gofmt -l $$(git ls-files -co --exclude-standard '*.go') 2>&1 | grep .
 	for module in $(MODULES); do go mod tidy -C $$module -diff || exit 1; done
-	mkdir -p $(dir $(WORKSPACE)) && rm -f $(WORKSPACE) && GOWORK=$(WORKSPACE) go work init $(abspath . bench interop)
+	mkdir -p $(dir $(WORKSPACE)) && rm -f $(WORKSPACE) && GOWORK=$(WORKSPACE) go work init $(abspath $(filter-out tools,$(MODULES)))
 	GOWORK=$(WORKSPACE) golangci-lint run --build-tags cuda,invariants ./... ./bench/... ./interop/...
 	golangci-lint run --build-tags purego $(NEGATED)
 	cd tools && golangci-lint run
@@ -52,12 +52,15 @@ generate:
 check-generated:
 	before="$$(cat $(GENERATED))" && go generate ./... && test "$$before" = "$$(cat $(GENERATED))"
 
-api: ## record what is new in the Go API, the flags and the keys of pipelines and reports; see docs/compatibility.md
-	go run -C tools ./api -write $(if $(BREAK),-break)
+# The commit of the latest release; see docs/compatibility.md.
+RELEASE := 9a2d68c
 
-check-api: ## that those are as api/ records them
+api: ## record what is new in the Go API, the flags and the keys of pipelines and reports; see docs/compatibility.md
+	go run -C tools ./api -release $(RELEASE) -write $(if $(BREAK),-break)
+
+check-api: ## that those are as api/ records them, and keep the release's promises
 	go test -C tools ./...
-	go run -C tools ./api
+	go run -C tools ./api -release $(RELEASE)
 
 VERSION ?= $(shell git describe --tags --always --dirty)
 TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64

@@ -29,3 +29,15 @@ func TestStoredTables(t *testing.T) {
 		same(t, path, spelt(t, must(tenon.Unpack(must(os.ReadFile(path))))), string(want))
 	}
 }
+
+// TestStoredOutputs reads each file and folder in api/samples/written-*, which must hold the rows of the CSV file of that name.
+func TestStoredOutputs(t *testing.T) {
+	paths := must(filepath.Glob("api/samples/written-*/*"))
+	same(t, "some samples", len(paths) > 0, true)
+	for _, path := range paths {
+		var got strings.Builder
+		rows := new(tenon.DB).Scan(path, tenon.ReadOptions{}).Sort(tenon.SortKey{Column: "id"})
+		must(rows.Select("id, place, price::decimal(12,2) as price, day, seen, code, note").Encode(t.Context(), &got, tenon.WriteOptions{}))
+		same(t, path, got.String(), string(must(os.ReadFile(filepath.Dir(path)+".csv"))))
+	}
+}

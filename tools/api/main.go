@@ -9,6 +9,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -30,6 +31,7 @@ const (
 
 func main() {
 	root := flag.String("root", "..", "Tenon's `FOLDER`")
+	release := flag.String("release", "", "the `COMMIT` of the latest release")
 	writes := flag.Bool("write", false, "record what is new")
 	breaks := flag.Bool("break", false, "record incompatible changes too")
 	flag.Parse()
@@ -44,7 +46,7 @@ func main() {
 	for _, read := range []func(root string) (surface, error){goAPI, flags, pipelineKeys, reportKeys} {
 		s, err := read(*root)
 		if err == nil {
-			err = s.keepsReleases(*root)
+			err = s.keepsRelease(*root, *release)
 		}
 		if err == nil {
 			err = s.reconcile(filepath.Join(*root, "api"), how)
@@ -56,28 +58,33 @@ func main() {
 	}
 }
 
-// keepsReleases compares the surface with its record at the latest release's tag, which no mode can rewrite.
-func (s surface) keepsReleases(root string) error {
-	tags, err := printed(root, "git", "tag", "--list", "--merged", "HEAD", "--sort=-version:refname", "v[0-9]*")
-	latest, _, _ := strings.Cut(tags, "\n")
-	if err != nil || latest == "" {
-		return err
+// keepsRelease compares the surface with its record at a release's commit, which no mode can rewrite. A promise of
+// that release may be broken only where the changelog quotes it, beside its upgrade step.
+func (s surface) keepsRelease(root, release string) error {
+	listed, err := printed(root, "git", "ls-tree", release, "api/"+s.file)
+	if err != nil {
+		return fmt.Errorf("the release %q cannot be read from this clone; if that is shallow, run git fetch --unshallow: %w", release, err)
+	} else if listed == "" { // the surface is newer than the release
+		return nil
 	}
-	if listed, err := printed(root, "git", "ls-tree", latest, "api/"+s.file); err != nil || listed == "" { // the record is newer
-		return err
-	}
-	record, err := printed(root, "git", "show", latest+":api/"+s.file)
+	record, err := printed(root, "git", "show", release+":api/"+s.file)
 	if err != nil {
 		return err
 	}
-	return s.keeps(record, "api/"+s.file+" of "+latest)
+	changelog, err := os.ReadFile(filepath.Join(root, "CHANGELOG.md"))
+	if err != nil {
+		return err
+	}
+	return s.keeps(record, "api/"+s.file+" of "+release, string(changelog))
 }
 
-func (s surface) keeps(record, name string) error {
+// keeps fails if a promise of a record is broken, unless announced quotes it as code.
+func (s surface) keeps(record, name, announced string) error {
 	broken, err := s.breaks(record)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
-	} else if len(broken) > 0 {
+	}
+	if broken = slices.DeleteFunc(broken, func(promise string) bool { return strings.Contains(announced, "`"+promise+"`") }); len(broken) > 0 {
 		return fmt.Errorf("%s: these promises would be broken (see docs/compatibility.md):\n  %s", name, strings.Join(broken, "\n  "))
 	}
 	return nil
@@ -93,7 +100,7 @@ func (s surface) reconcile(folder string, how mode) error {
 		} else if err != nil {
 			return err
 		}
-		switch err := s.keeps(string(record), "api/"+s.file); {
+		switch err := s.keeps(string(record), "api/"+s.file, ""); {
 		case err != nil:
 			return err
 		case string(record) == s.text:

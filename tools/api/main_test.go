@@ -114,14 +114,22 @@ func TestAReleasedRecordCannotBeRewritten(t *testing.T) {
 	git("init", "-q")
 	git("add", ".")
 	git("commit", "-qm", "Record")
-	if err := changed.keepsReleases(root); err != nil {
-		t.Errorf("before a release: %v", err)
-	}
-	git("tag", "v1.0.0")
-	if err := changed.keepsReleases(root); err == nil || !strings.Contains(err.Error(), "--by is text") {
-		t.Errorf("after it: %v", err)
-	}
-	if err := errors.Join(released.keepsReleases(root), factSurface("new.txt", "").keepsReleases(root)); err != nil {
-		t.Errorf("with no change: %v", err)
+	git("tag", "release")
+	for _, c := range []struct {
+		surface                  surface
+		release, changelog, want string
+	}{
+		{released, "release", "", ""},
+		{factSurface("new.txt", ""), "release", "", ""},
+		{changed, "release", "`--by` has changed", "--by is text"},
+		{changed, "release", "No longer so: `--by is text`", ""},
+		{released, "absent", "", "cannot be read"},
+	} {
+		if err := os.WriteFile(filepath.Join(root, "CHANGELOG.md"), []byte(c.changelog), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		if err := c.surface.keepsRelease(root, c.release); (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%q at %s, with the changelog %q: got %v, want %q", c.surface.text, c.release, c.changelog, err, c.want)
+		}
 	}
 }
