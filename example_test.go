@@ -49,11 +49,11 @@ func ExampleQuery_Batches() {
 
 func ExampleError() {
 	options := tenon.ReadOptions{Types: map[string]string{"qty": "int64"}}
-	_, err := tenon.New(tenon.Config{}).ScanReader(strings.NewReader("qty\n3\nn/a\n"), options).Collect(context.Background())
+	_, err := tenon.New(tenon.Config{}).ScanReader(strings.NewReader("qty\n3\nmany\n"), options).Collect(context.Background())
 	if e, ok := errors.AsType[*tenon.Error](err); ok {
 		fmt.Println(e.Kind, e.Line, e.Column, e.Value)
 	}
-	// Output: data 3 qty n/a
+	// Output: data 3 qty many
 }
 
 func ExampleQuery_Filter() {

@@ -20,7 +20,7 @@ type Expr struct {
 
 // SQL returns an expression in which each ? stands for the next of args, which are never pasted into the text.
 // An argument may be nil, a bool, an integer, a float, a string, a []byte, a time.Time (an instant), a time.Duration
-// (an interval), or a *big.Rat that a decimal can hold.
+// (an interval), or a *big.Rat that a decimal can hold. A float means what its shortest literal does, so 19.9 is exact.
 func SQL(text string, args ...any) Expr { return Expr{text, slices.Clone(args)} }
 
 func (e Expr) spec() spec.Expression {
@@ -64,7 +64,7 @@ func parameterOf(arg any) spec.Parameter {
 	case value.CanUint():
 		return spec.Parameter{Type: "uint64", Text: strconv.FormatUint(value.Uint(), 10)}
 	case value.CanFloat():
-		return spec.Parameter{Type: "float64", Text: strconv.FormatFloat(value.Float(), 'e', -1, 64)}
+		return spec.Parameter{Type: "float64", Text: strconv.FormatFloat(value.Float(), 'e', -1, value.Type().Bits())}
 	}
 	return spec.Parameter{Type: fmt.Sprintf("a Go %T", arg)}
 }

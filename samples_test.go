@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -13,10 +14,14 @@ import (
 // spelt returns a table's columns, and then its rows as JSON, which tells null from empty.
 func spelt(t *testing.T, table *tenon.Table) string {
 	var text strings.Builder
+	var columns []string
 	for _, field := range table.Schema() {
 		fmt.Fprintf(&text, "%s %s untyped=%v\n", field.Name, field.Type, field.Untyped)
+		if columns = append(columns, strconv.Quote(field.Name)); field.Untyped { // whose cells would otherwise be read for their values
+			columns[len(columns)-1] += "::text as " + strconv.Quote(field.Name)
+		}
 	}
-	must(new(tenon.DB).From(table).Encode(t.Context(), &text, tenon.WriteOptions{Format: tenon.JSONLines}))
+	must(new(tenon.DB).From(table).Select(strings.Join(columns, ", ")).Encode(t.Context(), &text, tenon.WriteOptions{Format: tenon.JSONLines}))
 	return text.String()
 }
 

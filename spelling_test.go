@@ -52,3 +52,24 @@ func TestASpellingIsNotLostInSilence(t *testing.T) {
 	same(t, "floats", fmt.Sprint(must(tenon.Values[float64](unpacked, "p"))), "[2.5]")
 	failsWith(t, errorOf(tenon.Values[time.Time](unpacked, "d")), "may be 2024-02-01 or 2024-01-02")
 }
+
+func TestACollectedTableKnowsItsMissingValues(t *testing.T) {
+	table := collected(t, "n,land\n"+strings.Repeat("$5,1\n", 5000)+"NA,NA\n$7,DE\n", tenon.ReadOptions{})
+	amounts := must(tenon.Values[*int](table, "n"))
+	same(t, "the last amounts", fmt.Sprint(amounts[5000], *amounts[5001]), "<nil> 7")
+	counts := must(new(tenon.DB).From(table).Group(tenon.GroupOptions{Agg: tenon.SQL("count(n) || ' ' || count(land) as c")}).Collect(t.Context()))
+	same(t, "counts", must(tenon.Values[string](counts, "c"))[0], "5001 5002")
+}
+
+func TestAFloatParameterIsItsLiteral(t *testing.T) {
+	prices := new(tenon.DB).From(collected(t, "p\n19.90\n0.00000001\n", tenon.ReadOptions{Types: map[string]string{"p": "decimal(12,8)"}}))
+	for _, c := range []struct {
+		literal string
+		value   any
+	}{{"19.9", 19.9}, {"19.9", float32(19.9)}, {"0.00000001", 1e-8}, {"-0.1", -0.1}, {"2.0", 2.0}, {"1e30", 1e30}} {
+		const columns = "(p > ?) || (p = ?) || (p * ?) as r"
+		got := must(prices.Select(columns, c.value, c.value, c.value).Collect(t.Context()))
+		want := must(prices.Select(strings.ReplaceAll(columns, "?", c.literal)).Collect(t.Context()))
+		same(t, c.literal, fmt.Sprint(must(tenon.Values[string](got, "r"))), fmt.Sprint(must(tenon.Values[string](want, "r"))))
+	}
+}

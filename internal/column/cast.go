@@ -29,6 +29,10 @@ type Caster struct {
 	Exact bool
 	// NullOnFailure gives null for a cell that does not convert to a type that is not text.
 	NullOnFailure bool
+	// RefuseMarks takes a mark for a missing value as the text that it is.
+	RefuseMarks bool
+	// DropTime takes a timestamp's date, in UTC if it has a zone, where the time would otherwise have to be midnight.
+	DropTime bool
 	// Spelling is that of the source, if it is untyped text.
 	Spelling *Spelling
 
@@ -39,7 +43,7 @@ type Caster struct {
 	nested      nestedCaster
 }
 
-// Cast converts src. Empty text becomes null in a type that is not text. A failure is a *CellError.
+// Cast converts src. Empty text, like a missing value, becomes null in a type that is not text. A failure is a *CellError.
 func (c *Caster) Cast(src *Vector) (*Vector, error) {
 	dst, cell := c.cast(src)
 	if cell != nil {
@@ -76,7 +80,7 @@ func (c *Caster) cast(src *Vector) (*Vector, *CellError) {
 			c.text = appendExactText(c.text[:0], src, i, c.To)
 			text = c.text
 		}
-		if len(text) == 0 {
+		if src.IsNull(i) {
 			c.out.SetNull(i)
 		} else if problem, inDoubt := c.parseSpelt(dst, i, text); problem != "" && c.NullOnFailure && !inDoubt {
 			c.out.SetNull(i)
@@ -131,23 +135,20 @@ func firstInvalidUTF8(v *Vector) int {
 	return -1
 }
 
-// Styles returns those in which text may spell a value of the kind.
-func (k Kind) Styles() Styles {
-	switch {
-	case k.IsNumber():
-		return NumberStyles
-	case k.IsMoment():
-		return DateStyles
-	}
-	return 0
-}
-
 func (c *Caster) parseSpelt(dst *Vector, i int, text []byte) (problem string, inDoubt bool) {
-	if c.Spelling.Trusts() && c.parse(dst, i, text) == "" {
+	if len(text) > 0 && c.Spelling.Trusts() && c.parse(dst, i, text) == "" {
 		return "", false
 	}
-	if text, problem = c.Spelling.Plain(&c.plain, text, c.To.Kind.Styles()); problem != "" {
+	styles := c.To.Kind.Styles()
+	if c.RefuseMarks {
+		styles &^= Missing
+	}
+	switch text, problem = c.Spelling.Plain(&c.plain, text, styles); {
+	case problem != "":
 		return problem, true
+	case len(text) == 0:
+		c.out.SetNull(i)
+		return "", false
 	}
 	return c.parse(dst, i, text), false
 }
@@ -165,7 +166,7 @@ func (c *Caster) parse(dst *Vector, i int, text []byte) (problem string) {
 			Values[int64](dst)[i], ok = length.Ticks(c.To.Unit)
 		}
 	case kind == Bool:
-		dst.Data[i], ok = ParseBool(text)
+		dst.Data[i], ok = ReadBool(text)
 		if len(text) == 1 && text[0]-'0' <= 1 {
 			dst.Data[i], ok = text[0]-'0', true
 		}
@@ -247,9 +248,11 @@ func (c *Caster) parseTemporal(i int, text []byte) (problem string) {
 		return NotMoment
 	}
 	switch {
+	case c.DropTime && c.To.Kind == Date:
+		m = m.Date()
 	case m.Zoned && !c.To.Zoned:
 		return "has a time zone, and " + c.To.String() + " has none"
-	case !m.Zoned && c.To.Zoned:
+	case !m.Zoned && c.To.Zoned && m.HasClock:
 		return "has no time zone, and " + c.To.String() + " needs one"
 	}
 	value, fits := m.Seconds/SecondsPerDay, m.Seconds%SecondsPerDay == 0 && m.Nanos == 0
@@ -272,6 +275,17 @@ func ParseBool(text []byte) (byte, bool) {
 		return 0, true
 	}
 	return 0, false
+}
+
+// ReadBool is ParseBool where a bool is asked for, so that t and f are too.
+func ReadBool(text []byte) (byte, bool) {
+	switch string(text) {
+	case "t", "T":
+		return 1, true
+	case "f", "F":
+		return 0, true
+	}
+	return ParseBool(text)
 }
 
 func parseUUID(dst, text []byte) bool {

@@ -9,7 +9,9 @@ func Common(a, b Type) Type {
 		return commonNested(a, b)
 	}
 	t := commonType(a, b)
-	if t.Kind == Text {
+	if isDeclared := func(t Type) bool { return t.Kind == String && !t.Untyped() }; isDeclared(a) || isDeclared(b) {
+		t.Spelling = nil
+	} else if t.Kind == Text || t.Kind == String {
 		t.Spelling = commonSpelling(a, b)
 	}
 	if a.Notation != b.Notation && a.Kind != Null && b.Kind != Null {

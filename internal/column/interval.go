@@ -46,8 +46,15 @@ func PeriodOf(name string) (Period, bool) {
 
 var intervalPart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*(-?[0-9]{1,19}(?:\.[0-9]+)?)\s*([a-zA-Z]+)\s*`) })
 
-// ParseInterval reads amounts with units, such as "1 month 2 days" or "1.5h".
+var intervalClock = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(^|\s)(-?)([0-9]+):([0-5][0-9]):([0-5][0-9](?:\.[0-9]+)?)\s*$`)
+})
+
+// ParseInterval reads amounts with units, such as "1 month 2 days" or "1.5h". Hours, minutes and seconds may end it as 1:30:00.
 func ParseInterval(text string) (v Interval, ok bool) {
+	if strings.Contains(text, ":") {
+		text = intervalClock().ReplaceAllString(text, "${1}${2}${3}h${2}${4}m${2}${5}s")
+	}
 	months, nanos := new(big.Rat), new(big.Rat)
 	for more := true; more; more = text != "" {
 		match := intervalPart().FindStringSubmatch(text)

@@ -42,11 +42,11 @@ func misreadCell(spaces *[2][]byte, v *Vector, row int, own, taken *Type) (cell 
 	case own.Kind == Text:
 		flat, entry := v.Entry(row)
 		text := flat.Bytes(entry)
-		read, style, refusal := taken.Spelling.respell(&spaces[0], text, NumberStyles|DateStyles)
+		read, style, refusal := taken.Spelling.respell(&spaces[0], text, AnyValue)
 		if refusal != "" || style == 0 && !new(Number).Scan(read) {
 			return nil
 		}
-		meant, _, doubt := own.Spelling.respell(&spaces[1], text, NumberStyles|DateStyles)
+		meant, _, doubt := own.Spelling.respell(&spaces[1], text, AnyValue)
 		if doubt != "" || !bytes.Equal(meant, read) && (own.Spelling != nil || new(Number).Scan(text)) {
 			return &CellError{Text: string(text), Problem: "would lose its column's spelling, and be taken for the plain " + string(read)}
 		}

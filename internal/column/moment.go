@@ -29,6 +29,16 @@ func MomentAt(v *Vector, i int) Moment {
 	return Moment{seconds, int32(rest * (1e9 / perSecond)), true, v.Type.Zoned}
 }
 
+// Date returns the day on which the moment falls.
+func (m Moment) Date() Moment {
+	return Moment{Seconds: m.Seconds - (m.Seconds%SecondsPerDay+SecondsPerDay)%SecondsPerDay}
+}
+
+// ComparesWith reports whether both moments have a zone or neither has. A date is its midnight on either scale.
+func (m Moment) ComparesWith(other Moment) bool {
+	return m.Zoned == other.Zoned || !m.HasClock || !other.HasClock
+}
+
 // Ticks returns the moment as a count of unit, if it is a whole number of them that fits.
 func (m Moment) Ticks(unit Unit) (int64, bool) {
 	perSecond := unit.PerSecond()

@@ -133,3 +133,15 @@ func parseNested(kind Kind, inner string, depth int) (Type, error) {
 	}
 	return Type{}, errors.New("a list has one type and a map two, as in list(int64) and map(text,int64)")
 }
+
+// Flats returns the types within the schema that are not nested, in order, for the caller to read or change.
+func (s Schema) Flats() (flats []*Type) {
+	for i := range s {
+		if t := &s[i].Type; t.Kind.IsNested() {
+			flats = append(flats, Schema(t.Fields).Flats()...)
+		} else {
+			flats = append(flats, t)
+		}
+	}
+	return flats
+}

@@ -13,7 +13,7 @@ const (
 	isOther trait = iota
 	isEmpty
 	isInDoubt
-	isMarked
+	isMoney
 	isPadded
 	isPlusSigned
 	isNotUTF8
@@ -29,13 +29,18 @@ const (
 	exceedsFloat
 	needsNanos
 	exceedsNanos
+	// These are of the column, as its Outlook has them.
+	isMarked
+	isKey
+	isFloats
 	traitCount
 )
 
 const (
-	textTraits   = 1<<isOther | 1<<isEmpty | 1<<isInDoubt | 1<<isMarked | 1<<isPadded | 1<<isPlusSigned
+	textTraits   = 1<<isOther | 1<<isEmpty | 1<<isInDoubt | 1<<isMoney | 1<<isPadded | 1<<isPlusSigned
 	numberTraits = 1<<isInteger | 1<<isFraction | 1<<isCodeLike | 1<<isNonFinite
 	momentTraits = 1<<isDate | 1<<isWallClock | 1<<isInstant
+	columnTraits = 1<<isMarked | 1<<isKey | 1<<isFloats
 )
 
 // maxExample bounds the cells quoted in a reason.
@@ -49,12 +54,16 @@ type Profile struct {
 	doubt               string // the problem of the cell that is in doubt
 }
 
-// Observe adds the cells of a flat text vector.
+// Observe adds the cells of a flat text vector. It leaves no record in the spelling.
 func (p *Profile) Observe(v *Vector, spelling *Spelling) {
 	views := v.Views()
 	var space []byte
-	if spelling != nil && spelling.Marked {
-		p.note(isMarked, nil)
+	if spelling != nil {
+		for t, has := range [...]bool{isMarked: spelling.Marked, isKey: spelling.Key, isFloats: spelling.Floats} {
+			if has {
+				p.note(trait(t), nil)
+			}
+		}
 	}
 	for i := 0; i < len(views) && p.seen&textTraits == 0; i++ {
 		if spelling.Trusts() {
@@ -96,18 +105,28 @@ func (p *Profile) observe(text []byte, spelling *Spelling, space *[]byte) {
 	if spelling.Trusts() && p.observeValue(text, text) {
 		return
 	}
-	plain, _, problem := spelling.respell(space, text, NumberStyles|DateStyles)
+	plain, problem := text, ""
+	if spelling.typesMarks() && MarkOf(text) != 0 {
+		var null bool
+		if null, problem = spelling.marksAreNull(false); null {
+			return
+		}
+	} else if !p.has(isKey) { // a folder's name is taken as it stands
+		plain, _, problem = spelling.respell(space, text, AnyValue&^Money)
+	}
 	if problem != "" {
 		p.doubt = problem
 		p.note(isInDoubt, text)
 	} else if p.observeValue(plain, text) {
 		return
-	} else if _, ok := ParseBool(text); ok {
+	} else if _, ok := ParseBool(plain); ok {
 		p.note(isBool, text)
-	} else if _, ok := NonFinite(text); ok {
+	} else if _, ok := NonFinite(plain); ok {
 		p.note(isNonFinite, text)
 	} else if len(text) == 0 {
 		p.note(isEmpty, text)
+	} else if a := (amount{}); a.scan(TrimSpaces(text)) && a.style == Money {
+		p.note(isMoney, text)
 	} else {
 		p.note(isOther, text)
 	}
@@ -128,7 +147,7 @@ func (p *Profile) observeValue(plain, cell []byte) bool {
 }
 
 // InDoubt reports whether the column stays text because a cell could be either of two values.
-func (p *Profile) InDoubt() bool { return p.has(isInDoubt) }
+func (p *Profile) InDoubt() bool { return p.has(isInDoubt) && !p.has(isMarked) }
 
 func (p *Profile) observeNumber(n *Number, plain, text []byte) {
 	switch {
@@ -176,7 +195,7 @@ func (p *Profile) Merge(later *Profile) {
 		p.doubt = later.doubt
 	}
 	for t := range traitCount {
-		if later.has(t) && !p.has(t) && (!settled || t == isNotUTF8) {
+		if later.has(t) && !p.has(t) && (!settled || t == isNotUTF8 || t >= isMarked) {
 			p.seen |= 1 << t
 			p.examples[t] = later.examples[t]
 		}
@@ -186,14 +205,31 @@ func (p *Profile) Merge(later *Profile) {
 
 // Decide returns the plainest type that changes none of the cells seen, and why.
 func (p *Profile) Decide() (t Type, reason string) {
+	t, reason = p.decide(p.seen &^ columnTraits)
+	switch {
+	case p.has(isFloats) && !p.has(isMarked) && (t.Kind.IsNumber() || p.IsEmpty() || p.seen&^columnTraits&^numberTraits == 0):
+		return Of(Float64), "every transposed column is of numbers"
+	case t.Kind.HasViews():
+	case p.has(isMarked):
+		return Of(String), "its file marks as text some cells that read as numbers, times or bools"
+	case p.has(isKey) && t.Kind != Int64 && t.Kind != Date:
+		return Of(String), "it names folders, and not with integers or dates"
+	}
+	return t, reason
+}
+
+// IsEmpty reports whether no cell has had a value.
+func (p *Profile) IsEmpty() bool { return p.seen&^columnTraits == 0 }
+
+func (p *Profile) decide(seen uint32) (Type, string) {
 	text := Of(String)
 	switch {
-	case p.seen == 0:
+	case seen == 0:
 		return text, "every cell is null"
 	case p.has(isNotUTF8):
 		return Of(Binary), p.cite(isNotUTF8, "is not UTF-8 text")
-	case p.has(isMarked):
-		return text, "its file marks as text some cells that read as numbers"
+	case p.has(isMoney):
+		return text, p.cite(isMoney, "would lose its currency or its brackets")
 	case p.has(isPadded):
 		return text, p.cite(isPadded, "is zero-padded")
 	case p.has(isPlusSigned):
@@ -204,7 +240,7 @@ func (p *Profile) Decide() (t Type, reason string) {
 		return text, p.cite(isInDoubt, p.doubt)
 	case p.has(isOther):
 		return text, p.cite(isOther, "is not a number, date or bool")
-	case p.seen == 1<<isBool:
+	case seen == 1<<isBool:
 		return Of(Bool), "every value is true or false"
 	case p.seen&(momentTraits|1<<isBool) == 0:
 		return p.decideNumber()

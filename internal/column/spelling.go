@@ -1,7 +1,6 @@
 package column
 
 import (
-	"bytes"
 	"sync"
 	"sync/atomic"
 )
@@ -16,6 +15,9 @@ const (
 	DayFirst
 	MonthFirst
 	YearFirst
+	Loose   // spaces around a value, or a minus sign that is typographic or follows the number
+	Money   // a currency, or brackets for a minus sign
+	Missing // a mark for a missing value, whose plain spelling is empty
 
 	NumberStyles = DecimalPoint | DecimalComma
 	DateStyles   = DayFirst | MonthFirst | YearFirst
@@ -28,38 +30,70 @@ type Reading struct {
 	Unknown Styles
 	// Mixed says that some cells are neither numbers nor dates, or that no one style fits them all.
 	Mixed bool
+
+	Holds      Contents
+	Marks      Marks
+	Currencies Currencies
+	// Partial says that those three are of only some of the cells.
+	Partial bool
 }
 
 // Or returns the reading of a column that has the cells of two.
 func (r Reading) Or(other Reading) Reading {
-	return Reading{r.Styles | other.Styles, r.Unknown | other.Unknown, r.Mixed || other.Mixed}
+	return Reading{
+		r.Styles | other.Styles, r.Unknown | other.Unknown, r.Mixed || other.Mixed,
+		r.Holds | other.Holds, r.Marks | other.Marks, r.Currencies.or(other.Currencies), r.Partial || other.Partial,
+	}
 }
 
-// Spelling says how a column of untyped text spells its numbers and dates. Whatever parses its cells first passes them
-// through Plain. The column is surveyed only when a cell is met whose value depends on the others, so a plain file never is.
-//
-// A nil Spelling is the plain one. The exported fields must not change once it is in use.
-type Spelling struct {
+// Outlook is what is known of a column before its rows are read: from options, from its file, and from its first cells.
+type Outlook struct {
 	// Declared has the styles that the user chose, and Dates the details of a declared date style.
 	Declared Styles
 	Dates    DatePattern
 	// Wary says that 1.500 may be a whole number, though it parses as a plain one.
 	Wary bool
-	// Wordy says that the column is already known to be Mixed.
-	Wordy bool
-	// Marked says that the file marks as text a cell that reads as a number, so that the column is never given a type.
-	Marked bool
+	// Wordy says that the column is already known to be Mixed, and Glimpse is what it is known to hold.
+	Wordy   bool
+	Glimpse Contents
 	// Doubted says that the first cells, or their file, show that a survey may be needed.
 	Doubted bool
+
+	// These narrow the type that the column is given in a typed format. Marked says that its file marks cells as text, so that
+	// it stays text; Key that it names folders, and so is integers, dates or text; and Floats that its numbers are float64.
+	Marked, Key, Floats bool
+}
+
+// Allow widens the outlook by that of more cells.
+func (o *Outlook) Allow(other Outlook) {
+	o.Wary, o.Wordy, o.Doubted, o.Glimpse = o.Wary || other.Wary, o.Wordy || other.Wordy, o.Doubted || other.Doubted, o.Glimpse|other.Glimpse
+	o.Marked, o.Key, o.Floats = o.Marked || other.Marked, o.Key || other.Key, o.Floats || other.Floats
+}
+
+// Unsurveyed returns the reading of a column that cannot be read again.
+func (o *Outlook) Unsurveyed() Reading {
+	return Reading{Unknown: NumberStyles | DateStyles, Mixed: o.Wordy, Holds: o.Glimpse, Partial: true}
+}
+
+// IsText reports whether the column is known to have text that is no value.
+func (o *Outlook) IsText() bool { return o.Glimpse&words != 0 }
+
+// Spelling is the one reading of a column of untyped text. Whatever parses its cells first passes them through Plain, and
+// whatever tests or orders them, through a Respeller. The column is surveyed only when a cell is met whose value depends on the
+// others, so a plain file never is.
+//
+// A nil Spelling is the plain one. The exported fields must not change once it is in use.
+type Spelling struct {
+	Outlook
 	// Survey reads the whole column. It is called at most once.
 	Survey func() (Reading, error)
 
-	parts        []*Spelling // of a column made of others
-	once         sync.Once
-	reading      Reading
-	failure      error
-	wanted, kept atomic.Bool
-	used         atomic.Uint32
+	parts                []*Spelling // of a column made of others
+	once                 sync.Once
+	reading              Reading
+	failure              error
+	wanted, kept, priced atomic.Bool
+	used, nulled         atomic.Uint32
 }
 
 // Want says, before any row is read, that the column's values will be needed. It returns s.
@@ -74,6 +108,11 @@ func (s *Spelling) Want() *Spelling {
 
 // Wanted reports whether Want has been called.
 func (s *Spelling) Wanted() bool { return s.wanted.Load() }
+
+// MayNeedSurvey reports whether the column's values are needed, and its first cells do not show it to be plain text.
+func (s *Spelling) MayNeedSurvey() bool {
+	return s != nil && s.Wanted() && (s.Doubted || !s.Wordy || !s.IsText())
+}
 
 // Used returns the styles in which cells have been read that were not plain, and whether doubt has kept the column text.
 func (s *Spelling) Used() (styles Styles, keptAsText bool) {
@@ -110,7 +149,7 @@ func (s *Spelling) MightRespell(text []byte) bool {
 func commonSpelling(a, b Type) *Spelling {
 	var parts []*Spelling
 	for _, t := range []Type{a, b} {
-		if t.Kind == Text || t.Kind.IsFloat() || t.Kind == Decimal { // no other prints a point
+		if t.Untyped() || t.Kind.IsFloat() || t.Kind == Decimal { // no other prints a point
 			parts = append(parts, t.Spelling)
 		}
 	}
@@ -123,7 +162,7 @@ func commonSpelling(a, b Type) *Spelling {
 	s := &Spelling{parts: parts}
 	for _, part := range parts {
 		if part != nil {
-			s.Wary, s.Wordy, s.Marked = s.Wary || part.Wary, s.Wordy || part.Wordy, s.Marked || part.Marked
+			s.Allow(part.Outlook)
 		}
 	}
 	if a.Spelling != nil && b.Spelling != nil && a.Spelling.Declared == b.Spelling.Declared && a.Spelling.Dates == b.Spelling.Dates {
@@ -133,16 +172,53 @@ func commonSpelling(a, b Type) *Spelling {
 	return s
 }
 
-// Edited returns the spelling of text that is made from the column's. The edit may have changed the decimal mark.
+// Edited returns the spelling of text that is made from the column's. The edit may have changed the decimal mark, or have
+// left a value of what was other text.
 func (s *Spelling) Edited() *Spelling {
 	if s == nil {
 		return nil
 	}
-	return &Spelling{Declared: s.Declared, Dates: s.Dates, Wary: s.Wary, Wordy: s.Wordy, parts: []*Spelling{s}, Survey: func() (Reading, error) {
+	edited := &Spelling{Outlook: s.Outlook, parts: []*Spelling{s}, Survey: func() (Reading, error) {
 		r, err := s.Settle()
-		r.Styles, r.Unknown = r.Styles|NumberStyles, r.Unknown&^NumberStyles
+		r.Styles, r.Unknown, r.Holds = r.Styles|NumberStyles, r.Unknown&^NumberStyles, r.Holds.edited()
 		return r, err
 	}}
+	edited.Marked, edited.Key, edited.Floats, edited.Glimpse = false, false, false, s.Glimpse.edited()
+	return edited
+}
+
+// WithText returns the spelling of the column with a constant among its cells. One that looks like a mark is meant as text.
+func (s *Spelling) WithText(constant []byte) *Spelling {
+	if s == nil || IsValue(constant) {
+		return s
+	}
+	wider := s.Copy()
+	wider.Glimpse |= words
+	return wider
+}
+
+// Kept returns the spelling of cells that outlive their file. What can no longer be read from that is taken from them.
+func (s *Spelling) Kept(cells *Vector) *Spelling {
+	if s == nil {
+		return nil
+	}
+	return &Spelling{Outlook: s.Outlook, Survey: func() (Reading, error) {
+		r, err := s.Settle()
+		if r.Partial {
+			var evidence Evidence
+			evidence.ObserveAll(cells, s.Dates)
+			r.Holds, r.Marks, r.Currencies, r.Partial = r.Holds|evidence.holds, evidence.marks, r.Currencies.or(evidence.currencies), false
+		}
+		return r, err
+	}}
+}
+
+// Copy returns a spelling that reads cells as s does, and whose Outlook may be changed before it is in use.
+func (s *Spelling) Copy() *Spelling {
+	if s == nil {
+		return &Spelling{Survey: s.Settle}
+	}
+	return &Spelling{Outlook: s.Outlook, parts: []*Spelling{s}, Survey: s.Settle}
 }
 
 func (s *Spelling) surveyParts() (all Reading, err error) {
@@ -154,6 +230,18 @@ func (s *Spelling) surveyParts() (all Reading, err error) {
 		all = all.Or(r)
 	}
 	return all, nil
+}
+
+// HoldsDurations reports whether the column's values are lengths of time, such as 1h30m or 01:30:00, as far as its first show.
+func (s *Spelling) HoldsDurations() (bool, error) {
+	if s == nil {
+		return false, nil
+	}
+	r, err := Reading{Holds: s.Glimpse}, error(nil)
+	if r.Holds == 0 {
+		r, err = s.Settle()
+	}
+	return r.Holds&(durations|clocks) != 0 && r.Holds&numbers == 0, err
 }
 
 // Settle returns what the whole column allows, and surveys it the first time.
@@ -172,79 +260,6 @@ func (s *Spelling) Settle() (Reading, error) {
 	return s.reading, s.failure
 }
 
-// Plain returns a cell in the plain spelling, if it is in one of the wanted styles that its column allows, and otherwise as
-// it is. The result may lie in *space. A problem completes a sentence that begins with a cell whose value is in doubt.
-func (s *Spelling) Plain(space *[]byte, cell []byte, wanted Styles) (plain []byte, problem string) {
-	plain, style, problem := s.respell(space, cell, wanted)
-	s.use(style)
-	return plain, problem
-}
-
-// respell is Plain, but leaves no record. It returns the style of a cell that it changes.
-func (s *Spelling) respell(space *[]byte, cell []byte, wanted Styles) (plain []byte, style Styles, problem string) {
-	if s == nil || len(cell) == 0 {
-		return cell, 0, ""
-	}
-	compact := s.Dates.Compact && wanted == DateStyles
-	if shape := shapeOf(cell); shape == wordShape || shape == isoShape || shape == wholeShape && !compact || shape == pointShape && !s.Wary {
-		return cell, 0, ""
-	} else if shape == pointShape && !mayBeGrouped(cell) {
-		if s.Declared&wanted&DecimalComma != 0 {
-			problem = "has a decimal point, and --decimal-comma was passed"
-		}
-		return cell, 0, problem
-	}
-	var texts [2][48]byte
-	fitting := wanted & s.Dates.fitting(texts[0][:0], cell)
-	if fitting == 0 {
-		return cell, 0, ""
-	}
-	family := NumberStyles
-	if fitting&family == 0 {
-		family = DateStyles
-	}
-	r := Reading{Styles: s.Declared}
-	if s.Declared&family == 0 {
-		var err error
-		if r, err = s.Settle(); err != nil {
-			return cell, 0, "cannot be checked against the rest of its column: " + err.Error()
-		}
-	}
-	if r.Unknown&fitting != 0 {
-		return cell, 0, "is not spelt plainly, and other cells of its column may have been read as if all were; " + s.remedy(family)
-	}
-	for next := DecimalPoint; next <= YearFirst; next <<= 1 {
-		if fitting&r.Styles&next == 0 {
-			continue
-		}
-		text, _ := s.Dates.appendPlain(texts[0][:0], cell, next)
-		if style != 0 && !bytes.Equal(text, plain) {
-			return cell, 0, "may be " + string(plain) + " or " + string(text) + "; " + s.remedy(family)
-		}
-		plain, style = append(texts[1][:0], text...), style|next
-	}
-	if style == 0 {
-		return cell, 0, "is not in a spelling that its whole column allows; " + s.remedy(family)
-	}
-	if bytes.Equal(plain, cell) {
-		return cell, 0, ""
-	}
-	*space = append((*space)[:0], plain...)
-	return *space, style, ""
-}
-
-func (s *Spelling) remedy(family Styles) string {
-	text := "pass --decimal-comma or --decimal-comma=false"
-	switch {
-	case s.Declared&family != 0 && family == DateStyles:
-		text = "check --date-format"
-	case s.Declared&family != 0:
-		text = "check --decimal-comma"
-	case family == DateStyles:
-		text = "pass --date-format, such as DD/MM/YYYY or MM/DD/YYYY"
-	}
-	if len(s.parts) > 1 {
-		text += "; if the column is made of others that differ, give them --types"
-	}
-	return text
+func unsurveyed(err error) (problem string) {
+	return "cannot be checked against the rest of its column: " + err.Error()
 }

@@ -47,6 +47,10 @@ func mayBeGrouped(cell []byte) bool {
 type Evidence struct {
 	excluded Styles
 	seen     uint8
+
+	holds      Contents
+	marks      Marks
+	currencies Currencies
 }
 
 const (
@@ -60,38 +64,63 @@ const (
 	sawMarked // that, or one like 123 456 789, which alone may be a telephone's
 )
 
-// Observe adds a cell.
+// Observe adds a cell that is not null.
 func (e *Evidence) Observe(cell []byte, dates DatePattern) {
-	if len(cell) == 0 {
-		return
+	var a amount
+	if !isBare(cell) {
+		if mark := MarkOf(cell); mark != 0 {
+			e.marks |= mark
+			return
+		}
+		if cell = TrimSpaces(cell); a.scan(cell) {
+			if cell = a.digits; a.currency != nil && string(a.currency) != e.currencies[0] && string(a.currency) != e.currencies[1] {
+				e.currencies.add(string(a.currency))
+			}
+		}
 	}
 	var space [48]byte
 	var number Number
 	switch shape := shapeOf(cell); {
 	case shape == wholeShape:
-		e.seen |= sawNumber
+		e.seen, e.holds = e.seen|sawNumber, e.holds|numbers
 	case shape == isoShape:
 		e.seen |= sawDate
+		e.observeOther(cell)
 	case shape == pointShape && mayBeGrouped(cell):
-		e.seen |= sawNumber | sawGrouped
-	case shape != wordShape && number.Scan(cell):
-		if e.seen |= sawNumber; bytes.IndexByte(cell, '.') >= 0 {
+		if e.seen, e.holds = e.seen|sawNumber|sawGrouped, e.holds|numbers; a.mayCountThousands() {
+			e.seen |= sawSpelt
+		}
+	case shape == pointShape && len(cell) > len("-."), shape != wordShape && number.Scan(cell):
+		if e.seen, e.holds = e.seen|sawNumber, e.holds|numbers; shape == pointShape || bytes.IndexByte(cell, '.') >= 0 {
 			e.seen, e.excluded = e.seen|sawPoint, e.excluded|DecimalComma
 		}
 	case shape == wordShape:
 		if _, ok := NonFinite(cell); !ok {
 			e.seen |= sawWord
 		}
+		e.observeOther(cell)
 	default:
 		e.observeSpelt(cell, dates.fitting(space[:0], cell))
+	}
+}
+
+// observeOther adds what a cell holds. After a word, no more need be known than that there is some value.
+func (e *Evidence) observeOther(cell []byte) {
+	if e.holds&words == 0 || e.holds&(values|likelyValues) == 0 {
+		e.holds |= contentsOf(cell)
 	}
 }
 
 // ObserveAll adds the cells of a text vector.
 func (e *Evidence) ObserveAll(v *Vector, dates DatePattern) {
 	for row := range v.Len {
-		if !v.IsNull(row) {
-			flat, entry := v.Entry(row)
+		if v.IsNull(row) {
+			continue
+		}
+		flat, entry := v.Entry(row)
+		if isCounting(flat.Views()[entry]) {
+			e.seen, e.holds = e.seen|sawNumber, e.holds|numbers
+		} else {
 			e.Observe(flat.Bytes(entry), dates)
 		}
 	}
@@ -100,23 +129,25 @@ func (e *Evidence) ObserveAll(v *Vector, dates DatePattern) {
 func (e *Evidence) observeSpelt(cell []byte, fitting Styles) {
 	switch {
 	case fitting&NumberStyles != 0:
-		e.seen, e.excluded = e.seen|sawNumber, e.excluded|NumberStyles&^fitting
+		e.seen, e.excluded, e.holds = e.seen|sawNumber, e.excluded|NumberStyles&^fitting, e.holds|numbers
 		if e.seen |= sawMarked; bytes.ContainsAny(cell, ".,") || bytes.IndexByte(cell, ' ') < 0 {
 			e.seen |= sawSpelt
 		}
 	case fitting != 0:
-		e.seen |= sawDate | sawSpeltDate
+		e.seen, e.holds = e.seen|sawDate|sawSpeltDate, e.holds|moments
 		if fitting&YearFirst == 0 {
 			e.excluded |= (DayFirst | MonthFirst) &^ fitting
 		}
 	default:
 		e.seen |= sawWord
+		e.observeOther(cell)
 	}
 }
 
 // Merge adds what other has seen.
 func (e *Evidence) Merge(other Evidence) {
 	e.excluded, e.seen = e.excluded|other.excluded, e.seen|other.seen
+	e.holds, e.marks, e.currencies = e.holds|other.holds, e.marks|other.marks, e.currencies.or(other.currencies)
 }
 
 // Spelt returns the families of styles in which some cell is not plain.
@@ -133,6 +164,7 @@ func (e Evidence) Spelt() (families Styles) {
 // Reading returns what the cells allow. Unless wary, a cell like 1.500 has been taken as it stands.
 func (e Evidence) Reading(wary bool) Reading {
 	r := Reading{Styles: e.Spelt(), Mixed: e.seen&sawWord != 0 || e.seen&(sawNumber|sawDate) == sawNumber|sawDate}
+	r.Holds, r.Marks, r.Currencies = e.holds, e.marks, e.currencies
 	switch {
 	case e.seen&sawGrouped != 0 && wary:
 		r.Styles |= NumberStyles

@@ -60,7 +60,7 @@ type Type struct {
 	Zoned     bool    // Time, Timestamp: the value is in UTC, not on a wall clock
 	Size      int32   // Binary: the length of every value, or 0 if lengths vary
 	Fields    []Field // List: the element. Struct: the members. Map: one struct of key and value
-	// Spelling, in a schema, is how a Text column spells numbers and dates. It is no parameter, and means nothing in a vector.
+	// Spelling, in a schema, is how the cells of an Untyped column are read. It is no parameter, and means nothing in a vector.
 	Spelling *Spelling
 	// Notation, likewise, is the field type that a pipeline gave the column, which says how that prints its values.
 	Notation string
@@ -68,6 +68,10 @@ type Type struct {
 
 // Of returns the type of a kind that takes no parameters.
 func Of(kind Kind) Type { return Type{Kind: kind} }
+
+// Untyped reports whether operations read values from the column's text. A String that has a Spelling, as JSON's have, is
+// read as Text is, but is never given another type.
+func (t Type) Untyped() bool { return t.Kind == Text || t.Kind == String && t.Spelling != nil }
 
 // Field is a named column, or a member of a nested type.
 type Field struct {

@@ -74,7 +74,7 @@ func TestTheSuggestionIsTheMildestThatRuns(t *testing.T) {
 		{listOf("007", " 8"), listOf("7", "8"), 1, "--trim --key-type number"},
 		{listOf("e\u0301"), listOf("\u00e9"), 1, "--ignore-composition"},
 		{listOf("31 Dec 2024"), listOf("2024-12-31T00:00"), 1, "--key-type date"},
-		{listOf("2024-01-01T01:00+01:00", "2024-01-01"), listOf("2024-01-01T00:00Z"), 1, "--key-type mixed"},
+		{listOf("2024-01-01T01:00+01:00", "2024-01-01T00:00"), listOf("2024-01-01T00:00Z"), 1, "--key-type mixed"},
 		{listOf("01/02/2024", "01/03/2024"), listOf("2024-01-02", "2024-01-03", "2024-02-01"), 1, "--key-type date --left-date-format MM/DD/YYYY"},
 		{listOf("2024-12-31"), listOf("31.12.24"), 1, "--key-type date --right-date-format DD/MM/YY"},
 		{listOf("20241231"), listOf("2024-12-31"), 1, "--key-type date --left-date-format YYYYMMDD"},

@@ -29,7 +29,9 @@ const doubtfulNumber = 1 << len(datePatterns)
 
 // over returns a column's spelling as it would be if --date-format gave the pattern.
 func (p datePattern) over(s *column.Spelling) *column.Spelling {
-	return &column.Spelling{Declared: s.Declared | p.Order, Dates: p.DatePattern, Wary: s.Wary, Wordy: s.Wordy, Survey: s.Settle}
+	dated := &column.Spelling{Outlook: s.Outlook, Survey: s.Settle}
+	dated.Declared, dated.Dates = s.Declared|p.Order, p.DatePattern
+	return dated
 }
 
 // dateGuesser tries cells under each of datePatterns.

@@ -34,9 +34,9 @@ type signs struct {
 // watch returns the stage that surveys the key columns of a side.
 func (s *survey) watch(side int, rules []key.Rule, next exec.Sink) exec.Sink {
 	return &exec.Transform{Next: next, Start: func(push exec.Push) exec.Push {
-		own := &signs{rounded: make([]roundedIDs, len(rules)), anyStyle: column.Spelling{
+		own := &signs{rounded: make([]roundedIDs, len(rules)), anyStyle: column.Spelling{Outlook: column.Outlook{
 			Declared: column.NumberStyles | column.DateStyles, Dates: column.DatePattern{Order: column.DayFirst, ShortYear: true},
-		}}
+		}}}
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
 		s.workers = append(s.workers, own)

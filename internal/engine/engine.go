@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"runtime"
+	"slices"
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
@@ -142,7 +143,10 @@ func (e *Engine) Collect(ctx context.Context, query spec.Query) (rows *spec.Valu
 		if report, err = r.execute(ctx, schema.Positions(), plan.Once(sink)); err != nil {
 			return err
 		}
-		rows = &spec.Values{Schema: schema, Rows: sink.Batch()}
+		rows = &spec.Values{Schema: slices.Clone(schema), Rows: sink.Batch()}
+		for i, v := range rows.Rows.Columns {
+			rows.Schema[i].Type.Spelling = schema[i].Type.Spelling.Kept(v)
+		}
 		return r.commit(ctx)
 	})
 	return rows, report, err

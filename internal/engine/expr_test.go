@@ -84,7 +84,7 @@ cast(d as int)                 => !does not fit in int64
 try_cast(word as int)          => NULL
 cast(true as int)              => 1
 date(at)                       => 2024-01-31
-cast(at as date)               => !has a time zone
+cast(at as date)               => 2024-01-31
 round(2.345, 2)                => 2.35
 round(-2.5)                    => -3
 round(1250, -2)                => 1300
@@ -114,7 +114,7 @@ day - date '2023-12-31'        => 31
 timestamp '2024-02-02 00:00Z' - at => 1d1h30m
 at - timestamp '2024-01-31 00:00Z' > interval '22h' => true
 at > '2024-02-01T00:00+02:00'  => true
-at > day                       => !zone
+at > day                       => true
 day = '2024-01-31'             => true
 day < 5                        => !date does not compare with int64
 year(day) + extract(month from at) + dayofweek(day) => 2028

@@ -233,6 +233,8 @@ func TestMergeJoinsAgreeWithTheModel(t *testing.T) {
 		}
 		keys = append(keys, spec.SortKey{Column: "k0", NullsFirst: rapid.Bool().Draw(t, "nulls first")})
 		for side, tab := range []*table{&c.left, &c.right} {
+			// To a sort a blank among numbers is a missing value, and to a join it is a key.
+			tab.rows = slices.DeleteFunc(tab.rows, func(row []cell) bool { return row[0] != nil && *row[0] == " " })
 			sorted := encode(t, spec.Settings{}, &spec.Sort{Input: typed(tab.csv(), c.types[side]...), Keys: keys}, spec.Write{NoHeader: true})
 			tab.rows, _ = parseCSV(sorted, len(tab.names), true)
 		}

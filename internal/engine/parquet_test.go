@@ -164,7 +164,7 @@ func TestEveryCellDecidesAType(t *testing.T) {
 		c := rapid.SampledFrom([]struct{ usual, last, usualOut, lastOut string }{
 			{"1", "2", "1", "2"}, {"1", "1.75", "1.0", "1.75"}, {"1", "007", "1", "007"}, {"", "5", "", "5"},
 			{"1.5", "0.12345678901234567891", "1.50000000000000000000", "0.12345678901234567891"},
-			{"2024-01-01", "soon", "2024-01-01", "soon"}, {"1", `""`, "1", `""`}, {"a", "\xff", "a", "\xff"},
+			{"2024-01-01", "soon", "2024-01-01", "soon"}, {"1", `""`, "1", ""}, {"a", `""`, "a", `""`}, {"a", "\xff", "a", "\xff"},
 		}).Draw(t, "case")
 		n, settings := rapid.IntRange(1, 200).Draw(t, "rows"), drawSettings(t)
 		out, lost := filepath.Join(dir, "out.parquet"), filepath.Join(dir, "lost.parquet")

@@ -17,8 +17,8 @@ import (
 
 // ascendingValues lists values of a type from least to greatest. Those that a bar joins are equal.
 var ascendingValues = [][]string{
-	{"", "-1e200", "-10", "-9.5", "-9", "-0.001", "-0", "0", "0.0", "1e-200", "0.01", "0.011", "0.1", "007", "7", "7.0", "10", "101", "1e200",
-		" 1", "-", "2024-01-01", "A", "a", "a\x00", "a\x00b", "a long cell with a shared start 1", "a long cell with a shared start 2", "é"},
+	{"", "-inf", "-1e200", "-10", "-9.5", "-9", "-0.001", "-0", "0", "0.0", "1e-200", "0.01", "0.011", "0.1", " 1", "007", "7", "7.0", "10", "101", "1e200", "inf", "NaN",
+		"-", "2024-01-01", "A", "a", "a\x00", "a\x00b", "a long cell with a shared start 1", "a long cell with a shared start 2", "é"},
 	{"", "2023-12-31T23:00Z|2024-01-01T01:00+02:00", "2024-01-01T00:30+01:00", "2023-12-31T23:30:00.5Z", "2024-01-01 00:00Z"},
 	{"text", "10", "9", "a", "ab"},
 	{"bool", "false", "true"},
@@ -75,7 +75,7 @@ func TestOneCellThatIsNoTimeOrdersAColumnByBytes(t *testing.T) {
 		byBytes[0], byBytes[1] = byBytes[0]+fmt.Sprintf("%s,%d\n", late, i), byBytes[1]+fmt.Sprintf("%s,%d\n", early, i)
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		last := rapid.SampledFrom([]string{"soon,0\n", "2025-01-01,0\n"}).Draw(t, "last")
+		last := rapid.SampledFrom([]string{"soon,0\n", "2025-01-01T00:00,0\n"}).Draw(t, "last")
 		sort := &spec.Sort{Input: typed("t,n\n" + in[0] + last), Keys: []spec.SortKey{{Column: "t"}}}
 		equal(t, "rows", encode(t, drawSettings(t), sort, spec.Write{NoHeader: true}), byBytes[0]+byBytes[1]+last)
 	})

@@ -130,12 +130,33 @@ func (p place) frame(reach [2]int, byRange bool) (members []member) {
 	return members
 }
 
+// nullEmptyNumbers makes empty text null in a column that otherwise has only numbers, and some.
+func nullEmptyNumbers(tab table, c int) {
+	var numbers int
+	for _, row := range tab.rows {
+		if row[c] != nil && *row[c] != "" {
+			if _, err := strconv.ParseFloat(*row[c], 64); err != nil {
+				return
+			}
+			numbers++
+		}
+	}
+	for _, row := range tab.rows {
+		if numbers > 0 && row[c] != nil && *row[c] == "" {
+			row[c] = nil
+		}
+	}
+}
+
 func TestFillAgreesWithTheModel(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		tab, input := drawKeyed(t)
 		keys, direction := rapid.IntRange(0, 2).Draw(t, "keys"), rapid.SampledFrom([]spec.Direction{"", spec.Backward}).Draw(t, "direction")
 		got := encode(t, drawSettings(t), &spec.Fill{Input: input(), By: tab.names[:keys], Direction: direction}, spec.Write{})
+		for c := keys; c < len(tab.names); c++ {
+			nullEmptyNumbers(tab, c)
+		}
 		for _, rows := range groupsOf(tab.rows, keys) {
 			if direction == spec.Backward {
 				slices.Reverse(rows)

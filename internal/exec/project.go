@@ -19,6 +19,8 @@ type Project struct {
 	Source column.Schema
 	// Exact refuses a number that becomes another as a float.
 	Exact bool
+	// Inferred says that Schema has the types that Typing decided for Source, in which a missing value is null even as text.
+	Inferred bool
 	// Hint says what to do about a cell that does not convert. It may be empty.
 	Hint string
 	Next Sink
@@ -28,7 +30,7 @@ type Project struct {
 func (p *Project) Consumer() Consumer {
 	c := &projector{Consumer: p.Next.Consumer(), stage: p, converters: make([]converter, len(p.Schema))}
 	for i := range c.converters {
-		c.converters[i].caster.Exact = p.Exact
+		c.converters[i].caster.Exact = p.Exact || p.Inferred
 		if p.Source != nil && p.Schema[i].Type.Kind.Styles() != 0 {
 			c.converters[i].caster.Spelling = p.Source[p.From[i]].Type.Spelling
 		}
@@ -50,6 +52,12 @@ func (p *projector) Push(ctx context.Context, batch *column.Batch) error {
 		var v *column.Vector
 		if from := p.stage.From[i]; from != Absent {
 			v = batch.Columns[from]
+		}
+		if p.stage.Inferred {
+			var cell *column.CellError
+			if v, cell = p.converters[i].respeller.Typed(p.stage.Source[p.stage.From[i]].Type, v); cell != nil {
+				return spec.BadCell(batch, field.Name, cell)
+			}
 		}
 		var failure *spec.Error
 		if p.batch.Columns[i], failure = p.converters[i].convert(v, field, &p.batch); failure != nil {

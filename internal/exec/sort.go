@@ -77,7 +77,7 @@ func appendOrdinal(dst []byte, columns []*column.Vector, row int) []byte {
 func (s *Sort) currentKeys(dst []SortKey) []SortKey {
 	dst = append(dst[:0], s.keys...)
 	for i := range dst {
-		dst[i].AsMoments = !dst[i].ByBytes && s.schema[dst[i].Position].Type.Kind == column.Text && key.CellKinds(s.kinds[i].Load()).AllMoments()
+		dst[i].AsMoments = !dst[i].ByBytes && s.schema[dst[i].Position].Type.Untyped() && key.CellKinds(s.kinds[i].Load()).AllMoments()
 	}
 	return dst
 }

@@ -176,6 +176,9 @@ func (c *chunker) encode(batch *column.Batch) (first int, err error) {
 	for i := range c.keys {
 		var failure *spec.Error
 		field := column.Field{Name: side.Schema[side.Keys[i]].Name, Type: c.in.Types[i]}
+		if side.Rules == nil && field.Type.Untyped() {
+			field.Type = column.Of(column.Text)
+		}
 		plain, cell := c.respell(i, batch.Columns[side.Keys[i]])
 		if cell != nil {
 			return 0, spec.BadCell(batch, field.Name, cell)

@@ -36,7 +36,9 @@ func NewTyping(env Env, schema column.Schema, next Sink) *Typing {
 	t := &Typing{schema: schema, next: next, total: make([]column.Profile, len(schema))}
 	t.order = newSequencer(64*env.Settings.Threads, t.merge)
 	for _, field := range schema {
-		field.Type.Spelling.Want()
+		if field.Type.Kind == column.Text {
+			field.Type.Spelling.Want()
+		}
 	}
 	if next == nil {
 		t.next = new(Count)
@@ -80,17 +82,17 @@ func (t *Typing) Delivered() bool { return !t.wrong.Load() }
 // Consumer implements Sink.
 func (t *Typing) Consumer() Consumer {
 	n := len(t.schema)
-	return &typer{Consumer: t.next.Consumer(), stage: t, flat: make([]column.Builder, n), casters: make([]column.Caster, n)}
+	return &typer{Consumer: t.next.Consumer(), stage: t, flat: make([]column.Builder, n), converters: make([]converter, n)}
 }
 
 type typer struct {
 	Consumer
-	stage    *Typing
-	ticket   int
-	profiles []column.Profile
-	flat     []column.Builder
-	casters  []column.Caster
-	batch    column.Batch
+	stage      *Typing
+	ticket     int
+	profiles   []column.Profile
+	flat       []column.Builder
+	converters []converter
+	batch      column.Batch
 }
 
 func (t *typer) Begin() {
@@ -128,9 +130,16 @@ func (t *typer) makeGuess() {
 func (t *typer) convert(types []column.Type) bool {
 	for i, v := range t.batch.Columns {
 		if v.Type.Kind == column.Text {
+			c, own := &t.converters[i], t.stage.schema[i].Type
+			c.caster.To, c.caster.Spelling, c.caster.Exact = types[i], own.Spelling, true
+			var cell *column.CellError
+			if types[i].Kind.HasViews() { // a cast to any other type finds the missing values itself
+				if v, cell = c.respeller.Typed(own, v); cell != nil {
+					return false
+				}
+			}
 			var err error
-			t.casters[i].To, t.casters[i].Spelling = types[i], t.stage.schema[i].Type.Spelling
-			if t.batch.Columns[i], err = t.casters[i].Cast(v); err != nil {
+			if t.batch.Columns[i], err = c.caster.Cast(v); err != nil {
 				return false
 			}
 		}

@@ -30,7 +30,7 @@ func (c Call) Errorf(format string, args ...any) *spec.Error { return c.errorf(f
 
 // BindAggregates binds a list such as "sum(x) as total, max(x) - min(x)". scope finds the names outside aggregates.
 func BindAggregates(source spec.Expression, scope Scope, aggregates Aggregates) ([]Named, error) {
-	return binder{scope, source.Parameters, &aggregates}.columns(source, nil)
+	return binder{scope: scope, parameters: source.Parameters, aggregates: &aggregates}.columns(source, nil)
 }
 
 func (b binder) aggregate(n *node) (*Expr, error) {
@@ -67,6 +67,14 @@ func (e *Expr) AsFloat() (*Expr, error) {
 
 // AsInt returns whole numbers, or text that spells them, as int64.
 func (e *Expr) AsInt() (*Expr, error) { return asInt(e) }
+
+// AsSummand returns untyped text that holds lengths of time as durations, and anything else as it is.
+func (e *Expr) AsSummand() (*Expr, error) {
+	if isDurations, err := spellingOf(e).HoldsDurations(); !isDurations {
+		return e, err
+	}
+	return load(cast(e.span, e, column.Caster{To: duration(column.Micro)})), nil
+}
 
 // Otherwise returns e where present is not null, and fallback elsewhere.
 func (e *Expr) Otherwise(present, fallback *Expr) (*Expr, error) {

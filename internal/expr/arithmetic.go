@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"math/bits"
@@ -111,8 +112,19 @@ func (o operator) bind(at span, args []*Expr) (_ *Expr, err error) {
 			return nil, err
 		}
 	}
+	if o.step != opAdd && o.step != opSubtract {
+		return o.on(at, c, args), nil
+	}
+	inOneCurrency(at, args)
+	e := o.on(at, c, args)
+	e.amounts = cmp.Or(args[0].amounts, args[1].amounts)
+	return e, nil
+}
+
+// on takes arguments that are already of class c.
+func (o operator) on(at span, c class, args []*Expr) *Expr {
 	if c == floatClass {
-		return operation{c, column.Of(column.Float64), o.eachFloat, o.allFloats}.on(at, args...).formed(o.step, 0, args...), nil
+		return operation{c, column.Of(column.Float64), o.eachFloat, o.allFloats}.on(at, args...).formed(o.step, 0, args...)
 	}
 	t, a, b := column.Of(column.Text), args[0].Type, args[1].Type
 	switch scale := o.scale(int(a.Scale), int(b.Scale)); {
@@ -123,7 +135,7 @@ func (o operator) bind(at span, args []*Expr) (_ *Expr, err error) {
 		t = decimal(scale)
 	}
 	each := func(r *row) error { return r.setExact(o.exact(&r.numbers, r.exact(0), r.exact(1))) }
-	return operation{c, t, each, o.allInts}.on(at, args...).formed(o.step, 0, args...), nil
+	return operation{c, t, each, o.allInts}.on(at, args...).formed(o.step, 0, args...)
 }
 
 func (o operator) allInts(b *column.Builder, args []*column.Vector) *column.Vector {

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,15 +24,17 @@ type binder struct {
 	scope      Scope
 	parameters []spec.Parameter
 	aggregates *Aggregates // nil where none may be called
+	starts     []int       // see BindCondition
 }
 
-// BindCondition returns the parts of a condition that "and" joins, in order.
-func BindCondition(source spec.Expression, scope Scope) ([]*Expr, error) {
+// BindCondition returns the parts of a condition that "and" joins, in order. For a join, starts has the position of the first
+// column of each input after the first.
+func BindCondition(source spec.Expression, scope Scope, starts ...int) ([]*Expr, error) {
 	root, err := parse(source.Text, len(source.Parameters), func(p *parser) *node { return p.expression(0) })
 	if err != nil {
 		return nil, err
 	}
-	return binder{scope: scope, parameters: source.Parameters}.conjuncts(root)
+	return binder{scope: scope, parameters: source.Parameters, starts: starts}.conjuncts(root)
 }
 
 func (b binder) conjuncts(n *node) ([]*Expr, error) {
@@ -88,6 +91,9 @@ func (b binder) columns(source spec.Expression, schema column.Schema) (columns [
 				columns = append(columns, Named{field.Name, Reference(position, field)})
 			}
 			continue
+		}
+		if it.isNumber && slices.ContainsFunc(schema, func(field column.Field) bool { return strings.TrimSpace(field.Name) == it.value.text }) {
+			it.value.kind = nameNode
 		}
 		e, err := b.bind(it.value)
 		switch {
@@ -155,12 +161,24 @@ func parameter(at span, p spec.Parameter) (*Expr, error) {
 		return text, nil
 	case "interval":
 		return asInterval(text)
+	case "float64":
+		if value, err := strconv.ParseFloat(p.Text, 64); err == nil && isFinite(value) {
+			return numberConstant(at, floatLiteral(value))
+		}
 	}
 	t, err := column.ParseType(p.Type)
 	if err != nil {
 		return nil, at.errorf("the parameter is %s, which an expression cannot take", p.Type)
 	}
-	return fold(load(cast(at, text, t, false)))
+	return fold(load(cast(at, text, column.Caster{To: t})))
+}
+
+// floatLiteral spells a float as a person would write it in an expression, where 19.9 is exact.
+func floatLiteral(value float64) string {
+	if digits := strconv.FormatFloat(value, 'f', -1, 64); value != math.Trunc(value) && len(digits) <= column.MaxPrecision {
+		return digits
+	}
+	return string(column.AppendFloat(nil, value, 64))
 }
 
 func numberConstant(at span, text string) (*Expr, error) {
@@ -213,7 +231,7 @@ func apply(n *node, args []*Expr) (*Expr, error) {
 		if t.Kind.IsNested() {
 			return nil, n.errorf("nothing can be cast to a list, struct or map")
 		}
-		return load(cast(n.span, castable(args[0], t), t, n.qualifier == "try_cast")), nil
+		return load(cast(n.span, castable(args[0], t), column.Caster{To: t, NullOnFailure: n.qualifier == "try_cast", DropTime: true})), nil
 	}
 	f := functionTable()[n.text]
 	switch {
@@ -289,7 +307,7 @@ var plainTypes = map[class]column.Type{
 func plain(result class, optional int, classes []class, each func(*row) error) function {
 	return taking(optional, classes, func(at span, args []*Expr) (*Expr, error) {
 		o := operation{class: result, t: plainTypes[result], each: each}
-		if result == textClass && len(args) > 0 && args[0].position >= 0 && args[0].Type.Kind == column.Text {
+		if result == textClass && len(args) > 0 && args[0].position >= 0 && args[0].Type.Untyped() {
 			o.t = args[0].Type
 			o.t.Spelling = o.t.Spelling.Edited()
 		}

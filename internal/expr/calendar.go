@@ -2,6 +2,7 @@ package expr
 
 import (
 	"errors"
+	"maps"
 	"strings"
 	"time"
 
@@ -24,10 +25,13 @@ var dateParts = map[string]func(time.Time) int64{
 	"hour":      func(t time.Time) int64 { return int64(t.Hour()) },
 	"minute":    func(t time.Time) int64 { return int64(t.Minute()) },
 	"second":    func(t time.Time) int64 { return int64(t.Second()) },
-	"epoch":     time.Time.Unix,
 }
 
 func timeFunctions() map[string]function {
+	parts := map[string]function{"epoch": taking(0, []class{momentClass}, epoch)}
+	for name, part := range dateParts {
+		parts[name] = datePart(part)
+	}
 	all := map[string]function{
 		"interval":   {1, 1, func(_ span, args []*Expr) (*Expr, error) { return asInterval(args[0]) }},
 		"date":       taking(0, []class{momentClass}, func(at span, args []*Expr) (*Expr, error) { return dateOf(at, args[0]), nil }),
@@ -36,15 +40,13 @@ func timeFunctions() map[string]function {
 		"make_date":  taking(0, []class{wholeClass, wholeClass, wholeClass}, makeDate),
 		"date_part": {2, 2, func(at span, args []*Expr) (*Expr, error) {
 			name, _ := args[0].constantText()
-			if part, ok := dateParts[strings.ToLower(string(name))]; ok {
-				return datePart(part).bind(at, args[1:])
+			if part, ok := parts[strings.ToLower(string(name))]; ok {
+				return part.bind(at, args[1:])
 			}
 			return nil, args[0].errorf("expected a part of a date, such as year, day or hour")
 		}},
 	}
-	for name, part := range dateParts {
-		all[name] = datePart(part)
-	}
+	maps.Copy(all, parts)
 	for _, kind := range []column.Kind{column.Date, column.Time, column.Timestamp} {
 		name, _, _ := strings.Cut(column.Of(kind).String(), "(")
 		all[name+" literal"] = function{1, 1, func(at span, args []*Expr) (*Expr, error) { return literal(at, args[0], kind), nil }}
@@ -62,16 +64,31 @@ func literal(at span, text *Expr, kind column.Kind) *Expr {
 			t.Unit = column.Nano
 		}
 	}
-	return load(cast(at, text, t, false))
+	return load(cast(at, text, column.Caster{To: t}))
 }
 
 func datePart(part func(time.Time) int64) function {
 	return plain(exactClass, 0, []class{momentClass}, func(r *row) error { return r.setInt(part(civil(r.moment(0)))) })
 }
 
+// epoch is exact, with as many places as each time needs.
+func epoch(at span, args []*Expr) (*Expr, error) {
+	t := column.Of(column.Text)
+	if args[0].Type.Kind == column.Date {
+		t = column.Of(column.Int64)
+	}
+	return operation{class: exactClass, t: t, each: func(r *row) error {
+		fraction := exact{digits: int64(r.moment(0).Nanos), places: int32(column.Nano)}
+		for fraction.places > 0 && fraction.digits%10 == 0 {
+			fraction.digits, fraction.places = fraction.digits/10, fraction.places-1
+		}
+		return r.setExact(r.add(exact{digits: r.moment(0).Seconds}, fraction))
+	}}.on(at, args...), nil
+}
+
 func dateOf(at span, e *Expr) *Expr {
 	return operation{class: momentClass, t: column.Of(column.Date), each: func(r *row) error {
-		return r.setMoment(column.Moment{Seconds: floorDivide(r.moment(0).Seconds, column.SecondsPerDay) * column.SecondsPerDay})
+		return r.setMoment(r.moment(0).Date())
 	}}.on(at, e)
 }
 

@@ -88,14 +88,14 @@ func stored(e *Expr) *Expr {
 	case e.class == boolClass || e.class == pointClass || kind == column.Float64 || kind == column.Null:
 		return e
 	case kind.HasViews() || kind == column.UUID:
-		return cast(e.span, asText(e), e.Type, false)
+		return cast(e.span, asText(e), column.Caster{To: e.Type})
 	}
 	return derive(e.span, e.class, e.Type, []*Expr{e}, func(w *worker) evaluate {
 		var values *column.Vector
 		again := derive(e.span, e.class, e.Type, nil, func(*worker) evaluate {
 			return func(column.Bitmap) (*column.Vector, error) { return values, nil }
 		})
-		input, throughText := e.start(w), cast(e.span, asText(again), e.Type, false).start(w)
+		input, throughText := e.start(w), cast(e.span, asText(again), column.Caster{To: e.Type}).start(w)
 		var out column.Builder
 		return func(active column.Bitmap) (_ *column.Vector, err error) {
 			if values, err = input(active); err != nil || values.Type.Equal(e.Type) {

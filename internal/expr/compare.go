@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"math/big"
+	"slices"
 
 	"github.com/tenon/tenon/internal/column"
 )
@@ -68,11 +69,15 @@ func compare(at span, outcomes Outcomes, a, b *Expr) (*Expr, error) {
 	case c == textClass && !ordered:
 		all = equalTexts(outcomes)
 	}
-	e := operation{boolClass, column.Of(column.Bool), func(r *row) error {
+	o := operation{boolClass, column.Of(column.Bool), func(r *row) error {
 		result, err := order(r)
 		_ = r.setBool(outcomes.holds(result))
 		return err
-	}, all}.on(at, sides[:]...)
+	}, all}
+	if !ordered && equatesCells(sides) {
+		refuseRespeltNumbers(&o, sides)
+	}
+	e := o.on(at, sides[:]...)
 	e.comparison = &Comparison{outcomes, sides}
 	return e.formed(opCompare, byte(outcomes), sides[:]...), nil
 }
@@ -84,7 +89,7 @@ func reconcile(at span, sides [2]*Expr, ordered bool) (_ [2]*Expr, err error) {
 		switch target := wantedClass(e, other, ordered); {
 		case e.class == textClass && (other.Type.Kind == column.Time || other.Type.Kind == column.UUID && e.Type.Kind != column.UUID),
 			len(e.columns) == 0 && other.Type.Kind == column.Float32 && e.class == exactClass && e.Type.Kind != column.Int64:
-			sides[i], err = fold(load(cast(e.span, asText(e), other.Type, false)))
+			sides[i], err = fold(load(cast(e.span, asText(e), column.Caster{To: other.Type})))
 		case e.class == textClass && other.Type.Kind == column.Float32:
 			sides[i], err = nearestFloat32(e)
 		case target != e.class:
@@ -96,9 +101,13 @@ func reconcile(at span, sides [2]*Expr, ordered bool) (_ [2]*Expr, err error) {
 			return sides, err
 		}
 	}
-	if ordered && judgesCells(sides) {
+	switch {
+	case ordered && judgesCells(sides):
 		sides = [2]*Expr{compared(sides[0]), compared(sides[1])}
+	case sides[0].class == textClass && commonInput(sides[:]) != severalInputs && !slices.ContainsFunc(sides[:], isMark):
+		sides = [2]*Expr{sides[0].Present(), sides[1].Present()}
 	}
+	inOneCurrency(at, sides[:])
 	a, b := sides[0], sides[1]
 	isNumber := func(e *Expr) bool { return e.class == exactClass || e.class == floatClass }
 	isTyped := a.Type.Kind != column.Text && b.Type.Kind != column.Text
@@ -106,10 +115,16 @@ func reconcile(at span, sides [2]*Expr, ordered bool) (_ [2]*Expr, err error) {
 	case isNumber(a) && isNumber(b):
 	case a.class != b.class || (a.Type.Kind == column.Time) != (b.Type.Kind == column.Time):
 		return sides, at.errorf("%s does not compare with %s", a.describe(), b.describe())
-	case isTyped && a.Type.Zoned != b.Type.Zoned:
+	case isTyped && a.Type.Zoned != b.Type.Zoned && a.Type.Kind != column.Date && b.Type.Kind != column.Date:
 		return sides, at.errorf("%s does not compare with %s, since only one has a time zone", a.describe(), b.describe())
 	}
 	return sides, nil
+}
+
+// isMark reports whether e is a constant such as 'NA', which asks for the cells that are spelt so.
+func isMark(e *Expr) bool {
+	text, ok := e.constantText()
+	return ok && column.MarkOf(text) != 0
 }
 
 // nearestFloat32 reads text as the float32 that it would be the printing of, if there is one so large.
@@ -128,7 +143,7 @@ func nearestFloat32(text *Expr) (*Expr, error) {
 
 // checkPlainlySpelt refuses to order a file's cells by their bytes against a constant such as '31/01/2024'.
 func checkPlainlySpelt(constant, cells *Expr) error {
-	if text, ok := constant.constantText(); ok && cells.Type.Kind == column.Text && cells.Type.Spelling.MightRespell(text) {
+	if text, ok := constant.constantText(); ok && cells.Type.Spelling.MightRespell(text) {
 		return constant.errorf("write a constant like 1299.99 or '2024-01-31', whatever the file's spelling; to compare bytes, cast the column with ::text")
 	}
 	return nil
@@ -143,7 +158,7 @@ func wantedClass(e, other *Expr, ordered bool) class {
 		return other.class
 	case e.class == exactClass && other.class == floatClass && (e.Type.Kind == column.Text || isFloatLiteral(e)):
 		return floatClass // 0.1, as a person writes it, means the float that prints so
-	case e.class == textClass && other.class == textClass && ordered && len(e.columns) > 0 && e.Type.Kind == column.Text:
+	case e.class == textClass && other.class == textClass && ordered && len(e.columns) > 0 && e.Type.Untyped():
 		if text, ok := other.constantText(); ok {
 			return classOfCell(text)
 		}
@@ -172,7 +187,7 @@ func classOfCell(text []byte) class {
 // judgesCells reports whether each pair of cells decides for itself how it orders, as those of text files do.
 func judgesCells(sides [2]*Expr) bool {
 	return sides[0].class == textClass && len(sides[0].columns) > 0 && len(sides[1].columns) > 0 &&
-		(sides[0].Type.Kind == column.Text || sides[1].Type.Kind == column.Text)
+		(sides[0].Type.Untyped() || sides[1].Type.Untyped())
 }
 
 func orderOf(sides [2]*Expr, ordered bool) func(*row) (int, error) {
@@ -210,7 +225,7 @@ func (n *numbers) compareWithFloat(x exact, f float64) int {
 var errZones = errors.New("one time has a zone and the other has none")
 
 func compareMoments(a, b column.Moment) (int, error) {
-	if a.Zoned != b.Zoned {
+	if !a.ComparesWith(b) {
 		return 0, errZones
 	}
 	return cmp.Or(cmp.Compare(a.Seconds, b.Seconds), cmp.Compare(a.Nanos, b.Nanos)), nil

@@ -10,16 +10,14 @@ import (
 	"github.com/tenon/tenon/internal/kernel/gather"
 )
 
-// cast converts text to vectors of type t, which load may take. With lenient, a cell that does not convert is null.
-func cast(at span, text *Expr, t column.Type, lenient bool) *Expr {
-	var spelling *column.Spelling
-	if t.Kind.Styles() != 0 {
-		spelling = spellingOf(text)
+// cast converts text, as an unused caster says, to vectors that load may take.
+func cast(at span, text *Expr, how column.Caster) *Expr {
+	if how.To.Kind.Styles() != 0 {
+		how.Spelling = spellingOf(text)
 	}
-	return derive(at, nullClass, t, []*Expr{text}, func(w *worker) evaluate {
-		input := text.start(w)
+	return derive(at, nullClass, how.To, []*Expr{text}, func(w *worker) evaluate {
+		input, caster := text.start(w), how
 		var wanted column.Builder
-		caster := column.Caster{To: t, NullOnFailure: lenient, Spelling: spelling}
 		return func(active column.Bitmap) (*column.Vector, error) {
 			v, err := input(active)
 			if err != nil {
@@ -77,7 +75,7 @@ func notNumber(text []byte) string {
 // parsers read text as another class.
 var parsers = map[class]func(*row, []byte) error{
 	boolClass: func(r *row, text []byte) error {
-		value, ok := column.ParseBool(text)
+		value, ok := column.ReadBool(text)
 		return unless(ok, r.setBool(value != 0), "is not true or false")
 	},
 	exactClass: func(r *row, text []byte) error {
@@ -125,7 +123,9 @@ func as(e *Expr, c class) (*Expr, error) {
 	case e.class == nullClass:
 		return nulls(e.span, c, t), nil
 	case e.class == textClass && c != nullClass:
-		return fold(onceForEachEntry(e, operation{class: c, t: t, each: parseSpelt(e, c)}.on(e.span, e)))
+		parsed := onceForEachEntry(e, operation{class: c, t: t, each: parseSpelt(e, c)}.on(e.span, e))
+		parsed.amounts = e.Type.Spelling
+		return fold(parsed)
 	case e.class == exactClass && c == floatClass:
 		return fold(operation{class: c, t: t, each: func(r *row) error { return r.setFloat(r.toFloat(r.exact(0))) }}.on(e.span, e).formed(opToFloat, 0, e))
 	}

@@ -15,7 +15,20 @@ import (
 type exact struct {
 	digits int64
 	places int32
-	large  int32 // if not 0, the digits are instead the worker's large[large-1]
+	large  int32 // if not 0, the digits are instead the worker's large[large-1], or it is notFinite
+}
+
+// notFinite marks an infinity, whose digits are its sign, or NaN, whose digits are 0. Only text gives them.
+const notFinite = -1
+
+func eitherNotFinite(x, y exact) bool { return x.large == notFinite || y.large == notFinite }
+
+// ofFloat returns the result of arithmetic on something that is not finite, which is 0 if it is finite itself.
+func ofFloat(value float64) exact {
+	if isFinite(value) {
+		return exact{}
+	}
+	return exact{digits: int64(boolByte(value > 0)) - int64(boolByte(value < 0)), large: notFinite}
 }
 
 // numbers holds, for one batch, the digits that do not fit in 64 bits.
@@ -82,7 +95,11 @@ func (n *numbers) parse(text []byte) (exact, bool) {
 		return exact{digits: value}, true
 	}
 	var number column.Number
-	if !number.Scan(text) || number.Places() > maxExponent || number.Places() < -maxExponent {
+	if !number.Scan(text) {
+		value, ok := column.NonFinite(text)
+		return ofFloat(value), ok
+	}
+	if number.Places() > maxExponent || number.Places() < -maxExponent {
 		return exact{}, false
 	}
 	places := max(number.Places(), 0)
@@ -97,6 +114,9 @@ func (n *numbers) appendText(dst []byte, x exact) []byte {
 	if x.large == 0 {
 		return column.Int128Of(x.digits).AppendDecimal(dst, int(x.places))
 	}
+	if x.large == notFinite {
+		return column.AppendFloat(dst, n.toFloat(x), 64)
+	}
 	return append(dst, n.toRat(x).FloatString(int(x.places))...)
 }
 
@@ -104,6 +124,9 @@ func (n *numbers) appendText(dst []byte, x exact) []byte {
 func (n *numbers) toFloat(x exact) float64 {
 	if x.large == 0 && (x.places == 0 || x.places <= 22 && x.digits < 1<<53 && x.digits > -1<<53) {
 		return float64(x.digits) / math.Pow10(int(x.places))
+	}
+	if x.large == notFinite {
+		return float64(x.digits) * math.Inf(1)
 	}
 	value, _ := strconv.ParseFloat(string(n.appendText(nil, x)), 64) // out of range gives an infinity
 	return value
@@ -136,6 +159,9 @@ func (n *numbers) compare(x, y exact) int {
 	if ok {
 		return cmp.Compare(a, b)
 	}
+	if eitherNotFinite(x, y) {
+		return compareFloats(n.toFloat(x), n.toFloat(y))
+	}
 	return n.toBig(x, places).Cmp(n.toBig(y, places))
 }
 
@@ -153,13 +179,16 @@ func (n *numbers) add(x, y exact) (exact, error) {
 	if sum := a + b; ok && (sum^a)&(sum^b) >= 0 {
 		return exact{digits: sum, places: places}, nil
 	}
+	if eitherNotFinite(x, y) {
+		return ofFloat(n.toFloat(x) + n.toFloat(y)), nil
+	}
 	digits := n.toBig(x, places)
 	return n.result(digits.Add(digits, n.toBig(y, places)), places)
 }
 
 func (n *numbers) negate(x exact) exact {
-	if x.large == 0 && x.digits != math.MinInt64 {
-		return exact{digits: -x.digits, places: x.places}
+	if x.large <= 0 && x.digits != math.MinInt64 {
+		return exact{-x.digits, x.places, x.large}
 	}
 	digits := n.toBig(x, x.places)
 	return n.fromBig(digits.Neg(digits), x.places)
@@ -172,6 +201,9 @@ func (n *numbers) multiply(x, y exact) (exact, error) {
 	if product, ok := multiply64(x.digits, y.digits); ok && x.large|y.large == 0 {
 		return exact{digits: product, places: places}, nil
 	}
+	if eitherNotFinite(x, y) {
+		return ofFloat(n.toFloat(x) * n.toFloat(y)), nil
+	}
 	digits := n.toBig(x, x.places)
 	return n.result(digits.Mul(digits, n.toBig(y, y.places)), places)
 }
@@ -182,6 +214,11 @@ func (n *numbers) divide(x, y exact) (quotient, remainder exact, err error) {
 	switch {
 	case y.large == 0 && y.digits == 0:
 		return quotient, remainder, errByZero
+	case eitherNotFinite(x, y):
+		if quotient = ofFloat(n.toFloat(x) / n.toFloat(y)); quotient.large == notFinite {
+			x = ofFloat(math.NaN())
+		}
+		return quotient, x, nil
 	case ok && a != math.MinInt64:
 		return exact{digits: a / b}, exact{digits: a % b, places: places}, nil
 	}
@@ -195,7 +232,7 @@ type rounding func(sign, toHalf int) bool
 
 // round keeps at most the given places, which may be negative.
 func (n *numbers) round(x exact, places int32, away rounding) (exact, error) {
-	if places >= x.places {
+	if places >= x.places || x.large == notFinite {
 		return x, nil
 	}
 	step := exact{digits: 1, places: places}

@@ -2,6 +2,8 @@
 package expr
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
@@ -60,12 +62,14 @@ type Expr struct {
 	columns  []int // that it reads, ascending
 	steps    int   // that an evaluator of it has. An argument that is used twice counts twice
 	position int   // of the column that it merely is, or -1
+	input    int   // of a join, from 1, to which all its columns belong; or severalInputs
 	name     string
 	start    func(*worker) evaluate
 
-	comparison *Comparison // if it is one
-	form       *form       // if a step of a Program can make it
-	member     *Expr       // if it is that of a struct: its vectors as they are in the batch
+	comparison *Comparison      // if it is one
+	form       *form            // if a step of a Program can make it
+	member     *Expr            // if it is that of a struct: its vectors as they are in the batch
+	amounts    *column.Spelling // of the text whose currency its values are in
 }
 
 // evaluate returns a value for each row of the worker's batch, valid until the next call.
@@ -81,13 +85,25 @@ type worker struct {
 
 func derive(at span, c class, t column.Type, args []*Expr, start func(*worker) evaluate) *Expr {
 	t.Notation = "" // a pipeline's pattern may not show all of a value that is worked out
-	e := &Expr{Type: t, class: c, span: at, position: -1, start: start}
+	e := &Expr{Type: t, class: c, span: at, position: -1, input: commonInput(args), start: start}
 	for _, arg := range args {
 		e.columns, e.steps = append(e.columns, arg.columns...), e.steps+arg.steps+1
 	}
 	slices.Sort(e.columns)
 	e.columns = slices.Compact(e.columns)
 	return e
+}
+
+const severalInputs = -1
+
+func commonInput(args []*Expr) (input int) {
+	for _, arg := range args {
+		if input != 0 && arg.input != 0 && arg.input != input {
+			return severalInputs
+		}
+		input = cmp.Or(input, arg.input)
+	}
+	return input
 }
 
 // Columns returns the positions of the columns that the expression reads, ascending.
@@ -115,8 +131,12 @@ func (w *worker) fault(e *Expr, row int, text []byte, problem string) *spec.Erro
 }
 
 // failure returns the error for a row on which the operation at a span fails.
-func (w *worker) failure(at span, row int, problem string) error {
-	return spec.Errorf(spec.DataError, "in `%s`: %s", at, problem).At(w.batch.Locate(row))
+func (w *worker) failure(at span, row int, cause error) error {
+	problem, hint := cause.Error(), ""
+	if explained, ok := errors.AsType[*spec.Error](cause); ok {
+		problem, hint = explained.Problem, explained.Hint
+	}
+	return spec.Errorf(spec.DataError, "in `%s`: %s", at, problem).At(w.batch.Locate(row)).Hintf("%s", hint)
 }
 
 // Evaluator evaluates an expression for one goroutine.

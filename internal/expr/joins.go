@@ -79,7 +79,7 @@ type Scale struct {
 // cellKind is what a value must have in common with those that it is compared with.
 type cellKind struct {
 	class   class
-	zoned   bool
+	moment  column.Moment // for its zone
 	example string
 }
 
@@ -177,7 +177,7 @@ func (s *Scale) pointOf(r *row, c class) (column.Point, error) {
 	case c == exactClass:
 		return s.numberPoint(r, r.exact(0))
 	case c == momentClass:
-		if m := r.moment(0); s.agrees(momentClass, m.Zoned, nil) {
+		if m := r.moment(0); s.agrees(momentClass, m, nil) {
 			return momentPoint(m), nil
 		}
 		return column.Point{}, errZones
@@ -193,28 +193,30 @@ func (s *Scale) pointOf(r *row, c class) (column.Point, error) {
 
 func (s *Scale) cellPoint(r *row, text []byte) (column.Point, error) {
 	if x, ok := r.parse(text); ok {
-		if s.agrees(exactClass, false, text) {
+		if s.agrees(exactClass, column.Moment{}, text) {
 			return s.numberPoint(r, x)
 		}
 	} else if m, ok := column.ParseMoment(text); ok {
-		if s.agrees(momentClass, m.Zoned, text) {
+		if s.agrees(momentClass, m, text) {
 			return momentPoint(m), nil
 		}
 	} else if s.exact {
 		return column.Point{}, badText{0, "is not a number, a date or a timestamp"}
-	} else if s.agrees(textClass, false, text) {
+	} else if s.agrees(textClass, column.Moment{}, text) {
 		return textPoint(text), nil
 	}
 	return column.Point{}, badText{0, "does not compare with " + spec.Quote(s.first.Load().example) +
 		": both must be numbers, times with a zone, times without one, or other text; to compare bytes, cast both with ::text"}
 }
 
-func (s *Scale) agrees(c class, zoned bool, example []byte) bool {
-	if s.first.Load() == nil {
-		s.first.CompareAndSwap(nil, &cellKind{c, zoned, string(example)})
+func (s *Scale) agrees(c class, m column.Moment, example []byte) bool {
+	for {
+		first := s.first.Load()
+		if first != nil && (first.class != c || first.moment.HasClock || !m.HasClock) { // dates leave the zone open
+			return first.class == c && first.moment.ComparesWith(m)
+		}
+		s.first.CompareAndSwap(first, &cellKind{c, m, string(example)})
 	}
-	first := s.first.Load()
-	return first.class == c && first.zoned == zoned
 }
 
 func momentPoint(m column.Moment) column.Point {
@@ -243,9 +245,12 @@ func (n *numbers) point(x exact) (_ column.Point, fits bool) {
 		whole := floorDivide(x.digits, one)
 		return column.Point{Whole: whole, Fraction: uint64(x.digits-whole*one) * column.PowersOfTen[places-x.places]}, true
 	}
-	whole, rest := new(big.Int).DivMod(n.toBig(x, x.places), bigPower(x.places), new(big.Int))
+	whole, rest := big.NewInt(x.digits|1), new(big.Int)
+	if x.large != notFinite {
+		whole.DivMod(n.toBig(x, x.places), bigPower(x.places), rest)
+	}
 	switch {
-	case whole.IsInt64():
+	case whole.IsInt64() && x.large != notFinite:
 		fraction, lost := new(big.Int).QuoRem(rest.Mul(rest, bigPower(places)), bigPower(x.places), new(big.Int))
 		return column.Point{Whole: whole.Int64(), Fraction: fraction.Uint64()}, lost.Sign() == 0
 	case whole.Sign() > 0:
@@ -260,7 +265,9 @@ func (s *Scale) Distance(text string) (_ column.Point, check func() error, err e
 	var n numbers
 	var distance column.Point
 	given := exactClass
-	if x, ok := n.parse([]byte(text)); ok && s.Floats() {
+	if x, ok := n.parse([]byte(text)); x.large == notFinite {
+		distance.Whole = -1
+	} else if ok && s.Floats() {
 		distance.Whole = column.OrderedFloat(n.toFloat(x))
 	} else if ok {
 		distance, _ = n.point(x)

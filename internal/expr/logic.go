@@ -18,7 +18,7 @@ func logicFunctions() map[string]function {
 		"true": truth("true"), "false": truth("false"), "and": connective(0), "or": connective(1),
 		"null":    {0, 0, func(at span, _ []*Expr) (*Expr, error) { return nulls(at, nullClass, column.Of(column.Null)), nil }},
 		"not":     taking(0, []class{boolClass}, func(at span, args []*Expr) (*Expr, error) { return not(at, args[0]), nil }),
-		"is null": {1, 1, func(at span, args []*Expr) (*Expr, error) { return isNull(at, args[0]), nil }},
+		"is null": {1, 1, func(at span, args []*Expr) (*Expr, error) { return isNull(at, args[0].Present()), nil }},
 		"in":      {2, many, in}, "is not distinct from": {2, 2, notDistinct}, "case": {3, many, choose}, "if": {3, 3, choose},
 		"coalesce": {1, many, coalesce}, "ifnull": {2, 2, coalesce}, "nullif": {2, 2, nullIf},
 		"least": extreme(Less), "greatest": extreme(Greater),
@@ -138,6 +138,9 @@ func inSet(at span, subject *Expr, list []*Expr) *Expr {
 	default:
 		return nil
 	}
+	if c == textClass && !slices.ContainsFunc(list, isMark) {
+		subject = subject.Present()
+	}
 	subject, err := as(subject, c)
 	if err != nil || slices.ContainsFunc(list, func(e *Expr) bool { return e.Type.Kind != list[0].Type.Kind }) {
 		return nil
@@ -154,8 +157,16 @@ func notDistinct(at span, args []*Expr) (*Expr, error) {
 	return coalesce(at, []*Expr{same, connect(at, 0, []*Expr{isNull(at, sides[0]), isNull(at, sides[1])})})
 }
 
+func allPresent(args []*Expr) (present []*Expr) {
+	for _, e := range args {
+		present = append(present, e.Present())
+	}
+	return present
+}
+
 func coalesce(at span, args []*Expr) (*Expr, error) {
 	var cases []*Expr
+	args = allPresent(args)
 	for _, e := range args[:len(args)-1] {
 		cases = append(cases, not(at, isNull(at, e)), e)
 	}
@@ -175,6 +186,7 @@ func extreme(beats Outcomes) function {
 	const mostArguments = 16 // each is compared with every later one
 	return function{1, mostArguments, func(at span, args []*Expr) (*Expr, error) {
 		var cases []*Expr
+		args = allPresent(args)
 		for i, e := range args[:len(args)-1] {
 			tests := []*Expr{not(at, isNull(at, e))}
 			for _, other := range args[i+1:] {
@@ -207,6 +219,11 @@ func unify(at span, results []*Expr) (c class, t column.Type, err error) {
 			c, t = floatClass, column.Of(column.Float64)
 		default:
 			return c, t, at.errorf("one result is %s, and another is %s", classNames[c], classNames[e.class])
+		}
+	}
+	for _, e := range results {
+		if text, ok := e.constantText(); ok && e.class == textClass {
+			t.Spelling = t.Spelling.WithText(text)
 		}
 	}
 	return c, t, nil

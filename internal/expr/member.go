@@ -13,7 +13,10 @@ import (
 func (b binder) name(n *node) (*Expr, error) {
 	position, field, err := b.scope(n.qualifier, n.text)
 	if err == nil {
-		return load(raw(n.span, position, field)), nil
+		e := load(raw(n.span, position, field))
+		earlier, _ := slices.BinarySearch(b.starts, position+1)
+		e.input = earlier + 1
+		return e, nil
 	}
 	if n.owner != nil {
 		if owner, err := b.name(n.owner); err == nil && owner.Type.Kind == column.Struct {

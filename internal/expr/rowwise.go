@@ -95,7 +95,7 @@ func (o operation) on(at span, args ...*Expr) *Expr {
 				if bad, ok := errors.AsType[badText](err); ok {
 					return nil, w.fault(args[bad.arg], r.i, r.text(bad.arg), bad.problem)
 				}
-				return nil, w.failure(at, r.i, err.Error())
+				return nil, w.failure(at, r.i, err)
 			}
 			if o.class == exactClass {
 				return narrow(&r.ints, r.out), nil

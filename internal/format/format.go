@@ -43,6 +43,8 @@ type Format struct {
 	Typed bool
 	// ReadsText says that a typed format nonetheless gives untyped text when it is read.
 	ReadsText bool
+	// Spelt says that its strings are read for their values as untyped text is, though it has nulls of its own.
+	Spelt bool
 	// Grouped formats encode many rows at once. Each Encode call gets one whole group.
 	Grouped bool
 	// PlainNames formats allow only ASCII letters, digits and _ in a name, so a transpose that ends in one makes its names safe.

@@ -77,12 +77,16 @@ func (r *reader) read(dst reflect.Value, v *column.Vector, row int) error {
 	return nil
 }
 
-// isNullFor reports whether a row is null to a Go type. Empty text is, wherever it would have to be parsed.
+// isNullFor reports whether a row is null to a Go type. Empty text and a missing value are, wherever it would have to be parsed.
 func isNullFor(goType reflect.Type, v *column.Vector, row int) bool {
 	if null := v.IsNull(row); null || !v.Type.Kind.HasViews() {
 		return null
 	}
-	if flat, entry := v.Entry(row); len(flat.Bytes(entry)) > 0 {
+	cells, entry := v.Entry(row)
+	if column.MarkOf(cells.Bytes(entry)) == 0 {
+		return false
+	}
+	if plain, _ := v.Type.Spelling.Plain(new([]byte), cells.Bytes(entry), column.Loose|column.Missing); len(plain) > 0 {
 		return false
 	}
 	for range column.MaxDepth {
@@ -177,7 +181,7 @@ func (r *reader) readFlat(dst reflect.Value, v *column.Vector, row int) (err err
 	}
 	switch {
 	case v.IsNull(row):
-		return fmt.Errorf("a Go %s cannot hold empty text", goType)
+		return fmt.Errorf("a Go %s cannot hold empty text or a missing value", goType)
 	case goType == timeType || goType == durationType || isUUID(goType):
 		value, err := exactAny(v, row)
 		if err == nil {
@@ -235,11 +239,11 @@ func (r *reader) convert(goType reflect.Type, v *column.Vector, row int) (_ *col
 func stylesOf(goType reflect.Type) column.Styles {
 	switch goType {
 	case timeType:
-		return column.DateStyles
+		return column.Timestamp.Styles()
 	case ratType:
-		return column.NumberStyles
+		return column.Decimal.Styles()
 	case durationType:
-		return 0
+		return column.Duration.Styles()
 	}
 	return kinds[goType.Kind()].Styles()
 }

@@ -107,9 +107,10 @@ func (p *Plan) bindAggregates(
 				return nil, c.Errorf("only count takes *, and only count and list take distinct")
 			case (c.IgnoreNulls || c.RespectNulls) && !f.takesNulls:
 				return nil, c.Errorf("%s takes neither ignore nulls nor respect nulls", c.Name)
-			default:
-				return f.bind(a, c)
+			case c.IgnoreNulls && len(c.Args) > 0:
+				c.Args[0] = c.Args[0].Present()
 			}
+			return functions[c.Name].bind(a, c)
 		},
 	})
 }
@@ -144,22 +145,26 @@ func wholeArgument(c expr.Call, i int, usual, least int64) (int64, error) {
 func count(a aggregator, c expr.Call) (*expr.Expr, error) {
 	switch {
 	case c.Distinct && len(c.Args) > 0:
+		c.Args[0] = c.Args[0].Present()
 		return a.collect(c, collecting{Gathering: window.Gathering{Distinct: true, SkipNulls: !c.RespectNulls}, counted: true})
 	case len(c.Args) == 0 || c.RespectNulls:
 		return a.fold(c, aggregate.Count(), nil), nil
 	}
-	return a.fold(c, aggregate.Count(), c.Args[0]), nil
+	return a.fold(c, aggregate.Count(), c.Args[0].Present()), nil
 }
 
 func summing(of func(column.Type) aggregate.Function) signature {
 	return signature{1, 1, false, func(a aggregator, c expr.Call) (*expr.Expr, error) {
-		switch t := c.Args[0].Type; {
+		arg, err := c.Args[0].AsSummand()
+		switch t := arg.Type; {
+		case err != nil:
+			return nil, err
 		case !aggregate.Summable(t.Kind):
 			return nil, c.Errorf("%s takes numbers or durations, and this is %s", c.Name, t)
 		case c.Name == "sum_overflow" && t.Kind.IsFloat():
 			return nil, c.Errorf("sum_overflow takes exact numbers, and this is %s", t)
 		}
-		return a.fold(c, of(c.Args[0].Type), c.Args[0]), nil
+		return a.fold(c, of(arg.Type), arg), nil
 	}}
 }
 
@@ -268,6 +273,7 @@ func collection(distinct bool, how collecting) signature {
 		case how.nested && how.tallied && (t.Element().Kind != column.Struct || len(t.Element().Fields) != 2 || !t.Element().Fields[1].Type.Kind.IsSigned()):
 			return nil, c.Errorf("%s takes lists of a value and a count, and this is %s", c.Name, t)
 		}
+		c.Args[0] = c.Args[0].Present()
 		return a.collect(c, how)
 	}}
 }

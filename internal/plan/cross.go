@@ -15,6 +15,7 @@ import (
 func (p *Plan) bindCross(ctx context.Context, cross *spec.Cross) (Node, error) {
 	var inputs []Node
 	var steps []*step
+	var starts []int
 	var schema column.Schema
 	for _, query := range cross.Inputs {
 		input, err := p.bind(ctx, query)
@@ -22,6 +23,7 @@ func (p *Plan) bindCross(ctx context.Context, cross *spec.Cross) (Node, error) {
 			return nil, err
 		}
 		steps, p.steps = append(steps, p.steps[len(p.steps)-1]), p.steps[:len(p.steps)-1]
+		starts = append(starts, len(schema))
 		inputs, schema = append(inputs, input), appendRenamed(schema, input.Schema())
 	}
 	if len(inputs) < 2 {
@@ -30,7 +32,7 @@ func (p *Plan) bindCross(ctx context.Context, cross *spec.Cross) (Node, error) {
 	var conditions []*expr.Expr
 	if cross.Where.Text != "" {
 		var err error
-		if conditions, err = expr.BindCondition(cross.Where, p.crossScope(inputs, schema)); err != nil {
+		if conditions, err = expr.BindCondition(cross.Where, p.crossScope(inputs, schema), starts[1:]...); err != nil {
 			return nil, err
 		}
 	}

@@ -145,10 +145,7 @@ func (s *fileSet) surveyFile(f *setFile, layouts *layoutIndex) (err error) {
 	}
 	defer file.close()
 	own := file.table.Schema()
-	schema, keyType := slices.Clone(own), column.Of(column.Text)
-	if !file.format.Typed && len(own) > 0 { // the keys of delimited text are spelt as its cells are
-		keyType.Spelling = own[0].Type.Spelling
-	}
+	schema, keyType := slices.Clone(own), column.Type{Kind: column.Text, Spelling: keySpelling(file)}
 	f.keys = f.keysBeside(own)
 	for _, key := range f.keys {
 		schema = append(schema, column.Field{Name: key.Column, Type: keyType})

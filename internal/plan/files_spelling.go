@@ -6,52 +6,68 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/storage"
 )
 
 // This file makes a column's spelling of numbers and dates that of all the files in a set, and not of the first.
+// A place is a position among the flat types of a layout, of which its keys are the last.
+
+// keySpelling returns that of the keys of a file's folders. Those of delimited text are spelt as its cells are.
+func keySpelling(file *tableFile) *column.Spelling {
+	key := new(column.Spelling)
+	if own := file.table.Schema(); !file.format.Typed && len(own) > 0 {
+		first := own[0].Type.Spelling
+		if first == nil { // a pipeline reads it literally
+			return nil
+		}
+		key.Declared, key.Dates, key.Wary = first.Declared, first.Dates, first.Wary
+	}
+	key.Key = true
+	return key
+}
 
 // shareSpellings gives a new layout spellings that outlive the file it came from.
 func (s *fileSet) shareSpellings(l *layout) {
-	for i, field := range l.schema {
-		if own := field.Type.Spelling; own != nil {
-			l.schema[i].Type.Spelling = &column.Spelling{
-				Declared: own.Declared, Dates: own.Dates, Wary: own.Wary, Wordy: own.Wordy && i < l.own, Marked: own.Marked, Doubted: own.Doubted,
-				Survey: func() (column.Reading, error) { return s.surveyColumn(l, i) },
-			}
+	l.schema = column.StructOf(l.schema...).Replace(func(flat column.Type) column.Type { return flat }).Fields
+	for place, t := range l.schema.Flats() {
+		if t.Spelling != nil {
+			t.Spelling = &column.Spelling{Outlook: t.Spelling.Outlook, Survey: func() (column.Reading, error) { return s.surveyColumn(l, place) }}
 		}
 	}
 }
 
 // allowFor adds what the first rows of another file show.
 func (l *layout) allowFor(schema column.Schema) {
-	for i, field := range schema {
-		if all, own := l.schema[i].Type.Spelling, field.Type.Spelling; all != nil && own != nil {
-			all.Wary, all.Wordy, all.Marked = all.Wary || own.Wary, all.Wordy || own.Wordy && i < l.own, all.Marked || own.Marked
-			all.Doubted = all.Doubted || own.Doubted
+	flats := l.schema.Flats()
+	for place, t := range schema.Flats() {
+		if all := flats[place].Spelling; all == nil || t.Spelling == nil {
+			flats[place].Spelling = nil // a string is declared text if any file declares it
+		} else {
+			all.Allow(t.Spelling.Outlook)
 		}
 	}
 }
 
 // surveyColumn allows every style that any file does, so a cell whose value depends on its file is an error.
 // One pass over the files serves every column whose values are needed.
-func (s *fileSet) surveyColumn(l *layout, position int) (column.Reading, error) {
-	if position >= l.own {
-		return s.surveyKey(l, position), nil
+func (s *fileSet) surveyColumn(l *layout, place int) (column.Reading, error) {
+	own := l.schema[:l.own].Flats()
+	if place >= len(own) {
+		return s.surveyKey(l, place-len(own)), nil
 	}
 	s.surveying.Lock()
 	defer s.surveying.Unlock()
-	if reading, known := l.readings[position]; known {
+	if reading, known := l.readings[place]; known {
 		return reading, nil
 	}
 	if s.closed { // the run is over, and its table lives on
-		return column.Reading{Unknown: column.NumberStyles | column.DateStyles, Mixed: l.schema[position].Type.Spelling.Wordy}, nil
+		return own[place].Spelling.Unsurveyed(), nil
 	}
-	readings := map[int]column.Reading{position: {}}
-	for i, field := range l.schema[:l.own] {
-		_, known := l.readings[i]
-		if spelling := field.Type.Spelling; !known && spelling != nil && spelling.Wanted() && !spelling.Wordy {
-			readings[i] = column.Reading{}
+	readings := map[int]column.Reading{place: {}}
+	for other, t := range own {
+		if _, known := l.readings[other]; !known && t.Spelling.MayNeedSurvey() {
+			readings[other] = column.Reading{}
 		}
 	}
 	for _, f := range s.whole {
@@ -63,57 +79,58 @@ func (s *fileSet) surveyColumn(l *layout, position int) (column.Reading, error) 
 		}
 	}
 	maps.Copy(l.readings, readings)
-	return readings[position], nil
+	return readings[place], nil
 }
 
-// addReadings widens the reading of each of some columns by a file's.
+// addReadings widens the reading of each of some places by a file's.
 func (s *fileSet) addReadings(readings map[int]column.Reading, f *setFile) error {
 	file, err := s.openMember(s.ctx, f, func(*storage.Input) {})
 	if err != nil {
 		return err
 	}
 	defer file.close()
-	schema := file.table.Schema()
-	for position := range readings {
-		schema[position].Type.Spelling.Want()
+	flats := file.table.Schema().Flats()
+	for place := range readings {
+		flats[place].Spelling.Want()
 	}
-	for position, all := range readings {
-		own, err := schema[position].Type.Spelling.Settle()
-		if readings[position] = all.Or(own); err != nil {
+	for place, all := range readings {
+		own, err := flats[place].Spelling.Settle()
+		if readings[place] = all.Or(own); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *fileSet) surveyKey(l *layout, position int) column.Reading {
+func (s *fileSet) surveyKey(l *layout, key int) column.Reading {
 	var evidence column.Evidence
-	spelling := l.schema[position].Type.Spelling
+	spelling := l.schema[l.own+key].Type.Spelling
 	for _, f := range s.whole {
 		if f.layout == l {
-			evidence.ObserveAll(keyVector(f.keys[position-l.own]), spelling.Dates)
+			evidence.ObserveAll(keyVector(f.keys[key]), spelling.Dates)
 		}
 	}
 	return evidence.Reading(spelling.Wary)
 }
 
 func (s *fileSet) spellingNotes() (notes []string) {
-	for _, field := range s.schema {
+	path, spellings := andOthers(s.whole[0].Path, int64(len(s.whole)-1)), make([]*column.Spelling, len(s.schema))
+	for i, field := range s.schema {
 		spelling := field.Type.Spelling
-		if spelling == nil {
+		if spellings[i] = spelling; spelling == nil {
 			continue
 		}
 		used, keptAsText := spelling.Used()
+		used &= column.NumberStyles | column.DateStyles
 		how := "was read as " + describeStyles(used&^spelling.Declared)
 		if keptAsText {
 			how = "stays text, since its spelling leaves its values in doubt"
 		}
 		if keptAsText || used&^spelling.Declared != 0 {
-			notes = append(notes, fmt.Sprintf("%s: column %q %s (to choose, pass --decimal-comma or --date-format)",
-				andOthers(s.whole[0].Path, int64(len(s.whole)-1)), field.Name, how))
+			notes = append(notes, fmt.Sprintf("%s: column %q %s (to choose, pass --decimal-comma or --date-format)", path, field.Name, how))
 		}
 	}
-	return notes
+	return append(notes, format.MissingNotes(path, s.schema.Names(), spellings)...)
 }
 
 func describeStyles(styles column.Styles) string {

@@ -200,7 +200,7 @@ func (m *pathMaker) takeKeys(batch *column.Batch) error {
 	for i := 0; m.typed && i < len(m.by); i++ {
 		field := m.incoming[m.by[i]]
 		var cell *column.CellError
-		if m.keys[i], cell = m.respellers[i].Ordered(field.Type.Spelling, m.keys[i], nil); cell != nil {
+		if m.keys[i], cell = m.respellers[i].Keys(field.Type.Spelling, m.keys[i]); cell != nil {
 			return spec.BadCell(batch, field.Name, cell).Hintf("to name the folders with the cells as they are, pass --types %s", spec.Quote(field.Name+":text"))
 		}
 	}

@@ -124,7 +124,7 @@ func (o *Output) writePart(ctx, going context.Context, name partName, rows forma
 	}
 	o.paths = append(o.paths, file.Path)
 	write := o.newWrite(file)
-	if err = exec.Run(going, o.plan.env, rows, &exec.Project{Source: o.schema, Schema: o.decided, From: o.decided.Positions(), Next: write}); err == nil {
+	if err = exec.Run(going, o.plan.env, rows, &exec.Project{Source: o.schema, Schema: o.decided, From: o.decided.Positions(), Inferred: true, Next: write}); err == nil {
 		err = o.finish(going, write, file)
 	}
 	if err != nil {

@@ -141,7 +141,7 @@ func (p *Plan) bindConditions(n *joinNode) (err error) {
 	if n.spec.AsOf != nil {
 		err = p.bindAsOf(n)
 	} else if n.spec.Where.Text != "" {
-		conditions, err = expr.BindCondition(n.spec.Where, p.joinScope(n))
+		conditions, err = expr.BindCondition(n.spec.Where, p.joinScope(n), n.shift(right))
 	}
 	for i := 0; i < len(conditions) && err == nil; i++ {
 		err = n.checkEquality(conditions[i])

@@ -38,9 +38,9 @@ func (n *joinNode) mergeOrder() (m *merging, reason string) {
 		if !n.spec.Sorted {
 			for side, sorted := range known {
 				s := &n.sides[side]
-				own := s.Schema()[s.keys[i]].Type.Kind // whose order a conversion to or from text would not keep
+				own := s.Schema()[s.keys[i]].Type // whose order a conversion to or from text would not keep
 				ok = ok && i < len(sorted) && sorted[i].Position == s.keys[i] && sorted[i].Descending == known[left][i].Descending &&
-					own != column.Text && own.HasViews() == t.Kind.HasViews() && k.Type == ""
+					!own.Untyped() && own.Kind.HasViews() == t.Kind.HasViews() && k.Type == ""
 			}
 			if !ok {
 				break

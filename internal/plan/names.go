@@ -22,7 +22,7 @@ func Find(table *spec.Values, names ...string) ([]int, error) {
 // PairCondition binds a condition on a row of each table. It knows right's columns by their positions after left's.
 func PairCondition(leftTable, rightTable *spec.Values, where spec.Expression) (*expr.Expr, error) {
 	sides := [2]joinSide{{Node: &valuesNode{spec: leftTable}}, {Node: &valuesNode{spec: rightTable}}}
-	conditions, err := expr.BindCondition(where, new(Plan).joinScope(&joinNode{sides: sides}))
+	conditions, err := expr.BindCondition(where, new(Plan).joinScope(&joinNode{sides: sides}), len(leftTable.Schema))
 	if err != nil {
 		return nil, err
 	}

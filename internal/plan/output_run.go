@@ -55,7 +55,7 @@ func (o *Output) begin(ctx context.Context) error {
 	case o.typing == nil:
 		o.sink = o.write
 	default:
-		o.sink = &exec.Project{Source: o.schema, Schema: o.decided, From: o.decided.Positions(), Next: o.write}
+		o.sink = &exec.Project{Source: o.schema, Schema: o.decided, From: o.decided.Positions(), Inferred: true, Next: o.write}
 	}
 	return nil
 }
@@ -75,7 +75,7 @@ func (o *Output) newWrite(file io.Writer) *exec.Write {
 // not in the order of its bytes, and numbers that were spelt differently may have come to tie.
 func (o *Output) writtenOrder(written column.Schema) (order []format.SortedBy) {
 	for _, k := range o.order {
-		untyped, kind := o.schema[k.Position].Type.Kind == column.Text, written[k.Position].Type.Kind
+		untyped, kind := o.schema[k.Position].Type.Untyped(), written[k.Position].Type.Kind
 		if untyped && (kind.HasViews() || kind == column.Bool || kind.IsFloat()) {
 			break
 		}

@@ -47,6 +47,9 @@ func (p *Plan) bindPivot(ctx context.Context, pivot *spec.Pivot) (Node, error) {
 	if p.unread == pivot {
 		return n, nil
 	}
+	for _, field := range cells.schema { // later verbs are bound too late to say so
+		field.Type.Spelling.Want()
+	}
 	if err := p.runNow(ctx, cells, n.cells.tape, outputs); err != nil {
 		return nil, err
 	}

@@ -96,5 +96,5 @@ func (n *scanNode) whyMissing(name string) string {
 // mayBeTitle reports whether columns of a text file could have been named by a title, and not by the header.
 func mayBeTitle(schema column.Schema) bool {
 	named := slices.DeleteFunc(schema.Names(), func(name string) bool { return name == "" })
-	return len(schema) > 0 && schema[0].Type.Spelling != nil && (len(named) == 1 || 2*len(named) <= len(schema))
+	return len(schema) > 0 && schema[0].Type.Kind == column.Text && schema[0].Type.Spelling != nil && (len(named) == 1 || 2*len(named) <= len(schema))
 }

@@ -125,6 +125,7 @@ func (f *tableFile) close() {
 func (p *Plan) noteUnusedFlags(scan *spec.Scan, typedFormat string) {
 	o := scan.Options
 	isUTF8 := strings.HasPrefix(strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(o.Encoding)), "utf8")
+	isSpelt := slices.ContainsFunc(formats(), func(f format.Format) bool { return f.Name == typedFormat && f.Spelt })
 	for _, flag := range []struct {
 		name  string
 		given bool
@@ -132,7 +133,7 @@ func (p *Plan) noteUnusedFlags(scan *spec.Scan, typedFormat string) {
 	}{
 		{"--null", len(o.Nulls) > 0, ", which marks its own nulls"}, {"--encoding", o.Encoding != "" && !isUTF8, ", whose text is UTF-8"},
 		{"--no-header", o.NoHeader, ""}, {"--skip-lines", o.SkipLines != 0, ""}, {"--bad-rows", o.BadRows != nil, ""},
-		{"--decimal-comma", o.DecimalComma != nil && *o.DecimalComma, ""}, {"--date-format", o.DateFormat != "", ""},
+		{"--decimal-comma", o.DecimalComma != nil && *o.DecimalComma && !isSpelt, ""}, {"--date-format", o.DateFormat != "" && !isSpelt, ""},
 	} {
 		if flag.given {
 			p.notef("%s: %s does not apply to %s%s", storage.Shown(scan.Path), flag.name, typedFormat, flag.why)

@@ -54,8 +54,8 @@ func (s *fileSet) save(traits format.Traits) ([]byte, error) {
 // no sign still surveys the whole input, and so comes to the same reading.
 func (l *layout) settleDoubts() (readings map[int]column.Reading, err error) {
 	readings = map[int]column.Reading{}
-	for i, field := range l.schema[:l.own] {
-		if spelling := field.Type.Spelling; spelling != nil && spelling.Doubted && spelling.Wanted() && err == nil {
+	for i, t := range l.schema[:l.own].Flats() {
+		if spelling := t.Spelling; spelling != nil && spelling.Doubted && spelling.Wanted() && err == nil {
 			readings[i], err = spelling.Settle()
 		}
 	}

@@ -62,7 +62,7 @@ func (s *Spread) spreadSort(n *sortNode, d demand) (share, error) {
 }
 
 func (n *sortNode) hasUntypedKeys() bool {
-	return slices.ContainsFunc(n.keys, func(k exec.SortKey) bool { return n.Schema()[k.Position].Type.Kind == column.Text })
+	return slices.ContainsFunc(n.keys, func(k exec.SortKey) bool { return n.Schema()[k.Position].Type.Untyped() })
 }
 
 // keySample is the keys of every Stride-th row of a task.

@@ -45,11 +45,33 @@ func (p *Plan) bindTranspose(ctx context.Context, t *spec.Transpose) (Node, erro
 	if p.releases = append(p.releases, n.tiles.Release, n.header.names.Release); p.unread == t || p.sideways == t {
 		return n, nil
 	}
-	err = n.load(ctx, func(ctx context.Context, sink exec.Sink) error { return p.runNow(ctx, input, sink, outputs) })
-	if err == nil {
-		err = n.makeColumns(ctx)
+	typing := exec.NewTyping(p.env, input.Schema().Select(n.values), nil)
+	if err := n.load(ctx, func(ctx context.Context, sink exec.Sink) error {
+		if n.cell.Kind == column.Text {
+			sink = exec.Tee{sink, exec.Pick(n.values, typing)}
+		}
+		return p.runNow(ctx, input, sink, outputs)
+	}); err != nil {
+		return nil, err
 	}
-	return n, err
+	if n.cell.Kind == column.Text { // it stays so, but in a typed format takes the type that typed columns would have given it
+		n.cell.Spelling = n.cell.Spelling.Copy()
+		n.cell.Spelling.Floats = areNumbers(typing.Profiles())
+		n.cell.Spelling.Marked = !n.cell.Spelling.Floats
+	}
+	return n, n.makeColumns(ctx)
+}
+
+// areNumbers reports whether some columns of text would be given types of numbers, and the others have no values.
+func areNumbers(profiles []column.Profile) (some bool) {
+	for i := range profiles {
+		if t, _ := profiles[i].Decide(); t.Kind.IsNumber() {
+			some = true
+		} else if !profiles[i].IsEmpty() {
+			return false
+		}
+	}
+	return some
 }
 
 // transposedType is float64 if every column is of numbers, and otherwise text.

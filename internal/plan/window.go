@@ -125,7 +125,7 @@ func (p *Plan) bindFill(ctx context.Context, f *spec.Fill) (Node, error) {
 	}
 	columns := references(input.Schema(), 0)
 	for _, c := range filled {
-		columns[c].Expr = n.add(exec.Label{Text: columns[c].Name}, window.Nth(n.operand(columns[c].Expr), position, true))
+		columns[c].Expr = n.add(exec.Label{Text: columns[c].Name}, window.Nth(n.operand(columns[c].Present()), position, true))
 	}
 	return &titledNode{newComputeNode(n, columns, 0), "fill"}, err
 }

@@ -16,7 +16,7 @@ import (
 
 func TestATasksErrorIsTenonsOwn(t *testing.T) {
 	r := newTrial(t, 1, spec.Cluster{LeastTasks: 3, BroadcastBytes: 1})
-	input := r.csv(table("k,v", 40, numbers) + "seven,n/a\n")
+	input := r.csv(table("k,v", 40, numbers) + "seven,many\n")
 	for _, query := range []spec.Query{
 		&spec.Group{Input: input, By: []string{"k"}, Aggregates: sql("sum(v)")},
 		&spec.Join{Left: input, Right: r.csv(table("k,w", 7, numbers)), Keys: []spec.Key{{Left: "k", Right: "k", Type: "number"}}},

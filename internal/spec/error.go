@@ -3,7 +3,9 @@ package spec
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/invariants"
@@ -78,13 +80,21 @@ func (e *Error) Offering(remedy Remedy) *Error {
 	return e
 }
 
-// OrNull sets the hint for a cell that does not convert: to read it as null, if it is in delimited text, or the other remedy.
+// OrNull sets the hint for a cell that does not convert: to read it as null, if it is in delimited text and holds no
+// value, or the other remedy.
 func (e *Error) OrNull(other string) *Error {
-	if e.Hint = other; e.Place.Line > 0 && e.Place.Row == 0 {
+	if e.Hint = other; e.Place.Line > 0 && e.Place.Row == 0 && !holdsValue(e.Value) {
 		e.Hint = strings.TrimSuffix("to read it as null, pass --null "+Quote(e.Value)+"; or "+other, "; or ")
 		return e.Offering(ReadAsNull)
 	}
 	return e
+}
+
+// holdsValue reports whether a cell says something that null would lose, as 12% and yes do, and #DIV/0! and 0000-00-00 do not.
+func holdsValue(cell string) bool {
+	cell = strings.ToLower(strings.TrimSpace(cell))
+	hasFigures := strings.ContainsFunc(cell, unicode.IsNumber) && !strings.HasPrefix(cell, "#div/0") && !strings.HasPrefix(cell, "0000-00-00")
+	return hasFigures || column.IsValue([]byte(cell)) || slices.Contains([]string{"yes", "no", "y", "n", "on", "off", "infinity", "-infinity"}, cell)
 }
 
 // Recover turns a panic into an error in *err. It must be deferred.

@@ -256,7 +256,7 @@ func (p *Program) respell(e entry, spelling *column.Spelling) int {
 		var active column.Bitmap
 		return func(r *rows) error {
 			for active = active.Filled(r.count); ; {
-				plain, bad := respeller.Values(spelling, r.vectors[e.slot], column.NumberStyles, active)
+				plain, bad := respeller.Values(spelling, r.vectors[e.slot], column.Decimal.Styles(), active)
 				if r.vectors[slot] = plain; bad == nil {
 					return nil
 				}

@@ -75,9 +75,9 @@ func plainProbes(sorted column.Type, probes *column.Vector) (*column.Vector, err
 	var cell *column.CellError
 	switch {
 	case !probes.Type.Kind.HasViews():
-	case sorted.Kind != column.Text:
+	case !sorted.Untyped():
 		probes, cell = new(column.Respeller).Values(spelling, probes, sorted.Kind.Styles(), nil)
-	case sorted.Spelling == nil || !sorted.Spelling.Wordy:
+	default:
 		probes, cell = new(column.Respeller).Ordered(spelling, probes, nil)
 	}
 	if cell != nil {

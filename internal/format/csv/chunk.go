@@ -25,8 +25,8 @@ type source struct {
 	raw     inputReader
 	text    io.Reader // of raw, as UTF-8
 	started bool
-	// A survey passes over bad rows, and has no scheduler to know when it is exhausted.
-	surveying, exhausted bool
+	// A survey passes over bad rows.
+	surveying bool
 
 	next     position // offset is of the first byte not read, and line of the first byte of carried
 	carried  []byte   // the incomplete row at the end of the latest chunk
@@ -37,7 +37,7 @@ type source struct {
 
 func (t *table) Scan(request format.Request) (format.Source, error) {
 	t.latest = t.newSource(request)
-	return t.latest, nil
+	return t.watch(t.latest), nil
 }
 
 func (t *table) newSource(request format.Request) *source {
@@ -53,13 +53,9 @@ func (t *table) newSource(request format.Request) *source {
 }
 
 // passHeader reads what comes before the first row, whose offset is one in the decoded text.
-func (s *source) passHeader(ctx context.Context) (err error) {
-	if s.started = true; !s.surveying {
-		err = s.begin(ctx)
-	}
-	if s.next.offset = s.start.offset; err == nil {
-		_, err = readFull(s.text, make([]byte, s.start.offset))
-	}
+func (s *source) passHeader() error {
+	s.started, s.next.offset = true, s.start.offset
+	_, err := readFull(s.text, make([]byte, s.start.offset))
 	return err
 }
 
@@ -75,7 +71,7 @@ type chunk struct {
 // claim fills c with the next rows, and reports whether there were any.
 func (s *source) claim(ctx context.Context, c *chunk) (bool, error) {
 	if s.raw.ctx = ctx; !s.started {
-		if err := s.passHeader(ctx); err != nil {
+		if err := s.passHeader(); err != nil {
 			return false, err
 		}
 	}

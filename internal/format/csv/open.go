@@ -9,6 +9,7 @@ import (
 	"io"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -92,10 +93,12 @@ type table struct {
 	rival              byte   // see sample
 	doubt              string // see headerDoubt
 
-	mutex         sync.Mutex // guards what follows, and whether the input is a stream
-	spellings     []spelt
-	bad           badRows
-	begun, closed bool
+	spellings *format.Spellings             // nil if it is read literally
+	watched   atomic.Pointer[watchedSource] // the latest scan, if it is of a stream
+
+	mutex  sync.Mutex // guards what follows, and whether the input is a stream
+	bad    badRows
+	closed bool
 }
 
 // position is a place at the start of a line of the decoded text.

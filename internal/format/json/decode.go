@@ -53,12 +53,19 @@ func (d *decoder) value(s *slot, row, i int) int {
 	s.valid.Set(row)
 	switch s.reading {
 	case asString:
+		if text[i] != '"' { // a number among strings
+			break
+		}
 		end := plainEnd(text, i+1)
 		if text[end] != '"' {
 			return d.unescape(s, row, i)
 		}
 		s.setView(row, column.ViewOf(text[i+1:end], inChunk, i+1))
 		return end + 1
+	case asCell:
+		if text[i] == '"' {
+			return d.cell(s, row, i)
+		}
 	case asInteger:
 		var negative uint64
 		if text[i] == '-' {
@@ -99,6 +106,17 @@ func (d *decoder) unescape(s *slot, row, i int) (end int) {
 	start := len(d.rewritten)
 	d.rewritten, end, _ = appendString(d.rewritten, d.text, i)
 	s.setView(row, column.ViewOf(d.rewritten[start:], inRewritten, start))
+	return end
+}
+
+func (d *decoder) cell(s *slot, row, i int) int {
+	start := len(d.rewritten)
+	end := d.unescape(s, row, i)
+	if !s.shape.quoted.Load() {
+		if _, isNumber := column.NonFinite(d.rewritten[start:]); !isNumber && column.MarkOf(d.rewritten[start:]) == 0 {
+			s.shape.quoted.Store(true)
+		}
+	}
 	return end
 }
 

@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/tenon/tenon/internal/column"
@@ -33,7 +34,7 @@ func Array() format.Format { return withLayout(arrayLayout, "json", "[{", ".json
 
 func withLayout(l layout, name, opening string, extensions ...string) format.Format {
 	return format.Format{
-		Name: name, Extensions: extensions, Text: true, Typed: true, Open: open, OpenPiece: openPiece, Check: checkWrite, Create: l.create,
+		Name: name, Extensions: extensions, Text: true, Typed: true, Spelt: true, Open: open, OpenPiece: openPiece, Check: checkWrite, Create: l.create,
 		Recognises: func(head []byte) bool { return opensWith(head, opening) },
 	}
 }
@@ -59,6 +60,11 @@ type table struct {
 	rows    int64
 	notes   []string
 	charged int64 // for the shapes
+
+	texts     []textPlace
+	spellings *format.Spellings // of texts; nil for a piece
+	mutex     sync.Mutex        // guards closed
+	closed    bool
 }
 
 // chunk is a stretch of the file that holds whole rows.
@@ -69,12 +75,12 @@ type chunk struct {
 	checksum     uint32
 }
 
-func open(ctx context.Context, env format.Env, in *storage.Input, _ spec.Read) (format.Table, error) {
+func open(ctx context.Context, env format.Env, in *storage.Input, options spec.Read) (format.Table, error) {
 	if err := env.Store.Spool(ctx, in); err != nil {
 		return nil, err
 	}
 	t := &table{env: env, in: in}
-	in.AfterClose(sync.OnceValue(func() error { return env.Pool.Charge(-t.charged) }))
+	in.AfterClose(sync.OnceValue(t.close))
 	if err := t.survey(ctx); err != nil {
 		return nil, err
 	}
@@ -85,16 +91,27 @@ func open(ctx context.Context, env format.Env, in *storage.Input, _ spec.Read) (
 		}
 		return nil, failure
 	}
+	if err := t.takeSpellings(ctx, options); err != nil {
+		return nil, err
+	}
 	t.root.decide("", func(note string) { t.notes = append(t.notes, in.Path+": "+note) })
 	if more := len(t.notes) - maxNotes; more > 1 {
 		t.notes = append(t.notes[:maxNotes], in.Path+": so are the values at "+spec.Count(int64(more), "other place"))
 	}
-	return t, nil
+	return t, t.glimpse(ctx)
+}
+
+// close ends the table's use of its run. Its spellings may live on, with what they know by then.
+func (t *table) close() error {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.closed = true
+	return t.env.Pool.Charge(-t.charged)
 }
 
 func (t *table) Schema() column.Schema { return t.root.decided.Fields }
 
-func (t *table) Notes() []string { return t.notes }
+func (t *table) Notes() []string { return slices.Concat(t.notes, t.spellingNotes()) }
 
 func (t *table) Traits() format.Traits {
 	// Keys take no room in a batch.

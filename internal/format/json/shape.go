@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/bits"
 	"strings"
+	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/spec"
@@ -51,6 +52,11 @@ type shape struct {
 
 	decided column.Type
 	asJSON  bool // the type is text that holds the JSON of each value
+
+	spelling *column.Spelling // of text
+	// isCells says that it is a column that mixes numbers and strings, which may be given a type later.
+	isCells bool
+	quoted  atomic.Bool // a string that is no missing value, NaN or infinity has been read from among numbers
 }
 
 // shapeBytes is about what a shape takes, with its name and its numbers' profile.
@@ -114,8 +120,10 @@ func (s *shape) decide(path string, note func(string)) {
 		s.decided = column.Of(column.Null)
 	case bools:
 		s.decided = column.Of(column.Bool)
-	case texts:
-		s.decided = column.Of(column.String)
+	case texts, texts | numerals:
+		if s.decided = (column.Type{Kind: column.String, Spelling: s.spelling}); s.isCells {
+			s.decided.Kind = column.Text
+		}
 	case numerals:
 		s.decided, reason = s.numbers.decide()
 		s.asJSON = s.decided.Kind == column.String

@@ -14,6 +14,7 @@ const (
 	asFloat
 	asDecimal
 	asString
+	asCell // a string or a number, in a column of untyped text
 	asJSON
 	asList
 	asStruct
@@ -21,7 +22,7 @@ const (
 
 var readings = map[column.Kind]reading{
 	column.Bool: asBool, column.Int64: asInteger, column.Uint64: asInteger, column.Float64: asFloat, column.Decimal: asDecimal,
-	column.String: asString, column.List: asList, column.Struct: asStruct,
+	column.String: asString, column.Text: asCell, column.List: asList, column.Struct: asStruct,
 }
 
 // slot is one worker's vector for the values of a shape. Every row starts as a null of zeros, so a missing key costs nothing.

@@ -118,7 +118,7 @@ func open(ctx context.Context, env format.Env, in *storage.Input, options spec.R
 		if name, ok := strings.CutPrefix(field.Name, standIn); ok {
 			return nil, t.uncalculatedError(parseArea(name))
 		}
-		field.Type.Spelling.Marked = t.sheet.textNumbers[position+1] > t.RowsAbove()
+		field.Type.Spelling.Marked = t.sheet.textValues[position+1] > t.RowsAbove()
 	}
 	return t, nil
 }

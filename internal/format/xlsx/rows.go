@@ -29,8 +29,8 @@ type merged struct {
 // rows makes lines of CSV of a sheet's cells, which come in order. A merged cell belongs to each of its rows, but for an amount.
 type rows struct {
 	out *lines
-	// textNumbers has, for a column, the last row in which it holds a number as text.
-	textNumbers   map[int]int
+	// textValues has, for a column, the last row in which it holds a value as text.
+	textValues    map[int]int
 	mergedAmounts findings
 	keepsBlanks   bool // a cell of spaces is no empty one, even in the header
 
@@ -89,8 +89,8 @@ func (r *rows) carry(column int) (err error) {
 }
 
 func (r *rows) write(column int, c cell) error {
-	if c.isText && couldBeNumber(c.text) {
-		r.textNumbers[column] = r.row
+	if c.isText && couldBeTyped(c.text) {
+		r.textValues[column] = r.row
 	}
 	for r.cells = max(r.cells, 1); r.cells < column; r.cells++ {
 		r.line = append(r.line, ',')
@@ -105,10 +105,10 @@ func (r *rows) write(column int, c cell) error {
 	return nil
 }
 
-// couldBeNumber reports whether text is a number that a sheet would have had room for as one.
-func couldBeNumber(text []byte) bool {
-	var n column.Number
-	return len(text) <= sheetDigits && n.Scan(text)
+// couldBeTyped reports whether text reads as a value. NaN and the infinities do not count, since a sheet has no other way to hold them.
+func couldBeTyped(text []byte) bool {
+	_, isNonFinite := column.NonFinite(text)
+	return !isNonFinite && column.IsValue(text)
 }
 
 // end gives the row. One without cells waits for a later that has some, unless it is wanted as it is.

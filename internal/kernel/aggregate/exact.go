@@ -1,9 +1,11 @@
 package aggregate
 
 import (
+	"cmp"
 	"math"
 	"math/big"
 	"math/bits"
+	"slices"
 
 	"github.com/tenon/tenon/internal/column"
 )
@@ -34,22 +36,27 @@ func powerOfTen(exponent int32) *big.Int {
 type exactSum struct {
 	places int32
 	// reach is about how many digits the largest value has before its point, plus mostPlaces. It is 0 where places cannot differ.
-	reach  int32
-	n      int64
-	digits wide
+	reach int16
+	// infinities has a bit for each sign of infinity that has been added. NaN sets both, as their sum is NaN.
+	infinities uint16
+	n          int64
+	digits     wide
 }
+
+// nonFinite is the value of a sum by its infinities.
+var nonFinite = [...]float64{1: math.Inf(1), 2: math.Inf(-1), 3: math.NaN()}
 
 const mostPlaces = 400
 
 // reachOf takes the bits of a value's digits.
-func reachOf(bitLength, places int) int32 {
-	return int32(min(bitLength, 1) * (bitLength*30103/100000 + 1 + mostPlaces - places))
+func reachOf(bitLength, places int) int16 {
+	return int16(min(bitLength, 1) * (bitLength*30103/100000 + 1 + mostPlaces - places))
 }
 
 // overflows reports whether the digits may have wrapped. That depends on the values alone, and not on their order.
 func (s *exactSum) overflows() bool {
 	const roomyDigits = 44 // 192 bits hold the sum of 2^44 such values
-	return s.reach-mostPlaces+s.places > roomyDigits
+	return int32(s.reach)-mostPlaces+s.places > roomyDigits
 }
 
 func (s *exactSum) rescale(places int32) {
@@ -76,7 +83,7 @@ func mergeExact(into, later *exactSum) {
 	lo, carry := bits.Add64(a.low.Lo, b.low.Lo, 0)
 	middle, carry := bits.Add64(uint64(a.low.Hi), uint64(b.low.Hi), carry)
 	*a = wide{column.Int128{Lo: lo, Hi: int64(middle)}, a.high + b.high + int64(carry)}
-	into.n, into.reach = into.n+other.n, max(into.reach, other.reach)
+	into.n, into.reach, into.infinities = into.n+other.n, max(into.reach, other.reach), into.infinities|other.infinities
 }
 
 var errDigits = &Overflow{"the result has more than 38 digits", "cast the argument with ::float64"}
@@ -95,6 +102,8 @@ func exactSums(t column.Type) monoid[exactSum] {
 		switch _, small := s.digits.int64(); {
 		case s.n == 0:
 			return out.setNull(i)
+		case s.infinities != 0:
+			out.SetAppended(i, column.AppendFloat(out.Text(), nonFinite[s.infinities], 64))
 		case s.overflows() || !small && s.digits.big().CmpAbs(limit) >= 0:
 			return errDigits
 		case t.Kind.HasViews():
@@ -120,7 +129,7 @@ func liftDecimals(dst []exactSum, in *operand) error {
 	return nil
 }
 
-// liftText reads empty text as null, as expressions do.
+// liftText reads empty text and missing values as null, as expressions do.
 func liftText(dst []exactSum, in *operand, spelling *column.Spelling) error {
 	views, trusted := in.Views(), spelling.Trusts()
 	var space []byte
@@ -131,16 +140,23 @@ func liftText(dst []exactSum, in *operand, spelling *column.Spelling) error {
 			dst[i] = exactSum{digits: wideOf(column.Int128Of(digits)), n: 1, places: int32(places), reach: reach}
 			continue
 		}
-		if dst[i] = (exactSum{}); len(text) == 0 || in.IsNull(i) {
+		if dst[i] = (exactSum{}); in.IsNull(i) {
 			continue
 		}
-		text, problem := spelling.Plain(&space, text, column.NumberStyles)
+		text, problem := spelling.Plain(&space, text, column.Decimal.Styles())
 		if problem != "" {
 			return &column.CellError{Row: i, Text: string(text), Problem: problem}
 		}
 		var number column.Number
-		if !number.Scan(text) {
-			return &column.CellError{Row: i, Text: string(text), Problem: "is not a number"}
+		if len(text) == 0 {
+			continue
+		} else if !number.Scan(text) {
+			value, ok := column.NonFinite(text)
+			if !ok {
+				return &column.CellError{Row: i, Text: string(text), Problem: "is not a number"}
+			}
+			dst[i] = exactSum{n: 1, infinities: uint16(slices.IndexFunc(nonFinite[:], func(other float64) bool { return cmp.Compare(value, other) == 0 }))}
+			continue
 		}
 		places := min(max(number.Places(), 0), mostPlaces)
 		digits, fits := number.Scaled(column.MaxPrecision, places)
@@ -159,6 +175,8 @@ func exactMean(out *output, i int, s *exactSum) error {
 	switch value, small := s.digits.int64(); {
 	case s.n == 0:
 		return out.setNull(i)
+	case s.infinities != 0:
+		return out.setFloat(i, nonFinite[s.infinities])
 	case s.overflows():
 		return errDigits
 	case small && value < exactFloat && value > -exactFloat && divisor < exactFloat:

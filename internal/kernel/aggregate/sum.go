@@ -28,13 +28,13 @@ func Count() Function {
 	}.function()
 }
 
-// CountNumbers counts the cells of text that a sum adds, which leaves out the empty ones.
+// CountNumbers counts the cells of text that a sum adds, which leaves out those that are empty or missing.
 func CountNumbers() Function {
 	return monoid[int64]{
 		result: column.Of(column.Int64),
 		lift: func(dst []int64, in *operand) error {
-			for i, view := range in.Views() {
-				dst[i] = int64(min(view.Len(), 1))
+			for i := range dst {
+				dst[i] = int64(1 - min(column.MarkOf(in.Bytes(i)), 1))
 			}
 			return nil
 		},

@@ -37,7 +37,7 @@ func NewEncoder(rules []Rule, nullsEqual bool) *Encoder {
 	for i, rule := range rules {
 		e.parts[i].Rule, e.parts[i].values.Spelling = rule, rule.spelling
 		if rule.cast != nil {
-			e.parts[i].caster = column.Caster{To: *rule.cast, RefusePadded: rule.Type == "", Spelling: rule.spelling}
+			e.parts[i].caster = column.Caster{To: *rule.cast, RefusePadded: rule.Type == "", RefuseMarks: true, Spelling: rule.spelling}
 		}
 	}
 	return e

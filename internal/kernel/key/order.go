@@ -122,11 +122,20 @@ func appendTerminated(dst, text []byte) []byte {
 }
 
 func appendCell(dst, text []byte, byValue bool) []byte {
-	const negative, zero, positive, other = 0, 1, 2, 3
+	const least, negative, zero, positive, greatest, nan, other = 0, 1, 2, 3, 4, 5, 6
 	var n column.Number
 	switch {
-	case !n.Scan(text):
-		return appendTerminated(append(dst, other), text)
+	case !n.Scan(column.TrimSpaces(text)):
+		switch value, ok := column.NonFinite(text); {
+		case !ok:
+			return appendTerminated(append(dst, other), text)
+		case value < 0:
+			dst = append(dst, least)
+		case value > 0:
+			dst = append(dst, greatest)
+		default:
+			dst = append(dst, nan)
+		}
 	case n.Sign() == 0:
 		dst = append(dst, zero)
 	case n.Sign() > 0:
@@ -148,11 +157,12 @@ type CellKinds uint32
 const (
 	zonedCell CellKinds = 1 << iota
 	unzonedCell
+	dateCell // which is its midnight among either
 	otherCell
 )
 
 // AllMoments reports whether the cells are all dates and timestamps that compare with each other.
-func (k CellKinds) AllMoments() bool { return k&otherCell == 0 && k != zonedCell|unzonedCell }
+func (k CellKinds) AllMoments() bool { return k&otherCell == 0 && k&^dateCell != zonedCell|unzonedCell }
 
 // Mixed reports whether the cells include a date or a timestamp, but are not all such as compare with each other.
 func (k CellKinds) Mixed() bool { return !k.AllMoments() && k != otherCell }
@@ -164,6 +174,8 @@ func KindOf(cell []byte) CellKinds {
 		return otherCell
 	case m.Zoned:
 		return zonedCell
+	case !m.HasClock:
+		return dateCell
 	}
 	return unzonedCell
 }

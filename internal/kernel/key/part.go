@@ -237,13 +237,13 @@ func (p *part) encodeCell(out []column.View, i int, text []byte) *column.CellErr
 	return nil
 }
 
-// zonesAgree reports whether m has a zone just if the first key of either side had one.
+// zonesAgree reports whether m has a zone just if the first key of either side had one. A date agrees with any.
 func (p *part) zonesAgree(m column.Moment) bool {
 	kind := uint32(1)
 	if m.Zoned {
 		kind = 2
 	}
-	return p.zones == nil || p.zones.Load() == kind || p.zones.CompareAndSwap(0, kind) || p.zones.Load() == kind
+	return p.zones == nil || !m.HasClock || p.zones.Load() == kind || p.zones.CompareAndSwap(0, kind) || p.zones.Load() == kind
 }
 
 func zoneError(row int, text []byte, m column.Moment) *column.CellError {

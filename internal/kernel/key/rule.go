@@ -89,17 +89,17 @@ func Bind(left, right column.Type, options Options) (rules [2]Rule, err error) {
 	return rules, err
 }
 
-// styles returns those in which text may spell the key.
+// styles returns those in which text may spell the key. A mark for a missing value stays text.
 func (r Rule) styles() column.Styles {
 	switch {
 	case r.mixed:
 		return column.NumberStyles | column.DateStyles
 	case r.cast != nil:
-		return r.cast.Kind.Styles()
+		return r.cast.Kind.Styles() &^ column.Missing
 	case r.domain == asNumber:
-		return column.NumberStyles
+		return column.Decimal.Styles() &^ column.Missing
 	case r.domain == asMoment:
-		return column.DateStyles
+		return column.Timestamp.Styles() &^ column.Missing
 	}
 	return 0
 }
@@ -172,7 +172,7 @@ func commonDomain(a, b column.Type) (domain, floatForm, error) {
 	case a.Declared().Equal(b.Declared()):
 		return asStored, 0, nil
 	case a.Kind.IsMoment() && b.Kind.IsMoment(), a.Kind == b.Kind && (a.Kind == column.Time || a.Kind == column.Duration):
-		if a.Zoned != b.Zoned {
+		if a.Zoned != b.Zoned && a.Kind != column.Date && b.Kind != column.Date {
 			return 0, 0, fmt.Errorf("%s and %s do not compare, since only one has a time zone", a, b)
 		}
 		return asMoment, 0, nil

@@ -1,0 +1,63 @@
+package column
+
+import "bytes"
+
+// Contents is a set of the things that a column's cells are, apart from marks for a missing value.
+type Contents uint8
+
+const (
+	numbers Contents = 1 << iota
+	moments
+	bools
+	clocks
+	durations
+	// likelyValues are text unless an operation asks for a value: t and f, and whatever a function has made of words.
+	likelyValues
+	words
+
+	values = numbers | moments | bools | clocks | durations
+)
+
+func (c Contents) edited() Contents {
+	if c&words != 0 {
+		c |= likelyValues
+	}
+	return c
+}
+
+// contentsOf says what a cell in the plain spelling is.
+func contentsOf(cell []byte) Contents {
+	if len(cell) == 0 {
+		return words
+	}
+	if cell[0] > '9' || cell[0] == '-' || cell[0] == '+' {
+		if _, ok := ParseBool(cell); ok {
+			return bools
+		} else if _, ok := ReadBool(cell); ok {
+			return likelyValues
+		} else if _, ok := NonFinite(cell); ok {
+			return numbers
+		} else if cell[0] > '9' {
+			return words
+		}
+	}
+	if _, ok := ParseMoment(cell); ok {
+		return moments
+	} else if new(Number).Scan(cell) {
+		return numbers
+	} else if _, ok := parseClock(cell); ok {
+		return clocks
+	} else if letterRun(cell[len(cell)-1:]) == 0 && bytes.IndexByte(cell, ':') < 0 { // which spares most codes the slow test
+		return words
+	} else if _, ok := ParseInterval(asString(cell)); ok {
+		return durations
+	}
+	return words
+}
+
+// IsValue reports whether text is a number, a time, a duration or a bool, in any spelling.
+func IsValue(text []byte) bool {
+	var e Evidence
+	e.Observe(text, DatePattern{})
+	return e.holds&(values|likelyValues) != 0
+}

@@ -1,0 +1,207 @@
+package format
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// Spellings is what is known of how the text columns of one file spell their values.
+type Spellings struct {
+	// Survey returns the evidence of every cell of some columns, or nil if they cannot be read again.
+	Survey func(columns []int) ([]column.Evidence, error)
+	Dates  column.DatePattern
+
+	declared column.Styles
+	mutex    sync.Mutex // guards the columns' evidence
+	columns  []spelt
+}
+
+type spelt struct {
+	column.Spelling
+	evidence column.Evidence
+	complete bool // evidence is of every row
+}
+
+// NewSpellings returns those of n columns. Glimpse and then Begin must follow.
+func NewSpellings(options spec.Read, n int) (_ *Spellings, err error) {
+	s := &Spellings{columns: make([]spelt, n)}
+	if options.DateFormat != "" {
+		if s.Dates, err = column.ParseDatePattern(options.DateFormat); err != nil {
+			return nil, spec.Errorf(spec.UsageError, "%v", err).Hintf("--date-format takes one such as DD/MM/YYYY, MM/DD/YY or YYYYMMDD")
+		}
+	}
+	if s.declared = s.Dates.Order; options.DecimalComma != nil && *options.DecimalComma {
+		s.declared |= column.DecimalComma
+	} else if options.DecimalComma != nil {
+		s.declared |= column.DecimalPoint
+	}
+	return s, nil
+}
+
+// Glimpse returns where to gather the evidence of a column's first cells.
+func (s *Spellings) Glimpse(i int) *column.Evidence { return &s.columns[i].evidence }
+
+// Begin draws each column's outlook from the glimpses, which only say whether to be wary unless they are of the whole file.
+// hasCommas says that the file gives other cause to expect decimal commas, which put every column's points in doubt.
+func (s *Spellings) Begin(hasCommas, isWhole bool) {
+	for i := range s.columns {
+		r := s.columns[i].evidence.Reading(true)
+		hasCommas = hasCommas || !r.Mixed && r.Styles&column.NumberStyles == column.DecimalComma
+	}
+	for i := range s.columns {
+		c := &s.columns[i]
+		suspect := hasCommas || c.evidence.Spelt()&column.NumberStyles != 0
+		c.Wary = s.declared&column.DecimalComma != 0 || s.declared&column.DecimalPoint == 0 && suspect
+		r := c.evidence.Reading(c.Wary)
+		c.Declared, c.Dates, c.Wordy, c.Glimpse, c.complete = s.declared, s.Dates, r.Mixed, r.Holds, isWhole
+		c.Doubted = c.hasOpenStyles() || r.Marks != 0 && c.MayLackValues() || r.Currencies[0] != "" && !c.Wordy
+		c.Survey = func() (column.Reading, error) { return s.survey(c) }
+	}
+}
+
+func (c *spelt) hasOpenStyles() bool {
+	doubted := c.evidence.Spelt()
+	if c.Wary && !c.Wordy {
+		doubted |= column.NumberStyles
+	}
+	return slices.ContainsFunc([]column.Styles{column.NumberStyles, column.DateStyles},
+		func(family column.Styles) bool { return doubted&family != 0 && c.Declared&family == 0 })
+}
+
+// Of returns a column's spelling.
+func (s *Spellings) Of(i int) *column.Spelling { return &s.columns[i].Spelling }
+
+// Open returns the columns whose values are needed, and may depend on cells that have not been seen.
+func (s *Spellings) Open() []int {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.open(nil)
+}
+
+func (s *Spellings) open(asked *spelt) (columns []int) {
+	for i := range s.columns {
+		if c := &s.columns[i]; c == asked || !c.complete && c.MayNeedSurvey() {
+			columns = append(columns, i)
+		}
+	}
+	return columns
+}
+
+// survey reads all of a column, and with it every other that is open.
+func (s *Spellings) survey(c *spelt) (column.Reading, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if !c.complete {
+		columns := s.open(c)
+		evidence, err := s.Survey(columns)
+		if evidence == nil && err == nil && len(columns) > 1 { // it may be only the others that cannot be
+			columns = slices.DeleteFunc(columns, func(i int) bool { return &s.columns[i] != c })
+			evidence, err = s.Survey(columns)
+		}
+		if err != nil || evidence == nil {
+			return c.Unsurveyed(), err
+		}
+		for i, position := range columns {
+			s.columns[position].evidence.Merge(evidence[i])
+			s.columns[position].complete = true
+		}
+	}
+	return c.evidence.Reading(c.Wary), nil
+}
+
+// Observe reads all of a source on some threads. It returns the evidence of n columns, which see takes from each batch.
+func Observe(ctx context.Context, source Source, threads, n int, see func([]column.Evidence, *column.Batch)) (all []column.Evidence, failure error) {
+	var mutex sync.Mutex // guards claims, and the results
+	var workers sync.WaitGroup
+	exhausted := false
+	claim := func(r Reader) (claimed bool, err error) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if err = ctx.Err(); err == nil && !exhausted {
+			claimed, err = r.Claim(ctx)
+		}
+		exhausted = !claimed
+		return claimed, err
+	}
+	work := func(evidence []column.Evidence) (err error) {
+		defer spec.Recover(&err)
+		r := source.Reader()
+		defer r.Close()
+		for claimed := true; claimed && err == nil; {
+			if claimed, err = claim(r); claimed {
+				err = r.Read(func(batch *column.Batch) error { see(evidence, batch); return nil })
+			}
+		}
+		return err
+	}
+	all = make([]column.Evidence, n)
+	for range threads {
+		workers.Go(func() {
+			evidence := make([]column.Evidence, n)
+			err := work(evidence)
+			mutex.Lock()
+			defer mutex.Unlock()
+			failure = cmp.Or(failure, err)
+			for i := range evidence {
+				all[i].Merge(evidence[i])
+			}
+		})
+	}
+	workers.Wait()
+	return all, failure
+}
+
+// Notes tells of each column whose spelling was found out, or could not be.
+func (s *Spellings) Notes(path string, names []string) (notes []string) {
+	var spellings []*column.Spelling
+	for i := range s.columns {
+		c := &s.columns[i]
+		spellings = append(spellings, &c.Spelling)
+		used, keptAsText := c.Used()
+		reading := c.evidence.Reading(c.Wary)
+		own := reading.Styles
+		var how string
+		switch used &= own; {
+		case keptAsText && !reading.Mixed:
+			how = "stays text, since its spelling leaves its values in doubt (to give it a type, pass --decimal-comma, --decimal-comma=false or --date-format)"
+		case used&column.NumberStyles != 0 && c.Declared&column.NumberStyles == 0:
+			how = "was read as numbers like 1,299.99 (to choose, pass --decimal-comma)"
+			if own&column.DecimalPoint == 0 {
+				how = "was read as numbers with a decimal comma, like 1.299,99 (to choose, pass --decimal-comma=false)"
+			}
+		case used&column.DateStyles != 0 && c.Declared&column.DateStyles == 0:
+			order := map[column.Styles]string{column.DayFirst: " with the day first", column.MonthFirst: " with the month first", column.YearFirst: " with the year first"}
+			how = "was read as dates" + order[used&column.DateStyles] + " (to choose, pass --date-format)"
+		default:
+			continue
+		}
+		notes = append(notes, fmt.Sprintf("%s: column %q %s", path, names[i], how))
+	}
+	return append(notes, MissingNotes(path, names, spellings)...)
+}
+
+// MissingNotes tells in one note, if need be, which marks were read as null in which columns. A spelling may be nil.
+func MissingNotes(path string, names []string, spellings []*column.Spelling) []string {
+	var marks column.Marks
+	var columns []string
+	for i, spelling := range spellings {
+		if spelling != nil && spelling.Nulled() != 0 {
+			marks, columns = marks|spelling.Nulled(), append(columns, names[i])
+		}
+	}
+	if marks == 0 {
+		return nil
+	}
+	noun := "columns"
+	if len(columns) == 1 {
+		noun = "column"
+	}
+	return []string{fmt.Sprintf("%s: read %s as null in %s %s (to keep the text, pass --types %s)",
+		path, spec.List(marks.Texts()), noun, spec.List(columns), spec.Quote(columns[0]+":text"))}
+}
