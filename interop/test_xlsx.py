@@ -6,7 +6,9 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from openpyxl.chart import BarChart, Reference
 from openpyxl.utils.datetime import CALENDAR_MAC_1904, CALENDAR_WINDOWS_1900
+from openpyxl.worksheet.table import Table
 
 moment = dt.datetime.fromisoformat
 
@@ -68,3 +70,43 @@ def test_a_stored_number_keeps_its_value_beside_text_with_decimal_commas(tenon):
     assert tenon("group", "in.xlsx", "--agg", "sum(number) as n").stdout == b"n\n6.912\n"
     both = tenon("group", "in.xlsx", "--decimal-comma", "--agg", "sum(number) as n, sum(text) as t")
     assert both.stdout == b"n,t\n6.912,1002.75\n"
+
+
+def test_a_report_gives_the_rows_that_it_shows(tenon):
+    book = openpyxl.Workbook()
+    sheet = book.active
+    for row in (
+        ["region", "zip", "amount"],
+        ["North", 2138, 3 * 19.9],
+        [None, 10001, 100.5],
+        ["Total", None, "=SUBTOTAL(109,C2:C3)"],
+    ):
+        sheet.append(row)
+    sheet["B2"].number_format = "00000"
+    sheet.merge_cells("A2:A3")
+    sheet.add_table(Table(displayName="Sales", ref="A1:C4", totalsRowCount=1))
+    chart = BarChart()
+    chart.add_data(Reference(sheet, min_col=3, min_row=2, max_row=3))
+    book.create_chartsheet("Chart", 0).add_chart(chart)
+    book.save("in.xlsx")
+    assert tenon("convert", "in.xlsx").stdout == b"region,zip,amount\nNorth,02138,59.7\nNorth,10001,100.5\n"
+    refusal = tenon("convert", "in.xlsx", "-o", "in.xlsx", status=2).stderr
+    assert all(lost in refusal for lost in (b'"Chart"', b"formulas", b"merged cells"))
+
+
+def test_a_formula_that_was_never_calculated_is_named(tenon):
+    book = openpyxl.Workbook()
+    for row in (["n", "twice"], [2, "=A2*2"]):
+        book.active.append(row)
+    book.save("in.xlsx")
+    assert b"B2" in tenon("group", "in.xlsx", "--agg", "sum(twice)", status=1).stderr
+    assert tenon("select", "in.xlsx", "--columns", "n").stdout == b"n\n2\n"
+
+
+def test_a_plain_workbook_may_be_sorted_in_place(tenon):
+    book = openpyxl.Workbook()
+    for row in (["n"], [2], [1]):
+        book.active.append(row)
+    book.save("in.xlsx")
+    tenon("sort", "in.xlsx", "--by", "n", "-o", "in.xlsx")
+    assert list(openpyxl.load_workbook("in.xlsx").active.values) == [("n",), (1,), (2,)]

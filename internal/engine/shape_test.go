@@ -70,6 +70,7 @@ func TestAPreambleIsSkippedOrNamed(t *testing.T) {
 		"Title\n\nann,13/01/2024\nbob,14/01/2024\n": "!a row of data",
 		"Title\n\nann,Oslo\nbob,Oslo\n":             "!a row of data",
 		"id,name,\n1,a,\n,,\n2,b,late\n3,c,\n":      "!--skip-lines 3",
+		"k,v,\na,5,\nb,x,\n,,\nc,y,late\nd,z,\n":    "!--skip-lines 4",
 		"a,b\n1,2\n\n3,4,5\n":                       "!in:4: the row has 3 cells",
 		"a,b\n1,2\n\nx,y,z\n6,7\n8,9\n":             "!in:4: the row has 3 cells",
 		",b\n\n0,x\n1,y\n":                          "!a row of data",

@@ -101,6 +101,8 @@ func TestAMergedCellBelongsToEachOfItsRows(t *testing.T) {
 func TestAMergedNumberIsNoKey(t *testing.T) {
 	t.Parallel()
 	path := fileWith(t, t.TempDir(), "in.xlsx", book(t, sheetOf("id|item\n7|pen\n|ink\n8|pen", "A2:A3"), nil))
+	tall := book(t, sheetOf("k|2015\n\na|1", "A1:A2", "B1:B2"), nil)
+	expect(t, "a number in the header", outcome(spec.Settings{}, &spec.Group{Input: scan(tall, spec.Read{}), By: []string{"2015"}}), "2015\n1\n")
 	const refusal = "!in.xlsx…A2:A3"
 	id, text := []string{"id"}, func(text string) spec.Expression { return spec.Expression{Text: text} }
 	for _, path := range []string{path, filepath.Dir(path)} {

@@ -65,10 +65,12 @@ func (t *table) WhyMissing(name string) string {
 	return ""
 }
 
-// MayBeHeader reports whether a line is the first row, and has a word over the numbers of a column, as a row of units has.
+// MayBeHeader reports whether a line is the first row, and has no value, but a word over a column's numbers, as a row of units has.
 func (t *table) MayBeHeader(line int64) bool {
 	s := t.readSample(t.head, t.headIsWhole, t.dialect.delimiter)
-	return line == t.start.line && s.first != nil && slices.ContainsFunc(t.schema.Positions(), s.hasCaption)
+	columns := t.schema.Positions()
+	return line == t.start.line && len(s.later) > 0 && slices.ContainsFunc(columns, s.hasCaption) &&
+		!slices.ContainsFunc(columns, func(i int) bool { return s.kinds(s.later[:1], i)&^wordKind != 0 })
 }
 
 const titleRemedy = "if the file begins with a title, or its header has two rows, pass --skip-lines"

@@ -82,7 +82,7 @@ func (s *sample) passPreamble(keepsEmptyRows bool) {
 		width := s.width(s.rows[i])
 		if afterEmpty && width > widest {
 			l := s.under(i, true)
-			l.titled, l.doubt = true, s.doubtOf(l)
+			l.titled, l.doubt = true, s.doubtOf(l, widest)
 			// Rows of one table may look like this too. If they differ in width, reading them as one fails by itself.
 			mayBeOne := top.misfits == 0 && keepsEmptyRows || top.misfits > 0 && l.fitting == 0
 			switch {
@@ -98,9 +98,11 @@ func (s *sample) passPreamble(keepsEmptyRows bool) {
 	}
 }
 
-// doubtOf returns why the lines before a header may be no preamble, or "".
-func (s *sample) doubtOf(l layout) string {
-	if s.mayBeData(l) {
+// doubtOf returns why the lines before a header may be no preamble, or "". It takes the width of the widest.
+func (s *sample) doubtOf(l layout, widest int) string {
+	// A row may be wider than all around it for a remark beside the table.
+	standsOut := widest > 1 && l.fitting > 0 && !slices.ContainsFunc(l.later, func(row []uint32) bool { return s.width(row) > widest })
+	if standsOut || s.mayBeData(l) {
 		return "it could be a row of data"
 	}
 	for from := 0; from < l.header; {

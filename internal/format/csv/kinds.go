@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"regexp"
 	"sync"
+
+	"github.com/tenon/tenon/internal/column"
 )
 
 // kind is a set of what cells look like. It tells names from data, and reads no value, so it takes any spelling.
@@ -24,14 +26,17 @@ type look struct {
 // looks are tried in order.
 var looks = sync.OnceValue(func() []look {
 	return []look{
-		{0, regexp.MustCompile(`^(?i)(|-|NA|#?N/A|NULL|\\N)$`)},
 		{yearKind, regexp.MustCompile(`^(19|20)\d\d$`)},
 		{dateKind, regexp.MustCompile(`^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|\pL{3,9})[-/. ](\d\d){1,2}|\pL{3,9}\.? (\d\d?, )?(19|20)\d\d)($|[T ])`)},
 		{numberKind, regexp.MustCompile(`^[-+(]?\p{Sc}? ?-?\.?\d[\d.,'\pZ]*([eE][-+]?\d+)?[\p{Sc}%)-]?$`)},
 	}
 })
 
+// kindOf returns none for a cell that is missing.
 func kindOf(word []byte) kind {
+	if len(word) == 0 || string(word) == "-" || column.MarkOf(word) != 0 {
+		return 0
+	}
 	for _, look := range looks() {
 		if look.pattern.Match(word) {
 			return look.kind
@@ -41,11 +46,11 @@ func kindOf(word []byte) kind {
 }
 
 // kinds returns those of a column's cells in the first of some rows.
-func (s *sample) kinds(rows [][]uint32, column int) (all kind) {
+func (s *sample) kinds(rows [][]uint32, i int) (all kind) {
 	const enough = 50
 	for _, row := range rows[:min(len(rows), enough)] {
-		if column < len(row)-1 {
-			all |= kindOf(s.word(row, column))
+		if i < len(row)-1 {
+			all |= kindOf(s.word(row, i))
 		}
 	}
 	return all

@@ -60,9 +60,9 @@ func (f findings) add(column int, a area) {
 	f[column] = append(f[column][:min(len(f[column]), kept)], a)
 }
 
-// below returns a column's first area that reaches below so many rows.
+// below returns a column's first area that lies below so many rows.
 func (f findings) below(column, rows int) (area, bool) {
-	if at := slices.IndexFunc(f[column], func(a area) bool { return a.bottom > rows }); at >= 0 {
+	if at := slices.IndexFunc(f[column], func(a area) bool { return a.top > rows }); at >= 0 {
 		return f[column][at], true
 	}
 	return area{}, false
