@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"encoding/hex"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/tenon/tenon/internal/spec"
@@ -70,19 +70,22 @@ func AppendKeyValue(dst, value []byte, null bool) []byte {
 	return appendEscaped(dst, value, string(value) == nullValue || bytes.EqualFold(value, []byte("null")))
 }
 
-// appendEscaped keeps letters, digits and a few marks. A dot at the end is escaped, since Windows would drop it.
+// unsafeMarks are those that Spark escapes, and the rest of what Windows allows in no name.
+const unsafeMarks = "\"#%'*/:=?[\\]^{\x7f" + "<>|"
+
+// appendEscaped leaves all characters beyond ASCII as they are, since Spark takes each escape for a whole one.
+// Windows would drop a dot or a space at the end.
 func appendEscaped(dst, text []byte, escapeFirst bool) []byte {
 	const digits = "0123456789ABCDEF"
 	for at := 0; at < len(text); {
 		c, size := utf8.DecodeRune(text[at:])
-		safe := unicode.IsLetter(c) || unicode.IsDigit(c) || c == '-' || c == '_' || c == '.' && at < len(text)-1
-		if safe && (at > 0 || !escapeFirst) {
-			dst, at = append(dst, text[at:at+size]...), at+size
-			continue
-		}
-		for end := at + size; at < end; at++ {
+		dropped := at == len(text)-1 && (c == '.' || c == ' ' && runtime.GOOS == "windows")
+		if size == 1 && (c < ' ' || c == utf8.RuneError || strings.IndexByte(unsafeMarks, text[at]) >= 0 || dropped || at == 0 && escapeFirst) {
 			dst = append(dst, '%', digits[text[at]>>4], digits[text[at]&15])
+		} else {
+			dst = append(dst, text[at:at+size]...)
 		}
+		at += size
 	}
 	return dst
 }

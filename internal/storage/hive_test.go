@@ -27,3 +27,16 @@ func FuzzKeys(f *testing.F) {
 		}
 	})
 }
+
+func TestKeysAreEscapedAsSparkDoes(t *testing.T) {
+	for value, want := range map[string]string{
+		"O’Brien": "O’Brien", "5 €": "5 €", "a,b+(c)": "a,b+(c)", "\u00a0\ufffd": "\u00a0\ufffd", "it's 10:30": "it%27s 10%3A30", "\xff\n": "%FF%0A",
+	} {
+		if got := string(AppendKeyValue(nil, []byte(value), false)); got != want {
+			t.Errorf("%q is spelt %q, want %q", value, got, want)
+		}
+	}
+	if keys, err := keysOf("", []string{"a%20b=5%20%E2%82%AC"}); err != nil || keys[0] != (Key{Column: "a b", Value: "5 €"}) {
+		t.Errorf("a name with more escapes than it needs reads as %v, %v", keys, err)
+	}
+}

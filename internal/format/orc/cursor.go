@@ -78,7 +78,7 @@ func (c *cursor) enter(s *stripe) (err error) {
 	case kindTimestamp, kindInstant:
 		c.numbers.open(c.chunks, streams[dataStream], encoding, true)
 		if c.nanos.open(c.chunks, streams[secondaryStream], encoding, false); c.kind == kindTimestamp {
-			return c.clock.set(s.zone)
+			return c.clock.set(s.zone, c.chunks.byJava)
 		}
 	case kindDecimal:
 		c.plain.open(c.chunks, streams[dataStream])

@@ -4,6 +4,9 @@ import "github.com/tenon/tenon/internal/format/codec"
 
 const magic = "ORC"
 
+// javaWriter is the number of Apache's Java library, and so of a file that is too old to give one.
+const javaWriter = 0
+
 // The numbers of the fields of ORC's messages. Each name begins with its message.
 const (
 	postscriptFooterLength   = 1

@@ -41,6 +41,7 @@ type table struct {
 	stride    uint64 // the rows between entries of an index, or 0
 	types     int
 	julian    bool // days before firstGregorianDay are
+	byJava    bool // Apache's Java library wrote it, as for Spark and Hive
 	root      *node
 }
 
@@ -135,7 +136,7 @@ func (t *table) readFooter(footer extent) error {
 	}
 	var p parser
 	var schema schemaReader
-	var rows uint64
+	var rows, writer, calendar uint64
 	for f := range p.fields(encoded) {
 		switch f.number {
 		case footerStripe:
@@ -152,8 +153,10 @@ func (t *table) readFooter(footer extent) error {
 			rows = f.value
 		case footerIndexStride:
 			t.stride = uint64(uint32(f.value))
+		case footerWriter:
+			writer = f.value
 		case footerCalendar:
-			t.julian = f.value == julianGregorian
+			calendar = f.value
 		case footerEncryption:
 			return unsupported("the ORC file has encrypted columns, which Tenon does not read")
 		}
@@ -164,6 +167,9 @@ func (t *table) readFooter(footer extent) error {
 	if p.err != nil {
 		return p.err
 	}
+	// Java's writer had only the old calendar until it began to name one. The others have only ever had the Gregorian.
+	t.byJava = writer == javaWriter
+	t.julian = calendar == julianGregorian || t.byJava && calendar != prolepticGregorian
 	if rows != t.rows {
 		return errors.New("its stripes do not have the rows that its footer counts")
 	}

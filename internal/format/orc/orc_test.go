@@ -137,6 +137,12 @@ func TestFilesOfOtherWriters(t *testing.T) {
 	}
 	longs := map[uint64][]byte{dataStream: runs(true, 1, math.MaxInt64)}
 	julian := message{}.uint(footerCalendar, julianGregorian)
+	gregorian, inCPlusPlus := message{}.uint(footerCalendar, prolepticGregorian), message{}.uint(footerWriter, 1)
+	ofSpark := func(name string) message {
+		return ofKind(kindLong).bytes(typeAttribute, pair(sparkAttributeName, name))
+	}
+	const inParis = javaZonesBegin - epoch + 3600
+	around1900 := map[uint64][]byte{dataStream: runs(true, inParis, inParis-1), secondaryStream: runs(false, 0, 0)}
 	days := func(a, b int64) map[uint64][]byte { return map[uint64][]byte{dataStream: runs(true, a, b)} }
 	// The seconds are 0001-01-01T00:00:01 and 1582-10-04T23:59:59 of the Julian calendar.
 	ancient := map[uint64][]byte{dataStream: runs(true, -62135769599-epoch, -12219292801-epoch), secondaryStream: runs(false, 0, 0)}
@@ -156,7 +162,14 @@ func TestFilesOfOtherWriters(t *testing.T) {
 		{handMade([]message{ofKind(kindDate)}, "", days(-719164, -141428), julian), nil, `"0001-01-01" "1582-10-04"`},
 		{handMade([]message{ofKind(kindDate)}, "", days(-141427, -170135), julian), nil, `"1582-10-15" "1504-02-29"`},
 		{handMade([]message{ofKind(kindDate)}, "", days(0, -171596), julian), nil, "29 February 1500"},
-		{handMade([]message{ofKind(kindDate)}, "", days(-719162, -141428)), nil, `"0001-01-01" "1582-10-14"`},
+		{handMade([]message{ofKind(kindDate)}, "", days(-719164, -141428)), nil, `"0001-01-01" "1582-10-04"`},
+		{handMade([]message{ofKind(kindDate)}, "", days(-719162, -141428), gregorian), nil, `"0001-01-01" "1582-10-14"`},
+		{handMade([]message{ofKind(kindDate)}, "", days(-719162, -141428), inCPlusPlus), nil, `"0001-01-01" "1582-10-14"`},
+		{handMade([]message{ofKind(kindTimestamp)}, "PST", moments), nil, `"2015-01-01T00:00:00" "2015-07-01T01:00:00.5"`},
+		{handMade([]message{ofKind(kindTimestamp)}, "Europe/Paris", around1900), nil, `"1900-01-01T00:09:21" "1900-01-01T00:59:59"`},
+		{handMade([]message{ofKind(kindTimestamp)}, "Europe/Paris", around1900, inCPlusPlus), nil, `"1900-01-01T00:09:21" "1900-01-01T00:09:20"`},
+		{handMade([]message{ofSpark("timestamp_ntz")}, "PST", days(0, 1_500_000)), nil, `"1970-01-01T00:00:00" "1970-01-01T00:00:01.5"`},
+		{handMade([]message{ofSpark("bigint")}, "PST", days(0, 1_500_000)), nil, `0 1500000`},
 		{handMade([]message{inMicros}, "", ancient, julian), nil, `"0001-01-01T00:00:01" "1582-10-04T23:59:59"`},
 		{handMade(union, "", longs), nil, `column "u": it holds a union`},
 		{handMade(union, "", longs), []int{1}, "1 9223372036854775807"},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -16,6 +17,9 @@ const (
 	typeAttributeName   = "tenon.type"
 	lengthAttributeName = "tenon.length"
 )
+
+// sparkAttributeName holds Spark's own name for a type.
+const sparkAttributeName = "spark.sql.catalyst.type"
 
 // unstored is the id of a struct that the file does not have: a map's entries, or the row around a root that is no struct.
 const unstored = -1
@@ -230,7 +234,7 @@ func (r *schemaReader) useStatistics(n *node) {
 	}
 }
 
-// useAttribute believes only a type that Tenon would have stored as the column is stored.
+// useAttribute believes only a type that Tenon or Spark would have stored as the column is stored.
 func (r *schemaReader) useAttribute(n *node, attribute []byte) {
 	var texts [3]string
 	for f := range r.fields(attribute) {
@@ -243,6 +247,10 @@ func (r *schemaReader) useAttribute(n *node, attribute []byte) {
 		if size, err := strconv.ParseInt(value, 10, 32); err == nil && size > 0 {
 			n.Type = column.Type{Kind: column.Binary, Size: int32(size)}
 		}
+	case name == sparkAttributeName && n.kind == kindLong && value == "timestamp_ntz":
+		n.Type = column.Type{Kind: column.Timestamp, Unit: column.Micro}
+	case name == sparkAttributeName && n.kind == kindLong && strings.HasPrefix(value, "interval "): // of days to seconds
+		n.Type = column.Type{Kind: column.Duration, Unit: column.Micro}
 	case name != typeAttributeName:
 	case value == column.Of(column.Null).String() && n.kind == storedKinds[column.Null]:
 		n.Type = column.Of(column.Null)

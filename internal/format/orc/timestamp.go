@@ -3,9 +3,6 @@ package orc
 import (
 	"fmt"
 	"math"
-	"strings"
-	"time"
-	_ "time/tzdata" // a file's zone must be known on a machine that has none installed
 
 	"github.com/tenon/tenon/internal/column"
 )
@@ -17,46 +14,6 @@ const nanosPerMilli = 1_000_000
 
 // nanoFactors restores the zeros that the low three bits of stored nanoseconds count.
 var nanoFactors = [8]int64{1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
-
-// clock turns moments into what the writer's wall clock showed. Its zero value is UTC.
-type clock struct {
-	name     string
-	location *time.Location
-	atEpoch  int64 // the offset when 2015 began
-	// The offset holds from start up to end.
-	offset, start, end int64
-}
-
-func (c *clock) set(name string) error {
-	if name == c.name {
-		return nil
-	}
-	if *c = (clock{}); name == "" || name == "UTC" || name == "GMT" {
-		return nil
-	}
-	location, err := time.LoadLocation(name)
-	if fixed, fixedErr := time.Parse("-07:00", strings.TrimPrefix(strings.TrimPrefix(name, "GMT"), "UTC")); fixedErr == nil {
-		_, offset := fixed.Zone()
-		location = time.FixedZone(name, offset)
-	} else if err != nil || name == "Local" || name == "localtime" {
-		return unsupported(fmt.Sprintf("its timestamps were written in the zone %q, which is not known", name))
-	}
-	c.name, c.location, c.atEpoch = name, location, epoch-time.Date(2015, 1, 1, 0, 0, 0, 0, location).Unix()
-	return nil
-}
-
-func (c *clock) moveTo(seconds int64) {
-	moment := time.Unix(seconds, 0).In(c.location)
-	_, offset := moment.Zone()
-	start, end := moment.ZoneBounds()
-	c.offset, c.start, c.end = int64(offset), math.MinInt64, math.MaxInt64
-	if !start.IsZero() {
-		c.start = start.Unix()
-	}
-	if !end.IsZero() {
-		c.end = end.Unix()
-	}
-}
 
 func (c *cursor) decodeTimestamps(dst, stored []int64) error {
 	if err := c.nanos.read(dst); err != nil {

@@ -1,6 +1,9 @@
 package parquet
 
-import meta "github.com/parquet-go/parquet-go/format"
+import (
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	meta "github.com/parquet-go/parquet-go/format"
+)
 
 // These are the parts of a footer that reading needs. parquet-go's own types would decode all of it, and refuse a
 // key-value pair without a value, which the format allows.
@@ -9,6 +12,7 @@ type footer struct {
 	Schema    []meta.SchemaElement `thrift:"2,required"`
 	RowGroups []rowGroup           `thrift:"4,required"`
 	Metadata  []keyValue           `thrift:"5,optional"`
+	CreatedBy string               `thrift:"6,optional"`
 	Orders    []columnOrder        `thrift:"7,optional"`
 }
 
@@ -40,5 +44,11 @@ type chunkMetaData struct {
 	NumValues            int64                 `thrift:"5,required"`
 	DataPageOffset       int64                 `thrift:"9,required"`
 	DictionaryPageOffset int64                 `thrift:"11,optional"`
-	Statistics           meta.Statistics       `thrift:"12,optional"`
+	Statistics           chunkStatistics       `thrift:"12,optional"`
+}
+
+type chunkStatistics struct {
+	NullCount thrift.Null[int64] `thrift:"3,optional"`
+	MaxValue  []byte             `thrift:"5,optional"`
+	MinValue  []byte             `thrift:"6,optional"`
 }

@@ -17,6 +17,9 @@ import (
 // arrowSchemaKey is the entry in which Arrow's writers keep their own types. Only it tells a duration from an int64.
 const arrowSchemaKey = "ARROW:schema"
 
+// sparkKeys begins the entries that Spark adds: its version, and before 2.4.1 only its schema.
+const sparkKeys = "org.apache.spark."
+
 // readDurations returns what ipc.EmbeddedDurations does, if the file has Arrow's schema.
 func readDurations(metadata []keyValue) (map[string][]int64, error) {
 	at := slices.IndexFunc(metadata, func(pair keyValue) bool { return pair.Key == arrowSchemaKey })

@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"sync"
 
 	meta "github.com/parquet-go/parquet-go/format"
 
@@ -55,16 +57,16 @@ func open(ctx context.Context, env format.Env, in *storage.Input, options spec.R
 	if err := t.takeFooter(encoded); err != nil {
 		return nil, spec.Errorf(spec.DataError, "the Parquet file is damaged: %v", err).In(in.Path)
 	}
-	t.widenOldTimestamps(options.Types)
+	t.declareOldTimestamps(options.Types)
 	return t, nil
 }
 
-// widenOldTimestamps reads INT96 in the unit that it is declared to have, since it reaches further than nanoseconds do.
-func (t *table) widenOldTimestamps(declared []spec.ColumnType) {
+// declareOldTimestamps reads INT96 as the timestamp that it is declared to be, since it has no unit or zone of its own.
+func (t *table) declareOldTimestamps(declared []spec.ColumnType) {
 	for _, d := range declared {
 		at := slices.Index(t.schema.Names(), d.Column)
 		if wanted, err := column.ParseType(d.Type); err == nil && at >= 0 && wanted.Kind == column.Timestamp && t.fields[at].physical == meta.Int96 {
-			t.fields[at].Type.Unit, t.schema[at].Type.Unit = wanted.Unit, wanted.Unit
+			t.fields[at].Type, t.schema[at].Type = wanted, wanted
 		}
 	}
 }
@@ -120,14 +122,15 @@ func (t *table) takeFooter(encoded []byte) error {
 		t.notes = []string{fmt.Sprintf("%s: its %s entry cannot be read, so any durations are read as integers", t.in.Path, arrowSchemaKey)}
 	}
 	t.groups = file.RowGroups
-	for _, e := range columns {
-		f := readColumn(e, durations[e.Name])
-		f.hasBounds = f.isLeaf() && file.ordersByType(f)
-		t.fields, t.schema = append(t.fields, f), append(t.schema, f.Field)
-	}
 	metadata := map[string]string{}
 	for _, pair := range file.Metadata {
 		metadata[pair.Key] = pair.Value
+	}
+	bySpark := slices.ContainsFunc(file.Metadata, func(pair keyValue) bool { return strings.HasPrefix(pair.Key, sparkKeys) })
+	for _, e := range columns {
+		f := readColumn(e, durations[e.Name], bySpark)
+		f.hasBounds = sync.OnceValue(func() bool { return f.isLeaf() && file.ordersByType(f) })
+		t.fields, t.schema = append(t.fields, f), append(t.schema, f.Field)
 	}
 	int96 := slices.ContainsFunc(file.Schema, func(e meta.SchemaElement) bool { return e.Type.V == meta.Int96 })
 	t.notes = append(t.notes, format.OldCalendarNotes(t.in.Path, t.schema, int96, metadata)...)

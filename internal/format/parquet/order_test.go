@@ -18,8 +18,13 @@ func withStatistics(t *testing.T, e meta.SchemaElement, orders []meta.ColumnOrde
 		chunk := meta.ColumnChunk{MetaData: meta.ColumnMetaData{Type: e.Type.V, NumValues: 3, Statistics: s}}
 		file.RowGroups = append(file.RowGroups, meta.RowGroup{NumRows: 3, Columns: []meta.ColumnChunk{chunk}, SortingColumns: []meta.SortingColumn{by}})
 	}
+	return withFooter(t, &file)
+}
+
+func withFooter(t *testing.T, file any) *table {
+	t.Helper()
 	opened := &table{in: &storage.Input{}}
-	if err := opened.takeFooter(must(encodeStruct(&file))); err != nil {
+	if err := opened.takeFooter(must(encodeStruct(file))); err != nil {
 		t.Fatal(err)
 	}
 	return opened

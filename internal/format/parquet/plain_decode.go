@@ -210,7 +210,7 @@ func convertInt96(dst []int64, stored []byte, unit column.Unit) error {
 		if dst[i], fits = (column.Moment{Seconds: day*86400 + nanos/1e9, Nanos: int32(nanos % 1e9)}).Ticks(unit); !fits && unit == column.Nano {
 			return unsupported("an INT96 timestamp lies outside the years 1677 to 2262, which nanoseconds cover; to reach further, declare its column timestamp(us) with --types")
 		} else if !fits {
-			return unsupported("an INT96 timestamp does not fit the unit that --types gives it")
+			return unsupported("an INT96 timestamp does not fit the unit of its column; to keep every digit, declare that timestamp(ns) with --types")
 		}
 	}
 	return nil

@@ -88,8 +88,9 @@ type field struct {
 	physical meta.Type
 	size     int // of a fixed-length byte array
 	chunk    int // its position among a row group's column chunks
-	// hasBounds says that the least and greatest values in a column's statistics can be believed.
-	hasBounds bool
+
+	// hasBounds reports whether the least and greatest values in a column's statistics can be believed.
+	hasBounds func() bool
 }
 
 func (f *field) isLeaf() bool { return f.children == nil && f.refusal == "" }
@@ -98,12 +99,13 @@ func (f *field) isLeaf() bool { return f.children == nil && f.refusal == "" }
 type columnDescriber struct {
 	column    *element
 	durations []int64
+	bySpark   bool
 	err       error // the first reason to refuse it
 }
 
 // readColumn describes a column. durations has the ticks in a second for each of its leaves, or 0 for one that is no duration.
-func readColumn(e *element, durations []int64) *field {
-	d := columnDescriber{column: e}
+func readColumn(e *element, durations []int64, bySpark bool) *field {
+	d := columnDescriber{column: e, bySpark: bySpark}
 	if len(durations) == e.chunks {
 		d.durations = durations
 	}
@@ -171,6 +173,9 @@ func (d *columnDescriber) leaf(e *element, l levels) *field {
 	t, err := flatType(e.SchemaElement)
 	if err != nil {
 		return d.refuse(e, err)
+	}
+	if d.bySpark && e.Type.V == meta.Int96 && t.Kind == column.Timestamp { // which is how Spark stores its instants
+		t.Unit, t.Zoned = column.Micro, true
 	}
 	f := &field{Field: column.Field{Name: e.Name, Type: t}, levels: l, physical: e.Type.V, size: int(e.TypeLength.V), chunk: e.chunk}
 	if d.durations != nil && t.Kind == column.Int64 {
