@@ -5,6 +5,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
 )
 
 // ErrorKind says whose fault an error is.
@@ -51,7 +52,7 @@ func publicError(err error) error {
 		return err
 	}
 	return &Error{
-		Kind: ErrorKind(e.Kind), Path: e.Place.Path, Line: e.Place.Line, Row: e.Place.Row, Column: e.Column, Value: e.Value,
-		Problem: inGoTerms(e.Problem), Hint: inGoTerms(e.Hint), cause: e.Cause,
+		Kind: ErrorKind(e.Kind), Path: storage.Redact(e.Place.Path), Line: e.Place.Line, Row: e.Place.Row, Column: e.Column, Value: e.Value,
+		Problem: inGoTerms(storage.Redact(e.Problem)), Hint: inGoTerms(storage.Redact(e.Hint)), cause: e.Cause,
 	}
 }

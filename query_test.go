@@ -9,10 +9,13 @@ import (
 	"math/big"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/tenon/tenon"
@@ -165,8 +168,45 @@ func TestADeadlineEndsABlockedWrite(t *testing.T) {
 	unread, writer := io.Pipe()
 	defer func() { _ = unread.Close() }()
 	_, err := tenon.New(tenon.Config{}).Scan("examples/orders.csv", tenon.ReadOptions{}).Encode(ctx, writer, tenon.WriteOptions{})
-	if !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("got %v", err)
+	if late, _ := io.ReadAll(io.LimitReader(unread, 1)); !errors.Is(err, context.DeadlineExceeded) || len(late) > 0 {
+		t.Errorf("got %v, and then %q", err, late)
+	}
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(data []byte) (int, error) { return f(data) }
+
+func TestEncodeWaitsForAWriteThatIsUnderWay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		var begun, ended atomic.Int32
+		_, err := new(tenon.DB).From(counted(t, 0, 10_000)).Encode(ctx, writerFunc(func(data []byte) (int, error) {
+			begun.Add(1)
+			defer ended.Add(1)
+			cancel()
+			for range 10_000 {
+				runtime.Gosched()
+			}
+			return len(data), nil
+		}), tenon.WriteOptions{})
+		atReturn := ended.Load()
+		if synctest.Wait(); !errors.Is(err, context.Canceled) || atReturn == 0 || begun.Load() != atReturn {
+			t.Errorf("got %v, with %d of %d writes ended", err, atReturn, begun.Load())
+		}
+	})
+}
+
+func TestErrorsKeepTheSecretsOfURLs(t *testing.T) {
+	const address = "gs://me:SECRET@bucket/a.csv?key=SECRET"
+	q := new(tenon.DB).From(counted(t, 0, 1))
+	for _, err := range []error{
+		errorOf(q.Write(t.Context(), address, tenon.WriteOptions{})), errorOf(new(tenon.DB).Scan(address, tenon.ReadOptions{}).Count(t.Context())),
+	} {
+		if failsWith(t, err, "gs://bucket/a.csv"); strings.Contains(fmt.Sprintf("%#v", err), "SECRET") {
+			t.Errorf("got %#v", err)
+		}
 	}
 }
 

@@ -81,17 +81,20 @@ func notStruct[T any]() error {
 // FromStructs returns a table with a column for each exported field of T, whose type is as in [Column]. A tag can give it
 // another name, a type or both, as in `tenon:"price,decimal(12,2)"`, and `tenon:"-"` leaves it out.
 //
+// A field that is a struct, embedded or not, must have no unexported fields but for mutexes and those tagged "-", since
+// their values would be lost.
+//
 // The fields of an embedded struct, or of a pointer to one, count as T's own unless it has a tag. Of those with one name
 // the least deeply embedded wins, then the one that a tag names, and a tie is an error. Those behind a nil pointer are null.
 func FromStructs[T any](rows []T) (*Table, error) {
 	if err := notStruct[T](); err != nil {
 		return nil, err
 	}
-	t, err := govalue.TypeOf(reflect.TypeFor[T](), "")
+	t, err := govalue.RowTypeOf(reflect.TypeFor[T]())
 	if err != nil {
 		return nil, &Error{Kind: UsageError, Problem: err.Error()}
 	}
-	structs, cell := govalue.Vector(reflect.ValueOf(rows), nil, t)
+	structs, cell := govalue.Rows(reflect.ValueOf(rows), t)
 	if cell != nil {
 		return nil, cellError("", cell)
 	}
@@ -99,7 +102,7 @@ func FromStructs[T any](rows []T) (*Table, error) {
 }
 
 // ToStructs returns a table's rows. Each exported field of T takes the column of its name or its tag's, ignoring case if
-// none has it exactly, and converts as in [Values]. A field that has no column is an error; other columns are left out.
+// none has it exactly, and converts as in [Values]. A field that has no column, or several, is an error; other columns are left out.
 //
 // Fields are those of [FromStructs]. An embedded pointer stays nil where all its columns are null, and is otherwise
 // allocated, which is an error if its type is not exported.
@@ -108,8 +111,13 @@ func ToStructs[T any](t *Table) ([]T, error) {
 		return nil, err
 	}
 	data := t.data()
-	if name, ok := govalue.Missing(reflect.TypeFor[T](), data.Schema); ok {
-		return nil, &Error{Kind: UsageError, Column: name, Problem: "the table has no such column", Hint: "name it in the field's tag, or tag the field \"-\""}
+	if _, bad := govalue.Match(reflect.TypeFor[T](), data.Schema); bad != nil && bad.Members == nil {
+		return nil, &Error{Kind: UsageError, Column: bad.Field, Problem: "the table has no such column", Hint: "name it in the field's tag, or tag the field \"-\""}
+	} else if bad != nil {
+		return nil, &Error{
+			Kind: UsageError, Column: bad.Field, Problem: "the name is ambiguous, since the table has " + spec.List(bad.Members),
+			Hint: "name one exactly in the field's tag, or rename the others",
+		}
 	}
 	row := column.Field{Type: column.StructOf(data.Schema...)}
 	return filled[T](row, column.Zip(row.Type, data.Rows.Columns, data.Rows.Len))

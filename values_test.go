@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -135,4 +136,50 @@ func TestEveryRowCanBeScatteredBack(t *testing.T) {
 	for i, cells := range slices.Collect(table.Rows()) {
 		same(t, "row", rowsOf(must(table.ScatterValues([]int64{0}, cells...)))[0], rows[i])
 	}
+}
+
+func TestUnexportedStateIsNeverLost(t *testing.T) {
+	type Money struct {
+		Currency string
+		cents    int64
+	}
+	type priced struct{ Price Money }
+	type listed struct{ Prices []*Money }
+	type embedding struct {
+		ID int
+		big.Int
+	}
+	price := Money{"EUR", 1990}
+	failsWith(t, errorOf(tenon.FromStructs([]priced{{price}})), "unexported field cents")
+	failsWith(t, errorOf(tenon.FromStructs([]listed{})), "unexported field cents")
+	failsWith(t, errorOf(tenon.FromStructs([]embedding{{ID: 1}})), "big.Int would lose")
+	failsWith(t, errorOf(tenon.NewTable(tenon.Column{Name: "p", Values: []Money{price}})), "unexported field cents")
+	failsWith(t, errorOf(tenon.NewTable(tenon.Column{Name: "p", Values: []any{price}, Type: "struct(Currency:text)"})), "unexported field cents")
+
+	type guarded struct {
+		N     int
+		cache int `tenon:"-"`
+		sync.Mutex
+	}
+	type row struct {
+		In   *guarded
+		note string
+	}
+	same(t, "columns", must(tenon.FromStructs([]row{{&guarded{N: 1, cache: 2}, "own"}})).Schema()[0].Type, "struct(N:int64)")
+}
+
+func TestToStructsRefusesANameThatItFindsTwice(t *testing.T) {
+	type row struct{ Name string }
+	named := func(names ...string) *tenon.Table {
+		var columns []tenon.Column
+		for _, name := range names {
+			columns = append(columns, column(name, []string{name}))
+		}
+		return must(tenon.NewTable(columns...))
+	}
+	failsWith(t, errorOf(tenon.ToStructs[row](named("Name", "Name"))), `ambiguous, since the table has "Name", "Name"`)
+	failsWith(t, errorOf(tenon.ToStructs[row](named("name", "NAME"))), `ambiguous, since the table has "name", "NAME"`)
+	same(t, "the exact one", must(tenon.ToStructs[row](named("name", "Name", "x", "x")))[0].Name, "Name")
+	nested := must(tenon.NewTable(column("c", []struct{ NAME, NaMe string }{{"a", "b"}})))
+	failsWith(t, errorOf(tenon.Values[row](nested, "c")), "could take any of the members")
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -63,12 +64,41 @@ func (q Query) Write(ctx context.Context, path string, options WriteOptions) (Re
 }
 
 // Encode runs the query into a stream. If it fails, some rows may have been written.
-// A run that is cancelled does not wait for a Write that is under way.
+// It never returns while a Write is under way, and makes none afterwards. So cancelling waits for a writer that is
+// blocked, and a connection needs a deadline of its own. An [io.PipeWriter] can have none, and is closed with the context's error.
 func (q Query) Encode(ctx context.Context, writer io.Writer, options WriteOptions) (Report, error) {
 	if writer == nil {
 		return Report{}, &Error{Kind: UsageError, Problem: "the writer is nil"}
 	}
-	return q.run(ctx, &spec.Output{Path: "output", Writer: writer, Options: options.spec()})
+	lent := &lentWriter{writer: writer}
+	defer lent.takeBack(ctx)
+	return q.run(ctx, &spec.Output{Path: "output", Writer: lent, Options: options.spec()})
+}
+
+// lentWriter is a caller's writer, for a run that does not wait for its writes once it is cancelled.
+type lentWriter struct {
+	mutex  sync.Mutex
+	writer io.Writer // nil once it is taken back
+}
+
+func (w *lentWriter) Write(data []byte) (int, error) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if w.writer == nil {
+		return 0, io.ErrClosedPipe
+	}
+	return w.writer.Write(data)
+}
+
+func (w *lentWriter) takeBack(ctx context.Context) {
+	if !w.mutex.TryLock() {
+		if pipe, ok := w.writer.(*io.PipeWriter); ok {
+			_ = pipe.CloseWithError(ctx.Err()) // which never fails
+		}
+		w.mutex.Lock()
+	}
+	defer w.mutex.Unlock()
+	w.writer = nil
 }
 
 // PartOptions say how to share rows among files.

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/pipeline"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -51,18 +52,15 @@ func newJob(t terminal) *job {
 	return j
 }
 
-// outputPath is the value of -o, which would leave a file stale if a second one took its place.
+// outputPath is the value of -o.
 type outputPath struct{ path *string }
 
 func (o outputPath) String() string { return *o.path }
 func (o outputPath) Type() string   { return "string" }
 
 func (o outputPath) Set(path string) error {
-	switch {
-	case path == "":
+	if path == "" {
 		return errors.New("the name is empty; standard output is -")
-	case *o.path != "" && *o.path != path:
-		return fmt.Errorf("the output is already %q, and a command writes only its last verb's rows", *o.path)
 	}
 	*o.path = path
 	return nil
@@ -78,6 +76,9 @@ func (j *job) execute(ctx context.Context, args []string) (command *cobra.Comman
 		root.SetArgs(args[:end:end])
 		if err := refuseUnknown(root, args[:end], j.commands != nil); err != nil {
 			return root, err
+		}
+		for _, command := range root.Commands() {
+			command.Flags().VisitAll(refuseRepeats)
 		}
 		command, err = root.ExecuteContextC(ctx)
 		switch j.commands = append(j.commands, command); {
@@ -158,6 +159,7 @@ func (j *job) runChain(ctx context.Context) error {
 	if j.printsPipeline {
 		return (&pipeline.Command{Steps: j.steps, Output: j.output, Writing: j.writing, Running: j.running}).Print(storage.To(ctx, "standard output", j.out))
 	}
+	engine.ShareOptions(work, options)
 	_, err = j.run(ctx, work)
 	return err
 }

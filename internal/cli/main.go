@@ -12,6 +12,7 @@ import (
 
 	"github.com/tenon/tenon/internal/screen"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
 )
 
 // The exit statuses.
@@ -67,8 +68,8 @@ func (j *job) main(ctx context.Context, args []string) int {
 
 func isClosedPipe(err error) bool { return errors.Is(err, syscall.EPIPE) }
 
-// say writes a line to standard error, whose own failure there is nowhere to report. The line may quote data,
-// so its control characters are spelt out.
+// say writes a line to standard error, whose own failure there is nowhere to report. The line may quote data
+// or arguments, so its control characters are spelt out, and its URLs lose their secrets.
 func (t terminal) say(format string, args ...any) {
-	_, _ = fmt.Fprintln(t.err, "tenon:", screen.Visible(fmt.Sprintf(format, args...)))
+	_, _ = fmt.Fprintln(t.err, "tenon:", screen.Visible(storage.Redact(fmt.Sprintf(format, args...))))
 }

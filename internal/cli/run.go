@@ -154,7 +154,9 @@ func (r *pipelineRun) runFile(ctx context.Context, file *pipeline.File, stdout i
 		return r.printColumns(ctx, work, stdout)
 	}
 	if r.verbosity > 1 {
-		_ = file.Print(r.err, false) // as for any message
+		var text strings.Builder
+		_ = file.Print(&text, false)
+		_, _ = io.WriteString(r.err, storage.Redact(text.String())) // as for any message
 	}
 	if r.dumpsRows {
 		work.Trace = &spec.Output{Path: "standard error", Writer: r.err}

@@ -94,6 +94,9 @@ func checkDashes(command *cobra.Command, args []string) error {
 
 // explainFlag puts an error of the flag parser into Tenon's words.
 func explainFlag(command *cobra.Command, err error) error {
+	if explained, ok := errors.AsType[*spec.Error](err); ok {
+		return explained
+	}
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		return unknownFlag(command, unknown.GetSpecifiedName(), unknown.GetSpecifiedShortnames())
 	}

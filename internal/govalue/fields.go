@@ -61,6 +61,43 @@ func appendFields(fields []field, t reflect.Type, index []int, within []reflect.
 	return fields
 }
 
+var lostState sync.Map // of error, by reflect.Type
+
+// checkExported refuses a struct that has state beyond its exported fields, as a decimal or an address may.
+// The row itself may have some, since its author chooses the columns by exporting them.
+func checkExported(t reflect.Type, isRow bool) error {
+	known, ok := lostState.Load(t)
+	if !ok || isRow {
+		if known = findUnexported(t, isRow, nil); !isRow {
+			lostState.Store(t, known)
+		}
+	}
+	err, _ := known.(error)
+	return err
+}
+
+func findUnexported(t reflect.Type, isRow bool, within []reflect.Type) error {
+	if slices.Contains(within, t) {
+		return nil
+	}
+	for f := range t.Fields() {
+		tag, inner := f.Tag.Get("tenon"), f.Type
+		if inner.Kind() == reflect.Pointer {
+			inner = inner.Elem()
+		}
+		switch embedded := f.Anonymous && IsRecord(inner); {
+		case tag == "-" || f.Name == "_" || inner.Size() == 0 || inner == mutexType || inner == readMutexType: // none of these is data
+		case embedded && tag == "":
+			if err := findUnexported(inner, false, append(within, t)); err != nil {
+				return err
+			}
+		case !embedded && !f.IsExported() && !isRow:
+			return fmt.Errorf("a Go %s would lose its unexported field %s; use a type that a column holds, such as a string, or tag the field \"-\"", t, f.Name)
+		}
+	}
+	return nil
+}
+
 // hiddenBy reports whether another field has a better claim to f's name. The shallower wins, and then the one with a tag.
 func (f field) hiddenBy(other field) bool {
 	if other.name != f.name || slices.Equal(other.index, f.index) {

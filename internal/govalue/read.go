@@ -20,7 +20,7 @@ func Fill(values reflect.Value, v *column.Vector, t column.Type) *CellError {
 		copy(unsafe.Slice((*byte)(values.UnsafePointer()), v.Len*v.Width()), v.Data)
 		return nil
 	}
-	r := new(reader)
+	r := &reader{matches: map[pairing][]int{}}
 	for row := range v.Len {
 		if err := r.read(values.Index(row), v, row); err != nil {
 			return inRow(row, err)
@@ -29,19 +29,43 @@ func Fill(values reflect.Value, v *column.Vector, t column.Type) *CellError {
 	return nil
 }
 
-// Missing returns a field of a Go struct for which there is no member, if there is one.
-func Missing(goType reflect.Type, members []column.Field) (name string, ok bool) {
-	for _, f := range fieldsOf(goType) {
-		if memberOf(members, f.name) < 0 {
-			return f.name, true
-		}
+// MatchError is a field of a Go struct that has no member, or several.
+type MatchError struct {
+	Field   string
+	Members []string
+}
+
+func (e *MatchError) Error() string {
+	if e.Members == nil {
+		return fmt.Sprintf("the struct has no member %q", e.Field)
 	}
-	return "", false
+	return fmt.Sprintf("the field %s could take any of the members %q", e.Field, e.Members)
+}
+
+// Match returns the position of the member that each field of a Go struct takes.
+func Match(goType reflect.Type, members column.Schema) (positions []int, _ *MatchError) {
+	for _, f := range fieldsOf(goType) {
+		named := membersNamed(members, f.name)
+		if len(named) == 0 {
+			return nil, &MatchError{Field: f.name}
+		} else if len(named) > 1 {
+			return nil, &MatchError{f.name, members.Select(named).Names()}
+		}
+		positions = append(positions, named[0])
+	}
+	return positions, nil
 }
 
 type reader struct {
 	parser
 	text, plain []byte
+	matches     map[pairing][]int
+}
+
+// pairing is a Go struct, and the vector that it is read from.
+type pairing struct {
+	goType reflect.Type
+	vector *column.Vector
 }
 
 func (r *reader) read(dst reflect.Value, v *column.Vector, row int) error {
@@ -105,28 +129,26 @@ func isNullFor(goType reflect.Type, v *column.Vector, row int) bool {
 // readStruct leaves an embedded pointer nil if all the fields behind it are null.
 func (r *reader) readStruct(dst reflect.Value, v *column.Vector, row int) error {
 	members, fields := v.Type.Fields, fieldsOf(dst.Type())
-	memberFor := func(i int) int {
-		if i < len(members) && members[i].Name == fields[i].name {
-			return i
+	positions, known := r.matches[pairing{dst.Type(), v}]
+	if !known {
+		var failure *MatchError
+		if positions, failure = Match(dst.Type(), members); failure != nil {
+			return failure
 		}
-		return memberOf(members, fields[i].name)
+		r.matches[pairing{dst.Type(), v}] = positions
 	}
 	for i, f := range fields {
 		if len(f.index) == 1 {
 			continue
 		}
-		if at := memberFor(i); at >= 0 && !isNullFor(f.goType, v.Children[at], row) {
+		if at := positions[i]; !isNullFor(f.goType, v.Children[at], row) {
 			if err := f.reach(dst); err != nil {
 				return inMember(members[at].Name, err)
 			}
 		}
 	}
 	for i, f := range fields {
-		at := memberFor(i)
-		if at < 0 {
-			return fmt.Errorf("%s has no member %q", v.Type, f.name)
-		}
-		if target := f.in(dst); target.IsValid() {
+		if at, target := positions[i], f.in(dst); target.IsValid() {
 			if err := r.read(target, v.Children[at], row); err != nil {
 				return inMember(members[at].Name, err)
 			}

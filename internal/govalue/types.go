@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tenon/tenon/internal/column"
@@ -17,6 +18,8 @@ var (
 	timeType     = reflect.TypeFor[time.Time]()
 	durationType = reflect.TypeFor[time.Duration]()
 	ratType      = reflect.TypeFor[big.Rat]()
+
+	mutexType, readMutexType = reflect.TypeFor[sync.Mutex](), reflect.TypeFor[sync.RWMutex]()
 )
 
 var kinds = map[reflect.Kind]column.Kind{
@@ -78,30 +81,46 @@ func nestedTypeOf(t reflect.Type, within []reflect.Type) (column.Type, error) {
 		value, err := typeOf(t.Elem(), "", within)
 		return column.MapOf(key, value), err
 	case reflect.Struct:
-		var members []column.Field
-		for _, f := range fieldsOf(t) {
-			if slices.Contains(column.Schema(members).Names(), f.name) {
-				return column.Type{}, fmt.Errorf("two fields are named %s; give one another name, or \"-\", in its tag", f.name)
-			}
-			member, err := typeOf(f.goType, f.declared, within)
-			if err != nil {
-				return member, fmt.Errorf("field %s: %w", f.name, err)
-			}
-			members = append(members, column.Field{Name: f.name, Type: member})
-		}
-		if members != nil {
-			return column.StructOf(members...), nil
-		}
+		return structTypeOf(t, within, false)
 	}
 	return column.Type{}, fmt.Errorf("no column holds a Go %s", t)
 }
 
-// memberOf returns the position of the member that has a name: exactly, or else but for its case. It is -1 if none has.
-func memberOf(members []column.Field, name string) int {
-	if at := slices.IndexFunc(members, func(m column.Field) bool { return m.Name == name }); at >= 0 {
-		return at
+// RowTypeOf is TypeOf for a struct whose fields are a table's columns.
+func RowTypeOf(t reflect.Type) (column.Type, error) { return structTypeOf(t, []reflect.Type{t}, true) }
+
+func structTypeOf(t reflect.Type, within []reflect.Type, isRow bool) (column.Type, error) {
+	var members []column.Field
+	for _, f := range fieldsOf(t) {
+		if slices.Contains(column.Schema(members).Names(), f.name) {
+			return column.Type{}, fmt.Errorf("two fields are named %s; give one another name, or \"-\", in its tag", f.name)
+		}
+		member, err := typeOf(f.goType, f.declared, within)
+		if err != nil {
+			return member, fmt.Errorf("field %s: %w", f.name, err)
+		}
+		members = append(members, column.Field{Name: f.name, Type: member})
 	}
-	return slices.IndexFunc(members, func(m column.Field) bool { return strings.EqualFold(m.Name, name) })
+	if members == nil {
+		return column.Type{}, fmt.Errorf("no column holds a Go %s", t)
+	}
+	return column.StructOf(members...), checkExported(t, isRow)
+}
+
+// membersNamed returns the positions of the members that have a name: exactly, or else but for its case.
+func membersNamed(members []column.Field, name string) []int {
+	var exact, folded []int
+	for i, m := range members {
+		if m.Name == name {
+			exact = append(exact, i)
+		} else if strings.EqualFold(m.Name, name) {
+			folded = append(folded, i)
+		}
+	}
+	if exact == nil {
+		return folded
+	}
+	return exact
 }
 
 // CellError is a value that does not convert, with the row and, in a struct, the member that it is in.

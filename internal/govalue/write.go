@@ -20,7 +20,16 @@ import (
 
 // Vector returns a slice's values as a vector of type t. A row is null where valid, unless that is nil, is false.
 func Vector(values reflect.Value, valid []bool, t column.Type) (*column.Vector, *CellError) {
-	out, w := column.NewAppender(t), new(writer)
+	return new(writer).vector(values, valid, t)
+}
+
+// Rows is Vector for a slice of structs, whose type RowTypeOf gave.
+func Rows(rows reflect.Value, t column.Type) (*column.Vector, *CellError) {
+	return (&writer{row: rows.Type().Elem()}).vector(rows, nil, t)
+}
+
+func (w *writer) vector(values reflect.Value, valid []bool, t column.Type) (*column.Vector, *CellError) {
+	out := column.NewAppender(t)
 	out.Reserve(values.Len())
 	if element := values.Type().Elem(); valid == nil && values.Len() > 0 && sameBytes(element, t) {
 		out.Fixed(unsafe.Slice((*byte)(values.UnsafePointer()), values.Len()*t.Kind.Width()))
@@ -45,6 +54,7 @@ func sameBytes(goType reflect.Type, t column.Type) bool {
 type writer struct {
 	parser
 	text []byte
+	row  reflect.Type // nil unless the values are rows
 }
 
 func mismatch(goType reflect.Type, t *column.Type) error {
@@ -138,7 +148,11 @@ func (w *writer) writeStruct(out *column.Appender, value reflect.Value) error {
 	add := func(name string, member reflect.Value) error {
 		at := next
 		if next++; at >= len(members) || members[at].Name != name {
-			at = memberOf(members, name)
+			if named := membersNamed(members, name); len(named) == 1 {
+				at = named[0]
+			} else {
+				at = -1
+			}
 		}
 		if at < 0 || out.Child(at).Len() > out.Len() {
 			return fmt.Errorf("%s has no member for %q", out.Type(), name)
@@ -147,6 +161,11 @@ func (w *writer) writeStruct(out *column.Appender, value reflect.Value) error {
 	}
 	switch t := value.Type(); {
 	case IsRecord(t):
+		if t != w.row {
+			if err := checkExported(t, false); err != nil {
+				return err
+			}
+		}
 		for _, f := range fieldsOf(t) {
 			if err := add(f.name, f.in(value)); err != nil {
 				return err

@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/storage"
 	"github.com/tenon/tenon/internal/verb"
 )
 
 // isLocal reports whether a path is no URI, and not a standard stream.
 func isLocal(path string) bool {
 	scheme, _, hasColon := strings.Cut(path, ":")
-	isURI := strings.Contains(path, "://") || hasColon && slices.Contains([]string{"file", "hdfs", "sqlite"}, scheme)
+	isURI := storage.IsURL(path) || hasColon && slices.Contains([]string{"file", "hdfs", "sqlite"}, scheme)
 	return path != verb.StandardStream && !isURI
 }
 

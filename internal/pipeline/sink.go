@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/verb"
 )
@@ -32,7 +33,10 @@ func (b *builder) finish(sink *node) (job spec.Job, err error) {
 	if err != nil {
 		return job, err
 	}
-	return b.Chain.Job(path, options, b.Running)
+	if job, err = b.Chain.Job(path, options, b.Running); err == nil {
+		engine.ShareOptions(job, options)
+	}
+	return job, err
 }
 
 func (b *builder) finishAsTessellate(sink *node, path string) (job spec.Job, err error) {

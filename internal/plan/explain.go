@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -57,21 +58,27 @@ func (s *step) explain(text *strings.Builder, indent string) {
 	if !s.traits.exact {
 		rows = "about " + rows
 	}
-	fmt.Fprintf(text, "%s%s: %s", indent, title, rows)
+	fmt.Fprintf(text, "%s%s: %s", indent, escaped(title), rows)
 	if s.traits.order != nil {
-		fmt.Fprintf(text, ", in order of %s", describeOrder(s.Schema(), s.traits.order))
+		fmt.Fprintf(text, ", in order of %s", escaped(describeOrder(s.Schema(), s.traits.order)))
 	}
 	if s.ran {
 		details = append(details, fmt.Sprintf("actual: %s, %d of %s, done in %v, with %s spilled by then", spec.Count(s.rows, "row"),
 			s.columns, spec.Count(int64(len(s.Schema())), "column"), s.elapsed.Round(time.Millisecond), memory.FormatSize(s.spilled)))
 	}
 	for _, detail := range details {
-		fmt.Fprintf(text, "\n%s  | %s", indent, detail)
+		fmt.Fprintf(text, "\n%s  | %s", indent, escaped(detail))
 	}
 	text.WriteByte('\n')
 	for _, input := range s.inputs {
 		input.explain(text, indent+"  ")
 	}
+}
+
+// escaped spells out control characters, with which a name could forge a line of the plan or command a terminal.
+func escaped(text string) string {
+	quoted := strconv.QuoteToGraphic(text)
+	return strings.NewReplacer(`\\`, `\`, `\"`, `"`).Replace(quoted[1 : len(quoted)-1])
 }
 
 func describeOrder(schema column.Schema, order []exec.SortKey) string {

@@ -58,7 +58,8 @@ func (s *Store) startFolder(out *Output, kept []*spec.Scan) (err error) {
 		return err
 	}
 	if draft, err := s.FS.OpenFile(out.draft, os.O_RDONLY, 0); err == nil {
-		_, _ = draft.Chmod(old.Mode()|0o700), draft.Close() // some file systems have no modes
+		inherit(draft, old, old.Mode()|0o700)
+		_ = draft.Close() // nothing was written
 	}
 	return nil
 }

@@ -39,6 +39,7 @@ type File interface {
 	io.WriterAt
 	Stat() (fs.FileInfo, error)
 	Chmod(mode fs.FileMode) error
+	Chown(user, group int) error
 	Sync() error
 	// Lock takes the file's lock until it is closed, or fails at once with ErrLocked.
 	Lock() error

@@ -34,6 +34,9 @@ type selection struct {
 	base    string   // empty, or ending in a slash
 	pattern []string // one for each level
 	found   [][]string
+
+	passedOver []string          // the files that would have been found, but for a leading _
+	tables     map[string]string // what each folder that has a tableLog is, by its path from the base
 }
 
 // levels are those of a pattern that the next name may match. One past the last means that all have matched.
@@ -80,9 +83,13 @@ func (s *selection) reach(at levels, level int) levels {
 }
 
 // step returns where the pattern stands after a name. Only a level that begins as a hidden name does can match it.
-func (s *selection) step(at levels, name string, isFolder bool) (next levels) {
+func (s *selection) step(at levels, name string, isFolder bool) levels {
 	isLock := strings.HasPrefix(name, "~$") // of a workbook that is open
 	hidden := strings.HasPrefix(name, ".") || isLock || strings.HasPrefix(name, "_") && (!isFolder || !strings.Contains(name, "="))
+	return s.advance(at, name, hidden)
+}
+
+func (s *selection) advance(at levels, name string, hidden bool) (next levels) {
 	for _, level := range at {
 		if level == len(s.pattern) || s.pattern[level] == anyDepth {
 			if !hidden {
@@ -100,11 +107,20 @@ func (s *selection) matched(at levels) bool { return slices.Contains(at, len(s.p
 // offer takes a file, by its path from the base, if it matches.
 func (s *selection) offer(relative string) {
 	names, at := strings.Split(relative, "/"), s.start()
-	for i, name := range names {
-		at = s.step(at, name, i < len(names)-1)
+	for _, name := range names[:len(names)-1] {
+		at = s.step(at, name, true)
 	}
-	if s.matched(at) {
+	if s.notice(names); s.matched(s.step(at, names[len(names)-1], false)) {
 		s.found = append(s.found, names)
+	} else {
+		s.passOver(at, names)
+	}
+}
+
+// passOver takes a file that does not match, and where the pattern stands in its folder.
+func (s *selection) passOver(at levels, names []string) {
+	if name := names[len(names)-1]; strings.HasPrefix(name, "_") && s.matched(s.advance(at, name, false)) {
+		s.passedOver = append(s.passedOver, s.pathOf(names))
 	}
 }
 
@@ -159,12 +175,18 @@ func (s *Store) walk(ctx context.Context, files *selection, names []string, at l
 				return failure("read", files.pathOf(within), err)
 			}
 		}
+		if err := s.notice(files, within); err != nil {
+			return failure("read", files.pathOf(within), err)
+		}
 		switch next := files.step(at, entry.Name(), kind.IsDir()); {
 		case kind.IsDir() && next != nil:
 			if err := s.walk(ctx, files, within, next, append(above, info)); err != nil {
 				return err
 			}
 		case !files.matched(next):
+			if kind.IsRegular() {
+				files.passOver(at, within)
+			}
 		case kind.IsRegular():
 			files.found = append(files.found, within)
 		default:

@@ -16,6 +16,7 @@ type Input struct {
 
 	file      io.ReaderAt // nil for a stream
 	size      int64
+	version   version
 	packed    int64 // the size of the file that the stream is decoded from, if any
 	stream    *streamReader
 	peeked    []byte // bytes taken from stream that the next reader must see first
@@ -42,8 +43,8 @@ func (s *Store) Open(ctx context.Context, path string) (*Input, error) {
 		_ = file.Close()
 		return nil, failure("read", path, err)
 	}
-	in := &Input{Path: path, file: file, size: info.Size()}
-	if !info.Mode().IsRegular() || info.Size() == 0 { // files under /proc have no size
+	in := &Input{Path: path, file: unchangedFile{unchanged{path, file, info}, file}, size: info.Size(), version: versionOf(info)}
+	if !hasVersions(info) {
 		in = &Input{Path: path, stream: &streamReader{reader: file}}
 	}
 	in.close = append(in.close, file.Close)

@@ -21,6 +21,14 @@ func (f osFile) Lock() error {
 
 // isOwn reports whether a file is this user's. In a folder that all may write to, anybody could have put a trap under its name.
 func isOwn(info fs.FileInfo) bool {
+	user, _, ok := ownerOf(info)
+	return ok && user == os.Geteuid()
+}
+
+func ownerOf(info fs.FileInfo) (user, group int, ok bool) {
 	stat, ok := info.Sys().(*syscall.Stat_t)
-	return ok && int(stat.Uid) == os.Geteuid()
+	if !ok {
+		return 0, 0, false
+	}
+	return int(stat.Uid), int(stat.Gid), true
 }

@@ -17,3 +17,5 @@ func (f osFile) Lock() error {
 
 // isOwn leaves it to the folder's access list.
 func isOwn(fs.FileInfo) bool { return true }
+
+func ownerOf(fs.FileInfo) (user, group int, ok bool) { return 0, 0, false }

@@ -72,7 +72,7 @@ func (s *Store) create(ctx context.Context, path string, overwrite bool, shared 
 	}
 	mode := fs.FileMode(0o666)
 	if exists {
-		mode = info.Mode().Perm()
+		mode = info.Mode().Perm() & 0o700 // until it has its group
 	}
 	out := &Output{Path: path, fs: s.FS, isNew: !exists, overwrite: overwrite, stage: shared, sharesStage: shared != nil}
 	if out.target, err = s.followLinks(path); err == nil && shared == nil {
@@ -87,10 +87,19 @@ func (s *Store) create(ctx context.Context, path string, overwrite bool, shared 
 		return nil, failure("write", path, err)
 	}
 	if exists {
-		_ = out.file.Chmod(mode) // restores what the umask took; some file systems have no modes
+		inherit(out.file, info, info.Mode().Perm())
 	}
 	out.writer = fileWriter{ctx, out.file}
 	return out, nil
+}
+
+// inherit gives a draft a mode, with the group and, where that is allowed, the owner of what it replaces. If it must stay in
+// another group, that one may do no more than everybody could.
+func inherit(draft File, old fs.FileInfo, mode fs.FileMode) {
+	if user, group, ok := ownerOf(old); ok && draft.Chown(user, group) != nil && draft.Chown(-1, group) != nil {
+		mode &^= 0o070 &^ (mode << 3)
+	}
+	_ = draft.Chmod(mode) // some file systems have no modes
 }
 
 // fileWriter writes a file for as long as a context lasts.

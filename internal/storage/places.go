@@ -29,8 +29,9 @@ type Places struct {
 	// The connections for reading and for writing are made when they are first needed.
 	reading, writing connector
 
-	mutex  sync.Mutex
-	stages map[string]*stage // of CreateWithin, by folder
+	mutex      sync.Mutex
+	stages     map[string]*stage // of CreateWithin, by folder
+	passedOver []string
 }
 
 // Places returns a way to places that charges what it reads ahead to meter.
@@ -52,29 +53,6 @@ func (p *Places) Close() {
 	}
 }
 
-func hasScheme(path, scheme string) bool {
-	return len(path) >= len(scheme) && strings.EqualFold(path[:len(scheme)], scheme)
-}
-
-func isWeb(path string) bool { return hasScheme(path, "https://") || hasScheme(path, "http://") }
-func isS3(path string) bool  { return hasScheme(path, s3Scheme) }
-
-// Shown returns a path as messages give it: without the user, the query and the fragment of a URL, which may be secret.
-func Shown(path string) string {
-	scheme, rest, _ := strings.Cut(path, "://")
-	if bucket, _, _ := strings.Cut(rest, "/"); isS3(path) && strings.ContainsAny(bucket, ":@") {
-		return scheme + "://…"
-	}
-	if !isWeb(path) {
-		return path
-	}
-	address, err := url.Parse(path)
-	if err != nil {
-		return scheme + "://…"
-	}
-	return scheme + "://" + address.Host + address.EscapedPath()
-}
-
 // Find opens the one file that a path names or else, if it is a folder or a glob, lists its files, which are at least one.
 // An input that is remote can be read for as long as ctx lasts.
 func (p *Places) Find(ctx context.Context, path string) (*Input, []Member, error) {
@@ -84,6 +62,9 @@ func (p *Places) Find(ctx context.Context, path string) (*Input, []Member, error
 		return in, nil, err
 	case isS3(path):
 		return p.findInBucket(ctx, path)
+	}
+	if err := checkLocal(path); err != nil {
+		return nil, nil, err
 	}
 	in, err := p.store.Open(ctx, path)
 	if err == nil {
@@ -102,8 +83,29 @@ func (p *Places) Find(ctx context.Context, path string) (*Input, []Member, error
 	if err := p.store.walk(ctx, &files, nil, files.start(), nil); err != nil {
 		return nil, nil, err
 	}
-	members, err := files.members(path)
+	if err := files.lookAround(filepath.ToSlash(physical(files.base+".")), p.store.look); err != nil {
+		return nil, nil, failure("read", path, err)
+	}
+	members, err := p.membersOf(&files, path)
 	return nil, members, err
+}
+
+func (p *Places) membersOf(files *selection, named string) ([]Member, error) {
+	if err := files.checkNoLog(named); err != nil {
+		return nil, err
+	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.passedOver = append(p.passedOver, files.passedOver...)
+	return files.members(named)
+}
+
+// TakePassedOver returns the files that Find has left out, since the last call, only because their names begin with _.
+func (p *Places) TakePassedOver() (paths []string) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	paths, p.passedOver = p.passedOver, nil
+	return paths
 }
 
 // FindAll lists the files of several paths, in their order.
@@ -138,11 +140,7 @@ func (p *Places) Open(ctx context.Context, member *Member) (in *Input, err error
 	if err != nil {
 		return nil, err
 	}
-	now := version{size: in.size}
-	if remote, ok := in.file.(*remoteFile); ok {
-		now = remote.version
-	}
-	if member.version == nil {
+	if now := in.version; member.version == nil {
 		member.version = &now
 	} else if *member.version != now {
 		in.Close()
@@ -164,12 +162,15 @@ func (p *Places) Create(ctx context.Context, path string, overwrite bool) (*Outp
 	case isS3(path):
 		return p.createObject(ctx, path, overwrite)
 	}
+	if err := checkLocal(path); err != nil {
+		return nil, err
+	}
 	return p.store.Create(ctx, path, overwrite)
 }
 
 // CreateWithin is Create for a new file at any depth below a folder. All such files share a stage, so there may be any number.
 func (p *Places) CreateWithin(ctx context.Context, folder, path string) (*Output, error) {
-	if isWeb(path) || isS3(path) || !holds(folder, filepath.Join(folderOf(path), filepath.Base(path))) { // a link may lead to another file system
+	if IsURL(path) || !holds(folder, filepath.Join(folderOf(path), filepath.Base(path))) { // a link may lead to another file system
 		return p.Create(ctx, path, false)
 	}
 	p.mutex.Lock()
@@ -186,7 +187,7 @@ func (p *Places) CreateWithin(ctx context.Context, folder, path string) (*Output
 
 // CheckNoneNumbered fails if a file system has a file at stem and extension, with or without a dot and a number between them.
 func (p *Places) CheckNoneNumbered(stem, extension string) error {
-	if isWeb(stem) || isS3(stem) {
+	if IsURL(stem) {
 		return nil
 	}
 	folder, start := filepath.Split(stem)
@@ -210,6 +211,9 @@ func (p *Places) CreateFolder(ctx context.Context, path string, overwrite bool, 
 		return nil, notWritable(path)
 	case isS3(path):
 		return p.createPrefix(ctx, path, overwrite, kept)
+	}
+	if err := checkLocal(path); err != nil {
+		return nil, err
 	}
 	return p.store.CreateFolder(path, overwrite, kept)
 }

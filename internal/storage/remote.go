@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"path"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -27,12 +30,6 @@ var errNoRange = errors.New("the server has no such range")
 
 // passing is a failure that may not happen again.
 type passing struct{ error }
-
-// version tells one state of a file from another.
-type version struct {
-	size          int64
-	tag, modified string
-}
 
 // rangeOf returns the range that a reply holds, and of what. It fails unless the reply gives the whole file's size.
 func rangeOf(header http.Header) (from, to int64, v version, ok bool) {
@@ -97,11 +94,33 @@ type remoteFile struct {
 func (f *remoteFile) request(from, to int64) (io.ReadCloser, http.Header, error) {
 	ctx, cancel := context.WithCancel(f.ctx)
 	body, header, err := f.get(ctx, from, to)
+	if err == nil {
+		if err = checkContentEncoding(f.name, header); err != nil {
+			_ = body.Close()
+		}
+	}
 	if err != nil {
 		cancel()
 		return nil, nil, err
 	}
 	return watchedBody{body, cancel}, header, nil
+}
+
+// checkContentEncoding refuses a reply whose bytes would be taken for the file's own. One layer of compression is undone
+// as any file's is: by its magic number or, for Brotli, by the file's name.
+func checkContentEncoding(name string, header http.Header) error {
+	given, compressed := strings.Join(header.Values("Content-Encoding"), ", "), false
+	for coding := range strings.SplitSeq(strings.ToLower(given), ",") {
+		switch coding = strings.TrimSpace(coding); {
+		case slices.Contains([]string{"", "identity", "none", "binary", "utf-8", "utf8", "aws-chunked"}, coding): // as uploaders label plain bytes
+		case !compressed && (coding == "gzip" || coding == "x-gzip" || coding == "zstd" || coding == "br" && strings.EqualFold(path.Ext(name), ".br")):
+			compressed = true
+		default:
+			return spec.Errorf(spec.IOError, "the server sends it with the Content-Encoding %s, which Tenon does not undo", spec.Quote(given)).
+				In(name).Hintf("download it with curl --compressed")
+		}
+	}
+	return nil
 }
 
 // openRemote asks for the start of a file, and so learns its size. From a server without ranges, the input is a stream.
@@ -116,7 +135,7 @@ func (p *Places) openRemote(ctx context.Context, name string, get getRange) (*In
 		cancel()
 		return nil, failure("read", name, err)
 	}
-	in := &Input{Path: name, file: f, size: f.version.size}
+	in := &Input{Path: name, file: f, size: f.version.size, version: f.version}
 	if whole != nil {
 		in = &Input{Path: name, stream: &streamReader{reader: whole}}
 	}

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 
 	"github.com/minio/minio-go/v7"
@@ -27,69 +26,34 @@ type buckets struct {
 	anonymous bool
 }
 
-// connect reads from the environment what access does not say. It never asks a machine's metadata service for keys.
+// connect reads from the environment, and then from its profile, what access does not say. It never asks a machine's
+// metadata service for keys.
 func connect(transport http.RoundTripper, access spec.S3Access) (*buckets, error) {
-	endpoint, err := url.Parse(cmp.Or(access.Endpoint, os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), "https://s3.amazonaws.com"))
-	if err != nil || endpoint.Scheme != "https" && endpoint.Scheme != "http" || strings.Trim(endpoint.Path, "/") != "" {
-		return nil, spec.Errorf(spec.UsageError, "the S3 endpoint is not a URL like https://host:port").Hintf("change AWS_ENDPOINT_URL")
-	}
-	keys, anonymous, err := findKeys(transport)
-	access.Region = cmp.Or(access.Region, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"))
-	if err == nil && access.Role != "" {
-		keys, err = assumeRole(transport, keys, access)
-	}
+	account, err := loadAccount(transport, access)
 	if err != nil {
 		return nil, err
 	}
+	const change = "change AWS_ENDPOINT_URL, or the profile's endpoint_url"
+	endpoint, err := url.Parse(cmp.Or(access.Endpoint, account.endpoint("s3"), "https://s3.amazonaws.com"))
+	if err != nil || endpoint.Scheme != "https" && endpoint.Scheme != "http" || strings.Trim(endpoint.Path, "/") != "" {
+		return nil, spec.Errorf(spec.UsageError, "the S3 endpoint is not a URL like https://host:port").Hintf(change)
+	}
+	keys, err := account.keys()
+	if err != nil {
+		return nil, err
+	}
+	anonymous := keys == nil
+	if anonymous {
+		keys = credentials.NewStatic("", "", "", credentials.SignatureAnonymous)
+	}
 	core, err := minio.NewCore(endpoint.Host, &minio.Options{
 		Creds: keys, Secure: endpoint.Scheme == "https", Transport: transport, MaxRetries: attempts,
-		Region: access.Region,
+		Region: account.region(),
 	})
 	if err != nil {
-		return nil, spec.Errorf(spec.UsageError, "the S3 endpoint cannot be used: %v", err).Hintf("change AWS_ENDPOINT_URL")
+		return nil, spec.Errorf(spec.UsageError, "the S3 endpoint cannot be used: %v", err).Hintf(change)
 	}
 	return &buckets{core, anonymous}, nil
-}
-
-func findKeys(transport http.RoundTripper) (keys *credentials.Credentials, anonymous bool, err error) {
-	id, secret := os.Getenv("AWS_ACCESS_KEY_ID"), os.Getenv("AWS_SECRET_ACCESS_KEY")
-	if (id == "") != (secret == "") {
-		return nil, false, spec.Errorf(spec.UsageError, "only one of AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY is set").Hintf("set both, or neither")
-	}
-	if id != "" {
-		return credentials.NewStaticV4(id, secret, os.Getenv("AWS_SESSION_TOKEN")), false, nil
-	}
-	keys = credentials.NewFileAWSCredentials("", "")
-	// The cause is not passed on, since it may quote a line of the file.
-	if found, err := keys.GetWithContext(&credentials.CredContext{Client: &http.Client{Transport: transport}}); err == nil && found.AccessKeyID != "" {
-		return keys, false, nil
-	}
-	if profile := os.Getenv("AWS_PROFILE"); profile != "" {
-		return nil, false, spec.Errorf(spec.UsageError, "the AWS profile %q gives no keys", profile).Hintf("check AWS_PROFILE and the shared credentials file")
-	}
-	return credentials.NewStatic("", "", "", credentials.SignatureAnonymous), true, nil
-}
-
-// assumeRole returns the keys of a role, which renew themselves. A service with an endpoint of its own gives them there.
-func assumeRole(transport http.RoundTripper, own *credentials.Credentials, access spec.S3Access) (*credentials.Credentials, error) {
-	asking := &credentials.CredContext{Client: &http.Client{Transport: transport}}
-	found, err := own.GetWithContext(asking)
-	if err != nil || found.AccessKeyID == "" {
-		return nil, spec.Errorf(spec.UsageError, "a role cannot be assumed without keys").Hintf("set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE")
-	}
-	region := cmp.Or(access.Region, "us-east-1")
-	keys := credentials.New(&credentials.STSAssumeRole{
-		Client:      asking.Client,
-		STSEndpoint: cmp.Or(os.Getenv("AWS_ENDPOINT_URL_STS"), access.Endpoint, os.Getenv("AWS_ENDPOINT_URL"), "https://sts."+region+".amazonaws.com"),
-		Options: credentials.STSAssumeRoleOptions{
-			AccessKey: found.AccessKeyID, SecretKey: found.SecretAccessKey, SessionToken: found.SessionToken,
-			Location: region, RoleARN: access.Role, RoleSessionName: "tenon",
-		},
-	})
-	if _, err := keys.GetWithContext(asking); err != nil {
-		return nil, spec.Errorf(spec.IOError, "the role %s cannot be assumed: %v", access.Role, err)
-	}
-	return keys, nil
 }
 
 // object is a key, or the start of some, in a bucket.
@@ -177,23 +141,28 @@ func (p *Places) findInBucket(ctx context.Context, path string) (*Input, []Membe
 	}
 	files := wholeFolder(path)
 	err = o.gather(ctx, &files)
-	if in != nil && len(files.found) == 0 {
+	// Only a listing that is empty or forbidden leaves the other meanings open. One that failed may have had files.
+	noFolder := len(files.found) == 0 && files.tables == nil && (err == nil || errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist))
+	if in != nil && noFolder {
 		return in, nil, nil
 	} else if in != nil {
 		in.Close()
 	}
-	if len(files.found) == 0 && isGlob(o.key) {
+	if noFolder && isGlob(o.key) {
 		if files, err = parseGlob(path); err != nil {
 			return nil, nil, err
 		}
 		err = o.gather(ctx, &files)
-	} else if len(files.found) == 0 && missing != nil && ctx.Err() == nil {
+	} else if noFolder && missing != nil {
 		return nil, nil, missing
+	}
+	if err == nil {
+		err = o.lookAround(ctx, &files)
 	}
 	if err != nil {
 		return nil, nil, failure("read", path, err)
 	}
-	members, err := files.members(path)
+	members, err := p.membersOf(&files, path)
 	return nil, members, err
 }
 
@@ -206,5 +175,20 @@ func (o object) gather(ctx context.Context, files *selection) error {
 	return o.list(ctx, func(key string) bool {
 		files.offer(key[len(base):])
 		return true
+	})
+}
+
+// lookAround is selection.lookAround in the bucket, but for what gather has seen.
+func (o object) lookAround(ctx context.Context, files *selection) error {
+	base := files.base[len(s3Scheme)+len(o.bucket):]
+	return files.lookAround(base, func(path string, visit func(string) bool) error {
+		if strings.HasPrefix(path, base) && (len(files.pattern) == 0 || strings.IndexAny(files.pattern[0], wildcards) == 0) {
+			return nil
+		}
+		o.key = path[1:]
+		return o.list(ctx, func(key string) bool {
+			name, below := strings.CutPrefix(key[len(o.key):], "/")
+			return !below && name != "" || visit(name)
+		})
 	})
 }

@@ -24,6 +24,7 @@ type fakeBucket struct {
 	objects, uploads map[string]string
 	refused          string // a method, a key and the first name in a query
 	latest           http.Header
+	busy             bool // too much so to list
 }
 
 func (b *fakeBucket) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -36,6 +37,8 @@ func (b *fakeBucket) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case b.refused != "" && strings.HasPrefix(r.Method+" "+key+" "+r.URL.RawQuery, b.refused):
 		w.WriteHeader(http.StatusForbidden)
+	case query.Has("list-type") && b.busy:
+		w.WriteHeader(http.StatusServiceUnavailable)
 	case query.Has("list-type"):
 		listing := ""
 		for key := range b.objects {
@@ -67,7 +70,10 @@ func (b *fakeBucket) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func startBucket(t *testing.T, objects map[string]string) (*fakeBucket, *Places) {
 	bucket := &fakeBucket{objects: objects, uploads: map[string]string{}}
 	server := httptest.NewTLSServer(bucket)
-	for _, name := range []string{"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_PROFILE"} {
+	for _, name := range []string{
+		"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_PROFILE",
+		"AWS_DEFAULT_REGION", "AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_STS", "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS",
+	} {
 		t.Setenv(name, "")
 	}
 	t.Setenv("AWS_ENDPOINT_URL_S3", server.URL)
@@ -136,6 +142,34 @@ func TestFindInBucket(t *testing.T) {
 		if err != nil || !slices.EqualFunc(members, want, func(m Member, key string) bool { return m.Path == "s3://bucket/"+key }) {
 			t.Errorf("%s gives %v, %v", path, members, err)
 		}
+	}
+}
+
+func TestAFailedListingIsNotAMissingFolder(t *testing.T) {
+	bucket, places := startBucket(t, map[string]string{"t/a.csv": "a", "marked": "", "marked/a.csv": "a"})
+	bucket.busy = true
+	for _, path := range []string{"t", "marked"} {
+		if _, _, err := places.Find(t.Context(), "s3://bucket/"+path); err == nil || !strings.Contains(err.Error(), "503") {
+			t.Errorf("%s: got %v", path, err)
+		}
+	}
+}
+
+func TestTablesWithLogsInABucket(t *testing.T) {
+	_, places := startBucket(t, map[string]string{
+		"lake/d/_delta_log/0.json": "x", "lake/d/k=1/part-1": "x", "lake/d/part-2": "x", "lake/i/metadata/v1.metadata.json": "x", "lake/i/data/k=1/a": "x",
+		"lake/h/2024/.hoodie_partition_metadata": "x", "lake/h/2024/a": "x", "lake/plain/a": "x", "lake/plain/_b.csv": "x", "lake/plain/metadata/a.json": "x",
+	})
+	for path, want := range map[string]string{
+		"lake": "lake/d/: the files belong to a Delta", "lake/d": "Delta", "lake/d/k=1": "Delta", "lake/d/part-*": "Delta", "lake/*/part-*": "Delta",
+		"lake/i/": "Iceberg", "lake/i/data/k=1/*": "Iceberg", "lake/h": "Hudi", "lake/h/2024/a*": "Hudi", "lake/plain": "", "lake/*/a": "",
+	} {
+		if _, _, err := places.Find(t.Context(), "s3://bucket/"+path); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", path, err, want)
+		}
+	}
+	if got := places.TakePassedOver(); !slices.Equal(got, []string{"s3://bucket/lake/plain/_b.csv"}) {
+		t.Errorf("passed over %q", got)
 	}
 }
 

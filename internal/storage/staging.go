@@ -101,6 +101,9 @@ func (p *Places) Stage(ctx context.Context, path string, whole *Output, owns fun
 }
 
 func (s *Staging) stageLocally() error {
+	if err := checkLocal(s.path); err != nil {
+		return err
+	}
 	target, err := s.places.store.followLinks(filepath.Clean(s.path))
 	if err == nil {
 		s.stage, err = s.places.store.stageFor(target)

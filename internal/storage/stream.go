@@ -91,10 +91,16 @@ type Shared struct {
 
 // Stream returns an input that reads from reader, which may come from Share.
 func Stream(name string, reader io.Reader) (*Input, error) {
-	if file, ok := reader.(*section); ok {
+	state, isFile := asItIs(name, reader)
+	if file, ok := reader.(*section); ok && isFile {
+		return &Input{Path: name, file: unchangedFile{state, file}, size: file.Size()}, nil
+	} else if ok {
 		return &Input{Path: name, file: file, size: file.Size()}, nil
 	}
 	in := &Input{Path: name, stream: &streamReader{reader: reader}}
+	if isFile {
+		in.stream.reader = unchangedStream{state, reader}
+	}
 	shared, ok := reader.(*Shared)
 	if !ok {
 		return in, nil

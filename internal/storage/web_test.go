@@ -82,6 +82,12 @@ func (w *cutWriter) Write(data []byte) (int, error) {
 
 func TestWebServers(t *testing.T) {
 	content := noise(700_000)
+	encoded := func(coding string) func(http.ResponseWriter, *http.Request, int64) {
+		return func(w http.ResponseWriter, _ *http.Request, _ int64) {
+			w.Header().Set("Content-Encoding", coding)
+			_, _ = w.Write(content)
+		}
+	}
 	for name, c := range map[string]struct {
 		handle  func(w http.ResponseWriter, r *http.Request, request int64)
 		problem string
@@ -115,8 +121,11 @@ func TestWebServers(t *testing.T) {
 		"cut stream": {problem: "unexpected EOF", handle: func(w http.ResponseWriter, _ *http.Request, _ int64) {
 			_, _ = (&cutWriter{w, 200_000}).Write(content)
 		}},
-		"missing": {problem: "404 Not Found", handle: func(w http.ResponseWriter, r *http.Request, _ int64) { http.NotFound(w, r) }},
-		"down":    {problem: "after 4 attempts", handle: func(http.ResponseWriter, *http.Request, int64) { panic(http.ErrAbortHandler) }},
+		"deflated":      {problem: `Content-Encoding "deflate"`, handle: encoded("deflate")},
+		"gzipped twice": {problem: "Content-Encoding", handle: encoded("gzip, gzip")},
+		"mislabelled":   {handle: encoded("UTF-8")},
+		"missing":       {problem: "404 Not Found", handle: func(w http.ResponseWriter, r *http.Request, _ int64) { http.NotFound(w, r) }},
+		"down":          {problem: "after 4 attempts", handle: func(http.ResponseWriter, *http.Request, int64) { panic(http.ErrAbortHandler) }},
 		"downgrade": {problem: "less secure", handle: func(w http.ResponseWriter, r *http.Request, _ int64) {
 			http.Redirect(w, r, "http://"+r.Host+r.RequestURI, http.StatusFound)
 		}},
@@ -219,9 +228,22 @@ func TestShown(t *testing.T) {
 	for path, want := range map[string]string{
 		"a?b#c@d.csv": "a?b#c@d.csv", "s3://b/a?.csv": "s3://b/a?.csv", "s3://id:key@b/a": "s3://…",
 		"https://me:key@host/a%20b.csv?sig=key#key": "https://host/a%20b.csv", "https://me:k/ey@host/a": "https://…",
+		"abfss://me:key@host/a?sig=key": "abfss://host/a", "https:/me:key@host/a": "https:/host/a", "C:/a?b": "C:/a?b",
 	} {
 		if got := Shown(path); got != want {
 			t.Errorf("%s is shown as %s", path, got)
+		}
+	}
+}
+
+func TestRedact(t *testing.T) {
+	for message, want := range map[string]string{
+		`"https://me:my key@host/a?b" is not a verb`: `"https://…" is not a verb`, `--x "https://me:keykey…"`: `--x "https://…"`,
+		"http://host/a?key: no (see ftp://me:key@host)": "http://host/a: no (see ftp://host)", "s3://b/a.csv?versionId=key: no": "s3://b/a.csv: no",
+		"s3://b/k=?/a?.csv: no": "s3://b/k=?/a?.csv: no", "a URL like https://host:port": "a URL like https://host:port",
+	} {
+		if got := Redact(message); got != want {
+			t.Errorf("%s is shown as %s", message, got)
 		}
 	}
 }

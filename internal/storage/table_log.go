@@ -1,0 +1,131 @@
+package storage
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// Some tables keep a log of which files count, and leave the others in place. To read all would bring deleted rows back.
+
+// tableLog is the mark of such a table: a name in its folder and, if that is a common one, a pattern for a file below.
+type tableLog struct {
+	table, name string
+	file        *regexp.Regexp
+}
+
+var tableLogs = []tableLog{
+	{"a Delta Lake table", "_delta_log", nil},
+	{"an Iceberg table", "metadata", regexp.MustCompile(`^v?\d.*\.metadata\.json`)},
+	{"a Hudi table", ".hoodie", nil},
+	{"a Hudi table", ".hoodie_partition_metadata", nil},
+	{"a Spark streaming output", "_spark_metadata", nil},
+}
+
+// marks reports whether a path, from a folder, makes that folder such a table.
+func (l tableLog) marks(names []string) bool {
+	if names[0] != l.name || l.file == nil {
+		return names[0] == l.name
+	}
+	return len(names) > 1 && l.file.MatchString(names[1])
+}
+
+// notice records the table of which a path from the base is the mark, if it is.
+func (s *selection) notice(names []string) {
+	for depth := range names {
+		for _, l := range tableLogs {
+			if l.marks(names[depth:]) {
+				s.addTable(strings.Join(append(names[:depth:depth], ""), "/"), l)
+			}
+		}
+	}
+}
+
+func (s *selection) addTable(folder string, l tableLog) {
+	if s.tables == nil {
+		s.tables = map[string]string{}
+	}
+	s.tables[folder] = l.table
+}
+
+// look passes visit the names in a folder, or "" for a file or an empty folder, until it returns false.
+type look func(path string, visit func(name string) bool) error
+
+func (s *Store) look(path string, visit func(string) bool) error {
+	if _, err := s.FS.Lstat(path); err != nil || !visit("") {
+		return err
+	}
+	names, err := s.FS.Names(path, 0)
+	_ = slices.ContainsFunc(names, func(name string) bool { return !visit(name) })
+	return err
+}
+
+// notice is selection.notice for an entry of a folder, below which the walk may not go.
+func (s *Store) notice(files *selection, names []string) error {
+	last := len(names) - 1
+	for _, l := range tableLogs {
+		if l.name != names[last] {
+			continue
+		}
+		folder := strings.Join(append(names[:last:last], ""), "/")
+		if found, err := l.lookFor(files.base+folder+".", s.look); err != nil {
+			return err
+		} else if found {
+			files.addTable(folder, l)
+		}
+	}
+	return nil
+}
+
+// lookFor reports whether a folder has a log. One that may not be looked for is taken to be absent.
+func (l tableLog) lookFor(folder string, look look) (found bool, _ error) {
+	err := look(folder+"/"+l.name, func(name string) bool {
+		found = l.marks([]string{l.name, name})
+		return !found
+	})
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR) {
+		err = nil
+	}
+	return found, err
+}
+
+// lookAround finds a table that the base, which is the given folder, is the whole or a part of. The parts of a table are
+// key=value folders, which Iceberg keeps under "data".
+func (s *selection) lookAround(folder string, look look) error {
+	for folder = strings.TrimRight(folder, "/"); ; {
+		for _, l := range tableLogs {
+			if found, err := l.lookFor(folder, look); err != nil {
+				return err
+			} else if found {
+				s.addTable("", l)
+				return nil
+			}
+		}
+		above, name := path.Split(folder)
+		if folder = strings.TrimSuffix(above, "/"); above == "" || name != "data" && !strings.Contains(name, "=") {
+			return nil
+		}
+	}
+}
+
+// checkNoLog refuses files that belong to such a table.
+func (s *selection) checkNoLog(named string) error {
+	for _, folder := range slices.Sorted(maps.Keys(s.tables)) {
+		within := func(names []string) bool { return strings.HasPrefix(strings.Join(names, "/"), folder) }
+		if folder != "" && !slices.ContainsFunc(s.found, within) {
+			continue
+		} else if folder != "" {
+			named = s.base + folder
+		}
+		return spec.Errorf(spec.DataError, "the files belong to %s, whose log Tenon does not read, so they may hold rows that were deleted or never committed", s.tables[folder]).
+			In(named).Hintf("have Spark, or the program that wrote it, save its rows as plain Parquet")
+	}
+	return nil
+}

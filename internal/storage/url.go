@@ -1,0 +1,69 @@
+package storage
+
+import (
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// This file tells URLs from paths, and keeps their secrets out of messages.
+
+// schemePattern takes one letter for a drive. One slash is enough, as in dbfs:/mnt, or in a URL that was cleaned as a path.
+const schemePattern = `[A-Za-z][A-Za-z0-9+.-]+:/`
+
+var (
+	urlStart = regexp.MustCompile("^" + schemePattern + "/?")
+	// urlInText ends at the closing quote if it follows one, and else at a space.
+	urlInText = regexp.MustCompile(`"` + schemePattern + `(\\.|[^"\\])*|` + schemePattern + "\\S*[^\\s:;,)`'\"]")
+)
+
+func hasScheme(path, scheme string) bool {
+	return len(path) >= len(scheme) && strings.EqualFold(path[:len(scheme)], scheme)
+}
+
+func isWeb(path string) bool { return hasScheme(path, "https://") || hasScheme(path, "http://") }
+func isS3(path string) bool  { return hasScheme(path, s3Scheme) }
+
+// IsURL reports whether a path begins with a scheme, be that one that Tenon knows or not.
+func IsURL(path string) bool { return urlStart.MatchString(path) }
+
+// checkLocal refuses a URL, which the file system would take for a folder with a colon in its name.
+func checkLocal(path string) error {
+	start := urlStart.FindString(path)
+	if start == "" {
+		return nil
+	}
+	return spec.Errorf(spec.UsageError, "Tenon cannot reach %s addresses", start).In(Shown(path)).
+		Hintf("it reads s3://, https:// and http://, and writes s3://; for a folder of this name, put ./ before it")
+}
+
+// Shown returns a path as messages give it: without the user, the query and the fragment of a URL, which may be secret.
+// In a bucket, ? is a wildcard and # is part of a key.
+func Shown(path string) string {
+	start := urlStart.FindString(path)
+	host, _, _ := strings.Cut(path[len(start):], "/")
+	switch address, err := url.Parse("https://" + path[len(start):]); {
+	case start == "" || isS3(path) && !strings.ContainsAny(host, ":@?"):
+		return path
+	case err != nil || isS3(path):
+		return start + "…"
+	default:
+		return start + address.Host + address.EscapedPath()
+	}
+}
+
+// bucketQuery is what only a query would be at the end of a key, as in a.csv?versionId=7.
+var bucketQuery = regexp.MustCompile(`\?[A-Za-z][\w-]+=.*`)
+
+// Redact returns a message with the secrets of its URLs left out, since a URL may be given wherever a word is wanted.
+func Redact(message string) string {
+	return urlInText.ReplaceAllStringFunc(message, func(found string) string {
+		address := strings.TrimPrefix(found, `"`)
+		if !strings.ContainsAny(address, "@?#") && !strings.HasSuffix(address, "…") { // a quote may be cut off before its @
+			return found
+		}
+		return found[:len(found)-len(address)] + bucketQuery.ReplaceAllString(Shown(address), "")
+	})
+}
