@@ -21,13 +21,13 @@ func explainFailure(err error, labels []Label, batch *column.Batch) error {
 		label := labels[failure.Function]
 		bad := spec.BadCell(batch, label.Column, cell)
 		if label.Column == "" {
-			bad.Problem = "in `" + label.Text + "`: " + bad.Problem
+			bad.Problem = "in `" + spec.Excerpt(label.Text, 0) + "`: " + bad.Problem
 			return bad
 		}
 		return bad.OrNull("")
 	}
 	if overflow, ok := errors.AsType[*aggregate.Overflow](err); ok {
-		return spec.Errorf(spec.DataError, "in `%s`: %s", labels[failure.Function].Text, overflow.Problem).Hintf("%s", overflow.Hint)
+		return spec.Errorf(spec.DataError, "in `%s`: %s", spec.Excerpt(labels[failure.Function].Text, 0), overflow.Problem).Hintf("%s", overflow.Hint)
 	}
 	return failure.Err
 }

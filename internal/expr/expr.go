@@ -124,7 +124,7 @@ func (w *worker) fault(e *Expr, row int, text []byte, problem string) *spec.Erro
 		err.Place = origin.LocateCell(row, slices.Index(w.layout, e.columns[0]))
 	}
 	if e.name == "" {
-		err.Problem = "in `" + e.String() + "`: " + err.Problem
+		err.Problem = "in `" + e.excerpt() + "`: " + err.Problem
 		return err
 	}
 	return err.OrNull("")
@@ -136,7 +136,7 @@ func (w *worker) failure(at span, row int, cause error) error {
 	if explained, ok := errors.AsType[*spec.Error](cause); ok {
 		problem, hint = explained.Problem, explained.Hint
 	}
-	return spec.Errorf(spec.DataError, "in `%s`: %s", at, problem).At(w.batch.Locate(row)).Hintf("%s", hint)
+	return spec.Errorf(spec.DataError, "in `%s`: %s", at.excerpt(), problem).At(w.batch.Locate(row)).Hintf("%s", hint)
 }
 
 // Evaluator evaluates an expression for one goroutine.

@@ -34,13 +34,16 @@ type span struct {
 
 func (s span) String() string { return s.source[s.start:s.end] }
 
+// excerpt is the span as messages show it.
+func (s span) excerpt() string { return spec.Excerpt(s.String(), 0) }
+
 // errorf returns an error that points at the span.
 func (s span) errorf(format string, args ...any) *spec.Error {
 	place := "at its end"
 	if s.start < len(s.source) {
-		place = fmt.Sprintf("at character %d (%s)", 1+utf8.RuneCountInString(s.source[:s.start]), s)
+		place = fmt.Sprintf("at character %d (%s)", 1+utf8.RuneCountInString(s.source[:s.start]), s.excerpt())
 	}
-	return spec.Errorf(spec.UsageError, "in `%s`, %s: %s", s.source, place, fmt.Sprintf(format, args...))
+	return spec.Errorf(spec.UsageError, "in `%s`, %s: %s", spec.Excerpt(s.source, s.start), place, fmt.Sprintf(format, args...))
 }
 
 // symbols lists longer ones first.

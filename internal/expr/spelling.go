@@ -105,7 +105,7 @@ func inOneCurrency(at span, sides []*Expr) {
 			return func(active column.Bitmap) (*column.Vector, error) {
 				v, err := input(active)
 				if x, y := a.Currency(), b.Currency(); err == nil && x != y && x != "" && y != "" {
-					return nil, spec.Errorf(spec.DataError, "in `%s`: the amounts are in two currencies, %s and %s", at, x, y).Hintf(column.CurrencyAdvice)
+					return nil, spec.Errorf(spec.DataError, "in `%s`: the amounts are in two currencies, %s and %s", at.excerpt(), x, y).Hintf(column.CurrencyAdvice)
 				}
 				return v, err
 			}

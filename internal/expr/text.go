@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/spec"
 )
 
 // maxMadeText bounds the text that one call makes from a count.
@@ -194,7 +195,7 @@ func withPattern(result class, optional int, classes []class, each func(*row, *r
 	return function{f.least, f.most, func(at span, args []*Expr) (*Expr, error) {
 		if text, ok := args[1].constantText(); ok {
 			if _, err := regexp.Compile(string(text)); err != nil {
-				return nil, args[1].errorf("%v", err)
+				return nil, args[1].errorf("%s", spec.Excerpt(err.Error(), 0))
 			}
 		}
 		return f.bind(at, args)

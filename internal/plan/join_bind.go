@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strconv"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
@@ -173,23 +174,23 @@ func (p *Plan) bindColumns(n *joinNode) error {
 	}
 	merged := p.mergeKeys(n)
 	leftNames, rightNames := n.schema.Names(), n.sides[right].Schema().Names()
-	var clashing column.Schema
+	var suffixes []string
+	clashing := map[string]column.Schema{}
 	for position, field := range n.sides[right].Schema() {
 		if merged[position] {
 			continue
 		}
 		if slices.Contains(leftNames, field.Name) {
-			name := field.Name + cmp.Or(n.spec.Suffix, "_right")
-			if slices.Contains(n.schema.Names(), name) || slices.Contains(rightNames, name) {
-				return spec.Errorf(spec.UsageError, "both sides have a column %q, and %q is taken too", field.Name, name).
-					Hintf("choose another --suffix; for a third input, use \"then join\" with one of its own")
+			suffix := freeSuffix(field.Name, cmp.Or(n.spec.Suffix, "_right"), slices.Concat(n.schema.Names(), rightNames))
+			if clashing[suffix] == nil {
+				suffixes = append(suffixes, suffix)
 			}
-			clashing, field.Name = append(clashing, field), name
+			clashing[suffix], field.Name = append(clashing[suffix], field), field.Name+suffix
 		}
 		n.schema, n.from = append(n.schema, field), append(n.from, [2]int{exec.Absent, position})
 	}
-	if clashing != nil {
-		p.notef("both sides have %s, so right's is named with %s", listNames(clashing), cmp.Or(n.spec.Suffix, "_right"))
+	for _, suffix := range suffixes {
+		p.notef("both sides have %s, so right's is named with %s", listNames(clashing[suffix]), suffix)
 	}
 	if name := n.spec.Indicator; name != "" {
 		if slices.Contains(n.schema.Names(), name) {
@@ -199,6 +200,15 @@ func (p *Plan) bindColumns(n *joinNode) error {
 		n.from = append(n.from, [2]int{exec.Absent, exec.Absent})
 	}
 	return nil
+}
+
+// freeSuffix numbers a suffix from 2, if a name with it is taken, as it is for a third input.
+func freeSuffix(name, suffix string, taken []string) string {
+	free := suffix
+	for number := 2; slices.Contains(taken, name+free); number++ {
+		free = suffix + strconv.Itoa(number)
+	}
+	return free
 }
 
 // mergeKeys makes one column of each key that has one name, and returns right's columns that are thereby gone.

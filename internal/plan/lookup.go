@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
@@ -74,24 +75,36 @@ func (p *Plan) bindLookup(ctx context.Context, l *spec.Lookup) (Node, error) {
 		return nil, err
 	}
 	all, keys := references(n.schema, 0), len(l.TableKeys)
-	var columns []expr.Named
+	var shown []int
 	for i, own := range table.own {
-		shown := table.typed[i]
-		if i < keys {
-			shown = own
+		position := len(main.Schema()) + table.typed[i]
+		if i < keys && sharesKey(l, main, table, i) {
+			position = main.own[i]
+		} else if i < keys {
+			position = len(main.Schema()) + own
 		}
 		if l.KeepsKeys && !slices.Contains(table.own[:min(i, keys)], own) || !l.KeepsKeys && i >= keys {
-			columns = append(columns, all[len(main.Schema())+shown])
+			shown = append(shown, position)
 		}
 	}
-	result := newComputeNode(p.push(n, len(p.steps)-2), append(columns, all[:main.width]...), 0)
+	rest := slices.DeleteFunc(column.Positions(0, main.width), func(position int) bool { return slices.Contains(shown, position) })
+	var columns []expr.Named
+	for _, position := range append(shown, rest...) {
+		columns = append(columns, all[position])
+	}
+	result := newComputeNode(p.push(n, len(p.steps)-2), columns, 0)
 	for i, c := range columns {
 		if slices.Contains(result.schema[i+1:].Names(), c.Name) {
 			return nil, spec.Errorf(spec.UsageError, "two columns would be named %q", c.Name).
-				Hintf("rename the main rows' column first or, if it is a key, end the join with -> to drop the lookup's")
+				Hintf("rename the main rows' column first or, if the other is a key, end the join with -> to drop that")
 		}
 	}
 	return result, nil
+}
+
+// sharesKey reports whether a pair of keys would both be in the result under one name. They are then one column.
+func sharesKey(l *spec.Lookup, main, table lookupSide, i int) bool {
+	return l.KeepsKeys && main.Schema()[main.own[i]].Name == table.Schema()[table.own[i]].Name
 }
 
 func (p *Plan) newLookupJoin(l *spec.Lookup, main, table lookupSide) (*joinNode, error) {
@@ -106,6 +119,9 @@ func (p *Plan) newLookupJoin(l *spec.Lookup, main, table lookupSide) (*joinNode,
 		rules, err := key.Bind(ours.Type, theirs.Type, key.Options{EmptyIsValue: true})
 		if err != nil {
 			return nil, spec.Errorf(spec.UsageError, "cannot join %q to %q: %v", theirs.Name, ours.Name, err).Hintf("give the keys a type, as in (id|string)")
+		}
+		if own := main.own[i]; sharesKey(l, main, table, i) && (n.kind == spec.Right || n.kind == spec.Full) { // for the lookup's unmatched rows
+			n.from[own][right], n.schema[own].Type = table.own[i], column.Common(n.schema[own].Type, table.Schema()[table.own[i]].Type)
 		}
 		n.spec.Keys = append(n.spec.Keys, spec.Key{Left: ours.Name, Right: theirs.Name})
 		for side, rule := range rules {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -157,7 +158,29 @@ func (p *Plan) open(ctx context.Context, scan *spec.Scan) (in *storage.Input, me
 	if in != nil {
 		p.inputs[scan] = in
 	}
+	p.notePassedOver(members)
 	return in, members, err
+}
+
+// notePassedOver tells of files that were left out for their leading _, if they are named as data, or as those that were found.
+func (p *Plan) notePassedOver(members []storage.Member) {
+	extensionOf := func(name string) string {
+		name, _ = splitWrapping(name)
+		return strings.ToLower(filepath.Ext(name))
+	}
+	ofData := map[string]bool{}
+	for _, f := range formats() {
+		for _, extension := range f.Extensions {
+			ofData[extension] = true
+		}
+	}
+	for _, member := range members {
+		ofData[extensionOf(member.Path)] = true
+	}
+	ofData[""] = false // as in _SUCCESS
+	if paths := slices.DeleteFunc(p.places.TakePassedOver(), func(path string) bool { return !ofData[extensionOf(path)] }); len(paths) > 0 {
+		p.notef("%s: passed over, since the name begins with _ (to read it, name it, or a glob such as '_*')", andOthers(paths[0], int64(len(paths)-1)))
+	}
 }
 
 // checkSharedTypes refuses a type declared for a column that no input has.

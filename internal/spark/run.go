@@ -13,6 +13,7 @@ import (
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/plan"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
 )
 
 // Scheduler runs a job's stages, and returns the result of one attempt of each task, in any order.
@@ -101,7 +102,7 @@ func Run(ctx context.Context, e *engine.Engine, job spec.Job, cluster spec.Clust
 }
 
 func (s *submission) run(ctx context.Context, cluster spec.Cluster, schedule Scheduler) (report spec.Report, err error) {
-	w := work{Query: s.Query, Output: s.Output, Accountable: s.Report != nil, Cluster: cluster, S3: s.env.Settings.S3, Places: map[string]string{}}
+	w := work{Query: s.Query, Output: s.Output, Accountable: s.Report != nil, Cluster: cluster, S3: storage.WithProfile(s.env.Settings.S3), Places: map[string]string{}}
 	for _, scan := range spec.All[spec.Scan](s.Query) {
 		w.Splits = append(w.Splits, s.splits[scan])
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// maxQuoted bounds how much of a cell a message quotes.
+// maxQuoted bounds how much of a cell, or of an expression, a message quotes.
 const maxQuoted = 80
 
 // Quote returns a cell as messages show it.
@@ -14,6 +14,22 @@ func Quote(cell string) string {
 		cell = strings.ToValidUTF8(cell[:maxQuoted], "") + "…"
 	}
 	return fmt.Sprintf("%q", cell)
+}
+
+// Excerpt returns as much of an expression as a message shows: part of the one line that holds an offset.
+func Excerpt(text string, at int) string {
+	from := strings.LastIndexAny(text[:at], "\r\n") + 1
+	to := at + strings.IndexAny(text[at:]+"\n", "\r\n")
+	from = max(from, min(at-maxQuoted/2, to-maxQuoted))
+	to = min(to, from+maxQuoted)
+	shown := text[from:to]
+	if strings.TrimSpace(text[:from]) != "" {
+		shown = "…" + strings.TrimLeft(shown, " \t")
+	}
+	if strings.TrimSpace(text[to:]) != "" {
+		shown += "…"
+	}
+	return strings.ToValidUTF8(shown, "")
 }
 
 // List returns names in quotes, as many as a message has room for.

@@ -45,20 +45,20 @@ func TestWhatIsReplacedKeepsItsOwnersAsFarAsIsAllowed(t *testing.T) {
 			files, path := &ownedFS{allowed: allowed}, filepath.Join(t.TempDir(), "out")
 			store := &Store{FS: files}
 			if isFolder {
-				must(0, os.Mkdir(path, 0o700))
+				must(t, os.Mkdir(path, 0o700))
 			} else {
-				must(0, os.WriteFile(path, nil, 0o600))
+				must(t, os.WriteFile(path, nil, 0o600))
 			}
-			must(0, os.Chmod(path, 0o774))
-			user, group, _ := ownerOf(must(os.Stat(path)))
+			must(t, os.Chmod(path, 0o774))
+			user, group, _ := ownerOf(sure(os.Stat(path)))
 			out, err := store.Create(t.Context(), path, true)
 			if isFolder {
 				out, err = store.CreateFolder(path, true, nil)
 			}
-			must(0, Commit(t.Context(), must(out, err)))
+			must(t, Commit(t.Context(), sure(out, err)))
 			out.Discard()
 			owners, mode := [][]int{nil, {-1, group}, {user, group}}[allowed], []fs.FileMode{0o744, 0o774, 0o774}[allowed]
-			if got := must(os.Stat(path)).Mode().Perm(); got != mode || !slices.Equal(files.given, owners) {
+			if got := sure(os.Stat(path)).Mode().Perm(); got != mode || !slices.Equal(files.given, owners) {
 				t.Errorf("with %d allowed: got %v and %v, want %v and %v", allowed, got, files.given, mode, owners)
 			}
 		}

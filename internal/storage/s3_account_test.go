@@ -77,8 +77,8 @@ func TestProfiles(t *testing.T) {
 		for pair := range slices.Chunk(append([]string{"AWS_ENDPOINT_URL_S3", "", "AWS_REGION", ""}, c.environment...), 2) {
 			t.Setenv(pair[0], strings.ReplaceAll(pair[1], "URL", server.URL))
 		}
-		must(0, os.WriteFile(os.Getenv("AWS_CONFIG_FILE"), []byte(strings.ReplaceAll(c.config, "URL", server.URL)), 0o600))
-		must(0, os.WriteFile(os.Getenv("AWS_SHARED_CREDENTIALS_FILE"), []byte(strings.ReplaceAll(c.credentials, "URL", server.URL)), 0o600))
+		must(t, os.WriteFile(os.Getenv("AWS_CONFIG_FILE"), []byte(strings.ReplaceAll(c.config, "URL", server.URL)), 0o600))
+		must(t, os.WriteFile(os.Getenv("AWS_SHARED_CREDENTIALS_FILE"), []byte(strings.ReplaceAll(c.credentials, "URL", server.URL)), 0o600))
 		places := placesFor(t, server)
 		places.web = oneHost{places.web, server.Listener.Addr().String()}
 		content, err := readAll(t.Context(), places, "s3://bucket/a")
@@ -92,7 +92,7 @@ func TestAProfileTravelsToOtherMachines(t *testing.T) {
 	startBucket(t, nil)
 	t.Setenv("AWS_ENDPOINT_URL_S3", "")
 	t.Setenv("AWS_REGION", "")
-	must(0, os.WriteFile(os.Getenv("AWS_CONFIG_FILE"), []byte("[default]\nendpoint_url = http://127.0.0.1:9\nregion = home\nrole_arn = A\n"), 0o600))
+	must(t, os.WriteFile(os.Getenv("AWS_CONFIG_FILE"), []byte("[default]\nendpoint_url = http://127.0.0.1:9\nregion = home\nrole_arn = A\n"), 0o600))
 	want := spec.S3Access{Endpoint: "http://127.0.0.1:9", Region: "home", Role: "A"}
 	if got := WithProfile(spec.S3{Output: spec.S3Access{Region: "given"}}); got.Input != want || got.Output.Region != "given" {
 		t.Errorf("got %+v", got)

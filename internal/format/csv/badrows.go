@@ -24,6 +24,15 @@ func (t *table) setAside(c *chunk, offset int64) (err error) {
 	for row := range c.shape.rows(text, b.bounds) {
 		start := int(row[0]) + 1
 		if !fits(text, row, len(t.schema), t.trailing) && filledCells(text, row) > 0 && offset+int64(start-margin) >= b.upTo {
+			for i := 1; t.options.BadRows.Options.EscapeFormulas && i < len(row); i++ {
+				from, to := int(row[i-1])+1, int(row[i])
+				if t.dialect.quoting && to-from > 1 && text[from] == t.dialect.quote {
+					from, to = from+1, to-1
+				}
+				if isFormula(text[from:to]) {
+					b.pending, start = append(append(b.pending, text[start:from]...), '\''), from
+				}
+			}
 			b.pending = append(b.pending, text[start:afterBreak(text, int(row[len(row)-1]))]...)
 			b.rows++
 		}
