@@ -119,7 +119,8 @@ type JoinOptions struct {
 	// Algorithm is by default the one that is expected to cost least.
 	Algorithm Algorithm
 
-	// Suffix is added to the name of a right column that left has too. The default is "_right".
+	// Suffix is added to the name of a right column that left has too, with a number from 2 if that name is taken.
+	// The default is "_right".
 	Suffix string
 	// Indicator, if set, names a last column that says "both", "left_only" or "right_only".
 	Indicator string

@@ -51,11 +51,13 @@ func TestWhatIsReplacedKeepsItsOwnersAsFarAsIsAllowed(t *testing.T) {
 			}
 			must(t, os.Chmod(path, 0o774))
 			user, group, _ := ownerOf(sure(os.Stat(path)))
-			out, err := store.Create(t.Context(), path, true)
+			var out *Output
 			if isFolder {
-				out, err = store.CreateFolder(path, true, nil)
+				out = sure(store.CreateFolder(path, true, nil))
+			} else {
+				out = sure(store.Create(t.Context(), path, true))
 			}
-			must(t, Commit(t.Context(), sure(out, err)))
+			must(t, Commit(t.Context(), out))
 			out.Discard()
 			owners, mode := [][]int{nil, {-1, group}, {user, group}}[allowed], []fs.FileMode{0o744, 0o774, 0o774}[allowed]
 			if got := sure(os.Stat(path)).Mode().Perm(); got != mode || !slices.Equal(files.given, owners) {

@@ -117,7 +117,7 @@ func checkContentEncoding(name string, header http.Header) error {
 			compressed = true
 		default:
 			return spec.Errorf(spec.IOError, "the server sends it with the Content-Encoding %s, which Tenon does not undo", spec.Quote(given)).
-				In(name).Hintf("download it with curl --compressed")
+				In(name).Hintf("download it with a program that does, such as a browser")
 		}
 	}
 	return nil

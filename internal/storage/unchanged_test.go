@@ -37,9 +37,8 @@ func TestAFileMustNotChangeWhileItIsRead(t *testing.T) {
 	} {
 		for change, content := range map[string]string{"rewritten": strings.ReplaceAll(old, "old", "new"), "grown": old + "x", "shrunk": "x", "left": ""} {
 			path := filepath.Join(t.TempDir(), "a.csv")
-			if must(t, os.WriteFile(path, []byte(old), 0o600)); os.Chtimes(path, time.Time{}, time.Unix(1e9, 0)) != nil {
-				t.Fatal("the file cannot be given an earlier time")
-			}
+			must(t, os.WriteFile(path, []byte(old), 0o600))
+			must(t, os.Chtimes(path, time.Time{}, time.Unix(1e9, 0)))
 			in, buffer := open(path), make([]byte, len(old))
 			sure(in.Fill(t.Context(), buffer[:10], 0))
 			if content != "" {
