@@ -23,6 +23,9 @@ func isDigit(c byte) bool { return c-'0' <= 9 }
 // isBare reports whether a cell surely has nothing around its value.
 func isBare(cell []byte) bool {
 	n := len(cell)
+	if n > 1 && cell[n-1] == 'Z' { // as an instant ends
+		n--
+	}
 	return n > 0 && isDigit(cell[n-1]) && (isDigit(cell[0]) || cell[0] == '-' && isDigit(cell[1]))
 }
 
@@ -38,7 +41,9 @@ const minusSign = "\u2212"
 
 // scan reports whether text, which has no spaces around it, is a number with something around it that Number.Scan refuses.
 func (a *amount) scan(text []byte) bool {
-	*a = amount{}
+	if *a = (amount{}); len(text) < 2 || text[0]-'a' < 26 || text[1]-'a' < 26 && text[0] > '9' { // most words
+		return false
+	}
 	for signed, more := false, true; more && len(text) > 1; text = TrimSpaces(text) {
 		switch first, last := text[0], text[len(text)-1]; {
 		case !signed && first == '(' && last == ')':

@@ -14,13 +14,7 @@ func MayBeSameNumber(a, b []byte) bool {
 			return false
 		}
 	}
-	for ; i < len(a) && a[i] == '0'; i = nextFigure(a, i) {
-		continue
-	}
-	for ; j < len(b) && b[j] == '0'; j = nextFigure(b, j) {
-		continue
-	}
-	return i == len(a) && j == len(b) && bytes.ContainsAny(a, "0123456789")
+	return pastZeros(a, i) == len(a) && pastZeros(b, j) == len(b) && bytes.ContainsAny(a, "0123456789")
 }
 
 // firstFigure returns the place of the first digit that is not 0, or the end.
@@ -28,6 +22,10 @@ func firstFigure(text []byte) (i int) {
 	for i < len(text) && !isDigit(text[i]) {
 		i++
 	}
+	return pastZeros(text, i)
+}
+
+func pastZeros(text []byte, i int) int {
 	for i < len(text) && text[i] == '0' {
 		i = nextFigure(text, i)
 	}

@@ -66,6 +66,7 @@ const (
 
 // Observe adds a cell that is not null.
 func (e *Evidence) Observe(cell []byte, dates DatePattern) {
+	const isoDate = len("2024-02-29")
 	var a amount
 	if !isBare(cell) {
 		if mark := MarkOf(cell); mark != 0 {
@@ -83,9 +84,10 @@ func (e *Evidence) Observe(cell []byte, dates DatePattern) {
 	switch shape := shapeOf(cell); {
 	case shape == wholeShape:
 		e.seen, e.holds = e.seen|sawNumber, e.holds|numbers
+	case shape == isoShape && (len(cell) == isoDate || (cell[isoDate] == 'T' || cell[isoDate] == ' ') && twoDigits(cell, isoDate+1) >= 0):
+		e.seen, e.holds = e.seen|sawDate, e.holds|moments
 	case shape == isoShape:
-		e.seen |= sawDate
-		e.observeOther(cell)
+		e.seen, e.holds = e.seen|sawDate, e.holds|words
 	case shape == pointShape && mayBeGrouped(cell):
 		if e.seen, e.holds = e.seen|sawNumber|sawGrouped, e.holds|numbers; a.mayCountThousands() {
 			e.seen |= sawSpelt

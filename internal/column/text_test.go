@@ -161,3 +161,27 @@ func TestParseTypeRefusesNonsense(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatStandsAroundANumberIsRead(t *testing.T) {
+	for cell, want := range map[string]string{
+		" 12.50\t": "12.50", "\u00a07": "7", "(900.25)": "-900.25", "900.25-": "-900.25", "\u22125": "-5", " NaN": "NaN",
+		"$5": "5", "-$5": "-5", "$-5": "-5", "($ 1,200.00)": "-1200.00", "$(5)": "-5", "5 €": "5", "5,25- €": "-5.25", "R$ 5": "5", "5US$": "5",
+		"CHF 1'200.50": "1200.50", "(5 EUR)": "-5", "$.50": ".50", "$3.459": "3.459",
+	} {
+		if got, problem := alone(cell).Plain(new([]byte), []byte(cell), Decimal.Styles()); string(got) != want || problem != "" {
+			t.Errorf("%q is read as %q %s, and not %q", cell, got, problem, want)
+		}
+	}
+	for _, cell := range []string{"(-5)", "-5-", "--5", "$5€", "$", "()", "-", "5EUR", "EUR5", "ABC 5", "eur 5", "5%", "$x", " x ", "NA", "(5", "1-2"} {
+		if got, problem := alone(cell).Plain(new([]byte), []byte(cell), Decimal.Styles()); string(got) != cell || problem != "" {
+			t.Errorf("%q is read as %q %s", cell, got, problem)
+		}
+	}
+}
+
+// alone returns the spelling of a column that has one cell.
+func alone(cell string) *Spelling {
+	var evidence Evidence
+	evidence.Observe([]byte(cell), DatePattern{})
+	return &Spelling{Survey: func() (Reading, error) { return evidence.Reading(false), nil }}
+}

@@ -30,7 +30,7 @@ type Project struct {
 func (p *Project) Consumer() Consumer {
 	c := &projector{Consumer: p.Next.Consumer(), stage: p, converters: make([]converter, len(p.Schema))}
 	for i := range c.converters {
-		c.converters[i].caster.Exact = p.Exact || p.Inferred
+		c.converters[i].caster.Exact = p.Exact || p.Inferred && mustBeFloats(p.Source[p.From[i]].Type)
 		if p.Source != nil && p.Schema[i].Type.Kind.Styles() != 0 {
 			c.converters[i].caster.Spelling = p.Source[p.From[i]].Type.Spelling
 		}

@@ -127,11 +127,14 @@ func (t *typer) makeGuess() {
 	t.stage.first.Store(first)
 }
 
+// mustBeFloats reports whether text becomes float64 whatever its profile shows, so that its cast must refuse what that would change.
+func mustBeFloats(t column.Type) bool { return t.Spelling != nil && t.Spelling.Floats }
+
 func (t *typer) convert(types []column.Type) bool {
 	for i, v := range t.batch.Columns {
 		if v.Type.Kind == column.Text {
 			c, own := &t.converters[i], t.stage.schema[i].Type
-			c.caster.To, c.caster.Spelling, c.caster.Exact = types[i], own.Spelling, true
+			c.caster.To, c.caster.Spelling, c.caster.Exact = types[i], own.Spelling, mustBeFloats(own)
 			var cell *column.CellError
 			if types[i].Kind.HasViews() { // a cast to any other type finds the missing values itself
 				if v, cell = c.respeller.Typed(own, v); cell != nil {

@@ -147,10 +147,11 @@ func liftText(dst []exactSum, in *operand, spelling *column.Spelling) error {
 		if problem != "" {
 			return &column.CellError{Row: i, Text: string(text), Problem: problem}
 		}
-		var number column.Number
 		if len(text) == 0 {
 			continue
-		} else if !number.Scan(text) {
+		}
+		var number column.Number
+		if !number.Scan(text) {
 			value, ok := column.NonFinite(text)
 			if !ok {
 				return &column.CellError{Row: i, Text: string(text), Problem: "is not a number"}
