@@ -11,7 +11,7 @@ const (
 	bools
 	clocks
 	durations
-	// likelyValues are text unless an operation asks for a value: t and f, and whatever a function has made of words.
+	// likelyValues are what a function has made of words, which an operation may then ask to be values.
 	likelyValues
 	words
 
@@ -31,10 +31,8 @@ func contentsOf(cell []byte) Contents {
 		return words
 	}
 	if cell[0] > '9' || cell[0] == '-' || cell[0] == '+' {
-		if _, ok := ParseBool(cell); ok {
+		if _, ok := ReadBool(cell); ok {
 			return bools
-		} else if _, ok := ReadBool(cell); ok {
-			return likelyValues
 		} else if _, ok := NonFinite(cell); ok {
 			return numbers
 		} else if cell[0] > '9' {
@@ -59,5 +57,5 @@ func contentsOf(cell []byte) Contents {
 func IsValue(text []byte) bool {
 	var e Evidence
 	e.Observe(text, DatePattern{})
-	return e.holds&(values|likelyValues) != 0
+	return e.holds&values != 0
 }

@@ -43,7 +43,7 @@ func (s *Spelling) marksAreNull(parsing bool) (_ bool, problem string) {
 		if parsing {
 			return holds&(values|likelyValues) != 0, holds&(values|likelyValues) != 0
 		}
-		return holds&values != 0 && holds&(words|likelyValues) == 0, holds&(words|likelyValues) != 0
+		return holds&values != 0 && holds&words == 0, holds&words != 0
 	}
 	if null, settled := decide(s.Glimpse); settled {
 		return null, ""
@@ -78,7 +78,7 @@ func (s *Spelling) null(marks Marks) {
 }
 
 // MayLackValues reports whether Present could change a vector of the column.
-func (s *Spelling) MayLackValues() bool { return s != nil && s.Glimpse&(words|likelyValues) == 0 }
+func (s *Spelling) MayLackValues() bool { return s != nil && !s.IsText() }
 
 // Present returns a text vector with null in place of its marks, if its column has nothing else but values.
 func (r *Respeller) Present(s *Spelling, v *Vector) (*Vector, *CellError) {

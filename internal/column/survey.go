@@ -108,7 +108,7 @@ func (e *Evidence) Observe(cell []byte, dates DatePattern) {
 
 // observeOther adds what a cell holds. After a word, no more need be known than that there is some value.
 func (e *Evidence) observeOther(cell []byte) {
-	if e.holds&words == 0 || e.holds&(values|likelyValues) == 0 {
+	if e.holds&words == 0 || e.holds&values == 0 {
 		e.holds |= contentsOf(cell)
 	}
 }
