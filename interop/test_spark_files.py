@@ -21,13 +21,24 @@ TIMES = [
     "1900-01-01 00:00:00",
     "1900-06-01 12:00:00",
     "1901-12-13 12:00:00",
+    "1935-01-15 12:00:00",
+    "1960-07-01 12:00:00",
     "1969-07-20 20:17:40.25",
     "2024-01-15 12:00:00",
     "2024-06-01 12:00:00.123456",
     "2150-07-01 12:00:00",
     "9999-12-31 12:00:00",
 ]
-ZONES = ["UTC", "America/Los_Angeles", "Europe/Paris", "Europe/Dublin", "Asia/Shanghai", "Asia/Kolkata", "Australia/Sydney", "GMT-03:30"]
+ZONES = [
+    "UTC",
+    "America/Los_Angeles",
+    "Europe/Paris",
+    "Europe/Dublin",
+    "Europe/Amsterdam",
+    "Europe/Oslo",
+    "Asia/Shanghai",
+    "GMT-03:30",
+]
 
 
 @pytest.fixture(scope="module")

@@ -168,6 +168,7 @@ func TestFilesOfOtherWriters(t *testing.T) {
 		{handMade([]message{ofKind(kindTimestamp)}, "PST", moments), nil, `"2015-01-01T00:00:00" "2015-07-01T01:00:00.5"`},
 		{handMade([]message{ofKind(kindTimestamp)}, "Europe/Paris", around1900), nil, `"1900-01-01T00:09:21" "1900-01-01T00:59:59"`},
 		{handMade([]message{ofKind(kindTimestamp)}, "Europe/Paris", around1900, inCPlusPlus), nil, `"1900-01-01T00:09:21" "1900-01-01T00:09:20"`},
+		{handMade([]message{ofKind(kindTimestamp)}, "Europe/Amsterdam", around1900), nil, `"1900-01-01T00:00:00" "1900-01-01T00:59:59"`},
 		{handMade([]message{ofSpark("timestamp_ntz")}, "PST", days(0, 1_500_000)), nil, `"1970-01-01T00:00:00" "1970-01-01T00:00:01.5"`},
 		{handMade([]message{ofSpark("bigint")}, "PST", days(0, 1_500_000)), nil, `0 1500000`},
 		{handMade([]message{inMicros}, "", ancient, julian), nil, `"0001-01-01T00:00:01" "1582-10-04T23:59:59"`},

@@ -9,16 +9,6 @@ import (
 	_ "time/tzdata" // a file's zone must be known on a machine that has none installed
 )
 
-// shortZones are the names that Java takes besides those of the zone database, as in -Duser.timezone=PST.
-var shortZones = map[string]string{
-	"ACT": "Australia/Darwin", "AET": "Australia/Sydney", "AGT": "America/Argentina/Buenos_Aires", "ART": "Africa/Cairo",
-	"AST": "America/Anchorage", "BET": "America/Sao_Paulo", "BST": "Asia/Dhaka", "CAT": "Africa/Harare", "CNT": "America/St_Johns",
-	"CST": "America/Chicago", "CTT": "Asia/Shanghai", "EAT": "Africa/Addis_Ababa", "ECT": "Europe/Paris", "EST": "-05:00", "HST": "-10:00",
-	"IET": "America/Indiana/Indianapolis", "IST": "Asia/Kolkata", "JST": "Asia/Tokyo", "MIT": "Pacific/Apia", "MST": "-07:00",
-	"NET": "Asia/Yerevan", "NST": "Pacific/Auckland", "PLT": "Asia/Karachi", "PNT": "America/Phoenix", "PRT": "America/Puerto_Rico",
-	"PST": "America/Los_Angeles", "SST": "Pacific/Guadalcanal", "VST": "Asia/Ho_Chi_Minh",
-}
-
 // javaZonesBegin is the start of 1900 in UTC. Before it, java.util.TimeZone gives every zone its present standard offset.
 const javaZonesBegin = -2208988800
 
@@ -40,6 +30,9 @@ func (c *clock) set(name string, byJava bool) error {
 		return nil
 	}
 	full := cmp.Or(shortZones[name], name)
+	if byJava {
+		full, c.begins = asInJava(full), javaZonesBegin
+	}
 	location, err := time.LoadLocation(full)
 	if fixed, fixedErr := time.Parse("-07:00", strings.TrimPrefix(strings.TrimPrefix(full, "GMT"), "UTC")); fixedErr == nil {
 		_, offset := fixed.Zone()
@@ -48,9 +41,6 @@ func (c *clock) set(name string, byJava bool) error {
 		return unsupported(fmt.Sprintf("its timestamps were written in the zone %q, which is not known", name))
 	}
 	c.name, c.location, c.atEpoch = name, location, epoch-time.Date(2015, 1, 1, 0, 0, 0, 0, location).Unix()
-	if byJava {
-		c.begins = javaZonesBegin
-	}
 	return nil
 }
 
