@@ -298,5 +298,5 @@ func TestJSONScansOfOneTable(t *testing.T) {
 	}
 	save(strings.Replace(awkwardJSON(10), "}", " ", 1))
 	_, err = read(format.Request{Columns: []int{0}})
-	equal(t, "result", failure(t, err, spec.DataError).Error(), path+": the file changed while it was being read")
+	equal(t, "result", failure(t, err, spec.DataError).Error(), path+": the file changed while it was being read (run it again)")
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/kernel/gather"
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
 )
 
 func countFrom(b *column.Builder, first int64, n int) *column.Vector {
@@ -53,7 +53,7 @@ func (n *Number) total() (rows int64) {
 // Again has read push the same morsels a second time, once all rows have passed n, and adds their numbers for next.
 // It fails if they are not the same, or not all come, which shows that the named input has changed.
 func (n *Number) Again(input string, next Sink, read func(Sink) error) error {
-	changed := spec.Errorf(spec.DataError, "the file changed while it was being read").In(input)
+	changed := storage.Changed(input)
 	again := &Number{expected: n.rows, changed: changed, Next: n.Renumber([]int{-1}, next)}
 	if err := read(again); err != nil {
 		return err

@@ -61,6 +61,7 @@ func TestPipelinesGiveALocalRunsFiles(t *testing.T) {
 	cases := [][2]string{
 		{`"^sourcePath{} +> path", "^tsid{} +> id", {"select": {"columns": "k, v, path, id > 0 as made"}}`, ""},
 		{`"names(k) rows(k) +inner{} -> name", "name -> first", "names(k) rows(v) +right{} -> name"`, `"first"`},
+		{`"names(k) rows(k) +outer{} +> name"`, ""},
 	}
 	for _, kind := range []string{"inner", "left", "right", "outer"} {
 		cases = append(cases, [2]string{`"names(k) rows(k) +` + kind + `{} -> name", {"window": {"agg": "row_number() as n"}}`, ""})

@@ -5,7 +5,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
 )
 
 // maxBatchBytes shortens the batches of a table with very many columns.
@@ -78,7 +78,7 @@ func (r *reader) Read(push func(*column.Batch) error) error {
 		return err
 	}
 	if r.text = r.buffer; checksum(r.text[:r.size]) != m.checksum {
-		return spec.Errorf(spec.DataError, "the file changed while it was being read").In(t.in.Path)
+		return storage.Changed(t.in.Path)
 	}
 	if r.row.room == 0 && !r.reserve(r.row, min(t.env.Settings.BatchRows, maxBatchBytes/r.row.rowBytes()+1)) {
 		return r.refusal
