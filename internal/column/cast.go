@@ -1,10 +1,10 @@
 package column
 
 import (
-	"bytes"
-	"encoding/hex"
 	"fmt"
 	"unicode/utf8"
+
+	"github.com/google/uuid"
 )
 
 // CellError is a cell that does not convert. Problem completes a sentence that begins with the cell's text.
@@ -171,7 +171,8 @@ func (c *Caster) parse(dst *Vector, i int, text []byte) (problem string) {
 			dst.Data[i], ok = text[0]-'0', true
 		}
 	case kind == UUID:
-		ok = parseUUID(dst.Data[16*i:], text)
+		id, err := uuid.ParseBytes(text)
+		*(*uuid.UUID)(dst.Data[16*i:]), ok = id, err == nil && len(text) == 36 // it has other forms, which would not print back
 	}
 	if !ok {
 		return "is not a " + c.To.String()
@@ -286,19 +287,4 @@ func ReadBool(text []byte) (byte, bool) {
 		return 0, true
 	}
 	return ParseBool(text)
-}
-
-func parseUUID(dst, text []byte) bool {
-	if len(text) != 36 || text[8] != '-' || text[13] != '-' || text[18] != '-' || text[23] != '-' {
-		return false
-	}
-	size := 0
-	for part := range bytes.SplitSeq(text, []byte{'-'}) {
-		n, err := hex.Decode(dst[size:], part)
-		if err != nil {
-			return false
-		}
-		size += n
-	}
-	return size == 16
 }

@@ -3,6 +3,8 @@ package spec
 import (
 	"fmt"
 	"strings"
+
+	"github.com/dustin/go-humanize"
 )
 
 // maxQuoted bounds how much of a cell, or of an expression, a message quotes.
@@ -53,10 +55,5 @@ func Count(n int64, noun string) string {
 	return Thousands(n) + " " + noun
 }
 
-// Thousands returns n, which is not negative, with thousands marks.
-func Thousands(n int64) string {
-	if n < 1000 {
-		return fmt.Sprint(n)
-	}
-	return fmt.Sprintf("%s,%03d", Thousands(n/1000), n%1000)
-}
+// Thousands returns n with thousands marks.
+func Thousands(n int64) string { return humanize.Comma(n) }

@@ -2,9 +2,10 @@ package avro
 
 import (
 	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"fmt"
+
+	"github.com/google/uuid"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
@@ -177,9 +178,10 @@ func (c *cursor) skipItems(item *node, depth int) {
 func (c *cursor) converted(n *node) (value [16]byte) {
 	stored := c.bytes(n)
 	if n.readAs.Kind == column.UUID {
+		var err error
 		if n.wire == wireFixed {
 			copy(value[:], stored)
-		} else if !parseUUID(&value, stored) {
+		} else if value, err = uuid.ParseBytes(stored); err != nil {
 			c.fail(unreadable(spec.Quote(string(stored)) + " is not a UUID"))
 		}
 		return value
@@ -210,20 +212,4 @@ func bigEndian(stored []byte) (number column.Int128, fits bool) {
 		number = column.Int128{Lo: number.Lo<<8 | uint64(next), Hi: number.Hi<<8 | int64(number.Lo>>56)}
 	}
 	return number, true
-}
-
-// parseUUID reads 32 hexadecimal digits, which hyphens may part.
-func parseUUID(value *[16]byte, text []byte) bool {
-	var space [32]byte
-	digits := space[:0]
-	for _, c := range text {
-		if c != '-' {
-			if len(digits) == len(space) {
-				return false
-			}
-			digits = append(digits, c)
-		}
-	}
-	size, err := hex.Decode(value[:], digits)
-	return err == nil && size == len(value)
 }
