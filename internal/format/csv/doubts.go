@@ -30,6 +30,33 @@ func (t *table) preambleError(s *sample) error {
 	return err
 }
 
+// checkTitle refuses a header of one name that is plainly a title, though no empty row follows it. Read as the header, it
+// would make a row of the true one; and to skip it would be a guess.
+func (t *table) checkTitle(s *sample, declared byte) error {
+	if t.options.NoHeader || t.options.SkipLines > 0 || t.options.KeepEmptyRows || s.titled || s.width(s.first) > 1 || len(s.word(s.first, 0)) == 0 {
+		return nil
+	}
+	isPadded, marks := len(s.rows[s.header]) > 2, []byte(delimiters)
+	if isPadded || declared != 0 || t.usual == '\t' {
+		marks = []byte{s.dialect.delimiter}
+	}
+	for _, mark := range marks {
+		c := t.readSample(t.head, t.headIsWhole, mark)
+		at := slices.IndexFunc(c.rows, func(row []uint32) bool { return c.width(row) > 1 })
+		if at <= c.header || at > c.header+maxPreamble {
+			continue
+		}
+		l := c.under(at, true)
+		isEvident := isPadded && filledCells(c.buffer, l.first) > 2 || c.namesValues(l)
+		if isEvident && l.fitting > l.misfits && !c.mayBeData(l) {
+			above := t.linesAbove(c, at)
+			return spec.Errorf(spec.DataError, "this line looks like the header, and what is above it like a title").At(t.place(above+1)).
+				Hintf("if so, pass --skip-lines %d; if the first line is the header, pass --keep-empty-rows", above)
+		}
+	}
+	return nil
+}
+
 var numberedName = regexp.MustCompile(`^(?i)column\d+$`)
 
 // WhyMissing returns the likely reason that no column has a name, or "".

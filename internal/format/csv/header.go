@@ -138,6 +138,16 @@ func (s *sample) mayBeData(l layout) bool {
 	return l.fitting == 0 && s.isProse(l.first)
 }
 
+// namesValues reports whether a header has a word over a column of numbers or dates.
+func (s *sample) namesValues(l layout) bool {
+	for i := range len(l.first) - 1 {
+		if under := s.kinds(l.later, i); under != 0 && under&wordKind == 0 && kindOf(s.word(l.first, i)) == wordKind {
+			return true
+		}
+	}
+	return false
+}
+
 // mayBeTable reports whether some adjacent lines above a header could be rows, and not a title or labelled details.
 func (s *sample) mayBeTable(lines [][]uint32, below layout) bool {
 	first, rest, width := lines[0], lines[1:], s.width(lines[0])

@@ -203,6 +203,9 @@ func (t *table) readHeader(head []byte, atEOF bool) (*sample, error) {
 	case best.doubt != "":
 		return nil, t.preambleError(best)
 	case best.first != nil:
+		if err := t.checkTitle(best, declared); err != nil {
+			return nil, err
+		}
 		t.rival, t.doubt = best.rival, t.headerDoubt(best)
 		t.takeHeader(best, len(text))
 		return best, nil
