@@ -2,15 +2,19 @@ package engine_test
 
 import (
 	"bytes"
+	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/engine"
@@ -299,4 +303,18 @@ func TestJSONScansOfOneTable(t *testing.T) {
 	save(strings.Replace(awkwardJSON(10), "}", " ", 1))
 	_, err = read(format.Request{Columns: []int{0}})
 	equal(t, "result", failure(t, err, spec.DataError).Error(), path+": the file changed while it was being read (run it again)")
+}
+
+func TestJSONInUTF16ReadsAsInUTF8(t *testing.T) {
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		text, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(`[{"name":"Łódź 🙂","n":1}]`)
+		equal(t, "error", err, nil)
+		var packed strings.Builder
+		packer := gzip.NewWriter(&packed)
+		_, err = io.WriteString(packer, text)
+		equal(t, "error", errors.Join(err, packer.Close()), nil)
+		for _, content := range []string{text, packed.String()} {
+			equal(t, "rows", encode(t, spec.Settings{}, scan(content, spec.Read{}), spec.Write{}), "name,n\nŁódź 🙂,1\n")
+		}
+	}
 }

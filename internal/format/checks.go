@@ -59,3 +59,6 @@ func CheckOptions(title string, options spec.Write, taken ...string) error {
 	}
 	return nil
 }
+
+// MayBeUTF16 reports whether text begins as both byte-order marks of UTF-16 do, and as no UTF-8 does.
+func MayBeUTF16(head []byte) bool { return len(head) > 0 && head[0] >= 0xfe }

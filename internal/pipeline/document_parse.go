@@ -5,7 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/tenon/tenon/internal/column"
 )
@@ -51,7 +54,11 @@ func (p *parser) placeOf(offset int64) column.Place {
 
 // parseDocument reads one JSON value, which may have comments. A member that is null is left out.
 func parseDocument(name string, content []byte) (*node, error) {
-	content = blankComments(bytes.TrimPrefix(content, []byte("\ufeff")))
+	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	if err != nil {
+		return nil, err
+	}
+	content = blankComments(content)
 	p := &parser{Decoder: json.NewDecoder(bytes.NewReader(content)), text: content, place: column.Place{Path: name, Line: 1}}
 	if name == "" { // there is no file to point into
 		p.place.Line = 0
@@ -59,21 +66,11 @@ func parseDocument(name string, content []byte) (*node, error) {
 	if fault, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(content, new(json.RawMessage))); ok {
 		return nil, (&node{at: p.placeOf(max(fault.Offset-1, 0))}).errorf("this is not JSON: %v", fault)
 	}
-	if !utf8.Valid(content) { // which the decoder would replace
-		return nil, (&node{at: p.placeOf(int64(firstNotUTF8(content)))}).errorf("this is not UTF-8").Hintf("save the file as UTF-8")
+	if _, at, err := transform.Bytes(encoding.UTF8Validator, content); err != nil { // which the decoder would replace
+		return nil, (&node{at: p.placeOf(int64(at))}).errorf("this is not UTF-8").Hintf("save the file as UTF-8")
 	}
 	p.UseNumber()
 	return p.value()
-}
-
-func firstNotUTF8(text []byte) (at int) {
-	for {
-		c, size := utf8.DecodeRune(text[at:])
-		if c == utf8.RuneError && size <= 1 {
-			return at
-		}
-		at += size
-	}
 }
 
 func (p *parser) value() (*node, error) {

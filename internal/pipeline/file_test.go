@@ -31,6 +31,7 @@ func TestTheFile(t *testing.T) {
 		`{"version": 2, "novel": 1}`:                                     "error: the file is of version 2",
 		`{"source": {"inputs": ["hdfs:/a.csv"]}}`:                        "error: cannot reach hdfs: paths",
 		`{"source": {"inputs": ["file://data/a.csv"]}}`:                  `error: names the host "data"`,
+		"\xff\xfe{\x00\"\x00\xe9\x00\"\x00:\x001\x00}\x00":               `error: "é"`,
 		"# caf\xe9\n{\"name\": \"caf\xe9\"}":                             "error: p.json:2: this is not UTF-8",
 		`{"source": {}}`:                                                 "error: the source has no inputs",
 		`{"source": {"inputs": ["hdfs://h/a.csv"]}}`:                     "error: cannot reach hdfs: paths",

@@ -77,7 +77,7 @@ func unwrap(in *storage.Input, head []byte, named *wrapping) {
 	if w == nil && named != nil && named.magic == "" {
 		w = named
 	}
-	if w != nil {
+	if w != nil && !in.IsDecoded() {
 		in.Decode(w.name+" compression", func(raw io.Reader) (io.Reader, error) { return codec.NewReader(raw, w.codec) })
 	}
 }

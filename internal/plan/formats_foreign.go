@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -52,13 +53,12 @@ func checkDelimited(ctx context.Context, in *storage.Input, lacked *wrapping) er
 			return refuse(foreign.what, foreign.hint)
 		}
 	}
-	isUTF16 := bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff"))
 	switch {
 	case markup.Match(head):
 		return refuse("HTML or XML", "if it was downloaded, the server may have sent a page in the file's place")
 	case markedWrapping(head) != nil:
 		return refuse("compressed twice", "decompress it once")
-	case lacked != nil && !isUTF16 && slices.ContainsFunc(head, func(c byte) bool { return c < '\t' }):
+	case lacked != nil && !format.MayBeUTF16(head) && slices.ContainsFunc(head, func(c byte) bool { return c < '\t' }):
 		return refuse("not the "+lacked.name+" that its name says", "it may be damaged")
 	}
 	return nil

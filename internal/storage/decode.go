@@ -10,11 +10,8 @@ import (
 )
 
 // Decode makes an input that has only been peeked at into the stream that decode makes of its bytes. An error of that
-// stream's own is damage to the named encoding. It does nothing to an input that has already been decoded.
+// stream's own is damage to the named encoding.
 func (in *Input) Decode(name string, decode func(io.Reader) (io.Reader, error)) {
-	if in.decoded {
-		return
-	}
 	raw := *in
 	open := func() io.Reader {
 		d := &decoder{name: name, decode: decode, path: in.Path, raw: &watchedReader{}}
@@ -26,7 +23,7 @@ func (in *Input) Decode(name string, decode func(io.Reader) (io.Reader, error)) 
 		return d
 	}
 	in.file, in.size, in.peeked, in.decoded, in.stream = nil, 0, nil, true, &streamReader{reader: open()}
-	if in.peekedAll = false; !raw.IsStream() {
+	if in.peekedAll, in.reopen = false, nil; !raw.IsStream() {
 		in.reopen, in.packed = open, raw.size
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -44,7 +45,7 @@ const usualEncodings = "windows-1252 for Western European languages, windows-125
 func (t *table) chooseEncoding(head []byte) error {
 	named, err := namedEncoding(t.options.Encoding)
 	t.anyBytes = t.options.Encoding != "" && named == encoding.Nop
-	t.mayBeUTF16 = len(head) > 0 && head[0] >= 0xfe // with which both its marks begin, and no UTF-8
+	t.mayBeUTF16 = format.MayBeUTF16(head)
 	if !bytes.HasPrefix(head, []byte(byteOrderMark)) && (named != encoding.Nop || t.mayBeUTF16) {
 		t.encoding = named
 	}

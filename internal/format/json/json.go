@@ -8,8 +8,12 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"slices"
 	"sync"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
@@ -41,7 +45,7 @@ func withLayout(l layout, name, opening string, extensions ...string) format.For
 
 // opensWith reports whether head begins with the bytes of opening, with any white space before each.
 func opensWith(head []byte, opening string) bool {
-	head = bytes.TrimPrefix(head, []byte(byteOrderMark))
+	head, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), head) // which replaces what it cannot decode
 	for _, c := range []byte(opening) {
 		if head = bytes.TrimLeft(head, " \t\r\n"); len(head) == 0 || head[0] != c {
 			return false
@@ -76,6 +80,15 @@ type chunk struct {
 }
 
 func open(ctx context.Context, env format.Env, in *storage.Input, options spec.Read) (format.Table, error) {
+	first, err := in.Peek(ctx, 1)
+	if err != nil {
+		return nil, err
+	}
+	if format.MayBeUTF16(first) { // UTF-8 is read in place, with no copy
+		in.Decode("UTF-16", func(raw io.Reader) (io.Reader, error) {
+			return transform.NewReader(raw, unicode.BOMOverride(transform.Nop)), nil
+		})
+	}
 	if err := env.Store.Spool(ctx, in); err != nil {
 		return nil, err
 	}

@@ -162,9 +162,6 @@ func validPrefix(text []byte) (size int) {
 
 // opening learns the file's layout, and returns the place of its first row, or of its end.
 func (s *surveyor) opening() int {
-	if bytes.HasPrefix(s.text, []byte("\xff\xfe")) || bytes.HasPrefix(s.text, []byte("\xfe\xff")) {
-		return s.fail(0, "this is UTF-16 text, and JSON must be UTF-8")
-	}
 	i := skipSpace(s.text, len(s.text)-len(bytes.TrimPrefix(s.text, []byte(byteOrderMark))))
 	if s.inArray = s.text[i] == '['; !s.inArray {
 		return s.between(i)
