@@ -141,7 +141,7 @@ func TestAMissingColumnsLikelyCauseIsNamed(t *testing.T) {
 		{"in.csv", "Sales,Cost\nnet,gross\n1,2\n", "Net", "!line 2 has this name…--skip-lines 1"},
 		{"in.csv", "Account,123\n\nday,amount\n2024-01-13,5\n", "amount", "!line 3 has this name…--skip-lines 2"},
 		{"in.csv", "name,weight,height\n,kg,cm\nann,60,170\nbob,80,180\n", "mass", "!two rows…--skip-lines"},
-		{"in.tsv", "a,b\n1,2\n", "a", "!--delimiter"},
+		{"in.tsv", "a, b\n1, 2\n", "a", "!--delimiter"},
 		{"in.csv", "id,name\n1,ant\n", "nam", `!(the closest is "name")`},
 	} {
 		path := fileWith(t, t.TempDir(), c.file, c.content)

@@ -15,9 +15,9 @@ type formatOption struct {
 
 var (
 	escapeFormulas = formatOption{spec.Write{EscapeFormulas: true}, func(to *spec.Write, from spec.Write) { to.EscapeFormulas = from.EscapeFormulas }}
+	outDelimiter   = formatOption{spec.Write{Delimiter: ';'}, func(to *spec.Write, from spec.Write) { to.Delimiter = from.Delimiter }}
 	formatOptions  = []formatOption{
 		escapeFormulas,
-		{spec.Write{Delimiter: ';'}, func(to *spec.Write, from spec.Write) { to.Delimiter = from.Delimiter }},
 		{spec.Write{NoHeader: true}, func(to *spec.Write, from spec.Write) { to.NoHeader = from.NoHeader }},
 		{spec.Write{Null: "NA"}, func(to *spec.Write, from spec.Write) { to.Null = from.Null }},
 		{spec.Write{RowGroupRows: 1}, func(to *spec.Write, from spec.Write) { to.RowGroupRows = from.RowGroupRows }},
@@ -32,8 +32,8 @@ func takes(output *spec.Output, options spec.Write) bool {
 }
 
 // ShareOptions gives a command's writing options to each output that has a use for them. The result, which may be nil, has
-// them all already, and keeps any that no output takes, so as to refuse it. The other tables keep the format, and the
-// compression around text, that their names give. Bad rows are lines and not cells, and take only the escaping of formulas.
+// them all already, and keeps any that no output takes, so as to refuse it. The other tables keep the format, TSV's tabs and
+// the compression around text, that their names give. Bad rows are lines and not cells, and take only the escaping of formulas.
 func ShareOptions(options spec.Write, result *spec.Output, tables, badRows []*spec.Output) {
 	give := func(output *spec.Output, option formatOption) {
 		if option.assign(&output.Options, options); result != nil && !takes(result, option.sample) {
@@ -44,7 +44,11 @@ func ShareOptions(options spec.Write, result *spec.Output, tables, badRows []*sp
 		if table.Options.Overwrite = options.Overwrite; filepath.Ext(table.Path) == "" {
 			table.Options.Format = options.Format
 		}
-		if f, _ := outputFormat(table); !f.Text && takes(table, spec.Write{Compression: options.Compression}) {
+		f, _ := outputFormat(table)
+		if takes(table, outDelimiter.sample) && (f.Name != "tsv" || table.Options.Format != "") {
+			give(table, outDelimiter)
+		}
+		if !f.Text && takes(table, spec.Write{Compression: options.Compression}) {
 			table.Options.Compression = options.Compression
 		}
 		for _, option := range formatOptions {

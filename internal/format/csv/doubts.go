@@ -108,7 +108,7 @@ func (t *table) headerDoubt(s *sample) string {
 	if t.options.NoHeader || t.options.SkipLines > 0 || len(s.later) == 0 {
 		return ""
 	}
-	if len(s.first) == 2 && t.options.Delimiter == 0 && !t.hasSepLine && s.trailing == 0 && len(s.rows[s.header]) == 2 {
+	if len(s.first) == 2 && t.usual != '\t' && t.options.Delimiter == 0 && !t.hasSepLine && s.trailing == 0 && len(s.rows[s.header]) == 2 {
 		below := t.detect(t.head[min(afterBreak(s.buffer, int(s.first[1]))-margin, len(t.head)):], t.headIsWhole, 0)
 		if len(below.first) > 2 && below.misfits == 0 && len(below.later) > 0 {
 			return fmt.Sprintf("read as one column, though every line after the first holds %q", below.dialect.delimiter)
