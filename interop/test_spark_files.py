@@ -1,11 +1,13 @@
 """Tenon reads the files that real Spark writes as Spark does, and Spark reads what Tenon writes back."""
 
 import json
+from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
 
 import polars as pl
 import pytest
+from pyarrow import orc
 from pyspark import SparkContext
 from pyspark.sql import SparkSession
 from test_spark import loopback  # noqa: F401
@@ -120,6 +122,34 @@ def test_parquet_instants_go_there_and_back(tenon, spark):
     theirs, ours = spark.read.parquet(here("t")), spark.read.parquet(here("back.parquet"))
     assert ours.dtypes == theirs.dtypes
     assert by_spark(ours) == by_spark(theirs)
+
+
+@pytest.mark.parametrize("zone", [*ZONES, "PST"])
+def test_parquet_in_the_old_calendar(tenon, spark, zone):
+    move_to(spark, zone)
+    times = [*TIMES, "1883-11-18 12:20:00", "1899-12-31 23:59:59", "1900-01-01 00:30:00"]
+    rows = table(spark, times, "timestamp(t) as at", "date(t) as day", "cast(t as timestamp_ntz) as wall", "array(timestamp(t), null) as ats")
+    for stored in ["TIMESTAMP_MICROS", "INT96"]:
+        spark.conf.set("spark.sql.parquet.outputTimestampType", stored)
+        for mode in ["LEGACY", "CORRECTED"]:
+            spark.conf.set("spark.sql.parquet.datetimeRebaseModeInWrite", mode)
+            spark.conf.set("spark.sql.parquet.int96RebaseModeInWrite", mode)
+            rows.write.parquet(here(stored + mode))
+        assert b"legacyDateTime" in next(Path(stored + "LEGACY").glob("*.parquet")).read_bytes()
+        assert by_tenon(tenon, stored + "LEGACY") == by_tenon(tenon, stored + "CORRECTED")
+
+
+def test_orc_around_1970_is_exact_or_refused(tenon, spark):
+    """Java has no way to read the last second of 1969 with a fraction of a millisecond or more. C++ has."""
+    move_to(spark, "UTC")
+    near, within = ["1969-12-31 23:59:58.999", "1969-12-31 23:59:59.000999", "1970-01-01 00:00:00.001"], ["1969-12-31 23:59:59.999"]
+    for name, times in [("near.orc", near), ("within.orc", within)]:
+        Path("in.csv").write_text("\n".join(["at", *times]))
+        tenon("convert", "in.csv", "-o", name)
+        assert orc.read_table(name)["at"].to_pylist() == [datetime.fromisoformat(time) for time in times]
+    assert by_spark(spark.read.orc(here("near.orc"))) == [[time] for time in near]
+    with pytest.raises(Exception, match="nanos > 999999999 or < 0"):
+        by_spark(spark.read.orc(here("within.orc")))
 
 
 def test_partition_names(tenon, spark):

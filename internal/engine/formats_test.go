@@ -87,22 +87,33 @@ func TestAFailureThatWrapsTheEndIsNoEnd(t *testing.T) {
 	}
 }
 
-func TestSparksOldCalendarIsNoted(t *testing.T) {
+func TestSparksOldCalendarIsRebased(t *testing.T) {
 	t.Parallel()
-	const version = "org.apache.spark.version"
+	const version, zone, instant = "org.apache.spark.version", "org.apache.spark.timeZone", "timestamp(us,utc)"
+	two := map[string]string{version: "2.4.8"}
+	in := func(name string) map[string]string {
+		return map[string]string{version: "3.5.0", "org.apache.spark.legacyDateTime": "", zone: name}
+	}
 	for _, c := range []struct {
-		kind     string
-		metadata map[string]string
-		notes    int
+		kind, stored string
+		metadata     map[string]string
+		want         string
 	}{
-		{"date", map[string]string{version: "2.4.8"}, 1}, {"date", map[string]string{version: "3.5.0", "org.apache.spark.legacyDateTime": ""}, 1},
-		{"date", map[string]string{version: "3.0.0"}, 0}, {"date", map[string]string{version: "10.0.0"}, 0}, {"text", map[string]string{version: "2.4.8"}, 0}, {"date", nil, 0},
+		{"date", "1000-01-06", two, "1000-01-01"}, {"date", "1582-10-14", in("UTC"), "1582-10-04"}, {"date", "1582-10-15", two, "1582-10-15"},
+		{"date", "1000-01-06", map[string]string{version: "3.0.0"}, "1000-01-06"}, {"date", "1000-01-06", map[string]string{version: "10.0.0"}, "1000-01-06"},
+		{"date", "1000-01-06", nil, "1000-01-06"}, {"date", "1500-03-10", two, "!29 February 1500"},
+		{"list(date)", `"[""1000-01-06"",null]"`, two, `"[""1000-01-01"",null]"`},
+		{instant, "1000-01-06T00:00:01Z", in("UTC"), "1000-01-01T00:00:01Z"}, {"timestamp(ms,utc)", "1000-01-06T00:00:01Z", in("+01:00"), "1000-01-01T00:00:01Z"},
+		{instant, "1800-01-01T08:00:00Z", in("PST"), "1800-01-01T07:52:58Z"}, {instant, "1900-01-01T00:00:00Z", two, "1900-01-01T00:00:00Z"},
+		{instant, "1800-01-01T08:00:00Z", two, `!column "a"…old calendar…zone`}, {instant, "1800-01-01T08:00:00Z", in("Mars"), `!"Mars"`},
+		{"timestamp(us)", "1000-01-06T00:00:01", in("UTC"), "1000-01-06T00:00:01"},
 	} {
+		if c.want[0] != '!' {
+			c.want = "a,b\n" + c.want + ",1\n,2\n"
+		}
 		for _, format := range []string{"parquet", "avro"} {
-			content := encode(t, spec.Settings{}, typed("a\n1000-01-01\n", c.kind), spec.Write{Format: format, Metadata: c.metadata})
-			_, report, err := tryEncode(spec.Settings{}, scan(content, spec.Read{}), spec.Write{})
-			equal(t, "error", err, nil)
-			equal(t, fmt.Sprint("notes of ", format, c), len(report.Notes), c.notes)
+			content := encode(t, spec.Settings{}, typed("a,b\n"+c.stored+",1\n,2\n", c.kind), spec.Write{Format: format, Metadata: c.metadata})
+			expect(t, fmt.Sprint(format, c), outcome(spec.Settings{}, scan(content, spec.Read{})), c.want)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/format/calendar"
 	"github.com/tenon/tenon/internal/format/codec"
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/spec"
@@ -55,7 +56,7 @@ type table struct {
 	codec  codec.Codec
 	row    *node
 	schema column.Schema
-	notes  []string
+	rebase *calendar.Rebase // nil unless it is in Spark's old calendar
 	// storedRow is the bytes that a row of the first block takes in the file.
 	storedRow float64
 
@@ -78,7 +79,7 @@ func open(ctx context.Context, env format.Env, in *storage.Input, _ spec.Read) (
 	if err := t.takeSchema(h.schema); err != nil {
 		return nil, spec.Errorf(spec.DataError, "the Avro file's schema cannot be read: %v", err).In(in.Path)
 	}
-	t.notes = format.OldCalendarNotes(in.Path, t.schema, false, h.sparks)
+	t.rebase = calendar.OfSpark(h.sparks, false)
 	t.start, t.sync = int64(h.size), [syncSize]byte(h.sync)
 
 	head, err := in.Peek(ctx, h.size+leastBlock)
@@ -125,7 +126,7 @@ func parseHeader(head []byte) (h header, _ error) {
 			case codecKey:
 				h.codec = value
 			default:
-				if bytes.HasPrefix(key, []byte("org.apache.spark.")) {
+				if bytes.HasPrefix(key, []byte(calendar.SparkKeys)) {
 					h.sparks[string(key)] = string(value)
 				}
 			}
@@ -158,7 +159,7 @@ func (t *table) takeSchema(text []byte) (err error) {
 
 func (t *table) Schema() column.Schema { return t.schema }
 
-func (t *table) Notes() []string { return t.notes }
+func (t *table) Notes() []string { return nil }
 
 // Traits takes the whole file to be like its first block.
 func (t *table) Traits() format.Traits {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/format/calendar"
 	"github.com/tenon/tenon/internal/format/codec"
 )
 
@@ -140,6 +141,13 @@ func (r *reader) readStretch(buffer []byte, blocks []block, push func(*column.Ba
 				continue
 			}
 			d.finish(&r.batch)
+			for i := 0; r.rebase != nil && i < len(r.columns); i++ {
+				if err := r.rebaseWithin(r.batch.Columns[i]); err != nil {
+					failure := r.failure(b.number, unreadable(err.Error()))
+					failure.Column = r.schema[r.columns[i]].Name
+					return failure
+				}
+			}
 			if err := push(&r.batch); err != nil {
 				return err
 			}
@@ -150,6 +158,16 @@ func (r *reader) readStretch(buffer []byte, blocks []block, push func(*column.Ba
 		}
 	}
 	return nil
+}
+
+func (r *reader) rebaseWithin(v *column.Vector) (err error) {
+	if calendar.Concerns(v.Type) {
+		return r.rebase.Apply(v, v.Len, v.Valid)
+	}
+	for i := 0; i < len(v.Children) && err == nil; i++ {
+		err = r.rebaseWithin(v.Children[i])
+	}
+	return err
 }
 
 func (r *reader) rowFailure(b block, field int) error {

@@ -135,3 +135,9 @@ const (
 
 // stripeInfo is where a stripe lies. It has its indexes, then its data, then its footer.
 type stripeInfo struct{ offset, indexLength, dataLength, footerLength, rows uint64 }
+
+// The calendars that a footer can name. The first is the hybrid one.
+const (
+	julianGregorian    = 1
+	prolepticGregorian = 2
+)

@@ -40,7 +40,7 @@ type table struct {
 	rowBytes  int64
 	stride    uint64 // the rows between entries of an index, or 0
 	types     int
-	julian    bool // days before firstGregorianDay are
+	julian    bool // days before 15 October 1582 are
 	byJava    bool // Apache's Java library wrote it, as for Spark and Hive
 	root      *node
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/format/calendar"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -141,7 +142,7 @@ func TestFilesOfOtherWriters(t *testing.T) {
 	ofSpark := func(name string) message {
 		return ofKind(kindLong).bytes(typeAttribute, pair(sparkAttributeName, name))
 	}
-	const inParis = javaZonesBegin - epoch + 3600
+	const inParis = calendar.JavaZonesBegin - epoch + 3600
 	around1900 := map[uint64][]byte{dataStream: runs(true, inParis, inParis-1), secondaryStream: runs(false, 0, 0)}
 	days := func(a, b int64) map[uint64][]byte { return map[uint64][]byte{dataStream: runs(true, a, b)} }
 	// The seconds are 0001-01-01T00:00:01 and 1582-10-04T23:59:59 of the Julian calendar.

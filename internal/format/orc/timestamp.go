@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/format/calendar"
 )
 
 // A timestamp is stored as seconds since 2015 began in the writer's zone, and nanoseconds. Before 1970, the seconds are
@@ -42,10 +43,10 @@ func (c *cursor) decodeTimestamps(dst, stored []int64) error {
 			dst[i] = seconds*1e9 + nanos
 			continue
 		}
-		if c.chunks.julian && seconds < firstGregorianDay*column.SecondsPerDay {
+		if c.chunks.julian {
 			var err error
-			if seconds, err = secondsFromJulian(seconds); err != nil {
-				return err
+			if seconds, err = calendar.FromJulianSeconds(seconds); err != nil {
+				return unsupported(err.Error())
 			}
 		}
 		moment, fits := column.Moment{Seconds: seconds, Nanos: int32(nanos), HasClock: true}, false
@@ -61,6 +62,7 @@ func splitMoment(m column.Moment) (seconds, fraction int64) {
 	seconds, fraction = m.Seconds, int64(m.Nanos)
 	if seconds < 0 && fraction >= nanosPerMilli {
 		// The last second of 1969 would be taken for the first of 1970, so its fraction counts backwards, as Arrow's does.
+		// Java refuses that, but it has no way to read such a moment, and would else be a second out.
 		if seconds++; seconds == 0 {
 			fraction -= 1e9
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/format/calendar"
 )
 
 var errOutOfRange = errors.New("a value does not fit the column's type")
@@ -44,9 +45,10 @@ func (c *cursor) decodeWith(v *column.Vector, numbers []int64) error {
 	case column.Int32:
 		return narrow[int32](v, numbers)
 	case column.Date:
-		if c.chunks.julian {
-			if err := daysFromJulian(numbers); err != nil {
-				return err
+		for i := 0; c.chunks.julian && i < len(numbers); i++ {
+			var err error
+			if numbers[i], err = calendar.FromJulianDay(numbers[i]); err != nil {
+				return unsupported(err.Error())
 			}
 		}
 		return narrow[int32](v, numbers)

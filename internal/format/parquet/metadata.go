@@ -10,6 +10,7 @@ import (
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/format/calendar"
 	"github.com/tenon/tenon/internal/format/ipc"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -17,8 +18,25 @@ import (
 // arrowSchemaKey is the entry in which Arrow's writers keep their own types. Only it tells a duration from an int64.
 const arrowSchemaKey = "ARROW:schema"
 
-// sparkKeys begins the entries that Spark adds: its version, and before 2.4.1 only its schema.
-const sparkKeys = "org.apache.spark."
+// spark is what a file says of having been written by Spark.
+type spark struct {
+	wrote bool
+	// These are nil unless it wrote in its old calendar.
+	rebase, rebaseInt96 *calendar.Rebase
+}
+
+func (f *footer) spark() spark {
+	entries := map[string]string{}
+	for _, pair := range f.Metadata {
+		if strings.HasPrefix(pair.Key, calendar.SparkKeys) {
+			entries[pair.Key] = pair.Value
+		}
+	}
+	if version := calendar.SparkKeys + "version"; len(entries) > 0 && entries[version] == "" && strings.HasPrefix(f.CreatedBy, "parquet-mr") {
+		entries[version] = "2.4.0" // the last to give only its schema
+	}
+	return spark{len(entries) > 0, calendar.OfSpark(entries, false), calendar.OfSpark(entries, true)}
+}
 
 // readDurations returns what ipc.EmbeddedDurations does, if the file has Arrow's schema.
 func readDurations(metadata []keyValue) (map[string][]int64, error) {

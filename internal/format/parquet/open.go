@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	meta "github.com/parquet-go/parquet-go/format"
@@ -122,18 +121,13 @@ func (t *table) takeFooter(encoded []byte) error {
 		t.notes = []string{fmt.Sprintf("%s: its %s entry cannot be read, so any durations are read as integers", t.in.Path, arrowSchemaKey)}
 	}
 	t.groups = file.RowGroups
-	metadata := map[string]string{}
-	for _, pair := range file.Metadata {
-		metadata[pair.Key] = pair.Value
-	}
-	bySpark := slices.ContainsFunc(file.Metadata, func(pair keyValue) bool { return strings.HasPrefix(pair.Key, sparkKeys) })
+	bySpark := file.spark()
 	for _, e := range columns {
 		f := readColumn(e, durations[e.Name], bySpark)
-		f.hasBounds = sync.OnceValue(func() bool { return f.isLeaf() && file.ordersByType(f) })
+		reordered := f.rebase != nil && f.Type.Kind == column.Timestamp // around the start of 1900
+		f.hasBounds = sync.OnceValue(func() bool { return f.isLeaf() && !reordered && file.ordersByType(f) })
 		t.fields, t.schema = append(t.fields, f), append(t.schema, f.Field)
 	}
-	int96 := slices.ContainsFunc(file.Schema, func(e meta.SchemaElement) bool { return e.Type.V == meta.Int96 })
-	t.notes = append(t.notes, format.OldCalendarNotes(t.in.Path, t.schema, int96, metadata)...)
 	return nil
 }
 

@@ -23,7 +23,11 @@ func (p *plainValues) decode(dst *column.Vector, n int, l *field) error {
 	if err := p.decodeStored(dst, n, l); err != nil {
 		return err
 	}
-	if err := format.CheckRange(dst, n, nil); err != nil {
+	err := format.CheckRange(dst, n, nil)
+	if err == nil && l.rebase != nil {
+		err = l.rebase.Apply(dst, n, nil)
+	}
+	if err != nil {
 		return unsupported(err.Error())
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/format/calendar"
 )
 
 // element is a node of a file's schema.
@@ -86,8 +87,9 @@ type field struct {
 
 	// Of a leaf:
 	physical meta.Type
-	size     int // of a fixed-length byte array
-	chunk    int // its position among a row group's column chunks
+	size     int              // of a fixed-length byte array
+	chunk    int              // its position among a row group's column chunks
+	rebase   *calendar.Rebase // nil unless it is in Spark's old calendar
 
 	// hasBounds reports whether the least and greatest values in a column's statistics can be believed.
 	hasBounds func() bool
@@ -99,13 +101,13 @@ func (f *field) isLeaf() bool { return f.children == nil && f.refusal == "" }
 type columnDescriber struct {
 	column    *element
 	durations []int64
-	bySpark   bool
+	spark     spark
 	err       error // the first reason to refuse it
 }
 
 // readColumn describes a column. durations has the ticks in a second for each of its leaves, or 0 for one that is no duration.
-func readColumn(e *element, durations []int64, bySpark bool) *field {
-	d := columnDescriber{column: e, bySpark: bySpark}
+func readColumn(e *element, durations []int64, bySpark spark) *field {
+	d := columnDescriber{column: e, spark: bySpark}
 	if len(durations) == e.chunks {
 		d.durations = durations
 	}
@@ -174,10 +176,15 @@ func (d *columnDescriber) leaf(e *element, l levels) *field {
 	if err != nil {
 		return d.refuse(e, err)
 	}
-	if d.bySpark && e.Type.V == meta.Int96 && t.Kind == column.Timestamp { // which is how Spark stores its instants
+	if d.spark.wrote && e.Type.V == meta.Int96 && t.Kind == column.Timestamp { // which is how Spark stores its instants
 		t.Unit, t.Zoned = column.Micro, true
 	}
 	f := &field{Field: column.Field{Name: e.Name, Type: t}, levels: l, physical: e.Type.V, size: int(e.TypeLength.V), chunk: e.chunk}
+	if calendar.Concerns(t) {
+		if f.rebase = d.spark.rebase; f.physical == meta.Int96 {
+			f.rebase = d.spark.rebaseInt96
+		}
+	}
 	if d.durations != nil && t.Kind == column.Int64 {
 		if ticks := d.durations[e.chunk-d.column.chunk]; ticks != 0 {
 			f.Type = column.Type{Kind: column.Duration, Unit: durationUnits[ticks]}
