@@ -173,6 +173,14 @@ func (s *Spelling) Settle() (Reading, error) {
 	return s.reading, s.failure
 }
 
+// Failure returns what stopped the column's survey, if anything did. No survey may be under way.
+func (s *Spelling) Failure() error {
+	if s == nil {
+		return nil
+	}
+	return s.failure
+}
+
 func unsurveyed(err error) (problem string) {
 	return "cannot be checked against the rest of its column: " + err.Error()
 }

@@ -223,6 +223,7 @@ func (p *Plan) KeepInputs(ctx context.Context) (err error) {
 func (p *Plan) execute(ctx context.Context, root Node, columns []int, sink func() exec.Sink, outputs []*Output) (err error) {
 	defer markFlowing(&err)
 	defer p.blameHeader(&err)
+	defer p.blameSurvey(&err)
 	if slices.ContainsFunc(outputs, (*Output).mayRepeat) {
 		if err := p.KeepInputs(ctx); err != nil {
 			return err

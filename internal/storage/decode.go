@@ -36,6 +36,17 @@ func Rereadable(name string, open func() io.Reader) *Input {
 	return &Input{Path: name, stream: &streamReader{reader: open()}, reopen: open, decoded: true}
 }
 
+// Again returns an input from which the same bytes can be read while these are, or nil if a stream cannot start again.
+func (in *Input) Again() *Input {
+	switch {
+	case !in.IsStream():
+		return in
+	case in.reopen == nil:
+		return nil
+	}
+	return Rereadable(in.Path, in.reopen)
+}
+
 // rewind starts a stream again, if it can be and has been read past what was peeked.
 func (in *Input) rewind(ctx context.Context) error {
 	if in.reopen == nil || in.stream.total == len(in.peeked) {

@@ -43,7 +43,7 @@ func (t *table) observeCell(evidence *column.Evidence, cell []byte) {
 // survey implements format.Spellings.Survey.
 func (t *table) survey(ctx context.Context, columns []int) ([]column.Evidence, error) {
 	w := t.watched.Load()
-	if w != nil { // which a claim holds before it takes the table's
+	if w != nil {
 		w.mutex.Lock()
 		defer w.mutex.Unlock()
 	}
@@ -55,10 +55,12 @@ func (t *table) survey(ctx context.Context, columns []int) ([]column.Evidence, e
 	case w != nil && w.started && t.in.IsStream():
 		return w.survey(ctx, columns)
 	}
-	if err := t.env.Store.Spool(ctx, t.in); err != nil {
+	if err := t.env.Store.Keep(ctx, t.in); err != nil {
 		return nil, err
 	}
-	return t.newSource(format.Request{Columns: columns}).observe(ctx)
+	s := t.newSource(format.Request{Columns: columns})
+	s.raw.table = &table{in: t.in.Again(), piece: t.piece}
+	return s.observe(ctx)
 }
 
 // observe passes over rows of the wrong width, and stops at broken quoting. The scan that wants them reports them.

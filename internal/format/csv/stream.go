@@ -14,6 +14,10 @@ import (
 
 // This file lets a stream be surveyed while it is being scanned. Evidence is gathered from the rows as they pass, and only
 // when a survey is asked for is the rest copied to a temporary file. So a plain stream flows, and is never copied.
+// What can start again, such as a compressed file, is not watched: a survey reads it afresh.
+//
+// Mutexes are taken in this order: format.Spellings', a watchedSource's, the table's, a watchedReader's. A reader gives up
+// its own while it pushes a batch, since the stages may ask for a survey.
 
 // watchedSource is the scan of a stream.
 type watchedSource struct {
@@ -34,12 +38,12 @@ type remainder struct {
 	end     error // what ended the text
 }
 
-// watch returns a source as it is, unless it reads a stream.
+// watch returns a source as it is, unless it reads a stream that cannot start again.
 func (t *table) watch(s *source) format.Source {
 	open := t.spellings.Open()
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	if !t.in.IsStream() {
+	if t.in.Again() != nil {
 		return s
 	}
 	w := &watchedSource{source: s}
