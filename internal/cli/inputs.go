@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/spf13/pflag"
@@ -12,7 +13,7 @@ import (
 // inputFlags are a command's reading flags: those for every input and, if it is sided, those for the first and for the others.
 type inputFlags struct {
 	all   *verb.Reading
-	sides [2]*pflag.FlagSet
+	sides [2]*verb.Reading
 }
 
 func addInputFlags(flags *pflag.FlagSet, sided bool) *inputFlags {
@@ -22,8 +23,8 @@ func addInputFlags(flags *pflag.FlagSet, sided bool) *inputFlags {
 		if !sided {
 			break
 		}
-		f.sides[side] = verb.NewReading().Flags
-		f.sides[side].VisitAll(func(flag *pflag.Flag) {
+		f.sides[side] = verb.NewReading()
+		f.sides[side].Flags.VisitAll(func(flag *pflag.Flag) {
 			flags.AddFlag(&pflag.Flag{
 				Name: prefix + flag.Name, Usage: flag.Usage, Value: sideValue{flag}, DefValue: flag.DefValue, NoOptDefVal: flag.NoOptDefVal, Hidden: true,
 			})
@@ -50,10 +51,13 @@ func (v sideValue) Set(value string) error {
 func (f *inputFlags) of(position int) (*verb.Reading, error) {
 	side := f.sides[min(position, 1)]
 	if side == nil {
-		return f.all, nil
+		return f.all, f.all.CheckTypes()
+	}
+	if err := cmp.Or(f.all.CheckTypes(), side.CheckTypes()); err != nil {
+		return nil, err
 	}
 	reading := verb.NewReading()
-	for _, setting := range slices.Concat(verb.Given(f.all.Flags), verb.Given(side)) {
+	for _, setting := range slices.Concat(verb.Given(f.all.Flags), verb.Given(side.Flags)) {
 		if err := setting.Apply(reading.Flags); err != nil {
 			return nil, err
 		}
@@ -72,7 +76,7 @@ func (f *inputFlags) checkAfterThen(name string, paths []string) error {
 	}
 	switch {
 	case f.sides[0] != nil:
-		return refuse("left-", f.sides[0])
+		return refuse("left-", f.sides[0].Flags)
 	case len(paths) == 0:
 		return refuse("", f.all.Flags)
 	}

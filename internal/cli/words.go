@@ -17,8 +17,8 @@ func (f *inputFlags) words(paths []string) (words []string) {
 		words = append(words, pathWord(path))
 	}
 	words = append(words, flagWords("--", f.all.Flags)...)
-	words = append(words, flagWords("--left-", f.sides[0])...)
-	return append(words, flagWords("--right-", f.sides[1])...)
+	words = append(words, flagWords("--left-", f.sides[0].Flags)...)
+	return append(words, flagWords("--right-", f.sides[1].Flags)...)
 }
 
 // pathWord leaves out a URL's secrets, since reports and logs are passed around.

@@ -30,6 +30,7 @@ func (p *Plan) bindScan(ctx context.Context, scan *spec.Scan) (Node, error) {
 	}
 	n.schema = slices.Clone(n.table.Schema())
 	p.scans = append(p.scans, n)
+	given := map[int]spec.ColumnType{}
 	for _, declared := range scan.Options.Types {
 		t, err := column.ParseType(declared.Type)
 		if err != nil {
@@ -42,7 +43,11 @@ func (p *Plan) bindScan(ctx context.Context, scan *spec.Scan) (Node, error) {
 		if err != nil {
 			return nil, err
 		}
-		if t.Kind.Styles() != 0 {
+		if earlier, ok := given[position]; ok && earlier.Column != declared.Column && !n.schema[position].Type.Equal(t) {
+			problem := "--types gives it two types, as " + spec.Quote(earlier.Column) + " and " + spec.Quote(declared.Column)
+			return nil, &spec.Error{Kind: spec.UsageError, Column: n.schema[position].Name, Problem: problem}
+		}
+		if given[position] = declared; t.Kind.Styles() != 0 {
 			n.schema[position].Type.Spelling.Want()
 		}
 		n.schema[position].Type = t
@@ -179,7 +184,7 @@ func (p *Plan) notePassedOver(members []storage.Member) {
 	}
 	ofData[""] = false // as in _SUCCESS
 	if paths := slices.DeleteFunc(p.places.TakePassedOver(), func(path string) bool { return !ofData[extensionOf(path)] }); len(paths) > 0 {
-		p.notef("%s: passed over, since the name begins with _ (to read it, name it, or a glob such as '_*')", andOthers(paths[0], int64(len(paths)-1)))
+		p.notef("%s: passed over, since a name in its path begins with _ (to read it, name it, or a glob such as '_*')", andOthers(paths[0], int64(len(paths)-1)))
 	}
 }
 

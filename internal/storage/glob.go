@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -35,7 +36,7 @@ type selection struct {
 	pattern []string // one for each level
 	found   [][]string
 
-	passedOver []string          // the files that would have been found, but for a leading _
+	passedOver []string          // the files that would have been found, but for a leading _ of theirs or of a folder
 	tables     map[string]string // what each folder that has a tableLog is, by its path from the base
 }
 
@@ -89,6 +90,17 @@ func (s *selection) step(at levels, name string, isFolder bool) levels {
 	return s.advance(at, name, hidden)
 }
 
+// workFolder matches the folders in which writers keep drafts and records, and no rows of the table.
+var workFolder = regexp.MustCompile(`^(?i)_+(temp|tmp|scratch|staging|impala_|delta_|spark_|symlink_|change_data|checkpoint|metadata|logs$|macosx)`)
+
+// stepFreely is step, were a leading _ to hide only such folders.
+func (s *selection) stepFreely(at levels, name string, isFolder bool) levels {
+	if strings.HasPrefix(name, "_") && (!isFolder || !workFolder.MatchString(name)) {
+		return s.advance(at, name, false)
+	}
+	return s.step(at, name, isFolder)
+}
+
 func (s *selection) advance(at levels, name string, hidden bool) (next levels) {
 	for _, level := range at {
 		if level == len(s.pattern) || s.pattern[level] == anyDepth {
@@ -106,20 +118,25 @@ func (s *selection) matched(at levels) bool { return slices.Contains(at, len(s.p
 
 // offer takes a file, by its path from the base, if it matches.
 func (s *selection) offer(relative string) {
-	names, at := strings.Split(relative, "/"), s.start()
-	for _, name := range names[:len(names)-1] {
-		at = s.step(at, name, true)
-	}
-	if s.notice(names); s.matched(s.step(at, names[len(names)-1], false)) {
+	names := strings.Split(relative, "/")
+	if s.notice(names); s.matches(names, s.step) {
 		s.found = append(s.found, names)
 	} else {
-		s.passOver(at, names)
+		s.passOver(names)
 	}
 }
 
-// passOver takes a file that does not match, and where the pattern stands in its folder.
-func (s *selection) passOver(at levels, names []string) {
-	if name := names[len(names)-1]; strings.HasPrefix(name, "_") && s.matched(s.advance(at, name, false)) {
+func (s *selection) matches(file []string, step func(levels, string, bool) levels) bool {
+	at := s.start()
+	for i, name := range file {
+		at = step(at, name, i < len(file)-1)
+	}
+	return s.matched(at)
+}
+
+// passOver takes a file that does not match.
+func (s *selection) passOver(names []string) {
+	if s.matches(names, s.stepFreely) {
 		s.passedOver = append(s.passedOver, s.pathOf(names))
 	}
 }
@@ -183,9 +200,11 @@ func (s *Store) walk(ctx context.Context, files *selection, names []string, at l
 			if err := s.walk(ctx, files, within, next, append(above, info)); err != nil {
 				return err
 			}
+		case kind.IsDir():
+			s.passOverFolder(ctx, files, within, files.stepFreely(at, entry.Name(), true), append(above, info))
 		case !files.matched(next):
 			if kind.IsRegular() {
-				files.passOver(at, within)
+				files.passOver(within)
 			}
 		case kind.IsRegular():
 			files.found = append(files.found, within)
@@ -194,6 +213,19 @@ func (s *Store) walk(ctx context.Context, files *selection, names []string, at l
 		}
 	}
 	return nil
+}
+
+// passOverFolder takes a folder that is left out, and where the pattern would stand in it but for its _.
+func (s *Store) passOverFolder(ctx context.Context, files *selection, names []string, at levels, above []fs.FileInfo) {
+	if at == nil {
+		return
+	}
+	hidden := selection{base: files.base, pattern: files.pattern}
+	_ = s.walk(ctx, &hidden, names, at, above) // none of it is to be read, so its faults do not matter
+	for _, file := range hidden.found {
+		files.passedOver = append(files.passedOver, files.pathOf(file))
+	}
+	files.passedOver = append(files.passedOver, hidden.passedOver...)
 }
 
 func isBrokenLink(err error) bool {

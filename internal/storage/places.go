@@ -32,11 +32,12 @@ type Places struct {
 	mutex      sync.Mutex
 	stages     map[string]*stage // of CreateWithin, by folder
 	passedOver []string
+	named      map[string]*namedFiles // by bucket, or "" for the file system
 }
 
 // Places returns a way to places that charges what it reads ahead to meter.
 func (s *Store) Places(meter Meter) *Places {
-	p := &Places{store: s, cache: newCache(meter), web: s.Transport, stages: map[string]*stage{}}
+	p := &Places{store: s, cache: newCache(meter), web: s.Transport, stages: map[string]*stage{}, named: map[string]*namedFiles{}}
 	if p.web == nil {
 		p.web = newTransport()
 	}
@@ -67,8 +68,10 @@ func (p *Places) Find(ctx context.Context, path string) (*Input, []Member, error
 		return nil, nil, err
 	}
 	in, err := p.store.Open(ctx, path)
-	if err == nil {
+	if err == nil && in.IsStream() {
 		return in, nil, nil
+	} else if err == nil {
+		return p.admit(in, "", filepath.ToSlash(physical(path)), p.store.look)
 	}
 	var files selection
 	if info, statErr := p.store.FS.Stat(path); errors.Is(err, errIsFolder) || statErr == nil && info.IsDir() {
@@ -90,6 +93,20 @@ func (p *Places) Find(ctx context.Context, path string) (*Input, []Member, error
 	return nil, members, err
 }
 
+// admit ends a Find that has opened one file.
+func (p *Places) admit(in *Input, bucket, file string, look look) (*Input, []Member, error) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.named[bucket] == nil {
+		p.named[bucket] = new(namedFiles)
+	}
+	if err := p.named[bucket].admit(file, in.Path, look); err != nil {
+		in.Close()
+		return nil, nil, err
+	}
+	return in, nil, nil
+}
+
 func (p *Places) membersOf(files *selection, named string) ([]Member, error) {
 	if err := files.checkNoLog(named); err != nil {
 		return nil, err
@@ -100,7 +117,7 @@ func (p *Places) membersOf(files *selection, named string) ([]Member, error) {
 	return files.members(named)
 }
 
-// TakePassedOver returns the files that Find has left out, since the last call, only because their names begin with _.
+// TakePassedOver returns the files that Find has left out, since the last call, only because a name in their paths begins with _.
 func (p *Places) TakePassedOver() (paths []string) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()

@@ -133,7 +133,7 @@ func (p *Places) findInBucket(ctx context.Context, path string) (*Input, []Membe
 	if !o.isPrefix() {
 		// An empty object may be no more than the mark of a folder.
 		if in, missing = p.openObject(ctx, path); missing == nil && in.size > 0 {
-			return in, nil, nil
+			return p.admit(in, o.bucket, "/"+o.key, o.look(ctx))
 		}
 		if missing != nil && !errors.Is(missing, fs.ErrNotExist) && (!isGlob(o.key) || !errors.Is(missing, fs.ErrPermission)) {
 			return nil, nil, missing
@@ -185,10 +185,17 @@ func (o object) lookAround(ctx context.Context, files *selection) error {
 		if strings.HasPrefix(path, base) && (len(files.pattern) == 0 || strings.IndexAny(files.pattern[0], wildcards) == 0) {
 			return nil
 		}
+		return o.look(ctx)(path, visit)
+	})
+}
+
+// look takes keys with a slash before them.
+func (o object) look(ctx context.Context) look {
+	return func(path string, visit func(string) bool) error {
 		o.key = path[1:]
 		return o.list(ctx, func(key string) bool {
 			name, below := strings.CutPrefix(key[len(o.key):], "/")
 			return !below && name != "" || visit(name)
 		})
-	})
+	}
 }

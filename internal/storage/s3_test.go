@@ -158,7 +158,8 @@ func TestAFailedListingIsNotAMissingFolder(t *testing.T) {
 func TestTablesWithLogsInABucket(t *testing.T) {
 	_, places := startBucket(t, map[string]string{
 		"lake/d/_delta_log/0.json": "x", "lake/d/k=1/part-1": "x", "lake/d/part-2": "x", "lake/i/metadata/v1.metadata.json": "x", "lake/i/data/k=1/a": "x",
-		"lake/h/2024/.hoodie_partition_metadata": "x", "lake/h/2024/a": "x", "lake/plain/a": "x", "lake/plain/_b.csv": "x", "lake/plain/metadata/a.json": "x",
+		"lake/h/2024/.hoodie_partition_metadata": "x", "lake/h/2024/a": "x", "lake/plain/a": "x", "lake/plain/_b.csv": "x",
+		"lake/plain/_old/c.csv": "x", "lake/plain/_temporary/d.csv": "x", "lake/plain/metadata/a.json": "x",
 	})
 	for path, want := range map[string]string{
 		"lake": "lake/d/: the files belong to a Delta", "lake/d": "Delta", "lake/d/k=1": "Delta", "lake/d/part-*": "Delta", "lake/*/part-*": "Delta",
@@ -168,8 +169,14 @@ func TestTablesWithLogsInABucket(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", path, err, want)
 		}
 	}
-	if got := places.TakePassedOver(); !slices.Equal(got, []string{"s3://bucket/lake/plain/_b.csv"}) {
+	if got := slices.Sorted(slices.Values(places.TakePassedOver())); !slices.Equal(got, []string{"s3://bucket/lake/plain/_b.csv", "s3://bucket/lake/plain/_old/c.csv"}) {
 		t.Errorf("passed over %q", got)
+	}
+	if _, err := places.FindAll(t.Context(), []string{"s3://bucket/lake/d/part-2", "s3://bucket/lake/plain/a"}); err != nil {
+		t.Errorf("one file of a table: %v", err)
+	}
+	if _, _, err := places.Find(t.Context(), "s3://bucket/lake/d/k=1/part-1"); err == nil || !strings.Contains(err.Error(), "Delta") {
+		t.Errorf("a second file of that table: %v", err)
 	}
 }
 

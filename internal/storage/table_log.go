@@ -21,11 +21,13 @@ type tableLog struct {
 	file        *regexp.Regexp
 }
 
+const hudiPartition = ".hoodie_partition_metadata"
+
 var tableLogs = []tableLog{
 	{"a Delta Lake table", "_delta_log", nil},
 	{"an Iceberg table", "metadata", regexp.MustCompile(`^v?\d.*\.metadata\.json`)},
 	{"a Hudi table", ".hoodie", nil},
-	{"a Hudi table", ".hoodie_partition_metadata", nil},
+	{"a Hudi table", hudiPartition, nil},
 	{"a Spark streaming output", "_spark_metadata", nil},
 }
 
@@ -42,17 +44,17 @@ func (s *selection) notice(names []string) {
 	for depth := range names {
 		for _, l := range tableLogs {
 			if l.marks(names[depth:]) {
-				s.addTable(strings.Join(append(names[:depth:depth], ""), "/"), l)
+				s.addTable(strings.Join(append(names[:depth:depth], ""), "/"), l.table)
 			}
 		}
 	}
 }
 
-func (s *selection) addTable(folder string, l tableLog) {
+func (s *selection) addTable(folder, kind string) {
 	if s.tables == nil {
 		s.tables = map[string]string{}
 	}
-	s.tables[folder] = l.table
+	s.tables[folder] = kind
 }
 
 // look passes visit the names in a folder, or "" for a file or an empty folder, until it returns false.
@@ -78,7 +80,7 @@ func (s *Store) notice(files *selection, names []string) error {
 		if found, err := l.lookFor(files.base+folder+".", s.look); err != nil {
 			return err
 		} else if found {
-			files.addTable(folder, l)
+			files.addTable(folder, l.table)
 		}
 	}
 	return nil
@@ -96,23 +98,72 @@ func (l tableLog) lookFor(folder string, look look) (found bool, _ error) {
 	return found, err
 }
 
-// lookAround finds a table that the base, which is the given folder, is the whole or a part of. The parts of a table are
-// key=value folders, which Iceberg keeps under "data".
-func (s *selection) lookAround(folder string, look look) error {
+// partFolder matches the parts of a table: key=value, Iceberg's "data", and the two random characters of Delta's column mapping.
+var partFolder = regexp.MustCompile(`=|^(data|[[:alnum:]]{2})$`)
+
+// loggedTable is one such table. Its zero value is none.
+type loggedTable struct{ kind, root string }
+
+// tableAround finds the table that a folder is the whole or a part of.
+func tableAround(folder string, look look) (loggedTable, error) {
 	for folder = strings.TrimRight(folder, "/"); ; {
 		for _, l := range tableLogs {
 			if found, err := l.lookFor(folder, look); err != nil {
-				return err
+				return loggedTable{}, err
+			} else if found && l.name == hudiPartition { // whose root may be any folder above
+				return loggedTable{l.table, ""}, nil
 			} else if found {
-				s.addTable("", l)
-				return nil
+				return loggedTable{l.table, folder}, nil
 			}
 		}
 		above, name := path.Split(folder)
-		if folder = strings.TrimSuffix(above, "/"); above == "" || name != "data" && !strings.Contains(name, "=") {
-			return nil
+		if folder = strings.TrimSuffix(above, "/"); above == "" || !partFolder.MatchString(name) {
+			return loggedTable{}, nil
 		}
 	}
+}
+
+// lookAround records the table around the base, which is the given folder.
+func (s *selection) lookAround(folder string, look look) error {
+	table, err := tableAround(folder, look)
+	if table.kind != "" {
+		s.addTable("", table.kind)
+	}
+	return err
+}
+
+// namedFiles are those of one file system or bucket that a run names one by one, as when a shell has expanded a glob.
+type namedFiles struct {
+	first    string
+	byFolder map[string]loggedTable
+	byTable  map[loggedTable]string // the first file of each
+}
+
+// admit refuses a second file of one table. It takes the file's whole path, with slashes, and looks nowhere for a lone file.
+func (n *namedFiles) admit(file, named string, look look) error {
+	if n.first == "" || n.first == file {
+		n.first = file
+		return nil
+	}
+	if n.byFolder == nil {
+		n.byFolder, n.byTable = map[string]loggedTable{}, map[loggedTable]string{}
+	}
+	for _, file := range []string{n.first, file} {
+		folder, _ := path.Split(file)
+		table, known := n.byFolder[folder]
+		if !known {
+			var err error
+			if table, err = tableAround(folder, look); err != nil {
+				return failure("read", named, err)
+			}
+			n.byFolder[folder] = table
+		}
+		if other, taken := n.byTable[table]; taken && other != file && table.kind != "" {
+			return refuseTable(table.kind, named)
+		}
+		n.byTable[table] = file
+	}
+	return nil
 }
 
 // checkNoLog refuses files that belong to such a table.
@@ -124,8 +175,12 @@ func (s *selection) checkNoLog(named string) error {
 		} else if folder != "" {
 			named = s.base + folder
 		}
-		return spec.Errorf(spec.DataError, "the files belong to %s, whose log Tenon does not read, so they may hold rows that were deleted or never committed", s.tables[folder]).
-			In(named).Hintf("have Spark, or the program that wrote it, save its rows as plain Parquet")
+		return refuseTable(s.tables[folder], named)
 	}
 	return nil
+}
+
+func refuseTable(kind, named string) error {
+	return spec.Errorf(spec.DataError, "the files belong to %s, whose log Tenon does not read, so they may hold rows that were deleted or never committed", kind).
+		In(named).Hintf("have Spark, or the program that wrote it, save its rows as plain Parquet")
 }

@@ -57,13 +57,20 @@ func Shown(path string) string {
 // bucketQuery is what only a query would be at the end of a key, as in a.csv?versionId=7.
 var bucketQuery = regexp.MustCompile(`\?[A-Za-z][\w-]+=.*`)
 
+// These find the secrets of a URL that lacks its scheme, or has been cut up as a flag's value.
+var (
+	looseQuery    = regexp.MustCompile(`([^\s"])\?[\w.%~&-]+=(` + "[^\\s\"]*[^\\s:;,)`'\"])?")
+	loosePassword = regexp.MustCompile(`[\w.%~+-]+:[^\s/"]+@([\w.-]+(/|:\d))`)
+)
+
 // Redact returns a message with the secrets of its URLs left out, since a URL may be given wherever a word is wanted.
 func Redact(message string) string {
-	return urlInText.ReplaceAllStringFunc(message, func(found string) string {
+	message = urlInText.ReplaceAllStringFunc(message, func(found string) string {
 		address := strings.TrimPrefix(found, `"`)
 		if !strings.ContainsAny(address, "@?#") && !strings.HasSuffix(address, "…") { // a quote may be cut off before its @
 			return found
 		}
 		return found[:len(found)-len(address)] + bucketQuery.ReplaceAllString(Shown(address), "")
 	})
+	return loosePassword.ReplaceAllString(looseQuery.ReplaceAllString(message, "$1?…"), "…@$1")
 }

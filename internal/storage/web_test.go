@@ -240,7 +240,9 @@ func TestRedact(t *testing.T) {
 	for message, want := range map[string]string{
 		`"https://me:my key@host/a?b" is not a verb`: `"https://…" is not a verb`, `--x "https://me:keykey…"`: `--x "https://…"`,
 		"http://host/a?key: no (see ftp://me:key@host)": "http://host/a: no (see ftp://host)", "s3://b/a.csv?versionId=key: no": "s3://b/a.csv: no",
-		"s3://b/k=?/a?.csv: no": "s3://b/k=?/a?.csv: no", "a URL like https://host:port": "a URL like https://host:port",
+		"127.0.0.1:9/a.csv?sig=key&b=c: no": "127.0.0.1:9/a.csv?…: no", `"me:key@host/a?raw&sig=key" is`: `"…@host/a?…" is`,
+		`"mailto:me@host" in a=? or b?.csv`: `"mailto:me@host" in a=? or b?.csv`,
+		"s3://b/k=?/a?.csv: no":             "s3://b/k=?/a?.csv: no", "a URL like https://host:port": "a URL like https://host:port",
 	} {
 		if got := Redact(message); got != want {
 			t.Errorf("%s is shown as %s", message, got)

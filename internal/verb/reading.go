@@ -76,13 +76,33 @@ func columnTypes(lists []string) (types []spec.ColumnType, err error) {
 				name += item + ","
 				continue
 			}
+			if _, err := column.ParseType(item[colon+1:]); err != nil && strings.ContainsAny(item, "/@?") {
+				// It may be a URL, whose secrets a message can hide only while it is whole.
+				return nil, lacksType(list)
+			}
 			name += item[:colon]
 			types, name = append(types, spec.ColumnType{Column: strings.TrimSpace(name), Type: item[colon+1:]}), ""
 		}
 		if name != "" {
-			return nil, spec.Errorf(spec.UsageError, "%q in --types has no type", strings.TrimSuffix(name, ",")).
-				Hintf("write COLUMN:TYPE, as in id:int64")
+			return nil, lacksType(strings.TrimSuffix(name, ","))
 		}
 	}
 	return types, nil
+}
+
+func lacksType(item string) error {
+	return spec.Errorf(spec.UsageError, "%s in --types has no type", spec.Quote(item)).Hintf("write COLUMN:TYPE, as in id:int64")
+}
+
+// CheckTypes refuses two types for one column. Options takes the later, since a side's flags are laid over the others.
+func (f *Reading) CheckTypes() error {
+	types, err := columnTypes(f.types)
+	given := map[string]string{}
+	for _, t := range types {
+		if earlier, ok := given[t.Column]; ok && earlier != t.Type {
+			return spec.Errorf(spec.UsageError, "--types gives the column %s two types: %s and %s", spec.Quote(t.Column), spec.Quote(earlier), spec.Quote(t.Type))
+		}
+		given[t.Column] = t.Type
+	}
+	return err
 }

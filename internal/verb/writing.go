@@ -43,6 +43,9 @@ func (f *Writing) Options() (options spec.Write, err error) {
 		if !ok {
 			return options, spec.Errorf(spec.UsageError, "--metadata takes KEY=VALUE, and not %q", pair)
 		}
+		if earlier, ok := options.Metadata[key]; ok && earlier != value {
+			return options, spec.Errorf(spec.UsageError, "--metadata gives the key %s two values", spec.Quote(key))
+		}
 		if options.Metadata == nil {
 			options.Metadata = map[string]string{}
 		}

@@ -57,10 +57,14 @@ type cluster struct {
 // newCluster reads the options, and settles what each task may use.
 func newCluster(options spec.Spark, settings spec.Settings) (*cluster, error) {
 	c := &cluster{master: options.Master, properties: map[string]string{}}
-	defaults := defaultsPath()
+	defaults, given := defaultsPath(), map[string]string{}
 	for _, option := range options.Options {
 		name, value, hasValue := strings.Cut(strings.TrimPrefix(strings.TrimLeft(option, "-"), "conf="), "=")
-		switch property := cmp.Or(aliases[name], name); {
+		property := cmp.Or(aliases[name], name)
+		earlier, again := given[property]
+		switch given[property] = value; {
+		case again && earlier != value:
+			return nil, spec.Errorf(spec.UsageError, "--spark-option gives %s two values", property)
 		case name == "" || strings.Contains(name, " ") || !hasValue && !slices.Contains(switches, name):
 			return nil, spec.Errorf(spec.UsageError, "--spark-option takes NAME=VALUE, and not %q", option).
 				Hintf("give each its own, as in --spark-option executor-memory=8g")

@@ -32,6 +32,7 @@ func TestOptionsSettleWhatATaskMayUse(t *testing.T) {
 		{master: "yarn", options: "spark.tenon.taskbytes=1MB", want: "Tenon has no setting"},
 		{master: "yarn", options: "total-executor-cores=x", want: "total-executor-cores takes a whole number"},
 		{master: "yarn", options: "deploy-mode=cluster", want: "the driver must run beside tenon"},
+		{master: "yarn", options: "executor-cores=2 conf=spark.executor.cores=4", want: "--spark-option gives spark.executor.cores two values"},
 		{master: "yarn", options: "master=local", want: "the master is given by --spark"},
 	} {
 		folder := t.TempDir()
