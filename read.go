@@ -74,6 +74,8 @@ type ReadOptions struct {
 	NoHeader bool
 	// SkipLines is how many lines come before the header.
 	SkipLines int
+	// NoPreamble says that the first line is the header, though it looks like a title.
+	NoPreamble bool
 	// KeepEmptyRows reads blank lines, and rows of separators only, as rows of nulls. They are otherwise skipped, with a note.
 	KeepEmptyRows bool
 	// Null lists the cells that mean null, besides an empty one.
@@ -96,7 +98,7 @@ type ReadOptions struct {
 
 func (o ReadOptions) spec() spec.Read {
 	read := spec.Read{
-		Format: string(o.Format), Delimiter: o.Delimiter, Quote: o.Quote, NoHeader: o.NoHeader, SkipLines: o.SkipLines,
+		Format: string(o.Format), Delimiter: o.Delimiter, Quote: o.Quote, NoHeader: o.NoHeader, SkipLines: o.SkipLines, NoPreamble: o.NoPreamble,
 		KeepEmptyRows: o.KeepEmptyRows, Nulls: slices.Clone(o.Null), Encoding: o.Encoding, DateFormat: o.DateFormat, Sheet: o.Sheet,
 		BadRows: Output{Path: o.BadRows}.spec(),
 	}

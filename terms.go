@@ -50,6 +50,7 @@ var phrases = sync.OnceValue(func() *strings.Replacer {
 		"pass --decimal-comma=false", "set ReadOptions.DecimalComma to false",
 		"--decimal-comma was passed", "ReadOptions.DecimalComma is true",
 		"pass --null ", "set ReadOptions.Null to hold ",
+		"pass --skip-lines 0", "set ReadOptions.NoPreamble",
 		"pass --quote none", "set ReadOptions.Quote to NoQuote",
 		"pass --bad-rows FILE", "set ReadOptions.BadRows",
 		"pass --safe-names to transpose", "set TransposeOptions.SafeNames",

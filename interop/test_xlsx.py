@@ -110,3 +110,24 @@ def test_a_plain_workbook_may_be_sorted_in_place(tenon):
     book.save("in.xlsx")
     tenon("sort", "in.xlsx", "--by", "n", "-o", "in.xlsx")
     assert list(openpyxl.load_workbook("in.xlsx").active.values) == [("n",), (1,), (2,)]
+
+
+def test_a_workbook_is_not_replaced_if_its_protection_or_printing_would_be_lost(tenon):
+    book = openpyxl.Workbook()
+    for row in (["n"], [2], ["tbd"]):
+        book.active.append(row)
+    book.active.protection.password = "secret"
+    book.active.oddHeader.center.text = "Confidential"
+    book.save("in.xlsx")
+    refusal = tenon("sort", "in.xlsx", "--by", "n", "-o", "in.xlsx", status=2).stderr
+    assert all(lost in refusal for lost in (b"protection", b"printed headers", b'cells in "n"'))
+
+
+def test_check_takes_no_merged_number_for_a_key(tenon):
+    book = openpyxl.Workbook()
+    for row in (["id", "item"], [7, "pen"], [None, "pen"], [8, "pen"]):
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
+    book.save("in.xlsx")
+    assert b"A2:A3" in tenon("check", "in.xlsx", "in.xlsx", "--on", "id", status=1).stderr
+    assert b"--on item" in tenon("check", "in.xlsx", "in.xlsx").stdout

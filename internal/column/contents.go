@@ -54,8 +54,16 @@ func contentsOf(cell []byte) Contents {
 }
 
 // IsValue reports whether text is a number, a time, a duration or a bool, in any spelling.
-func IsValue(text []byte) bool {
+func IsValue(text []byte) bool { return isAmong(text, values) }
+
+// IsNumber reports whether text is a number or an amount, in any spelling.
+func IsNumber(text []byte) bool { return isAmong(text, numbers) }
+
+// IsMoment reports whether text is a date or a timestamp, in any spelling.
+func IsMoment(text []byte) bool { return isAmong(text, moments) }
+
+func isAmong(text []byte, some Contents) bool {
 	var e Evidence
 	e.Observe(text, DatePattern{})
-	return e.holds&values != 0
+	return e.holds&some != 0
 }

@@ -59,6 +59,7 @@ func (c *checker) propose(ctx context.Context) error {
 			}
 		}
 	}
+	pairs = slices.DeleteFunc(pairs, func(pair scored) bool { return !c.takesKey(spec.Key{Left: pair.Left, Right: pair.Right}) })
 	if len(pairs) == 0 {
 		return spec.Errorf(spec.UsageError, "no two columns share a name or a value, so none can be taken for the key").
 			Hintf("pass --left-on with --right-on")
@@ -73,6 +74,13 @@ func (c *checker) propose(ctx context.Context) error {
 		c.asked.Join.Keys[0].Type = "text" // which is how their values were found alike
 	}
 	return nil
+}
+
+// takesKey reports whether a join would.
+func (c *checker) takesKey(k spec.Key) bool {
+	_, leftErr := c.plan.KeyColumns(c.inputs[left].Node, left, []spec.Key{k})
+	_, rightErr := c.plan.KeyColumns(c.inputs[right].Node, right, []spec.Key{k})
+	return leftErr == nil && rightErr == nil
 }
 
 func rounded(share float64) float64 { return math.Round(share*1000) / 1000 }

@@ -32,7 +32,7 @@ func (c *checker) read(ctx context.Context) (err error) {
 	c.given.join = c.asked.Join
 	for side := range c.inputs {
 		in := &c.inputs[side]
-		if in.keys, err = c.plan.KeyColumns(in, side, c.given.join.Keys); err != nil {
+		if in.keys, err = c.plan.KeyColumns(in.Node, side, c.given.join.Keys); err != nil {
 			return err
 		}
 		c.given.fields[side] = in.Schema().Select(in.keys)

@@ -22,12 +22,15 @@ import (
 var (
 	awkwardNames = []string{
 		"a", "b", "c", "d", "e", "A", "", " ", "Last, First", "x;y;z", "p|q", "t\tu", `5"`, `"q"`, "two\nlines", "2015", "7", "#", "é€", "\ufeffa",
-		"PAR1", "ORC", "[id]", `{"a":1}`, "[{x}]", "<html>", "sep=;", "=1+1",
+		"PAR1", "ORC", "[id]", `{"a":1}`, "[{x}]", "<html>", "sep=;", "=1+1", "n\x00",
 	}
 	awkwardText = []string{
 		"", " ", "\t", "a", "a", " a ", "a, b", "1,5", "x;y;z", ";", "p|q", "t\tu", `"`, `"a"`, `5"`, "two\nlines", "a\nb\tc", "\r\n", "\n\n", "NA", "null", `\N`,
 		"007", "1.50", "1e5", "101,102,103", "$5", "true", "2024-02-29", "01/02/2024", "NaN", "=1+1", `="007"`, "_x0041_", "\x00", "\ufeff", "é😀", `{"a":1}`,
 	}
+	// These make tables that look like a title, a header and its rows.
+	titleNames = []string{"Report", "Last, First", "", " "}
+	titleText  = []string{"", " ", "day", "amt", "a, b", "1", "2024-02-29", "x;y", "a;1", "2|3", "p|q"}
 )
 
 // awkwardTable is a table as the text of its values.
@@ -49,6 +52,13 @@ func drawAwkwardTable(t *rapid.T, names []string) (d awkwardTable) {
 		d.types, values = append(d.types, kind), append(values, rapid.SliceOfN(rapid.SampledFrom(own), 1, 4).Draw(t, "values"))
 	}
 	d.table = drawTable(t, names, values)
+	return d
+}
+
+func drawTitledTable(t *rapid.T) (d awkwardTable) {
+	names := rapid.SliceOfNDistinct(rapid.SampledFrom(titleNames), 1, 3, rapid.ID).Draw(t, "names")
+	d.types, d.table = slices.Repeat([]string{"text"}, len(names)), drawTable(t, names, slices.Repeat([][]string{titleText}, len(names)))
+	d.rows = d.rows[:min(len(d.rows), rapid.IntRange(2, 6).Draw(t, "kept"))]
 	return d
 }
 
@@ -101,7 +111,7 @@ func (d *awkwardTable) forced(format string) {
 	if isText && len(d.names) > 1 && slices.ContainsFunc(d.names, func(name string) bool { return isBlank(&name) }) {
 		d.rows = slices.DeleteFunc(d.rows, func(row []cell) bool { return !slices.ContainsFunc(row, func(c cell) bool { return !isBlank(c) }) })
 	}
-	// A quoted cell whose lines are each as wide as a row is what a stray quote makes of TSV.
+	// A quoted cell that makes its first and last lines as wide as a row is what a stray quote makes of TSV.
 	if format == "tsv" && len(d.names) > 1 {
 		d.rows = slices.DeleteFunc(d.rows, func(row []cell) bool {
 			var cells []string
@@ -111,7 +121,10 @@ func (d *awkwardTable) forced(format string) {
 				}
 			}
 			lines := strings.FieldsFunc(strings.Join(cells, "\t"), func(c rune) bool { return c == '\r' || c == '\n' })
-			return len(lines) > 1 && !slices.ContainsFunc(lines, func(line string) bool { return strings.Count(line, "\t") != len(row)-1 })
+			isRow := func(line string) bool {
+				return strings.Count(line, "\t") >= len(row)-1 && strings.Count(strings.TrimRight(line, "\t "), "\t") < len(row)
+			}
+			return len(lines) > 1 && isRow(lines[0]) && isRow(lines[len(lines)-1])
 		})
 	}
 	// JSON has its names only in its rows.
@@ -141,10 +154,19 @@ func TestWhateverIsWrittenReadsBackWithNoFlags(t *testing.T) {
 			keepsTypes, respells := slices.Contains([]string{"parquet", "arrow", "avro", "orc"}, format), strings.HasPrefix(format, "json") || format == "xlsx"
 			path := filepath.Join(t.TempDir(), "out."+format)
 			rapid.Check(t, func(t *rapid.T) {
-				d := drawAwkwardTable(t, names)
+				var d awkwardTable
+				if format != "avro" && rapid.Bool().Draw(t, "titled") {
+					d = drawTitledTable(t)
+				} else {
+					d = drawAwkwardTable(t, names)
+				}
 				d.forced(format)
 				written := d.values(t)
 				_, err := engine.New(drawSettings(t), storage.OS{}).Run(t.Context(), spec.Job{Query: written, Output: &spec.Output{Path: path}})
+				if strings.HasSuffix(format, "sv") && slices.Contains(d.names, "n\x00") {
+					equal(t, "a NUL in a name is refused", err != nil && strings.Contains(err.Error(), "NUL"), true)
+					return
+				}
 				must(t, err)
 
 				schema, err := engine.New(spec.Settings{}, storage.OS{}).Schema(t.Context(), &spec.Scan{Path: path})

@@ -67,6 +67,11 @@ func sheetOf(rows string, merged ...string) string {
 	return text + "</worksheet>"
 }
 
+// withElement adds one after a sheet's rows.
+func withElement(sheet, element string) string {
+	return strings.Replace(sheet, "</sheetData>", "</sheetData>"+element, 1)
+}
+
 func rowsOf(content string) string { return outcome(spec.Settings{}, scan(content, spec.Read{})) }
 
 func TestATablesTotalsRowIsNotData(t *testing.T) {
@@ -109,7 +114,8 @@ func TestAMergedNumberIsNoKey(t *testing.T) {
 		in, other := func() spec.Query { return &spec.Scan{Path: path} }, func() spec.Query { return scan("id\n7\n", spec.Read{}) }
 		for query, want := range map[spec.Query]string{
 			&spec.Group{Input: in(), By: id}: refusal,
-			&spec.Dedup{Input: in()}:         refusal,
+			&spec.Group{Input: &spec.Select{Input: in(), Columns: text("id::int64 + 1 as id")}, By: id}: refusal,
+			&spec.Dedup{Input: in()}: refusal,
 			&spec.Sort{Input: &spec.Select{Input: in(), Columns: text("id as k")}, Keys: []spec.SortKey{{Column: "k"}}}:     refusal,
 			&spec.Window{Input: &spec.Filter{Input: in(), Where: text("item <> ''")}, By: id, Aggregates: text("count(*)")}: refusal,
 			&spec.Group{Input: &spec.Concat{Inputs: []spec.Query{other(), in()}}, By: id}:                                   refusal,
@@ -120,6 +126,24 @@ func TestAMergedNumberIsNoKey(t *testing.T) {
 			&spec.Group{Input: &spec.Fill{Input: in(), Columns: id}, By: id, Aggregates: text("count(*) as n")}:             "id,n\n7,2\n8,1\n",
 		} {
 			expect(t, fmt.Sprintf("%T", query), outcome(spec.Settings{}, query), want)
+		}
+	}
+}
+
+func TestAMergedFigureIsAKeyAndIsNotAddedUp(t *testing.T) {
+	t.Parallel()
+	text := func(text string) spec.Expression { return spec.Expression{Text: text} }
+	for _, figure := range []string{"100", "$1,200.00", "90m", "5%"} {
+		content := book(t, sheetOf("n|v\n<c t=\"str\"><v>"+figure+"</v></c>|1\n|2", "A2:A3"), nil)
+		in := func() spec.Query { return scan(content, spec.Read{}) }
+		for query, want := range map[spec.Query]string{
+			&spec.Group{Input: in(), Aggregates: text("sum(n)")}:                                                                   "!A2:A3…stored as text",
+			&spec.Group{Input: &spec.Select{Input: in(), Columns: text("trim(n) as m")}, Aggregates: text("avg(m)")}:               "!A2:A3",
+			&spec.Window{Input: in(), Aggregates: text("sum(n * v)")}:                                                              "!A2:A3",
+			&spec.Pivot{Input: in(), Names: "v", Values: "n", Function: "sum"}:                                                     "!A2:A3",
+			&spec.Select{Input: &spec.Group{Input: in(), By: []string{"n"}, Aggregates: text("sum(v) as s")}, Drop: []string{"n"}}: "s\n3\n",
+		} {
+			expect(t, fmt.Sprintf("%s in %T", figure, query), outcome(spec.Settings{}, query), want)
 		}
 	}
 }
@@ -136,6 +160,8 @@ func TestAFormulaWithoutAValueIsRefusedByItsCell(t *testing.T) {
 		{"a|b\n1|2\n3|<c><f>A3</f><v></v></c>", nil, "!B3"},
 		{"a|b\n1|<c><f>A2</f><v>0</v></c>", awaiting, "!B2"},
 		{"a|b\n1|<c t=\"str\"><f>A2</f><v></v></c>", awaiting, "!B2"},
+		{"a|b\n1|<c t=\"b\"><f>A2</f><v>0</v></c>", awaiting, "!B2"},
+		{"a|b\n1|<c t=\"b\"><f>A2</f><v>0</v></c>", nil, "a,b\n1,false\n"},
 		{"a|<c><f>A1</f></c>\n1|2", nil, "!B1"},
 		{"a|b\n0|<c><f>A2</f><v>0</v></c>", nil, "a,b\n0,0\n"},
 		{"a|b\n0|<c><f>A2+1</f><v>1</v></c>", awaiting, "a,b\n0,1\n"},
@@ -144,6 +170,7 @@ func TestAFormulaWithoutAValueIsRefusedByItsCell(t *testing.T) {
 	} {
 		expect(t, c.rows, rowsOf(book(t, sheetOf(c.rows), c.changed)), c.want)
 	}
+	expect(t, "the sheet asks", rowsOf(book(t, withElement(sheetOf("a|b\n1|<c><f>A2</f><v>0</v></c>"), `<sheetCalcPr fullCalcOnLoad="1"/>`), nil)), "!B2")
 	array := book(t, sheetOf("a|b|c\n1|<c><f t=\"array\" ref=\"B2:C2\">X()</f><v>0</v></c>|0"), awaiting)
 	for name, want := range map[string]string{"a": "a\n1\n", "c": "!B2:C2"} {
 		expect(t, name, outcome(spec.Settings{}, &spec.Select{Input: scan(array, spec.Read{}), Columns: spec.Expression{Text: name}}), want)
@@ -183,7 +210,13 @@ func TestAWorkbookIsReplacedOnlyIfNothingIsLost(t *testing.T) {
 	t.Parallel()
 	plain := sheetOf("k|n\nb|1\na|2")
 	for lost, content := range map[string]string{
-		"":                      book(t, plain, nil),
+		"":                      book(t, withElement(plain, `<sheetProtection/><headerFooter><oddHeader/></headerFooter>`), nil),
+		"protection":            book(t, withElement(plain, `<sheetProtection sheet="1"/>`), nil),
+		"printed headers":       book(t, withElement(plain, `<headerFooter><oddFooter>Confidential</oddFooter></headerFooter>`), nil),
+		"hidden rows":           book(t, strings.Replace(plain, `<row r="2"`, `<row r="2" hidden="1"`, 1), nil),
+		`the cells in "n"`:      book(t, sheetOf("k|n\nb|1\na|tbd"), nil),
+		`the cells in "day"`:    book(t, sheetOf("k|day\nb|<c s=\"1\"><v>45351</v></c>\na|5"), nil),
+		`the cells in "e"`:      book(t, sheetOf("k|e\nb|<c t=\"e\"><v>#DIV/0!</v></c>"), nil),
 		`other sheets ("More")`: book(t, plain, parts{"book": `<workbook><sheet name="only" id="1"/><sheet name="More" id="2" state="hidden"/></workbook>`}),
 		"formulas":              book(t, sheetOf("k|n\nb|<c><f>1</f><v>1</v></c>"), nil),
 		"rows above the header": book(t, sheetOf("Title\n\nk|n\nb|1"), nil),

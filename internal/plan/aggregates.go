@@ -110,6 +110,9 @@ func (p *Plan) bindAggregates(
 			case c.IgnoreNulls && len(c.Args) > 0:
 				c.Args[0] = c.Args[0].Present()
 			}
+			if err := checkCountsOnce(input, c); err != nil {
+				return nil, err
+			}
 			return functions[c.Name].bind(a, c)
 		},
 	})

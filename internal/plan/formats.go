@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/avro"
 	"github.com/tenon/tenon/internal/format/csv"
@@ -102,6 +103,17 @@ func outputFormat(output *spec.Output) (format.Format, error) {
 		return f, err
 	}
 	return wrapped(f, output, named)
+}
+
+// checkHeader refuses to write a header that would be refused as UTF-16, unless an input is read with any bytes allowed.
+func (p *Plan) checkHeader(f format.Format, schema column.Schema, options spec.Write) error {
+	at := slices.IndexFunc(schema, func(field column.Field) bool { return strings.Contains(field.Name, "\x00") })
+	passesBytes := func(n *scanNode) bool { return n.spec.Options.Encoding != "" || n.spec.Options.Literal != nil }
+	if at < 0 || f.Typed || options.NoHeader || slices.ContainsFunc(p.scans, passesBytes) {
+		return nil
+	}
+	return spec.Errorf(spec.DataError, "the column name %q has a NUL, which the header of delimited text cannot hold", schema[at].Name).
+		Hintf("rename the column, or write another format")
 }
 
 // checkNotMisspelt refuses to write CSV under a name such as out.parqet. Short extensions are too like others to judge.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -78,7 +79,7 @@ func (p *Plan) newOutput(output *spec.Output, rows Node) (*Output, error) {
 		}
 		schema, order = schema.Select(parts.written), parts.within(order)
 	}
-	if err := f.Check(schema, output.Options); err != nil {
+	if err := cmp.Or(f.Check(schema, output.Options), p.checkHeader(f, schema, output.Options)); err != nil {
 		return nil, blameColumns(err, rows)
 	}
 	out := &Output{plan: p, spec: output, format: f, schema: schema, order: order, folder: parts}

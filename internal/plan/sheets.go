@@ -14,17 +14,20 @@ import (
 
 // sheetFacts is what a sheet has that its rows do not show. For any other table it is empty.
 type sheetFacts struct {
-	path   string
-	merged map[string]string // by the name of a column, a range in which it has one number for several rows
-	extras []string          // what the workbook holds besides the table
+	path string
+	// By the name of a column, a range in which it has one number for several rows. A figure is a number stored as text.
+	numbers, figures map[string]string
+
+	extras []string // what the workbook holds besides the table
 }
 
 func factsOf(path string, table format.Table) (facts sheetFacts) {
 	if sheet, ok := table.(interface {
-		MergedNumbers() map[string]string
+		Merged() (numbers, figures map[string]string)
 		Extras() []string
 	}); ok {
-		return sheetFacts{path, sheet.MergedNumbers(), sheet.Extras()}
+		facts.path, facts.extras = path, sheet.Extras()
+		facts.numbers, facts.figures = sheet.Merged()
 	}
 	return facts
 }
@@ -72,33 +75,64 @@ func (n *joinNode) checkEquality(e *expr.Expr) (err error) {
 	return err
 }
 
-// checkKey follows a column back to its files, for as long as it is only carried along.
 func checkKey(node Node, position int) error {
+	return eachSource(node, position, func(sheet sheetFacts, name string) error {
+		return sheet.refuse(name, sheet.numbers, "the number merged over %s counts once, so it cannot be a key of each of those rows",
+			"if it belongs to each, fill the column first, or unmerge the cells and give each the number")
+	})
+}
+
+// addingUp has the aggregates that a repeated amount would change.
+var addingUp = []string{"sum", "sum_overflow", "mean", "avg", "product", "variance", "std", "stddev", "m2", "median", "quantile"}
+
+// checkCountsOnce refuses to add up a column that has a merged figure. Like any text, that is given to each of its rows.
+func checkCountsOnce(input Node, c expr.Call) error {
+	if !slices.Contains(addingUp, c.Name) || len(c.Args) == 0 {
+		return nil
+	}
+	return eachSourceOf(input, c.Args[0], 0, func(sheet sheetFacts, name string) error {
+		return sheet.refuse(name, sheet.figures, "the number merged over %s is stored as text, so it belongs to each of those rows, and would count for each",
+			"store it as a number, which counts once, or unmerge the cells")
+	})
+}
+
+// refuse returns an error if a column has one of some ranges, which the problem names.
+func (s sheetFacts) refuse(name string, ranges map[string]string, problem, hint string) error {
+	if ranges[name] == "" {
+		return nil
+	}
+	err := spec.Errorf(spec.DataError, problem, ranges[name])
+	err.Column = name
+	return err.In(s.path).Hintf("%s", hint)
+}
+
+// eachSourceOf is eachSource for the columns that an expression reads, which knows them by their positions plus shift.
+func eachSourceOf(input Node, e *expr.Expr, shift int, check func(sheetFacts, string) error) (err error) {
+	for _, position := range e.Columns() {
+		err = cmp.Or(err, eachSource(input, position-shift, check))
+	}
+	return err
+}
+
+// eachSource follows a column back to those of files, for as long as each row's cell comes from that row alone.
+// It returns the first error of check.
+func eachSource(node Node, position int, check func(sheet sheetFacts, name string) error) error {
 	name := node.Schema()[position].Name
 	switch n := node.(type) {
 	case *scanNode:
-		return n.eachSheet(func(sheet sheetFacts, _ *spec.Scan) error {
-			if sheet.merged[name] == "" {
-				return nil
-			}
-			err := spec.Errorf(spec.DataError, "the number merged over %s counts once, so it cannot be a key of each of those rows", sheet.merged[name])
-			err.Column = name
-			return err.In(sheet.path).Hintf("if it belongs to each, fill the column first, or unmerge the cells and give each the number")
-		})
+		return n.eachSheet(func(sheet sheetFacts, _ *spec.Scan) error { return check(sheet, name) })
 	case *titledNode:
-		return checkKey(n.Node, position)
+		return eachSource(n.Node, position, check)
 	case *computeNode:
-		if from, ok := n.columns[position].Column(); ok {
-			return checkKey(n.Node, from-n.shift)
-		}
+		return eachSourceOf(n.Node, n.columns[position].Expr, n.shift, check)
 	case *windowNode:
 		if position < len(n.Node.Schema()) {
-			return checkKey(n.Node, position)
+			return eachSource(n.Node, position, check)
 		}
 	case *concatNode:
 		for i, input := range n.inputs {
 			if from := slices.Index(n.places[i], position); from >= 0 {
-				if err := checkKey(input, from); err != nil {
+				if err := eachSource(input, from, check); err != nil {
 					return err
 				}
 			}
@@ -106,11 +140,11 @@ func checkKey(node Node, position int) error {
 	case *step:
 		switch n.Node.(type) {
 		case *scanNode, *titledNode, *computeNode, *concatNode:
-			return checkKey(n.Node, position)
+			return eachSource(n.Node, position, check)
 		}
 		for _, input := range n.inputs { // the other verbs keep the names of the columns that they carry
 			if from := slices.Index(input.Schema().Names(), name); from >= 0 {
-				return checkKey(input, from)
+				return eachSource(input, from, check)
 			}
 		}
 	}

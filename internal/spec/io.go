@@ -9,6 +9,7 @@ type Read struct {
 	Quote         rune // NoQuote turns quoting off
 	NoHeader      bool
 	SkipLines     int
+	NoPreamble    bool // the first line that is not empty is the header, whatever it looks like
 	KeepEmptyRows bool
 	Nulls         []string
 	Types         []ColumnType

@@ -28,7 +28,7 @@ func NewReading() *Reading {
 	flags.StringVarP(&f.delimiter, "delimiter", "d", "", "the `CHARACTER` between cells, or tab (default: detected)")
 	flags.StringVar(&f.quote, "quote", "", "the `CHARACTER` that quotes cells, or none (default: \")")
 	flags.BoolVar(&f.read.NoHeader, "no-header", false, "the first line is data; columns are named column1, column2, ...")
-	flags.IntVar(&f.read.SkipLines, "skip-lines", 0, "skip `N` lines before the header")
+	flags.IntVar(&f.read.SkipLines, "skip-lines", 0, "skip `N` lines before the header; 0 says that the first line is the header (default: a preamble is detected)")
 	flags.BoolVar(&f.read.KeepEmptyRows, "keep-empty-rows", false, "read blank lines, and rows of separators only, as nulls")
 	flags.StringVar(&f.read.Encoding, "encoding", "", "the text's `ENCODING`, such as utf-8, utf-16 or windows-1252, unless it has a byte-order mark (default: UTF-8)")
 	flags.BoolVar(&f.decimalComma, "decimal-comma", false, "numbers are spelt like 1.299,99; with =false, like 1,299.99 (default: as the column shows)")
@@ -44,6 +44,7 @@ func NewReading() *Reading {
 func (f *Reading) Options() (options spec.Read, err error) {
 	options = f.read
 	options.Format = strings.ToLower(options.Format)
+	options.NoPreamble = f.Flags.Changed("skip-lines")
 	if f.Flags.Changed("delimiter") {
 		if options.Delimiter, err = character("--delimiter", f.delimiter); err != nil {
 			return options, err

@@ -175,6 +175,14 @@ func (s *source) cut(c *chunk) int {
 // hasStray reports whether text follows a closing quote. The zeros after the buffer's end do not count.
 func (s *shape) hasStray(buffer []byte) bool { return s.stray != 0 && s.stray < len(buffer) }
 
+const backslashHint = `a backslash escapes a quote here, where CSV doubles it: have the file's writer double it, ` +
+	`as Spark does with option("escape", "\""), or write Parquet`
+
+// escapesQuotes reports whether text that does not parse has a quote after a backslash.
+func (t *table) escapesQuotes(text []byte) bool {
+	return t.dialect.quoting && bytes.Contains(text, []byte{'\\', t.dialect.quote})
+}
+
 // quoteError explains the stray text or the unclosed quote in buffer, whose first line has the given number.
 func (t *table) quoteError(line int64, buffer []byte, s *shape) *spec.Error {
 	hint := "if quotes in this file are ordinary characters, pass --quote none"
@@ -194,6 +202,9 @@ func (t *table) quoteError(line int64, buffer []byte, s *shape) *spec.Error {
 			spec.Thousands(place.Line+lines) + ", has text after it"
 	} else if end < len(buffer) {
 		problem = "a quoted cell has text after its closing quote"
+	}
+	if t.escapesQuotes(buffer[cell:end]) {
+		hint = backslashHint
 	}
 	return spec.Errorf(spec.DataError, "%s: %s", problem, spec.Quote(string(start))).At(place).Hintf("%s", hint)
 }

@@ -12,6 +12,13 @@ import (
 
 // This file words what may be wrong with a header.
 
+// seeksHeader reports whether there is a header, and the user has not said where.
+func (t *table) seeksHeader() bool {
+	return !t.options.NoHeader && t.options.SkipLines == 0 && !t.options.NoPreamble
+}
+
+const firstLineHint = "if the first line is the header, pass --skip-lines 0"
+
 // linesAbove returns the --skip-lines that makes a row of the sample the header.
 func (t *table) linesAbove(s *sample, row int) int64 {
 	if t.isSheet {
@@ -22,18 +29,14 @@ func (t *table) linesAbove(s *sample, row int) int64 {
 
 func (t *table) preambleError(s *sample) error {
 	above := t.linesAbove(s, s.header)
-	err := spec.Errorf(spec.DataError, "this line follows an empty row and is wider than those before it, as a header under a title is, but %s", s.doubt).
-		At(t.place(above+1)).Hintf("if it is the header, pass --skip-lines %d, and if it is the first row, --no-header too", above)
-	if len(s.rows[0]) == len(s.rows[s.header]) {
-		err.Hint += "; if the first line is the header, pass --keep-empty-rows"
-	}
-	return err
+	return spec.Errorf(spec.DataError, "this line follows an empty row and is wider than those before it, as a header under a title is, but %s", s.doubt).
+		At(t.place(above+1)).Hintf("if it is the header, pass --skip-lines %d, and if it is the first row, --no-header too; %s", above, firstLineHint)
 }
 
 // checkTitle refuses a header of one name that is plainly a title, though no empty row follows it. Read as the header, it
 // would make a row of the true one; and to skip it would be a guess.
 func (t *table) checkTitle(s *sample, declared byte) error {
-	if t.options.NoHeader || t.options.SkipLines > 0 || t.options.KeepEmptyRows || s.titled || s.width(s.first) > 1 || len(s.word(s.first, 0)) == 0 {
+	if !t.seeksHeader() || s.titled || s.width(s.first) > 1 || len(s.word(s.first, 0)) == 0 {
 		return nil
 	}
 	isPadded, marks := len(s.rows[s.header]) > 2, []byte(delimiters)
@@ -47,11 +50,11 @@ func (t *table) checkTitle(s *sample, declared byte) error {
 			continue
 		}
 		l := c.under(at, true)
-		isEvident := isPadded && filledCells(c.buffer, l.first) > 2 || c.namesValues(l)
+		isEvident := isPadded && c.filled(l.first) > 2 || c.namesValues(l)
 		if isEvident && l.fitting > l.misfits && !c.mayBeData(l) {
 			above := t.linesAbove(c, at)
 			return spec.Errorf(spec.DataError, "this line looks like the header, and what is above it like a title").At(t.place(above+1)).
-				Hintf("if so, pass --skip-lines %d; if the first line is the header, pass --keep-empty-rows", above)
+				Hintf("if so, pass --skip-lines %d; %s", above, firstLineHint)
 		}
 	}
 	return nil
@@ -105,7 +108,7 @@ const titleRemedy = "if the file begins with a title, or its header has two rows
 // headerDoubt returns how the sample shows that the first line may not be the whole header. That line is the header
 // regardless, since rows must not be skipped on a guess.
 func (t *table) headerDoubt(s *sample) string {
-	if t.options.NoHeader || t.options.SkipLines > 0 || len(s.later) == 0 {
+	if !t.seeksHeader() || len(s.later) == 0 {
 		return ""
 	}
 	if len(s.first) == 2 && t.usual != '\t' && t.options.Delimiter == 0 && !t.hasSepLine && s.trailing == 0 && len(s.rows[s.header]) == 2 {

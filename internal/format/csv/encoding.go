@@ -46,7 +46,7 @@ func (t *table) chooseEncoding(head []byte) error {
 	named, err := namedEncoding(t.options.Encoding)
 	t.anyBytes = t.options.Encoding != "" && named == encoding.Nop
 	t.mayBeUTF16 = format.MayBeUTF16(head)
-	if !bytes.HasPrefix(head, []byte(byteOrderMark)) && (named != encoding.Nop || t.mayBeUTF16) {
+	if t.markedUTF8 = bytes.HasPrefix(head, []byte(byteOrderMark)); !t.markedUTF8 && (named != encoding.Nop || t.mayBeUTF16) {
 		t.encoding = named
 	}
 	return err
@@ -70,6 +70,10 @@ func (t *table) checkUTF8(text []byte, line int64) (at int, _ error) {
 	}
 	_, at, _ = encoding.UTF8Validator.Transform(make([]byte, len(text)), text, true)
 	err := spec.Errorf(spec.DataError, "the byte 0x%02X is not UTF-8", text[at]).At(t.place(line + int64(countLines(text[:at]))))
+	if t.markedUTF8 {
+		return at, err.Hintf("the file begins with the byte-order mark of UTF-8, which overrides any other encoding: mend the line, " +
+			"or remove the mark and name the encoding; or pass --encoding utf-8, which keeps every byte as it is")
+	}
 	return at, err.Hintf("pass --encoding: %s; or utf-8, which keeps every byte as it is", usualEncodings)
 }
 

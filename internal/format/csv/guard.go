@@ -1,14 +1,19 @@
 package csv
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // guard quotes those cells at the start of comma-separated output that would mislead a reader's detection: a name that holds
-// another delimiter and, in a file of one column, such a cell after an empty line, which would pass for a header under a title.
+// another delimiter and, in a file of one column, such a cell that would pass for a header under a title, or for its row.
 type guard struct {
 	reach      int // bytes that a reader may still look at
 	pastHeader bool
 	wide       bool
 	afterEmpty bool
+	// captions has, for each of the delimiters, the parts of the first cell that it divides.
+	captions [len(delimiters)][]kind
 }
 
 // pass takes the output's next whole cells. It returns those that it has looked at, as they are to be written, and the rest.
@@ -19,7 +24,7 @@ func (g *guard) pass(text []byte) (guarded, rest []byte) {
 			quoted = quoted != (text[end] == '"')
 		}
 		cell := text[:end]
-		if (!g.pastHeader || g.afterEmpty) && bytes.ContainsAny(cell, delimiters) && cell[0] != '"' {
+		if bytes.ContainsAny(cell, delimiters) && cell[0] != '"' && (!g.pastHeader || g.afterEmpty || g.isCaptioned(cell)) {
 			cell = appendQuoted(nil, cell)
 		}
 		guarded = append(append(guarded, cell...), text[end])
@@ -31,3 +36,25 @@ func (g *guard) pass(text []byte) (guarded, rest []byte) {
 	}
 	return guarded, text
 }
+
+// isCaptioned reports whether a part of a cell is a value, where that of an earlier cell is a word.
+func (g *guard) isCaptioned(cell []byte) bool {
+	captions := g.captions
+	for d, names := range captions {
+		var kinds []kind
+		for part := range bytes.SplitSeq(cell, []byte{delimiters[d]}) {
+			k := kindOf(bytes.Trim(part, " \t"))
+			if i := len(kinds); i < len(names) && names[i] == wordKind && k&^wordKind != 0 {
+				return true
+			}
+			kinds = append(kinds, k)
+		}
+		if names == nil && len(slices.DeleteFunc(bytes.Split(cell, []byte{delimiters[d]}), isSpaces)) > 1 {
+			captions[d] = kinds
+		}
+	}
+	g.captions = captions
+	return false
+}
+
+func isSpaces(text []byte) bool { return len(bytes.Trim(text, " \t")) == 0 }

@@ -3,6 +3,7 @@ package csv
 import (
 	"bytes"
 	"slices"
+	"strings"
 )
 
 // This file finds the header among the rows of a sample.
@@ -29,7 +30,7 @@ func (s *sample) under(header int, isHeader bool) layout {
 	var exact, longer, shorter, others int
 	for _, row := range below {
 		switch difference := len(row) - len(l.first); {
-		case filledCells(s.buffer, row) == 0:
+		case s.width(row) == 0:
 		case difference == 0:
 			exact++
 		case difference == 1 && endsBlank(s.buffer, row):
@@ -41,10 +42,10 @@ func (s *sample) under(header int, isHeader bool) layout {
 		}
 	}
 	switch l.fitting = exact; {
-	case !isHeader || exact > 0:
-	case longer > shorter+others:
+	case !isHeader:
+	case longer > exact+shorter+others:
 		l.fitting, l.trailing = longer, 1
-	case shorter > longer+others:
+	case shorter > exact+longer+others:
 		l.fitting, l.first = shorter, l.first[:len(l.first)-1]
 	}
 	l.misfits = exact + longer + shorter + others - l.fitting
@@ -63,15 +64,43 @@ func fits(buffer []byte, row []uint32, width, trailing int) bool {
 
 func endsBlank(buffer []byte, row []uint32) bool { return filledCells(buffer, row[len(row)-2:]) == 0 }
 
-// width returns the number of a row's cells, less the empty ones at its end. A lone cell counts as one wherever it stands.
+// isBlank reports whether a cell is mere padding.
+func (s *sample) isBlank(row []uint32, i int) bool {
+	return filledCells(s.buffer, row[i:i+2]) == 0 || s.padsWithQuotes && len(s.word(row, i)) == 0
+}
+
+// quotesFreely reports whether a cell below the first row has quotes that it does not need. To such a writer "" is an empty cell,
+// where to one that quotes as Tenon does it is a value.
+func (s *sample) quotesFreely() bool {
+	for _, row := range s.rows[min(1, len(s.rows)):] {
+		for i := 0; s.dialect.quoting && i < len(row)-1; i++ {
+			if cell := s.raw(row, i); len(cell) > len(`""`) && cell[0] == s.dialect.quote &&
+				!bytes.ContainsAny(cell[1:len(cell)-1], delimiters+string([]byte{'\r', '\n', s.dialect.delimiter, s.dialect.quote})) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// width returns the number of a row's cells, less the blank ones at its end. A lone cell counts as one wherever it stands.
 func (s *sample) width(row []uint32) int {
-	if filled := filledCells(s.buffer, row); filled < 2 {
+	if filled := s.filled(row); filled < 2 {
 		return filled
 	}
-	for endsBlank(s.buffer, row) {
+	for s.isBlank(row, len(row)-2) {
 		row = row[:len(row)-1]
 	}
 	return len(row) - 1
+}
+
+func (s *sample) filled(row []uint32) (n int) {
+	for i := range len(row) - 1 {
+		if !s.isBlank(row, i) {
+			n++
+		}
+	}
+	return n
 }
 
 // passPreamble moves the header to the last row that follows an empty one, is wider than all before it, and has rows below
@@ -82,15 +111,24 @@ func (s *sample) passPreamble(keepsEmptyRows bool) {
 		width := s.width(s.rows[i])
 		if afterEmpty && width > widest {
 			l := s.under(i, true)
-			l.titled, l.doubt = true, s.doubtOf(l, widest)
-			// Rows of one table may look like this too. If they differ in width, reading them as one fails by itself.
-			mayBeOne := top.misfits == 0 && keepsEmptyRows || top.misfits > 0 && l.fitting == 0
-			switch {
-			case l.misfits > l.fitting:
-			case lines <= maxPreamble && (l.doubt == "" || !mayBeOne):
-				s.layout = l
-			case l.doubt == "" && l.fitting > 1 && !mayBeOne:
+			// A row may be wider than all around it for a remark beside the table.
+			standsOut := widest > 1 && l.fitting > 0 && !slices.ContainsFunc(l.later, func(row []uint32) bool { return s.width(row) > widest })
+			isData, followsTable, isEven := standsOut || s.mayBeData(l) || s.lacksName(l), s.followsTable(l), top.misfits == 0
+			switch l.titled = true; {
+			case isData:
+				l.doubt = "it could be a row of data"
+			case followsTable:
+				l.doubt = "the lines before it could be a table of their own"
+			case lines > maxPreamble:
 				l.doubt = "too many lines come before it for a title"
+			}
+			// Rows of one table may look like this too. If they differ in width, reading them as one fails by itself.
+			mayBeOne := isEven && keepsEmptyRows || !isEven && l.fitting == 0
+			switch {
+			case l.misfits > l.fitting, l.doubt != "" && mayBeOne:
+			case isEven && followsTable && standsOut && !s.namesValues(l): // that table goes on
+			case lines > maxPreamble && (isData && !s.namesValues(l) || l.fitting == 0) && (widest > 1 || !isEven): // and so does a long one
+			default:
 				s.layout = l
 			}
 		}
@@ -98,24 +136,19 @@ func (s *sample) passPreamble(keepsEmptyRows bool) {
 	}
 }
 
-// doubtOf returns why the lines before a header may be no preamble, or "". It takes the width of the widest.
-func (s *sample) doubtOf(l layout, widest int) string {
-	// A row may be wider than all around it for a remark beside the table.
-	standsOut := widest > 1 && l.fitting > 0 && !slices.ContainsFunc(l.later, func(row []uint32) bool { return s.width(row) > widest })
-	if standsOut || s.mayBeData(l) {
-		return "it could be a row of data"
-	}
+// followsTable reports whether some of the lines before a header could be a table.
+func (s *sample) followsTable(l layout) bool {
 	for from := 0; from < l.header; {
 		to := from + 1
 		for to < l.header && min(s.width(s.rows[to]), 2) == min(s.width(s.rows[from]), 2) {
 			to++
 		}
 		if s.mayBeTable(s.rows[from:to], l) {
-			return "the lines before it could be a table of their own"
+			return true
 		}
 		from = to
 	}
-	return ""
+	return false
 }
 
 // mayBeData reports whether a header has a cell like those under it: a number over numbers, a date over dates, or their very
@@ -125,7 +158,7 @@ func (s *sample) mayBeData(l layout) bool {
 		name := s.word(l.first, i)
 		kind, under := kindOf(name), s.kinds(l.later, i)
 		switch {
-		case kind == yearKind && under == yearKind, kind == dateKind && under&^dateKind == 0:
+		case kind&(yearKind|otherKind) != 0 && under == kind, kind == dateKind && under&^dateKind == 0:
 			return true
 		case kind == numberKind && (under == 0 || under&(numberKind|yearKind) != 0):
 			return true
@@ -136,6 +169,17 @@ func (s *sample) mayBeData(l layout) bool {
 		}
 	}
 	return l.fitting == 0 && s.isProse(l.first)
+}
+
+// lacksName reports whether a header has a mark for a missing value or a gap over values. An index may have
+// no name, if other values have one.
+func (s *sample) lacksName(l layout) bool {
+	for i := range len(l.first) - 1 {
+		if name := s.word(l.first, i); kindOf(name) == 0 && (len(name) > 0 || s.kinds(l.later, i)&^wordKind != 0 && (i > 0 || !s.namesValues(l))) {
+			return true
+		}
+	}
+	return false
 }
 
 // namesValues reports whether a header has a word over a column of numbers or dates.
@@ -176,9 +220,16 @@ func (s *sample) mayBeTable(lines [][]uint32, below layout) bool {
 	if width > 2 {
 		return true
 	}
-	// A column has values of one kind. A date alone is when the file was made.
-	kinds := s.kinds(rest, 1)
-	return kinds == wordKind || kinds&(wordKind|dateKind) == 0 || kinds == dateKind && len(rest) > 1
+	// A column has values of one kind, unless its name allows any. A date alone is when the file was made, and a detail
+	// that is a word begins with a capital.
+	kinds, name := s.kinds(rest, 1), string(s.word(first, 1))
+	return kinds == wordKind || kinds&(wordKind|dateKind) == 0 || slices.Contains(namesOfAnyValue, strings.ToLower(name)) ||
+		len(rest) > 1 && (kinds == dateKind || name != "" && name[0]-'a' < 26)
+}
+
+// namesOfAnyValue head the second column of a table of keys and values.
+var namesOfAnyValue = []string{
+	"value", "values", "val", "data", "detail", "details", "description", "setting", "result", "answer", "wert", "valeur", "valor", "valore", "waarde",
 }
 
 // isProse reports whether a space follows a row's first delimiter, as it does a sentence's comma.

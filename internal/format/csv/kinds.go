@@ -2,8 +2,6 @@ package csv
 
 import (
 	"bytes"
-	"regexp"
-	"sync"
 
 	"github.com/tenon/tenon/internal/column"
 )
@@ -16,31 +14,24 @@ const (
 	numberKind
 	yearKind
 	dateKind
+	otherKind // a bool, a time of day or a duration
 )
 
-type look struct {
-	kind    kind
-	pattern *regexp.Regexp
-}
-
-// looks are tried in order.
-var looks = sync.OnceValue(func() []look {
-	return []look{
-		{yearKind, regexp.MustCompile(`^(19|20)\d\d$`)},
-		{dateKind, regexp.MustCompile(`^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|\pL{3,9})[-/. ](\d\d){1,2}|\pL{3,9}\.? (\d\d?, )?(19|20)\d\d)($|[T ])`)},
-		{numberKind, regexp.MustCompile(`^[-+(]?\p{Sc}? ?-?\.?\d[\d.,'\pZ]*([eE][-+]?\d+)?[\p{Sc}%)-]?$`)},
-	}
-})
-
-// kindOf returns none for a cell that is missing.
+// kindOf returns none for a cell that is missing. A percentage passes for a number, and a month or a span of days for a date.
 func kindOf(word []byte) kind {
-	if len(word) == 0 || string(word) == "-" || column.MarkOf(word) != 0 {
+	start, _, _ := bytes.Cut(word, []byte(" "))
+	switch {
+	case string(word) == "-" || column.MarkOf(word) != 0:
 		return 0
-	}
-	for _, look := range looks() {
-		if look.pattern.Match(word) {
-			return look.kind
+	case column.IsNumber(bytes.TrimSuffix(word, []byte("%"))):
+		if len(word) == 4 && (bytes.HasPrefix(word, []byte("19")) || bytes.HasPrefix(word, []byte("20"))) && isDigit(word[2]) && isDigit(word[3]) {
+			return yearKind
 		}
+		return numberKind
+	case column.IsMoment(word) || column.IsMoment(start) || column.IsMoment(append([]byte("1 "), word...)):
+		return dateKind
+	case column.IsValue(word):
+		return otherKind
 	}
 	return wordKind
 }

@@ -70,6 +70,7 @@ type table struct {
 
 	encoding   encoding.Encoding // nil for UTF-8. A byte-order mark overrides it
 	mayBeUTF16 bool
+	markedUTF8 bool
 	anyBytes   bool // pass, whether or not they are UTF-8
 
 	dialect   dialect

@@ -129,13 +129,16 @@ func (r *reader) raggedError(row []uint32) error {
 	case r.options.NoHeader:
 		others = fmt.Sprintf("the first row has %d", len(r.schema))
 	case r.trailing > 0:
-		others = fmt.Sprintf("those before it have %d and then a delimiter", len(r.schema))
+		others = fmt.Sprintf("the others have %d and then a delimiter", len(r.schema))
 	case r.headerTrails:
-		others += " and then a delimiter, which those before it lack"
+		others += " and then a delimiter, which the others lack"
 	}
 	err := spec.Errorf(spec.DataError, "the row has %s, and %s: %s", spec.Count(int64(len(row)-1), "cell"), others,
 		spec.Quote(string(r.chunk.buffer[row[0]+1:row[len(row)-1]]))).At(r.placeOf(row[0] + 1))
 	var hints []string
+	if r.escapesQuotes(r.chunk.buffer[row[0]+1 : row[len(row)-1]]) {
+		hints = append(hints, backslashHint)
+	}
 	if r.mayBeTitled {
 		hints = append(hints, titleHint)
 	}

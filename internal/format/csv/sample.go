@@ -14,6 +14,8 @@ type sample struct {
 	rows    [][]uint32 // the bounds of each
 	layout
 	rival byte // another delimiter that fits as well, or 0
+	// padsWithQuotes says that "" is no more than an empty cell.
+	padsWithQuotes bool
 }
 
 func newSample(d dialect, text []byte, atEOF bool) *sample {
@@ -28,8 +30,9 @@ func newSample(d dialect, text []byte, atEOF bool) *sample {
 func (t *table) readSample(text []byte, atEOF bool, delimiter byte) *sample {
 	s := newSample(dialectOf(t.options, delimiter), text, atEOF)
 	s.rows = slices.Collect(s.shape.rows(s.buffer, s.shape.bounds(nil, s.shape.wholeRows(s.buffer, atEOF))))
+	s.padsWithQuotes = t.isSheet || s.quotesFreely()
 	if first := slices.IndexFunc(s.rows, func(row []uint32) bool { return filledCells(s.buffer, row) > 0 }); first >= 0 {
-		if s.layout = s.under(first, !t.options.NoHeader); !t.options.NoHeader && t.options.SkipLines == 0 {
+		if s.layout = s.under(first, !t.options.NoHeader); t.seeksHeader() {
 			s.passPreamble(t.options.KeepEmptyRows)
 		}
 	}

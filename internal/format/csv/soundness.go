@@ -27,7 +27,7 @@ func (r *reader) dropUnsound() (fault error) {
 	for row := range c.shape.rows(c.buffer[:c.end], r.bounds) {
 		if text := c.buffer[row[0]+1 : row[len(row)-1]]; r.isSeveralRows(text) {
 			c.end = int(row[0]) + 1
-			return spec.Errorf(spec.DataError, "a quote here makes one cell of %s that each have the width of a row: %s",
+			return spec.Errorf(spec.DataError, "a quote here makes one cell of %s that look like rows: %s",
 				spec.Count(int64(countLines(text)+1), "line"), spec.Quote(string(text))).At(r.placeOf(row[0] + 1)).
 				Hintf(`if quotes in this file are ordinary characters, pass --quote none; if it is one cell, pass --quote '"'`)
 		}
@@ -35,16 +35,13 @@ func (r *reader) dropUnsound() (fault error) {
 	return fault
 }
 
-// isSeveralRows reports whether a row has several lines, of which each would be a whole row if quotes were text.
+// isSeveralRows reports whether a row has several lines, of which the first and the last would be whole rows if quotes were text.
+// Those between may be as ragged as any file's.
 func (t *table) isSeveralRows(row []byte) bool {
-	tabs, lines := len(t.schema)+t.trailing-1, 0
-	if bytes.Count(row, []byte{'\t'}) < 2*tabs {
-		return false
+	isRow := func(line []byte) bool {
+		tab := []byte{'\t'}
+		return bytes.Count(line, tab) >= len(t.schema)-1 && bytes.Count(bytes.TrimRight(line, "\t "), tab) < len(t.schema)
 	}
-	for line := range bytes.FieldsFuncSeq(row, func(c rune) bool { return c == '\r' || c == '\n' }) {
-		if lines++; bytes.Count(line, []byte{'\t'}) != tabs {
-			return false
-		}
-	}
-	return lines > 1
+	end := bytes.IndexAny(row, "\r\n")
+	return end >= 0 && isRow(row[:end]) && isRow(row[bytes.LastIndexAny(row, "\r\n")+1:])
 }

@@ -64,9 +64,9 @@ func creator(usual byte) func(format.Env, io.Writer, column.Schema, []format.Sor
 // otherStart is what would pass, at the start of a file, for a byte-order mark, for JSON or for markup.
 var otherStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?i)(\x{feff}|\s*(\[\s*\{|<([!?]|html)))`) })
 
-// appendHeader leaves an empty name bare, as it came, unless that would make the header an empty row.
+// appendHeader leaves an empty name bare, as it came, unless that would make the header an empty row or a padded title.
 func (w *writer) appendHeader(dst []byte, schema column.Schema) []byte {
-	nameless, quotable := strings.Trim(strings.Join(schema.Names(), ""), " \t") == "", string([]byte{w.delimiter, '"', '\r', '\n'})
+	nameless, quotable := isSpaces([]byte(strings.Join(schema.Names()[min(1, len(schema)):], ""))), string([]byte{w.delimiter, '"', '\r', '\n'})
 	misleads := w.passesForSeveral(schema) || otherStart().MatchString(strings.Join(schema.Names(), string(w.delimiter)))
 	for i, field := range schema {
 		if i > 0 {
@@ -75,7 +75,7 @@ func (w *writer) appendHeader(dst []byte, schema column.Schema) []byte {
 		if w.escapes && isFormula([]byte(field.Name)) {
 			field.Name = "'" + field.Name
 		}
-		if w.quoting != spec.QuoteNever && (nameless || i == 0 && misleads || strings.ContainsAny(field.Name, quotable)) {
+		if w.quoting != spec.QuoteNever && (nameless && isSpaces([]byte(field.Name)) || i == 0 && misleads || strings.ContainsAny(field.Name, quotable)) {
 			dst = appendQuoted(dst, []byte(field.Name))
 		} else {
 			dst = append(dst, field.Name...)

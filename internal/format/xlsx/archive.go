@@ -32,6 +32,11 @@ func (e *element) attribute(name string) string {
 	return ""
 }
 
+func (e *element) isSet(attribute string) bool {
+	value := e.attribute(attribute)
+	return value == "1" || strings.EqualFold(value, "true")
+}
+
 // mostToken bounds a tag, or a cell's text. Excel allows a small fraction of that.
 const mostToken = 16 << 20
 

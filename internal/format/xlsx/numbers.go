@@ -33,10 +33,16 @@ func formatOf(id, code string) numberFormat {
 func (w *workbook) number(stored []byte, f numberFormat) cell {
 	value, err := strconv.ParseFloat(string(stored), 64)
 	if err != nil {
-		return cell{text: stored}
+		return cell{stored, numberCell}
 	}
 	if text, ok := f.appendTime(nil, value, w.since1904); ok {
-		return cell{text: text, isAmount: f.style == durationStyle}
+		switch {
+		case f.style == durationStyle:
+			return cell{text, durationCell}
+		case bytes.IndexByte(text, '-') < 0:
+			return cell{text, clockCell}
+		}
+		return cell{text, momentCell}
 	}
 	if value != math.Trunc(value) && len(stored) > sheetDigits && !w.isOwn {
 		value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'g', sheetDigits, 64), 64)
@@ -47,12 +53,12 @@ func (w *workbook) number(stored []byte, f numberFormat) cell {
 	case value == math.Trunc(value) && math.Abs(value) < 1<<53:
 		text = strconv.AppendInt(nil, int64(value), 10)
 	case w.decimalComma:
-		return cell{text: bytes.Replace(column.AppendFloat(nil, value, 64), []byte{'.'}, []byte{','}, 1), isAmount: true}
+		return cell{bytes.Replace(column.AppendFloat(nil, value, 64), []byte{'.'}, []byte{','}, 1), numberCell}
 	default:
-		return cell{text: column.AppendFloat(nil, value, 64), isAmount: true}
+		return cell{column.AppendFloat(nil, value, 64), numberCell}
 	}
 	if digits := bytes.TrimPrefix(text, []byte{'-'}); len(digits) < f.digits {
-		text = slices.Concat(text[:len(text)-len(digits)], bytes.Repeat([]byte{'0'}, f.digits-len(digits)), digits)
+		return cell{slices.Concat(text[:len(text)-len(digits)], bytes.Repeat([]byte{'0'}, f.digits-len(digits)), digits), paddedCell}
 	}
-	return cell{text: text, isAmount: true}
+	return cell{text, numberCell}
 }

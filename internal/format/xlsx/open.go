@@ -110,7 +110,7 @@ func open(ctx context.Context, env format.Env, in *storage.Input, options spec.R
 	}
 
 	options.Format, options.Delimiter, options.Quote, options.Encoding, options.Sheet = "csv", ',', 0, "utf-8", ""
-	options.KeepEmptyRows = options.KeepEmptyRows || t.sheet.isOwn
+	options.KeepEmptyRows, options.NoPreamble = options.KeepEmptyRows || t.sheet.isOwn, options.NoPreamble || t.sheet.isOwn
 	if t.Sheet, err = csv.OpenSheet(ctx, env, storage.Rereadable(in.Path, t.sheet.out.padded), options); err != nil {
 		return nil, err
 	}

@@ -13,9 +13,28 @@ import (
 
 // cell is a value that is not null.
 type cell struct {
-	text     []byte
-	isText   bool
-	isAmount bool // a number or a duration, which would count twice if it were repeated
+	text []byte
+	kind cellKind
+}
+
+// cellKind is what a cell is stored as.
+type cellKind uint8
+
+const (
+	textCell cellKind = iota
+	numberCell
+	paddedCell // a number that is shown with leading zeros
+	durationCell
+	momentCell
+	clockCell
+	boolCell
+	errorCell
+	cellKinds
+)
+
+// isAmount reports whether a cell would count twice if it were repeated.
+func (c cell) isAmount() bool {
+	return c.kind == numberCell || c.kind == paddedCell || c.kind == durationCell
 }
 
 // merged is a cell that is merged down several rows.
@@ -24,15 +43,20 @@ type merged struct {
 	cell
 	// isTall says that it is in a title or a header, and so makes no row of its own.
 	isTall bool
+	// countsOnce says that it belongs to its first row only.
+	countsOnce bool
 }
 
 // rows makes lines of CSV of a sheet's cells, which come in order. A merged cell belongs to each of its rows, but for an amount.
 type rows struct {
 	out *lines
 	// textValues has, for a column, the last row in which it holds a value as text.
-	textValues    map[int]int
-	mergedAmounts findings
-	keepsBlanks   bool // a cell of spaces is no empty one, even in the header
+	textValues map[int]int
+	// lastOfKind has, for each column, the last row in which it holds each kind of cell.
+	lastOfKind [][cellKinds]int
+	// mergedFigures are merged cells of text that could be added up.
+	mergedAmounts, mergedFigures findings
+	keepsBlanks                  bool // a cell of spaces is no empty one, even in the header
 
 	row    int // the number of the latest
 	line   []byte
@@ -66,13 +90,20 @@ func (r *rows) put(column int, c cell) error {
 	}
 	for ; len(r.merges) > 0 && compareAreas(r.merges[0], area{top: r.row, left: column}) <= 0; r.merges = r.merges[1:] {
 		if a := r.merges[0]; a.top == r.row && a.left == column {
-			m := merged{area: a, cell: cell{bytes.Clone(c.text), c.isText, c.isAmount && int64(r.row) > r.out.skipped}}
-			if r.opening = append(r.opening, m); m.isAmount {
+			m := merged{area: a, cell: cell{bytes.Clone(c.text), c.kind}, countsOnce: c.isAmount() && int64(r.row) > r.out.skipped}
+			if r.opening = append(r.opening, m); m.countsOnce {
 				r.mergedAmounts.add(column, a)
+			} else if c.kind == textCell && isFigure(c.text) {
+				r.mergedFigures.add(column, a)
 			}
 		}
 	}
-	r.values++
+	for len(r.lastOfKind) < column {
+		r.lastOfKind = append(r.lastOfKind, [cellKinds]int{})
+	}
+	if r.values++; len(c.text) > 0 {
+		r.lastOfKind[column-1][c.kind] = r.row
+	}
 	return r.write(column, c)
 }
 
@@ -81,7 +112,7 @@ func compareAreas(a, b area) int { return cmp.Or(a.top-b.top, a.left-b.left) }
 // carry gives the row the merged cells from above, up to a column.
 func (r *rows) carry(column int) (err error) {
 	for ; r.carried < len(r.opened) && r.opened[r.carried].left <= column && err == nil; r.carried++ {
-		if m := r.opened[r.carried]; !m.isAmount {
+		if m := r.opened[r.carried]; !m.countsOnce {
 			err = r.write(m.left, m.cell)
 		}
 	}
@@ -89,7 +120,7 @@ func (r *rows) carry(column int) (err error) {
 }
 
 func (r *rows) write(column int, c cell) error {
-	if c.isText && couldBeTyped(c.text) {
+	if c.kind == textCell && couldBeTyped(c.text) {
 		r.textValues[column] = r.row
 	}
 	for r.cells = max(r.cells, 1); r.cells < column; r.cells++ {
@@ -103,6 +134,12 @@ func (r *rows) write(column int, c cell) error {
 		return fmt.Errorf("row %d has over %s", r.row, memory.FormatSize(format.MaxCellBytes))
 	}
 	return nil
+}
+
+// isFigure reports whether text is an amount or a duration, or is one but for a unit such as %.
+func isFigure(text []byte) bool {
+	figure, _, _ := bytes.Cut(bytes.TrimSuffix(text, []byte("%")), []byte(" "))
+	return (column.IsValue(text) || column.IsNumber(figure)) && !column.IsMoment(text)
 }
 
 // couldBeTyped reports whether text reads as a value. NaN and the infinities do not count, since a sheet has no other way to hold them.

@@ -1,11 +1,13 @@
 package xlsx
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // sheet turns the elements of a worksheet into rows.
@@ -17,7 +19,8 @@ type sheet struct {
 	mergedDown   []area // as they are met, after the rows
 
 	inRows bool
-	isBare bool // nothing in the row so far has a format
+	latest string // the latest element to open outside them
+	isBare bool   // nothing in the row so far has a format
 
 	// Of the current cell:
 	column     int
@@ -29,7 +32,8 @@ type sheet struct {
 	results    area // the cells that its formula fills
 }
 
-// readSheet gives the rows of a worksheet to out. Merged cells are listed after the rows, so a sheet that has some is read twice.
+// readSheet gives the rows of a worksheet to out. Merged cells, and a sheet's own request to be calculated, come
+// after the rows, so a sheet that has either is read twice.
 func (w *workbook) readSheet(part string, out *lines) (*sheet, error) {
 	totals, err := w.totalsRows(part)
 	if err != nil {
@@ -38,11 +42,12 @@ func (w *workbook) readSheet(part string, out *lines) (*sheet, error) {
 	read := func(merges []area) (*sheet, error) {
 		out.reset()
 		s := &sheet{workbook: w, totals: totals, uncalculated: findings{}}
-		s.rows = rows{out: out, merges: merges, keepsBlanks: w.isOwn, textValues: map[int]int{}, mergedAmounts: findings{}}
+		s.rows = rows{out: out, merges: merges, keepsBlanks: w.isOwn, textValues: map[int]int{}, mergedAmounts: findings{}, mergedFigures: findings{}}
 		return s, w.walk(part, s.visit)
 	}
+	awaited := w.awaitsCalculation
 	s, err := read(nil)
-	if err == nil && len(s.mergedDown) > 0 {
+	if err == nil && (len(s.mergedDown) > 0 || w.awaitsCalculation != awaited) {
 		slices.SortFunc(s.mergedDown, compareAreas)
 		s, err = read(s.mergedDown)
 	}
@@ -99,7 +104,16 @@ func (s *sheet) visit(e *element) error {
 
 func (s *sheet) visitOutside(e *element) error {
 	const areaBytes = 32
-	if s.noteExtra(e.name); e.name != "mergeCell" {
+	switch {
+	case e.name == "sheetCalcPr":
+		s.awaitsCalculation = s.awaitsCalculation || e.isSet("fullCalcOnLoad")
+	case e.opens:
+		s.latest = e.name
+		s.noteElement(e)
+	case len(bytes.TrimSpace(e.text)) > 0 && (strings.HasSuffix(s.latest, "Header") || strings.HasSuffix(s.latest, "Footer")):
+		s.noteExtra("printedText")
+	}
+	if e.name != "mergeCell" {
 		return nil
 	}
 	if a := parseArea(e.attribute("ref")); a.bottom > a.top {
@@ -119,6 +133,7 @@ func (s *sheet) beginRow(e *element) (err error) {
 	if err != nil || number <= s.row || number > maxRows {
 		return fmt.Errorf("the row after %d has a number that is out of place", s.row)
 	}
+	s.noteElement(e)
 	s.column, s.isBare = 0, len(e.attributes) <= 1
 	return s.begin(number)
 }
@@ -140,10 +155,10 @@ func (s *sheet) beginCell(e *element) error {
 const standIn = "\x00="
 
 func (s *sheet) endCell() error {
-	c := cell{text: s.text.take(), isText: s.kind == "s" || s.kind == "inlineStr" || s.kind == "str"}
-	isNull := !s.hasValue || len(c.text) == 0 && (!c.isText || s.kind == "s")
-	// A writer that calculates nothing stores 0 or empty text, and asks for the workbook to be calculated when it is opened.
-	isPlaceholder := s.awaitsCalculation && s.kind != "b" && s.kind != "s" && (len(c.text) == 0 || string(c.text) == "0" || string(c.text) == "0.0")
+	c := cell{text: s.text.take()}
+	isNull := !s.hasValue || len(c.text) == 0 && s.kind != "inlineStr" && s.kind != "str"
+	// A writer that calculates nothing stores 0, false or empty text, and asks for the workbook to be calculated when it is opened.
+	isPlaceholder := s.hasFormula && s.awaitsCalculation && s.kind != "s" && (len(bytes.Trim(c.text, "0.")) == 0 || string(c.text) == "false")
 	switch {
 	case slices.ContainsFunc(s.totals, func(a area) bool { return a.holds(s.row, s.column) }):
 		s.isBare = false
@@ -161,7 +176,11 @@ func (s *sheet) endCell() error {
 			return fmt.Errorf("a cell of row %d refers to text that is missing", s.row)
 		}
 	case s.kind == "b":
-		c.text = strconv.AppendBool(nil, string(c.text) != "0" && string(c.text) != "false")
+		c = cell{strconv.AppendBool(nil, string(c.text) != "0" && string(c.text) != "false"), boolCell}
+	case s.kind == "d":
+		c.kind = momentCell
+	case s.kind == "e":
+		c.kind = errorCell
 	case s.kind == "" || s.kind == "n":
 		c = s.number(c.text, s.style)
 	}

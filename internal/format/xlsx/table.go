@@ -53,15 +53,19 @@ func (t *table) WhyMissing(name string) string {
 	return cmp.Or(elsewhere, t.Sheet.WhyMissing(name))
 }
 
-// MergedNumbers returns, by the name of each column that has one number for several rows, a range in which it does.
-func (t *table) MergedNumbers() map[string]string {
-	ranges := map[string]string{}
-	for position, field := range t.Schema() {
-		if cells, ok := t.sheet.mergedAmounts.below(position+1, t.RowsAbove()); ok {
-			ranges[field.Name] = cells.String()
+// Merged returns, by the name of each column that has one number for several rows, a range in which it does. A number
+// is given to its first row only, and a figure, which is one stored as text, to each.
+func (t *table) Merged() (numbers, figures map[string]string) {
+	named := func(found findings) map[string]string {
+		ranges := map[string]string{}
+		for position, field := range t.Schema() {
+			if cells, ok := found.below(position+1, t.RowsAbove()); ok {
+				ranges[field.Name] = cells.String()
+			}
 		}
+		return ranges
 	}
-	return ranges
+	return named(t.sheet.mergedAmounts), named(t.sheet.mergedFigures)
 }
 
 // Extras words what the workbook holds besides the table.
@@ -77,6 +81,15 @@ func (t *table) Extras() (extras []string) {
 	}
 	if t.SkipsText() {
 		extras = append(extras, "rows above the header")
+	}
+	var retyped []string
+	for position, field := range t.Schema() {
+		if last := t.sheet.lastOfKind; !t.sheet.isOwn && position < len(last) && turnsToText(last[position], t.RowsAbove()) {
+			retyped = append(retyped, field.Name)
+		}
+	}
+	if retyped != nil {
+		extras = append(extras, "the types of the cells in "+spec.List(retyped))
 	}
 	return append(extras, t.sheet.extras...)
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"hash/crc32"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tenon/tenon/internal/memory"
@@ -80,25 +79,23 @@ func (w *workbook) load() error {
 }
 
 func (w *workbook) readTabs(part string, related map[string]relationship) error {
-	return w.each(part, []string{"workbookPr", "calcPr", "definedName", "sheet"}, func(e *element) {
-		isSet := func(attribute string) bool {
-			set, _ := strconv.ParseBool(e.attribute(attribute))
-			return set
-		}
+	return w.each(part, []string{"workbookPr", "calcPr", "definedName", "sheet", "workbookProtection", "fileSharing"}, func(e *element) {
 		switch name := e.attribute("name"); {
 		case !e.opens:
 		case e.name == "workbookPr":
-			w.since1904 = w.since1904 || isSet("date1904") // Excel adds a second of this name, among its extensions
+			w.since1904 = w.since1904 || e.isSet("date1904") // Excel adds a second of this name, among its extensions
 		case e.name == "calcPr":
-			w.awaitsCalculation = isSet("fullCalcOnLoad")
+			w.awaitsCalculation = e.isSet("fullCalcOnLoad")
 		case e.name == "sheet":
 			r := related[e.attribute("id")]
 			w.tabs = append(w.tabs, tab{
 				name: name, part: r.target, hidden: strings.HasSuffix(strings.ToLower(e.attribute("state")), "hidden"),
 				hasCells: !slices.Contains([]string{"chartsheet", "dialogsheet", "xlMacrosheet", "xlIntlMacrosheet"}, r.kind),
 			})
-		case !strings.HasPrefix(name, "_xlnm."): // Excel's own names are for printing and filtering
-			w.noteExtra(e.name)
+		case strings.HasPrefix(name, "_xlnm.Print_"):
+			w.noteExtra("printArea")
+		case !strings.HasPrefix(name, "_xlnm."): // Excel's other names are for filtering
+			w.noteElement(e)
 		}
 	})
 }
