@@ -136,10 +136,16 @@ func TestAMergedFigureIsAKeyAndIsNotAddedUp(t *testing.T) {
 	for _, figure := range []string{"100", "$1,200.00", "90m", "5%"} {
 		content := book(t, sheetOf("n|v\n<c t=\"str\"><v>"+figure+"</v></c>|1\n|2", "A2:A3"), nil)
 		in := func() spec.Query { return scan(content, spec.Read{}) }
+		joined := func() spec.Query {
+			return &spec.Join{Left: scan("v,n\n1,5\n", spec.Read{}), Right: in(), Keys: []spec.Key{{Left: "v", Right: "v"}}}
+		}
 		for query, want := range map[spec.Query]string{
 			&spec.Group{Input: in(), Aggregates: text("sum(n)")}:                                                                   "!A2:A3…stored as text",
 			&spec.Group{Input: &spec.Select{Input: in(), Columns: text("trim(n) as m")}, Aggregates: text("avg(m)")}:               "!A2:A3",
 			&spec.Window{Input: in(), Aggregates: text("sum(n * v)")}:                                                              "!A2:A3",
+			&spec.Group{Input: &spec.Unpivot{Input: in(), By: []string{"v"}}, Aggregates: text("sum(value)")}:                      "!A2:A3",
+			&spec.Group{Input: joined(), Aggregates: text("sum(n_right)")}:                                                         "!A2:A3",
+			&spec.Group{Input: joined(), Aggregates: text("sum(n) as s")}:                                                          "s\n5\n",
 			&spec.Pivot{Input: in(), Names: "v", Values: "n", Function: "sum"}:                                                     "!A2:A3",
 			&spec.Select{Input: &spec.Group{Input: in(), By: []string{"n"}, Aggregates: text("sum(v) as s")}, Drop: []string{"n"}}: "s\n3\n",
 		} {

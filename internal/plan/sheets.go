@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
@@ -129,6 +130,24 @@ func eachSource(node Node, position int, check func(sheet sheetFacts, name strin
 		if position < len(n.Node.Schema()) {
 			return eachSource(n.Node, position, check)
 		}
+	case *unpivotNode:
+		var sources []int // the names have none
+		if position < len(n.kept) {
+			sources = n.kept[position : position+1]
+		} else if position > len(n.kept) {
+			sources = n.stacked
+		}
+		for _, from := range sources {
+			if err := eachSource(n.Node, from, check); err != nil {
+				return err
+			}
+		}
+	case *joinNode:
+		for side, from := range n.from[position] {
+			if from != exec.Absent {
+				return eachSource(n.sides[side].Node, from, check)
+			}
+		}
 	case *concatNode:
 		for i, input := range n.inputs {
 			if from := slices.Index(n.places[i], position); from >= 0 {
@@ -139,7 +158,7 @@ func eachSource(node Node, position int, check func(sheet sheetFacts, name strin
 		}
 	case *step:
 		switch n.Node.(type) {
-		case *scanNode, *titledNode, *computeNode, *concatNode:
+		case *scanNode, *titledNode, *computeNode, *unpivotNode, *joinNode, *concatNode:
 			return eachSource(n.Node, position, check)
 		}
 		for _, input := range n.inputs { // the other verbs keep the names of the columns that they carry
