@@ -128,7 +128,8 @@ def test_parquet_instants_go_there_and_back(tenon, spark):
 def test_parquet_in_the_old_calendar(tenon, spark, zone):
     move_to(spark, zone)
     times = [*TIMES, "1883-11-18 12:20:00", "1899-12-31 23:59:59", "1900-01-01 00:30:00"]
-    rows = table(spark, times, "timestamp(t) as at", "date(t) as day", "cast(t as timestamp_ntz) as wall", "array(timestamp(t), null) as ats")
+    columns = "timestamp(t) as at", "date(t) as day", "cast(t as timestamp_ntz) as wall", "array(timestamp(t), null) as ats"
+    rows = table(spark, times, *columns)
     for stored in ["TIMESTAMP_MICROS", "INT96"]:
         spark.conf.set("spark.sql.parquet.outputTimestampType", stored)
         for mode in ["LEGACY", "CORRECTED"]:
@@ -142,8 +143,8 @@ def test_parquet_in_the_old_calendar(tenon, spark, zone):
 def test_orc_around_1970_is_exact_or_refused(tenon, spark):
     """Java has no way to read the last second of 1969 with a fraction of a millisecond or more. C++ has."""
     move_to(spark, "UTC")
-    near, within = ["1969-12-31 23:59:58.999", "1969-12-31 23:59:59.000999", "1970-01-01 00:00:00.001"], ["1969-12-31 23:59:59.999"]
-    for name, times in [("near.orc", near), ("within.orc", within)]:
+    near = ["1969-12-31 23:59:58.999", "1969-12-31 23:59:59.000999", "1970-01-01 00:00:00.001"]
+    for name, times in [("near.orc", near), ("within.orc", ["1969-12-31 23:59:59.999"])]:
         Path("in.csv").write_text("\n".join(["at", *times]))
         tenon("convert", "in.csv", "-o", name)
         assert orc.read_table(name)["at"].to_pylist() == [datetime.fromisoformat(time) for time in times]
