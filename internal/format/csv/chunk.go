@@ -41,7 +41,7 @@ func (t *table) Scan(request format.Request) (format.Source, error) {
 }
 
 func (t *table) newSource(request format.Request) *source {
-	s := &source{table: t, columns: request.Columns, next: position{0, t.start.line}, size: t.env.Settings.MorselBytes, raw: inputReader{table: t}}
+	s := &source{table: t, columns: request.Columns, next: position{0, t.start.line}, size: t.env.Settings.MorselBytes, raw: inputReader{in: t.in, piece: t.piece}}
 	if s.text = t.decoded(&s.raw); t.piece != nil {
 		s.raw.offset = t.piece.from
 	}

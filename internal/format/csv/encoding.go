@@ -15,6 +15,7 @@ import (
 
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
 )
 
 const byteOrderMark = "\ufeff"
@@ -102,7 +103,8 @@ func readFull(r io.Reader, dst []byte) (n int, err error) {
 
 // inputReader reads a table's input from its start, within the context of the latest claim.
 type inputReader struct {
-	*table
+	in     *storage.Input
+	piece  *piece // nil for all of it
 	ctx    context.Context
 	offset int64
 }

@@ -59,7 +59,7 @@ func (t *table) survey(ctx context.Context, columns []int) ([]column.Evidence, e
 		return nil, err
 	}
 	s := t.newSource(format.Request{Columns: columns})
-	s.raw.table = &table{in: t.in.Again(), piece: t.piece}
+	s.raw.in = t.in.Again()
 	return s.observe(ctx)
 }
 
