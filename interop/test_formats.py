@@ -16,7 +16,16 @@ def from_avro(path, schema):
 
 def from_csv(path, _):
     with path.open(newline="", encoding="utf-8") as file:
-        return pa.Table.from_pylist(list(csv.DictReader(file)))
+        table = pa.Table.from_pylist(list(csv.DictReader(file)))
+    return pa.table([empty_as_null(column) for column in table.columns], table.column_names)
+
+
+def empty_as_null(column):
+    """Among integers, an empty cell is a missing value, even in quotes."""
+    cells = column.to_pylist()
+    if any(cells) and all(cell.isdigit() for cell in cells if cell):
+        return pa.array([cell or None for cell in cells], pa.string())
+    return column
 
 
 READERS = {

@@ -39,12 +39,53 @@ type amount struct {
 
 const minusSign = "\u2212"
 
+var zero = []byte{'0'}
+
+func isLetter(c byte) bool { return c|0x20-'a' < 26 }
+
+// mayFollowSign is a quick test that most words and codes fail, of text that begins with a letter.
+func mayFollowSign(text []byte) bool {
+	last := text[len(text)-1]
+	return (isDigit(last) || last == '-' || last == ')') && !isDigit(text[1]) && (text[0] < 'a' || text[0] == 'k' || text[0] == 'z' || text[0] == 'l')
+}
+
+// signOfLetters returns the currency's sign that a word is, less its full stop, or nil. These are CLDR's that are no common word or unit.
+func signOfLetters(word []byte) []byte {
+	word = bytes.TrimSuffix(word, []byte{'.'})
+	switch string(word) {
+	case "kr", "Kr", "zł", "Kč", "Ft", "lei", "Fr", "Rs", "Rp", "TL", "лв", "руб", "грн", "дин", "ден", "円", "元":
+		return word
+	}
+	return nil
+}
+
+// cutSignOfLetters is cutCurrency for a sign such as kr.
+func cutSignOfLetters(text []byte) (found, rest []byte) {
+	const longest = len("руб.")
+	isOfSign := func(c byte) bool { return c > '9' && c != 0xc2 && c != 0xe2 || c == '.' } // those two begin spaces
+	from, to := 0, len(text)
+	for from < min(longest, len(text)) && isOfSign(text[from]) {
+		from++
+	}
+	if found = signOfLetters(text[:from]); found != nil {
+		return found, text[from:]
+	}
+	if isDigit(text[to-1]) {
+		return nil, text
+	}
+	to = bytes.LastIndexAny(text, "0123456789)-") + 1
+	if found = signOfLetters(TrimSpaces(text[to:])); found != nil {
+		return found, text[:to]
+	}
+	return nil, text
+}
+
 // scan reports whether text, which has no spaces around it, is a number with something around it that Number.Scan refuses.
 func (a *amount) scan(text []byte) bool {
-	if *a = (amount{}); len(text) < 2 || text[0]-'a' < 26 || text[1]-'a' < 26 && text[0] > '9' { // most words
+	if *a = (amount{}); len(text) < 2 || isLetter(text[0]) && !mayFollowSign(text) {
 		return false
 	}
-	for signed, more := false, true; more && len(text) > 1; text = TrimSpaces(text) {
+	for signed, more := false, true; more && len(text) > 0 && string(text) != "-"; text = TrimSpaces(text) {
 		switch first, last := text[0], text[len(text)-1]; {
 		case !signed && first == '(' && last == ')':
 			text, signed, a.negative, a.style = text[1:len(text)-1], true, true, Money
@@ -63,6 +104,9 @@ func (a *amount) scan(text []byte) bool {
 			more = false
 		}
 	}
+	if a.currency != nil && (string(text) == "-" || len(text) == 0 && a.negative) { // the zero of a spreadsheet's accounting format
+		text, a.negative = zero, false
+	}
 	if a.digits = text; a.style == 0 || len(text) == 0 || !isDigit(text[0]) && text[0] != '.' {
 		return false
 	}
@@ -73,7 +117,7 @@ func (a *amount) scan(text []byte) bool {
 // mayCountThousands reports whether the point in an amount such as 1.500 € is in doubt whatever its file is like.
 func (a *amount) mayCountThousands() bool { return a.currency != nil && string(a.currency) != "$" }
 
-// cutCurrency takes from either end of text a currency's sign, such as € or R$, or its ISO 4217 code and a space.
+// cutCurrency takes from either end of text a currency's sign, such as €, R$ or kr, or its ISO 4217 code and a space.
 func cutCurrency(text []byte) (found, rest []byte) {
 	const codeSize = 3
 	isCapital := func(c byte) bool { return c-'A' < 26 }
@@ -102,52 +146,5 @@ func cutCurrency(text []byte) (found, rest []byte) {
 	if rest = TrimSpaces(text[:to]); size > 0 || len(text)-to == codeSize && len(rest) < to && isCode(text[to:]) {
 		return text[to:], rest
 	}
-	return nil, text
-}
-
-// Currencies has the two least of a column's currencies, so that it does not depend on the order of the cells.
-type Currencies [2]string
-
-func (c *Currencies) add(name string) {
-	switch {
-	case name == "" || name == c[0]:
-	case c[0] == "" || name < c[0]:
-		c[0], c[1] = name, c[0]
-	case c[1] == "" || name < c[1]:
-		c[1] = name
-	}
-}
-
-func (c Currencies) or(other Currencies) Currencies {
-	c.add(other[0])
-	c.add(other[1])
-	return c
-}
-
-// CurrencyAdvice ends a message about two currencies.
-const CurrencyAdvice = "to take the figures as they are, remove the currencies with replace()"
-
-// Currency returns the one in which amounts of the column have been read, if any have.
-func (s *Spelling) Currency() string {
-	if s == nil || !s.priced.Load() {
-		return ""
-	}
-	r, _ := s.Settle()
-	return r.Currencies[0]
-}
-
-// checkCurrency is for a cell that has one. It says what is wrong if the column has another.
-func (s *Spelling) checkCurrency() (problem string) {
-	switch r, err := s.Settle(); {
-	case err != nil:
-		return unsurveyed(err)
-	case r.Currencies[1] != "":
-		return "is in a column that has two currencies, " + r.Currencies[0] + " and " + r.Currencies[1] + "; " + CurrencyAdvice
-	case r.Partial:
-		return "has a currency, and its column cannot be read again to look for others; " + CurrencyAdvice
-	}
-	if !s.priced.Load() {
-		s.priced.Store(true)
-	}
-	return ""
+	return cutSignOfLetters(text)
 }

@@ -31,6 +31,8 @@ type Caster struct {
 	NullOnFailure bool
 	// RefuseMarks takes a mark for a missing value as the text that it is.
 	RefuseMarks bool
+	// Declared says that every cell of the column is converted, so that its marks need no survey: other text would stop the run.
+	Declared bool
 	// DropTime takes a timestamp's date, in UTC if it has a zone, where the time would otherwise have to be midnight.
 	DropTime bool
 	// Spelling is that of the source, if it is untyped text.
@@ -140,8 +142,10 @@ func (c *Caster) parseSpelt(dst *Vector, i int, text []byte) (problem string, in
 		return "", false
 	}
 	styles := c.To.Kind.Styles()
-	if c.RefuseMarks {
+	if c.RefuseMarks || c.NullOnFailure {
 		styles &^= Missing
+	} else if c.Declared {
+		styles |= Presumed
 	}
 	switch text, problem = c.Spelling.Plain(&c.plain, text, styles); {
 	case problem != "":
@@ -162,7 +166,7 @@ func (c *Caster) parse(dst *Vector, i int, text []byte) (problem string) {
 	case kind.IsMoment() || kind == Time:
 		return c.parseTemporal(i, text)
 	case kind == Duration:
-		if length, isLength := ParseInterval(string(text)); isLength {
+		if length, isLength := ParseInterval(string(text)); isLength || string(text) == "0" {
 			Values[int64](dst)[i], ok = length.Ticks(c.To.Unit)
 		}
 	case kind == Bool:

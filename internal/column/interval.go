@@ -47,13 +47,14 @@ func PeriodOf(name string) (Period, bool) {
 var intervalPart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*(-?[0-9]{1,19}(?:\.[0-9]+)?)\s*([a-zA-Z]+)\s*`) })
 
 var intervalClock = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(^|\s)(-?)([0-9]+):([0-5][0-9]):([0-5][0-9](?:\.[0-9]+)?)\s*$`)
+	return regexp.MustCompile(`(?:^|,?\s)(?:\+|(-))?([0-9]+):([0-5][0-9]):([0-5][0-9](?:\.[0-9]+)?)\s*$`)
 })
 
-// ParseInterval reads amounts with units, such as "1 month 2 days" or "1.5h". Hours, minutes and seconds may end it as 1:30:00.
+// ParseInterval reads amounts with units, such as "1 month 2 days" or "1.5h". Hours, minutes and seconds may end it as 1:30:00,
+// after a comma or a plus sign if need be, as Python and pandas write them.
 func ParseInterval(text string) (v Interval, ok bool) {
 	if strings.Contains(text, ":") {
-		text = intervalClock().ReplaceAllString(text, "${1}${2}${3}h${2}${4}m${2}${5}s")
+		text = intervalClock().ReplaceAllString(text, " ${1}${2}h${1}${3}m${1}${4}s")
 	}
 	months, nanos := new(big.Rat), new(big.Rat)
 	for more := true; more; more = text != "" {

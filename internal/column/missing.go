@@ -2,6 +2,7 @@ package column
 
 import (
 	"math/bits"
+	"slices"
 	"strings"
 )
 
@@ -36,33 +37,38 @@ func MarkOf(cell []byte) Marks {
 // beginsMark says which first bytes a mark may have. That of an empty view is 0.
 var beginsMark = [256]bool{0: true, 'N': true, 'n': true, '\\': true, '#': true, ' ': true, '\t': true, 0xc2: true, 0xe2: true}
 
-// marksAreNull reports whether the column has values, and nothing else but marks. An operation that parses the cells is stopped
-// by any other text that it meets, so for that one value is enough, and the first rows spare it the survey.
-func (s *Spelling) marksAreNull(parsing bool) (_ bool, problem string) {
-	decide := func(holds Contents) (null, settled bool) {
-		if parsing {
-			return holds&(values|likelyValues) != 0, holds&(values|likelyValues) != 0
-		}
-		return holds&values != 0 && holds&words == 0, holds&words != 0
+// marksAreNull reports whether the column has values, and nothing else but marks. Every operation gets the same answer, but for
+// what Initials and Presumed say.
+func (s *Spelling) marksAreNull(wanted Styles) (_ bool, problem string) {
+	value, text := values, words|initials
+	if wanted&Initials != 0 {
+		value, text = values|initials, words
 	}
-	if null, settled := decide(s.Glimpse); settled {
-		return null, ""
+	if wanted&Presumed != 0 && s.Glimpse&value != 0 {
+		return true, ""
+	} else if s.Glimpse&text != 0 {
+		return false, ""
 	}
-	r, err := s.Settle()
-	null, settled := decide(r.Holds)
-	switch {
+	switch r, err := s.Settle(); {
 	case err != nil:
 		return false, unsurveyed(err)
-	case r.Partial && !settled:
+	case r.Holds&text != 0:
+		return false, ""
+	case r.Partial:
 		return false, "may be text or a missing value, and its column cannot be read again to tell; pass --types"
+	default:
+		return r.Holds&value != 0, ""
 	}
-	return null, ""
 }
+
+// MarkAdvice ends a message about a mark that is text.
+const MarkAdvice = "since its column in the file has other text too; nullif() makes it null"
 
 // Nulled returns the marks that have been read as null.
 func (s *Spelling) Nulled() Marks { return Marks(s.nulled.Load()) }
 
-// null records that a mark has been read as null. Of several columns that make up this one, only those that have it are told.
+// null records that a mark has been read as null. Of several columns that make up this one, only those that have it are told:
+// marksAreNull has surveyed them all.
 func (s *Spelling) null(marks Marks) {
 	if s == nil || s.Nulled()&marks == marks {
 		return
@@ -78,10 +84,11 @@ func (s *Spelling) null(marks Marks) {
 }
 
 // MayLackValues reports whether Present could change a vector of the column.
-func (s *Spelling) MayLackValues() bool { return s != nil && !s.IsText() }
+func (s *Spelling) MayLackValues() bool { return s != nil && s.Glimpse&(words|initials) == 0 }
 
 // Present returns a text vector with null in place of its marks, if its column has nothing else but values.
-func (r *Respeller) Present(s *Spelling, v *Vector) (*Vector, *CellError) {
+// Cells that are spelt as one of kept stay.
+func (r *Respeller) Present(s *Spelling, v *Vector, kept ...string) (*Vector, *CellError) {
 	if !s.MayLackValues() {
 		return v, nil
 	}
@@ -100,11 +107,11 @@ func (r *Respeller) Present(s *Spelling, v *Vector) (*Vector, *CellError) {
 			continue
 		}
 		mark := MarkOf(flat.Bytes(row))
-		if mark == 0 {
+		if mark == 0 || slices.Contains(kept, asString(flat.Bytes(row))) {
 			continue
 		}
 		if found == 0 {
-			if null, problem := s.marksAreNull(false); problem != "" {
+			if null, problem := s.marksAreNull(0); problem != "" {
 				return nil, &CellError{i, string(flat.Bytes(row)), problem}
 			} else if !null {
 				return v, nil
@@ -124,14 +131,32 @@ func (r *Respeller) Present(s *Spelling, v *Vector) (*Vector, *CellError) {
 	return &r.present, nil
 }
 
-// typesMarks reports whether the column's marks may be null in a typed format. Text that is marked as such, or names a
-// folder, keeps every cell.
-func (s *Spelling) typesMarks() bool { return s.MayLackValues() && !s.Marked && !s.Key }
+// typesMarks reports whether the column's marks may be null in a typed format.
+func (s *Spelling) typesMarks() bool { return s.MayLackValues() && !s.Marked && !s.Key && !s.Grouped }
 
-// Typed is Present for a column of any type t on its way to a typed format.
-func (r *Respeller) Typed(t Type, v *Vector) (*Vector, *CellError) {
-	if t.Kind != Text || !t.Spelling.typesMarks() {
-		return v, nil
+// Company is what some cells that are to be put in order have among them. The zero value has seen none.
+type Company uint8
+
+const (
+	withValue Company = 1 << iota
+	withMark
+	withWord
+)
+
+// With adds a cell that is in the plain spelling, and not null.
+func (c Company) With(cell []byte) Company {
+	switch {
+	case c&withWord != 0:
+		return c
+	case isBare(cell):
+		return c | withValue
+	case MarkOf(cell) != 0:
+		return c | withMark
+	case contentsOf(cell)&values != 0:
+		return c | withValue
 	}
-	return r.Present(t.Spelling, v)
+	return c | withWord
 }
+
+// HasStrayMark reports whether the cells are values and marks that are text. They then have no least and no greatest.
+func (c Company) HasStrayMark() bool { return c == withValue|withMark }

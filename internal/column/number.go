@@ -261,9 +261,9 @@ func NonFinite(text []byte) (float64, bool) {
 	switch string(text) {
 	case "NaN", "nan":
 		return math.NaN(), true
-	case "inf", "Inf", "+Inf", "Infinity":
+	case "inf", "+inf", "Inf", "+Inf", "Infinity", "+Infinity", "∞", "+∞":
 		return math.Inf(1), true
-	case "-inf", "-Inf", "-Infinity":
+	case "-inf", "-Inf", "-Infinity", "-∞":
 		return math.Inf(-1), true
 	}
 	return 0, false

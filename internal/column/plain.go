@@ -11,7 +11,9 @@ func (k Kind) Styles() Styles {
 		return NumberStyles | Loose | Money | Missing
 	case k.IsMoment():
 		return DateStyles | Loose | Missing
-	case k == Bool || k == Time || k == Duration:
+	case k == Bool:
+		return Loose | Missing | Initials
+	case k == Time || k == Duration:
 		return Loose | Missing
 	}
 	return 0
@@ -42,21 +44,24 @@ func (s *Spelling) respell(space *[]byte, cell []byte, wanted Styles) (plain []b
 	case len(cell) == 0:
 		return cell, wanted & Missing, ""
 	case wanted&Missing != 0 && MarkOf(cell) != 0:
-		null, problem := s.marksAreNull(true)
+		null, problem := s.marksAreNull(wanted)
 		if null {
 			return nil, Missing, ""
+		}
+		if problem == "" && s.Glimpse&values != 0 {
+			problem = "is text and not a missing value, " + MarkAdvice
 		}
 		return cell, 0, problem
 	}
 	text := TrimSpaces(cell)
 	var a amount
-	if wanted&NumberStyles != 0 && a.scan(text) {
+	if wanted&(NumberStyles|Money) != 0 && a.scan(text) {
 		return s.respellAmount(space, cell, &a, wanted)
 	}
 	switch plain, style, problem = s.restyle(space, text, wanted, s.Wary); {
 	case len(text) == len(cell):
 		return plain, style, problem
-	case problem != "" || style == 0 && contentsOf(text) == words:
+	case problem != "" || style == 0 && contentsOf(text)&words != 0:
 		return cell, 0, problem
 	}
 	return plain, style | Loose, ""
@@ -146,7 +151,9 @@ func (s *Spelling) remedy(family Styles) string {
 	case family == DateStyles:
 		text = "pass --date-format, such as DD/MM/YYYY or MM/DD/YYYY"
 	}
-	if len(s.parts) > 1 {
+	if s.Wordy {
+		text += "; if the column is text, pass --types NAME:text"
+	} else if len(s.parts) > 1 {
 		text += "; if the column is made of others that differ, give them --types"
 	}
 	return text

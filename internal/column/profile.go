@@ -108,7 +108,7 @@ func (p *Profile) observe(text []byte, spelling *Spelling, space *[]byte) {
 	plain, problem := text, ""
 	if spelling.typesMarks() && MarkOf(text) != 0 {
 		var null bool
-		if null, problem = spelling.marksAreNull(false); null {
+		if null, problem = spelling.marksAreNull(0); null {
 			return
 		}
 	} else if !p.has(isKey) { // a folder's name is taken as it stands

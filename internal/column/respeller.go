@@ -9,22 +9,16 @@ type Respeller struct {
 	valid            Bitmap
 }
 
+// cellReader is Spelling.respell for one purpose.
+type cellReader func(cell []byte) (plain []byte, style Styles, problem string)
+
 // Values returns a text vector with its cells in the plain spelling. Only rows in active, which is nil for all, count.
 func (r *Respeller) Values(s *Spelling, v *Vector, wanted Styles, active Bitmap) (*Vector, *CellError) {
-	return r.rewrite(s, v, wanted, active, false)
+	return r.rewrite(s, v, active, func(cell []byte) ([]byte, Styles, string) { return s.respell(&r.space, cell, wanted) })
 }
 
-// Compared is Values for cells that each decide how they compare, and of which those that are missing are null.
-func (r *Respeller) Compared(s *Spelling, v *Vector, active Bitmap) (*Vector, *CellError) {
-	v, cell := r.Present(s, v)
-	if cell != nil {
-		return nil, cell
-	}
-	return r.rewrite(s, v, AnyValue, active, false)
-}
-
-// Ordered is Compared for a column that is to be put in order. Its result is Text, in which a duration is its seconds.
-// A Mixed column keeps its spellings.
+// Ordered returns what to compare or put in order in place of a text vector: Text in which missing values are null, and each
+// cell that is a value, whatever the others are, is plain.
 func (r *Respeller) Ordered(s *Spelling, v *Vector, active Bitmap) (*Vector, *CellError) {
 	if s == nil {
 		return v, nil
@@ -33,15 +27,34 @@ func (r *Respeller) Ordered(s *Spelling, v *Vector, active Bitmap) (*Vector, *Ce
 		v = r.untype(v)
 	}
 	v, cell := r.Present(s, v)
-	switch {
-	case cell != nil:
+	if cell != nil {
 		return nil, cell
-	case s.Glimpse&^durations == 0 && s.holdsOnlyDurations(v):
-		return r.seconds(v), nil
-	case s.Wordy:
-		return v, nil
 	}
-	return r.rewrite(s, v, AnyValue, active, true)
+	return r.rewrite(s, v, active, func(cell []byte) ([]byte, Styles, string) { return s.sortable(&r.space, cell) })
+}
+
+// sortable is respell for Ordered.
+func (s *Spelling) sortable(space *[]byte, cell []byte) (plain []byte, style Styles, problem string) {
+	if len(cell) == 0 || isLetter(cell[0]) && cell[len(cell)-1]-'a' < 26 && len(cell) < len("May 1 24 1pm") { // most words
+		return cell, 0, ""
+	}
+	plain, style, problem = s.respell(space, cell, AnyValue)
+	if style&(NumberStyles|DateStyles) != 0 || problem != "" {
+		if r, err := s.Settle(); err == nil && r.Unfit != 0 {
+			plain, style, problem = s.respell(space, cell, AnyValue&^r.Unfit)
+		}
+	}
+	if style&^Loose != 0 || problem != "" || !mayBeDuration(TrimSpaces(cell)) {
+		return plain, style, problem
+	}
+	switch length, ok, err := s.AppendSortableDuration((*space)[:0], cell); {
+	case err != nil:
+		return cell, 0, unsurveyed(err)
+	case ok:
+		*space = length
+		return length, Loose, ""
+	}
+	return plain, style, ""
 }
 
 // Keys is Values for a column that names the folders of typed files. A Mixed one stays as it is.
@@ -49,7 +62,15 @@ func (r *Respeller) Keys(s *Spelling, v *Vector) (*Vector, *CellError) {
 	if s == nil || s.Wordy || s.Marked || v.Type.Kind != Text {
 		return v, nil
 	}
-	return r.rewrite(s, v, NumberStyles|DateStyles, nil, true)
+	return r.rewrite(s, v, nil, func(cell []byte) ([]byte, Styles, string) {
+		plain, style, problem := s.respell(&r.space, cell, NumberStyles|DateStyles)
+		if style != 0 || problem != "" {
+			if reading, _ := s.Settle(); reading.Mixed {
+				return cell, 0, ""
+			}
+		}
+		return plain, style, problem
+	})
 }
 
 func (r *Respeller) untype(v *Vector) *Vector {
@@ -61,51 +82,19 @@ func (r *Respeller) untype(v *Vector) *Vector {
 	return &r.untyped
 }
 
-// holdsOnlyDurations surveys the column only if v begins with one.
-func (s *Spelling) holdsOnlyDurations(v *Vector) bool {
-	for i := range v.Len {
-		if !v.IsNull(i) {
-			flat, row := v.Entry(i)
-			if contentsOf(TrimSpaces(flat.Bytes(row))) != durations {
-				return false
-			}
-			r, _ := s.Settle()
-			return r.Holds == durations
-		}
-	}
-	return false
-}
-
-// seconds leaves a duration that has months, which has no fixed length, as it is.
-func (r *Respeller) seconds(v *Vector) *Vector {
-	r.out.Start(v.Type, v.Len)
-	r.copyEntries(v)
-	for i := range v.Len {
-		if flat, row := v.Entry(i); !v.IsNull(i) {
-			length, ok := ParseInterval(asString(TrimSpaces(flat.Bytes(row))))
-			if nanos, fits := length.Ticks(Nano); ok && fits {
-				r.out.SetAppended(i, Int128Of(nanos).AppendDecimal(r.out.Text(), int(Nano)))
-			}
-		}
-	}
-	return r.out.Finish()
-}
-
-func (r *Respeller) rewrite(s *Spelling, v *Vector, wanted Styles, active Bitmap, unlessMixed bool) (*Vector, *CellError) {
+func (r *Respeller) rewrite(s *Spelling, v *Vector, active Bitmap, read cellReader) (*Vector, *CellError) {
 	changed := false
 	for i := 0; i < v.Len && s != nil; i++ {
 		if v.IsNull(i) || active != nil && !active.Get(i) {
 			continue
 		}
 		flat, row := v.Entry(i)
-		plain, style, problem := s.respell(&r.space, flat.Bytes(row), wanted)
-		if style == 0 && problem == "" {
+		if isCounting(flat.Views()[row]) && !s.Dates.Compact {
 			continue
 		}
-		if unlessMixed {
-			if reading, _ := s.Settle(); reading.Mixed {
-				return v, nil
-			}
+		plain, style, problem := read(flat.Bytes(row))
+		if style == 0 && problem == "" {
+			continue
 		}
 		if problem != "" {
 			return nil, &CellError{i, string(plain), problem}

@@ -6,7 +6,7 @@ import (
 )
 
 // Styles is a set of ways to spell numbers and dates.
-type Styles uint8
+type Styles uint16
 
 // The styles.
 const (
@@ -18,6 +18,9 @@ const (
 	Loose   // spaces around a value, or a minus sign that is typographic or follows the number
 	Money   // a currency, or brackets for a minus sign
 	Missing // a mark for a missing value, whose plain spelling is empty
+	// These two widen Missing: to marks among t and f, and to any marks if the first cells show a value.
+	Initials
+	Presumed
 
 	NumberStyles = DecimalPoint | DecimalComma
 	DateStyles   = DayFirst | MonthFirst | YearFirst
@@ -30,6 +33,8 @@ type Reading struct {
 	Unknown Styles
 	// Mixed says that some cells are neither numbers nor dates, or that no one style fits them all.
 	Mixed bool
+	// Unfit has the families of styles in which cells only seem to be spelt, as no one style fits all that look alike.
+	Unfit Styles
 
 	Holds      Contents
 	Marks      Marks
@@ -41,7 +46,7 @@ type Reading struct {
 // Or returns the reading of a column that has the cells of two.
 func (r Reading) Or(other Reading) Reading {
 	return Reading{
-		r.Styles | other.Styles, r.Unknown | other.Unknown, r.Mixed || other.Mixed,
+		r.Styles | other.Styles, r.Unknown | other.Unknown, r.Mixed || other.Mixed, r.Unfit | other.Unfit,
 		r.Holds | other.Holds, r.Marks | other.Marks, r.Currencies.or(other.Currencies), r.Partial || other.Partial,
 	}
 }
@@ -60,23 +65,22 @@ type Outlook struct {
 	Doubted bool
 
 	// These narrow the type that the column is given in a typed format. Marked says that its file marks cells as text, so that
-	// it stays text; Key that it names folders, and so is integers, dates or text; and Floats that its numbers are float64.
-	Marked, Key, Floats bool
+	// it stays text; Key that it names folders, and so is integers, dates or text; Floats that its numbers are float64; and
+	// Grouped that its cells tell groups apart, so that its marks are text.
+	Marked, Key, Floats, Grouped bool
 }
 
 // Allow widens the outlook by that of more cells.
 func (o *Outlook) Allow(other Outlook) {
 	o.Wary, o.Wordy, o.Doubted, o.Glimpse = o.Wary || other.Wary, o.Wordy || other.Wordy, o.Doubted || other.Doubted, o.Glimpse|other.Glimpse
 	o.Marked, o.Key, o.Floats = o.Marked || other.Marked, o.Key || other.Key, o.Floats || other.Floats
+	o.Grouped = o.Grouped || other.Grouped
 }
 
 // Unsurveyed returns the reading of a column that cannot be read again.
 func (o *Outlook) Unsurveyed() Reading {
 	return Reading{Unknown: NumberStyles | DateStyles, Mixed: o.Wordy, Holds: o.Glimpse, Partial: true}
 }
-
-// IsText reports whether the column is known to have text that is no value.
-func (o *Outlook) IsText() bool { return o.Glimpse&words != 0 }
 
 // Spelling is the one reading of a column of untyped text. Whatever parses its cells first passes them through Plain, and
 // whatever tests or orders them, through a Respeller. The column is surveyed only when a cell is met whose value depends on the
@@ -88,12 +92,13 @@ type Spelling struct {
 	// Survey reads the whole column. It is called at most once.
 	Survey func() (Reading, error)
 
-	parts                []*Spelling // of a column made of others
-	once                 sync.Once
-	reading              Reading
-	failure              error
-	wanted, kept, priced atomic.Bool
-	used, nulled         atomic.Uint32
+	parts                         []*Spelling // of a column made of others
+	once                          sync.Once
+	reading                       Reading
+	failure                       error
+	edited                        bool
+	wanted, ordered, kept, priced atomic.Bool
+	used, nulled                  atomic.Uint32
 }
 
 // Want says, before any row is read, that the column's values will be needed. It returns s.
@@ -106,12 +111,22 @@ func (s *Spelling) Want() *Spelling {
 	return s
 }
 
+// WantOrder is Want for a column that will be put in order, in which values count even among words.
+func (s *Spelling) WantOrder() *Spelling {
+	if s != nil && !s.ordered.Swap(true) {
+		for _, part := range s.parts {
+			part.WantOrder()
+		}
+	}
+	return s.Want()
+}
+
 // Wanted reports whether Want has been called.
 func (s *Spelling) Wanted() bool { return s.wanted.Load() }
 
 // MayNeedSurvey reports whether the column's values are needed, and its first cells do not show it to be plain text.
 func (s *Spelling) MayNeedSurvey() bool {
-	return s != nil && s.Wanted() && (s.Doubted || !s.Wordy || !s.IsText())
+	return s != nil && s.Wanted() && (s.Doubted || !s.Wordy || s.Glimpse&words == 0 || s.ordered.Load())
 }
 
 // Used returns the styles in which cells have been read that were not plain, and whether doubt has kept the column text.
@@ -140,21 +155,9 @@ func (s *Spelling) use(styles Styles) {
 // Trusts reports whether a cell that parses as it stands needs no call of Plain.
 func (s *Spelling) Trusts() bool { return s == nil || !s.Wary }
 
-// MightRespell reports whether text is a number or a date in any of the styles.
+// MightRespell reports whether text is a number or a date in any of the styles, or an amount.
 func (s *Spelling) MightRespell(text []byte) bool {
-	return s != nil && len(text) > 0 && s.Dates.fitting(nil, text) != 0
-}
-
-// HoldsDurations reports whether the column's values are lengths of time, such as 1h30m or 01:30:00, as far as its first show.
-func (s *Spelling) HoldsDurations() (bool, error) {
-	if s == nil {
-		return false, nil
-	}
-	r, err := Reading{Holds: s.Glimpse}, error(nil)
-	if r.Holds == 0 {
-		r, err = s.Settle()
-	}
-	return r.Holds&(durations|clocks) != 0 && r.Holds&numbers == 0, err
+	return s != nil && len(text) > 0 && (s.Dates.fitting(nil, text) != 0 || new(amount).scan(TrimSpaces(text)))
 }
 
 // Settle returns what the whole column allows, and surveys it the first time.

@@ -30,23 +30,47 @@ func commonSpelling(a, b Type) *Spelling {
 }
 
 // Edited returns the spelling of text that is made from the column's. The edit may have changed the decimal mark, or have
-// left a value of what was other text.
+// taken off a currency or a unit. Whether marks are null is still for the file's column to say.
 func (s *Spelling) Edited() *Spelling {
 	if s == nil {
 		return nil
 	}
-	edited := &Spelling{Outlook: s.Outlook, parts: []*Spelling{s}, Survey: func() (Reading, error) {
+	edited := &Spelling{Outlook: s.Outlook, parts: []*Spelling{s}, edited: true, Survey: func() (Reading, error) {
 		r, err := s.Settle()
-		r.Styles, r.Unknown, r.Holds = r.Styles|NumberStyles, r.Unknown&^NumberStyles, r.Holds.edited()
+		r.Styles, r.Unknown, r.Holds = r.Styles|NumberStyles, r.Unknown&^NumberStyles, r.Holds&^codes
 		return r, err
 	}}
-	edited.Marked, edited.Key, edited.Floats, edited.Glimpse = false, false, false, s.Glimpse.edited()
+	edited.Marked, edited.Key, edited.Floats, edited.Glimpse = false, false, false, s.Glimpse&^(codes|money)
 	return edited
+}
+
+// AsGroupKey returns the spelling of the column's distinct cells.
+func (s *Spelling) AsGroupKey() *Spelling {
+	if !s.typesMarks() {
+		return s
+	}
+	key := s.Copy()
+	key.Grouped = true
+	return key
+}
+
+// Narrowed returns the spelling of a column that has some of this one's cells, of which all is the evidence.
+func (s *Spelling) Narrowed(all Evidence) *Spelling {
+	if s == nil || all.holds == 0 {
+		return s
+	}
+	narrow := s.Copy()
+	narrow.Glimpse, narrow.Survey = all.holds, func() (Reading, error) {
+		r, err := s.Settle()
+		r.Holds, r.Marks, r.Currencies, r.Partial = all.holds, all.marks, all.currencies, false
+		return r, err
+	}
+	return narrow
 }
 
 // WithText returns the spelling of the column with a constant among its cells. One that looks like a mark is meant as text.
 func (s *Spelling) WithText(constant []byte) *Spelling {
-	if s == nil || IsValue(constant) {
+	if s == nil || isAmong(constant, values) {
 		return s
 	}
 	wider := s.Copy()
@@ -75,7 +99,7 @@ func (s *Spelling) Copy() *Spelling {
 	if s == nil {
 		return &Spelling{Survey: s.Settle}
 	}
-	return &Spelling{Outlook: s.Outlook, parts: []*Spelling{s}, Survey: s.Settle}
+	return &Spelling{Outlook: s.Outlook, parts: []*Spelling{s}, edited: s.edited, Survey: s.Settle}
 }
 
 func (s *Spelling) surveyParts() (all Reading, err error) {

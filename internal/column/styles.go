@@ -61,6 +61,17 @@ func (p DatePattern) appendPlain(dst, cell []byte, style Styles) ([]byte, bool) 
 // otherMarks part thousands whatever the decimal mark is.
 var otherMarks = []string{" ", "'", "\u00a0", "\u202f", "\u2019"}
 
+// lakhsAt counts the groups of two digits with which text begins, if one last group of three follows, as in India's 1,00,000.
+func lakhsAt(text []byte) (n int) {
+	for ; len(text) > 0 && text[0] == ',' && digitRun(text[1:]) == 2; n++ {
+		text = text[3:]
+	}
+	if len(text) == 0 || text[0] != ',' || digitRun(text[1:]) != 3 || len(text) > 4 && text[4] != '.' {
+		return 0
+	}
+	return n
+}
+
 func appendPlainNumber(dst, cell []byte, decimal, thousands byte) ([]byte, bool) {
 	start, text := len(dst), cell
 	if text[0] == '-' || text[0] == '+' {
@@ -70,6 +81,11 @@ func appendPlainNumber(dst, cell []byte, decimal, thousands byte) ([]byte, bool)
 	mayGroup, groups := first >= 1 && first <= 3 && text[0] != '0', 0
 	dst, text = append(dst, text[:first]...), text[first:]
 	if mark := markAt(text, thousands); mayGroup && mark != nil {
+		if lakhs := lakhsAt(text); first <= 2 && thousands == ',' && lakhs > 0 {
+			for range lakhs {
+				dst, text = append(dst, text[1:3]...), text[3:]
+			}
+		}
 		for ; bytes.HasPrefix(text, mark) && digitRun(text[len(mark):]) == 3; groups++ {
 			dst, text = append(dst, text[len(mark):][:3]...), text[len(mark)+3:]
 		}

@@ -76,6 +76,7 @@ func (e *Evidence) Observe(cell []byte, dates DatePattern) {
 		if cell = TrimSpaces(cell); a.scan(cell) {
 			if cell = a.digits; a.currency != nil && string(a.currency) != e.currencies[0] && string(a.currency) != e.currencies[1] {
 				e.currencies.add(string(a.currency))
+				e.holds |= money
 			}
 		}
 	}
@@ -106,9 +107,9 @@ func (e *Evidence) Observe(cell []byte, dates DatePattern) {
 	}
 }
 
-// observeOther adds what a cell holds. After a word, no more need be known than that there is some value.
+// observeOther adds what a cell holds. After a word, no more need be known than whether some word is a code.
 func (e *Evidence) observeOther(cell []byte) {
-	if e.holds&words == 0 || e.holds&values == 0 {
+	if e.holds&words == 0 || e.holds&codes == 0 && isDigit(cell[0]) {
 		e.holds |= contentsOf(cell)
 	}
 }
@@ -141,7 +142,9 @@ func (e *Evidence) observeSpelt(cell []byte, fitting Styles) {
 			e.excluded |= (DayFirst | MonthFirst) &^ fitting
 		}
 	default:
-		e.seen |= sawWord
+		if e.seen |= sawWord; e.holds&figures == 0 && hasOnlyFigures(cell) {
+			e.holds |= figures
+		}
 		e.observeOther(cell)
 	}
 }
@@ -176,6 +179,12 @@ func (e Evidence) Reading(wary bool) Reading {
 		r.Styles |= DecimalPoint
 	}
 	r.Styles &^= e.excluded
-	r.Mixed = r.Mixed || e.seen&sawMarked != 0 && (r.Styles|r.Unknown)&NumberStyles == 0 || e.excluded&DateStyles == DayFirst|MonthFirst
+	if e.holds&figures != 0 || e.seen&sawMarked != 0 && (r.Styles|r.Unknown)&NumberStyles == 0 {
+		r.Unfit |= NumberStyles
+	}
+	if e.excluded&DateStyles == DayFirst|MonthFirst {
+		r.Unfit |= DateStyles
+	}
+	r.Mixed = r.Mixed || r.Unfit != 0
 	return r
 }

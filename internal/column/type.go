@@ -60,7 +60,8 @@ type Type struct {
 	Zoned     bool    // Time, Timestamp: the value is in UTC, not on a wall clock
 	Size      int32   // Binary: the length of every value, or 0 if lengths vary
 	Fields    []Field // List: the element. Struct: the members. Map: one struct of key and value
-	// Spelling, in a schema, is how the cells of an Untyped column are read. It is no parameter, and means nothing in a vector.
+	// Spelling, in a schema, is how the cells of an Untyped column are read. It is no parameter. A vector has
+	// one only if its maker copied the schema's type, as a finished table does.
 	Spelling *Spelling
 	// Notation, likewise, is the field type that a pipeline gave the column, which says how that prints its values.
 	Notation string

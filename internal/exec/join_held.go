@@ -48,6 +48,8 @@ func (s *Side) KeyError(batch *column.Batch, err error) error {
 	switch target, converted := s.Rules[part.Part].Converted(); {
 	case !converted:
 		return failure.OrNull("choose another --key-type")
+	case column.MarkOf([]byte(part.Cell.Text)) != 0: // which as a key is text, under any --key-type
+		return failure.OrNull("to compare the keys as text, pass --key-type text")
 	case target.Kind.IsNumber():
 		return failure.Hintf("the other side's key is %s: pass --key-type number or --key-type text", target)
 	default:

@@ -19,7 +19,7 @@ type Project struct {
 	Source column.Schema
 	// Exact refuses a number that becomes another as a float.
 	Exact bool
-	// Inferred says that Schema has the types that Typing decided for Source, in which a missing value is null even as text.
+	// Inferred says that Schema has the types that Typing decided for Source.
 	Inferred bool
 	// Hint says what to do about a cell that does not convert. It may be empty.
 	Hint string
@@ -32,7 +32,7 @@ func (p *Project) Consumer() Consumer {
 	for i := range c.converters {
 		c.converters[i].caster.Exact = p.Exact || p.Inferred && mustBeFloats(p.Source[p.From[i]].Type)
 		if p.Source != nil && p.Schema[i].Type.Kind.Styles() != 0 {
-			c.converters[i].caster.Spelling = p.Source[p.From[i]].Type.Spelling
+			c.converters[i].caster.Spelling, c.converters[i].caster.Declared = p.Source[p.From[i]].Type.Spelling, !p.Inferred
 		}
 	}
 	c.batch.Columns = make([]*column.Vector, len(p.Schema))
@@ -52,12 +52,6 @@ func (p *projector) Push(ctx context.Context, batch *column.Batch) error {
 		var v *column.Vector
 		if from := p.stage.From[i]; from != Absent {
 			v = batch.Columns[from]
-		}
-		if p.stage.Inferred {
-			var cell *column.CellError
-			if v, cell = p.converters[i].respeller.Typed(p.stage.Source[p.stage.From[i]].Type, v); cell != nil {
-				return spec.BadCell(batch, field.Name, cell)
-			}
 		}
 		var failure *spec.Error
 		if p.batch.Columns[i], failure = p.converters[i].convert(v, field, &p.batch); failure != nil {

@@ -176,7 +176,7 @@ func (c *chunker) encode(batch *column.Batch) (first int, err error) {
 	for i := range c.keys {
 		var failure *spec.Error
 		field := column.Field{Name: side.Schema[side.Keys[i]].Name, Type: c.in.Types[i]}
-		if side.Rules == nil && field.Type.Untyped() {
+		if field.Type.Untyped() {
 			field.Type = column.Of(column.Text)
 		}
 		plain, cell := c.respell(i, batch.Columns[side.Keys[i]])
@@ -196,7 +196,7 @@ func (c *chunker) encode(batch *column.Batch) (first int, err error) {
 	var previous []byte
 	for row := range batch.Len {
 		start := len(c.bytes)
-		if c.in.kinds == nil && slices.ContainsFunc(c.keys, func(v *column.Vector) bool { return isEmpty(v, row) }) {
+		if c.in.kinds == nil && slices.ContainsFunc(side.Keys[:len(c.keys)], func(position int) bool { return isEmpty(batch.Columns[position], row) }) {
 			c.bytes = append(c.bytes, previous...)
 		} else {
 			for i, v := range c.keys {
@@ -217,10 +217,14 @@ func (c *chunker) encode(batch *column.Batch) (first int, err error) {
 // respell returns a key in the plain spelling, if it is ordered by value.
 func (c *chunker) respell(i int, v *column.Vector) (*column.Vector, *column.CellError) {
 	side := c.in.Side
+	spelling := side.Schema[side.Keys[i]].Type.Spelling
 	if side.Rules != nil {
-		return side.Rules[i].Plain(&c.converters[i].respeller, v)
+		if !side.Rules[i].IsText() {
+			return side.Rules[i].Plain(&c.converters[i].respeller, v)
+		}
+		spelling = c.in.Types[i].Spelling // of both sides, so that a cell has one place in both orders
 	}
-	return c.converters[i].respeller.Ordered(side.Schema[side.Keys[i]].Type.Spelling, v, nil)
+	return c.converters[i].respeller.Ordered(spelling, v, nil)
 }
 
 // orders puts untyped text in order of time if its cells are times. Rows cannot wait to see whether all are, so it is an
@@ -256,8 +260,8 @@ func isEmpty(v *column.Vector, row int) bool {
 
 func (c *chunker) disorder(batch *column.Batch, row int) error {
 	var cells [][]byte
-	for _, v := range c.keys {
-		cells = append(cells, column.AppendText(nil, v, row))
+	for _, position := range c.in.Side.Keys[:len(c.keys)] {
+		cells = append(cells, column.AppendText(nil, batch.Columns[position], row))
 	}
 	text := string(bytes.Join(cells, []byte(", ")))
 	name := c.in.Side.Schema[c.in.Side.Keys[0]].Name

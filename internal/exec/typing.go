@@ -135,12 +135,6 @@ func (t *typer) convert(types []column.Type) bool {
 		if v.Type.Kind == column.Text {
 			c, own := &t.converters[i], t.stage.schema[i].Type
 			c.caster.To, c.caster.Spelling, c.caster.Exact = types[i], own.Spelling, mustBeFloats(own)
-			var cell *column.CellError
-			if types[i].Kind.HasViews() { // a cast to any other type finds the missing values itself
-				if v, cell = c.respeller.Typed(own, v); cell != nil {
-					return false
-				}
-			}
 			var err error
 			if t.batch.Columns[i], err = c.caster.Cast(v); err != nil {
 				return false

@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"slices"
+
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -42,7 +44,11 @@ func (b binder) aggregate(n *node) (*Expr, error) {
 		}
 		call.Args = append(call.Args, e)
 	}
-	return b.aggregates.Bind(call)
+	result, err := b.aggregates.Bind(call)
+	if err == nil && slices.Contains([]string{"sum", "mean", "avg", "median", "quantile", "min", "max", "first", "last", "nth"}, call.Name) {
+		result.inCurrencyOf(call.Args[0])
+	}
+	return result, err
 }
 
 // ColumnName returns the name of the column that the expression merely names, or nothing.
@@ -70,7 +76,11 @@ func (e *Expr) AsInt() (*Expr, error) { return asInt(e) }
 
 // AsSummand returns untyped text that holds lengths of time as durations, and anything else as it is.
 func (e *Expr) AsSummand() (*Expr, error) {
-	if isDurations, err := spellingOf(e).HoldsDurations(); !isDurations {
+	switch isDurations, inDoubt, err := spellingOf(e).HoldsDurations(); {
+	case inDoubt:
+		return e, spec.Errorf(spec.DataError, "in `%s`: the m of cells like 5m may be minutes, metres or millions", e.excerpt()).
+			Hintf("for minutes, cast with ::duration; otherwise remove the m with replace()")
+	case !isDurations:
 		return e, err
 	}
 	return load(cast(e.span, e, column.Caster{To: duration(column.Micro)})), nil

@@ -1,10 +1,10 @@
 package expr
 
 import (
-	"cmp"
 	"errors"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/tenon/tenon/internal/column"
 )
@@ -112,13 +112,14 @@ func (o operator) bind(at span, args []*Expr) (_ *Expr, err error) {
 			return nil, err
 		}
 	}
-	if o.step != opAdd && o.step != opSubtract {
+	isUnit := func(e *Expr) bool { text, _ := e.Constant(); return text == "1" || text == "-1" }
+	switch {
+	case o.step == opAdd || o.step == opSubtract:
+		inOneCurrency(at, args)
+	case o.step != opMultiply || !slices.ContainsFunc(args, isUnit): // any other factor may be a rate of exchange
 		return o.on(at, c, args), nil
 	}
-	inOneCurrency(at, args)
-	e := o.on(at, c, args)
-	e.amounts = cmp.Or(args[0].amounts, args[1].amounts)
-	return e, nil
+	return o.on(at, c, args).inCurrencyOf(args...), nil
 }
 
 // on takes arguments that are already of class c.

@@ -25,6 +25,8 @@ type binder struct {
 	parameters []spec.Parameter
 	aggregates *Aggregates // nil where none may be called
 	starts     []int       // see BindCondition
+	// onlyTruth says that the node is a condition for which false will do as well as null.
+	onlyTruth bool
 }
 
 // BindCondition returns the parts of a condition that "and" joins, in order. For a join, starts has the position of the first
@@ -34,7 +36,7 @@ func BindCondition(source spec.Expression, scope Scope, starts ...int) ([]*Expr,
 	if err != nil {
 		return nil, err
 	}
-	return binder{scope: scope, parameters: source.Parameters, starts: starts}.conjuncts(root)
+	return binder{scope: scope, parameters: source.Parameters, starts: starts, onlyTruth: true}.conjuncts(root)
 }
 
 func (b binder) conjuncts(n *node) ([]*Expr, error) {
@@ -92,8 +94,9 @@ func (b binder) columns(source spec.Expression, schema column.Schema) (columns [
 			}
 			continue
 		}
-		if it.isNumber && slices.ContainsFunc(schema, func(field column.Field) bool { return strings.TrimSpace(field.Name) == it.value.text }) {
-			it.value.kind = nameNode
+		if text := it.value.String(); it.name == "" && new(column.Number).Scan([]byte(text)) &&
+			slices.ContainsFunc(schema, func(field column.Field) bool { return strings.TrimSpace(field.Name) == text }) {
+			it.value = &node{kind: nameNode, text: text, span: it.value.span}
 		}
 		e, err := b.bind(it.value)
 		switch {
@@ -132,15 +135,19 @@ func (b binder) bind(n *node) (*Expr, error) {
 	if _, known := functionTable()[n.text]; n.kind == callNode && !known {
 		return nil, b.unknownFunction(n)
 	}
-	args := make([]*Expr, len(n.args))
+	args, inner := make([]*Expr, len(n.args)), b
+	inner.onlyTruth = b.onlyTruth && n.kind == callNode && (n.text == "and" || n.text == "or")
 	for i, arg := range n.args {
 		var err error
-		if args[i], err = b.bind(arg); err != nil {
+		if args[i], err = inner.bind(arg); err != nil {
 			return nil, err
 		}
 		if args[i].Type.Kind.IsNested() && n.kind != castNode && n.text != "is null" {
 			return nil, arg.errorf("a list, struct or map can only be tested for null, or cast to text")
 		}
+	}
+	if b.onlyTruth && n.kind == callNode && (n.text == "=" || n.text == "in") {
+		args = asSpelt(args)
 	}
 	e, err := apply(n, args)
 	if err != nil {
@@ -231,7 +238,11 @@ func apply(n *node, args []*Expr) (*Expr, error) {
 		if t.Kind.IsNested() {
 			return nil, n.errorf("nothing can be cast to a list, struct or map")
 		}
-		return load(cast(n.span, castable(args[0], t), column.Caster{To: t, NullOnFailure: n.qualifier == "try_cast", DropTime: true})), nil
+		var amounts []*Expr
+		if t.Kind.IsNumber() {
+			amounts = args
+		}
+		return load(cast(n.span, castable(args[0], t), column.Caster{To: t, NullOnFailure: n.qualifier == "try_cast", DropTime: true})).inCurrencyOf(amounts...), nil
 	}
 	f := functionTable()[n.text]
 	switch {
@@ -307,7 +318,7 @@ var plainTypes = map[class]column.Type{
 func plain(result class, optional int, classes []class, each func(*row) error) function {
 	return taking(optional, classes, func(at span, args []*Expr) (*Expr, error) {
 		o := operation{class: result, t: plainTypes[result], each: each}
-		if result == textClass && len(args) > 0 && args[0].position >= 0 && args[0].Type.Untyped() {
+		if result == textClass && len(args) > 0 && args[0].Type.Untyped() && (args[0].position >= 0 || args[0].Type.Spelling != nil) {
 			o.t = args[0].Type
 			o.t.Spelling = o.t.Spelling.Edited()
 		}

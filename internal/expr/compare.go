@@ -6,7 +6,6 @@ import (
 	"errors"
 	"math"
 	"math/big"
-	"slices"
 
 	"github.com/tenon/tenon/internal/column"
 )
@@ -67,7 +66,7 @@ func compare(at span, outcomes Outcomes, a, b *Expr) (*Expr, error) {
 	case c == floatClass:
 		all = compareAll(outcomes, column.Float64, compareAllFloats)
 	case c == textClass && !ordered:
-		all = equalTexts(outcomes)
+		all = equalTexts(outcomes, nil)
 	}
 	o := operation{boolClass, column.Of(column.Bool), func(r *row) error {
 		result, err := order(r)
@@ -75,7 +74,7 @@ func compare(at span, outcomes Outcomes, a, b *Expr) (*Expr, error) {
 		return err
 	}, all}
 	if !ordered && equatesCells(sides) {
-		refuseRespeltNumbers(&o, sides)
+		equateValues(&o, outcomes, sides)
 	}
 	e := o.on(at, sides[:]...)
 	e.comparison = &Comparison{outcomes, sides}
@@ -84,8 +83,9 @@ func compare(at span, outcomes Outcomes, a, b *Expr) (*Expr, error) {
 
 // reconcile converts the side that has less of a type to the other's class.
 func reconcile(at span, sides [2]*Expr, ordered bool) (_ [2]*Expr, err error) {
-	for i, e := range sides {
-		other := sides[1-i]
+	var byLength bool
+	for i := range sides {
+		e, other := sides[i], sides[1-i]
 		switch target := wantedClass(e, other, ordered); {
 		case e.class == textClass && (other.Type.Kind == column.Time || other.Type.Kind == column.UUID && e.Type.Kind != column.UUID),
 			len(e.columns) == 0 && other.Type.Kind == column.Float32 && e.class == exactClass && e.Type.Kind != column.Int64:
@@ -95,17 +95,19 @@ func reconcile(at span, sides [2]*Expr, ordered bool) (_ [2]*Expr, err error) {
 		case target != e.class:
 			sides[i], err = as(e, target)
 		case ordered && e.class == textClass:
-			err = checkPlainlySpelt(other, e)
+			if err = checkPlainlySpelt(other, e); err == nil && !byLength && other.class == textClass {
+				sides[1-i], byLength, err = sortableDuration(other, e)
+			}
 		}
 		if err != nil {
 			return sides, err
 		}
 	}
 	switch {
-	case ordered && judgesCells(sides):
-		sides = [2]*Expr{compared(sides[0]), compared(sides[1])}
-	case sides[0].class == textClass && commonInput(sides[:]) != severalInputs && !slices.ContainsFunc(sides[:], isMark):
-		sides = [2]*Expr{sides[0].Present(), sides[1].Present()}
+	case byLength || ordered && judgesCells(sides):
+		sides = [2]*Expr{sides[0].Ordered(), sides[1].Ordered()}
+	case sides[0].class == textClass && commonInput(sides[:]) != severalInputs:
+		sides = [2]*Expr{sides[0].presentBut(sides[1:]), sides[1].presentBut(sides[:1])}
 	}
 	inOneCurrency(at, sides[:])
 	a, b := sides[0], sides[1]
@@ -119,12 +121,6 @@ func reconcile(at span, sides [2]*Expr, ordered bool) (_ [2]*Expr, err error) {
 		return sides, at.errorf("%s does not compare with %s, since only one has a time zone", a.describe(), b.describe())
 	}
 	return sides, nil
-}
-
-// isMark reports whether e is a constant such as 'NA', which asks for the cells that are spelt so.
-func isMark(e *Expr) bool {
-	text, ok := e.constantText()
-	return ok && column.MarkOf(text) != 0
 }
 
 // nearestFloat32 reads text as the float32 that it would be the printing of, if there is one so large.
@@ -141,7 +137,7 @@ func nearestFloat32(text *Expr) (*Expr, error) {
 	}}.on(text.span, wide))
 }
 
-// checkPlainlySpelt refuses to order a file's cells by their bytes against a constant such as '31/01/2024'.
+// checkPlainlySpelt refuses to order a file's cells by their bytes against a constant such as '31/01/2024' or '$50'.
 func checkPlainlySpelt(constant, cells *Expr) error {
 	if text, ok := constant.constantText(); ok && cells.Type.Spelling.MightRespell(text) {
 		return constant.errorf("write a constant like 1299.99 or '2024-01-31', whatever the file's spelling; to compare bytes, cast the column with ::text")
@@ -289,13 +285,17 @@ func compareAllFloats(dst []byte, outcomes Outcomes, left, right *column.Vector)
 	}
 }
 
-func equalTexts(outcomes Outcomes) shortcut {
+// equalTexts gives up on a batch in which two cells differ and yet mayBeSame, which may be nil.
+func equalTexts(outcomes Outcomes, mayBeSame func(a, b []byte) bool) shortcut {
 	return func(builder *column.Builder, args []*column.Vector) *column.Vector {
 		out, others := builder.Start(column.Of(column.Bool), args[0].Len), args[1].Views()
 		for i, view := range args[0].Views() {
 			same := view == others[i]
 			if !view.IsInline() {
 				same = view.Head == others[i].Head && bytes.Equal(args[0].Bytes(i), args[1].Bytes(i))
+			}
+			if mayBeSame != nil && !same && mayBeSame(args[0].Bytes(i), args[1].Bytes(i)) {
+				return nil
 			}
 			out.Data[i] = boolByte(same == (outcomes == Equal))
 		}

@@ -124,10 +124,9 @@ func as(e *Expr, c class) (*Expr, error) {
 		return nulls(e.span, c, t), nil
 	case e.class == textClass && c != nullClass:
 		parsed := onceForEachEntry(e, operation{class: c, t: t, each: parseSpelt(e, c)}.on(e.span, e))
-		parsed.amounts = e.Type.Spelling
-		return fold(parsed)
+		return fold(parsed.inCurrencyOf(e))
 	case e.class == exactClass && c == floatClass:
-		return fold(operation{class: c, t: t, each: func(r *row) error { return r.setFloat(r.toFloat(r.exact(0))) }}.on(e.span, e).formed(opToFloat, 0, e))
+		return fold(operation{class: c, t: t, each: func(r *row) error { return r.setFloat(r.toFloat(r.exact(0))) }}.on(e.span, e).formed(opToFloat, 0, e).inCurrencyOf(e))
 	}
 	return nil, e.errorf("expected %s, and this is %s", classNames[c], e.describe())
 }

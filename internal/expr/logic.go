@@ -138,8 +138,8 @@ func inSet(at span, subject *Expr, list []*Expr) *Expr {
 	default:
 		return nil
 	}
-	if c == textClass && !slices.ContainsFunc(list, isMark) {
-		subject = subject.Present()
+	if c == textClass {
+		subject = subject.presentBut(list)
 	}
 	subject, err := as(subject, c)
 	if err != nil || slices.ContainsFunc(list, func(e *Expr) bool { return e.Type.Kind != list[0].Type.Kind }) {
@@ -250,7 +250,11 @@ func choose(at span, args []*Expr) (*Expr, error) {
 		return nil, err
 	}
 	start := func(w *worker) evaluate { return (&chooser{worker: w, class: c, inputs: startAll(w, args)}).evaluate }
-	return derive(at, c, t, args, start).formed(opChoose, 0, args...), nil
+	e := derive(at, c, t, args, start).formed(opChoose, 0, args...)
+	if c != textClass { // text has the spelling of all its results
+		e.inCurrencyOf(results...)
+	}
+	return e, nil
 }
 
 type chooser struct {

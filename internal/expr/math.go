@@ -79,7 +79,7 @@ func absolute(at span, args []*Expr) (*Expr, error) {
 			x = r.negate(x)
 		}
 		return r.setExact(x, nil)
-	}}.on(at, e).formed(opAbsolute, 0, e), nil
+	}}.on(at, e).formed(opAbsolute, 0, e).inCurrencyOf(e), nil
 }
 
 // rounder returns a function of a number and, optionally, the places to keep. A float is rounded as it prints.
@@ -109,6 +109,6 @@ func rounder(away rounding) function {
 			x, err := r.round(x, int32(places), away)
 			_ = r.setFloat(r.toFloat(x))
 			return err
-		}}.on(at, e), nil
+		}}.on(at, e).inCurrencyOf(e), nil
 	}}
 }

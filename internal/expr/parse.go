@@ -283,8 +283,6 @@ func (p *parser) cases(start span) *node {
 type item struct {
 	value *node
 	name  string
-	// isNumber says that the whole entry is a number, which may be a column's name.
-	isNumber bool
 }
 
 func (p *parser) items() (items []item) {
@@ -293,15 +291,12 @@ func (p *parser) items() (items []item) {
 			items = append(items, item{})
 			continue
 		}
-		first := p.peek()
 		it := item{value: p.expression(0)}
 		if p.accept("as") {
 			if kind := p.peek().kind; kind != wordToken && kind != quotedToken {
 				p.expected("a name")
 			}
 			it.name = p.next().text
-		} else {
-			it.isNumber = first.kind == numberToken && it.value.kind == numberNode
 		}
 		items = append(items, it)
 	}

@@ -2,6 +2,8 @@ package expr
 
 import (
 	"bytes"
+	"cmp"
+	"slices"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/spec"
@@ -44,31 +46,61 @@ func parseSpelt(text *Expr, c class) func(*row) error {
 }
 
 // Present returns e with null in place of untyped text that marks a missing value.
-func (e *Expr) Present() *Expr {
+func (e *Expr) Present() *Expr { return e.presentBut(nil) }
+
+// presentBut is Present, but keeps the cells that one of some constants spells, since 'NA' asks for those.
+func (e *Expr) presentBut(others []*Expr) *Expr {
 	if e.class != textClass || !e.Type.Spelling.MayLackValues() {
 		return e
 	}
+	var kept []string
+	for _, other := range others {
+		if text, ok := other.constantText(); ok && column.MarkOf(text) != 0 {
+			kept = append(kept, string(text))
+		}
+	}
 	return respelt(e, e.Type, func(r *column.Respeller, s *column.Spelling, v *column.Vector, _ column.Bitmap) (*column.Vector, *column.CellError) {
-		return r.Present(s, v)
+		return r.Present(s, v, kept...)
 	})
 }
 
-// Ordered returns what to put in order in place of e: untyped text with its values in the plain spelling.
+// Ordered returns what to compare or put in order in place of e: untyped text with its values in the plain spelling.
 func (e *Expr) Ordered() *Expr {
-	if s := spellingOf(e); s == nil || s.Wordy && s.IsText() && e.Type.Kind == column.Text {
+	if spellingOf(e).WantOrder() == nil {
 		return e
 	}
-	return respelt(e, column.Of(column.Text), (*column.Respeller).Ordered)
+	plain := respelt(e, column.Of(column.Text), (*column.Respeller).Ordered)
+	plain.amounts = e.currency()
+	return plain
 }
 
-// compared is Ordered for a column whose cells each decide how they compare, whatever the others are.
-func compared(e *Expr) *Expr {
-	if spellingOf(e) == nil {
-		return e
+// currency returns the spelling of the column whose currency, if it has any, e's values are in.
+func (e *Expr) currency() *column.Spelling {
+	if e.class == textClass {
+		return cmp.Or(e.amounts, e.Type.Spelling)
 	}
-	plain := respelt(e, column.Of(column.Text), (*column.Respeller).Compared)
-	plain.amounts = e.Type.Spelling
-	return plain
+	return e.amounts
+}
+
+// inCurrencyOf returns e, whose values are amounts if those of the arguments are.
+func (e *Expr) inCurrencyOf(args ...*Expr) *Expr {
+	for _, arg := range args {
+		e.amounts = cmp.Or(e.amounts, arg.currency())
+	}
+	return e
+}
+
+// asSpelt returns the arguments of an equality of which only the truth matters. If they are text and constant text, the first loses its
+// spelling: a mark then gives false and not null, which spares plain cells a pass and a stream its survey.
+func asSpelt(args []*Expr) []*Expr {
+	isConstant := func(e *Expr) bool { return len(e.columns) == 0 }
+	cells := slices.DeleteFunc(slices.Clone(args), isConstant)
+	if len(cells) == 1 && !slices.ContainsFunc(args, func(e *Expr) bool { return e.class != textClass }) {
+		bare := *cells[0]
+		bare.Type.Spelling = nil
+		args[slices.Index(args, cells[0])] = &bare
+	}
+	return args
 }
 
 func respelt(e *Expr, t column.Type, rewrite func(*column.Respeller, *column.Spelling, *column.Vector, column.Bitmap) (*column.Vector, *column.CellError)) *Expr {
@@ -92,7 +124,7 @@ func respelt(e *Expr, t column.Type, rewrite func(*column.Respeller, *column.Spe
 	return plain
 }
 
-// inOneCurrency makes two sides, which are to be added or compared, fail once they have read amounts in different currencies.
+// inOneCurrency makes two sides, which are to be added or compared, fail if they are amounts in different currencies.
 func inOneCurrency(at span, sides []*Expr) {
 	a, b := sides[0].amounts, sides[1].amounts
 	if a == nil || b == nil || a == b {
@@ -104,8 +136,12 @@ func inOneCurrency(at span, sides []*Expr) {
 			input := e.start(w)
 			return func(active column.Bitmap) (*column.Vector, error) {
 				v, err := input(active)
-				if x, y := a.Currency(), b.Currency(); err == nil && x != y && x != "" && y != "" {
-					return nil, spec.Errorf(spec.DataError, "in `%s`: the amounts are in two currencies, %s and %s", at.excerpt(), x, y).Hintf(column.CurrencyAdvice)
+				if err != nil {
+					return nil, err
+				}
+				two, err := column.TwoCurrencies(a, b)
+				if two != "" {
+					return nil, spec.Errorf(spec.DataError, "in `%s`: the amounts are in %s", at.excerpt(), two).Hintf(column.CurrencyAdvice)
 				}
 				return v, err
 			}
@@ -120,31 +156,46 @@ func equatesCells(sides [2]*Expr) bool {
 	return isCells(sides[0]) && isCells(sides[1]) && commonInput(sides[:]) != severalInputs
 }
 
-// refuseRespeltNumbers makes an equality of text fail on cells such as 19.9 and 19.90, of which nothing says how they are meant.
-func refuseRespeltNumbers(o *operation, sides [2]*Expr) {
-	each, all, spellings := o.each, o.all, [2]*column.Spelling{spellingOf(sides[0]), spellingOf(sides[1])}
-	isSuspect := func(a, b []byte) bool { return column.MayBeSameNumber(a, b) && !bytes.Equal(a, b) }
-	o.all = func(b *column.Builder, args []*column.Vector) *column.Vector {
-		others := args[1].Views()
-		for i, view := range args[0].Views() {
-			if (view != others[i] || !view.IsInline()) && isSuspect(args[0].Bytes(i), args[1].Bytes(i)) {
-				return nil
-			}
-		}
-		return all(b, args)
-	}
+// equateValues makes an equality of text hold for one moment in two spellings, and fail on cells such as 19.9 and 19.90, of which
+// nothing says how they are meant.
+func equateValues(o *operation, outcomes Outcomes, sides [2]*Expr) {
+	each, spellings := o.each, [2]*column.Spelling{spellingOf(sides[0]), spellingOf(sides[1])}
+	o.all = equalTexts(outcomes, func(a, b []byte) bool { return column.MayBeSameNumber(a, b) || column.MayBeSameMoment(a, b) })
 	o.each = func(r *row) error {
-		a, b := r.text(0), r.text(1)
-		if !isSuspect(a, b) {
+		cells := [2][]byte{r.text(0), r.text(1)}
+		if bytes.Equal(cells[0], cells[1]) {
 			return each(r)
 		}
-		switch same, doubt := column.SameNumber(spellings, [2][]byte{a, b}); {
+		var same bool
+		var doubt *column.CellError
+		if column.MayBeSameMoment(cells[0], cells[1]) {
+			if same, doubt = column.SameMoment(spellings, cells); same {
+				return r.setBool(outcomes == Equal)
+			}
+		}
+		if doubt == nil && column.MayBeSameNumber(cells[0], cells[1]) {
+			same, doubt = column.SameNumber(spellings, cells)
+		}
+		switch {
 		case doubt != nil:
 			return badText{doubt.Row, doubt.Problem}
 		case same:
-			return spec.Errorf(spec.DataError, "%s and %s are the same number, spelt differently", spec.Quote(string(a)), spec.Quote(string(b))).
+			return spec.Errorf(spec.DataError, "%s and %s are the same number, spelt differently", spec.Quote(string(cells[0])), spec.Quote(string(cells[1]))).
 				Hintf("to compare numbers, cast both with ::decimal(38,10) or ::float64; to compare text, cast both with ::text")
 		}
 		return each(r)
 	}
+}
+
+// sortableDuration returns a constant that is a length of time as Ordered gives the cells of a column, if that has such lengths.
+func sortableDuration(constant, cells *Expr) (_ *Expr, ok bool, err error) {
+	text, isConstant := constant.constantText()
+	if !isConstant || cells.Type.Spelling == nil || !column.IsDuration(text) {
+		return constant, false, nil
+	}
+	sortable, changed, err := spellingOf(cells).WantOrder().AppendSortableDuration(nil, text)
+	if changed {
+		constant = textConstant(constant.span, string(sortable))
+	}
+	return constant, true, err
 }

@@ -69,7 +69,7 @@ func textFunctions() map[string]function {
 // concat reads null as empty text.
 func concat(at span, args []*Expr) (_ *Expr, err error) {
 	for i, e := range args {
-		if args[i], err = coalesce(at, []*Expr{asText(e), textConstant(at, "")}); err != nil {
+		if args[i], err = choose(at, []*Expr{isNull(at, e), textConstant(at, ""), asText(e)}); err != nil {
 			return nil, err
 		}
 	}

@@ -16,6 +16,8 @@ type Spellings struct {
 	// Survey returns the evidence of every cell of some columns, or nil if they cannot be read again.
 	Survey func(columns []int) ([]column.Evidence, error)
 	Dates  column.DatePattern
+	// Nested has the names that are of places within a column, which --types cannot name.
+	Nested []string
 
 	declared column.Styles
 	mutex    sync.Mutex // guards the columns' evidence
@@ -183,11 +185,11 @@ func (s *Spellings) Notes(path string, names []string) (notes []string) {
 		}
 		notes = append(notes, fmt.Sprintf("%s: column %q %s", path, names[i], how))
 	}
-	return append(notes, MissingNotes(path, names, spellings)...)
+	return append(notes, MissingNotes(path, names, spellings, s.Nested...)...)
 }
 
 // MissingNotes tells in one note, if need be, which marks were read as null in which columns. A spelling may be nil.
-func MissingNotes(path string, names []string, spellings []*column.Spelling) []string {
+func MissingNotes(path string, names []string, spellings []*column.Spelling, nested ...string) []string {
 	var marks column.Marks
 	var columns []string
 	for i, spelling := range spellings {
@@ -202,6 +204,9 @@ func MissingNotes(path string, names []string, spellings []*column.Spelling) []s
 	if len(columns) == 1 {
 		noun = "column"
 	}
-	return []string{fmt.Sprintf("%s: read %s as null in %s %s (to keep the text, pass --types %s)",
-		path, spec.List(marks.Texts()), noun, spec.List(columns), spec.Quote(columns[0]+":text"))}
+	remedy := "pass --types " + spec.Quote(columns[0]+":text")
+	if slices.Contains(nested, columns[0]) {
+		remedy = "cast it with ::text"
+	}
+	return []string{fmt.Sprintf("%s: read %s as null in %s %s (to keep the text, %s)", path, spec.List(marks.Texts()), noun, spec.List(columns), remedy)}
 }

@@ -110,7 +110,7 @@ func isNullFor(goType reflect.Type, v *column.Vector, row int) bool {
 	if column.MarkOf(cells.Bytes(entry)) == 0 {
 		return false
 	}
-	if plain, _ := v.Type.Spelling.Plain(new([]byte), cells.Bytes(entry), column.Loose|column.Missing); len(plain) > 0 {
+	if plain, _ := v.Type.Spelling.Plain(new([]byte), cells.Bytes(entry), column.Bool.Styles()); len(plain) > 0 {
 		return false
 	}
 	for range column.MaxDepth {

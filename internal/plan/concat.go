@@ -100,5 +100,35 @@ func (n *concatNode) runInput(ctx context.Context, i int, want Request, sink exe
 			project.From[at], read = len(read), append(read, position)
 		}
 	}
-	return n.inputs[i].Run(ctx, want.With(read), project)
+	if err := n.inputs[i].Run(ctx, want.With(read), project); err != nil {
+		return err
+	}
+	return n.checkCurrencies(i, want.Columns)
+}
+
+// checkCurrencies refuses a column to which --types has made numbers of one input's amounts, and of another's in another currency.
+func (n *concatNode) checkCurrencies(i int, places []int) error {
+	amounts := func(input, place int) *column.Spelling {
+		node := n.inputs[input]
+		if s, isStep := node.(*step); isStep {
+			node = s.Node
+		}
+		scan, isScan := node.(*scanNode)
+		if at := slices.Index(n.places[input], place); isScan && at >= 0 && scan.schema[at].Type.Kind.IsNumber() {
+			return scan.table.Schema()[at].Type.Spelling
+		}
+		return nil
+	}
+	for _, place := range places {
+		own := amounts(i, place)
+		for other := 0; own != nil && other < len(n.inputs); other++ {
+			if two, err := column.TwoCurrencies(own, amounts(other, place)); err != nil {
+				return err
+			} else if two != "" {
+				return spec.Errorf(spec.DataError, "column %q of %s and %s is in %s", n.schema[place].Name, n.inputs[i].Name(), n.inputs[other].Name(), two).
+					Hintf(column.CurrencyAdvice)
+			}
+		}
+	}
+	return nil
 }

@@ -19,6 +19,7 @@ type dedupNode struct {
 	keys          []int
 	keep          spec.Keep
 	nullsDistinct bool
+	named         column.Schema // the keys as they come out, if the user named them
 }
 
 func (p *Plan) bindDedup(ctx context.Context, d *spec.Dedup) (Node, error) {
@@ -31,10 +32,22 @@ func (p *Plan) bindDedup(ctx context.Context, d *spec.Dedup) (Node, error) {
 		return nil, err
 	}
 	keys, err := p.resolveAll(input, d.By)
-	if len(keys) == 0 {
+	if err != nil {
+		return nil, err
+	}
+	named := input.Schema().Select(keys)
+	if keepMarks(named); len(keys) == 0 {
 		keys = input.Schema().Positions()
 	}
-	return &dedupNode{input, p.env, keys, keep, d.NullsDistinct}, cmp.Or(err, checkKeys(input, keys...))
+	return &dedupNode{input, p.env, keys, keep, d.NullsDistinct, named}, checkKeys(input, keys...)
+}
+
+func (n *dedupNode) Schema() column.Schema {
+	schema := slices.Clone(n.Node.Schema())
+	for i, field := range n.named {
+		schema[n.keys[i]] = field
+	}
+	return schema
 }
 
 func (n *dedupNode) Run(ctx context.Context, want Request, sink exec.Sink) error {

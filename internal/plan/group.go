@@ -58,6 +58,7 @@ func (p *Plan) bindGroup(ctx context.Context, g *spec.Group) (Node, error) {
 		return nil, err
 	}
 	n := p.newGroupNode(input, keys)
+	keepMarks(n.schema)
 	n.dropNullKeys, n.byDevice, n.unordered = g.DropNullKeys, true, p.unordered == g
 	columns := references(n.schema, 0)
 	if g.Aggregates.Text != "" {
@@ -69,6 +70,13 @@ func (p *Plan) bindGroup(ctx context.Context, g *spec.Group) (Node, error) {
 	}
 	result := newComputeNode(n, columns, 0)
 	return &titledNode{result, "group"}, checkNewNames(result.schema, len(keys), "name one otherwise, with \"as\"")
+}
+
+// keepMarks keeps the marks of keys text in a typed format, since they tell rows apart.
+func keepMarks(keys column.Schema) {
+	for i := range keys {
+		keys[i].Type.Spelling = keys[i].Type.Spelling.AsGroupKey()
+	}
 }
 
 // bindMeasures binds expressions of n's aggregates, and of its keys, which are at the given positions of the input.

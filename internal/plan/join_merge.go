@@ -62,11 +62,16 @@ func (n *joinNode) mergeType(i int) (t column.Type, order key.Order, ok bool) {
 		s := &n.sides[side]
 		if target, converts := s.rules[i].Converted(); converts {
 			return target, order, true
+		} else if s.rules[i].ReadsMoments() && n.spec.Keys[i].Type == "" {
+			return column.Of(column.Text), key.Order{AsMoments: true}, true
 		}
 		types[side] = s.Schema()[s.keys[i]].Type
 	}
 	switch common := column.Common(types[left], types[right]); n.spec.Keys[i].Type {
 	case "":
+		if s := common.Spelling; s != nil && n.spec.Sorted { // it only orders the keys, so it tells their files of nothing
+			common.Spelling = &column.Spelling{Outlook: s.Outlook, Survey: s.WantOrder().Settle}
+		}
 		return common, order, common.Kind != column.Text || types[left].Equal(types[right])
 	case "text":
 		return column.Of(column.Binary), order, true

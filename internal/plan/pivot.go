@@ -26,6 +26,8 @@ type pivotNode struct {
 	cells  *tapeNode      // the keys, the name and the value
 	rows   *groupNode
 	schema column.Schema
+	// evidence is that of each new column, which is read by its own cells and not by all the values.
+	evidence []column.Evidence
 }
 
 func (p *Plan) bindPivot(ctx context.Context, pivot *spec.Pivot) (Node, error) {
@@ -39,6 +41,7 @@ func (p *Plan) bindPivot(ctx context.Context, pivot *spec.Pivot) (Node, error) {
 		return nil, err
 	}
 	n := &pivotNode{env: p.env, input: input, keys: keys, names: map[string]int{}, schema: slices.Clone(cells.schema[:keys])}
+	keepMarks(n.schema)
 	n.cells = &tapeNode{env: p.env, tape: exec.NewTape(p.env, cells.schema), schema: cells.schema}
 	p.releases = append(p.releases, n.cells.tape.Release)
 	n.rows = p.newGroupNode(n.cells, column.Positions(0, keys))
@@ -57,7 +60,12 @@ func (p *Plan) bindPivot(ctx context.Context, pivot *spec.Pivot) (Node, error) {
 	if keys == 0 && n.cells.tape.Len() == 0 {
 		return nil, spec.Errorf(spec.DataError, "there are no rows and no keys, so the pivot would have no columns").In(input.Name())
 	}
-	return n, exec.ReadInOrder(ctx, n.cells.tape.Source(0, n.cells.tape.Len()), n.addColumns)
+	err = exec.ReadInOrder(ctx, n.cells.tape.Source(0, n.cells.tape.Len()), n.addColumns)
+	for i, evidence := range n.evidence {
+		t := &n.schema[keys+i].Type
+		t.Spelling = t.Spelling.Narrowed(evidence)
+	}
+	return n, err
 }
 
 // bindCells returns rows of the keys, the name and the value. Without an aggregate, the numbers of the cell's first and last
@@ -134,7 +142,8 @@ func (n *pivotNode) addColumns(cells *column.Batch) error {
 			return n.repeatedCell(cells, row, extra[0].Int(row), extra[1].Int(row))
 		}
 		name = reshape.AppendName(name[:0], cells.Columns[n.keys], row)
-		if _, known := n.names[string(name)]; known {
+		if number, known := n.names[string(name)]; known {
+			n.observe(number, cells, row)
 			continue
 		}
 		field := column.Field{Name: "null", Type: n.cells.schema[n.keys+1].Type}
@@ -151,8 +160,17 @@ func (n *pivotNode) addColumns(cells *column.Batch) error {
 			return failure.Hintf("change the value or the column's name first, with select")
 		}
 		n.names[string(name)], n.schema = len(n.names), append(n.schema, field)
+		n.evidence = append(n.evidence, column.Evidence{})
+		n.observe(len(n.evidence)-1, cells, row)
 	}
 	return nil
+}
+
+func (n *pivotNode) observe(number int, cells *column.Batch, row int) {
+	if spelling, v := n.cells.schema[n.keys+1].Type.Spelling, cells.Columns[n.keys+1]; spelling != nil && !v.IsNull(row) {
+		flat, entry := v.Entry(row)
+		n.evidence[number].Observe(flat.Bytes(entry), spelling.Dates)
+	}
 }
 
 func (n *pivotNode) repeatedCell(cells *column.Batch, row int, first, last int64) error {

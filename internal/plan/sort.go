@@ -38,9 +38,7 @@ func (p *Plan) sortKeys(input Node, named []spec.SortKey) (keys []exec.SortKey, 
 		if err != nil {
 			return nil, err
 		}
-		if spelling := input.Schema()[position].Type.Spelling; spelling != nil && (!spelling.Wordy || !spelling.IsText()) {
-			spelling.Want()
-		}
+		input.Schema()[position].Type.Spelling.WantOrder()
 		keys = append(keys, exec.SortKey{Position: position, Order: key.Order{Descending: k.Descending, NullsFirst: k.NullsFirst}})
 	}
 	return keys, nil

@@ -48,7 +48,9 @@ func (t *table) takeSpellings(ctx context.Context, options spec.Read) (err error
 		return err
 	}
 	for i, place := range t.texts {
-		place.spelling = t.spellings.Of(i)
+		if place.spelling = t.spellings.Of(i); place.shape != t.root.members[place.column] {
+			t.spellings.Nested = append(t.spellings.Nested, place.path)
+		}
 	}
 	t.spellings.Survey = func(places []int) ([]column.Evidence, error) {
 		t.mutex.Lock()

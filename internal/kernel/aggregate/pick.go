@@ -3,6 +3,7 @@ package aggregate
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -111,12 +112,15 @@ func (p *picker) Results(from, to int) (*column.Vector, error) {
 }
 
 // textPicker picks in text order and, for as long as every cell has been a time, in order of time too.
-// Its state is the size of the first state, and then both.
+// Its state is the group's company, the size of the first state, and then both.
 type textPicker struct {
-	kinds *atomic.Uint32 // the key.CellKinds of every worker's cells
-	both  [2]*picker
-	out   column.Builder
+	kinds   *atomic.Uint32 // the key.CellKinds of every worker's cells
+	both    [2]*picker
+	company []column.Company // by group
+	out     column.Builder
 }
+
+var errStrayMark = &Overflow{"the values have among them a mark such as NA that is text, " + column.MarkAdvice, "or pass it to --null"}
 
 func (t *textPicker) timed() bool { return key.CellKinds(t.kinds.Load()).AllMoments() }
 
@@ -127,10 +131,15 @@ func (t *textPicker) each(do func(*picker) error) error {
 	return do(t.both[1])
 }
 
-func (t *textPicker) Grow(n int) error { return t.each(func(p *picker) error { return p.Grow(n) }) }
-func (t *textPicker) Size() int        { return t.both[0].Size() + t.both[1].Size() }
+func (t *textPicker) Grow(n int) error {
+	t.company = append(t.company, make([]column.Company, max(n-len(t.company), 0))...)
+	return t.each(func(p *picker) error { return p.Grow(n) })
+}
+
+func (t *textPicker) Size() int { return t.both[0].Size() + t.both[1].Size() + len(t.company) }
 
 func (t *textPicker) Reset() {
+	clear(t.company)
 	t.both[0].Reset()
 	t.both[1].Reset()
 }
@@ -142,6 +151,13 @@ func (t *textPicker) Release() {
 
 func (t *textPicker) Add(groups []uint32, args []*column.Vector, ordinals []int64) error {
 	t.kinds.Or(uint32(key.CellKinds(t.kinds.Load()).With(args[len(args)-1])))
+	by := args[len(args)-1]
+	for i, group := range groups {
+		if !by.IsNull(i) {
+			flat, row := by.Entry(i)
+			t.company[group] = t.company[group].With(flat.Bytes(row))
+		}
+	}
 	if !t.timed() {
 		return t.both[0].Add(groups, args, ordinals)
 	}
@@ -152,14 +168,15 @@ func (t *textPicker) States(from, to int) *column.Vector {
 	t.out.Start(column.Of(column.Binary), to-from)
 	for i := range to - from {
 		first, second := t.both[0].get(uint32(from+i)), t.both[1].get(uint32(from+i))
-		t.out.SetAppended(i, append(append(binary.LittleEndian.AppendUint32(t.out.Text(), uint32(len(first))), first...), second...))
+		t.out.SetAppended(i, append(append(binary.LittleEndian.AppendUint32(append(t.out.Text(), byte(t.company[from+i])), uint32(len(first))), first...), second...))
 	}
 	return t.out.Finish()
 }
 
 func (t *textPicker) Merge(groups []uint32, states *column.Vector) error {
 	for i, group := range groups {
-		state := states.Bytes(i)
+		state := states.Bytes(i)[1:]
+		t.company[group] |= column.Company(states.Bytes(i)[0])
 		end := 4 + binary.LittleEndian.Uint32(state)
 		if err := t.both[0].offer(group, state[4:end]); err != nil {
 			return err
@@ -172,6 +189,9 @@ func (t *textPicker) Merge(groups []uint32, states *column.Vector) error {
 }
 
 func (t *textPicker) Results(from, to int) (*column.Vector, error) {
+	if slices.ContainsFunc(t.company[from:to], column.Company.HasStrayMark) {
+		return nil, errStrayMark
+	}
 	if t.timed() {
 		return t.both[1].Results(from, to)
 	}
@@ -180,8 +200,9 @@ func (t *textPicker) Results(from, to int) (*column.Vector, error) {
 
 // candidate is a row of a frame, and bytes that sort as it does. Its row counts from 1.
 type candidate struct {
-	key string
-	row int64
+	key     string
+	row     int64
+	company column.Company // of all the rows that it was chosen from
 }
 
 // Locate is Pick for frames. Its one argument is what the choice goes by, and its result is the number of the chosen row.
@@ -200,18 +221,26 @@ func Locate(choice Choice) Function {
 			}
 			all, start := string(keys), int64(0)
 			for i, end := range in.ints {
-				dst[i], start = candidate{all[start:end], in.first + int64(i) + 1}, end
+				dst[i], start = candidate{all[start:end], in.first + int64(i) + 1, 0}, end
+				if choice.By != nil && in.Type.Kind == column.Text && !in.IsNull(i) {
+					flat, row := in.Entry(i)
+					dst[i].company = dst[i].company.With(flat.Bytes(row))
+				}
 			}
 			return nil
 		},
 		merge: func(into, later *candidate) {
+			company := into.company | later.company
 			if later.row != 0 && (into.row == 0 || later.key < into.key || choice.Last && later.key == into.key) {
 				*into = *later
 			}
+			into.company = company
 		},
 		finish: func(out *output, i int, c *candidate) error {
 			if c.row == 0 {
 				return out.setNull(i)
+			} else if c.company.HasStrayMark() {
+				return errStrayMark
 			}
 			return out.setInt(i, c.row-1)
 		},

@@ -125,7 +125,7 @@ func appendCell(dst, text []byte, byValue bool) []byte {
 	const least, negative, zero, positive, greatest, nan, other = 0, 1, 2, 3, 4, 5, 6
 	var n column.Number
 	switch {
-	case !n.Scan(column.TrimSpaces(text)):
+	case !n.Scan(text):
 		switch value, ok := column.NonFinite(text); {
 		case !ok:
 			return appendTerminated(append(dst, other), text)

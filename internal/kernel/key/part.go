@@ -29,6 +29,7 @@ func (p *part) encode(v *column.Vector) (*column.Vector, *column.CellError) {
 	if p.Trim && v.Type.Kind.HasViews() {
 		v = p.loosener.trim(v)
 	}
+	cells := v
 	if p.cast != nil {
 		var err error
 		if v, err = p.caster.Cast(v); err != nil {
@@ -44,7 +45,19 @@ func (p *part) encode(v *column.Vector) (*column.Vector, *column.CellError) {
 		return nil, cell
 	}
 	blankNulls(out, v.Valid)
-	return p.out.Finish(), nil
+	return p.out.Finish(), p.checkCurrency(cells)
+}
+
+// checkCurrency refuses to match amounts with the other side's, if those are in another currency.
+func (p *part) checkCurrency(cells *column.Vector) *column.CellError {
+	switch two, err := column.TwoCurrencies(p.spelling, p.other); {
+	case cells.Len == 0:
+	case err != nil:
+		return &column.CellError{Text: string(cells.Bytes(0)), Problem: "cannot be checked against the other side's currency: " + err.Error()}
+	case two != "":
+		return &column.CellError{Text: string(cells.Bytes(0)), Problem: "is a key of a join whose sides are in " + two + "; " + column.CurrencyAdvice}
+	}
+	return nil
 }
 
 func blankNulls(v *column.Vector, valid column.Bitmap) {

@@ -50,6 +50,7 @@ type Rule struct {
 	cast     *column.Type // what the column converts to first, if anything
 	floats   floatForm
 	spelling *column.Spelling // of untyped text whose values are needed
+	other    *column.Spelling // of the other side, if both may be amounts
 	zones    *atomic.Uint32   // what kinds of moment either side's cells have been, when only they can tell
 }
 
@@ -63,6 +64,9 @@ func (r Rule) Converted() (column.Type, bool) {
 
 // IsText reports whether keys under the rule are text, which other options could loosen further.
 func (r Rule) IsText() bool { return r.domain == asText }
+
+// ReadsMoments reports whether text is read as dates and timestamps of any kind.
+func (r Rule) ReadsMoments() bool { return r.zones != nil }
 
 // IsMixed reports whether the rule's type is Mixed.
 func (r Rule) IsMixed() bool { return r.mixed }
@@ -85,6 +89,9 @@ func Bind(left, right column.Type, options Options) (rules [2]Rule, err error) {
 		if rules[side].styles() != 0 {
 			rules[side].spelling = t.Spelling.Want()
 		}
+	}
+	if rules[0].styles()&rules[1].styles()&column.Money != 0 {
+		rules[0].other, rules[1].other = rules[1].spelling, rules[0].spelling
 	}
 	return rules, err
 }
@@ -115,7 +122,9 @@ func bind(types [2]column.Type, options Options) (rules [2]Rule, err error) {
 	switch name {
 	case "":
 		for side, t := range types {
-			if other := types[1-side]; t.Kind == column.Null || t.Kind.HasViews() && isTyped(other) {
+			if other := types[1-side]; t.Kind.HasViews() && other.Kind == column.Date { // the text may have times and zones
+				return rules, bindLoosely(&rules, types, asMoment, column.Kind.IsMoment)
+			} else if t.Kind == column.Null || t.Kind.HasViews() && isTyped(other) {
 				rules[side].cast, types[side] = &other, other
 			}
 		}
