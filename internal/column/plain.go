@@ -48,7 +48,7 @@ func (s *Spelling) respell(space *[]byte, cell []byte, wanted Styles) (plain []b
 		if null {
 			return nil, Missing, ""
 		}
-		if problem == "" && s.Glimpse&values != 0 {
+		if problem == "" && (s.Glimpse&values != 0 || s.edited) {
 			problem = "is text and not a missing value, " + MarkAdvice
 		}
 		return cell, 0, problem

@@ -19,7 +19,7 @@ type dedupNode struct {
 	keys          []int
 	keep          spec.Keep
 	nullsDistinct bool
-	named         column.Schema // the keys as they come out, if the user named them
+	fields        column.Schema // of the keys as they come out, or nil if as they come in
 }
 
 func (p *Plan) bindDedup(ctx context.Context, d *spec.Dedup) (Node, error) {
@@ -35,16 +35,17 @@ func (p *Plan) bindDedup(ctx context.Context, d *spec.Dedup) (Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	named := input.Schema().Select(keys)
-	if keepMarks(named); len(keys) == 0 {
+	if len(keys) == 0 {
 		keys = input.Schema().Positions()
 	}
-	return &dedupNode{input, p.env, keys, keep, d.NullsDistinct, named}, checkKeys(input, keys...)
+	fields := input.Schema().Select(keys)
+	keepMarks(fields)
+	return &dedupNode{input, p.env, keys, keep, d.NullsDistinct, fields}, checkKeys(input, keys...)
 }
 
 func (n *dedupNode) Schema() column.Schema {
 	schema := slices.Clone(n.Node.Schema())
-	for i, field := range n.named {
+	for i, field := range n.fields {
 		schema[n.keys[i]] = field
 	}
 	return schema
