@@ -46,7 +46,11 @@ func isLetter(c byte) bool { return c|0x20-'a' < 26 }
 // mayFollowSign is a quick test that most words and codes fail, of text that begins with a letter.
 func mayFollowSign(text []byte) bool {
 	last := text[len(text)-1]
-	return (isDigit(last) || last == '-' || last == ')') && !isDigit(text[1]) && (text[0] < 'a' || text[0] == 'k' || text[0] == 'z' || text[0] == 'l')
+	return (isDigit(last) || last == '-' || last == ')') && !isDigit(text[1]) && mayBeginCurrency(text[0])
+}
+
+func mayBeginCurrency(letter byte) bool {
+	return letter < 'a' || letter == 'k' || letter == 'z' || letter == 'l'
 }
 
 // signOfLetters returns the currency's sign that a word is, less its full stop, or nil. These are CLDR's that are no common word or unit.
@@ -110,8 +114,7 @@ func (a *amount) scan(text []byte) bool {
 	if a.digits = text; a.style == 0 || len(text) == 0 || !isDigit(text[0]) && text[0] != '.' {
 		return false
 	}
-	var space [48]byte
-	return new(Number).Scan(text) || new(DatePattern).fitting(space[:0], text)&NumberStyles != 0
+	return new(Number).Scan(text) || new(DatePattern).fitting(make([]byte, 0, 48), text)&NumberStyles != 0
 }
 
 // mayCountThousands reports whether the point in an amount such as 1.500 € is in doubt whatever its file is like.

@@ -93,26 +93,20 @@ func (r *Respeller) Present(s *Spelling, v *Vector, kept ...string) (*Vector, *C
 		return v, nil
 	}
 	var found Marks
-	flat := v
-	if v.Dict != nil {
-		flat = v.Dict
-	}
-	views := flat.Views()
+	cells := cellsOf(v)
 	for i := range v.Len {
-		row := i
-		if v.Dict != nil {
-			row = int(v.Codes()[i])
-		}
-		if !beginsMark[byte(views[row].Head>>32)] || v.IsNull(i) {
+		view := cells.view(i)
+		if !beginsMark[byte(view.Head>>32)] || v.IsNull(i) {
 			continue
 		}
-		mark := MarkOf(flat.Bytes(row))
-		if mark == 0 || slices.Contains(kept, asString(flat.Bytes(row))) {
+		cell := view.Bytes(cells.buffers)
+		mark := MarkOf(cell)
+		if mark == 0 || slices.Contains(kept, asString(cell)) {
 			continue
 		}
 		if found == 0 {
 			if null, problem := s.marksAreNull(0); problem != "" {
-				return nil, &CellError{i, string(flat.Bytes(row)), problem}
+				return nil, &CellError{i, string(cell), problem}
 			} else if !null {
 				return v, nil
 			}
@@ -142,6 +136,16 @@ const (
 	withMark
 	withWord
 )
+
+// Accompany adds each cell of a text vector in the plain spelling to the company of its group.
+func Accompany(companies []Company, groups []uint32, v *Vector) {
+	cells := cellsOf(v)
+	for row, group := range groups {
+		if c := &companies[group]; *c&withWord == 0 && !v.IsNull(row) {
+			*c = c.With(cells.view(row).Bytes(cells.buffers))
+		}
+	}
+}
 
 // With adds a cell that is in the plain spelling, and not null.
 func (c Company) With(cell []byte) Company {

@@ -35,7 +35,7 @@ func (r *Respeller) Ordered(s *Spelling, v *Vector, active Bitmap) (*Vector, *Ce
 
 // sortable is respell for Ordered.
 func (s *Spelling) sortable(space *[]byte, cell []byte) (plain []byte, style Styles, problem string) {
-	if len(cell) == 0 || isLetter(cell[0]) && cell[len(cell)-1]-'a' < 26 && len(cell) < len("May 1 24 1pm") { // most words
+	if len(cell) == 0 {
 		return cell, 0, ""
 	}
 	plain, style, problem = s.respell(space, cell, AnyValue)
@@ -83,16 +83,20 @@ func (r *Respeller) untype(v *Vector) *Vector {
 }
 
 func (r *Respeller) rewrite(s *Spelling, v *Vector, active Bitmap, read cellReader) (*Vector, *CellError) {
-	changed := false
-	for i := 0; i < v.Len && s != nil; i++ {
+	if s == nil {
+		return v, nil
+	}
+	cells, changed := cellsOf(v), false
+	for i := range v.Len {
 		if v.IsNull(i) || active != nil && !active.Get(i) {
 			continue
 		}
-		flat, row := v.Entry(i)
-		if isCounting(flat.Views()[row]) && !s.Dates.Compact {
+		view := cells.view(i)
+		if isCounting(*view) && !s.Dates.Compact || beginsWord(*view) || s.Declared&DecimalComma == 0 && isPlainFraction(view) {
 			continue
 		}
-		plain, style, problem := read(flat.Bytes(row))
+		cell := view.Bytes(cells.buffers)
+		plain, style, problem := read(cell)
 		if style == 0 && problem == "" {
 			continue
 		}
@@ -107,7 +111,7 @@ func (r *Respeller) rewrite(s *Spelling, v *Vector, active Bitmap, read cellRead
 		}
 		if changed = true; style == Missing {
 			r.out.SetNull(i)
-			s.null(MarkOf(flat.Bytes(row)))
+			s.null(MarkOf(cell))
 		} else {
 			r.out.SetBytes(i, plain)
 			s.use(style)

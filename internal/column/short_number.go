@@ -24,11 +24,6 @@ func DigitsValue(word uint64, n int) uint64 {
 	return word * (10000<<32 + 1) >> 32
 }
 
-// isCounting reports whether a cell is the commonest of short numbers: up to eight digits, of which the first is not zero.
-func isCounting(view View) bool {
-	return LeadingDigits(view.firstWord()) == view.Len() && byte(view.Head>>32) > '0'
-}
-
 // firstWord returns the first eight bytes of an inline view.
 func (v View) firstWord() uint64 { return v.Head>>32 | v.Tail<<32 }
 

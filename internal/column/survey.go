@@ -80,7 +80,6 @@ func (e *Evidence) Observe(cell []byte, dates DatePattern) {
 			}
 		}
 	}
-	var space [48]byte
 	var number Number
 	switch shape := shapeOf(cell); {
 	case shape == wholeShape:
@@ -103,7 +102,7 @@ func (e *Evidence) Observe(cell []byte, dates DatePattern) {
 		}
 		e.observeOther(cell)
 	default:
-		e.observeSpelt(cell, dates.fitting(space[:0], cell))
+		e.observeSpelt(cell, dates.fitting(make([]byte, 0, 48), cell))
 	}
 }
 
@@ -116,15 +115,20 @@ func (e *Evidence) observeOther(cell []byte) {
 
 // ObserveAll adds the cells of a text vector.
 func (e *Evidence) ObserveAll(v *Vector, dates DatePattern) {
+	cells := cellsOf(v)
 	for row := range v.Len {
 		if v.IsNull(row) {
 			continue
 		}
-		flat, entry := v.Entry(row)
-		if isCounting(flat.Views()[entry]) {
+		view := cells.view(row)
+		if isCounting(*view) {
 			e.seen, e.holds = e.seen|sawNumber, e.holds|numbers
+		} else if beginsWord(*view) {
+			e.seen, e.holds = e.seen|sawWord, e.holds|words
+		} else if isPlainFraction(view) {
+			e.seen, e.holds, e.excluded = e.seen|sawNumber|sawPoint, e.holds|numbers, e.excluded|DecimalComma
 		} else {
-			e.Observe(flat.Bytes(entry), dates)
+			e.Observe(view.Bytes(cells.buffers), dates)
 		}
 	}
 }

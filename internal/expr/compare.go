@@ -288,13 +288,13 @@ func compareAllFloats(dst []byte, outcomes Outcomes, left, right *column.Vector)
 // equalTexts gives up on a batch in which two cells differ and yet mayBeSame, which may be nil.
 func equalTexts(outcomes Outcomes, mayBeSame func(a, b []byte) bool) shortcut {
 	return func(builder *column.Builder, args []*column.Vector) *column.Vector {
-		out, others := builder.Start(column.Of(column.Bool), args[0].Len), args[1].Views()
-		for i, view := range args[0].Views() {
+		out, views, others := builder.Start(column.Of(column.Bool), args[0].Len), args[0].Views(), args[1].Views()
+		for i, view := range views {
 			same := view == others[i]
 			if !view.IsInline() {
 				same = view.Head == others[i].Head && bytes.Equal(args[0].Bytes(i), args[1].Bytes(i))
 			}
-			if mayBeSame != nil && !same && mayBeSame(args[0].Bytes(i), args[1].Bytes(i)) {
+			if mayBeSame != nil && !same && !column.PlainlyDiffer(view, others[i]) && mayBeSame(views[i].Bytes(args[0].Buffers), others[i].Bytes(args[1].Buffers)) {
 				return nil
 			}
 			out.Data[i] = boolByte(same == (outcomes == Equal))

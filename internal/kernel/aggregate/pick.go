@@ -50,12 +50,9 @@ type picker struct {
 	state []byte
 }
 
-func (p *picker) Add(groups []uint32, args []*column.Vector, ordinals []int64) error {
-	records, err := p.pack(args[:len(p.fields)], len(groups))
-	if err != nil {
-		return err
-	}
-	by, views := args[len(args)-1], records.Views()
+func (p *picker) Add(groups []uint32, args []*column.Vector, ordinals []int64) (err error) {
+	by := args[len(args)-1]
+	var records *column.Vector // made only once a row wins, which in most batches of large groups none does
 	var flip uint64
 	if p.Last {
 		flip = ^flip
@@ -68,7 +65,13 @@ func (p *picker) Add(groups []uint32, args []*column.Vector, ordinals []int64) e
 			p.state = p.By.Append(p.state, by, i)
 		}
 		if p.state = binary.BigEndian.AppendUint64(p.state, uint64(ordinals[i])^flip); p.wins(group, p.state) {
-			p.state = binary.LittleEndian.AppendUint32(append(p.state, views[i].Bytes(records.Buffers)...), uint32(views[i].Len()))
+			if records == nil {
+				if records, err = p.pack(args[:len(p.fields)], len(groups)); err != nil {
+					return err
+				}
+			}
+			record := records.Bytes(i)
+			p.state = binary.LittleEndian.AppendUint32(append(p.state, record...), uint32(len(record)))
 			if err := p.write(group, 0, p.state); err != nil {
 				return err
 			}
@@ -151,13 +154,7 @@ func (t *textPicker) Release() {
 
 func (t *textPicker) Add(groups []uint32, args []*column.Vector, ordinals []int64) error {
 	t.kinds.Or(uint32(key.CellKinds(t.kinds.Load()).With(args[len(args)-1])))
-	by := args[len(args)-1]
-	for i, group := range groups {
-		if !by.IsNull(i) {
-			flat, row := by.Entry(i)
-			t.company[group] = t.company[group].With(flat.Bytes(row))
-		}
-	}
+	column.Accompany(t.company, groups, args[len(args)-1])
 	if !t.timed() {
 		return t.both[0].Add(groups, args, ordinals)
 	}
