@@ -63,6 +63,8 @@ type Outlook struct {
 	Glimpse Contents
 	// Doubted says that the first cells, or their file, show that a survey may be needed.
 	Doubted bool
+	// Spaced says that the column is words, in a file that has a space after each delimiter.
+	Spaced bool
 
 	// These narrow the type that the column is given in a typed format. Marked says that its file marks cells as text, so that
 	// it stays text; Key that it names folders, and so is integers, dates or text; Floats that its numbers are float64; and
@@ -74,7 +76,7 @@ type Outlook struct {
 func (o *Outlook) Allow(other Outlook) {
 	o.Wary, o.Wordy, o.Doubted, o.Glimpse = o.Wary || other.Wary, o.Wordy || other.Wordy, o.Doubted || other.Doubted, o.Glimpse|other.Glimpse
 	o.Marked, o.Key, o.Floats = o.Marked || other.Marked, o.Key || other.Key, o.Floats || other.Floats
-	o.Grouped = o.Grouped || other.Grouped
+	o.Grouped, o.Spaced = o.Grouped || other.Grouped, o.Spaced || other.Spaced
 }
 
 // Unsurveyed returns the reading of a column that cannot be read again.

@@ -146,6 +146,11 @@ func (b binder) bind(n *node) (*Expr, error) {
 			return nil, arg.errorf("a list, struct or map can only be tested for null, or cast to text")
 		}
 	}
+	if n.kind == callNode && slices.Contains(textTests, n.text) {
+		if err := unspace(args); err != nil {
+			return nil, err
+		}
+	}
 	if b.onlyTruth && n.kind == callNode && (n.text == "=" || n.text == "in") {
 		args = asSpelt(args)
 	}

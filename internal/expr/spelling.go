@@ -90,6 +90,24 @@ func (e *Expr) inCurrencyOf(args ...*Expr) *Expr {
 	return e
 }
 
+// textTests are the functions whose answer depends on how text begins.
+var textTests = []string{"=", "<>", "<", "<=", ">", ">=", "in", "is not distinct from", "like", "ilike", "regexp_matches", "starts_with"}
+
+// unspace takes the space that follows a delimiter off a column that is tested against constant text, unless a constant has one too.
+func unspace(args []*Expr) (err error) {
+	at := slices.IndexFunc(args, func(e *Expr) bool { return e.Type.Spelling != nil && e.Type.Spelling.Spaced && e.class == textClass })
+	if at < 0 {
+		return nil
+	}
+	for i, e := range args {
+		if text, isConstant := e.constantText(); i != at && (!isConstant || bytes.HasPrefix(text, []byte{' '})) {
+			return nil
+		}
+	}
+	args[at], err = functionTable()["ltrim"].bind(args[at].span, []*Expr{args[at]})
+	return err
+}
+
 // asSpelt returns the arguments of an equality of which only the truth matters. If they are text and constant text, the first loses its
 // spelling: a mark then gives false and not null, which spares plain cells a pass and a stream its survey.
 func asSpelt(args []*Expr) []*Expr {

@@ -20,6 +20,7 @@ func (t *table) takeSpellings(ctx context.Context, s *sample, isWhole bool) (err
 	if t.options.NoHeader {
 		rows = append(rows, s.first)
 	}
+	spaced := !t.isSheet && s.isSpaced()
 	for i := range t.schema {
 		for _, row := range rows {
 			if len(s.raw(row, i)) > 0 {
@@ -29,8 +30,23 @@ func (t *table) takeSpellings(ctx context.Context, s *sample, isWhole bool) (err
 		t.schema[i].Type.Spelling = t.spellings.Of(i)
 	}
 	t.spellings.Begin(t.dialect.delimiter == ';', isWhole)
+	for _, field := range t.schema[1:] {
+		field.Type.Spelling.Spaced = spaced && field.Type.Spelling.Wordy
+	}
 	t.spellings.Survey = func(columns []int) ([]column.Evidence, error) { return t.survey(ctx, columns) }
 	return nil
+}
+
+// isSpaced reports whether a space follows every delimiter that has a cell after it.
+func (s *sample) isSpaced() bool {
+	for _, row := range append([][]uint32{s.first}, s.later...) {
+		for i := 1; i < len(row)-1; i++ {
+			if cell := s.raw(row, i); len(cell) > 0 && cell[0] != ' ' {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // observeCell takes one that was not left empty.
