@@ -67,9 +67,9 @@ def test_a_stored_number_keeps_its_value_beside_text_with_decimal_commas(tenon):
     for row in (["number", "text"], [1.234, "2,5"], [5.678, "1.000,25"]):
         book.active.append(row)
     book.save("in.xlsx")
-    assert tenon("group", "in.xlsx", "--agg", "sum(number) as n").stdout == b"n\n6.912\n"
-    both = tenon("group", "in.xlsx", "--decimal-comma", "--agg", "sum(number) as n, sum(text) as t")
-    assert both.stdout == b"n,t\n6.912,1002.75\n"
+    for flags in ([], ["--decimal-comma"]):
+        both = tenon("group", "in.xlsx", *flags, "--agg", "sum(number) as n, sum(text) as t")
+        assert both.stdout == b"n,t\n6.912,1002.75\n"
 
 
 def test_a_report_gives_the_rows_that_it_shows(tenon):

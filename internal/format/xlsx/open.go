@@ -14,6 +14,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/csv"
 	"github.com/tenon/tenon/internal/spec"
@@ -88,11 +89,9 @@ func open(ctx context.Context, env format.Env, in *storage.Input, options spec.R
 		return nil, err
 	}
 	in.AfterClose(temp.Close)
-	// A stored number is never in doubt, so the decimal mark is not left to be guessed.
-	options.DecimalComma = cmp.Or(options.DecimalComma, new(false))
 	t := &table{reopen: func(use func(*workbook) error) error { return withWorkbook(ctx, env, in, use) }}
 	if err := t.reopen(func(book *workbook) (err error) {
-		book.decimalComma = *options.DecimalComma
+		book.decimalComma = options.DecimalComma != nil && *options.DecimalComma
 		if t.tab, err = book.choose(options.Sheet); err == nil {
 			t.sheet, err = book.readSheet(t.tab.part, &lines{temp: temp, skipped: int64(options.SkipLines)})
 		}
@@ -118,7 +117,12 @@ func open(ctx context.Context, env format.Env, in *storage.Input, options spec.R
 		if name, ok := strings.CutPrefix(field.Name, standIn); ok {
 			return nil, t.uncalculatedError(parseArea(name))
 		}
-		field.Type.Spelling.Marked = t.sheet.textValues[position+1] > t.RowsAbove()
+		spelling := field.Type.Spelling
+		spelling.Marked = t.sheet.textValues[position+1] > t.RowsAbove()
+		// A stored number is never in doubt, so the decimal mark of its column is not left to the cells.
+		if kinds := t.sheet.lastOfKind; options.DecimalComma == nil && position < len(kinds) && kinds[position][numberCell] > t.RowsAbove() {
+			spelling.Declared, spelling.Wary = spelling.Declared|column.DecimalPoint, false
+		}
 	}
 	return t, nil
 }
