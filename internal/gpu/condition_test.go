@@ -45,7 +45,7 @@ func judgePairs(t *testing.T, device *cuda.Device, sql string, types ...string) 
 	parts, err := expr.BindCondition(spec.Expression{Text: sql}, func(_, name string) (int, column.Field, error) {
 		position := int(name[0] - 'a')
 		return position, column.Field{Name: name, Type: [2]*column.Vector{a, b}[position].Type}, nil
-	})
+	}, 1)
 	must(t, err)
 	twin, program := expr.All(parts).Evaluator([]int{0, 1}), expr.Compile(expr.All(parts), func(position int) int { return position })
 	table, decided := &JoinTable{device: device, table: keyTable{keys: cuda.Array[column.View]{Len: b.Len}}}, 0
