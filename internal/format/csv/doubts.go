@@ -103,6 +103,11 @@ func (t *table) MayBeHeader(line int64) bool {
 		!slices.ContainsFunc(columns, func(i int) bool { return s.kinds(s.later[:1], i)&^wordKind != 0 })
 }
 
+// lacksTabs reports whether a TSV has one column, whose name could be several.
+func (t *table) lacksTabs() bool {
+	return t.usual == '\t' && t.options.Delimiter == 0 && t.options.Literal == nil && len(t.schema) == 1 && strings.ContainsAny(t.schema[0].Name, ",;|")
+}
+
 const titleRemedy = "if the file begins with a title, or its header has two rows, pass --skip-lines"
 
 // headerDoubt returns how the sample shows that the first line may not be the whole header. That line is the header
@@ -111,7 +116,7 @@ func (t *table) headerDoubt(s *sample) string {
 	if !t.seeksHeader() || len(s.later) == 0 {
 		return ""
 	}
-	if len(s.first) == 2 && t.usual != '\t' && t.options.Delimiter == 0 && !t.hasSepLine && s.trailing == 0 && len(s.rows[s.header]) == 2 {
+	if len(s.first) == 2 && t.options.Delimiter == 0 && !t.hasSepLine && s.trailing == 0 && len(s.rows[s.header]) == 2 {
 		below := t.detect(t.head[min(afterBreak(s.buffer, int(s.first[1]))-margin, len(t.head)):], t.headIsWhole, 0)
 		if len(below.first) > 2 && below.misfits == 0 && len(below.later) > 0 {
 			return fmt.Sprintf("read as one column, though every line after the first holds %q", below.dialect.delimiter)

@@ -171,11 +171,13 @@ func (s *sample) mayBeData(l layout) bool {
 	return l.fitting == 0 && s.isProse(l.first)
 }
 
-// lacksName reports whether a header has a mark for a missing value or a gap over values. An index may have
-// no name, if other values have one.
+// lacksName reports whether a header has a mark for a missing value, or a gap over values. If other values have a name, an
+// index may have none, and NA is North America.
 func (s *sample) lacksName(l layout) bool {
 	for i := range len(l.first) - 1 {
-		if name := s.word(l.first, i); kindOf(name) == 0 && (len(name) > 0 || s.kinds(l.later, i)&^wordKind != 0 && (i > 0 || !s.namesValues(l))) {
+		name := s.word(l.first, i)
+		isGap := len(name) == 0 && s.kinds(l.later, i)&^wordKind != 0
+		if isGap && i > 0 || (isGap || len(name) > 0 && kindOf(name) == 0) && !s.namesValues(l) {
 			return true
 		}
 	}
@@ -220,11 +222,28 @@ func (s *sample) mayBeTable(lines [][]uint32, below layout) bool {
 	if width > 2 {
 		return true
 	}
+	if s.labelsDetails(lines) {
+		return false
+	}
 	// A column has values of one kind, unless its name allows any. A date alone is when the file was made, and a detail
 	// that is a word begins with a capital.
 	kinds, name := s.kinds(rest, 1), string(s.word(first, 1))
 	return kinds == wordKind || kinds&(wordKind|dateKind) == 0 || slices.Contains(namesOfAnyValue, strings.ToLower(name)) ||
 		len(rest) > 1 && (kinds == dateKind || name != "" && name[0]-'a' < 26)
+}
+
+// labelsDetails reports whether a line after the first begins with a word that labels a statement's details. In a table,
+// that would be a row's key.
+func (s *sample) labelsDetails(lines [][]uint32) bool {
+	return !slices.Contains(namesOfAnyValue, strings.ToLower(string(s.word(lines[0], 1)))) && slices.ContainsFunc(lines[1:], func(row []uint32) bool {
+		label, _, _ := strings.Cut(strings.ToLower(string(s.word(row, 0))), " ")
+		return slices.Contains(detailLabels, label)
+	})
+}
+
+var detailLabels = []string{
+	"account", "balance", "bic", "branch", "currency", "customer", "date", "exported", "from", "generated", "holder", "iban", "period", "region", "source",
+	"statement", "to", "unit", "updated", "konto", "kontoinhaber", "kontonummer", "währung", "zeitraum", "compte", "devise", "période", "cuenta", "moneda",
 }
 
 // namesOfAnyValue head the second column of a table of keys and values.

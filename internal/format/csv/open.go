@@ -264,6 +264,7 @@ func (t *table) Notes() (notes []string) {
 	note(t.rival != 0, "read with %q as the delimiter, though %q fits too (to choose, pass --delimiter)", t.dialect.delimiter, t.rival)
 	note(t.rival == 0 && !t.hasSepLine && t.options.Delimiter == 0 && t.dialect.delimiter != t.usual,
 		"read with %q as the delimiter (to choose another, pass --delimiter)", t.dialect.delimiter)
+	note(t.lacksTabs(), "read as one column, since TSV has tabs (to part it at another delimiter, pass --delimiter)")
 	note(t.doubt != "", "%s (%s)", t.doubt, titleRemedy)
 	note(t.titled, "skipped a title, in the %s before the header (to choose the header, pass --skip-lines)", spec.Count(t.leading, "line"))
 	note(!t.titled && t.leading > 0, "skipped %s before the header", spec.Count(t.leading, "empty row"))

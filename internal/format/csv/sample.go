@@ -73,14 +73,14 @@ var sepLine = regexp.MustCompile(`^(?i)"?sep=([\t -!#-/:-@\[-\x60{-~])"?[,;\t]*(
 const delimiters = ",\t;|"
 
 // detect chooses, of the delimiters that occur in the header, one that every row agrees with, then one that leaves the
-// other as punctuation, and then the one that gives the most columns. The comma wins ties.
+// other as punctuation, and then the one that gives the most columns. The comma wins ties, and TSV has only tabs.
 func (t *table) detect(text []byte, atEOF bool, declared byte) *sample {
 	if declared != 0 {
 		return t.readSample(text, atEOF, declared)
 	}
 	best := t.readSample(text, atEOF, t.usual)
 	if t.usual == '\t' {
-		return t.detectInTSV(best, text, atEOF)
+		return best
 	}
 	samples := []*sample{best}
 	for _, delimiter := range []byte(delimiters) {

@@ -67,7 +67,7 @@ var otherStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 // appendHeader leaves an empty name bare, as it came, unless that would make the header an empty row or a padded title.
 func (w *writer) appendHeader(dst []byte, schema column.Schema) []byte {
 	nameless, quotable := isSpaces([]byte(strings.Join(schema.Names()[min(1, len(schema)):], ""))), string([]byte{w.delimiter, '"', '\r', '\n'})
-	misleads := w.passesForSeveral(schema) || otherStart().MatchString(strings.Join(schema.Names(), string(w.delimiter)))
+	misleads := otherStart().MatchString(strings.Join(schema.Names(), string(w.delimiter)))
 	for i, field := range schema {
 		if i > 0 {
 			dst = append(dst, w.delimiter)
