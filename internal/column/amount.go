@@ -2,6 +2,7 @@ package column
 
 import (
 	"bytes"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -120,14 +121,35 @@ func (a *amount) scan(text []byte) bool {
 // mayCountThousands reports whether the point in an amount such as 1.500 € is in doubt whatever its file is like.
 func (a *amount) mayCountThousands() bool { return a.currency != nil && string(a.currency) != "$" }
 
+// isLettered reports whether the amount's currency is a code or a sign such as kr, which may as well be a word.
+func (a *amount) isLettered() bool {
+	last, _ := utf8.DecodeLastRune(a.currency)
+	return unicode.IsLetter(last)
+}
+
+// partsThousandsByCommas reports whether the amount, which is all of cell, has a comma after a sign whose users write a decimal point.
+func (a *amount) partsThousandsByCommas(cell []byte) bool {
+	switch string(a.currency) {
+	case "$", "US$", "£", "¥", "￥", "₹":
+		return bytes.IndexByte(a.digits, ',') >= 0 && bytes.Index(cell, a.currency) < bytes.IndexByte(cell, ',')
+	}
+	return false
+}
+
+// currencyCodes has the ISO 4217 codes of legal tender. Those spelt out are newer than the library's tables.
+var currencyCodes = sync.OnceValue(func() map[string]bool {
+	codes := map[string]bool{"MRU": true, "SLE": true, "STN": true, "VES": true, "XCG": true, "ZWG": true}
+	for tender := currency.Query(); tender.Next(); {
+		codes[tender.Unit().String()] = true
+	}
+	return codes
+})
+
 // cutCurrency takes from either end of text a currency's sign, such as €, R$ or kr, or its ISO 4217 code and a space.
 func cutCurrency(text []byte) (found, rest []byte) {
 	const codeSize = 3
 	isCapital := func(c byte) bool { return c-'A' < 26 }
-	isCode := func(letters []byte) bool {
-		_, err := currency.ParseISO(asString(letters))
-		return err == nil
-	}
+	isCode := func(letters []byte) bool { return currencyCodes()[string(letters)] }
 	from := 0
 	for from < min(codeSize, len(text)) && isCapital(text[from]) {
 		from++

@@ -168,6 +168,8 @@ func (c *Caster) parse(dst *Vector, i int, text []byte) (problem string) {
 	case kind == Duration:
 		if length, isLength := ParseInterval(string(text)); isLength || string(text) == "0" {
 			Values[int64](dst)[i], ok = length.Ticks(c.To.Unit)
+		} else if lacksUnits(text) {
+			return unitsInDoubt
 		}
 	case kind == Bool:
 		dst.Data[i], ok = ReadBool(text)

@@ -25,12 +25,23 @@ func inferDuration(cell []byte) (Interval, bool) {
 
 // isShortClock reports whether a cell is like 9:30.
 func isShortClock(cell []byte) bool {
-	return len(cell) == len("9:30") && isDigit(cell[0]) && cell[1] == ':' && twoDigits(cell, 2) >= 0
+	return len(cell) == len("9:30") && lacksUnits(cell)
 }
+
+// lacksUnits reports whether a cell is like 1:30, which as a length of time has two readings.
+func lacksUnits(cell []byte) bool {
+	n := digitRun(cell)
+	return n > 0 && len(cell) == n+len(":30") && cell[n] == ':' && twoDigits(cell, n+1) >= 0
+}
+
+const unitsInDoubt = `may be h:mm or m:ss; for h:mm write regexp_replace(NAME, ':(..)$', 'h\1m')::duration, and for m:ss put 'm\1s' for 'h\1m'`
 
 // AppendSortableDuration appends, if the cell is a duration in a column that may hold them, a text whose bytes sort as its length does.
 // That of 09:30:00 is itself, so times of day are left alone. A month is 30 days, as in SQL.
 func (s *Spelling) AppendSortableDuration(dst, cell []byte) (_ []byte, ok bool, err error) {
+	if clock, ok := appendTwelveHour(dst, TrimSpaces(cell)); ok {
+		return clock, true, nil
+	}
 	if cell = TrimSpaces(cell); s == nil || s.Glimpse&codes != 0 || !mayBeDuration(cell) || len(cell) > 2 && cell[2] == ':' && isDigit(cell[0]) {
 		return dst, false, nil
 	}
@@ -73,5 +84,5 @@ func (s *Spelling) HoldsDurations() (holds, inDoubt bool, err error) {
 	return holds, holds && r.Holds&durations == 0, err
 }
 
-// IsDuration reports whether a constant is a length of time, as a cell would be taken to be.
-func IsDuration(text []byte) bool { return contentsOf(text)&(durations|minutes) != 0 }
+// IsDuration reports whether a constant is a length of time or a time of day, as a cell would be taken to be.
+func IsDuration(text []byte) bool { return contentsOf(text)&(durations|times|minutes) != 0 }

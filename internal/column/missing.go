@@ -40,29 +40,31 @@ var beginsMark = [256]bool{0: true, 'N': true, 'n': true, '\\': true, '#': true,
 // marksAreNull reports whether the column has values, and nothing else but marks. Every operation gets the same answer, but for
 // what Initials and Presumed say.
 func (s *Spelling) marksAreNull(wanted Styles) (_ bool, problem string) {
-	value, text := values, words|initials
+	value := values
 	if wanted&Initials != 0 {
-		value, text = values|initials, words
+		value |= initials
 	}
 	if wanted&Presumed != 0 && s.Glimpse&value != 0 {
 		return true, ""
-	} else if s.Glimpse&text != 0 {
+	} else if s.Glimpse&words != 0 {
 		return false, ""
 	}
 	switch r, err := s.Settle(); {
 	case err != nil:
 		return false, unsurveyed(err)
-	case r.Holds&text != 0:
+	case r.Holds&words != 0:
 		return false, ""
 	case r.Partial:
 		return false, "may be text or a missing value, and its column cannot be read again to tell; pass --types"
+	case r.Holds&initials&^value != 0:
+		return r.Holds.initialsAreBools(), ""
 	default:
 		return r.Holds&value != 0, ""
 	}
 }
 
-// MarkAdvice ends a message about a mark that is text.
-const MarkAdvice = "since its column in the file has other text too; nullif() makes it null"
+// MarkIsText completes a sentence that begins with a mark which is not null.
+const MarkIsText = "is text and not a missing value, since its column as a whole has other text too; nullif() makes it null"
 
 // Nulled returns the marks that have been read as null.
 func (s *Spelling) Nulled() Marks { return Marks(s.nulled.Load()) }
@@ -84,7 +86,7 @@ func (s *Spelling) null(marks Marks) {
 }
 
 // MayLackValues reports whether Present could change a vector of the column.
-func (s *Spelling) MayLackValues() bool { return s != nil && s.Glimpse&(words|initials) == 0 }
+func (s *Spelling) MayLackValues() bool { return s != nil && s.Glimpse&words == 0 }
 
 // Present returns a text vector with null in place of its marks, if its column has nothing else but values.
 // Cells that are spelt as one of kept stay.
@@ -162,5 +164,5 @@ func (c Company) With(cell []byte) Company {
 	return c | withWord
 }
 
-// HasStrayMark reports whether the cells are values and marks that are text. They then have no least and no greatest.
+// HasStrayMark reports whether the cells are values and marks that are text. Such a mark is then no answer to which is least or greatest.
 func (c Company) HasStrayMark() bool { return c == withValue|withMark }

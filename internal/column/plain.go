@@ -49,7 +49,7 @@ func (s *Spelling) respell(space *[]byte, cell []byte, wanted Styles) (plain []b
 			return nil, Missing, ""
 		}
 		if problem == "" && (s.Glimpse&values != 0 || s.edited) {
-			problem = "is text and not a missing value, " + MarkAdvice
+			problem = MarkIsText
 		}
 		return cell, 0, problem
 	}
@@ -57,6 +57,12 @@ func (s *Spelling) respell(space *[]byte, cell []byte, wanted Styles) (plain []b
 	var a amount
 	if wanted&(NumberStyles|Money) != 0 && a.scan(text) {
 		return s.respellAmount(space, cell, &a, wanted)
+	}
+	if wanted&(NumberStyles|DateStyles) == 0 {
+		if clock, ok := appendTwelveHour((*space)[:0], text); ok {
+			*space = clock
+			return clock, Loose, ""
+		}
 	}
 	switch plain, style, problem = s.restyle(space, text, wanted, s.Wary); {
 	case len(text) == len(cell):

@@ -33,6 +33,13 @@ const (
 	isMarked
 	isKey
 	isFloats
+	// These say that a cell is a missing value, and what the values of its column in the file are.
+	amongBools
+	amongIntegers
+	amongFractions
+	amongDates
+	amongWallClocks
+	amongInstants
 	traitCount
 )
 
@@ -40,7 +47,7 @@ const (
 	textTraits   = 1<<isOther | 1<<isEmpty | 1<<isInDoubt | 1<<isMoney | 1<<isPadded | 1<<isPlusSigned
 	numberTraits = 1<<isInteger | 1<<isFraction | 1<<isCodeLike | 1<<isNonFinite
 	momentTraits = 1<<isDate | 1<<isWallClock | 1<<isInstant
-	columnTraits = 1<<isMarked | 1<<isKey | 1<<isFloats
+	columnTraits = 1<<traitCount - 1<<isMarked
 )
 
 // maxExample bounds the cells quoted in a reason.
@@ -109,6 +116,9 @@ func (p *Profile) observe(text []byte, spelling *Spelling, space *[]byte) {
 	if spelling.typesMarks() && MarkOf(text) != 0 {
 		var null bool
 		if null, problem = spelling.marksAreNull(0); null {
+			if p.IsEmpty() {
+				p.observeAbsence(spelling, text)
+			}
 			return
 		}
 	} else if !p.has(isKey) { // a folder's name is taken as it stands
@@ -131,6 +141,28 @@ func (p *Profile) observe(text []byte, spelling *Spelling, space *[]byte) {
 		p.note(isOther, text)
 	}
 }
+
+// observeAbsence adds a mark that is null, so that rows which have no value still get the type of their column.
+func (p *Profile) observeAbsence(spelling *Spelling, mark []byte) {
+	r, _ := spelling.Settle()
+	switch r.Holds & (values | initials | money | padded | fractions | wallClocks | instants) {
+	case bools:
+		p.note(amongBools, mark)
+	case numbers:
+		p.note(amongIntegers, mark)
+	case numbers | fractions:
+		p.note(amongFractions, mark)
+	case moments:
+		p.note(amongDates, mark)
+	case moments | wallClocks:
+		p.note(amongWallClocks, mark)
+	case moments | instants:
+		p.note(amongInstants, mark)
+	}
+}
+
+// absentTypes has the type for each trait from amongBools on.
+var absentTypes = [...]Type{Of(Bool), Of(Int64), Of(Float64), Of(Date), {Kind: Timestamp, Unit: Micro}, {Kind: Timestamp, Unit: Micro, Zoned: true}}
 
 // observeValue adds a cell if its plain spelling is that of a number or a moment.
 func (p *Profile) observeValue(plain, cell []byte) bool {
@@ -225,6 +257,11 @@ func (p *Profile) decide(seen uint32) (Type, string) {
 	text := Of(String)
 	switch {
 	case seen == 0:
+		for i, t := range absentTypes {
+			if p.has(amongBools + trait(i)) {
+				return t, "every cell is a missing value, and the rest of its column has this type"
+			}
+		}
 		return text, "every cell is null"
 	case p.has(isNotUTF8):
 		return Of(Binary), p.cite(isNotUTF8, "is not UTF-8 text")

@@ -18,8 +18,34 @@ func (r *Respeller) Values(s *Spelling, v *Vector, wanted Styles, active Bitmap)
 }
 
 // Ordered returns what to compare or put in order in place of a text vector: Text in which missing values are null, and each
-// cell that is a value, whatever the others are, is plain.
+// cell that is a value is plain, unless the column IsText.
 func (r *Respeller) Ordered(s *Spelling, v *Vector, active Bitmap) (*Vector, *CellError) {
+	if s.IsText() {
+		return r.rewritePresent(s, v, active, func(cell []byte) ([]byte, Styles, string) { return s.asWord(&r.space, cell, 0) })
+	}
+	return r.ByValue(s, v, active)
+}
+
+// ByValue is Ordered where the cells are known to be meant as values, however many words there are.
+func (r *Respeller) ByValue(s *Spelling, v *Vector, active Bitmap) (*Vector, *CellError) {
+	return r.rewritePresent(s, v, active, func(cell []byte) ([]byte, Styles, string) { return s.sortable(&r.space, cell) })
+}
+
+// Paired is Ordered for text that is compared cell by cell with other text. Each pair decides for itself, so numbers and dates are plain.
+func (r *Respeller) Paired(s *Spelling, v *Vector, active Bitmap) (*Vector, *CellError) {
+	return r.rewritePresent(s, v, active, func(cell []byte) ([]byte, Styles, string) { return s.asWord(&r.space, cell, NumberStyles|DateStyles) })
+}
+
+// asWord is respell among words, where Infinity and nan are words too. A NUL after one keeps its place among them.
+func (s *Spelling) asWord(space *[]byte, cell []byte, wanted Styles) (plain []byte, style Styles, problem string) {
+	if _, ok := NonFinite(cell); ok {
+		*space = append(append((*space)[:0], cell...), 0)
+		return *space, Loose, ""
+	}
+	return s.restyle(space, cell, wanted, s.Wary)
+}
+
+func (r *Respeller) rewritePresent(s *Spelling, v *Vector, active Bitmap, read cellReader) (*Vector, *CellError) {
 	if s == nil {
 		return v, nil
 	}
@@ -30,7 +56,7 @@ func (r *Respeller) Ordered(s *Spelling, v *Vector, active Bitmap) (*Vector, *Ce
 	if cell != nil {
 		return nil, cell
 	}
-	return r.rewrite(s, v, active, func(cell []byte) ([]byte, Styles, string) { return s.sortable(&r.space, cell) })
+	return r.rewrite(s, v, active, read)
 }
 
 // sortable is respell for Ordered.
@@ -39,8 +65,11 @@ func (s *Spelling) sortable(space *[]byte, cell []byte) (plain []byte, style Sty
 		return cell, 0, ""
 	}
 	plain, style, problem = s.respell(space, cell, AnyValue)
-	if style&(NumberStyles|DateStyles) != 0 || problem != "" {
-		if r, err := s.Settle(); err == nil && r.Unfit != 0 {
+	if style&(NumberStyles|DateStyles) != 0 || style&Money != 0 && s.isPriced() || problem != "" {
+		var a amount
+		if r, err := s.Settle(); err == nil && r.Holds&labels != 0 && a.scan(TrimSpaces(cell)) && a.isLettered() {
+			return cell, 0, ""
+		} else if err == nil && r.Unfit != 0 {
 			plain, style, problem = s.respell(space, cell, AnyValue&^r.Unfit)
 		}
 	}

@@ -61,6 +61,8 @@ type Outlook struct {
 	// Wordy says that the column is already known to be Mixed, and Glimpse is what it is known to hold.
 	Wordy   bool
 	Glimpse Contents
+	// Tally is of its first cells.
+	Tally Tally
 	// Doubted says that the first cells, or their file, show that a survey may be needed.
 	Doubted bool
 	// Spaced says that the column is words, in a file that has a space after each delimiter.
@@ -77,7 +79,14 @@ func (o *Outlook) Allow(other Outlook) {
 	o.Wary, o.Wordy, o.Doubted, o.Glimpse = o.Wary || other.Wary, o.Wordy || other.Wordy, o.Doubted || other.Doubted, o.Glimpse|other.Glimpse
 	o.Marked, o.Key, o.Floats = o.Marked || other.Marked, o.Key || other.Key, o.Floats || other.Floats
 	o.Grouped, o.Spaced = o.Grouped || other.Grouped, o.Spaced || other.Spaced
+	o.Tally = o.Tally.plus(other.Tally)
 }
+
+// IsText reports whether the column's first cells have as many words as values, so that the others only look like values.
+func (s *Spelling) IsText() bool { return s != nil && s.Tally.Words >= max(s.Tally.Values, 1) }
+
+// MayBeLabels reports whether the column's first cells have amounts such as MAD 101, which beside text are no amounts.
+func (s *Spelling) MayBeLabels() bool { return s != nil && s.Glimpse&lettered != 0 }
 
 // Unsurveyed returns the reading of a column that cannot be read again.
 func (o *Outlook) Unsurveyed() Reading {
@@ -113,7 +122,7 @@ func (s *Spelling) Want() *Spelling {
 	return s
 }
 
-// WantOrder is Want for a column that will be put in order, in which values count even among words.
+// WantOrder is Want for a column that will be put in order, in which values count even among a few words.
 func (s *Spelling) WantOrder() *Spelling {
 	if s != nil && !s.ordered.Swap(true) {
 		for _, part := range s.parts {
@@ -128,7 +137,7 @@ func (s *Spelling) Wanted() bool { return s.wanted.Load() }
 
 // MayNeedSurvey reports whether the column's values are needed, and its first cells do not show it to be plain text.
 func (s *Spelling) MayNeedSurvey() bool {
-	return s != nil && s.Wanted() && (s.Doubted || !s.Wordy || s.Glimpse&words == 0 || s.ordered.Load())
+	return s != nil && s.Wanted() && (s.Doubted || !s.Wordy || s.Glimpse&words == 0 || s.ordered.Load() && !s.IsText())
 }
 
 // Used returns the styles in which cells have been read that were not plain, and whether doubt has kept the column text.

@@ -40,7 +40,7 @@ func (s *Spelling) Edited() *Spelling {
 		r.Styles, r.Unknown, r.Holds = r.Styles|NumberStyles, r.Unknown&^NumberStyles, r.Holds&^codes
 		return r, err
 	}}
-	edited.Marked, edited.Key, edited.Floats, edited.Glimpse = false, false, false, s.Glimpse&^(codes|money)
+	edited.Marked, edited.Key, edited.Floats, edited.Glimpse = false, false, false, s.Glimpse&^(codes|money|lettered)
 	return edited
 }
 
@@ -60,6 +60,7 @@ func (s *Spelling) Narrowed(all Evidence) *Spelling {
 		return s
 	}
 	narrow := s.Copy()
+	narrow.Tally = all.Tally()
 	narrow.Glimpse, narrow.Survey = all.holds, func() (Reading, error) {
 		r, err := s.Settle()
 		r.Holds, r.Marks, r.Currencies, r.Partial = all.holds, all.marks, all.currencies, false

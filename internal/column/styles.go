@@ -196,7 +196,28 @@ func (p DatePattern) appendPlainDate(dst, cell []byte, style Styles) ([]byte, bo
 	dst = append(appendPadded(dst, max(number(month, 2), uint64(monthOf(month))), 2), '-')
 	dst = appendPlainClock(appendPadded(dst, number(day, 2), 2), rest)
 	_, ok := ParseMoment(dst[start:])
-	return dst, ok
+	return dst, ok && (p.Order != 0 || letterRun(month) > 0 || isPlausible(y, dst[start+len("2024-"):][:len("02-29")]))
+}
+
+// isPlausible reports whether figures are likelier a date than a version such as 6.1.7601: the year is near ours, or the day is
+// one that stands for always or never.
+func isPlausible(year uint64, monthAndDay []byte) bool {
+	return 1500 <= year && year < 2200 || year == 1 || year == 9999 ||
+		string(monthAndDay) == "12-31" || string(monthAndDay) == "01-01" && (year+1)%1000 <= 1
+}
+
+// appendTwelveHour rewrites a time of day such as 3:04 PM. It leaves dst's memory alone if the cell is none.
+func appendTwelveHour(dst, cell []byte) ([]byte, bool) {
+	const longest = len("12:04:05.123456789\u202fPM")
+	if n := len(cell); n < len("3:04PM") || n > longest || cell[n-1]|0x20 != 'm' || cell[1] != ':' && cell[2] != ':' {
+		return dst, false
+	}
+	var spaces [2][longest + 2]byte
+	clock := appendPlainClock(spaces[0][:0], append(append(spaces[1][:0], ' '), cell...))[1:]
+	if _, ok := parseClock(clock); !ok {
+		return dst, false
+	}
+	return append(dst, clock...), true
 }
 
 // appendPlainClock rewrites what follows a date, such as " 3:04 PM". It leaves ParseMoment to refuse what is no time.

@@ -72,14 +72,14 @@ func accounting(gain, loss string) func(int) string {
 	}
 }
 
-// Words that a filter takes out change no value. They do make the column's marks text, which then stop what needs a value.
+// A few words that a filter takes out change no value. They do make the column's marks text, which then stop what needs a value.
 func TestOperationsAgreeOnAColumn(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(rt *rapid.T) {
 		kind := drawnKinds[rapid.IntRange(0, len(drawnKinds)-1).Draw(rt, "kind")]
 		values := rapid.SliceOfNDistinct(rapid.IntRange(-200, 200), 1, 12, rapid.ID).Draw(rt, "values")
 		marks := rapid.SliceOfN(rapid.SampledFrom([]string{"NA", "null", "#N/A"}), 0, 2).Draw(rt, "marks")
-		words := rapid.SliceOfN(rapid.SampledFrom([]string{"pending", "-"}), 0, 2).Draw(rt, "words")
+		words := rapid.SliceOfN(rapid.SampledFrom([]string{"pending", "-"}), 0, min(2, len(values)-1)).Draw(rt, "words")
 		slices.Sort(values)
 		var cells, lines []string
 		total := 0
@@ -98,9 +98,9 @@ func TestOperationsAgreeOnAColumn(t *testing.T) {
 			return got, err
 		}
 		for aggregates, want := range map[string]string{
-			"count(x), sum(x)":       fmt.Sprint(len(cells), ",", kind.sum(total)),
-			"min(x), max(x)":         cells[0] + "," + cells[len(cells)-1],
-			"sum(x < pivot), min(x)": fmt.Sprint(pivot, ",", cells[0]),
+			"count(x), sum(x)":               fmt.Sprint(len(cells), ",", kind.sum(total)),
+			"min(x), max(x)":                 cells[0] + "," + cells[len(cells)-1],
+			"sum(x < pivot), min(x), max(x)": fmt.Sprint(pivot, ",", cells[0], ",", cells[len(cells)-1]),
 		} {
 			got, err := run(func(q spec.Query) spec.Query {
 				return &spec.Group{Input: q, Aggregates: spec.Expression{Text: aggregates}}

@@ -26,6 +26,13 @@ func explainFailure(err error, labels []Label, batch *column.Batch) error {
 		}
 		return bad.OrNull("")
 	}
+	if mark, ok := errors.AsType[*aggregate.StrayMark](err); ok {
+		label, where := labels[failure.Function], ""
+		if label.Column != "" {
+			where = "column " + spec.Quote(label.Column) + ": "
+		}
+		return spec.Errorf(spec.DataError, "in `%s`: %s%v", spec.Excerpt(label.Text, 0), where, mark).Hintf("or pass --null %s", spec.Quote(mark.Text))
+	}
 	if overflow, ok := errors.AsType[*aggregate.Overflow](err); ok {
 		return spec.Errorf(spec.DataError, "in `%s`: %s", spec.Excerpt(labels[failure.Function].Text, 0), overflow.Problem).Hintf("%s", overflow.Hint)
 	}

@@ -104,8 +104,10 @@ func reconcile(at span, sides [2]*Expr, ordered bool) (_ [2]*Expr, err error) {
 		}
 	}
 	switch {
-	case byLength || ordered && judgesCells(sides):
-		sides = [2]*Expr{sides[0].Ordered(), sides[1].Ordered()}
+	case byLength:
+		sides = [2]*Expr{sides[0].ordered((*column.Respeller).ByValue), sides[1].ordered((*column.Respeller).ByValue)}
+	case ordered && judgesCells(sides):
+		sides = [2]*Expr{sides[0].pairedWith(sides[1]), sides[1].pairedWith(sides[0])}
 	case sides[0].class == textClass && commonInput(sides[:]) != severalInputs:
 		sides = [2]*Expr{sides[0].presentBut(sides[1:]), sides[1].presentBut(sides[:1])}
 	}

@@ -65,13 +65,26 @@ func (e *Expr) presentBut(others []*Expr) *Expr {
 }
 
 // Ordered returns what to compare or put in order in place of e: untyped text with its values in the plain spelling.
-func (e *Expr) Ordered() *Expr {
+func (e *Expr) Ordered() *Expr { return e.ordered((*column.Respeller).Ordered) }
+
+// rewriting is a method of a Respeller.
+type rewriting func(*column.Respeller, *column.Spelling, *column.Vector, column.Bitmap) (*column.Vector, *column.CellError)
+
+func (e *Expr) ordered(rewrite rewriting) *Expr {
 	if spellingOf(e).WantOrder() == nil {
 		return e
 	}
-	plain := respelt(e, column.Of(column.Text), (*column.Respeller).Ordered)
+	plain := respelt(e, column.Of(column.Text), rewrite)
 	plain.amounts = e.currency()
 	return plain
+}
+
+// pairedWith is Ordered for text that is compared cell by cell with other.
+func (e *Expr) pairedWith(other *Expr) *Expr {
+	if s := spellingOf(e); s.IsText() || s.MayBeLabels() && spellingOf(other).IsText() {
+		return respelt(e, column.Of(column.Text), (*column.Respeller).Paired)
+	}
+	return e.Ordered()
 }
 
 // currency returns the spelling of the column whose currency, if it has any, e's values are in.
@@ -121,7 +134,7 @@ func asSpelt(args []*Expr) []*Expr {
 	return args
 }
 
-func respelt(e *Expr, t column.Type, rewrite func(*column.Respeller, *column.Spelling, *column.Vector, column.Bitmap) (*column.Vector, *column.CellError)) *Expr {
+func respelt(e *Expr, t column.Type, rewrite rewriting) *Expr {
 	spelling := spellingOf(e)
 	plain := derive(e.span, textClass, t, []*Expr{e}, func(w *worker) evaluate {
 		input := e.start(w)
@@ -174,6 +187,8 @@ func equatesCells(sides [2]*Expr) bool {
 	return isCells(sides[0]) && isCells(sides[1]) && commonInput(sides[:]) != severalInputs
 }
 
+const castAdvice = "to compare numbers, cast both with ::decimal(38,10) or ::float64; to compare text, cast both with ::text"
+
 // equateValues makes an equality of text hold for one moment in two spellings, and fail on cells such as 19.9 and 19.90, of which
 // nothing says how they are meant.
 func equateValues(o *operation, outcomes Outcomes, sides [2]*Expr) {
@@ -192,14 +207,16 @@ func equateValues(o *operation, outcomes Outcomes, sides [2]*Expr) {
 			}
 		}
 		if doubt == nil && column.MayBeSameNumber(cells[0], cells[1]) {
-			same, doubt = column.SameNumber(spellings, cells)
+			if same, doubt = column.SameNumber(spellings, cells); doubt != nil {
+				doubt.Problem += "; " + castAdvice
+			}
 		}
 		switch {
 		case doubt != nil:
 			return badText{doubt.Row, doubt.Problem}
 		case same:
 			return spec.Errorf(spec.DataError, "%s and %s are the same number, spelt differently", spec.Quote(string(cells[0])), spec.Quote(string(cells[1]))).
-				Hintf("to compare numbers, cast both with ::decimal(38,10) or ::float64; to compare text, cast both with ::text")
+				Hintf(castAdvice)
 		}
 		return each(r)
 	}

@@ -52,13 +52,17 @@ func (s *Spellings) Glimpse(i int) *column.Evidence { return &s.columns[i].evide
 // Begin draws each column's outlook from the glimpses, which only say whether to be wary unless they are of the whole file.
 // hasCommas says that the file gives other cause to expect decimal commas, which put every column's points in doubt.
 func (s *Spellings) Begin(hasCommas, isWhole bool) {
+	var showsCommas bool
 	for i := range s.columns {
 		r := s.columns[i].evidence.Reading(true)
-		hasCommas = hasCommas || !r.Mixed && r.Styles&column.NumberStyles == column.DecimalComma
+		showsCommas = showsCommas || !r.Mixed && r.Styles&column.NumberStyles == column.DecimalComma
 	}
 	for i := range s.columns {
 		c := &s.columns[i]
-		suspect := hasCommas || c.evidence.Spelt()&column.NumberStyles != 0
+		if c.Tally = c.evidence.Tally(); showsCommas {
+			c.evidence.SuspectCommas()
+		}
+		suspect := hasCommas || showsCommas || c.evidence.Spelt()&column.NumberStyles != 0
 		c.Wary = s.declared&column.DecimalComma != 0 || s.declared&column.DecimalPoint == 0 && suspect
 		r := c.evidence.Reading(c.Wary)
 		c.Declared, c.Dates, c.Wordy, c.Glimpse, c.complete = s.declared, s.Dates, r.Mixed, r.Holds, isWhole

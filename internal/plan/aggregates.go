@@ -120,7 +120,9 @@ func (p *Plan) bindAggregates(
 
 func labelOf(c expr.Call) exec.Label {
 	label := exec.Label{Text: c.String()}
-	if len(c.Args) > 0 {
+	if strings.HasPrefix(c.Name, "arg_") {
+		label.Column = c.Args[len(c.Args)-1].ColumnName()
+	} else if len(c.Args) > 0 {
 		label.Column = c.Args[0].ColumnName()
 	}
 	return label

@@ -33,11 +33,18 @@ func CheckPortable(t *Table) error {
 
 // InferSpellings lets the untyped text of a new table, which came in such a form, be read as its own cells allow.
 func InferSpellings(t *Table) {
+	const glimpseRows = 256
 	for i, v := range t.Rows.Columns {
 		if t.Schema[i].Type.Kind != column.Text {
 			continue
 		}
-		t.Schema[i].Type.Spelling = &column.Spelling{Survey: func() (column.Reading, error) {
+		var first column.Evidence
+		for row := range min(v.Len, glimpseRows) {
+			if flat, entry := v.Entry(row); !v.IsNull(row) {
+				first.Observe(flat.Bytes(entry), column.DatePattern{})
+			}
+		}
+		t.Schema[i].Type.Spelling = &column.Spelling{Outlook: column.Outlook{Tally: first.Tally()}, Survey: func() (column.Reading, error) {
 			var evidence column.Evidence
 			evidence.ObserveAll(v, column.DatePattern{})
 			return evidence.Reading(false), nil

@@ -3,7 +3,7 @@ package aggregate
 import (
 	"bytes"
 	"encoding/binary"
-	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 
@@ -123,7 +123,20 @@ type textPicker struct {
 	out     column.Builder
 }
 
-var errStrayMark = &Overflow{"the values have among them a mark such as NA that is text, " + column.MarkAdvice, "or pass it to --null"}
+// StrayMark is the error of a choice that falls on a mark for a missing value which is text, from rows that otherwise have values.
+type StrayMark struct{ Text string }
+
+func (m *StrayMark) Error() string { return strconv.Quote(m.Text) + " " + column.MarkIsText }
+
+// checkChosen takes the key of the row that was chosen from a company.
+func checkChosen(company column.Company, by *key.Order, chosen []byte) error {
+	if company.HasStrayMark() {
+		if word, ok := by.WordOf(chosen); ok && column.MarkOf(word) != 0 {
+			return &StrayMark{string(word)}
+		}
+	}
+	return nil
+}
 
 func (t *textPicker) timed() bool { return key.CellKinds(t.kinds.Load()).AllMoments() }
 
@@ -186,8 +199,10 @@ func (t *textPicker) Merge(groups []uint32, states *column.Vector) error {
 }
 
 func (t *textPicker) Results(from, to int) (*column.Vector, error) {
-	if slices.ContainsFunc(t.company[from:to], column.Company.HasStrayMark) {
-		return nil, errStrayMark
+	for group := from; group < to; group++ {
+		if err := checkChosen(t.company[group], t.both[0].By, t.both[0].get(uint32(group))); err != nil {
+			return nil, err
+		}
 	}
 	if t.timed() {
 		return t.both[1].Results(from, to)
@@ -236,8 +251,8 @@ func Locate(choice Choice) Function {
 		finish: func(out *output, i int, c *candidate) error {
 			if c.row == 0 {
 				return out.setNull(i)
-			} else if c.company.HasStrayMark() {
-				return errStrayMark
+			} else if err := checkChosen(c.company, choice.By, []byte(c.key)); err != nil {
+				return err
 			}
 			return out.setInt(i, c.row-1)
 		},

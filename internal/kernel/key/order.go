@@ -121,14 +121,26 @@ func appendTerminated(dst, text []byte) []byte {
 	}
 }
 
+// otherText begins the bytes of untyped text that is no number.
+const otherText = 6
+
+// WordOf returns the untyped text, up to any NUL, with whose bytes a key begins, unless that is a number. The order is not AsMoments.
+func (o Order) WordOf(key []byte) ([]byte, bool) {
+	if key = bytes.Clone(key[1:]); o.Descending {
+		invert(key)
+	}
+	word, _, _ := bytes.Cut(key[1:], []byte{0})
+	return word, key[0] == otherText
+}
+
 func appendCell(dst, text []byte, byValue bool) []byte {
-	const least, negative, zero, positive, greatest, nan, other = 0, 1, 2, 3, 4, 5, 6
+	const least, negative, zero, positive, greatest, nan = 0, 1, 2, 3, 4, 5
 	var n column.Number
 	switch {
 	case !n.Scan(text):
 		switch value, ok := column.NonFinite(text); {
 		case !ok:
-			return appendTerminated(append(dst, other), text)
+			return appendTerminated(append(dst, otherText), text)
 		case value < 0:
 			dst = append(dst, least)
 		case value > 0:
