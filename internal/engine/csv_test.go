@@ -102,7 +102,10 @@ func TestCSVAgreesWithAPlainParser(t *testing.T) {
 		for range 8 {
 			got, _, err := tryEncode(drawSettings(t), scan(content, options), spec.Write{})
 			if faultLine != 0 {
-				equal(t, "line of "+fmt.Sprint(err), failure(t, err, spec.DataError).Place.Line, int64(faultLine))
+				// A stray quote can make most rows end in a delimiter. The sound first row is then the odd one.
+				if e := failure(t, err, spec.DataError); !strings.Contains(e.Error(), "and then a delimiter") {
+					equal(t, "line of "+e.Error(), e.Place.Line, int64(faultLine))
+				}
 				continue
 			}
 			equal(t, "error", err, nil)
