@@ -64,12 +64,12 @@ def test_a_cut_off_workbook_is_named(tenon, tmp_path):
 
 def test_a_stored_number_keeps_its_value_beside_text_with_decimal_commas(tenon):
     book = openpyxl.Workbook()
-    for row in (["number", "text"], [1.234, "2,5"], [5.678, "1.000,25"]):
+    for row in (["number", "text"], [1.234, "2,5"], [5.678, "1.000,25"], [None, 300]):
         book.active.append(row)
     book.save("in.xlsx")
     for flags in ([], ["--decimal-comma"]):
         both = tenon("group", "in.xlsx", *flags, "--agg", "sum(number) as n, sum(text) as t")
-        assert both.stdout == b"n,t\n6.912,1002.75\n"
+        assert both.stdout == b"n,t\n6.912,1302.75\n"
 
 
 def test_a_report_gives_the_rows_that_it_shows(tenon):

@@ -119,8 +119,8 @@ func open(ctx context.Context, env format.Env, in *storage.Input, options spec.R
 		}
 		spelling := field.Type.Spelling
 		spelling.Marked = t.sheet.textValues[position+1] > t.RowsAbove()
-		// A stored number is never in doubt, so the decimal mark of its column is not left to the cells.
-		if kinds := t.sheet.lastOfKind; options.DecimalComma == nil && position < len(kinds) && kinds[position][numberCell] > t.RowsAbove() {
+		// A stored fraction is never in doubt, so the decimal mark of its column is not left to the cells.
+		if options.DecimalComma == nil && t.sheet.points[position+1] > t.RowsAbove() {
 			spelling.Declared, spelling.Wary = spelling.Declared|column.DecimalPoint, false
 		}
 	}

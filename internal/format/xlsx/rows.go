@@ -50,8 +50,8 @@ type merged struct {
 // rows makes lines of CSV of a sheet's cells, which come in order. A merged cell belongs to each of its rows, but for an amount.
 type rows struct {
 	out *lines
-	// textValues has, for a column, the last row in which it holds a value as text.
-	textValues map[int]int
+	// These have, for a column, the last row in which it holds a value as text, and a stored number with a point.
+	textValues, points map[int]int
 	// lastOfKind has, for each column, the last row in which it holds each kind of cell.
 	lastOfKind [][cellKinds]int
 	// mergedFigures are merged cells of text that could be added up.
@@ -122,6 +122,8 @@ func (r *rows) carry(column int) (err error) {
 func (r *rows) write(column int, c cell) error {
 	if c.kind == textCell && couldBeTyped(c.text) {
 		r.textValues[column] = r.row
+	} else if c.kind == numberCell && bytes.IndexByte(c.text, '.') >= 0 {
+		r.points[column] = r.row
 	}
 	for r.cells = max(r.cells, 1); r.cells < column; r.cells++ {
 		r.line = append(r.line, ',')

@@ -42,7 +42,7 @@ func (w *workbook) readSheet(part string, out *lines) (*sheet, error) {
 	read := func(merges []area) (*sheet, error) {
 		out.reset()
 		s := &sheet{workbook: w, totals: totals, uncalculated: findings{}}
-		s.rows = rows{out: out, merges: merges, keepsBlanks: w.isOwn, textValues: map[int]int{}, mergedAmounts: findings{}, mergedFigures: findings{}}
+		s.rows = rows{out: out, merges: merges, keepsBlanks: w.isOwn, textValues: map[int]int{}, points: map[int]int{}, mergedAmounts: findings{}, mergedFigures: findings{}}
 		return s, w.walk(part, s.visit)
 	}
 	awaited := w.awaitsCalculation
