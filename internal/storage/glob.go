@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -91,11 +90,11 @@ func (s *selection) step(at levels, name string, isFolder bool) levels {
 }
 
 // workFolder matches the folders in which writers keep drafts and records, and no rows of the table.
-var workFolder = regexp.MustCompile(`^(?i)_+(temp|tmp|scratch|staging|impala_|delta_|spark_|symlink_|change_data|checkpoint|metadata|logs$|macosx)`)
+var workFolder = lazyRegexp(`^(?i)_+(temp|tmp|scratch|staging|impala_|delta_|spark_|symlink_|change_data|checkpoint|metadata|logs$|macosx)`)
 
 // stepFreely is step, were a leading _ to hide only such folders.
 func (s *selection) stepFreely(at levels, name string, isFolder bool) levels {
-	if strings.HasPrefix(name, "_") && (!isFolder || !workFolder.MatchString(name)) {
+	if strings.HasPrefix(name, "_") && (!isFolder || !workFolder().MatchString(name)) {
 		return s.advance(at, name, false)
 	}
 	return s.step(at, name, isFolder)
@@ -226,6 +225,11 @@ func (s *Store) passOverFolder(ctx context.Context, files *selection, names []st
 		files.passedOver = append(files.passedOver, files.pathOf(file))
 	}
 	files.passedOver = append(files.passedOver, hidden.passedOver...)
+}
+
+// isOutOfSight reports whether a file that need not exist is absent, or may not be looked for.
+func isOutOfSight(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR)
 }
 
 func isBrokenLink(err error) bool {

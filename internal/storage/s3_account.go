@@ -3,14 +3,12 @@ package storage
 import (
 	"cmp"
 	"errors"
-	"io/fs"
 	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/minio/minio-go/v7/pkg/credentials"
 	"gopkg.in/ini.v1"
@@ -52,7 +50,7 @@ func (a *account) load(variable, usualName, prefix string) error {
 		path = filepath.Join(home, ".aws", usualName)
 	}
 	file, err := ini.LoadSources(ini.LoadOptions{AllowNestedValues: true}, path)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR) {
+	if isOutOfSight(err) {
 		return nil
 	} else if err != nil { // which is not passed on, since it may quote a line of the file
 		return spec.Errorf(spec.UsageError, "this is not a file of AWS's settings").In(path).Hintf("mend it, or change %s", variable)

@@ -1,14 +1,11 @@
 package storage
 
 import (
-	"errors"
-	"io/fs"
 	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -18,14 +15,14 @@ import (
 // tableLog is the mark of such a table: a name in its folder and, if that is a common one, a pattern for a file below.
 type tableLog struct {
 	table, name string
-	file        *regexp.Regexp
+	file        func() *regexp.Regexp
 }
 
 const hudiPartition = ".hoodie_partition_metadata"
 
 var tableLogs = []tableLog{
 	{"a Delta Lake table", "_delta_log", nil},
-	{"an Iceberg table", "metadata", regexp.MustCompile(`^v?\d.*\.metadata\.json`)},
+	{"an Iceberg table", "metadata", lazyRegexp(`^v?\d.*\.metadata\.json`)},
 	{"a Hudi table", ".hoodie", nil},
 	{"a Hudi table", hudiPartition, nil},
 	{"a Spark streaming output", "_spark_metadata", nil},
@@ -36,7 +33,7 @@ func (l tableLog) marks(names []string) bool {
 	if names[0] != l.name || l.file == nil {
 		return names[0] == l.name
 	}
-	return len(names) > 1 && l.file.MatchString(names[1])
+	return len(names) > 1 && l.file().MatchString(names[1])
 }
 
 // notice records the table of which a path from the base is the mark, if it is.
@@ -92,14 +89,14 @@ func (l tableLog) lookFor(folder string, look look) (found bool, _ error) {
 		found = l.marks([]string{l.name, name})
 		return !found
 	})
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR) {
+	if isOutOfSight(err) {
 		err = nil
 	}
 	return found, err
 }
 
 // partFolder matches the parts of a table: key=value, Iceberg's "data", and the two random characters of Delta's column mapping.
-var partFolder = regexp.MustCompile(`=|^(data|[[:alnum:]]{2})$`)
+var partFolder = lazyRegexp(`=|^(data|[[:alnum:]]{2})$`)
 
 // loggedTable is one such table. Its zero value is none.
 type loggedTable struct{ kind, root string }
@@ -117,7 +114,7 @@ func tableAround(folder string, look look) (loggedTable, error) {
 			}
 		}
 		above, name := path.Split(folder)
-		if folder = strings.TrimSuffix(above, "/"); above == "" || !partFolder.MatchString(name) {
+		if folder = strings.TrimSuffix(above, "/"); above == "" || !partFolder().MatchString(name) {
 			return loggedTable{}, nil
 		}
 	}

@@ -4,19 +4,25 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/tenon/tenon/internal/spec"
 )
 
 // This file tells URLs from paths, and keeps their secrets out of messages.
 
+// lazyRegexp compiles a pattern when it is first used, and not as every program starts.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
 // schemePattern takes one letter for a drive. One slash is enough, as in dbfs:/mnt, or in a URL that was cleaned as a path.
 const schemePattern = `[A-Za-z][A-Za-z0-9+.-]+:/`
 
 var (
-	urlStart = regexp.MustCompile("^" + schemePattern + "/?")
+	urlStart = lazyRegexp("^" + schemePattern + "/?")
 	// urlInText ends at the closing quote if it follows one, and else at a space.
-	urlInText = regexp.MustCompile(`"` + schemePattern + `(\\.|[^"\\])*|` + schemePattern + "\\S*[^\\s:;,)`'\"]")
+	urlInText = lazyRegexp(`"` + schemePattern + `(\\.|[^"\\])*|` + schemePattern + "\\S*[^\\s:;,)`'\"]")
 )
 
 func hasScheme(path, scheme string) bool {
@@ -27,11 +33,11 @@ func isWeb(path string) bool { return hasScheme(path, "https://") || hasScheme(p
 func isS3(path string) bool  { return hasScheme(path, s3Scheme) }
 
 // IsURL reports whether a path begins with a scheme, be that one that Tenon knows or not.
-func IsURL(path string) bool { return urlStart.MatchString(path) }
+func IsURL(path string) bool { return urlStart().MatchString(path) }
 
 // checkLocal refuses a URL, which the file system would take for a folder with a colon in its name.
 func checkLocal(path string) error {
-	start := urlStart.FindString(path)
+	start := urlStart().FindString(path)
 	if start == "" {
 		return nil
 	}
@@ -42,7 +48,7 @@ func checkLocal(path string) error {
 // Shown returns a path as messages give it: without the user, the query and the fragment of a URL, which may be secret.
 // In a bucket, ? is a wildcard and # is part of a key.
 func Shown(path string) string {
-	start := urlStart.FindString(path)
+	start := urlStart().FindString(path)
 	host, _, _ := strings.Cut(path[len(start):], "/")
 	switch address, err := url.Parse("https://" + path[len(start):]); {
 	case start == "" || isS3(path) && !strings.ContainsAny(host, ":@?"):
@@ -55,22 +61,25 @@ func Shown(path string) string {
 }
 
 // bucketQuery is what only a query would be at the end of a key, as in a.csv?versionId=7.
-var bucketQuery = regexp.MustCompile(`\?[A-Za-z][\w-]+=.*`)
+var bucketQuery = lazyRegexp(`\?[A-Za-z][\w-]+=.*`)
 
 // These find the secrets of a URL that lacks its scheme, or has been cut up as a flag's value.
 var (
-	looseQuery    = regexp.MustCompile(`([^\s"])\?[\w.%~&-]+=(` + "[^\\s\"]*[^\\s:;,)`'\"])?")
-	loosePassword = regexp.MustCompile(`[\w.%~+-]+:[^\s/"]+@([\w.-]+(/|:\d))`)
+	looseQuery    = lazyRegexp(`([^\s"])\?[\w.%~&-]+=(` + "[^\\s\"]*[^\\s:;,)`'\"])?")
+	loosePassword = lazyRegexp(`[\w.%~+-]+:[^\s/"]+@([\w.-]+(/|:\d))`)
 )
 
 // Redact returns a message with the secrets of its URLs left out, since a URL may be given wherever a word is wanted.
 func Redact(message string) string {
-	message = urlInText.ReplaceAllStringFunc(message, func(found string) string {
+	if !strings.ContainsAny(message, "@?#…") { // as most lack, the summary of a join among them
+		return message
+	}
+	message = urlInText().ReplaceAllStringFunc(message, func(found string) string {
 		address := strings.TrimPrefix(found, `"`)
 		if !strings.ContainsAny(address, "@?#") && !strings.HasSuffix(address, "…") { // a quote may be cut off before its @
 			return found
 		}
-		return found[:len(found)-len(address)] + bucketQuery.ReplaceAllString(Shown(address), "")
+		return found[:len(found)-len(address)] + bucketQuery().ReplaceAllString(Shown(address), "")
 	})
-	return loosePassword.ReplaceAllString(looseQuery.ReplaceAllString(message, "$1?…"), "…@$1")
+	return loosePassword().ReplaceAllString(looseQuery().ReplaceAllString(message, "$1?…"), "…@$1")
 }

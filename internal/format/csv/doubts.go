@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -60,7 +61,7 @@ func (t *table) checkTitle(s *sample, declared byte) error {
 	return nil
 }
 
-var numberedName = regexp.MustCompile(`^(?i)column\d+$`)
+var numberedName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?i)column\d+$`) })
 
 // WhyMissing returns the likely reason that no column has a name, or "".
 func (t *table) WhyMissing(name string) string {
@@ -85,7 +86,7 @@ func (t *table) WhyMissing(name string) string {
 	case at >= 0 && kindOf([]byte(name)) != numberKind && !s.mayBeData(s.under(s.header+1+at, true)):
 		above := t.linesAbove(s, s.header+1+at)
 		return fmt.Sprintf("line %d has this name: if it is a second header row, or the header under a title, pass --skip-lines %d", above+1, above)
-	case s.mayBeData(s.layout) || numberedName.MatchString(name):
+	case s.mayBeData(s.layout) || numberedName().MatchString(name):
 		return "the header may be a row of data: if the file has none, pass --no-header, which names the columns column1, column2 and so on"
 	case len(t.schema) == 1 && !t.isSheet && strings.ContainsAny(t.schema[0].Name, delimiters):
 		return fmt.Sprintf("the file was read with %q as the delimiter: to choose another, pass --delimiter", t.dialect.delimiter)
