@@ -126,8 +126,8 @@ func choose(c config, names []string) (varied []workload, err error) {
 			varied = append(varied, w.onThreads(fmt.Sprint(w.name, "/", n), n))
 		}
 	}
-	for i, w := range varied {
-		if c.gpu {
+	if c.gpu {
+		for i, w := range varied {
 			varied[i] = w.with(w.name, "--device", "gpu").beside(w)
 		}
 	}

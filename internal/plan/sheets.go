@@ -59,7 +59,7 @@ func (p *Plan) resolveKeys(node Node, names []string) ([]int, error) {
 // and as a key it would part the rows that it is meant to join.
 func checkKeys(node Node, positions ...int) (err error) {
 	for i := 0; i < len(positions) && err == nil; i++ {
-		err = checkKey(node, positions[i])
+		err = eachSource(node, positions[i], refuseMergedKey)
 	}
 	return err
 }
@@ -68,19 +68,15 @@ func checkKeys(node Node, positions ...int) (err error) {
 func (n *joinNode) checkEquality(e *expr.Expr) (err error) {
 	if c, ok := n.across(e); ok && c.Outcomes == expr.Equal {
 		for side, operand := range c.Sides {
-			for _, position := range operand.Columns() {
-				err = cmp.Or(err, checkKey(n.sides[side].Node, position-n.shift(side)))
-			}
+			err = cmp.Or(err, eachSourceOf(n.sides[side].Node, operand, n.shift(side), refuseMergedKey))
 		}
 	}
 	return err
 }
 
-func checkKey(node Node, position int) error {
-	return eachSource(node, position, func(sheet sheetFacts, name string) error {
-		return sheet.refuse(name, sheet.numbers, "the number merged over %s counts once, so it cannot be a key of each of those rows",
-			"if it belongs to each, fill the column first, or unmerge the cells and give each the number")
-	})
+func refuseMergedKey(sheet sheetFacts, name string) error {
+	return sheet.refuse(name, sheet.numbers, "the number merged over %s counts once, so it cannot be a key of each of those rows",
+		"if it belongs to each, fill the column first, or unmerge the cells and give each the number")
 }
 
 // addingUp has the aggregates that a repeated amount would change.

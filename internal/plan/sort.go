@@ -33,7 +33,7 @@ func (p *Plan) sortKeys(input Node, named []spec.SortKey) (keys []exec.SortKey, 
 	for _, k := range named {
 		position, err := p.resolve(input, k.Column)
 		if err == nil {
-			err = checkKey(input, position)
+			err = checkKeys(input, position)
 		}
 		if err != nil {
 			return nil, err

@@ -219,26 +219,23 @@ func (s *sample) mayBeTable(lines [][]uint32, below layout) bool {
 			return false
 		}
 	}
-	if width > 2 {
+	name := string(s.word(first, 1))
+	if width > 2 || slices.Contains(namesOfAnyValue, strings.ToLower(name)) {
 		return true
 	}
-	if s.labelsDetails(lines) {
+	if slices.ContainsFunc(rest, s.labelsDetail) {
 		return false
 	}
-	// A column has values of one kind, unless its name allows any. A date alone is when the file was made, and a detail
-	// that is a word begins with a capital.
-	kinds, name := s.kinds(rest, 1), string(s.word(first, 1))
-	return kinds == wordKind || kinds&(wordKind|dateKind) == 0 || slices.Contains(namesOfAnyValue, strings.ToLower(name)) ||
-		len(rest) > 1 && (kinds == dateKind || name != "" && name[0]-'a' < 26)
+	// Any other column has values of one kind. A date alone is when the file was made, and a detail that is a word begins
+	// with a capital.
+	kinds := s.kinds(rest, 1)
+	return kinds == wordKind || kinds&(wordKind|dateKind) == 0 || len(rest) > 1 && (kinds == dateKind || name != "" && name[0]-'a' < 26)
 }
 
-// labelsDetails reports whether a line after the first begins with a word that labels a statement's details. In a table,
-// that would be a row's key.
-func (s *sample) labelsDetails(lines [][]uint32) bool {
-	return !slices.Contains(namesOfAnyValue, strings.ToLower(string(s.word(lines[0], 1)))) && slices.ContainsFunc(lines[1:], func(row []uint32) bool {
-		label, _, _ := strings.Cut(strings.ToLower(string(s.word(row, 0))), " ")
-		return slices.Contains(detailLabels, label)
-	})
+// labelsDetail reports whether a row begins with a word that labels a statement's detail. In a table, that would be its key.
+func (s *sample) labelsDetail(row []uint32) bool {
+	label, _, _ := strings.Cut(strings.ToLower(string(s.word(row, 0))), " ")
+	return slices.Contains(detailLabels, label)
 }
 
 var detailLabels = []string{
