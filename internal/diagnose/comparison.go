@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/join"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/plan"
 	"github.com/tenon/tenon/internal/spec"
@@ -38,14 +38,14 @@ func (c *comparison) bind() (err error) {
 // keyer makes each part of a key a byte string by itself, so that parts can later be loosened one by one. A part that is
 // null or empty has length zero. It serves one goroutine.
 type keyer struct {
-	side     exec.Side
+	side     join.Side
 	encoders []*key.Encoder
 	parts    []*column.Vector
 	anyEmpty bool // in the latest batch
 }
 
 func newKeyer(fields column.Schema, rules []key.Rule) *keyer {
-	k := &keyer{side: exec.Side{Schema: fields, Keys: fields.Positions(), Rules: rules}}
+	k := &keyer{side: join.Side{Schema: fields, Keys: fields.Positions(), Rules: rules}}
 	for i := range rules {
 		k.encoders, k.parts = append(k.encoders, key.NewEncoder(rules[i:i+1], false)), append(k.parts, new(column.Vector))
 	}

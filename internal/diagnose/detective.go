@@ -7,6 +7,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/join"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/kernel/group"
 	"github.com/tenon/tenon/internal/kernel/key"
@@ -80,7 +81,7 @@ func (d *detective) keyer(side int, l loosening) *keyer {
 }
 
 func (d *detective) take(ctx context.Context, p piece) (bool, error) {
-	if len(slices.Concat(p.spools[:]...).Split(p.allowance(), memberBytes)) > 1 {
+	if len(slices.Concat(p.spools[:]...).Split(p.allowance(), join.BytesPerRow+memberBytes)) > 1 {
 		return false, nil
 	}
 	d.members = d.members[:0]

@@ -10,6 +10,7 @@ import (
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/hash"
 	"github.com/tenon/tenon/internal/plan"
+	"github.com/tenon/tenon/internal/spill"
 )
 
 // spread is rows of both sides in hash partitions, so that all those with one key are in one part, in no order.
@@ -18,15 +19,15 @@ type spread struct {
 	schemas [2]column.Schema
 	keyer   func(side int) *keyer
 	n       int
-	parts   [2]*exec.Partitions
+	parts   [2]*spill.Partitions
 	sinks   [2]exec.Sink
 }
 
 // newSpread returns a spread for about the given number of keys. Feed its sinks, call seal, and in any case release.
 func newSpread(env exec.Env, schemas [2]column.Schema, keys int64, keyer func(side int) *keyer) *spread {
-	s, hasher := &spread{env: env, schemas: schemas, keyer: keyer, n: exec.PartsFor(env, keys)}, hash.New()
+	s, hasher := &spread{env: env, schemas: schemas, keyer: keyer, n: spill.PartsFor(env, keys)}, hash.New()
 	for side := range s.parts {
-		s.parts[side] = exec.NewHashedPartitions(env, s.n, func() exec.HashRows { return hashKeys(hasher, keyer(side)) })
+		s.parts[side] = spill.NewHashedPartitions(env, s.n, func() spill.HashRows { return hashKeys(hasher, keyer(side)) })
 		s.sinks[side] = s.parts[side].Unordered()
 	}
 	return s
@@ -50,7 +51,7 @@ func spreadOf(
 	return s, nil
 }
 
-func hashKeys(hasher hash.Hasher, k *keyer) exec.HashRows {
+func hashKeys(hasher hash.Hasher, k *keyer) spill.HashRows {
 	var hashes, ofPart []uint64
 	return func(batch *column.Batch) ([]uint64, error) {
 		parts, err := k.encode(batch)
@@ -85,7 +86,7 @@ func (s *spread) release() {
 // by returns the same rows, spread by other keys.
 func (s *spread) by(ctx context.Context, keys int64, keyer func(side int) *keyer) (*spread, error) {
 	return spreadOf(ctx, s.env, s.schemas, keys, keyer, func(side int, to exec.Sink) error {
-		var all exec.Spool
+		var all spill.Partition
 		for part := range s.n {
 			all = append(all, s.parts[side].Part(part)...)
 		}
@@ -96,14 +97,14 @@ func (s *spread) by(ctx context.Context, keys int64, keyer func(side int) *keyer
 // piece is both sides' rows of some keys.
 type piece struct {
 	*spread
-	spools [2]exec.Spool
+	spools [2]spill.Partition
 	part   int // of the spread that was visited
 	// whole says that splitting did not make the piece smaller, so it must be taken at any size.
 	whole bool
 }
 
 func (s *spread) piece(part int) piece {
-	return piece{spread: s, spools: [2]exec.Spool{s.parts[left].Part(part), s.parts[right].Part(part)}, part: part}
+	return piece{spread: s, spools: [2]spill.Partition{s.parts[left].Part(part), s.parts[right].Part(part)}, part: part}
 }
 
 func (p piece) rows() int { return p.spools[left].Rows() + p.spools[right].Rows() }

@@ -24,7 +24,7 @@ func ErrTooLong() error {
 // Collect is the sink that makes one batch of all its rows, on Go's heap. Fresh memory is what that costs, so rows go
 // straight to their last place, and those that are early wait in buffers that are used again.
 type Collect struct {
-	order   *sequencer[*waitingBatch]
+	order   *Sequencer[*waitingBatch]
 	spare   sync.Pool
 	columns []*column.Appender
 	// The rows so far, those for which there is room, and those that are likely to come in all.
@@ -53,7 +53,7 @@ func NewCollect(env Env, schema column.Schema, expected int64) *Collect {
 	for _, field := range schema {
 		c.columns = append(c.columns, column.NewAppender(field.Type))
 	}
-	c.order, c.spare.New = newSequencer(waitingRoom(env, 16<<20), c.append), func() any { return new(waitingBatch) }
+	c.order, c.spare.New = NewSequencer(WaitingRoom(env, 16<<20), c.append), func() any { return new(waitingBatch) }
 	return c
 }
 
@@ -111,7 +111,7 @@ type collector struct {
 	flat     column.Batch
 }
 
-func (c *collector) Begin() { c.ticket = c.order.ticket() }
+func (c *collector) Begin() { c.ticket = c.order.Ticket() }
 func (c *collector) Close() {}
 
 func (c *collector) Push(ctx context.Context, batch *column.Batch) (err error) {
@@ -129,9 +129,9 @@ func (c *collector) Push(ctx context.Context, batch *column.Batch) (err error) {
 	if w.Batch, err = gather.Clone(w, &c.flat); err != nil {
 		return err
 	}
-	return c.order.put(ctx, c.ticket, w, max(w.used, emptyItemSize), false)
+	return c.order.Put(ctx, c.ticket, w, max(w.used, EmptyItemSize), false)
 }
 
 func (c *collector) End(ctx context.Context) error {
-	return c.order.put(ctx, c.ticket, nil, emptyItemSize, true)
+	return c.order.Put(ctx, c.ticket, nil, EmptyItemSize, true)
 }

@@ -5,10 +5,11 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/expr"
+	"github.com/tenon/tenon/internal/gpu"
 	"github.com/tenon/tenon/internal/kernel/gather"
 )
 
-// Compute is the stage that makes columns from expressions.
+// Compute is the step that makes columns from expressions.
 type Compute struct {
 	Layout  []int // the position that expressions know each incoming column by
 	Columns []*expr.Expr
@@ -40,7 +41,7 @@ func (c *computer) Push(ctx context.Context, batch *column.Batch) (err error) {
 	return c.Consumer.Push(ctx, &c.batch)
 }
 
-// Filter is the stage that keeps the rows for which a condition is true.
+// Filter is the step that keeps the rows for which a condition is true.
 type Filter struct {
 	Env       Env
 	Layout    []int // the position that the condition knows each incoming column by
@@ -76,4 +77,29 @@ func (f *filterer) Push(ctx context.Context, batch *column.Batch) (err error) {
 		return f.Consumer.Push(ctx, &f.kept)
 	}
 	return f.Consumer.Push(ctx, f.taker.Take(&f.kept, f.rows))
+}
+
+// deviceFilterer is a filterer that leaves the choosing and moving of rows to the GPU.
+type deviceFilterer struct {
+	*filterer
+	env    Env
+	filter gpu.Filter
+}
+
+func (f *deviceFilterer) Push(ctx context.Context, batch *column.Batch) error {
+	if !WorthATrip(f.env, batch.Len) {
+		return f.filterer.Push(ctx, batch)
+	}
+	truth, err := f.evaluator.Evaluate(batch)
+	if err != nil {
+		return err
+	}
+	f.kept = column.Batch{Len: batch.Len, Columns: column.Pick(f.kept.Columns, batch.Columns, f.keep), Origin: batch.Origin}
+	kept, err := f.filter.Keep(ctx, f.env.Device, &f.kept, truth)
+	if f.env.Device.FallsBack(err, "a filter") {
+		return f.filterer.Push(ctx, batch)
+	} else if err != nil || kept.Len == 0 {
+		return err
+	}
+	return f.Consumer.Push(ctx, kept)
 }

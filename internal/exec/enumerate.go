@@ -8,18 +8,24 @@ import (
 	"github.com/tenon/tenon/internal/memory"
 )
 
-// Enumerate is the stage that adds a last column that counts the rows from 0. A morsel's numbers depend on every morsel
+// Enumerate is the step that adds a last column that counts the rows from 0. A morsel's numbers depend on every morsel
 // before it, so its rows are copied while they wait. Where gaps do no harm, Number is cheaper.
 type Enumerate struct {
 	env   Env
 	next  Sink
-	turns *sequencer[struct{}]
+	turns *Sequencer[struct{}]
 	rows  int64
 }
 
-// NewEnumerate returns the stage.
+// NewEnumerate returns the step.
 func NewEnumerate(env Env, next Sink) *Enumerate {
-	return &Enumerate{env: env, next: next, turns: newSequencer(0, func(struct{}) error { return nil })}
+	return &Enumerate{env: env, next: next, turns: NewSequencer(0, func(struct{}) error { return nil })}
+}
+
+// From makes the count begin at first, which Rows then includes. It returns e.
+func (e *Enumerate) From(first int64) *Enumerate {
+	e.rows = first
+	return e
 }
 
 // Rows returns the rows seen, once all have passed.
@@ -27,12 +33,12 @@ func (e *Enumerate) Rows() int64 { return e.rows }
 
 // Consumer implements Sink.
 func (e *Enumerate) Consumer() Consumer {
-	return &enumerator{Consumer: e.next.Consumer(), stage: e, arena: memory.NewArena(e.env.Pool)}
+	return &enumerator{Consumer: e.next.Consumer(), step: e, arena: memory.NewArena(e.env.Pool)}
 }
 
 type enumerator struct {
 	Consumer
-	stage   *Enumerate
+	step    *Enumerate
 	ticket  int
 	arena   *memory.Arena
 	waiting []*column.Batch
@@ -40,13 +46,13 @@ type enumerator struct {
 }
 
 func (e *enumerator) Begin() {
-	e.ticket = e.stage.turns.ticket()
+	e.ticket = e.step.turns.Ticket()
 	e.Consumer.Begin()
 }
 
 func (e *enumerator) Push(ctx context.Context, batch *column.Batch) error {
 	clone, err := gather.Clone(e.arena, batch)
-	if e.waiting = append(e.waiting, clone); err != nil || e.arena.Size() < waitingRoom(e.stage.env, 16<<20)/e.stage.env.Settings.Threads {
+	if e.waiting = append(e.waiting, clone); err != nil || e.arena.Size() < WaitingRoom(e.step.env, 16<<20)/e.step.env.Settings.Threads {
 		return err
 	}
 	return e.flush(ctx, false)
@@ -60,17 +66,17 @@ func (e *enumerator) End(ctx context.Context) error {
 }
 
 func (e *enumerator) flush(ctx context.Context, last bool) error {
-	if err := e.stage.turns.awaitTurn(ctx, e.ticket); err != nil {
+	if err := e.step.turns.awaitTurn(ctx, e.ticket); err != nil {
 		return err
 	}
-	first := e.stage.rows
+	first := e.step.rows
 	for _, batch := range e.waiting {
-		e.stage.rows += int64(batch.Len)
+		e.step.rows += int64(batch.Len)
 	}
-	err := e.stage.turns.put(ctx, e.ticket, struct{}{}, 0, last)
+	err := e.step.turns.Put(ctx, e.ticket, struct{}{}, 0, last)
 	for i := 0; i < len(e.waiting) && err == nil; i++ {
 		batch := e.waiting[i]
-		batch.Columns, first = append(batch.Columns, countFrom(&e.numbers, first, batch.Len)), first+int64(batch.Len)
+		batch.Columns, first = append(batch.Columns, CountFrom(&e.numbers, first, batch.Len)), first+int64(batch.Len)
 		err = e.Consumer.Push(ctx, batch)
 	}
 	e.waiting = e.waiting[:0]

@@ -7,64 +7,64 @@ import (
 	"github.com/tenon/tenon/internal/kernel/gather"
 )
 
-// Limit is the stage that passes only the first rows. Its workers take turns, so the next sink sees no morsel that is
+// Limit is the step that passes only the first rows. Its workers take turns, so the next sink sees no morsel that is
 // later abandoned.
 type Limit struct {
 	next  Sink
 	drain bool
-	turns *sequencer[struct{}]
+	turns *Sequencer[struct{}]
 	left  int64
 }
 
-// NewLimit returns a stage that passes rows rows. It then fails the run with itself as the error, or, with drain,
+// NewLimit returns a step that passes rows rows. It then fails the run with itself as the error, or, with drain,
 // discards the rest.
 func NewLimit(rows int64, drain bool, next Sink) *Limit {
-	return &Limit{next: next, drain: drain, left: rows, turns: newSequencer(0, func(struct{}) error { return nil })}
+	return &Limit{next: next, drain: drain, left: rows, turns: NewSequencer(0, func(struct{}) error { return nil })}
 }
 
 func (*Limit) Error() string { return "no more rows are wanted" }
 
 // Consumer implements Sink.
-func (l *Limit) Consumer() Consumer { return &limiter{Consumer: l.next.Consumer(), stage: l} }
+func (l *Limit) Consumer() Consumer { return &limiter{Consumer: l.next.Consumer(), step: l} }
 
 type limiter struct {
 	Consumer
-	stage  *Limit
+	step   *Limit
 	ticket int
 	begun  bool
 	rows   []uint32
 	taker  gather.Taker
 }
 
-func (l *limiter) Begin() { l.ticket, l.begun = l.stage.turns.ticket(), false }
+func (l *limiter) Begin() { l.ticket, l.begun = l.step.turns.Ticket(), false }
 
 func (l *limiter) Push(ctx context.Context, batch *column.Batch) error {
 	if !l.begun {
-		if err := l.stage.turns.awaitTurn(ctx, l.ticket); err != nil {
+		if err := l.step.turns.awaitTurn(ctx, l.ticket); err != nil {
 			return err
 		}
 		l.begun = true
 		l.Consumer.Begin()
 	}
-	if n := int(min(int64(batch.Len), l.stage.left)); n > 0 {
+	if n := int(min(int64(batch.Len), l.step.left)); n > 0 {
 		first := &column.Batch{Len: n}
 		if len(batch.Columns) > 0 {
 			l.rows = gather.Range(l.rows, 0, n)
 			first = l.taker.Take(batch, l.rows)
 		}
 		first.Origin = batch.Origin
-		l.stage.left -= int64(n)
+		l.step.left -= int64(n)
 		if err := l.Consumer.Push(ctx, first); err != nil {
 			return err
 		}
 	}
-	if l.stage.left > 0 || l.stage.drain {
+	if l.step.left > 0 || l.step.drain {
 		return nil
 	}
 	if err := l.Consumer.End(ctx); err != nil {
 		return err
 	}
-	return l.stage
+	return l.step
 }
 
 func (l *limiter) End(ctx context.Context) error {
@@ -73,5 +73,5 @@ func (l *limiter) End(ctx context.Context) error {
 			return err
 		}
 	}
-	return l.stage.turns.put(ctx, l.ticket, struct{}{}, 0, true)
+	return l.step.turns.Put(ctx, l.ticket, struct{}{}, 0, true)
 }

@@ -2,16 +2,14 @@ package exec
 
 import (
 	"context"
-	"math/bits"
 	"sync"
-	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/storage"
 )
 
-func countFrom(b *column.Builder, first int64, n int) *column.Vector {
+// CountFrom returns the n numbers that begin with first.
+func CountFrom(b *column.Builder, first int64, n int) *column.Vector {
 	v := b.Start(column.Of(column.Int64), n)
 	values := column.Values[int64](v)
 	for i := range values {
@@ -20,7 +18,7 @@ func countFrom(b *column.Builder, first int64, n int) *column.Vector {
 	return v
 }
 
-// Number is the stage that adds a last column of ordinals: numbers that ascend with the rows, with gaps, so that a Sort
+// Number is the step that adds a last column of ordinals: numbers that ascend with the rows, with gaps, so that a sort
 // can later bring the rows back into their order.
 type Number struct {
 	// First is the least ordinal.
@@ -43,7 +41,8 @@ func (n *Number) Rows() func(ordinal int64) int64 {
 	return func(ordinal int64) int64 { return before[(ordinal-n.First)>>32] + int64(uint32(ordinal)) }
 }
 
-func (n *Number) total() (rows int64) {
+// Total returns the number of rows, once all have passed.
+func (n *Number) Total() (rows int64) {
 	for _, own := range n.rows {
 		rows += own
 	}
@@ -58,13 +57,13 @@ func (n *Number) Again(input string, next Sink, read func(Sink) error) error {
 	if err := read(again); err != nil {
 		return err
 	}
-	if again.total() != n.total() {
+	if again.Total() != n.Total() {
 		return changed
 	}
 	return nil
 }
 
-// Renumber returns the stage that turns the ordinals at some positions into row numbers, once all rows have passed n.
+// Renumber returns the step that turns the ordinals at some positions into row numbers, once all rows have passed n.
 // The position -1 is the last.
 func (n *Number) Renumber(positions []int, next Sink) Sink {
 	rowOf := n.Rows()
@@ -88,133 +87,54 @@ func (n *Number) Renumber(positions []int, next Sink) Sink {
 }
 
 // Consumer implements Sink.
-func (n *Number) Consumer() Consumer { return &numberer{Consumer: n.Next.Consumer(), stage: n} }
+func (n *Number) Consumer() Consumer { return &numberer{Consumer: n.Next.Consumer(), step: n} }
 
 type numberer struct {
 	Consumer
-	stage   *Number
+	step    *Number
 	next    int64
 	builder column.Builder
 	batch   column.Batch
 }
 
 func (n *numberer) Begin() {
-	n.stage.mutex.Lock()
-	n.next, n.stage.rows = n.stage.First+int64(len(n.stage.rows))<<32, append(n.stage.rows, 0)
-	n.stage.mutex.Unlock()
+	n.step.mutex.Lock()
+	n.next, n.step.rows = n.step.First+int64(len(n.step.rows))<<32, append(n.step.rows, 0)
+	n.step.mutex.Unlock()
 	n.Consumer.Begin()
 }
 
 // surplus returns how many more rows the morsel has had than were expected.
 func (n *numberer) surplus() int64 {
-	if n.stage.changed == nil {
+	if n.step.changed == nil {
 		return 0
 	}
-	if morsel := int(n.next >> 32); morsel < len(n.stage.expected) {
-		return int64(uint32(n.next)) - n.stage.expected[morsel]
+	if morsel := int(n.next >> 32); morsel < len(n.step.expected) {
+		return int64(uint32(n.next)) - n.step.expected[morsel]
 	}
 	return 1
 }
 
 func (n *numberer) End(ctx context.Context) error {
 	if n.surplus() != 0 {
-		return n.stage.changed
+		return n.step.changed
 	}
-	n.stage.mutex.Lock()
-	n.stage.rows[(n.next-n.stage.First)>>32] = int64(uint32(n.next))
-	n.stage.mutex.Unlock()
+	n.step.mutex.Lock()
+	n.step.rows[(n.next-n.step.First)>>32] = int64(uint32(n.next))
+	n.step.mutex.Unlock()
 	return n.Consumer.End(ctx)
 }
 
 func (n *numberer) Push(ctx context.Context, batch *column.Batch) error {
-	columns := append(append(n.batch.Columns[:0], batch.Columns...), countFrom(&n.builder, n.next, batch.Len))
+	columns := append(append(n.batch.Columns[:0], batch.Columns...), CountFrom(&n.builder, n.next, batch.Len))
 	n.batch = column.Batch{Len: batch.Len, Columns: columns, Origin: batch.Origin}
 	if n.next += int64(batch.Len); n.surplus() > 0 {
-		return n.stage.changed
+		return n.step.changed
 	}
 	return n.Consumer.Push(ctx, &n.batch)
 }
 
-func rowNumbers(batch *column.Batch) []int64 {
+// RowNumbers returns the numbers in a batch's last column.
+func RowNumbers(batch *column.Batch) []int64 {
 	return column.Values[int64](batch.Columns[len(batch.Columns)-1])
-}
-
-// Mark is the sink that sets the bit of each row, whose number is its last column.
-type Mark column.Bitmap
-
-// Consumer implements Sink.
-func (m Mark) Consumer() Consumer { return marker{bits: m} }
-
-type marker struct {
-	counter
-	bits Mark
-}
-
-func (m marker) Push(_ context.Context, batch *column.Batch) error {
-	for _, row := range rowNumbers(batch) {
-		atomic.OrUint64(&m.bits[row/64], 1<<(row%64))
-	}
-	return nil
-}
-
-// Marked is the stage that keeps the rows whose bit has a value. A row's number is its last column.
-type Marked struct {
-	Bits column.Bitmap
-	Set  bool
-	Next Sink
-}
-
-// Consumer implements Sink.
-func (m *Marked) Consumer() Consumer { return &markedRows{Consumer: m.Next.Consumer(), stage: m} }
-
-type markedRows struct {
-	Consumer
-	stage *Marked
-	rows  []uint32
-	taker gather.Taker
-}
-
-func (m *markedRows) Push(ctx context.Context, batch *column.Batch) error {
-	m.rows = m.rows[:0]
-	for i, row := range rowNumbers(batch) {
-		if m.stage.Bits.Get(int(row)) == m.stage.Set {
-			m.rows = append(m.rows, uint32(i))
-		}
-	}
-	if len(m.rows) == 0 {
-		return nil
-	}
-	return m.Consumer.Push(ctx, m.taker.Take(batch, m.rows))
-}
-
-// Distinct is the sink that counts the different ordinals in its last column.
-type Distinct struct {
-	counter
-	mutex sync.Mutex
-	words map[int64]uint64
-}
-
-// Consumer implements Sink.
-func (d *Distinct) Consumer() Consumer { return d }
-
-// Push implements Consumer.
-func (d *Distinct) Push(_ context.Context, batch *column.Batch) error {
-	d.mutex.Lock()
-	defer d.mutex.Unlock()
-	if d.words == nil {
-		d.words = map[int64]uint64{}
-	}
-	for i := range batch.Len {
-		v, row := batch.Columns[len(batch.Columns)-1].Entry(i)
-		d.words[v.Int(row)/64] |= 1 << (v.Int(row) % 64)
-	}
-	return nil
-}
-
-// Len returns the count.
-func (d *Distinct) Len() (n int64) {
-	for _, word := range d.words {
-		n += int64(bits.OnesCount64(word))
-	}
-	return n
 }

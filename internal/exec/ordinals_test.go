@@ -13,9 +13,9 @@ func morselsOf(sizes ...int) func(Sink) error {
 	return func(sink Sink) error {
 		var env Env
 		env.Settings.Threads = 1
-		return Run(context.Background(), env, &numberSource{n: len(sizes), step: 1, open: func() readNumbers {
+		return Run(context.Background(), env, Ranges(0, len(sizes), 1, func() ReadRange {
 			return func(morsel, _ int, push Push) error { return push(&column.Batch{Len: sizes[morsel]}) }
-		}}, sink)
+		}), sink)
 	}
 }
 

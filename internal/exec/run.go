@@ -1,5 +1,5 @@
 // Package exec runs pipelines. Workers claim morsels from a source and push each, a batch at a time, into a sink.
-// A stage is a sink that wraps another.
+// A step of a pipeline is a sink that wraps another.
 package exec
 
 import (

@@ -7,9 +7,9 @@ import (
 	"github.com/tenon/tenon/internal/spec"
 )
 
-// sequencer restores order. Each morsel takes a ticket, and its items are delivered after those of earlier tickets, one
+// Sequencer restores order. Each morsel takes a ticket, and its items are delivered after those of earlier tickets, one
 // at a time, by whichever worker finds them due. Items that are early wait, up to a limit on their total size.
-type sequencer[T any] struct {
+type Sequencer[T any] struct {
 	deliver func(T) error
 	limit   int
 
@@ -29,25 +29,27 @@ type parcel[T any] struct {
 	last bool
 }
 
-func newSequencer[T any](limit int, deliver func(T) error) *sequencer[T] {
-	return &sequencer[T]{deliver: deliver, limit: limit, parked: map[int][]parcel[T]{}}
+// NewSequencer returns a sequencer in which items of up to limit bytes may wait.
+func NewSequencer[T any](limit int, deliver func(T) error) *Sequencer[T] {
+	return &Sequencer[T]{deliver: deliver, limit: limit, parked: map[int][]parcel[T]{}}
 }
 
-// waitingRoom returns a limit of perThread bytes for each thread, or less where memory is short.
-func waitingRoom(env Env, perThread int) int {
+// WaitingRoom returns a limit of perThread bytes for each thread, or less where memory is short.
+func WaitingRoom(env Env, perThread int) int {
 	return int(min(int64(env.Settings.Threads)*int64(perThread), env.Pool.Limit()/16, 1<<30))
 }
 
-func (s *sequencer[T]) ticket() int {
+// Ticket returns the next ticket.
+func (s *Sequencer[T]) Ticket() int {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.issued++
 	return s.issued - 1
 }
 
-// put hands over an item, and says whether it is the ticket's last. It waits while too much is parked, but only after
+// Put hands over an item, and says whether it is the ticket's last. It waits while too much is parked, but only after
 // parking the item: a worker that gives up must not hold up the others.
-func (s *sequencer[T]) put(ctx context.Context, ticket int, item T, size int, last bool) error {
+func (s *Sequencer[T]) Put(ctx context.Context, ticket int, item T, size int, last bool) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.parked[ticket] = append(s.parked[ticket], parcel[T]{item, size, last})
@@ -59,14 +61,14 @@ func (s *sequencer[T]) put(ctx context.Context, ticket int, item T, size int, la
 }
 
 // awaitTurn waits until every earlier ticket is finished.
-func (s *sequencer[T]) awaitTurn(ctx context.Context, ticket int) error {
+func (s *Sequencer[T]) awaitTurn(ctx context.Context, ticket int) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	return s.wait(ctx, func() bool { return s.due == ticket })
 }
 
-// abort fails every call from now on.
-func (s *sequencer[T]) abort(err error) {
+// Abort fails every call from now on.
+func (s *Sequencer[T]) Abort(err error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.err == nil {
@@ -75,7 +77,7 @@ func (s *sequencer[T]) abort(err error) {
 	s.announce()
 }
 
-func (s *sequencer[T]) deliverDue() {
+func (s *Sequencer[T]) deliverDue() {
 	s.delivering = true
 	for s.err == nil && len(s.parked[s.due]) > 0 {
 		next := s.parked[s.due][0]
@@ -92,21 +94,21 @@ func (s *sequencer[T]) deliverDue() {
 	s.delivering = false
 }
 
-func (s *sequencer[T]) deliverUnlocked(item T) (err error) {
+func (s *Sequencer[T]) deliverUnlocked(item T) (err error) {
 	s.mutex.Unlock()
 	defer s.mutex.Lock()
 	defer spec.Recover(&err)
 	return s.deliver(item)
 }
 
-func (s *sequencer[T]) announce() {
+func (s *Sequencer[T]) announce() {
 	if s.progress != nil {
 		close(s.progress)
 		s.progress = nil
 	}
 }
 
-func (s *sequencer[T]) wait(ctx context.Context, ready func() bool) error {
+func (s *Sequencer[T]) wait(ctx context.Context, ready func() bool) error {
 	for s.err == nil && !ready() {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -124,3 +126,6 @@ func (s *sequencer[T]) wait(ctx context.Context, ready func() bool) error {
 	}
 	return s.err
 }
+
+// EmptyItemSize is what an item counts for at least, so that empty ones cannot pile up without bound.
+const EmptyItemSize = 1 << 10

@@ -9,24 +9,41 @@ import (
 	"github.com/tenon/tenon/internal/memory"
 )
 
-// Count is the sink that counts rows and drops them. It is its own consumer.
+// SinkFunc is a sink that ignores where morsels begin and end. All workers call the one function.
+type SinkFunc func(context.Context, *column.Batch) error
+
+// Consumer implements Sink.
+func (f SinkFunc) Consumer() Consumer { return funcConsumer{push: f} }
+
+type funcConsumer struct {
+	NoMorsels
+	push SinkFunc
+}
+
+func (f funcConsumer) Push(ctx context.Context, batch *column.Batch) error { return f.push(ctx, batch) }
+func (funcConsumer) Close()                                                {}
+
+// NoMorsels is embedded by a consumer that has nothing to do where morsels begin and end.
+type NoMorsels struct{}
+
+// Begin implements Consumer.
+func (NoMorsels) Begin() {}
+
+// End implements Consumer.
+func (NoMorsels) End(context.Context) error { return nil }
+
+// Count is the sink that counts rows and drops them.
 type Count struct{ rows atomic.Int64 }
 
 // Rows returns the rows seen.
 func (c *Count) Rows() int64 { return c.rows.Load() }
 
 // Consumer implements Sink.
-func (c *Count) Consumer() Consumer { return counter{c} }
-
-type counter struct{ *Count }
-
-func (counter) Begin()                    {}
-func (counter) End(context.Context) error { return nil }
-func (counter) Close()                    {}
-
-func (c counter) Push(_ context.Context, batch *column.Batch) error {
-	c.rows.Add(int64(batch.Len))
-	return nil
+func (c *Count) Consumer() Consumer {
+	return SinkFunc(func(_ context.Context, batch *column.Batch) error {
+		c.rows.Add(int64(batch.Len))
+		return nil
+	}).Consumer()
 }
 
 // Tee is the sink that gives every row to each of several.
@@ -34,22 +51,25 @@ type Tee []Sink
 
 // Consumer implements Sink.
 func (t Tee) Consumer() Consumer {
-	consumers := make(tee, len(t))
+	consumers := make(Consumers, len(t))
 	for i, sink := range t {
 		consumers[i] = sink.Consumer()
 	}
 	return consumers
 }
 
-type tee []Consumer
+// Consumers is the consumer that gives every call to each of several.
+type Consumers []Consumer
 
-func (t tee) Begin() {
+// Begin implements Consumer.
+func (t Consumers) Begin() {
 	for _, c := range t {
 		c.Begin()
 	}
 }
 
-func (t tee) Push(ctx context.Context, batch *column.Batch) error {
+// Push implements Consumer.
+func (t Consumers) Push(ctx context.Context, batch *column.Batch) error {
 	for _, c := range t {
 		if err := c.Push(ctx, batch); err != nil {
 			return err
@@ -58,7 +78,8 @@ func (t tee) Push(ctx context.Context, batch *column.Batch) error {
 	return nil
 }
 
-func (t tee) End(ctx context.Context) error {
+// End implements Consumer.
+func (t Consumers) End(ctx context.Context) error {
 	for _, c := range t {
 		if err := c.End(ctx); err != nil {
 			return err
@@ -67,18 +88,19 @@ func (t tee) End(ctx context.Context) error {
 	return nil
 }
 
-func (t tee) Close() {
+// Close implements Consumer.
+func (t Consumers) Close() {
 	for _, c := range t {
 		c.Close()
 	}
 }
 
 // Deliver is the sink that copies batches to Go's heap, and passes them to a function in order, one at a time.
-type Deliver struct{ order *sequencer[*column.Batch] }
+type Deliver struct{ order *Sequencer[*column.Batch] }
 
 // NewDeliver returns the sink.
 func NewDeliver(env Env, receive func(*column.Batch) error) *Deliver {
-	return &Deliver{newSequencer(waitingRoom(env, 16<<20), func(batch *column.Batch) error {
+	return &Deliver{NewSequencer(WaitingRoom(env, 16<<20), func(batch *column.Batch) error {
 		if batch == nil {
 			return nil
 		}
@@ -94,7 +116,7 @@ type deliverer struct {
 	ticket int
 }
 
-func (d *deliverer) Begin() { d.ticket = d.order.ticket() }
+func (d *deliverer) Begin() { d.ticket = d.order.Ticket() }
 func (d *deliverer) Close() {}
 
 func (d *deliverer) Push(ctx context.Context, batch *column.Batch) error {
@@ -103,9 +125,17 @@ func (d *deliverer) Push(ctx context.Context, batch *column.Batch) error {
 	if err != nil {
 		return err
 	}
-	return d.order.put(ctx, d.ticket, clone, max(heap.Allocated, emptyItemSize), false)
+	return d.order.Put(ctx, d.ticket, clone, max(heap.Allocated, EmptyItemSize), false)
 }
 
 func (d *deliverer) End(ctx context.Context) error {
-	return d.order.put(ctx, d.ticket, nil, emptyItemSize, true)
+	return d.order.Put(ctx, d.ticket, nil, EmptyItemSize, true)
+}
+
+// InTurn returns the sink that passes batches to a function in their order, one at a time.
+func InTurn(env Env, receive Push) Sink {
+	if env.Settings.Threads > 1 {
+		return NewDeliver(env, receive)
+	}
+	return &Transform{Next: new(Count), Start: func(Push) Push { return receive }}
 }

@@ -11,7 +11,7 @@ import (
 // Push takes a batch that is not empty, and is valid until it returns.
 type Push = func(*column.Batch) error
 
-// Transform is the stage that makes any number of batches of each.
+// Transform is the step that makes any number of batches of each.
 type Transform struct {
 	// Start returns one worker's way to take a batch, given where its results go.
 	Start func(push Push) Push
@@ -41,7 +41,7 @@ func (t *transformer) Push(ctx context.Context, batch *column.Batch) error {
 	return t.take(batch)
 }
 
-// Keep returns the stage that passes the rows that meet a test.
+// Keep returns the step that passes the rows that meet a test.
 func Keep(test func(batch *column.Batch, row int) bool, next Sink) Sink {
 	return &Transform{Next: next, Start: func(push Push) Push {
 		var rows []uint32
@@ -64,7 +64,7 @@ func Keep(test func(batch *column.Batch, row int) bool, next Sink) Sink {
 	}}
 }
 
-// Rearrange returns the stage that passes the columns that arrange appends to dst. It may be called on any goroutine.
+// Rearrange returns the step that passes the columns that arrange appends to dst. It may be called on any goroutine.
 func Rearrange(arrange func(dst, columns []*column.Vector) []*column.Vector, next Sink) Sink {
 	return &Transform{Next: next, Start: func(push Push) Push {
 		var out column.Batch
@@ -75,7 +75,7 @@ func Rearrange(arrange func(dst, columns []*column.Vector) []*column.Vector, nex
 	}}
 }
 
-// Pick returns the stage that passes the columns at the given positions.
+// Pick returns the step that passes the columns at the given positions.
 func Pick(positions []int, next Sink) Sink {
 	return Rearrange(func(dst, columns []*column.Vector) []*column.Vector { return column.Pick(dst, columns, positions) }, next)
 }
@@ -102,7 +102,7 @@ func Repeat(env Env, count func() int64, push Push) Push {
 	var taker gather.Taker
 	var rows []uint32
 	return func(batch *column.Batch) error {
-		most := batchRows(env, widestRow(batch.Columns))
+		most := BatchRows(env, WidestRow(batch.Columns))
 		rows = rows[:0]
 		for i := range batch.Len {
 			for range count() {
@@ -122,12 +122,7 @@ func Repeat(env Env, count func() int64, push Push) Push {
 	}
 }
 
-// batchBytes returns about the most that a batch of large rows should take. Each later stage may keep a few copies of it.
-func batchBytes(env Env) int {
-	return int(min(1<<20, max(env.Pool.Limit()/int64(64*env.Settings.Threads), 64<<10)))
-}
-
-// Sift is the stage that sends some of what it makes to another sink.
+// Sift is the step that sends some of what it makes to another sink.
 type Sift struct {
 	// Start returns one worker's way to take a batch, given where its results go.
 	Start       func(push, aside Push) Push
@@ -137,7 +132,7 @@ type Sift struct {
 // Consumer implements Sink.
 func (s *Sift) Consumer() Consumer {
 	next, aside := s.Next.Consumer(), s.Aside.Consumer()
-	w := &transformer{Consumer: tee{next, aside}}
+	w := &transformer{Consumer: Consumers{next, aside}}
 	w.take = s.Start(func(batch *column.Batch) error { return next.Push(w.ctx, batch) }, func(batch *column.Batch) error { return aside.Push(w.ctx, batch) })
 	return w
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/exec"
+	execaggregate "github.com/tenon/tenon/internal/exec/aggregate"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/kernel/aggregate"
 	"github.com/tenon/tenon/internal/kernel/key"
@@ -118,8 +118,8 @@ func (p *Plan) bindAggregates(
 	})
 }
 
-func labelOf(c expr.Call) exec.Label {
-	label := exec.Label{Text: c.String()}
+func labelOf(c expr.Call) execaggregate.Label {
+	label := execaggregate.Label{Text: c.String()}
 	if strings.HasPrefix(c.Name, "arg_") {
 		label.Column = c.Args[len(c.Args)-1].ColumnName()
 	} else if len(c.Args) > 0 {

@@ -93,7 +93,7 @@ func (n *concatNode) Run(ctx context.Context, want Request, sink exec.Sink) erro
 
 // runInput pushes one input's rows, with the columns of all.
 func (n *concatNode) runInput(ctx context.Context, i int, want Request, sink exec.Sink) error {
-	project := &exec.Project{Schema: n.schema.Select(want.Columns), From: slices.Repeat([]int{exec.Absent}, len(want.Columns)), Next: sink}
+	project := &exec.Convert{Schema: n.schema.Select(want.Columns), From: slices.Repeat([]int{exec.Absent}, len(want.Columns)), Next: sink}
 	var read []int
 	for position, place := range n.places[i] {
 		if at, wanted := slices.BinarySearch(want.Columns, place); wanted {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	execaggregate "github.com/tenon/tenon/internal/exec/aggregate"
 	"github.com/tenon/tenon/internal/kernel/aggregate"
 	"github.com/tenon/tenon/internal/kernel/group"
 	"github.com/tenon/tenon/internal/spec"
@@ -71,7 +72,7 @@ func (n *dedupNode) Run(ctx context.Context, want Request, sink exec.Sink) error
 	if rows.Args[0] = picked; n.keep == spec.KeepNone {
 		functions, rows.Args[1] = append(functions, aggregate.Count()), nil
 	}
-	groups := exec.NewGroup(n.env, schema.Select(rows.Keys), functions, make([]exec.Label, len(functions)))
+	groups := execaggregate.NewGroups(n.env, schema.Select(rows.Keys), functions, make([]execaggregate.Label, len(functions)))
 	defer groups.Release()
 	feed := groups.Feed(rows)
 	if n.nullsDistinct {

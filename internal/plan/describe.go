@@ -6,6 +6,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/write"
 )
 
 type describeNode struct {
@@ -22,7 +23,7 @@ func (n *describeNode) Schema() column.Schema {
 
 func (n *describeNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
 	schema := n.input.Schema()
-	typing := exec.NewTyping(n.env, schema, nil)
+	typing := write.NewTyping(n.env, schema, nil)
 	// A typed file says all in its footer. Otherwise every column is read, so that declared types are checked too.
 	if scan, ok := n.input.(*step).Node.(*scanNode); !ok || hasText(schema) || len(scan.spec.Options.Types) > 0 {
 		if err := n.input.Run(ctx, Request{Columns: schema.Positions()}, typing); err != nil {

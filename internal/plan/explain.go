@@ -9,6 +9,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -81,7 +82,7 @@ func escaped(text string) string {
 	return strings.NewReplacer(`\\`, `\`, `\"`, `"`).Replace(quoted[1 : len(quoted)-1])
 }
 
-func describeOrder(schema column.Schema, order []exec.SortKey) string {
+func describeOrder(schema column.Schema, order []key.SortKey) string {
 	names := make([]string, len(order))
 	for i, k := range order {
 		if names[i] = schema[k.Position].Name; k.Descending {

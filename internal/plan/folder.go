@@ -6,6 +6,9 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/sort"
+	"github.com/tenon/tenon/internal/exec/write"
+	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -28,7 +31,7 @@ type folder struct {
 	othersPart func(part int) bool
 
 	schema column.Schema // of the sort: the written columns, the part and, if there are folders, their path
-	sort   *exec.Sort
+	sort   *sort.Sorter
 }
 
 var (
@@ -88,18 +91,18 @@ func (f *folder) checkKeys() error {
 }
 
 // within returns the order that rows have within each file, given that of all.
-func (f *folder) within(order []exec.SortKey) []exec.SortKey {
-	order = slices.DeleteFunc(slices.Clone(order), func(k exec.SortKey) bool { return slices.Contains(f.by, k.Position) })
+func (f *folder) within(order []key.SortKey) []key.SortKey {
+	order = slices.DeleteFunc(slices.Clone(order), func(k key.SortKey) bool { return slices.Contains(f.by, k.Position) })
 	return moveOrder(order, len(f.written), func(c int) int { return f.written[c] })
 }
 
 func (o *Output) beginFolder(ctx context.Context) exec.Sink {
 	env, f := o.plan.env, o.folder
-	var keys []exec.SortKey
+	var keys []key.SortKey
 	for position := len(f.schema) - 1; position >= len(f.written); position-- {
-		keys = append(keys, exec.SortKey{Position: position})
+		keys = append(keys, key.SortKey{Position: position})
 	}
-	f.sort = exec.NewSort(env, f.schema, keys)
+	f.sort = sort.NewSorter(env, f.schema, keys)
 	f.sort.UseDevice(ctx)
 	o.plan.releases = append(o.plan.releases, f.sort.Release)
 	var sink exec.Sink = &exec.Transform{Next: f.sort, Start: func(push exec.Push) exec.Push { return f.startLabelling(ctx, env, push) }}
@@ -109,7 +112,7 @@ func (o *Output) beginFolder(ctx context.Context) exec.Sink {
 	if o.decided != nil {
 		return sink
 	}
-	o.typing = exec.NewTyping(env, o.schema, nil)
+	o.typing = write.NewTyping(env, o.schema, nil)
 	return exec.Tee{exec.Pick(f.written, o.typing), sink}
 }
 
@@ -117,7 +120,7 @@ func (o *Output) beginFolder(ctx context.Context) exec.Sink {
 func (f *folder) startLabelling(ctx context.Context, env exec.Env, push exec.Push) exec.Push {
 	var parts column.Builder
 	var out column.Batch
-	paths, hasher := newPathMaker(f), &exec.SparkParts{Env: env}
+	paths, hasher := newPathMaker(f), &write.SparkParts{Env: env}
 	return func(batch *column.Batch) error {
 		part := parts.Start(partField.Type, batch.Len)
 		if err := f.assign(ctx, hasher, column.Values[int32](part), batch); err != nil {
@@ -136,7 +139,7 @@ func (f *folder) startLabelling(ctx context.Context, env exec.Env, push exec.Pus
 }
 
 // assign sets each row's part: by its hash or, with no keys, by its number, which is its last column.
-func (f *folder) assign(ctx context.Context, hasher *exec.SparkParts, parts []int32, batch *column.Batch) error {
+func (f *folder) assign(ctx context.Context, hasher *write.SparkParts, parts []int32, batch *column.Batch) error {
 	switch {
 	case f.parts == 1:
 		clear(parts)

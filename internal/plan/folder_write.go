@@ -12,6 +12,7 @@ import (
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/spill"
 	"github.com/tenon/tenon/internal/storage"
 )
 
@@ -34,7 +35,7 @@ func (o *Output) endFolder(ctx context.Context) error {
 				o.spec.Path, field.Name, field.Type, spec.Quote(field.Name+":"+field.Type.String()))
 		}
 	}
-	tape := exec.NewTape(o.plan.env, o.folder.schema)
+	tape := spill.NewBuffer(o.plan.env, o.folder.schema)
 	defer tape.Release()
 	if err := o.folder.sort.Emit(ctx, tape); err != nil {
 		return err
@@ -51,7 +52,7 @@ func (o *Output) endFolder(ctx context.Context) error {
 
 // eachFile passes visit each file's rows on the sorted tape. Without folders, a part that has no rows still has a file.
 // With them, only a table that has no rows gets an empty one, which keeps its columns, unless a pipeline names the files.
-func (f *folder) eachFile(tape *exec.Tape, visit func(name partName, from, to int64) error) error {
+func (f *folder) eachFile(tape *spill.Buffer, visit func(name partName, from, to int64) error) error {
 	if len(f.by) > 0 && !f.named && tape.Len() == 0 {
 		return visit(partName{path: newPathMaker(f).ofNulls()}, 0, 0)
 	}
@@ -79,7 +80,7 @@ func (f *folder) eachFile(tape *exec.Tape, visit func(name partName, from, to in
 }
 
 // endOf returns the first row, from the given one up to end, that is not in the named file.
-func (f *folder) endOf(name partName, reader *exec.TapeReader, row, end int64) (int64, error) {
+func (f *folder) endOf(name partName, reader *spill.BufferReader, row, end int64) (int64, error) {
 	for row < end {
 		page := reader.PageOf(row)
 		batch, err := reader.Page(page)
@@ -124,7 +125,7 @@ func (o *Output) writePart(ctx, going context.Context, name partName, rows forma
 	}
 	o.paths = append(o.paths, file.Path)
 	write := o.newWrite(file)
-	if err = exec.Run(going, o.plan.env, rows, &exec.Project{Source: o.schema, Schema: o.decided, From: o.decided.Positions(), Inferred: true, Next: write}); err == nil {
+	if err = exec.Run(going, o.plan.env, rows, &exec.Convert{Source: o.schema, Schema: o.decided, From: o.decided.Positions(), Inferred: true, Next: write}); err == nil {
 		err = o.finish(going, write, file)
 	}
 	if err != nil {

@@ -6,11 +6,14 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	execaggregate "github.com/tenon/tenon/internal/exec/aggregate"
+	"github.com/tenon/tenon/internal/exec/sort"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/kernel/aggregate"
 	"github.com/tenon/tenon/internal/kernel/group"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/spill"
 )
 
 // groupNode gives each distinct key, and then a column for each aggregate.
@@ -25,7 +28,7 @@ type groupNode struct {
 	schema       column.Schema
 
 	functions    []aggregate.Function
-	labels       []exec.Label
+	labels       []execaggregate.Label
 	args         map[int][]int // by function, for those that take the rows as they come
 	numbers      []int         // the columns whose values are ordinals, until they are made row numbers
 	followsOrder bool          // some function's value depends on the order of the rows
@@ -100,14 +103,14 @@ func (p *Plan) bindMeasures(n *groupNode, keys []int, source spec.Expression) ([
 }
 
 // add adds a function, and returns its number and a reference to its results.
-func (n *groupNode) add(label exec.Label, f aggregate.Function) (int, *expr.Expr) {
+func (n *groupNode) add(label execaggregate.Label, f aggregate.Function) (int, *expr.Expr) {
 	n.functions, n.labels = append(n.functions, f), append(n.labels, label)
 	n.schema = append(n.schema, column.Field{Name: label.Text, Type: f.Type})
 	return len(n.functions) - 1, expr.Reference(len(n.schema)-1, n.schema[len(n.schema)-1])
 }
 
 // measure adds a function of the rows as they come. A nil argument is the ordinal.
-func (n *groupNode) measure(label exec.Label, f aggregate.Function, args ...*expr.Expr) *expr.Expr {
+func (n *groupNode) measure(label execaggregate.Label, f aggregate.Function, args ...*expr.Expr) *expr.Expr {
 	number, result := n.add(label, f)
 	n.args[number] = make([]int, len(args))
 	for i, arg := range args {
@@ -119,7 +122,7 @@ func (n *groupNode) measure(label exec.Label, f aggregate.Function, args ...*exp
 }
 
 // rowNumber adds a function whose value is a row's ordinal, and gives the row's number in its place.
-func (n *groupNode) rowNumber(label exec.Label, f aggregate.Function, args ...*expr.Expr) *expr.Expr {
+func (n *groupNode) rowNumber(label execaggregate.Label, f aggregate.Function, args ...*expr.Expr) *expr.Expr {
 	n.numbers = append(n.numbers, len(n.schema))
 	return n.measure(label, f, args...)
 }
@@ -156,9 +159,9 @@ func (n *groupNode) Name() string          { return "the groups" }
 
 func (n *groupNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
 	operands := newComputeNode(n.input, n.operands, 0)
-	groups := exec.NewGroup(n.env, n.schema[:n.keys], n.functions, n.labels)
+	groups := execaggregate.NewGroups(n.env, n.schema[:n.keys], n.functions, n.labels)
 	defer groups.Release()
-	tape := exec.NewTape(n.env, operands.schema)
+	tape := spill.NewBuffer(n.env, operands.schema)
 	defer tape.Release()
 
 	feed := groups.Feed
@@ -218,7 +221,7 @@ func inOrder(ctx context.Context, env exec.Env, schema column.Schema, number *ex
 	if len(schema) == 0 { // rows that are only counted need no order
 		return work(sink)
 	}
-	restore := exec.NewRestore(env, schema, number)
+	restore := sort.NewRestore(env, schema, number)
 	defer restore.Release()
 	if err := work(restore); err != nil {
 		return err

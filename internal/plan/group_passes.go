@@ -6,12 +6,15 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	execaggregate "github.com/tenon/tenon/internal/exec/aggregate"
+	execwindow "github.com/tenon/tenon/internal/exec/window"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/kernel/aggregate"
 	"github.com/tenon/tenon/internal/kernel/group"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/kernel/reshape"
 	"github.com/tenon/tenon/internal/kernel/window"
+	"github.com/tenon/tenon/internal/spill"
 )
 
 // A count of distinct values or a quantile has no small state. So the operands are kept on a tape, and a further pass
@@ -24,10 +27,10 @@ type pass interface {
 // laterRows are a group's operands, and the groups that they have already made.
 type laterRows struct {
 	env    exec.Env
-	tape   *exec.Tape
+	tape   *spill.Buffer
 	schema column.Schema
 	keys   int
-	groups *exec.Group
+	groups *execaggregate.Groups
 }
 
 // read pushes the keys and one operand.
@@ -72,7 +75,7 @@ func (p *quantilePass) run(ctx context.Context, rows *laterRows) error {
 		w.Functions, args[p.functions[i]] = append(w.Functions, window.PartitionQuantile(value, q)), []int{rows.keys + i}
 	}
 	schema := slices.Concat(column.Schema{ordinalField}, rows.schema[:rows.keys], rows.schema[p.operand:][:1])
-	sorted := exec.NewWindow(rows.env, schema, w, make([]exec.Label, len(args)), rows.tape.Len())
+	sorted := execwindow.NewEvaluator(rows.env, schema, w, make([]execaggregate.Label, len(args)), rows.tape.Len())
 	defer sorted.Release()
 	numbered := &exec.Number{Next: exec.Pick(append([]int{value}, column.Positions(0, value)...), sorted)}
 	if err := rows.read(ctx, p.operand, withValues(rows.keys, numbered)); err != nil {
@@ -87,7 +90,7 @@ type collectPass struct {
 	collecting
 	operand, function int
 	value             column.Field
-	label             exec.Label
+	label             execaggregate.Label
 }
 
 func (n *groupNode) collect(c expr.Call, how collecting) (*expr.Expr, error) {
@@ -135,7 +138,7 @@ func (p *collectPass) run(ctx context.Context, rows *laterRows) error {
 	default:
 		functions, args = nil, args[:1]
 	}
-	distinct := exec.NewGroup(rows.env, keys, functions, []exec.Label{p.label})
+	distinct := execaggregate.NewGroups(rows.env, keys, functions, []execaggregate.Label{p.label})
 	defer distinct.Release()
 	sink := distinct.Feed(inner)
 	if apart {

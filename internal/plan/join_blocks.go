@@ -7,13 +7,15 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/join"
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/spill"
 )
 
 // joinBlocks runs the probe part against each block of a build part. Only after the last is it known which probe rows
 // stand alone; they are then joined to nothing.
-func (r *joinRun) joinBlocks(ctx context.Context, to targets, blocks []exec.Spool, probe exec.Spool) error {
+func (r *joinRun) joinBlocks(ctx context.Context, to targets, blocks []spill.Partition, probe spill.Partition) error {
 	rows := probe.Rows()
 	words := column.BitmapWords(rows)
 	bits, err := memory.Zeros[uint64](r.env.Pool, 3*words)
@@ -25,7 +27,7 @@ func (r *joinRun) joinBlocks(ctx context.Context, to targets, blocks []exec.Spoo
 	probes := r.spool(1-r.build, probe, true)
 	marked := func(bits column.Bitmap, set bool) feed {
 		return func(ctx context.Context, sink exec.Sink) error {
-			return probes(ctx, &exec.Marked{Bits: bits, Set: set, Next: sink})
+			return probes(ctx, &join.Marked{Bits: bits, Set: set, Next: sink})
 		}
 	}
 	// With --nulls-equal, a row with an empty key need not stand alone, so those are counted in a pass that tries every row.
@@ -41,8 +43,8 @@ func (r *joinRun) joinBlocks(ctx context.Context, to targets, blocks []exec.Spoo
 			}
 		}
 		clear(missed)
-		join := r.stage(to).OfBlock(exec.Mark(missed), r.build == left)
-		report, err := r.joinFeeds(ctx, r.env, join, r.spool(r.build, block, false), marked(tried, true))
+		prober := r.stage(to).OfBlock(join.Mark(missed), r.build == left)
+		report, err := r.joinFeeds(ctx, r.env, prober, r.spool(r.build, block, false), marked(tried, true))
 		if err != nil {
 			return err
 		}
@@ -53,19 +55,19 @@ func (r *joinRun) joinBlocks(ctx context.Context, to targets, blocks []exec.Spoo
 		r.total.add(report)
 	}
 
-	nothing, join := r.spool(r.build, nil, false), r.stage(to)
-	report, err := r.joinFeeds(ctx, r.env, join, nothing, marked(alone, true))
-	if err == nil && join.Kind == spec.Semi && r.build == right { // a row that matched is one that an anti join with nothing keeps
-		join = r.stage(to)
-		join.Kind, join.UnmatchedProbe = spec.Anti, nil
+	nothing, prober := r.spool(r.build, nil, false), r.stage(to)
+	report, err := r.joinFeeds(ctx, r.env, prober, nothing, marked(alone, true))
+	if err == nil && prober.Kind == spec.Semi && r.build == right { // a row that matched is one that an anti join with nothing keeps
+		prober = r.stage(to)
+		prober.Kind, prober.UnmatchedProbe = spec.Anti, nil
 		var matches spec.JoinReport
-		matches, err = r.joinFeeds(ctx, r.env, join, nothing, marked(alone, false))
+		matches, err = r.joinFeeds(ctx, r.env, prober, nothing, marked(alone, false))
 		report.Rows = matches.Rows
 	}
 	probed := r.probeSide(&report)
 	probed.Rows, probed.Matched, probed.EmptyKeys = int64(rows), int64(rows)-probed.Unmatched, empty
 	whole := slices.Concat(blocks...)
-	report.ManyToMany = whole.Repeats() && probed.Matched > 1 && join.Search == nil && join.Residual == nil
+	report.ManyToMany = whole.Repeats() && probed.Matched > 1 && prober.Search == nil && prober.Residual == nil
 	r.total.add(report)
 	if err == nil && whole.Repeats() && r.sides[r.build].unique { // no block had two of them, so there are few
 		return r.checkKeys(ctx, r.env, r.build, r.spool(r.build, whole, false))
@@ -82,11 +84,11 @@ func (n *joinNode) probeSide(report *spec.JoinReport) *spec.SideReport {
 
 // closestBlocks returns, for an as-of join, the block in which each probe row has its match, counting from 1, or 0.
 // It also counts the probe rows that have empty keys.
-func (r *joinRun) closestBlocks(ctx context.Context, blocks []exec.Spool, probes feed, rows int) (_ []int32, empty int64, err error) {
+func (r *joinRun) closestBlocks(ctx context.Context, blocks []spill.Partition, probes feed, rows int) (_ []int32, empty int64, err error) {
 	if r.asOf == nil {
 		return nil, 0, nil
 	}
-	closest := &exec.Closest{Rule: r.asOf}
+	closest := &join.Closest{Rule: r.asOf}
 	if closest.Points, err = memory.Zeros[column.Point](r.env.Pool, rows); err != nil {
 		return nil, 0, err
 	}
@@ -95,17 +97,17 @@ func (r *joinRun) closestBlocks(ctx context.Context, blocks []exec.Spool, probes
 		return nil, 0, err
 	}
 	for i := 0; i < len(blocks) && err == nil; i++ {
-		join := r.stage(targets{closest})
-		point := join.Probe.Schema[join.Search.Probe[0]]
-		join.Kind, join.MaxRows, join.Admitted, join.Fetched = spec.Inner, nil, new(atomic.Int64), len(r.readings[r.build].payload)
-		join.Columns = []exec.JoinColumn{
-			{Field: point, Probe: join.Search.Probe[0], Build: exec.Absent},
-			{Field: point, Probe: exec.Absent, Build: join.Search.Build[0]},
-			{Field: ordinalField, Probe: len(join.Probe.Schema), Build: exec.Absent},
+		prober := r.stage(targets{closest})
+		point := prober.Probe.Schema[prober.Search.Probe[0]]
+		prober.Kind, prober.MaxRows, prober.Admitted, prober.Fetched = spec.Inner, nil, new(atomic.Int64), len(r.readings[r.build].payload)
+		prober.Columns = []join.Column{
+			{Field: point, Probe: prober.Search.Probe[0], Build: exec.Absent},
+			{Field: point, Probe: exec.Absent, Build: prober.Search.Build[0]},
+			{Field: ordinalField, Probe: len(prober.Probe.Schema), Build: exec.Absent},
 		}
 		closest.Block++
 		var report spec.JoinReport
-		report, err = r.joinFeeds(ctx, r.env, join, r.spool(r.build, blocks[i], false), probes)
+		report, err = r.joinFeeds(ctx, r.env, prober, r.spool(r.build, blocks[i], false), probes)
 		empty = r.probeSide(&report).EmptyKeys
 	}
 	return closest.Winners, empty, err

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/join"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/spec"
@@ -122,7 +122,7 @@ func (n *joinNode) price(b *bid, sides [2]traits, hasKeys, hasBounds bool) {
 	if held.rows > cachedRows && b.algorithm != spec.MergeJoin {
 		lookup += missCost
 	}
-	b.work, b.memory, b.delay = held.rows*holdCost+probes.rows*lookup, held.rows*(held.rowBytes+exec.HeldPerRow), held.rows
+	b.work, b.memory, b.delay = held.rows*holdCost+probes.rows*lookup, held.rows*(held.rowBytes+join.BytesPerRow), held.rows
 	switch b.algorithm {
 	case spec.MergeJoin:
 		b.work, b.memory, b.delay = b.work+(held.rows+probes.rows)*copyCost, min(b.memory, 4<<20), min(held.rows, 10_000)

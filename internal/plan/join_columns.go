@@ -6,6 +6,8 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/join"
+	"github.com/tenon/tenon/internal/exec/sort"
 	"github.com/tenon/tenon/internal/expr"
 )
 
@@ -14,7 +16,7 @@ import (
 type reading struct {
 	node    Node
 	columns []int // ascending
-	side    *exec.Side
+	side    *join.Side
 	// payload is the same columns as they are held: first the ones that the residual reads, then the ones that leave the
 	// join, then the rest. Whoever fetches rows can thus stop early.
 	payload         []int
@@ -85,7 +87,7 @@ func (n *joinNode) reading(side int, wanted []int, numbered bool) *reading {
 	r.leaving = len(r.payload)
 	r.need(slices.Concat(s.points, s.keys, s.checked)...)
 	r.columns = ascending(slices.Clone(r.payload))
-	r.side = &exec.Side{
+	r.side = &join.Side{
 		Name: sideNames[side], Schema: r.node.Schema().Select(r.columns), Keys: within(r.columns, s.keys), Rules: s.rules,
 		NullsEqual: n.spec.NullsEqual,
 	}
@@ -97,7 +99,7 @@ func (r *reading) own(columns []int, next exec.Sink) exec.Sink {
 	if next == nil {
 		return nil
 	}
-	return &exec.Project{Schema: r.node.Schema().Select(r.visible), From: within(columns, r.visible), Next: next}
+	return &exec.Convert{Schema: r.node.Schema().Select(r.visible), From: within(columns, r.visible), Next: next}
 }
 
 var ordinalField = column.Field{Name: "ordinal", Type: column.Of(column.Int64)}
@@ -146,14 +148,14 @@ func (r *joinRun) reordered(ctx context.Context, to targets, work func(*joinRun,
 		schemas[1+side] = reading.node.Schema().Select(reading.visible)
 	}
 	ordinals, unordered := [len(to)]int{2, 1, 1, 2}, to
-	var sorts [len(to)]*exec.Sort
+	var sorts [len(to)]*sort.Sorter
 	for i, schema := range schemas {
 		switch isResult := ordinals[i] == 2; {
 		case to[i] == nil || len(schema) == 0:
 		case isResult && r.unordered:
 			unordered[i] = exec.Pick(column.Positions(0, len(schema)-ordinals[i]), to[i])
 		default:
-			sorts[i] = exec.NewReorder(r.env, schema[:len(schema)-ordinals[i]], ordinals[i])
+			sorts[i] = sort.NewReorder(r.env, schema[:len(schema)-ordinals[i]], ordinals[i])
 			unordered[i] = sorts[i]
 			defer sorts[i].Release()
 		}

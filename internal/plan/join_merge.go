@@ -6,6 +6,8 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/join"
+	"github.com/tenon/tenon/internal/exec/sort"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -29,7 +31,7 @@ func (n *joinNode) mergeOrder() (m *merging, reason string) {
 		return nil, "a right as-of join must be sorted afterwards"
 	}
 	m, reason = new(merging), "the inputs are not known to be in one order on the first key (to declare it, pass --sorted)"
-	known := [2][]exec.SortKey{traitsOf(n.sides[left].Node).order, traitsOf(n.sides[right].Node).order}
+	known := [2][]key.SortKey{traitsOf(n.sides[left].Node).order, traitsOf(n.sides[right].Node).order}
 	for i, k := range n.spec.Keys {
 		t, order, ok := n.mergeType(i)
 		if !ok {
@@ -89,24 +91,24 @@ func (r *joinRun) merged(ctx context.Context, to targets) error {
 		hint = "sort both inputs on the keys, or leave out --sorted; if they are in order as numbers, times or bytes, pass --key-type"
 	}
 	r.skipAhead()
-	var inputs [2]*exec.SortedInput
+	var inputs [2]*sort.Input
 	for side, reading := range r.readings {
-		inputs[side] = &exec.SortedInput{Side: reading.side, Orders: r.merge.orders, Types: r.merge.types, Hint: hint, Run: r.input(side, Request{})}
+		inputs[side] = &sort.Input{Schema: reading.side.Schema, Keys: reading.side.Keys, Rules: reading.side.Rules, Orders: r.merge.orders, Types: r.merge.types, Hint: hint, Run: r.input(side, Request{})}
 	}
 	// Rows that only right has come last, so they wait in a sort that has no keys.
 	fields, _ := r.results()
-	waiting := exec.NewSort(r.env, fields, nil)
+	waiting := sort.NewSorter(r.env, fields, nil)
 	defer waiting.Release()
 	if r.kind == spec.Full && len(fields) > 0 {
 		to[3] = waiting
 	}
-	merge := &exec.Merge{Build: inputs[r.build], Probe: inputs[1-r.build], Sinks: to[:]}
-	merge.Join = func(ctx context.Context, env exec.Env, w exec.Stretch, sinks []exec.Sink) error {
+	merge := &join.Merger{Build: inputs[r.build], Probe: inputs[1-r.build], Sinks: to[:]}
+	merge.Join = func(ctx context.Context, env exec.Env, w join.Range, sinks []exec.Sink) error {
 		report, err := r.joinFeeds(ctx, env, r.stage(targets(sinks)), feedOf(env, w.Build), feedOf(env, w.Probe))
 		r.total.add(report)
 		return err
 	}
-	merge.Rest = func(ctx context.Context, rest exec.Stretch) error {
+	merge.Rest = func(ctx context.Context, rest join.Range) error {
 		other := *r
 		other.rest = &rest
 		return other.hashed(ctx, Request{}, to)

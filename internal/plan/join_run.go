@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/join"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
@@ -22,7 +23,7 @@ type joinRun struct {
 	readings [2]*reading        // by side
 	spilled  bool
 	admitted *atomic.Int64
-	rest     *exec.Stretch // if set, the rows to join, in place of the whole inputs
+	rest     *join.Range // if set, the rows to join, in place of the whole inputs
 	total    *account
 	// In a task, gives is the kind of join to make of its rows, and keepsOrder says that numbered rows must still leave in order.
 	gives      spec.JoinKind
@@ -109,9 +110,9 @@ func (r *joinRun) input(side int, want Request) feed {
 	}
 }
 
-func (r *joinRun) newHeld(env exec.Env) (*exec.Held, error) {
+func (r *joinRun) newHeld(env exec.Env) (*join.BuildSide, error) {
 	building := r.readings[r.build]
-	held, err := exec.NewHeld(env, building.side, within(building.columns, building.payload))
+	held, err := join.NewBuildSide(env, building.side, within(building.columns, building.payload))
 	if err == nil {
 		held.Loops = r.loops
 	}
@@ -119,7 +120,7 @@ func (r *joinRun) newHeld(env exec.Env) (*exec.Held, error) {
 }
 
 // joinFeeds joins a piece whose build side fits in memory.
-func (r *joinRun) joinFeeds(ctx context.Context, env exec.Env, join *exec.Join, build, probe feed) (spec.JoinReport, error) {
+func (r *joinRun) joinFeeds(ctx context.Context, env exec.Env, prober *join.Prober, build, probe feed) (spec.JoinReport, error) {
 	held, err := r.newHeld(env)
 	if err != nil {
 		return spec.JoinReport{}, err
@@ -128,24 +129,24 @@ func (r *joinRun) joinFeeds(ctx context.Context, env exec.Env, join *exec.Join, 
 	if err := build(ctx, held); err != nil {
 		return spec.JoinReport{}, err
 	}
-	return r.joinHeld(ctx, env, join, held, probe)
+	return r.joinHeld(ctx, env, prober, held, probe)
 }
 
-func (r *joinRun) joinHeld(ctx context.Context, env exec.Env, join *exec.Join, held *exec.Held, probe feed) (_ spec.JoinReport, err error) {
+func (r *joinRun) joinHeld(ctx context.Context, env exec.Env, prober *join.Prober, held *join.BuildSide, probe feed) (_ spec.JoinReport, err error) {
 	if err = r.index(ctx, r.build, held); err == nil && r.checkBuild != nil {
 		err = r.checkBuild()
 	}
-	if join.Held = held; err == nil {
-		err = join.Start(ctx)
+	if prober.Build = held; err == nil {
+		err = prober.Start(ctx)
 	}
 	if err != nil {
 		return spec.JoinReport{}, err
 	}
-	defer join.Release()
-	err = r.stream(ctx, env, probe, join)
-	report, matched := join.Account()
+	defer prober.Release()
+	err = r.stream(ctx, env, probe, prober)
+	report, matched := prober.Account()
 	if err == nil {
-		err = join.Finish(ctx, matched)
+		err = prober.Finish(ctx, matched)
 	}
 	if r.build == left {
 		report.Left, report.Right = report.Right, report.Left
@@ -154,41 +155,41 @@ func (r *joinRun) joinHeld(ctx context.Context, env exec.Env, join *exec.Join, h
 }
 
 // stage returns the join of a piece, less its held side.
-func (r *joinRun) stage(to targets) *exec.Join {
+func (r *joinRun) stage(to targets) *join.Prober {
 	probe, build := 1-r.build, r.build
 	probing, building := r.readings[probe], r.readings[build]
-	join := &exec.Join{
+	prober := &join.Prober{
 		Kind: r.gives, Probe: probing.side, Fetched: building.leaving, MaxRows: r.spec.MaxRows, Admitted: r.admitted, Next: to[0], Last: to[3],
 		UnmatchedProbe: probing.own(probing.columns, to[1+probe]), UnmatchedBuild: building.own(building.payload, to[1+build]),
 	}
 	if mirror, ok := map[spec.JoinKind]spec.JoinKind{spec.Left: spec.Right, spec.Right: spec.Left}[r.gives]; ok && build == left {
-		join.Kind = mirror
+		prober.Kind = mirror
 	}
 	fields, from := r.results()
 	for i, field := range fields {
-		join.Columns = append(join.Columns, exec.JoinColumn{
+		prober.Columns = append(prober.Columns, join.Column{
 			Field: field, Probe: slices.Index(probing.columns, from[i][probe]), Build: slices.Index(building.payload, from[i][build]),
 		})
 	}
 	if points := r.sides[probe].points; points != nil {
-		join.Search = &exec.Search{Probe: within(probing.columns, points), Build: within(building.payload, r.sides[build].points), AsOf: r.asOf}
+		prober.Search = &join.Search{Probe: within(probing.columns, points), Build: within(building.payload, r.sides[build].points), AsOf: r.asOf}
 	}
 	if len(r.residual) > 0 {
 		tested := probing.payload[:probing.tested]
-		join.Residual = &exec.Residual{
+		prober.Residual = &join.Residual{
 			Condition: expr.All(r.residual), Probe: within(probing.columns, tested), Loop: r.loops, BuildName: r.sides[build].Name(),
 		}
 		for _, position := range tested {
-			join.Residual.Layout = append(join.Residual.Layout, position+r.shift(probe))
+			prober.Residual.Layout = append(prober.Residual.Layout, position+r.shift(probe))
 		}
 		for _, position := range building.payload[:building.tested] {
-			join.Residual.Layout = append(join.Residual.Layout, position+r.shift(build))
+			prober.Residual.Layout = append(prober.Residual.Layout, position+r.shift(build))
 		}
 	}
-	return join
+	return prober
 }
 
-func (r *joinRun) index(ctx context.Context, side int, held *exec.Held) error {
+func (r *joinRun) index(ctx context.Context, side int, held *join.BuildSide) error {
 	if err := held.Index(ctx); err != nil || !r.sides[side].unique {
 		return err
 	}
@@ -200,17 +201,17 @@ func (r *joinRun) index(ctx context.Context, side int, held *exec.Held) error {
 }
 
 // stream runs the probe side into join. To find repeats among its keys, it holds them too.
-func (r *joinRun) stream(ctx context.Context, env exec.Env, probe feed, join *exec.Join) error {
+func (r *joinRun) stream(ctx context.Context, env exec.Env, probe feed, prober *join.Prober) error {
 	side := 1 - r.build
 	if !r.sides[side].unique {
-		return probe(ctx, join)
+		return probe(ctx, prober)
 	}
-	return r.checkKeys(ctx, env, side, func(ctx context.Context, keys exec.Sink) error { return probe(ctx, exec.Tee{keys, join}) })
+	return r.checkKeys(ctx, env, side, func(ctx context.Context, keys exec.Sink) error { return probe(ctx, exec.Tee{keys, prober}) })
 }
 
 // checkKeys fails if a key repeats among some rows of a side.
 func (r *joinRun) checkKeys(ctx context.Context, env exec.Env, side int, rows feed) error {
-	keys, err := exec.NewHeld(env, r.readings[side].side, ascending(slices.Clone(r.readings[side].side.Keys)))
+	keys, err := join.NewBuildSide(env, r.readings[side].side, ascending(slices.Clone(r.readings[side].side.Keys)))
 	if err != nil {
 		return err
 	}

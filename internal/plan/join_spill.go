@@ -5,9 +5,12 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/join"
+	"github.com/tenon/tenon/internal/exec/sort"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/hash"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/spill"
 )
 
 // A build side that does not fit is split by the hash of its keys, as is the probe side, and the parts are joined in turn.
@@ -40,7 +43,7 @@ func (r *joinRun) hashed(ctx context.Context, want Request, to targets) error {
 	}
 	defer held.Release()
 	parts, hasher, spooled := r.spilling().parts, hash.New(), r.withOrdinals(true).readings[r.build].side
-	head, tail := exec.NewPartitions(r.env, spooled, hasher, parts), exec.NewPartitions(r.env, spooled, hasher, parts)
+	head, tail := join.NewPartitions(r.env, spooled, hasher, parts), join.NewPartitions(r.env, spooled, hasher, parts)
 	defer head.Release()
 	defer tail.Release()
 	whole, err := r.hold(ctx, held, r.numbering(1<<62, tail))
@@ -54,7 +57,7 @@ func (r *joinRun) hashed(ctx context.Context, want Request, to targets) error {
 		return err
 	}
 	held.Release()
-	return r.joinSpilled(ctx, hasher, to, func(i int) exec.Spool { return slices.Concat(head.Part(i), tail.Part(i)) })
+	return r.joinSpilled(ctx, hasher, to, func(i int) spill.Partition { return slices.Concat(head.Part(i), tail.Part(i)) })
 }
 
 // numbering gives rows their ordinals, unless they have them.
@@ -66,9 +69,9 @@ func (r *joinRun) numbering(first int64, next exec.Sink) exec.Sink {
 }
 
 // hold reads the build side into held for as long as it fits, and sends the rest on. The range of its keys then bounds the probe side.
-func (r *joinRun) hold(ctx context.Context, held *exec.Held, rest exec.Sink) (whole bool, err error) {
+func (r *joinRun) hold(ctx context.Context, held *join.BuildSide, rest exec.Sink) (whole bool, err error) {
 	s := r.spilling()
-	overflow := &exec.Overflow{Held: held, Allowance: r.env.Pool.Room() / 2, ExtraPerRow: s.extraPerRow, Rest: rest}
+	overflow := &join.Overflow{Build: held, Allowance: r.env.Pool.Room() / 2, ExtraPerRow: s.extraPerRow, Rest: rest}
 	if r.env.Settings.ForceSpills {
 		overflow.Allowance = s.allowance
 	}
@@ -89,7 +92,7 @@ func (r *joinRun) hold(ctx context.Context, held *exec.Held, rest exec.Sink) (wh
 }
 
 // mayProbe reports whether the join can go on in memory, with all the build side held.
-func (r *joinRun) mayProbe(held *exec.Held) bool {
+func (r *joinRun) mayProbe(held *join.BuildSide) bool {
 	// To validate the probe side is to hold its keys, so they must fit too.
 	const usualKey = 100
 	probe := &r.sides[1-r.build]
@@ -97,7 +100,7 @@ func (r *joinRun) mayProbe(held *exec.Held) bool {
 	return probeFits && (r.cacheRows == nil || int64(held.Len()) <= *r.cacheRows)
 }
 
-func (r *joinRun) probe(ctx context.Context, held *exec.Held, want Request, to targets) error {
+func (r *joinRun) probe(ctx context.Context, held *join.BuildSide, want Request, to targets) error {
 	if r.loops {
 		const morselPairs = 4 << 20 // some tens of milliseconds
 		want.MorselRows = 1 + morselPairs/max(held.Len(), 1)
@@ -108,7 +111,7 @@ func (r *joinRun) probe(ctx context.Context, held *exec.Held, want Request, to t
 }
 
 // joinSpilled joins the probe side with a build side that is in parts.
-func (r *joinRun) joinSpilled(ctx context.Context, hasher hash.Hasher, to targets, part func(int) exec.Spool) error {
+func (r *joinRun) joinSpilled(ctx context.Context, hasher hash.Hasher, to targets, part func(int) spill.Partition) error {
 	r.spilled = true
 	if r.report.Kind == spec.CrossKind && len(r.wanted) > 0 && !r.numbered {
 		return r.streamPastParts(ctx, hasher, to, part)
@@ -120,11 +123,11 @@ func (r *joinRun) joinSpilled(ctx context.Context, hasher hash.Hasher, to target
 
 // streamPastParts rereads the parts for each small piece of a cross join's main input, so that neither that input nor the
 // product is ever stored whole.
-func (r *joinRun) streamPastParts(ctx context.Context, hasher hash.Hasher, to targets, part func(int) exec.Spool) error {
-	matched := new(exec.Distinct)
-	err := exec.InPieces(ctx, r.env, r.input(left, Request{}), func(piece format.Source) error {
+func (r *joinRun) streamPastParts(ctx context.Context, hasher hash.Hasher, to targets, part func(int) spill.Partition) error {
+	matched := new(join.Distinct)
+	err := sort.InPieces(ctx, r.env, r.input(left, Request{}), func(piece format.Source) error {
 		other := *r
-		other.rest = &exec.Stretch{Probe: piece}
+		other.rest = &join.Range{Probe: piece}
 		return other.reordered(ctx, to, func(r *joinRun, to targets) error {
 			return r.joinParts(ctx, hasher, targets{exec.Tee{matched, to[0]}}, r.input(left, Request{}), part)
 		})
@@ -138,23 +141,23 @@ func (r *joinRun) streamPastParts(ctx context.Context, hasher hash.Hasher, to ta
 }
 
 // spool makes a new source on each call, unlike feedOf, since a join by blocks feeds the same rows many times.
-func (r *joinRun) spool(side int, spool exec.Spool, numbered bool) feed {
+func (r *joinRun) spool(side int, spool spill.Partition, numbered bool) feed {
 	return func(ctx context.Context, sink exec.Sink) error {
 		return exec.Run(ctx, r.env, spool.Source(r.env, r.readings[side].side.Schema, numbered), sink)
 	}
 }
 
 // joinParts splits the probe side as the build side has been, and joins each pair of parts.
-func (r *joinRun) joinParts(ctx context.Context, hasher hash.Hasher, to targets, probe feed, build func(int) exec.Spool) error {
+func (r *joinRun) joinParts(ctx context.Context, hasher hash.Hasher, to targets, probe feed, build func(int) spill.Partition) error {
 	s := r.spilling()
-	probes := exec.NewPartitions(r.env, r.readings[1-r.build].side, hasher, s.parts)
+	probes := join.NewPartitions(r.env, r.readings[1-r.build].side, hasher, s.parts)
 	defer probes.Release()
 	if err := probe(ctx, probes); err != nil {
 		return err
 	}
 	for i := range s.parts {
 		var err error
-		switch blocks := build(i).Split(s.allowance, s.extraPerRow); {
+		switch blocks := build(i).Split(s.allowance, join.BytesPerRow+s.extraPerRow); {
 		case len(blocks) == 1:
 			var report spec.JoinReport
 			report, err = r.joinFeeds(ctx, r.env, r.stage(to), r.spool(r.build, blocks[0], false), r.spool(1-r.build, probes.Part(i), false))
@@ -171,9 +174,9 @@ func (r *joinRun) joinParts(ctx context.Context, hasher hash.Hasher, to targets,
 	return nil
 }
 
-func (r *joinRun) splitAgain(ctx context.Context, to targets, build, probe exec.Spool) error {
+func (r *joinRun) splitAgain(ctx context.Context, to targets, build, probe spill.Partition) error {
 	hasher := hash.New()
-	parts := exec.NewPartitions(r.env, r.readings[r.build].side, hasher, r.spilling().parts)
+	parts := join.NewPartitions(r.env, r.readings[r.build].side, hasher, r.spilling().parts)
 	defer parts.Release()
 	if err := r.spool(r.build, build, false)(ctx, parts); err != nil {
 		return err

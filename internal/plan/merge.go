@@ -4,13 +4,15 @@ import (
 	"context"
 
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/sort"
+	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
 )
 
 type mergeNode struct {
 	*concatNode
 	env  exec.Env
-	keys []exec.SortKey
+	keys []key.SortKey
 }
 
 func (p *Plan) bindMerge(ctx context.Context, m *spec.Merge) (Node, error) {
@@ -27,17 +29,17 @@ func (p *Plan) bindMerge(ctx context.Context, m *spec.Merge) (Node, error) {
 
 func (n *mergeNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
 	columns, keys := withKeys(want.Columns, n.keys)
-	shared := exec.SortedInput{Side: &exec.Side{Schema: n.schema.Select(columns)}, Hint: "sort each input by the same --by first, or use sort in place of merge"}
+	shared := sort.Input{Schema: n.schema.Select(columns), Hint: "sort each input by the same --by first, or use sort in place of merge"}
 	for _, k := range keys {
-		shared.Side.Keys, shared.Orders = append(shared.Side.Keys, k.Position), append(shared.Orders, k.Order)
-		shared.Types = append(shared.Types, shared.Side.Schema[k.Position].Type)
+		shared.Keys, shared.Orders = append(shared.Keys, k.Position), append(shared.Orders, k.Order)
+		shared.Types = append(shared.Types, shared.Schema[k.Position].Type)
 	}
-	inputs := make([]*exec.SortedInput, len(n.inputs))
+	inputs := make([]*sort.Input, len(n.inputs))
 	for i := range inputs {
 		inputs[i] = new(shared)
 		inputs[i].Run = func(ctx context.Context, sink exec.Sink) error {
 			return n.runInput(ctx, i, Request{Columns: columns}, sink)
 		}
 	}
-	return exec.Collate(ctx, n.env, inputs, exec.Pick(within(columns, want.Columns), sink))
+	return sort.Collate(ctx, n.env, inputs, exec.Pick(within(columns, want.Columns), sink))
 }

@@ -9,7 +9,9 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/write"
 	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -29,10 +31,10 @@ type Output struct {
 
 	format  format.Format
 	schema  column.Schema
-	order   []exec.SortKey
+	order   []key.SortKey
 	decided column.Schema // nil while text columns still need types
-	typing  *exec.Typing
-	write   *exec.Write
+	typing  *write.Typing
+	write   *write.Writer
 	sink    exec.Sink
 	folder  *folder // if it is one
 	cells   bool    // it gets batches of format.CellSchema

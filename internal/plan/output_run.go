@@ -7,6 +7,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/write"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -47,23 +48,23 @@ func (o *Output) begin(ctx context.Context) error {
 	o.write = o.newWrite(o.file)
 	switch {
 	case o.decided == nil && o.file.IsStream(): // a wrong guess could not be taken back
-		o.typing = exec.NewTyping(env, o.schema, nil)
+		o.typing = write.NewTyping(env, o.schema, nil)
 		o.sink = o.typing
 	case o.decided == nil:
-		o.typing = exec.NewTyping(env, o.schema, o.write)
+		o.typing = write.NewTyping(env, o.schema, o.write)
 		o.sink = o.typing
 	case o.typing == nil:
 		o.sink = o.write
 	default:
-		o.sink = &exec.Project{Source: o.schema, Schema: o.decided, From: o.decided.Positions(), Inferred: true, Next: o.write}
+		o.sink = &exec.Convert{Source: o.schema, Schema: o.decided, From: o.decided.Positions(), Inferred: true, Next: o.write}
 	}
 	return nil
 }
 
-func (o *Output) newWrite(file io.Writer) *exec.Write {
+func (o *Output) newWrite(file io.Writer) *write.Writer {
 	env := o.plan.env
 	env.Settings.RowGroupRows = cmp.Or(o.spec.Options.RowGroupRows, env.Settings.RowGroupRows)
-	return exec.NewWrite(env, o.schema.Names(), o.format.Grouped, func(schema column.Schema) format.Writer {
+	return write.NewWriter(env, o.schema.Names(), o.format.Grouped, func(schema column.Schema) format.Writer {
 		if o.cells {
 			return o.format.CreateCells(env, file, o.spec.Options)
 		}
@@ -105,7 +106,7 @@ func (o *Output) end(ctx context.Context) error {
 	return o.finish(ctx, o.write, o.file)
 }
 
-func (o *Output) finish(ctx context.Context, write *exec.Write, file *storage.Output) error {
+func (o *Output) finish(ctx context.Context, write *write.Writer, file *storage.Output) error {
 	err := write.Finish(ctx, o.decided)
 	if write.IsEmpty() {
 		o.rowless = append(o.rowless, file)

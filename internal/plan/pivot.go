@@ -7,10 +7,12 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	execaggregate "github.com/tenon/tenon/internal/exec/aggregate"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/kernel/aggregate"
 	"github.com/tenon/tenon/internal/kernel/reshape"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/spill"
 )
 
 // maxPivotColumns is far more than anyone reads, and catches a pivot by a column of ids.
@@ -42,11 +44,11 @@ func (p *Plan) bindPivot(ctx context.Context, pivot *spec.Pivot) (Node, error) {
 	}
 	n := &pivotNode{env: p.env, input: input, keys: keys, names: map[string]int{}, schema: slices.Clone(cells.schema[:keys])}
 	keepMarks(n.schema)
-	n.cells = &tapeNode{env: p.env, tape: exec.NewTape(p.env, cells.schema), schema: cells.schema}
+	n.cells = &tapeNode{env: p.env, tape: spill.NewBuffer(p.env, cells.schema), schema: cells.schema}
 	p.releases = append(p.releases, n.cells.tape.Release)
 	n.rows = p.newGroupNode(n.cells, column.Positions(0, keys))
 	pair := references(cells.schema, 0)[keys:]
-	n.rows.measure(exec.Label{}, aggregate.List(cells.schema[keys:keys+2], false), pair[0].Expr, pair[1].Expr)
+	n.rows.measure(execaggregate.Label{}, aggregate.List(cells.schema[keys:keys+2], false), pair[0].Expr, pair[1].Expr)
 	if p.unread == pivot {
 		return n, nil
 	}
@@ -109,9 +111,9 @@ func (p *Plan) bindCells(input Node, pivot *spec.Pivot) (_ *computeNode, keyCoun
 		return newComputeNode(groups, append(columns, measures...), 0), len(keys) - 1, err
 	}
 	value, last := expr.Reference(values[0], input.Schema()[values[0]]), aggregate.Choice{Last: true}
-	groups.measure(exec.Label{}, aggregate.Pick(fieldOf(value), aggregate.Choice{}, false), value)
-	groups.rowNumber(exec.Label{}, aggregate.Pick(column.Schema{ordinalField}, aggregate.Choice{}, false), nil)
-	groups.rowNumber(exec.Label{}, aggregate.Pick(column.Schema{ordinalField}, last, false), nil)
+	groups.measure(execaggregate.Label{}, aggregate.Pick(fieldOf(value), aggregate.Choice{}, false), value)
+	groups.rowNumber(execaggregate.Label{}, aggregate.Pick(column.Schema{ordinalField}, aggregate.Choice{}, false), nil)
+	groups.rowNumber(execaggregate.Label{}, aggregate.Pick(column.Schema{ordinalField}, last, false), nil)
 	return newComputeNode(groups, references(groups.schema, 0), 0), len(keys) - 1, nil
 }
 
@@ -199,7 +201,7 @@ func (n *pivotNode) Run(ctx context.Context, want Request, sink exec.Sink) error
 // tapeNode gives rows that have already been made.
 type tapeNode struct {
 	env    exec.Env
-	tape   *exec.Tape
+	tape   *spill.Buffer
 	schema column.Schema
 }
 

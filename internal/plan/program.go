@@ -9,6 +9,7 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/spill"
 	"github.com/tenon/tenon/internal/statement"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -24,7 +25,7 @@ type programNode struct {
 
 	// Bad rows wait on a tape until the plan has run, since the node may run twice, and no rows make no file.
 	errors *spec.Output
-	aside  *exec.Tape // of the latest run that ended
+	aside  *spill.Buffer // of the latest run that ended
 	bad    int64
 }
 
@@ -85,7 +86,7 @@ func (n *programNode) Schema() column.Schema { return n.schema }
 
 func (n *programNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
 	n.program.Reset()
-	aside := exec.NewTape(n.env, n.program.AsideSchema())
+	aside := spill.NewBuffer(n.env, n.program.AsideSchema())
 	sink = &exec.Sift{Next: sink, Aside: aside, Start: func(push, aside exec.Push) exec.Push { return n.program.Start(want.Columns, push, aside) }}
 	if n.program.InOrder {
 		sink = exec.NewLimit(math.MaxInt64, true, sink)
@@ -100,7 +101,7 @@ func (n *programNode) Run(ctx context.Context, want Request, sink exec.Sink) err
 	return nil
 }
 
-func (n *programNode) keep(aside *exec.Tape) {
+func (n *programNode) keep(aside *spill.Buffer) {
 	if n.aside != nil {
 		n.aside.Release()
 	}

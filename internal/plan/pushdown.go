@@ -5,6 +5,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/join"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/key"
@@ -78,7 +79,7 @@ func (n *joinNode) sideBounds(side int, bounds []format.Bound) []format.Bound {
 
 // keyRange returns a sink that finds the range of the build side's first key, if the probe's rows outside it are not
 // wanted, and may be enough to pay for the finding.
-func (r *joinRun) keyRange() *exec.Extremes {
+func (r *joinRun) keyRange() *join.Extremes {
 	probe, build := &r.sides[1-r.build], &r.sides[r.build]
 	if j := r.spec; r.rest != nil || !r.dropsUnmatched(1-r.build) || len(j.Keys) == 0 || j.Keys[0].Type != "" || j.LoosensText() || j.NullsEqual ||
 		traitsOf(build.Node).rows*10 > traitsOf(probe.Node).rows {
@@ -87,7 +88,7 @@ func (r *joinRun) keyRange() *exec.Extremes {
 	if t := build.Schema()[build.keys[0]].Type; t.Kind == column.Text || !t.Equal(probe.Schema()[probe.keys[0]].Type) {
 		return nil
 	}
-	return &exec.Extremes{Position: r.readings[r.build].side.Keys[0]}
+	return &join.Extremes{Position: r.readings[r.build].side.Keys[0]}
 }
 
 // skipAhead lets each side of a merge join pass over the rows before the other side's first key, and after its last.

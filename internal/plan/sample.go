@@ -10,6 +10,7 @@ import (
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/kernel/reshape"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/spill"
 )
 
 // bindSample makes a reservoir: rows are offered to numbered slots, and each slot keeps its last.
@@ -37,7 +38,7 @@ type redrawNode struct {
 
 func (n *redrawNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
 	env := n.offers.plan.env
-	tape := exec.NewTape(env, n.Schema().Select(want.Columns))
+	tape := spill.NewBuffer(env, n.Schema().Select(want.Columns))
 	defer tape.Release()
 	if err := n.Node.Run(ctx, Request{Columns: want.Columns}, tape); err != nil {
 		return err

@@ -217,7 +217,7 @@ func (n *scanNode) Run(ctx context.Context, want Request, sink exec.Sink) error 
 	}
 	if len(n.spec.Options.Types) > 0 {
 		schema := n.schema.Select(want.Columns)
-		sink = &exec.Project{Source: n.table.Schema().Select(want.Columns), Schema: schema, From: schema.Positions(), Next: sink, Hint: "change --types"}
+		sink = &exec.Convert{Source: n.table.Schema().Select(want.Columns), Schema: schema, From: schema.Positions(), Next: sink, Hint: "change --types"}
 	}
 	return exec.Run(ctx, n.env, source, sink)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/sort"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -12,7 +13,7 @@ import (
 type sortNode struct {
 	Node
 	env  exec.Env
-	keys []exec.SortKey // by position in the schema
+	keys []key.SortKey // by position in the schema
 	// kinds is, by key, what its cells are in other tasks.
 	kinds []key.CellKinds
 }
@@ -29,7 +30,7 @@ func (p *Plan) bindSort(ctx context.Context, s *spec.Sort) (Node, error) {
 	return &sortNode{Node: input, env: p.env, keys: keys}, err
 }
 
-func (p *Plan) sortKeys(input Node, named []spec.SortKey) (keys []exec.SortKey, err error) {
+func (p *Plan) sortKeys(input Node, named []spec.SortKey) (keys []key.SortKey, err error) {
 	for _, k := range named {
 		position, err := p.resolve(input, k.Column)
 		if err == nil {
@@ -39,13 +40,13 @@ func (p *Plan) sortKeys(input Node, named []spec.SortKey) (keys []exec.SortKey, 
 			return nil, err
 		}
 		input.Schema()[position].Type.Spelling.WantOrder()
-		keys = append(keys, exec.SortKey{Position: position, Order: key.Order{Descending: k.Descending, NullsFirst: k.NullsFirst}})
+		keys = append(keys, key.SortKey{Position: position, Order: key.Order{Descending: k.Descending, NullsFirst: k.NullsFirst}})
 	}
 	return keys, nil
 }
 
 // withKeys returns the wanted columns together with those of keys, and the keys by their positions among them.
-func withKeys(wanted []int, keys []exec.SortKey) (columns []int, moved []exec.SortKey) {
+func withKeys(wanted []int, keys []key.SortKey) (columns []int, moved []key.SortKey) {
 	columns, moved = slices.Clone(wanted), slices.Clone(keys)
 	for _, k := range keys {
 		columns = append(columns, k.Position)
@@ -62,12 +63,12 @@ func (n *sortNode) Run(ctx context.Context, want Request, sink exec.Sink) error 
 		return n.Node.Run(ctx, want, sink)
 	}
 	columns, keys := withKeys(want.Columns, n.keys)
-	sort := exec.NewSort(n.env, n.Schema().Select(columns), keys)
-	defer sort.Release()
-	sort.Assume(n.kinds)
-	sort.UseDevice(ctx)
-	if err := n.Node.Run(ctx, Request{Columns: columns, Bounds: want.Bounds}, sort); err != nil {
+	sorter := sort.NewSorter(n.env, n.Schema().Select(columns), keys)
+	defer sorter.Release()
+	sorter.Assume(n.kinds)
+	sorter.UseDevice(ctx)
+	if err := n.Node.Run(ctx, Request{Columns: columns, Bounds: want.Bounds}, sorter); err != nil {
 		return err
 	}
-	return sort.Emit(ctx, exec.Pick(within(columns, want.Columns), sink))
+	return sorter.Emit(ctx, exec.Pick(within(columns, want.Columns), sink))
 }

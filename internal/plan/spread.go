@@ -10,6 +10,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/join"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -159,7 +160,7 @@ func (s *Spread) tasksFor(bytes float64) int {
 // bytesOf estimates what it takes to hold some columns of a node.
 func bytesOf(node Node, columns int) float64 {
 	t := traitsOf(node)
-	return t.rows * (t.rowBytes*float64(columns)/float64(max(len(node.Schema()), 1)) + exec.HeldPerRow)
+	return t.rows * (t.rowBytes*float64(columns)/float64(max(len(node.Schema()), 1)) + join.BytesPerRow)
 }
 
 // Spread binds a job's query and cuts it into stages. It cuts the inputs that are not in splits, and adds them there.

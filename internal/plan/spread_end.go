@@ -5,6 +5,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/write"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -77,7 +78,7 @@ func (s *Spread) dealParts(from share, f *folder, tasks int) share {
 		return s.gather(from, r.columns)
 	}
 	var parts []uint32
-	hasher := &exec.SparkParts{Env: s.env}
+	hasher := &write.SparkParts{Env: s.env}
 	r.deal = func(rows dealt) error {
 		parts = column.Resize(parts, rows.sent.Len)
 		if err := f.assign(s.ctx, hasher, column.As[int32](column.AsBytes(parts)), rows.sent); err != nil {
@@ -114,7 +115,7 @@ func endsSorted(node Node) bool {
 func (s *Spread) profile(from share, columns []int) (_ share, profiles func() ([]column.Profile, error)) {
 	stages, found := survey(s, from.then("find the types of %s", listNames(from.Schema().Select(columns))),
 		func(ctx context.Context) ([]column.Profile, error) {
-			typing := exec.NewTyping(s.env, from.Schema().Select(columns), nil)
+			typing := write.NewTyping(s.env, from.Schema().Select(columns), nil)
 			err := from.Run(ctx, Request{Columns: columns}, typing)
 			return typing.Profiles(), err
 		},
@@ -199,7 +200,7 @@ func (o *Output) decideBy(profiles func() ([]column.Profile, error)) error {
 	for _, position := range o.incoming() {
 		own = append(own, all[position])
 	}
-	o.typing = exec.NewTyping(o.plan.env, o.schema, nil)
+	o.typing = write.NewTyping(o.plan.env, o.schema, nil)
 	o.typing.Assume(own)
 	o.decide()
 	return nil

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	execaggregate "github.com/tenon/tenon/internal/exec/aggregate"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/kernel/aggregate"
 	"github.com/tenon/tenon/internal/kernel/key"
@@ -69,7 +70,7 @@ func (s *Spread) groupRows(n *groupNode, from share, d demand, k keyed) share {
 	return s.eachKey(from, d, k, "group", func(input Node, numbered bool) Node {
 		if n.input = input; numbered {
 			first := aggregate.Pick(column.Schema{ordinalField}, aggregate.Choice{}, false)
-			n.measure(exec.Label{}, first, expr.Reference(len(input.Schema())-1, ordinalField))
+			n.measure(execaggregate.Label{}, first, expr.Reference(len(input.Schema())-1, ordinalField))
 		}
 		return n
 	})
@@ -77,7 +78,9 @@ func (s *Spread) groupRows(n *groupNode, from share, d demand, k keyed) share {
 
 // groupStates gives the rows ordinals that hold across tasks if they are numbered.
 func (s *Spread) groupStates(n *groupNode, from share, d demand, tasks int, numbered bool) share {
-	newGroup := func() *exec.Group { return exec.NewGroup(s.env, n.schema[:n.keys], n.functions, n.labels) }
+	newGroup := func() *execaggregate.Groups {
+		return execaggregate.NewGroups(s.env, n.schema[:n.keys], n.functions, n.labels)
+	}
 	states, kindsSide, texts := newGroup().StateSchema(), s.newSide(), n.textFunctions()
 	partial := &madeNode{n.Name(), states, func(ctx context.Context, _ Request, sink exec.Sink) error {
 		groups, operands := newGroup(), newComputeNode(from.Node, n.operands, 0)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/join"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -144,7 +145,7 @@ func (j *spreadJoin) keysRoute(side int) route {
 	own := &j.sides[side]
 	r := route{columns: j.columns[side], extras: own.hidden, shift: j.shift(side)}
 	layout := slices.Concat(r.columns, column.Positions(len(own.Schema()), len(own.Schema())+len(own.hidden)))
-	keys := &exec.Side{Schema: r.seen(own.Node).schema, Keys: within(layout, own.keys), Rules: own.rules}
+	keys := &join.Side{Schema: r.seen(own.Node).schema, Keys: within(layout, own.keys), Rules: own.rules}
 	r.look = func(next exec.Sink) exec.Sink {
 		return hashing(func() func(*column.Batch) (func(int) []byte, error) {
 			encoder := key.NewEncoder(own.rules, j.spec.NullsEqual)

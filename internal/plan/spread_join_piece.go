@@ -7,7 +7,9 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/sort"
 	"github.com/tenon/tenon/internal/expr"
+	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -147,12 +149,12 @@ func (j *spreadJoin) marked(rows Node, m *marks, among bool) Node {
 // sortedByOrdinals is reordered for rows that have their ordinals already, and keep them.
 func (r *joinRun) sortedByOrdinals(ctx context.Context, to targets, work func(*joinRun, targets) error) error {
 	fields, _ := r.results()
-	sort := exec.NewSort(r.env, fields, []exec.SortKey{{Position: len(fields) - 2}, {Position: len(fields) - 1}})
-	defer sort.Release()
+	sorter := sort.NewSorter(r.env, fields, []key.SortKey{{Position: len(fields) - 2}, {Position: len(fields) - 1}})
+	defer sorter.Release()
 	unordered, sink := *r, to[0]
-	unordered.keepsOrder, to[0] = false, sort
+	unordered.keepsOrder, to[0] = false, sorter
 	if err := work(&unordered, to); err != nil {
 		return err
 	}
-	return sort.Emit(ctx, sink)
+	return sorter.Emit(ctx, sink)
 }

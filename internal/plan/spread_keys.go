@@ -102,7 +102,7 @@ func (s *Spread) sortedByLast(node Node, ordinals int) Node {
 	width := len(node.Schema()) - ordinals
 	sort := &sortNode{Node: node, env: s.env}
 	for position := width; position < width+ordinals; position++ {
-		sort.keys = append(sort.keys, exec.SortKey{Position: position})
+		sort.keys = append(sort.keys, key.SortKey{Position: position})
 	}
 	sorted := s.inPlaceOf(node, 1, sort.Run)
 	sorted.Node.(*madeNode).schema = node.Schema()[:width]

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/exchange"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -30,7 +30,7 @@ func (s sums) add(other sums) {
 
 // outlet is a Scatter that adds up the stamps of each part's rows.
 type outlet struct {
-	*exec.Scatter
+	*exchange.Scatter
 	// stamps has one for each row of the batch that is being dealt. If it is nil, rows are only counted.
 	stamps []uint64
 	sums   []uint64

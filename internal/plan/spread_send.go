@@ -9,6 +9,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/exchange"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -172,7 +173,7 @@ func (r route) seen(from Node) *computeNode {
 
 func (s *Spread) newOutlet(r route, side int, schema column.Schema) *outlet {
 	parts := max(cmp.Or(r.stripes, r.tasks), 1)
-	scatter := exec.NewScatter(s.env, schema, parts, s.cluster.BlockBytes, func(part int, block [][]byte) (err error) {
+	scatter := exchange.NewScatter(s.env, schema, parts, s.cluster.BlockBytes, func(part int, block [][]byte) (err error) {
 		tasks := r.tasksOf(part)
 		for i := 0; i < len(tasks) && err == nil; i++ {
 			err = s.task.Send(side, tasks[i], block...)

@@ -62,7 +62,7 @@ func (s *Spread) spreadSort(n *sortNode, d demand) (share, error) {
 }
 
 func (n *sortNode) hasUntypedKeys() bool {
-	return slices.ContainsFunc(n.keys, func(k exec.SortKey) bool { return n.Schema()[k.Position].Type.Untyped() })
+	return slices.ContainsFunc(n.keys, func(k key.SortKey) bool { return n.Schema()[k.Position].Type.Untyped() })
 }
 
 // keySample is the keys of every Stride-th row of a task.
@@ -79,7 +79,7 @@ type sampledRow struct {
 }
 
 // sampleKeys keeps up to most rows of a node whose columns are the keys.
-func (s *Spread) sampleKeys(ctx context.Context, node Node, keys []exec.SortKey, most int) (keySample, error) {
+func (s *Spread) sampleKeys(ctx context.Context, node Node, keys []key.SortKey, most int) (keySample, error) {
 	sample, seen := keySample{Stride: 1, Kinds: make([]key.CellKinds, len(keys))}, int64(0)
 	err := node.Run(ctx, Request{Columns: node.Schema().Positions()}, exec.InTurn(s.env, func(batch *column.Batch) error {
 		for i, v := range batch.Columns {
@@ -147,7 +147,7 @@ func cutRanges(samples []keySample, n int) (ranges keyRanges) {
 // rangeDealer sends each row to the task of its key's range.
 type rangeDealer struct {
 	keyRanges
-	keys     []exec.SortKey
+	keys     []key.SortKey
 	made     key.SortKeys
 	ordinals []uint64
 	parts    []uint32

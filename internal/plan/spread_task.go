@@ -6,7 +6,8 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/exchange"
+	"github.com/tenon/tenon/internal/exec/join"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -14,7 +15,7 @@ import (
 type Task struct {
 	Stage, Number int
 	// Inbox has the blocks that it was sent.
-	Inbox *exec.Inbox
+	Inbox *exchange.Inbox
 	// Send passes on a block, given in pieces, to a partition or to Everyone. It is called from one goroutine at a time.
 	Send func(side, partition int, block ...[]byte) error
 }
@@ -137,7 +138,7 @@ func (s *Spread) Report(accounts [][]byte) (spec.Report, error) {
 			n.report = joins[i].finish(n)
 		}
 		if most := n.spec.MaxRows; most != nil && n.report.Rows > *most {
-			return report, exec.TooManyRows(*most)
+			return report, join.TooManyRows(*most)
 		}
 		report.Joins = append(report.Joins, n.account())
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/spill"
 )
 
 // streamNode reads a program's tables. They come only once, so they go on a tape if they will be wanted again.
@@ -61,7 +62,7 @@ func (n *streamNode) keep(ctx context.Context) error {
 	if n.kept != nil {
 		return nil
 	}
-	tape := exec.NewTape(n.plan.env, n.schema)
+	tape := spill.NewBuffer(n.plan.env, n.schema)
 	n.plan.releases = append(n.plan.releases, tape.Release)
 	err := n.Run(ctx, Request{Columns: n.schema.Positions()}, tape)
 	tape.Seal()

@@ -14,7 +14,7 @@ type traits struct {
 	rows     float64
 	exact    bool
 	rowBytes float64
-	order    []exec.SortKey
+	order    []key.SortKey
 	span     format.Bound // of the first column of order, if there is one
 }
 
@@ -32,7 +32,7 @@ func traitsOf(node Node) (t traits) {
 			if !n.schema[by.Column].Type.Equal(n.table.Schema()[by.Column].Type) {
 				break
 			}
-			t.order = append(t.order, exec.SortKey{Position: by.Column, Order: key.Order{Descending: by.Descending, NullsFirst: by.NullsFirst}})
+			t.order = append(t.order, key.SortKey{Position: by.Column, Order: key.Order{Descending: by.Descending, NullsFirst: by.NullsFirst}})
 		}
 	case *valuesNode:
 		t = traits{rows: float64(n.spec.Rows.Len), exact: true, rowBytes: 16 * float64(len(n.Schema()))}
@@ -113,7 +113,7 @@ func reshapedTraits(node Node) (t traits) {
 }
 
 // moveOrder returns as much of an input's order as shows in n columns, given where each comes from.
-func moveOrder(order []exec.SortKey, n int, source func(int) int) (moved []exec.SortKey) {
+func moveOrder(order []key.SortKey, n int, source func(int) int) (moved []key.SortKey) {
 	sources := make([]int, n)
 	for c := range sources {
 		sources[c] = source(c)

@@ -5,6 +5,8 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/reshape"
+	"github.com/tenon/tenon/internal/exec/write"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/memory"
@@ -22,7 +24,7 @@ type transposeNode struct {
 	values []int // the input's columns that become rows
 	cell   column.Type
 	header transposeHeader
-	tiles  *exec.Tiles
+	tiles  *reshape.Tiles
 	loaded bool
 	schema column.Schema // nil if it gives cells
 }
@@ -41,11 +43,11 @@ func (p *Plan) bindTranspose(ctx context.Context, t *spec.Transpose) (Node, erro
 		return nil, spec.Errorf(spec.UsageError, "the header is the only column, so there is nothing to transpose").In(input.Name())
 	}
 	n.cell = transposedType(input.Schema().Select(n.values))
-	n.tiles = exec.NewTiles(p.env, n.cell, len(n.values))
+	n.tiles = reshape.NewTiles(p.env, n.cell, len(n.values))
 	if p.releases = append(p.releases, n.tiles.Release, n.header.names.Release); p.unread == t || p.sideways == t {
 		return n, nil
 	}
-	typing := exec.NewTyping(p.env, input.Schema().Select(n.values), nil)
+	typing := write.NewTyping(p.env, input.Schema().Select(n.values), nil)
 	if err := n.load(ctx, func(ctx context.Context, sink exec.Sink) error {
 		if n.cell.Kind == column.Text {
 			sink = exec.Tee{sink, exec.Pick(n.values, typing)}
@@ -102,7 +104,7 @@ func (n *transposeNode) load(ctx context.Context, rows feed) error {
 	for i := range alike {
 		alike[i].Type = n.cell
 	}
-	var values exec.Sink = &exec.Project{Schema: alike, From: n.values, Exact: true, Hint: "cast it to text first, with select", Next: n.tiles}
+	var values exec.Sink = &exec.Convert{Schema: alike, From: n.values, Exact: true, Hint: "cast it to text first, with select", Next: n.tiles}
 	if err := n.header.read(ctx, n.env, func(header exec.Sink) error { return rows(ctx, exec.Tee{header, values}) }); err != nil {
 		return err
 	}
@@ -157,10 +159,10 @@ func (n *transposeNode) Run(ctx context.Context, want Request, sink exec.Sink) e
 	}
 	const mostCells = 256 << 10
 	names, width := n.rowNames(), int(n.tiles.Len())
-	return exec.Run(ctx, n.env, n.tiles.Bands(min(max(mostCells/(width+1), 1), n.env.Settings.BatchRows), func() func(*exec.Band, exec.Push) error {
+	return exec.Run(ctx, n.env, n.tiles.Bands(min(max(mostCells/(width+1), 1), n.env.Settings.BatchRows), func() func(*reshape.Band, exec.Push) error {
 		matrix, builders := column.NewAppender(n.cell), make([]column.Builder, len(want.Columns))
 		batch := column.Batch{Columns: make([]*column.Vector, len(want.Columns))}
-		return func(band *exec.Band, push exec.Push) error {
+		return func(band *reshape.Band, push exec.Push) error {
 			matrix.Reset()
 			for c := band.From; c < band.To; c++ {
 				if err := band.Column(c, func(cells *column.Vector) error { matrix.Rows(cells, 0, cells.Len); return nil }); err != nil {
@@ -199,8 +201,8 @@ func (n *transposeNode) runCells(ctx context.Context, sink exec.Sink) error {
 		return err
 	}
 	names := n.rowNames()
-	return exec.Run(ctx, n.env, n.tiles.Bands(len(n.values), func() func(*exec.Band, exec.Push) error {
-		return func(band *exec.Band, push exec.Push) (err error) {
+	return exec.Run(ctx, n.env, n.tiles.Bands(len(n.values), func() func(*reshape.Band, exec.Push) error {
+		return func(band *reshape.Band, push exec.Push) (err error) {
 			row := format.NewCellRow(width, false, push)
 			for c := band.From; c < band.To && err == nil; c++ {
 				if err = row.Add(names.Slice(c, c+1)); err == nil {

@@ -9,11 +9,13 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	execaggregate "github.com/tenon/tenon/internal/exec/aggregate"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/aggregate"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/kernel/group"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/spill"
 )
 
 // transposeHeader is the names of a transposed table's columns, of which there may be more than memory holds.
@@ -23,13 +25,13 @@ type transposeHeader struct {
 	// first is the first column's name, and given what that was before it was made safe.
 	first, given string
 	safe         bool
-	names        *exec.Tape
+	names        *spill.Buffer
 }
 
 var nameField = column.Field{Type: column.Of(column.Text)}
 
 func (p *Plan) bindHeader(input Node, t *spec.Transpose) (h transposeHeader, err error) {
-	h = transposeHeader{input: input, column: exec.Absent, given: "Column1", safe: t.SafeNames, names: exec.NewTape(p.env, column.Schema{nameField})}
+	h = transposeHeader{input: input, column: exec.Absent, given: "Column1", safe: t.SafeNames, names: spill.NewBuffer(p.env, column.Schema{nameField})}
 	if p.plainNames == t && !h.safe && t.Header != "" {
 		h.safe = true
 		p.notef("the output's format allows only plain names, so transpose applies --safe-names")
@@ -79,7 +81,7 @@ func (h *transposeHeader) read(ctx context.Context, env exec.Env, run func(exec.
 	// The rows have the name, the cell that it was made of, and the ordinal.
 	place := column.Schema{nameField, ordinalField}
 	functions := []aggregate.Function{aggregate.Pick(place, aggregate.Choice{}, false), aggregate.Pick(place, aggregate.Choice{Last: true}, false)}
-	distinct := exec.NewGroup(env, place[:1], functions, make([]exec.Label, len(functions)))
+	distinct := execaggregate.NewGroups(env, place[:1], functions, make([]execaggregate.Label, len(functions)))
 	defer distinct.Release()
 	number := &exec.Number{Next: exec.Tee{exec.Pick([]int{0}, h.names), distinct.Feed(group.Rows{Keys: []int{0}, Args: map[int][]int{0: {1, 2}, 1: {1, 2}}})}}
 	if err := run(&exec.Transform{Next: number, Start: h.namer}); err != nil {

@@ -84,5 +84,5 @@ func (n *unpivotNode) Run(ctx context.Context, want Request, sink exec.Sink) err
 			return err
 		}
 	}}
-	return n.Node.Run(ctx, want.With(read), &exec.Project{Schema: alike, From: within(read, slices.Concat(n.kept, n.stacked)), Next: stack})
+	return n.Node.Run(ctx, want.With(read), &exec.Convert{Schema: alike, From: within(read, slices.Concat(n.kept, n.stacked)), Next: stack})
 }

@@ -8,11 +8,14 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	execaggregate "github.com/tenon/tenon/internal/exec/aggregate"
+	execwindow "github.com/tenon/tenon/internal/exec/window"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/kernel/aggregate"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/kernel/window"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/spill"
 )
 
 // windowNode gives its input's columns, and then one for each function.
@@ -24,7 +27,7 @@ type windowNode struct {
 	schema   column.Schema
 	operands operands // in a page they follow the ordinal
 	spec     window.Spec
-	labels   []exec.Label
+	labels   []execaggregate.Label
 	numbers  []int           // the functions whose values are ordinals, until they are made row numbers
 	checks   []func() error  // to make once the cells have been seen
 	kinds    []key.CellKinds // of the untyped text whose order matters, in other tasks
@@ -125,7 +128,7 @@ func (p *Plan) bindFill(ctx context.Context, f *spec.Fill) (Node, error) {
 	}
 	columns := references(input.Schema(), 0)
 	for _, c := range filled {
-		columns[c].Expr = n.add(exec.Label{Text: columns[c].Name}, window.Nth(n.operand(columns[c].Present()), position, true))
+		columns[c].Expr = n.add(execaggregate.Label{Text: columns[c].Name}, window.Nth(n.operand(columns[c].Present()), position, true))
 	}
 	return &titledNode{newComputeNode(n, columns, 0), "fill"}, err
 }
@@ -153,7 +156,7 @@ func windowFunctions(n *windowNode) map[string]signature {
 
 var ordinalColumn = window.Column{Type: ordinalField.Type}
 
-func (n *windowNode) add(label exec.Label, f window.Function) *expr.Expr {
+func (n *windowNode) add(label execaggregate.Label, f window.Function) *expr.Expr {
 	n.spec.Functions, n.labels = append(n.spec.Functions, f), append(n.labels, label)
 	n.schema = append(n.schema, column.Field{Name: label.Text, Type: f.Type})
 	return n.reference(len(n.schema) - 1)
@@ -209,7 +212,7 @@ func (n *windowNode) Run(ctx context.Context, want Request, sink exec.Sink) erro
 	if rereadable(n.Node) {
 		return n.runTwice(ctx, carried, wanted, sink)
 	}
-	tape := exec.NewTape(n.env, n.schema.Select(carried))
+	tape := spill.NewBuffer(n.env, n.schema.Select(carried))
 	defer tape.Release()
 	return n.evaluate(ctx, carried, tape, wanted, func(*exec.Number) exec.Sink {
 		tape.Seal()
@@ -230,7 +233,7 @@ func rereadable(node Node) bool {
 
 // runTwice reads the operands, and keeps only the results while it reads the other columns.
 func (n *windowNode) runTwice(ctx context.Context, carried, wanted []int, sink exec.Sink) error {
-	results := exec.NewTape(n.env, n.schema.Select(wanted))
+	results := spill.NewBuffer(n.env, n.schema.Select(wanted))
 	defer results.Release()
 	var first *exec.Number
 	if err := n.evaluate(ctx, nil, new(exec.Count), wanted, func(number *exec.Number) exec.Sink {
@@ -269,12 +272,12 @@ func (n *windowNode) evaluate(ctx context.Context, carried []int, kept exec.Sink
 	return n.emit(ctx, sorted, number, wanted, next(number))
 }
 
-func (n *windowNode) newWindow() *exec.Window {
+func (n *windowNode) newWindow() *execwindow.Evaluator {
 	page := slices.Concat(column.Schema{ordinalField}, newComputeNode(n.Node, n.operands, 0).schema)
-	return exec.NewWindow(n.env, page, n.spec, n.labels, whole(traitsOf(n.Node).rows))
+	return execwindow.NewEvaluator(n.env, page, n.spec, n.labels, whole(traitsOf(n.Node).rows))
 }
 
-func (n *windowNode) emit(ctx context.Context, sorted *exec.Window, number *exec.Number, wanted []int, sink exec.Sink) error {
+func (n *windowNode) emit(ctx context.Context, sorted *execwindow.Evaluator, number *exec.Number, wanted []int, sink exec.Sink) error {
 	first := 1 + len(n.operands)
 	var numbers, results []int
 	for _, function := range n.numbers {

@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/engine"
-	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/exchange"
 	"github.com/tenon/tenon/internal/invariants"
 	"github.com/tenon/tenon/internal/plan"
 	"github.com/tenon/tenon/internal/spec"
@@ -66,7 +66,7 @@ func (t *task) run(ctx context.Context, settings spec.Settings, fs storage.FS, i
 		return err
 	}
 	defer env.Close()
-	inbox := exec.NewInbox(env)
+	inbox := exchange.NewInbox(env)
 	defer inbox.Release()
 	if err := t.receive(in, inbox); err != nil {
 		return err
@@ -129,7 +129,7 @@ func (t *task) replan(ctx context.Context, p *plan.Plan, w *work) (*plan.Spread,
 }
 
 // receive keeps the blocks that the task is sent.
-func (t *task) receive(in io.Reader, inbox *exec.Inbox) error {
+func (t *task) receive(in io.Reader, inbox *exchange.Inbox) error {
 	defer inbox.Seal()
 	for {
 		h, err := ReadHeader(in)
@@ -141,7 +141,7 @@ func (t *task) receive(in io.Reader, inbox *exec.Inbox) error {
 		if h.Kind != BlockFrame || h.Partition != Everyone && h.Partition != uint32(t.Task) {
 			return spec.Errorf(spec.InternalError, "internal error: task %d was sent a frame of kind %d for partition %d", t.Task, h.Kind, h.Partition)
 		}
-		if err := inbox.Add(int(h.Side), exec.Postmark{h.Stage, h.Task, h.Sequence}, int(h.Length), func(block []byte) error {
+		if err := inbox.Add(int(h.Side), exchange.Postmark{h.Stage, h.Task, h.Sequence}, int(h.Length), func(block []byte) error {
 			if _, err := io.ReadFull(in, block); err != nil {
 				return brokenFrames(err)
 			}

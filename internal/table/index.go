@@ -8,6 +8,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/join"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/plan"
 	"github.com/tenon/tenon/internal/spec"
@@ -17,10 +18,10 @@ import (
 type Index struct {
 	env   exec.Env
 	keys  []spec.Key
-	right exec.Side
+	right join.Side
 
 	mutex sync.RWMutex
-	held  *exec.Held // nil once closed
+	held  *join.BuildSide // nil once closed
 }
 
 // NewIndex indexes a table in the memory of env's pool, which it takes over. With unique, a repeated key is an error.
@@ -34,7 +35,7 @@ func NewIndex(ctx context.Context, env exec.Env, right *Table, keys []spec.Key, 
 	if len(keys) == 0 {
 		return nil, usagef("an index needs keys")
 	}
-	x.right = exec.Side{Name: "right", Schema: right.Schema, NullsEqual: nullsEqual}
+	x.right = join.Side{Name: "right", Schema: right.Schema, NullsEqual: nullsEqual}
 	for _, k := range keys {
 		position, err := plan.Find(right, k.Right)
 		if err != nil {
@@ -53,7 +54,7 @@ func NewIndex(ctx context.Context, env exec.Env, right *Table, keys []spec.Key, 
 	if unique { // to name the keys that repeat
 		payload = append(payload, x.right.Keys...)
 	}
-	held, err := exec.NewHeld(env, &x.right, payload)
+	held, err := join.NewBuildSide(env, &x.right, payload)
 	if err == nil {
 		err = exec.Run(ctx, env, exec.Batches(right.Batches(env.Settings.BatchRows), right.Schema.Positions()), held)
 	}
@@ -79,8 +80,8 @@ func (x *Index) Close() {
 }
 
 // side returns a left table as it probes the index.
-func (x *Index) side(left *Table) (*exec.Side, error) {
-	side := &exec.Side{Name: "left", Schema: left.Schema, NullsEqual: x.right.NullsEqual}
+func (x *Index) side(left *Table) (*join.Side, error) {
+	side := &join.Side{Name: "left", Schema: left.Schema, NullsEqual: x.right.NullsEqual}
 	for i, k := range x.keys {
 		position, err := plan.Find(left, k.Left)
 		if err != nil {
@@ -108,14 +109,14 @@ func (x *Index) Join(ctx context.Context, left *Table, kind spec.JoinKind, count
 	if err = cmp.Or(ctx.Err(), plan.CheckKind(kind), err); err != nil {
 		return Maps{}, 0, err
 	}
-	stage := &exec.Join{Kind: kind, Probe: side, Held: x.held, Admitted: new(atomic.Int64), Next: new(exec.Count)}
+	stage := &join.Prober{Kind: kind, Probe: side, Build: x.held, Admitted: new(atomic.Int64), Next: new(exec.Count)}
 	var collected *exec.Collect
 	if !counted {
 		left = numbered(left, "")
 		number := column.Field{Type: column.Of(column.Int64)}
-		stage.Columns = []exec.JoinColumn{{Field: number, Probe: len(left.Schema) - 1, Build: exec.Absent}}
+		stage.Columns = []join.Column{{Field: number, Probe: len(left.Schema) - 1, Build: exec.Absent}}
 		if kind != spec.Semi && kind != spec.Anti {
-			stage.Columns, stage.Fetched = append(stage.Columns, exec.JoinColumn{Field: number, Probe: exec.Absent}), 1
+			stage.Columns, stage.Fetched = append(stage.Columns, join.Column{Field: number, Probe: exec.Absent}), 1
 		}
 		collected = exec.NewCollect(x.env, column.Schema{number, number}[:len(stage.Columns)], int64(left.Rows.Len))
 		stage.Next = collected

@@ -1,0 +1,65 @@
+package join
+
+import (
+	"errors"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/kernel/hash"
+	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/spill"
+)
+
+// Side describes the batches of one input of a join.
+type Side struct {
+	Name       string // "left" or "right"
+	Schema     column.Schema
+	Keys       []int // positions in Schema
+	Rules      []key.Rule
+	NullsEqual bool
+}
+
+// KeyError explains a key of batch that could not be encoded.
+func (s *Side) KeyError(batch *column.Batch, err error) error {
+	part, ok := errors.AsType[*key.PartError](err)
+	if !ok {
+		return err
+	}
+	failure := spec.BadCell(batch, s.Schema[s.Keys[part.Part]].Name, part.Cell).Offering(spec.TypeTheKeys)
+	switch target, converted := s.Rules[part.Part].Converted(); {
+	case !converted:
+		return failure.OrNull("choose another --key-type")
+	case column.MarkOf([]byte(part.Cell.Text)) != 0: // which as a key is text, under any --key-type
+		return failure.OrNull("to compare the keys as text, pass --key-type text")
+	case target.Kind.IsNumber():
+		return failure.Hintf("the other side's key is %s: pass --key-type number or --key-type text", target)
+	default:
+		return failure.Hintf("the other side's key is %s: to compare them as text, pass --key-type text", target)
+	}
+}
+
+// NewPartitions returns n empty parts for a side of a join. Sides that are to be joined must have the same hasher.
+func NewPartitions(env exec.Env, side *Side, hasher hash.Hasher, n int) *spill.Partitions {
+	emptyMatches := key.EmptyMatches(side.Rules, side.NullsEqual)
+	p := spill.NewPartitions(env, n, func() spill.Route {
+		encoder := key.NewEncoder(side.Rules, side.NullsEqual)
+		var picked []*column.Vector
+		var hashes []uint64
+		return func(parts []uint32, batch *column.Batch) ([]uint64, error) {
+			picked, hashes = column.Pick(picked, batch.Columns, side.Keys), column.Resize(hashes, batch.Len)
+			keys, err := encoder.Encode(picked)
+			if err != nil {
+				return nil, side.KeyError(batch, err)
+			}
+			hasher.Views(hashes, keys.Views, keys.Buffers)
+			for i, hash := range hashes {
+				if parts[i], hashes[i] = spill.PartOf(hash, n), hash|1; keys.Views[i].Len() == 0 && !emptyMatches {
+					parts[i], hashes[i] = uint32(i%n), 0 // any part will do, and they may be many
+				}
+			}
+			return hashes, nil
+		}
+	})
+	return p.OnDisk() // the memory is wanted for building a part
+}

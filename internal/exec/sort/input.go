@@ -1,0 +1,230 @@
+package sort
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/kernel/gather"
+	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/memory"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// Input is an input of a merge: rows that are said to be in order, and are checked as they come.
+type Input struct {
+	Schema column.Schema
+	Keys   []int      // positions in Schema
+	Rules  []key.Rule // of a join, or nil
+	// Orders and Types are for the first of Keys. A key converts to its type before it is compared.
+	Orders []key.Order
+	Types  []column.Type
+	// Hint says what to do about rows that are out of order.
+	Hint string
+	Run  func(context.Context, exec.Sink) error
+	// kinds, if not nil, makes null and empty keys take their place in the order too. It has each key's key.CellKinds.
+	kinds []atomic.Uint32
+
+	puller
+	last []byte // the latest key
+}
+
+// Start begins reading. stop must follow.
+func (in *Input) Start(ctx context.Context, env exec.Env) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	in.bundles, in.bundleBytes, in.last = make(chan []*chunk, 4), pieceBytes(env)/2+1, []byte{}
+	order := exec.NewSequencer(exec.WaitingRoom(env, 8<<20), func(c *chunk) error { return in.check(ctx, c) })
+	go func() {
+		defer close(in.bundles)
+		defer spec.Recover(&in.err)
+		if in.err = in.Run(ctx, chunking{in, env, order}); in.err == nil {
+			in.err = in.flush(ctx)
+		}
+	}()
+	return func() {
+		cancel()
+		for bundle := range in.bundles {
+			in.pending = append(in.pending, bundle...)
+		}
+		for _, c := range slices.Concat(in.pending, in.unsent) {
+			c.release()
+		}
+	}
+}
+
+func (in *Input) check(ctx context.Context, c *chunk) error {
+	if c == nil {
+		return nil
+	}
+	if c.floor = in.last; c.first != nil {
+		if bytes.Compare(c.first, in.last) < 0 {
+			return c.fault
+		}
+		in.last = bytes.Clone(c.key(c.batch.Len - 1))
+	}
+	return in.send(ctx, c)
+}
+
+type chunking struct {
+	in    *Input
+	env   exec.Env
+	order *exec.Sequencer[*chunk]
+}
+
+func (c chunking) Consumer() exec.Consumer {
+	n := len(c.in.Orders)
+	return &chunker{chunking: c, converters: make([]exec.Converter, n), respellers: make([]column.Respeller, n), keys: make([]*column.Vector, n)}
+}
+
+type chunker struct {
+	chunking
+	ticket     int
+	converters []exec.Converter
+	respellers []column.Respeller
+	keys       []*column.Vector
+	bytes      []byte
+	ends       []uint32
+	arena      *memory.Arena
+	users      *atomic.Int32
+}
+
+func (c *chunker) Begin() { c.ticket = c.order.Ticket() }
+
+func (c *chunker) End(ctx context.Context) error {
+	return c.order.Put(ctx, c.ticket, nil, exec.EmptyItemSize, true)
+}
+
+func (c *chunker) Close() {
+	if c.arena != nil {
+		(&chunk{arena: c.arena, users: c.users}).release()
+		c.arena = nil
+	}
+}
+
+func (c *chunker) Push(ctx context.Context, batch *column.Batch) error {
+	first, err := c.encode(batch)
+	if err != nil {
+		return err
+	}
+	if c.arena == nil || c.arena.Size() > pieceBytes(c.env)/2 {
+		c.Close()
+		c.arena, c.users = memory.NewArena(c.env.Pool), new(atomic.Int32)
+		c.users.Add(1)
+	}
+	out, before := &chunk{arena: c.arena, users: c.users}, c.arena.Allocated()
+	if out.batch, err = gather.Clone(c.arena, batch); err != nil {
+		return err
+	}
+	both, err := c.arena.Alloc(4*len(c.ends) + len(c.bytes))
+	if err != nil {
+		return err
+	}
+	n := copy(both, column.AsBytes(c.ends))
+	copy(both[n:], c.bytes)
+	out.ends, out.keys, out.size = column.As[uint32](both[:n]), both[n:], c.arena.Allocated()-before
+	if first >= 0 {
+		out.first, out.fault = out.key(first), c.disorder(batch, first)
+	}
+	c.users.Add(1)
+	return c.order.Put(ctx, c.ticket, out, max(out.size, exec.EmptyItemSize), false)
+}
+
+// encode sets each row's key, and returns the first row that has one, or -1. A row that can match nothing may stand
+// anywhere, so it takes the key of the row before it.
+func (c *chunker) encode(batch *column.Batch) (first int, err error) {
+	for i := range c.keys {
+		var failure *spec.Error
+		field := column.Field{Name: c.in.Schema[c.in.Keys[i]].Name, Type: c.in.Types[i]}
+		if field.Type.Untyped() {
+			field.Type = column.Of(column.Text)
+		}
+		plain, cell := c.respell(i, batch.Columns[c.in.Keys[i]])
+		if cell != nil {
+			return 0, spec.BadCell(batch, field.Name, cell)
+		}
+		c.converters[i].Caster.RefusePadded = true
+		if c.keys[i], failure = c.converters[i].Convert(plain, field, batch); failure != nil {
+			return 0, failure.OrNull("pass --key-type").Offering(spec.TypeTheKeys)
+		}
+	}
+	orders, err := c.orders(batch)
+	if err != nil {
+		return 0, err
+	}
+	c.bytes, c.ends, first = c.bytes[:0], append(c.ends[:0], 0), -1
+	var previous []byte
+	for row := range batch.Len {
+		start := len(c.bytes)
+		if c.in.kinds == nil && slices.ContainsFunc(c.in.Keys[:len(c.keys)], func(position int) bool { return isEmpty(batch.Columns[position], row) }) {
+			c.bytes = append(c.bytes, previous...)
+		} else {
+			for i, v := range c.keys {
+				c.bytes = orders[i].Append(c.bytes, v, row)
+			}
+			if bytes.Compare(c.bytes[start:], previous) < 0 {
+				return 0, c.disorder(batch, row)
+			}
+			if first < 0 && len(c.keys) > 0 {
+				first = row
+			}
+		}
+		previous, c.ends = c.bytes[start:], append(c.ends, uint32(len(c.bytes)))
+	}
+	return first, nil
+}
+
+// respell returns a key in the plain spelling, if it is ordered by value.
+func (c *chunker) respell(i int, v *column.Vector) (*column.Vector, *column.CellError) {
+	spelling := c.in.Schema[c.in.Keys[i]].Type.Spelling
+	if c.in.Rules != nil {
+		if !c.in.Rules[i].IsText() {
+			return c.in.Rules[i].Plain(&c.respellers[i], v)
+		}
+		spelling = c.in.Types[i].Spelling // of both sides, so that a cell has one place in both orders
+	}
+	return c.respellers[i].Ordered(spelling, v, nil)
+}
+
+// orders puts untyped text in order of time if its cells are times. Rows cannot wait to see whether all are, so it is an
+// error if only some are.
+func (c *chunker) orders(batch *column.Batch) ([]key.Order, error) {
+	orders := slices.Clone(c.in.Orders)
+	for i := range c.in.kinds {
+		v, kinds := c.keys[i], key.CellKinds(c.in.kinds[i].Load())
+		for row := 0; row < v.Len && v.Type.Kind == column.Text; row++ {
+			flat, entry := v.Entry(row)
+			if v.IsNull(row) || kinds|key.KindOf(flat.Bytes(entry)) == kinds {
+				continue
+			}
+			kinds = key.KindOf(flat.Bytes(entry))
+			if kinds |= key.CellKinds(c.in.kinds[i].Or(uint32(kinds))); kinds.Mixed() {
+				name := c.in.Schema[c.in.Keys[i]].Name
+				cell := &column.CellError{Row: row, Text: string(flat.Bytes(entry)), Problem: "is not like the other keys: all or none must be times, and all or none of those have a zone"}
+				return nil, spec.BadCell(batch, name, cell).Hintf("to merge by bytes, pass --types %s", spec.Quote(name+":text"))
+			}
+		}
+		orders[i].AsMoments = kinds.AllMoments()
+	}
+	return orders, nil
+}
+
+func isEmpty(v *column.Vector, row int) bool {
+	if v.IsNull(row) || !v.Type.Kind.HasViews() {
+		return v.IsNull(row)
+	}
+	flat, entry := v.Entry(row)
+	return flat.Views()[entry].Len() == 0
+}
+
+func (c *chunker) disorder(batch *column.Batch, row int) error {
+	var cells [][]byte
+	for _, position := range c.in.Keys[:len(c.keys)] {
+		cells = append(cells, column.AppendText(nil, batch.Columns[position], row))
+	}
+	text := string(bytes.Join(cells, []byte(", ")))
+	name := c.in.Schema[c.in.Keys[0]].Name
+	return spec.BadCell(batch, name, &column.CellError{Row: row, Text: text, Problem: "is out of order"}).Hintf("%s", c.in.Hint)
+}

@@ -1,0 +1,186 @@
+package sort
+
+import (
+	"context"
+	"math/bits"
+	"slices"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/kernel/rows"
+	"github.com/tenon/tenon/internal/memory"
+	"github.com/tenon/tenon/internal/spill"
+)
+
+// Restore is the sink that brings rows back into order when no two have the same ordinal. It compares nothing: it deals
+// them into ranges of their numbers, and then puts each in its place in its range.
+//
+// Batches have an ordinal as their last column. Feed it, call Emit, and in any case Release.
+type Restore struct {
+	env    exec.Env
+	schema column.Schema
+	number *exec.Number
+	shift  int // a range has so many bits of rows
+	ranges *spill.Partitions
+}
+
+// NewRestore returns the sink, once all rows have passed number.
+func NewRestore(env exec.Env, schema column.Schema, number *exec.Number) *Restore {
+	// A range of this size stays in cache, and makes a morsel that is worth a row group.
+	leastShift := bits.Len(uint(env.Settings.RowGroupRows-1)) - 1
+	total := number.Total()
+	r := &Restore{env: env, schema: schema, number: number, shift: max(bits.Len64(uint64(total)/uint64(spill.AffordableParts(env))), leastShift)}
+	r.ranges = spill.NewPartitions(env, int(total>>r.shift)+1, func() spill.Route {
+		return func(parts []uint32, batch *column.Batch) ([]uint64, error) {
+			for i, row := range column.Values[int64](batch.Columns[0]) {
+				parts[i] = uint32(row >> r.shift)
+			}
+			return nil, nil
+		}
+	})
+	return r
+}
+
+// Consumer implements Sink.
+func (r *Restore) Consumer() exec.Consumer {
+	last := len(r.schema)
+	return r.number.Renumber([]int{last}, exec.Pick(append([]int{last}, r.schema.Positions()...), r.ranges.Unordered())).Consumer()
+}
+
+// Emit pushes the rows in order, with their numbers in place of their ordinals.
+func (r *Restore) Emit(ctx context.Context, sink exec.Sink) error {
+	if err := r.ranges.Flush(ctx); err != nil {
+		return err
+	}
+	copies := r.largeCopies()
+	if err := r.env.Pool.Charge(copies); err != nil {
+		return err
+	}
+	defer func() { _ = r.env.Pool.Charge(-copies) }() // which cannot fail
+	numbered := slices.Concat(column.Schema{{Type: column.Of(column.Int64)}}, r.schema)
+	sink = exec.Pick(append(column.Positions(1, len(numbered)), 0), sink)
+	allowance := min(r.env.Pool.Limit()/int64(8*r.env.Settings.Threads), 1<<30)
+	if slices.ContainsFunc(r.ranges.All(), func(s spill.Partition) bool { return s.Size()+8<<r.shift > allowance }) {
+		return r.sort(ctx, numbered, sink)
+	}
+	return exec.Run(ctx, r.env, exec.Ranges(0, r.ranges.Len(), 1, func() exec.ReadRange {
+		p := &placer{Restore: r, arena: memory.NewArena(r.env.Pool), unpacker: rows.NewUnpacker(numbered)}
+		return func(part, _ int, push exec.Push) error {
+			defer r.ranges.Done(part)
+			return p.read(r.ranges.All()[part], push)
+		}
+	}), sink)
+}
+
+// largeCopies returns the bytes of Go's heap that it takes to pass on rows too large for any batch, such as a group's list.
+func (r *Restore) largeCopies() int64 {
+	const (
+		copies    = 11       // packed, unpacked and encoded, with the collector's slack
+		uncharged = 16 << 20 // as ordinary batches are
+	)
+	var large []int
+	ordinary := exec.BatchBytes(r.env)
+	for _, partition := range r.ranges.All() {
+		for _, b := range partition {
+			if b.Size > ordinary {
+				large = append(large, b.Size)
+			}
+		}
+	}
+	slices.Sort(large)
+	var atOnce int64
+	for _, size := range large[max(len(large)-r.env.Settings.Threads, 0):] {
+		atOnce += int64(size)
+	}
+	return max(copies*atOnce-uncharged, 0)
+}
+
+// sort is the slower way, for ranges that do not fit in memory.
+func (r *Restore) sort(ctx context.Context, numbered column.Schema, sink exec.Sink) error {
+	sorter := NewSorter(r.env, numbered, []key.SortKey{{Position: 0}})
+	defer sorter.Release()
+	if err := exec.Run(ctx, r.env, slices.Concat(r.ranges.All()...).Source(r.env, numbered, false), sorter); err != nil {
+		return err
+	}
+	r.Release()
+	return sorter.Emit(ctx, sink)
+}
+
+// Release frees the rows.
+func (r *Restore) Release() { r.ranges.Release() }
+
+// placer is one worker's memory for putting a range in order.
+type placer struct {
+	*Restore
+	arena    *memory.Arena
+	unpacker *rows.Unpacker
+	blocks   [][]byte
+	present  column.Bitmap
+	taken    []rows.Place
+	widest   int // of the range's records
+}
+
+func (p *placer) read(partition spill.Partition, push exec.Push) error {
+	if len(partition) == 0 {
+		return nil
+	}
+	defer p.arena.Release()
+	room, err := p.arena.Alloc(8 << p.shift)
+	if err != nil {
+		return err
+	}
+	places := column.As[rows.Place](room)
+	p.blocks, p.present = p.blocks[:0], column.Resize(p.present, column.BitmapWords(len(places)))
+	clear(p.present)
+	p.widest = 0
+	for number, b := range partition {
+		block, err := b.Load(p.arena)
+		if err != nil {
+			return err
+		}
+		p.blocks = append(p.blocks, block)
+		for at := 0; at < b.Size; at += spill.RecordSize(block[at:]) {
+			row := int(rows.Word(block[at+4:])) & (len(places) - 1)
+			places[row] = rows.PlaceOf(number, at+4)
+			p.present.Set(row)
+			p.widest = max(p.widest, spill.RecordSize(block[at:]))
+		}
+	}
+	p.unpacker.SetBlocks(p.blocks)
+	for w, word := range p.present {
+		for ; word != 0; word &= word - 1 {
+			if p.taken = append(p.taken, places[64*w+bits.TrailingZeros64(word)]); len(p.taken) == p.env.Settings.BatchRows {
+				if err := p.flush(push); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return p.flush(push)
+}
+
+func (p *placer) flush(push exec.Push) error {
+	for rest := p.taken; len(rest) > 0; {
+		places := rest[:p.fitting(rest)]
+		p.unpacker.Prefetch(places)
+		if err := push(&column.Batch{Len: len(places), Columns: p.unpacker.UnpackAt(places)}); err != nil {
+			return err
+		}
+		rest = rest[len(places):]
+	}
+	p.taken = p.taken[:0]
+	return nil
+}
+
+// fitting returns how many of the first records make a batch. It spares narrow ones a cache miss for their sizes.
+func (p *placer) fitting(places []rows.Place) (n int) {
+	room := exec.BatchBytes(p.env)
+	if p.widest*len(places) <= room {
+		return len(places)
+	}
+	for ; n < len(places) && room > 0; n++ {
+		room -= spill.RecordSize(p.blocks[places[n]>>32][uint32(places[n])-4:])
+	}
+	return n
+}

@@ -1,0 +1,155 @@
+// Package spill keeps rows and bytes that may outgrow the budget: in memory while it is plentiful, and then in temporary files.
+package spill
+
+import (
+	"encoding/binary"
+	"sync"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/kernel/rows"
+	"github.com/tenon/tenon/internal/memory"
+	"github.com/tenon/tenon/internal/storage"
+)
+
+// Store keeps blocks of bytes: in memory while much of the budget is free, and from then on in a temporary file.
+// It is safe for concurrent use.
+type Store struct {
+	// DiskOnly sends every later block to the file.
+	DiskOnly bool
+
+	env   exec.Env
+	mutex sync.Mutex
+	arena *memory.Arena
+	file  *storage.Temp
+	size  int64 // of the file
+}
+
+// Block is some bytes in a store.
+type Block struct {
+	Size   int
+	store  *Store
+	bytes  []byte // nil if it is in the file
+	offset int64
+}
+
+// Part returns some of a block as a block.
+func (b Block) Part(offset, size int) Block {
+	if b.bytes != nil {
+		b.bytes = b.bytes[offset:]
+	}
+	return Block{size, b.store, b.bytes, b.offset + int64(offset)}
+}
+
+// Padding is how far past its end a block may be read.
+const Padding = 48
+
+// NewStore returns an empty store. Release must follow.
+func NewStore(env exec.Env) *Store {
+	return &Store{env: env, DiskOnly: env.Settings.ForceSpills, arena: memory.NewArena(env.Pool)}
+}
+
+// plentiful reports whether rows that could go to a file may stay in memory. The rest of the budget is for the buffers of
+// whatever makes them, and of whatever they later feed.
+func plentiful(env exec.Env) bool { return env.Pool.Room() > env.Pool.Limit()/5*3 }
+
+// Put copies a block.
+func (s *Store) Put(block []byte) (Block, error) {
+	b, err := s.place(len(block))
+	switch {
+	case err != nil:
+		return b, err
+	case b.bytes == nil:
+		return b, s.file.WriteAt(block, b.offset)
+	}
+	copy(b.bytes, block)
+	return b, nil
+}
+
+// Fill is Put for a block that fill writes, in its place if that is in memory, and otherwise in scratch.
+func (s *Store) Fill(size int, scratch *[]byte, fill func([]byte) error) (Block, error) {
+	b, err := s.place(size)
+	switch {
+	case err != nil:
+		return b, err
+	case b.bytes != nil:
+		return b, fill(b.bytes[:size])
+	}
+	*scratch = column.Resize(*scratch, size)
+	if err := fill(*scratch); err != nil {
+		return b, err
+	}
+	return b, s.file.WriteAt(*scratch, b.offset)
+}
+
+// Resident returns the bytes of memory that the blocks take. No Put may be under way.
+func (s *Store) Resident() int { return s.arena.Size() }
+
+func (s *Store) place(size int) (b Block, err error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	b.Size, b.store = size, s
+	if s.file == nil && !s.DiskOnly && plentiful(s.env) {
+		if b.bytes, err = s.arena.Alloc(size + Padding); !memory.Refused(err) {
+			return b, err
+		}
+	}
+	if s.file == nil {
+		if s.file, err = s.env.Store.Temp(); err != nil {
+			return b, err
+		}
+	}
+	b.offset = s.size
+	s.size += int64(size)
+	s.env.Spilled.Add(int64(size))
+	return b, nil
+}
+
+// Load returns the block with padding after it. If it must be read, it is read into memory from arena.
+func (b Block) Load(arena *memory.Arena) ([]byte, error) {
+	if b.bytes != nil {
+		return b.bytes, nil
+	}
+	bytes, err := arena.Alloc(b.Size + Padding)
+	if err != nil {
+		return nil, err
+	}
+	return bytes, b.store.file.ReadAt(bytes[:b.Size], b.offset)
+}
+
+// Release frees the blocks. It may be called again.
+func (s *Store) Release() {
+	if s.arena.Release(); s.file != nil {
+		_ = s.file.Close() // nothing that it holds is wanted
+		s.file = nil
+	}
+}
+
+// RecordSize returns the size of a record, which its first four bytes give and include.
+func RecordSize(record []byte) int { return int(binary.LittleEndian.Uint32(record)) }
+
+// blockReader unpacks blocks of records, each of which comes after its size in four bytes. It serves one goroutine.
+type blockReader struct {
+	arena    *memory.Arena
+	unpacker *rows.Unpacker
+	places   []rows.Place
+}
+
+func newBlockReader(env exec.Env, schema column.Schema) *blockReader {
+	return &blockReader{arena: memory.NewArena(env.Pool), unpacker: rows.NewUnpacker(schema)}
+}
+
+// read returns a block's rows, valid until the next call or the arena's release.
+func (r *blockReader) read(b Block) (*column.Batch, error) {
+	r.arena.Release()
+	block, err := b.Load(r.arena)
+	if err != nil {
+		return nil, err
+	}
+	r.places = r.places[:0]
+	for at := 0; at < b.Size; at += RecordSize(block[at:]) {
+		r.places = append(r.places, rows.PlaceOf(0, at+4))
+	}
+	r.unpacker.SetBlocks([][]byte{block})
+	return &column.Batch{Len: len(r.places), Columns: r.unpacker.UnpackAt(r.places)}, nil
+}
