@@ -58,11 +58,11 @@ func Run(ctx context.Context, e *engine.Engine, check spec.Check) (_ *spec.Check
 	}
 	var file io.Writer
 	if check.Output != nil {
-		if file, err = c.plan.AddFile(ctx, check.Output); err != nil {
+		if file, err = c.plan.Outputs.AddFile(ctx, check.Output); err != nil {
 			return nil, err
 		}
 	}
-	if err := c.plan.CheckSparesInputs(); err != nil {
+	if err := c.plan.Outputs.CheckSparesInputs(); err != nil {
 		return nil, err
 	}
 	if err := c.investigate(ctx); err != nil {
@@ -78,8 +78,8 @@ func Run(ctx context.Context, e *engine.Engine, check spec.Check) (_ *spec.Check
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	c.plan.CloseInputs()
-	if err = c.plan.Commit(ctx); err == nil && invariants.Enabled {
+	c.plan.Inputs.CloseInputs()
+	if err = c.plan.Outputs.Commit(ctx); err == nil && invariants.Enabled {
 		c.plan.Release()
 		c.env.Pool.AssertIdle()
 	}

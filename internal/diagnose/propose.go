@@ -23,7 +23,7 @@ const (
 // propose takes the likeliest pair of columns as the key. It samples the distinct values of each column of the smaller
 // side, and looks for those in all the rows of the larger, so a few keys are found among millions.
 func (c *checker) propose(ctx context.Context) error {
-	if err := c.plan.KeepInputs(ctx); err != nil {
+	if err := c.plan.Inputs.KeepInputs(ctx); err != nil {
 		return err
 	}
 	small := right

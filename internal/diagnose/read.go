@@ -45,7 +45,7 @@ func (c *checker) read(ctx context.Context) (err error) {
 			return err
 		}
 		if slices.ContainsFunc(slices.Concat(c.given.rules[:]...), converts) {
-			if err := c.plan.KeepInputs(ctx); err != nil {
+			if err := c.plan.Inputs.KeepInputs(ctx); err != nil {
 				return err
 			}
 		}

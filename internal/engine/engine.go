@@ -110,7 +110,7 @@ func (e *Engine) Explain(ctx context.Context, query spec.Query) (string, error) 
 // ExplainInto is Explain for a query whose rows would go to an output, which may be nil.
 func (e *Engine) ExplainInto(ctx context.Context, query spec.Query, output *spec.Output) (text string, err error) {
 	err = e.with(ctx, spec.Job{Query: query}, func(p *plan.Plan) { p.OnlyShow(query) }, func(r run) (err error) {
-		if text, err = r.plan.ExplainOutput(output, r.root); err == nil {
+		if text, err = r.plan.Outputs.ExplainFolder(output, r.plan.Rows(r.root)); err == nil {
 			text += plan.Explain(r.root)
 		}
 		return err
@@ -172,8 +172,8 @@ func (r run) commit(ctx context.Context) error {
 			return err
 		}
 	}
-	r.plan.CloseInputs()
-	return r.plan.Commit(ctx)
+	r.plan.Inputs.CloseInputs()
+	return r.plan.Outputs.Commit(ctx)
 }
 
 // ReadFile returns all of a small file, from any place.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/output"
 	"github.com/tenon/tenon/internal/plan"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -27,13 +28,13 @@ func (e *Engine) Run(ctx context.Context, job spec.Job) (report spec.Report, err
 }
 
 func (r run) do(ctx context.Context, job spec.Job) (report spec.Report, err error) {
-	var outputs []*plan.Output
+	var outputs []*output.Output
 	var columns []int
-	for _, output := range []*spec.Output{job.Output, job.Trace} {
-		if output == nil {
+	for _, to := range []*spec.Output{job.Output, job.Trace} {
+		if to == nil {
 			continue
 		}
-		out, err := r.plan.AddOutput(ctx, output, r.root)
+		out, err := r.plan.Outputs.Add(ctx, to, r.plan.Rows(r.root))
 		if err != nil {
 			return report, err
 		}
@@ -41,12 +42,12 @@ func (r run) do(ctx context.Context, job spec.Job) (report spec.Report, err erro
 	}
 	reportFile := io.Discard
 	if job.Report != nil {
-		if reportFile, err = r.plan.AddFile(ctx, job.Report); err != nil {
+		if reportFile, err = r.plan.Outputs.AddFile(ctx, job.Report); err != nil {
 			return report, err
 		}
 	}
 	if job.OutlastPipes {
-		r.plan.OutlastPipes()
+		r.plan.Outputs.OutlastPipes(r.plan.MustFinish())
 	}
 	if report, err = r.execute(ctx, columns, func() exec.Sink {
 		var sinks exec.Tee
@@ -90,7 +91,7 @@ func AddManifest(ctx context.Context, p *plan.Plan, manifest *spec.Manifest, pat
 		content.State, content.URIs = "complete", append(content.URIs, storage.URI(path))
 	}
 	path := strings.NewReplacer("{lot}", content.Lot, "{state}", content.State, "{/attempt*}", "").Replace(manifest.Template)
-	file, err := p.AddFile(ctx, &spec.Output{Path: path})
+	file, err := p.Outputs.AddFile(ctx, &spec.Output{Path: path})
 	if err != nil {
 		return err
 	}

@@ -1,11 +1,11 @@
 package engine
 
 import (
-	"github.com/tenon/tenon/internal/plan"
+	"github.com/tenon/tenon/internal/output"
 	"github.com/tenon/tenon/internal/spec"
 )
 
-// ShareOptions gives the writing options of a job's command to each of its outputs, as plan.ShareOptions says.
+// ShareOptions gives the writing options of a job's command to each of its outputs, as output.ShareOptions says.
 func ShareOptions(job spec.Job, options spec.Write) {
 	var tables, badRows []*spec.Output
 	for _, join := range spec.All[spec.Join](job.Query) {
@@ -20,5 +20,5 @@ func ShareOptions(job spec.Job, options spec.Write) {
 			output.Options.NoOverwrite, badRows = options.NoOverwrite, append(badRows, output)
 		}
 	}
-	plan.ShareOptions(options, job.Output, tables, badRows)
+	output.ShareOptions(options, job.Output, tables, badRows)
 }

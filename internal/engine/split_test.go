@@ -47,7 +47,7 @@ func withPlan(t failer, settings spec.Settings, query spec.Query, use func(*plan
 func sharesOf(t failer, settings spec.Settings, query spec.Query, whole *spec.Scan, size int64) (shares []*spec.Scan) {
 	var splits spec.Splits
 	withPlan(t, settings, query, func(p *plan.Plan) {
-		cut, err := p.Split(context.Background(), whole, size)
+		cut, err := p.Inputs.Split(context.Background(), whole, size)
 		must(t, err)
 		text, err := json.Marshal(cut)
 		must(t, err)
@@ -186,7 +186,7 @@ func TestSplitsOfTextWithoutNearbyQuotes(t *testing.T) {
 func TestStreamsAreNotSplit(t *testing.T) {
 	stream := scan("a\n1\n", spec.Read{})
 	withPlan(t, spec.Settings{}, stream, func(p *plan.Plan) {
-		_, err := p.Split(t.Context(), stream, 1)
+		_, err := p.Inputs.Split(t.Context(), stream, 1)
 		equal(t, "problem", failure(t, err, spec.UsageError).Problem, "a cluster cannot read standard input or a pipe")
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/output"
 	"github.com/tenon/tenon/internal/plan"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -27,16 +28,16 @@ func contents(t *testing.T) string {
 }
 
 // writeAsTasks has each task write its rows twice, and publishes the second attempts if it is asked to.
-func writeAsTasks(t *testing.T, output spec.Output, publish bool, tasks ...string) (err error) {
+func writeAsTasks(t *testing.T, to spec.Output, publish bool, tasks ...string) (err error) {
 	withPlan(t, spec.Settings{}, scan("a\n", spec.Read{}), func(p *plan.Plan) {
-		var staging *plan.Staging
-		if staging, err = p.Stage(t.Context(), &output); err != nil {
+		var staging *output.Staging
+		if staging, err = p.Outputs.Stage(t.Context(), &to); err != nil {
 			return
 		}
 		defer staging.Discard()
 		var winners []spec.StagedFile
 		for task, rows := range tasks {
-			part := output
+			part := to
 			for _, attempt := range []string{rows + "lost,lost\n", rows} {
 				part.Attempt = &spec.Attempt{Place: staging.Place(), Task: task}
 				job := spec.Job{Query: scan("k,v\n"+attempt, spec.Read{}), Output: &part}

@@ -52,7 +52,7 @@ type Format struct {
 
 	// Open reads enough of an input to know its columns.
 	Open func(ctx context.Context, env Env, in *storage.Input, options spec.Read) (Table, error)
-	// OpenPiece opens some of an input's rows, if the format's tables are Cutters. The table's Traits mean nothing.
+	// OpenPiece opens some of an input's rows, if the format's tables are Cutters. The table's Properties mean nothing.
 	OpenPiece func(ctx context.Context, env Env, in *storage.Input, options spec.Read, piece spec.Piece) (Table, error)
 	// Check refuses options or columns that cannot be written, before any work is done.
 	Check func(schema column.Schema, options spec.Write) error
@@ -65,15 +65,15 @@ type Format struct {
 // Table is an opened input.
 type Table interface {
 	Schema() column.Schema
-	Traits() Traits
+	Properties() Properties
 	// Scan returns the rows. A stream can be scanned once.
 	Scan(request Request) (Source, error)
 	// Notes tells what had to be decided or skipped, up to the end of the latest scan.
 	Notes() []string
 }
 
-// Traits is what is known of a table's rows before they are read.
-type Traits struct {
+// Properties is what is known of a table's rows before they are read.
+type Properties struct {
 	Rows, RowBytes int64
 	Exact          bool // Rows is no estimate
 	Order          []SortedBy

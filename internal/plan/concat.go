@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tenon/tenon/internal/catalog"
+	"github.com/tenon/tenon/internal/catalog/files"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/spec"
@@ -22,61 +24,10 @@ func (p *Plan) bindConcat(ctx context.Context, concat *spec.Concat) (*concatNode
 		if err != nil {
 			return nil, err
 		}
-		n.inputs, n.places = append(n.inputs, input), append(n.places, p.place(n, input))
+		n.inputs = append(n.inputs, input)
 	}
-	for i, input := range n.inputs {
-		p.noteDifferences(n.schema, input, n.places[i])
-	}
+	n.schema, n.places = catalog.MatchColumns(p.notes, n.inputs...)
 	return n, nil
-}
-
-// place finds or adds a column for each of input's. Exact names are paired first; columns of one name pair off in order.
-func (p *Plan) place(n *concatNode, input Node) []int {
-	places := slices.Repeat([]int{exec.Absent}, len(input.Schema()))
-	taken := make([]bool, len(n.schema))
-	for _, normalise := range []func(string) string{func(name string) string { return name }, looseName} {
-		free := map[string][]int{}
-		for place, field := range n.schema {
-			if name := normalise(field.Name); !taken[place] {
-				free[name] = append(free[name], place)
-			}
-		}
-		for i, field := range input.Schema() {
-			name := normalise(field.Name)
-			if found := free[name]; places[i] == exec.Absent && len(found) > 0 && (len(found) == 1 || n.schema[found[0]].Name == field.Name) {
-				places[i], taken[found[0]], free[name] = found[0], true, found[1:]
-			}
-		}
-	}
-	for i, field := range input.Schema() {
-		if places[i] == exec.Absent {
-			places[i], n.schema = len(n.schema), append(n.schema, field)
-		}
-		merged := &n.schema[places[i]]
-		if merged.Type = column.Common(merged.Type, field.Type); merged.Name != field.Name {
-			p.notef("%s: took %q to mean the column %q", input.Name(), field.Name, merged.Name)
-		}
-	}
-	return places
-}
-
-func (p *Plan) noteDifferences(schema column.Schema, input Node, places []int) {
-	present := make([]bool, len(schema))
-	for i, field := range input.Schema() {
-		present[places[i]] = true
-		if to := schema[places[i]].Type; to.String() != field.Type.String() && field.Type.Kind != column.Null {
-			p.notef("%s: column %q is held as %s, not %s, to fit the other inputs", input.Name(), field.Name, to, field.Type)
-		}
-	}
-	var missing column.Schema
-	for place, field := range schema {
-		if !present[place] {
-			missing = append(missing, field)
-		}
-	}
-	if missing != nil {
-		p.notef("%s: has no %s, so its rows are null there", input.Name(), listNames(missing))
-	}
 }
 
 func (n *concatNode) Schema() column.Schema { return n.schema }
@@ -113,9 +64,9 @@ func (n *concatNode) checkCurrencies(i int, places []int) error {
 		if s, isStep := node.(*step); isStep {
 			node = s.Node
 		}
-		scan, isScan := node.(*scanNode)
-		if at := slices.Index(n.places[input], place); isScan && at >= 0 && scan.schema[at].Type.Kind.IsNumber() {
-			return scan.table.Schema()[at].Type.Spelling
+		scan, isScan := node.(*files.Table)
+		if at := slices.Index(n.places[input], place); isScan && at >= 0 {
+			return scan.Amounts(at)
 		}
 		return nil
 	}

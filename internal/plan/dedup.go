@@ -32,7 +32,7 @@ func (p *Plan) bindDedup(ctx context.Context, d *spec.Dedup) (Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	keys, err := p.resolveAll(input, d.By)
+	keys, err := p.Inputs.ResolveAll(input, d.By)
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,9 @@ package plan
 import (
 	"cmp"
 	"context"
+	"slices"
 
+	"github.com/tenon/tenon/internal/catalog/files"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/write"
@@ -25,7 +27,7 @@ func (n *describeNode) Run(ctx context.Context, want Request, sink exec.Sink) er
 	schema := n.input.Schema()
 	typing := write.NewTyping(n.env, schema, nil)
 	// A typed file says all in its footer. Otherwise every column is read, so that declared types are checked too.
-	if scan, ok := n.input.(*step).Node.(*scanNode); !ok || hasText(schema) || len(scan.spec.Options.Types) > 0 {
+	if scan, ok := n.input.(*step).Node.(*files.Table); !ok || slices.ContainsFunc(schema, func(f column.Field) bool { return f.Type.Kind == column.Text }) || len(scan.Spec().Options.Types) > 0 {
 		if err := n.input.Run(ctx, Request{Columns: schema.Positions()}, typing); err != nil {
 			return err
 		}

@@ -5,12 +5,15 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
+	"github.com/tenon/tenon/internal/catalog/files"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/memory"
+	"github.com/tenon/tenon/internal/progress"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -20,8 +23,8 @@ type step struct {
 	env    exec.Env
 	inputs []*step
 	traits traits
-	watch  *watch
-	count  *exec.Count // of the latest run, under the watch's mutex
+	watch  *progress.Watch
+	count  atomic.Pointer[exec.Count] // of the latest run
 
 	ran     bool
 	columns int
@@ -32,7 +35,7 @@ type step struct {
 
 func (s *step) Run(ctx context.Context, want Request, sink exec.Sink) error {
 	count, start, spilled := new(exec.Count), time.Now(), s.env.Spilled.Load()
-	defer s.watch.running(s, count)()
+	defer s.running(count)()
 	err := s.Node.Run(ctx, want, exec.Tee{count, sink})
 	s.ran, s.columns, s.rows, s.elapsed, s.spilled = true, len(want.Columns), count.Rows(), time.Since(start), s.env.Spilled.Load()-spilled
 	if transposed, ok := s.Node.(*transposeNode); ok && transposed.schema == nil { // it gave cells
@@ -100,8 +103,8 @@ type titledNode struct {
 
 func describe(node Node) (title string, details []string) {
 	switch n := node.(type) {
-	case *scanNode:
-		return "scan " + n.Name(), n.details()
+	case *files.Table:
+		return "scan " + n.Name(), n.Details()
 	case *concatNode:
 		return "concatenate", nil
 	case *describeNode:
@@ -145,4 +148,36 @@ func describe(node Node) (title string, details []string) {
 		return fmt.Sprintf("%s join by %s", n.report.Kind, n.bids[n.chosen].algorithm), details
 	}
 	return "table", nil
+}
+
+// Doing tells of work that is no step's, until end is called. done returns its share, and may be called on any goroutine.
+func (p *Plan) Doing(title string, done func() float64) (end func()) {
+	return p.watch.Preparing(title, done)
+}
+
+// running tells of a step, whose rows are being counted.
+func (s *step) running(count *exec.Count) (end func()) {
+	if s.watch == nil {
+		return func() {}
+	}
+	s.count.Store(count)
+	title, _ := describe(s.Node)
+	var done func() float64
+	outOf := func(rows int64) float64 { return float64(count.Rows()) / float64(max(rows, 1)) }
+	switch n := s.Node.(type) {
+	case *files.Table:
+		if title, done = "reading "+n.Name(), n.Progress; s.traits.exact {
+			done = func() float64 { return outOf(int64(s.traits.rows)) }
+		}
+	case *sortNode: // which sets the pace only once its input has ended
+		done = func() float64 {
+			if input := s.inputs[0].count.Load(); input != nil {
+				return outOf(input.Rows())
+			}
+			return 0
+		}
+	case *joinNode:
+		title = string(n.report.Kind) + " join"
+	}
+	return s.watch.Running(title, count, done)
 }

@@ -37,7 +37,7 @@ func (p *Plan) bindExplode(ctx context.Context, e *spec.Explode) (Node, error) {
 	}
 	n := &explodeNode{Node: input, plan: p, schema: slices.Clone(input.Schema()), from: input.Schema().Positions()}
 	n.exploder = reshape.Exploder{Separator: []byte(e.Split), Outer: e.Outer, Limit: p.env.Settings.BatchRows}
-	if n.column, err = p.resolve(input, e.Column); err != nil {
+	if n.column, err = p.Inputs.Resolve(input, e.Column); err != nil {
 		return nil, err
 	}
 	field := &n.schema[n.column]
@@ -77,7 +77,7 @@ func (n *explodeNode) Run(ctx context.Context, want Request, sink exec.Sink) err
 	err := n.Node.Run(ctx, want.With(read), exploding(n.exploder, slices.Index(read, n.column), &barren, exec.Pick(picked, sink)))
 	if err == nil && barren.Load() > 0 && !n.exploder.Outer {
 		after := fmt.Sprintf(" with nothing in %q (to keep such rows, pass --outer)", n.Node.Schema()[n.column].Name)
-		n.plan.noteTally(spec.Tally{Before: "explode left out ", Count: barren.Load(), Noun: "row", After: after})
+		n.plan.notes.Tally(spec.Tally{Before: "explode left out ", Count: barren.Load(), Noun: "row", After: after})
 	}
 	return err
 }

@@ -6,11 +6,13 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/kernel/join"
 	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/output"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -52,7 +54,7 @@ type joinSide struct {
 	keys      []int
 	rules     []key.Rule
 	unique    bool // a repeated key is an error
-	unmatched *Output
+	unmatched *output.Output
 	// hasOrdinals says that the node gives its own, as a column after the last of its schema.
 	hasOrdinals bool
 
@@ -101,9 +103,9 @@ func (p *Plan) bindJoin(ctx context.Context, j *spec.Join) (_ Node, err error) {
 	if err := p.bindConditions(n); err != nil {
 		return nil, err
 	}
-	for side, output := range []*spec.Output{j.UnmatchedLeft, j.UnmatchedRight} {
-		if output != nil {
-			if n.sides[side].unmatched, err = p.AddOutput(ctx, output, n.sides[side].Node); err != nil {
+	for side, to := range []*spec.Output{j.UnmatchedLeft, j.UnmatchedRight} {
+		if to != nil {
+			if n.sides[side].unmatched, err = p.Outputs.Add(ctx, to, p.Rows(n.sides[side].Node)); err != nil {
 				return nil, err
 			}
 		}
@@ -129,7 +131,7 @@ func (p *Plan) bindKeys(n *joinNode) (err error) {
 	}
 	for i, k := range n.spec.Keys {
 		if kinds := []column.Kind{fields[left][i].Type.Kind, fields[right][i].Type.Kind}; k.Type == "" && slices.Contains(kinds, column.Decimal) && slices.ContainsFunc(kinds, column.Kind.IsFloat) {
-			p.notef("the key %q is a decimal on one side and a float on the other, and few floats are exactly a decimal (to compare them as they print, pass --key-type number)", fields[left][i].Name)
+			p.notes.Addf("the key %q is a decimal on one side and a float on the other, and few floats are exactly a decimal (to compare them as they print, pass --key-type number)", fields[left][i].Name)
 		}
 	}
 	rules, err := KeyRules(n.spec, fields)
@@ -157,7 +159,7 @@ func (p *Plan) bindConditions(n *joinNode) (err error) {
 }
 
 func noKeys(leftSchema, rightSchema column.Schema) error {
-	shared := slices.DeleteFunc(slices.Clone(leftSchema), func(f column.Field) bool { return candidates(rightSchema, f.Name) == nil })
+	shared := slices.DeleteFunc(slices.Clone(leftSchema), func(f column.Field) bool { return catalog.Candidates(rightSchema, f.Name) == nil })
 	hint := "pass --on, --left-on with --right-on, or --where"
 	if len(shared) > 0 {
 		hint += "; both sides have " + listNames(shared)
@@ -190,7 +192,7 @@ func (p *Plan) bindColumns(n *joinNode) error {
 		n.schema, n.from = append(n.schema, field), append(n.from, [2]int{exec.Absent, position})
 	}
 	for _, suffix := range suffixes {
-		p.notef("both sides have %s, so right's is named with %s", listNames(clashing[suffix]), suffix)
+		p.notes.Addf("both sides have %s, so right's is named with %s", listNames(clashing[suffix]), suffix)
 	}
 	if name := n.spec.Indicator; name != "" {
 		if slices.Contains(n.schema.Names(), name) {
@@ -228,7 +230,7 @@ func (p *Plan) mergeKeys(n *joinNode) map[int]bool {
 		n.from[l][right] = r
 		common := column.Common(field.Type, other.Type)
 		if common.String() != field.Type.String() {
-			p.notef("the key %q is held as %s, not %s, so that the keys of both sides stay as they are", field.Name, common, field.Type)
+			p.notes.Addf("the key %q is held as %s, not %s, so that the keys of both sides stay as they are", field.Name, common, field.Type)
 		}
 		field.Type = common
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/kernel/join"
@@ -24,10 +25,10 @@ func (p *Plan) joinScope(n *joinNode) expr.Scope {
 			if qualifier != "" {
 				name = qualifier + "." + name
 			}
-			l, r := candidates(n.sides[left].Schema(), name), candidates(n.sides[right].Schema(), name)
+			l, r := catalog.Candidates(n.sides[left].Schema(), name), catalog.Candidates(n.sides[right].Schema(), name)
 			switch {
 			case l == nil && r == nil:
-				return 0, column.Field{}, p.missingColumn(&computeNode{Node: n, schema: slices.Concat(n.sides[left].Schema(), n.sides[right].Schema())}, name)
+				return 0, column.Field{}, p.Inputs.MissingColumn(&computeNode{Node: n, schema: slices.Concat(n.sides[left].Schema(), n.sides[right].Schema())}, name)
 			case r == nil:
 				side = left
 			case l == nil:
@@ -36,7 +37,7 @@ func (p *Plan) joinScope(n *joinNode) expr.Scope {
 				return 0, column.Field{}, spec.Errorf(spec.UsageError, "both sides have a column %q", name).Hintf("put left. or right. before it")
 			}
 		}
-		position, err := p.resolve(&n.sides[side], name)
+		position, err := p.Inputs.Resolve(&n.sides[side], name)
 		return position + n.shift(side), n.sides[side].Schema()[position], err
 	}
 }
@@ -192,7 +193,7 @@ func (p *Plan) bindAsOf(n *joinNode) error {
 	}
 	var sides [2]*expr.Expr
 	for side, name := range []string{asOf.Left, asOf.Right} {
-		position, err := p.resolve(&n.sides[side], name)
+		position, err := p.Inputs.Resolve(&n.sides[side], name)
 		if err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/output"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -19,7 +20,7 @@ func (p *Plan) BindSides(ctx context.Context, j *spec.Join) (sides [2]Node, err 
 	if sides[left], err = p.bind(ctx, j.Left); err == nil {
 		sides[right], err = p.Bind(ctx, j.Right)
 	}
-	if err == nil && slices.ContainsFunc(p.outputs, func(out *Output) bool { return !out.done }) {
+	if err == nil && slices.ContainsFunc(p.Outputs.Outputs(), func(out *output.Output) bool { return !out.Done() }) {
 		err = spec.Errorf(spec.UsageError, "a check reads only keys, so its inputs cannot write their unmatched rows")
 	}
 	return sides, err
@@ -31,7 +32,7 @@ func ExpectedRows(node Node) int64 { return whole(traitsOf(node).rows) }
 // KeyColumns returns the positions of the keys in a side, which is 0 for left and 1 for right.
 func (p *Plan) KeyColumns(node Node, side int, keys []spec.Key) (positions []int, err error) {
 	for _, k := range keys {
-		position, err := p.resolve(node, [2]string{k.Left, k.Right}[side])
+		position, err := p.Inputs.Resolve(node, [2]string{k.Left, k.Right}[side])
 		if err != nil {
 			return nil, err
 		}

@@ -68,7 +68,7 @@ func (p *Plan) regroup(second *joinNode) (*joinNode, error) {
 		!p.env.Settings.PreferReorder && (asked < leastCost || inner.cost()+outer.cost() > worthwhile*asked) {
 		return second, err
 	}
-	p.notef("%s was joined to %s first, which gives the same rows for less work", b.Name(), c.Name())
+	p.notes.Addf("%s was joined to %s first, which gives the same rows for less work", b.Name(), c.Name())
 	p.steps = append(p.steps[:len(p.steps)-2], a, innerStep)
 	p.joins[slices.Index(p.joins, first)] = inner
 	return outer, nil

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 
+	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -10,32 +11,32 @@ import (
 func (n *joinNode) placement() []string {
 	if n.merge != nil {
 		return []string{
-			onCPU + "the merge, whose stretches are too small to gain",
-			onGPU + "only the hash join that takes over if one key has too many rows",
+			exec.OnCPU + "the merge, whose stretches are too small to gain",
+			exec.OnGPU + "only the hash join that takes over if one key has too many rows",
 		}
 	}
-	table := onGPU + "the hash table and its probes"
+	table := exec.OnGPU + "the hash table and its probes"
 	if len(n.spec.Keys) == 0 && n.bids[n.chosen].algorithm != spec.HashJoin {
-		table = onGPU + "only finding the rows that may pair at all"
+		table = exec.OnGPU + "only finding the rows that may pair at all"
 	}
 	if n.sides[n.build].points != nil {
-		return []string{table, onCPU + "the search among a key's rows, which no kernel does, and any condition"}
+		return []string{table, exec.OnCPU + "the search among a key's rows, which no kernel does, and any condition"}
 	}
 	if len(n.residual) == 0 && n.loops {
-		return []string{onGPU + "making the pairs"}
+		return []string{exec.OnGPU + "making the pairs"}
 	} else if len(n.residual) == 0 {
-		return []string{onGPU + "the hash table, its probes, and the pairs of keys that repeat"}
+		return []string{exec.OnGPU + "the hash table, its probes, and the pairs of keys that repeat"}
 	}
 	program := expr.Compile(expr.All(n.residual), func(position int) int { return min(position/max(n.shift(right), 1), 1) })
 	if !program.Decides() {
-		return []string{table, onCPU + fmt.Sprintf("the pairs, since no kernel does `%s`", program.Unknown[0])}
+		return []string{table, exec.OnCPU + fmt.Sprintf("the pairs, since no kernel does `%s`", program.Unknown[0])}
 	}
-	lines := []string{onGPU + "the hash table, its probes, the pairs and the condition"}
+	lines := []string{exec.OnGPU + "the hash table, its probes, the pairs and the condition"}
 	if n.loops {
-		lines[0] = onGPU + "making the pairs, and trying the condition"
+		lines[0] = exec.OnGPU + "making the pairs, and trying the condition"
 	}
 	for _, e := range program.Unknown {
-		lines = append(lines, onCPU+fmt.Sprintf("the pairs that depend on `%s`, which no kernel does", e))
+		lines = append(lines, exec.OnCPU+fmt.Sprintf("the pairs that depend on `%s`, which no kernel does", e))
 	}
 	return lines
 }

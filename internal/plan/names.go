@@ -1,6 +1,9 @@
 package plan
 
 import (
+	"github.com/tenon/tenon/internal/catalog"
+	"github.com/tenon/tenon/internal/catalog/files"
+	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -12,7 +15,7 @@ func Find(table *spec.Values, names ...string) ([]int, error) {
 	positions := make([]int, len(names))
 	for i, name := range names {
 		var err error
-		if positions[i], err = new(Plan).resolve(&valuesNode{spec: table}, name); err != nil {
+		if positions[i], err = (catalog.Resolver{}).Resolve(catalog.NewValues(exec.Env{}, table), name); err != nil {
 			return nil, err
 		}
 	}
@@ -21,8 +24,8 @@ func Find(table *spec.Values, names ...string) ([]int, error) {
 
 // PairCondition binds a condition on a row of each table. It knows right's columns by their positions after left's.
 func PairCondition(leftTable, rightTable *spec.Values, where spec.Expression) (*expr.Expr, error) {
-	sides := [2]joinSide{{Node: &valuesNode{spec: leftTable}}, {Node: &valuesNode{spec: rightTable}}}
-	conditions, err := expr.BindCondition(where, new(Plan).joinScope(&joinNode{sides: sides}), len(leftTable.Schema))
+	sides := [2]joinSide{{Node: catalog.NewValues(exec.Env{}, leftTable)}, {Node: catalog.NewValues(exec.Env{}, rightTable)}}
+	conditions, err := expr.BindCondition(where, (&Plan{Inputs: new(files.Catalog)}).joinScope(&joinNode{sides: sides}), len(leftTable.Schema))
 	if err != nil {
 		return nil, err
 	}

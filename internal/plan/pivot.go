@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
 	execaggregate "github.com/tenon/tenon/internal/exec/aggregate"
@@ -25,7 +26,7 @@ type pivotNode struct {
 	input  Node
 	keys   int
 	names  map[string]int // the number of each new column
-	cells  *tapeNode      // the keys, the name and the value
+	cells  catalog.Table  // the keys, the name and the value
 	rows   *groupNode
 	schema column.Schema
 	// evidence is that of each new column, which is read by its own cells and not by all the values.
@@ -33,7 +34,7 @@ type pivotNode struct {
 }
 
 func (p *Plan) bindPivot(ctx context.Context, pivot *spec.Pivot) (Node, error) {
-	outputs := len(p.outputs)
+	outputs := len(p.Outputs.Outputs())
 	input, err := p.bind(ctx, pivot.Input)
 	if err != nil {
 		return nil, err
@@ -44,8 +45,9 @@ func (p *Plan) bindPivot(ctx context.Context, pivot *spec.Pivot) (Node, error) {
 	}
 	n := &pivotNode{env: p.env, input: input, keys: keys, names: map[string]int{}, schema: slices.Clone(cells.schema[:keys])}
 	keepMarks(n.schema)
-	n.cells = &tapeNode{env: p.env, tape: spill.NewBuffer(p.env, cells.schema), schema: cells.schema}
-	p.releases = append(p.releases, n.cells.tape.Release)
+	tape := spill.NewBuffer(p.env, cells.schema)
+	n.cells = catalog.NewBuffered(p.env, tape, cells.schema)
+	p.releases = append(p.releases, tape.Release)
 	n.rows = p.newGroupNode(n.cells, column.Positions(0, keys))
 	pair := references(cells.schema, 0)[keys:]
 	n.rows.measure(execaggregate.Label{}, aggregate.List(cells.schema[keys:keys+2], false), pair[0].Expr, pair[1].Expr)
@@ -55,14 +57,14 @@ func (p *Plan) bindPivot(ctx context.Context, pivot *spec.Pivot) (Node, error) {
 	for _, field := range cells.schema { // later verbs are bound too late to say so
 		field.Type.Spelling.Want()
 	}
-	if err := p.runNow(ctx, cells, n.cells.tape, outputs); err != nil {
+	if err := p.runNow(ctx, cells, tape, outputs); err != nil {
 		return nil, err
 	}
-	n.cells.tape.Seal()
-	if keys == 0 && n.cells.tape.Len() == 0 {
+	tape.Seal()
+	if keys == 0 && tape.Len() == 0 {
 		return nil, spec.Errorf(spec.DataError, "there are no rows and no keys, so the pivot would have no columns").In(input.Name())
 	}
-	err = exec.ReadInOrder(ctx, n.cells.tape.Source(0, n.cells.tape.Len()), n.addColumns)
+	err = exec.ReadInOrder(ctx, tape.Source(0, tape.Len()), n.addColumns)
 	for i, evidence := range n.evidence {
 		t := &n.schema[keys+i].Type
 		t.Spelling = t.Spelling.Narrowed(evidence)
@@ -77,11 +79,11 @@ func (p *Plan) bindCells(input Node, pivot *spec.Pivot) (_ *computeNode, keyCoun
 	if err != nil {
 		return nil, 0, err
 	}
-	name, err := p.resolve(input, pivot.Names)
+	name, err := p.Inputs.Resolve(input, pivot.Names)
 	if err != nil {
 		return nil, 0, err
 	}
-	keys, err := p.resolveAll(input, pivot.By)
+	keys, err := p.Inputs.ResolveAll(input, pivot.By)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -129,7 +131,7 @@ func (p *Plan) pivotAggregate(input Node, pivot *spec.Pivot) (source spec.Expres
 	if pivot.Values == "" {
 		return source, nil, nil
 	}
-	position, err := p.resolve(input, pivot.Values)
+	position, err := p.Inputs.Resolve(input, pivot.Values)
 	if isName && err == nil {
 		source.Text = pivot.Function + `("` + strings.ReplaceAll(input.Schema()[position].Name, `"`, `""`) + `")`
 	}
@@ -148,11 +150,11 @@ func (n *pivotNode) addColumns(cells *column.Batch) error {
 			n.observe(number, cells, row)
 			continue
 		}
-		field := column.Field{Name: "null", Type: n.cells.schema[n.keys+1].Type}
+		field := column.Field{Name: "null", Type: n.cells.Schema()[n.keys+1].Type}
 		if len(name) > 0 {
 			field.Name = string(name[1:])
 		}
-		failure := &spec.Error{Kind: spec.DataError, Column: n.cells.schema[n.keys].Name, Value: field.Name}
+		failure := &spec.Error{Kind: spec.DataError, Column: n.cells.Schema()[n.keys].Name, Value: field.Name}
 		if len(n.names) == maxPivotColumns {
 			failure.Problem = "it has more than " + spec.Thousands(maxPivotColumns) + " values, and a pivot makes at most so many columns"
 			return failure.Hintf("check --names, or filter the rows first")
@@ -169,7 +171,7 @@ func (n *pivotNode) addColumns(cells *column.Batch) error {
 }
 
 func (n *pivotNode) observe(number int, cells *column.Batch, row int) {
-	if spelling, v := n.cells.schema[n.keys+1].Type.Spelling, cells.Columns[n.keys+1]; spelling != nil && !v.IsNull(row) {
+	if spelling, v := n.cells.Schema()[n.keys+1].Type.Spelling, cells.Columns[n.keys+1]; spelling != nil && !v.IsNull(row) {
 		flat, entry := v.Entry(row)
 		n.evidence[number].Observe(flat.Bytes(entry), spelling.Dates)
 	}
@@ -182,7 +184,7 @@ func (n *pivotNode) repeatedCell(cells *column.Batch, row int, first, last int64
 		if !v.IsNull(row) {
 			text = spec.Quote(string(column.AppendText(nil, v, row)))
 		}
-		parts = append(parts, n.cells.schema[c].Name+" = "+text)
+		parts = append(parts, n.cells.Schema()[c].Name+" = "+text)
 	}
 	return spec.Errorf(spec.DataError, "rows %s and %s both have %s, and a cell takes one value", spec.Thousands(first+1),
 		spec.Thousands(last+1), strings.Join(parts, ", ")).Hintf("say how to combine them, as in --agg sum")
@@ -196,18 +198,4 @@ func (n *pivotNode) Run(ctx context.Context, want Request, sink exec.Sink) error
 		spreader := reshape.NewSpreader(n.names)
 		return func(batch *column.Batch) error { return spreader.Spread(batch, push) }
 	}})
-}
-
-// tapeNode gives rows that have already been made.
-type tapeNode struct {
-	env    exec.Env
-	tape   *spill.Buffer
-	schema column.Schema
-}
-
-func (n *tapeNode) Schema() column.Schema { return n.schema }
-func (n *tapeNode) Name() string          { return "the table" }
-
-func (n *tapeNode) Run(ctx context.Context, want Request, sink exec.Sink) error {
-	return exec.Run(ctx, n.env, n.tape.Source(0, n.tape.Len()), exec.Pick(want.Columns, sink))
 }

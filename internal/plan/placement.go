@@ -7,17 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/cuda"
+	"github.com/tenon/tenon/internal/exec"
 )
 
 // placed is a node that may use the GPU. It says, a line for each part of its work, where that runs, and why if on the CPU.
 // It is asked only when the run has a device.
 type placed interface{ placement() []string }
-
-const (
-	onGPU = "on the GPU: "
-	onCPU = "on the CPU: "
-)
 
 func placementOf(node Node) []string {
 	switch n := node.(type) {
@@ -29,10 +26,10 @@ func placementOf(node Node) []string {
 		if within, ok := n.Node.(placed); ok { // a verb that ends in expressions; the input of a select is a step
 			return within.placement()
 		}
-	case *scanNode, *valuesNode, *streamNode:
-		return []string{onCPU + "reading, which always is"}
+	case catalog.Table:
+		return []string{exec.OnCPU + "reading, which always is"}
 	}
-	return []string{onCPU + "all of it, since no kernel does this step"}
+	return []string{exec.OnCPU + "all of it, since no kernel does this step"}
 }
 
 // sizeBatches gives a verb of which only the first rows are wanted the CPU's batches. It then reads no further than it would

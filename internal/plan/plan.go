@@ -8,9 +8,13 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tenon/tenon/internal/catalog"
+	"github.com/tenon/tenon/internal/catalog/files"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/output"
+	"github.com/tenon/tenon/internal/progress"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -29,21 +33,18 @@ type Node interface {
 
 // Plan owns the inputs and outputs of one run. Close must follow, whatever happens.
 type Plan struct {
+	Inputs  *files.Catalog
+	Outputs *output.Set
+
 	env         exec.Env
 	places      *storage.Places
-	inputs      map[*spec.Scan]*storage.Input
-	scans       []*scanNode
 	joins       []*joinNode
 	programs    []*programNode
-	outputs     []*Output
-	notes       []string
-	tallies     []spec.Tally // those of the notes that tell a number
-	badRows     []badRows
-	streams     map[*spec.Stream]*streamNode
+	notes       *spec.Notes
 	releases    []func() // of what outlasts one run of a node
 	accountable bool
 	settings    spec.Settings // the run's; those of env may differ from verb to verb
-	watch       *watch
+	watch       *progress.Watch
 
 	// A verb whose columns depend on its rows reads them as it is bound, unless it is unread, since the plan is only to be
 	// shown, or sideways, since its cells go straight to an output.
@@ -63,21 +64,23 @@ type Plan struct {
 
 // New returns an empty plan. With accountable, every join counts all its rows, however few are wanted.
 func New(env exec.Env, accountable bool) *Plan {
-	return &Plan{env: env, settings: env.Settings, places: env.Store.Places(env.Pool), accountable: accountable, inputs: map[*spec.Scan]*storage.Input{},
-		streams: map[*spec.Stream]*streamNode{}, wantedRows: math.Inf(1)}
+	p := &Plan{env: env, settings: env.Settings, places: env.Store.Places(env.Pool), notes: new(spec.Notes), accountable: accountable, wantedRows: math.Inf(1)}
+	p.Inputs = files.New(env, p.places, p.notes, nil)
+	p.Outputs = output.New(env, p.places, p.notes, p.Inputs)
+	return p
 }
 
 // OnlyShow says, before Bind, that the query's plan is wanted and its rows are not.
 func (p *Plan) OnlyShow(query spec.Query) { p.unread = query }
 
 // Aim says, before Bind, that the query's rows go only to an output or, if that is nil, are only counted.
-func (p *Plan) Aim(query spec.Query, output *spec.Output) {
-	if output != nil {
-		f, _ := outputFormat(output)
+func (p *Plan) Aim(query spec.Query, to *spec.Output) {
+	if to != nil {
+		f, _ := output.FormatOf(to)
 		if f.PlainNames {
 			p.plainNames = query
 		}
-		if f.CreateCells == nil || isFolder(output) {
+		if f.CreateCells == nil || output.IsFolder(to) {
 			return
 		}
 	}
@@ -93,7 +96,7 @@ func (p *Plan) Bind(ctx context.Context, query spec.Query) (Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return node, p.checkSharedTypes()
+	return node, p.Inputs.CheckSharedTypes()
 }
 
 func (p *Plan) bind(ctx context.Context, query spec.Query) (Node, error) {
@@ -129,9 +132,9 @@ func (p *Plan) bindVerb(ctx context.Context, query spec.Query) (Node, error) {
 	}
 	switch q := query.(type) {
 	case *spec.Scan:
-		return p.bindScan(ctx, q)
+		return p.Inputs.Open(ctx, p.env, q)
 	case *spec.Values:
-		return &valuesNode{p.env, q}, nil
+		return catalog.NewValues(p.env, q), nil
 	case *spec.Concat:
 		return p.bindConcat(ctx, q)
 	case *spec.Head:
@@ -150,7 +153,7 @@ func (p *Plan) bindVerb(ctx context.Context, query spec.Query) (Node, error) {
 	case *spec.Join:
 		return p.bindJoin(ctx, q)
 	case *spec.Stream:
-		return p.bindStream(ctx, q)
+		return p.Inputs.OpenStream(ctx, q)
 	case *spec.Group:
 		return p.bindGroup(ctx, q)
 	case *spec.Window:
@@ -184,7 +187,7 @@ func (p *Plan) bindVerb(ctx context.Context, query spec.Query) (Node, error) {
 // Execute runs root into sink and into every output. Where an output guessed a text column's type wrongly, it runs root a
 // second time for that output alone, so sink must be fresh on each call. A nil sink drops the rows.
 func (p *Plan) Execute(ctx context.Context, root Node, columns []int, sink func() exec.Sink) error {
-	err := p.execute(ctx, root, columns, sink, p.outputs)
+	err := p.execute(ctx, root, columns, sink, p.Outputs.Outputs())
 	for i := 0; i < len(p.programs) && err == nil; i++ {
 		err = p.programs[i].writeAside(ctx, p)
 	}
@@ -193,7 +196,7 @@ func (p *Plan) Execute(ctx context.Context, root Node, columns []int, sink func(
 
 // runNow runs all of a node while the plan is being bound. The outputs from the given one on are those of its joins.
 func (p *Plan) runNow(ctx context.Context, node Node, sink exec.Sink, firstOutput int) error {
-	return p.execute(ctx, node, node.Schema().Positions(), Once(sink), p.outputs[firstOutput:])
+	return p.execute(ctx, node, node.Schema().Positions(), Once(sink), p.Outputs.Outputs()[firstOutput:])
 }
 
 // Once returns a function that gives sink on its first call, and nil on later ones.
@@ -204,93 +207,11 @@ func Once(sink exec.Sink) func() exec.Sink {
 	}
 }
 
-// KeepInputs lets every input that has not been read be read twice.
-func (p *Plan) KeepInputs(ctx context.Context) (err error) {
-	defer p.watch.preparing("copying a stream, to read it twice", unknown)()
-	for _, in := range p.inputs {
-		if !in.IsUsedUp() && err == nil {
-			err = p.env.Store.Keep(ctx, in)
-		}
-	}
-	for _, stream := range p.streams {
-		if !stream.begun() && err == nil {
-			err = stream.keep(ctx)
-		}
-	}
-	return err
-}
-
-func (p *Plan) execute(ctx context.Context, root Node, columns []int, sink func() exec.Sink, outputs []*Output) (err error) {
-	defer markFlowing(&err)
-	defer p.blameHeader(&err)
-	defer p.blameSurvey(&err)
-	if slices.ContainsFunc(outputs, (*Output).mayRepeat) {
-		if err := p.KeepInputs(ctx); err != nil {
-			return err
-		}
-	}
-	for again := true; again; {
-		for _, out := range outputs {
-			if err := out.begin(ctx); err != nil {
-				return err
-			}
-		}
-		if err := root.Run(ctx, Request{Columns: columns}, cmp.Or[exec.Sink](sink(), new(exec.Count))); err != nil {
-			return err
-		}
-		again = false
-		for _, out := range outputs {
-			if err := out.end(ctx); err != nil {
-				return err
-			}
-			again = again || !out.done
-		}
-	}
-	return nil
-}
-
-// markFlowing must be deferred.
-func markFlowing(err *error) {
-	if failure, ok := errors.AsType[*spec.Error](*err); ok {
-		failure.Flowing = true
-	}
-}
-
-// OutlastPipes makes the plan go on when an output's reader has gone, if that would lose another output or a check.
-func (p *Plan) OutlastPipes() {
-	for _, out := range p.outputs {
-		for _, file := range out.files() {
-			file.OutlastPipe = len(p.outputs) > 1 || p.setsAside(0) || slices.ContainsFunc(p.joins, (*joinNode).mustFinish)
-		}
-	}
-}
-
-// Commit puts every output in its place.
-func (p *Plan) Commit(ctx context.Context) (err error) {
-	defer markFlowing(&err)
-	if err := p.writeBadRows(); err != nil {
-		return err
-	}
-	var files []*storage.Output
-	for _, out := range p.outputs {
-		if out.spec.Attempt == nil {
-			files = append(files, out.files()...)
-		} else if err := out.handOver(); err != nil {
-			return err
-		}
-	}
-	return storage.Commit(ctx, files...)
-}
-
 // Close releases the inputs, and discards outputs that were not committed.
 func (p *Plan) Close() {
 	p.Release()
-	p.CloseInputs()
-	for _, out := range p.outputs {
-		for _, file := range out.files() {
-			file.Discard()
-		}
-	}
+	p.Inputs.CloseInputs()
+	p.Outputs.Discard()
 	p.places.Close()
 }
 
@@ -300,12 +221,39 @@ func (p *Plan) Release() {
 		release()
 	}
 	p.releases = nil
+	p.Outputs.Release()
+	p.Inputs.Release()
 }
 
-// CloseInputs releases the inputs, which some systems require before an output can replace one.
-func (p *Plan) CloseInputs() {
-	for _, in := range p.inputs {
-		in.Close()
+// Watch reports the run's progress, if its settings ask for that, until stop returns. It must come before Bind.
+func (p *Plan) Watch() (stop func()) {
+	p.watch, stop = progress.Start(p.env)
+	p.Inputs = files.New(p.env, p.places, p.notes, p.watch)
+	p.Outputs = output.New(p.env, p.places, p.notes, p.Inputs)
+	return stop
+}
+
+func (p *Plan) execute(ctx context.Context, root Node, columns []int, sink func() exec.Sink, outputs []*output.Output) error {
+	return p.Outputs.Run(ctx, outputs, func() error {
+		return root.Run(ctx, Request{Columns: columns}, cmp.Or[exec.Sink](sink(), new(exec.Count)))
+	})
+}
+
+// Rows describes a node to an output.
+func (p *Plan) Rows(node Node) output.Rows {
+	return output.Rows{
+		Relation: node, Order: traitsOf(node).order, Cells: isCells(node), IsResult: len(p.steps) == 1 && node == Node(p.steps[0]),
+		ResolveKeys: func(names []string) ([]int, error) { return p.resolveKeys(node, names) },
 	}
-	clear(p.inputs)
+}
+
+// isCells reports whether a node gives batches of format.CellSchema.
+func isCells(rows Node) bool {
+	transposed, ok := rows.(*step).Node.(*transposeNode)
+	return ok && transposed.schema == nil
+}
+
+// MustFinish reports whether stopping early would lose a check, or rows that are set aside.
+func (p *Plan) MustFinish() bool {
+	return p.setsAside(0) || slices.ContainsFunc(p.joins, (*joinNode).mustFinish)
 }

@@ -6,8 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/catalog"
+	"github.com/tenon/tenon/internal/catalog/files"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/output"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/spill"
 	"github.com/tenon/tenon/internal/statement"
@@ -61,7 +64,7 @@ func (p *Plan) bindRewrite(ctx context.Context, r *spec.Rewrite) (Node, error) {
 		return nil, &spec.Error{Kind: spec.UsageError, Asked: r.Statements[len(r.Statements)-1].At, Problem: "every column is dropped"}
 	}
 	n := p.newProgramNode(input, strings.Join(title, " and "), program, r.Source)
-	n.rereads = r.Source != nil && slices.IndexFunc(p.scans, func(scan *scanNode) bool { return spec.Query(scan.spec) == r.Input }) < len(p.scans)-1
+	n.rereads = r.Source != nil && slices.IndexFunc(p.Inputs.Tables(), func(scan *files.Table) bool { return spec.Query(scan.Spec()) == r.Input }) < len(p.Inputs.Tables())-1
 	return n, nil
 }
 
@@ -110,16 +113,16 @@ func (n *programNode) keep(aside *spill.Buffer) {
 
 // writeAside adds the output of the bad rows, if there were any.
 func (n *programNode) writeAside(ctx context.Context, p *Plan) (err error) {
-	defer markFlowing(&err)
+	defer spec.MarkFlowing(&err)
 	if n.bad == 0 {
 		return nil
 	}
-	rows := &step{Node: &tapeNode{n.env, n.aside, n.program.AsideSchema()}, env: n.env}
-	out, err := p.AddOutput(ctx, n.errors, rows)
+	rows := &step{Node: catalog.NewBuffered(n.env, n.aside, n.program.AsideSchema()), env: n.env}
+	out, err := p.Outputs.Add(ctx, n.errors, p.Rows(rows))
 	if err != nil {
 		return err
 	}
-	return p.execute(ctx, rows, rows.Schema().Positions(), out.Sink, []*Output{out})
+	return p.execute(ctx, rows, rows.Schema().Positions(), out.Sink, []*output.Output{out})
 }
 
 // tallies returns the notes that tell a number.

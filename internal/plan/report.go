@@ -1,33 +1,21 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/tenon/tenon/internal/spec"
 )
 
-func (p *Plan) notef(format string, args ...any) {
-	p.notes = append(p.notes, fmt.Sprintf(format, args...))
-}
-
-func (p *Plan) noteTally(t spec.Tally) {
-	p.notes, p.tallies = append(p.notes, t.String()), append(p.tallies, t)
-}
-
 // allNotes returns the notes of the scans, the programs and the verbs, each once.
 func (p *Plan) allNotes() []string {
-	var notes []string
-	for _, scan := range p.scans {
-		notes = append(notes, scan.table.Notes()...)
-	}
+	notes := p.Inputs.Notes()
 	for _, program := range p.programs {
 		notes = append(notes, program.notes()...)
 	}
 	if p.env.Device != nil {
 		notes = append(notes, p.env.Device.Notes()...)
 	}
-	return appendNew([]string{}, append(notes, p.notes...)...)
+	return appendNew([]string{}, append(notes, p.notes.List()...)...)
 }
 
 func appendNew[T comparable](list []T, more ...T) []T {
@@ -43,7 +31,7 @@ func appendNew[T comparable](list []T, more ...T) []T {
 func (p *Plan) Report() spec.Report {
 	report := spec.Report{Joins: []spec.JoinReport{}, Notes: p.allNotes(), PeakMemory: p.env.Pool.Peak(), Spilled: p.env.Spilled.Load()}
 	root := p.steps[0]
-	report.Rows, report.Plan = root.rows, p.explainOutputs()+Explain(root)
+	report.Rows, report.Plan = root.rows, p.Outputs.Explain()+Explain(root)
 	for _, join := range p.joins {
 		report.Joins = append(report.Joins, join.account())
 	}

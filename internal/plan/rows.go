@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tenon/tenon/internal/catalog/files"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/expr"
@@ -19,7 +20,7 @@ func (p *Plan) scope(node Node) expr.Scope {
 		if qualifier != "" {
 			name = qualifier + "." + name
 		}
-		position, err := p.resolve(node, name)
+		position, err := p.Inputs.Resolve(node, name)
 		return position, node.Schema()[position], err
 	}
 }
@@ -40,7 +41,9 @@ func (p *Plan) bindFilter(ctx context.Context, filter *spec.Filter) (Node, error
 	if err != nil {
 		return nil, err
 	}
-	pruneFiles(input, conditions)
+	if scan, places := scanBelow(input); scan != nil {
+		scan.Prune(conditions, func(c int) int { return places[c] })
+	}
 	return &filterNode{input, p.env, expr.All(conditions), boundsOf(input.Schema(), conditions)}, nil
 }
 
@@ -87,7 +90,7 @@ func (p *Plan) bindSelect(ctx context.Context, s *spec.Select) (Node, error) {
 	}
 	all, dropped := newComputeNode(input, columns, 0), map[int]bool{}
 	for _, name := range s.Drop {
-		position, err := p.resolve(all, name)
+		position, err := p.Inputs.Resolve(all, name)
 		if err != nil {
 			return nil, err
 		}
@@ -132,4 +135,26 @@ func (n *computeNode) Run(ctx context.Context, want Request, sink exec.Sink) err
 		return exec.Absent
 	})
 	return n.Node.Run(ctx, want.With(read, bounds...), compute)
+}
+
+// scanBelow returns the scan that a node's rows come from one for one, if any, and each column's position in it, or exec.Absent.
+func scanBelow(node Node) (*files.Table, []int) {
+	switch n := node.(type) {
+	case *step:
+		return scanBelow(n.Node)
+	case *files.Table:
+		return n, n.Schema().Positions()
+	case *filterNode:
+		return scanBelow(n.Node)
+	case *computeNode:
+		scan, below := scanBelow(n.Node)
+		places := slices.Repeat([]int{exec.Absent}, len(n.columns))
+		for i, c := range n.columns {
+			if position, ok := c.Column(); ok && scan != nil {
+				places[i] = below[position-n.shift]
+			}
+		}
+		return scan, places
+	}
+	return nil, nil
 }

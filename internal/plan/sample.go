@@ -92,7 +92,7 @@ func (n *offerNode) Run(ctx context.Context, want Request, sink exec.Sink) error
 	}}).From(n.before)
 	err := n.Node.Run(ctx, Request{Columns: want.Columns[:own]}, numbered)
 	if n.rows = numbered.Rows(); err == nil && !n.continued && n.rows < n.reservoir.Slots && (n.rows == 0 || !n.replace) {
-		n.plan.notef("the sample has only %s, since there are no more", spec.Count(n.rows, "row"))
+		n.plan.notes.Addf("the sample has only %s, since there are no more", spec.Count(n.rows, "row"))
 	}
 	return err
 }

@@ -32,7 +32,7 @@ func (p *Plan) bindSort(ctx context.Context, s *spec.Sort) (Node, error) {
 
 func (p *Plan) sortKeys(input Node, named []spec.SortKey) (keys []key.SortKey, err error) {
 	for _, k := range named {
-		position, err := p.resolve(input, k.Column)
+		position, err := p.Inputs.Resolve(input, k.Column)
 		if err == nil {
 			err = checkKeys(input, position)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/join"
+	"github.com/tenon/tenon/internal/output"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -129,7 +130,7 @@ type demand struct {
 }
 
 // mostTasks keeps a part's number to five digits.
-const mostTasks = maxParts - 1
+const mostTasks = output.MaxParts - 1
 
 func withDefaults(c spec.Cluster) spec.Cluster {
 	c.Slots, c.TaskMemory = cmp.Or(c.Slots, 8), cmp.Or(c.TaskMemory, 512<<20)
@@ -174,7 +175,7 @@ func (p *Plan) Spread(ctx context.Context, job spec.Job, cluster spec.Cluster, s
 		err = s.endInPlace(job)
 	}
 	if err == nil {
-		err = s.checkSideOutputs()
+		err = p.Outputs.CheckOnCluster()
 	}
 	return s, err
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/write"
+	"github.com/tenon/tenon/internal/output"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -21,19 +22,19 @@ func readsWhenBound(query spec.Query) bool {
 func (s *Spread) endInPlace(job spec.Job) error {
 	root, err := s.bind(job.Query)
 	if err == nil {
-		err = s.plan.checkSharedTypes()
+		err = s.plan.Inputs.CheckSharedTypes()
 	}
 	if err != nil {
 		return err
 	}
 	var d demand
 	var untyped []int
-	var out *Output
+	var out *output.Output
 	if job.Output != nil {
-		if out, err = s.plan.newOutput(job.Output, root); err != nil {
+		if out, err = s.plan.Outputs.Check(job.Output, s.plan.Rows(root)); err != nil {
 			return err
 		}
-		d.columns, untyped = root.Schema().Positions(), out.untypedColumns()
+		d.columns, untyped = root.Schema().Positions(), out.UntypedColumns()
 	}
 	bytes := bytesOf(root, len(d.columns))
 	dealsParts := job.Output != nil && job.Output.Parts != nil
@@ -47,7 +48,7 @@ func (s *Spread) endInPlace(job spec.Job) error {
 		return err
 	}
 	if dealsParts {
-		from = s.dealParts(from, out.folder, min(s.tasksFor(bytes), out.folder.parts))
+		from = s.dealParts(from, out, s.tasksFor(bytes))
 	}
 	var profiles func() ([]column.Profile, error)
 	if from.tasks() > 1 && untyped != nil {
@@ -57,31 +58,22 @@ func (s *Spread) endInPlace(job spec.Job) error {
 	return nil
 }
 
-// untypedColumns returns those of its rows' columns that an output must find types for.
-func (o *Output) untypedColumns() (untyped []int) {
-	for i, position := range o.incoming() {
-		if t := o.schema[i].Type; t.Kind == column.Text && o.decided == nil {
-			untyped = append(untyped, position)
-			t.Spelling.Want()
-		}
-	}
-	return untyped
-}
-
 // dealParts brings all the rows of each of the partition verb's parts to the task that writes it.
-func (s *Spread) dealParts(from share, f *folder, tasks int) share {
+func (s *Spread) dealParts(from share, out *output.Output, tasks int) share {
+	count, hashed := out.Parts()
+	tasks = min(tasks, count)
 	r := route{columns: from.Schema().Positions(), tasks: tasks, stamps: positionStamps()}
-	if len(f.hashed) == 0 {
+	if !hashed {
 		return s.gather(from, r.columns).then("one task, since rows are dealt to the parts in turn")
 	}
 	if tasks == 1 {
 		return s.gather(from, r.columns)
 	}
 	var parts []uint32
-	hasher := &write.SparkParts{Env: s.env}
+	assign := out.PartAssigner()
 	r.deal = func(rows dealt) error {
 		parts = column.Resize(parts, rows.sent.Len)
-		if err := f.assign(s.ctx, hasher, column.As[int32](column.AsBytes(parts)), rows.sent); err != nil {
+		if err := assign(s.ctx, column.As[int32](column.AsBytes(parts)), rows.sent); err != nil {
 			return err
 		}
 		for i := range parts {
@@ -90,14 +82,6 @@ func (s *Spread) dealParts(from share, f *folder, tasks int) share {
 		return rows.out.Add(rows.sent, nil, parts)
 	}
 	return s.send(from.then("shuffle by part to %s", spec.Count(int64(tasks), "task")), r).share()
-}
-
-// incoming returns the position among its rows' columns of each that the output writes.
-func (o *Output) incoming() []int {
-	if o.folder != nil {
-		return o.folder.written
-	}
-	return o.schema.Positions()
 }
 
 // endsSorted reports whether nothing but verbs that work on each row by itself follow a sort.
@@ -155,7 +139,7 @@ func (s *Spread) endInOneTask(job spec.Job) error {
 		s.plan.steps = nil
 		return s.plan.bind(ctx, job.Query)
 	}, nil)
-	return s.plan.checkSharedTypes()
+	return s.plan.Inputs.CheckSharedTypes()
 }
 
 // finish adds the stages that write rows, or count them if the output is nil. If profiles is not nil, they decide the types.
@@ -180,39 +164,16 @@ func (s *Spread) finish(from share, output *spec.Output, rows func(context.Conte
 			return counted, nil, Once(nil), nil
 		}
 		output.Attempt.Task = s.number
-		out, err := s.plan.AddOutput(ctx, output, root)
+		out, err := s.plan.Outputs.Add(ctx, output, s.plan.Rows(root))
 		if err == nil && output.Parts != nil {
-			out.folder.othersPart = func(part int) bool { return part%from.tasks() != s.number }
+			out.LeaveParts(func(part int) bool { return part%from.tasks() != s.number })
 		}
 		if err == nil && profiles != nil {
-			err = out.decideBy(profiles)
+			var all []column.Profile
+			if all, err = profiles(); err == nil {
+				out.DecideBy(all)
+			}
 		}
 		return counted, root.Schema().Positions(), out.Sink, err
 	}})
-}
-
-func (o *Output) decideBy(profiles func() ([]column.Profile, error)) error {
-	all, err := profiles()
-	if err != nil {
-		return err
-	}
-	var own []column.Profile
-	for _, position := range o.incoming() {
-		own = append(own, all[position])
-	}
-	o.typing = write.NewTyping(o.plan.env, o.schema, nil)
-	o.typing.Assume(own)
-	o.decide()
-	return nil
-}
-
-// checkSideOutputs refuses one whose parts could each give a column another type. The others are to claim no order.
-func (s *Spread) checkSideOutputs() error {
-	for _, out := range s.plan.outputs {
-		if out.order = nil; out.mayRepeat() {
-			return spec.Errorf(spec.UsageError, "on a cluster, only the result's columns are given types, and %s needs them", out.format.Name).
-				In(out.spec.Path).Hintf("write these rows as CSV, or declare every column with --types")
-		}
-	}
-	return nil
 }

@@ -67,7 +67,7 @@ func (s *Spread) RunTask(ctx context.Context, task Task) (account []byte, err er
 	own := taskAccount{PeakMemory: s.env.Pool.Peak(), Spilled: s.env.Spilled.Load(), Sent: s.sent}
 	if own.Received, err = s.received(); err == nil && !stage.trial {
 		s.account(&own, known)
-		err = p.Commit(ctx)
+		err = p.Outputs.Commit(ctx)
 	}
 	if err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func (s *Spread) RunTask(ctx context.Context, task Task) (account []byte, err er
 // account leaves out the notes that binding gives, since the submitter has those.
 func (s *Spread) account(a *taskAccount, known []string) {
 	p := s.plan
-	a.Rows, a.Tallies, a.Joins = s.rows, appendNew(nil, p.tallies...), map[int]*joinAccount{}
+	a.Rows, a.Tallies, a.Joins = s.rows, appendNew(nil, p.notes.Tallies()...), map[int]*joinAccount{}
 	for _, n := range p.programs {
 		for _, t := range n.tallies() {
 			known = append(known, t.String())
@@ -87,7 +87,7 @@ func (s *Spread) account(a *taskAccount, known []string) {
 			a.Tallies = append(a.Tallies, n.tallies()...)
 		}
 	}
-	for _, t := range p.tallies {
+	for _, t := range p.notes.Tallies() {
 		known = append(known, t.String())
 	}
 	a.Notes = slices.DeleteFunc(p.allNotes(), func(note string) bool { return slices.Contains(known, note) })

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/tenon/tenon/internal/catalog/files"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -27,7 +28,7 @@ func (s *Spread) spread(node Node, d demand) (from share, err error) {
 		return s.spread(n.Node, d)
 	case lookupTable:
 		return s.spread(n.Node, d)
-	case *scanNode:
+	case *files.Table:
 		return s.spreadScan(n, d.tasks, false)
 	case *concatNode:
 		return s.spreadConcat(n, d)
@@ -106,7 +107,7 @@ func pointersTo(nodes []Node) (pointers []*Node) {
 // whole brings some columns of a node to one task, in order. That task reads a file itself, and so knows where each row is from.
 func (s *Spread) whole(node Node, columns []int) (share, error) {
 	if own, ok := node.(*step); ok {
-		if scan, ok := own.Node.(*scanNode); ok {
+		if scan, ok := own.Node.(*files.Table); ok {
 			from, err := s.spreadScan(scan, 0, true)
 			own.Node = from.Node
 			return from.with(own), err
@@ -137,37 +138,25 @@ func (s *Spread) alone(node Node, why string, inputs []*Node, columns [][]int) (
 }
 
 // spreadScan gives each split a task, of which it tries to make at least so many, or else gives one task all.
-func (s *Spread) spreadScan(n *scanNode, least int, inOneTask bool) (_ share, err error) {
-	splits, isCut := s.splits[n.spec]
+func (s *Spread) spreadScan(n *files.Table, least int, inOneTask bool) (_ share, err error) {
+	splits, isCut := s.splits[n.Spec()]
 	if !isCut {
-		stored := n.storedBytes()
+		stored := n.StoredBytes()
 		tasks := max(s.tasksFor(float64(stored)), least)
 		// A little more than an even share, so that what is left over makes no split of its own.
-		if splits, err = s.plan.Split(s.ctx, n.spec, stored/int64(tasks)*17/16+1); err != nil {
+		if splits, err = s.plan.Inputs.Split(s.ctx, n.Spec(), stored/int64(tasks)*17/16+1); err != nil {
 			return share{}, err
 		}
-		s.splits[n.spec] = splits
+		s.splits[n.Spec()] = splits
 	}
 	if inOneTask {
 		splits.List = []spec.Split{{Pieces: splits.Share(0, len(splits.List)).Pieces}}
 	}
 	own := s.inPlaceOf(n, len(splits.List), func(ctx context.Context, want Request, sink exec.Sink) error {
-		n.files.readOnly(splits.List[s.place].Pieces)
+		n.ReadOnly(splits.List[s.place].Pieces)
 		return n.Run(ctx, want, sink)
 	})
 	return share{own, []crew{{tasks: len(splits.List)}}}.then("scan %s, in %s", n.Name(), spec.Count(int64(len(splits.List)), "split")), nil
-}
-
-func (n *scanNode) storedBytes() (size int64) {
-	if n.files == nil {
-		return max(n.input.Size(), 0)
-	}
-	for _, f := range n.files.files {
-		if !f.pruned {
-			size += f.size
-		}
-	}
-	return size
 }
 
 // spreadConcat puts the inputs' tasks one after another.

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/key"
@@ -25,17 +26,9 @@ func traitsOf(node Node) (t traits) {
 	switch n := node.(type) {
 	case *step:
 		return n.traits
-	case *scanNode:
-		known := n.table.Traits()
-		t = traits{rows: float64(known.Rows), exact: known.Exact, rowBytes: float64(known.RowBytes), span: known.Span}
-		for _, by := range known.Order {
-			if !n.schema[by.Column].Type.Equal(n.table.Schema()[by.Column].Type) {
-				break
-			}
-			t.order = append(t.order, key.SortKey{Position: by.Column, Order: key.Order{Descending: by.Descending, NullsFirst: by.NullsFirst}})
-		}
-	case *valuesNode:
-		t = traits{rows: float64(n.spec.Rows.Len), exact: true, rowBytes: 16 * float64(len(n.Schema()))}
+	case catalog.Table:
+		known := n.Properties()
+		t = traits{known.Rows, known.Exact, known.RowBytes, known.Order, known.Span}
 	case *concatNode:
 		t.exact = true
 		for _, input := range n.inputs {
@@ -68,7 +61,7 @@ func traitsOf(node Node) (t traits) {
 }
 
 func reshapedTraits(node Node) (t traits) {
-	const usualElements, usualStream = 4, 1e6
+	const usualElements = 4
 	switch n := node.(type) {
 	case *titledNode:
 		return traitsOf(n.Node)
@@ -105,8 +98,6 @@ func reshapedTraits(node Node) (t traits) {
 		t.rows = traitsOf(n.input).rows / float64(max(len(n.names), usualElements))
 	case *transposeNode:
 		t.rows, t.exact = float64(len(n.values)), true
-	case *streamNode:
-		t.rows = usualStream
 	}
 	t.rowBytes = 16 * float64(len(node.Schema()))
 	return t

@@ -30,7 +30,7 @@ type transposeNode struct {
 }
 
 func (p *Plan) bindTranspose(ctx context.Context, t *spec.Transpose) (Node, error) {
-	outputs := len(p.outputs)
+	outputs := len(p.Outputs.Outputs())
 	input, err := p.bind(ctx, t.Input)
 	if err != nil {
 		return nil, err

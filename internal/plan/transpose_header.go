@@ -34,10 +34,10 @@ func (p *Plan) bindHeader(input Node, t *spec.Transpose) (h transposeHeader, err
 	h = transposeHeader{input: input, column: exec.Absent, given: "Column1", safe: t.SafeNames, names: spill.NewBuffer(p.env, column.Schema{nameField})}
 	if p.plainNames == t && !h.safe && t.Header != "" {
 		h.safe = true
-		p.notef("the output's format allows only plain names, so transpose applies --safe-names")
+		p.notes.Addf("the output's format allows only plain names, so transpose applies --safe-names")
 	}
 	if t.Header != "" {
-		if h.column, err = p.resolve(input, t.Header); err != nil {
+		if h.column, err = p.Inputs.Resolve(input, t.Header); err != nil {
 			return h, err
 		}
 		field := input.Schema()[h.column]

@@ -26,10 +26,10 @@ func (p *Plan) bindUnpivot(ctx context.Context, u *spec.Unpivot) (Node, error) {
 		return nil, err
 	}
 	n, schema := &unpivotNode{Node: input, env: p.env}, input.Schema()
-	if n.kept, err = p.resolveAll(input, u.By); err != nil {
+	if n.kept, err = p.Inputs.ResolveAll(input, u.By); err != nil {
 		return nil, err
 	}
-	if n.stacked, err = p.resolveAll(input, u.Columns); err != nil {
+	if n.stacked, err = p.Inputs.ResolveAll(input, u.Columns); err != nil {
 		return nil, err
 	}
 	if len(n.stacked) == 0 {
@@ -47,7 +47,7 @@ func (p *Plan) bindUnpivot(ctx context.Context, u *spec.Unpivot) (Node, error) {
 	if retyped := slices.DeleteFunc(schema.Select(n.stacked), func(f column.Field) bool {
 		return f.Type.String() == value.Type.String() || f.Type.Kind == column.Null
 	}); len(retyped) > 0 {
-		p.notef("the values of %s are held as %s, to fit the other columns", listNames(retyped), value.Type)
+		p.notes.Addf("the values of %s are held as %s, to fit the other columns", listNames(retyped), value.Type)
 	}
 	n.schema = append(schema.Select(n.kept), column.Field{Name: cmp.Or(u.Names, "name"), Type: column.Of(column.String)}, value)
 	return n, checkNewNames(n.schema, len(n.kept), "name the new columns otherwise, with --names and --values")

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
 	execaggregate "github.com/tenon/tenon/internal/exec/aggregate"
@@ -115,7 +116,7 @@ func (p *Plan) bindFill(ctx context.Context, f *spec.Fill) (Node, error) {
 		return nil, err
 	}
 	n.orderBy(order)
-	filled, err := p.resolveAll(input, f.Columns)
+	filled, err := p.Inputs.ResolveAll(input, f.Columns)
 	if len(filled) == 0 {
 		for _, k := range order {
 			used = append(used, k.Position)
@@ -222,13 +223,8 @@ func (n *windowNode) Run(ctx context.Context, want Request, sink exec.Sink) erro
 
 // rereadable reports whether a node gives the same morsels again, for less than it would cost to keep them.
 func rereadable(node Node) bool {
-	switch n := node.(*step).Node.(type) {
-	case *scanNode:
-		return n.files != nil || !n.input.IsStream()
-	case *valuesNode:
-		return true
-	}
-	return false
+	table, ok := node.(*step).Node.(catalog.Table)
+	return ok && table.Properties().Rereadable
 }
 
 // runTwice reads the operands, and keeps only the results while it reads the other columns.

@@ -11,6 +11,7 @@ import (
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/memory"
+	"github.com/tenon/tenon/internal/output"
 	"github.com/tenon/tenon/internal/plan"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -108,16 +109,16 @@ func (s *submission) run(ctx context.Context, cluster spec.Cluster, schedule Sch
 	}
 	reportFile := io.Discard
 	if s.Report != nil {
-		if reportFile, err = s.plan.AddFile(ctx, s.Report); err != nil {
+		if reportFile, err = s.plan.Outputs.AddFile(ctx, s.Report); err != nil {
 			return report, err
 		}
 	}
-	outputs, stagings := outputsOf(s.Query, s.Output), map[string]*plan.Staging{}
+	outputs, stagings := outputsOf(s.Query, s.Output), map[string]*output.Staging{}
 	for _, output := range outputs {
 		if stagings[output.Path] != nil {
 			continue
 		}
-		staging, err := s.plan.Stage(ctx, output)
+		staging, err := s.plan.Outputs.Stage(ctx, output)
 		if err != nil {
 			return report, err
 		}
@@ -128,7 +129,7 @@ func (s *submission) run(ctx context.Context, cluster spec.Cluster, schedule Sch
 	if job.Work, err = encode(w); err != nil {
 		return report, err
 	}
-	if err := s.plan.CheckSparesInputs(); err != nil {
+	if err := s.plan.Outputs.CheckSparesInputs(); err != nil {
 		return report, err
 	}
 	results, err := schedule(ctx, job)
@@ -170,8 +171,8 @@ func (s *submission) addUp(job *Job, results []Result) (spec.Report, error) {
 }
 
 // publish makes the side outputs appear, then the result, and then the report and the manifest.
-func (s *submission) publish(ctx context.Context, outputs []*spec.Output, stagings map[string]*plan.Staging, results []Result) (err error) {
-	s.plan.CloseInputs()
+func (s *submission) publish(ctx context.Context, outputs []*spec.Output, stagings map[string]*output.Staging, results []Result) (err error) {
+	s.plan.Inputs.CloseInputs()
 	var paths []string // of the latest, which in the end is the result
 	for position, output := range slices.Backward(outputs) {
 		var files []spec.StagedFile
@@ -190,5 +191,5 @@ func (s *submission) publish(ctx context.Context, outputs []*spec.Output, stagin
 			return err
 		}
 	}
-	return s.plan.Commit(context.WithoutCancel(ctx)) // the folders have appeared
+	return s.plan.Outputs.Commit(context.WithoutCancel(ctx)) // the folders have appeared
 }

@@ -17,11 +17,3 @@ type Cluster struct {
 	BlockBytes     int
 	ManyTasks      int // whose findings are put together once, and not by each task that needs them
 }
-
-// Tally is a note that tells a number, so that those of several tasks can be added up.
-type Tally struct {
-	Before, Noun, After string
-	Count               int64
-}
-
-func (t Tally) String() string { return t.Before + Count(t.Count, t.Noun) + t.After }

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -141,3 +142,10 @@ func (e *Error) Error() string {
 }
 
 func (e *Error) Unwrap() error { return e.Cause }
+
+// MarkFlowing says of a failure that it came once rows were flowing. It must be deferred.
+func MarkFlowing(err *error) {
+	if failure, ok := errors.AsType[*Error](*err); ok {
+		failure.Flowing = true
+	}
+}

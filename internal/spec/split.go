@@ -13,7 +13,7 @@ type Spark struct {
 
 // Splits is an input, cut for tasks to read.
 type Splits struct {
-	// Known is what binding found out about all the files, so that no task need open another's. Only plan reads it.
+	// Known is what binding found out about all the files, so that no task need open another's. Only the catalog reads it.
 	Known []byte `json:"known"`
 	// List is in row order. If every file was pruned, it has one split of no pieces.
 	List []Split `json:"list"`
@@ -38,7 +38,7 @@ type Piece struct {
 	Detail []byte `json:"detail,omitempty"`
 }
 
-// Share is the part of an input that one Scan reads. It has the columns, spellings and traits of the whole, even with no pieces.
+// Share is the part of an input that one Scan reads. It has the columns, spellings and properties of the whole, even with no pieces.
 type Share struct {
 	Known  []byte
 	Pieces []Piece

@@ -161,13 +161,13 @@ func (t *table) Schema() column.Schema { return t.schema }
 
 func (t *table) Notes() []string { return nil }
 
-// Traits takes the whole file to be like its first block.
-func (t *table) Traits() format.Traits {
+// Properties takes the whole file to be like its first block.
+func (t *table) Properties() format.Properties {
 	const mostRows = 1 << 40
 	size := float64(max(t.in.LikelySize()-t.start, 0))
-	traits := format.Traits{Rows: int64(min(size/t.storedRow+0.5, mostRows)), RowBytes: int64(min(t.storedRow, maxBlock))}
+	properties := format.Properties{Rows: int64(min(size/t.storedRow+0.5, mostRows)), RowBytes: int64(min(t.storedRow, maxBlock))}
 	for _, field := range t.schema {
-		traits.RowBytes += int64(field.Type.Kind.Width())
+		properties.RowBytes += int64(field.Type.Kind.Width())
 	}
-	return traits
+	return properties
 }

@@ -244,9 +244,9 @@ func (t *table) takeHeader(s *sample, textSize int) {
 
 func (t *table) Schema() column.Schema { return t.schema }
 
-func (t *table) Traits() format.Traits {
+func (t *table) Properties() format.Properties {
 	size := max(t.in.LikelySize()-t.start.offset, 0)
-	return format.Traits{Rows: (size + t.rowBytes - 1) / t.rowBytes, RowBytes: t.rowBytes}
+	return format.Properties{Rows: (size + t.rowBytes - 1) / t.rowBytes, RowBytes: t.rowBytes}
 }
 
 func (t *table) Notes() (notes []string) {

@@ -143,9 +143,9 @@ func nextMessage(take func(size int64) ([]byte, error)) (m message, more bool, e
 
 func (t *table) Schema() column.Schema { return t.schema }
 
-func (t *table) Traits() format.Traits {
+func (t *table) Properties() format.Properties {
 	rowBytes := int64(1 + 10*len(t.schema))
-	return format.Traits{Rows: t.in.LikelySize() / rowBytes, RowBytes: rowBytes}
+	return format.Properties{Rows: t.in.LikelySize() / rowBytes, RowBytes: rowBytes}
 }
 
 func (t *table) Notes() []string {

@@ -126,12 +126,12 @@ func (t *table) Schema() column.Schema { return t.root.decided.Fields }
 
 func (t *table) Notes() []string { return slices.Concat(t.notes, t.spellingNotes()) }
 
-func (t *table) Traits() format.Traits {
+func (t *table) Properties() format.Properties {
 	// Keys take no room in a batch.
 	keys := 0
 	for _, name := range t.root.names {
 		keys += len(name) + len(`"":`)
 	}
 	size := t.in.Size() / t.rows
-	return format.Traits{Rows: t.rows, Exact: true, RowBytes: max(size-int64(keys), size/2, 1)}
+	return format.Properties{Rows: t.rows, Exact: true, RowBytes: max(size-int64(keys), size/2, 1)}
 }

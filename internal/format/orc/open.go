@@ -196,8 +196,8 @@ func (t *table) addStripe(s stripeInfo, end uint64) error {
 
 func (t *table) Schema() column.Schema { return t.root.Type.Fields }
 
-func (t *table) Traits() format.Traits {
-	return format.Traits{Rows: int64(t.rows), RowBytes: t.rowBytes, Exact: true}
+func (t *table) Properties() format.Properties {
+	return format.Properties{Rows: int64(t.rows), RowBytes: t.rowBytes, Exact: true}
 }
 
 func (t *table) Notes() []string { return nil }

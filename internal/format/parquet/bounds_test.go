@@ -44,8 +44,8 @@ func TestRowGroupsAreSkippedOnlyOnSoundBounds(t *testing.T) {
 		if skipped := above.excludes(&opened.groups[0]); skipped != c.skipped {
 			t.Errorf("%s: skipped is %v", name, skipped)
 		}
-		if traits := opened.Traits(); !c.skipped && (traits.Span.Low != nil || len(c.statistics) > 1 && traits.Order != nil) {
-			t.Errorf("%s: got %+v", name, traits)
+		if properties := opened.Properties(); !c.skipped && (properties.Span.Low != nil || len(c.statistics) > 1 && properties.Order != nil) {
+			t.Errorf("%s: got %+v", name, properties)
 		}
 	}
 }

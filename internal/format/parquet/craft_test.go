@@ -100,7 +100,7 @@ func dump(env format.Env, file []byte, columns ...int) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if table.Traits(); columns == nil {
+	if table.Properties(); columns == nil {
 		columns = table.Schema().Positions()
 	}
 	source, err := table.Scan(format.Request{Columns: columns})

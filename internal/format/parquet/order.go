@@ -7,27 +7,27 @@ import (
 	"github.com/tenon/tenon/internal/format"
 )
 
-func (t *table) Traits() format.Traits {
-	traits := format.Traits{Exact: true}
+func (t *table) Properties() format.Properties {
+	properties := format.Properties{Exact: true}
 	var size int64
 	var groups []rowGroup
 	for _, group := range t.groups {
-		if traits.Rows, size = traits.Rows+group.NumRows, size+group.TotalByteSize; group.NumRows > 0 {
+		if properties.Rows, size = properties.Rows+group.NumRows, size+group.TotalByteSize; group.NumRows > 0 {
 			groups = append(groups, group)
 		}
 	}
-	traits.RowBytes = max(size/max(traits.Rows, 1), 4*int64(len(t.fields)))
+	properties.RowBytes = max(size/max(properties.Rows, 1), 4*int64(len(t.fields)))
 	if groups != nil {
-		traits.Order = t.order(groups)
+		properties.Order = t.order(groups)
 	}
-	if traits.Order != nil {
-		l, low, high := t.fields[traits.Order[0].Column], groups[0], groups[len(groups)-1]
-		if traits.Order[0].Descending {
+	if properties.Order != nil {
+		l, low, high := t.fields[properties.Order[0].Column], groups[0], groups[len(groups)-1]
+		if properties.Order[0].Descending {
 			low, high = high, low
 		}
-		traits.Span.Low, traits.Span.High = l.boundsIn(&low).least, l.boundsIn(&high).greatest
+		properties.Span.Low, properties.Span.High = l.boundsIn(&low).least, l.boundsIn(&high).greatest
 	}
-	return traits
+	return properties
 }
 
 // order returns the order of the whole file. Sorting columns speak only of each row group, so the groups' bounds on the

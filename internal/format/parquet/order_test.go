@@ -43,7 +43,7 @@ func TestBoundsAreBelievedOnlyInAKnownOrder(t *testing.T) {
 		orders   []meta.ColumnOrder
 		believed bool
 	}{{optionalInt, nil, true}, {unsigned, nil, false}, {text, nil, false}, {unsigned, byType, true}, {text, byType, true}} {
-		if span := withStatistics(t, c.element, c.orders, meta.SortingColumn{}, between(1, 2, 0)).Traits().Span; (span.Low != nil) != c.believed {
+		if span := withStatistics(t, c.element, c.orders, meta.SortingColumn{}, between(1, 2, 0)).Properties().Span; (span.Low != nil) != c.believed {
 			t.Errorf("case %d: got the span %v", i, span)
 		}
 	}
@@ -56,7 +56,7 @@ func TestAFileIsInOrderOnlyIfItsNullsAre(t *testing.T) {
 		inOrder     bool
 	}{{false, 0, 1, true}, {false, 1, 0, false}, {true, 1, 0, true}, {true, 0, 1, false}} {
 		file := withStatistics(t, optionalInt, nil, meta.SortingColumn{NullsFirst: c.nullsFirst}, between(1, 2, c.first), between(3, 4, c.last))
-		if order := file.Traits().Order; (order != nil) != c.inOrder {
+		if order := file.Properties().Order; (order != nil) != c.inOrder {
 			t.Errorf("%+v: got %v", c, order)
 		}
 	}

@@ -22,8 +22,8 @@ type table struct {
 
 func (t *table) Notes() []string { return append(t.Sheet.Notes(), t.notes...) }
 
-func (t *table) Traits() format.Traits {
-	return format.Traits{Rows: t.sheet.out.count, RowBytes: t.Sheet.Traits().RowBytes}
+func (t *table) Properties() format.Properties {
+	return format.Properties{Rows: t.sheet.out.count, RowBytes: t.Sheet.Properties().RowBytes}
 }
 
 // Scan refuses a formula without a value only if its column is wanted.

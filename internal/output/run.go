@@ -1,9 +1,10 @@
-package plan
+package output
 
 import (
 	"cmp"
 	"context"
 	"io"
+	"slices"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
@@ -13,7 +14,35 @@ import (
 	"github.com/tenon/tenon/internal/storage"
 )
 
-// An output takes its rows in one run of the plan, or in two if the types that it guessed for text did not hold.
+// Run calls run, which must push rows into the Sink of each of some outputs. Where one of them guessed a text column's type
+// wrongly, it calls run a second time, for that output alone.
+func (s *Set) Run(ctx context.Context, outputs []*Output, run func() error) (err error) {
+	defer spec.MarkFlowing(&err)
+	defer func() { err = s.inputs.Explain(err) }()
+	if slices.ContainsFunc(outputs, (*Output).mayRepeat) {
+		if err := s.inputs.KeepInputs(ctx); err != nil {
+			return err
+		}
+	}
+	for again := true; again; {
+		for _, out := range outputs {
+			if err := out.begin(ctx); err != nil {
+				return err
+			}
+		}
+		if err := run(); err != nil {
+			return err
+		}
+		again = false
+		for _, out := range outputs {
+			if err := out.end(ctx); err != nil {
+				return err
+			}
+			again = again || !out.done
+		}
+	}
+	return nil
+}
 
 // mayRepeat reports whether the output may need its rows twice.
 func (o *Output) mayRepeat() bool { return !o.done && o.decided == nil && o.folder == nil }
@@ -44,7 +73,7 @@ func (o *Output) begin(ctx context.Context) error {
 			return err
 		}
 	}
-	env := o.plan.env
+	env := o.set.env
 	o.write = o.newWrite(o.file)
 	switch {
 	case o.decided == nil && o.file.IsStream(): // a wrong guess could not be taken back
@@ -62,7 +91,7 @@ func (o *Output) begin(ctx context.Context) error {
 }
 
 func (o *Output) newWrite(file io.Writer) *write.Writer {
-	env := o.plan.env
+	env := o.set.env
 	env.Settings.RowGroupRows = cmp.Or(o.spec.Options.RowGroupRows, env.Settings.RowGroupRows)
 	return write.NewWriter(env, o.schema.Names(), o.format.Grouped, func(schema column.Schema) format.Writer {
 		if o.cells {
@@ -121,10 +150,10 @@ func (o *Output) decide() {
 		switch {
 		case reasons[i] == "":
 		case field.Type.Zoned:
-			o.plan.notef("%s: column %q has times with offsets, written as instants in UTC (to keep the text, pass --types %s)",
+			o.set.notes.Addf("%s: column %q has times with offsets, written as instants in UTC (to keep the text, pass --types %s)",
 				o.spec.Path, field.Name, spec.Quote(field.Name+":text"))
 		case field.Type.Kind == column.Binary:
-			o.plan.notef("%s: column %q is written as binary, since %s", o.spec.Path, field.Name, reasons[i])
+			o.set.notes.Addf("%s: column %q is written as binary, since %s", o.spec.Path, field.Name, reasons[i])
 		}
 	}
 }

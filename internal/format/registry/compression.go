@@ -1,10 +1,11 @@
-package plan
+package registry
 
 import (
 	"bytes"
 	"cmp"
 	"io"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,8 +16,8 @@ import (
 	"github.com/tenon/tenon/internal/storage"
 )
 
-// wrapping is a compression around a whole file.
-type wrapping struct {
+// compression is one around a whole file.
+type compression struct {
 	name       string
 	codec      codec.Codec
 	extensions []string
@@ -24,7 +25,7 @@ type wrapping struct {
 	writable   bool
 }
 
-var wrappings = []wrapping{
+var compressions = []compression{
 	{"gzip", codec.Gzip, []string{".gz", ".gzip"}, "\x1f\x8b", true},
 	{"zstd", codec.Zstd, []string{".zst", ".zstd"}, "\x28\xb5\x2f\xfd", true},
 	{"snappy", codec.SnappyFrames, []string{".sz", ".snappy"}, "\xff\x06\x00\x00sNaPpY", true},
@@ -34,18 +35,18 @@ var wrappings = []wrapping{
 	{"brotli", codec.Brotli, []string{".br"}, "", false},
 }
 
-// splitWrapping returns a name without the extension of its compression, and that compression, or nil.
-func splitWrapping(name string) (string, *wrapping) {
+// splitCompression returns a name without the extension of its compression, and that compression, or nil.
+func splitCompression(name string) (string, *compression) {
 	extension := path.Ext(name)
-	if at := slices.IndexFunc(wrappings, func(w wrapping) bool { return slices.Contains(w.extensions, strings.ToLower(extension)) }); at >= 0 {
-		return strings.TrimSuffix(name, extension), &wrappings[at]
+	if at := slices.IndexFunc(compressions, func(w compression) bool { return slices.Contains(w.extensions, strings.ToLower(extension)) }); at >= 0 {
+		return strings.TrimSuffix(name, extension), &compressions[at]
 	}
 	return name, nil
 }
 
-// markedWrapping returns the compression whose magic number head begins with, or nil.
-func markedWrapping(head []byte) *wrapping {
-	for i, w := range wrappings {
+// markedCompression returns the compression whose magic number head begins with, or nil.
+func markedCompression(head []byte) *compression {
+	for i, w := range compressions {
 		marked := w.magic != "" && bytes.HasPrefix(head, []byte(w.magic))
 		if w.codec == codec.Bzip2 { // whose first letters could also begin a header
 			marked = marked && len(head) > 4 && (strings.HasPrefix(bzip2Block, string(head[4:min(len(head), 10)])) || head[4] == 0x17)
@@ -54,7 +55,7 @@ func markedWrapping(head []byte) *wrapping {
 			marked = marked || head[0]&0xf0 == 0x50 && string(head[1:4]) == "\x2a\x4d\x18"
 		}
 		if marked {
-			return &wrappings[i]
+			return &compressions[i]
 		}
 	}
 	return nil
@@ -63,8 +64,8 @@ func markedWrapping(head []byte) *wrapping {
 // bzip2Block follows bzip2's magic number and one digit, unless there are no data.
 const bzip2Block = "1AY&SY"
 
-// endsInMagic reports whether a whole file is too short for markedWrapping to know it, and agrees with the magic number.
-func (w *wrapping) endsInMagic(file []byte) bool {
+// endsInMagic reports whether a whole file is too short for markedCompression to know it, and agrees with the magic number.
+func (w *compression) endsInMagic(file []byte) bool {
 	if w.codec == codec.Bzip2 && len(file) == len(w.magic)+1 {
 		file = file[:len(w.magic)]
 	}
@@ -72,8 +73,8 @@ func (w *wrapping) endsInMagic(file []byte) bool {
 }
 
 // unwrap decompresses an input that begins with head, if that or, for want of a magic number, its name says so.
-func unwrap(in *storage.Input, head []byte, named *wrapping) {
-	w := markedWrapping(head)
+func unwrap(in *storage.Input, head []byte, named *compression) {
+	w := markedCompression(head)
 	if w == nil && named != nil && named.magic == "" {
 		w = named
 	}
@@ -83,21 +84,23 @@ func unwrap(in *storage.Input, head []byte, named *wrapping) {
 }
 
 // wrapped returns a format that writes text in the compression that the options or, failing those, the file's name gives.
-func wrapped(f format.Format, output *spec.Output, named *wrapping) (format.Format, error) {
+func wrapped(f format.Format, output *spec.Output, named *compression) (format.Format, error) {
 	asked := output.Options.Compression
-	at := slices.IndexFunc(wrappings, func(w wrapping) bool { return w.name == asked || asked == "" && named != nil && w.name == named.name })
+	at := slices.IndexFunc(compressions, func(w compression) bool {
+		return w.name == asked || asked == "" && named != nil && w.name == named.name
+	})
 	switch {
 	case !f.Text && named != nil:
 		return f, spec.Errorf(spec.UsageError, "%s is compressed within the file, and not around it", f.Name).In(output.Path).
 			Hintf("leave %s out of the name, and pass --compression", path.Ext(output.Path))
-	case named != nil && (at < 0 || wrappings[at].name != named.name):
+	case named != nil && (at < 0 || compressions[at].name != named.name):
 		return f, spec.Errorf(spec.UsageError, "the name says %s, and --compression says %s", named.name, asked).In(output.Path)
 	case !f.Text || at < 0 && (asked == "" || asked == "none"):
 		return f, nil
-	case at < 0 || !wrappings[at].writable:
+	case at < 0 || !compressions[at].writable:
 		return f, spec.Errorf(spec.UsageError, "%s cannot be written around text", cmp.Or(asked, path.Ext(output.Path))).Hintf("use gzip, zstd, snappy or lz4")
 	}
-	plain, w := f, wrappings[at]
+	plain, w := f, compressions[at]
 	f.Extensions = []string{f.Extensions[0] + w.extensions[0]}
 	f.Check = func(schema column.Schema, options spec.Write) error {
 		options.Compression = ""
@@ -116,7 +119,7 @@ func wrapped(f format.Format, output *spec.Output, named *wrapping) (format.Form
 	return f, nil
 }
 
-func (w wrapping) writer(env format.Env, out io.Writer) *codec.Writer {
+func (w compression) writer(env format.Env, out io.Writer) *codec.Writer {
 	const threadBytes = 16 << 20 // of the limit, for each thread's blocks and tables
 	return codec.NewWriter(out, w.codec, int(min(int64(env.Settings.Threads), 1+env.Pool.Limit()/threadBytes)))
 }
@@ -131,4 +134,10 @@ func (c compressing) Close() error {
 		return err
 	}
 	return c.stream.Close()
+}
+
+// Extension returns that of a path, in lower case and less any of a compression.
+func Extension(name string) string {
+	name, _ = splitCompression(name)
+	return strings.ToLower(filepath.Ext(name))
 }

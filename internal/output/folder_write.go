@@ -1,4 +1,4 @@
-package plan
+package output
 
 import (
 	"cmp"
@@ -31,34 +31,34 @@ func (o *Output) endFolder(ctx context.Context) error {
 	}
 	for i, field := range o.decided {
 		if slices.Contains(o.folder.hashed, o.folder.written[i]) && o.schema[i].Type.Kind == column.Text && !field.Type.Kind.HasViews() {
-			o.plan.notef("%s: column %q is hashed as text, but written as %s (to hash it as that, pass --types %s)",
+			o.set.notes.Addf("%s: column %q is hashed as text, but written as %s (to hash it as that, pass --types %s)",
 				o.spec.Path, field.Name, field.Type, spec.Quote(field.Name+":"+field.Type.String()))
 		}
 	}
-	tape := spill.NewBuffer(o.plan.env, o.folder.schema)
-	defer tape.Release()
-	if err := o.folder.sort.Emit(ctx, tape); err != nil {
+	sorted := spill.NewBuffer(o.set.env, o.folder.schema)
+	defer sorted.Release()
+	if err := o.folder.sort.Emit(ctx, sorted); err != nil {
 		return err
 	}
 	o.folder.sort.Release()
-	tape.Seal()
+	sorted.Seal()
 	seals, going := errgroup.WithContext(ctx)
 	seals.SetLimit(sealsAtOnce)
-	err := o.folder.eachFile(tape, func(name partName, from, to int64) error {
-		return o.writePart(ctx, going, name, tape.Source(from, to), seals)
+	err := o.folder.eachFile(sorted, func(name partName, from, to int64) error {
+		return o.writePart(ctx, going, name, sorted.Source(from, to), seals)
 	})
 	return cmp.Or(seals.Wait(), err)
 }
 
-// eachFile passes visit each file's rows on the sorted tape. Without folders, a part that has no rows still has a file.
+// eachFile passes visit each file's rows among those sorted. Without folders, a part that has no rows still has a file.
 // With them, only a table that has no rows gets an empty one, which keeps its columns, unless a pipeline names the files.
-func (f *folder) eachFile(tape *spill.Buffer, visit func(name partName, from, to int64) error) error {
-	if len(f.by) > 0 && !f.named && tape.Len() == 0 {
+func (f *folder) eachFile(sorted *spill.Buffer, visit func(name partName, from, to int64) error) error {
+	if len(f.by) > 0 && !f.named && sorted.Len() == 0 {
 		return visit(partName{path: newPathMaker(f).ofNulls()}, 0, 0)
 	}
-	reader := tape.Reader()
+	reader := sorted.Reader()
 	defer reader.Release()
-	for from, part := int64(0), 0; from < tape.Len() || len(f.by) == 0 && part < f.parts; part++ {
+	for from, part := int64(0), 0; from < sorted.Len() || len(f.by) == 0 && part < f.parts; part++ {
 		name := partName{part: part}
 		if len(f.by) > 0 {
 			page := reader.PageOf(from)
@@ -68,7 +68,7 @@ func (f *folder) eachFile(tape *spill.Buffer, visit func(name partName, from, to
 			}
 			name = f.nameOf(batch, int(from-reader.Starts()[page]))
 		}
-		to, err := f.endOf(name, reader, from, tape.Len())
+		to, err := f.endOf(name, reader, from, sorted.Len())
 		if err == nil && (f.othersPart == nil || from < to || !f.othersPart(name.part)) {
 			err = visit(name, from, to)
 		}
@@ -125,7 +125,7 @@ func (o *Output) writePart(ctx, going context.Context, name partName, rows forma
 	}
 	o.paths = append(o.paths, file.Path)
 	write := o.newWrite(file)
-	if err = exec.Run(going, o.plan.env, rows, &exec.Convert{Source: o.schema, Schema: o.decided, From: o.decided.Positions(), Inferred: true, Next: write}); err == nil {
+	if err = exec.Run(going, o.set.env, rows, &exec.Convert{Source: o.schema, Schema: o.decided, From: o.decided.Positions(), Inferred: true, Next: write}); err == nil {
 		err = o.finish(going, write, file)
 	}
 	if err != nil {

@@ -1,4 +1,4 @@
-package plan
+package files
 
 import (
 	"context"
@@ -9,10 +9,12 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/json"
+	"github.com/tenon/tenon/internal/format/registry"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -30,7 +32,7 @@ type fileSet struct {
 	whole  []*setFile // those of the input
 	empty  []string   // the paths of files without a byte, and of JSON without a row
 	schema column.Schema
-	notes  []string // on the matching of columns
+	notes  spec.Notes // on the matching of columns
 	bad    setBadRows
 
 	surveying sync.Mutex // guards closed, and the readings of the layouts
@@ -39,21 +41,20 @@ type fileSet struct {
 
 type setFile struct {
 	storage.Member
-	layout  *layout       // nil if the file is empty
-	keys    []storage.Key // those that are not columns of the file itself
-	size    int64
-	traits  format.Traits
-	guessed bool // nothing tells its format
-	typed   string
-	sheet   sheetFacts
-	notes   []string
-	pruned  bool
-	piece   *spec.Piece // nil for all of it
+	layout     *layout       // nil if the file is empty
+	keys       []storage.Key // those that are not columns of the file itself
+	size       int64
+	properties format.Properties
+	guessed    bool // nothing tells its format
+	typed      string
+	sheet      sheetFacts
+	notes      []string
+	pruned     bool
+	piece      *spec.Piece // nil for all of it
 }
 
-// layout is the columns of some files: their own, and then their keys. It is a Node only so that it can be placed.
+// layout is the columns of some files: their own, and then their keys.
 type layout struct {
-	Node
 	schema column.Schema
 	own    int
 	places []int // of each column in the set's schema
@@ -71,14 +72,14 @@ func sameColumns(a, b column.Schema) bool {
 	return slices.EqualFunc(a, b, func(a, b column.Field) bool { return a.Name == b.Name && a.Type.Equal(b.Type) })
 }
 
-func (p *Plan) newFileSet(ctx context.Context, scan *spec.Scan, gauge *storage.Gauge) *fileSet {
-	s := &fileSet{ctx: ctx, env: p.env, places: p.places, options: scan.Options, gauge: gauge}
-	s.bad.store, s.bad.byFile = p.env.Store, map[*setFile]byteRange{}
+func (c *Catalog) newFileSet(ctx context.Context, t *Table) *fileSet {
+	s := &fileSet{ctx: ctx, env: t.env, places: c.places, options: t.spec.Options, gauge: &t.gauge}
+	s.bad.store, s.bad.byFile = c.env.Store, map[*setFile]byteRange{}
 	return s
 }
 
-func (p *Plan) bindFiles(ctx context.Context, scan *spec.Scan, members []storage.Member, gauge *storage.Gauge) (*fileSet, error) {
-	s := p.newFileSet(ctx, scan, gauge)
+func (c *Catalog) openSet(ctx context.Context, t *Table, members []storage.Member) (*fileSet, error) {
+	s, scan := c.newFileSet(ctx, t), t.spec
 	for _, member := range members {
 		if scan.Options.Literal != nil {
 			member.Keys = nil
@@ -98,7 +99,7 @@ func (p *Plan) bindFiles(ctx context.Context, scan *spec.Scan, members []storage
 		return nil, spec.Errorf(spec.DataError, "every file is empty, so the columns are not known").In(scan.Path)
 	}
 	if at := slices.IndexFunc(s.files, func(f *setFile) bool { return f.typed != "" }); at >= 0 {
-		p.noteUnusedFlags(scan, s.files[at].typed)
+		c.noteUnusedFlags(scan, s.files[at].typed)
 	}
 	s.matchColumns()
 	return s, s.checkStrays()
@@ -150,10 +151,10 @@ func (s *fileSet) surveyFile(f *setFile, layouts *layoutIndex) (err error) {
 	for _, key := range f.keys {
 		schema = append(schema, column.Field{Name: key.Column, Type: keyType})
 	}
-	known, kind := file.table.Traits(), file.format
-	f.traits, f.notes = format.Traits{Rows: known.Rows, RowBytes: known.RowBytes, Exact: known.Exact}, file.allNotes()
+	known, kind := file.table.Properties(), file.format
+	f.properties, f.notes = format.Properties{Rows: known.Rows, RowBytes: known.RowBytes, Exact: known.Exact}, file.allNotes()
 	f.layout, f.sheet = layouts.find(schema, len(own)), factsOf(f.Path, file.table)
-	f.guessed = s.options.Format == "" && kind.Name == formats()[0].Name && !strings.Contains(strings.ToLower(path.Base(f.Path)), kind.Extensions[0])
+	f.guessed = s.options.Format == "" && kind.Name == registry.Formats()[0].Name && !strings.Contains(strings.ToLower(path.Base(f.Path)), kind.Extensions[0])
 	if file.marksNulls() {
 		f.typed = kind.Name
 	}
@@ -238,23 +239,19 @@ func (s *fileSet) matchColumns() {
 			f.layout.first, layouts = f.Path, append(layouts, f.layout)
 		}
 	}
-	var noting Plan
-	var all concatNode
-	for _, l := range layouts {
-		l.places = noting.place(&all, l)
+	schema, places := catalog.MatchColumns(&s.notes, layouts...)
+	for i, l := range layouts {
+		l.places = places[i]
 	}
-	for _, l := range layouts {
-		noting.noteDifferences(all.schema, l, l.places)
-	}
-	s.schema, s.notes = all.schema, noting.notes
+	s.schema = schema
 }
 
 func (s *fileSet) Schema() column.Schema { return s.schema }
 
-func (s *fileSet) Traits() format.Traits {
-	sum := format.Traits{Exact: true}
+func (s *fileSet) Properties() format.Properties {
+	sum := format.Properties{Exact: true}
 	for _, f := range s.files {
-		sum.Rows, sum.RowBytes, sum.Exact = sum.Rows+f.traits.Rows, max(sum.RowBytes, f.traits.RowBytes), sum.Exact && f.traits.Exact
+		sum.Rows, sum.RowBytes, sum.Exact = sum.Rows+f.properties.Rows, max(sum.RowBytes, f.properties.RowBytes), sum.Exact && f.properties.Exact
 	}
 	return sum
 }
@@ -292,7 +289,7 @@ func (s *fileSet) Notes() []string {
 		}
 		notes = append(notes, note)
 	}
-	if notes = slices.Concat(notes, s.notes, s.spellingNotes()); len(notes) > maxNotes {
+	if notes = slices.Concat(notes, s.notes.List(), s.spellingNotes()); len(notes) > maxNotes {
 		notes = append(notes[:maxNotes], "and "+spec.Count(int64(len(notes)-maxNotes), "more note")+" on these files")
 	}
 	return notes

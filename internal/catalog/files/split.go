@@ -1,4 +1,4 @@
-package plan
+package files
 
 import (
 	"context"
@@ -16,24 +16,24 @@ const filesPerSplit = 256
 
 // Split cuts the input of a scan that has been bound into splits of about size bytes, as they are stored. Files that a filter
 // has pruned are left out. It surveys the spelling of each column that is wanted by now and gives cause for doubt.
-func (p *Plan) Split(ctx context.Context, scan *spec.Scan, size int64) (splits spec.Splits, err error) {
-	nodes := slices.DeleteFunc(slices.Clone(p.scans), func(n *scanNode) bool { return n.spec != scan })
-	if len(nodes) == 0 || size < 1 {
+func (c *Catalog) Split(ctx context.Context, scan *spec.Scan, size int64) (splits spec.Splits, err error) {
+	tables := slices.DeleteFunc(slices.Clone(c.tables), func(t *Table) bool { return t.spec != scan })
+	if len(tables) == 0 || size < 1 {
 		return splits, spec.Errorf(spec.InternalError, "internal error: the input cannot be cut").In(scan.Path)
 	}
-	n := nodes[0]
-	set, cut := n.files, func(f *setFile) ([]spec.Piece, error) { return n.files.cutFile(f, size) }
+	t := tables[0]
+	set, cut := t.files, func(f *setFile) ([]spec.Piece, error) { return t.files.cutFile(f, size) }
 	if set == nil {
-		if set, err = p.setOfOne(ctx, n); err != nil {
+		if set, err = c.setOfOne(ctx, t); err != nil {
 			return splits, err
 		}
-		cut = func(*setFile) ([]spec.Piece, error) { return cutTable(ctx, n.input, n.table, size) }
+		cut = func(*setFile) ([]spec.Piece, error) { return cutTable(ctx, t.input, t.table, size) }
 	}
 	pieces := make([][]spec.Piece, len(set.files))
 	var cutting errgroup.Group
 	cutting.SetLimit(set.filesAtOnce())
 	for i, f := range set.files {
-		if !slices.ContainsFunc(nodes, func(n *scanNode) bool { return n.files == nil || !n.files.files[i].pruned }) {
+		if !slices.ContainsFunc(tables, func(t *Table) bool { return t.files == nil || !t.files.files[i].pruned }) {
 			continue
 		}
 		cutting.Go(func() (err error) {
@@ -53,25 +53,25 @@ func (p *Plan) Split(ctx context.Context, scan *spec.Scan, size int64) (splits s
 	if splits.List = pack(pieces, size); splits.List == nil {
 		splits.List = []spec.Split{{}}
 	}
-	splits.Known, err = set.save(n.table.Traits())
+	splits.Known, err = set.save(t.table.Properties())
 	return splits, err
 }
 
 // setOfOne describes a scan's one file as a set, since that is how every share is read.
-func (p *Plan) setOfOne(ctx context.Context, n *scanNode) (*fileSet, error) {
-	if n.spec.Reader != nil || !p.places.IsShareable(n.spec.Path) {
-		return nil, spec.Errorf(spec.UsageError, "a cluster cannot read standard input or a pipe").In(n.Name()).
+func (c *Catalog) setOfOne(ctx context.Context, t *Table) (*fileSet, error) {
+	if t.spec.Reader != nil || !c.places.IsShareable(t.spec.Path) {
+		return nil, spec.Errorf(spec.UsageError, "a cluster cannot read standard input or a pipe").In(t.Name()).
 			Hintf("save the rows as a file that every machine can reach")
 	}
-	schema := n.table.Schema()
-	f := &setFile{Member: storage.Member{Path: n.spec.Path}, layout: &layout{schema: schema, own: len(schema)}}
-	in, err := p.places.Open(ctx, &f.Member)
+	schema := t.table.Schema()
+	f := &setFile{Member: storage.Member{Path: t.spec.Path}, layout: &layout{schema: schema, own: len(schema)}}
+	in, err := c.places.Open(ctx, &f.Member)
 	if err != nil {
 		return nil, err
 	}
 	defer in.Close()
 	f.size = in.Size()
-	return &fileSet{env: p.env, files: []*setFile{f}}, nil
+	return &fileSet{env: c.env, files: []*setFile{f}}, nil
 }
 
 func (s *fileSet) cutFile(f *setFile, size int64) ([]spec.Piece, error) {

@@ -1,4 +1,4 @@
-package plan
+package files
 
 import (
 	"context"
@@ -17,7 +17,7 @@ import (
 // small, and share one that is large. The next few are opened in the background. Close must follow.
 type setSource struct {
 	*fileSet
-	want    Request
+	want    exec.Request
 	ctx     context.Context
 	cancel  context.CancelFunc
 	waiting []*setFile
@@ -38,7 +38,7 @@ type openFile struct {
 	err    error
 }
 
-func (s *fileSet) Scan(want Request) (format.Source, error) {
+func (s *fileSet) Scan(want exec.Request) (format.Source, error) {
 	source := &setSource{fileSet: s, want: want, waiting: slices.DeleteFunc(slices.Clone(s.files), func(f *setFile) bool { return f.pruned })}
 	source.ctx, source.cancel = context.WithCancel(s.ctx)
 	var size int64
@@ -86,12 +86,14 @@ func (s *setSource) open(f *openFile) (err error) {
 			f.values[at] = keyVector(f.keys[position-l.own])
 		}
 	}
-	f.source, err = f.file.table.Scan(s.want.With(read, moveBounds(s.want.Bounds, func(place int) int {
-		if position := slices.Index(l.places[:l.own], place); position >= 0 && l.schema[position].Type.Equal(s.schema[place].Type) {
-			return position
+	var bounds []format.Bound
+	for _, b := range s.want.Bounds {
+		if position := slices.Index(l.places[:l.own], b.Column); position >= 0 && l.schema[position].Type.Equal(s.schema[b.Column].Type) {
+			b.Column = position
+			bounds = append(bounds, b)
 		}
-		return exec.Absent
-	})...))
+	}
+	f.source, err = f.file.table.Scan(s.want.With(read, bounds...))
 	return err
 }
 

@@ -1,4 +1,4 @@
-package plan
+package files
 
 import (
 	"bytes"
@@ -14,9 +14,9 @@ import (
 
 // knownSet is spec.Splits.Known. It is a gob, which keeps names that are not UTF-8, and of a spelling keeps the plain fields.
 type knownSet struct {
-	Layouts []knownLayout
-	Files   []knownFile
-	Traits  format.Traits
+	Layouts    []knownLayout
+	Files      []knownFile
+	Properties format.Properties
 }
 
 type knownLayout struct {
@@ -30,8 +30,8 @@ type knownFile struct {
 	Layout int
 }
 
-func (s *fileSet) save(traits format.Traits) ([]byte, error) {
-	known := knownSet{Traits: traits}
+func (s *fileSet) save(properties format.Properties) ([]byte, error) {
+	known := knownSet{Properties: properties}
 	positions := map[*layout]int{}
 	for _, f := range s.files {
 		position, seen := positions[f.layout]
@@ -63,13 +63,13 @@ func (l *layout) settleDoubts() (readings map[int]column.Reading, err error) {
 }
 
 // openShare returns a set whose files are a share's pieces. It opens none of them.
-func (p *Plan) openShare(ctx context.Context, scan *spec.Scan) (*scanNode, error) {
+func (c *Catalog) openShare(ctx context.Context, t *Table) error {
+	scan := t.spec
 	var known knownSet
 	if err := gob.NewDecoder(bytes.NewReader(scan.Share.Known)).Decode(&known); err != nil {
-		return nil, spec.Errorf(spec.InternalError, "internal error: the share of the input is damaged: %v", err).In(storage.Shown(scan.Path))
+		return spec.Errorf(spec.InternalError, "internal error: the share of the input is damaged: %v", err).In(storage.Shown(scan.Path))
 	}
-	n := &scanNode{env: p.env, spec: scan}
-	s := p.newFileSet(ctx, scan, &n.gauge)
+	s := c.newFileSet(ctx, t)
 	layouts := make([]*layout, len(known.Layouts))
 	for i, l := range known.Layouts {
 		layouts[i] = &layout{schema: l.Schema, own: l.Own, readings: map[int]column.Reading{}}
@@ -84,21 +84,22 @@ func (p *Plan) openShare(ctx context.Context, scan *spec.Scan) (*scanNode, error
 	for _, f := range s.whole {
 		f.keys = f.keysBeside(f.layout.schema[:f.layout.own])
 	}
-	s.readOnly(scan.Share.Pieces)
-	n.files, n.table = s, setPart{s, known.Traits}
-	return n, p.adopt(ctx, scan, s)
+	t.files, t.table = s, setPart{s, known.Properties}
+	t.ReadOnly(scan.Share.Pieces)
+	return c.adopt(ctx, scan, s)
 }
 
-// setPart has the traits of the whole input, so that every task arrives at the same plan.
+// setPart has the properties of the whole input, so that every task arrives at the same plan.
 type setPart struct {
 	*fileSet
-	traits format.Traits
+	properties format.Properties
 }
 
-func (s setPart) Traits() format.Traits { return s.traits }
+func (s setPart) Properties() format.Properties { return s.properties }
 
-// readOnly makes later scans give the rows of some pieces.
-func (s *fileSet) readOnly(pieces []spec.Piece) {
+// ReadOnly makes later runs give the rows of some pieces. The table must have been opened from a share.
+func (t *Table) ReadOnly(pieces []spec.Piece) {
+	s := t.files
 	s.files = nil
 	for _, piece := range pieces {
 		f := *s.whole[piece.File]

@@ -1,4 +1,4 @@
-package plan
+package output
 
 import (
 	"context"
@@ -16,11 +16,11 @@ import (
 func (o *Output) createNamed(ctx context.Context, folder string, earlier int) (*storage.Output, error) {
 	naming := o.spec.Naming
 	base, create := folder+naming.Prefix, func(name string) (*storage.Output, error) {
-		return o.plan.places.CreateWithin(ctx, o.spec.Path, strings.TrimSuffix(o.spec.Path, "/")+"/"+name)
+		return o.set.places.CreateWithin(ctx, o.spec.Path, strings.TrimSuffix(o.spec.Path, "/")+"/"+name)
 	}
 	if staged := o.spec.Attempt; staged != nil { // which has one file in each folder
 		earlier, create = staged.Task, func(name string) (*storage.Output, error) {
-			return o.plan.places.CreateStaged(ctx, staged.Place, o.spec.Path, name, false)
+			return o.set.places.CreateStaged(ctx, staged.Place, o.spec.Path, name, false)
 		}
 	}
 	if naming.HashesColumns {
@@ -33,7 +33,7 @@ func (o *Output) createNamed(ctx context.Context, folder string, earlier int) (*
 	if !naming.TakesFreeNumber {
 		// A cluster numbers its files otherwise than one machine does, and neither may add the same rows beside the other's.
 		stem := strings.TrimSuffix(o.spec.Path, "/") + "/" + base + naming.Suffix
-		if err := o.plan.places.CheckNoneNumbered(stem, naming.Extension); err != nil {
+		if err := o.set.places.CheckNoneNumbered(stem, naming.Extension); err != nil {
 			return nil, err
 		}
 	}

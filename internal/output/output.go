@@ -1,24 +1,27 @@
-package plan
+package output
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"slices"
+	"strings"
 
+	"github.com/tenon/tenon/internal/catalog"
+	"github.com/tenon/tenon/internal/catalog/files"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/write"
 	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/format/registry"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
 
-// Output is a file that a plan writes and commits.
+// Output is a file that a run writes and commits.
 type Output struct {
-	plan *Plan
+	set  *Set
 	spec *spec.Output
 	file *storage.Output // nil if it is files that are added to a folder
 	done bool
@@ -40,32 +43,14 @@ type Output struct {
 	cells   bool    // it gets batches of format.CellSchema
 }
 
-// AddFile adds an output that the caller writes itself.
-func (p *Plan) AddFile(ctx context.Context, output *spec.Output) (io.Writer, error) {
-	out := &Output{plan: p, spec: output, done: true}
-	if err := p.add(ctx, out); err != nil {
-		return nil, err
-	}
-	return out.file, nil
-}
-
-// AddOutput adds an output of some or all of a node's rows.
-func (p *Plan) AddOutput(ctx context.Context, output *spec.Output, rows Node) (*Output, error) {
-	out, err := p.newOutput(output, rows)
+// Check checks that an output can take the rows, and starts no file.
+func (s *Set) Check(output *spec.Output, rows Rows) (*Output, error) {
+	schema, order := rows.Schema(), rows.Order
+	f, err := FormatOf(output)
 	if err != nil {
 		return nil, err
 	}
-	return out, p.add(ctx, out)
-}
-
-// newOutput checks that an output can take the rows, and starts no file.
-func (p *Plan) newOutput(output *spec.Output, rows Node) (*Output, error) {
-	schema, order := rows.Schema(), traitsOf(rows).order
-	f, err := outputFormat(output)
-	if err != nil {
-		return nil, err
-	}
-	if len(schema) == 0 && !isCells(rows) {
+	if len(schema) == 0 && !rows.Cells {
 		return nil, spec.Errorf(spec.UsageError, "the rows have no columns to write").In(output.Path)
 	}
 	if output.Options.RowGroupRows < 0 {
@@ -75,34 +60,26 @@ func (p *Plan) newOutput(output *spec.Output, rows Node) (*Output, error) {
 		return nil, spec.Errorf(spec.UsageError, "the output is not text, so it would garble the terminal").Hintf("pass -o FILE, or send it to a pipe")
 	}
 	var parts *folder
-	if isFolder(output) {
-		if parts, err = p.bindFolder(output, rows, f.Typed); err != nil {
+	if IsFolder(output) {
+		if parts, err = s.bindFolder(output, rows, f.Typed); err != nil {
 			return nil, err
 		}
 		schema, order = schema.Select(parts.written), parts.within(order)
 	}
-	if err := cmp.Or(f.Check(schema, output.Options), p.checkHeader(f, schema, output.Options)); err != nil {
+	if err := cmp.Or(f.Check(schema, output.Options), s.checkHeader(f, schema, output.Options)); err != nil {
 		return nil, blameColumns(err, rows)
 	}
-	out := &Output{plan: p, spec: output, format: f, schema: schema, order: order, folder: parts}
-	out.isResult = len(p.steps) == 1 && rows == Node(p.steps[0])
+	out := &Output{set: s, spec: output, format: f, schema: schema, order: order, folder: parts, isResult: rows.IsResult, cells: rows.Cells}
 	if !f.Typed || !hasText(schema) {
 		out.decided = schema
 	}
-	out.cells = isCells(rows)
 	return out, nil
 }
 
-// isCells reports whether a node gives batches of format.CellSchema.
-func isCells(rows Node) bool {
-	transposed, ok := rows.(*step).Node.(*transposeNode)
-	return ok && transposed.schema == nil
-}
-
 // blameColumns makes a format's refusal of some columns say whose they are.
-func blameColumns(err error, rows Node) error {
+func blameColumns(err error, rows Rows) error {
 	if refusal, ok := errors.AsType[*spec.Error](err); ok && refusal.Kind == spec.DataError && refusal.Place.Path == "" {
-		if refusal.Place.Path = rows.Name(); refusal.Hint != "" && mayBeTitle(rows.Schema()) {
+		if refusal.Place.Path = rows.Name(); refusal.Hint != "" && catalog.MayBeTitle(rows.Schema()) {
 			refusal.Hint += "; if the file begins with a title, or its header has two rows, pass --skip-lines"
 		}
 	}
@@ -111,15 +88,6 @@ func blameColumns(err error, rows Node) error {
 
 func hasText(schema column.Schema) bool {
 	return slices.ContainsFunc(schema, func(field column.Field) bool { return field.Type.Kind == column.Text })
-}
-
-func (p *Plan) add(ctx context.Context, out *Output) error {
-	if err := out.create(ctx); err != nil {
-		return err
-	}
-	earlier := p.outputs
-	p.outputs = append(p.outputs, out)
-	return out.checkApart(earlier)
 }
 
 func (o *Output) checkApart(others []*Output) error {
@@ -138,12 +106,12 @@ func (o *Output) create(ctx context.Context) error {
 	}
 	var file *storage.Output
 	var err error
-	if places, adds := o.plan.places, o.spec.Naming != nil || o.spec.Attempt != nil; adds && o.folder != nil {
+	if places, adds := o.set.places, o.spec.Naming != nil || o.spec.Attempt != nil; adds && o.folder != nil {
 		return nil
 	} else if adds {
 		file, err = o.createInFolder(ctx, partName{}, 0)
 	} else if o.folder != nil {
-		file, err = places.CreateFolder(ctx, o.spec.Path, o.spec.Options.Overwrite && !o.spec.Options.NoOverwrite, o.plan.sources())
+		file, err = places.CreateFolder(ctx, o.spec.Path, o.spec.Options.Overwrite && !o.spec.Options.NoOverwrite, o.set.inputs.Sources())
 	} else {
 		file, err = places.Create(ctx, o.spec.Path, !o.spec.Options.NoOverwrite)
 	}
@@ -171,33 +139,31 @@ func (o *Output) Paths() []string {
 
 // checkSparesInputs refuses a side output that would replace an input. One may be added before all those are known.
 func (o *Output) checkSparesInputs() error {
-	if o.isResult {
-		return o.checkSparesWorkbooks()
+	if o.file == nil {
+		return nil
 	}
-	if o.file == nil || !slices.ContainsFunc(o.plan.sources(), o.file.Replaces) {
+	if o.isResult {
+		return o.set.inputs.CheckSparesWorkbooks(o.file)
+	}
+	if !slices.ContainsFunc(o.set.inputs.Sources(), o.file.Replaces) {
 		return nil
 	}
 	return spec.Errorf(spec.UsageError, "this is an input, which only a verb's rows may replace").In(o.file.Path).Hintf("give this output a name of its own")
 }
 
-// CheckSparesInputs refuses an output that may not replace the input that it names. Execute does so too.
-func (p *Plan) CheckSparesInputs() error {
-	for _, out := range p.outputs {
-		if err := out.checkSparesInputs(); err != nil {
-			return err
-		}
+// checkHeader refuses to write a header that would be refused as UTF-16, unless an input is read with any bytes allowed.
+func (s *Set) checkHeader(f format.Format, schema column.Schema, options spec.Write) error {
+	at := slices.IndexFunc(schema, func(field column.Field) bool { return strings.Contains(field.Name, "\x00") })
+	passesBytes := func(t *files.Table) bool { return t.Spec().Options.Encoding != "" || t.Spec().Options.Literal != nil }
+	if at < 0 || f.Typed || options.NoHeader || slices.ContainsFunc(s.inputs.Tables(), passesBytes) {
+		return nil
 	}
-	return nil
+	return spec.Errorf(spec.DataError, "the column name %q has a NUL, which the header of delimited text cannot hold", schema[at].Name).
+		Hintf("rename the column, or write another format")
 }
 
-// sources returns each file or stream that the plan reads.
-func (p *Plan) sources() (sources []*spec.Scan) {
-	for _, scan := range p.scans {
-		if sources = append(sources, scan.spec); scan.files != nil {
-			for _, f := range scan.files.files {
-				sources = append(sources, &spec.Scan{Path: f.Path})
-			}
-		}
-	}
-	return sources
-}
+// FormatOf returns the format in which an output is written.
+func FormatOf(output *spec.Output) (format.Format, error) { return registry.ForOutput(output) }
+
+// Done reports whether the output needs no more rows.
+func (o *Output) Done() bool { return o.done }

@@ -1,4 +1,5 @@
-package plan
+// Package registry lists the formats and the compressions, and finds those of an input or an output.
+package registry
 
 import (
 	"context"
@@ -6,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/avro"
 	"github.com/tenon/tenon/internal/format/csv"
@@ -19,18 +19,19 @@ import (
 	"github.com/tenon/tenon/internal/storage"
 )
 
-// formats lists every format. The first is the default.
-func formats() []format.Format {
+// Formats lists every format. The first is the default.
+func Formats() []format.Format {
 	return []format.Format{csv.CSV(), csv.TSV(), parquet.Format(), ipc.Format(), json.Lines(), json.Array(), avro.Format(), orc.Format(), xlsx.Format()}
 }
 
-func isWorkbook(f format.Format) bool { return f.Name == xlsx.Format().Name }
+// IsWorkbook reports whether a format has sheets.
+func IsWorkbook(f format.Format) bool { return f.Name == xlsx.Format().Name }
 
 // namedFormat returns the format that name gives or, if that is empty, path's extension. The default serves if neither tells.
 func namedFormat(name, path, flag string) (_ format.Format, err error) {
 	extension := strings.ToLower(filepath.Ext(path))
 	var names []string
-	for _, f := range formats() {
+	for _, f := range Formats() {
 		if f.Name == name || name == "" && slices.Contains(f.Extensions, extension) {
 			return f, nil
 		}
@@ -47,16 +48,16 @@ func namedFormat(name, path, flag string) (_ format.Format, err error) {
 		err = spec.Errorf(spec.UsageError, "Tenon does not support %s files", extension).In(path).
 			Hintf("the formats are %s; to use one under this name, pass %s", known, flag)
 	}
-	return formats()[0], err
+	return Formats()[0], err
 }
 
-// inputFormat believes a file's first bytes before its name. It decompresses an input that is compressed as a whole.
-func inputFormat(ctx context.Context, in *storage.Input, options spec.Read) (format.Format, error) {
+// ForInput believes a file's first bytes before its name. It decompresses an input that is compressed as a whole.
+func ForInput(ctx context.Context, in *storage.Input, options spec.Read) (format.Format, error) {
 	const longestMagic = 64
 	name := options.Format
-	path, named := splitWrapping(in.Path)
+	path, named := splitCompression(in.Path)
 	if options.Literal != nil && options.Literal.Brotli {
-		_, named = splitWrapping(".br")
+		_, named = splitCompression(".br")
 	}
 	head, err := in.Peek(ctx, longestMagic)
 	if err == nil {
@@ -66,12 +67,12 @@ func inputFormat(ctx context.Context, in *storage.Input, options spec.Read) (for
 	if err != nil {
 		return format.Format{}, err
 	}
-	for _, f := range formats() {
+	for _, f := range Formats() {
 		if name == "" && f.Recognises != nil && f.Recognises(head) && !slices.Contains(foreignExtensions, strings.ToLower(filepath.Ext(path))) {
 			return f, nil
 		}
 	}
-	lacked := lackedWrapping(in, options)
+	lacked := lackedCompression(in, options)
 	if lacked != nil && lacked.endsInMagic(head) {
 		return format.Format{}, spec.Errorf(spec.DataError, "the %s compression is cut off after %s", lacked.name, spec.Count(int64(len(head)), "byte")).
 			In(in.Path).Hintf("copy or download the file again")
@@ -83,18 +84,19 @@ func inputFormat(ctx context.Context, in *storage.Input, options spec.Read) (for
 	return f, err
 }
 
-// lackedWrapping returns the compression that an input's name promises, if unwrap has found none. A server or a browser
+// lackedCompression returns the compression that an input's name promises, if unwrap has found none. A server or a browser
 // may have undone it.
-func lackedWrapping(in *storage.Input, options spec.Read) *wrapping {
+func lackedCompression(in *storage.Input, options spec.Read) *compression {
 	if in.IsDecoded() || options.Literal != nil {
 		return nil
 	}
-	_, named := splitWrapping(in.Path)
+	_, named := splitCompression(in.Path)
 	return named
 }
 
-func outputFormat(output *spec.Output) (format.Format, error) {
-	path, named := splitWrapping(storage.Shown(output.Path))
+// ForOutput returns the format that an output asks for, within any compression around it.
+func ForOutput(output *spec.Output) (format.Format, error) {
+	path, named := splitCompression(storage.Shown(output.Path))
 	f, err := namedFormat(output.Options.Format, path, "--to")
 	if err == nil && output.Options.Format == "" {
 		err = checkNotMisspelt(path)
@@ -105,26 +107,23 @@ func outputFormat(output *spec.Output) (format.Format, error) {
 	return wrapped(f, output, named)
 }
 
-// checkHeader refuses to write a header that would be refused as UTF-16, unless an input is read with any bytes allowed.
-func (p *Plan) checkHeader(f format.Format, schema column.Schema, options spec.Write) error {
-	at := slices.IndexFunc(schema, func(field column.Field) bool { return strings.Contains(field.Name, "\x00") })
-	passesBytes := func(n *scanNode) bool { return n.spec.Options.Encoding != "" || n.spec.Options.Literal != nil }
-	if at < 0 || f.Typed || options.NoHeader || slices.ContainsFunc(p.scans, passesBytes) {
-		return nil
-	}
-	return spec.Errorf(spec.DataError, "the column name %q has a NUL, which the header of delimited text cannot hold", schema[at].Name).
-		Hintf("rename the column, or write another format")
-}
-
 // checkNotMisspelt refuses to write CSV under a name such as out.parqet. Short extensions are too like others to judge.
 func checkNotMisspelt(path string) error {
 	var known []string
-	for _, f := range formats() {
+	for _, f := range Formats() {
 		known = append(known, f.Extensions...)
 	}
 	extension := strings.ToLower(filepath.Ext(path))
 	if meant, near := spec.MostAlike(extension, known); near && meant != extension && len(meant) > len(".csv") && len(extension) > len(".csv") {
 		return spec.Errorf(spec.UsageError, "%s names no format, and is much like %s", extension, meant).In(path).Hintf("to write CSV under this name, pass --to csv")
+	}
+	return nil
+}
+
+// Notes tells how an input that has been through ForInput belies its name.
+func Notes(in *storage.Input, options spec.Read) []string {
+	if lacked := lackedCompression(in, options); lacked != nil {
+		return []string{in.Path + ": read as it is, since it is not the " + lacked.name + " that its name says"}
 	}
 	return nil
 }

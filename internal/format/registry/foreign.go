@@ -1,4 +1,4 @@
-package plan
+package registry
 
 import (
 	"bytes"
@@ -38,7 +38,7 @@ var markup = regexp.MustCompile(`^(?i)\x{feff}?\s*<(!doctype html|html[\s>]|\?xm
 
 // checkDelimited refuses an input that is plainly not delimited text. One that lacks the compression that its name
 // promises is held to more: it must have no control characters.
-func checkDelimited(ctx context.Context, in *storage.Input, lacked *wrapping) error {
+func checkDelimited(ctx context.Context, in *storage.Input, lacked *compression) error {
 	const reach = 512 // past every mark
 	head, err := in.Peek(ctx, reach)
 	if err != nil {
@@ -56,7 +56,7 @@ func checkDelimited(ctx context.Context, in *storage.Input, lacked *wrapping) er
 	switch {
 	case markup.Match(head):
 		return refuse("HTML or XML", "if it was downloaded, the server may have sent a page in the file's place")
-	case markedWrapping(head) != nil:
+	case markedCompression(head) != nil:
 		return refuse("compressed twice", "decompress it once")
 	case lacked != nil && !format.MayBeUTF16(head) && slices.ContainsFunc(head, func(c byte) bool { return c < '\t' }):
 		return refuse("not the "+lacked.name+" that its name says", "it may be damaged")

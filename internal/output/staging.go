@@ -1,4 +1,4 @@
-package plan
+package output
 
 import (
 	"context"
@@ -11,24 +11,24 @@ import (
 	"github.com/tenon/tenon/internal/storage"
 )
 
-// Staging is an output whose files the tasks of a cluster write. Discard must follow, before the plan is closed.
+// Staging is an output whose files the tasks of a cluster write. Discard must follow, before that of the set.
 type Staging struct {
 	spec    *spec.Output
 	storage *storage.Staging
 }
 
-// Stage starts an output as a folder, under the rules of any other folder. The plan's inputs must have been bound.
-func (p *Plan) Stage(ctx context.Context, output *spec.Output) (_ *Staging, err error) {
+// Stage starts an output as a folder, under the rules of any other folder. The inputs must have been opened.
+func (s *Set) Stage(ctx context.Context, output *spec.Output) (_ *Staging, err error) {
 	var whole *storage.Output
 	prefix, suffix := partPrefix, ""
 	if naming := output.Naming; naming != nil {
 		prefix, suffix = naming.Prefix, naming.Suffix
-	} else if whole, err = p.places.CreateFolder(ctx, output.Path, output.Options.Overwrite && !output.Options.NoOverwrite, p.sources()); err != nil {
+	} else if whole, err = s.places.CreateFolder(ctx, output.Path, output.Options.Overwrite && !output.Options.NoOverwrite, s.inputs.Sources()); err != nil {
 		return nil, err
 	}
 	var staging *storage.Staging
-	if err = (&Output{spec: output, file: whole}).checkApart(p.outputs); err == nil {
-		staging, err = p.places.Stage(ctx, output.Path, whole, func(name string) bool {
+	if err = (&Output{spec: output, file: whole}).checkApart(s.outputs); err == nil {
+		staging, err = s.places.Stage(ctx, output.Path, whole, func(name string) bool {
 			return strings.HasPrefix(name, prefix) && strings.Contains(name, suffix)
 		})
 	}
@@ -77,7 +77,7 @@ const partPrefix = "part-"
 
 // fileOf returns the name of a file within an output that is a folder.
 func (o *Output) fileOf(name partName) string {
-	extension := path.Ext(o.spec.Path) // of a file that the plan does not encode
+	extension := path.Ext(o.spec.Path) // of a file that the caller writes
 	if o.format.Extensions != nil {
 		extension = o.format.Extensions[0]
 	}
@@ -92,7 +92,7 @@ func (o *Output) createInFolder(ctx context.Context, name partName, earlier int)
 	if o.spec.Naming != nil {
 		return o.createNamed(ctx, name.path, earlier)
 	}
-	return o.plan.places.CreateStaged(ctx, o.spec.Attempt.Place, o.spec.Path, o.fileOf(name), true)
+	return o.set.places.CreateStaged(ctx, o.spec.Attempt.Place, o.spec.Path, o.fileOf(name), true)
 }
 
 // handOver takes the place of committing an attempt's files.

@@ -1,4 +1,4 @@
-package plan
+package output
 
 import (
 	"path/filepath"
@@ -27,7 +27,7 @@ var (
 
 // takes reports whether an output's format accepts some options. One that has no format is refused when it is added.
 func takes(output *spec.Output, options spec.Write) bool {
-	f, err := outputFormat(output)
+	f, err := FormatOf(output)
 	return err == nil && f.Check(column.Schema{{Name: "a", Type: column.Of(column.Int64)}}, options) == nil
 }
 
@@ -44,7 +44,7 @@ func ShareOptions(options spec.Write, result *spec.Output, tables, badRows []*sp
 		if table.Options.Overwrite = options.Overwrite; filepath.Ext(table.Path) == "" {
 			table.Options.Format = options.Format
 		}
-		f, _ := outputFormat(table)
+		f, _ := FormatOf(table)
 		if takes(table, outDelimiter.sample) && (f.Name != "tsv" || table.Options.Format != "") {
 			give(table, outDelimiter)
 		}

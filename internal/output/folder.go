@@ -1,4 +1,4 @@
-package plan
+package output
 
 import (
 	"context"
@@ -13,8 +13,8 @@ import (
 	"github.com/tenon/tenon/internal/storage"
 )
 
-// maxParts keeps the files' names to five digits.
-const maxParts = 100_000
+// MaxParts keeps the files' names to five digits.
+const MaxParts = 100_000
 
 // folder is the part of an Output that shares its rows among files: by the values of some columns, which name folders and
 // are not written, and then among numbered parts. It sorts them by file, so that one is written at a time, and every text
@@ -39,11 +39,12 @@ var (
 	pathField = column.Field{Type: column.Of(column.Binary)}
 )
 
-func isFolder(output *spec.Output) bool {
+// IsFolder reports whether an output shares its rows among files.
+func IsFolder(output *spec.Output) bool {
 	return output.Parts != nil || len(output.Options.PartitionBy) > 0 || output.Naming != nil && output.Naming.Partitioned
 }
 
-func (p *Plan) bindFolder(output *spec.Output, rows Node, typed bool) (f *folder, err error) {
+func (s *Set) bindFolder(output *spec.Output, rows Rows, typed bool) (f *folder, err error) {
 	f = &folder{incoming: rows.Schema(), parts: 1, typed: typed}
 	if last := len(f.incoming) - 1; output.Naming != nil {
 		f.named, f.by, f.written = true, []int{last}, column.Positions(0, last)
@@ -52,17 +53,17 @@ func (p *Plan) bindFolder(output *spec.Output, rows Node, typed bool) (f *folder
 	}
 	asker := "--partition-by"
 	if parts := output.Parts; parts != nil {
-		if asker, f.parts = "partition", parts.Count; f.parts < 1 || f.parts > maxParts {
-			return nil, spec.Errorf(spec.UsageError, "--parts must be from 1 to %s", spec.Thousands(maxParts))
+		if asker, f.parts = "partition", parts.Count; f.parts < 1 || f.parts > MaxParts {
+			return nil, spec.Errorf(spec.UsageError, "--parts must be from 1 to %s", spec.Thousands(MaxParts))
 		}
-		if f.hashed, err = p.resolveKeys(rows, parts.By); err != nil {
+		if f.hashed, err = rows.ResolveKeys(parts.By); err != nil {
 			return nil, err
 		}
 	}
 	if output.Writer != nil {
 		return nil, spec.Errorf(spec.UsageError, "%s writes a folder", asker).Hintf("name it with -o")
 	}
-	if f.by, err = p.resolveKeys(rows, output.Options.PartitionBy); err != nil {
+	if f.by, err = rows.ResolveKeys(output.Options.PartitionBy); err != nil {
 		return nil, err
 	}
 	for i := 0; typed && i < len(f.by); i++ {
@@ -91,20 +92,23 @@ func (f *folder) checkKeys() error {
 }
 
 // within returns the order that rows have within each file, given that of all.
-func (f *folder) within(order []key.SortKey) []key.SortKey {
-	order = slices.DeleteFunc(slices.Clone(order), func(k key.SortKey) bool { return slices.Contains(f.by, k.Position) })
-	return moveOrder(order, len(f.written), func(c int) int { return f.written[c] })
+func (f *folder) within(order []key.SortKey) (own []key.SortKey) {
+	for _, k := range order {
+		if k.Position = slices.Index(f.written, k.Position); k.Position >= 0 {
+			own = append(own, k)
+		}
+	}
+	return own
 }
 
 func (o *Output) beginFolder(ctx context.Context) exec.Sink {
-	env, f := o.plan.env, o.folder
+	env, f := o.set.env, o.folder
 	var keys []key.SortKey
 	for position := len(f.schema) - 1; position >= len(f.written); position-- {
 		keys = append(keys, key.SortKey{Position: position})
 	}
 	f.sort = sort.NewSorter(env, f.schema, keys)
 	f.sort.UseDevice(ctx)
-	o.plan.releases = append(o.plan.releases, f.sort.Release)
 	var sink exec.Sink = &exec.Transform{Next: f.sort, Start: func(push exec.Push) exec.Push { return f.startLabelling(ctx, env, push) }}
 	if len(f.hashed) == 0 && f.parts > 1 {
 		sink = exec.NewEnumerate(env, sink)

@@ -1,0 +1,47 @@
+// Package catalog says what a table is, and how a name finds one of its columns. It has the tables that a program gives.
+package catalog
+
+import (
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/kernel/key"
+)
+
+// Relation is columns under a name, by which messages tell them apart.
+type Relation interface {
+	Name() string
+	Schema() column.Schema
+}
+
+// Table is a leaf of a plan.
+type Table interface {
+	exec.Operator
+	// Properties may change in a run: a pipe that has been copied can be read again.
+	Properties() Properties
+	// Statistics describes a column for the optimizer. It depends on the data alone.
+	Statistics(position int) ColumnStatistics
+}
+
+// Properties is what is known of a table's rows before any is read.
+type Properties struct {
+	Rows, RowBytes float64
+	Exact          bool // Rows is no estimate
+	Order          []key.SortKey
+	// Span is the range of the first column of Order, as far as that is known.
+	Span format.Bound
+	// Rereadable says that the table gives the same morsels again, for less than it would cost to keep them.
+	Rereadable bool
+}
+
+// ColumnStatistics estimates a column's values. The zero value says that nothing is known.
+type ColumnStatistics struct {
+	// Distinct counts the values other than null. It is 0 if unknown.
+	Distinct  float64
+	NullShare float64
+	// Low and High, if Ranged, put the values on one line: a number as itself, and a date or a timestamp as seconds since 1970.
+	Ranged    bool
+	Low, High float64
+	// Numbers says that some cell was seen to be a plain number.
+	Numbers bool
+}

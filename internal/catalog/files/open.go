@@ -1,0 +1,177 @@
+package files
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/catalog"
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/format/registry"
+	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
+)
+
+// Open returns a new table on each call. Its batches have the sizes that env gives.
+func (c *Catalog) Open(ctx context.Context, env exec.Env, scan *spec.Scan) (*Table, error) {
+	t := &Table{env: env, spec: scan}
+	if err := c.open(ctx, t); err != nil {
+		return nil, err
+	}
+	t.schema = slices.Clone(t.table.Schema())
+	c.tables = append(c.tables, t)
+	given := map[int]spec.ColumnType{}
+	for _, declared := range scan.Options.Types {
+		to, err := column.ParseType(declared.Type)
+		if err != nil {
+			return nil, &spec.Error{Kind: spec.UsageError, Column: declared.Column, Problem: err.Error()}
+		}
+		if declared.Shared && len(catalog.Candidates(t.schema, declared.Column)) == 0 {
+			continue
+		}
+		position, err := c.Resolve(t, declared.Column)
+		if err != nil {
+			return nil, err
+		}
+		if earlier, ok := given[position]; ok && earlier.Column != declared.Column && !t.schema[position].Type.Equal(to) {
+			problem := "--types gives it two types, as " + spec.Quote(earlier.Column) + " and " + spec.Quote(declared.Column)
+			return nil, &spec.Error{Kind: spec.UsageError, Column: t.schema[position].Name, Problem: problem}
+		}
+		if given[position] = declared; to.Kind.Styles() != 0 {
+			t.schema[position].Type.Spelling.Want()
+		}
+		t.schema[position].Type = to
+	}
+	return t, nil
+}
+
+func (c *Catalog) open(ctx context.Context, t *Table) error {
+	scan := t.spec
+	if scan.Share != nil {
+		return c.openShare(ctx, t)
+	}
+	in, members, err := c.find(ctx, scan)
+	if err != nil {
+		return err
+	}
+	defer c.watch.Preparing("opening "+t.Name(), t.gauge.Share)()
+	if t.input = in; in == nil {
+		if t.files, err = c.openSet(ctx, t, members); err != nil {
+			return err
+		}
+		t.table = t.files
+		return c.adopt(ctx, scan, t.table)
+	}
+	t.gauge.Start(in.Size())
+	t.gauge.Follow(in)
+	file, err := openTable(ctx, t.env, in, scan.Options, nil)
+	if err != nil {
+		return err
+	}
+	for _, note := range file.notes {
+		c.notes.Addf("%s", note)
+	}
+	if t.table = file.table; file.marksNulls() {
+		c.noteUnusedFlags(scan, file.format.Name)
+	}
+	return c.adopt(ctx, scan, t.table)
+}
+
+// tableFile is one file whose format and columns are known.
+type tableFile struct {
+	in     *storage.Input
+	format format.Format
+	table  format.Table
+	notes  []string // besides the table's
+}
+
+// openTable opens a piece of a file or, if that is nil, all of it.
+func openTable(ctx context.Context, env exec.Env, in *storage.Input, options spec.Read, piece *spec.Piece) (_ *tableFile, err error) {
+	f := &tableFile{in: in}
+	if f.format, err = registry.ForInput(ctx, in, options); err != nil {
+		return nil, err
+	}
+	if options.Sheet != "" && !registry.IsWorkbook(f.format) {
+		return nil, spec.Errorf(spec.UsageError, "--sheet does not apply to %s", f.format.Name).In(in.Path).Hintf("in a join, pass --left-sheet or --right-sheet")
+	}
+	if f.notes = registry.Notes(in, options); piece != nil {
+		f.table, err = f.format.OpenPiece(ctx, env, in, options, *piece)
+	} else {
+		f.table, err = f.format.Open(ctx, env, in, options)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// marksNulls reports whether the format has nulls of its own, so that --null means nothing to it.
+func (f *tableFile) marksNulls() bool { return f.format.Typed && !f.format.ReadsText }
+
+func (f *tableFile) allNotes() []string { return slices.Concat(f.notes, f.table.Notes()) }
+
+func (f *tableFile) close() {
+	if saved, ok := f.table.(savedTable); ok {
+		saved.Close()
+	}
+	f.in.Close()
+}
+
+// noteUnusedFlags tells of those that only delimited text follows. They are no error, since another input may be that.
+func (c *Catalog) noteUnusedFlags(scan *spec.Scan, typedFormat string) {
+	o := scan.Options
+	isUTF8 := strings.HasPrefix(strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(o.Encoding)), "utf8")
+	isSpelt := slices.ContainsFunc(registry.Formats(), func(f format.Format) bool { return f.Name == typedFormat && f.Spelt })
+	for _, flag := range []struct {
+		name  string
+		given bool
+		why   string
+	}{
+		{"--null", len(o.Nulls) > 0, ", which marks its own nulls"}, {"--encoding", o.Encoding != "" && !isUTF8, ", whose text is UTF-8"},
+		{"--no-header", o.NoHeader, ""}, {"--skip-lines", o.SkipLines != 0, ""}, {"--bad-rows", o.BadRows != nil, ""},
+		{"--decimal-comma", o.DecimalComma != nil && *o.DecimalComma && !isSpelt, ""}, {"--date-format", o.DateFormat != "" && !isSpelt, ""},
+	} {
+		if flag.given {
+			c.notes.Addf("%s: %s does not apply to %s%s", storage.Shown(scan.Path), flag.name, typedFormat, flag.why)
+		}
+	}
+}
+
+// find returns one input, or else the files of a folder or a glob. It spools a stream that the query reads twice,
+// even one that could start again, since the two scans may be under way at once.
+func (c *Catalog) find(ctx context.Context, scan *spec.Scan) (in *storage.Input, members []storage.Member, err error) {
+	if in, ok := c.inputs[scan]; ok {
+		return in, nil, c.env.Store.Spool(ctx, in)
+	}
+	if scan.Reader != nil {
+		in, err = storage.Stream(scan.Path, scan.Reader)
+	} else if scan.More != nil {
+		members, err = c.places.FindAll(ctx, append([]string{scan.Path}, scan.More...))
+	} else {
+		in, members, err = c.places.Find(ctx, scan.Path)
+	}
+	if in != nil {
+		c.inputs[scan] = in
+	}
+	c.notePassedOver(members)
+	return in, members, err
+}
+
+// notePassedOver tells of files that were left out for their leading _, if they are named as data, or as those that were found.
+func (c *Catalog) notePassedOver(members []storage.Member) {
+	ofData := map[string]bool{}
+	for _, f := range registry.Formats() {
+		for _, extension := range f.Extensions {
+			ofData[extension] = true
+		}
+	}
+	for _, member := range members {
+		ofData[registry.Extension(member.Path)] = true
+	}
+	ofData[""] = false // as in _SUCCESS
+	if paths := slices.DeleteFunc(c.places.TakePassedOver(), func(path string) bool { return !ofData[registry.Extension(path)] }); len(paths) > 0 {
+		c.notes.Addf("%s: passed over, since a name in its path begins with _ (to read it, name it, or a glob such as '_*')", andOthers(paths[0], int64(len(paths)-1)))
+	}
+}

@@ -1,0 +1,95 @@
+package files
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tenon/tenon/internal/catalog"
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
+)
+
+// Table is a file, a pipe, or the files of a folder or a glob, with the types that were declared for its columns.
+type Table struct {
+	env    exec.Env
+	spec   *spec.Scan
+	input  *storage.Input // nil for a folder or a glob
+	files  *fileSet       // nil for one file
+	table  format.Table
+	schema column.Schema // with the declared types
+	gauge  storage.Gauge
+}
+
+// Schema implements catalog.Table.
+func (t *Table) Schema() column.Schema { return t.schema }
+
+// Name implements catalog.Table.
+func (t *Table) Name() string { return storage.Shown(t.spec.Path) }
+
+// Run implements catalog.Table.
+func (t *Table) Run(ctx context.Context, want exec.Request, sink exec.Sink) error {
+	want.Bounds = slices.DeleteFunc(slices.Clone(want.Bounds), func(b format.Bound) bool {
+		return !t.schema[b.Column].Type.Equal(t.table.Schema()[b.Column].Type)
+	})
+	source, err := t.table.Scan(want)
+	if err != nil {
+		return err
+	}
+	if files, ok := source.(*setSource); ok {
+		defer files.Close()
+	}
+	if len(t.spec.Options.Types) > 0 {
+		schema := t.schema.Select(want.Columns)
+		sink = &exec.Convert{Source: t.table.Schema().Select(want.Columns), Schema: schema, From: schema.Positions(), Next: sink, Hint: "change --types"}
+	}
+	return exec.Run(ctx, t.env, source, sink)
+}
+
+// Spec returns what the table was opened from.
+func (t *Table) Spec() *spec.Scan { return t.spec }
+
+// Properties implements catalog.Table. A column whose declared type is not its file's ends the order.
+func (t *Table) Properties() catalog.Properties {
+	known := t.table.Properties()
+	own := catalog.Properties{
+		Rows: float64(known.Rows), RowBytes: float64(known.RowBytes), Exact: known.Exact, Span: known.Span, Rereadable: t.files != nil || !t.input.IsStream(),
+	}
+	for _, by := range known.Order {
+		if !t.schema[by.Column].Type.Equal(t.table.Schema()[by.Column].Type) {
+			break
+		}
+		own.Order = append(own.Order, key.SortKey{Position: by.Column, Order: key.Order{Descending: by.Descending, NullsFirst: by.NullsFirst}})
+	}
+	return own
+}
+
+// Statistics implements catalog.Table.
+func (t *Table) Statistics(int) catalog.ColumnStatistics { return catalog.ColumnStatistics{} }
+
+// Progress returns the share of the stored bytes that has been read, or 0 if that is not known. Any goroutine may ask.
+func (t *Table) Progress() float64 { return t.gauge.Share() }
+
+// Amounts returns how the file spells a column that is read as numbers, or nil for any other.
+func (t *Table) Amounts(position int) *column.Spelling {
+	if !t.schema[position].Type.Kind.IsNumber() {
+		return nil
+	}
+	return t.table.Schema()[position].Type.Spelling
+}
+
+// StoredBytes returns the size of the files that are to be read.
+func (t *Table) StoredBytes() (size int64) {
+	if t.files == nil {
+		return max(t.input.Size(), 0)
+	}
+	for _, f := range t.files.files {
+		if !f.pruned {
+			size += f.size
+		}
+	}
+	return size
+}

@@ -1,0 +1,93 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+func looseName(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+
+// Candidates returns the columns with exactly that name or, failing those, with that name but for case and outer spaces.
+func Candidates(schema column.Schema, name string) []int {
+	var exact, loose []int
+	for i, field := range schema {
+		if field.Name == name {
+			exact = append(exact, i)
+		} else if looseName(field.Name) == looseName(name) {
+			loose = append(loose, i)
+		}
+	}
+	if exact != nil {
+		return exact
+	}
+	return loose
+}
+
+// Resolver finds columns by name. The zero value gives no notes, and only the hints that a schema can.
+type Resolver struct {
+	notes      *spec.Notes
+	whyMissing func(schema column.Schema, name string) string
+}
+
+// NewResolver returns that of a run. whyMissing gives what the source of some columns says of a name that is none of theirs, or "".
+func NewResolver(notes *spec.Notes, whyMissing func(schema column.Schema, name string) string) Resolver {
+	return Resolver{notes, whyMissing}
+}
+
+// Resolve returns the position of the one column that name means.
+func (r Resolver) Resolve(relation Relation, name string) (int, error) {
+	schema := relation.Schema()
+	switch found := Candidates(schema, name); len(found) {
+	case 0:
+		return 0, r.MissingColumn(relation, name)
+	case 1:
+		if actual := schema[found[0]].Name; actual != name {
+			r.notes.Addf("%s: took %q to mean the column %q", relation.Name(), name, actual)
+		}
+		return found[0], nil
+	default:
+		err := spec.Errorf(spec.UsageError, "the name fits %d columns: %s", len(found), spec.List(schema.Select(found).Names()))
+		err.Column = name
+		return 0, err.In(relation.Name())
+	}
+}
+
+// ResolveAll resolves a list in which no column may be twice.
+func (r Resolver) ResolveAll(relation Relation, names []string) (positions []int, err error) {
+	for _, name := range names {
+		position, err := r.Resolve(relation, name)
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(positions, position) {
+			return nil, spec.Errorf(spec.UsageError, "column %q is listed twice", name)
+		}
+		positions = append(positions, position)
+	}
+	return positions, nil
+}
+
+// MissingColumn returns the error for a name that fits no column.
+func (r Resolver) MissingColumn(relation Relation, name string) error {
+	err := spec.Errorf(spec.UsageError, "there is no such column; the columns are %s", spec.List(relation.Schema().Names())).In(relation.Name())
+	err.Column, err.Hint = name, spec.Closest(name, relation.Schema().Names())
+	var cause string
+	if r.whyMissing != nil {
+		cause = r.whyMissing(relation.Schema(), name)
+	}
+	if cause != "" {
+		err.Hint += "; " + cause
+	} else if MayBeTitle(relation.Schema()) {
+		err.Hint += "; if the file begins with a title, pass --skip-lines"
+	}
+	return err
+}
+
+// MayBeTitle reports whether columns of a text file could have been named by a title, and not by the header.
+func MayBeTitle(schema column.Schema) bool {
+	named := slices.DeleteFunc(schema.Names(), func(name string) bool { return name == "" })
+	return len(schema) > 0 && schema[0].Type.Kind == column.Text && schema[0].Type.Spelling != nil && (len(named) == 1 || 2*len(named) <= len(schema))
+}

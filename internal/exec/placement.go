@@ -1,0 +1,18 @@
+package exec
+
+import (
+	"fmt"
+
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// These begin the lines of a plan that say where a step's work runs.
+const (
+	OnGPU = "on the GPU: "
+	OnCPU = "on the CPU: "
+)
+
+// TooFew is the line on batches that stay on the CPU for their size.
+func TooFew(env Env) string {
+	return OnCPU + fmt.Sprintf("fewer than %s at a time, which are not worth the trip", spec.Count(int64(DeviceRows(env)), "row"))
+}
