@@ -11,32 +11,27 @@ import (
 
 // Compute is the step that makes columns from expressions.
 type Compute struct {
-	Layout  []int // the position that expressions know each incoming column by
+	Layout  []int // the ID of each incoming column
 	Columns []*expr.Expr
 	Next    Sink
 }
 
 // Consumer implements Sink.
 func (c *Compute) Consumer() Consumer {
-	w := &computer{Consumer: c.Next.Consumer(), batch: column.Batch{Columns: make([]*column.Vector, len(c.Columns))}}
-	for _, e := range c.Columns {
-		w.evaluators = append(w.evaluators, e.Evaluator(c.Layout))
-	}
-	return w
+	batch := column.Batch{Columns: make([]*column.Vector, len(c.Columns))}
+	return &computer{c.Next.Consumer(), expr.NewEvaluator(c.Columns, c.Layout), batch}
 }
 
 type computer struct {
 	Consumer
-	evaluators []*expr.Evaluator
-	batch      column.Batch
+	evaluator *expr.Evaluator
+	batch     column.Batch
 }
 
-func (c *computer) Push(ctx context.Context, batch *column.Batch) (err error) {
+func (c *computer) Push(ctx context.Context, batch *column.Batch) error {
 	c.batch.Len, c.batch.Origin = batch.Len, batch.Origin
-	for i, evaluator := range c.evaluators {
-		if c.batch.Columns[i], err = evaluator.Evaluate(batch); err != nil {
-			return err
-		}
+	if err := c.evaluator.EvaluateAll(c.batch.Columns, batch); err != nil {
+		return err
 	}
 	return c.Consumer.Push(ctx, &c.batch)
 }
@@ -44,7 +39,7 @@ func (c *computer) Push(ctx context.Context, batch *column.Batch) (err error) {
 // Filter is the step that keeps the rows for which a condition is true.
 type Filter struct {
 	Env       Env
-	Layout    []int // the position that the condition knows each incoming column by
+	Layout    []int // the ID of each incoming column
 	Condition *expr.Expr
 	Keep      []int // the incoming columns to pass on
 	Next      Sink

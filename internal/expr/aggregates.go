@@ -32,13 +32,15 @@ func (c Call) Errorf(format string, args ...any) *spec.Error { return c.errorf(f
 
 // BindAggregates binds a list such as "sum(x) as total, max(x) - min(x)". scope finds the names outside aggregates.
 func BindAggregates(source spec.Expression, scope Scope, aggregates Aggregates) ([]Named, error) {
-	return binder{scope: scope, parameters: source.Parameters, aggregates: &aggregates}.columns(source, nil)
+	b := newBinder(scope, source.Parameters)
+	b.aggregates = &aggregates
+	return b.columns(source, nil)
 }
 
 func (b binder) aggregate(n *node) (*Expr, error) {
-	call, inner := Call{Name: n.text, Marks: n.marks, span: n.span}, binder{scope: b.aggregates.Scope, parameters: b.parameters}
+	call, inner := Call{Name: n.text, Marks: n.marks, span: n.span}, newBinder(b.aggregates.Scope, b.parameters)
 	for _, arg := range n.args {
-		e, err := inner.bind(arg)
+		e, err := inner.whole(arg)
 		if err != nil {
 			return nil, err
 		}
@@ -46,7 +48,7 @@ func (b binder) aggregate(n *node) (*Expr, error) {
 	}
 	result, err := b.aggregates.Bind(call)
 	if err == nil && slices.Contains([]string{"sum", "mean", "avg", "median", "quantile", "min", "max", "first", "last", "nth"}, call.Name) {
-		result.inCurrencyOf(call.Args[0])
+		result = result.inCurrencyOf(call.Args[0])
 	}
 	return result, err
 }
@@ -65,10 +67,7 @@ func (e *Expr) AsFloat() (*Expr, error) {
 	if e.class != floatClass {
 		return as(e, floatClass)
 	}
-	if e.Type.Kind == column.Float64 {
-		return e, nil
-	}
-	return derive(e.span, floatClass, column.Of(column.Float64), []*Expr{e}, e.start), nil
+	return widened(e), nil
 }
 
 // AsInt returns whole numbers, or text that spells them, as int64.

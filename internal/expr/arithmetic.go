@@ -9,8 +9,8 @@ import (
 	"github.com/tenon/tenon/internal/column"
 )
 
-// operator is one piece of arithmetic in each of its forms.
-type operator struct {
+// calculation is one piece of arithmetic in each of its forms.
+type calculation struct {
 	exact  func(n *numbers, x, y exact) (exact, error) // nil if the result is always a float
 	scale  func(a, b int) int                          // of a decimal result
 	ints   func(dst, a, b []int64) bool                // false if some row needs more care
@@ -22,39 +22,37 @@ type operator struct {
 
 func arithmetic() map[string]function {
 	larger := func(a, b int) int { return max(a, b) }
-	add := operator{step: opAdd, exact: (*numbers).add, scale: larger, ints: addInts, floats: func(dst, a, b []float64) {
+	add := calculation{step: opAdd, exact: (*numbers).add, scale: larger, ints: addInts, floats: func(dst, a, b []float64) {
 		for i := range dst {
 			dst[i] = a[i] + b[i]
 		}
 	}}
-	subtract := operator{step: opSubtract, exact: (*numbers).subtract, scale: larger, ints: subtractInts, floats: func(dst, a, b []float64) {
+	subtract := calculation{step: opSubtract, exact: (*numbers).subtract, scale: larger, ints: subtractInts, floats: func(dst, a, b []float64) {
 		for i := range dst {
 			dst[i] = a[i] - b[i]
 		}
 	}}
-	multiply := operator{step: opMultiply, exact: (*numbers).multiply, scale: func(a, b int) int { return a + b }, ints: multiplyInts, floats: func(dst, a, b []float64) {
+	multiply := calculation{step: opMultiply, exact: (*numbers).multiply, scale: func(a, b int) int { return a + b }, ints: multiplyInts, floats: func(dst, a, b []float64) {
 		for i := range dst {
 			dst[i] = a[i] * b[i]
 		}
 	}}
-	divide := operator{step: opDivide, divides: true, floats: func(dst, a, b []float64) {
+	divide := calculation{step: opDivide, divides: true, floats: func(dst, a, b []float64) {
 		for i := range dst {
 			dst[i] = a[i] / b[i]
 		}
 	}}
-	quotient := operator{
+	quotient := calculation{
 		step: opQuotient, divides: true, scale: func(int, int) int { return 0 }, floats: eachPair(func(a, b float64) float64 { return math.Trunc(a / b) }),
 		exact: func(n *numbers, x, y exact) (exact, error) { q, _, err := n.divide(x, y); return q, err },
 	}
-	remainder := operator{
+	remainder := calculation{
 		step: opRemainder, divides: true, scale: larger, ints: remainderInts, floats: eachPair(math.Mod),
 		exact: func(n *numbers, x, y exact) (exact, error) { _, r, err := n.divide(x, y); return r, err },
 	}
-	signed := func(sign string) function {
+	signed := func(sign int64) function {
 		return function{1, 1, func(at span, args []*Expr) (*Expr, error) {
-			factor, _ := as(textConstant(at, sign), exactClass)
-			factor.Type = column.Of(column.Int64)
-			return multiply.bind(at, []*Expr{args[0], factor})
+			return multiply.bind(at, []*Expr{args[0], Int(sign)})
 		}}
 	}
 	bitwise := func(f func(a, b int64) (int64, error)) function {
@@ -66,7 +64,7 @@ func arithmetic() map[string]function {
 	return map[string]function{
 		"+": {2, 2, orCalendar(add, 1)}, "-": {2, 2, orCalendar(subtract, -1)}, "*": {2, 2, multiply.bind}, "/": {2, 2, divide.bind},
 		"//": {2, 2, quotient.bind}, "%": {2, 2, remainder.bind}, "mod": {2, 2, remainder.bind},
-		"unary -": signed("-1"), "unary +": signed("1"),
+		"unary -": signed(-1), "unary +": signed(1),
 		"unary ~": plain(exactClass, 0, []class{wholeClass}, func(r *row) error { return r.setInt(^r.int(0)) }),
 		"&":       bitwise(func(a, b int64) (int64, error) { return a & b, nil }),
 		"|":       bitwise(func(a, b int64) (int64, error) { return a | b, nil }),
@@ -102,7 +100,7 @@ func eachPair(f func(a, b float64) float64) func(dst, a, b []float64) {
 	}
 }
 
-func (o operator) bind(at span, args []*Expr) (_ *Expr, err error) {
+func (o calculation) bind(at span, args []*Expr) (_ *Expr, err error) {
 	c := exactClass
 	if o.exact == nil || args[0].class == floatClass || args[1].class == floatClass {
 		c = floatClass
@@ -123,9 +121,9 @@ func (o operator) bind(at span, args []*Expr) (_ *Expr, err error) {
 }
 
 // on takes arguments that are already of class c.
-func (o operator) on(at span, c class, args []*Expr) *Expr {
+func (o calculation) on(at span, c class, args []*Expr) *Expr {
 	if c == floatClass {
-		return operation{c, column.Of(column.Float64), o.eachFloat, o.allFloats}.on(at, args...).formed(o.step, 0, args...)
+		return operation{step: Step{Op: o.step}, class: c, t: column.Of(column.Float64), each: o.eachFloat, all: o.allFloats}.on(at, args...)
 	}
 	t, a, b := column.Of(column.Text), args[0].Type, args[1].Type
 	switch scale := o.scale(int(a.Scale), int(b.Scale)); {
@@ -136,10 +134,10 @@ func (o operator) on(at span, c class, args []*Expr) *Expr {
 		t = decimal(scale)
 	}
 	each := func(r *row) error { return r.setExact(o.exact(&r.numbers, r.exact(0), r.exact(1))) }
-	return operation{c, t, each, o.allInts}.on(at, args...).formed(o.step, 0, args...)
+	return operation{step: Step{Op: o.step}, class: c, t: t, each: each, all: o.allInts}.on(at, args...)
 }
 
-func (o operator) allInts(b *column.Builder, args []*column.Vector) *column.Vector {
+func (o calculation) allInts(b *column.Builder, args []*column.Vector) *column.Vector {
 	if o.ints == nil || args[0].Type.Kind != column.Int64 || args[1].Type.Kind != column.Int64 {
 		return nil
 	}
@@ -150,7 +148,7 @@ func (o operator) allInts(b *column.Builder, args []*column.Vector) *column.Vect
 	return out
 }
 
-func (o operator) allFloats(b *column.Builder, args []*column.Vector) *column.Vector {
+func (o calculation) allFloats(b *column.Builder, args []*column.Vector) *column.Vector {
 	out := b.Start(args[0].Type, args[0].Len)
 	values := column.Values[float64](out)
 	o.floats(values, column.Values[float64](args[0]), column.Values[float64](args[1]))
@@ -166,7 +164,7 @@ func isFinite(value float64) bool { return math.Abs(value) <= math.MaxFloat64 }
 
 var errFloatRange = errors.New("the result is too large, or is not a number")
 
-func (o operator) eachFloat(r *row) error {
+func (o calculation) eachFloat(r *row) error {
 	dst, a, b := column.Values[float64](r.out)[r.i:][:1], column.Values[float64](r.args[0])[r.i:], column.Values[float64](r.args[1])[r.i:]
 	if o.divides && b[0] == 0 {
 		return errByZero

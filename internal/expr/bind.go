@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -14,11 +16,11 @@ import (
 	"github.com/tenon/tenon/internal/spec"
 )
 
-// Scope finds the column that a name means. The qualifier is what stood before a dot, if anything did.
-type Scope func(qualifier, name string) (position int, field column.Field, err error)
+// Scope finds the ID of the column that a name means. The qualifier is what stood before a dot, if anything did.
+type Scope func(qualifier, name string) (id int, field column.Field, err error)
 
-// maxSteps bounds an evaluator's memory, which is a batch for each step.
-const maxSteps = 10_000
+// maxNodes bounds an evaluator's memory, which is a batch for each distinct node.
+const maxNodes = 20_000
 
 type binder struct {
 	scope      Scope
@@ -27,16 +29,50 @@ type binder struct {
 	starts     []int       // see BindCondition
 	// onlyTruth says that the node is a condition for which false will do as well as null.
 	onlyTruth bool
+	*memo
 }
 
-// BindCondition returns the parts of a condition that "and" joins, in order. For a join, starts has the position of the first
-// column of each input after the first.
+// memo lets a binder bind the same text once, however often the user or the parser repeats it.
+type memo struct {
+	numbers map[*node]int // equal for nodes that say the same
+	shapes  map[string]int
+	bound   map[use]*Expr
+}
+
+type use struct {
+	number    int
+	onlyTruth bool
+}
+
+func newBinder(scope Scope, parameters []spec.Parameter) binder {
+	return binder{scope: scope, parameters: parameters, memo: &memo{map[*node]int{}, map[string]int{}, map[use]*Expr{}}}
+}
+
+func (m *memo) number(n *node) int {
+	if m.numbers[n] == 0 {
+		shape := fmt.Appendf(nil, "%d %q %q %v", n.kind, n.qualifier, n.text, n.marks)
+		for _, arg := range n.args {
+			shape = fmt.Append(shape, " ", m.number(arg))
+		}
+		if n.owner != nil {
+			shape = fmt.Append(shape, " of ", m.number(n.owner))
+		}
+		m.numbers[n] = cmp.Or(m.shapes[string(shape)], len(m.shapes)+1)
+		m.shapes[string(shape)] = m.numbers[n]
+	}
+	return m.numbers[n]
+}
+
+// BindCondition returns the parts of a condition that "and" joins, in order. For a join, whose inputs' IDs ascend from one to
+// the next, starts has the least ID of each input after the first.
 func BindCondition(source spec.Expression, scope Scope, starts ...int) ([]*Expr, error) {
 	root, err := parse(source.Text, len(source.Parameters), func(p *parser) *node { return p.expression(0) })
 	if err != nil {
 		return nil, err
 	}
-	return binder{scope: scope, parameters: source.Parameters, starts: starts, onlyTruth: true}.conjuncts(root)
+	b := newBinder(scope, source.Parameters)
+	b.starts, b.onlyTruth = starts, true
+	return b.conjuncts(root)
 }
 
 func (b binder) conjuncts(n *node) ([]*Expr, error) {
@@ -48,24 +84,14 @@ func (b binder) conjuncts(n *node) ([]*Expr, error) {
 		rest, err := b.conjuncts(n.args[1])
 		return append(first, rest...), err
 	}
-	e, err := b.bind(n)
+	e, err := b.whole(n)
 	if err == nil {
 		e, err = as(e, boolClass)
 	}
 	if err != nil {
 		return nil, err
 	}
-	part := *e
-	part.position, part.member = -1, nil // so that a bare column is evaluated, and loses its dictionary
-	return []*Expr{&part}, nil
-}
-
-// All returns the condition that all of conditions hold.
-func All(conditions []*Expr) *Expr {
-	if len(conditions) == 1 {
-		return conditions[0]
-	}
-	return connect(conditions[0].span, 0, conditions)
+	return []*Expr{e}, nil
 }
 
 // Named is a column that an expression makes.
@@ -74,12 +100,12 @@ type Named struct {
 	*Expr
 }
 
-// BindColumns binds a list such as "a, b * 2 as c, *" to a table's columns.
-func BindColumns(source spec.Expression, schema column.Schema, scope Scope) ([]Named, error) {
-	return binder{scope: scope, parameters: source.Parameters}.columns(source, schema)
+// BindColumns binds a list such as "a, b * 2 as c, *", in which * stands for all.
+func BindColumns(source spec.Expression, all []Named, scope Scope) ([]Named, error) {
+	return newBinder(scope, source.Parameters).columns(source, all)
 }
 
-func (b binder) columns(source spec.Expression, schema column.Schema) (columns []Named, err error) {
+func (b binder) columns(source spec.Expression, all []Named) (columns []Named, err error) {
 	items, err := parse(source.Text, len(source.Parameters), (*parser).items)
 	if err != nil {
 		return nil, err
@@ -89,16 +115,14 @@ func (b binder) columns(source spec.Expression, schema column.Schema) (columns [
 			return nil, spec.Errorf(spec.UsageError, "* is not an aggregate").Hintf("to count rows, write count(*)")
 		}
 		if it.value == nil {
-			for position, field := range schema {
-				columns = append(columns, Named{field.Name, Reference(position, field)})
-			}
+			columns = append(columns, all...)
 			continue
 		}
 		if text := it.value.String(); it.name == "" && new(column.Number).Scan([]byte(text)) &&
-			slices.ContainsFunc(schema, func(field column.Field) bool { return strings.TrimSpace(field.Name) == text }) {
+			slices.ContainsFunc(all, func(c Named) bool { return strings.TrimSpace(c.Name) == text }) {
 			it.value = &node{kind: nameNode, text: text, span: it.value.span}
 		}
-		e, err := b.bind(it.value)
+		e, err := b.whole(it.value)
 		switch {
 		case err != nil:
 			return nil, err
@@ -112,12 +136,27 @@ func (b binder) columns(source spec.Expression, schema column.Schema) (columns [
 	return columns, nil
 }
 
-// Reference returns the expression that is one column.
-func Reference(position int, field column.Field) *Expr {
-	return load(raw(span{field.Name, 0, len(field.Name)}, position, field))
+// whole binds a node that is no argument of another.
+func (b binder) whole(n *node) (*Expr, error) {
+	e, err := b.bind(n)
+	if err == nil && len(e.args) > 0 && len(occurrences(e)) > maxNodes {
+		return nil, n.errorf("this is too long").Hintf("make a column of a part of it first, with select")
+	}
+	return e, err
 }
 
-func (b binder) bind(n *node) (*Expr, error) {
+func (b binder) bind(n *node) (e *Expr, err error) {
+	key := use{b.number(n), b.onlyTruth}
+	if b.bound[key] == nil {
+		b.bound[key], err = b.bindAnew(n)
+		return b.bound[key], err
+	}
+	again := *b.bound[key]
+	again.span = n.span
+	return &again, nil
+}
+
+func (b binder) bindAnew(n *node) (*Expr, error) {
 	switch n.kind {
 	case nameNode:
 		return b.name(n)
@@ -157,9 +196,6 @@ func (b binder) bind(n *node) (*Expr, error) {
 	e, err := apply(n, args)
 	if err != nil {
 		return nil, err
-	}
-	if e.steps > maxSteps {
-		return nil, n.errorf("this is nested too deeply").Hintf("make a column of a part of it first, with select")
 	}
 	return fold(e)
 }
@@ -203,9 +239,9 @@ func numberConstant(at span, text string) (*Expr, error) {
 	}
 	_, fraction, hasPoint := strings.Cut(text, ".")
 	if _, err := strconv.ParseInt(text, 10, 64); err == nil {
-		e.Type = column.Of(column.Int64)
+		e = e.typed(column.Of(column.Int64))
 	} else if len(text) <= column.MaxPrecision+int(boolByte(hasPoint)) {
-		e.Type = decimal(len(fraction))
+		e = e.typed(decimal(len(fraction)))
 	}
 	return e, nil
 }
@@ -247,7 +283,9 @@ func apply(n *node, args []*Expr) (*Expr, error) {
 		if t.Kind.IsNumber() {
 			amounts = args
 		}
-		return load(cast(n.span, castable(args[0], t), column.Caster{To: t, NullOnFailure: n.qualifier == "try_cast", DropTime: true})).inCurrencyOf(amounts...), nil
+		e := cast(n.span, castable(args[0], t), column.Caster{To: t, NullOnFailure: n.qualifier == "try_cast", DropTime: true})
+		e.op.kind = castOp
+		return load(e.with(e.args...)).inCurrencyOf(amounts...), nil
 	}
 	f := functionTable()[n.text]
 	switch {
@@ -258,7 +296,11 @@ func apply(n *node, args []*Expr) (*Expr, error) {
 	case len(args) > f.most:
 		return nil, n.errorf("%s takes at most %s", n.text, spec.Count(int64(f.most), "argument"))
 	}
-	return f.bind(n.span, args)
+	e, err := f.bind(n.span, args)
+	if err == nil && e.op.kind == callOp && e.op.name == "" {
+		e = e.called(n.text)
+	}
+	return e, err
 }
 
 func (b binder) unknownFunction(n *node) error {
@@ -282,13 +324,11 @@ func (b binder) unknownFunction(n *node) error {
 func castable(e *Expr, t column.Type) *Expr {
 	switch {
 	case e.class == boolClass && t.Kind.IsNumber():
-		e = operation{class: exactClass, each: func(r *row) error { return r.setInt(int64(r.args[0].Data[r.i])) }}.on(e.span, e)
+		e = operation{identity: conversion("to number"), total: true, class: exactClass, each: func(r *row) error { return r.setInt(int64(r.args[0].Data[r.i])) }}.on(e.span, e)
 	case e.class == floatClass && t.Kind == column.Float64:
-		wider := *e
-		wider.Type = t
-		e = &wider
+		e = widened(e)
 	case e.class == momentClass && t.Kind == column.Date && e.Type.Kind != column.Time:
-		e = dateOf(e.span, e)
+		e = dateOf(conversion("to date"), e.span, e)
 	}
 	return asText(e)
 }
@@ -323,7 +363,7 @@ var plainTypes = map[class]column.Type{
 func plain(result class, optional int, classes []class, each func(*row) error) function {
 	return taking(optional, classes, func(at span, args []*Expr) (*Expr, error) {
 		o := operation{class: result, t: plainTypes[result], each: each}
-		if result == textClass && len(args) > 0 && args[0].Type.Untyped() && (args[0].position >= 0 || args[0].Type.Spelling != nil) {
+		if result == textClass && len(args) > 0 && args[0].Type.Untyped() && (args[0].isColumn() || args[0].Type.Spelling != nil) {
 			o.t = args[0].Type
 			o.t.Spelling = o.t.Spelling.Edited()
 		}

@@ -34,14 +34,18 @@ func timeFunctions() map[string]function {
 	}
 	all := map[string]function{
 		"interval":   {1, 1, func(_ span, args []*Expr) (*Expr, error) { return asInterval(args[0]) }},
-		"date":       taking(0, []class{momentClass}, func(at span, args []*Expr) (*Expr, error) { return dateOf(at, args[0]), nil }),
+		"date":       taking(0, []class{momentClass}, func(at span, args []*Expr) (*Expr, error) { return dateOf(identity{}, at, args[0]), nil }),
 		"date_trunc": taking(0, []class{textClass, momentClass}, truncate),
 		"date_diff":  taking(0, []class{textClass, momentClass, momentClass}, difference),
 		"make_date":  taking(0, []class{wholeClass, wholeClass, wholeClass}, makeDate),
 		"date_part": {2, 2, func(at span, args []*Expr) (*Expr, error) {
 			name, _ := args[0].constantText()
 			if part, ok := parts[strings.ToLower(string(name))]; ok {
-				return part.bind(at, args[1:])
+				e, err := part.bind(at, args[1:])
+				if err != nil {
+					return nil, err
+				}
+				return e.called(strings.ToLower(string(name))), nil
 			}
 			return nil, args[0].errorf("expected a part of a date, such as year, day or hour")
 		}},
@@ -86,8 +90,8 @@ func epoch(at span, args []*Expr) (*Expr, error) {
 	}}.on(at, args...), nil
 }
 
-func dateOf(at span, e *Expr) *Expr {
-	return operation{class: momentClass, t: column.Of(column.Date), each: func(r *row) error {
+func dateOf(id identity, at span, e *Expr) *Expr {
+	return operation{identity: id, total: true, class: momentClass, t: column.Of(column.Date), each: func(r *row) error {
 		return r.setMoment(r.moment(0).Date())
 	}}.on(at, e)
 }
@@ -128,7 +132,7 @@ func boundaries(u column.Period, m column.Moment) int64 {
 func truncate(at span, args []*Expr) (*Expr, error) {
 	u, err := constantUnit(args[0])
 	return operation{class: momentClass, t: args[1].Type, each: func(r *row) error {
-		m := r.moment(0)
+		m := r.moment(1)
 		switch {
 		case u.Months > 0:
 			m.Seconds, m.Nanos = time.Date(0, time.Month(boundaries(u, m)*u.Months+1), 1, 0, 0, 0, 0, time.UTC).Unix(), 0
@@ -138,19 +142,19 @@ func truncate(at span, args []*Expr) (*Expr, error) {
 			m.Nanos -= m.Nanos % int32(u.Length)
 		}
 		return r.setMoment(m)
-	}}.on(at, args[1]), err
+	}}.on(at, args...), err
 }
 
 func difference(at span, args []*Expr) (*Expr, error) {
 	u, err := constantUnit(args[0])
-	return operation{class: exactClass, t: column.Of(column.Int64), each: func(r *row) error {
-		_, err := compareMoments(r.moment(0), r.moment(1))
-		return r.setExact(exact{digits: boundaries(u, r.moment(1)) - boundaries(u, r.moment(0))}, err)
-	}}.on(at, args[1:]...), err
+	return operation{identity: identity{name: "date_diff"}, class: exactClass, t: column.Of(column.Int64), each: func(r *row) error {
+		_, err := compareMoments(r.moment(1), r.moment(2))
+		return r.setExact(exact{digits: boundaries(u, r.moment(2)) - boundaries(u, r.moment(1))}, err)
+	}}.on(at, args...), err
 }
 
 // orCalendar binds + or -, whose sign is given, as calendar arithmetic if either side is a time or an interval.
-func orCalendar(numeric operator, sign int) func(span, []*Expr) (*Expr, error) {
+func orCalendar(numeric calculation, sign int) func(span, []*Expr) (*Expr, error) {
 	return func(at span, args []*Expr) (*Expr, error) {
 		a, b := args[0], args[1]
 		if sign > 0 && (a.class == intervalClass || b.class == momentClass) {
@@ -190,17 +194,16 @@ func orCalendar(numeric operator, sign int) func(span, []*Expr) (*Expr, error) {
 // asInterval gives a constant without months the type of a duration, so that it sorts and adds up as one.
 func asInterval(e *Expr) (*Expr, error) {
 	e, err := as(e, intervalClass)
-	if err != nil || len(e.columns) > 0 || e.Type.Kind != column.Text {
+	if err != nil || e.op.kind != constantOp || e.Type.Kind != column.Text {
 		return e, err
 	}
-	if v, _ := e.value(); v != nil && column.Values[column.Interval](v)[0].Months == 0 {
-		typed := *e
-		if typed.Type = duration(column.Micro); column.Values[column.Interval](v)[0].Nanos%1000 != 0 {
-			typed.Type.Unit = column.Nano
-		}
-		return &typed, nil
+	switch v, _ := constantOf[column.Interval](e); {
+	case v.Months != 0:
+		return e, nil
+	case v.Nanos%1000 != 0:
+		return e.typed(duration(column.Nano)), nil
 	}
-	return e, nil
+	return e.typed(duration(column.Micro)), nil
 }
 
 func duration(unit column.Unit) column.Type { return column.Type{Kind: column.Duration, Unit: unit} }
@@ -227,10 +230,8 @@ func combined(at span, a, b *Expr, sign int) *Expr {
 // shifted has a type fine enough for the result. A date stays a date if it moves by a constant number of whole days.
 func shifted(at span, moment, by *Expr, sign int) *Expr {
 	step := column.Interval{Nanos: 1000}
-	if len(by.columns) == 0 {
-		if v, _ := by.value(); v != nil {
-			step = column.Values[column.Interval](v)[0]
-		}
+	if by.op.kind == constantOp {
+		step, _ = constantOf[column.Interval](by)
 	}
 	t := moment.Type
 	if t.Kind == column.Date && !step.IsWholeDays() || t.Kind == column.Timestamp && step.Nanos%1e6 != 0 {

@@ -9,41 +9,44 @@ import (
 
 // This file moves values between the forms of columns and those of classes.
 
-// raw returns a column's vector as it is in the batch, which no operation but load may take.
-func raw(at span, position int, field column.Field) *Expr {
-	return &Expr{Type: field.Type, span: at, columns: []int{position}, position: position, name: field.Name, start: func(w *worker) evaluate {
-		index := slices.Index(w.layout, position)
-		return func(column.Bitmap) (*column.Vector, error) { return w.batch.Columns[index], nil }
-	}}
+// Reference returns the expression that is one column.
+func Reference(id int, field column.Field) *Expr {
+	return reference(span{field.Name, 0, len(field.Name)}, id, field, 0)
 }
 
-// load gives vectors of a column's type the form of its class.
+func reference(at span, id int, field column.Field, input int) *Expr {
+	op := operator{identity: identity{kind: columnOp, detail: id}, total: true, kernel: readColumn}
+	return load(Expr{Type: field.Type, op: op, span: at, name: field.Name, input: input, varies: true}.with())
+}
+
+func readColumn(e *Expr, w *worker, _ []evaluate) evaluate {
+	index := slices.Index(w.layout, e.columns[0])
+	return func(column.Bitmap) (*column.Vector, error) { return w.batch.Columns[index], nil }
+}
+
+// load gives vectors that have a column's form, as those of a column, a member and a cast do, the form of their class.
 func load(e *Expr) *Expr {
 	loaded := *e
-	loaded.class = classOf(e.Type)
-	loaded.start = func(w *worker) evaluate {
-		input := e.start(w)
-		var flat, out, ints column.Builder
-		return func(active column.Bitmap) (*column.Vector, error) {
-			v, err := input(active)
-			if err != nil {
-				return nil, err
-			}
-			v = gather.Flatten(&flat, v)
-			switch kind := v.Type.Kind; {
-			case kind == column.UUID || kind.IsNested():
-				return out.Format(v, column.Of(column.Text)), nil
-			case kind == column.Int64 || kind == column.Float64 || kind == column.Bool || kind == column.Null || kind.HasViews():
-				return v, nil
-			}
-			dst := out.Start(classTypes[loaded.class], v.Len)
-			if dst.Valid = v.Valid; w.loadValues(dst, v) {
-				return narrow(&ints, dst), nil
-			}
-			return dst, nil
+	loaded.class, loaded.op = classOf(e.Type), operator{identity: identity{kind: loadOp}, total: true, kernel: loadVectors}
+	return loaded.with(e)
+}
+
+func loadVectors(e *Expr, w *worker, inputs []evaluate) evaluate {
+	var flat, out, ints column.Builder
+	return inputs[0].then(func(v *column.Vector, _ column.Bitmap) (*column.Vector, error) {
+		v = gather.Flatten(&flat, v)
+		switch kind := v.Type.Kind; {
+		case kind == column.UUID || kind.IsNested():
+			return out.Format(v, column.Of(column.Text)), nil
+		case kind == column.Int64 || kind == column.Float64 || kind == column.Bool || kind == column.Null || kind.HasViews():
+			return v, nil
 		}
-	}
-	return &loaded
+		dst := out.Start(classTypes[e.class], v.Len)
+		if dst.Valid = v.Valid; w.loadValues(dst, v) {
+			return narrow(&ints, dst), nil
+		}
+		return dst, nil
+	})
 }
 
 func (w *worker) loadValues(dst, v *column.Vector) (isExact bool) {
@@ -81,32 +84,36 @@ func (w *worker) loadValues(dst, v *column.Vector) (isExact bool) {
 // stored is the reverse of load. A value that e's type cannot hold is an error.
 func stored(e *Expr) *Expr {
 	switch kind := e.Type.Kind; {
-	case e.position >= 0:
-		return raw(e.span, e.position, column.Field{Name: e.name, Type: e.Type})
-	case e.member != nil:
-		return e.member
+	case e.op.kind == loadOp:
+		return e.args[0]
 	case e.class == boolClass || e.class == pointClass || kind == column.Float64 || kind == column.Null:
 		return e
 	case kind.HasViews() || kind == column.UUID:
 		return cast(e.span, asText(e), column.Caster{To: e.Type})
 	}
-	return derive(e.span, e.class, e.Type, []*Expr{e}, func(w *worker) evaluate {
-		var values *column.Vector
-		again := derive(e.span, e.class, e.Type, nil, func(*worker) evaluate {
-			return func(column.Bitmap) (*column.Vector, error) { return values, nil }
-		})
-		input, throughText := e.start(w), cast(e.span, asText(again), column.Caster{To: e.Type}).start(w)
-		var out column.Builder
-		return func(active column.Bitmap) (_ *column.Vector, err error) {
-			if values, err = input(active); err != nil || values.Type.Equal(e.Type) {
-				return values, err
-			}
-			if dst := out.Start(e.Type, values.Len); storeDirectly(&out, dst, values) {
-				dst.Valid = values.Valid
-				return dst, nil
-			}
-			return throughText(active)
+	fits := e.op.kind == callOp && e.op.total && e.Type.Kind == column.Int64 // such as a length or a year
+	if e.op.kind == constantOp {
+		_, err := operator{kernel: storeVectors}.on(e.span, nullClass, e.Type, e).value()
+		fits = err == nil
+	}
+	return operator{identity: conversion("store"), total: fits, kernel: storeVectors}.on(e.span, nullClass, e.Type, e)
+}
+
+func storeVectors(e *Expr, w *worker, inputs []evaluate) evaluate {
+	var values *column.Vector
+	var out column.Builder
+	text := asText(e.args[0])
+	printed := text.start(w, func(column.Bitmap) (*column.Vector, error) { return values, nil })
+	throughText := cast(e.span, text, column.Caster{To: e.Type}).start(w, printed)
+	return inputs[0].then(func(v *column.Vector, active column.Bitmap) (*column.Vector, error) {
+		if values = v; v.Type.Equal(e.Type) {
+			return v, nil
 		}
+		if dst := out.Start(e.Type, v.Len); storeDirectly(&out, dst, v) {
+			dst.Valid = v.Valid
+			return dst, nil
+		}
+		return throughText(active)
 	})
 }
 

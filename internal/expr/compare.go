@@ -33,17 +33,58 @@ type Comparison struct {
 
 // Comparison returns the expression as a comparison, if it is one.
 func (e *Expr) Comparison() (Comparison, bool) {
-	if e.comparison == nil {
+	if e.op.kind != compareOp {
 		return Comparison{}, false
 	}
-	return *e.comparison, true
+	return Comparison{e.op.detail.(comparing).outcomes, [2]*Expr(e.args)}, true
 }
+
+// comparing is what tells comparisons of the same sides apart.
+type comparing struct {
+	outcomes Outcomes
+	byCells  bool
+}
+
+func (c Comparison) isOrdered() bool { return c.Outcomes != Equal && c.Outcomes != Less|Greater }
+
+// byCells reports whether the comparison is of text, and yet not of its bytes.
+func (c Comparison) byCells() bool {
+	return c.isOrdered() && judgesCells(c.Sides) || !c.isOrdered() && equatesCells(c.Sides)
+}
+
+// isTotal reports whether any two values of the sides compare.
+func (c Comparison) isTotal() bool {
+	a, b := c.Sides[0], c.Sides[1]
+	switch a.class {
+	case momentClass:
+		m, aIsKnown := a.likeEveryMoment()
+		n, bIsKnown := b.likeEveryMoment()
+		return aIsKnown && !m.HasClock || bIsKnown && !n.HasClock || aIsKnown && bIsKnown && m.ComparesWith(n)
+	case intervalClass:
+		return a.lacksMonths() && b.lacksMonths()
+	}
+	return !c.byCells()
+}
+
+// likeEveryMoment returns a moment that has a clock and a zone if e's do, where all of those are alike.
+func (e *Expr) likeEveryMoment() (column.Moment, bool) {
+	if m, ok := constantOf[column.Moment](e); ok {
+		return m, true
+	}
+	return column.Moment{HasClock: e.Type.Kind != column.Date, Zoned: e.Type.Zoned}, e.Type.Kind != column.Text
+}
+
+func (e *Expr) lacksMonths() bool {
+	v, isConstant := constantOf[column.Interval](e)
+	return e.Type.Kind == column.Duration || isConstant && v.Months == 0
+}
+
+// comparisonSigns has the operator for each set of outcomes.
+var comparisonSigns = map[Outcomes]string{Less: "<", Less | Equal: "<=", Equal: "=", Less | Greater: "<>", Greater | Equal: ">=", Greater: ">"}
 
 func comparisons() map[string]function {
 	all := map[string]function{}
-	for name, outcomes := range map[string]Outcomes{
-		"<": Less, "<=": Less | Equal, "=": Equal, "<>": Less | Greater, ">=": Greater | Equal, ">": Greater,
-	} {
+	for outcomes, name := range comparisonSigns {
 		all[name] = function{2, 2, func(at span, args []*Expr) (*Expr, error) { return compare(at, outcomes, args[0], args[1]) }}
 	}
 	return all
@@ -53,7 +94,7 @@ func comparisons() map[string]function {
 func Compare(outcomes Outcomes, a, b *Expr) (*Expr, error) { return compare(a.span, outcomes, a, b) }
 
 func compare(at span, outcomes Outcomes, a, b *Expr) (*Expr, error) {
-	ordered := outcomes != Equal && outcomes != Less|Greater
+	ordered := Comparison{Outcomes: outcomes}.isOrdered()
 	sides, err := reconcile(at, [2]*Expr{a, b}, ordered)
 	if err != nil {
 		return nil, err
@@ -68,17 +109,20 @@ func compare(at span, outcomes Outcomes, a, b *Expr) (*Expr, error) {
 	case c == textClass && !ordered:
 		all = equalTexts(outcomes, nil)
 	}
-	o := operation{boolClass, column.Of(column.Bool), func(r *row) error {
-		result, err := order(r)
-		_ = r.setBool(outcomes.holds(result))
-		return err
-	}, all}
-	if !ordered && equatesCells(sides) {
+	c := Comparison{outcomes, sides}
+	o := operation{
+		identity: identity{kind: compareOp, name: comparisonSigns[outcomes], detail: comparing{outcomes, c.byCells()}},
+		total:    c.isTotal(), step: Step{opCompare, uint32(outcomes)}, class: boolClass, t: column.Of(column.Bool), all: all,
+		each: func(r *row) error {
+			result, err := order(r)
+			_ = r.setBool(outcomes.holds(result))
+			return err
+		},
+	}
+	if !ordered && c.byCells() {
 		equateValues(&o, outcomes, sides)
 	}
-	e := o.on(at, sides[:]...)
-	e.comparison = &Comparison{outcomes, sides}
-	return e.formed(opCompare, byte(outcomes), sides[:]...), nil
+	return o.on(at, sides[:]...), nil
 }
 
 // reconcile converts the side that has less of a type to the other's class.
@@ -105,7 +149,7 @@ func reconcile(at span, sides [2]*Expr, ordered bool) (_ [2]*Expr, err error) {
 	}
 	switch {
 	case byLength:
-		sides = [2]*Expr{sides[0].ordered((*column.Respeller).ByValue), sides[1].ordered((*column.Respeller).ByValue)}
+		sides = [2]*Expr{sides[0].ordered(byValue), sides[1].ordered(byValue)}
 	case ordered && judgesCells(sides):
 		sides = [2]*Expr{sides[0].pairedWith(sides[1]), sides[1].pairedWith(sides[0])}
 	case sides[0].class == textClass && commonInput(sides[:]) != severalInputs:
@@ -131,7 +175,7 @@ func nearestFloat32(text *Expr) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return fold(operation{class: floatClass, t: wide.Type, each: func(r *row) error {
+	return fold(operation{identity: conversion("to float32"), total: true, class: floatClass, t: wide.Type, each: func(r *row) error {
 		if narrow := float64(float32(r.float(0))); isFinite(narrow) {
 			return r.setFloat(narrow)
 		}
@@ -184,8 +228,7 @@ func classOfCell(text []byte) class {
 
 // judgesCells reports whether each pair of cells decides for itself how it orders, as those of text files do.
 func judgesCells(sides [2]*Expr) bool {
-	return sides[0].class == textClass && len(sides[0].columns) > 0 && len(sides[1].columns) > 0 &&
-		(sides[0].Type.Untyped() || sides[1].Type.Untyped())
+	return sides[0].class == textClass && sides[0].varies && sides[1].varies && (sides[0].Type.Untyped() || sides[1].Type.Untyped())
 }
 
 func orderOf(sides [2]*Expr, ordered bool) func(*row) (int, error) {

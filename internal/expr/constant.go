@@ -3,6 +3,8 @@ package expr
 import (
 	"bytes"
 	"errors"
+	"math"
+	"strconv"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/kernel/gather"
@@ -10,15 +12,12 @@ import (
 )
 
 func nulls(at span, c class, t column.Type) *Expr {
-	return derive(at, c, t, nil, func(w *worker) evaluate {
-		var out column.Builder
-		return func(column.Bitmap) (*column.Vector, error) { return out.Nulls(classTypes[c], w.batch.Len), nil }
-	})
+	return constant(at, c, t, new(column.Builder).Nulls(classTypes[c], 1))
 }
 
 // constant gives every row the one value of v, which has the form of class c.
 func constant(at span, c class, t column.Type, v *column.Vector) *Expr {
-	return derive(at, c, t, nil, func(w *worker) evaluate {
+	repeat := func(_ *Expr, w *worker, _ []evaluate) evaluate {
 		var out column.Builder
 		repeated := new(column.Vector)
 		var view column.Vector
@@ -30,7 +29,53 @@ func constant(at span, c class, t column.Type, v *column.Vector) *Expr {
 			view.Len = w.batch.Len
 			return &view, nil
 		}
-	})
+	}
+	return operator{identity: identity{kind: constantOp, detail: valueOf(v, c)}, total: true, kernel: repeat}.on(at, c, t)
+}
+
+// floatBits is a float that is equal only to itself, even if it is NaN or zero.
+type floatBits uint64
+
+// valueOf returns the first value of a vector that has the form of class c, or nil for null.
+func valueOf(v *column.Vector, c class) any {
+	switch {
+	case c == nullClass || v.IsNull(0):
+		return nil
+	case c == boolClass:
+		return v.Data[0] != 0
+	case c == exactClass:
+		return exactAt(v, 0)
+	case c == floatClass:
+		return floatBits(math.Float64bits(v.Float(0)))
+	case c == momentClass:
+		return column.Values[column.Moment](v)[0]
+	case c == intervalClass:
+		return column.Values[column.Interval](v)[0]
+	}
+	return string(v.Bytes(0))
+}
+
+// constantOf returns the value of a constant, if it is a T.
+func constantOf[T any](e *Expr) (T, bool) {
+	value, ok := e.op.detail.(T)
+	return value, ok && e.op.kind == constantOp
+}
+
+// Bool returns the constant true or false.
+func Bool(value bool) *Expr {
+	text := strconv.FormatBool(value)
+	e, _ := as(textConstant(span{text, 0, len(text)}, text), boolClass)
+	return e
+}
+
+// True returns the constant true.
+func True() *Expr { return Bool(true) }
+
+// Int returns a constant of type int64.
+func Int(value int64) *Expr {
+	text := strconv.FormatInt(value, 10)
+	e, _ := numberConstant(span{text, 0, len(text)}, text)
+	return e
 }
 
 func textConstant(at span, text string) *Expr {
@@ -40,10 +85,14 @@ func textConstant(at span, text string) *Expr {
 	return constant(at, textClass, column.Of(column.Text), b.Finish())
 }
 
-// value works out an expression that reads no column. It returns nil if the value cannot outlive a batch.
+// value works an expression out at once. It returns nil if that takes a row or a spelling, or if the value cannot outlive a batch.
 func (e *Expr) value() (*column.Vector, error) {
-	w := &worker{batch: &column.Batch{Len: 1}}
-	v, err := e.start(w)(nil)
+	if len(e.columns) > 0 || e.respells {
+		return nil, nil
+	}
+	w := newWorker(nil, e)
+	w.begin(&column.Batch{Len: 1})
+	v, err := w.start(e)(nil)
 	if failure, ok := errors.AsType[*spec.Error](err); ok {
 		failure.Kind = spec.UsageError
 	}
@@ -53,22 +102,27 @@ func (e *Expr) value() (*column.Vector, error) {
 	return v, nil
 }
 
-// fold works e out at once if it reads no column.
+// fold returns e as a constant, if it can be worked out at once.
 func fold(e *Expr) (*Expr, error) {
-	if len(e.columns) > 0 {
+	if e.op.kind == constantOp || e.class == pointClass {
 		return e, nil
 	}
 	v, err := e.value()
 	if v == nil {
 		return e, err
 	}
-	return constant(e.span, e.class, e.Type, v), nil
+	folded := constant(e.span, e.class, e.Type, v)
+	folded.Type, folded.name, folded.input, folded.varies = e.Type, e.name, e.input, e.varies
+	return folded, nil
 }
 
 // constantText returns the text of an expression that reads no column and is not null.
 func (e *Expr) constantText() ([]byte, bool) {
 	if len(e.columns) > 0 {
 		return nil, false
+	}
+	if text, ok := constantOf[string](e); ok {
+		return []byte(text), true
 	}
 	v, _ := asText(e).value()
 	if v == nil || v.IsNull(0) {

@@ -10,35 +10,59 @@ import (
 	"github.com/tenon/tenon/internal/kernel/gather"
 )
 
+// conversion identifies an operator that binding adds to give its one argument another form.
+func conversion(name string, spelling ...*column.Spelling) identity {
+	id := identity{kind: convertOp, name: name}
+	copy(id.spellings[:], spelling)
+	return id
+}
+
+// casting is what tells casts to one type apart.
+type casting struct{ nullOnFailure, dropTime bool }
+
 // cast converts text, as an unused caster says, to vectors that load may take.
 func cast(at span, text *Expr, how column.Caster) *Expr {
 	if how.To.Kind.Styles() != 0 {
 		how.Spelling = spellingOf(text)
 	}
-	return derive(at, nullClass, how.To, []*Expr{text}, func(w *worker) evaluate {
-		input, caster := text.start(w), how
+	return castWith(at, text, how)
+}
+
+// castWith is cast with the spelling that the caster has, and from vectors of any column's form.
+func castWith(at span, from *Expr, how column.Caster) *Expr {
+	op := operator{identity: conversion("cast", how.Spelling), kernel: func(e *Expr, w *worker, inputs []evaluate) evaluate {
 		var wanted column.Builder
-		return func(active column.Bitmap) (*column.Vector, error) {
-			v, err := input(active)
-			if err != nil {
-				return nil, err
-			}
-			if active != nil {
+		caster := how
+		return inputs[0].then(func(v *column.Vector, active column.Bitmap) (*column.Vector, error) {
+			if active != nil && !v.Type.Kind.IsNested() {
 				v = wanted.StartCopy(v)
 				propagateNulls(&wanted, nil, active)
 			}
-			v, err = caster.Cast(v)
+			v, err := caster.Cast(v)
 			if cell, ok := errors.AsType[*column.CellError](err); ok {
-				return nil, w.fault(text, cell.Row, []byte(cell.Text), cell.Problem)
+				return nil, w.fault(e.args[0], cell.Row, []byte(cell.Text), cell.Problem)
 			}
 			return v, err
-		}
-	})
+		})
+	}}
+	kind := how.To.Kind
+	op.detail = casting{how.NullOnFailure, how.DropTime}
+	op.total = kind == column.Text || kind == column.Binary || how.NullOnFailure && how.Spelling == nil && kind != column.String
+	return op.on(at, nullClass, how.To, from)
+}
+
+// widened returns floats as float64, which is the form that they have already.
+func widened(e *Expr) *Expr {
+	if e.Type.Kind == column.Float64 {
+		return e
+	}
+	same := func(_ *Expr, _ *worker, inputs []evaluate) evaluate { return inputs[0] }
+	return operator{identity: conversion("widen"), total: true, kernel: same}.on(e.span, floatClass, column.Of(column.Float64), e)
 }
 
 // asText prints any class.
 func asText(e *Expr) *Expr {
-	o := operation{class: textClass, t: column.Of(column.Text)}
+	o := operation{identity: conversion("to text"), total: true, class: textClass, t: column.Of(column.Text)}
 	switch e.class {
 	case textClass:
 		return e
@@ -123,10 +147,12 @@ func as(e *Expr, c class) (*Expr, error) {
 	case e.class == nullClass:
 		return nulls(e.span, c, t), nil
 	case e.class == textClass && c != nullClass:
-		parsed := onceForEachEntry(e, operation{class: c, t: t, each: parseSpelt(e, c)}.on(e.span, e))
-		return fold(parsed.inCurrencyOf(e))
+		spelling := spellingOf(e)
+		parse := onceForEachEntry(operation{class: c, each: parseSpelt(spelling, c)}.kernel)
+		return fold(operator{identity: conversion("parse", spelling), kernel: parse}.on(e.span, c, t, e).inCurrencyOf(e))
 	case e.class == exactClass && c == floatClass:
-		return fold(operation{class: c, t: t, each: func(r *row) error { return r.setFloat(r.toFloat(r.exact(0))) }}.on(e.span, e).formed(opToFloat, 0, e).inCurrencyOf(e))
+		each := func(r *row) error { return r.setFloat(r.toFloat(r.exact(0))) }
+		return fold(operation{identity: conversion("to float"), total: true, step: Step{Op: opToFloat}, class: c, t: t, each: each}.on(e.span, e).inCurrencyOf(e))
 	}
 	return nil, e.errorf("expected %s, and this is %s", classNames[c], e.describe())
 }
@@ -140,7 +166,7 @@ func (e *Expr) describe() string {
 
 // asInt returns e as whole numbers that fit in 64 bits.
 func asInt(e *Expr) (*Expr, error) {
-	o := operation{class: exactClass, t: column.Of(column.Int64)}
+	o := operation{identity: conversion("to integer"), class: exactClass, t: column.Of(column.Int64)}
 	errFraction := errors.New("the value is not a whole number of 64 bits")
 	if e.class == floatClass {
 		o.each = func(r *row) error {
@@ -168,19 +194,22 @@ func asInt(e *Expr) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	_, isColumn := e.Column()
+	o.total = isColumn && e.Type.Kind.IsInteger() && e.Type.Kind != column.Uint64
 	return fold(o.on(e.span, e))
 }
 
-// onceForEachEntry makes parsed, which converts source, work on a column's dictionary in place of its rows where that
+// onceForEachEntry makes a kernel of one argument work on a column's dictionary in place of its rows where that
 // saves time. A join that tries many pairs thus parses each cell once.
-func onceForEachEntry(source, parsed *Expr) *Expr {
-	if source.position < 0 {
-		return parsed
-	}
-	return derive(parsed.span, parsed.class, parsed.Type, []*Expr{parsed}, func(w *worker) evaluate {
-		index, byRow := slices.Index(w.layout, source.position), parsed.start(w)
-		onEntries := &worker{layout: source.columns}
-		byEntry := parsed.start(onEntries)
+func onceForEachEntry(parse kernel) kernel {
+	return func(e *Expr, w *worker, inputs []evaluate) evaluate {
+		byRow := parse(e, w, inputs)
+		id, isColumn := e.args[0].Column()
+		if !isColumn {
+			return byRow
+		}
+		index, onEntries := slices.Index(w.layout, id), newWorker([]int{id})
+		byEntry := parse(e, onEntries, []evaluate{onEntries.start(e.args[0])})
 		var dict, entries *column.Vector
 		var rows int
 		var out column.Builder
@@ -190,7 +219,7 @@ func onceForEachEntry(source, parsed *Expr) *Expr {
 				dict, entries, rows = v.Dict, nil, 0
 			}
 			if dict != nil && rows < dict.Len && rows+v.Len >= dict.Len {
-				*onEntries = worker{batch: &column.Batch{Len: dict.Len, Columns: []*column.Vector{dict}}}
+				onEntries.begin(&column.Batch{Len: dict.Len, Columns: []*column.Vector{dict}})
 				// An entry that fails may be one that no active row uses, so the rows are left to find it.
 				if entries, _ = byEntry(nil); len(onEntries.large) > 0 {
 					entries = nil
@@ -201,5 +230,5 @@ func onceForEachEntry(source, parsed *Expr) *Expr {
 			}
 			return gather.Take(&out, entries, v.Codes(), v.Valid), nil
 		}
-	})
+	}
 }

@@ -3,11 +3,10 @@ package expr
 
 import (
 	"cmp"
-	"errors"
+	"hash/maphash"
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // class is the form that values take while an expression works on them.
@@ -51,48 +50,132 @@ func classOf(t column.Type) class {
 	return textClass
 }
 
-// Expr is a bound expression. It never changes, and each worker makes its own Evaluator of it.
+// Expr is a node of a bound expression: an operator and its arguments. It never changes, and may be an argument of many others.
+// It knows a column by its ID, a number that means that column throughout a query.
 type Expr struct {
 	// Type is that of the results. A number or a time worked out from text is Text again, since its digits after the
 	// point, or its having a clock and a zone, may differ from row to row.
-	Type column.Type
-
+	Type  column.Type
 	class class
-	span
-	columns  []int // that it reads, ascending
-	steps    int   // that an evaluator of it has. An argument that is used twice counts twice
-	position int   // of the column that it merely is, or -1
-	input    int   // of a join, from 1, to which all its columns belong; or severalInputs
-	name     string
-	start    func(*worker) evaluate
+	op    operator
+	args  []*Expr
 
-	comparison *Comparison      // if it is one
-	form       *form            // if a step of a Program can make it
-	member     *Expr            // if it is that of a struct: its vectors as they are in the batch
-	amounts    *column.Spelling // of the text whose currency its values are in
+	// These are settled at binding, and outlast any rewriting.
+	span
+	name    string           // of the column or member that it stands for, for messages
+	input   int              // of a join, from 1, to which all its columns belong; or severalInputs
+	varies  bool             // it was not a constant
+	amounts *column.Spelling // of the text whose currency its values are in
+
+	// These sum up the tree, and with works them out.
+	columns     []int // the IDs that it reads, ascending
+	fails       bool  // some row may be an error
+	respells    bool  // it consults a Spelling, which may survey a file and keeps a record
+	fingerprint fingerprint
 }
 
-// evaluate returns a value for each row of the worker's batch, valid until the next call.
+// kind sorts operators by what a walk must know of them. Up to notOp, they give null if an argument is null.
+type kind uint8
+
+const (
+	callOp    kind = iota // a function or an infix operator, by its name
+	loadOp                // see load
+	convertOp             // a conversion that binding added
+	castOp                // one that the user wrote
+	memberOp
+	compareOp // the detail is a comparing
+	inOp
+	notOp
+	columnOp   // the detail is its ID
+	constantOp // the detail is its value, or nil
+	andOp
+	orOp
+	isNullOp
+	caseOp        // conditions and results in turn, and last the result for no condition
+	notDistinctOp // a case whose last result is the equality
+)
+
+// identity is all that tells one operator from another. Whatever a kernel depends on must be here, or in the types.
+type identity struct {
+	kind      kind
+	name      string
+	detail    any
+	spellings [2]*column.Spelling
+}
+
+// operator is what a node does with its arguments.
+type operator struct {
+	identity
+	total  bool // no arguments make it fail
+	step   Step // that does the same in a Program, if one does
+	kernel kernel
+	list   []*Expr // the constants of an inOp
+}
+
+// kernel returns what evaluates a node for one worker, given what evaluates its arguments. It knows those only through e,
+// since rewriting replaces them.
+type kernel func(e *Expr, w *worker, inputs []evaluate) evaluate
+
+// evaluate returns a value for each row of the worker's batch, valid until the next batch.
 // Only rows in active, which is nil for all, may cause an error; the others' values mean nothing.
 type evaluate func(active column.Bitmap) (*column.Vector, error)
 
-// worker is what the steps of one Evaluator share.
-type worker struct {
-	layout []int // the schema's position of each column of batch
-	batch  *column.Batch
-	numbers
+// on returns a new node.
+func (op operator) on(at span, c class, t column.Type, args ...*Expr) *Expr {
+	t.Notation = "" // a pipeline's pattern may not show all of a value that is worked out
+	varies := slices.ContainsFunc(args, func(arg *Expr) bool { return arg.varies })
+	return Expr{Type: t, class: c, op: op, span: at, input: commonInput(args), varies: varies}.with(slices.Clone(args)...)
 }
 
-func derive(at span, c class, t column.Type, args []*Expr, start func(*worker) evaluate) *Expr {
-	t.Notation = "" // a pipeline's pattern may not show all of a value that is worked out
-	e := &Expr{Type: t, class: c, span: at, position: -1, input: commonInput(args), start: start}
+// with returns a copy of the node that has the given arguments.
+func (e Expr) with(args ...*Expr) *Expr {
+	type shape struct {
+		identity
+		class            class
+		kind             column.Kind
+		precision, scale uint8
+		unit             column.Unit
+		zoned            bool
+		size             int32
+	}
+	t := e.Type
+	e.fingerprint = fingerprintOf(shape{e.op.identity, e.class, t.Kind, t.Precision, t.Scale, t.Unit, t.Zoned, t.Size})
+	e.args, e.columns, e.fails, e.respells = args, nil, !e.op.total, e.op.spellings != [2]*column.Spelling{}
+	if e.op.kind == columnOp {
+		e.columns = []int{e.op.detail.(int)}
+	}
 	for _, arg := range args {
-		e.columns, e.steps = append(e.columns, arg.columns...), e.steps+arg.steps+1
+		e.columns, e.fails, e.respells = append(e.columns, arg.columns...), e.fails || arg.fails, e.respells || arg.respells
+		e.fingerprint = fingerprintOf([2]fingerprint{e.fingerprint, arg.fingerprint})
 	}
 	slices.Sort(e.columns)
 	e.columns = slices.Compact(e.columns)
-	return e
+	return &e
 }
+
+// typed returns a copy of the node that has another type of the same class.
+func (e Expr) typed(t column.Type) *Expr {
+	e.Type = t
+	return e.with(e.args...)
+}
+
+// called returns a copy of the node whose operator has another name.
+func (e Expr) called(name string) *Expr {
+	e.op.name = name
+	return e.with(e.args...)
+}
+
+// fingerprint is a hash of a whole tree. It has 128 bits under random seeds, so trees that differ do not have the same one.
+type fingerprint [2]uint64
+
+var seeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
+
+func fingerprintOf[T comparable](value T) fingerprint {
+	return fingerprint{maphash.Comparable(seeds[0], value), maphash.Comparable(seeds[1], value)}
+}
+
+// Same reports whether two expressions apply the same operators to the same columns and constants, however they were written.
+func Same(a, b *Expr) bool { return a.fingerprint == b.fingerprint }
 
 const severalInputs = -1
 
@@ -104,74 +187,4 @@ func commonInput(args []*Expr) (input int) {
 		input = cmp.Or(input, arg.input)
 	}
 	return input
-}
-
-// Columns returns the positions of the columns that the expression reads, ascending.
-func (e *Expr) Columns() []int { return e.columns }
-
-// Column returns the position of the column that the expression merely names, if it does.
-func (e *Expr) Column() (position int, ok bool) { return e.position, e.position >= 0 }
-
-// CellOrigin is the Origin of a batch whose columns come from different inputs.
-type CellOrigin interface {
-	LocateCell(row, column int) column.Place
-}
-
-// fault returns the error for a row whose value of e, printed as text, has a problem.
-func (w *worker) fault(e *Expr, row int, text []byte, problem string) *spec.Error {
-	err := spec.BadCell(w.batch, e.name, &column.CellError{Row: row, Text: string(text), Problem: problem})
-	if origin, ok := w.batch.Origin.(CellOrigin); ok && len(e.columns) == 1 {
-		err.Place = origin.LocateCell(row, slices.Index(w.layout, e.columns[0]))
-	}
-	if e.name == "" {
-		err.Problem = "in `" + e.excerpt() + "`: " + err.Problem
-		return err
-	}
-	return err.OrNull("")
-}
-
-// failure returns the error for a row on which the operation at a span fails.
-func (w *worker) failure(at span, row int, cause error) error {
-	problem, hint := cause.Error(), ""
-	if explained, ok := errors.AsType[*spec.Error](cause); ok {
-		problem, hint = explained.Problem, explained.Hint
-	}
-	return spec.Errorf(spec.DataError, "in `%s`: %s", at.excerpt(), problem).At(w.batch.Locate(row)).Hintf("%s", hint)
-}
-
-// Evaluator evaluates an expression for one goroutine.
-type Evaluator struct {
-	worker
-	run evaluate
-}
-
-// Evaluator returns an evaluator for batches whose columns are those at the positions in layout.
-func (e *Expr) Evaluator(layout []int) *Evaluator {
-	v := &Evaluator{worker: worker{layout: layout}}
-	v.run = stored(e).start(&v.worker)
-	return v
-}
-
-// Evaluate returns the expression's value for each row, valid until the next call.
-func (v *Evaluator) Evaluate(batch *column.Batch) (*column.Vector, error) {
-	v.batch, v.large = batch, v.large[:0]
-	return v.run(nil)
-}
-
-// Select returns the rows for which a condition is true, in the memory of rows.
-func (v *Evaluator) Select(rows []uint32, batch *column.Batch) ([]uint32, error) {
-	truth, err := v.Evaluate(batch)
-	if err != nil {
-		return nil, err
-	}
-	rows = column.Resize(rows, batch.Len)
-	n := 0
-	for i, value := range truth.Data[:batch.Len] {
-		rows[n] = uint32(i)
-		n += int(value)
-	}
-	if rows = rows[:n]; truth.Valid != nil {
-		rows = slices.DeleteFunc(rows, func(row uint32) bool { return truth.IsNull(int(row)) })
-	}
-	return rows, nil
 }

@@ -14,24 +14,19 @@ import (
 
 // This file turns the parts of a join's condition into columns that an algorithm can search by.
 
-// True returns the constant true.
-func True() *Expr {
-	e, _ := as(textConstant(span{"true", 0, 4}, "true"), boolClass)
-	return e
-}
-
 // WithConstant returns the comparison as one of a column with the text of a constant, if it is one.
-func (c Comparison) WithConstant() (position int, outcomes Outcomes, text []byte, ok bool) {
-	if c.Sides[0].position < 0 {
+func (c Comparison) WithConstant() (id int, outcomes Outcomes, text []byte, ok bool) {
+	if !c.Sides[0].isColumn() {
 		c = Comparison{c.Outcomes.Mirrored(), [2]*Expr{c.Sides[1], c.Sides[0]}}
 	}
+	id, isColumn := c.Sides[0].Column()
 	text, ok = c.Sides[1].constantText()
-	return c.Sides[0].position, c.Outcomes, text, ok && c.Sides[0].position >= 0 && c.Sides[0].class == c.Sides[1].class
+	return id, c.Outcomes, text, ok && isColumn && c.Sides[0].class == c.Sides[1].class && !c.byCells()
 }
 
 // CanFail reports whether some value could make a side of the comparison an error.
 func (c Comparison) CanFail() bool {
-	return c.Sides[0].position < 0 || c.Sides[1].position < 0 || c.Outcomes != Equal && judgesCells(c.Sides)
+	return !c.Sides[0].isColumn() || !c.Sides[1].isColumn() || c.Outcomes != Equal && judgesCells(c.Sides)
 }
 
 // Discarded returns an expression that evaluates e, and keeps next to nothing of it.
@@ -42,11 +37,11 @@ func (c Comparison) Keys() (sides [2]*Expr, keyType string, ok bool) {
 	sides = c.Sides
 	untyped := sides[0].Type.Kind == column.Text || sides[1].Type.Kind == column.Text
 	switch class := sides[0].class; {
-	case c.Outcomes != Equal || class == intervalClass:
+	case c.Outcomes != Equal || class == intervalClass || c.byCells():
 		return sides, "", false
 	case class == textClass:
 		for i, e := range sides { // empty text equals itself here, but is no key
-			sides[i] = operation{class: textClass, t: column.Of(column.Binary), each: func(r *row) error {
+			sides[i] = operation{identity: conversion("to key"), total: true, class: textClass, t: column.Of(column.Binary), each: func(r *row) error {
 				return r.setAppended(append(append(r.builder.Text(), '='), r.text(0)...))
 			}}.on(e.span, e)
 		}
@@ -63,10 +58,7 @@ func Guarded(e *Expr, conditions []*Expr) *Expr {
 	if len(conditions) == 0 {
 		return e
 	}
-	args := []*Expr{All(conditions), e, nulls(e.span, e.class, e.Type)}
-	return derive(e.span, e.class, e.Type, args, func(w *worker) evaluate {
-		return (&chooser{worker: w, class: e.class, inputs: startAll(w, args)}).evaluate
-	})
+	return choice.on(e.span, e.class, e.Type, All(conditions), e, nulls(e.span, e.class, e.Type))
 }
 
 // Scale makes points of both sides of a comparison, such that a lesser value never has a greater point.
@@ -102,7 +94,7 @@ func (s *Scale) Floats() bool {
 // SamePoints reports whether two scales make the same points of a side.
 func (s *Scale) SamePoints(other *Scale, side int) bool {
 	a, b := s.sides[side], other.sides[side]
-	return a.String() == b.String() && a.class == b.class && s.Floats() == other.Floats() && judgesCells(s.sides) == judgesCells(other.sides)
+	return Same(a.unchecked(), b.unchecked()) && s.Floats() == other.Floats() && judgesCells(s.sides) == judgesCells(other.sides)
 }
 
 // Follow makes the scale require its cells to be of the kind that other's are.
@@ -114,10 +106,14 @@ func (s *Scale) Points(side int, reversed bool) *Expr {
 	if s.Floats() {
 		e, _ = as(e, floatClass)
 	}
-	if e.position >= 0 && e.Type.Kind == column.Timestamp && s.sides[1-side].Type.Kind == column.Timestamp { // whose zones agree
+	if e.isColumn() && e.Type.Kind == column.Timestamp && s.sides[1-side].Type.Kind == column.Timestamp { // whose zones agree
 		return timestampPoints(e, reversed)
 	}
-	o := operation{class: pointClass, t: wide, each: func(r *row) error {
+	type pointing struct {
+		*Scale
+		reversed bool
+	}
+	o := operation{identity: identity{kind: convertOp, name: "to points", detail: pointing{s, reversed}}, class: pointClass, t: wide, each: func(r *row) error {
 		point, err := s.pointOf(r, e.class)
 		if reversed {
 			point = point.Reversed()
@@ -147,14 +143,10 @@ func (s *Scale) Points(side int, reversed bool) *Expr {
 func timestampPoints(e *Expr, reversed bool) *Expr {
 	perSecond := e.Type.Unit.PerSecond()
 	perTick := uint64(column.PointScale / perSecond)
-	return derive(e.span, pointClass, wide, []*Expr{e}, func(w *worker) evaluate {
-		input := stored(e).start(w)
+	op := operator{identity: identity{kind: convertOp, name: "ticks to points", detail: reversed}, total: true}
+	op.kernel = func(_ *Expr, _ *worker, inputs []evaluate) evaluate {
 		var flat, b column.Builder
-		return func(active column.Bitmap) (*column.Vector, error) {
-			v, err := input(active)
-			if err != nil {
-				return nil, err
-			}
+		return inputs[0].then(func(v *column.Vector, _ column.Bitmap) (*column.Vector, error) {
 			v = gather.Flatten(&flat, v)
 			out := b.Start(wide, v.Len)
 			out.Valid = v.Valid
@@ -166,8 +158,9 @@ func timestampPoints(e *Expr, reversed bool) *Expr {
 				}
 			}
 			return out, nil
-		}
-	})
+		})
+	}
+	return op.on(e.span, pointClass, wide, stored(e))
 }
 
 func (s *Scale) pointOf(r *row, c class) (column.Point, error) {

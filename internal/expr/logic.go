@@ -1,8 +1,6 @@
 package expr
 
 import (
-	"slices"
-
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/kernel/gather"
 )
@@ -11,47 +9,50 @@ func logicFunctions() map[string]function {
 	truth := func(text string) function {
 		return function{0, 0, func(at span, _ []*Expr) (*Expr, error) { return as(textConstant(at, text), boolClass) }}
 	}
-	connective := func(decisive byte) function {
-		return taking(0, []class{boolClass, boolClass}, func(at span, args []*Expr) (*Expr, error) { return connect(at, decisive, args), nil })
+	connective := func(k kind) function {
+		return taking(0, []class{boolClass, boolClass}, func(at span, args []*Expr) (*Expr, error) { return connect(at, k, args), nil })
 	}
 	return map[string]function{
-		"true": truth("true"), "false": truth("false"), "and": connective(0), "or": connective(1),
+		"true": truth("true"), "false": truth("false"), "and": connective(andOp), "or": connective(orOp),
 		"null":    {0, 0, func(at span, _ []*Expr) (*Expr, error) { return nulls(at, nullClass, column.Of(column.Null)), nil }},
 		"not":     taking(0, []class{boolClass}, func(at span, args []*Expr) (*Expr, error) { return not(at, args[0]), nil }),
 		"is null": {1, 1, func(at span, args []*Expr) (*Expr, error) { return isNull(at, args[0].Present()), nil }},
 		"in":      {2, many, in}, "is not distinct from": {2, 2, notDistinct}, "case": {3, many, choose}, "if": {3, 3, choose},
 		"coalesce": {1, many, coalesce}, "ifnull": {2, 2, coalesce}, "nullif": {2, 2, nullIf},
-		"least": extreme(Less), "greatest": extreme(Greater),
+		"least": extreme("least", Less), "greatest": extreme("greatest", Greater),
 	}
 }
 
 func not(at span, e *Expr) *Expr {
-	return operation{class: boolClass, t: e.Type, all: func(b *column.Builder, args []*column.Vector) *column.Vector {
+	return operation{identity: identity{kind: notOp}, total: true, step: Step{Op: opNot}, class: boolClass, t: e.Type, all: func(b *column.Builder, args []*column.Vector) *column.Vector {
 		out := b.Start(args[0].Type, args[0].Len)
 		for i := range out.Data {
 			out.Data[i] = args[0].Data[i] ^ 1
 		}
 		return out
-	}}.on(at, e).formed(opNot, 0, e)
+	}}.on(at, e)
 }
 
+// IsNullCell returns the test for a cell of any type that is null, and not merely spelt as a missing value.
+func IsNullCell(e *Expr) *Expr { return isNull(e.span, e) }
+
 func isNull(at span, e *Expr) *Expr {
-	return derive(at, boolClass, column.Of(column.Bool), []*Expr{e}, func(w *worker) evaluate {
-		input := e.start(w)
-		var b column.Builder
-		return func(active column.Bitmap) (*column.Vector, error) {
-			v, err := input(active)
-			if err != nil {
-				return nil, err
-			}
-			out := b.Start(column.Of(column.Bool), v.Len)
-			clear(out.Data)
-			for i := range v.Valid.Zeros(v.Len) {
-				out.Data[i] = 1
-			}
-			return out, nil
+	if e.Type.Kind.IsNested() && e.op.kind == loadOp { // which would print every value
+		e = stored(e)
+	}
+	return operator{identity: identity{kind: isNullOp}, total: true, step: Step{Op: opIsNull}, kernel: findNulls}.on(at, boolClass, column.Of(column.Bool), e)
+}
+
+func findNulls(_ *Expr, _ *worker, inputs []evaluate) evaluate {
+	var b column.Builder
+	return inputs[0].then(func(v *column.Vector, _ column.Bitmap) (*column.Vector, error) {
+		out := b.Start(column.Of(column.Bool), v.Len)
+		clear(out.Data)
+		for i := range v.Valid.Zeros(v.Len) {
+			out.Data[i] = 1
 		}
-	}).formed(opIsNull, 0, e)
+		return out, nil
+	})
 }
 
 // having returns the word of a bitmap, at the given position, of the rows in which a Bool vector has the value.
@@ -71,11 +72,28 @@ func copyActive(dst, active column.Bitmap, n int) column.Bitmap {
 	return dst
 }
 
-// connect is "and" where false is decisive, and "or" where true is. A row that one argument decides cannot fail in a
+// All returns the condition that all of conditions hold. A row that one makes false cannot fail in a later one.
+func All(conditions []*Expr) *Expr { return joined(andOp, conditions) }
+
+// Any returns the condition that one of conditions holds. A row that one makes true cannot fail in a later one.
+func Any(conditions []*Expr) *Expr { return joined(orOp, conditions) }
+
+func joined(k kind, conditions []*Expr) *Expr {
+	switch len(conditions) {
+	case 0:
+		return Bool(k == andOp)
+	case 1:
+		return conditions[0]
+	}
+	return connect(conditions[0].span, k, conditions)
+}
+
+// connect is "and", where false is decisive, or "or", where true is. A row that one argument decides cannot fail in a
 // later one, so that `b <> 0 and a / b > 1` is safe.
-func connect(at span, decisive byte, args []*Expr) *Expr {
-	return derive(at, boolClass, column.Of(column.Bool), args, func(w *worker) evaluate {
-		inputs := startAll(w, args)
+func connect(at span, k kind, args []*Expr) *Expr {
+	decisive := boolByte(k == orOp)
+	op := operator{identity: identity{kind: k}, total: true, step: Step{opConnect, uint32(decisive)}}
+	op.kernel = func(_ *Expr, w *worker, inputs []evaluate) evaluate {
 		var b column.Builder
 		var open column.Bitmap
 		return func(active column.Bitmap) (*column.Vector, error) {
@@ -99,53 +117,8 @@ func connect(at span, decisive byte, args []*Expr) *Expr {
 			}
 			return out, nil
 		}
-	}).formed(opConnect, decisive, args...)
-}
-
-func in(at span, args []*Expr) (_ *Expr, err error) {
-	if e := inSet(at, args[0], args[1:]); e != nil {
-		return e, nil
 	}
-	tests := make([]*Expr, len(args)-1)
-	for i := range tests {
-		if tests[i], err = compare(at, Equal, args[0], args[i+1]); err != nil {
-			return nil, err
-		}
-	}
-	return connect(at, 1, tests), nil
-}
-
-// inSet returns a lookup in a set, if the list is all constant text and so is compared as text, or all constant integers.
-func inSet(at span, subject *Expr, list []*Expr) *Expr {
-	set, c := map[string]bool{}, list[0].class
-	for _, e := range list {
-		text, ok := e.constantText()
-		if !ok || e.class != c || e.Type.Kind != column.Text && e.Type.Kind != column.Int64 {
-			return nil
-		}
-		set[string(text)] = true
-	}
-	o := operation{class: boolClass, t: column.Of(column.Bool)}
-	switch {
-	case c == textClass && subject.Type.Kind.HasViews() && subject.class == textClass:
-		o.each = func(r *row) error { return r.setBool(set[string(r.text(0))]) }
-	case list[0].Type.Kind == column.Int64 && (subject.class == exactClass || subject.class == textClass):
-		o.each = func(r *row) error {
-			whole, rest, _ := r.divide(r.exact(0), exact{digits: 1})
-			r.scratch = r.appendText(r.scratch[:0], whole)
-			return r.setBool(set[string(r.scratch)] && r.compare(rest, exact{}) == 0)
-		}
-	default:
-		return nil
-	}
-	if c == textClass {
-		subject = subject.presentBut(list)
-	}
-	subject, err := as(subject, c)
-	if err != nil || slices.ContainsFunc(list, func(e *Expr) bool { return e.Type.Kind != list[0].Type.Kind }) {
-		return nil
-	}
-	return o.on(at, subject)
+	return op.on(at, boolClass, column.Of(column.Bool), args...)
 }
 
 func notDistinct(at span, args []*Expr) (*Expr, error) {
@@ -153,8 +126,9 @@ func notDistinct(at span, args []*Expr) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	sides := same.comparison.Sides
-	return coalesce(at, []*Expr{same, connect(at, 0, []*Expr{isNull(at, sides[0]), isNull(at, sides[1])})})
+	op := operator{identity: identity{kind: notDistinctOp}, total: true, step: Step{Op: opChoose}, kernel: chooseRows}
+	bothNull := connect(at, andOp, []*Expr{isNull(at, same.args[0]), isNull(at, same.args[1])})
+	return op.on(at, boolClass, same.Type, isNull(at, same), bothNull, same), nil
 }
 
 func allPresent(args []*Expr) (present []*Expr) {
@@ -170,7 +144,7 @@ func coalesce(at span, args []*Expr) (*Expr, error) {
 	for _, e := range args[:len(args)-1] {
 		cases = append(cases, not(at, isNull(at, e)), e)
 	}
-	return choose(at, append(cases, args[len(args)-1]))
+	return chooseAmong("coalesce", at, append(cases, args[len(args)-1]))
 }
 
 func nullIf(at span, args []*Expr) (*Expr, error) {
@@ -182,7 +156,7 @@ func nullIf(at span, args []*Expr) (*Expr, error) {
 }
 
 // extreme returns the argument that beats every other, leaving nulls out.
-func extreme(beats Outcomes) function {
+func extreme(name string, beats Outcomes) function {
 	const mostArguments = 16 // each is compared with every later one
 	return function{1, mostArguments, func(at span, args []*Expr) (*Expr, error) {
 		var cases []*Expr
@@ -194,11 +168,11 @@ func extreme(beats Outcomes) function {
 				if err != nil {
 					return nil, err
 				}
-				tests = append(tests, connect(at, 1, []*Expr{isNull(at, other), wins}))
+				tests = append(tests, connect(at, orOp, []*Expr{isNull(at, other), wins}))
 			}
-			cases = append(cases, connect(at, 0, tests), e)
+			cases = append(cases, connect(at, andOp, tests), e)
 		}
-		return choose(at, append(cases, args[len(args)-1]))
+		return chooseAmong(name, at, append(cases, args[len(args)-1]))
 	}}
 }
 
@@ -229,18 +203,26 @@ func unify(at span, results []*Expr) (c class, t column.Type, err error) {
 	return c, t, nil
 }
 
+// If returns then where the condition is true, and otherwise elsewhere, in a type that holds both.
+func If(condition, then, otherwise *Expr) (*Expr, error) {
+	return choose(then.span, []*Expr{condition, then, otherwise})
+}
+
+// chooseAmong is choose for a function whose arguments are the results.
+func chooseAmong(function string, at span, args []*Expr) (*Expr, error) {
+	e, err := choose(at, args)
+	if err != nil {
+		return nil, err
+	}
+	return e.called(function), nil
+}
+
 // choose takes conditions and results in turn, and last the result for no condition.
 func choose(at span, args []*Expr) (*Expr, error) {
-	isResult := func(i int) bool { return i%2 == 1 || i == len(args)-1 }
-	var results []*Expr
-	for i, e := range args {
-		if isResult(i) {
-			results = append(results, e)
-		}
-	}
+	results := results(args)
 	c, t, err := unify(at, results)
 	for i := 0; i < len(args) && err == nil; i++ {
-		if isResult(i) {
+		if i%2 == 1 || i == len(args)-1 {
 			args[i], err = as(args[i], c)
 		} else {
 			args[i], err = as(args[i], boolClass)
@@ -249,12 +231,17 @@ func choose(at span, args []*Expr) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	start := func(w *worker) evaluate { return (&chooser{worker: w, class: c, inputs: startAll(w, args)}).evaluate }
-	e := derive(at, c, t, args, start).formed(opChoose, 0, args...)
+	e := choice.on(at, c, t, args...)
 	if c != textClass { // text has the spelling of all its results
-		e.inCurrencyOf(results...)
+		e = e.inCurrencyOf(results...)
 	}
 	return e, nil
+}
+
+var choice = operator{identity: identity{kind: caseOp}, total: true, step: Step{Op: opChoose}, kernel: chooseRows}
+
+func chooseRows(e *Expr, w *worker, inputs []evaluate) evaluate {
+	return (&chooser{worker: w, class: e.class, inputs: inputs}).evaluate
 }
 
 type chooser struct {

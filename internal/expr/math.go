@@ -41,9 +41,10 @@ func mathFunctions() map[string]function {
 		if err != nil {
 			return nil, err
 		}
-		return e.formed(opSquareRoot, 0, args...), nil
+		e.op.step.Op = opSquareRoot
+		return e, nil
 	})
-	all["pow"], all["atan2"] = function{2, 2, operator{floats: eachPair(math.Pow)}.bind}, function{2, 2, operator{floats: eachPair(math.Atan2)}.bind}
+	all["pow"], all["atan2"] = function{2, 2, calculation{floats: eachPair(math.Pow)}.bind}, function{2, 2, calculation{floats: eachPair(math.Atan2)}.bind}
 	all["power"], all["ceiling"], all["log"] = all["pow"], all["ceil"], all["log10"]
 	return all
 }
@@ -70,7 +71,7 @@ func absolute(at span, args []*Expr) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return operation{class: e.class, t: t, each: func(r *row) error {
+	return operation{step: Step{Op: opAbsolute}, class: e.class, t: t, each: func(r *row) error {
 		if e.class == floatClass {
 			return r.setFloat(math.Abs(r.float(0)))
 		}
@@ -79,7 +80,7 @@ func absolute(at span, args []*Expr) (*Expr, error) {
 			x = r.negate(x)
 		}
 		return r.setExact(x, nil)
-	}}.on(at, e).formed(opAbsolute, 0, e).inCurrencyOf(e), nil
+	}}.on(at, e).inCurrencyOf(e), nil
 }
 
 // rounder returns a function of a number and, optionally, the places to keep. A float is rounded as it prints.
@@ -109,6 +110,6 @@ func rounder(away rounding) function {
 			x, err := r.round(x, int32(places), away)
 			_ = r.setFloat(r.toFloat(x))
 			return err
-		}}.on(at, e).inCurrencyOf(e), nil
+		}}.on(at, append([]*Expr{e}, args[1:]...)...).inCurrencyOf(e), nil
 	}}
 }

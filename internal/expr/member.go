@@ -11,12 +11,10 @@ import (
 
 // name binds a name. One with dots is a column if there is such a column, and otherwise a member of a struct.
 func (b binder) name(n *node) (*Expr, error) {
-	position, field, err := b.scope(n.qualifier, n.text)
+	id, field, err := b.scope(n.qualifier, n.text)
 	if err == nil {
-		e := load(raw(n.span, position, field))
-		earlier, _ := slices.BinarySearch(b.starts, position+1)
-		e.input = earlier + 1
-		return e, nil
+		earlier, _ := slices.BinarySearch(b.starts, id+1)
+		return reference(n.span, id, field, earlier+1), nil
 	}
 	if n.owner != nil {
 		if owner, err := b.name(n.owner); err == nil && owner.Type.Kind == column.Struct {
@@ -36,15 +34,10 @@ func member(n *node, owner *Expr) (*Expr, error) {
 	if index < 0 {
 		return nil, n.errorf("the struct has no member %q", n.text).Hintf("it has %s", strings.Join(names, ", "))
 	}
-	taken := derive(n.span, nullClass, owner.Type.Fields[index].Type, []*Expr{owner}, func(w *worker) evaluate {
-		structs := stored(owner).start(w)
+	take := func(_ *Expr, _ *worker, inputs []evaluate) evaluate {
 		var out column.Vector
 		var valid column.Bitmap
-		return func(active column.Bitmap) (*column.Vector, error) {
-			v, err := structs(active)
-			if err != nil {
-				return nil, err
-			}
+		return inputs[0].then(func(v *column.Vector, _ column.Bitmap) (*column.Vector, error) {
 			if out = *v.Children[index]; v.Valid != nil {
 				valid = valid.Filled(v.Len)
 				copy(valid, out.Valid)
@@ -54,10 +47,10 @@ func member(n *node, owner *Expr) (*Expr, error) {
 				out.Valid = valid
 			}
 			return &out, nil
-		}
-	})
+		})
+	}
+	op := operator{identity: identity{kind: memberOp, name: n.text}, total: true, kernel: take}
+	taken := op.on(n.span, nullClass, owner.Type.Fields[index].Type, stored(owner))
 	taken.name = n.text
-	loaded := load(taken)
-	loaded.member = taken
-	return loaded, nil
+	return load(taken), nil
 }

@@ -37,22 +37,21 @@ const (
 // OperandEvaluator works out an operand for one goroutine.
 type OperandEvaluator struct {
 	Operand
-	worker
+	*worker
 	run evaluate
 }
 
-// Evaluator returns an evaluator for batches whose columns are those at the positions in layout.
+// Evaluator returns an evaluator for batches whose columns have the IDs in layout.
 func (o Operand) Evaluator(layout []int) *OperandEvaluator {
-	v := &OperandEvaluator{Operand: o, worker: worker{layout: layout}}
-	v.run = o.expr.start(&v.worker)
-	return v
+	w := newWorker(layout, o.expr)
+	return &OperandEvaluator{o, w, w.start(o.expr)}
 }
 
 // Evaluate sets a value for each row. It appends the bytes of texts to text, which it returns.
 //
 // If a row fails, all are unknown: the condition may never reach that row, and only an Evaluator can tell.
 func (v *OperandEvaluator) Evaluate(values []Value, text []byte, batch *column.Batch) []byte {
-	v.batch, v.large = batch, v.large[:0]
+	v.begin(batch)
 	results, err := v.run(nil)
 	if err != nil {
 		clear(values[:batch.Len])

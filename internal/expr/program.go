@@ -50,22 +50,11 @@ const (
 // stackDepth is the size of condition.h's stack.
 const stackDepth = 12
 
-// form is how a step would make an expression from others.
-type form struct {
-	Step
-	inputs []*Expr
-}
+// maxSteps bounds a program, in which a part that is used twice has its steps twice.
+const maxSteps = 10_000
 
-// formed records that the step op does what e does, unless op is 0, and returns e.
-func (e *Expr) formed(op Op, argument byte, inputs ...*Expr) *Expr {
-	if op != 0 {
-		e.form = &form{Step{op, uint32(argument)}, slices.Clone(inputs)}
-	}
-	return e
-}
-
-// Compile returns a condition's program. inputOf says to which input, 0 or 1, the column at a position belongs.
-func Compile(condition *Expr, inputOf func(position int) int) *Program {
+// Compile returns a condition's program. inputOf says to which input, 0 or 1, a column belongs.
+func Compile(condition *Expr, inputOf func(id int) int) *Program {
 	c := compiler{inputOf: inputOf}
 	c.push(condition, 0)
 	return &c.Program
@@ -91,7 +80,7 @@ func (p *Program) Decides() bool {
 
 type compiler struct {
 	Program
-	inputOf func(position int) int
+	inputOf func(id int) int
 }
 
 // source returns the place in Operands of an expression that does not read both inputs.
@@ -100,7 +89,7 @@ func (c *compiler) source(e *Expr) (source int, ok bool) {
 		return Constants, true
 	}
 	source = c.inputOf(e.columns[0])
-	return source, !slices.ContainsFunc(e.columns, func(position int) bool { return c.inputOf(position) != source })
+	return source, !slices.ContainsFunc(e.columns, func(id int) bool { return c.inputOf(id) != source })
 }
 
 func (c *compiler) isOperand(e *Expr) bool {
@@ -110,7 +99,7 @@ func (c *compiler) isOperand(e *Expr) bool {
 
 func (c *compiler) load(operand Operand) {
 	source, _ := c.source(operand.expr)
-	number := slices.Index(c.Operands[source], operand)
+	number := slices.IndexFunc(c.Operands[source], func(o Operand) bool { return Same(o.expr, operand.expr) && o.cells == operand.cells })
 	if number < 0 {
 		number, c.Operands[source] = len(c.Operands[source]), append(c.Operands[source], operand)
 	}
@@ -120,41 +109,40 @@ func (c *compiler) load(operand Operand) {
 // push adds the steps that put e's value on a stack that has depth values already, and has room for it.
 func (c *compiler) push(e *Expr, depth int) {
 	const mostInputs = 3 // that are on the stack at once
-	f := e.form
+	step, inputs := e.unchecked().op.step, e.unchecked().args
+	comparison, _ := e.Comparison()
 	switch {
 	case c.isOperand(e):
 		c.load(Operand{expr: e})
-	case f == nil, depth+mostInputs > stackDepth, f.Op == opCompare && !c.compares(e.comparison):
+	case step.Op == 0, depth+mostInputs > stackDepth, len(c.Steps) > maxSteps, step.Op == opCompare && !c.compares(comparison):
 		c.Steps, c.Unknown = append(c.Steps, Step{Op: opUnknown}), append(c.Unknown, e)
-	case f.Op == opCompare && ordersCells(e.comparison):
-		c.load(Operand{f.inputs[0], true})
-		c.load(Operand{f.inputs[1], true})
-		c.Steps = append(c.Steps, f.Step)
-	case f.Op == opChoose:
-		c.push(f.inputs[len(f.inputs)-1], depth)
-		for i := len(f.inputs) - 3; i >= 0; i -= 2 {
-			c.push(f.inputs[i], depth+1)
-			c.push(f.inputs[i+1], depth+2)
-			c.Steps = append(c.Steps, f.Step)
+	case step.Op == opCompare && ordersCells(comparison):
+		c.load(Operand{inputs[0], true})
+		c.load(Operand{inputs[1], true})
+		c.Steps = append(c.Steps, step)
+	case step.Op == opChoose:
+		c.push(inputs[len(inputs)-1], depth)
+		for i := len(inputs) - 3; i >= 0; i -= 2 {
+			c.push(inputs[i], depth+1)
+			c.push(inputs[i+1], depth+2)
+			c.Steps = append(c.Steps, step)
 		}
 	default:
-		c.push(f.inputs[0], depth)
-		if f.Op < opAdd {
-			c.Steps = append(c.Steps, f.Step)
+		c.push(inputs[0], depth)
+		if step.Op < opAdd {
+			c.Steps = append(c.Steps, step)
 		}
-		for _, input := range f.inputs[1:] {
+		for _, input := range inputs[1:] {
 			c.push(input, depth+1)
-			c.Steps = append(c.Steps, f.Step)
+			c.Steps = append(c.Steps, step)
 		}
 	}
 }
 
-func ordersCells(c *Comparison) bool {
-	return c.Outcomes != Equal && c.Outcomes != Less|Greater && judgesCells(c.Sides)
-}
+func ordersCells(c Comparison) bool { return c.isOrdered() && c.byCells() }
 
 // compares reports whether a step can make a comparison. Cells must be parsed beforehand, so they must be operands.
-func (c *compiler) compares(comparison *Comparison) bool {
+func (c *compiler) compares(comparison Comparison) bool {
 	sides := comparison.Sides
 	return sides[0].class != intervalClass && (!ordersCells(comparison) || c.isOperand(sides[0]) && c.isOperand(sides[1]))
 }

@@ -70,6 +70,9 @@ type shortcut func(b *column.Builder, args []*column.Vector) *column.Vector
 
 // operation gives null where an argument is null.
 type operation struct {
+	identity
+	total bool
+	step  Step
 	class class
 	t     column.Type
 	each  func(*row) error
@@ -77,32 +80,34 @@ type operation struct {
 }
 
 func (o operation) on(at span, args ...*Expr) *Expr {
-	return derive(at, o.class, o.t, args, func(w *worker) evaluate {
-		r, inputs := &row{worker: w, args: make([]*column.Vector, len(args))}, startAll(w, args)
-		return func(active column.Bitmap) (_ *column.Vector, err error) {
-			for i, input := range inputs {
-				if r.args[i], err = input(active); err != nil {
-					return nil, err
-				}
+	return operator{identity: o.identity, total: o.total, step: o.step, kernel: o.kernel}.on(at, o.class, o.t, args...)
+}
+
+func (o operation) kernel(e *Expr, w *worker, inputs []evaluate) evaluate {
+	r := &row{worker: w, args: make([]*column.Vector, len(inputs))}
+	return func(active column.Bitmap) (_ *column.Vector, err error) {
+		for i, input := range inputs {
+			if r.args[i], err = input(active); err != nil {
+				return nil, err
 			}
-			if o.all != nil {
-				if out := o.all(&r.builder, r.args); out != nil {
-					propagateNulls(&r.builder, r.args, nil)
-					return out, nil
-				}
-			}
-			if err := o.eachRow(r, active); err != nil {
-				if bad, ok := errors.AsType[badText](err); ok {
-					return nil, w.fault(args[bad.arg], r.i, r.text(bad.arg), bad.problem)
-				}
-				return nil, w.failure(at, r.i, err)
-			}
-			if o.class == exactClass {
-				return narrow(&r.ints, r.out), nil
-			}
-			return r.builder.Finish(), nil
 		}
-	})
+		if o.all != nil {
+			if out := o.all(&r.builder, r.args); out != nil {
+				propagateNulls(&r.builder, r.args, nil)
+				return out, nil
+			}
+		}
+		if err := o.eachRow(r, active); err != nil {
+			if bad, ok := errors.AsType[badText](err); ok {
+				return nil, w.fault(e.args[bad.arg], r.i, r.text(bad.arg), bad.problem)
+			}
+			return nil, w.failure(e.span, r.i, err)
+		}
+		if o.class == exactClass {
+			return narrow(&r.ints, r.out), nil
+		}
+		return r.builder.Finish(), nil
+	}
 }
 
 func (o operation) eachRow(r *row, active column.Bitmap) error {
@@ -117,14 +122,6 @@ func (o operation) eachRow(r *row, active column.Bitmap) error {
 		}
 	}
 	return nil
-}
-
-func startAll(w *worker, args []*Expr) []evaluate {
-	inputs := make([]evaluate, len(args))
-	for i, arg := range args {
-		inputs[i] = arg.start(w)
-	}
-	return inputs
 }
 
 func propagateNulls(b *column.Builder, args []*column.Vector, active column.Bitmap) {

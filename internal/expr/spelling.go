@@ -3,6 +3,7 @@ package expr
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
@@ -27,8 +28,8 @@ func spellingOf(e *Expr) *column.Spelling {
 }
 
 // parseSpelt returns the step that reads a row of text as another class. Empty text, like a missing value, is null.
-func parseSpelt(text *Expr, c class) func(*row) error {
-	parse, styles, spelling := parsers[c], stylesOf(c), spellingOf(text)
+func parseSpelt(spelling *column.Spelling, c class) func(*row) error {
+	parse, styles := parsers[c], stylesOf(c)
 	return func(r *row) error {
 		cell := r.text(0)
 		if len(cell) > 0 && spelling.Trusts() && parse(r, cell) == nil {
@@ -59,16 +60,28 @@ func (e *Expr) presentBut(others []*Expr) *Expr {
 			kept = append(kept, string(text))
 		}
 	}
-	return respelt(e, e.Type, func(r *column.Respeller, s *column.Spelling, v *column.Vector, _ column.Bitmap) (*column.Vector, *column.CellError) {
-		return r.Present(s, v, kept...)
-	})
+	// Only the column's survey can fail, which is no fault of a row: this looks at all rows, active or not.
+	return respelt(e, e.Type, rewriting{fmt.Sprintf("present but %q", kept), true,
+		func(r *column.Respeller, s *column.Spelling, v *column.Vector, _ column.Bitmap) (*column.Vector, *column.CellError) {
+			return r.Present(s, v, kept...)
+		}})
 }
 
 // Ordered returns what to compare or put in order in place of e: untyped text with its values in the plain spelling.
-func (e *Expr) Ordered() *Expr { return e.ordered((*column.Respeller).Ordered) }
+func (e *Expr) Ordered() *Expr { return e.ordered(inOrder) }
 
 // rewriting is a method of a Respeller.
-type rewriting func(*column.Respeller, *column.Spelling, *column.Vector, column.Bitmap) (*column.Vector, *column.CellError)
+type rewriting struct {
+	name  string
+	total bool
+	apply func(*column.Respeller, *column.Spelling, *column.Vector, column.Bitmap) (*column.Vector, *column.CellError)
+}
+
+var (
+	inOrder = rewriting{name: "ordered", apply: (*column.Respeller).Ordered}
+	byValue = rewriting{name: "by value", apply: (*column.Respeller).ByValue}
+	paired  = rewriting{name: "paired", apply: (*column.Respeller).Paired}
+)
 
 func (e *Expr) ordered(rewrite rewriting) *Expr {
 	if spellingOf(e).WantOrder() == nil {
@@ -82,7 +95,7 @@ func (e *Expr) ordered(rewrite rewriting) *Expr {
 // pairedWith is Ordered for text that is compared cell by cell with other.
 func (e *Expr) pairedWith(other *Expr) *Expr {
 	if s := spellingOf(e); s.IsText() || s.MayBeLabels() && spellingOf(other).IsText() {
-		return respelt(e, column.Of(column.Text), (*column.Respeller).Paired)
+		return respelt(e, column.Of(column.Text), paired)
 	}
 	return e.Ordered()
 }
@@ -96,11 +109,11 @@ func (e *Expr) currency() *column.Spelling {
 }
 
 // inCurrencyOf returns e, whose values are amounts if those of the arguments are.
-func (e *Expr) inCurrencyOf(args ...*Expr) *Expr {
+func (e Expr) inCurrencyOf(args ...*Expr) *Expr {
 	for _, arg := range args {
 		e.amounts = cmp.Or(e.amounts, arg.currency())
 	}
-	return e
+	return &e
 }
 
 // textTests are the functions whose answer depends on how text begins.
@@ -117,7 +130,11 @@ func unspace(args []*Expr) (err error) {
 			return nil
 		}
 	}
-	args[at], err = functionTable()["ltrim"].bind(args[at].span, []*Expr{args[at]})
+	trimmed, err := functionTable()["ltrim"].bind(args[at].span, []*Expr{args[at]})
+	if err == nil {
+		trimmed.op.identity, trimmed.op.total = conversion("unspace"), true
+		args[at] = trimmed.with(trimmed.args...)
+	}
 	return err
 }
 
@@ -136,21 +153,17 @@ func asSpelt(args []*Expr) []*Expr {
 
 func respelt(e *Expr, t column.Type, rewrite rewriting) *Expr {
 	spelling := spellingOf(e)
-	plain := derive(e.span, textClass, t, []*Expr{e}, func(w *worker) evaluate {
-		input := e.start(w)
+	op := operator{identity: conversion(rewrite.name, spelling), total: rewrite.total, kernel: func(e *Expr, w *worker, inputs []evaluate) evaluate {
 		var respeller column.Respeller
-		return func(active column.Bitmap) (*column.Vector, error) {
-			v, err := input(active)
-			if err != nil {
-				return nil, err
-			}
-			v, cell := rewrite(&respeller, spelling, v, active)
+		return inputs[0].then(func(v *column.Vector, active column.Bitmap) (*column.Vector, error) {
+			v, cell := rewrite.apply(&respeller, spelling, v, active)
 			if cell != nil {
-				return nil, w.fault(e, cell.Row, []byte(cell.Text), cell.Problem)
+				return nil, w.fault(e.args[0], cell.Row, []byte(cell.Text), cell.Problem)
 			}
 			return v, nil
-		}
-	})
+		})
+	}}
+	plain := op.on(e.span, textClass, t, e)
 	plain.name = e.name
 	return plain
 }
@@ -161,29 +174,35 @@ func inOneCurrency(at span, sides []*Expr) {
 	if a == nil || b == nil || a == b {
 		return
 	}
+	op := operator{identity: conversion(currencyCheck, a, b), kernel: func(_ *Expr, _ *worker, inputs []evaluate) evaluate {
+		return inputs[0].then(func(v *column.Vector, _ column.Bitmap) (*column.Vector, error) {
+			two, err := column.TwoCurrencies(a, b)
+			if two != "" {
+				return nil, spec.Errorf(spec.DataError, "in `%s`: the amounts are in %s", at.excerpt(), two).Hintf(column.CurrencyAdvice)
+			}
+			return v, err
+		})
+	}}
 	for i, e := range sides {
 		checked := *e
-		checked.start = func(w *worker) evaluate {
-			input := e.start(w)
-			return func(active column.Bitmap) (*column.Vector, error) {
-				v, err := input(active)
-				if err != nil {
-					return nil, err
-				}
-				two, err := column.TwoCurrencies(a, b)
-				if two != "" {
-					return nil, spec.Errorf(spec.DataError, "in `%s`: the amounts are in %s", at.excerpt(), two).Hintf(column.CurrencyAdvice)
-				}
-				return v, err
-			}
-		}
-		sides[i] = &checked
+		checked.op = op
+		sides[i] = checked.with(e)
 	}
+}
+
+const currencyCheck = "in one currency"
+
+// unchecked returns e without the check that inOneCurrency may have put around it.
+func (e *Expr) unchecked() *Expr {
+	if e.op.kind == convertOp && e.op.name == currencyCheck {
+		return e.args[0]
+	}
+	return e
 }
 
 // equatesCells reports whether an equality is of untyped text on both sides, and within one input. Across a join's, cells are keys.
 func equatesCells(sides [2]*Expr) bool {
-	isCells := func(e *Expr) bool { return e.class == textClass && e.Type.Untyped() && len(e.columns) > 0 }
+	isCells := func(e *Expr) bool { return e.class == textClass && e.Type.Untyped() && e.varies }
 	return isCells(sides[0]) && isCells(sides[1]) && commonInput(sides[:]) != severalInputs
 }
 
@@ -193,6 +212,7 @@ const castAdvice = "to compare numbers, cast both with ::decimal(38,10) or ::flo
 // nothing says how they are meant.
 func equateValues(o *operation, outcomes Outcomes, sides [2]*Expr) {
 	each, spellings := o.each, [2]*column.Spelling{spellingOf(sides[0]), spellingOf(sides[1])}
+	o.spellings, o.total = spellings, false
 	o.all = equalTexts(outcomes, func(a, b []byte) bool { return column.MayBeSameNumber(a, b) || column.MayBeSameMoment(a, b) })
 	o.each = func(r *row) error {
 		cells := [2][]byte{r.text(0), r.text(1)}

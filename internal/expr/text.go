@@ -66,12 +66,15 @@ func textFunctions() map[string]function {
 	return all
 }
 
+const nullAsEmpty = "null as empty"
+
 // concat reads null as empty text.
 func concat(at span, args []*Expr) (_ *Expr, err error) {
 	for i, e := range args {
 		if args[i], err = choose(at, []*Expr{isNull(at, e), textConstant(at, ""), asText(e)}); err != nil {
 			return nil, err
 		}
+		args[i] = args[i].called(nullAsEmpty)
 	}
 	return operation{class: textClass, t: column.Of(column.String), each: func(r *row) error {
 		text := r.builder.Text()
@@ -250,11 +253,16 @@ func like(flags string) function {
 			}
 			return r.setBool(re.Match(r.text(0)))
 		}}
-		if text, ok := args[1].constantText(); ok && flags == "" && !bytes.ContainsRune(text, '_') && !bytes.ContainsRune(text, escape) {
+		text, isConstant := args[1].constantText()
+		if isConstant {
+			_, err := regexp.Compile(translate(string(text)))
+			o.total = err == nil
+		}
+		if isConstant && flags == "" && !bytes.ContainsRune(text, '_') && !bytes.ContainsRune(text, escape) {
 			parts := bytes.Split(text, []byte{'%'})
 			o.each = func(r *row) error { return r.setBool(hasParts(r.text(0), parts)) }
 		}
-		return o.on(at, args[:2]...), nil
+		return o.on(at, args...), nil
 	})
 }
 

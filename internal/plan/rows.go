@@ -84,7 +84,7 @@ func (p *Plan) bindSelect(ctx context.Context, s *spec.Select) (Node, error) {
 	}
 	columns := references(input.Schema(), 0)
 	if s.Columns.Text != "" || len(s.Drop) == 0 {
-		if columns, err = expr.BindColumns(s.Columns, input.Schema(), p.scope(input)); err != nil {
+		if columns, err = expr.BindColumns(s.Columns, columns, p.scope(input)); err != nil {
 			return nil, err
 		}
 	}
