@@ -51,7 +51,7 @@ func (s *Scatter) Add(batch *column.Batch, rows, parts []uint32) error {
 	size := 0
 	for i, v := range s.batch.Columns {
 		s.batch.Columns[i] = gather.Flatten(&s.flat[i], v)
-		size += sizeOf(s.batch.Columns[i])
+		size += gather.CopySize(s.batch.Columns[i])
 	}
 	rowBytes := size/max(s.batch.Len, 1) + 1
 	if parts == nil {
@@ -90,17 +90,6 @@ func (s *Scatter) arrange(rows, parts []uint32) {
 	for i, v := range s.batch.Columns {
 		s.batch.Columns[i] = gather.Take(&s.taken[i], v, taken, nil)
 	}
-}
-
-// sizeOf returns the bytes that a copy of a flat vector takes.
-func sizeOf(v *column.Vector) int {
-	size := v.Len * v.Width()
-	if len(v.Buffers) > 0 || v.Type.Kind.IsNested() {
-		for i := range v.Len {
-			size += v.Extent(i)
-		}
-	}
-	return size
 }
 
 func (s *Scatter) addRun(part, from, to, rowBytes int) error {

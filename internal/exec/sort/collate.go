@@ -37,11 +37,7 @@ type collation struct {
 }
 
 func (c collation) Reader() format.Reader {
-	r := &collator{collation: c}
-	for _, field := range c.inputs[0].Schema {
-		r.columns = append(r.columns, column.NewAppender(field.Type))
-	}
-	return r
+	return &collator{collation: c, all: gather.NewBatchAppender(c.inputs[0].Schema)}
 }
 
 type collator struct {
@@ -51,7 +47,7 @@ type collator struct {
 	arrivals []uint64
 	keys     key.SortKeys
 	sorter   radix.Sorter
-	columns  []*column.Appender
+	all      *gather.BatchAppender
 	taker    gather.Taker
 }
 
@@ -93,7 +89,9 @@ func (c *collator) Claim(ctx context.Context) (bool, error) {
 
 func (c *collator) Read(push exec.Push) error {
 	defer c.spans.Release()
+	c.all.Reset()
 	for _, s := range c.spans {
+		c.all.Append(s.batch, s.from, s.to)
 		c.arrivals = column.Resize(c.arrivals, s.to-s.from)
 		for i := range c.arrivals {
 			c.arrivals[i], c.arrived = c.arrived, c.arrived+1
@@ -101,16 +99,9 @@ func (c *collator) Read(push exec.Push) error {
 		c.keys.Make(s.to-s.from, c.arrivals, func(dst []byte, row int) []byte { return append(dst, s.key(s.from+row)...) })
 		c.sorter.Add(c.keys.Bytes, c.keys.Ends)
 	}
-	var all column.Batch
-	for i, out := range c.columns {
-		out.Reset()
-		for _, s := range c.spans {
-			out.Rows(s.batch.Columns[i], s.from, s.to)
-		}
-		all.Columns = append(all.Columns, out.Finish())
-	}
+	all := c.all.Batch()
 	for rows := range slices.Chunk(c.sorter.Sort(), c.env.Settings.BatchRows) {
-		if err := push(c.taker.Take(&all, rows)); err != nil {
+		if err := push(c.taker.Take(all, rows)); err != nil {
 			return err
 		}
 	}

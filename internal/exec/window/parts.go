@@ -95,7 +95,7 @@ func (w *Evaluator) emitSmallParts(ctx context.Context, timed map[int]bool, sink
 	}
 	var large spill.Partition
 	err := exec.Run(ctx, w.env, exec.Ranges(0, w.parts.Len(), 1, func() exec.ReadRange {
-		p := newSmallPart(w, keys)
+		p := &smallPart{Evaluator: w, keys: keys, unsorted: gather.NewBatchAppender(w.schema)}
 		return func(part, _ int, push exec.Push) error {
 			if partition := w.parts.All()[part]; partition.Size() <= w.smallPart() {
 				defer w.parts.Done(part)
@@ -121,35 +121,19 @@ type smallPart struct {
 	keys     []key.SortKey
 	made     key.SortKeys
 	sorter   radix.Sorter
-	unsorted []*column.Appender
+	unsorted *gather.BatchAppender
 	taker    gather.Taker
 }
 
-func newSmallPart(w *Evaluator, keys []key.SortKey) *smallPart {
-	p := &smallPart{Evaluator: w, keys: keys}
-	for _, field := range w.schema {
-		p.unsorted = append(p.unsorted, column.NewAppender(field.Type))
-	}
-	return p
-}
-
 func (p *smallPart) sorted(ctx context.Context, partition spill.Partition) (*column.Batch, error) {
-	for _, out := range p.unsorted {
-		out.Reset()
-	}
+	p.unsorted.Reset()
 	err := exec.ReadInOrder(ctx, partition.Source(p.env, p.schema, false), func(batch *column.Batch) error {
-		for i, v := range batch.Columns {
-			p.unsorted[i].Rows(v, 0, v.Len)
-		}
+		p.unsorted.Append(batch, 0, batch.Len)
 		p.made.Of(batch, p.keys, column.Values[uint64](batch.Columns[0]))
 		p.sorter.Add(p.made.Bytes, p.made.Ends)
 		return nil
 	})
-	var all column.Batch
-	for _, out := range p.unsorted {
-		all.Columns = append(all.Columns, out.Finish())
-	}
-	return p.taker.Take(&all, p.sorter.Sort()), err
+	return p.taker.Take(p.unsorted.Batch(), p.sorter.Sort()), err
 }
 
 func (p *smallPart) emit(ctx context.Context, partition spill.Partition, timed map[int]bool, push exec.Push) error {
