@@ -97,9 +97,13 @@ func (s *Sorter) UseDevice(ctx context.Context) {
 func (s *Sorter) currentKeys(dst []key.SortKey) []key.SortKey {
 	dst = append(dst[:0], s.keys...)
 	for i := range dst {
-		dst[i].AsMoments = !dst[i].ByBytes && s.schema[dst[i].Position].Type.Untyped() && key.CellKinds(s.kinds[i].Load()).AllMoments()
+		dst[i].AsMoments = s.isTimed(i)
 	}
 	return dst
+}
+
+func (s *Sorter) isTimed(i int) bool {
+	return !s.keys[i].ByBytes && s.schema[s.keys[i].Position].Type.Untyped() && key.CellKinds(s.kinds[i].Load()).AllMoments()
 }
 
 // Consumer implements Sink.
@@ -141,9 +145,18 @@ func (m *runMaker) Close() {
 }
 
 func (m *runMaker) Push(_ context.Context, batch *column.Batch) error {
-	plain, err := m.respell(batch)
+	plain, err := m.admit(batch)
 	if err != nil {
 		return err
+	}
+	return m.addKeyed(batch, plain)
+}
+
+// admit notes the kinds of a new batch's cells, sets its arrivals, and respells it.
+func (m *runMaker) admit(batch *column.Batch) (*column.Batch, error) {
+	plain, err := m.respell(batch)
+	if err != nil {
+		return nil, err
 	}
 	for i, k := range m.keys {
 		if v := plain.Columns[k.Position]; v.Type.Kind == column.Text && !k.ByBytes {
@@ -151,14 +164,14 @@ func (m *runMaker) Push(_ context.Context, batch *column.Batch) error {
 		}
 	}
 	m.arrivals = column.Resize(m.arrivals, batch.Len)
-	for i := range m.arrivals {
-		m.arrivals[i] = m.ordinal + uint64(i)
+	for i, arrivals, first := 0, m.arrivals, m.ordinal; i < len(arrivals); i++ {
+		arrivals[i] = first + uint64(i)
 	}
 	if m.Numbered {
 		copy(m.arrivals, column.Values[uint64](batch.Columns[0]))
 	}
 	m.ordinal += uint64(batch.Len)
-	return m.addKeyed(batch, plain)
+	return plain, nil
 }
 
 // respell returns a batch with its keys as they are ordered.
