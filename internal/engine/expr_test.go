@@ -12,6 +12,7 @@ const exprCases = `
 a + b                          => 0.30
 a * b - 1                      => -0.9800
 code + 1                       => 8
+'10' > code and code < '10'    => true
 code                           => 007
 big + 1                        => 12345678901234567891
 big * big * big                => !more than 38 digits

@@ -148,6 +148,8 @@ func reconcile(at span, sides [2]*Expr, ordered bool) (_ [2]*Expr, err error) {
 		}
 	}
 	switch {
+	case sides[0].class == textClass && sides[1].class != textClass: // the constant on the left has said what the cells are
+		return reconcile(at, sides, ordered)
 	case byLength:
 		sides = [2]*Expr{sides[0].ordered(byValue), sides[1].ordered(byValue)}
 	case ordered && judgesCells(sides):
