@@ -111,9 +111,7 @@ func fold(e *Expr) (*Expr, error) {
 	if v == nil {
 		return e, err
 	}
-	folded := constant(e.span, e.class, e.Type, v)
-	folded.Type, folded.name, folded.input, folded.varies = e.Type, e.name, e.input, e.varies
-	return folded, nil
+	return constant(e.span, e.class, e.Type, v).standingFor(e), nil
 }
 
 // constantText returns the text of an expression that reads no column and is not null.

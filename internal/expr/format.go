@@ -44,7 +44,7 @@ func (p *printer) print(e *Expr, weakest int) {
 
 // shown returns what is within the conversions that binding added.
 func (e *Expr) shown() *Expr {
-	for e.op.kind == loadOp || e.op.kind == convertOp || e.op.name == nullAsEmpty {
+	for e.op.kind == loadOp || e.op.kind == convertOp || e.op.name == nullAsEmpty || e.op.kind == caseOp && len(e.args) == 1 {
 		e = e.args[len(e.args)-1]
 	}
 	return e
@@ -143,9 +143,6 @@ func results(args []*Expr) (list []*Expr) {
 	return list
 }
 
-// IsNull reports whether the expression is the constant null.
-func (e *Expr) IsNull() bool { return e.op.kind == constantOp && e.op.detail == nil }
-
 // literal spells a constant.
 func (e *Expr) literal() string {
 	text, ok := e.Constant()
@@ -157,6 +154,8 @@ func (e *Expr) literal() string {
 		return "interval " + quoted
 	case e.class == textClass || e.class == momentClass:
 		return quoted
+	case e.class == floatClass:
+		return strings.TrimSuffix(text, ".0")
 	}
 	return text
 }

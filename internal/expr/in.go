@@ -38,6 +38,22 @@ func (e *Expr) isSetMember() bool {
 	return isText || isExact && x.places|x.large == 0
 }
 
+// Members returns the subject and the constants of a lookup, or of an equality that could be one.
+func (e *Expr) Members() (subject *Expr, constants []*Expr, ok bool) {
+	if e.op.kind == inOp {
+		return e.args[0], e.op.list, true
+	}
+	c, ok := e.Comparison()
+	if !ok || c.Outcomes != Equal || c.byCells() || c.Sides[0].class != c.Sides[1].class || e.input == severalInputs { // a GPU has no lookup
+		return nil, nil, false
+	}
+	constant := boolByte(c.Sides[1].isSetMember())
+	return c.Sides[1-constant], []*Expr{c.Sides[constant]}, c.Sides[constant].isSetMember()
+}
+
+// In returns the lookup of a subject among constants that Members has given for it.
+func In(subject *Expr, constants []*Expr) *Expr { return inSet(subject.span, subject, constants) }
+
 // inSet takes constants of the subject's class.
 func inSet(at span, subject *Expr, list []*Expr) *Expr {
 	s := newSet(len(list))

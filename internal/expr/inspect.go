@@ -37,10 +37,12 @@ func (e *Expr) Source() (id int, ok bool) {
 func (e *Expr) CanFail() bool { return e.fails || stored(e).fails }
 
 // Conjuncts returns the parts that "and" joins, at any depth, in order and once each. Anything else is its own one part.
-func (e *Expr) Conjuncts() []*Expr { return e.appendParts(nil, andOp, map[fingerprint]bool{}) }
+func (e *Expr) Conjuncts() []*Expr { return e.parts(andOp) }
 
 // Disjuncts is Conjuncts for "or".
-func (e *Expr) Disjuncts() []*Expr { return e.appendParts(nil, orOp, map[fingerprint]bool{}) }
+func (e *Expr) Disjuncts() []*Expr { return e.parts(orOp) }
+
+func (e *Expr) parts(k kind) []*Expr { return e.appendParts(nil, k, map[fingerprint]bool{}) }
 
 func (e *Expr) appendParts(parts []*Expr, k kind, seen map[fingerprint]bool) []*Expr {
 	if seen[e.fingerprint] {
@@ -95,6 +97,9 @@ func (e *Expr) Truth() (value, isConstant bool) {
 	value, _ = constantOf[bool](e)
 	return value, e.op.kind == constantOp
 }
+
+// IsNull reports whether the expression is the constant null.
+func (e *Expr) IsNull() bool { return e.op.kind == constantOp && e.op.detail == nil }
 
 // Number returns a constant number as the nearest float, and a constant date or timestamp as seconds since 1970.
 func (e *Expr) Number() (float64, bool) {

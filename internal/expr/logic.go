@@ -23,6 +23,9 @@ func logicFunctions() map[string]function {
 	}
 }
 
+// Not returns the negation of a condition.
+func Not(e *Expr) *Expr { return not(e.span, e) }
+
 func not(at span, e *Expr) *Expr {
 	return operation{identity: identity{kind: notOp}, total: true, step: Step{Op: opNot}, class: boolClass, t: e.Type, all: func(b *column.Builder, args []*column.Vector) *column.Vector {
 		out := b.Start(args[0].Type, args[0].Len)
