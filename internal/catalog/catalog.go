@@ -19,7 +19,8 @@ type Table interface {
 	exec.Operator
 	// Properties may change in a run: a pipe that has been copied can be read again.
 	Properties() Properties
-	// Statistics describes a column for the optimizer. It depends on the data alone.
+	// Statistics describes a column for the optimizer. It depends on the data alone, has no effect on the run, and is for one
+	// goroutine at a time.
 	Statistics(position int) ColumnStatistics
 }
 
@@ -32,16 +33,4 @@ type Properties struct {
 	Span format.Bound
 	// Rereadable says that the table gives the same morsels again, for less than it would cost to keep them.
 	Rereadable bool
-}
-
-// ColumnStatistics estimates a column's values. The zero value says that nothing is known.
-type ColumnStatistics struct {
-	// Distinct counts the values other than null. It is 0 if unknown.
-	Distinct  float64
-	NullShare float64
-	// Low and High, if Ranged, put the values on one line: a number as itself, and a date or a timestamp as seconds since 1970.
-	Ranged    bool
-	Low, High float64
-	// Numbers says that some cell was seen to be a plain number.
-	Numbers bool
 }

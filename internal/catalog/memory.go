@@ -5,6 +5,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/spill"
 )
@@ -13,12 +14,15 @@ import (
 func rowBytes(schema column.Schema) float64 { return 16 * float64(len(schema)) }
 
 type values struct {
-	env  exec.Env
-	spec *spec.Values
+	env        exec.Env
+	spec       *spec.Values
+	statistics map[int]ColumnStatistics
 }
 
 // NewValues returns a table in memory.
-func NewValues(env exec.Env, table *spec.Values) Table { return &values{env: env, spec: table} }
+func NewValues(env exec.Env, table *spec.Values) Table {
+	return &values{env, table, map[int]ColumnStatistics{}}
+}
 
 func (t *values) Schema() column.Schema { return t.spec.Schema }
 func (t *values) Name() string          { return "the table" }
@@ -27,7 +31,27 @@ func (t *values) Properties() Properties {
 	return Properties{Rows: float64(t.spec.Rows.Len), RowBytes: rowBytes(t.spec.Schema), Exact: true, Rereadable: true}
 }
 
-func (t *values) Statistics(int) ColumnStatistics { return ColumnStatistics{} }
+func (t *values) Statistics(position int) ColumnStatistics {
+	s, known := t.statistics[position]
+	if kind := t.spec.Schema[position].Type; !known && !kind.Kind.IsNested() && t.spec.Rows.Len > 0 {
+		s = Estimate(sampleOf(t.spec.Rows.Columns[position]), float64(t.spec.Rows.Len), kind, kind)
+		t.statistics[position] = s
+	}
+	return s
+}
+
+// sampleOf takes short blocks, which show whether equal values come in runs.
+func sampleOf(v *column.Vector) format.Sample {
+	const blockRows, share, leastBlocks, mostBlocks = 16, 1024, 16, 128
+	if v.Len <= blockRows*leastBlocks {
+		return format.Sample{Blocks: []*column.Vector{v}, Whole: true}
+	}
+	blocks := []*column.Vector{v.Slice(0, blockRows)}
+	for _, from := range format.Windows(blockRows, int64(v.Len), blockRows, min(max(v.Len/share/blockRows, leastBlocks), mostBlocks)) {
+		blocks = append(blocks, v.Slice(int(from), int(from)+blockRows))
+	}
+	return format.Sample{Blocks: blocks}
+}
 
 func (t *values) Run(ctx context.Context, want exec.Request, sink exec.Sink) error {
 	return exec.Run(ctx, t.env, exec.Batches(t.spec.Batches(t.env.Settings.BatchRows), want.Columns), sink)

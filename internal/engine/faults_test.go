@@ -31,7 +31,7 @@ func TestAnyFailedCallLeavesFilesAsTheyWere(t *testing.T) {
 		}
 		// A head reads ahead of what it needs, and so does the survey of JSON, which reads again what it could not guess.
 		spare := files.interrupted == "ReadAt" && (strings.HasPrefix(r.command, "head") || strings.Contains(r.command, "<late.json"))
-		equal(t, when+", that went unseen", slices.Contains(vitalCalls, files.interrupted) && !spare, false)
+		equal(t, when+", that went unseen", slices.Contains(vitalCalls, files.interrupted) && !spare && !files.sampling, false)
 		if after.visible().mustBe(t, when, r.whole); len(after) > len(r.whole) {
 			equal(t, when+", something may be left", slices.Contains(tidyingCalls, files.interrupted), true)
 			r.mustRecover(t, when)

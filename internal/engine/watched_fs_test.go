@@ -1,8 +1,10 @@
 package engine_test
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
+	"runtime/debug"
 	"strings"
 	"sync/atomic"
 
@@ -19,11 +21,12 @@ type watchedFS struct {
 
 	calls, open atomic.Int64
 	interrupted string // the call's name
+	sampling    bool   // the call was for statistics, which a run can do without
 }
 
 func (w *watchedFS) do(name string, call func() error) error {
 	if w.calls.Add(1) == w.at {
-		w.interrupted = name
+		w.interrupted, w.sampling = name, bytes.Contains(debug.Stack(), []byte("files.(*Table).Statistics"))
 		if err := w.interrupt(); err != nil {
 			return err
 		}

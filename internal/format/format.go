@@ -45,6 +45,8 @@ type Format struct {
 	ReadsText bool
 	// Spelt says that its strings are read for their values as untyped text is, though it has nulls of its own.
 	Spelt bool
+	// OpensByReading formats read all of a file to learn its columns.
+	OpensByReading bool
 	// Grouped formats encode many rows at once. Each Encode call gets one whole group.
 	Grouped bool
 	// PlainNames formats allow only ASCII letters, digits and _ in a name, so a transpose that ends in one makes its names safe.

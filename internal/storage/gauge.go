@@ -6,7 +6,10 @@ import (
 )
 
 // Gauge tells how far some files have been read, in bytes as they are stored. It is safe for concurrent use.
-type Gauge struct{ reached, size atomic.Int64 }
+type Gauge struct {
+	reached, size atomic.Int64
+	paused        atomic.Bool
+}
 
 // Start begins again, with files of the given size in all.
 func (g *Gauge) Start(size int64) {
@@ -16,6 +19,12 @@ func (g *Gauge) Start(size int64) {
 
 // Share returns how much has been read, from 0 to 1. It stays 0 for a stream.
 func (g *Gauge) Share() float64 { return float64(g.reached.Load()) / float64(max(g.size.Load(), 1)) }
+
+// Pause leaves reads uncounted until resume is called.
+func (g *Gauge) Pause() (resume func()) {
+	g.paused.Store(true)
+	return func() { g.paused.Store(false) }
+}
 
 // Follow counts an input, which has just been opened, as read up to the end of its latest read.
 func (g *Gauge) Follow(in *Input) {
@@ -32,7 +41,8 @@ type followed struct {
 
 func (f *followed) ReadAt(dst []byte, offset int64) (int, error) {
 	n, err := f.ReaderAt.ReadAt(dst, offset)
-	end := offset + int64(n)
-	f.gauge.reached.Add(end - f.reached.Swap(end))
+	if end := offset + int64(n); !f.gauge.paused.Load() {
+		f.gauge.reached.Add(end - f.reached.Swap(end))
+	}
 	return n, err
 }

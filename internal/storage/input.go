@@ -24,6 +24,7 @@ type Input struct {
 	scanned   bool // beyond a peek
 	close     []func() error
 	decoded   bool
+	remote    bool
 	reopen    func() io.Reader // if not nil, starts the stream again
 }
 
@@ -53,6 +54,9 @@ func (s *Store) Open(ctx context.Context, path string) (*Input, error) {
 
 // IsStream reports whether the input can be read only once.
 func (in *Input) IsStream() bool { return in.file == nil }
+
+// IsRemote reports whether each read at a new place waits for a server.
+func (in *Input) IsRemote() bool { return in.remote }
 
 // IsUsedUp reports whether the input is a stream that has been read beyond a peek.
 func (in *Input) IsUsedUp() bool { return in.IsStream() && in.scanned && in.reopen == nil }

@@ -135,7 +135,7 @@ func (p *Places) openRemote(ctx context.Context, name string, get getRange) (*In
 		cancel()
 		return nil, failure("read", name, err)
 	}
-	in := &Input{Path: name, file: f, size: f.version.size, version: f.version}
+	in := &Input{Path: name, file: f, size: f.version.size, version: f.version, remote: true}
 	if whole != nil {
 		in = &Input{Path: name, stream: &streamReader{reader: whole}}
 	}

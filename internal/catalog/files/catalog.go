@@ -28,11 +28,17 @@ type Catalog struct {
 	streams map[*spec.Stream]*catalog.Stream
 	saved   []savedTable
 	badRows []badRows
+
+	statistics map[*spec.Scan]*statistics
+	sampler    sampler
 }
 
 // New returns an empty catalog.
 func New(env exec.Env, places *storage.Places, notes *spec.Notes, watch *progress.Watch) *Catalog {
-	c := &Catalog{env: env, places: places, notes: notes, watch: watch, inputs: map[*spec.Scan]*storage.Input{}, streams: map[*spec.Stream]*catalog.Stream{}}
+	c := &Catalog{
+		env: env, places: places, notes: notes, watch: watch, inputs: map[*spec.Scan]*storage.Input{}, streams: map[*spec.Stream]*catalog.Stream{},
+		statistics: map[*spec.Scan]*statistics{},
+	}
 	c.Resolver = catalog.NewResolver(notes, c.whyMissing)
 	return c
 }
@@ -116,4 +122,5 @@ func (c *Catalog) CloseInputs() {
 		in.Close()
 	}
 	clear(c.inputs)
+	c.sampler.close()
 }

@@ -68,7 +68,7 @@ func (c *Catalog) whyMissing(schema column.Schema, name string) string {
 func (t *Table) whyMissing(name string) string {
 	table := t.table
 	if t.files != nil {
-		file, _ := t.files.openMember(t.files.ctx, t.files.whole[0], func(*storage.Input) {})
+		file, _ := t.files.openMember(t.files.ctx, t.files.env, t.files.whole[0], func(*storage.Input) {})
 		if file == nil { // a failure only costs the hint
 			return ""
 		}

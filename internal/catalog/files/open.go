@@ -16,7 +16,7 @@ import (
 
 // Open returns a new table on each call. Its batches have the sizes that env gives.
 func (c *Catalog) Open(ctx context.Context, env exec.Env, scan *spec.Scan) (*Table, error) {
-	t := &Table{env: env, spec: scan}
+	t := &Table{env: env, spec: scan, statistics: c.statisticsOf(ctx, scan)}
 	if err := c.open(ctx, t); err != nil {
 		return nil, err
 	}

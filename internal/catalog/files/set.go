@@ -51,6 +51,8 @@ type setFile struct {
 	notes      []string
 	pruned     bool
 	piece      *spec.Piece // nil for all of it
+
+	opensByReading bool // as its format does
 }
 
 // layout is the columns of some files: their own, and then their keys.
@@ -140,7 +142,7 @@ func (s *fileSet) surveyFile(f *setFile, layouts *layoutIndex) (err error) {
 	if err := s.ctx.Err(); err != nil {
 		return err
 	}
-	file, err := s.openMember(s.ctx, f, func(in *storage.Input) { f.size = in.Size() })
+	file, err := s.openMember(s.ctx, s.env, f, func(in *storage.Input) { f.size = in.Size() })
 	if file == nil {
 		return err
 	}
@@ -153,7 +155,7 @@ func (s *fileSet) surveyFile(f *setFile, layouts *layoutIndex) (err error) {
 	}
 	known, kind := file.table.Properties(), file.format
 	f.properties, f.notes = format.Properties{Rows: known.Rows, RowBytes: known.RowBytes, Exact: known.Exact}, file.allNotes()
-	f.layout, f.sheet = layouts.find(schema, len(own)), factsOf(f.Path, file.table)
+	f.layout, f.sheet, f.opensByReading = layouts.find(schema, len(own)), factsOf(f.Path, file.table), kind.OpensByReading
 	f.guessed = s.options.Format == "" && kind.Name == registry.Formats()[0].Name && !strings.Contains(strings.ToLower(path.Base(f.Path)), kind.Extensions[0])
 	if file.marksNulls() {
 		f.typed = kind.Name
@@ -170,7 +172,7 @@ func (f *setFile) keysBeside(own column.Schema) []storage.Key {
 
 // openMember opens a file, which must still have its layout if it has been given one. It returns nil for one that is
 // found empty on its first opening. Opened sees the input before any of it is read or decompressed.
-func (s *fileSet) openMember(ctx context.Context, f *setFile, opened func(*storage.Input)) (file *tableFile, err error) {
+func (s *fileSet) openMember(ctx context.Context, env exec.Env, f *setFile, opened func(*storage.Input)) (file *tableFile, err error) {
 	in, err := s.places.Open(ctx, &f.Member)
 	if err != nil {
 		return nil, err
@@ -188,7 +190,7 @@ func (s *fileSet) openMember(ctx context.Context, f *setFile, opened func(*stora
 		}
 	}
 	options.KeepEmptyRows = options.KeepEmptyRows || len(f.Keys) > 0 // with its keys, no row is empty
-	if file, err = openTable(ctx, s.env, in, options, f.piece); errors.Is(err, json.ErrNoRows) && f.layout == nil {
+	if file, err = openTable(ctx, env, in, options, f.piece); errors.Is(err, json.ErrNoRows) && f.layout == nil {
 		return nil, nil
 	} else if err != nil {
 		return nil, err

@@ -73,7 +73,7 @@ func (s *setSource) current(ctx context.Context) (*openFile, error) {
 
 func (s *setSource) open(f *openFile) (err error) {
 	defer spec.Recover(&err)
-	if f.file, err = s.openMember(s.ctx, f.setFile, s.gauge.Follow); err != nil {
+	if f.file, err = s.openMember(s.ctx, s.env, f.setFile, s.gauge.Follow); err != nil {
 		return err
 	}
 	l := f.layout

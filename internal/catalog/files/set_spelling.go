@@ -84,7 +84,7 @@ func (s *fileSet) surveyColumn(l *layout, place int) (column.Reading, error) {
 
 // addReadings widens the reading of each of some places by a file's.
 func (s *fileSet) addReadings(readings map[int]column.Reading, f *setFile) error {
-	file, err := s.openMember(s.ctx, f, func(*storage.Input) {})
+	file, err := s.openMember(s.ctx, s.env, f, func(*storage.Input) {})
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/gob"
 	"maps"
 
+	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
@@ -17,6 +18,7 @@ type knownSet struct {
 	Layouts    []knownLayout
 	Files      []knownFile
 	Properties format.Properties
+	Statistics map[int]catalog.ColumnStatistics
 }
 
 type knownLayout struct {
@@ -30,8 +32,8 @@ type knownFile struct {
 	Layout int
 }
 
-func (s *fileSet) save(properties format.Properties) ([]byte, error) {
-	known := knownSet{Properties: properties}
+func (s *fileSet) save(properties format.Properties, statistics map[int]catalog.ColumnStatistics) ([]byte, error) {
+	known := knownSet{Properties: properties, Statistics: statistics}
 	positions := map[*layout]int{}
 	for _, f := range s.files {
 		position, seen := positions[f.layout]
@@ -85,6 +87,7 @@ func (c *Catalog) openShare(ctx context.Context, t *Table) error {
 		f.keys = f.keysBeside(f.layout.schema[:f.layout.own])
 	}
 	t.files, t.table = s, setPart{s, known.Properties}
+	t.statistics.columns, t.statistics.sealed = known.Statistics, true
 	t.ReadOnly(scan.Share.Pieces)
 	return c.adopt(ctx, scan, s)
 }

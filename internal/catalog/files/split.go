@@ -16,6 +16,7 @@ const filesPerSplit = 256
 
 // Split cuts the input of a scan that has been bound into splits of about size bytes, as they are stored. Files that a filter
 // has pruned are left out. It surveys the spelling of each column that is wanted by now and gives cause for doubt.
+// Every process then has the statistics that have been asked for by now, and no others.
 func (c *Catalog) Split(ctx context.Context, scan *spec.Scan, size int64) (splits spec.Splits, err error) {
 	tables := slices.DeleteFunc(slices.Clone(c.tables), func(t *Table) bool { return t.spec != scan })
 	if len(tables) == 0 || size < 1 {
@@ -53,7 +54,8 @@ func (c *Catalog) Split(ctx context.Context, scan *spec.Scan, size int64) (split
 	if splits.List = pack(pieces, size); splits.List == nil {
 		splits.List = []spec.Split{{}}
 	}
-	splits.Known, err = set.save(t.table.Properties())
+	t.statistics.sealed = true
+	splits.Known, err = set.save(t.table.Properties(), t.statistics.columns)
 	return splits, err
 }
 
@@ -75,7 +77,7 @@ func (c *Catalog) setOfOne(ctx context.Context, t *Table) (*fileSet, error) {
 }
 
 func (s *fileSet) cutFile(f *setFile, size int64) ([]spec.Piece, error) {
-	file, err := s.openMember(s.ctx, f, func(*storage.Input) {})
+	file, err := s.openMember(s.ctx, s.env, f, func(*storage.Input) {})
 	if err != nil {
 		return nil, err
 	}

@@ -15,13 +15,14 @@ import (
 
 // Table is a file, a pipe, or the files of a folder or a glob, with the types that were declared for its columns.
 type Table struct {
-	env    exec.Env
-	spec   *spec.Scan
-	input  *storage.Input // nil for a folder or a glob
-	files  *fileSet       // nil for one file
-	table  format.Table
-	schema column.Schema // with the declared types
-	gauge  storage.Gauge
+	env        exec.Env
+	spec       *spec.Scan
+	input      *storage.Input // nil for a folder or a glob
+	files      *fileSet       // nil for one file
+	table      format.Table
+	schema     column.Schema // with the declared types
+	gauge      storage.Gauge
+	statistics *statistics
 }
 
 // Schema implements catalog.Table.
@@ -66,9 +67,6 @@ func (t *Table) Properties() catalog.Properties {
 	}
 	return own
 }
-
-// Statistics implements catalog.Table.
-func (t *Table) Statistics(int) catalog.ColumnStatistics { return catalog.ColumnStatistics{} }
 
 // Progress returns the share of the stored bytes that has been read, or 0 if that is not known. Any goroutine may ask.
 func (t *Table) Progress() float64 { return t.gauge.Share() }

@@ -58,7 +58,8 @@ type table struct {
 	schema column.Schema
 	rebase *calendar.Rebase // nil unless it is in Spark's old calendar
 	// storedRow is the bytes that a row of the first block takes in the file.
-	storedRow float64
+	storedRow  float64
+	firstBlock int64 // bytes
 
 	// Of a piece:
 	end     int64
@@ -88,7 +89,7 @@ func open(ctx context.Context, env format.Env, in *storage.Input, _ spec.Read) (
 	}
 	first := cursor{data: head, at: h.size}
 	if rows, size := first.long(), first.long(); rows > 0 && size > 0 {
-		t.storedRow = (float64(size) + leastBlock) / float64(rows)
+		t.storedRow, t.firstBlock = (float64(size)+leastBlock)/float64(rows), size
 	}
 	return t, nil
 }

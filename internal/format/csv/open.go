@@ -97,9 +97,10 @@ type table struct {
 	spellings *format.Spellings             // nil if it is read literally
 	watched   atomic.Pointer[watchedSource] // the latest scan, if it is of a stream
 
-	mutex  sync.Mutex // guards what follows, and whether the input is a stream
-	bad    badRows
-	closed bool
+	mutex   sync.Mutex // guards what follows, and whether the input is a stream
+	bad     badRows
+	windows []window // the first is of the head
+	closed  bool
 }
 
 // position is a place at the start of a line of the decoded text.

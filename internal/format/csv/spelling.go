@@ -18,8 +18,9 @@ func (t *table) takeSpellings(ctx context.Context, s *sample, isWhole bool) (err
 	}
 	rows := s.later
 	if t.options.NoHeader {
-		rows = append(rows, s.first)
+		rows = slices.Concat([][]uint32{s.first}, rows)
 	}
+	t.windows = []window{{s.buffer, rows}}
 	spaced := !t.isSheet && s.isSpaced()
 	for i := range t.schema {
 		for _, row := range rows {
@@ -51,9 +52,13 @@ func (s *sample) isSpaced() bool {
 
 // observeCell takes one that was not left empty.
 func (t *table) observeCell(evidence *column.Evidence, cell []byte) {
-	if !slices.ContainsFunc(t.nulls, func(token []byte) bool { return bytes.Equal(token, cell) }) {
+	if !t.isNull(cell) {
 		evidence.Observe(cell, t.spellings.Dates)
 	}
+}
+
+func (t *table) isNull(cell []byte) bool {
+	return slices.ContainsFunc(t.nulls, func(token []byte) bool { return bytes.Equal(token, cell) })
 }
 
 // survey implements format.Spellings.Survey.

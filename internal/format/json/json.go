@@ -38,7 +38,8 @@ func Array() format.Format { return withLayout(arrayLayout, "json", "[{", ".json
 
 func withLayout(l layout, name, opening string, extensions ...string) format.Format {
 	return format.Format{
-		Name: name, Extensions: extensions, Text: true, Typed: true, Spelt: true, Open: open, OpenPiece: openPiece, Check: checkWrite, Create: l.create,
+		Name: name, Extensions: extensions, Text: true, Typed: true, Spelt: true, OpensByReading: true,
+		Open: open, OpenPiece: openPiece, Check: checkWrite, Create: l.create,
 		Recognises: func(head []byte) bool { return opensWith(head, opening) },
 	}
 }

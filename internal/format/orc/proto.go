@@ -29,6 +29,8 @@ func (p *parser) fields(data []byte) func(yield func(field) bool) {
 				n = -1
 			case wire == protowire.VarintType:
 				f.value, n = protowire.ConsumeVarint(data)
+			case wire == protowire.Fixed64Type:
+				f.value, n = protowire.ConsumeFixed64(data)
 			case wire == protowire.BytesType:
 				f.bytes, n = protowire.ConsumeBytes(data)
 			default:

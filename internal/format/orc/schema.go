@@ -1,6 +1,7 @@
 package orc
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -30,10 +31,11 @@ const uint64Digits = 20
 // node is a column of the file, at any depth. Its children match those of its Type.
 type node struct {
 	column.Field
-	id       int
-	kind     typeKind
-	children []*node
-	refusal  string // why it cannot be read
+	id         int
+	kind       typeKind
+	children   []*node
+	statistics []byte // the footer's message
+	refusal    string // why it cannot be read
 }
 
 // storedKinds is what each of Tenon's kinds is written as.
@@ -216,7 +218,8 @@ func (r *schemaReader) useStatistics(n *node) {
 		return
 	}
 	var p parser // statistics are only hints, so their damage does not count
-	for f := range p.fields(r.statistics[n.id]) {
+	n.statistics = bytes.Clone(r.statistics[n.id])
+	for f := range p.fields(n.statistics) {
 		switch f.number {
 		case statisticsValues:
 			r.bytes += float64(f.value) * float64(n.Type.Kind.Width())

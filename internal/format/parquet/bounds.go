@@ -75,6 +75,14 @@ func (f *footer) declaresOrder(l *field) bool {
 
 // boundKey returns a statistic as bytes that sort as the values do, or nil if it is missing or damaged.
 func boundKey(l *field, bound []byte) []byte {
+	if v := boundValue(l, bound); v != nil {
+		return key.Order{}.Append(nil, v, 0)
+	}
+	return nil
+}
+
+// boundValue is boundKey for the value itself, as a vector of one row.
+func boundValue(l *field, bound []byte) *column.Vector {
 	var b column.Builder
 	v := b.Start(l.Type, 1)
 	switch values := (plainValues{page: append(make([]byte, 0, len(bound)+padding), bound...)}); {
@@ -86,5 +94,5 @@ func boundKey(l *field, bound []byte) []byte {
 	case l.physical == meta.ByteArray || l.physical == meta.Int96 || values.decode(v, 1, l) != nil:
 		return nil
 	}
-	return key.Order{}.Append(nil, v, 0)
+	return v
 }

@@ -49,11 +49,15 @@ func (c *chunkReader) enter(group *rowGroup) error {
 	case m.Type != c.physical || m.NumValues < group.NumRows || m.NumValues > group.NumRows && c.repeated == 0:
 		return errors.New("the column does not match the schema or the number of rows")
 	}
-	c.codec, c.offset, c.unread, c.dict, c.entries, c.entry = m.Codec, m.DataPageOffset, m.NumValues, nil, 0, 0
-	if m.DictionaryPageOffset > 0 && (m.DictionaryPageOffset < c.offset || c.offset == 0) {
-		c.offset = m.DictionaryPageOffset
-	}
+	c.codec, c.offset, c.unread, c.dict, c.entries, c.entry = m.Codec, m.firstPage(), m.NumValues, nil, 0, 0
 	return nil
+}
+
+func (m *chunkMetaData) firstPage() int64 {
+	if m.DictionaryPageOffset > 0 && (m.DictionaryPageOffset < m.DataPageOffset || m.DataPageOffset == 0) {
+		return m.DictionaryPageOffset
+	}
+	return m.DataPageOffset
 }
 
 // nextPage loads the next page that has entries, unless it has no more than passable, in which case it returns their number.

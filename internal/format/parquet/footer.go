@@ -39,16 +39,18 @@ type columnChunk struct {
 }
 
 type chunkMetaData struct {
-	Type                 meta.Type             `thrift:"1,required"`
-	Codec                meta.CompressionCodec `thrift:"4,required"`
-	NumValues            int64                 `thrift:"5,required"`
-	DataPageOffset       int64                 `thrift:"9,required"`
-	DictionaryPageOffset int64                 `thrift:"11,optional"`
-	Statistics           chunkStatistics       `thrift:"12,optional"`
+	Type                  meta.Type             `thrift:"1,required"`
+	Codec                 meta.CompressionCodec `thrift:"4,required"`
+	NumValues             int64                 `thrift:"5,required"`
+	TotalUncompressedSize int64                 `thrift:"6,optional"`
+	DataPageOffset        int64                 `thrift:"9,required"`
+	DictionaryPageOffset  int64                 `thrift:"11,optional"`
+	Statistics            chunkStatistics       `thrift:"12,optional"`
 }
 
 type chunkStatistics struct {
-	NullCount thrift.Null[int64] `thrift:"3,optional"`
-	MaxValue  []byte             `thrift:"5,optional"`
-	MinValue  []byte             `thrift:"6,optional"`
+	NullCount     thrift.Null[int64] `thrift:"3,optional"`
+	DistinctCount int64              `thrift:"4,optional"`
+	MaxValue      []byte             `thrift:"5,optional"`
+	MinValue      []byte             `thrift:"6,optional"`
 }

@@ -31,7 +31,7 @@ const (
 // Format returns the format of workbooks.
 func Format() format.Format {
 	return format.Format{
-		Name: "xlsx", Extensions: []string{".xlsx", ".xlsm"}, Typed: true, ReadsText: true, Open: open, Check: checkWrite, Create: create,
+		Name: "xlsx", Extensions: []string{".xlsx", ".xlsm"}, Typed: true, ReadsText: true, OpensByReading: true, Open: open, Check: checkWrite, Create: create,
 		Recognises: func(head []byte) bool {
 			return bytes.HasPrefix(head, []byte("PK\x03\x04")) || bytes.HasPrefix(head, []byte(compoundMagic))
 		},
