@@ -2,7 +2,8 @@
 MODULES := . bench interop tools
 GENERATED := internal/simd/avx2_amd64.* docs/reference.md docs/pipeline.schema.json
 PYTHON := interop internal/spark/submit/driver.py bench/spark_sql.py bench/gpu/peer.py
-TOOLS ?= $(CURDIR)/.tools
+# Every checkout with the same list of programs shares one install.
+TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/tenon/tools-$(firstword $(shell cksum <tools/conda.txt))
 export PATH := $(TOOLS)/bin:$(PATH)
 
 .PHONY: build man test test-race lint generate check-generated cross interop bench tools
@@ -83,6 +84,6 @@ bench:
 	go run -C bench . $(WORKLOADS)
 
 tools: ## linters, oracles and peers, from conda-forge
-	micromamba create -q -y -p $(TOOLS) -c conda-forge --file tools/conda.txt
+	tools/install.sh '$(TOOLS)'
 
 include gpu.mk
