@@ -19,7 +19,7 @@ func TestTheNextRunClearsWhatAKilledOneLeftAndSparesALiveOne(t *testing.T) {
 		}
 	}
 	hidden := func() int {
-		names, err := filepath.Glob(filepath.Join(dir, ".tenon-*", "1")) // a stage's first draft, which comes after its lock
+		names, err := filepath.Glob(filepath.Join(dir, ".tenon-*", "1")) // a staging folder's first temporary file, which comes after its lock
 		must(err)
 		return len(names)
 	}

@@ -155,7 +155,7 @@ func TestControlC(t *testing.T) {
 			s.await(c.phase)
 			for deadline := time.Now().Add(patience); c.phase == "" && len(s.work()) == 0; time.Sleep(10 * time.Millisecond) {
 				if time.Now().After(deadline) {
-					t.Fatal("no draft appeared")
+					t.Fatal("no temporary file appeared")
 				}
 			}
 			s.press("\x03")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/cuda"
+	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -59,7 +60,7 @@ type Format struct {
 	// Check refuses options or columns that cannot be written, before any work is done.
 	Check func(schema column.Schema, options spec.Write) error
 	// Create starts a file, whose rows will come in the given order. Nothing reaches out before the first Write or Close.
-	Create func(env Env, out io.Writer, schema column.Schema, order []SortedBy, options spec.Write) Writer
+	Create func(env Env, out io.Writer, schema column.Schema, order []key.SortKey, options spec.Write) Writer
 	// CreateCells, if not nil, starts a file whose batches will be of CellSchema.
 	CreateCells func(env Env, out io.Writer, options spec.Write) Writer
 }
@@ -78,15 +79,9 @@ type Table interface {
 type Properties struct {
 	Rows, RowBytes int64
 	Exact          bool // Rows is no estimate
-	Order          []SortedBy
+	Order          []key.SortKey
 	// Span is the range of the first column of Order, as far as that is known.
 	Span Bound
-}
-
-// SortedBy is a column by which rows are ordered.
-type SortedBy struct {
-	Column                 int
-	Descending, NullsFirst bool
 }
 
 // Request says what is wanted of some rows.

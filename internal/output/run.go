@@ -10,6 +10,7 @@ import (
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/write"
 	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -103,13 +104,13 @@ func (o *Output) newWrite(file io.Writer) *write.Writer {
 
 // writtenOrder returns as much of the rows' order as holds for the types that are written. Untyped text that stays text is
 // not in the order of its bytes, and numbers that were spelt differently may have come to tie.
-func (o *Output) writtenOrder(written column.Schema) (order []format.SortedBy) {
+func (o *Output) writtenOrder(written column.Schema) (order []key.SortKey) {
 	for _, k := range o.order {
 		untyped, kind := o.schema[k.Position].Type.Untyped(), written[k.Position].Type.Kind
 		if untyped && (kind.HasViews() || kind == column.Bool || kind.IsFloat()) {
 			break
 		}
-		if order = append(order, format.SortedBy{Column: k.Position, Descending: k.Descending, NullsFirst: k.NullsFirst}); untyped {
+		if order = append(order, k); untyped {
 			break
 		}
 	}

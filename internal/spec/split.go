@@ -70,7 +70,7 @@ type StagedFile struct {
 	Name string `json:"name"`
 	// Empty says that it has no rows.
 	Empty bool `json:"empty,omitempty"`
-	// Draft is its path within the staging place or, in a bucket, the identifier of its upload, whose parts have the Tags.
-	Draft string   `json:"draft"`
-	Tags  []string `json:"tags,omitempty"`
+	// Temporary is its path within the staging place or, in a bucket, the identifier of its upload, whose parts have the Tags.
+	Temporary string   `json:"temporary"`
+	Tags      []string `json:"tags,omitempty"`
 }

@@ -59,7 +59,7 @@ func (c *commit) place(o *Output, isLast bool) error {
 	case o.replaces:
 		err = c.replaceFolder(o)
 	case o.isFolder:
-		err = c.move(o.fs, o.draft, o.target)
+		err = c.move(o.fs, o.temporary, o.target)
 	case !o.overwrite:
 		err = c.addFile(o)
 	default:
@@ -103,7 +103,7 @@ func makeFolders(files FS, folder string, made func(string)) error {
 
 // addFile refuses a file that has taken the output's name since the run began.
 func (c *commit) addFile(o *Output) error {
-	switch err := o.fs.Link(o.draft, o.target); {
+	switch err := o.fs.Link(o.temporary, o.target); {
 	case err == nil:
 		c.onFailure(func() error { return o.fs.Remove(o.target) })
 		return nil
@@ -116,20 +116,20 @@ func (c *commit) addFile(o *Output) error {
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return c.move(o.fs, o.draft, o.target)
+	return c.move(o.fs, o.temporary, o.target)
 }
 
 // replaceFile gives the earlier file a second name, to be put back by. Where there are no links, it cannot be.
 func (c *commit) replaceFile(o *Output, isLast bool) error {
 	if isLast {
-		return o.fs.Rename(o.draft, o.target)
+		return o.fs.Rename(o.temporary, o.target)
 	}
-	kept := o.stage.newPath()
+	kept := o.staging.newPath()
 	keeping := o.fs.Link(o.target, kept)
 	if errors.Is(keeping, fs.ErrNotExist) {
-		return c.move(o.fs, o.draft, o.target)
+		return c.move(o.fs, o.temporary, o.target)
 	}
-	err := o.fs.Rename(o.draft, o.target)
+	err := o.fs.Rename(o.temporary, o.target)
 	if err == nil && keeping == nil {
 		c.onFailure(func() error { return o.fs.Rename(kept, o.target) })
 	}
@@ -137,7 +137,7 @@ func (c *commit) replaceFile(o *Output, isLast bool) error {
 }
 
 // replaceFolder swaps the two in one step where the system can. Elsewhere the old one is first moved aside, and whoever
-// clears the stage puts it back if the new one never came.
+// clears the staging folder puts it back if the new one never came.
 func (c *commit) replaceFolder(o *Output) error {
 	if !o.overwrite { // it was empty, and must not have been given a file since
 		if names, err := o.fs.Names(o.target, 1); err != nil {
@@ -146,18 +146,18 @@ func (c *commit) replaceFolder(o *Output) error {
 			return notEmptyError(o.Path)
 		}
 	}
-	if o.fs.Exchange(o.draft, o.target) == nil {
-		c.onFailure(func() error { return o.fs.Exchange(o.draft, o.target) })
+	if o.fs.Exchange(o.temporary, o.target) == nil {
+		c.onFailure(func() error { return o.fs.Exchange(o.temporary, o.target) })
 		return nil
 	}
-	aside := filepath.Join(o.stage.dir, asideName)
+	aside := filepath.Join(o.staging.dir, asideName)
 	if err := o.fs.Mkdir(aside); err != nil {
 		return err
 	}
 	if err := c.move(o.fs, o.target, filepath.Join(aside, filepath.Base(o.target))); err != nil {
 		return err
 	}
-	return c.move(o.fs, o.draft, o.target)
+	return c.move(o.fs, o.temporary, o.target)
 }
 
 // Seal ends a file ahead of Commit, so that any number can wait for that.

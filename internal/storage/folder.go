@@ -10,7 +10,7 @@ import (
 	"github.com/tenon/tenon/internal/spec"
 )
 
-// CreateFolder starts an output that is a folder. Until Commit, its files go to a stage on the same file system.
+// CreateFolder starts an output that is a folder. Until Commit, its files go to a staging folder on the same file system.
 // A folder that is not empty is replaced only with overwrite, and never if it holds one of the kept inputs. Discard must follow.
 func (s *Store) CreateFolder(path string, overwrite bool, kept []*spec.Scan) (_ *Output, err error) {
 	if path == "" {
@@ -31,7 +31,7 @@ func (s *Store) startFolder(out *Output, kept []*spec.Scan) (err error) {
 	out.target = physical(out.target)
 	// Staging comes first, since it may put a folder back. Its failure comes last, since the others have more to say.
 	var staging error
-	out.stage, staging = s.stageFor(out.target)
+	out.staging, staging = s.stagingFor(out.target)
 	names, err := s.FS.Names(out.target, 1)
 	switch out.replaces = err == nil; {
 	case errors.Is(err, syscall.ENOTDIR):
@@ -49,17 +49,17 @@ func (s *Store) startFolder(out *Output, kept []*spec.Scan) (err error) {
 	if staging != nil {
 		return staging
 	}
-	out.draft = out.stage.newPath()
-	if err := s.FS.Mkdir(out.draft); err != nil || !out.replaces {
+	out.temporary = out.staging.newPath()
+	if err := s.FS.Mkdir(out.temporary); err != nil || !out.replaces {
 		return err
 	}
 	old, err := s.FS.Stat(out.target)
 	if err != nil {
 		return err
 	}
-	if draft, err := s.FS.OpenFile(out.draft, os.O_RDONLY, 0); err == nil {
-		inherit(draft, old, old.Mode()|0o700)
-		_ = draft.Close() // nothing was written
+	if temporary, err := s.FS.OpenFile(out.temporary, os.O_RDONLY, 0); err == nil {
+		inherit(temporary, old, old.Mode()|0o700)
+		_ = temporary.Close() // nothing was written
 	}
 	return nil
 }
@@ -78,7 +78,7 @@ func (o *Output) Add(name string) (*Output, error) {
 	if o.upload != nil {
 		return o.upload.stage(o.target+name, o.upload.key+name)
 	}
-	out := &Output{Path: filepath.Join(o.Path, name), fs: o.fs, target: filepath.Join(o.draft, name)}
+	out := &Output{Path: filepath.Join(o.Path, name), fs: o.fs, target: filepath.Join(o.temporary, name)}
 	if err := makeFolders(o.fs, filepath.Dir(out.target), func(string) {}); err != nil {
 		return nil, failure("write", out.Path, err)
 	}

@@ -89,7 +89,7 @@ func (s *selection) step(at levels, name string, isFolder bool) levels {
 	return s.advance(at, name, hidden)
 }
 
-// workFolder matches the folders in which writers keep drafts and records, and no rows of the table.
+// workFolder matches the folders in which writers keep temporary files and records, and no rows of the table.
 var workFolder = lazyRegexp(`^(?i)_+(temp|tmp|scratch|staging|impala_|delta_|spark_|symlink_|change_data|checkpoint|metadata|logs$|macosx)`)
 
 // stepFreely is step, were a leading _ to hide only such folders.

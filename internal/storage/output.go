@@ -19,14 +19,14 @@ type Output struct {
 	// OutlastPipe drops what nobody is reading any more, in place of failing.
 	OutlastPipe bool
 
-	fs     FS
-	writer io.Writer
-	file   File   // nil once closed, and for a writer that the caller owns
-	draft  string // the file or the folder being written, in stage
-	target string // what draft becomes: Path, with links followed
+	fs        FS
+	writer    io.Writer
+	file      File   // nil once closed, and for a writer that the caller owns
+	temporary string // the file or the folder being written, in staging
+	target    string // what temporary becomes: Path, with links followed
 
-	stage       *stage // nil for a stream, and once it is discarded
-	sharesStage bool
+	staging       *stagingFolder // nil for a stream, and once it is discarded
+	sharesStaging bool
 
 	staged *stagedObject // of a file in a bucket, until it is sealed
 	upload *upload       // what committing completes, in a bucket
@@ -43,14 +43,14 @@ func To(ctx context.Context, name string, writer io.Writer) *Output {
 	return &Output{Path: name, writer: &streamWriter{ctx: ctx, writer: writer}}
 }
 
-// Create starts an output. Until Commit, the bytes go to a stage on the same file system, and no other folder is made.
+// Create starts an output. Until Commit, the bytes go to a staging folder on the same file system, and no other folder is made.
 // A device or a pipe is written directly. Discard must follow.
 func (s *Store) Create(ctx context.Context, path string, overwrite bool) (*Output, error) {
 	return s.create(ctx, path, overwrite, nil)
 }
 
-// create takes a stage that other outputs share, or nil.
-func (s *Store) create(ctx context.Context, path string, overwrite bool, shared *stage) (*Output, error) {
+// create takes a staging folder that other outputs share, or nil.
+func (s *Store) create(ctx context.Context, path string, overwrite bool, shared *stagingFolder) (*Output, error) {
 	info, err := s.FS.Stat(path)
 	exists := err == nil
 	switch {
@@ -74,13 +74,13 @@ func (s *Store) create(ctx context.Context, path string, overwrite bool, shared 
 	if exists {
 		mode = info.Mode().Perm() & 0o700 // until it has its group
 	}
-	out := &Output{Path: path, fs: s.FS, isNew: !exists, overwrite: overwrite, stage: shared, sharesStage: shared != nil}
+	out := &Output{Path: path, fs: s.FS, isNew: !exists, overwrite: overwrite, staging: shared, sharesStaging: shared != nil}
 	if out.target, err = s.followLinks(path); err == nil && shared == nil {
-		out.stage, err = s.stageFor(out.target)
+		out.staging, err = s.stagingFor(out.target)
 	}
 	if err == nil {
-		out.draft = out.stage.newPath()
-		out.file, err = s.FS.OpenFile(out.draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+		out.temporary = out.staging.newPath()
+		out.file, err = s.FS.OpenFile(out.temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	}
 	if err != nil {
 		out.Discard()
@@ -93,13 +93,13 @@ func (s *Store) create(ctx context.Context, path string, overwrite bool, shared 
 	return out, nil
 }
 
-// inherit gives a draft a mode, with the group and, where that is allowed, the owner of what it replaces. If it must stay in
+// inherit gives a temporary file a mode, with the group and, where that is allowed, the owner of what it replaces. If it must stay in
 // another group, that one may do no more than everybody could.
-func inherit(draft File, old fs.FileInfo, mode fs.FileMode) {
-	if user, group, ok := ownerOf(old); ok && draft.Chown(user, group) != nil && draft.Chown(-1, group) != nil {
+func inherit(temporary File, old fs.FileInfo, mode fs.FileMode) {
+	if user, group, ok := ownerOf(old); ok && temporary.Chown(user, group) != nil && temporary.Chown(-1, group) != nil {
 		mode &^= 0o070 &^ (mode << 3)
 	}
-	_ = draft.Chmod(mode) // some file systems have no modes
+	_ = temporary.Chmod(mode) // some file systems have no modes
 }
 
 // fileWriter writes a file for as long as a context lasts.
@@ -153,13 +153,13 @@ func (s *Store) followLinks(path string) (string, error) {
 	return "", syscall.ELOOP
 }
 
-// stageFor clears what killed runs left for a path, and makes a stage in the nearest folder above it that exists.
-func (s *Store) stageFor(path string) (*stage, error) {
+// stagingFor clears what killed runs left for a path, and makes a staging folder in the nearest folder above it that exists.
+func (s *Store) stagingFor(path string) (*stagingFolder, error) {
 	s.sweep(path)
 	for {
 		dir := folderOf(path)
 		if _, err := s.FS.Stat(dir); err == nil {
-			return s.newStage(dir)
+			return s.newStagingFolder(dir)
 		} else if !errors.Is(err, fs.ErrNotExist) || dir == path {
 			return nil, err
 		}
@@ -205,10 +205,10 @@ func (o *Output) Discard() {
 	if o.file != nil {
 		_ = o.file.Close()
 	}
-	if o.sharesStage && o.draft != "" {
-		_ = o.fs.Remove(o.draft) // or else it goes with the stage
-	} else if !o.sharesStage && o.stage != nil {
-		o.stage.clear()
+	if o.sharesStaging && o.temporary != "" {
+		_ = o.fs.Remove(o.temporary) // or else it goes with the staging folder
+	} else if !o.sharesStaging && o.staging != nil {
+		o.staging.clear()
 	}
-	o.file, o.stage, o.draft = nil, nil, ""
+	o.file, o.staging, o.temporary = nil, nil, ""
 }

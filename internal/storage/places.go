@@ -30,14 +30,14 @@ type Places struct {
 	reading, writing connector
 
 	mutex      sync.Mutex
-	stages     map[string]*stage // of CreateWithin, by folder
+	stagings   map[string]*stagingFolder // of CreateWithin, by folder
 	passedOver []string
 	named      map[string]*namedFiles // by bucket, or "" for the file system
 }
 
 // Places returns a way to places that charges what it reads ahead to meter.
 func (s *Store) Places(meter Meter) *Places {
-	p := &Places{store: s, cache: newCache(meter), web: s.Transport, stages: map[string]*stage{}, named: map[string]*namedFiles{}}
+	p := &Places{store: s, cache: newCache(meter), web: s.Transport, stagings: map[string]*stagingFolder{}, named: map[string]*namedFiles{}}
 	if p.web == nil {
 		p.web = newTransport()
 	}
@@ -46,10 +46,10 @@ func (s *Store) Places(meter Meter) *Places {
 	return p
 }
 
-// Close ends the connections, and clears the stages. Inputs and outputs must be closed first.
+// Close ends the connections, and clears the staging folders. Inputs and outputs must be closed first.
 func (p *Places) Close() {
 	(&http.Client{Transport: p.web}).CloseIdleConnections()
-	for _, shared := range p.stages {
+	for _, shared := range p.stagings {
 		shared.clear()
 	}
 }
@@ -185,21 +185,21 @@ func (p *Places) Create(ctx context.Context, path string, overwrite bool) (*Outp
 	return p.store.Create(ctx, path, overwrite)
 }
 
-// CreateWithin is Create for a new file at any depth below a folder. All such files share a stage, so there may be any number.
+// CreateWithin is Create for a new file at any depth below a folder. All such files share a staging folder, so there may be any number.
 func (p *Places) CreateWithin(ctx context.Context, folder, path string) (*Output, error) {
 	if IsURL(path) || !holds(folder, filepath.Join(folderOf(path), filepath.Base(path))) { // a link may lead to another file system
 		return p.Create(ctx, path, false)
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if p.stages[folder] == nil {
-		shared, err := p.store.stageFor(folder + "/" + filepath.Base(path))
+	if p.stagings[folder] == nil {
+		shared, err := p.store.stagingFor(folder + "/" + filepath.Base(path))
 		if err != nil {
 			return nil, failure("write", path, err)
 		}
-		p.stages[folder] = shared
+		p.stagings[folder] = shared
 	}
-	return p.store.create(ctx, path, false, p.stages[folder])
+	return p.store.create(ctx, path, false, p.stagings[folder])
 }
 
 // CheckNoneNumbered fails if a file system has a file at stem and extension, with or without a dot and a number between them.

@@ -32,15 +32,15 @@ func (p *Places) CreateStaged(ctx context.Context, place, folder, name string, o
 		return nil, existsError(path)
 	}
 	// No folder is made, so an attempt that outlives its job leaves nothing behind.
-	draft := filepath.Join(place, randomName(hiddenPrefix))
-	file, err := p.store.FS.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	temporary := filepath.Join(place, randomName(hiddenPrefix))
+	file, err := p.store.FS.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, spec.Errorf(spec.UsageError, "an executor cannot see the place of this folder").In(folder).
 			Hintf("write to S3, or to storage that every machine has mounted at the same path")
 	} else if err != nil {
 		return nil, failure("write", path, err)
 	}
-	return &Output{Path: path, fs: p.store.FS, writer: file, file: file, draft: draft, target: path, isNew: true, sharesStage: true}, nil
+	return &Output{Path: path, fs: p.store.FS, writer: file, file: file, temporary: temporary, target: path, isNew: true, sharesStaging: true}, nil
 }
 
 // HandOver takes the place of Commit for an output from CreateStaged, which Discard then leaves alone.
@@ -50,11 +50,11 @@ func (o *Output) HandOver(folder string) (spec.StagedFile, error) {
 		return file, err
 	}
 	if o.upload == nil {
-		file.Draft, o.draft = filepath.Base(o.draft), ""
+		file.Temporary, o.temporary = filepath.Base(o.temporary), ""
 		return file, nil
 	}
 	sent := o.upload.sent[0]
-	file.Draft, o.upload.sent = sent.id, nil
+	file.Temporary, o.upload.sent = sent.id, nil
 	for _, part := range sent.parts {
 		file.Tags = append(file.Tags, part.ETag)
 	}
@@ -66,10 +66,10 @@ type Staging struct {
 	// Place is what CreateStaged needs.
 	Place string
 
-	places *Places
-	path   string
-	stage  *stage  // which is Place, on a file system
-	whole  *Output // the folder, if it is replaced and not added to
+	places  *Places
+	path    string
+	staging *stagingFolder // which is Place, on a file system
+	whole   *Output        // the folder, if it is replaced and not added to
 
 	// In a bucket:
 	upload  *upload
@@ -106,10 +106,10 @@ func (s *Staging) stageLocally() error {
 	}
 	target, err := s.places.store.followLinks(filepath.Clean(s.path))
 	if err == nil {
-		s.stage, err = s.places.store.stageFor(target)
+		s.staging, err = s.places.store.stagingFor(target)
 	}
 	if err == nil {
-		s.Place = s.stage.dir
+		s.Place = s.staging.dir
 	}
 	return err
 }
@@ -155,10 +155,10 @@ func (s *Staging) Publish(ctx context.Context, files []spec.StagedFile) (paths [
 // replace fills the folder out of sight, so that it appears whole.
 func (s *Staging) replace(ctx context.Context, files []spec.StagedFile) error {
 	for _, file := range files {
-		to := filepath.Join(s.whole.draft, file.Name)
+		to := filepath.Join(s.whole.temporary, file.Name)
 		err := makeFolders(s.whole.fs, filepath.Dir(to), func(string) {})
 		if err == nil {
-			err = s.whole.fs.Rename(filepath.Join(s.Place, file.Draft), to)
+			err = s.whole.fs.Rename(filepath.Join(s.Place, file.Temporary), to)
 		}
 		if err != nil {
 			return failure("write", inFolder(s.path, file.Name), err)
@@ -183,7 +183,7 @@ func (s *Staging) add(ctx context.Context, files []spec.StagedFile) error {
 		if _, err := fs.Stat(path); err == nil {
 			return existsError(path)
 		}
-		outputs[i] = &Output{Path: path, fs: fs, draft: filepath.Join(s.Place, file.Draft), target: path, isNew: true}
+		outputs[i] = &Output{Path: path, fs: fs, temporary: filepath.Join(s.Place, file.Temporary), target: path, isNew: true}
 	}
 	return Commit(ctx, outputs...)
 }
@@ -197,7 +197,7 @@ func (s *Staging) complete(ctx context.Context, files []spec.StagedFile) error {
 		delete(u.old, mark)
 	}
 	for _, file := range files {
-		sent := &sentObject{key: u.key + file.Name, id: file.Draft}
+		sent := &sentObject{key: u.key + file.Name, id: file.Temporary}
 		for i, tag := range file.Tags {
 			sent.parts = append(sent.parts, minio.CompletePart{PartNumber: i + 1, ETag: tag})
 		}
@@ -212,7 +212,7 @@ func (s *Staging) Discard() {
 		s.whole.Discard()
 	}
 	if s.upload == nil {
-		s.stage.clear()
+		s.staging.clear()
 		// An attempt that is still running may add a file just as the others have been removed.
 		for range 3 {
 			if s.places.store.FS.RemoveAll(s.Place) == nil {

@@ -10,7 +10,7 @@ import (
 )
 
 // Tidy is the operating system's FS for a process that may have to end without waiting for its run.
-// It remembers the run's stages and temporary files. It is safe for concurrent use.
+// It remembers the run's staging folders and temporary files. It is safe for concurrent use.
 type Tidy struct {
 	OS
 	// MayCommit, if not nil, is asked before the first output takes its place, and can refuse.
@@ -61,7 +61,7 @@ func (t *Tidy) beginCommit() error {
 // Await makes Abandon refuse from now on, since the run has begun something that only it can take back.
 func (t *Tidy) Await() { t.uploading.Store(true) }
 
-// Abandon removes the stages, and makes any call that would make or move a file wait for ever, so the process must then end.
+// Abandon removes the staging folders, and makes any call that would make or move a file wait for ever, so the process must then end.
 // It refuses once outputs have begun to take their places, since they must all do so; and once one is bound for a bucket,
 // since only the run can take that back.
 func (t *Tidy) Abandon() bool {

@@ -8,7 +8,6 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/format"
-	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -60,10 +59,10 @@ func (t *Table) Properties() catalog.Properties {
 		Rows: float64(known.Rows), RowBytes: float64(known.RowBytes), Exact: known.Exact, Span: known.Span, Rereadable: t.files != nil || !t.input.IsStream(),
 	}
 	for _, by := range known.Order {
-		if !t.schema[by.Column].Type.Equal(t.table.Schema()[by.Column].Type) {
+		if !t.schema[by.Position].Type.Equal(t.table.Schema()[by.Position].Type) {
 			break
 		}
-		own.Order = append(own.Order, key.SortKey{Position: by.Column, Order: key.Order{Descending: by.Descending, NullsFirst: by.NullsFirst}})
+		own.Order = append(own.Order, by)
 	}
 	return own
 }

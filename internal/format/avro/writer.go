@@ -12,6 +12,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -82,7 +83,7 @@ type writer struct {
 	err       error // of making row
 }
 
-func create(env format.Env, out io.Writer, schema column.Schema, _ []format.SortedBy, options spec.Write) format.Writer {
+func create(env format.Env, out io.Writer, schema column.Schema, _ []key.SortKey, options spec.Write) format.Writer {
 	w := &writer{env: env, out: out, codecName: compressions[options.Compression], blockRows: options.RowGroupRows}
 	// Rows are encoded by the schema as a reader will parse it, so that the two cannot disagree.
 	text, err := json.Marshal(new(describer).record("row", schema))

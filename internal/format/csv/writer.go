@@ -10,6 +10,7 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/gather"
+	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/simd"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -51,8 +52,8 @@ func newWriter(env format.Env, out io.Writer, usual byte, options spec.Write) *w
 	return w
 }
 
-func creator(usual byte) func(format.Env, io.Writer, column.Schema, []format.SortedBy, spec.Write) format.Writer {
-	return func(env format.Env, out io.Writer, schema column.Schema, _ []format.SortedBy, options spec.Write) format.Writer {
+func creator(usual byte) func(format.Env, io.Writer, column.Schema, []key.SortKey, spec.Write) format.Writer {
+	return func(env format.Env, out io.Writer, schema column.Schema, _ []key.SortKey, options spec.Write) format.Writer {
 		w := newWriter(env, out, usual, options)
 		if !options.NoHeader {
 			w.header = w.appendHeader(nil, schema)

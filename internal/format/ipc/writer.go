@@ -15,6 +15,7 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/codec"
+	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -45,7 +46,7 @@ type writer struct {
 	blocks  []byte // as the footer lists them
 }
 
-func create(env format.Env, out io.Writer, schema column.Schema, _ []format.SortedBy, options spec.Write) format.Writer {
+func create(env format.Env, out io.Writer, schema column.Schema, _ []key.SortKey, options spec.Write) format.Writer {
 	file, ok := out.(*storage.Output)
 	return &writer{env: env, out: out, schema: schema, options: options, isFile: ok && !file.IsStream() && !strings.HasSuffix(file.Path, streamExtension)}
 }

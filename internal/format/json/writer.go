@@ -8,6 +8,7 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/gather"
+	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -39,7 +40,7 @@ type writer struct {
 	started bool
 }
 
-func (l layout) create(env format.Env, out io.Writer, schema column.Schema, _ []format.SortedBy, _ spec.Write) format.Writer {
+func (l layout) create(env format.Env, out io.Writer, schema column.Schema, _ []key.SortKey, _ spec.Write) format.Writer {
 	w := &writer{layout: l, env: env, out: out, schema: schema}
 	for i, field := range schema {
 		lead := append(column.AppendJSONString([]byte{','}, []byte(field.Name)), ':')

@@ -9,6 +9,7 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/codec"
+	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -53,7 +54,7 @@ type encodedStripe struct {
 	statistics []statistics
 }
 
-func create(env format.Env, out io.Writer, schema column.Schema, _ []format.SortedBy, options spec.Write) format.Writer {
+func create(env format.Env, out io.Writer, schema column.Schema, _ []key.SortKey, options spec.Write) format.Writer {
 	w := &writer{env: env, out: out, root: column.StructOf(schema...), codec: codecs[options.Compression], metadata: options.Metadata}
 	w.statistics = appendEmptyStatistics(nil, w.root)
 	return w

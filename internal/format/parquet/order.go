@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/kernel/key"
 )
 
 func (t *table) Properties() format.Properties {
@@ -21,7 +22,7 @@ func (t *table) Properties() format.Properties {
 		properties.Order = t.order(groups)
 	}
 	if properties.Order != nil {
-		l, low, high := t.fields[properties.Order[0].Column], groups[0], groups[len(groups)-1]
+		l, low, high := t.fields[properties.Order[0].Position], groups[0], groups[len(groups)-1]
 		if properties.Order[0].Descending {
 			low, high = high, low
 		}
@@ -32,17 +33,17 @@ func (t *table) Properties() format.Properties {
 
 // order returns the order of the whole file. Sorting columns speak only of each row group, so the groups' bounds on the
 // first must not overlap, or have nulls between; where they touch, nothing is known of the later columns.
-func (t *table) order(groups []rowGroup) (order []format.SortedBy) {
+func (t *table) order(groups []rowGroup) (order []key.SortKey) {
 	declared := groups[0].SortingColumns
 	for _, by := range declared {
 		position := slices.IndexFunc(t.fields, func(f *field) bool { return f.chunk == int(by.ColumnIdx) && f.isLeaf() })
 		if position < 0 || t.fields[position].Type.Kind.IsFloat() { // writers disagree on where NaN goes
 			break
 		}
-		order = append(order, format.SortedBy{Column: position, Descending: by.Descending, NullsFirst: by.NullsFirst})
+		order = append(order, key.SortKey{Position: position, Order: key.Order{Descending: by.Descending, NullsFirst: by.NullsFirst}})
 	}
 	for i := 1; i < len(groups) && len(order) > 0; i++ {
-		l := t.fields[order[0].Column]
+		l := t.fields[order[0].Position]
 		before, after := l.boundsIn(&groups[i-1]), l.boundsIn(&groups[i])
 		end, start := before.greatest, after.least
 		if order[0].Descending {

@@ -15,6 +15,7 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/codec"
+	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -151,7 +152,7 @@ func written(compression string, checksums bool) []byte {
 	keys := entries.Child(0).Finish()
 	env, out, part := newEnv(0, 0), new(bytes.Buffer), new(format.Part)
 	defer env.Pool.Close()
-	w := create(env, out, column.Schema{{Name: "a", Type: t}, {Name: "b", Type: keys.Type}}, []format.SortedBy{{Column: 1}}, spec.Write{Compression: compression})
+	w := create(env, out, column.Schema{{Name: "a", Type: t}, {Name: "b", Type: keys.Type}}, []key.SortKey{{Position: 1}}, spec.Write{Compression: compression})
 	e := w.Encoder().(*encoder)
 	if !checksums {
 		e.chunks.checksum = func([]byte) uint32 { return 0 }

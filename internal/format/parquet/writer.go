@@ -13,6 +13,7 @@ import (
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/codec"
 	"github.com/tenon/tenon/internal/kernel/hash"
+	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -39,14 +40,14 @@ type writer struct {
 	groups   [][]byte          // encoded, since a wide table has many small ones
 }
 
-func create(env format.Env, out io.Writer, schema column.Schema, order []format.SortedBy, options spec.Write) format.Writer {
+func create(env format.Env, out io.Writer, schema column.Schema, order []key.SortKey, options spec.Write) format.Writer {
 	l := layOut(schema)
 	w := &writer{env: env, out: out, schema: schema, leaves: l.leaves, metadata: options.Metadata, codec: compressions[options.Compression]}
 	for _, by := range order {
-		if schema[by.Column].Type.Kind.IsNested() {
+		if schema[by.Position].Type.Kind.IsNested() {
 			break
 		}
-		chunk := slices.IndexFunc(w.leaves, func(leaf leafPath) bool { return leaf.column == by.Column })
+		chunk := slices.IndexFunc(w.leaves, func(leaf leafPath) bool { return leaf.column == by.Position })
 		w.order = append(w.order, meta.SortingColumn{ColumnIdx: int32(chunk), Descending: by.Descending, NullsFirst: by.NullsFirst})
 	}
 	w.file = meta.FileMetaData{Version: 1, CreatedBy: "tenon", Schema: l.elements, RowGroups: []meta.RowGroup{}}

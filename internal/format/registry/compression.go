@@ -12,6 +12,7 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/codec"
+	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -106,7 +107,7 @@ func wrapped(f format.Format, output *spec.Output, named *compression) (format.F
 		options.Compression = ""
 		return plain.Check(schema, options)
 	}
-	f.Create = func(env format.Env, out io.Writer, schema column.Schema, order []format.SortedBy, options spec.Write) format.Writer {
+	f.Create = func(env format.Env, out io.Writer, schema column.Schema, order []key.SortKey, options spec.Write) format.Writer {
 		stream := w.writer(env, out)
 		return compressing{plain.Create(env, stream, schema, order, options), stream}
 	}

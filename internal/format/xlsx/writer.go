@@ -14,6 +14,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -70,7 +71,7 @@ type writer struct {
 	rows     int
 }
 
-func create(env format.Env, out io.Writer, schema column.Schema, _ []format.SortedBy, options spec.Write) format.Writer {
+func create(env format.Env, out io.Writer, schema column.Schema, _ []key.SortKey, options spec.Write) format.Writer {
 	w := &writer{env: env, archive: zip.NewWriter(out), schema: schema, noHeader: options.NoHeader}
 	w.archive.RegisterCompressor(zip.Deflate, func(out io.Writer) (io.WriteCloser, error) { return flate.NewWriter(out, flate.DefaultCompression) })
 	return w

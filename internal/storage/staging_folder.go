@@ -14,9 +14,9 @@ import (
 	"sync/atomic"
 )
 
-// stage is a hidden folder for outputs that are not yet in their places. Its run holds a lock on a file in it, which the
-// system frees however the process ends. So a stage whose lock can be taken has no owner, and any run may clear it.
-type stage struct {
+// stagingFolder is a hidden folder for outputs that are not yet in their places. Its run holds a lock on a file in it, which the
+// system frees however the process ends. So a staging folder whose lock can be taken has no owner, and any run may clear it.
+type stagingFolder struct {
 	fs    FS
 	dir   string
 	lock  File // nil if the file system has no locks
@@ -31,8 +31,8 @@ const (
 	asideName = "aside"
 )
 
-// stagePrefix has a mark of this machine, since on some shared file systems a lock does not reach the others.
-var stagePrefix = sync.OnceValue(func() string {
+// stagingPrefix has a mark of this machine, since on some shared file systems a lock does not reach the others.
+var stagingPrefix = sync.OnceValue(func() string {
 	host, _ := os.Hostname() // without one, all are alike
 	return fmt.Sprintf("%s%08x-", hiddenPrefix, crc32.ChecksumIEEE([]byte(host)))
 })
@@ -45,11 +45,11 @@ func isRandomName(name, prefix string) bool {
 	return len(name) == len(prefix)+16+len(hiddenSuffix) && strings.HasPrefix(name, prefix) && strings.HasSuffix(name, hiddenSuffix)
 }
 
-// newStage makes a stage in a folder. Until it is locked, another run may take it for abandoned, and it is then made anew.
-func (s *Store) newStage(folder string) (*stage, error) {
+// newStagingFolder makes a staging folder in a folder. Until it is locked, another run may take it for abandoned, and it is then made anew.
+func (s *Store) newStagingFolder(folder string) (*stagingFolder, error) {
 	const attempts = 100
 	for attempt := 1; ; attempt++ {
-		st := &stage{fs: s.FS, dir: filepath.Join(folder, randomName(stagePrefix()))}
+		st := &stagingFolder{fs: s.FS, dir: filepath.Join(folder, randomName(stagingPrefix()))}
 		if err := s.FS.Mkdir(st.dir); err != nil {
 			return nil, err
 		}
@@ -69,15 +69,15 @@ func (s *Store) newStage(folder string) (*stage, error) {
 
 var errNoLocks = errors.New("the file cannot be locked")
 
-// claim takes the stage's lock.
-func (st *stage) claim(flag int) error {
+// claim takes the staging folder's lock.
+func (st *stagingFolder) claim(flag int) error {
 	path := filepath.Join(st.dir, lockName)
 	lock, err := st.fs.OpenFile(path, os.O_RDWR|flag, 0o600)
 	if err != nil {
 		return err
 	}
 	if err = lock.Lock(); err == nil {
-		_, err = st.fs.Stat(path) // whoever had the lock before may have cleared the stage
+		_, err = st.fs.Stat(path) // whoever had the lock before may have cleared the staging folder
 	} else if !errors.Is(err, ErrLocked) {
 		err = errNoLocks
 	}
@@ -89,13 +89,13 @@ func (st *stage) claim(flag int) error {
 	return nil
 }
 
-// newPath returns a name in the stage that nothing has.
-func (st *stage) newPath() string {
+// newPath returns a name in the staging folder that nothing has.
+func (st *stagingFolder) newPath() string {
 	return filepath.Join(st.dir, strconv.FormatInt(st.names.Add(1), 10))
 }
 
-// clear deletes the stage. If it cannot, it leaves the lock's file, so that a later run tries again.
-func (st *stage) clear() {
+// clear deletes the staging folder. If it cannot, it leaves the lock's file, so that a later run tries again.
+func (st *stagingFolder) clear() {
 	lockPath, emptied := filepath.Join(st.dir, lockName), st.empty() == nil
 	gone := emptied && st.fs.Remove(lockPath) == nil
 	if st.lock != nil {
@@ -107,7 +107,7 @@ func (st *stage) clear() {
 	_ = st.fs.Remove(st.dir)
 }
 
-func (st *stage) empty() error {
+func (st *stagingFolder) empty() error {
 	names, err := st.fs.Names(st.dir, 0)
 	for _, name := range names {
 		if err == nil && name == asideName {
@@ -121,7 +121,7 @@ func (st *stage) empty() error {
 }
 
 // restore puts back a folder that was moved aside, if nothing took its place.
-func (st *stage) restore() error {
+func (st *stagingFolder) restore() error {
 	aside := filepath.Join(st.dir, asideName)
 	names, err := st.fs.Names(aside, 0)
 	if err != nil || len(names) == 0 {
@@ -143,7 +143,7 @@ func (st *stage) restore() error {
 // namesAbove bounds the search of a folder further up than an output's own, so that a huge one costs little.
 const namesAbove = 1000
 
-// sweep clears the stages that killed runs left for a path. They may be in any folder that it names, since those below
+// sweep clears the staging folders that killed runs left for a path. They may be in any folder that it names, since those below
 // may not have been made yet. What cannot be cleared now can wait, so no failure is reported.
 func (s *Store) sweep(path string) {
 	most := 0
@@ -153,7 +153,7 @@ func (s *Store) sweep(path string) {
 			most = namesAbove
 		}
 		for _, name := range names {
-			if isRandomName(name, stagePrefix()) {
+			if isRandomName(name, stagingPrefix()) {
 				s.clearIfAbandoned(filepath.Join(folder, name))
 			}
 		}
@@ -164,7 +164,7 @@ func (s *Store) clearIfAbandoned(dir string) {
 	if info, err := s.FS.Lstat(dir); err != nil || !info.IsDir() || !isOwn(info) {
 		return
 	}
-	st := &stage{fs: s.FS, dir: dir}
+	st := &stagingFolder{fs: s.FS, dir: dir}
 	if err := st.claim(0); err == nil {
 		st.clear()
 	} else if errors.Is(err, fs.ErrNotExist) {

@@ -17,7 +17,7 @@ func namesIn(t *testing.T, dir string) []string {
 	return slices.Sorted(slices.Values(names))
 }
 
-// abandoned makes a folder like the stage of a run that was killed.
+// abandoned makes a folder like the staging folder of a run that was killed.
 func abandoned(t *testing.T, dir string) {
 	t.Helper()
 	must(t, os.Mkdir(dir, 0o777))
@@ -27,8 +27,8 @@ func abandoned(t *testing.T, dir string) {
 
 func TestOnlyThisMachinesAbandonedStagesAreCleared(t *testing.T) {
 	dir, elsewhere := t.TempDir(), filepath.Join(t.TempDir(), "mine")
-	foreign, link := randomName(hiddenPrefix+"machine2-"), randomName(stagePrefix())
-	for _, path := range []string{filepath.Join(dir, randomName(stagePrefix())), filepath.Join(dir, foreign), filepath.Join(dir, ".tenon-notes"), elsewhere} {
+	foreign, link := randomName(hiddenPrefix+"machine2-"), randomName(stagingPrefix())
+	for _, path := range []string{filepath.Join(dir, randomName(stagingPrefix())), filepath.Join(dir, foreign), filepath.Join(dir, ".tenon-notes"), elsewhere} {
 		abandoned(t, path)
 	}
 	must(t, os.Symlink(elsewhere, filepath.Join(dir, link)))
