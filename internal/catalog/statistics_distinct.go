@@ -62,12 +62,14 @@ func cellAt(v *column.Vector, row int, holdsValues bool) (cell []byte, isNull bo
 }
 
 // distinct estimates how many of so many values differ, by the first-order jackknife of Haas and Stokes. As in their
-// stabilised form, frequent values are only counted, since they say nothing of those that were missed.
+// stabilised form, frequent values are only counted, since they say nothing of those that were missed. It returns 0
+// if it cannot tell.
 func (c runCounts) distinct(values float64) float64 {
 	const mostRare = 10
 	var frequent, rare, rareRuns, singles float64
+	changes := false
 	for _, r := range c.values {
-		switch {
+		switch changes = changes || r.begun > 0; {
 		case r.all > mostRare:
 			frequent++
 		case r.all > 1:
@@ -77,10 +79,12 @@ func (c runCounts) distinct(values float64) float64 {
 		}
 	}
 	seen := float64(len(c.values))
-	if singles == 0 {
+	if c.blocks <= 2 && c.cells > c.blocks && !changes { // so few long runs say nothing of how many there are
+		return 0
+	} else if singles == 0 {
 		return seen
 	}
-	share := min(float64(cmp.Or(c.cells-c.blocks, c.cells))/max(values-1, 1), 1) // of the places where a run could begin
+	share := min(float64(cmp.Or(c.cells-c.blocks, c.cells))/max(values, 1), 1) // of the places where a run could begin
 	estimate := rare / (1 - (1-share)*singles/rareRuns)
 	if frequent > 0 { // Chao's bound, so that one stray among a few labels does not stand for thousands
 		estimate = min(estimate, rare+singles*(singles-1)/2)

@@ -256,6 +256,19 @@ func TestSnapshotsHaveTheValuesOfOne(t *testing.T) {
 	}
 }
 
+func TestALongFirstRunIsNotTakenForTheOnlyValue(t *testing.T) {
+	dir, text := t.TempDir(), []byte("year\n")
+	for row := range 50_000 {
+		text = fmt.Appendf(text, "%d\n", 2015+row/5000)
+	}
+	job := spec.Job{Query: fileWith(t, filepath.Join(dir, "t.csv"), string(text)), Output: &spec.Output{Path: filepath.Join(dir, "t.orc")}}
+	_, err := engine.New(spec.Settings{}, storage.OS{}).Run(t.Context(), job)
+	must(t, err)
+	if got := open(t, spec.Settings{}, &spec.Scan{Path: job.Output.Path}).Statistics(0); got != numbers(10, 0, 2015, 2024) {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestAFileThatCannotBeSampledIsUnknown(t *testing.T) {
 	scan := fileWith(t, filepath.Join(t.TempDir(), "t.csv"), "a\n"+strings.Repeat("12345\n", 20_000))
 	table := open(t, spec.Settings{}, scan)
