@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/syntax"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -16,19 +17,13 @@ type Aggregates struct {
 	Bind func(Call) (*Expr, error)
 }
 
-// Marks are the words that may stand among an aggregate's arguments.
-type Marks struct{ Star, Distinct, IgnoreNulls, RespectNulls bool }
-
 // Call is a call of an aggregate.
 type Call struct {
 	Name string
 	Args []*Expr
-	Marks
-	span
+	syntax.Marks
+	syntax.Span
 }
-
-// Errorf returns an error that points at the call.
-func (c Call) Errorf(format string, args ...any) *spec.Error { return c.errorf(format, args...) }
 
 // BindAggregates binds a list such as "sum(x) as total, max(x) - min(x)". scope finds the names outside aggregates.
 func BindAggregates(source spec.Expression, scope Scope, aggregates Aggregates) ([]Named, error) {
@@ -37,9 +32,9 @@ func BindAggregates(source spec.Expression, scope Scope, aggregates Aggregates) 
 	return b.columns(source, nil)
 }
 
-func (b binder) aggregate(n *node) (*Expr, error) {
-	call, inner := Call{Name: n.text, Marks: n.marks, span: n.span}, newBinder(b.aggregates.Scope, b.parameters)
-	for _, arg := range n.args {
+func (b binder) aggregate(n *syntax.Node) (*Expr, error) {
+	call, inner := Call{Name: n.Text, Marks: n.Marks, Span: n.Span}, newBinder(b.aggregates.Scope, b.parameters)
+	for _, arg := range n.Args {
 		e, err := inner.whole(arg)
 		if err != nil {
 			return nil, err
@@ -77,18 +72,18 @@ func (e *Expr) AsInt() (*Expr, error) { return asInt(e) }
 func (e *Expr) AsSummand() (*Expr, error) {
 	switch isDurations, inDoubt, err := spellingOf(e).HoldsDurations(); {
 	case inDoubt:
-		return e, spec.Errorf(spec.DataError, "in `%s`: the m of cells like 5m may be minutes, metres or millions", e.excerpt()).
+		return e, spec.Errorf(spec.DataError, "in `%s`: the m of cells like 5m may be minutes, metres or millions", e.Excerpt()).
 			Hintf("for minutes, cast with ::duration; otherwise remove the m with replace()")
 	case !isDurations:
 		return e, err
 	}
-	return load(cast(e.span, e, column.Caster{To: duration(column.Micro)})), nil
+	return load(cast(e.Span, e, column.Caster{To: duration(column.Micro)})), nil
 }
 
 // Otherwise returns e where present is not null, and fallback elsewhere.
 func (e *Expr) Otherwise(present, fallback *Expr) (*Expr, error) {
 	if e.Type.Kind.IsNested() || fallback.Type.Kind.IsNested() {
-		return nil, fallback.errorf("a list, struct or map can have no default")
+		return nil, fallback.Errorf("a list, struct or map can have no default")
 	}
-	return choose(e.span, []*Expr{isNull(e.span, present), fallback, e})
+	return choose(e.Span, []*Expr{isNull(e.Span, present), fallback, e})
 }

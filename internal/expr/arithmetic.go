@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/syntax"
 )
 
 // calculation is one piece of arithmetic in each of its forms.
@@ -51,7 +52,7 @@ func arithmetic() map[string]function {
 		exact: func(n *numbers, x, y exact) (exact, error) { _, r, err := n.divide(x, y); return r, err },
 	}
 	signed := func(sign int64) function {
-		return function{1, 1, func(at span, args []*Expr) (*Expr, error) {
+		return function{1, 1, func(at syntax.Span, args []*Expr) (*Expr, error) {
 			return multiply.bind(at, []*Expr{args[0], Int(sign)})
 		}}
 	}
@@ -100,7 +101,7 @@ func eachPair(f func(a, b float64) float64) func(dst, a, b []float64) {
 	}
 }
 
-func (o calculation) bind(at span, args []*Expr) (_ *Expr, err error) {
+func (o calculation) bind(at syntax.Span, args []*Expr) (_ *Expr, err error) {
 	c := exactClass
 	if o.exact == nil || args[0].class == floatClass || args[1].class == floatClass {
 		c = floatClass
@@ -121,7 +122,7 @@ func (o calculation) bind(at span, args []*Expr) (_ *Expr, err error) {
 }
 
 // on takes arguments that are already of class c.
-func (o calculation) on(at span, c class, args []*Expr) *Expr {
+func (o calculation) on(at syntax.Span, c class, args []*Expr) *Expr {
 	if c == floatClass {
 		return operation{step: Step{Op: o.step}, class: c, t: column.Of(column.Float64), each: o.eachFloat, all: o.allFloats}.on(at, args...)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/syntax"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -34,7 +35,7 @@ type binder struct {
 
 // memo lets a binder bind the same text once, however often the user or the parser repeats it.
 type memo struct {
-	numbers map[*node]int // equal for nodes that say the same
+	numbers map[*syntax.Node]int // equal for nodes that say the same
 	shapes  map[string]int
 	bound   map[use]*Expr
 }
@@ -45,17 +46,17 @@ type use struct {
 }
 
 func newBinder(scope Scope, parameters []spec.Parameter) binder {
-	return binder{scope: scope, parameters: parameters, memo: &memo{map[*node]int{}, map[string]int{}, map[use]*Expr{}}}
+	return binder{scope: scope, parameters: parameters, memo: &memo{map[*syntax.Node]int{}, map[string]int{}, map[use]*Expr{}}}
 }
 
-func (m *memo) number(n *node) int {
+func (m *memo) number(n *syntax.Node) int {
 	if m.numbers[n] == 0 {
-		shape := fmt.Appendf(nil, "%d %q %q %v", n.kind, n.qualifier, n.text, n.marks)
-		for _, arg := range n.args {
+		shape := fmt.Appendf(nil, "%d %q %q %v", n.Kind, n.Qualifier, n.Text, n.Marks)
+		for _, arg := range n.Args {
 			shape = fmt.Append(shape, " ", m.number(arg))
 		}
-		if n.owner != nil {
-			shape = fmt.Append(shape, " of ", m.number(n.owner))
+		if n.Owner != nil {
+			shape = fmt.Append(shape, " of ", m.number(n.Owner))
 		}
 		m.numbers[n] = cmp.Or(m.shapes[string(shape)], len(m.shapes)+1)
 		m.shapes[string(shape)] = m.numbers[n]
@@ -66,7 +67,7 @@ func (m *memo) number(n *node) int {
 // BindCondition returns the parts of a condition that "and" joins, in order. For a join, whose inputs' IDs ascend from one to
 // the next, starts has the least ID of each input after the first.
 func BindCondition(source spec.Expression, scope Scope, starts ...int) ([]*Expr, error) {
-	root, err := parse(source.Text, len(source.Parameters), func(p *parser) *node { return p.expression(0) })
+	root, err := syntax.Parse(source)
 	if err != nil {
 		return nil, err
 	}
@@ -75,13 +76,13 @@ func BindCondition(source spec.Expression, scope Scope, starts ...int) ([]*Expr,
 	return b.conjuncts(root)
 }
 
-func (b binder) conjuncts(n *node) ([]*Expr, error) {
-	if n.kind == callNode && n.text == "and" {
-		first, err := b.conjuncts(n.args[0])
+func (b binder) conjuncts(n *syntax.Node) ([]*Expr, error) {
+	if n.Kind == syntax.CallNode && n.Text == "and" {
+		first, err := b.conjuncts(n.Args[0])
 		if err != nil {
 			return nil, err
 		}
-		rest, err := b.conjuncts(n.args[1])
+		rest, err := b.conjuncts(n.Args[1])
 		return append(first, rest...), err
 	}
 	e, err := b.whole(n)
@@ -106,91 +107,91 @@ func BindColumns(source spec.Expression, all []Named, scope Scope) ([]Named, err
 }
 
 func (b binder) columns(source spec.Expression, all []Named) (columns []Named, err error) {
-	items, err := parse(source.Text, len(source.Parameters), (*parser).items)
+	items, err := syntax.ParseItems(source)
 	if err != nil {
 		return nil, err
 	}
 	for _, it := range items {
-		if it.value == nil && b.aggregates != nil {
+		if it.Value == nil && b.aggregates != nil {
 			return nil, spec.Errorf(spec.UsageError, "* is not an aggregate").Hintf("to count rows, write count(*)")
 		}
-		if it.value == nil {
+		if it.Value == nil {
 			columns = append(columns, all...)
 			continue
 		}
-		if text := it.value.String(); it.name == "" && new(column.Number).Scan([]byte(text)) &&
+		if text := it.Value.String(); it.Name == "" && new(column.Number).Scan([]byte(text)) &&
 			slices.ContainsFunc(all, func(c Named) bool { return strings.TrimSpace(c.Name) == text }) {
-			it.value = &node{kind: nameNode, text: text, span: it.value.span}
+			it.Value = &syntax.Node{Kind: syntax.NameNode, Text: text, Span: it.Value.Span}
 		}
-		e, err := b.whole(it.value)
+		e, err := b.whole(it.Value)
 		switch {
 		case err != nil:
 			return nil, err
-		case it.name == "" && it.value.kind == nameNode:
-			it.name = e.name
-		case it.name == "":
-			it.name = it.value.String()
+		case it.Name == "" && it.Value.Kind == syntax.NameNode:
+			it.Name = e.name
+		case it.Name == "":
+			it.Name = it.Value.String()
 		}
-		columns = append(columns, Named{it.name, e})
+		columns = append(columns, Named{it.Name, e})
 	}
 	return columns, nil
 }
 
 // whole binds a node that is no argument of another.
-func (b binder) whole(n *node) (*Expr, error) {
+func (b binder) whole(n *syntax.Node) (*Expr, error) {
 	e, err := b.bind(n)
 	if err == nil && len(e.args) > 0 && len(occurrences(e)) > maxNodes {
-		return nil, n.errorf("this is too long").Hintf("make a column of a part of it first, with select")
+		return nil, n.Errorf("this is too long").Hintf("make a column of a part of it first, with select")
 	}
 	return e, err
 }
 
-func (b binder) bind(n *node) (e *Expr, err error) {
+func (b binder) bind(n *syntax.Node) (e *Expr, err error) {
 	key := use{b.number(n), b.onlyTruth}
 	if b.bound[key] == nil {
 		b.bound[key], err = b.bindAnew(n)
 		return b.bound[key], err
 	}
 	again := *b.bound[key]
-	again.span = n.span
+	again.Span = n.Span
 	return &again, nil
 }
 
-func (b binder) bindAnew(n *node) (*Expr, error) {
-	switch n.kind {
-	case nameNode:
+func (b binder) bindAnew(n *syntax.Node) (*Expr, error) {
+	switch n.Kind {
+	case syntax.NameNode:
 		return b.name(n)
-	case stringNode:
-		return textConstant(n.span, n.text), nil
-	case numberNode:
-		return numberConstant(n.span, n.text)
-	case parameterNode:
-		index, _ := strconv.Atoi(n.text)
-		return parameter(n.span, b.parameters[index])
+	case syntax.StringNode:
+		return textConstant(n.Span, n.Text), nil
+	case syntax.NumberNode:
+		return numberConstant(n.Span, n.Text)
+	case syntax.ParameterNode:
+		index, _ := strconv.Atoi(n.Text)
+		return parameter(n.Span, b.parameters[index])
 	}
-	if n.kind == callNode && b.aggregates != nil && slices.Contains(b.aggregates.Names, n.text) {
+	if n.Kind == syntax.CallNode && b.aggregates != nil && slices.Contains(b.aggregates.Names, n.Text) {
 		return b.aggregate(n)
 	}
-	if _, known := functionTable()[n.text]; n.kind == callNode && !known {
+	if _, known := functionTable()[n.Text]; n.Kind == syntax.CallNode && !known {
 		return nil, b.unknownFunction(n)
 	}
-	args, inner := make([]*Expr, len(n.args)), b
-	inner.onlyTruth = b.onlyTruth && n.kind == callNode && (n.text == "and" || n.text == "or")
-	for i, arg := range n.args {
+	args, inner := make([]*Expr, len(n.Args)), b
+	inner.onlyTruth = b.onlyTruth && n.Kind == syntax.CallNode && (n.Text == "and" || n.Text == "or")
+	for i, arg := range n.Args {
 		var err error
 		if args[i], err = inner.bind(arg); err != nil {
 			return nil, err
 		}
-		if args[i].Type.Kind.IsNested() && n.kind != castNode && n.text != "is null" {
-			return nil, arg.errorf("a list, struct or map can only be tested for null, or cast to text")
+		if args[i].Type.Kind.IsNested() && n.Kind != syntax.CastNode && n.Text != "is null" {
+			return nil, arg.Errorf("a list, struct or map can only be tested for null, or cast to text")
 		}
 	}
-	if n.kind == callNode && slices.Contains(textTests, n.text) {
+	if n.Kind == syntax.CallNode && slices.Contains(textTests, n.Text) {
 		if err := unspace(args); err != nil {
 			return nil, err
 		}
 	}
-	if b.onlyTruth && n.kind == callNode && (n.text == "=" || n.text == "in") {
+	if b.onlyTruth && n.Kind == syntax.CallNode && (n.Text == "=" || n.Text == "in") {
 		args = asSpelt(args)
 	}
 	e, err := apply(n, args)
@@ -200,7 +201,7 @@ func (b binder) bindAnew(n *node) (*Expr, error) {
 	return fold(e)
 }
 
-func parameter(at span, p spec.Parameter) (*Expr, error) {
+func parameter(at syntax.Span, p spec.Parameter) (*Expr, error) {
 	text := textConstant(at, p.Text)
 	switch p.Type {
 	case "":
@@ -216,7 +217,7 @@ func parameter(at span, p spec.Parameter) (*Expr, error) {
 	}
 	t, err := column.ParseType(p.Type)
 	if err != nil {
-		return nil, at.errorf("the parameter is %s, which an expression cannot take", p.Type)
+		return nil, at.Errorf("the parameter is %s, which an expression cannot take", p.Type)
 	}
 	return fold(load(cast(at, text, column.Caster{To: t})))
 }
@@ -229,7 +230,7 @@ func floatLiteral(value float64) string {
 	return string(column.AppendFloat(nil, value, 64))
 }
 
-func numberConstant(at span, text string) (*Expr, error) {
+func numberConstant(at syntax.Span, text string) (*Expr, error) {
 	if strings.ContainsAny(text, "eE") {
 		return as(textConstant(at, text), floatClass)
 	}
@@ -253,7 +254,7 @@ func decimal(scale int) column.Type {
 // function binds a call, once the number of its arguments has been checked.
 type function struct {
 	least, most int
-	bind        func(at span, args []*Expr) (*Expr, error)
+	bind        func(at syntax.Span, args []*Expr) (*Expr, error)
 }
 
 // many is the most arguments of a function that takes a list.
@@ -270,49 +271,49 @@ func functions() map[string]function {
 
 var functionTable = sync.OnceValue(functions)
 
-func apply(n *node, args []*Expr) (*Expr, error) {
-	if n.kind == castNode {
-		t, err := column.ParseType(n.text)
+func apply(n *syntax.Node, args []*Expr) (*Expr, error) {
+	if n.Kind == syntax.CastNode {
+		t, err := column.ParseType(n.Text)
 		if err != nil {
-			return nil, n.errorf("%v", err)
+			return nil, n.Errorf("%v", err)
 		}
 		if t.Kind.IsNested() {
-			return nil, n.errorf("nothing can be cast to a list, struct or map")
+			return nil, n.Errorf("nothing can be cast to a list, struct or map")
 		}
 		var amounts []*Expr
 		if t.Kind.IsNumber() {
 			amounts = args
 		}
-		e := cast(n.span, castable(args[0], t), column.Caster{To: t, NullOnFailure: n.qualifier == "try_cast", DropTime: true})
+		e := cast(n.Span, castable(args[0], t), column.Caster{To: t, NullOnFailure: n.Qualifier == "try_cast", DropTime: true})
 		e.op.kind = castOp
 		return load(e.with(e.args...)).inCurrencyOf(amounts...), nil
 	}
-	f := functionTable()[n.text]
+	f := functionTable()[n.Text]
 	switch {
-	case n.marks != Marks{}:
-		return nil, n.errorf("*, distinct, ignore nulls and respect nulls are for aggregates, and %s is not one", n.text)
+	case n.Marks != syntax.Marks{}:
+		return nil, n.Errorf("*, distinct, ignore nulls and respect nulls are for aggregates, and %s is not one", n.Text)
 	case len(args) < f.least:
-		return nil, n.errorf("%s needs %s", n.text, spec.Count(int64(f.least), "argument"))
+		return nil, n.Errorf("%s needs %s", n.Text, spec.Count(int64(f.least), "argument"))
 	case len(args) > f.most:
-		return nil, n.errorf("%s takes at most %s", n.text, spec.Count(int64(f.most), "argument"))
+		return nil, n.Errorf("%s takes at most %s", n.Text, spec.Count(int64(f.most), "argument"))
 	}
-	e, err := f.bind(n.span, args)
+	e, err := f.bind(n.Span, args)
 	if err == nil && e.op.kind == callOp && e.op.name == "" {
-		e = e.called(n.text)
+		e = e.called(n.Text)
 	}
 	return e, err
 }
 
-func (b binder) unknownFunction(n *node) error {
+func (b binder) unknownFunction(n *syntax.Node) error {
 	names := slices.Sorted(maps.Keys(functionTable()))
 	if b.aggregates != nil {
 		names = slices.Concat(b.aggregates.Names, names)
 	}
 	closest := slices.MinFunc(names, func(a, b string) int {
-		return levenshtein.ComputeDistance(a, n.text) - levenshtein.ComputeDistance(b, n.text)
+		return levenshtein.ComputeDistance(a, n.Text) - levenshtein.ComputeDistance(b, n.Text)
 	})
-	err := n.errorf("there is no function %s", n.text)
-	if levenshtein.ComputeDistance(closest, n.text) <= len(n.text)/3 {
+	err := n.Errorf("there is no function %s", n.Text)
+	if levenshtein.ComputeDistance(closest, n.Text) <= len(n.Text)/3 {
 		err.Hint = "the closest is " + closest
 	} else if b.aggregates == nil {
 		err.Hint = "an aggregate belongs in the --agg of group or window, and not inside another"
@@ -324,11 +325,11 @@ func (b binder) unknownFunction(n *node) error {
 func castable(e *Expr, t column.Type) *Expr {
 	switch {
 	case e.class == boolClass && t.Kind.IsNumber():
-		e = operation{identity: conversion("to number"), total: true, class: exactClass, each: func(r *row) error { return r.setInt(int64(r.args[0].Data[r.i])) }}.on(e.span, e)
+		e = operation{identity: conversion("to number"), total: true, class: exactClass, each: func(r *row) error { return r.setInt(int64(r.args[0].Data[r.i])) }}.on(e.Span, e)
 	case e.class == floatClass && t.Kind == column.Float64:
 		e = widened(e)
 	case e.class == momentClass && t.Kind == column.Date && e.Type.Kind != column.Time:
-		e = dateOf(conversion("to date"), e.span, e)
+		e = dateOf(conversion("to date"), e.Span, e)
 	}
 	return asText(e)
 }
@@ -337,8 +338,8 @@ func castable(e *Expr, t column.Type) *Expr {
 const wholeClass class = 255
 
 // taking returns a function whose arguments convert to the given classes, of which the last optional may be left out.
-func taking(optional int, classes []class, bind func(at span, args []*Expr) (*Expr, error)) function {
-	return function{len(classes) - optional, len(classes), func(at span, args []*Expr) (_ *Expr, err error) {
+func taking(optional int, classes []class, bind func(at syntax.Span, args []*Expr) (*Expr, error)) function {
+	return function{len(classes) - optional, len(classes), func(at syntax.Span, args []*Expr) (_ *Expr, err error) {
 		for i := range args {
 			if classes[i] == wholeClass {
 				args[i], err = asInt(args[i])
@@ -361,7 +362,7 @@ var plainTypes = map[class]column.Type{
 // plain returns a function that works a row at a time, and whose result has the plainest type of its class.
 // Text made from untyped text stays untyped.
 func plain(result class, optional int, classes []class, each func(*row) error) function {
-	return taking(optional, classes, func(at span, args []*Expr) (*Expr, error) {
+	return taking(optional, classes, func(at syntax.Span, args []*Expr) (*Expr, error) {
 		o := operation{class: result, t: plainTypes[result], each: each}
 		if result == textClass && len(args) > 0 && args[0].Type.Untyped() && (args[0].isColumn() || args[0].Type.Spelling != nil) {
 			o.t = args[0].Type

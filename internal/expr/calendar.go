@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/syntax"
 )
 
 func civil(m column.Moment) time.Time { return time.Unix(m.Seconds, int64(m.Nanos)).UTC() }
@@ -33,12 +34,12 @@ func timeFunctions() map[string]function {
 		parts[name] = datePart(part)
 	}
 	all := map[string]function{
-		"interval":   {1, 1, func(_ span, args []*Expr) (*Expr, error) { return asInterval(args[0]) }},
-		"date":       taking(0, []class{momentClass}, func(at span, args []*Expr) (*Expr, error) { return dateOf(identity{}, at, args[0]), nil }),
+		"interval":   {1, 1, func(_ syntax.Span, args []*Expr) (*Expr, error) { return asInterval(args[0]) }},
+		"date":       taking(0, []class{momentClass}, func(at syntax.Span, args []*Expr) (*Expr, error) { return dateOf(identity{}, at, args[0]), nil }),
 		"date_trunc": taking(0, []class{textClass, momentClass}, truncate),
 		"date_diff":  taking(0, []class{textClass, momentClass, momentClass}, difference),
 		"make_date":  taking(0, []class{wholeClass, wholeClass, wholeClass}, makeDate),
-		"date_part": {2, 2, func(at span, args []*Expr) (*Expr, error) {
+		"date_part": {2, 2, func(at syntax.Span, args []*Expr) (*Expr, error) {
 			name, _ := args[0].constantText()
 			if part, ok := parts[strings.ToLower(string(name))]; ok {
 				e, err := part.bind(at, args[1:])
@@ -47,19 +48,19 @@ func timeFunctions() map[string]function {
 				}
 				return e.called(strings.ToLower(string(name))), nil
 			}
-			return nil, args[0].errorf("expected a part of a date, such as year, day or hour")
+			return nil, args[0].Errorf("expected a part of a date, such as year, day or hour")
 		}},
 	}
 	maps.Copy(all, parts)
 	for _, kind := range []column.Kind{column.Date, column.Time, column.Timestamp} {
 		name, _, _ := strings.Cut(column.Of(kind).String(), "(")
-		all[name+" literal"] = function{1, 1, func(at span, args []*Expr) (*Expr, error) { return literal(at, args[0], kind), nil }}
+		all[name+" literal"] = function{1, 1, func(at syntax.Span, args []*Expr) (*Expr, error) { return literal(at, args[0], kind), nil }}
 	}
 	return all
 }
 
 // literal has a zone, and nanoseconds, if its text does.
-func literal(at span, text *Expr, kind column.Kind) *Expr {
+func literal(at syntax.Span, text *Expr, kind column.Kind) *Expr {
 	t := column.Of(kind)
 	if kind != column.Date {
 		spelling, _ := text.constantText()
@@ -76,7 +77,7 @@ func datePart(part func(time.Time) int64) function {
 }
 
 // epoch is exact, with as many places as each time needs.
-func epoch(at span, args []*Expr) (*Expr, error) {
+func epoch(at syntax.Span, args []*Expr) (*Expr, error) {
 	t := column.Of(column.Text)
 	if args[0].Type.Kind == column.Date {
 		t = column.Of(column.Int64)
@@ -90,13 +91,13 @@ func epoch(at span, args []*Expr) (*Expr, error) {
 	}}.on(at, args...), nil
 }
 
-func dateOf(id identity, at span, e *Expr) *Expr {
+func dateOf(id identity, at syntax.Span, e *Expr) *Expr {
 	return operation{identity: id, total: true, class: momentClass, t: column.Of(column.Date), each: func(r *row) error {
 		return r.setMoment(r.moment(0).Date())
 	}}.on(at, e)
 }
 
-func makeDate(at span, args []*Expr) (*Expr, error) {
+func makeDate(at syntax.Span, args []*Expr) (*Expr, error) {
 	return operation{class: momentClass, t: column.Of(column.Date), each: func(r *row) error {
 		t := time.Date(int(r.int(0)), time.Month(r.int(1)), int(r.int(2)), 0, 0, 0, 0, time.UTC)
 		if r.int(0) < 0 || r.int(0) > 9999 || int64(t.Month()) != r.int(1) || int64(t.Day()) != r.int(2) {
@@ -110,7 +111,7 @@ func constantUnit(e *Expr) (column.Period, error) {
 	name, _ := e.constantText()
 	u, ok := column.PeriodOf(string(name))
 	if !ok || u.Months == 0 && u.Length < time.Microsecond {
-		return u, e.errorf("expected a unit from 'microsecond' to 'year'")
+		return u, e.Errorf("expected a unit from 'microsecond' to 'year'")
 	}
 	return u, nil
 }
@@ -129,7 +130,7 @@ func boundaries(u column.Period, m column.Moment) int64 {
 	return m.Seconds*int64(time.Second/u.Length) + int64(m.Nanos)/int64(u.Length)
 }
 
-func truncate(at span, args []*Expr) (*Expr, error) {
+func truncate(at syntax.Span, args []*Expr) (*Expr, error) {
 	u, err := constantUnit(args[0])
 	return operation{class: momentClass, t: args[1].Type, each: func(r *row) error {
 		m := r.moment(1)
@@ -145,7 +146,7 @@ func truncate(at span, args []*Expr) (*Expr, error) {
 	}}.on(at, args...), err
 }
 
-func difference(at span, args []*Expr) (*Expr, error) {
+func difference(at syntax.Span, args []*Expr) (*Expr, error) {
 	u, err := constantUnit(args[0])
 	return operation{identity: identity{name: "date_diff"}, class: exactClass, t: column.Of(column.Int64), each: func(r *row) error {
 		_, err := compareMoments(r.moment(1), r.moment(2))
@@ -154,8 +155,8 @@ func difference(at span, args []*Expr) (*Expr, error) {
 }
 
 // orCalendar binds + or -, whose sign is given, as calendar arithmetic if either side is a time or an interval.
-func orCalendar(numeric calculation, sign int) func(span, []*Expr) (*Expr, error) {
-	return func(at span, args []*Expr) (*Expr, error) {
+func orCalendar(numeric calculation, sign int) func(syntax.Span, []*Expr) (*Expr, error) {
+	return func(at syntax.Span, args []*Expr) (*Expr, error) {
 		a, b := args[0], args[1]
 		if sign > 0 && (a.class == intervalClass || b.class == momentClass) {
 			a, b = b, a
@@ -171,13 +172,13 @@ func orCalendar(numeric calculation, sign int) func(span, []*Expr) (*Expr, error
 		case err != nil:
 			return nil, err
 		case a.Type.Kind == column.Time || b.Type.Kind == column.Time:
-			return nil, at.errorf("a time of day takes no arithmetic")
+			return nil, at.Errorf("a time of day takes no arithmetic")
 		case b.class == intervalClass:
 			return shifted(at, a, b, sign), nil
 		case sign < 0 && b.class >= textClass:
 			return elapsed(at, a, b)
 		case a.Type.Kind != column.Date:
-			return nil, b.errorf("expected an interval, such as interval '2 hours'")
+			return nil, b.Errorf("expected an interval, such as interval '2 hours'")
 		}
 		if b, err = asInt(b); err != nil {
 			return nil, err
@@ -209,7 +210,7 @@ func asInterval(e *Expr) (*Expr, error) {
 func duration(unit column.Unit) column.Type { return column.Type{Kind: column.Duration, Unit: unit} }
 
 // combined is the sum or difference of two intervals. Only text can hold one that has months.
-func combined(at span, a, b *Expr, sign int) *Expr {
+func combined(at syntax.Span, a, b *Expr, sign int) *Expr {
 	t := column.Of(column.Text)
 	if a.Type.Kind == column.Duration && b.Type.Kind == column.Duration {
 		t = duration(max(a.Type.Unit, b.Type.Unit))
@@ -228,7 +229,7 @@ func combined(at span, a, b *Expr, sign int) *Expr {
 }
 
 // shifted has a type fine enough for the result. A date stays a date if it moves by a constant number of whole days.
-func shifted(at span, moment, by *Expr, sign int) *Expr {
+func shifted(at syntax.Span, moment, by *Expr, sign int) *Expr {
 	step := column.Interval{Nanos: 1000}
 	if by.op.kind == constantOp {
 		step, _ = constantOf[column.Interval](by)
@@ -249,7 +250,7 @@ func shifted(at span, moment, by *Expr, sign int) *Expr {
 }
 
 // elapsed is a number of days between dates, and a duration between other times.
-func elapsed(at span, to, from *Expr) (*Expr, error) {
+func elapsed(at syntax.Span, to, from *Expr) (*Expr, error) {
 	from, err := as(from, momentClass)
 	if err != nil {
 		return nil, err

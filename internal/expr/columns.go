@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/syntax"
 	"github.com/tenon/tenon/internal/kernel/gather"
 )
 
@@ -11,12 +12,12 @@ import (
 
 // Reference returns the expression that is one column.
 func Reference(id int, field column.Field) *Expr {
-	return reference(span{field.Name, 0, len(field.Name)}, id, field, 0)
+	return reference(syntax.Whole(field.Name), id, field, 0)
 }
 
-func reference(at span, id int, field column.Field, input int) *Expr {
+func reference(at syntax.Span, id int, field column.Field, input int) *Expr {
 	op := operator{identity: identity{kind: columnOp, detail: id}, total: true, kernel: readColumn}
-	return load(Expr{Type: field.Type, op: op, span: at, name: field.Name, input: input, varies: true}.with())
+	return load(Expr{Type: field.Type, op: op, Span: at, name: field.Name, input: input, varies: true}.with())
 }
 
 func readColumn(e *Expr, w *worker, _ []evaluate) evaluate {
@@ -89,14 +90,14 @@ func stored(e *Expr) *Expr {
 	case e.class == boolClass || e.class == pointClass || kind == column.Float64 || kind == column.Null:
 		return e
 	case kind.HasViews() || kind == column.UUID:
-		return cast(e.span, asText(e), column.Caster{To: e.Type})
+		return cast(e.Span, asText(e), column.Caster{To: e.Type})
 	}
 	fits := e.op.kind == callOp && e.op.total && e.Type.Kind == column.Int64 // such as a length or a year
 	if e.op.kind == constantOp {
-		_, err := operator{kernel: storeVectors}.on(e.span, nullClass, e.Type, e).value()
+		_, err := operator{kernel: storeVectors}.on(e.Span, nullClass, e.Type, e).value()
 		fits = err == nil
 	}
-	return operator{identity: conversion("store"), total: fits, kernel: storeVectors}.on(e.span, nullClass, e.Type, e)
+	return operator{identity: conversion("store"), total: fits, kernel: storeVectors}.on(e.Span, nullClass, e.Type, e)
 }
 
 func storeVectors(e *Expr, w *worker, inputs []evaluate) evaluate {
@@ -104,7 +105,7 @@ func storeVectors(e *Expr, w *worker, inputs []evaluate) evaluate {
 	var out column.Builder
 	text := asText(e.args[0])
 	printed := text.start(w, func(column.Bitmap) (*column.Vector, error) { return values, nil })
-	throughText := cast(e.span, text, column.Caster{To: e.Type}).start(w, printed)
+	throughText := cast(e.Span, text, column.Caster{To: e.Type}).start(w, printed)
 	return inputs[0].then(func(v *column.Vector, active column.Bitmap) (*column.Vector, error) {
 		if values = v; v.Type.Equal(e.Type) {
 			return v, nil

@@ -8,6 +8,7 @@ import (
 	"math/big"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/syntax"
 )
 
 // Outcomes is the set of results of a comparison that make it true.
@@ -85,15 +86,15 @@ var comparisonSigns = map[Outcomes]string{Less: "<", Less | Equal: "<=", Equal: 
 func comparisons() map[string]function {
 	all := map[string]function{}
 	for outcomes, name := range comparisonSigns {
-		all[name] = function{2, 2, func(at span, args []*Expr) (*Expr, error) { return compare(at, outcomes, args[0], args[1]) }}
+		all[name] = function{2, 2, func(at syntax.Span, args []*Expr) (*Expr, error) { return compare(at, outcomes, args[0], args[1]) }}
 	}
 	return all
 }
 
 // Compare returns the comparison of two expressions.
-func Compare(outcomes Outcomes, a, b *Expr) (*Expr, error) { return compare(a.span, outcomes, a, b) }
+func Compare(outcomes Outcomes, a, b *Expr) (*Expr, error) { return compare(a.Span, outcomes, a, b) }
 
-func compare(at span, outcomes Outcomes, a, b *Expr) (*Expr, error) {
+func compare(at syntax.Span, outcomes Outcomes, a, b *Expr) (*Expr, error) {
 	ordered := Comparison{Outcomes: outcomes}.isOrdered()
 	sides, err := reconcile(at, [2]*Expr{a, b}, ordered)
 	if err != nil {
@@ -126,14 +127,14 @@ func compare(at span, outcomes Outcomes, a, b *Expr) (*Expr, error) {
 }
 
 // reconcile converts the side that has less of a type to the other's class.
-func reconcile(at span, sides [2]*Expr, ordered bool) (_ [2]*Expr, err error) {
+func reconcile(at syntax.Span, sides [2]*Expr, ordered bool) (_ [2]*Expr, err error) {
 	var byLength bool
 	for i := range sides {
 		e, other := sides[i], sides[1-i]
 		switch target := wantedClass(e, other, ordered); {
 		case e.class == textClass && (other.Type.Kind == column.Time || other.Type.Kind == column.UUID && e.Type.Kind != column.UUID),
 			len(e.columns) == 0 && other.Type.Kind == column.Float32 && e.class == exactClass && e.Type.Kind != column.Int64:
-			sides[i], err = fold(load(cast(e.span, asText(e), column.Caster{To: other.Type})))
+			sides[i], err = fold(load(cast(e.Span, asText(e), column.Caster{To: other.Type})))
 		case e.class == textClass && other.Type.Kind == column.Float32:
 			sides[i], err = nearestFloat32(e)
 		case target != e.class:
@@ -164,9 +165,9 @@ func reconcile(at span, sides [2]*Expr, ordered bool) (_ [2]*Expr, err error) {
 	switch {
 	case isNumber(a) && isNumber(b):
 	case a.class != b.class || (a.Type.Kind == column.Time) != (b.Type.Kind == column.Time):
-		return sides, at.errorf("%s does not compare with %s", a.describe(), b.describe())
+		return sides, at.Errorf("%s does not compare with %s", a.describe(), b.describe())
 	case isTyped && a.Type.Zoned != b.Type.Zoned && a.Type.Kind != column.Date && b.Type.Kind != column.Date:
-		return sides, at.errorf("%s does not compare with %s, since only one has a time zone", a.describe(), b.describe())
+		return sides, at.Errorf("%s does not compare with %s, since only one has a time zone", a.describe(), b.describe())
 	}
 	return sides, nil
 }
@@ -182,13 +183,13 @@ func nearestFloat32(text *Expr) (*Expr, error) {
 			return r.setFloat(narrow)
 		}
 		return r.setFloat(r.float(0))
-	}}.on(text.span, wide))
+	}}.on(text.Span, wide))
 }
 
 // checkPlainlySpelt refuses to order a file's cells by their bytes against a constant such as '31/01/2024' or '$50'.
 func checkPlainlySpelt(constant, cells *Expr) error {
 	if text, ok := constant.constantText(); ok && cells.Type.Spelling.MightRespell(text) {
-		return constant.errorf("write a constant like 1299.99 or '2024-01-31', whatever the file's spelling; to compare bytes, cast the column with ::text")
+		return constant.Errorf("write a constant like 1299.99 or '2024-01-31', whatever the file's spelling; to compare bytes, cast the column with ::text")
 	}
 	return nil
 }

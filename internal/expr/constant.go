@@ -7,16 +7,17 @@ import (
 	"strconv"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/syntax"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/spec"
 )
 
-func nulls(at span, c class, t column.Type) *Expr {
+func nulls(at syntax.Span, c class, t column.Type) *Expr {
 	return constant(at, c, t, new(column.Builder).Nulls(classTypes[c], 1))
 }
 
 // constant gives every row the one value of v, which has the form of class c.
-func constant(at span, c class, t column.Type, v *column.Vector) *Expr {
+func constant(at syntax.Span, c class, t column.Type, v *column.Vector) *Expr {
 	repeat := func(_ *Expr, w *worker, _ []evaluate) evaluate {
 		var out column.Builder
 		repeated := new(column.Vector)
@@ -64,7 +65,7 @@ func constantOf[T any](e *Expr) (T, bool) {
 // Bool returns the constant true or false.
 func Bool(value bool) *Expr {
 	text := strconv.FormatBool(value)
-	e, _ := as(textConstant(span{text, 0, len(text)}, text), boolClass)
+	e, _ := as(textConstant(syntax.Whole(text), text), boolClass)
 	return e
 }
 
@@ -74,11 +75,11 @@ func True() *Expr { return Bool(true) }
 // Int returns a constant of type int64.
 func Int(value int64) *Expr {
 	text := strconv.FormatInt(value, 10)
-	e, _ := numberConstant(span{text, 0, len(text)}, text)
+	e, _ := numberConstant(syntax.Whole(text), text)
 	return e
 }
 
-func textConstant(at span, text string) *Expr {
+func textConstant(at syntax.Span, text string) *Expr {
 	var b column.Builder
 	b.Start(column.Of(column.Text), 1)
 	b.SetBytes(0, []byte(text))
@@ -111,7 +112,7 @@ func fold(e *Expr) (*Expr, error) {
 	if v == nil {
 		return e, err
 	}
-	return constant(e.span, e.class, e.Type, v).standingFor(e), nil
+	return constant(e.Span, e.class, e.Type, v).standingFor(e), nil
 }
 
 // constantText returns the text of an expression that reads no column and is not null.

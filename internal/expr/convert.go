@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/syntax"
 	"github.com/tenon/tenon/internal/kernel/gather"
 )
 
@@ -21,7 +22,7 @@ func conversion(name string, spelling ...*column.Spelling) identity {
 type casting struct{ nullOnFailure, dropTime bool }
 
 // cast converts text, as an unused caster says, to vectors that load may take.
-func cast(at span, text *Expr, how column.Caster) *Expr {
+func cast(at syntax.Span, text *Expr, how column.Caster) *Expr {
 	if how.To.Kind.Styles() != 0 {
 		how.Spelling = spellingOf(text)
 	}
@@ -29,7 +30,7 @@ func cast(at span, text *Expr, how column.Caster) *Expr {
 }
 
 // castWith is cast with the spelling that the caster has, and from vectors of any column's form.
-func castWith(at span, from *Expr, how column.Caster) *Expr {
+func castWith(at syntax.Span, from *Expr, how column.Caster) *Expr {
 	op := operator{identity: conversion("cast", how.Spelling), kernel: func(e *Expr, w *worker, inputs []evaluate) evaluate {
 		var wanted column.Builder
 		caster := how
@@ -57,7 +58,7 @@ func widened(e *Expr) *Expr {
 		return e
 	}
 	same := func(_ *Expr, _ *worker, inputs []evaluate) evaluate { return inputs[0] }
-	return operator{identity: conversion("widen"), total: true, kernel: same}.on(e.span, floatClass, column.Of(column.Float64), e)
+	return operator{identity: conversion("widen"), total: true, kernel: same}.on(e.Span, floatClass, column.Of(column.Float64), e)
 }
 
 // asText prints any class.
@@ -67,7 +68,7 @@ func asText(e *Expr) *Expr {
 	case textClass:
 		return e
 	case nullClass:
-		return nulls(e.span, textClass, o.t)
+		return nulls(e.Span, textClass, o.t)
 	case boolClass:
 		o.each = func(r *row) error {
 			return r.setAppended(strconv.AppendBool(r.builder.Text(), r.args[0].Data[r.i] != 0))
@@ -86,7 +87,7 @@ func asText(e *Expr) *Expr {
 			o.each = func(r *row) error { return r.setAppended(r.moment(0).AppendClock(r.builder.Text())) }
 		}
 	}
-	return o.on(e.span, e)
+	return o.on(e.Span, e)
 }
 
 func notNumber(text []byte) string {
@@ -143,18 +144,18 @@ func as(e *Expr, c class) (*Expr, error) {
 	case c == textClass:
 		return asText(e), nil
 	case e.class == nullClass && c == exactClass:
-		return nulls(e.span, c, column.Of(column.Int64)), nil
+		return nulls(e.Span, c, column.Of(column.Int64)), nil
 	case e.class == nullClass:
-		return nulls(e.span, c, t), nil
+		return nulls(e.Span, c, t), nil
 	case e.class == textClass && c != nullClass:
 		spelling := spellingOf(e)
 		parse := onceForEachEntry(operation{class: c, each: parseSpelt(spelling, c)}.kernel)
-		return fold(operator{identity: conversion("parse", spelling), kernel: parse}.on(e.span, c, t, e).inCurrencyOf(e))
+		return fold(operator{identity: conversion("parse", spelling), kernel: parse}.on(e.Span, c, t, e).inCurrencyOf(e))
 	case e.class == exactClass && c == floatClass:
 		each := func(r *row) error { return r.setFloat(r.toFloat(r.exact(0))) }
-		return fold(operation{identity: conversion("to float"), total: true, step: Step{Op: opToFloat}, class: c, t: t, each: each}.on(e.span, e).inCurrencyOf(e))
+		return fold(operation{identity: conversion("to float"), total: true, step: Step{Op: opToFloat}, class: c, t: t, each: each}.on(e.Span, e).inCurrencyOf(e))
 	}
-	return nil, e.errorf("expected %s, and this is %s", classNames[c], e.describe())
+	return nil, e.Errorf("expected %s, and this is %s", classNames[c], e.describe())
 }
 
 func (e *Expr) describe() string {
@@ -175,7 +176,7 @@ func asInt(e *Expr) (*Expr, error) {
 			}
 			return errFraction
 		}
-		return o.on(e.span, e), nil
+		return o.on(e.Span, e), nil
 	}
 	o.each = func(r *row) error {
 		whole, rest, _ := r.divide(r.exact(0), exact{digits: 1})
@@ -196,7 +197,7 @@ func asInt(e *Expr) (*Expr, error) {
 	}
 	_, isColumn := e.Column()
 	o.total = isColumn && e.Type.Kind.IsInteger() && e.Type.Kind != column.Uint64
-	return fold(o.on(e.span, e))
+	return fold(o.on(e.Span, e))
 }
 
 // onceForEachEntry makes a kernel of one argument work on a column's dictionary in place of its rows where that

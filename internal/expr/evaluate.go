@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/syntax"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -135,17 +136,17 @@ func (w *worker) fault(e *Expr, row int, text []byte, problem string) *spec.Erro
 		err.Place = origin.LocateCell(row, slices.Index(w.layout, e.columns[0]))
 	}
 	if e.name == "" {
-		err.Problem = "in `" + e.excerpt() + "`: " + err.Problem
+		err.Problem = "in `" + e.Excerpt() + "`: " + err.Problem
 		return err
 	}
 	return err.OrNull("")
 }
 
 // failure returns the error for a row on which the operation at a span fails.
-func (w *worker) failure(at span, row int, cause error) error {
+func (w *worker) failure(at syntax.Span, row int, cause error) error {
 	problem, hint := cause.Error(), ""
 	if explained, ok := errors.AsType[*spec.Error](cause); ok {
 		problem, hint = explained.Problem, explained.Hint
 	}
-	return spec.Errorf(spec.DataError, "in `%s`: %s", at.excerpt(), problem).At(w.batch.Locate(row)).Hintf("%s", hint)
+	return spec.Errorf(spec.DataError, "in `%s`: %s", at.Excerpt(), problem).At(w.batch.Locate(row)).Hintf("%s", hint)
 }

@@ -1,4 +1,4 @@
-// Package expr parses SQL expressions, binds them to columns, and evaluates them a batch at a time.
+// Package expr binds SQL expressions to columns, and evaluates them a batch at a time.
 package expr
 
 import (
@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/syntax"
 )
 
 // class is the form that values take while an expression works on them.
@@ -61,7 +62,7 @@ type Expr struct {
 	args  []*Expr
 
 	// These are settled at binding, and outlast any rewriting.
-	span
+	syntax.Span
 	name    string           // of the column or member that it stands for, for messages
 	input   int              // of a join, from 1, to which all its columns belong; or severalInputs
 	varies  bool             // it was not a constant
@@ -121,10 +122,10 @@ type kernel func(e *Expr, w *worker, inputs []evaluate) evaluate
 type evaluate func(active column.Bitmap) (*column.Vector, error)
 
 // on returns a new node.
-func (op operator) on(at span, c class, t column.Type, args ...*Expr) *Expr {
+func (op operator) on(at syntax.Span, c class, t column.Type, args ...*Expr) *Expr {
 	t.Notation = "" // a pipeline's pattern may not show all of a value that is worked out
 	varies := slices.ContainsFunc(args, func(arg *Expr) bool { return arg.varies })
-	return Expr{Type: t, class: c, op: op, span: at, input: commonInput(args), varies: varies}.with(slices.Clone(args)...)
+	return Expr{Type: t, class: c, op: op, Span: at, input: commonInput(args), varies: varies}.with(slices.Clone(args)...)
 }
 
 // with returns a copy of the node that has the given arguments.

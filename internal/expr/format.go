@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tenon/tenon/internal/expr/syntax"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -60,7 +61,7 @@ type operand struct {
 
 // layout returns a node's text with holes in it, how tightly that binds, and what fills the holes.
 func (e *Expr) layout() (form string, power int, operands []operand) {
-	const tightest = castPower + 1
+	const tightest = syntax.CastPower + 1
 	at := func(weakest int, list ...*Expr) string {
 		for _, arg := range list {
 			operands = append(operands, operand{arg, weakest})
@@ -95,19 +96,19 @@ func (e *Expr) layout() (form string, power int, operands []operand) {
 	case k == castOp && e.op.detail.(casting).nullOnFailure:
 		form, power = "try_cast("+at(0, args[0])+" as "+e.Type.String()+")", tightest
 	case k == castOp:
-		form, power = at(castPower, args[0])+"::"+e.Type.String(), castPower
+		form, power = at(syntax.CastPower, args[0])+"::"+e.Type.String(), syntax.CastPower
 	case k == andOp:
-		form, power = list(andPower, args, " and "), andPower
+		form, power = list(syntax.AndPower, args, " and "), syntax.AndPower
 	case k == orOp:
-		form, power = list(orPower, args, " or "), orPower
+		form, power = list(syntax.OrPower, args, " or "), syntax.OrPower
 	case k == notOp:
-		form, power = "not "+at(bitPower, args[0]), notPower
+		form, power = "not "+at(syntax.BitPower, args[0]), syntax.NotPower
 	case k == isNullOp:
-		form, power = at(bitPower, args[0])+" is "+not+"null", isPower
+		form, power = at(syntax.BitPower, args[0])+" is "+not+"null", syntax.IsPower
 	case k == inOp:
-		form, power = at(bitPower, args[0])+" "+not+"in ("+list(0, e.op.list, ", ")+")", comparePower
+		form, power = at(syntax.BitPower, args[0])+" "+not+"in ("+list(0, e.op.list, ", ")+")", syntax.ComparePower
 	case isNotDistinct:
-		form, power = at(bitPower, equality.Sides[0])+" is not distinct from "+at(bitPower, equality.Sides[1]), isPower
+		form, power = at(syntax.BitPower, equality.Sides[0])+" is not distinct from "+at(syntax.BitPower, equality.Sides[1]), syntax.IsPower
 	case k >= caseOp && name == "":
 		for form = "case"; len(args) > 1 && len(operands) < 2*mostItems; args = args[2:] {
 			form += " when " + at(0, args[0]) + " then " + at(0, args[1])
@@ -121,11 +122,11 @@ func (e *Expr) layout() (form string, power int, operands []operand) {
 	case k == caseOp:
 		form, power = name+"("+list(0, results(args), ", ")+")", tightest
 	case strings.HasPrefix(name, "unary "):
-		form, power = name[len("unary "):]+at(castPower, args[0]), signPower
-	case infixPowers[name] > 0:
-		power = infixPowers[name]
-		if form = at(max(power, bitPower), args[0]) + " " + name + " " + at(power+1, args[1]); len(args) > 2 {
-			form += " escape " + at(bitPower, args[2])
+		form, power = name[len("unary "):]+at(syntax.CastPower, args[0]), syntax.SignPower
+	case syntax.InfixPower(name) > 0:
+		power = syntax.InfixPower(name)
+		if form = at(max(power, syntax.BitPower), args[0]) + " " + name + " " + at(power+1, args[1]); len(args) > 2 {
+			form += " escape " + at(syntax.BitPower, args[2])
 		}
 	default:
 		form, power = name+"("+list(0, args, ", ")+")", tightest

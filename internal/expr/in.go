@@ -5,10 +5,11 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/syntax"
 )
 
 // in is a lookup if the list is all constant text, and so is compared as text, or all constant integers. Otherwise it is equalities.
-func in(at span, args []*Expr) (_ *Expr, err error) {
+func in(at syntax.Span, args []*Expr) (_ *Expr, err error) {
 	subject, list := args[0], args[1:]
 	allAre := func(kind column.Kind) bool {
 		return !slices.ContainsFunc(list, func(e *Expr) bool { return e.Type.Kind != kind || !e.isSetMember() || e.class != list[0].class })
@@ -52,10 +53,10 @@ func (e *Expr) Members() (subject *Expr, constants []*Expr, ok bool) {
 }
 
 // In returns the lookup of a subject among constants that Members has given for it.
-func In(subject *Expr, constants []*Expr) *Expr { return inSet(subject.span, subject, constants) }
+func In(subject *Expr, constants []*Expr) *Expr { return inSet(subject.Span, subject, constants) }
 
 // inSet takes constants of the subject's class.
-func inSet(at span, subject *Expr, list []*Expr) *Expr {
+func inSet(at syntax.Span, subject *Expr, list []*Expr) *Expr {
 	s := newSet(len(list))
 	var all fingerprint
 	for _, e := range list {

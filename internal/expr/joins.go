@@ -30,7 +30,7 @@ func (c Comparison) CanFail() bool {
 }
 
 // Discarded returns an expression that evaluates e, and keeps next to nothing of it.
-func (e *Expr) Discarded() *Expr { return isNull(e.span, e) }
+func (e *Expr) Discarded() *Expr { return isNull(e.Span, e) }
 
 // Keys returns the sides of an equality as join keys, and the key type under which they are equal just when it holds.
 func (c Comparison) Keys() (sides [2]*Expr, keyType string, ok bool) {
@@ -43,7 +43,7 @@ func (c Comparison) Keys() (sides [2]*Expr, keyType string, ok bool) {
 		for i, e := range sides { // empty text equals itself here, but is no key
 			sides[i] = operation{identity: conversion("to key"), total: true, class: textClass, t: column.Of(column.Binary), each: func(r *row) error {
 				return r.setAppended(append(append(r.builder.Text(), '='), r.text(0)...))
-			}}.on(e.span, e)
+			}}.on(e.Span, e)
 		}
 	case untyped && class == momentClass:
 		keyType = "date"
@@ -58,7 +58,7 @@ func Guarded(e *Expr, conditions []*Expr) *Expr {
 	if len(conditions) == 0 {
 		return e
 	}
-	return choice.on(e.span, e.class, e.Type, All(conditions), e, nulls(e.span, e.class, e.Type))
+	return choice.on(e.Span, e.class, e.Type, All(conditions), e, nulls(e.Span, e.class, e.Type))
 }
 
 // Scale makes points of both sides of a comparison, such that a lesser value never has a greater point.
@@ -136,7 +136,7 @@ func (s *Scale) Points(side int, reversed bool) *Expr {
 			return out
 		}
 	}
-	return o.on(e.span, e)
+	return o.on(e.Span, e)
 }
 
 // timestampPoints makes the points of a column with no moments in between.
@@ -160,7 +160,7 @@ func timestampPoints(e *Expr, reversed bool) *Expr {
 			return out, nil
 		})
 	}
-	return op.on(e.span, pointClass, wide, stored(e))
+	return op.on(e.Span, pointClass, wide, stored(e))
 }
 
 func (s *Scale) pointOf(r *row, c class) (column.Point, error) {

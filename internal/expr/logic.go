@@ -2,21 +2,24 @@ package expr
 
 import (
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/syntax"
 	"github.com/tenon/tenon/internal/kernel/gather"
 )
 
 func logicFunctions() map[string]function {
 	truth := func(text string) function {
-		return function{0, 0, func(at span, _ []*Expr) (*Expr, error) { return as(textConstant(at, text), boolClass) }}
+		return function{0, 0, func(at syntax.Span, _ []*Expr) (*Expr, error) { return as(textConstant(at, text), boolClass) }}
 	}
 	connective := func(k kind) function {
-		return taking(0, []class{boolClass, boolClass}, func(at span, args []*Expr) (*Expr, error) { return connect(at, k, args), nil })
+		return taking(0, []class{boolClass, boolClass}, func(at syntax.Span, args []*Expr) (*Expr, error) { return connect(at, k, args), nil })
 	}
 	return map[string]function{
 		"true": truth("true"), "false": truth("false"), "and": connective(andOp), "or": connective(orOp),
-		"null":    {0, 0, func(at span, _ []*Expr) (*Expr, error) { return nulls(at, nullClass, column.Of(column.Null)), nil }},
-		"not":     taking(0, []class{boolClass}, func(at span, args []*Expr) (*Expr, error) { return not(at, args[0]), nil }),
-		"is null": {1, 1, func(at span, args []*Expr) (*Expr, error) { return isNull(at, args[0].Present()), nil }},
+		"null": {0, 0, func(at syntax.Span, _ []*Expr) (*Expr, error) {
+			return nulls(at, nullClass, column.Of(column.Null)), nil
+		}},
+		"not":     taking(0, []class{boolClass}, func(at syntax.Span, args []*Expr) (*Expr, error) { return not(at, args[0]), nil }),
+		"is null": {1, 1, func(at syntax.Span, args []*Expr) (*Expr, error) { return isNull(at, args[0].Present()), nil }},
 		"in":      {2, many, in}, "is not distinct from": {2, 2, notDistinct}, "case": {3, many, choose}, "if": {3, 3, choose},
 		"coalesce": {1, many, coalesce}, "ifnull": {2, 2, coalesce}, "nullif": {2, 2, nullIf},
 		"least": extreme("least", Less), "greatest": extreme("greatest", Greater),
@@ -24,9 +27,9 @@ func logicFunctions() map[string]function {
 }
 
 // Not returns the negation of a condition.
-func Not(e *Expr) *Expr { return not(e.span, e) }
+func Not(e *Expr) *Expr { return not(e.Span, e) }
 
-func not(at span, e *Expr) *Expr {
+func not(at syntax.Span, e *Expr) *Expr {
 	return operation{identity: identity{kind: notOp}, total: true, step: Step{Op: opNot}, class: boolClass, t: e.Type, all: func(b *column.Builder, args []*column.Vector) *column.Vector {
 		out := b.Start(args[0].Type, args[0].Len)
 		for i := range out.Data {
@@ -37,9 +40,9 @@ func not(at span, e *Expr) *Expr {
 }
 
 // IsNullCell returns the test for a cell of any type that is null, and not merely spelt as a missing value.
-func IsNullCell(e *Expr) *Expr { return isNull(e.span, e) }
+func IsNullCell(e *Expr) *Expr { return isNull(e.Span, e) }
 
-func isNull(at span, e *Expr) *Expr {
+func isNull(at syntax.Span, e *Expr) *Expr {
 	if e.Type.Kind.IsNested() && e.op.kind == loadOp { // which would print every value
 		e = stored(e)
 	}
@@ -88,12 +91,12 @@ func joined(k kind, conditions []*Expr) *Expr {
 	case 1:
 		return conditions[0]
 	}
-	return connect(conditions[0].span, k, conditions)
+	return connect(conditions[0].Span, k, conditions)
 }
 
 // connect is "and", where false is decisive, or "or", where true is. A row that one argument decides cannot fail in a
 // later one, so that `b <> 0 and a / b > 1` is safe.
-func connect(at span, k kind, args []*Expr) *Expr {
+func connect(at syntax.Span, k kind, args []*Expr) *Expr {
 	decisive := boolByte(k == orOp)
 	op := operator{identity: identity{kind: k}, total: true, step: Step{opConnect, uint32(decisive)}}
 	op.kernel = func(_ *Expr, w *worker, inputs []evaluate) evaluate {
@@ -124,7 +127,7 @@ func connect(at span, k kind, args []*Expr) *Expr {
 	return op.on(at, boolClass, column.Of(column.Bool), args...)
 }
 
-func notDistinct(at span, args []*Expr) (*Expr, error) {
+func notDistinct(at syntax.Span, args []*Expr) (*Expr, error) {
 	same, err := compare(at, Equal, args[0], args[1])
 	if err != nil {
 		return nil, err
@@ -141,7 +144,7 @@ func allPresent(args []*Expr) (present []*Expr) {
 	return present
 }
 
-func coalesce(at span, args []*Expr) (*Expr, error) {
+func coalesce(at syntax.Span, args []*Expr) (*Expr, error) {
 	var cases []*Expr
 	args = allPresent(args)
 	for _, e := range args[:len(args)-1] {
@@ -150,7 +153,7 @@ func coalesce(at span, args []*Expr) (*Expr, error) {
 	return chooseAmong("coalesce", at, append(cases, args[len(args)-1]))
 }
 
-func nullIf(at span, args []*Expr) (*Expr, error) {
+func nullIf(at syntax.Span, args []*Expr) (*Expr, error) {
 	same, err := compare(at, Equal, args[0], args[1])
 	if err != nil {
 		return nil, err
@@ -161,7 +164,7 @@ func nullIf(at span, args []*Expr) (*Expr, error) {
 // extreme returns the argument that beats every other, leaving nulls out.
 func extreme(name string, beats Outcomes) function {
 	const mostArguments = 16 // each is compared with every later one
-	return function{1, mostArguments, func(at span, args []*Expr) (*Expr, error) {
+	return function{1, mostArguments, func(at syntax.Span, args []*Expr) (*Expr, error) {
 		var cases []*Expr
 		args = allPresent(args)
 		for i, e := range args[:len(args)-1] {
@@ -180,7 +183,7 @@ func extreme(name string, beats Outcomes) function {
 }
 
 // unify returns the class and the type that hold all of results. Text makes all text, so that its cells stay as they are.
-func unify(at span, results []*Expr) (c class, t column.Type, err error) {
+func unify(at syntax.Span, results []*Expr) (c class, t column.Type, err error) {
 	for _, e := range results {
 		switch {
 		case e.class == nullClass:
@@ -195,7 +198,7 @@ func unify(at span, results []*Expr) (c class, t column.Type, err error) {
 		case min(c, e.class) == exactClass && max(c, e.class) == floatClass:
 			c, t = floatClass, column.Of(column.Float64)
 		default:
-			return c, t, at.errorf("one result is %s, and another is %s", classNames[c], classNames[e.class])
+			return c, t, at.Errorf("one result is %s, and another is %s", classNames[c], classNames[e.class])
 		}
 	}
 	for _, e := range results {
@@ -208,11 +211,11 @@ func unify(at span, results []*Expr) (c class, t column.Type, err error) {
 
 // If returns then where the condition is true, and otherwise elsewhere, in a type that holds both.
 func If(condition, then, otherwise *Expr) (*Expr, error) {
-	return choose(then.span, []*Expr{condition, then, otherwise})
+	return choose(then.Span, []*Expr{condition, then, otherwise})
 }
 
 // chooseAmong is choose for a function whose arguments are the results.
-func chooseAmong(function string, at span, args []*Expr) (*Expr, error) {
+func chooseAmong(function string, at syntax.Span, args []*Expr) (*Expr, error) {
 	e, err := choose(at, args)
 	if err != nil {
 		return nil, err
@@ -221,7 +224,7 @@ func chooseAmong(function string, at span, args []*Expr) (*Expr, error) {
 }
 
 // choose takes conditions and results in turn, and last the result for no condition.
-func choose(at span, args []*Expr) (*Expr, error) {
+func choose(at syntax.Span, args []*Expr) (*Expr, error) {
 	results := results(args)
 	c, t, err := unify(at, results)
 	for i := 0; i < len(args) && err == nil; i++ {

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/syntax"
 )
 
 func mathFunctions() map[string]function {
@@ -36,7 +37,7 @@ func mathFunctions() map[string]function {
 		})
 	}
 	root := all["sqrt"] // the one of these that every device rounds alike
-	all["sqrt"] = taking(0, []class{floatClass}, func(at span, args []*Expr) (*Expr, error) {
+	all["sqrt"] = taking(0, []class{floatClass}, func(at syntax.Span, args []*Expr) (*Expr, error) {
 		e, err := root.bind(at, args)
 		if err != nil {
 			return nil, err
@@ -66,7 +67,7 @@ func number(e *Expr) (*Expr, column.Type, error) {
 	return e, e.Type, nil
 }
 
-func absolute(at span, args []*Expr) (*Expr, error) {
+func absolute(at syntax.Span, args []*Expr) (*Expr, error) {
 	e, t, err := number(args[0])
 	if err != nil {
 		return nil, err
@@ -85,7 +86,7 @@ func absolute(at span, args []*Expr) (*Expr, error) {
 
 // rounder returns a function of a number and, optionally, the places to keep. A float is rounded as it prints.
 func rounder(away rounding) function {
-	return function{1, 2, func(at span, args []*Expr) (*Expr, error) {
+	return function{1, 2, func(at syntax.Span, args []*Expr) (*Expr, error) {
 		e, t, err := number(args[0])
 		if err != nil {
 			return nil, err
@@ -94,7 +95,7 @@ func rounder(away rounding) function {
 		if len(args) > 1 {
 			text, _ := args[1].constantText()
 			if places, err = strconv.Atoi(string(text)); err != nil || max(places, -places) > column.MaxPrecision {
-				return nil, args[1].errorf("the number of places must be a whole number from -38 to 38, the same for every row")
+				return nil, args[1].Errorf("the number of places must be a whole number from -38 to 38, the same for every row")
 			}
 		}
 		t.Scale = min(t.Scale, uint8(max(places, 0)))

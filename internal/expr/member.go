@@ -6,33 +6,34 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/syntax"
 	"github.com/tenon/tenon/internal/spec"
 )
 
 // name binds a name. One with dots is a column if there is such a column, and otherwise a member of a struct.
-func (b binder) name(n *node) (*Expr, error) {
-	id, field, err := b.scope(n.qualifier, n.text)
+func (b binder) name(n *syntax.Node) (*Expr, error) {
+	id, field, err := b.scope(n.Qualifier, n.Text)
 	if err == nil {
 		earlier, _ := slices.BinarySearch(b.starts, id+1)
-		return reference(n.span, id, field, earlier+1), nil
+		return reference(n.Span, id, field, earlier+1), nil
 	}
-	if n.owner != nil {
-		if owner, err := b.name(n.owner); err == nil && owner.Type.Kind == column.Struct {
+	if n.Owner != nil {
+		if owner, err := b.name(n.Owner); err == nil && owner.Type.Kind == column.Struct {
 			return member(n, owner)
 		}
 	}
 	if failure, ok := errors.AsType[*spec.Error](err); ok {
-		failure.Problem, failure.Place = n.errorf("%s", failure.Problem).Problem, column.Place{}
+		failure.Problem, failure.Place = n.Errorf("%s", failure.Problem).Problem, column.Place{}
 	}
 	return nil, err
 }
 
 // member is null where its struct is.
-func member(n *node, owner *Expr) (*Expr, error) {
+func member(n *syntax.Node, owner *Expr) (*Expr, error) {
 	names := column.Schema(owner.Type.Fields).Names()
-	index := slices.Index(names, n.text)
+	index := slices.Index(names, n.Text)
 	if index < 0 {
-		return nil, n.errorf("the struct has no member %q", n.text).Hintf("it has %s", strings.Join(names, ", "))
+		return nil, n.Errorf("the struct has no member %q", n.Text).Hintf("it has %s", strings.Join(names, ", "))
 	}
 	take := func(_ *Expr, _ *worker, inputs []evaluate) evaluate {
 		var out column.Vector
@@ -49,8 +50,8 @@ func member(n *node, owner *Expr) (*Expr, error) {
 			return &out, nil
 		})
 	}
-	op := operator{identity: identity{kind: memberOp, name: n.text}, total: true, kernel: take}
-	taken := op.on(n.span, nullClass, owner.Type.Fields[index].Type, stored(owner))
-	taken.name = n.text
+	op := operator{identity: identity{kind: memberOp, name: n.Text}, total: true, kernel: take}
+	taken := op.on(n.Span, nullClass, owner.Type.Fields[index].Type, stored(owner))
+	taken.name = n.Text
 	return load(taken), nil
 }

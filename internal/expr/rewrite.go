@@ -85,6 +85,6 @@ func (e *Expr) Substitute(replacement func(id int) *Expr) *Expr {
 		if how.To.Kind.Styles() != 0 {
 			how.Spelling = other.Type.Spelling
 		}
-		return castWith(other.span, stored(other), how)
+		return castWith(other.Span, stored(other), how)
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/syntax"
 )
 
 // row is what an operation sees as it works on one row at a time: its arguments, none null, and a place for its result.
@@ -79,7 +80,7 @@ type operation struct {
 	all   shortcut // optional
 }
 
-func (o operation) on(at span, args ...*Expr) *Expr {
+func (o operation) on(at syntax.Span, args ...*Expr) *Expr {
 	return operator{identity: o.identity, total: o.total, step: o.step, kernel: o.kernel}.on(at, o.class, o.t, args...)
 }
 
@@ -101,7 +102,7 @@ func (o operation) kernel(e *Expr, w *worker, inputs []evaluate) evaluate {
 			if bad, ok := errors.AsType[badText](err); ok {
 				return nil, w.fault(e.args[bad.arg], r.i, r.text(bad.arg), bad.problem)
 			}
-			return nil, w.failure(e.span, r.i, err)
+			return nil, w.failure(e.Span, r.i, err)
 		}
 		if o.class == exactClass {
 			return narrow(&r.ints, r.out), nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/syntax"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -130,7 +131,7 @@ func unspace(args []*Expr) (err error) {
 			return nil
 		}
 	}
-	trimmed, err := functionTable()["ltrim"].bind(args[at].span, []*Expr{args[at]})
+	trimmed, err := functionTable()["ltrim"].bind(args[at].Span, []*Expr{args[at]})
 	if err == nil {
 		trimmed.op.identity, trimmed.op.total = conversion("unspace"), true
 		args[at] = trimmed.with(trimmed.args...)
@@ -163,13 +164,13 @@ func respelt(e *Expr, t column.Type, rewrite rewriting) *Expr {
 			return v, nil
 		})
 	}}
-	plain := op.on(e.span, textClass, t, e)
+	plain := op.on(e.Span, textClass, t, e)
 	plain.name = e.name
 	return plain
 }
 
 // inOneCurrency makes two sides, which are to be added or compared, fail if they are amounts in different currencies.
-func inOneCurrency(at span, sides []*Expr) {
+func inOneCurrency(at syntax.Span, sides []*Expr) {
 	a, b := sides[0].amounts, sides[1].amounts
 	if a == nil || b == nil || a == b {
 		return
@@ -178,7 +179,7 @@ func inOneCurrency(at span, sides []*Expr) {
 		return inputs[0].then(func(v *column.Vector, _ column.Bitmap) (*column.Vector, error) {
 			two, err := column.TwoCurrencies(a, b)
 			if two != "" {
-				return nil, spec.Errorf(spec.DataError, "in `%s`: the amounts are in %s", at.excerpt(), two).Hintf(column.CurrencyAdvice)
+				return nil, spec.Errorf(spec.DataError, "in `%s`: the amounts are in %s", at.Excerpt(), two).Hintf(column.CurrencyAdvice)
 			}
 			return v, err
 		})
@@ -250,7 +251,7 @@ func sortableDuration(constant, cells *Expr) (_ *Expr, ok bool, err error) {
 	}
 	sortable, changed, err := spellingOf(cells).WantOrder().AppendSortableDuration(nil, text)
 	if changed {
-		constant = textConstant(constant.span, string(sortable))
+		constant = textConstant(constant.Span, string(sortable))
 	}
 	return constant, true, err
 }

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/syntax"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -69,7 +70,7 @@ func textFunctions() map[string]function {
 const nullAsEmpty = "null as empty"
 
 // concat reads null as empty text.
-func concat(at span, args []*Expr) (_ *Expr, err error) {
+func concat(at syntax.Span, args []*Expr) (_ *Expr, err error) {
 	for i, e := range args {
 		if args[i], err = choose(at, []*Expr{isNull(at, e), textConstant(at, ""), asText(e)}); err != nil {
 			return nil, err
@@ -195,10 +196,10 @@ func withPattern(result class, optional int, classes []class, each func(*row, *r
 		}
 		return each(r, re)
 	})
-	return function{f.least, f.most, func(at span, args []*Expr) (*Expr, error) {
+	return function{f.least, f.most, func(at syntax.Span, args []*Expr) (*Expr, error) {
 		if text, ok := args[1].constantText(); ok {
 			if _, err := regexp.Compile(string(text)); err != nil {
-				return nil, args[1].errorf("%s", spec.Excerpt(err.Error(), 0))
+				return nil, args[1].Errorf("%s", spec.Excerpt(err.Error(), 0))
 			}
 		}
 		return f.bind(at, args)
@@ -237,12 +238,12 @@ func appendTemplate(dst, replacement []byte) []byte {
 }
 
 func like(flags string) function {
-	return taking(1, []class{textClass, textClass, textClass}, func(at span, args []*Expr) (*Expr, error) {
+	return taking(1, []class{textClass, textClass, textClass}, func(at syntax.Span, args []*Expr) (*Expr, error) {
 		escape := rune(-1)
 		if len(args) > 2 {
 			text, _ := args[2].constantText()
 			if escape, _ = utf8.DecodeRune(text); utf8.RuneCount(text) != 1 {
-				return nil, args[2].errorf("the escape must be one character")
+				return nil, args[2].Errorf("the escape must be one character")
 			}
 		}
 		translate := func(text string) string { return likePattern(text, flags, escape) }

@@ -216,7 +216,7 @@ func counted(e *Expr) (*Expr, *int) {
 	calls := new(int)
 	return operator{identity: conversion("count"), kernel: func(_ *Expr, _ *worker, inputs []evaluate) evaluate {
 		return func(active column.Bitmap) (*column.Vector, error) { *calls++; return inputs[0](active) }
-	}}.on(e.span, e.class, e.Type, e), calls
+	}}.on(e.Span, e.class, e.Type, e), calls
 }
 
 func TestCommonPartsAreEvaluatedOnce(t *testing.T) {

@@ -1,12 +1,9 @@
-package expr
+package syntax
 
 import (
-	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/tenon/tenon/internal/spec"
 )
 
 type tokenKind uint8
@@ -23,27 +20,7 @@ const (
 type token struct {
 	kind tokenKind
 	text string
-	span
-}
-
-// span is a part of an expression's text.
-type span struct {
-	source     string
-	start, end int
-}
-
-func (s span) String() string { return s.source[s.start:s.end] }
-
-// excerpt is the span as messages show it.
-func (s span) excerpt() string { return spec.Excerpt(s.String(), 0) }
-
-// errorf returns an error that points at the span.
-func (s span) errorf(format string, args ...any) *spec.Error {
-	place := "at its end"
-	if s.start < len(s.source) {
-		place = fmt.Sprintf("at character %d (%s)", 1+utf8.RuneCountInString(s.source[:s.start]), s.excerpt())
-	}
-	return spec.Errorf(spec.UsageError, "in `%s`, %s: %s", spec.Excerpt(s.source, s.start), place, fmt.Sprintf(format, args...))
+	Span
 }
 
 // symbols lists longer ones first.
@@ -64,14 +41,14 @@ func lex(source string) (tokens []token, err error) {
 		}
 		at = len(source) - len(rest)
 		kind, text, size := nextToken(rest)
-		t := token{kind, text, span{source, at, at + size}}
+		t := token{kind, text, Span{source, at, at + size}}
 		switch {
 		case rest == "":
 			return append(tokens, t), nil
 		case kind == endToken && size == len(rest) && strings.ContainsAny(rest[:1], "'\"`"):
-			return nil, t.errorf("the quote is not closed")
+			return nil, t.Errorf("the quote is not closed")
 		case kind == endToken:
-			return nil, t.errorf("this means nothing here").Hintf("put a column's name in double quotes, and text in single quotes")
+			return nil, t.Errorf("this means nothing here").Hintf("put a column's name in double quotes, and text in single quotes")
 		}
 		tokens = append(tokens, t)
 	}

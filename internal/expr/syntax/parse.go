@@ -1,4 +1,4 @@
-package expr
+package syntax
 
 import (
 	"slices"
@@ -8,66 +8,48 @@ import (
 	"github.com/tenon/tenon/internal/column"
 )
 
-type nodeKind uint8
-
-const (
-	nameNode      nodeKind = iota // text, after an optional qualifier
-	stringNode                    // text
-	numberNode                    // text
-	parameterNode                 // text is its number, from 0
-	castNode                      // text is the type
-	callNode                      // text is an operator, a function, or a keyword such as "null"
-)
-
-// node is parsed, but not bound. Forms such as "between" and "not like" are already spelt out in simpler ones.
-type node struct {
-	kind            nodeKind
-	text, qualifier string
-	args            []*node
-	marks           Marks // of a call
-	owner           *node // of a name: all before its last dot
-	span
-}
-
 // Binding powers, from loosest to tightest.
 const (
-	orPower = iota + 1
-	andPower
-	notPower
-	isPower
-	comparePower
-	bitPower
-	addPower
-	multiplyPower
-	signPower
-	castPower
+	OrPower = iota + 1
+	AndPower
+	NotPower
+	IsPower
+	ComparePower
+	BitPower
+	AddPower
+	MultiplyPower
+	SignPower
+	CastPower
 )
 
 var infixPowers = map[string]int{
-	"or": orPower, "and": andPower, "is": isPower,
-	"=": comparePower, "==": comparePower, "<>": comparePower, "!=": comparePower, "<": comparePower, "<=": comparePower,
-	">": comparePower, ">=": comparePower, "~": comparePower, "!~": comparePower, "not": comparePower,
-	"between": comparePower, "in": comparePower, "like": comparePower, "ilike": comparePower, "regexp": comparePower,
-	"||": bitPower, "&": bitPower, "|": bitPower, "^": bitPower, "<<": bitPower, ">>": bitPower,
-	"+": addPower, "-": addPower, "*": multiplyPower, "/": multiplyPower, "//": multiplyPower, "%": multiplyPower,
-	"::": castPower,
+	"or": OrPower, "and": AndPower, "is": IsPower,
+	"=": ComparePower, "==": ComparePower, "<>": ComparePower, "!=": ComparePower, "<": ComparePower, "<=": ComparePower,
+	">": ComparePower, ">=": ComparePower, "~": ComparePower, "!~": ComparePower, "not": ComparePower,
+	"between": ComparePower, "in": ComparePower, "like": ComparePower, "ilike": ComparePower, "regexp": ComparePower,
+	"||": BitPower, "&": BitPower, "|": BitPower, "^": BitPower, "<<": BitPower, ">>": BitPower,
+	"+": AddPower, "-": AddPower, "*": MultiplyPower, "/": MultiplyPower, "//": MultiplyPower, "%": MultiplyPower,
+	"::": CastPower,
 }
+
+// InfixPower returns the binding power of an infix operator, and 0 for anything else.
+func InfixPower(operator string) int { return infixPowers[operator] }
 
 var synonyms = map[string]string{"==": "=", "!=": "<>", "~": "regexp_matches", "regexp": "regexp_matches"}
 
 // maxDepth keeps the recursion of parsing, binding and evaluating far from the stack's limit.
 const maxDepth = 2000
 
-func (p *parser) call(start span, name string, args ...*node) *node {
-	return &node{kind: callNode, text: name, args: args, span: p.since(start)}
+func (p *parser) call(start Span, name string, args ...*Node) *Node {
+	return &Node{Kind: CallNode, Text: name, Args: args, Span: p.since(start)}
 }
 
-func (p *parser) expression(weakest int) *node {
+func (p *parser) expression(weakest int) *Node {
 	defer func(depth int) { p.depth = depth }(p.depth)
 	if p.depth++; p.depth > maxDepth {
 		p.expected("a shorter expression")
 	}
-	start := p.peek().span
+	start := p.peek().Span
 	left := p.prefix()
 	for ; infixPowers[p.peek().spelling()] > weakest; p.depth++ {
 		left = p.infix(start, left, p.next().spelling())
@@ -75,10 +57,10 @@ func (p *parser) expression(weakest int) *node {
 	return left
 }
 
-func (p *parser) infix(start span, left *node, operator string) *node {
+func (p *parser) infix(start Span, left *Node, operator string) *Node {
 	switch operator {
 	case "::":
-		return &node{kind: castNode, text: p.typeName(), args: []*node{left}, span: p.since(start)}
+		return &Node{Kind: CastNode, Text: p.typeName(), Args: []*Node{left}, Span: p.since(start)}
 	case "is":
 		return p.is(start, left)
 	case "!~":
@@ -89,16 +71,16 @@ func (p *parser) infix(start span, left *node, operator string) *node {
 		}
 		return p.call(start, "not", p.infix(start, left, p.next().spelling()))
 	case "between":
-		low := p.call(start, ">=", left, p.expression(comparePower))
+		low := p.call(start, ">=", left, p.expression(ComparePower))
 		p.expect("and")
-		return p.call(start, "and", low, p.call(start, "<=", left, p.expression(comparePower)))
+		return p.call(start, "and", low, p.call(start, "<=", left, p.expression(ComparePower)))
 	case "in":
 		p.expect("(")
-		return p.call(start, "in", append([]*node{left}, p.arguments()...)...)
+		return p.call(start, "in", append([]*Node{left}, p.arguments()...)...)
 	}
-	args := []*node{left, p.expression(infixPowers[operator])}
+	args := []*Node{left, p.expression(infixPowers[operator])}
 	if strings.HasSuffix(operator, "like") && p.accept("escape") {
-		args = append(args, p.expression(comparePower))
+		args = append(args, p.expression(ComparePower))
 	}
 	if synonym, ok := synonyms[operator]; ok {
 		operator = synonym
@@ -106,7 +88,7 @@ func (p *parser) infix(start span, left *node, operator string) *node {
 	return p.call(start, operator, args...)
 }
 
-func (p *parser) is(start span, left *node) (test *node) {
+func (p *parser) is(start Span, left *Node) (test *Node) {
 	negated := p.accept("not")
 	switch word := p.peek().spelling(); word {
 	case "null":
@@ -117,7 +99,7 @@ func (p *parser) is(start span, left *node) (test *node) {
 	default:
 		p.expect("distinct")
 		p.expect("from")
-		test, negated = p.call(start, "is not distinct from", left, p.expression(isPower)), !negated
+		test, negated = p.call(start, "is not distinct from", left, p.expression(IsPower)), !negated
 	}
 	if negated {
 		return p.call(start, "not", test)
@@ -126,7 +108,7 @@ func (p *parser) is(start span, left *node) (test *node) {
 }
 
 // arguments reads what follows an opening bracket.
-func (p *parser) arguments() (args []*node) {
+func (p *parser) arguments() (args []*Node) {
 	for more := p.peek().spelling() != ")"; more; more = p.accept(",") {
 		args = append(args, p.expression(0))
 	}
@@ -145,21 +127,21 @@ func (p *parser) typeName() string {
 		}
 		p.expect(")")
 	}
-	return p.since(start.span).String()
+	return p.since(start.Span).String()
 }
 
-func (p *parser) prefix() *node {
+func (p *parser) prefix() *Node {
 	t := p.peek()
 	if t.kind == endToken || t.kind == symbolToken && !strings.Contains("( - + ~ ?", t.text) ||
 		slices.Contains([]string{"and", "or", "when", "then", "else", "as"}, t.spelling()) {
 		p.expected("a value")
-		return p.call(t.span, "null")
+		return p.call(t.Span, "null")
 	}
 	switch p.next(); t.kind {
 	case stringToken:
-		return &node{kind: stringNode, text: t.text, span: t.span}
+		return &Node{Kind: StringNode, Text: t.text, Span: t.Span}
 	case numberToken:
-		return &node{kind: numberNode, text: t.text, span: t.span}
+		return &Node{Kind: NumberNode, Text: t.text, Span: t.Span}
 	case quotedToken:
 		return p.name(t)
 	}
@@ -169,58 +151,58 @@ func (p *parser) prefix() *node {
 		p.expect(")")
 		return inner
 	case "-", "+", "~":
-		return p.call(t.span, "unary "+t.text, p.expression(signPower))
+		return p.call(t.Span, "unary "+t.text, p.expression(SignPower))
 	case "?":
 		p.parameters++
-		return &node{kind: parameterNode, text: strconv.Itoa(p.parameters - 1), span: t.span}
+		return &Node{Kind: ParameterNode, Text: strconv.Itoa(p.parameters - 1), Span: t.Span}
 	}
 	return p.word(t)
 }
 
 // word reads what begins with a bare word. Words such as "date" and "end" are names unless what follows says otherwise.
-func (p *parser) word(t token) *node {
+func (p *parser) word(t token) *Node {
 	switch word, following := t.spelling(), p.peek(); {
 	case word == "null" || word == "true" || word == "false":
-		return p.call(t.span, word)
+		return p.call(t.Span, word)
 	case word == "not":
-		return p.call(t.span, word, p.expression(notPower))
+		return p.call(t.Span, word, p.expression(NotPower))
 	case word == "case":
-		return p.cases(t.span)
+		return p.cases(t.Span)
 	case word == "interval" && (following.kind == stringToken || following.kind == numberToken):
 		text := p.next().text
 		if _, isUnit := column.PeriodOf(p.peek().spelling()); isUnit && p.peek().kind == wordToken {
 			text += " " + p.next().text
 		}
-		return p.call(t.span, word, &node{kind: stringNode, text: text, span: following.span})
+		return p.call(t.Span, word, &Node{Kind: StringNode, Text: text, Span: following.Span})
 	case following.kind == stringToken && (word == "date" || word == "time" || word == "timestamp"):
-		return p.call(t.span, word+" literal", p.prefix())
+		return p.call(t.Span, word+" literal", p.prefix())
 	case !p.accept("("):
 		return p.name(t)
 	case word == "cast" || word == "try_cast":
-		cast := &node{kind: castNode, qualifier: word, args: []*node{p.expression(0)}}
+		cast := &Node{Kind: CastNode, Qualifier: word, Args: []*Node{p.expression(0)}}
 		p.expect("as")
-		cast.text = p.typeName()
+		cast.Text = p.typeName()
 		p.expect(")")
-		cast.span = p.since(t.span)
+		cast.Span = p.since(t.Span)
 		return cast
 	case word == "extract":
 		part := p.next()
 		p.expect("from")
-		return p.call(t.span, "date_part", append([]*node{{kind: stringNode, text: part.text, span: part.span}}, p.arguments()...)...)
+		return p.call(t.Span, "date_part", append([]*Node{{Kind: StringNode, Text: part.text, Span: part.Span}}, p.arguments()...)...)
 	default:
-		return p.function(t.span, word)
+		return p.function(t.Span, word)
 	}
 }
 
 // function reads what follows a function's opening bracket, with the words that an aggregate may have there.
-func (p *parser) function(start span, name string) *node {
+func (p *parser) function(start Span, name string) *Node {
 	var marks Marks
 	if following := p.tokens[min(1, len(p.tokens)-1)]; following.spelling() == ")" {
 		marks.Star = p.accept("*")
 	} else if following.kind == wordToken || following.kind == quotedToken || following.spelling() == "(" {
 		marks.Distinct = p.accept("distinct")
 	}
-	var args []*node
+	var args []*Node
 	for more := p.peek().spelling() != ")"; more; more = p.accept(",") {
 		args = append(args, p.expression(0))
 		p.nullMarks(&marks)
@@ -228,7 +210,7 @@ func (p *parser) function(start span, name string) *node {
 	p.expect(")")
 	p.nullMarks(&marks)
 	call := p.call(start, name, args...)
-	call.marks = marks
+	call.Marks = marks
 	return call
 }
 
@@ -240,33 +222,33 @@ func (p *parser) nullMarks(marks *Marks) {
 	}
 }
 
-func (p *parser) name(first token) *node {
-	n := &node{kind: nameNode, text: first.text, span: p.since(first.span)}
+func (p *parser) name(first token) *Node {
+	n := &Node{Kind: NameNode, Text: first.text, Span: p.since(first.Span)}
 	for p.accept(".") {
 		if kind := p.peek().kind; kind != wordToken && kind != quotedToken {
 			p.expected("a column's name")
 		}
-		qualifier := n.text
-		if n.owner != nil {
-			qualifier = n.qualifier + "." + n.text
+		qualifier := n.Text
+		if n.Owner != nil {
+			qualifier = n.Qualifier + "." + n.Text
 		}
-		n = &node{kind: nameNode, qualifier: qualifier, text: p.next().text, owner: n}
-		n.span = p.since(first.span)
+		n = &Node{Kind: NameNode, Qualifier: qualifier, Text: p.next().text, Owner: n}
+		n.Span = p.since(first.Span)
 	}
 	return n
 }
 
 // cases returns a call whose arguments are conditions and results in turn, and last the result for no condition.
-func (p *parser) cases(start span) *node {
-	var subject *node
+func (p *parser) cases(start Span) *Node {
+	var subject *Node
 	if p.peek().spelling() != "when" {
 		subject = p.expression(0)
 	}
-	var args []*node
+	var args []*Node
 	for p.expect("when"); len(args) == 0 || p.accept("when"); {
 		condition := p.expression(0)
 		if subject != nil {
-			condition = p.call(condition.span, "=", subject, condition)
+			condition = p.call(condition.Span, "=", subject, condition)
 		}
 		p.expect("then")
 		args = append(args, condition, p.expression(0))
@@ -279,24 +261,18 @@ func (p *parser) cases(start span) *node {
 	return p.call(start, "case", append(args, otherwise)...)
 }
 
-// item is an entry of a list of columns. A nil value stands for all of them.
-type item struct {
-	value *node
-	name  string
-}
-
-func (p *parser) items() (items []item) {
+func (p *parser) items() (items []Item) {
 	for more := true; more; more = p.accept(",") {
 		if p.accept("*") {
-			items = append(items, item{})
+			items = append(items, Item{})
 			continue
 		}
-		it := item{value: p.expression(0)}
+		it := Item{Value: p.expression(0)}
 		if p.accept("as") {
 			if kind := p.peek().kind; kind != wordToken && kind != quotedToken {
 				p.expected("a name")
 			}
-			it.name = p.next().text
+			it.Name = p.next().text
 		}
 		items = append(items, it)
 	}
@@ -314,7 +290,7 @@ func parse[T any](source string, parameters int, rule func(*parser) T) (result T
 		p.expected("an operator or the end; a new column's name follows \"as\"")
 	}
 	if p.err == nil && p.parameters != parameters {
-		p.err = p.peek().errorf("there are %d question marks for %d parameters", p.parameters, parameters)
+		p.err = p.peek().Errorf("there are %d question marks for %d parameters", p.parameters, parameters)
 	}
 	return result, p.err
 }

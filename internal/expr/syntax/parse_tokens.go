@@ -1,4 +1,4 @@
-package expr
+package syntax
 
 import (
 	"strconv"
@@ -46,12 +46,12 @@ func (p *parser) expect(spelling string) {
 
 func (p *parser) expected(what string) {
 	if p.err == nil {
-		p.err = p.peek().errorf("expected %s", what)
+		p.err = p.peek().Errorf("expected %s", what)
 	}
 	p.tokens = p.tokens[len(p.tokens)-1:]
 }
 
 // since returns the span from start to the latest token.
-func (p *parser) since(start span) span {
-	return span{start.source, start.start, max(start.start, p.last.end)}
+func (p *parser) since(start Span) Span {
+	return Span{start.source, start.start, max(start.start, p.last.end)}
 }

@@ -1,0 +1,75 @@
+// Package syntax parses SQL expressions into trees that know no columns, types or functions.
+package syntax
+
+import (
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// Kind says what a Node is.
+type Kind uint8
+
+// The kinds.
+const (
+	NameNode      Kind = iota // Text, after an optional Qualifier
+	StringNode                // Text
+	NumberNode                // Text
+	ParameterNode             // Text is its number, from 0
+	CastNode                  // Text is the type, and Qualifier the word for the cast, if there was one
+	CallNode                  // Text is an operator, a function, or a keyword such as "null"
+)
+
+// Node is parsed, but not bound. Forms such as "between" and "not like" are already spelt out in simpler ones,
+// so one node may be an argument of several.
+type Node struct {
+	Kind            Kind
+	Text, Qualifier string
+	Args            []*Node
+	Marks           Marks // of a call
+	Owner           *Node // of a name: all before its last dot
+	Span
+}
+
+// Marks are the words that may stand among an aggregate's arguments.
+type Marks struct{ Star, Distinct, IgnoreNulls, RespectNulls bool }
+
+// Item is an entry of a list of columns. A nil Value stands for all of them.
+type Item struct {
+	Value *Node
+	Name  string
+}
+
+// Parse reads one expression.
+func Parse(source spec.Expression) (*Node, error) {
+	return parse(source.Text, len(source.Parameters), func(p *parser) *Node { return p.expression(0) })
+}
+
+// ParseItems reads a list such as "a, b * 2 as c, *".
+func ParseItems(source spec.Expression) ([]Item, error) {
+	return parse(source.Text, len(source.Parameters), (*parser).items)
+}
+
+// Span is a part of an expression's text.
+type Span struct {
+	source     string
+	start, end int
+}
+
+// Whole returns the span of all of a text.
+func Whole(text string) Span { return Span{text, 0, len(text)} }
+
+func (s Span) String() string { return s.source[s.start:s.end] }
+
+// Excerpt is the span as messages show it.
+func (s Span) Excerpt() string { return spec.Excerpt(s.String(), 0) }
+
+// Errorf returns an error that points at the span.
+func (s Span) Errorf(format string, args ...any) *spec.Error {
+	place := "at its end"
+	if s.start < len(s.source) {
+		place = fmt.Sprintf("at character %d (%s)", 1+utf8.RuneCountInString(s.source[:s.start]), s.Excerpt())
+	}
+	return spec.Errorf(spec.UsageError, "in `%s`, %s: %s", spec.Excerpt(s.source, s.start), place, fmt.Sprintf(format, args...))
+}
