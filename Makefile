@@ -1,6 +1,6 @@
 # The everyday tasks. lint, interop and bench need the programs of `make tools` on PATH.
 MODULES := . bench interop tools
-GENERATED := internal/simd/avx2_amd64.* docs/reference.md docs/pipeline.schema.json
+GENERATED := internal/simd/avx2_amd64.* docs/reference.md docs/functions.md docs/pipeline.schema.json
 PYTHON := interop internal/spark/submit/driver.py bench/spark_sql.py bench/gpu/peer.py
 # Every checkout with the same list of programs shares one install.
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/tenon/tools-$(firstword $(shell cksum <tools/conda.txt))

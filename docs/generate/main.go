@@ -1,7 +1,7 @@
-// Command generate writes the reference page, the man pages or the lists of what is promised, from the command line's own definitions.
+// Command generate writes the reference page, the list of functions, the man pages or the lists of what is promised, from their definitions.
 package main
 
-//go:generate go run . -reference ../reference.md
+//go:generate go run . -reference ../reference.md -functions ../functions.md
 
 import (
 	"flag"
@@ -16,6 +16,7 @@ import (
 
 func main() {
 	referenceFile := flag.String("reference", "", "write the reference to `FILE`")
+	functionsFile := flag.String("functions", "", "write the list of functions to `FILE`")
 	manFolder := flag.String("man", "", "write the man pages into `FOLDER`")
 	printsFlags := flag.Bool("flags", false, "print the facts about the flags that are promised")
 	printsReports := flag.Bool("reports", false, "print the keys of the JSON reports")
@@ -25,15 +26,18 @@ func main() {
 	if *printsFlags {
 		fmt.Print(promises(cli.Commands()))
 	}
-	if err := write(cli.Manual(), *referenceFile, *manFolder); err != nil {
+	if err := write(cli.Manual(), *referenceFile, *functionsFile, *manFolder); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func write(pages []manual.Page, referenceFile, manFolder string) error {
+func write(pages []manual.Page, referenceFile, functionsFile, manFolder string) error {
 	files := map[string]string{}
 	if referenceFile != "" {
 		files[referenceFile] = reference(pages)
+	}
+	if functionsFile != "" {
+		files[functionsFile] = functions()
 	}
 	if manFolder != "" {
 		for _, page := range pages {

@@ -9,16 +9,18 @@ import (
 	"github.com/tenon/tenon/internal/cli"
 )
 
-func TestReferenceIsFresh(t *testing.T) {
-	committed, err := os.ReadFile("../reference.md")
-	if err != nil || strings.ReplaceAll(string(committed), "\r\n", "\n") != reference(cli.Manual()) {
-		t.Errorf("docs/reference.md is stale: run make generate (error: %v)", err)
+func TestPagesAreFresh(t *testing.T) {
+	for name, want := range map[string]string{"reference.md": reference(cli.Manual()), "functions.md": functions()} {
+		committed, err := os.ReadFile("../" + name)
+		if err != nil || strings.ReplaceAll(string(committed), "\r\n", "\n") != want {
+			t.Errorf("docs/%s is stale: run make generate (error: %v)", name, err)
+		}
 	}
 }
 
 func TestManPages(t *testing.T) {
 	folder := t.TempDir()
-	if err := write(cli.Manual(), "", folder); err != nil {
+	if err := write(cli.Manual(), "", "", folder); err != nil {
 		t.Fatal(err)
 	}
 	for name, parts := range map[string][]string{

@@ -1,9 +1,8 @@
 package expr
 
 import (
-	"slices"
-
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/eval"
 	"github.com/tenon/tenon/internal/expr/syntax"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -13,7 +12,8 @@ type Aggregates struct {
 	Names []string
 	// Scope finds the columns in their arguments.
 	Scope Scope
-	// Bind returns what stands for a call's value, such as a Reference to a column that will hold it.
+	// Bind returns what stands for a call's value, such as a Reference to a column that will hold it. If that
+	// is an amount when its argument is, as a sum is, it should pass through InCurrencyOf.
 	Bind func(Call) (*Expr, error)
 }
 
@@ -41,11 +41,7 @@ func (b binder) aggregate(n *syntax.Node) (*Expr, error) {
 		}
 		call.Args = append(call.Args, e)
 	}
-	result, err := b.aggregates.Bind(call)
-	if err == nil && slices.Contains([]string{"sum", "mean", "avg", "median", "quantile", "min", "max", "first", "last", "nth"}, call.Name) {
-		result = result.inCurrencyOf(call.Args[0])
-	}
-	return result, err
+	return b.aggregates.Bind(call)
 }
 
 // ColumnName returns the name of the column that the expression merely names, or nothing.
@@ -59,8 +55,8 @@ func (e *Expr) Constant() (string, bool) {
 
 // AsFloat returns numbers, or text that spells them, as the nearest float64.
 func (e *Expr) AsFloat() (*Expr, error) {
-	if e.class != floatClass {
-		return as(e, floatClass)
+	if e.class != eval.FloatClass {
+		return as(e, eval.FloatClass)
 	}
 	return widened(e), nil
 }

@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/agnivade/levenshtein"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/eval"
+	"github.com/tenon/tenon/internal/expr/function"
 	"github.com/tenon/tenon/internal/expr/syntax"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -87,7 +87,7 @@ func (b binder) conjuncts(n *syntax.Node) ([]*Expr, error) {
 	}
 	e, err := b.whole(n)
 	if err == nil {
-		e, err = as(e, boolClass)
+		e, err = as(e, eval.BoolClass)
 	}
 	if err != nil {
 		return nil, err
@@ -172,140 +172,56 @@ func (b binder) bindAnew(n *syntax.Node) (*Expr, error) {
 	if n.Kind == syntax.CallNode && b.aggregates != nil && slices.Contains(b.aggregates.Names, n.Text) {
 		return b.aggregate(n)
 	}
-	if _, known := functionTable()[n.Text]; n.Kind == syntax.CallNode && !known {
-		return nil, b.unknownFunction(n)
-	}
-	args, inner := make([]*Expr, len(n.Args)), b
-	inner.onlyTruth = b.onlyTruth && n.Kind == syntax.CallNode && (n.Text == "and" || n.Text == "or")
-	for i, arg := range n.Args {
-		var err error
-		if args[i], err = inner.bind(arg); err != nil {
-			return nil, err
-		}
-		if args[i].Type.Kind.IsNested() && n.Kind != syntax.CastNode && n.Text != "is null" {
-			return nil, arg.Errorf("a list, struct or map can only be tested for null, or cast to text")
-		}
-	}
-	if n.Kind == syntax.CallNode && slices.Contains(textTests, n.Text) {
-		if err := unspace(args); err != nil {
-			return nil, err
-		}
-	}
-	if b.onlyTruth && n.Kind == syntax.CallNode && (n.Text == "=" || n.Text == "in") {
-		args = asSpelt(args)
-	}
-	e, err := apply(n, args)
+	e, err := b.apply(n)
 	if err != nil {
 		return nil, err
 	}
 	return fold(e)
 }
 
-func parameter(at syntax.Span, p spec.Parameter) (*Expr, error) {
-	text := textConstant(at, p.Text)
-	switch p.Type {
-	case "":
-		return nulls(at, nullClass, column.Of(column.Null)), nil
-	case "text":
-		return text, nil
-	case "interval":
-		return asInterval(text)
-	case "float64":
-		if value, err := strconv.ParseFloat(p.Text, 64); err == nil && isFinite(value) {
-			return numberConstant(at, floatLiteral(value))
-		}
-	}
-	t, err := column.ParseType(p.Type)
-	if err != nil {
-		return nil, at.Errorf("the parameter is %s, which an expression cannot take", p.Type)
-	}
-	return fold(load(cast(at, text, column.Caster{To: t})))
-}
-
-// floatLiteral spells a float as a person would write it in an expression, where 19.9 is exact.
-func floatLiteral(value float64) string {
-	if digits := strconv.FormatFloat(value, 'f', -1, 64); value != math.Trunc(value) && len(digits) <= column.MaxPrecision {
-		return digits
-	}
-	return string(column.AppendFloat(nil, value, 64))
-}
-
-func numberConstant(at syntax.Span, text string) (*Expr, error) {
-	if strings.ContainsAny(text, "eE") {
-		return as(textConstant(at, text), floatClass)
-	}
-	e, err := as(textConstant(at, text), exactClass)
-	if err != nil {
-		return nil, err
-	}
-	_, fraction, hasPoint := strings.Cut(text, ".")
-	if _, err := strconv.ParseInt(text, 10, 64); err == nil {
-		e = e.typed(column.Of(column.Int64))
-	} else if len(text) <= column.MaxPrecision+int(boolByte(hasPoint)) {
-		e = e.typed(decimal(len(fraction)))
-	}
-	return e, nil
-}
-
-func decimal(scale int) column.Type {
-	return column.Type{Kind: column.Decimal, Precision: column.MaxPrecision, Scale: uint8(scale)}
-}
-
-// function binds a call, once the number of its arguments has been checked.
-type function struct {
-	least, most int
-	bind        func(at syntax.Span, args []*Expr) (*Expr, error)
-}
-
-// many is the most arguments of a function that takes a list.
-const many = 1 << 30
-
-// functions returns every operator and function, by name.
-func functions() map[string]function {
-	all := map[string]function{}
-	for _, group := range []map[string]function{logicFunctions(), comparisons(), arithmetic(), mathFunctions(), textFunctions(), timeFunctions()} {
-		maps.Copy(all, group)
-	}
-	return all
-}
-
-var functionTable = sync.OnceValue(functions)
-
-func apply(n *syntax.Node, args []*Expr) (*Expr, error) {
+// apply binds a cast, an operator or a function.
+func (b binder) apply(n *syntax.Node) (*Expr, error) {
+	f, known := entries()[n.Text]
 	if n.Kind == syntax.CastNode {
-		t, err := column.ParseType(n.Text)
-		if err != nil {
-			return nil, n.Errorf("%v", err)
-		}
-		if t.Kind.IsNested() {
-			return nil, n.Errorf("nothing can be cast to a list, struct or map")
-		}
-		var amounts []*Expr
-		if t.Kind.IsNumber() {
-			amounts = args
-		}
-		e := cast(n.Span, castable(args[0], t), column.Caster{To: t, NullOnFailure: n.Qualifier == "try_cast", DropTime: true})
-		e.op.kind = castOp
-		return load(e.with(e.args...)).inCurrencyOf(amounts...), nil
+		f = &entry{habits: takesNested}
+	} else if !known {
+		return nil, b.unknownFunction(n)
 	}
-	f := functionTable()[n.Text]
-	switch {
+	args, inner := make([]*Expr, len(n.Args)), b
+	inner.onlyTruth = b.onlyTruth && f.habits&connects != 0
+	for i, arg := range n.Args {
+		var err error
+		if args[i], err = inner.bind(arg); err != nil {
+			return nil, err
+		}
+		if args[i].Type.Kind.IsNested() && f.habits&takesNested == 0 {
+			return nil, arg.Errorf("a list, struct or map can only be tested for null, or cast to text")
+		}
+	}
+	if n.Kind == syntax.CastNode {
+		return bindCast(n, args[0])
+	}
+	switch least, most := f.Arity(); {
 	case n.Marks != syntax.Marks{}:
 		return nil, n.Errorf("*, distinct, ignore nulls and respect nulls are for aggregates, and %s is not one", n.Text)
-	case len(args) < f.least:
-		return nil, n.Errorf("%s needs %s", n.Text, spec.Count(int64(f.least), "argument"))
-	case len(args) > f.most:
-		return nil, n.Errorf("%s takes at most %s", n.Text, spec.Count(int64(f.most), "argument"))
+	case len(args) < least:
+		return nil, n.Errorf("%s needs %s", n.Text, spec.Count(int64(least), "argument"))
+	case len(args) > most:
+		return nil, n.Errorf("%s takes at most %s", n.Text, spec.Count(int64(most), "argument"))
 	}
-	e, err := f.bind(n.Span, args)
-	if err == nil && e.op.kind == callOp && e.op.name == "" {
-		e = e.called(n.Text)
+	if f.Traits&function.TestsText != 0 {
+		if err := unspace(args); err != nil {
+			return nil, err
+		}
 	}
-	return e, err
+	if b.onlyTruth && f.habits&equates != 0 {
+		args = asSpelt(args)
+	}
+	return f.call(n.Span, args)
 }
 
 func (b binder) unknownFunction(n *syntax.Node) error {
-	names := slices.Sorted(maps.Keys(functionTable()))
+	names := slices.Sorted(maps.Keys(entries()))
 	if b.aggregates != nil {
 		names = slices.Concat(b.aggregates.Names, names)
 	}
@@ -319,55 +235,4 @@ func (b binder) unknownFunction(n *syntax.Node) error {
 		err.Hint = "an aggregate belongs in the --agg of group or window, and not inside another"
 	}
 	return err
-}
-
-// castable returns the text from which e converts to t.
-func castable(e *Expr, t column.Type) *Expr {
-	switch {
-	case e.class == boolClass && t.Kind.IsNumber():
-		e = operation{identity: conversion("to number"), total: true, class: exactClass, each: func(r *row) error { return r.setInt(int64(r.args[0].Data[r.i])) }}.on(e.Span, e)
-	case e.class == floatClass && t.Kind == column.Float64:
-		e = widened(e)
-	case e.class == momentClass && t.Kind == column.Date && e.Type.Kind != column.Time:
-		e = dateOf(conversion("to date"), e.Span, e)
-	}
-	return asText(e)
-}
-
-// wholeClass stands, in a signature, for an exact number that must be whole.
-const wholeClass class = 255
-
-// taking returns a function whose arguments convert to the given classes, of which the last optional may be left out.
-func taking(optional int, classes []class, bind func(at syntax.Span, args []*Expr) (*Expr, error)) function {
-	return function{len(classes) - optional, len(classes), func(at syntax.Span, args []*Expr) (_ *Expr, err error) {
-		for i := range args {
-			if classes[i] == wholeClass {
-				args[i], err = asInt(args[i])
-			} else {
-				args[i], err = as(args[i], classes[i])
-			}
-			if err != nil {
-				return nil, err
-			}
-		}
-		return bind(at, args)
-	}}
-}
-
-var plainTypes = map[class]column.Type{
-	boolClass: column.Of(column.Bool), exactClass: column.Of(column.Int64), floatClass: column.Of(column.Float64),
-	textClass: column.Of(column.String),
-}
-
-// plain returns a function that works a row at a time, and whose result has the plainest type of its class.
-// Text made from untyped text stays untyped.
-func plain(result class, optional int, classes []class, each func(*row) error) function {
-	return taking(optional, classes, func(at syntax.Span, args []*Expr) (*Expr, error) {
-		o := operation{class: result, t: plainTypes[result], each: each}
-		if result == textClass && len(args) > 0 && args[0].Type.Untyped() && (args[0].isColumn() || args[0].Type.Spelling != nil) {
-			o.t = args[0].Type
-			o.t.Spelling = o.t.Spelling.Edited()
-		}
-		return o.on(at, args...), nil
-	})
 }

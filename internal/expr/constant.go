@@ -1,36 +1,24 @@
 package expr
 
 import (
-	"bytes"
 	"errors"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/eval"
 	"github.com/tenon/tenon/internal/expr/syntax"
-	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/spec"
 )
 
-func nulls(at syntax.Span, c class, t column.Type) *Expr {
-	return constant(at, c, t, new(column.Builder).Nulls(classTypes[c], 1))
+func nulls(at syntax.Span, c eval.Class, t column.Type) *Expr {
+	return constant(at, c, t, new(column.Builder).Nulls(c.Type(), 1))
 }
 
 // constant gives every row the one value of v, which has the form of class c.
-func constant(at syntax.Span, c class, t column.Type, v *column.Vector) *Expr {
-	repeat := func(_ *Expr, w *worker, _ []evaluate) evaluate {
-		var out column.Builder
-		repeated := new(column.Vector)
-		var view column.Vector
-		return func(column.Bitmap) (*column.Vector, error) {
-			if repeated.Len < w.batch.Len {
-				repeated = gather.Take(&out, v, make([]uint32, w.batch.Len), nil)
-			}
-			view = *repeated
-			view.Len = w.batch.Len
-			return &view, nil
-		}
-	}
+func constant(at syntax.Span, c eval.Class, t column.Type, v *column.Vector) *Expr {
+	repeat := func(_ *Expr, w *worker, _ []eval.Func) eval.Func { return w.Repeat(v) }
 	return operator{identity: identity{kind: constantOp, detail: valueOf(v, c)}, total: true, kernel: repeat}.on(at, c, t)
 }
 
@@ -38,19 +26,19 @@ func constant(at syntax.Span, c class, t column.Type, v *column.Vector) *Expr {
 type floatBits uint64
 
 // valueOf returns the first value of a vector that has the form of class c, or nil for null.
-func valueOf(v *column.Vector, c class) any {
+func valueOf(v *column.Vector, c eval.Class) any {
 	switch {
-	case c == nullClass || v.IsNull(0):
+	case c == eval.NullClass || v.IsNull(0):
 		return nil
-	case c == boolClass:
+	case c == eval.BoolClass:
 		return v.Data[0] != 0
-	case c == exactClass:
-		return exactAt(v, 0)
-	case c == floatClass:
+	case c == eval.ExactClass:
+		return eval.ExactAt(v, 0)
+	case c == eval.FloatClass:
 		return floatBits(math.Float64bits(v.Float(0)))
-	case c == momentClass:
+	case c == eval.MomentClass:
 		return column.Values[column.Moment](v)[0]
-	case c == intervalClass:
+	case c == eval.IntervalClass:
 		return column.Values[column.Interval](v)[0]
 	}
 	return string(v.Bytes(0))
@@ -63,10 +51,10 @@ func constantOf[T any](e *Expr) (T, bool) {
 }
 
 // Bool returns the constant true or false.
-func Bool(value bool) *Expr {
-	text := strconv.FormatBool(value)
-	e, _ := as(textConstant(syntax.Whole(text), text), boolClass)
-	return e
+func Bool(value bool) *Expr { return boolConstant(syntax.Whole(strconv.FormatBool(value)), value) }
+
+func boolConstant(at syntax.Span, value bool) *Expr {
+	return constant(at, eval.BoolClass, eval.BoolClass.Type(), &column.Vector{Type: eval.BoolClass.Type(), Len: 1, Data: []byte{eval.Bit(value)}})
 }
 
 // True returns the constant true.
@@ -83,7 +71,53 @@ func textConstant(at syntax.Span, text string) *Expr {
 	var b column.Builder
 	b.Start(column.Of(column.Text), 1)
 	b.SetBytes(0, []byte(text))
-	return constant(at, textClass, column.Of(column.Text), b.Finish())
+	return constant(at, eval.TextClass, column.Of(column.Text), b.Finish())
+}
+
+func parameter(at syntax.Span, p spec.Parameter) (*Expr, error) {
+	text := textConstant(at, p.Text)
+	switch p.Type {
+	case "":
+		return nulls(at, eval.NullClass, column.Of(column.Null)), nil
+	case "text":
+		return text, nil
+	case "interval":
+		return asInterval(text)
+	case "float64":
+		if value, err := strconv.ParseFloat(p.Text, 64); err == nil && eval.IsFinite(value) {
+			return numberConstant(at, floatLiteral(value))
+		}
+	}
+	t, err := column.ParseType(p.Type)
+	if err != nil {
+		return nil, at.Errorf("the parameter is %s, which an expression cannot take", p.Type)
+	}
+	return fold(load(cast(at, text, column.Caster{To: t})))
+}
+
+// floatLiteral spells a float as a person would write it in an expression, where 19.9 is exact.
+func floatLiteral(value float64) string {
+	if digits := strconv.FormatFloat(value, 'f', -1, 64); value != math.Trunc(value) && len(digits) <= column.MaxPrecision {
+		return digits
+	}
+	return string(column.AppendFloat(nil, value, 64))
+}
+
+func numberConstant(at syntax.Span, text string) (*Expr, error) {
+	if strings.ContainsAny(text, "eE") {
+		return as(textConstant(at, text), eval.FloatClass)
+	}
+	e, err := as(textConstant(at, text), eval.ExactClass)
+	if err != nil {
+		return nil, err
+	}
+	_, fraction, hasPoint := strings.Cut(text, ".")
+	if _, err := strconv.ParseInt(text, 10, 64); err == nil {
+		e = e.typed(column.Of(column.Int64))
+	} else if len(text) <= column.MaxPrecision+int(eval.Bit(hasPoint)) {
+		e = e.typed(decimal(len(fraction)))
+	}
+	return e, nil
 }
 
 // value works an expression out at once. It returns nil if that takes a row or a spelling, or if the value cannot outlive a batch.
@@ -97,7 +131,7 @@ func (e *Expr) value() (*column.Vector, error) {
 	if failure, ok := errors.AsType[*spec.Error](err); ok {
 		failure.Kind = spec.UsageError
 	}
-	if err != nil || len(w.large) > 0 {
+	if err != nil || w.HasLarge() {
 		return nil, err
 	}
 	return v, nil
@@ -105,7 +139,7 @@ func (e *Expr) value() (*column.Vector, error) {
 
 // fold returns e as a constant, if it can be worked out at once.
 func fold(e *Expr) (*Expr, error) {
-	if e.op.kind == constantOp || e.class == pointClass {
+	if e.op.kind == constantOp || e.class == eval.PointClass {
 		return e, nil
 	}
 	v, err := e.value()
@@ -115,17 +149,17 @@ func fold(e *Expr) (*Expr, error) {
 	return constant(e.Span, e.class, e.Type, v).standingFor(e), nil
 }
 
-// constantText returns the text of an expression that reads no column and is not null.
+// constantText returns the text, which is then not nil, of an expression that reads no column and is not null.
 func (e *Expr) constantText() ([]byte, bool) {
 	if len(e.columns) > 0 {
 		return nil, false
 	}
 	if text, ok := constantOf[string](e); ok {
-		return []byte(text), true
+		return append([]byte{}, text...), true
 	}
 	v, _ := asText(e).value()
 	if v == nil || v.IsNull(0) {
 		return nil, false
 	}
-	return bytes.Clone(v.Bytes(0)), true
+	return append([]byte{}, v.Bytes(0)...), true
 }

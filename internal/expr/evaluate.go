@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/eval"
 	"github.com/tenon/tenon/internal/expr/syntax"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/spec"
@@ -15,7 +16,7 @@ import (
 // Its results are valid until its next call.
 type Evaluator struct {
 	*worker
-	roots []evaluate
+	roots []eval.Func
 	flat  column.Builder
 }
 
@@ -69,9 +70,8 @@ func (v *Evaluator) Select(rows []uint32, batch *column.Batch) ([]uint32, error)
 
 // worker is what the kernels of one Evaluator share.
 type worker struct {
-	layout []int // the ID of each column of batch
-	batch  *column.Batch
-	numbers
+	layout []int // the ID of each column of a batch
+	eval.Context
 	shared    map[fingerprint]*shared
 	batches   int64         // so far
 	enclosing column.Bitmap // the rows of the innermost shared node that is being worked out
@@ -88,12 +88,12 @@ func newWorker(layout []int, roots ...*Expr) *worker {
 }
 
 func (w *worker) begin(batch *column.Batch) {
-	w.batch, w.large = batch, w.large[:0]
+	w.Begin(batch)
 	w.batches++
 }
 
 // start returns what evaluates a tree.
-func (w *worker) start(e *Expr) evaluate {
+func (w *worker) start(e *Expr) eval.Func {
 	s := w.shared[e.fingerprint]
 	if s == nil {
 		return e.start(w, w.startAll(e.args)...)
@@ -102,8 +102,8 @@ func (w *worker) start(e *Expr) evaluate {
 	return s.evaluate
 }
 
-func (w *worker) startAll(list []*Expr) []evaluate {
-	started := make([]evaluate, len(list))
+func (w *worker) startAll(list []*Expr) []eval.Func {
+	started := make([]eval.Func, len(list))
 	for i, e := range list {
 		started[i] = w.start(e)
 	}
@@ -111,16 +111,17 @@ func (w *worker) startAll(list []*Expr) []evaluate {
 }
 
 // start returns what evaluates one node, given what evaluates its arguments.
-func (e *Expr) start(w *worker, inputs ...evaluate) evaluate { return e.op.kernel(e, w, inputs) }
+func (e *Expr) start(w *worker, inputs ...eval.Func) eval.Func { return e.op.kernel(e, w, inputs) }
 
-// then returns what passes the results of input through next.
-func (input evaluate) then(next func(v *column.Vector, active column.Bitmap) (*column.Vector, error)) evaluate {
-	return func(active column.Bitmap) (*column.Vector, error) {
-		v, err := input(active)
-		if err != nil {
-			return nil, err
-		}
-		return next(v, active)
+// strict returns the kernel of an operation that gives null where an argument is null.
+func strict(k eval.Kernel) kernel {
+	return func(e *Expr, w *worker, inputs []eval.Func) eval.Func {
+		return k.Start(&w.Context, e.class, inputs, func(r *eval.Row, err error) error {
+			if bad, ok := errors.AsType[eval.BadText](err); ok {
+				return w.fault(e.args[bad.Arg], &column.CellError{Row: r.Index(), Text: string(r.Text(bad.Arg)), Problem: bad.Problem})
+			}
+			return w.failure(e.Span, r.Index(), err)
+		})
 	}
 }
 
@@ -130,10 +131,10 @@ type CellOrigin interface {
 }
 
 // fault returns the error for a row whose value of e, printed as text, has a problem.
-func (w *worker) fault(e *Expr, row int, text []byte, problem string) *spec.Error {
-	err := spec.BadCell(w.batch, e.name, &column.CellError{Row: row, Text: string(text), Problem: problem})
-	if origin, ok := w.batch.Origin.(CellOrigin); ok && len(e.columns) == 1 {
-		err.Place = origin.LocateCell(row, slices.Index(w.layout, e.columns[0]))
+func (w *worker) fault(e *Expr, cell *column.CellError) error {
+	err := spec.BadCell(w.Batch, e.name, cell)
+	if origin, ok := w.Batch.Origin.(CellOrigin); ok && len(e.columns) == 1 {
+		err.Place = origin.LocateCell(cell.Row, slices.Index(w.layout, e.columns[0]))
 	}
 	if e.name == "" {
 		err.Problem = "in `" + e.Excerpt() + "`: " + err.Problem
@@ -148,5 +149,5 @@ func (w *worker) failure(at syntax.Span, row int, cause error) error {
 	if explained, ok := errors.AsType[*spec.Error](cause); ok {
 		problem, hint = explained.Problem, explained.Hint
 	}
-	return spec.Errorf(spec.DataError, "in `%s`: %s", at.Excerpt(), problem).At(w.batch.Locate(row)).Hintf("%s", hint)
+	return spec.Errorf(spec.DataError, "in `%s`: %s", at.Excerpt(), problem).At(w.Batch.Locate(row)).Hintf("%s", hint)
 }

@@ -7,49 +7,9 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/eval"
 	"github.com/tenon/tenon/internal/expr/syntax"
 )
-
-// class is the form that values take while an expression works on them.
-type class uint8
-
-const (
-	nullClass     class = iota
-	boolClass           // a Bool vector
-	exactClass          // an Int64 vector, or one of exact values: it may differ from batch to batch
-	floatClass          // a Float64 vector
-	textClass           // a flat vector of views
-	momentClass         // a vector of column.Moment
-	intervalClass       // a vector of interval
-	pointClass          // a vector of column.Point, for a join to search by
-)
-
-// wide is the type of the vectors of 16-byte values that exist only within an expression.
-var wide = column.Of(column.UUID)
-
-var classNames = [...]string{"null", "true or false", "a number", "a number", "text", "a date or time", "an interval"}
-
-var classTypes = [...]column.Type{
-	column.Of(column.Null), column.Of(column.Bool), wide, column.Of(column.Float64), column.Of(column.Text), wide, wide, wide,
-}
-
-func classOf(t column.Type) class {
-	switch kind := t.Kind; {
-	case kind == column.Null:
-		return nullClass
-	case kind == column.Bool:
-		return boolClass
-	case kind.IsFloat():
-		return floatClass
-	case kind.IsNumber():
-		return exactClass
-	case kind.IsMoment() || kind == column.Time:
-		return momentClass
-	case kind == column.Duration:
-		return intervalClass
-	}
-	return textClass
-}
 
 // Expr is a node of a bound expression: an operator and its arguments. It never changes, and may be an argument of many others.
 // It knows a column by its ID, a number that means that column throughout a query.
@@ -57,7 +17,7 @@ type Expr struct {
 	// Type is that of the results. A number or a time worked out from text is Text again, since its digits after the
 	// point, or its having a clock and a zone, may differ from row to row.
 	Type  column.Type
-	class class
+	class eval.Class
 	op    operator
 	args  []*Expr
 
@@ -108,21 +68,17 @@ type identity struct {
 type operator struct {
 	identity
 	total  bool // no arguments make it fail
-	step   Step // that does the same in a Program, if one does
+	fits   bool // nor give a result that its type cannot hold
 	kernel kernel
 	list   []*Expr // the constants of an inOp
 }
 
 // kernel returns what evaluates a node for one worker, given what evaluates its arguments. It knows those only through e,
 // since rewriting replaces them.
-type kernel func(e *Expr, w *worker, inputs []evaluate) evaluate
-
-// evaluate returns a value for each row of the worker's batch, valid until the next batch.
-// Only rows in active, which is nil for all, may cause an error; the others' values mean nothing.
-type evaluate func(active column.Bitmap) (*column.Vector, error)
+type kernel func(e *Expr, w *worker, inputs []eval.Func) eval.Func
 
 // on returns a new node.
-func (op operator) on(at syntax.Span, c class, t column.Type, args ...*Expr) *Expr {
+func (op operator) on(at syntax.Span, c eval.Class, t column.Type, args ...*Expr) *Expr {
 	t.Notation = "" // a pipeline's pattern may not show all of a value that is worked out
 	varies := slices.ContainsFunc(args, func(arg *Expr) bool { return arg.varies })
 	return Expr{Type: t, class: c, op: op, Span: at, input: commonInput(args), varies: varies}.with(slices.Clone(args)...)
@@ -132,7 +88,7 @@ func (op operator) on(at syntax.Span, c class, t column.Type, args ...*Expr) *Ex
 func (e Expr) with(args ...*Expr) *Expr {
 	type shape struct {
 		identity
-		class            class
+		class            eval.Class
 		kind             column.Kind
 		precision, scale uint8
 		unit             column.Unit

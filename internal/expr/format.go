@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tenon/tenon/internal/expr/eval"
 	"github.com/tenon/tenon/internal/expr/syntax"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -151,11 +152,11 @@ func (e *Expr) literal() string {
 	switch {
 	case !ok:
 		return "null"
-	case e.class == intervalClass:
+	case e.class == eval.IntervalClass:
 		return "interval " + quoted
-	case e.class == textClass || e.class == momentClass:
+	case e.class == eval.TextClass || e.class == eval.MomentClass:
 		return quoted
-	case e.class == floatClass:
+	case e.class == eval.FloatClass:
 		return strings.TrimSuffix(text, ".0")
 	}
 	return text

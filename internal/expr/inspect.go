@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/eval"
 )
 
 // This file answers a planner's questions about a tree.
@@ -70,7 +71,7 @@ func (e *Expr) NullTest() (operand *Expr, ok bool) {
 	if e.op.kind != isNullOp {
 		return nil, false
 	}
-	if operand = e.args[0]; operand.Type.Kind.IsNested() && operand.class == nullClass {
+	if operand = e.args[0]; operand.Type.Kind.IsNested() && operand.class == eval.NullClass {
 		operand = load(operand)
 	}
 	return operand, true
@@ -103,8 +104,8 @@ func (e *Expr) IsNull() bool { return e.op.kind == constantOp && e.op.detail == 
 
 // Number returns a constant number as the nearest float, and a constant date or timestamp as seconds since 1970.
 func (e *Expr) Number() (float64, bool) {
-	if x, ok := constantOf[exact](e); ok {
-		return new(numbers).toFloat(x), true
+	if x, ok := constantOf[eval.Exact](e); ok {
+		return new(eval.Numbers).ToFloat(x), true
 	}
 	if bits, ok := constantOf[floatBits](e); ok {
 		return math.Float64frombits(uint64(bits)), true
@@ -128,7 +129,7 @@ const (
 	anyValue = mayBeFalse | mayBeTrue
 )
 
-func (p possible) when(condition bool) possible { return p * possible(boolByte(condition)) }
+func (p possible) when(condition bool) possible { return p * possible(eval.Bit(condition)) }
 
 // nullAnalysis evaluates a tree over sets of results.
 type nullAnalysis struct {
@@ -161,7 +162,7 @@ func (a nullAnalysis) apply(e *Expr, args []possible) (result possible) {
 	case isNullOp:
 		return mayBeTrue.when(args[0]&mayBeNull != 0) | mayBeFalse.when(args[0] != mayBeNull)
 	case andOp, orOp:
-		decisive := mayBeFalse << boolByte(e.op.kind == orOp)
+		decisive := mayBeFalse << eval.Bit(e.op.kind == orOp)
 		result = anyValue &^ decisive
 		for _, arg := range args {
 			result = result&arg | (result|arg)&(decisive|mayBeNull)

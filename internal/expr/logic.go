@@ -2,41 +2,15 @@ package expr
 
 import (
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/eval"
 	"github.com/tenon/tenon/internal/expr/syntax"
-	"github.com/tenon/tenon/internal/kernel/gather"
 )
-
-func logicFunctions() map[string]function {
-	truth := func(text string) function {
-		return function{0, 0, func(at syntax.Span, _ []*Expr) (*Expr, error) { return as(textConstant(at, text), boolClass) }}
-	}
-	connective := func(k kind) function {
-		return taking(0, []class{boolClass, boolClass}, func(at syntax.Span, args []*Expr) (*Expr, error) { return connect(at, k, args), nil })
-	}
-	return map[string]function{
-		"true": truth("true"), "false": truth("false"), "and": connective(andOp), "or": connective(orOp),
-		"null": {0, 0, func(at syntax.Span, _ []*Expr) (*Expr, error) {
-			return nulls(at, nullClass, column.Of(column.Null)), nil
-		}},
-		"not":     taking(0, []class{boolClass}, func(at syntax.Span, args []*Expr) (*Expr, error) { return not(at, args[0]), nil }),
-		"is null": {1, 1, func(at syntax.Span, args []*Expr) (*Expr, error) { return isNull(at, args[0].Present()), nil }},
-		"in":      {2, many, in}, "is not distinct from": {2, 2, notDistinct}, "case": {3, many, choose}, "if": {3, 3, choose},
-		"coalesce": {1, many, coalesce}, "ifnull": {2, 2, coalesce}, "nullif": {2, 2, nullIf},
-		"least": extreme("least", Less), "greatest": extreme("greatest", Greater),
-	}
-}
 
 // Not returns the negation of a condition.
 func Not(e *Expr) *Expr { return not(e.Span, e) }
 
 func not(at syntax.Span, e *Expr) *Expr {
-	return operation{identity: identity{kind: notOp}, total: true, step: Step{Op: opNot}, class: boolClass, t: e.Type, all: func(b *column.Builder, args []*column.Vector) *column.Vector {
-		out := b.Start(args[0].Type, args[0].Len)
-		for i := range out.Data {
-			out.Data[i] = args[0].Data[i] ^ 1
-		}
-		return out
-	}}.on(at, e)
+	return operator{identity: identity{kind: notOp}, total: true, kernel: strict(eval.Not)}.on(at, eval.BoolClass, e.Type, e)
 }
 
 // IsNullCell returns the test for a cell of any type that is null, and not merely spelt as a missing value.
@@ -46,36 +20,8 @@ func isNull(at syntax.Span, e *Expr) *Expr {
 	if e.Type.Kind.IsNested() && e.op.kind == loadOp { // which would print every value
 		e = stored(e)
 	}
-	return operator{identity: identity{kind: isNullOp}, total: true, step: Step{Op: opIsNull}, kernel: findNulls}.on(at, boolClass, column.Of(column.Bool), e)
-}
-
-func findNulls(_ *Expr, _ *worker, inputs []evaluate) evaluate {
-	var b column.Builder
-	return inputs[0].then(func(v *column.Vector, _ column.Bitmap) (*column.Vector, error) {
-		out := b.Start(column.Of(column.Bool), v.Len)
-		clear(out.Data)
-		for i := range v.Valid.Zeros(v.Len) {
-			out.Data[i] = 1
-		}
-		return out, nil
-	})
-}
-
-// having returns the word of a bitmap, at the given position, of the rows in which a Bool vector has the value.
-func having(v *column.Vector, w int, value byte) (word uint64) {
-	for i, truth := range v.Data[w*64 : min(w*64+64, v.Len)] {
-		word |= uint64(truth^value^1) << (i & 63)
-	}
-	if v.Valid != nil {
-		word &= v.Valid[w]
-	}
-	return word
-}
-
-func copyActive(dst, active column.Bitmap, n int) column.Bitmap {
-	dst = dst.Filled(n)
-	copy(dst, active)
-	return dst
+	find := func(_ *Expr, _ *worker, inputs []eval.Func) eval.Func { return eval.IsNull(inputs[0]) }
+	return operator{identity: identity{kind: isNullOp}, total: true, kernel: find}.on(at, eval.BoolClass, column.Of(column.Bool), e)
 }
 
 // All returns the condition that all of conditions hold. A row that one makes false cannot fail in a later one.
@@ -97,34 +43,10 @@ func joined(k kind, conditions []*Expr) *Expr {
 // connect is "and", where false is decisive, or "or", where true is. A row that one argument decides cannot fail in a
 // later one, so that `b <> 0 and a / b > 1` is safe.
 func connect(at syntax.Span, k kind, args []*Expr) *Expr {
-	decisive := boolByte(k == orOp)
-	op := operator{identity: identity{kind: k}, total: true, step: Step{opConnect, uint32(decisive)}}
-	op.kernel = func(_ *Expr, w *worker, inputs []evaluate) evaluate {
-		var b column.Builder
-		var open column.Bitmap
-		return func(active column.Bitmap) (*column.Vector, error) {
-			out := b.Start(column.Of(column.Bool), w.batch.Len)
-			open = copyActive(open, active, out.Len)
-			for _, input := range inputs {
-				v, err := input(open)
-				if err != nil {
-					return nil, err
-				}
-				for i := range open {
-					open[i] &^= having(v, i, decisive)
-				}
-				propagateNulls(&b, nil, v.Valid)
-			}
-			for i := range out.Data {
-				out.Data[i] = decisive ^ byte(open[i/64]>>(i&63)&1)
-			}
-			for i := range out.Valid {
-				out.Valid[i] |= ^open[i]
-			}
-			return out, nil
-		}
-	}
-	return op.on(at, boolClass, column.Of(column.Bool), args...)
+	op := operator{identity: identity{kind: k}, total: true, kernel: func(_ *Expr, w *worker, inputs []eval.Func) eval.Func {
+		return w.Connect(eval.Bit(k == orOp), inputs)
+	}}
+	return op.on(at, eval.BoolClass, column.Of(column.Bool), args...)
 }
 
 func notDistinct(at syntax.Span, args []*Expr) (*Expr, error) {
@@ -132,9 +54,9 @@ func notDistinct(at syntax.Span, args []*Expr) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	op := operator{identity: identity{kind: notDistinctOp}, total: true, step: Step{Op: opChoose}, kernel: chooseRows}
+	op := operator{identity: identity{kind: notDistinctOp}, total: true, kernel: chooseRows}
 	bothNull := connect(at, andOp, []*Expr{isNull(at, same.args[0]), isNull(at, same.args[1])})
-	return op.on(at, boolClass, same.Type, isNull(at, same), bothNull, same), nil
+	return op.on(at, eval.BoolClass, same.Type, isNull(at, same), bothNull, same), nil
 }
 
 func allPresent(args []*Expr) (present []*Expr) {
@@ -158,13 +80,16 @@ func nullIf(at syntax.Span, args []*Expr) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return choose(at, []*Expr{same, nulls(at, nullClass, column.Of(column.Null)), args[0]})
+	return choose(at, []*Expr{same, nulls(at, eval.NullClass, column.Of(column.Null)), args[0]})
 }
 
 // extreme returns the argument that beats every other, leaving nulls out.
-func extreme(name string, beats Outcomes) function {
+func extreme(name string, beats Outcomes) binding {
 	const mostArguments = 16 // each is compared with every later one
-	return function{1, mostArguments, func(at syntax.Span, args []*Expr) (*Expr, error) {
+	return func(at syntax.Span, args []*Expr) (*Expr, error) {
+		if len(args) > mostArguments {
+			return nil, at.Errorf("%s takes at most %d arguments", name, mostArguments)
+		}
 		var cases []*Expr
 		args = allPresent(args)
 		for i, e := range args[:len(args)-1] {
@@ -179,30 +104,37 @@ func extreme(name string, beats Outcomes) function {
 			cases = append(cases, connect(at, andOp, tests), e)
 		}
 		return chooseAmong(name, at, append(cases, args[len(args)-1]))
-	}}
+	}
+}
+
+const nullAsEmpty = "null as empty"
+
+// textOrEmpty is asText, with empty text for null.
+func textOrEmpty(e *Expr) (*Expr, error) {
+	return chooseAmong(nullAsEmpty, e.Span, []*Expr{isNull(e.Span, e), textConstant(e.Span, ""), asText(e)})
 }
 
 // unify returns the class and the type that hold all of results. Text makes all text, so that its cells stay as they are.
-func unify(at syntax.Span, results []*Expr) (c class, t column.Type, err error) {
+func unify(at syntax.Span, results []*Expr) (c eval.Class, t column.Type, err error) {
 	for _, e := range results {
 		switch {
-		case e.class == nullClass:
-		case c == nullClass:
+		case e.class == eval.NullClass:
+		case c == eval.NullClass:
 			c, t = e.class, e.Type
-		case c == e.class && (c != momentClass || column.Common(t, e.Type).Kind != column.Text):
+		case c == e.class && (c != eval.MomentClass || column.Common(t, e.Type).Kind != column.Text):
 			t = column.Common(t, e.Type)
-		case c == textClass || e.class == textClass || c == e.class:
-			if c, t = textClass, column.Common(t, e.Type); t.Kind != column.Text {
+		case c == eval.TextClass || e.class == eval.TextClass || c == e.class:
+			if c, t = eval.TextClass, column.Common(t, e.Type); t.Kind != column.Text {
 				t = column.Common(column.Of(column.Text), t)
 			}
-		case min(c, e.class) == exactClass && max(c, e.class) == floatClass:
-			c, t = floatClass, column.Of(column.Float64)
+		case min(c, e.class) == eval.ExactClass && max(c, e.class) == eval.FloatClass:
+			c, t = eval.FloatClass, column.Of(column.Float64)
 		default:
-			return c, t, at.Errorf("one result is %s, and another is %s", classNames[c], classNames[e.class])
+			return c, t, at.Errorf("one result is %s, and another is %s", c.String(), e.class.String())
 		}
 	}
 	for _, e := range results {
-		if text, ok := e.constantText(); ok && e.class == textClass {
+		if text, ok := e.constantText(); ok && e.class == eval.TextClass {
 			t.Spelling = t.Spelling.WithText(text)
 		}
 	}
@@ -215,12 +147,12 @@ func If(condition, then, otherwise *Expr) (*Expr, error) {
 }
 
 // chooseAmong is choose for a function whose arguments are the results.
-func chooseAmong(function string, at syntax.Span, args []*Expr) (*Expr, error) {
+func chooseAmong(name string, at syntax.Span, args []*Expr) (*Expr, error) {
 	e, err := choose(at, args)
 	if err != nil {
 		return nil, err
 	}
-	return e.called(function), nil
+	return e.called(name), nil
 }
 
 // choose takes conditions and results in turn, and last the result for no condition.
@@ -231,71 +163,19 @@ func choose(at syntax.Span, args []*Expr) (*Expr, error) {
 		if i%2 == 1 || i == len(args)-1 {
 			args[i], err = as(args[i], c)
 		} else {
-			args[i], err = as(args[i], boolClass)
+			args[i], err = as(args[i], eval.BoolClass)
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
 	e := choice.on(at, c, t, args...)
-	if c != textClass { // text has the spelling of all its results
-		e = e.inCurrencyOf(results...)
+	if c != eval.TextClass { // text has the spelling of all its results
+		e = e.InCurrencyOf(results...)
 	}
 	return e, nil
 }
 
-var choice = operator{identity: identity{kind: caseOp}, total: true, step: Step{Op: opChoose}, kernel: chooseRows}
+var choice = operator{identity: identity{kind: caseOp}, total: true, kernel: chooseRows}
 
-func chooseRows(e *Expr, w *worker, inputs []evaluate) evaluate {
-	return (&chooser{worker: w, class: e.class, inputs: inputs}).evaluate
-}
-
-type chooser struct {
-	*worker
-	class       class
-	inputs      []evaluate
-	open, taken column.Bitmap
-	rows        []uint32
-	out, ints   column.Builder
-}
-
-func (c *chooser) evaluate(active column.Bitmap) (*column.Vector, error) {
-	out := c.out.Nulls(classTypes[c.class], c.batch.Len)
-	c.open = copyActive(c.open, active, out.Len)
-	for inputs := c.inputs; len(inputs) > 0; inputs = inputs[1:] {
-		if c.taken = copyActive(c.taken, c.open, out.Len); len(inputs) > 1 {
-			condition, err := inputs[0](c.open)
-			if err != nil {
-				return nil, err
-			}
-			for w := range c.taken {
-				c.taken[w] &= having(condition, w, 1)
-				c.open[w] &^= c.taken[w]
-			}
-			inputs = inputs[1:]
-		}
-		result, err := inputs[0](c.taken)
-		if err != nil {
-			return nil, err
-		}
-		c.rows = c.taken.Ones(c.rows, out.Len)
-		c.copyRows(out, result)
-	}
-	if c.class == exactClass {
-		return narrow(&c.ints, out), nil
-	}
-	return out, nil
-}
-
-func (c *chooser) copyRows(out, result *column.Vector) {
-	if c.class != exactClass {
-		gather.Overlay(&c.out, out, result, c.rows)
-		return
-	}
-	for _, row := range c.rows {
-		if i := int(row); !result.IsNull(i) {
-			column.Values[exact](out)[i] = exactAt(result, i)
-			out.Valid.Set(i)
-		}
-	}
-}
+func chooseRows(e *Expr, w *worker, inputs []eval.Func) eval.Func { return w.Choose(e.class, inputs) }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/eval"
 	"github.com/tenon/tenon/internal/expr/syntax"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -35,23 +36,9 @@ func member(n *syntax.Node, owner *Expr) (*Expr, error) {
 	if index < 0 {
 		return nil, n.Errorf("the struct has no member %q", n.Text).Hintf("it has %s", strings.Join(names, ", "))
 	}
-	take := func(_ *Expr, _ *worker, inputs []evaluate) evaluate {
-		var out column.Vector
-		var valid column.Bitmap
-		return inputs[0].then(func(v *column.Vector, _ column.Bitmap) (*column.Vector, error) {
-			if out = *v.Children[index]; v.Valid != nil {
-				valid = valid.Filled(v.Len)
-				copy(valid, out.Valid)
-				for row := range v.Valid.Zeros(v.Len) {
-					valid.Clear(row)
-				}
-				out.Valid = valid
-			}
-			return &out, nil
-		})
-	}
+	take := func(_ *Expr, _ *worker, inputs []eval.Func) eval.Func { return eval.Member(index, inputs[0]) }
 	op := operator{identity: identity{kind: memberOp, name: n.Text}, total: true, kernel: take}
-	taken := op.on(n.Span, nullClass, owner.Type.Fields[index].Type, stored(owner))
+	taken := op.on(n.Span, eval.NullClass, owner.Type.Fields[index].Type, stored(owner))
 	taken.name = n.Text
 	return load(taken), nil
 }

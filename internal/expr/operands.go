@@ -4,12 +4,13 @@ import (
 	"math"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/eval"
 )
 
 // Operand is a part of a Program that is worked out beforehand, once for each row.
 type Operand struct {
 	expr *Expr
-	// cells says that each text is taken as a number or a time if it is one, as compareCells does.
+	// cells says that each text is taken as a number or a time if it is one, as eval.OrderCells does.
 	cells bool
 }
 
@@ -38,7 +39,7 @@ const (
 type OperandEvaluator struct {
 	Operand
 	*worker
-	run evaluate
+	run eval.Func
 }
 
 // Evaluator returns an evaluator for batches whose columns have the IDs in layout.
@@ -59,17 +60,17 @@ func (v *OperandEvaluator) Evaluate(values []Value, text []byte, batch *column.B
 	}
 	for i := range batch.Len {
 		switch class := v.expr.class; {
-		case class == nullClass || results.IsNull(i):
+		case class == eval.NullClass || results.IsNull(i):
 			values[i] = Value{Tag: tagNull}
-		case class == boolClass:
+		case class == eval.BoolClass:
 			values[i] = Value{Bits: int64(results.Data[i]), Tag: tagExact}
-		case class == exactClass:
-			values[i] = exactValue(exactAt(results, i))
-		case class == floatClass:
+		case class == eval.ExactClass:
+			values[i] = exactValue(eval.ExactAt(results, i))
+		case class == eval.FloatClass:
 			values[i] = Value{Bits: int64(math.Float64bits(column.Values[float64](results)[i])), Tag: tagFloat}
-		case class == momentClass:
+		case class == eval.MomentClass:
 			values[i] = momentValue(column.Values[column.Moment](results)[i])
-		case class == textClass:
+		case class == eval.TextClass:
 			if values[i] = v.textValue(results.Bytes(i)); values[i].Tag == TagText {
 				values[i].Bits, text = int64(len(text)), append(text, results.Bytes(i)...)
 			}
@@ -85,7 +86,7 @@ func (v *OperandEvaluator) textValue(text []byte) Value {
 		if len(text) == 0 {
 			return Value{Tag: tagNull}
 		}
-		if x, ok := v.parse(text); ok {
+		if x, ok := v.Parse(text); ok {
 			return exactValue(x)
 		}
 		if m, ok := column.ParseMoment(text); ok {
@@ -95,11 +96,11 @@ func (v *OperandEvaluator) textValue(text []byte) Value {
 	return Value{Extra: int32(len(text)), Tag: TagText}
 }
 
-func exactValue(x exact) Value {
-	if x.large != 0 {
+func exactValue(x eval.Exact) Value {
+	if !x.IsSmall() {
 		return Value{Tag: tagUnknown}
 	}
-	return Value{x.digits, x.places, tagExact}
+	return Value{x.Digits, x.Places, tagExact}
 }
 
 func momentValue(m column.Moment) Value {

@@ -1,6 +1,10 @@
 package expr
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tenon/tenon/internal/expr/eval"
+)
 
 // A Program is a condition on pairs of rows as steps for a stack machine, which a GPU can run. It does only the work that
 // needs both rows, and only the usual cases of that. So besides true, false and null it may answer that it does not know,
@@ -52,6 +56,31 @@ const stackDepth = 12
 
 // maxSteps bounds a program, in which a part that is used twice has its steps twice.
 const maxSteps = 10_000
+
+// calculations has the steps for functions of numbers. Of those of floats, only the square root rounds alike on every device.
+var calculations = map[string]Op{
+	"+": opAdd, "-": opSubtract, "*": opMultiply, "unary -": opMultiply, "unary +": opMultiply, "/": opDivide, "//": opQuotient, "%": opRemainder,
+	"abs": opAbsolute, "sqrt": opSquareRoot, toFloat: opToFloat,
+}
+
+// stepOf returns the step that does what a node does, or the zero Step.
+func stepOf(e *Expr) Step {
+	switch k := e.op.kind; {
+	case k == compareOp:
+		return Step{opCompare, uint32(e.op.detail.(comparing).outcomes)}
+	case k == andOp || k == orOp:
+		return Step{opConnect, uint32(eval.Bit(k == orOp))}
+	case k == notOp:
+		return Step{Op: opNot}
+	case k == isNullOp:
+		return Step{Op: opIsNull}
+	case k == caseOp || k == notDistinctOp:
+		return Step{Op: opChoose}
+	case (k == callOp || k == convertOp) && e.class.IsNumber():
+		return Step{Op: calculations[e.op.name]}
+	}
+	return Step{}
+}
 
 // Compile returns a condition's program. inputOf says to which input, 0 or 1, a column belongs.
 func Compile(condition *Expr, inputOf func(id int) int) *Program {
@@ -109,7 +138,7 @@ func (c *compiler) load(operand Operand) {
 // push adds the steps that put e's value on a stack that has depth values already, and has room for it.
 func (c *compiler) push(e *Expr, depth int) {
 	const mostInputs = 3 // that are on the stack at once
-	step, inputs := e.unchecked().op.step, e.unchecked().args
+	step, inputs := stepOf(e.unchecked()), e.unchecked().args
 	comparison, _ := e.Comparison()
 	switch {
 	case c.isOperand(e):
@@ -144,5 +173,5 @@ func ordersCells(c Comparison) bool { return c.isOrdered() && c.byCells() }
 // compares reports whether a step can make a comparison. Cells must be parsed beforehand, so they must be operands.
 func (c *compiler) compares(comparison Comparison) bool {
 	sides := comparison.Sides
-	return sides[0].class != intervalClass && (!ordersCells(comparison) || c.isOperand(sides[0]) && c.isOperand(sides[1]))
+	return sides[0].class != eval.IntervalClass && (!ordersCells(comparison) || c.isOperand(sides[0]) && c.isOperand(sides[1]))
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/eval"
 )
 
 // Rewrite returns the tree with rule applied to each node, arguments first, and once however many others take it. The rule
@@ -51,10 +52,10 @@ func (e *Expr) standingFor(other *Expr) *Expr {
 func (e *Expr) tidied() *Expr {
 	// A connective or a case may be left with one argument. True, false and floats are stored as they are, so need no loading.
 	if only := e.args[0]; (e.isConnective() || e.op.kind == caseOp || e.op.kind == loadOp) && len(e.args) == 1 &&
-		e.class != nullClass && only.class == e.class && only.Type.Equal(e.Type) {
+		e.class != eval.NullClass && only.class == e.class && only.Type.Equal(e.Type) {
 		return only.standingFor(e)
 	}
-	if e.class == nullClass && e.Type.Kind != column.Null { // it has a column's form, which no constant has
+	if e.class == eval.NullClass && e.Type.Kind != column.Null { // it has a column's form, which no constant has
 		return e
 	}
 	folded, _ := fold(e)

@@ -1,6 +1,9 @@
 package expr
 
-import "github.com/tenon/tenon/internal/column"
+import (
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/eval"
+)
 
 // occurrences counts, for each distinct node of some trees, the distinct nodes that take it, and the trees that it is.
 // Columns as they are in the batch cost nothing, and are left out.
@@ -40,9 +43,9 @@ type shared struct {
 const narrowAnswers = 8
 
 type answer struct {
-	evaluate
-	rows   column.Bitmap // with every bit set past the last row
-	values *column.Vector
+	evaluate eval.Func
+	rows     column.Bitmap // with every bit set past the last row
+	values   *column.Vector
 }
 
 func (s *shared) evaluate(active column.Bitmap) (*column.Vector, error) {
@@ -69,13 +72,13 @@ func (s *shared) answer(active column.Bitmap) (_ *column.Vector, err error) {
 	if s.given == len(s.answers) {
 		s.answers = append(s.answers, &answer{evaluate: s.node.start(s.worker, s.startAll(s.node.args)...)})
 	}
-	a, outer, n := s.answers[s.given], s.enclosing, s.worker.batch.Len
+	a, outer, n := s.answers[s.given], s.enclosing, s.Batch.Len
 	s.enclosing = active
 	a.values, err = a.evaluate(active)
 	if s.enclosing = outer; err != nil {
 		return nil, err
 	}
-	if a.rows = copyActive(a.rows, active, n); n%64 != 0 {
+	if a.rows = eval.CopyActive(a.rows, active, n); n%64 != 0 {
 		a.rows[n/64] |= ^uint64(0) << (n % 64)
 	}
 	s.given++

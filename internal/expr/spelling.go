@@ -7,44 +7,19 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/eval"
 	"github.com/tenon/tenon/internal/expr/syntax"
 	"github.com/tenon/tenon/internal/spec"
 )
 
 // This file reads untyped text as its column's Spelling says.
 
-// stylesOf returns the styles in which text may spell a value of a class.
-func stylesOf(c class) column.Styles {
-	return map[class]column.Kind{
-		boolClass: column.Bool, exactClass: column.Decimal, floatClass: column.Float64, momentClass: column.Timestamp, intervalClass: column.Duration,
-	}[c].Styles()
-}
-
 // spellingOf returns how an expression's text spells its values, which are about to be needed.
 func spellingOf(e *Expr) *column.Spelling {
-	if e.class != textClass {
+	if e.class != eval.TextClass {
 		return nil
 	}
 	return e.Type.Spelling.Want()
-}
-
-// parseSpelt returns the step that reads a row of text as another class. Empty text, like a missing value, is null.
-func parseSpelt(spelling *column.Spelling, c class) func(*row) error {
-	parse, styles := parsers[c], stylesOf(c)
-	return func(r *row) error {
-		cell := r.text(0)
-		if len(cell) > 0 && spelling.Trusts() && parse(r, cell) == nil {
-			return nil
-		}
-		switch plain, problem := spelling.Plain(&r.scratch, cell, styles); {
-		case problem != "":
-			return badText{0, problem}
-		case len(plain) == 0:
-			return r.setNull()
-		default:
-			return parse(r, plain)
-		}
-	}
 }
 
 // Present returns e with null in place of untyped text that marks a missing value.
@@ -52,7 +27,7 @@ func (e *Expr) Present() *Expr { return e.presentBut(nil) }
 
 // presentBut is Present, but keeps the cells that one of some constants spells, since 'NA' asks for those.
 func (e *Expr) presentBut(others []*Expr) *Expr {
-	if e.class != textClass || !e.Type.Spelling.MayLackValues() {
+	if e.class != eval.TextClass || !e.Type.Spelling.MayLackValues() {
 		return e
 	}
 	var kept []string
@@ -103,26 +78,25 @@ func (e *Expr) pairedWith(other *Expr) *Expr {
 
 // currency returns the spelling of the column whose currency, if it has any, e's values are in.
 func (e *Expr) currency() *column.Spelling {
-	if e.class == textClass {
+	if e.class == eval.TextClass {
 		return cmp.Or(e.amounts, e.Type.Spelling)
 	}
 	return e.amounts
 }
 
-// inCurrencyOf returns e, whose values are amounts if those of the arguments are.
-func (e Expr) inCurrencyOf(args ...*Expr) *Expr {
+// InCurrencyOf returns e, whose values are amounts if those of the arguments are.
+func (e Expr) InCurrencyOf(args ...*Expr) *Expr {
 	for _, arg := range args {
 		e.amounts = cmp.Or(e.amounts, arg.currency())
 	}
 	return &e
 }
 
-// textTests are the functions whose answer depends on how text begins.
-var textTests = []string{"=", "<>", "<", "<=", ">", ">=", "in", "is not distinct from", "like", "ilike", "regexp_matches", "starts_with"}
-
 // unspace takes the space that follows a delimiter off a column that is tested against constant text, unless a constant has one too.
 func unspace(args []*Expr) (err error) {
-	at := slices.IndexFunc(args, func(e *Expr) bool { return e.Type.Spelling != nil && e.Type.Spelling.Spaced && e.class == textClass })
+	at := slices.IndexFunc(args, func(e *Expr) bool {
+		return e.Type.Spelling != nil && e.Type.Spelling.Spaced && e.class == eval.TextClass
+	})
 	if at < 0 {
 		return nil
 	}
@@ -131,9 +105,9 @@ func unspace(args []*Expr) (err error) {
 			return nil
 		}
 	}
-	trimmed, err := functionTable()["ltrim"].bind(args[at].Span, []*Expr{args[at]})
+	trimmed, err := call(args[at].Span, "ltrim", args[at])
 	if err == nil {
-		trimmed.op.identity, trimmed.op.total = conversion("unspace"), true
+		trimmed.op.identity = conversion("unspace")
 		args[at] = trimmed.with(trimmed.args...)
 	}
 	return err
@@ -144,7 +118,7 @@ func unspace(args []*Expr) (err error) {
 func asSpelt(args []*Expr) []*Expr {
 	isConstant := func(e *Expr) bool { return len(e.columns) == 0 }
 	cells := slices.DeleteFunc(slices.Clone(args), isConstant)
-	if len(cells) == 1 && !slices.ContainsFunc(args, func(e *Expr) bool { return e.class != textClass }) {
+	if len(cells) == 1 && !slices.ContainsFunc(args, func(e *Expr) bool { return e.class != eval.TextClass }) {
 		bare := *cells[0]
 		bare.Type.Spelling = nil
 		args[slices.Index(args, cells[0])] = &bare
@@ -154,17 +128,17 @@ func asSpelt(args []*Expr) []*Expr {
 
 func respelt(e *Expr, t column.Type, rewrite rewriting) *Expr {
 	spelling := spellingOf(e)
-	op := operator{identity: conversion(rewrite.name, spelling), total: rewrite.total, kernel: func(e *Expr, w *worker, inputs []evaluate) evaluate {
+	op := operator{identity: conversion(rewrite.name, spelling), total: rewrite.total, kernel: func(e *Expr, w *worker, inputs []eval.Func) eval.Func {
 		var respeller column.Respeller
-		return inputs[0].then(func(v *column.Vector, active column.Bitmap) (*column.Vector, error) {
+		return inputs[0].Then(func(v *column.Vector, active column.Bitmap) (*column.Vector, error) {
 			v, cell := rewrite.apply(&respeller, spelling, v, active)
 			if cell != nil {
-				return nil, w.fault(e.args[0], cell.Row, []byte(cell.Text), cell.Problem)
+				return nil, w.fault(e.args[0], cell)
 			}
 			return v, nil
 		})
 	}}
-	plain := op.on(e.Span, textClass, t, e)
+	plain := op.on(e.Span, eval.TextClass, t, e)
 	plain.name = e.name
 	return plain
 }
@@ -175,8 +149,8 @@ func inOneCurrency(at syntax.Span, sides []*Expr) {
 	if a == nil || b == nil || a == b {
 		return
 	}
-	op := operator{identity: conversion(currencyCheck, a, b), kernel: func(_ *Expr, _ *worker, inputs []evaluate) evaluate {
-		return inputs[0].then(func(v *column.Vector, _ column.Bitmap) (*column.Vector, error) {
+	op := operator{identity: conversion(currencyCheck, a, b), kernel: func(_ *Expr, _ *worker, inputs []eval.Func) eval.Func {
+		return inputs[0].Then(func(v *column.Vector, _ column.Bitmap) (*column.Vector, error) {
 			two, err := column.TwoCurrencies(a, b)
 			if two != "" {
 				return nil, spec.Errorf(spec.DataError, "in `%s`: the amounts are in %s", at.Excerpt(), two).Hintf(column.CurrencyAdvice)
@@ -203,44 +177,8 @@ func (e *Expr) unchecked() *Expr {
 
 // equatesCells reports whether an equality is of untyped text on both sides, and within one input. Across a join's, cells are keys.
 func equatesCells(sides [2]*Expr) bool {
-	isCells := func(e *Expr) bool { return e.class == textClass && e.Type.Untyped() && e.varies }
+	isCells := func(e *Expr) bool { return e.class == eval.TextClass && e.Type.Untyped() && e.varies }
 	return isCells(sides[0]) && isCells(sides[1]) && commonInput(sides[:]) != severalInputs
-}
-
-const castAdvice = "to compare numbers, cast both with ::decimal(38,10) or ::float64; to compare text, cast both with ::text"
-
-// equateValues makes an equality of text hold for one moment in two spellings, and fail on cells such as 19.9 and 19.90, of which
-// nothing says how they are meant.
-func equateValues(o *operation, outcomes Outcomes, sides [2]*Expr) {
-	each, spellings := o.each, [2]*column.Spelling{spellingOf(sides[0]), spellingOf(sides[1])}
-	o.spellings, o.total = spellings, false
-	o.all = equalTexts(outcomes, func(a, b []byte) bool { return column.MayBeSameNumber(a, b) || column.MayBeSameMoment(a, b) })
-	o.each = func(r *row) error {
-		cells := [2][]byte{r.text(0), r.text(1)}
-		if bytes.Equal(cells[0], cells[1]) {
-			return each(r)
-		}
-		var same bool
-		var doubt *column.CellError
-		if column.MayBeSameMoment(cells[0], cells[1]) {
-			if same, doubt = column.SameMoment(spellings, cells); same {
-				return r.setBool(outcomes == Equal)
-			}
-		}
-		if doubt == nil && column.MayBeSameNumber(cells[0], cells[1]) {
-			if same, doubt = column.SameNumber(spellings, cells); doubt != nil {
-				doubt.Problem += "; " + castAdvice
-			}
-		}
-		switch {
-		case doubt != nil:
-			return badText{doubt.Row, doubt.Problem}
-		case same:
-			return spec.Errorf(spec.DataError, "%s and %s are the same number, spelt differently", spec.Quote(string(cells[0])), spec.Quote(string(cells[1]))).
-				Hintf(castAdvice)
-		}
-		return each(r)
-	}
 }
 
 // sortableDuration returns a constant that is a length of time as Ordered gives the cells of a column, if that has such lengths.

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/eval"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -106,7 +107,7 @@ coalesce(a, b, 0) + least(a, b) + round(t, 1)
 case a when 1 then 'x' end => case when a = 1 then 'x' end
 concat(s, a) like 'x!%' escape '!'
 a is distinct from b => not (a is not distinct from b)
-extract(year from d) => year(d)
+extract(year from d) => date_part('year', d)
 date_trunc('month', d + interval 1 day) > date '2024-01-01' => date_trunc('month', d + interval '1d') > '2024-01-01'`) {
 		sql, want, differs := strings.Cut(line, " => ")
 		if !differs {
@@ -120,8 +121,10 @@ func TestCanFail(t *testing.T) {
 	tb := newTable(t)
 	for want, list := range map[bool]string{
 		false: `a, a < b, a >= 1.5, f > a, s < 'x', t = 'x', t <> 'x', t in ('x', 'y'), a in (1, 2), t like 'x_', t is null, n is null, 1 + 2,
-			d >= '2024-01-01', z < '2024-01-01', z > d, z > '2024-01-01T10:00Z', not (a = 1 or p and s = 'x'), a is distinct from b, coalesce(a, b) > 1`,
-		true: `t > 5, t = u, t < u, a + 1, a / b > 1, s::int64 > 0, t in (1, 2), z > '2024-01-01T10:00', s regexp t, p and t::bool, 9223372036854775807 + 1`,
+			d >= '2024-01-01', z < '2024-01-01', z > d, z > '2024-01-01T10:00Z', not (a = 1 or p and s = 'x'), a is distinct from b, coalesce(a, b) > 1,
+			a + 1 > b * 2, a % 2 = 0, f / 2, lower(t) = 'x', length(s), year(d) + 1 = 2025, left(s, b) = 'x', s regexp 'x+', a & 1`,
+		true: `t > 5, t = u, t < u, a + 1, a / b > 1, s::int64 > 0, t in (1, 2), z > '2024-01-01T10:00', s regexp t, p and t::bool, a * a * a > 0, f * 2 > 0, a % 0 = 1, f / 0.5, abs(a), left(s, a + 1) = 'x',
+			sqrt(f) > 0, year(t), 9223372036854775807 + 1`,
 	} {
 		for _, e := range tb.list(t, list) {
 			equal(t, e.String(), e.CanFail(), want)
@@ -214,7 +217,7 @@ func TestKeysRefuseWhatIsMoreThanBytes(t *testing.T) {
 // counted returns e, and how often it has been evaluated.
 func counted(e *Expr) (*Expr, *int) {
 	calls := new(int)
-	return operator{identity: conversion("count"), kernel: func(_ *Expr, _ *worker, inputs []evaluate) evaluate {
+	return operator{identity: conversion("count"), kernel: func(_ *Expr, _ *worker, inputs []eval.Func) eval.Func {
 		return func(active column.Bitmap) (*column.Vector, error) { *calls++; return inputs[0](active) }
 	}}.on(e.Span, e.class, e.Type, e), calls
 }

@@ -113,7 +113,11 @@ func (p *Plan) bindAggregates(
 			if err := checkCountsOnce(input, c); err != nil {
 				return nil, err
 			}
-			return functions[c.Name].bind(a, c)
+			result, err := functions[c.Name].bind(a, c)
+			if err == nil && slices.Contains([]string{"sum", "mean", "avg", "median", "quantile", "min", "max", "first", "last", "nth"}, c.Name) {
+				result = result.InCurrencyOf(c.Args[0])
+			}
+			return result, err
 		},
 	})
 }

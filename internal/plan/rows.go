@@ -82,7 +82,7 @@ func (p *Plan) bindSelect(ctx context.Context, s *spec.Select) (Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	columns := references(input.Schema(), 0)
+	columns := expr.References(input.Schema())
 	if s.Columns.Text != "" || len(s.Drop) == 0 {
 		if columns, err = expr.BindColumns(s.Columns, columns, p.scope(input)); err != nil {
 			return nil, err

@@ -108,7 +108,7 @@ func TestALongOrBecomesOneLookup(t *testing.T) {
 }
 
 // grammar has the forms of a condition, a number and a text. In each, C, N and T stand for another, and A for one of a few
-// conditions that the whole expression shares. The first list of each ends the recursion.
+// conditions that the whole expression shares. The first list of each ends the recursion. O is a condition to be factored.
 var grammar = map[rune][2][]string{
 	'C': {
 		{"A", "A", "A", "p", "true", "false", "null::bool"},
@@ -116,6 +116,7 @@ var grammar = map[rune][2][]string{
 			"N is null", "C is distinct from C", "a = 1 or C or a = 2 or a in (3, 4)", "2 // b = 1 or C or 2 // b = 2 or 2 // b = 3",
 			"t = 'x' or C or t = 'na' or t = '1' or t = '10'", "t = 1 or t = 2 or C or t = 10"},
 	},
+	'O': {1: {"A and t > 1 or t > 1 and A and A", "A and A and 2 // b = 1 or A and 2 // b = 1", "A and A or A and A or A and A"}},
 	'N': {{"a", "b", "f", "1", "1.50"}, {"N + N", "N / a", "if(C, N, N)", "case when C then N when C then N end", "coalesce(N, N)", "least(N, N)", "T + 1"}},
 	'T': {{"t", "'2'", "'x'"}, {"if(C, T, T)", "coalesce(T, T)", "concat(T, N)", "N::text"}},
 }
@@ -158,9 +159,9 @@ func evaluate(e *expr.Expr, row *column.Batch) (string, error) {
 
 func TestRewritingChangesNoValueAndAddsNoError(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		shared := rapid.SliceOfN(rapid.SampledFrom(atoms), 2, 3).Draw(t, "atoms")
-		sort := rapid.SampledFrom([]string{"C", "C", "N", "T"}).Draw(t, "sort")
-		sql := draw(t, rapid.SampledFrom(grammar[rune(sort[0])][1]).Draw(t, "form"), 2, shared)
+		shared := rapid.Permutation(atoms).Draw(t, "atoms")[:3]
+		sort := rapid.SampledFrom([]rune("CNTO")).Draw(t, "sort")
+		sql := draw(t, rapid.SampledFrom(grammar[sort][1]).Draw(t, "form"), 2, shared)
 		columns, err := expr.BindColumns(spec.Expression{Text: sql}, nil, scope)
 		if err != nil && strings.Contains(err.Error(), "is not a number") {
 			t.Skip("a constant fails") // rapid draws another, and fails if that is usual
@@ -179,7 +180,7 @@ func TestRewritingChangesNoValueAndAddsNoError(t *testing.T) {
 			if got, again := evaluate(after, row); err == nil && (got != want || again != nil) {
 				t.Fatalf("%s gives %s, and %s gives %s, %v", sql, want, after.Format(), got, again)
 			}
-			if sort == "C" {
+			if sort == 'C' || sort == 'O' {
 				checkConditions(t, sql, row)
 			}
 		}

@@ -1,0 +1,202 @@
+package eval
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"math"
+	"math/big"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// A comparison's outcomes have a bit for each result that makes it true, from the lowest: less, equal and greater.
+const equal, unequal = 0b010, 0b101
+
+// Compare returns the comparison of two values of one class, or of any two numbers. Text compares by its bytes.
+func Compare(outcomes uint8, a, b Class) Kernel {
+	k := Kernel{Each: testOrder(outcomes, orderOf(a, b))}
+	switch {
+	case a != b:
+	case a == ExactClass:
+		k.All = compareAll(outcomes, column.Int64, compareInts)
+	case a == FloatClass:
+		k.All = compareAll(outcomes, column.Float64, compareAllFloats)
+	case a == TextClass && (outcomes == equal || outcomes == unequal):
+		k.All = equalTexts(outcomes, nil)
+	}
+	return k
+}
+
+// OrderCells returns the comparison of untyped text in which each pair of cells decides for itself how it orders.
+func OrderCells(outcomes uint8) Kernel { return Kernel{Each: testOrder(outcomes, compareCells)} }
+
+const castAdvice = "to compare numbers, cast both with ::decimal(38,10) or ::float64; to compare text, cast both with ::text"
+
+// EquateCells returns the equality of untyped text that holds for one moment in two spellings, and fails on cells such as 19.9 and
+// 19.90, of which nothing says how they are meant.
+func EquateCells(outcomes uint8, spellings [2]*column.Spelling) Kernel {
+	each := Compare(outcomes, TextClass, TextClass).Each
+	all := equalTexts(outcomes, func(a, b []byte) bool { return column.MayBeSameNumber(a, b) || column.MayBeSameMoment(a, b) })
+	return Kernel{All: all, Each: func(r *Row) error {
+		cells := [2][]byte{r.Text(0), r.Text(1)}
+		if bytes.Equal(cells[0], cells[1]) {
+			return each(r)
+		}
+		var same bool
+		var doubt *column.CellError
+		if column.MayBeSameMoment(cells[0], cells[1]) {
+			if same, doubt = column.SameMoment(spellings, cells); same {
+				return r.SetBool(outcomes == equal)
+			}
+		}
+		if doubt == nil && column.MayBeSameNumber(cells[0], cells[1]) {
+			if same, doubt = column.SameNumber(spellings, cells); doubt != nil {
+				doubt.Problem += "; " + castAdvice
+			}
+		}
+		switch {
+		case doubt != nil:
+			return BadText{doubt.Row, doubt.Problem}
+		case same:
+			return spec.Errorf(spec.DataError, "%s and %s are the same number, spelt differently", spec.Quote(string(cells[0])), spec.Quote(string(cells[1]))).
+				Hintf(castAdvice)
+		}
+		return each(r)
+	}}
+}
+
+//go:noinline
+func testOrder(outcomes uint8, order func(*Row) (int, error)) func(*Row) error {
+	return func(r *Row) error {
+		result, err := order(r)
+		_ = r.SetBool(outcomes>>(result+1)&1 != 0)
+		return err
+	}
+}
+
+func orderOf(a, b Class) func(*Row) (int, error) {
+	switch {
+	case a == ExactClass && b == ExactClass:
+		return func(r *Row) (int, error) { return r.Compare(r.Exact(0), r.Exact(1)), nil }
+	case a == FloatClass && b == FloatClass:
+		return func(r *Row) (int, error) { return compareFloats(r.Float(0), r.Float(1)), nil }
+	case a == ExactClass:
+		return func(r *Row) (int, error) { return r.compareWithFloat(r.Exact(0), r.Float(1)), nil }
+	case a == FloatClass:
+		return func(r *Row) (int, error) { return -r.compareWithFloat(r.Exact(1), r.Float(0)), nil }
+	case a == MomentClass:
+		return func(r *Row) (int, error) { return CompareMoments(r.Moment(0), r.Moment(1)) }
+	case a == IntervalClass:
+		return func(r *Row) (int, error) { return compareIntervals(r.Interval(0), r.Interval(1)) }
+	case a == BoolClass:
+		return func(r *Row) (int, error) { return cmp.Compare(r.args[0].Data[r.i], r.args[1].Data[r.i]), nil }
+	}
+	return func(r *Row) (int, error) { return bytes.Compare(r.Text(0), r.Text(1)), nil }
+}
+
+// compareFloats puts NaN after every number, and equal to itself.
+func compareFloats(a, b float64) int { return cmp.Compare(-b, -a) }
+
+func (n *Numbers) compareWithFloat(x Exact, f float64) int {
+	if order := compareFloats(n.ToFloat(x), f); order != 0 || !IsFinite(f) || x.Places|x.large == 0 && math.Abs(f) < 1<<53 {
+		return order
+	}
+	return n.toRat(x).Cmp(new(big.Rat).SetFloat64(f))
+}
+
+var errZones = errors.New("one time has a zone and the other has none")
+
+// CompareMoments fails if only one has a zone.
+func CompareMoments(a, b column.Moment) (int, error) {
+	if !a.ComparesWith(b) {
+		return 0, errZones
+	}
+	return cmp.Or(cmp.Compare(a.Seconds, b.Seconds), cmp.Compare(a.Nanos, b.Nanos)), nil
+}
+
+// compareCells orders numbers as numbers, times as times, and other text by its bytes. Empty text has no order.
+func compareCells(r *Row) (int, error) {
+	a, b := r.Text(0), r.Text(1)
+	if len(a) == 0 || len(b) == 0 {
+		return 0, r.SetNull()
+	}
+	x, aIs := r.Parse(a)
+	y, bIs := r.Parse(b)
+	if aIs && bIs {
+		return r.Compare(x, y), nil
+	} else if aIs || bIs {
+		return 0, BadText{int(Bit(aIs)), "is not a number, and is compared with one; to compare bytes, cast both with ::text"}
+	}
+	m, aIs := column.ParseMoment(a)
+	n, bIs := column.ParseMoment(b)
+	if aIs && bIs {
+		return CompareMoments(m, n)
+	} else if aIs || bIs {
+		return 0, BadText{int(Bit(aIs)), "is not a date or a timestamp, and is compared with one; to compare bytes, cast both with ::text"}
+	}
+	return bytes.Compare(a, b), nil
+}
+
+func compareAll(outcomes uint8, kind column.Kind, loop func(dst []byte, outcomes uint8, a, b *column.Vector)) func(*column.Builder, []*column.Vector) *column.Vector {
+	return func(builder *column.Builder, args []*column.Vector) *column.Vector {
+		if args[0].Type.Kind != kind || args[1].Type.Kind != kind {
+			return nil
+		}
+		out := builder.Start(column.Of(column.Bool), args[0].Len)
+		loop(out.Data, outcomes, args[0], args[1])
+		return out
+	}
+}
+
+func compareInts(dst []byte, outcomes uint8, left, right *column.Vector) {
+	a, b := column.Values[int64](left)[:len(dst)], column.Values[int64](right)[:len(dst)]
+	if outcomes == equal {
+		for i := range dst {
+			dst[i] = Bit(a[i] == b[i])
+		}
+		return
+	}
+	for i := range dst {
+		dst[i] = outcomes >> ((Bit(a[i] >= b[i]) + Bit(a[i] > b[i])) & 7) & 1
+	}
+}
+
+func compareAllFloats(dst []byte, outcomes uint8, left, right *column.Vector) {
+	a, b := column.Values[float64](left)[:len(dst)], column.Values[float64](right)[:len(dst)]
+	for i := range dst {
+		order := Bit(a[i] >= b[i]) + Bit(a[i] > b[i])
+		if math.IsNaN(a[i]) {
+			order = 1 + Bit(!math.IsNaN(b[i]))
+		}
+		dst[i] = outcomes >> (order & 7) & 1
+	}
+}
+
+// equalTexts gives up on a batch in which two cells differ and yet mayBeSame, which may be nil.
+//
+//go:noinline
+func equalTexts(outcomes uint8, mayBeSame func(a, b []byte) bool) func(*column.Builder, []*column.Vector) *column.Vector {
+	return func(builder *column.Builder, args []*column.Vector) *column.Vector {
+		out, views, others := builder.Start(column.Of(column.Bool), args[0].Len), args[0].Views(), args[1].Views()
+		for i, view := range views {
+			same := view == others[i]
+			if !view.IsInline() {
+				same = view.Head == others[i].Head && bytes.Equal(args[0].Bytes(i), args[1].Bytes(i))
+			}
+			if mayBeSame != nil && !same && !column.PlainlyDiffer(view, others[i]) && mayBeSame(views[i].Bytes(args[0].Buffers), others[i].Bytes(args[1].Buffers)) {
+				return nil
+			}
+			out.Data[i] = Bit(same == (outcomes == equal))
+		}
+		return out
+	}
+}
+
+func compareIntervals(v, other column.Interval) (int, error) {
+	if v.Months != other.Months && (v.Seconds != other.Seconds || v.Nanos != other.Nanos) {
+		return 0, errors.New("months have no fixed length, so they do not compare with days")
+	}
+	return cmp.Or(cmp.Compare(v.Months, other.Months), cmp.Compare(v.Seconds, other.Seconds), cmp.Compare(v.Nanos, other.Nanos)), nil
+}
