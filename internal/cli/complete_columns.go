@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tenon/tenon/internal/engine"
-	"github.com/tenon/tenon/internal/screen"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 	"github.com/tenon/tenon/internal/verb"
@@ -127,7 +126,7 @@ func completeColumn(names []string, placeholder, word string) (words []string, d
 	}
 	for _, name := range names {
 		// A name comes from a file, so one that a terminal or a shell might act on is not offered.
-		if name == "" || name != screen.Visible(name) || strings.ContainsAny(name, "$`") || slices.Contains(strings.Split(before, ","), name) {
+		if name == "" || name != spec.Visible(name) || strings.ContainsAny(name, "$`") || slices.Contains(strings.Split(before, ","), name) {
 			continue
 		}
 		if needsQuotes(name) {

@@ -71,7 +71,7 @@ func (t terminal) print(ctx context.Context, text string) error {
 	if screen.Of(t.out).Terminal {
 		lines := strings.Split(text, "\n")
 		for i, line := range lines {
-			lines[i] = screen.Visible(line)
+			lines[i] = spec.Visible(line)
 		}
 		text = strings.Join(lines, "\n")
 	}

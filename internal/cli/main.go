@@ -10,7 +10,6 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/tenon/tenon/internal/screen"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -71,5 +70,5 @@ func isClosedPipe(err error) bool { return errors.Is(err, syscall.EPIPE) }
 // say writes a line to standard error, whose own failure there is nowhere to report. The line may quote data
 // or arguments, so its control characters are spelt out, and its URLs lose their secrets.
 func (t terminal) say(format string, args ...any) {
-	_, _ = fmt.Fprintln(t.err, "tenon:", screen.Visible(storage.Redact(fmt.Sprintf(format, args...))))
+	_, _ = fmt.Fprintln(t.err, "tenon:", spec.Visible(storage.Redact(fmt.Sprintf(format, args...))))
 }

@@ -1,6 +1,9 @@
 package column
 
-import "strconv"
+import (
+	"slices"
+	"strconv"
+)
 
 // BatchRows is the usual number of rows in a batch: few enough that a dozen columns of views stay in the second-level
 // cache between the loops that pass over them.
@@ -99,4 +102,23 @@ func Pick(dst, vectors []*Vector, positions []int) []*Vector {
 		dst = append(dst, vectors[position])
 	}
 	return dst
+}
+
+// Ascending sorts positions in place, and returns them without repeats.
+func Ascending(positions []int) []int {
+	slices.Sort(positions)
+	return slices.Compact(positions)
+}
+
+// Within returns where each of positions is in list.
+func Within(list, positions []int) []int {
+	places := make(map[int]int, len(list))
+	for i, position := range list {
+		places[position] = i
+	}
+	found := make([]int, len(positions))
+	for i, position := range positions {
+		found[i] = places[position]
+	}
+	return found
 }

@@ -27,6 +27,7 @@ func TestOnlyAStreamIsCopiedForASurvey(t *testing.T) {
 	for _, path := range []string{fileWith(t, dir, "all/in.csv.gz", packed.String()), filepath.Join(dir, "all")} {
 		expect(t, path, outcome(settings, sum(&spec.Scan{Path: path})), "n,total\n50001,101000.50\n")
 	}
+	settings.Threads = 1 // or other workers may have read all the rest before the survey begins
 	for _, stream := range []string{text, packed.String()} {
 		_, _, err := tryEncode(settings, sum(scan(stream, spec.Read{})), spec.Write{})
 		if got := failure(t, err, spec.IOError).Error(); !strings.Contains(got, "temporary file") || strings.Contains(got, "header") || strings.Contains(got, "--null") {

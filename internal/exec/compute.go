@@ -41,14 +41,16 @@ type Filter struct {
 	Env       Env
 	Layout    []int // the ID of each incoming column
 	Condition *expr.Expr
-	Keep      []int // the incoming columns to pass on
-	Next      Sink
+	// Lenient keeps every row of a batch in which the condition fails.
+	Lenient bool
+	Keep    []int // the incoming columns to pass on
+	Next    Sink
 }
 
 // Consumer implements Sink.
 func (f *Filter) Consumer() Consumer {
-	w := &filterer{Consumer: f.Next.Consumer(), keep: f.Keep, evaluator: f.Condition.Evaluator(f.Layout)}
-	if f.Env.Device != nil {
+	w := &filterer{Consumer: f.Next.Consumer(), keep: f.Keep, lenient: f.Lenient, evaluator: f.Condition.Evaluator(f.Layout)}
+	if f.Env.Device != nil && !f.Lenient {
 		return &deviceFilterer{filterer: w, env: f.Env}
 	}
 	return w
@@ -57,6 +59,7 @@ func (f *Filter) Consumer() Consumer {
 type filterer struct {
 	Consumer
 	keep      []int
+	lenient   bool
 	evaluator *expr.Evaluator
 	rows      []uint32
 	kept      column.Batch
@@ -64,7 +67,9 @@ type filterer struct {
 }
 
 func (f *filterer) Push(ctx context.Context, batch *column.Batch) (err error) {
-	if f.rows, err = f.evaluator.Select(f.rows, batch); err != nil || len(f.rows) == 0 {
+	if f.rows, err = f.evaluator.Select(f.rows, batch); err != nil && f.lenient {
+		f.rows = gather.Range(f.rows, 0, batch.Len)
+	} else if err != nil || len(f.rows) == 0 {
 		return err
 	}
 	f.kept = column.Batch{Len: batch.Len, Columns: column.Pick(f.kept.Columns, batch.Columns, f.keep), Origin: batch.Origin}

@@ -138,3 +138,6 @@ func (n *numberer) Push(ctx context.Context, batch *column.Batch) error {
 func RowNumbers(batch *column.Batch) []int64 {
 	return column.Values[int64](batch.Columns[len(batch.Columns)-1])
 }
+
+// OrdinalField is a column of ordinals.
+var OrdinalField = column.Field{Name: "ordinal", Type: column.Of(column.Int64)}

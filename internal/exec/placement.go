@@ -16,3 +16,9 @@ const (
 func TooFew(env Env) string {
 	return OnCPU + fmt.Sprintf("fewer than %s at a time, which are not worth the trip", spec.Count(int64(DeviceRows(env)), "row"))
 }
+
+// Placed is an operator that may use the GPU.
+type Placed interface {
+	// Placement says, a line for each part of its work, where that runs, and why if on the CPU. It is nil if no part uses the GPU.
+	Placement() []string
+}

@@ -136,3 +136,8 @@ func (s *Sift) Consumer() Consumer {
 	w.take = s.Start(func(batch *column.Batch) error { return next.Push(w.ctx, batch) }, func(batch *column.Batch) error { return aside.Push(w.ctx, batch) })
 	return w
 }
+
+// WithoutLast returns the step that drops the last column.
+func WithoutLast(next Sink) Sink {
+	return Rearrange(func(dst, columns []*column.Vector) []*column.Vector { return append(dst, columns[:len(columns)-1]...) }, next)
+}

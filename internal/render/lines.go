@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/screen"
+	"github.com/tenon/tenon/internal/spec"
 )
 
 // lines is text for a terminal. Each line has cells, which line up with those of the lines beside it.
@@ -13,7 +14,7 @@ type lines [][]string
 // add spells out whatever a terminal would obey or hide.
 func (l *lines) add(cells ...string) {
 	for i, cell := range cells {
-		cells[i] = screen.Visible(cell)
+		cells[i] = spec.Visible(cell)
 	}
 	*l = append(*l, cells)
 }

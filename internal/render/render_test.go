@@ -53,7 +53,7 @@ func TestDataStaysText(t *testing.T) {
 			t.Errorf("%q became lines:\n%q", data, text)
 		}
 		for line := range strings.SplitSeq(text+strings.ReplaceAll(page, "\t", ""), "\n") {
-			if line != screen.Visible(line) {
+			if line != spec.Visible(line) {
 				t.Errorf("%q is hidden in %q", data, line)
 			}
 		}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/diagnose/shell"
-	"github.com/tenon/tenon/internal/screen"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -50,7 +49,7 @@ func TextWithin(out io.Writer, r *spec.CheckReport, width int) error {
 	t.causes()
 	t.warnings()
 	t.paragraphf("With this command, %s", outcome(r))
-	_, err := io.WriteString(out, t.within(width)+screen.Visible(r.Suggestion.Command)+"\n")
+	_, err := io.WriteString(out, t.within(width)+spec.Visible(r.Suggestion.Command)+"\n")
 	return err
 }
 

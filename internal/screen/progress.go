@@ -54,7 +54,7 @@ func (m *Meter) Line(s Screen, p spec.Progress, elapsed time.Duration) string {
 		left = clock(elapsed) + " so far"
 	}
 	// The last column stays empty, since writing there makes some terminals wrap.
-	step, width := s.cut(Visible(p.Step), max(s.Width/2, s.Width-60)), s.Width-1
+	step, width := s.cut(spec.Visible(p.Step), max(s.Width/2, s.Width-60)), s.Width-1
 	line := func() string {
 		parts := []string{step, bar, percent, rows, rate, spilled, left}
 		return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), gap)

@@ -15,6 +15,25 @@ const (
 	CrossKind JoinKind = "cross"
 )
 
+// LeftOnly reports whether the kind gives only left's columns.
+func (k JoinKind) LeftOnly() bool { return k == Semi || k == Anti }
+
+// Keeps reports whether the kind gives the rows of left, or else of right, that match nothing.
+func (k JoinKind) Keeps(left bool) bool {
+	return k == Full || left && (k == Left || k == Anti) || !left && k == Right
+}
+
+// Mirrored returns the kind that gives the same rows with the sides swapped, unless it is LeftOnly.
+func (k JoinKind) Mirrored() JoinKind {
+	switch k {
+	case Left:
+		return Right
+	case Right:
+		return Left
+	}
+	return k
+}
+
 // Relation says on which sides a key may appear only once.
 type Relation string
 

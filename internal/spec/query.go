@@ -132,13 +132,14 @@ type Settings struct {
 	Scale int
 
 	// Tests set these to reach, with a few rows, the paths that large inputs take. None changes a result.
-	// A loop join on keys also sets CollideHashes, and a merge join's stretches NoDictionaries.
+	// A merge join's ranges also set NoDictionaries.
 	BatchRows      int
 	MorselBytes    int
 	RowGroupRows   int
 	CollideHashes  bool
 	NoDictionaries bool
 	PreferReorder  bool
+	NoOptimizer    bool
 	ForceSpills    bool
 	DeviceMemory   int64
 }

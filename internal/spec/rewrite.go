@@ -91,7 +91,7 @@ type Partition struct{ From, To Field }
 // Lookup joins a table, which is held, to the main rows, whose order the result keeps. Null keys match each other.
 // Its columns are the table's keys if KeepsKeys, the table's Fields, and all the main ones.
 type Lookup struct {
-	Table, Main         Query
+	Main, Table         Query
 	TableKeys, MainKeys []Field
 	Kind                JoinKind // where Left is the table
 	Fields              []Field

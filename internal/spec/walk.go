@@ -2,15 +2,16 @@ package spec
 
 import "reflect"
 
-// Inputs returns the queries that one takes its rows from.
+// Inputs returns the queries that one takes its rows from. Any that was left out is nil.
 func Inputs(query Query) (inputs []Query) {
-	walk(reflect.ValueOf(query).Elem(), func(v reflect.Value) bool {
-		input, ok := v.Interface().(Query)
-		if ok {
-			inputs = append(inputs, input)
+	for _, field := range reflect.ValueOf(query).Elem().Fields() {
+		switch input := field.Addr().Interface().(type) {
+		case *Query:
+			inputs = append(inputs, *input)
+		case *[]Query:
+			inputs = append(inputs, *input...)
 		}
-		return !ok
-	})
+	}
 	return inputs
 }
 

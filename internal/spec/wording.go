@@ -2,7 +2,10 @@ package spec
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 )
@@ -57,3 +60,32 @@ func Count(n int64, noun string) string {
 
 // Thousands returns n with thousands marks.
 func Thousands(n int64) string { return humanize.Comma(n) }
+
+// Visible spells out, as in \n, \x1b and \u200b, whatever a terminal would obey or hide, and bytes that are not UTF-8.
+func Visible(text string) string {
+	var shown strings.Builder
+	for len(text) > 0 {
+		c, size := utf8.DecodeRuneInString(text)
+		switch {
+		case c == utf8.RuneError && size == 1:
+			fmt.Fprintf(&shown, `\x%02x`, text[0])
+		case isHidden(c):
+			shown.WriteString(strings.Trim(strconv.QuoteRuneToASCII(c), "'"))
+		default:
+			shown.WriteString(text[:size])
+		}
+		text = text[size:]
+	}
+	return shown.String()
+}
+
+func isHidden(c rune) bool {
+	const noBreakSpace, narrowNoBreakSpace, nonJoiner, joiner = '\u00a0', '\u202f', '\u200c', '\u200d'
+	switch {
+	case c < utf8.RuneSelf:
+		return unicode.IsControl(c)
+	case c == nonJoiner || c == joiner: // several scripts, and emoji, are spelt with these
+		return false
+	}
+	return c == noBreakSpace || c == narrowNoBreakSpace || unicode.In(c, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
+}

@@ -51,7 +51,7 @@ func EmptyMatches(rules []Rule, nullsEqual bool) bool {
 // Dictionary returns the dictionary whose entries may be encoded in place of the rows of columns, if there is one.
 // An entry that no row uses must not be able to fail.
 func (e *Encoder) Dictionary(columns []*column.Vector) *column.Vector {
-	if len(columns) != 1 || e.parts[0].Derived || e.parts[0].canFail(columns[0].Type) {
+	if len(columns) != 1 || e.parts[0].Derived || e.parts[0].CanFail(columns[0].Type) {
 		return nil
 	}
 	return columns[0].Dict

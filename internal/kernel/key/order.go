@@ -27,6 +27,14 @@ type SortKey struct {
 	Order
 }
 
+// ByBytes returns the keys under which rows tie just when some columns are equal, in whatever order is cheapest.
+func ByBytes(positions []int) (keys []SortKey) {
+	for _, position := range positions {
+		keys = append(keys, SortKey{position, Order{ByBytes: true}})
+	}
+	return keys
+}
+
 // Apart reports whether row i of v is a null or a NaN that has been declared to equal nothing.
 func Apart(v *column.Vector, i int, nulls, nans bool) bool {
 	if v.IsNull(i) {

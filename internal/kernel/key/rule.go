@@ -77,8 +77,8 @@ func (r Rule) Encodes(t column.Type, other Rule) bool {
 	return r.domain == other.domain && r.mixed == other.mixed && converted(r).Equal(converted(other)) && (r.floats == other.floats || !t.Kind.IsFloat())
 }
 
-// canFail reports whether some value of type t may be refused.
-func (r Rule) canFail(t column.Type) bool {
+// CanFail reports whether some value of type t may be refused.
+func (r Rule) CanFail(t column.Type) bool {
 	return r.cast != nil || r.zones != nil || t.Kind.HasViews() && r.domain != asText
 }
 
