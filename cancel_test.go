@@ -111,7 +111,7 @@ func TestCancellingStopsLongWorkOnFewRows(t *testing.T) {
 	db, table := tenon.New(tenon.Config{Threads: 2}), counted(t, 0, 200_000)
 	q, never := db.From(table), tenon.SQL("left.n * right.m % 7 = 9")
 	count := func(q tenon.Query) func(context.Context) error {
-		return func(ctx context.Context) error { return second(q.Filter("n < 0").Count(ctx)) }
+		return func(ctx context.Context) error { return second(q.Head(1 << 50).Filter("n < 0").Count(ctx)) } // which no filter passes
 	}
 	for name, run := range map[string]func(context.Context) error{
 		"a loop join":     count(q.Join(q, tenon.JoinOptions{Where: never})),

@@ -3,8 +3,8 @@ package tenon
 import (
 	"slices"
 
+	"github.com/tenon/tenon/internal/bind"
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/plan"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/table"
 )
@@ -75,7 +75,7 @@ func (t *Table) RowBits() []int64 { return table.RowBits(t.data()) }
 
 // Columns returns the named columns, in that order.
 func (t *Table) Columns(names ...string) (*Table, error) {
-	positions, err := plan.Find(t.data(), names...)
+	positions, err := bind.Find(t.data(), names...)
 	return tableOf(table.Select(t.data(), positions), err)
 }
 

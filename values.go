@@ -6,9 +6,9 @@ import (
 	"iter"
 	"reflect"
 
+	"github.com/tenon/tenon/internal/bind"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/govalue"
-	"github.com/tenon/tenon/internal/plan"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/table"
 )
@@ -128,7 +128,7 @@ func ToStructs[T any](t *Table) ([]T, error) {
 // nullable, as sql.NullInt64 is. Empty text that would have to be parsed is null. Text from a file is read in its column's
 // spelling, as a query reads it, and a cell whose value is in doubt is an error.
 func Values[T any](t *Table, name string) ([]T, error) {
-	position, err := plan.Find(t.data(), name)
+	position, err := bind.Find(t.data(), name)
 	if err != nil {
 		return nil, publicError(err)
 	}

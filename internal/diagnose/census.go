@@ -35,7 +35,7 @@ func rangeOf(matches int64) int {
 
 // takeCensus takes rows that are spread by the comparison's keys.
 func (c *checker) takeCensus(ctx context.Context, title string, keys *spread, under comparison) (*census, error) {
-	workers, err := visit(ctx, c.plan, title, keys, func() *counter {
+	workers, err := visit(ctx, c.run.Watch, title, keys, func() *counter {
 		return &counter{table: newTable(c.env, under), nullsEqual: under.join.NullsEqual}
 	})
 	total := new(census)

@@ -11,11 +11,12 @@ import (
 	"io"
 	"slices"
 
+	"github.com/tenon/tenon/internal/bind"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/exec"
-	"github.com/tenon/tenon/internal/invariants"
-	"github.com/tenon/tenon/internal/plan"
+	"github.com/tenon/tenon/internal/optimize"
+	"github.com/tenon/tenon/internal/output"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -28,7 +29,7 @@ const (
 // checker is one check from binding to its report.
 type checker struct {
 	env    exec.Env
-	plan   *plan.Plan
+	run    *engine.Execution
 	inputs [2]input
 	asked  spec.Check
 	// given is the join that was asked about, with keys compared as mixed where it would have stopped.
@@ -50,38 +51,31 @@ func Run(ctx context.Context, e *engine.Engine, check spec.Check) (_ *spec.Check
 		return nil, err
 	}
 	defer c.env.Close()
-	c.plan = plan.New(c.env, true)
-	defer c.plan.Close()
-	defer c.plan.Watch()()
+	c.run = engine.NewExecution(c.env, true)
+	defer c.run.Close()
 	if err := c.bind(ctx); err != nil {
 		return nil, err
 	}
 	var file io.Writer
 	if check.Output != nil {
-		if file, err = c.plan.Outputs.AddFile(ctx, check.Output); err != nil {
+		if file, err = c.run.Outputs.AddFile(ctx, check.Output); err != nil {
 			return nil, err
 		}
 	}
-	if err := c.plan.Outputs.CheckSparesInputs(); err != nil {
+	if err := c.run.Outputs.CheckSparesInputs(); err != nil {
 		return nil, err
 	}
 	if err := c.investigate(ctx); err != nil {
 		return nil, err
 	}
-	run := c.plan.Report()
-	c.report.Notes, c.report.PeakMemory, c.report.Spilled = run.Notes, run.PeakMemory, run.Spilled
+	c.report.Notes, c.report.PeakMemory, c.report.Spilled = c.run.AllNotes(), c.env.Pool.Peak(), c.env.Spilled.Load()
 	if file != nil {
 		if err := check.Render(file, c.report); err != nil {
 			return nil, err
 		}
 	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	c.plan.Inputs.CloseInputs()
-	if err = c.plan.Outputs.Commit(ctx); err == nil && invariants.Enabled {
-		c.plan.Release()
-		c.env.Pool.AssertIdle()
+	if err = c.run.Commit(ctx); err == nil {
+		c.run.AssertIdle()
 	}
 	return c.report, err
 }
@@ -101,12 +95,20 @@ func (c *checker) bind(ctx context.Context) error {
 	case !(c.asked.MinMatch >= 0 && c.asked.MinMatch <= 1):
 		return spec.Errorf(spec.UsageError, "--min-match takes a share from 0 to 1, such as 0.99")
 	}
-	nodes, err := c.plan.BindSides(ctx, &c.asked.Join)
-	for side, query := range []spec.Query{c.asked.Join.Left, c.asked.Join.Right} {
-		_, isFile := query.(*spec.Scan)
-		c.inputs[side] = input{Node: nodes[side], isFile: isFile}
+	if err := bind.CheckJoin(&spec.Join{Validate: c.asked.Join.Validate}); err != nil {
+		return err
 	}
-	return err
+	for side, query := range []spec.Query{c.asked.Join.Left, c.asked.Join.Right} {
+		step, err := c.run.Plan(ctx, query, optimize.Rows)
+		if err != nil {
+			return err
+		}
+		c.inputs[side] = input{Step: step, isFile: step.Files() != nil}
+	}
+	if slices.ContainsFunc(c.run.Outputs.Outputs(), func(out *output.Output) bool { return !out.Done() }) {
+		return spec.Errorf(spec.UsageError, "a check reads only keys, so its inputs cannot write their unmatched rows")
+	}
+	return c.run.Inputs.CheckSharedTypes()
 }
 
 func (c *checker) investigate(ctx context.Context) (err error) {

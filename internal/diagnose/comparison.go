@@ -4,10 +4,10 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/tenon/tenon/internal/bind"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec/join"
 	"github.com/tenon/tenon/internal/kernel/key"
-	"github.com/tenon/tenon/internal/plan"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -31,7 +31,7 @@ func (c comparison) clone() comparison {
 }
 
 func (c *comparison) bind() (err error) {
-	c.rules, err = plan.KeyRules(&c.join, c.fields)
+	c.rules, err = bind.KeyRules(&c.join, c.fields)
 	return err
 }
 

@@ -112,7 +112,7 @@ func (c *checker) findCauses(ctx context.Context, under comparison, keys int64) 
 	schema := append(partsSchema(under.width()), slices.Repeat(column.Schema{int64Field}, memberColumns)...)
 	families := newSpread(c.env, [2]column.Schema{schema, schema}, keys, func(side int) *keyer { return under.loosened(side, under.available()) })
 	defer families.release()
-	_, err := visit(ctx, c.plan, "listing keys", c.keys, func() *lister {
+	_, err := visit(ctx, c.run.Watch, "listing keys", c.keys, func() *lister {
 		return &lister{
 			table: newTable(c.env, c.given), nullsEqual: c.given.join.NullsEqual, unpacker: rows.NewUnpacker(partsSchema(under.width())),
 			to: [2]exec.Consumer{families.sinks[left].Consumer(), families.sinks[right].Consumer()},
@@ -124,7 +124,7 @@ func (c *checker) findCauses(ctx context.Context, under comparison, keys int64) 
 	if err != nil {
 		return nil, err
 	}
-	workers, err := visit(ctx, c.plan, "finding causes", families, func() *detective { return newDetective(c.env, under) })
+	workers, err := visit(ctx, c.run.Watch, "finding causes", families, func() *detective { return newDetective(c.env, under) })
 	found := newFindings(under)
 	for _, w := range workers {
 		found.merge(w.findings)

@@ -11,7 +11,6 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/key"
-	"github.com/tenon/tenon/internal/plan"
 )
 
 // sampleSize puts estimates within about 3 percent.
@@ -92,7 +91,7 @@ func profileOf(ctx context.Context, in input, other *profile) (*profile, error) 
 
 	var mutex sync.Mutex
 	var shares []*profile
-	err := in.Run(ctx, plan.Request{Columns: columns}, &exec.Transform{Next: new(exec.Count), Start: func(exec.Push) exec.Push {
+	err := in.Run(ctx, exec.Request{Columns: columns}, &exec.Transform{Next: new(exec.Count), Start: func(exec.Push) exec.Push {
 		share := *p
 		share.clear()
 		mutex.Lock()

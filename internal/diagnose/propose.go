@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/tenon/tenon/internal/bind"
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/plan"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -23,11 +23,11 @@ const (
 // propose takes the likeliest pair of columns as the key. It samples the distinct values of each column of the smaller
 // side, and looks for those in all the rows of the larger, so a few keys are found among millions.
 func (c *checker) propose(ctx context.Context) error {
-	if err := c.plan.Inputs.KeepInputs(ctx); err != nil {
+	if err := c.run.Inputs.KeepInputs(ctx); err != nil {
 		return err
 	}
 	small := right
-	if plan.ExpectedRows(c.inputs[left].Node) < plan.ExpectedRows(c.inputs[right].Node) {
+	if c.inputs[left].ExpectedRows() < c.inputs[right].ExpectedRows() {
 		small = left
 	}
 	var profiles [2]*profile
@@ -70,7 +70,7 @@ func (c *checker) propose(ctx context.Context) error {
 	}
 	best := pairs[0]
 	c.asked.Join.Keys = []spec.Key{{Left: best.Left, Right: best.Right}}
-	if _, err := plan.KeyRules(&c.asked.Join, [2]column.Schema{{{Type: best.types[left]}}, {{Type: best.types[right]}}}); err != nil {
+	if _, err := bind.KeyRules(&c.asked.Join, [2]column.Schema{{{Type: best.types[left]}}, {{Type: best.types[right]}}}); err != nil {
 		c.asked.Join.Keys[0].Type = "text" // which is how their values were found alike
 	}
 	return nil
@@ -78,8 +78,8 @@ func (c *checker) propose(ctx context.Context) error {
 
 // takesKey reports whether a join would.
 func (c *checker) takesKey(k spec.Key) bool {
-	_, leftErr := c.plan.KeyColumns(c.inputs[left].Node, left, []spec.Key{k})
-	_, rightErr := c.plan.KeyColumns(c.inputs[right].Node, right, []spec.Key{k})
+	_, leftErr := c.run.Binder.KeyColumns(c.inputs[left].Node, left, []spec.Key{k})
+	_, rightErr := c.run.Binder.KeyColumns(c.inputs[right].Node, right, []spec.Key{k})
 	return leftErr == nil && rightErr == nil
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/key"
-	"github.com/tenon/tenon/internal/plan"
+	"github.com/tenon/tenon/internal/physical"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -18,7 +18,7 @@ import (
 // A position is a morsel's number above 32 bits of offset, so positions ascend with the rows. In delimited text the offset
 // counts lines, and elsewhere rows.
 type input struct {
-	plan.Node
+	*physical.Step
 	isFile bool
 	keys   []int
 
@@ -32,7 +32,7 @@ func (c *checker) read(ctx context.Context) (err error) {
 	c.given.join = c.asked.Join
 	for side := range c.inputs {
 		in := &c.inputs[side]
-		if in.keys, err = c.plan.KeyColumns(in.Node, side, c.given.join.Keys); err != nil {
+		if in.keys, err = c.run.Binder.KeyColumns(in.Node, side, c.given.join.Keys); err != nil {
 			return err
 		}
 		c.given.fields[side] = in.Schema().Select(in.keys)
@@ -45,7 +45,7 @@ func (c *checker) read(ctx context.Context) (err error) {
 			return err
 		}
 		if slices.ContainsFunc(slices.Concat(c.given.rules[:]...), converts) {
-			if err := c.plan.Inputs.KeepInputs(ctx); err != nil {
+			if err := c.run.Inputs.KeepInputs(ctx); err != nil {
 				return err
 			}
 		}
@@ -83,7 +83,7 @@ func (c *checker) readKeys(ctx context.Context) (err error) {
 		schemas[side] = append(slices.Clip(fields), int64Field)
 	}
 	var cells survey
-	rows := plan.ExpectedRows(c.inputs[left].Node)/2 + plan.ExpectedRows(c.inputs[right].Node)/2
+	rows := c.inputs[left].ExpectedRows()/2 + c.inputs[right].ExpectedRows()/2
 	c.keys, err = spreadOf(ctx, c.env, schemas, rows, c.given.keyer, func(side int, next exec.Sink) error {
 		in := &c.inputs[side]
 		columns := slices.Compact(slices.Sorted(slices.Values(in.keys)))
@@ -91,7 +91,7 @@ func (c *checker) readKeys(ctx context.Context) (err error) {
 		for i, position := range in.keys {
 			order[i] = slices.Index(columns, position)
 		}
-		return in.Run(ctx, plan.Request{Columns: columns}, exec.Pick(order, cells.watch(side, c.given.rules[side], in.position(next))))
+		return in.Run(ctx, exec.Request{Columns: columns}, exec.Pick(order, cells.watch(side, c.given.rules[side], in.position(next))))
 	})
 	c.given.suspected, c.rounded = cells.suspected(), cells.rounded(c.given.width())
 	return err

@@ -9,7 +9,7 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/hash"
-	"github.com/tenon/tenon/internal/plan"
+	"github.com/tenon/tenon/internal/progress"
 	"github.com/tenon/tenon/internal/spill"
 )
 
@@ -134,9 +134,9 @@ type worker interface {
 
 // visit shares a spread's parts among workers, and returns those. A part that is declined is split by another hash.
 // The plan's progress shows the title meanwhile.
-func visit[W worker](ctx context.Context, p *plan.Plan, title string, s *spread, hire func() W) ([]W, error) {
+func visit[W worker](ctx context.Context, watch *progress.Watch, title string, s *spread, hire func() W) ([]W, error) {
 	var visited atomic.Int64
-	defer p.Doing(title, func() float64 { return float64(visited.Load()) / float64(s.n) })()
+	defer watch.Preparing(title, func() float64 { return float64(visited.Load()) / float64(s.n) })()
 	var mutex sync.Mutex
 	var idle []W
 	err := exec.Parallel(ctx, s.env, s.n, func(part int) error {

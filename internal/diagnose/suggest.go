@@ -127,7 +127,7 @@ func (c *checker) recount(ctx context.Context, under *comparison, keys int64) (*
 		return nil, err
 	}
 	const title = "counting under the suggested flags"
-	defer c.plan.Doing(title, func() float64 { return 0 })()
+	defer c.run.Watch.Preparing(title, func() float64 { return 0 })()
 	respread, err := c.keys.by(ctx, keys, under.keyer)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,11 @@
 package engine
 
 import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
 	"github.com/tenon/tenon/internal/cuda"
 	"github.com/tenon/tenon/internal/cuda/driver"
 	"github.com/tenon/tenon/internal/spec"
@@ -25,4 +30,17 @@ func openDevice(settings spec.Settings) (*cuda.Device, error) {
 		return nil, err
 	}
 	return card.Open(settings.DeviceMemory), nil
+}
+
+// describeLaunches tells what really ran on the card.
+func describeLaunches(device *cuda.Device) string {
+	launches := device.Launches()
+	if len(launches) == 0 {
+		return "no kernel ran on the GPU\n"
+	}
+	var counts []string
+	for _, kernel := range slices.Sorted(maps.Keys(launches)) {
+		counts = append(counts, fmt.Sprintf("%s %d", kernel, launches[kernel]))
+	}
+	return fmt.Sprintf("kernels that ran on the GPU: %s\n", strings.Join(counts, ", "))
 }

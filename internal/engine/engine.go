@@ -10,9 +10,9 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
-	"github.com/tenon/tenon/internal/invariants"
 	"github.com/tenon/tenon/internal/memory"
-	"github.com/tenon/tenon/internal/plan"
+	"github.com/tenon/tenon/internal/optimize"
+	"github.com/tenon/tenon/internal/physical"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -62,41 +62,43 @@ func (e *Engine) NewEnv(ctx context.Context) (exec.Env, error) {
 	}, nil
 }
 
-// run is one query from binding to its end.
-type run struct {
-	env  exec.Env
-	plan *plan.Plan
-	root plan.Node
-}
-
-// with binds a job's query, after prepare if that is not nil, calls work, and releases everything that either took.
-func (e *Engine) with(ctx context.Context, job spec.Job, prepare func(*plan.Plan), work func(run) error) (err error) {
+// with plans a job's query for a goal, after prepare if that is not nil, calls work, and releases everything that either took.
+func (e *Engine) with(ctx context.Context, job spec.Job, goal optimize.Goal, prepare func(*Execution), work func(*Execution, *physical.Step) error) (err error) {
 	defer spec.Recover(&err)
-	var r run
-	if r.env, err = e.NewEnv(ctx); err != nil {
+	env, err := e.NewEnv(ctx)
+	if err != nil {
 		return err
 	}
-	defer r.env.Close()
-	r.plan = plan.New(r.env, job.Report != nil)
-	defer r.plan.Close()
-	defer r.plan.Watch()()
+	defer env.Close()
+	if s := &env.Settings; s.Scale > 1 && len(spec.All[spec.Head](job.Query)) > 0 {
+		// With the CPU's batches, a head reads no further than it would there, and meets no bad cell that it would not.
+		s.BatchRows, s.MorselBytes = s.BatchRows/s.Scale, s.MorselBytes/s.Scale
+	}
+	x := NewExecution(env, job.Report != nil)
+	defer x.Close()
 	if prepare != nil {
-		prepare(r.plan)
+		prepare(x)
 	}
-	if r.root, err = r.plan.Bind(ctx, job.Query); err != nil {
-		return err
+	if goal == optimize.Rows && env.Settings.Unordered {
+		goal = optimize.UnorderedRows
 	}
-	if err = work(r); err == nil && invariants.Enabled {
-		r.plan.Release()
-		r.env.Pool.AssertIdle()
+	root, err := x.Plan(ctx, job.Query, goal)
+	if err == nil {
+		err = x.Inputs.CheckSharedTypes()
+	}
+	if err == nil {
+		err = work(x, root)
+	}
+	if err == nil {
+		x.AssertIdle()
 	}
 	return err
 }
 
 // Schema returns a query's columns. It reads no rows but those that a pivot or a transpose makes columns of.
 func (e *Engine) Schema(ctx context.Context, query spec.Query) (schema column.Schema, err error) {
-	err = e.with(ctx, spec.Job{Query: query}, nil, func(r run) error {
-		schema = r.root.Schema()
+	err = e.with(ctx, spec.Job{Query: query}, optimize.Rows, nil, func(x *Execution, root *physical.Step) error {
+		schema = root.Schema()
 		return nil
 	})
 	return schema, err
@@ -109,9 +111,9 @@ func (e *Engine) Explain(ctx context.Context, query spec.Query) (string, error) 
 
 // ExplainInto is Explain for a query whose rows would go to an output, which may be nil.
 func (e *Engine) ExplainInto(ctx context.Context, query spec.Query, output *spec.Output) (text string, err error) {
-	err = e.with(ctx, spec.Job{Query: query}, func(p *plan.Plan) { p.OnlyShow(query) }, func(r run) (err error) {
-		if text, err = r.plan.Outputs.ExplainFolder(output, r.plan.Rows(r.root)); err == nil {
-			text += plan.Explain(r.root)
+	err = e.with(ctx, spec.Job{Query: query}, optimize.Rows, func(x *Execution) { x.Binder.Unread = query }, func(x *Execution, root *physical.Step) (err error) {
+		if text, err = x.Outputs.ExplainFolder(output, x.Rows(root, true)); err == nil {
+			text += x.Planner.Explain(root)
 		}
 		return err
 	})
@@ -123,57 +125,34 @@ func (e *Engine) ExplainInto(ctx context.Context, query spec.Query, output *spec
 func (e *Engine) Deliver(
 	ctx context.Context, query spec.Query, receive func(column.Schema, *column.Batch) error,
 ) (schema column.Schema, report spec.Report, err error) {
-	err = e.with(ctx, spec.Job{Query: query}, nil, func(r run) (err error) {
-		schema = r.root.Schema()
-		sink := exec.NewDeliver(r.env, func(batch *column.Batch) error { return receive(schema, batch) })
-		report, err = r.execute(ctx, schema.Positions(), plan.Once(sink))
-		if err != nil {
+	err = e.with(ctx, spec.Job{Query: query}, optimize.Rows, nil, func(x *Execution, root *physical.Step) (err error) {
+		schema = root.Schema()
+		sink := exec.NewDeliver(x.Env, func(batch *column.Batch) error { return receive(schema, batch) })
+		if err := x.Execute(ctx, root, schema.Positions(), Once(sink)); err != nil {
 			return err
 		}
-		return r.commit(ctx)
+		report = x.Report(root)
+		return x.Commit(ctx)
 	})
 	return schema, report, err
 }
 
 // Collect returns all a query's rows, on Go's heap.
 func (e *Engine) Collect(ctx context.Context, query spec.Query) (rows *spec.Values, report spec.Report, err error) {
-	err = e.with(ctx, spec.Job{Query: query}, nil, func(r run) (err error) {
-		schema := r.root.Schema()
-		sink := exec.NewCollect(r.env, schema, plan.ExpectedRows(r.root))
-		if report, err = r.execute(ctx, schema.Positions(), plan.Once(sink)); err != nil {
+	err = e.with(ctx, spec.Job{Query: query}, optimize.Rows, nil, func(x *Execution, root *physical.Step) (err error) {
+		schema := root.Schema()
+		sink := exec.NewCollect(x.Env, schema, root.ExpectedRows())
+		if err := x.Execute(ctx, root, schema.Positions(), Once(sink)); err != nil {
 			return err
 		}
+		report = x.Report(root)
 		rows = &spec.Values{Schema: slices.Clone(schema), Rows: sink.Batch()}
 		for i, v := range rows.Rows.Columns {
 			rows.Schema[i].Type.Spelling = schema[i].Type.Spelling.Kept(v)
 		}
-		return r.commit(ctx)
+		return x.Commit(ctx)
 	})
 	return rows, report, err
-}
-
-// execute sends the rows to sink, which is asked for on each pass and may be nil.
-func (r run) execute(ctx context.Context, columns []int, sink func() exec.Sink) (spec.Report, error) {
-	if err := r.plan.Execute(ctx, r.root, columns, sink); err != nil {
-		return spec.Report{}, err
-	}
-	return r.plan.Report(), nil
-}
-
-func (r run) commit(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	if device := r.env.Device; device != nil {
-		if invariants.Enabled && device.Used() != 0 {
-			panic("the run still holds memory on the GPU")
-		}
-		if err := device.Close(); err != nil {
-			return err
-		}
-	}
-	r.plan.Inputs.CloseInputs()
-	return r.plan.Outputs.Commit(ctx)
 }
 
 // ReadFile returns all of a small file, from any place.

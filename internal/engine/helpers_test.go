@@ -30,6 +30,7 @@ func drawSettings(t *rapid.T) spec.Settings {
 		MorselBytes:    rapid.SampledFrom([]int{1, 5, 17, 64, 200, 256 << 10}).Draw(t, "morsel"),
 		RowGroupRows:   rapid.SampledFrom([]int{1, 4, 30, 0}).Draw(t, "group"),
 		CollideHashes:  rapid.Bool().Draw(t, "collide"),
+		NoOptimizer:    rapid.IntRange(0, 3).Draw(t, "optimizer") == 3,
 		PreferReorder:  rapid.Bool().Draw(t, "reorder"),
 		ForceSpills:    rapid.Bool().Draw(t, "spill"),
 		NoDictionaries: rapid.Bool().Draw(t, "flat"),

@@ -7,49 +7,54 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/optimize"
 	"github.com/tenon/tenon/internal/output"
-	"github.com/tenon/tenon/internal/plan"
+	"github.com/tenon/tenon/internal/physical"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
 
 // Run does a job. Its files appear only if all of it succeeds.
 func (e *Engine) Run(ctx context.Context, job spec.Job) (report spec.Report, err error) {
-	aim := func(p *plan.Plan) {
+	goal := optimize.Rows
+	if job.Output == nil && job.Trace == nil {
+		goal = optimize.Count
+	}
+	aim := func(x *Execution) {
 		if job.Trace == nil {
-			p.Aim(job.Query, job.Output)
+			x.Aim(job.Query, job.Output)
 		}
 	}
-	err = e.with(ctx, job, aim, func(r run) (err error) {
-		report, err = r.do(ctx, job)
+	err = e.with(ctx, job, goal, aim, func(x *Execution, root *physical.Step) (err error) {
+		report, err = x.do(ctx, job, root)
 		return err
 	})
 	return report, err
 }
 
-func (r run) do(ctx context.Context, job spec.Job) (report spec.Report, err error) {
+func (x *Execution) do(ctx context.Context, job spec.Job, root *physical.Step) (report spec.Report, err error) {
 	var outputs []*output.Output
 	var columns []int
 	for _, to := range []*spec.Output{job.Output, job.Trace} {
 		if to == nil {
 			continue
 		}
-		out, err := r.plan.Outputs.Add(ctx, to, r.plan.Rows(r.root))
+		out, err := x.Outputs.Add(ctx, to, x.Rows(root, true))
 		if err != nil {
 			return report, err
 		}
-		outputs, columns = append(outputs, out), r.root.Schema().Positions()
+		outputs, columns = append(outputs, out), root.Schema().Positions()
 	}
 	reportFile := io.Discard
 	if job.Report != nil {
-		if reportFile, err = r.plan.Outputs.AddFile(ctx, job.Report); err != nil {
+		if reportFile, err = x.Outputs.AddFile(ctx, job.Report); err != nil {
 			return report, err
 		}
 	}
 	if job.OutlastPipes {
-		r.plan.Outputs.OutlastPipes(r.plan.MustFinish())
+		x.Outputs.OutlastPipes(physical.MustFinish(root.Node))
 	}
-	if report, err = r.execute(ctx, columns, func() exec.Sink {
+	if err := x.Execute(ctx, root, columns, func() exec.Sink {
 		var sinks exec.Tee
 		for _, out := range outputs {
 			sinks = append(sinks, out.Sink())
@@ -58,17 +63,17 @@ func (r run) do(ctx context.Context, job spec.Job) (report spec.Report, err erro
 	}); err != nil {
 		return report, err
 	}
-	if job.Report != nil {
+	if report = x.Report(root); job.Report != nil {
 		if err := WriteReport(reportFile, report); err != nil {
 			return report, err
 		}
 	}
 	if job.Manifest != nil {
-		if err := AddManifest(ctx, r.plan, job.Manifest, outputs[0].Paths()); err != nil {
+		if err := AddManifest(ctx, x.Outputs, job.Manifest, outputs[0].Paths()); err != nil {
 			return report, err
 		}
 	}
-	return report, r.commit(ctx)
+	return report, x.Commit(ctx)
 }
 
 // WriteReport writes what --report asks for.
@@ -79,7 +84,7 @@ func WriteReport(out io.Writer, report spec.Report) error {
 }
 
 // AddManifest must add the last output, so that the manifest appears after the files that it lists.
-func AddManifest(ctx context.Context, p *plan.Plan, manifest *spec.Manifest, paths []string) error {
+func AddManifest(ctx context.Context, outputs *output.Set, manifest *spec.Manifest, paths []string) error {
 	content := struct {
 		State   string   `json:"state"`
 		Comment *string  `json:"comment"`
@@ -91,7 +96,7 @@ func AddManifest(ctx context.Context, p *plan.Plan, manifest *spec.Manifest, pat
 		content.State, content.URIs = "complete", append(content.URIs, storage.URI(path))
 	}
 	path := strings.NewReplacer("{lot}", content.Lot, "{state}", content.State, "{/attempt*}", "").Replace(manifest.Template)
-	file, err := p.Outputs.AddFile(ctx, &spec.Output{Path: path})
+	file, err := outputs.AddFile(ctx, &spec.Output{Path: path})
 	if err != nil {
 		return err
 	}

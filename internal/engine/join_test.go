@@ -290,7 +290,7 @@ func TestThreeInputsGiveOneAnswerInEitherGrouping(t *testing.T) {
 		got, report, err := tryEncode(settings, &second, spec.Write{})
 		equal(t, "error", err, nil)
 		equal(t, "rows", got, modelJoin{on, modelJoin{on, tables[0], tables[1]}.result(), tables[2]}.result().csv())
-		equal(t, "regrouped", strings.Contains(fmt.Sprint(report.Notes), "was joined to") || !settings.PreferReorder, true)
+		equal(t, "regrouped", strings.Contains(fmt.Sprint(report.Notes), "was joined to") || !settings.PreferReorder || settings.NoOptimizer, true)
 	})
 }
 

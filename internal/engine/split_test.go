@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tenon/tenon/internal/engine"
-	"github.com/tenon/tenon/internal/plan"
+	"github.com/tenon/tenon/internal/optimize"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -32,13 +32,13 @@ func fileWith(t failer, folder, name, content string) string {
 }
 
 // withPlan binds a query, as the submitter of a job does.
-func withPlan(t failer, settings spec.Settings, query spec.Query, use func(*plan.Plan)) {
+func withPlan(t failer, settings spec.Settings, query spec.Query, use func(*engine.Execution)) {
 	env, err := engine.New(settings, storage.OS{}).NewEnv(context.Background())
 	must(t, err)
 	defer env.Pool.Close()
-	p := plan.New(env, false)
+	p := engine.NewExecution(env, false)
 	defer p.Close()
-	_, err = p.Bind(context.Background(), query)
+	_, err = p.Plan(context.Background(), query, optimize.Rows)
 	must(t, err)
 	use(p)
 }
@@ -46,7 +46,7 @@ func withPlan(t failer, settings spec.Settings, query spec.Query, use func(*plan
 // sharesOf returns a scan of each split, which has been through JSON as it would be on its way to a task.
 func sharesOf(t failer, settings spec.Settings, query spec.Query, whole *spec.Scan, size int64) (shares []*spec.Scan) {
 	var splits spec.Splits
-	withPlan(t, settings, query, func(p *plan.Plan) {
+	withPlan(t, settings, query, func(p *engine.Execution) {
 		cut, err := p.Inputs.Split(context.Background(), whole, size)
 		must(t, err)
 		text, err := json.Marshal(cut)
@@ -185,7 +185,7 @@ func TestSplitsOfTextWithoutNearbyQuotes(t *testing.T) {
 
 func TestStreamsAreNotSplit(t *testing.T) {
 	stream := scan("a\n1\n", spec.Read{})
-	withPlan(t, spec.Settings{}, stream, func(p *plan.Plan) {
+	withPlan(t, spec.Settings{}, stream, func(p *engine.Execution) {
 		_, err := p.Inputs.Split(t.Context(), stream, 1)
 		equal(t, "problem", failure(t, err, spec.UsageError).Problem, "a cluster cannot read standard input or a pipe")
 	})

@@ -9,7 +9,6 @@ import (
 
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/output"
-	"github.com/tenon/tenon/internal/plan"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -29,7 +28,7 @@ func contents(t *testing.T) string {
 
 // writeAsTasks has each task write its rows twice, and publishes the second attempts if it is asked to.
 func writeAsTasks(t *testing.T, to spec.Output, publish bool, tasks ...string) (err error) {
-	withPlan(t, spec.Settings{}, scan("a\n", spec.Read{}), func(p *plan.Plan) {
+	withPlan(t, spec.Settings{}, scan("a\n", spec.Read{}), func(p *engine.Execution) {
 		var staging *output.Staging
 		if staging, err = p.Outputs.Stage(t.Context(), &to); err != nil {
 			return

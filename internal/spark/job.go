@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tenon/tenon/internal/plan"
+	"github.com/tenon/tenon/internal/distribute"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -29,8 +29,8 @@ type Stage struct {
 	Broadcasts []int `json:"broadcasts"`
 }
 
-func stagesOf(spread *plan.Spread) (stages []Stage) {
-	for _, s := range spread.Stages {
+func stagesOf(plan *distribute.Plan) (stages []Stage) {
+	for _, s := range plan.Stages {
 		stages = append(stages, Stage{s.ID, strings.Join(s.Steps, "; "), s.Tasks, s.Partitions, append([]int{}, s.Shuffles...), append([]int{}, s.Broadcasts...)})
 	}
 	return stages

@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/tenon/tenon/internal/distribute"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/output"
-	"github.com/tenon/tenon/internal/plan"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -24,10 +24,10 @@ type Scheduler func(ctx context.Context, job *Job) ([]Result, error)
 // submission is a job that has been cut into stages.
 type submission struct {
 	spec.Job
-	env    exec.Env
-	plan   *plan.Plan
-	spread *plan.Spread
-	splits map[*spec.Scan]spec.Splits
+	env       exec.Env
+	execution *engine.Execution
+	plan      *distribute.Plan
+	splits    map[*spec.Scan]spec.Splits
 }
 
 // prepared cuts a job, calls use, and releases everything that either took.
@@ -41,14 +41,14 @@ func prepared(ctx context.Context, e *engine.Engine, job spec.Job, cluster spec.
 		return err
 	}
 	defer s.env.Close()
-	s.plan = plan.New(s.env, job.Report != nil)
-	defer s.plan.Close()
+	s.execution = engine.NewExecution(s.env, job.Report != nil)
+	defer s.execution.Close()
 	// Binding starts the side outputs, which here only the tasks are to write.
 	sides := outputsOf(job.Query, nil)
 	for _, side := range sides {
 		side.Writer = io.Discard
 	}
-	s.spread, err = s.plan.Spread(ctx, job, cluster, s.splits)
+	s.plan, err = distribute.New(ctx, s.execution, job, cluster, s.splits)
 	for _, side := range sides {
 		side.Writer = nil
 	}
@@ -87,7 +87,7 @@ func check(job spec.Job) error {
 // Explain returns a job's plan and its stages, without running it.
 func Explain(ctx context.Context, e *engine.Engine, job spec.Job, cluster spec.Cluster) (text string, err error) {
 	err = prepared(ctx, e, job, cluster, func(s *submission) error {
-		text = s.spread.Explain()
+		text = s.plan.Explain()
 		return nil
 	})
 	return text, err
@@ -109,7 +109,7 @@ func (s *submission) run(ctx context.Context, cluster spec.Cluster, schedule Sch
 	}
 	reportFile := io.Discard
 	if s.Report != nil {
-		if reportFile, err = s.plan.Outputs.AddFile(ctx, s.Report); err != nil {
+		if reportFile, err = s.execution.Outputs.AddFile(ctx, s.Report); err != nil {
 			return report, err
 		}
 	}
@@ -118,18 +118,18 @@ func (s *submission) run(ctx context.Context, cluster spec.Cluster, schedule Sch
 		if stagings[output.Path] != nil {
 			continue
 		}
-		staging, err := s.plan.Outputs.Stage(ctx, output)
+		staging, err := s.execution.Outputs.Stage(ctx, output)
 		if err != nil {
 			return report, err
 		}
 		defer staging.Discard()
 		stagings[output.Path], w.Places[output.Path] = staging, staging.Place()
 	}
-	job := &Job{Stages: stagesOf(s.spread)}
+	job := &Job{Stages: stagesOf(s.plan)}
 	if job.Work, err = encode(w); err != nil {
 		return report, err
 	}
-	if err := s.plan.Outputs.CheckSparesInputs(); err != nil {
+	if err := s.execution.Outputs.CheckSparesInputs(); err != nil {
 		return report, err
 	}
 	results, err := schedule(ctx, job)
@@ -150,7 +150,7 @@ func (s *submission) addUp(job *Job, results []Result) (spec.Report, error) {
 	slices.SortFunc(results, func(a, b Result) int { return cmp.Or(a.Stage-b.Stage, a.Task-b.Task) })
 	var accounts [][]byte
 	var shuffled, broadcast int64
-	text, rest := s.spread.Explain(), results
+	text, rest := s.plan.Explain(), results
 	for _, stage := range job.Stages {
 		var sent [2]int64
 		for task := range stage.Tasks {
@@ -165,14 +165,14 @@ func (s *submission) addUp(job *Job, results []Result) (spec.Report, error) {
 	if len(rest) > 0 {
 		return spec.Report{}, spec.Errorf(spec.InternalError, "internal error: Spark gave a second result for task %d of stage %d", rest[0].Task, rest[0].Stage)
 	}
-	report, err := s.spread.Report(accounts)
+	report, err := s.plan.Report(accounts)
 	report.Shuffled, report.Broadcast, report.Plan = shuffled, broadcast, text
 	return report, err
 }
 
 // publish makes the side outputs appear, then the result, and then the report and the manifest.
 func (s *submission) publish(ctx context.Context, outputs []*spec.Output, stagings map[string]*output.Staging, results []Result) (err error) {
-	s.plan.Inputs.CloseInputs()
+	s.execution.Inputs.CloseInputs()
 	var paths []string // of the latest, which in the end is the result
 	for position, output := range slices.Backward(outputs) {
 		var files []spec.StagedFile
@@ -187,9 +187,9 @@ func (s *submission) publish(ctx context.Context, outputs []*spec.Output, stagin
 		delete(stagings, output.Path)
 	}
 	if s.Manifest != nil {
-		if err := engine.AddManifest(ctx, s.plan, s.Manifest, paths); err != nil {
+		if err := engine.AddManifest(ctx, s.execution.Outputs, s.Manifest, paths); err != nil {
 			return err
 		}
 	}
-	return s.plan.Outputs.Commit(context.WithoutCancel(ctx)) // the folders have appeared
+	return s.execution.Outputs.Commit(context.WithoutCancel(ctx)) // the folders have appeared
 }

@@ -51,7 +51,7 @@ func TestAJobHasOnlyTheStagesThatItNeeds(t *testing.T) {
 		"tiles":         {&spec.Cross{Inputs: []spec.Query{large, large}}, spec.Cluster{LeastTasks: 4, BroadcastBytes: 1}, 3, "in 2 by 2 tiles"},
 		"group":         {group, three, 2, "group each task's own rows"},
 		"sort":          {&spec.Sort{Input: large, Keys: []spec.SortKey{{Column: "k"}}}, three, 3, "shuffle by range to 3 tasks"},
-		"needless sort": {&spec.Group{Input: &spec.Sort{Input: large, Keys: []spec.SortKey{{Column: "k"}}}, Aggregates: sql("sum(v)")}, three, 2, "no sort"},
+		"needless sort": {&spec.Group{Input: &spec.Sort{Input: large, Keys: []spec.SortKey{{Column: "k"}}}, By: []string{"k"}}, three, 2, "no sort"},
 		"keyless":       {&spec.Window{Input: large, Aggregates: sql("sum(v) as s")}, three, 2, "window in one task, since it has no keys"},
 		"sorted":        {&spec.Join{Left: small, Right: small, Keys: onK, Sorted: true}, three, 1, "in one task, since it checks the order"},
 		"merge":         {&spec.Merge{Inputs: []spec.Query{large, large}, Keys: []spec.SortKey{{Column: "v"}}}, three, 1, "merge in one task"},

@@ -10,10 +10,9 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/tenon/tenon/internal/distribute"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/exec/exchange"
-	"github.com/tenon/tenon/internal/invariants"
-	"github.com/tenon/tenon/internal/plan"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -71,24 +70,21 @@ func (t *task) run(ctx context.Context, settings spec.Settings, fs storage.FS, i
 	if err := t.receive(in, inbox); err != nil {
 		return err
 	}
-	p, outputs := plan.New(env, w.Accountable), t.aim(&w)
-	defer p.Close()
-	spread, err := t.replan(ctx, p, &w)
+	x, outputs := engine.NewExecution(env, w.Accountable), t.aim(&w)
+	defer x.Close()
+	plan, err := t.replan(ctx, x, &w)
 	if err != nil {
 		return err
 	}
-	if t.result.Account, err = spread.RunTask(ctx, plan.Task{Stage: t.Stage, Number: t.Task, Inbox: inbox, Send: t.send}); err != nil {
+	if t.result.Account, err = plan.RunTask(ctx, distribute.Task{Stage: t.Stage, Number: t.Task, Inbox: inbox, Send: t.send}); err != nil {
 		return err
 	}
 	t.result.Staged = map[int][]spec.StagedFile{}
 	for position, output := range outputs {
 		t.result.Staged[position] = output.Attempt.Files
 	}
-	if invariants.Enabled {
-		p.Release()
-		inbox.Release()
-		env.Pool.AssertIdle()
-	}
+	inbox.Release()
+	x.AssertIdle()
 	return nil
 }
 
@@ -110,22 +106,22 @@ func (t *task) aim(w *work) []*spec.Output {
 }
 
 // replan cuts the job as the submitter did, without opening its inputs.
-func (t *task) replan(ctx context.Context, p *plan.Plan, w *work) (*plan.Spread, error) {
+func (t *task) replan(ctx context.Context, x *engine.Execution, w *work) (*distribute.Plan, error) {
 	splits := map[*spec.Scan]spec.Splits{}
 	for i, scan := range spec.All[spec.Scan](w.Query) {
 		splits[scan], scan.Share = w.Splits[i], w.Splits[i].Share(0, 0)
 	}
-	spread, err := p.Spread(ctx, spec.Job{Query: w.Query, Output: w.Output}, w.Cluster, splits)
+	plan, err := distribute.New(ctx, x, spec.Job{Query: w.Query, Output: w.Output}, w.Cluster, splits)
 	if err != nil {
 		return nil, err
 	}
-	if !slices.EqualFunc(stagesOf(spread), t.job.Stages, func(a, b Stage) bool {
+	if !slices.EqualFunc(stagesOf(plan), t.job.Stages, func(a, b Stage) bool {
 		a.Name = b.Name // which JSON changes if it is not UTF-8
 		return reflect.DeepEqual(a, b)
 	}) {
 		return nil, spec.Errorf(spec.InternalError, "internal error: a task came to other stages than the job has").Hintf("this is a bug in Tenon; please report it")
 	}
-	return spread, nil
+	return plan, nil
 }
 
 // receive keeps the blocks that the task is sent.
@@ -154,7 +150,7 @@ func (t *task) receive(in io.Reader, inbox *exchange.Inbox) error {
 
 func (t *task) send(side, partition int, block ...[]byte) error {
 	sent, to := &t.result.Shuffled, uint32(partition)
-	if partition == plan.Everyone {
+	if partition == distribute.Everyone {
 		sent, to = &t.result.Broadcast, Everyone
 	}
 	for _, piece := range block {

@@ -6,11 +6,11 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/tenon/tenon/internal/bind"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/join"
 	"github.com/tenon/tenon/internal/kernel/key"
-	"github.com/tenon/tenon/internal/plan"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -37,7 +37,7 @@ func NewIndex(ctx context.Context, env exec.Env, right *Table, keys []spec.Key, 
 	}
 	x.right = join.Side{Name: "right", Schema: right.Schema, NullsEqual: nullsEqual}
 	for _, k := range keys {
-		position, err := plan.Find(right, k.Right)
+		position, err := bind.Find(right, k.Right)
 		if err != nil {
 			return nil, err
 		}
@@ -83,7 +83,7 @@ func (x *Index) Close() {
 func (x *Index) side(left *Table) (*join.Side, error) {
 	side := &join.Side{Name: "left", Schema: left.Schema, NullsEqual: x.right.NullsEqual}
 	for i, k := range x.keys {
-		position, err := plan.Find(left, k.Left)
+		position, err := bind.Find(left, k.Left)
 		if err != nil {
 			return nil, err
 		}
@@ -106,7 +106,7 @@ func (x *Index) Join(ctx context.Context, left *Table, kind spec.JoinKind, count
 		return Maps{}, 0, usagef("the index has been closed")
 	}
 	side, err := x.side(left)
-	if err = cmp.Or(ctx.Err(), plan.CheckKind(kind), err); err != nil {
+	if err = cmp.Or(ctx.Err(), bind.CheckJoin(&spec.Join{Kind: kind}), err); err != nil {
 		return Maps{}, 0, err
 	}
 	stage := &join.Prober{Kind: kind, Probe: side, Build: x.held, Admitted: new(atomic.Int64), Next: new(exec.Count)}

@@ -5,11 +5,11 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tenon/tenon/internal/bind"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/kernel/gather"
-	"github.com/tenon/tenon/internal/plan"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -22,15 +22,15 @@ func (m *Maps) add(left, right int64) { m.Left, m.Right = append(m.Left, left), 
 func Join(left, right *Table, join spec.Join) (_ spec.Query, numbers []string, err error) {
 	// Names are looked up first, so that an error lists only the caller's columns.
 	for _, k := range join.Keys {
-		if _, err := plan.Find(left, k.Left); err != nil {
+		if _, err := bind.Find(left, k.Left); err != nil {
 			return nil, nil, err
 		}
-		if _, err := plan.Find(right, k.Right); err != nil {
+		if _, err := bind.Find(right, k.Right); err != nil {
 			return nil, nil, err
 		}
 	}
 	if join.Where.Text != "" {
-		if _, err := plan.PairCondition(left, right, join.Where); err != nil {
+		if _, err := bind.PairCondition(left, right, join.Where); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -64,7 +64,7 @@ func FilterMaps(ctx context.Context, left, right *Table, maps Maps, kind spec.Jo
 	case len(maps.Left) != len(maps.Right):
 		return Maps{}, usagef("the left map has %s, and the right %d", spec.Count(int64(len(maps.Left)), "row"), len(maps.Right))
 	}
-	condition, err := plan.PairCondition(left, right, where)
+	condition, err := bind.PairCondition(left, right, where)
 	if err != nil {
 		return Maps{}, err
 	}

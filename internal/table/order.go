@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tenon/tenon/internal/bind"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/exec"
-	"github.com/tenon/tenon/internal/plan"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -74,7 +74,7 @@ func findKeys(t *Table, keys []spec.SortKey) ([]int, error) {
 	if len(keys) == 0 {
 		return nil, usagef("there are no keys to order by")
 	}
-	return plan.Find(t, names...)
+	return bind.Find(t, names...)
 }
 
 // SortOrder returns the rows in the order in which a sort would put them.

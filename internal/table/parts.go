@@ -5,11 +5,11 @@ import (
 	"context"
 	"math"
 
+	"github.com/tenon/tenon/internal/bind"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/kernel/group"
 	"github.com/tenon/tenon/internal/kernel/hash"
 	"github.com/tenon/tenon/internal/memory"
-	"github.com/tenon/tenon/internal/plan"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -99,7 +99,7 @@ func keyColumns(t *Table, names []string) ([]int, error) {
 	if len(names) == 0 {
 		return t.Schema.Positions(), nil
 	}
-	return plan.Find(t, names...)
+	return bind.Find(t, names...)
 }
 
 // Hash returns each row's hash.

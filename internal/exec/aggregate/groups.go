@@ -9,6 +9,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/expr/aggregates"
 	"github.com/tenon/tenon/internal/gpu"
 	kernel "github.com/tenon/tenon/internal/kernel/aggregate"
 	"github.com/tenon/tenon/internal/kernel/group"
@@ -26,7 +27,7 @@ type Groups struct {
 	env       exec.Env
 	keys      column.Schema
 	functions []kernel.Function
-	labels    []Label
+	labels    []aggregates.Label
 	// originals has, for a key that holds floats, the function that keeps its first value, since -0 and 0 are one group.
 	originals map[int]int
 	// givesStates says that the groups leave as states, and not as results.
@@ -45,7 +46,7 @@ const (
 )
 
 // NewGroups returns a table of groups with no rows.
-func NewGroups(env exec.Env, keys column.Schema, functions []kernel.Function, labels []Label) *Groups {
+func NewGroups(env exec.Env, keys column.Schema, functions []kernel.Function, labels []aggregates.Label) *Groups {
 	g := &Groups{env: env, keys: keys, functions: slices.Clone(functions), labels: labels, originals: map[int]int{}}
 	for i, k := range keys {
 		if k.Type.Contains(column.Kind.IsFloat) {
@@ -136,13 +137,13 @@ func (w *groupWorker) Push(ctx context.Context, batch *column.Batch) error {
 	if w.skipping > 0 {
 		w.skipping -= batch.Len
 		if err := w.table.Lift(batch, w.feed); err != nil {
-			return Explain(err, w.labels, batch)
+			return aggregates.Explain(err, w.labels, batch)
 		}
 		return w.empty(ctx)
 	}
 	before := w.table.Len()
 	if err := w.add(ctx, batch); err != nil {
-		return Explain(err, w.labels, batch)
+		return aggregates.Explain(err, w.labels, batch)
 	}
 	// A fiftieth of the trial's rows repeat where a few million groups are evenly spread, and a table still pays.
 	w.added += batch.Len
@@ -268,7 +269,7 @@ func (w *groupWorker) emit(push exec.Push) error {
 		}
 		results, err := w.table.Results(from, to)
 		if err != nil {
-			return Explain(err, w.labels, nil)
+			return aggregates.Explain(err, w.labels, nil)
 		}
 		return push(results)
 	})

@@ -19,6 +19,8 @@ import (
 type BuildSide struct {
 	// Loops says that every row will be fetched many times.
 	Loops bool
+	// Collides makes all keys hash alike, so that each is compared with every other.
+	Collides bool
 
 	env     exec.Env
 	side    *Side
@@ -76,7 +78,7 @@ func (h *BuildSide) Len() int { return h.keys.Len() }
 
 // Index makes the side ready to be probed.
 func (h *BuildSide) Index(ctx context.Context) (err error) {
-	emptyMatches, collide := key.EmptyMatches(h.side.Rules, h.side.NullsEqual), h.env.Settings.CollideHashes
+	emptyMatches, collide := key.EmptyMatches(h.side.Rules, h.side.NullsEqual), h.env.Settings.CollideHashes || h.Collides
 	if h.env.Device != nil {
 		h.index, h.onDevice, err = gpu.NewJoinIndex(ctx, h.env.Device, h.keys, emptyMatches, collide)
 	}

@@ -13,11 +13,31 @@ import (
 	"github.com/tenon/tenon/internal/spill"
 )
 
-// Restore is the sink that brings rows back into order when no two have the same ordinal. It compares nothing: it deals
-// them into ranges of their numbers, and then puts each in its place in its range.
+// Restore is the sink that brings rows back into order, by the ordinals that follow their own columns.
 //
-// Batches have an ordinal as their last column. Feed it, call Emit, and in any case Release.
-type Restore struct {
+// Feed it, call Emit, and in any case Release.
+type Restore interface {
+	exec.Sink
+	Emit(context.Context, exec.Sink) error
+	Release()
+}
+
+// NewRestore returns the sink for batches that have the given schema, and then ordinals.
+//
+// With a number, which all rows have passed, each row has one ordinal from it that no other has, and leaves with its row
+// number in that place. Without, ordinals may repeat, be in two columns and still be in the making, so the rows are sorted,
+// stably, and leave without them. They go by the first that is not null: those that have the first, then the others.
+func NewRestore(env exec.Env, schema column.Schema, number *exec.Number) Restore {
+	if number != nil {
+		return newPlacement(env, schema, number)
+	}
+	s := NewSorter(env, schema, nil)
+	s.ordinals = true
+	return s
+}
+
+// placement compares nothing: it deals rows into ranges of their numbers, and then puts each in its place in its range.
+type placement struct {
 	env    exec.Env
 	schema column.Schema
 	number *exec.Number
@@ -25,12 +45,11 @@ type Restore struct {
 	ranges *spill.Partitions
 }
 
-// NewRestore returns the sink, once all rows have passed number.
-func NewRestore(env exec.Env, schema column.Schema, number *exec.Number) *Restore {
+func newPlacement(env exec.Env, schema column.Schema, number *exec.Number) *placement {
 	// A range of this size stays in cache, and makes a morsel that is worth a row group.
 	leastShift := bits.Len(uint(env.Settings.RowGroupRows-1)) - 1
 	total := number.Total()
-	r := &Restore{env: env, schema: schema, number: number, shift: max(bits.Len64(uint64(total)/uint64(spill.AffordableParts(env))), leastShift)}
+	r := &placement{env: env, schema: schema, number: number, shift: max(bits.Len64(uint64(total)/uint64(spill.AffordableParts(env))), leastShift)}
 	r.ranges = spill.NewPartitions(env, int(total>>r.shift)+1, func() spill.Route {
 		return func(parts []uint32, batch *column.Batch) ([]uint64, error) {
 			for i, row := range column.Values[int64](batch.Columns[0]) {
@@ -42,14 +61,12 @@ func NewRestore(env exec.Env, schema column.Schema, number *exec.Number) *Restor
 	return r
 }
 
-// Consumer implements Sink.
-func (r *Restore) Consumer() exec.Consumer {
+func (r *placement) Consumer() exec.Consumer {
 	last := len(r.schema)
 	return r.number.Renumber([]int{last}, exec.Pick(append([]int{last}, r.schema.Positions()...), r.ranges.Unordered())).Consumer()
 }
 
-// Emit pushes the rows in order, with their numbers in place of their ordinals.
-func (r *Restore) Emit(ctx context.Context, sink exec.Sink) error {
+func (r *placement) Emit(ctx context.Context, sink exec.Sink) error {
 	if err := r.ranges.Flush(ctx); err != nil {
 		return err
 	}
@@ -65,7 +82,7 @@ func (r *Restore) Emit(ctx context.Context, sink exec.Sink) error {
 		return r.sort(ctx, numbered, sink)
 	}
 	return exec.Run(ctx, r.env, exec.Ranges(0, r.ranges.Len(), 1, func() exec.ReadRange {
-		p := &placer{Restore: r, arena: memory.NewArena(r.env.Pool), unpacker: rows.NewUnpacker(numbered)}
+		p := &placer{placement: r, arena: memory.NewArena(r.env.Pool), unpacker: rows.NewUnpacker(numbered)}
 		return func(part, _ int, push exec.Push) error {
 			defer r.ranges.Done(part)
 			return p.read(r.ranges.All()[part], push)
@@ -74,7 +91,7 @@ func (r *Restore) Emit(ctx context.Context, sink exec.Sink) error {
 }
 
 // largeCopies returns the bytes of Go's heap that it takes to pass on rows too large for any batch, such as a group's list.
-func (r *Restore) largeCopies() int64 {
+func (r *placement) largeCopies() int64 {
 	const (
 		copies    = 11       // packed, unpacked and encoded, with the collector's slack
 		uncharged = 16 << 20 // as ordinary batches are
@@ -97,7 +114,7 @@ func (r *Restore) largeCopies() int64 {
 }
 
 // sort is the slower way, for ranges that do not fit in memory.
-func (r *Restore) sort(ctx context.Context, numbered column.Schema, sink exec.Sink) error {
+func (r *placement) sort(ctx context.Context, numbered column.Schema, sink exec.Sink) error {
 	sorter := NewSorter(r.env, numbered, []key.SortKey{{Position: 0}})
 	defer sorter.Release()
 	if err := exec.Run(ctx, r.env, slices.Concat(r.ranges.All()...).Source(r.env, numbered, false), sorter); err != nil {
@@ -107,12 +124,11 @@ func (r *Restore) sort(ctx context.Context, numbered column.Schema, sink exec.Si
 	return sorter.Emit(ctx, sink)
 }
 
-// Release frees the rows.
-func (r *Restore) Release() { r.ranges.Release() }
+func (r *placement) Release() { r.ranges.Release() }
 
 // placer is one worker's memory for putting a range in order.
 type placer struct {
-	*Restore
+	*placement
 	arena    *memory.Arena
 	unpacker *rows.Unpacker
 	blocks   [][]byte

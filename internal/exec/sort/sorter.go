@@ -32,7 +32,7 @@ type Sorter struct {
 	env      exec.Env
 	schema   column.Schema
 	keys     []key.SortKey
-	ordinals int             // how many columns after schema's make the key, in place of keys
+	ordinals bool            // the columns after schema's make the key, in place of keys
 	kinds    []atomic.Uint32 // by key: the key.CellKinds of a Text column so far
 	// runBytes is what one worker sorts at once. A run's blocks are small enough that a range may reach into many runs.
 	runBytes, blockBytes int
@@ -57,14 +57,6 @@ func NewSorter(env exec.Env, schema column.Schema, keys []key.SortKey) *Sorter {
 	if s.blockBytes = min(max(s.runBytes/1024, 1<<10), 16<<10); env.Settings.ForceSpills {
 		s.runBytes, s.blockBytes = 1<<10, 1<<6
 	}
-	return s
-}
-
-// NewReorder returns a sort that brings rows back into order. Batches have the given schema, and then a number of columns
-// of ordinals, which it drops. Rows go by the first ordinal that is not null: those that have the first, then the others.
-func NewReorder(env exec.Env, schema column.Schema, ordinals int) *Sorter {
-	s := NewSorter(env, schema, nil)
-	s.ordinals = ordinals
 	return s
 }
 
@@ -199,7 +191,7 @@ func (m *runMaker) addKeyed(batch, plain *column.Batch) error {
 		}
 		m.used = slices.Clone(m.wanted)
 	}
-	if m.ordinals > 0 {
+	if m.ordinals {
 		m.made.Make(batch.Len, m.arrivals, func(dst []byte, row int) []byte { return appendOrdinal(dst, batch.Columns[len(m.schema):], row) })
 	} else {
 		m.made.Of(plain, m.used, m.arrivals)

@@ -10,8 +10,8 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
-	"github.com/tenon/tenon/internal/exec/aggregate"
 	"github.com/tenon/tenon/internal/exec/sort"
+	"github.com/tenon/tenon/internal/expr/aggregates"
 	"github.com/tenon/tenon/internal/kernel/key"
 	kernel "github.com/tenon/tenon/internal/kernel/window"
 	"github.com/tenon/tenon/internal/spill"
@@ -27,7 +27,7 @@ type Evaluator struct {
 	env      exec.Env
 	schema   column.Schema
 	spec     kernel.Spec
-	labels   []aggregate.Label
+	labels   []aggregates.Label
 	expected int64
 	kinds    map[int]*atomic.Uint32 // the key.CellKinds of the untyped text whose order matters, by position
 
@@ -39,7 +39,7 @@ type Evaluator struct {
 }
 
 // NewEvaluator returns an empty window for about the expected number of rows. There is a label for each function.
-func NewEvaluator(env exec.Env, schema column.Schema, spec kernel.Spec, labels []aggregate.Label, expected int64) *Evaluator {
+func NewEvaluator(env exec.Env, schema column.Schema, spec kernel.Spec, labels []aggregates.Label, expected int64) *Evaluator {
 	// However many functions share a batch, a page of ordinary text stays whole.
 	const ordinaryText = 64
 	if spec.SliceBytes = max(exec.BatchBytes(env)/max(len(spec.Functions), 1), ordinaryText*env.Settings.BatchRows); env.Settings.ForceSpills {
@@ -89,7 +89,7 @@ func (w *Evaluator) Consumer() exec.Consumer {
 				kinds.Or(uint32(key.CellKinds(kinds.Load()).With(batch.Columns[position])))
 			}
 			if err := check(batch); err != nil {
-				return aggregate.Explain(err, w.labels, batch)
+				return aggregates.Explain(err, w.labels, batch)
 			}
 			return push(batch)
 		}
@@ -146,7 +146,7 @@ func (w *Evaluator) evaluate(worker *kernel.Worker, pages *spill.BufferReader, p
 		return pushErr
 	})
 	if err != nil && pushErr == nil {
-		return aggregate.Explain(err, w.labels, nil)
+		return aggregates.Explain(err, w.labels, nil)
 	}
 	return err
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
-	"github.com/tenon/tenon/internal/exec/aggregate"
 	"github.com/tenon/tenon/internal/exec/exectest"
+	"github.com/tenon/tenon/internal/expr/aggregates"
 	"github.com/tenon/tenon/internal/kernel/key"
 	kernel "github.com/tenon/tenon/internal/kernel/window"
 	"github.com/tenon/tenon/internal/spec"
@@ -20,7 +20,7 @@ import (
 
 // ranksUpTo returns the rank of each row whose rank is at most n, by its first column.
 func ranksUpTo(t rapid.TB, env exec.Env, schema column.Schema, table *column.Batch, w kernel.Spec, kinds func(int) key.CellKinds, n int) map[int64]int64 {
-	evaluator := NewEvaluator(env, schema, w, make([]aggregate.Label, 1), 0)
+	evaluator := NewEvaluator(env, schema, w, make([]aggregates.Label, 1), 0)
 	var assumed []key.CellKinds
 	for _, position := range evaluator.Texts() {
 		assumed = append(assumed, kinds(position))

@@ -1,0 +1,191 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/tenon/tenon/internal/catalog"
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/logical"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+const left, right = logical.Left, logical.Right
+
+// CheckJoin refuses a kind, and flags, that no join can have.
+func CheckJoin(j *spec.Join) error {
+	switch kind := cmp.Or(j.Kind, spec.Inner); {
+	case !slices.Contains([]spec.JoinKind{spec.Inner, spec.Left, spec.Right, spec.Full, spec.Semi, spec.Anti}, kind):
+		return usagef("%q is not a kind of join", kind).Hintf("--how takes inner, left, right, full, semi or anti")
+	case !slices.Contains([]spec.Relation{"", spec.OneToOne, spec.OneToMany, spec.ManyToOne}, j.Validate):
+		return usagef("%q is not a relation", j.Validate).Hintf("--validate takes 1:1, 1:m or m:1")
+	case j.MaxRows != nil && *j.MaxRows < 0:
+		return usagef("--max-rows cannot be negative")
+	case j.Indicator != "" && kind.LeftOnly():
+		return usagef("--indicator does not apply to --how %s, which gives only left's columns", kind)
+	}
+	return nil
+}
+
+// newJoin returns a join with no keys, conditions or columns.
+func (b *Binder) newJoin(sides [2]logical.Node, kind spec.JoinKind, options *spec.Join) *logical.Join {
+	checks := options.Validate != "" || options.MaxRows != nil || options.UnmatchedLeft != nil || options.UnmatchedRight != nil
+	b.joins++
+	return &logical.Join{Sides: sides, Kind: kind, Options: options, Summary: logical.Summary{Number: b.joins - 1, Kind: kind, Exact: b.Accountable || checks}}
+}
+
+func (b *Binder) join(q *spec.Join, sides [2]relation) (_ logical.Node, err error) {
+	if err := CheckJoin(q); err != nil {
+		return nil, err
+	}
+	if len(q.Keys) == 0 && (q.Where.Text == "" && q.AsOf == nil || q.Validate != "") {
+		return nil, noKeys(sides)
+	}
+	j := b.newJoin([2]logical.Node{sides[left].Node, sides[right].Node}, cmp.Or(q.Kind, spec.Inner), q)
+	if j.Kind == spec.Right {
+		j.Leading = right
+	}
+	if j.Keys, err = b.joinKeys(q, sides); err != nil {
+		return nil, err
+	}
+	if err := b.joinColumns(j, sides); err != nil {
+		return nil, err
+	}
+	if q.AsOf != nil {
+		j.AsOf, err = b.asOf(q, sides)
+	} else if q.Where.Text != "" {
+		j.Conditions, err = b.joinConditions(q.Where, sides)
+	}
+	return j, err
+}
+
+func noKeys(sides [2]relation) error {
+	shared := slices.DeleteFunc(sides[left].schema.Names(), func(name string) bool { return catalog.Candidates(sides[right].schema, name) == nil })
+	hint := "pass --on, --left-on with --right-on, or --where"
+	if len(shared) > 0 {
+		hint += "; both sides have " + spec.List(shared)
+	}
+	return usagef("the join has no keys").Hintf("%s", hint)
+}
+
+// KeyColumns returns the positions of the keys in a side.
+func (b *Binder) KeyColumns(node logical.Node, side int, keys []spec.Key) (positions []int, err error) {
+	input := b.relation(node)
+	for _, k := range keys {
+		position, err := b.resolver().Resolve(input, [2]string{k.Left, k.Right}[side])
+		if err != nil {
+			return nil, err
+		}
+		positions = append(positions, position)
+	}
+	return positions, b.checkKeys(input.columns.Select(positions).IDs()...)
+}
+
+// KeyRules returns, for each side, the rules under which a join compares its keys, whose columns are given.
+func KeyRules(j *spec.Join, fields [2]column.Schema) (rules [2][]key.Rule, err error) {
+	for i, k := range j.Keys {
+		l, r := fields[left][i], fields[right][i]
+		pair, err := key.Bind(l.Type, r.Type, key.Options{
+			Type: k.Type, Trim: j.Trim, IgnoreCase: j.IgnoreCase, IgnoreComposition: j.IgnoreComposition, IgnoreAccents: j.IgnoreAccents,
+			EmptyIsValue: j.EmptyIsValue,
+		})
+		if err != nil {
+			return rules, usagef("cannot join %q to %q: %v", l.Name, r.Name, err).
+				Hintf("to compare them as text, pass --key-type text").Offering(spec.TypeTheKeys)
+		}
+		rules[left], rules[right] = append(rules[left], pair[left]), append(rules[right], pair[right])
+	}
+	return rules, nil
+}
+
+func (b *Binder) joinKeys(q *spec.Join, sides [2]relation) (keys []logical.JoinKey, err error) {
+	var columns [2]logical.Columns
+	for side, input := range sides {
+		positions, err := b.KeyColumns(input.Node, side, q.Keys)
+		if err != nil {
+			return nil, err
+		}
+		columns[side] = input.columns.Select(positions)
+	}
+	rules, err := KeyRules(q, [2]column.Schema{columns[left].Schema(), columns[right].Schema()})
+	if err != nil {
+		return nil, err
+	}
+	for i, k := range q.Keys {
+		l, r := columns[left][i], columns[right][i]
+		if kinds := []column.Kind{l.Type.Kind, r.Type.Kind}; k.Type == "" && slices.Contains(kinds, column.Decimal) && slices.ContainsFunc(kinds, column.Kind.IsFloat) {
+			b.Notes.Addf("the key %q is a decimal on one side and a float on the other, and few floats are exactly a decimal (to compare them as they print, pass --key-type number)", l.Name)
+		}
+		keys = append(keys, logical.JoinKey{Columns: [2]logical.Column{l, r}, Rules: [2]key.Rule{rules[left][i], rules[right][i]}})
+	}
+	return keys, nil
+}
+
+// joinColumns lays out the result: left's columns, then right's but for merged keys, then the indicator.
+func (b *Binder) joinColumns(j *logical.Join, sides [2]relation) error {
+	if j.Output = logical.Passing(left, sides[left].columns); j.Kind.LeftOnly() {
+		return nil
+	}
+	var merged logical.Columns
+	filled := logical.Set{}
+	for i, k := range j.Keys {
+		l, r, asked := k.Columns[left], k.Columns[right], j.Options.Keys[i]
+		if asked.Left != asked.Right && l.Name != r.Name || filled[l.ID] {
+			continue
+		}
+		if merged, filled[l.ID] = append(merged, r), true; !j.Keeps(right) {
+			continue
+		}
+		if common := b.mergeKey(j, l, r); common.String() != l.Type.String() {
+			b.Notes.Addf("the key %q is held as %s, not %s, so that the keys of both sides stay as they are", l.Name, common, l.Type)
+		}
+	}
+	j.Output = append(j.Output, logical.Passing(right, b.suffixed(j, sides, sides[right].without(merged)))...)
+	if name := j.Options.Indicator; name != "" {
+		if slices.Contains(j.Columns().Schema().Names(), name) {
+			return usagef("there is already a column %q", name).Hintf("choose another name for --indicator")
+		}
+		indicator := b.IDs.New(column.Field{Name: name, Type: column.Of(column.String)})
+		j.Output = append(j.Output, logical.JoinColumn{Column: indicator, From: [2]int{logical.None, logical.None}})
+	}
+	return nil
+}
+
+// mergeKey gives a column of left's the cells of one of right's in the rows that only right has, and returns the type that holds both.
+func (b *Binder) mergeKey(j *logical.Join, l, r logical.Column) column.Type {
+	c := &j.Output[slices.IndexFunc(j.Output, func(c logical.JoinColumn) bool { return c.From[left] == l.ID })]
+	c.Column, c.From[right] = b.IDs.New(column.Field{Name: l.Name, Type: column.Common(c.Type, r.Type)}), r.ID
+	b.derive(c.ID, l.ID)
+	return c.Type
+}
+
+// suffixed renames those of right's columns whose names left has. The suffix is numbered from 2 if need be, as it is for a third input.
+func (b *Binder) suffixed(j *logical.Join, sides [2]relation, columns logical.Columns) logical.Columns {
+	ofLeft, taken := map[string]bool{}, map[string]bool{}
+	for side, input := range sides {
+		for _, c := range input.columns {
+			ofLeft[c.Name], taken[c.Name] = ofLeft[c.Name] || side == left, true
+		}
+	}
+	var suffixes []string
+	usual, clashing := cmp.Or(j.Options.Suffix, "_right"), map[string][]string{}
+	for i, c := range columns {
+		if !ofLeft[c.Name] {
+			continue
+		}
+		suffix := usual
+		for number := 2; taken[c.Name+suffix]; number++ {
+			suffix = usual + strconv.Itoa(number)
+		}
+		if clashing[suffix] == nil {
+			suffixes = append(suffixes, suffix)
+		}
+		clashing[suffix], columns[i].Name, taken[c.Name+suffix] = append(clashing[suffix], c.Name), c.Name+suffix, true
+	}
+	for _, suffix := range suffixes {
+		b.Notes.Addf("both sides have %s, so right's is named with %s", spec.List(clashing[suffix]), suffix)
+	}
+	return columns
+}

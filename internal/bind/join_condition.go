@@ -1,0 +1,95 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/catalog"
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr"
+	"github.com/tenon/tenon/internal/kernel/join"
+	"github.com/tenon/tenon/internal/logical"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// joinScope finds left.x and right.x, and a name that only one side has.
+func (b *Binder) joinScope(sides [2]relation) expr.Scope {
+	return func(qualifier, name string) (int, column.Field, error) {
+		side := slices.Index(spec.SideNames[:], strings.ToLower(qualifier))
+		if side < 0 {
+			if qualifier != "" {
+				name = qualifier + "." + name
+			}
+			switch l, r := catalog.Candidates(sides[left].schema, name), catalog.Candidates(sides[right].schema, name); {
+			case l == nil && r == nil:
+				return 0, column.Field{}, b.resolver().MissingColumn(joined(slices.Concat(sides[left].columns, sides[right].columns)), name)
+			case r == nil:
+				side = left
+			case l == nil:
+				side = right
+			default:
+				return 0, column.Field{}, usagef("both sides have a column %q", name).Hintf("put left. or right. before it")
+			}
+		}
+		return b.scope(sides[side])("", name)
+	}
+}
+
+// joined returns some columns as those of a join.
+func joined(columns logical.Columns) relation { return relation{Node: new(logical.Join)}.with(columns) }
+
+func (b *Binder) joinConditions(where spec.Expression, sides [2]relation) ([]*expr.Expr, error) {
+	conditions, err := expr.BindCondition(where, b.joinScope(sides), sides[left].end)
+	ofLeft := logical.SetOf(sides[left].columns.IDs()...)
+	for i := 0; i < len(conditions) && err == nil; i++ {
+		if c, ok := conditions[i].Across(ofLeft.Has); ok && c.Outcomes == expr.Equal {
+			err = b.checkKeys(conditions[i].Columns()...)
+		}
+	}
+	return conditions, err
+}
+
+func (b *Binder) asOf(q *spec.Join, sides [2]relation) (*logical.AsOf, error) {
+	direction := q.AsOf.Direction
+	switch {
+	case q.Where.Text != "":
+		return nil, usagef("--asof cannot be combined with --where")
+	case !slices.Contains([]spec.Direction{"", spec.Backward, spec.Forward, spec.Nearest}, direction):
+		return nil, usagef("%q is not a direction", direction).Hintf("--direction takes backward, forward or nearest")
+	}
+	var values [2]*expr.Expr
+	for side, name := range []string{q.AsOf.Left, q.AsOf.Right} {
+		c, err := b.column(sides[side], name)
+		if err != nil {
+			return nil, err
+		}
+		values[side] = c.Reference()
+	}
+	scale, err := distanceScale(values, "--asof", q.AsOf.Left)
+	if err != nil {
+		return nil, err
+	}
+	asOf := &logical.AsOf{
+		Rule:   join.AsOf{Backward: direction != spec.Forward, Forward: direction == spec.Forward || direction == spec.Nearest, Floats: scale.Floats()},
+		Points: [2]*expr.Expr{scale.Points(left, false), scale.Points(right, false)},
+	}
+	if q.AsOf.Tolerance != "" {
+		asOf.Rule.Tolerance = new(column.Point)
+		*asOf.Rule.Tolerance, asOf.Check, err = scale.Distance(q.AsOf.Tolerance)
+	}
+	return asOf, err
+}
+
+// distanceScale returns the scale on which the values of two columns have distances, which the named thing needs.
+func distanceScale(sides [2]*expr.Expr, needing, name string) (*expr.Scale, error) {
+	e, err := expr.Compare(expr.Less, sides[left], sides[right])
+	if err != nil {
+		return nil, err
+	}
+	c, _ := e.Comparison()
+	scale, ok := c.Scale(true)
+	if !ok {
+		return nil, usagef("%s needs numbers or times, and %q is %s", needing, name, sides[left].Type)
+	}
+	return scale, nil
+}

@@ -1,0 +1,130 @@
+package bind
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tenon/tenon/internal/catalog"
+	"github.com/tenon/tenon/internal/catalog/files"
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/expr"
+	"github.com/tenon/tenon/internal/logical"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// This file has the verbs that read tables, or put them end to end.
+
+func (b *Binder) scanOf(table catalog.Table) *logical.Scan {
+	return &logical.Scan{Table: table, Output: b.IDs.NewColumns(table.Schema()), Positions: table.Schema().Positions()}
+}
+
+func (b *Binder) scan(ctx context.Context, q *spec.Scan) (logical.Node, error) {
+	table, err := b.Catalog.Open(ctx, b.Env, q)
+	if err != nil {
+		return nil, err
+	}
+	if b.origins == nil {
+		b.origins = map[int][]origin{}
+	}
+	scan := b.scanOf(table)
+	for position, c := range scan.Output {
+		b.origins[c.ID] = []origin{{table, position}}
+	}
+	return scan, nil
+}
+
+func (b *Binder) stream(ctx context.Context, q *spec.Stream) (logical.Node, error) {
+	table, err := b.Catalog.OpenStream(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	return b.scanOf(table), nil
+}
+
+// materialize runs a node whose columns depend on its rows, and returns a scan of those.
+func (b *Binder) materialize(ctx context.Context, node logical.Node) (logical.Node, error) {
+	table, err := b.Materialize(ctx, node)
+	if err != nil {
+		return nil, err
+	}
+	scan := b.scanOf(table)
+	scan.Origin = node
+	return scan, nil
+}
+
+// filesOf returns the files that a node merely reads, or nil.
+func filesOf(node logical.Node) (table *files.Table) {
+	if scan, ok := node.(*logical.Scan); ok {
+		table, _ = scan.Table.(*files.Table)
+	}
+	return table
+}
+
+// union matches its inputs' columns by name.
+func (b *Binder) union(inputs []relation) *logical.Union {
+	schema, places := catalog.MatchColumns(b.Notes, inputs...)
+	u := new(logical.Union)
+	for _, c := range b.IDs.NewColumns(schema) {
+		u.Output = append(u.Output, logical.UnionColumn{Column: c, From: slices.Repeat([]int{logical.None}, len(inputs)), Amounts: make([]*column.Spelling, len(inputs))})
+	}
+	for i, input := range inputs {
+		u.Sources = append(u.Sources, input.Node)
+		for position, place := range places[i] {
+			c := &u.Output[place]
+			c.From[i] = input.columns[position].ID
+			b.derive(c.ID, c.From[i])
+			if table := filesOf(input.Node); table != nil {
+				c.Amounts[i] = table.Amounts(position)
+			}
+		}
+	}
+	return u
+}
+
+func (b *Binder) merge(q *spec.Merge, inputs []relation) (_ logical.Node, err error) {
+	if len(inputs) == 0 || len(q.Keys) == 0 {
+		return nil, usagef("merge needs inputs, and the --by that they are sorted by")
+	}
+	u := b.union(inputs)
+	u.MergeBy, err = b.sortKeys(b.relation(u), q.Keys)
+	return u, err
+}
+
+func (b *Binder) describe(input relation) logical.Node {
+	text, table := column.Of(column.String), filesOf(input.Node)
+	hasText := slices.ContainsFunc(input.schema, func(field column.Field) bool { return field.Type.Kind == column.Text })
+	return &logical.Describe{
+		Unary: logical.Over(input.Node), Output: b.IDs.NewColumns(column.Schema{{Name: "column", Type: text}, {Name: "type", Type: text}, {Name: "reason", Type: text}}),
+		// A typed file says all in its footer. Otherwise every column is read, so that declared types are checked too.
+		ReadsRows: table == nil || hasText || len(table.Spec().Options.Types) > 0,
+	}
+}
+
+// This part lends the binder's way of finding columns to operations on tables in memory.
+
+// Find returns the position in a table of the column that each name means.
+func Find(table *spec.Values, names ...string) ([]int, error) {
+	positions := make([]int, len(names))
+	for i, name := range names {
+		var err error
+		if positions[i], err = (catalog.Resolver{}).Resolve(catalog.NewValues(exec.Env{}, table), name); err != nil {
+			return nil, err
+		}
+	}
+	return positions, nil
+}
+
+// PairCondition binds a condition on a row of each table. It knows right's columns by their positions after left's.
+func PairCondition(left, right *spec.Values, where spec.Expression) (*expr.Expr, error) {
+	var b Binder
+	var sides [2]relation
+	for side, table := range []*spec.Values{left, right} {
+		sides[side] = b.relation(b.scanOf(catalog.NewValues(exec.Env{}, table)))
+	}
+	conditions, err := expr.BindCondition(where, b.joinScope(sides), sides[0].end)
+	if err != nil {
+		return nil, err
+	}
+	return expr.All(conditions), nil
+}

@@ -1,0 +1,232 @@
+package join
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/expr"
+	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// run is one run of a join. However it is cut up, each piece is joined in memory by the same prober.
+type run struct {
+	*Join
+	wanted   []int
+	bounds   *[2][]format.Bound // by side
+	numbered bool               // the rows of each side end in an ordinal, and the result's in both, for sorting back into order
+	readings [2]*reading        // by side
+	spilled  bool
+	admitted *atomic.Int64
+	rest     *Range // if set, the rows to join, in place of the whole inputs
+	total    *account
+	// In a task, gives is the kind of join to make of its rows, and keepsOrder says that numbered rows must still leave in order.
+	gives      spec.JoinKind
+	keepsOrder bool
+}
+
+// targets are where a piece's rows go: the result, then each side's unmatched rows, then the result's rows that only the
+// build side has if they are to go elsewhere. All but the first may be nil.
+type targets [4]exec.Sink
+
+// account adds up the pieces' reports.
+type account struct {
+	mutex sync.Mutex
+	spec.JoinReport
+}
+
+func (a *account) add(r spec.JoinReport) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	a.Left, a.Right = a.Left.Plus(r.Left), a.Right.Plus(r.Right)
+	a.Rows, a.ManyToMany = a.Rows+r.Rows, a.ManyToMany || r.ManyToMany
+}
+
+// Run implements exec.Operator.
+func (n *Join) Run(ctx context.Context, want exec.Request, sink exec.Sink) error {
+	return n.newRun(want, false).all(ctx, want, targets{sink, n.Sides[left].unmatchedSink(), n.Sides[right].unmatchedSink()})
+}
+
+// RunPiece joins some of the rows, as a given kind, for a caller that puts the pieces together. Each side's unmatched rows end in
+// their ordinals, and the result in those of both sides. It is in their order if ordered is set.
+func (n *Join) RunPiece(ctx context.Context, kind spec.JoinKind, ordered bool, want exec.Request, sink exec.Sink, unmatched [2]exec.Sink) error {
+	r := n.newRun(want, true)
+	r.gives, r.keepsOrder = kind, ordered
+	return r.all(ctx, want, targets{sink, unmatched[left], unmatched[right]})
+}
+
+func (n *Join) newRun(want exec.Request, numbered bool) *run {
+	r := &run{Join: n, wanted: want.Columns, gives: n.Kind, admitted: new(atomic.Int64), total: new(account), bounds: new([2][]format.Bound)}
+	for side := range r.bounds {
+		r.bounds[side] = n.sideBounds(side, want.Bounds)
+	}
+	return r.withOrdinals(numbered)
+}
+
+// all joins the whole inputs, and sets the node's report.
+func (r *run) all(ctx context.Context, want exec.Request, to targets) (err error) {
+	n, skipped := r.Join, r.Env.Skipped.Load()
+	switch {
+	case n.Merge != nil:
+		err = r.merged(ctx, to)
+	case n.Build == n.Leading:
+		err = r.reordered(ctx, to, func(r *run, to targets) error { return r.hashed(ctx, want, to) })
+	default:
+		err = r.hashed(ctx, want, to)
+	}
+	r.total.Kind, r.total.Partial = n.Report.Kind, err != nil || n.takesBounds() && n.Env.Skipped.Load() > skipped && r.bounded()
+	n.Report = r.total.JoinReport
+	return err
+}
+
+func (r *run) bounded() bool { return len(r.bounds[left])+len(r.bounds[right]) > 0 }
+
+// withOrdinals returns the run with its readings worked out.
+func (r *run) withOrdinals(numbered bool) *run {
+	other := *r
+	other.numbered = numbered
+	for side := range other.readings {
+		other.readings[side] = r.reading(side, r.wanted, numbered)
+	}
+	return &other
+}
+
+// feed pushes some rows of a side into a sink.
+type feed func(context.Context, exec.Sink) error
+
+func feedOf(env exec.Env, source format.Source) feed {
+	return func(ctx context.Context, sink exec.Sink) error { return exec.Run(ctx, env, source, sink) }
+}
+
+func (r *run) input(side int, want exec.Request) feed {
+	return func(ctx context.Context, sink exec.Sink) error {
+		if r.rest != nil {
+			source := r.rest.Probe
+			if side == r.Build {
+				source = r.rest.Build
+			}
+			if r.numbered {
+				sink = &exec.Number{Next: sink}
+			}
+			return exec.Run(ctx, r.Env, source, sink)
+		}
+		return r.readings[side].node.Run(ctx, want.With(r.readings[side].columns, r.bounds[side]...), sink)
+	}
+}
+
+func (r *run) newBuildSide(env exec.Env) (*BuildSide, error) {
+	building := r.readings[r.Build]
+	built, err := NewBuildSide(env, building.side, column.Within(building.columns, building.payload))
+	if err == nil {
+		built.Loops, built.Collides = r.Loops, r.Algorithm == spec.LoopJoin
+	}
+	return built, err
+}
+
+// joinFeeds joins a piece whose build side fits in memory.
+func (r *run) joinFeeds(ctx context.Context, env exec.Env, prober *Prober, build, probe feed) (spec.JoinReport, error) {
+	built, err := r.newBuildSide(env)
+	if err != nil {
+		return spec.JoinReport{}, err
+	}
+	defer built.Release()
+	if err := build(ctx, built); err != nil {
+		return spec.JoinReport{}, err
+	}
+	return r.joinBuilt(ctx, env, prober, built, probe)
+}
+
+func (r *run) joinBuilt(ctx context.Context, env exec.Env, prober *Prober, built *BuildSide, probe feed) (_ spec.JoinReport, err error) {
+	if err = r.index(ctx, r.Build, built); err == nil && r.CheckBuild != nil {
+		err = r.CheckBuild()
+	}
+	if prober.Build = built; err == nil {
+		err = prober.Start(ctx)
+	}
+	if err != nil {
+		return spec.JoinReport{}, err
+	}
+	defer prober.Release()
+	err = r.stream(ctx, env, probe, prober)
+	report, matched := prober.Account()
+	if err == nil {
+		err = prober.Finish(ctx, matched)
+	}
+	if r.Build == left {
+		report.Left, report.Right = report.Right, report.Left
+	}
+	return report, err
+}
+
+// prober returns the join of a piece, less its build side.
+func (r *run) prober(to targets) *Prober {
+	probe, build := 1-r.Build, r.Build
+	probing, building := r.readings[probe], r.readings[build]
+	prober := &Prober{
+		Kind: r.gives, Probe: probing.side, Fetched: building.leaving, MaxRows: r.Options.MaxRows, Admitted: r.admitted, Next: to[0], Last: to[3],
+		UnmatchedProbe: probing.own(probing.columns, to[1+probe]), UnmatchedBuild: building.own(building.payload, to[1+build]),
+	}
+	if build == left {
+		prober.Kind = r.gives.Mirrored()
+	}
+	fields, from := r.results()
+	for i, field := range fields {
+		prober.Columns = append(prober.Columns, Column{
+			Field: field, Probe: slices.Index(probing.columns, from[i][probe]), Build: slices.Index(building.payload, from[i][build]),
+		})
+	}
+	if points := r.Sides[probe].Points; points != nil {
+		prober.Search = &Search{Probe: column.Within(probing.columns, points), Build: column.Within(building.payload, r.Sides[build].Points), AsOf: r.AsOf}
+	}
+	if len(r.Residual) > 0 {
+		tested := probing.payload[:probing.tested]
+		prober.Residual = &Residual{
+			Condition: expr.All(r.Residual), Probe: column.Within(probing.columns, tested), Loop: r.Loops, BuildName: r.Sides[build].Name(),
+		}
+		for _, position := range tested {
+			prober.Residual.Layout = append(prober.Residual.Layout, position+r.shift(probe))
+		}
+		for _, position := range building.payload[:building.tested] {
+			prober.Residual.Layout = append(prober.Residual.Layout, position+r.shift(build))
+		}
+	}
+	return prober
+}
+
+func (r *run) index(ctx context.Context, side int, built *BuildSide) error {
+	if err := built.Index(ctx); err != nil || !r.Sides[side].Unique {
+		return err
+	}
+	err := built.CheckUnique(r.Options.Validate, r.spilled || r.Merge != nil || r.OnCluster)
+	if failure, ok := errors.AsType[*spec.Error](err); ok {
+		return failure.In(r.Sides[side].Name())
+	}
+	return err
+}
+
+// stream runs the probe side into join. To find repeats among its keys, it holds them too.
+func (r *run) stream(ctx context.Context, env exec.Env, probe feed, prober *Prober) error {
+	side := 1 - r.Build
+	if !r.Sides[side].Unique {
+		return probe(ctx, prober)
+	}
+	return r.checkKeys(ctx, env, side, func(ctx context.Context, keys exec.Sink) error { return probe(ctx, exec.Tee{keys, prober}) })
+}
+
+// checkKeys fails if a key repeats among some rows of a side.
+func (r *run) checkKeys(ctx context.Context, env exec.Env, side int, rows feed) error {
+	keys, err := NewBuildSide(env, r.readings[side].side, column.Ascending(slices.Clone(r.readings[side].side.Keys)))
+	if err != nil {
+		return err
+	}
+	defer keys.Release()
+	if err := rows(ctx, keys); err != nil {
+		return err
+	}
+	return r.index(ctx, side, keys)
+}

@@ -1,0 +1,76 @@
+package stream
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// Union gives the rows of each input in turn.
+type Union struct {
+	Inputs []exec.Operator
+	Fields column.Schema
+	// From has, by column and then by input, a position in that input or exec.Absent.
+	From [][]int
+	// Amounts has, likewise, the spelling of any text that a declared type made numbers of.
+	Amounts [][]*column.Spelling
+}
+
+// Schema implements exec.Operator.
+func (n *Union) Schema() column.Schema { return n.Fields }
+
+// Name implements exec.Operator.
+func (n *Union) Name() string { return "the concatenated inputs" }
+
+// Needs returns the columns of an input that make the wanted ones.
+func (n *Union) Needs(input int, wanted []int) (read []int) {
+	for _, c := range wanted {
+		if position := n.From[c][input]; position != exec.Absent {
+			read = append(read, position)
+		}
+	}
+	return column.Ascending(read)
+}
+
+// Run implements exec.Operator.
+func (n *Union) Run(ctx context.Context, want exec.Request, sink exec.Sink) (err error) {
+	for i := 0; i < len(n.Inputs) && err == nil; i++ {
+		err = n.RunInput(ctx, i, want, sink)
+	}
+	return err
+}
+
+// RunInput pushes one input's rows, with the columns of all.
+func (n *Union) RunInput(ctx context.Context, i int, want exec.Request, sink exec.Sink) error {
+	read, convert := n.Needs(i, want.Columns), &exec.Convert{Schema: n.Fields.Select(want.Columns), Next: sink}
+	for _, c := range want.Columns {
+		at, present := slices.BinarySearch(read, n.From[c][i])
+		if !present {
+			at = exec.Absent
+		}
+		convert.From = append(convert.From, at)
+	}
+	if err := n.Inputs[i].Run(ctx, want.With(read), convert); err != nil {
+		return err
+	}
+	return n.checkCurrencies(i, want.Columns)
+}
+
+// checkCurrencies refuses a column that has one input's amounts, and another's in another currency.
+func (n *Union) checkCurrencies(i int, columns []int) error {
+	for _, c := range columns {
+		own := n.Amounts[c][i]
+		for other := 0; own != nil && other < len(n.Inputs); other++ {
+			if two, err := column.TwoCurrencies(own, n.Amounts[c][other]); err != nil {
+				return err
+			} else if two != "" {
+				return spec.Errorf(spec.DataError, "column %q of %s and %s is in %s", n.Fields[c].Name, n.Inputs[i].Name(), n.Inputs[other].Name(), two).
+					Hintf(column.CurrencyAdvice)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,172 @@
+// Package aggregates binds calls of the functions of many rows. What a call means is the same for a group and for a window's
+// frame, and each has its own operator to work it out.
+package aggregates
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr"
+	"github.com/tenon/tenon/internal/kernel/aggregate"
+	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/kernel/window"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// Kind is one of the few operations to which every function comes down.
+type Kind uint8
+
+// The kinds, with their arguments.
+const (
+	Count    Kind = iota // of the rows or, with an argument, of its values
+	Fold                 // a value: Call.Fold of it
+	Pick                 // a value and a key: the value of the first row in Call.Order of the key
+	Locate               // a key: the number of that row
+	Nth                  // a value: that at Call.Position, from 0 or back from -1
+	Quantile             // a float: Call.Quantile of it
+	Collect              // a value: what Call.Collecting makes of it
+	Rank                 // Call.Ranking of the row, in a window
+	Shift                // a value, or else the row's ordinal: that of the row Call.Position further on, in a window
+)
+
+// Call is a bound call.
+type Call struct {
+	Kind Kind
+	Args []*expr.Expr
+	Type column.Type
+	Label
+
+	Fold        aggregate.Function
+	Order       key.Order
+	Position    int64
+	IgnoreNulls bool
+	Quantile    aggregate.Quantile
+	Collecting  Collecting
+	Ranking     window.Ranking
+}
+
+// Collecting says what becomes of a set of values.
+type Collecting struct {
+	window.Gathering
+	// Nested says that the values are the elements of the argument's lists.
+	Nested bool
+	// Counted gives only their number, and Tallied how often each occurs.
+	Counted, Tallied bool
+}
+
+// Fields returns what is collected of an argument: a value and, if they are tallied, its count.
+func (c Collecting) Fields(arg column.Type) column.Schema {
+	if c.Nested {
+		if arg = arg.Element(); c.Tallied {
+			arg = arg.Fields[0].Type
+		}
+	}
+	if c.Tallied {
+		return column.Schema{{Name: "value", Type: arg}, {Name: "count", Type: int64Type}}
+	}
+	return column.Schema{{Name: "value", Type: arg}}
+}
+
+var int64Type = column.Of(column.Int64)
+
+// ValueAt returns the call for the first (0) or the last (-1) value of e, or that at another position.
+func ValueAt(e *expr.Expr, position int64) Call {
+	return Call{Kind: Nth, Args: []*expr.Expr{e}, Type: e.Type, Position: position, Label: Label{Text: map[int64]string{0: "first", -1: "last"}[position] + "(" + e.String() + ")"}}
+}
+
+// CountRows returns the call count(*).
+func CountRows() Call { return Call{Kind: Count, Type: int64Type, Label: Label{Text: "count(*)"}} }
+
+// RowAt returns the call for the number of a group's first or last row.
+func RowAt(last bool) Call {
+	return Call{Kind: Locate, Type: int64Type, Position: map[bool]int64{true: -1}[last], Label: Label{Text: map[bool]string{false: "first row", true: "last row"}[last]}}
+}
+
+// FollowsOrder reports whether a group's value depends on the order of its rows, beyond the last digits of a float.
+func (c Call) FollowsOrder() bool {
+	switch c.Kind {
+	case Pick:
+		return !expr.Same(c.Args[0], c.Args[1]) || c.OrdersText() || c.Type.Contains(column.Kind.IsFloat)
+	case Collect:
+		return !c.Collecting.Counted
+	case Locate, Nth, Rank, Shift:
+		return true
+	}
+	return false
+}
+
+// OrdersText reports whether the call puts untyped text in order. That is by time only if every row's cell is one, in any group.
+func (c Call) OrdersText() bool {
+	return (c.Kind == Pick || c.Kind == Locate) && len(c.Args) > 0 && c.Args[len(c.Args)-1].Type.Kind == column.Text
+}
+
+// Over is the sets of rows that a verb's functions take.
+type Over uint8
+
+// The two kinds of set.
+const (
+	Groups Over = iota
+	Frames
+)
+
+// Binder is a verb that takes aggregates.
+type Binder struct {
+	Over Over
+	// Inside finds the names in the arguments of calls, and Outside the others.
+	Inside, Outside expr.Scope
+	// Add adds a column for a call's results, and returns a reference to it.
+	Add func(Call) *expr.Expr
+	// CheckAddend sees each argument in which a repeated amount would change the result.
+	CheckAddend func(*expr.Expr) error
+}
+
+// Bind binds a list such as "sum(x) as total, max(x) - min(x)".
+func (b Binder) Bind(source spec.Expression) ([]expr.Named, error) {
+	return expr.BindAggregates(source, b.Outside, expr.Aggregates{Names: slices.Sorted(maps.Keys(functions())), Scope: b.Inside, Bind: b.call})
+}
+
+func (b Binder) call(c expr.Call) (*expr.Expr, error) {
+	f := functions()[c.Name]
+	switch {
+	case len(c.Args) < f.least:
+		return nil, c.Errorf("%s needs %s", c.Name, spec.Count(int64(f.least), "argument"))
+	case len(c.Args) > f.most:
+		return nil, c.Errorf("%s takes at most %s", c.Name, spec.Count(int64(f.most), "argument"))
+	case c.Star && c.Name != "count", c.Distinct && c.Name != "count" && c.Name != "list":
+		return nil, c.Errorf("only count takes *, and only count and list take distinct")
+	case (c.IgnoreNulls || c.RespectNulls) && f.traits&takesNulls == 0:
+		return nil, c.Errorf("%s takes neither ignore nulls nor respect nulls", c.Name)
+	case f.traits&onlyFrames != 0 && b.Over == Groups:
+		return nil, c.Errorf("%s has a value for each row, and not for a group", c.Name).Hintf("use window")
+	case c.IgnoreNulls && len(c.Args) > 0:
+		c.Args[0] = c.Args[0].Present()
+	}
+	if f.traits&addsUp != 0 {
+		if err := b.CheckAddend(c.Args[0]); err != nil {
+			return nil, err
+		}
+	}
+	call, err := f.bind(c)
+	if err != nil {
+		return nil, err
+	}
+	if how := call.Collecting; b.Over == Frames && (how.Nested || how.Tallied) {
+		return nil, c.Errorf("%s works on groups, and not on frames", c.Name).Hintf("use group")
+	}
+	if call.Text = c.String(); strings.HasPrefix(c.Name, "arg_") {
+		call.Column = c.Args[len(c.Args)-1].ColumnName()
+	} else if len(c.Args) > 0 {
+		call.Column = c.Args[0].ColumnName()
+	}
+	value := b.Add(call)
+	if f.traits&sameUnit != 0 {
+		value = value.InCurrencyOf(c.Args[0])
+	}
+	if call.Kind != Shift || len(c.Args) < 3 {
+		return value, nil
+	}
+	call.Args, call.Type = nil, int64Type // which is null only where there is no such row
+	return value.Otherwise(b.Add(call), c.Args[2])
+}

@@ -1,0 +1,57 @@
+// Package logical describes a query as a tree of relational operations, which says what the rows are and not how to get them.
+//
+// Every column has an ID that is unique in its query, and that it keeps for as long as it passes through nodes with its values
+// unchanged. Expressions name columns by those, so a rule can move an expression without rewriting it.
+package logical
+
+import "slices"
+
+// Node is a relational operation. Its rows have an order, which a rewrite must keep unless nothing above it can tell.
+//
+//sumtype:decl
+type Node interface {
+	Columns() Columns
+	// Inputs returns where the node keeps its inputs, so that a rule can replace them.
+	Inputs() []*Node
+	// Name tells the node's rows apart in a message.
+	Name() string
+	describe() (title string, details []string)
+}
+
+// Unary is what a node with one input embeds. Unless the node says otherwise, it has that input's columns and name.
+type Unary struct{ Input Node }
+
+// Columns implements Node.
+func (u *Unary) Columns() Columns { return u.Input.Columns() }
+
+// Inputs implements Node.
+func (u *Unary) Inputs() []*Node { return []*Node{&u.Input} }
+
+// Name implements Node.
+func (u *Unary) Name() string { return u.Input.Name() }
+
+// Over returns the Unary of an input.
+func Over(input Node) Unary { return Unary{input} }
+
+// Rewrite puts rule's result in place of each node, from the leaves up. It changes the plan that it is given.
+func Rewrite(node Node, rule func(Node) Node) Node {
+	for _, input := range node.Inputs() {
+		*input = Rewrite(*input, rule)
+	}
+	return rule(node)
+}
+
+// Contains reports whether a plan has a node that meets a test.
+func Contains(node Node, test func(Node) bool) bool {
+	return test(node) || slices.ContainsFunc(node.Inputs(), func(input *Node) bool { return Contains(*input, test) })
+}
+
+// Blocks reports whether a node reads all its input before it gives a row.
+func Blocks(node Node) bool {
+	switch node.(type) {
+	case *Sort, *Aggregate, *Window, *Sample, *Pivot, *Transpose, *Describe:
+		return true
+	default:
+		return false
+	}
+}

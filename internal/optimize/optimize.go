@@ -1,0 +1,47 @@
+// Package optimize rewrites a logical plan into one that gives the same rows, in the same order, for less work.
+// Each rule has a file, and a file of plans in testdata.
+//
+// A rule goes by the data alone, and never by threads, memory or device. It adds no error, though it may spare a row that
+// would have been one. It changes nothing that a join which is a wall sees.
+package optimize
+
+import (
+	"github.com/tenon/tenon/internal/logical"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// Goal is what is wanted of a plan's rows.
+type Goal uint8
+
+// The goals.
+const (
+	Rows Goal = iota
+	// UnorderedRows lets the last join or group give its rows in any order.
+	UnorderedRows
+	Count
+)
+
+// Optimizer rewrites the plans of one query.
+type Optimizer struct {
+	Goal  Goal
+	IDs   *logical.IDs
+	Notes *spec.Notes
+	// Eager reorders joins whatever that costs, so that tests get there with a few rows.
+	Eager bool
+}
+
+// Optimize returns the new plan, for which it uses up the old. Unless the goal is Count, it has the same columns.
+func (o *Optimizer) Optimize(plan logical.Node) logical.Node {
+	for _, rule := range []func(logical.Node) logical.Node{
+		simplifyExpressions,
+		pushFilters,
+		useTopN,
+		o.relaxOrder,
+		o.orderJoins,
+		o.pruneColumns,
+		useTopRanks,
+	} {
+		plan = rule(plan)
+	}
+	return plan
+}

@@ -1,0 +1,150 @@
+package physical
+
+import (
+	"slices"
+
+	"github.com/tenon/tenon/internal/expr"
+	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/logical"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+func (j *joinPlanner) isLeft(id int) bool { return j.inputs[left].positionOf(id) != logical.None }
+
+// sideOf returns the one side whose columns e reads.
+func (j *joinPlanner) sideOf(e *expr.Expr) (side int, ok bool) {
+	inLeft, ok := e.OneSided(j.isLeft)
+	if inLeft {
+		return left, ok
+	}
+	return right, ok
+}
+
+// hide adds a hidden column to a side, and returns its position.
+func (j *joinPlanner) hide(side int, e *expr.Expr) int {
+	s := &j.op.Sides[side]
+	s.Hidden = append(s.Hidden, expr.Named{Name: e.String(), Expr: j.inputs[side].resolve(expr.Guarded(e, j.guards[side]))[0]})
+	return len(s.Schema()) + len(s.Hidden) - 1
+}
+
+// useConditions sorts the parts of a condition. Those on one side only make the others' rows match nothing; equalities
+// between the sides become keys; inequalities bound a range; and whatever these do not settle is tried on each pair.
+func (j *joinPlanner) useConditions() {
+	op, validates := j.op, j.node.Options.Validate != "" // which is about the keys that were named
+	var residual []*expr.Expr
+	for _, e := range j.node.Conditions {
+		if side, ok := j.sideOf(e); ok && !validates {
+			j.guards[side] = append(j.guards[side], e)
+		} else {
+			residual = append(residual, e)
+		}
+	}
+	var bounds []bound
+	residual = slices.DeleteFunc(residual, func(e *expr.Expr) bool {
+		c, ok := e.Across(j.isLeft)
+		if !ok {
+			return false
+		}
+		// What one algorithm would work out for every row, all do, so that a bad cell is an error under each or under none.
+		if b, ok := boundOf(c); ok {
+			if op.Algorithm == spec.RangeJoin || op.Algorithm == spec.MergeJoin {
+				bounds = append(bounds, b)
+			}
+			if c.CanFail() {
+				j.check([2]*expr.Expr{b.scale.Points(left, false), b.scale.Points(right, false)})
+			}
+		}
+		sides, keyType, isKey := c.Keys()
+		if isKey && op.Algorithm != spec.LoopJoin && !validates && j.addKey(sides, keyType) {
+			return true
+		}
+		if isKey && c.CanFail() {
+			j.check(sides)
+		}
+		return false
+	})
+	keys := len(op.Sides[left].Keys)
+	op.Keyed, op.Loops = keys > 0, keys == 0 && bounds == nil && j.node.AsOf == nil
+	if guarded := j.guards[left] != nil || j.guards[right] != nil; keys == 0 || guarded && keys == op.NamedKeys {
+		j.addKey([2]*expr.Expr{expr.True(), expr.True()}, "")
+	}
+	j.useBounds(bounds)
+	if asOf := j.node.AsOf; asOf != nil {
+		op.AsOf, op.CheckBuild = &asOf.Rule, asOf.Check
+		for side, points := range asOf.Points {
+			op.Sides[side].Points = []int{j.hide(side, points)}
+		}
+	}
+	for _, e := range residual {
+		op.Residual = append(op.Residual, e.Renumber(func(id int) int {
+			if j.isLeft(id) {
+				return j.inputs[left].positionOf(id)
+			}
+			return len(j.inputs[left].Schema()) + j.inputs[right].positionOf(id)
+		}))
+	}
+}
+
+func (j *joinPlanner) check(sides [2]*expr.Expr) {
+	for side, e := range sides {
+		position := j.hide(side, e.Discarded())
+		j.op.Sides[side].Checked = append(j.op.Sides[side].Checked, position)
+	}
+}
+
+func (j *joinPlanner) addKey(sides [2]*expr.Expr, keyType string) bool {
+	rules, err := key.Bind(sides[left].Type, sides[right].Type, key.Options{Type: keyType, Derived: true})
+	if err != nil {
+		return false
+	}
+	for side, e := range sides {
+		s := &j.op.Sides[side]
+		s.Keys, s.Rules = append(s.Keys, j.hide(side, e)), append(s.Rules, rules[side])
+	}
+	return true
+}
+
+// bound is an inequality between the sides.
+type bound struct {
+	expr.Comparison
+	scale *expr.Scale
+}
+
+func boundOf(c expr.Comparison) (bound, bool) {
+	scale, ok := c.Scale(false)
+	return bound{c, scale}, ok && (c.Outcomes&expr.Less != 0) != (c.Outcomes&expr.Greater != 0)
+}
+
+// useBounds picks up to three for a search: one to sort the build side by, preferably with a second that limits the
+// same value from the other end, and one on some other value.
+func (j *joinPlanner) useBounds(bounds []bound) {
+	if bounds == nil {
+		return
+	}
+	probe, build := 1-j.op.Build, j.op.Build
+	caps := func(b bound) bool { return (b.Outcomes&expr.Less != 0) == (build == left) } // the build side's value from above
+	first, band := bounds[0], -1
+	for _, b := range bounds {
+		band = slices.IndexFunc(bounds, func(other bound) bool {
+			return caps(other) != caps(b) && other.scale.SamePoints(b.scale, build)
+		})
+		if band >= 0 {
+			first = b
+			break
+		}
+	}
+	use := func(side int, b bound, reversed bool) {
+		position := j.hide(side, b.scale.Points(side, reversed))
+		j.op.Sides[side].Points = append(j.op.Sides[side].Points, position)
+	}
+	use(build, first, !caps(first))
+	use(probe, first, !caps(first))
+	if band >= 0 {
+		bounds[band].scale.Follow(first.scale)
+		use(probe, bounds[band], !caps(first))
+	}
+	if i := slices.IndexFunc(bounds, func(b bound) bool { return !b.scale.SamePoints(first.scale, build) }); i >= 0 {
+		use(build, bounds[i], caps(bounds[i]))
+		use(probe, bounds[i], caps(bounds[i]))
+	}
+}

@@ -1,0 +1,156 @@
+package physical
+
+import (
+	"slices"
+
+	"github.com/tenon/tenon/internal/catalog"
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/aggregate"
+	"github.com/tenon/tenon/internal/exec/reshape"
+	"github.com/tenon/tenon/internal/exec/sort"
+	"github.com/tenon/tenon/internal/exec/stream"
+	"github.com/tenon/tenon/internal/exec/window"
+	"github.com/tenon/tenon/internal/expr"
+	"github.com/tenon/tenon/internal/expr/aggregates"
+	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/kernel/key"
+	reservoirs "github.com/tenon/tenon/internal/kernel/reshape"
+	"github.com/tenon/tenon/internal/logical"
+)
+
+// This file has the nodes that only one algorithm can do.
+
+// filter also hands its conditions to the scan below it, to pass over files and row groups.
+func (p *Planner) filter(s *Step, n *logical.Filter, in input) {
+	below := in.Step
+	for below.Files() == nil && len(below.Inputs) == 1 && passesRows(below.Node) {
+		below = below.Inputs[0]
+	}
+	if table := below.Files(); table != nil {
+		scan := below.Node.(*logical.Scan)
+		positionOf := scan.Output.Positions()
+		table.Prune(n.Conditions, func(id int) int {
+			if position := positionOf(id); position != logical.None {
+				return scan.Positions[position]
+			}
+			return exec.Absent
+		})
+	}
+	conditions := in.resolve(n.Conditions...)
+	s.passOrder(&stream.Filter{Unary: in.unary(), Env: p.Env, Condition: expr.All(conditions), Bounds: boundsOf(in.Schema(), conditions), Lenient: n.Lenient})
+}
+
+func passesRows(node logical.Node) bool {
+	_, isFilter := node.(*logical.Filter)
+	_, isProject := node.(*logical.Project)
+	return isFilter || isProject
+}
+
+// boundsOf returns the ranges that conditions such as "day >= '2024-01-01'" put on typed columns.
+func boundsOf(schema column.Schema, conditions []*expr.Expr) (bounds []format.Bound) {
+	for _, e := range conditions {
+		c, ok := e.Comparison()
+		if !ok {
+			continue
+		}
+		position, outcomes, text, ok := c.WithConstant()
+		if !ok || schema[position].Type.Kind == column.Text {
+			continue
+		}
+		var b column.Builder
+		b.Start(column.Of(column.Text), 1)
+		b.SetBytes(0, text)
+		value, err := (&column.Caster{To: schema[position].Type}).Cast(b.Finish())
+		if err != nil { // such as 2.5 beside integers
+			continue
+		}
+		bound, limit := format.Bound{Column: position}, key.Order{}.Append(nil, value, 0)
+		if outcomes&expr.Less == 0 {
+			bound.Low = limit
+		}
+		if outcomes&expr.Greater == 0 {
+			bound.High = limit
+		}
+		bounds = append(bounds, bound)
+	}
+	return bounds
+}
+
+func (p *Planner) union(s *Step, n *logical.Union) {
+	u := &stream.Union{Fields: n.Columns().Schema(), From: make([][]int, len(n.Output))}
+	for i, step := range s.Inputs {
+		u.Inputs = append(u.Inputs, step)
+		positionOf := n.Sources[i].Columns().Positions()
+		for c, out := range n.Output {
+			u.From[c] = append(u.From[c], positionOf(out.From[i]))
+		}
+	}
+	for _, out := range n.Output {
+		u.Amounts = append(u.Amounts, out.Amounts)
+	}
+	if s.Operator = u; n.MergeBy != nil {
+		s.Order = sortKeys(n.MergeBy, n.Columns().Positions())
+		s.Operator = &sort.Merge{Union: u, Env: p.Env, Keys: s.Order}
+	}
+}
+
+func (p *Planner) aggregate(n *logical.Aggregate, in input) exec.Operator {
+	return &aggregate.Aggregate{
+		Unary: in.unary(), Env: p.Env, Keys: in.positions(n.Keys), Calls: in.calls(n.Measures), Fields: n.Columns().Schema(),
+		DropNullKeys: n.DropNullKeys, ByLastRow: n.ByLastRow, ByDevice: n.Verb == "group",
+		Unordered: n.Unordered && p.Cluster == nil, // which keeps no order that it does not need, but may need a steady one
+	}
+}
+
+func (p *Planner) window(n *logical.Window, in input) exec.Operator {
+	w := &window.Window{
+		Unary: in.unary(), Env: p.Env, By: in.positions(n.By), Frame: n.Frame, MinPeriods: n.MinPeriods, Calls: in.calls(n.Measures), Checks: n.Checks,
+		ExpectedRows: in.ExpectedRows(), Reread: in.Rereadable && p.Cluster == nil,
+	}
+	for _, k := range n.Order {
+		w.Order = append(w.Order, window.Key{Value: in.resolve(k.Value)[0], Order: k.Order})
+	}
+	if n.Top != nil && n.Top.Rank <= window.MaxTopN {
+		w.Top, w.Ranking = int(n.Top.Rank), n.Top.Ranking
+	}
+	return w
+}
+
+// sample makes a reservoir: rows are offered to numbered slots, and each slot keeps its last.
+func (p *Planner) sample(n *logical.Sample, in input) exec.Operator {
+	part := func(operator exec.Operator, input *Step) *Step {
+		s := NewStep(p.Env, operator, catalog.Properties{Rows: p.estimates.Of(n).Rows, RowBytes: in.RowBytes})
+		s.Inputs = []*Step{input}
+		return s
+	}
+	schema := in.Schema()
+	offer := &reshape.Offer{Unary: in.unary(), Env: p.Env, Notes: p.Notes, Reservoir: reservoirs.Reservoir{Slots: n.Rows, Seed: n.Seed}, Replace: n.Replace}
+	offers := part(offer, in.Step)
+	slots := &aggregate.Aggregate{Unary: exec.Over(offers), Env: p.Env, Keys: []int{len(schema)}, Fields: slices.Concat(column.Schema{exec.OrdinalField}, schema), ByLastRow: true}
+	for _, c := range expr.References(schema) {
+		slots.Calls = append(slots.Calls, aggregates.ValueAt(c.Expr, -1))
+	}
+	kept := part(slots, offers)
+	var rows exec.Operator = stream.NewProject(kept, expr.References(slots.Fields)[1:])
+	if n.Replace {
+		rows = &reshape.Redraw{Unary: exec.Over(part(rows, kept)), Offers: offer}
+	}
+	return rows
+}
+
+func (p *Planner) unnest(n *logical.Unnest, in input) exec.Operator {
+	u := &stream.Unnest{
+		Unary: in.unary(), Notes: p.Notes, List: in.positionOf(n.List.ID), Fields: n.Output.Schema(), From: in.positions(n.Output),
+		Exploder: reservoirs.Exploder{Separator: []byte(n.Separator), Outer: n.Outer, Limit: p.Env.Settings.BatchRows},
+	}
+	for i, c := range n.Output {
+		switch c.ID {
+		case n.Element:
+			u.From[i] = stream.FromElement
+		case n.Position:
+			u.From[i] = stream.FromPosition
+		}
+	}
+	return u
+}

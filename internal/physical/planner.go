@@ -1,0 +1,173 @@
+// Package physical turns a logical plan into operators. It costs the algorithms that could do each node, chooses one, and
+// gives expressions the positions of their columns in place of IDs. Unlike a rule, it may depend on memory and on the device.
+package physical
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/tenon/tenon/internal/catalog"
+	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/reshape"
+	"github.com/tenon/tenon/internal/exec/sort"
+	"github.com/tenon/tenon/internal/exec/stream"
+	"github.com/tenon/tenon/internal/exec/write"
+	"github.com/tenon/tenon/internal/logical"
+	"github.com/tenon/tenon/internal/optimize/estimate"
+	"github.com/tenon/tenon/internal/progress"
+	"github.com/tenon/tenon/internal/spec"
+)
+
+// Planner makes the plans of one run. Release must follow.
+type Planner struct {
+	Env   exec.Env
+	Notes *spec.Notes
+	Watch *progress.Watch
+	// Cluster is nil unless the plans are for one.
+	Cluster *spec.Cluster
+	// AddOutput starts a side output of some of a step's rows, and returns the function that gives its sink in each run.
+	AddOutput func(context.Context, *spec.Output, *Step) (func() exec.Sink, error)
+
+	// Joins are in the order in which the query has them.
+	Joins    []*Join
+	Programs []*stream.Program
+
+	estimates estimate.Estimator
+	steps     map[logical.Node]*Step
+	releases  []func()
+}
+
+// Plan returns the step that gives a node's rows. No rule may change the node afterwards.
+func (p *Planner) Plan(ctx context.Context, node logical.Node) (*Step, error) {
+	if p.steps == nil {
+		p.steps = map[logical.Node]*Step{}
+	}
+	return p.plan(ctx, node, math.Inf(1))
+}
+
+// Release frees the rows that operators have kept.
+func (p *Planner) Release() {
+	for _, release := range p.releases {
+		release()
+	}
+	p.releases = nil
+}
+
+// MustFinish reports whether stopping a plan early would lose a check, or rows that are set aside.
+func MustFinish(plan logical.Node) bool {
+	return logical.Contains(plan, func(node logical.Node) bool {
+		j, _ := node.(*logical.Join)
+		program, _ := node.(*logical.Program)
+		scan, _ := node.(*logical.Scan)
+		return j != nil && j.Summary.Exact || program != nil && program.Errors != nil || scan != nil && scan.Origin != nil && MustFinish(scan.Origin)
+	})
+}
+
+// plan is told how many of the node's first rows are wanted.
+func (p *Planner) plan(ctx context.Context, node logical.Node, wanted float64) (_ *Step, err error) {
+	expected := p.estimates.Of(node)
+	s := &Step{Node: node, env: p.Env, watch: p.Watch, Properties: catalog.Properties{Rows: expected.Rows, Exact: expected.Exact, RowBytes: expected.RowBytes}}
+	for _, input := range node.Inputs() {
+		step, err := p.plan(ctx, *input, wantedOfInput(node, wanted))
+		if err != nil {
+			return nil, err
+		}
+		s.Inputs = append(s.Inputs, step)
+	}
+	var in input
+	if len(s.Inputs) > 0 {
+		in = inputOf(s.Inputs[0])
+	}
+	switch n := node.(type) {
+	case *logical.Scan:
+		known := n.Table.Properties()
+		s.Operator, s.Rereadable = &stream.Scan{Table: n.Table, Positions: n.Positions}, known.Rereadable
+		s.follow(known, func(c int) int { return n.Positions[c] })
+	case *logical.Filter:
+		p.filter(s, n, in)
+	case *logical.Project:
+		project := stream.NewProject(in.Step, in.named(n.Output, n.Values))
+		s.Operator = project
+		s.follow(in.Properties, project.PositionOf)
+	case *logical.Number:
+		s.passOrder(&stream.Number{Unary: in.unary()})
+	case *logical.Limit:
+		s.passOrder(&stream.Limit{Unary: in.unary(), Rows: n.Rows, Drain: MustFinish(n)})
+	case *logical.Sort:
+		s.Order = sortKeys(n.Keys, in.positionOf)
+		s.Operator = &sort.Sort{Unary: in.unary(), Env: p.Env, Keys: s.Order, Top: n.Top}
+	case *logical.Sample:
+		s.passOrder(p.sample(n, in))
+	case *logical.Union:
+		p.union(s, n)
+	case *logical.Join:
+		err = p.join(ctx, s, n, wanted)
+	case *logical.Aggregate:
+		s.Operator = p.aggregate(n, in)
+	case *logical.Window:
+		s.passOrder(p.window(n, in))
+	case *logical.Unnest:
+		s.Operator = p.unnest(n, in)
+	case *logical.Unpivot:
+		s.Operator = &stream.Unpivot{
+			Unary: in.unary(), Env: p.Env, Kept: in.positions(n.Kept), Stacked: in.positions(n.Stacked), Labels: n.Stacked.Schema().Names(), Fields: n.Columns().Schema(),
+		}
+	case *logical.Pivot:
+		s.Operator = reshape.NewPivot(p.Env, in.Step, n.Keys.Schema())
+	case *logical.Transpose:
+		s.Operator = reshape.NewTranspose(p.Env, in.Step, n.Header, n.FirstName, n.SafeNames, n.Cell)
+	case *logical.Program:
+		program := &stream.Program{Unary: in.unary(), Env: p.Env, Statements: n.Statements, Errors: n.Errors, Rereads: n.Rereads}
+		s.Operator, p.Programs = program, append(p.Programs, program)
+	case *logical.Describe:
+		s.Operator = &write.Describe{Unary: in.unary(), Env: p.Env, Fields: n.Output.Schema(), ReadsRows: n.ReadsRows}
+	}
+	if keeper, ok := s.Operator.(interface{ Release() }); ok {
+		p.releases = append(p.releases, keeper.Release)
+	}
+	p.steps[node] = s
+	return s, err
+}
+
+// wantedOfInput returns how many of its inputs' first rows a node is likely to read, if so many of its own are wanted.
+func wantedOfInput(node logical.Node, wanted float64) float64 {
+	if limit, ok := node.(*logical.Limit); ok {
+		return min(wanted, float64(limit.Rows))
+	} else if logical.Blocks(node) {
+		return math.Inf(1)
+	}
+	return wanted
+}
+
+// Load runs the input of a pivot or a transpose through read, and returns the table that it makes of those rows.
+func (s *Step) Load(ctx context.Context, read func(exec.Sink) error) (catalog.Table, error) {
+	err := s.Operator.(interface {
+		Load(context.Context, func(exec.Sink) error) error
+	}).Load(ctx, read)
+	properties := s.Properties
+	properties.RowBytes = estimate.ColumnBytes * float64(len(s.Schema()))
+	return TableOf(s.Operator, properties), err
+}
+
+// passOrder sets an operator that keeps the order of its input's rows and the positions of its columns.
+func (s *Step) passOrder(operator exec.Operator) {
+	s.Operator, s.Order, s.Span = operator, s.Inputs[0].Order, s.Inputs[0].Span
+}
+
+// follow gives a step as much of an input's order as shows in its columns, given where each comes from.
+func (s *Step) follow(input catalog.Properties, source func(c int) int) {
+	if input.Order == nil {
+		return
+	}
+	sources := make([]int, len(s.Schema()))
+	for c := range sources {
+		sources[c] = source(c)
+	}
+	for _, k := range input.Order {
+		if k.Position = slices.Index(sources, k.Position); k.Position < 0 {
+			break
+		}
+		s.Order, s.Span = append(s.Order, k), input.Span
+	}
+}
