@@ -7,7 +7,7 @@ linters:
       # Imports point down the layers of docs/architecture.md. Each rule lists all of Tenon that a layer may import.
       rules:
         column:
-          files: ["**/internal/column/**", "**/internal/java/**", "**/internal/simd/**", "**/internal/spec/**", "**/internal/invariants/**"]
+          files: ["**/internal/column/**", "**/internal/tessellate/java/**", "**/internal/simd/**", "**/internal/spec/**", "**/internal/invariants/**"]
           list-mode: lax
           deny: [{pkg: github.com/tenon/tenon}]
           allow:
@@ -23,46 +23,46 @@ linters:
             - github.com/tenon/tenon/internal/invariants
             - github.com/tenon/tenon/internal/spec
         kernel:
-          files: ["**/internal/kernel/**", "**/internal/gpu/**", "**/internal/expr/**", "**/internal/statement/**"]
+          files: ["**/internal/kernel/**", "**/internal/gpu/**", "**/internal/expr/**", "**/internal/tessellate/statement/**"]
           deny:
             - pkg: github.com/tenon/tenon/internal/storage
             - pkg: github.com/tenon/tenon/internal/format
         below-exec:
-          files: ["**/internal/kernel/**", "**/internal/gpu/**", "**/internal/expr/**", "**/internal/statement/**", "**/internal/format/**"]
+          files: ["**/internal/kernel/**", "**/internal/gpu/**", "**/internal/expr/**", "**/internal/tessellate/statement/**", "**/internal/format/**"]
           deny: [{pkg: github.com/tenon/tenon/internal/exec}]
         below-plan:
-          files: ["**/internal/kernel/**", "**/internal/gpu/**", "**/internal/expr/**", "**/internal/statement/**", "**/internal/format/**", "**/internal/exec/**"]
+          files: ["**/internal/kernel/**", "**/internal/gpu/**", "**/internal/expr/**", "**/internal/tessellate/statement/**", "**/internal/format/**", "**/internal/exec/**"]
           deny: [{pkg: github.com/tenon/tenon/internal/plan}]
         below-engine:
-          files: ["**/internal/kernel/**", "**/internal/gpu/**", "**/internal/expr/**", "**/internal/statement/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**"]
+          files: ["**/internal/kernel/**", "**/internal/gpu/**", "**/internal/expr/**", "**/internal/tessellate/statement/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**"]
           deny: [{pkg: github.com/tenon/tenon/internal/engine}, {pkg: github.com/tenon/tenon/internal/diagnose}, {pkg: github.com/tenon/tenon/internal/spark}]
         below-table:
-          files: ["**/internal/kernel/**", "**/internal/gpu/**", "**/internal/expr/**", "**/internal/statement/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**", "**/internal/engine/**", "**/internal/diagnose/**"]
+          files: ["**/internal/kernel/**", "**/internal/gpu/**", "**/internal/expr/**", "**/internal/tessellate/statement/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**", "**/internal/engine/**", "**/internal/diagnose/**"]
           deny: [{pkg: github.com/tenon/tenon/internal/table}, {pkg: github.com/tenon/tenon/internal/govalue}]
         below-diagnose:
           files: ["**/internal/engine/**", "!**/internal/engine/workloads_test.go"]
           deny: [{pkg: github.com/tenon/tenon/internal/diagnose}]
         below-verb:
-          files: ["**/internal/kernel/**", "**/internal/gpu/**", "**/internal/expr/**", "**/internal/statement/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**", "**/internal/engine/**", "**/internal/diagnose/**", "**/internal/table/**", "**/internal/govalue/**", "!**/internal/engine/workloads_test.go"]
+          files: ["**/internal/kernel/**", "**/internal/gpu/**", "**/internal/expr/**", "**/internal/tessellate/statement/**", "**/internal/format/**", "**/internal/exec/**", "**/internal/plan/**", "**/internal/engine/**", "**/internal/diagnose/**", "**/internal/table/**", "**/internal/govalue/**", "!**/internal/engine/workloads_test.go"]
           deny:
             - pkg: github.com/tenon/tenon/internal/verb
-            - pkg: github.com/tenon/tenon/internal/pipeline
-            - pkg: github.com/tenon/tenon/internal/screen
-            - pkg: github.com/tenon/tenon/internal/render
-            - pkg: github.com/tenon/tenon/internal/manual
+            - pkg: github.com/tenon/tenon/internal/tessellate/pipeline
+            - pkg: github.com/tenon/tenon/internal/cli/screen
+            - pkg: github.com/tenon/tenon/internal/cli/render
+            - pkg: github.com/tenon/tenon/internal/cli/manual
         below-screen:
-          files: ["**/internal/verb/**", "**/internal/pipeline/**"]
+          files: ["**/internal/verb/**", "**/internal/tessellate/pipeline/**"]
           deny:
-            - pkg: github.com/tenon/tenon/internal/screen
-            - pkg: github.com/tenon/tenon/internal/render
-            - pkg: github.com/tenon/tenon/internal/manual
+            - pkg: github.com/tenon/tenon/internal/cli/screen
+            - pkg: github.com/tenon/tenon/internal/cli/render
+            - pkg: github.com/tenon/tenon/internal/cli/manual
         below-api:
-          files: ["**/internal/**"]
+          files: ["**/internal/**", "!**/internal/cli/**"]
           deny:
             - pkg: github.com/tenon/tenon$
             - pkg: github.com/tenon/tenon/internal/cli
         cli:
-          files: ["**/internal/cli/**", "**/internal/verb/**", "**/internal/pipeline/**"]
+          files: ["**/internal/cli/**", "**/internal/verb/**", "**/internal/tessellate/pipeline/**"]
           deny:
             - pkg: github.com/tenon/tenon/internal/plan
             - pkg: github.com/tenon/tenon/internal/exec

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/tenon/tenon/internal/cli"
-	"github.com/tenon/tenon/internal/manual"
+	"github.com/tenon/tenon/internal/cli/manual"
 )
 
 func main() {

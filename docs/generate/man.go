@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tenon/tenon/internal/manual"
+	"github.com/tenon/tenon/internal/cli/manual"
 )
 
 // roffMarks keeps hyphens and quotes as they are typed, so that what is copied from a page works in a shell.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tenon/tenon/internal/manual"
+	"github.com/tenon/tenon/internal/cli/manual"
 )
 
 // slug returns a title as a link's anchor or a man page's name.

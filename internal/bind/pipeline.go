@@ -10,8 +10,8 @@ import (
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/logical"
 	"github.com/tenon/tenon/internal/spec"
-	"github.com/tenon/tenon/internal/statement"
 	"github.com/tenon/tenon/internal/storage"
+	"github.com/tenon/tenon/internal/tessellate/statement"
 )
 
 // This file has the verbs that only pipeline files ask for.

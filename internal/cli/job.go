@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tenon/tenon/internal/engine"
-	"github.com/tenon/tenon/internal/pipeline"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
+	"github.com/tenon/tenon/internal/tessellate/pipeline"
 	"github.com/tenon/tenon/internal/verb"
 )
 

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/tenon/tenon/internal/pipeline"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
+	"github.com/tenon/tenon/internal/tessellate/pipeline"
 	"github.com/tenon/tenon/internal/verb"
 )
 

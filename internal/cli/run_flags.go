@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/tenon/tenon/internal/pipeline"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/tessellate/pipeline"
 	"github.com/tenon/tenon/internal/verb"
 )
 

@@ -4,8 +4,8 @@ import (
 	"os"
 	"sync"
 
+	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/engine"
-	"github.com/tenon/tenon/internal/screen"
 	"github.com/tenon/tenon/internal/spec"
 )
 

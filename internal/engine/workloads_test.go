@@ -16,9 +16,9 @@ import (
 
 	"github.com/tenon/tenon/internal/diagnose"
 	"github.com/tenon/tenon/internal/engine"
-	"github.com/tenon/tenon/internal/pipeline"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
+	"github.com/tenon/tenon/internal/tessellate/pipeline"
 	"github.com/tenon/tenon/internal/verb"
 	"github.com/tenon/tenon/internal/verb/verbtest"
 )

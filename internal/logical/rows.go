@@ -8,7 +8,7 @@ import (
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
-	"github.com/tenon/tenon/internal/statement"
+	"github.com/tenon/tenon/internal/tessellate/statement"
 )
 
 // This file has the nodes that give or choose rows.

@@ -8,8 +8,8 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/tenon/tenon/internal/statement"
 	"github.com/tenon/tenon/internal/storage"
+	"github.com/tenon/tenon/internal/tessellate/statement"
 )
 
 // createNamed starts a file in a folder below the output's, which is empty or ends in a slash. So many came before it.

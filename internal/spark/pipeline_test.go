@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/pipeline"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/tessellate/pipeline"
 	"github.com/tenon/tenon/internal/verb"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/spill"
-	"github.com/tenon/tenon/internal/statement"
+	"github.com/tenon/tenon/internal/tessellate/statement"
 )
 
 // Program applies a pipeline's declarations and statements. Release must follow.

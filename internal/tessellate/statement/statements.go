@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/java"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/tessellate/java"
 )
 
 // Apply adds a statement to the program. A row that it fails on fails the run. ^sourcePath gives what uriOf does.

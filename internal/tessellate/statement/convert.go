@@ -10,7 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/java"
+	"github.com/tenon/tenon/internal/tessellate/java"
 )
 
 // converter makes a vector of one type from values of any. Each of its set methods returns what is wrong with a value

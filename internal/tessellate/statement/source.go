@@ -5,8 +5,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/java"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/tessellate/java"
 )
 
 // Declare gives the rows of a file, which is read literally, their names and types. It must come first.

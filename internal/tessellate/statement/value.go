@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/java"
+	"github.com/tenon/tenon/internal/tessellate/java"
 )
 
 // class is a family of values that convert alike.

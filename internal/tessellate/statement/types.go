@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/java"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/tessellate/java"
 )
 
 // fieldType is a type of a pipeline's: how values are held, read from text and printed.

@@ -5,7 +5,7 @@ import (
 	"io"
 )
 
-//go:generate sh -c "go run ../../cmd/tenon run --print-json-schema > ../../docs/pipeline.schema.json"
+//go:generate sh -c "go run ../../../cmd/tenon run --print-json-schema > ../../../docs/pipeline.schema.json"
 
 // WriteSchema writes the JSON Schema of pipeline files.
 func WriteSchema(out io.Writer) error {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/spec"
-	"github.com/tenon/tenon/internal/statement"
+	"github.com/tenon/tenon/internal/tessellate/statement"
 )
 
 // Unrendered returns a job's rows with the types that they have before a sink makes text of them.

@@ -3,7 +3,7 @@ package manual
 import (
 	"strings"
 
-	"github.com/tenon/tenon/internal/screen"
+	"github.com/tenon/tenon/internal/cli/screen"
 )
 
 const (

@@ -2,7 +2,7 @@ package statement
 
 import (
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/java"
+	"github.com/tenon/tenon/internal/tessellate/java"
 )
 
 // shortcut converts a whole vector of text, or gives nil to leave it to the converter, which goes a value at a time.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tenon/tenon/internal/pipeline"
+	"github.com/tenon/tenon/internal/tessellate/pipeline"
 )
 
 func TestTheFile(t *testing.T) {
@@ -106,7 +106,7 @@ func TestTemplates(t *testing.T) {
 
 func TestTheJSONSchemaIsCurrent(t *testing.T) {
 	var made bytes.Buffer
-	published, err := os.ReadFile("../../docs/pipeline.schema.json")
+	published, err := os.ReadFile("../../../docs/pipeline.schema.json")
 	if err == nil {
 		err = pipeline.WriteSchema(&made)
 	}
