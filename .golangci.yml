@@ -7,11 +7,12 @@ linters:
       # Imports point down the layers of docs/architecture.md. Each rule lists all of Tenon that a layer may import.
       rules:
         column:
-          files: ["**/internal/column/**", "**/internal/tessellate/java/**", "**/internal/simd/**", "**/internal/spec/**", "**/internal/invariants/**"]
+          files: ["**/internal/column/**", "**/internal/tessellate/java/**", "**/internal/simd/**", "**/internal/diag/**", "**/internal/spec/**", "**/internal/invariants/**"]
           list-mode: lax
           deny: [{pkg: github.com/tenon/tenon}]
           allow:
             - github.com/tenon/tenon/internal/column
+            - github.com/tenon/tenon/internal/diag
             - github.com/tenon/tenon/internal/invariants
         resources:
           files: ["**/internal/memory/**", "**/internal/storage/**", "**/internal/cuda/**"]
@@ -20,6 +21,7 @@ linters:
           allow:
             - github.com/tenon/tenon/internal/column
             - github.com/tenon/tenon/internal/cuda
+            - github.com/tenon/tenon/internal/diag
             - github.com/tenon/tenon/internal/invariants
             - github.com/tenon/tenon/internal/spec
         kernel:

@@ -3,8 +3,7 @@ package tenon
 import (
 	"errors"
 
-	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/storage"
 )
 
@@ -38,8 +37,8 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
-	return (&spec.Error{
-		Place: column.Place{Path: e.Path, Line: e.Line, Row: e.Row}, Column: e.Column, Problem: e.Problem, Hint: e.Hint,
+	return (&diag.Error{
+		Place: diag.Place{Path: e.Path, Line: e.Line, Row: e.Row}, Column: e.Column, Problem: e.Problem, Hint: e.Hint,
 	}).Error()
 }
 
@@ -47,7 +46,7 @@ func (e *Error) Error() string {
 func (e *Error) Unwrap() error { return e.cause }
 
 func publicError(err error) error {
-	e, ok := errors.AsType[*spec.Error](err)
+	e, ok := errors.AsType[*diag.Error](err)
 	if !ok {
 		return err
 	}

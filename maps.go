@@ -5,6 +5,7 @@ import (
 	"context"
 	"runtime"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/table"
 )
@@ -47,7 +48,7 @@ func (db *DB) JoinCount(ctx context.Context, left, right *Table, options MapOpti
 // Filter turns the maps of an inner, left, right or full join of two tables into those that the same join would have with
 // one more condition. A row that the kind keeps, and that loses all its pairs, then stands alone.
 func (m JoinMaps) Filter(ctx context.Context, left, right *Table, kind JoinKind, where Expr) (JoinMaps, error) {
-	if err := spec.CheckContext(ctx); err != nil {
+	if err := diag.CheckContext(ctx); err != nil {
 		return JoinMaps{}, publicError(err)
 	}
 	maps, err := table.FilterMaps(ctx, left.data(), right.data(), table.Maps(m), kind.spec(), where.spec())
@@ -97,7 +98,7 @@ func (x *JoinIndex) join(ctx context.Context, left *Table, kind JoinKind, counte
 	if x == nil || x.index == nil {
 		return table.Maps{}, 0, &Error{Kind: UsageError, Problem: "the index is not from NewJoinIndex"}
 	}
-	if err := spec.CheckContext(ctx); err != nil {
+	if err := diag.CheckContext(ctx); err != nil {
 		return table.Maps{}, 0, publicError(err)
 	}
 	defer runtime.KeepAlive(x)

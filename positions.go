@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/govalue"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/table"
@@ -39,7 +40,7 @@ func (t *Table) Scatter(indices []int64, source *Table) (*Table, error) {
 func (t *Table) ScatterValues(indices []int64, values ...any) (*Table, error) {
 	schema, row := t.data().Schema, &column.Batch{Len: 1, Columns: make([]*column.Vector, len(values))}
 	if len(values) != len(schema) {
-		return nil, publicError(spec.Errorf(spec.UsageError, "there are %d values for %s", len(values), spec.Count(int64(len(schema)), "column")))
+		return nil, publicError(diag.Errorf(diag.UsageError, "there are %d values for %s", len(values), diag.Count(int64(len(schema)), "column")))
 	}
 	for i, field := range schema {
 		var cell *govalue.CellError

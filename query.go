@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -87,7 +88,7 @@ func (q Query) Collect(ctx context.Context) (*Table, error) {
 // Last comes a failure, or else a table of no rows whose [Table.Report] is the run's. Leaving the loop stops the run.
 func (q Query) Batches(ctx context.Context) iter.Seq2[*Table, error] {
 	return func(yield func(*Table, error) bool) {
-		if err := spec.CheckContext(ctx); err != nil {
+		if err := diag.CheckContext(ctx); err != nil {
 			yield(nil, publicError(err))
 			return
 		}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/tenon/tenon/internal/bind"
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/govalue"
-	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/table"
 )
 
@@ -63,7 +63,7 @@ func NewTable(columns ...Column) (*Table, error) {
 func cellError(name string, cell *govalue.CellError) error {
 	err := &Error{Kind: DataError, Path: "the table", Row: int64(cell.Row) + 1, Column: cmp.Or(name, cell.Member), Problem: inGoTerms(cell.Error())}
 	if name != "" && cell.Member != "" {
-		err.Problem = "member " + spec.Quote(cell.Member) + ": " + err.Problem
+		err.Problem = "member " + diag.Quote(cell.Member) + ": " + err.Problem
 	}
 	if text, ok := errors.AsType[*column.CellError](cell.Err); ok {
 		err.Value = text.Text
@@ -115,7 +115,7 @@ func ToStructs[T any](t *Table) ([]T, error) {
 		return nil, &Error{Kind: UsageError, Column: bad.Field, Problem: "the table has no such column", Hint: "name it in the field's tag, or tag the field \"-\""}
 	} else if bad != nil {
 		return nil, &Error{
-			Kind: UsageError, Column: bad.Field, Problem: "the name is ambiguous, since the table has " + spec.List(bad.Members),
+			Kind: UsageError, Column: bad.Field, Problem: "the name is ambiguous, since the table has " + diag.List(bad.Members),
 			Hint: "name one exactly in the field's tag, or rename the others",
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/catalog/files"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/logical"
 	"github.com/tenon/tenon/internal/spec"
@@ -17,7 +18,7 @@ import (
 type Binder struct {
 	Env     exec.Env
 	Catalog *files.Catalog
-	Notes   *spec.Notes
+	Notes   *diag.Notes
 	// Materialize runs a Pivot or a Transpose, whose columns depend on its rows.
 	Materialize func(context.Context, logical.Node) (catalog.Table, error)
 	// Accountable makes every join count all its rows, however few are wanted.
@@ -36,7 +37,7 @@ type Binder struct {
 // Bind returns the plan of a query, and opens its inputs.
 func (b *Binder) Bind(ctx context.Context, query spec.Query) (logical.Node, error) {
 	node, err := b.verb(ctx, query)
-	if failure, ok := errors.AsType[*spec.Error](err); ok {
+	if failure, ok := errors.AsType[*diag.Error](err); ok {
 		failure.Within = append(failure.Within, query)
 	}
 	return node, err
@@ -109,6 +110,6 @@ func (b *Binder) verb(ctx context.Context, query spec.Query) (logical.Node, erro
 	return nil, usagef("the query has no input")
 }
 
-func usagef(format string, args ...any) *spec.Error {
-	return spec.Errorf(spec.UsageError, format, args...)
+func usagef(format string, args ...any) *diag.Error {
+	return diag.Errorf(diag.UsageError, format, args...)
 }

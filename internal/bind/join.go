@@ -7,6 +7,7 @@ import (
 
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/logical"
 	"github.com/tenon/tenon/internal/spec"
@@ -65,7 +66,7 @@ func noKeys(sides [2]relation) error {
 	shared := slices.DeleteFunc(sides[left].schema.Names(), func(name string) bool { return catalog.Candidates(sides[right].schema, name) == nil })
 	hint := "pass --on, --left-on with --right-on, or --where"
 	if len(shared) > 0 {
-		hint += "; both sides have " + spec.List(shared)
+		hint += "; both sides have " + diag.List(shared)
 	}
 	return usagef("the join has no keys").Hintf("%s", hint)
 }
@@ -93,7 +94,7 @@ func KeyRules(j *spec.Join, fields [2]column.Schema) (rules [2][]key.Rule, err e
 		})
 		if err != nil {
 			return rules, usagef("cannot join %q to %q: %v", l.Name, r.Name, err).
-				Hintf("to compare them as text, pass --key-type text").Offering(spec.TypeTheKeys)
+				Hintf("to compare them as text, pass --key-type text").Offering(diag.TypeTheKeys)
 		}
 		rules[left], rules[right] = append(rules[left], pair[left]), append(rules[right], pair[right])
 	}
@@ -185,7 +186,7 @@ func (b *Binder) suffixed(j *logical.Join, sides [2]relation, columns logical.Co
 		clashing[suffix], columns[i].Name, taken[c.Name+suffix] = append(clashing[suffix], c.Name), c.Name+suffix, true
 	}
 	for _, suffix := range suffixes {
-		b.Notes.Addf("both sides have %s, so right's is named with %s", spec.List(clashing[suffix]), suffix)
+		b.Notes.Addf("both sides have %s, so right's is named with %s", diag.List(clashing[suffix]), suffix)
 	}
 	return columns
 }

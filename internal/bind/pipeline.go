@@ -7,6 +7,7 @@ import (
 
 	"github.com/tenon/tenon/internal/catalog/files"
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/logical"
 	"github.com/tenon/tenon/internal/spec"
@@ -31,7 +32,7 @@ func (b *Binder) rewrite(q *spec.Rewrite, input relation) (_ logical.Node, err e
 		title, err = append(title, "the source's schema"), statements.Declare(q.Source)
 	}
 	if len(q.Statements) > 0 {
-		title = append(title, spec.Count(int64(len(q.Statements)), "statement"))
+		title = append(title, diag.Count(int64(len(q.Statements)), "statement"))
 	}
 	for i := 0; i < len(q.Statements) && err == nil; i++ {
 		err = statements.Apply(q.Statements[i], storage.URI)
@@ -40,7 +41,7 @@ func (b *Binder) rewrite(q *spec.Rewrite, input relation) (_ logical.Node, err e
 		return nil, err
 	}
 	if len(statements.Schema()) == 0 && len(q.Statements) > 0 {
-		return nil, &spec.Error{Kind: spec.UsageError, Asked: q.Statements[len(q.Statements)-1].At, Problem: "every column is dropped"}
+		return nil, &diag.Error{Kind: diag.UsageError, Asked: q.Statements[len(q.Statements)-1].At, Problem: "every column is dropped"}
 	}
 	p, tables := b.program(input, strings.Join(title, " and "), statements, q.Source), b.Catalog.Tables()
 	p.Rereads = q.Source != nil && slices.IndexFunc(tables, func(t *files.Table) bool { return spec.Query(t.Spec()) == q.Input }) < len(tables)-1

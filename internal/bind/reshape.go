@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/reshape"
 	"github.com/tenon/tenon/internal/logical"
@@ -65,7 +66,7 @@ func (b *Binder) unpivot(q *spec.Unpivot, input relation) (_ logical.Node, err e
 	if retyped := slices.DeleteFunc(u.Stacked.Schema(), func(f column.Field) bool {
 		return f.Type.String() == value.Type.String() || f.Type.Kind == column.Null
 	}); len(retyped) > 0 {
-		b.Notes.Addf("the values of %s are held as %s, to fit the other columns", spec.List(retyped.Names()), value.Type)
+		b.Notes.Addf("the values of %s are held as %s, to fit the other columns", diag.List(retyped.Names()), value.Type)
 	}
 	u.Label, u.Value = b.IDs.New(column.Field{Name: cmp.Or(q.Names, "name"), Type: column.Of(column.String)}), b.IDs.New(value)
 	b.derive(u.Value.ID, u.Stacked.IDs()...)
@@ -87,7 +88,7 @@ func (b *Binder) transpose(ctx context.Context, q *spec.Transpose, input relatio
 			return nil, err
 		}
 		if header.Type.Kind != column.Text && header.Type.Kind != column.String {
-			return nil, usagef("the header must be text, and column %q is %s", header.Name, header.Type).Hintf("pass --types %s", spec.Quote(header.Name+":text"))
+			return nil, usagef("the header must be text, and column %q is %s", header.Name, header.Type).Hintf("pass --types %s", diag.Quote(header.Name+":text"))
 		}
 		t.Header, t.FirstName, values = input.columns.Positions()(header.ID), header.Name, input.without(logical.Columns{header})
 	}

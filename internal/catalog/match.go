@@ -4,12 +4,12 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // MatchColumns returns the columns of some inputs taken one after another, and the place among them of each input's own.
-func MatchColumns[R Relation](notes *spec.Notes, inputs ...R) (schema column.Schema, places [][]int) {
+func MatchColumns[R Relation](notes *diag.Notes, inputs ...R) (schema column.Schema, places [][]int) {
 	places = make([][]int, len(inputs))
 	for i, input := range inputs {
 		schema, places[i] = place(notes, schema, input)
@@ -21,7 +21,7 @@ func MatchColumns[R Relation](notes *spec.Notes, inputs ...R) (schema column.Sch
 }
 
 // place finds or adds a column for each of input's. Exact names are paired first; columns of one name pair off in order.
-func place(notes *spec.Notes, schema column.Schema, input Relation) (column.Schema, []int) {
+func place(notes *diag.Notes, schema column.Schema, input Relation) (column.Schema, []int) {
 	places := slices.Repeat([]int{exec.Absent}, len(input.Schema()))
 	taken := make([]bool, len(schema))
 	for _, normalise := range []func(string) string{func(name string) string { return name }, looseName} {
@@ -50,7 +50,7 @@ func place(notes *spec.Notes, schema column.Schema, input Relation) (column.Sche
 	return schema, places
 }
 
-func noteDifferences(notes *spec.Notes, schema column.Schema, input Relation, places []int) {
+func noteDifferences(notes *diag.Notes, schema column.Schema, input Relation, places []int) {
 	present := make([]bool, len(schema))
 	for i, field := range input.Schema() {
 		present[places[i]] = true
@@ -65,6 +65,6 @@ func noteDifferences(notes *spec.Notes, schema column.Schema, input Relation, pl
 		}
 	}
 	if missing != nil {
-		notes.Addf("%s: has no %s, so its rows are null there", input.Name(), spec.List(missing.Names()))
+		notes.Addf("%s: has no %s, so its rows are null there", input.Name(), diag.List(missing.Names()))
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 func looseName(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
@@ -28,12 +28,12 @@ func Candidates(schema column.Schema, name string) []int {
 
 // Resolver finds columns by name. The zero value gives no notes, and only the hints that a schema can.
 type Resolver struct {
-	notes      *spec.Notes
+	notes      *diag.Notes
 	whyMissing func(schema column.Schema, name string) string
 }
 
 // NewResolver returns that of a run. whyMissing gives what the source of some columns says of a name that is none of theirs, or "".
-func NewResolver(notes *spec.Notes, whyMissing func(schema column.Schema, name string) string) Resolver {
+func NewResolver(notes *diag.Notes, whyMissing func(schema column.Schema, name string) string) Resolver {
 	return Resolver{notes, whyMissing}
 }
 
@@ -49,7 +49,7 @@ func (r Resolver) Resolve(relation Relation, name string) (int, error) {
 		}
 		return found[0], nil
 	default:
-		err := spec.Errorf(spec.UsageError, "the name fits %d columns: %s", len(found), spec.List(schema.Select(found).Names()))
+		err := diag.Errorf(diag.UsageError, "the name fits %d columns: %s", len(found), diag.List(schema.Select(found).Names()))
 		err.Column = name
 		return 0, err.In(relation.Name())
 	}
@@ -63,7 +63,7 @@ func (r Resolver) ResolveAll(relation Relation, names []string) (positions []int
 			return nil, err
 		}
 		if slices.Contains(positions, position) {
-			return nil, spec.Errorf(spec.UsageError, "column %q is listed twice", name)
+			return nil, diag.Errorf(diag.UsageError, "column %q is listed twice", name)
 		}
 		positions = append(positions, position)
 	}
@@ -72,8 +72,8 @@ func (r Resolver) ResolveAll(relation Relation, names []string) (positions []int
 
 // MissingColumn returns the error for a name that fits no column.
 func (r Resolver) MissingColumn(relation Relation, name string) error {
-	err := spec.Errorf(spec.UsageError, "there is no such column; the columns are %s", spec.List(relation.Schema().Names())).In(relation.Name())
-	err.Column, err.Hint = name, spec.Closest(name, relation.Schema().Names())
+	err := diag.Errorf(diag.UsageError, "there is no such column; the columns are %s", diag.List(relation.Schema().Names())).In(relation.Name())
+	err.Column, err.Hint = name, diag.Closest(name, relation.Schema().Names())
 	var cause string
 	if r.whyMissing != nil {
 		cause = r.whyMissing(relation.Schema(), name)

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
@@ -74,10 +75,10 @@ func (s *Stream) pull() (more bool, err error) {
 		return false, err
 	}
 	if s.tables++; len(table.Schema) == 0 {
-		return false, spec.Errorf(spec.UsageError, "table %d has no columns", s.tables)
+		return false, diag.Errorf(diag.UsageError, "table %d has no columns", s.tables)
 	}
 	if !column.StructOf(table.Schema...).Equal(column.StructOf(s.schema...)) {
-		return false, spec.Errorf(spec.DataError, "table %d is %s, and the first is %s", s.tables,
+		return false, diag.Errorf(diag.DataError, "table %d is %s, and the first is %s", s.tables,
 			column.StructOf(table.Schema...), column.StructOf(s.schema...))
 	}
 	s.unread = table.Batches(s.env.Settings.BatchRows)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tenon/tenon/internal/cli/render"
 	"github.com/tenon/tenon/internal/cli/screen"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/diagnose"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/verb"
@@ -65,10 +66,10 @@ func (j *job) checkCommand() *cobra.Command {
 
 func (c *checkCall) prepare(flags *pflag.FlagSet, paths []string) error {
 	if c.isChained {
-		return spec.Errorf(spec.UsageError, "check stands alone, and is no part of a chain").Hintf("to check a chain's rows, pipe them to tenon check - RIGHT")
+		return diag.Errorf(diag.UsageError, "check stands alone, and is no part of a chain").Hintf("to check a chain's rows, pipe them to tenon check - RIGHT")
 	}
 	if len(paths) != 2 {
-		return spec.Errorf(spec.UsageError, "check takes two inputs, and was given %d", len(paths))
+		return diag.Errorf(diag.UsageError, "check takes two inputs, and was given %d", len(paths))
 	}
 	inputs, err := c.inputs(paths, c.reading)
 	if err != nil {
@@ -80,7 +81,7 @@ func (c *checkCall) prepare(flags *pflag.FlagSet, paths []string) error {
 		return err
 	}
 	if len(join.Keys) == 0 && flags.Changed("key-type") {
-		return spec.Errorf(spec.UsageError, "--key-type needs --on, or --left-on with --right-on")
+		return diag.Errorf(diag.UsageError, "--key-type needs --on, or --left-on with --right-on")
 	}
 	c.check.Command = append([]string{"tenon", "join"}, c.reading.words(paths)...)
 	if c.output != "" && c.output != verb.StandardStream {
@@ -102,7 +103,7 @@ func formOf(path string) (form, error) {
 	case ".txt":
 		return render.Text, nil
 	}
-	return nil, spec.Errorf(spec.UsageError, "the name does not say which form the report takes").In(path).Hintf("end it in .html, .json or .txt")
+	return nil, diag.Errorf(diag.UsageError, "the name does not say which form the report takes").In(path).Hintf("end it in .html, .json or .txt")
 }
 
 func (c *checkCall) run(ctx context.Context) error {
@@ -128,7 +129,7 @@ func (c *checkCall) run(ctx context.Context) error {
 		err = c.print(ctx, text.String())
 	}
 	if len(report.Failures) > 0 { // which counts even if nobody is reading
-		return spec.Errorf(spec.CheckError, "%s", strings.Join(report.Failures, "; "))
+		return diag.Errorf(diag.CheckError, "%s", strings.Join(report.Failures, "; "))
 	}
 	return err
 }

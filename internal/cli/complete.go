@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/verb"
 )
@@ -42,7 +43,7 @@ func completionCommand() *cobra.Command {
 			case "powershell":
 				return root.GenPowerShellCompletionWithDesc(out)
 			}
-			return spec.Errorf(spec.UsageError, "completion takes the name of a shell: bash, zsh, fish or powershell").Hintf("see tenon completion --help")
+			return diag.Errorf(diag.UsageError, "completion takes the name of a shell: bash, zsh, fish or powershell").Hintf("see tenon completion --help")
 		},
 	}
 }

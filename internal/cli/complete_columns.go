@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -126,7 +127,7 @@ func completeColumn(names []string, placeholder, word string) (words []string, d
 	}
 	for _, name := range names {
 		// A name comes from a file, so one that a terminal or a shell might act on is not offered.
-		if name == "" || name != spec.Visible(name) || strings.ContainsAny(name, "$`") || slices.Contains(strings.Split(before, ","), name) {
+		if name == "" || name != diag.Visible(name) || strings.ContainsAny(name, "$`") || slices.Contains(strings.Split(before, ","), name) {
 			continue
 		}
 		if needsQuotes(name) {

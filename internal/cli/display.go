@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/cli/screen"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -71,7 +72,7 @@ func (t terminal) print(ctx context.Context, text string) error {
 	if screen.Of(t.out).Terminal {
 		lines := strings.Split(text, "\n")
 		for i, line := range lines {
-			lines[i] = spec.Visible(line)
+			lines[i] = diag.Visible(line)
 		}
 		text = strings.Join(lines, "\n")
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/verb"
 )
 
@@ -69,7 +69,7 @@ func (f *inputFlags) of(position int) (*verb.Reading, error) {
 func (f *inputFlags) checkAfterThen(name string, paths []string) error {
 	refuse := func(prefix string, flags *pflag.FlagSet) error {
 		if given := verb.Given(flags); len(given) > 0 {
-			return spec.Errorf(spec.UsageError, "--%s%s is for reading a file, and these rows come to %s from the verb before it", prefix, given[0].Flag, name).
+			return diag.Errorf(diag.UsageError, "--%s%s is for reading a file, and these rows come to %s from the verb before it", prefix, given[0].Flag, name).
 				Hintf("put --%s with the verb that names the file", given[0].Flag)
 		}
 		return nil

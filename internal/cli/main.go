@@ -10,7 +10,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/storage"
 )
 
@@ -44,7 +44,7 @@ func (j *job) main(ctx context.Context, args []string) int {
 	}
 	command, err := execute(ctx, args)
 	ended()
-	failure, isTenons := errors.AsType[*spec.Error](err)
+	failure, isTenons := errors.AsType[*diag.Error](err)
 	switch {
 	case err == nil || isClosedPipe(err):
 		return exitDone
@@ -59,7 +59,7 @@ func (j *job) main(ctx context.Context, args []string) int {
 		return ofPipeline.status()
 	}
 	suggest(failure, j.commands)
-	if j.say("%v", failure); failure.Kind == spec.UsageError {
+	if j.say("%v", failure); failure.Kind == diag.UsageError {
 		return exitUsage
 	}
 	return exitFailed
@@ -70,5 +70,5 @@ func isClosedPipe(err error) bool { return errors.Is(err, syscall.EPIPE) }
 // say writes a line to standard error, whose own failure there is nowhere to report. The line may quote data
 // or arguments, so its control characters are spelt out, and its URLs lose their secrets.
 func (t terminal) say(format string, args ...any) {
-	_, _ = fmt.Fprintln(t.err, "tenon:", spec.Visible(storage.Redact(fmt.Sprintf(format, args...))))
+	_, _ = fmt.Fprintln(t.err, "tenon:", diag.Visible(storage.Redact(fmt.Sprintf(format, args...))))
 }

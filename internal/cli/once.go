@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/pflag"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/verb"
 )
 
@@ -26,7 +26,7 @@ func (o once) Set(value string) error {
 	if !o.flag.Changed || o.flag.NoOptDefVal != "" && value == earlier {
 		return o.Value.Set(value)
 	}
-	err := spec.Errorf(spec.UsageError, "--%s takes one value, and is given twice: %s and %s", o.flag.Name, spec.Quote(earlier), spec.Quote(value))
+	err := diag.Errorf(diag.UsageError, "--%s takes one value, and is given twice: %s and %s", o.flag.Name, diag.Quote(earlier), diag.Quote(value))
 	if o.flag.Name == "output" {
 		return err.Hintf("the output is already named, and a command writes only its last verb's rows")
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 	"github.com/tenon/tenon/internal/tessellate/pipeline"
@@ -22,7 +23,7 @@ import (
 const exitFlowFailed = 3
 
 // pipelineFailure is an error of tenon run, which has Tessellate's exit statuses.
-type pipelineFailure struct{ cause *spec.Error }
+type pipelineFailure struct{ cause *diag.Error }
 
 func (f pipelineFailure) Unwrap() error { return f.cause }
 
@@ -68,7 +69,7 @@ func (j *job) runCommand() *cobra.Command {
 	r.register()
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		if j.isChained {
-			return spec.Errorf(spec.UsageError, `run cannot be chained with "then"`).Hintf("add the verb to the file's transform")
+			return diag.Errorf(diag.UsageError, `run cannot be chained with "then"`).Hintf("add the verb to the file's transform")
 		}
 		if len(args)+r.flags.NFlag() == 0 {
 			return command.Help()
@@ -92,8 +93,8 @@ func (r *pipelineRun) execute(ctx context.Context, args []string) error {
 		return pipeline.Show(stdout, r.showSink, true)
 	}
 	name, folder, content, err := r.read(ctx)
-	if failure, ok := errors.AsType[*spec.Error](err); ok && errors.Is(err, fs.ErrNotExist) {
-		failure.Kind = spec.UsageError
+	if failure, ok := errors.AsType[*diag.Error](err); ok && errors.Is(err, fs.ErrNotExist) {
+		failure.Kind = diag.UsageError
 		return err
 	}
 	var file *pipeline.File
@@ -103,7 +104,7 @@ func (r *pipelineRun) execute(ctx context.Context, args []string) error {
 	if err == nil {
 		err = r.runFile(ctx, file, stdout)
 	}
-	failure, ok := errors.AsType[*spec.Error](err)
+	failure, ok := errors.AsType[*diag.Error](err)
 	if !ok {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/tessellate/pipeline"
 	"github.com/tenon/tenon/internal/verb"
@@ -78,18 +79,18 @@ func (r *pipelineRun) checkUsage(args []string) error {
 		case r.printed != "" && (arg == "simple" || arg == "all"):
 			r.printed = arg
 		case r.path != "":
-			return spec.Errorf(spec.UsageError, "run takes one pipeline file, and was given %q and %q", r.path, arg)
+			return diag.Errorf(diag.UsageError, "run takes one pipeline file, and was given %q and %q", r.path, arg)
 		default:
 			r.path = arg
 		}
 	}
 	switch {
 	case r.printed != "" && r.printed != "simple" && r.printed != "all":
-		return spec.Errorf(spec.UsageError, "--print-pipeline takes simple or all, and not %q", r.printed)
+		return diag.Errorf(diag.UsageError, "--print-pipeline takes simple or all, and not %q", r.printed)
 	case !strings.EqualFold(r.columnsAs, "JSON") && !strings.EqualFold(r.columnsAs, "SQL"):
-		return spec.Errorf(spec.UsageError, "--print-format takes JSON or SQL, and not %q", r.columnsAs)
+		return diag.Errorf(diag.UsageError, "--print-format takes JSON or SQL, and not %q", r.columnsAs)
 	case r.metricsSeconds < 1:
-		return spec.Errorf(spec.UsageError, "--metrics-interval must be at least 1")
+		return diag.Errorf(diag.UsageError, "--metrics-interval must be at least 1")
 	}
 	_, err := r.running.Settings()
 	return err

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/tenon/tenon/internal/cli/screen"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -37,7 +38,7 @@ func (j *job) newRunner() (*runner, error) {
 	}
 	if folder := settings.TempDir; folder != "" && j.running.Spark.Master == "" { // now, and not on the night that the rows first spill
 		if info, err := os.Stat(folder); err != nil || !info.IsDir() {
-			return nil, spec.Errorf(spec.UsageError, "--tmp-dir names %q, which is no folder", folder)
+			return nil, diag.Errorf(diag.UsageError, "--tmp-dir names %q, which is no folder", folder)
 		}
 	}
 	r, stopped := new(runner), make(chan struct{})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spark"
 	"github.com/tenon/tenon/internal/spark/submit"
 	"github.com/tenon/tenon/internal/spec"
@@ -44,7 +45,7 @@ func (j *job) sparkTaskCommand() *cobra.Command {
 			var numbers [3]int
 			for i, arg := range args[1:] {
 				if numbers[i], err = strconv.Atoi(arg); err != nil || numbers[i] < 0 {
-					return spec.Errorf(spec.UsageError, "%q is not a whole number", arg)
+					return diag.Errorf(diag.UsageError, "%q is not a whole number", arg)
 				}
 			}
 			return j.runTask(command.Context(), args[0], spark.Attempt{Stage: numbers[0], Task: numbers[1]})

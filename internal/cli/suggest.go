@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/verb"
 )
 
@@ -30,7 +30,7 @@ func likely(word string, choices []string) string {
 			return synonym
 		}
 	}
-	if nearest, near := spec.MostAlike(word, choices); near {
+	if nearest, near := diag.MostAlike(word, choices); near {
 		return nearest
 	}
 	return ""
@@ -42,7 +42,7 @@ func refuseUnknown(root *cobra.Command, args []string, chained bool) error {
 		args = args[1:]
 	}
 	if len(args) == 0 && chained {
-		return spec.Errorf(spec.UsageError, "a verb must follow \"then\"")
+		return diag.Errorf(diag.UsageError, "a verb must follow \"then\"")
 	}
 	if len(args) == 0 || !chained && slices.Contains([]string{"help", "--help", "-h", "--version"}, args[0]) {
 		return nil
@@ -54,7 +54,7 @@ func refuseUnknown(root *cobra.Command, args []string, chained bool) error {
 		case command.Name() == word && allowed:
 			return checkDashes(command, args[1:])
 		case command.Name() == word:
-			return spec.Errorf(spec.UsageError, "%s cannot follow \"then\"", word).Hintf("run it as a command of its own")
+			return diag.Errorf(diag.UsageError, "%s cannot follow \"then\"", word).Hintf("run it as a command of its own")
 		case slices.Contains(command.SuggestFor, strings.ToLower(word)):
 			meant = command.Name()
 		case allowed:
@@ -64,7 +64,7 @@ func refuseUnknown(root *cobra.Command, args []string, chained bool) error {
 	if meant == "" {
 		meant = likely(word, names)
 	}
-	err := spec.Errorf(spec.UsageError, "%q is not a verb", word)
+	err := diag.Errorf(diag.UsageError, "%q is not a verb", word)
 	switch _, missing := os.Stat(word); {
 	case word == "-v" || word == "-V" || likely(strings.TrimLeft(word, "-"), []string{"version"}) != "":
 		return err.Hintf("did you mean --version?")
@@ -86,7 +86,7 @@ func checkDashes(command *cobra.Command, args []string) error {
 			break
 		}
 		if strings.HasPrefix(word, "-") && command.Flags().Lookup(name) != nil && (i == 0 || !takesValue(command, args[i-1])) {
-			return spec.Errorf(spec.UsageError, "%s has no flag -%s", command.Name(), name).Hintf("did you mean --%s?", name)
+			return diag.Errorf(diag.UsageError, "%s has no flag -%s", command.Name(), name).Hintf("did you mean --%s?", name)
 		}
 	}
 	return nil
@@ -94,20 +94,20 @@ func checkDashes(command *cobra.Command, args []string) error {
 
 // explainFlag puts an error of the flag parser into Tenon's words.
 func explainFlag(command *cobra.Command, err error) error {
-	if explained, ok := errors.AsType[*spec.Error](err); ok {
+	if explained, ok := errors.AsType[*diag.Error](err); ok {
 		return explained
 	}
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		return unknownFlag(command, unknown.GetSpecifiedName(), unknown.GetSpecifiedShortnames())
 	}
 	if bare, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
-		return spec.Errorf(spec.UsageError, "--%s needs a value, as in --%[1]s %s", bare.GetFlag().Name, verb.Placeholder(bare.GetFlag()))
+		return diag.Errorf(diag.UsageError, "--%s needs a value, as in --%[1]s %s", bare.GetFlag().Name, verb.Placeholder(bare.GetFlag()))
 	}
 	if bad, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		kind := bad.GetFlag().Value.Type()
 		for part, wanted := range map[string]string{"int": "a whole number", "float": "a number", "bool": "true or false"} {
 			if strings.Contains(kind, part) {
-				return spec.Errorf(spec.UsageError, "--%s takes %s, and not %q", bad.GetFlag().Name, wanted, bad.GetValue())
+				return diag.Errorf(diag.UsageError, "--%s takes %s, and not %q", bad.GetFlag().Name, wanted, bad.GetValue())
 			}
 		}
 	}
@@ -130,7 +130,7 @@ func unknownFlag(command *cobra.Command, name, letters string) error {
 			alone = other.Name()
 		}
 	}
-	err := spec.Errorf(spec.UsageError, "%s has no flag %s", command.Name(), typed)
+	err := diag.Errorf(diag.UsageError, "%s has no flag %s", command.Name(), typed)
 	given, meant := command.Flags().Args(), likely(name, names)
 	switch at := slices.IndexFunc(given, func(word string) bool { return slices.Contains(owners, word) }); {
 	case at >= 0 && isVerb(command):
@@ -148,11 +148,11 @@ func unknownFlag(command *cobra.Command, name, letters string) error {
 }
 
 // suggest adds to an error that names a word of the command line what that word may have meant.
-func suggest(failure *spec.Error, commands []*cobra.Command) {
+func suggest(failure *diag.Error, commands []*cobra.Command) {
 	for _, command := range commands {
 		command.Flags().Visit(func(flag *pflag.Flag) {
 			value, choices := flag.Value.String(), verb.Choices(flag)
-			if failure.Kind != spec.UsageError || slices.Contains(choices, strings.ToLower(value)) || !strings.Contains(failure.Problem, spec.Quote(value)) {
+			if failure.Kind != diag.UsageError || slices.Contains(choices, strings.ToLower(value)) || !strings.Contains(failure.Problem, diag.Quote(value)) {
 				return
 			}
 			if meant := likely(value, choices); meant != "" && !strings.HasPrefix(failure.Hint, "did you mean") {
@@ -175,7 +175,7 @@ func missingInput(command *cobra.Command, path string) string {
 	var stems []string
 	files := map[string]string{}
 	for _, entry := range entries {
-		if spec.SameLetters(entry.Name(), name) && entry.Name() != name { // as when the extension is mistyped
+		if diag.SameLetters(entry.Name(), name) && entry.Name() != name { // as when the extension is mistyped
 			return "did you mean " + folder + entry.Name() + "?"
 		}
 		if stem, ok := strings.CutSuffix(entry.Name(), filepath.Ext(name)); ok {

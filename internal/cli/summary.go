@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/diagnose"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/verb"
@@ -23,13 +24,13 @@ func (j *job) summarise(report spec.Report) {
 			pointer, pointers = pointers[0], pointers[1:]
 		}
 		j.say("%s join: left %s; right %s; %s out%s", join.Kind, describeSide(join.Left), describeSide(join.Right),
-			spec.Count(join.Rows, "row"), caveat(join, pointer))
+			diag.Count(join.Rows, "row"), caveat(join, pointer))
 	}
 }
 
 func describeSide(side spec.SideReport) string {
-	return fmt.Sprintf("%s (%s matched, %s unmatched, %s)", spec.Count(side.Rows, "row"),
-		spec.Thousands(side.Matched), spec.Thousands(side.Unmatched), spec.Count(side.EmptyKeys, "empty key"))
+	return fmt.Sprintf("%s (%s matched, %s unmatched, %s)", diag.Count(side.Rows, "row"),
+		diag.Thousands(side.Matched), diag.Thousands(side.Unmatched), diag.Count(side.EmptyKeys, "empty key"))
 }
 
 func caveat(join spec.JoinReport, pointer string) string {

@@ -2,7 +2,8 @@ package column
 
 import (
 	"slices"
-	"strconv"
+
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // BatchRows is the usual number of rows in a batch: few enough that a dozen columns of views stay in the second-level
@@ -52,7 +53,7 @@ type Batch struct {
 
 // Origin tells where the rows of a batch were read.
 type Origin interface {
-	Locate(row int) Place
+	Locate(row int) diag.Place
 }
 
 // FileOrigin is an Origin that can name its file at less cost than it locates a row.
@@ -60,28 +61,10 @@ type FileOrigin interface {
 	Path() string
 }
 
-// Place is a position in an input. Line and Row count from 1; delimited text has lines, other formats have rows,
-// and JSON has both.
-type Place struct {
-	Path      string
-	Line, Row int64
-}
-
-// String returns the place as messages give it, or "" for the zero Place.
-func (p Place) String() string {
-	switch {
-	case p.Line > 0:
-		return p.Path + ":" + strconv.FormatInt(p.Line, 10)
-	case p.Row > 0:
-		return p.Path + ": row " + strconv.FormatInt(p.Row, 10)
-	}
-	return p.Path
-}
-
 // Locate returns where a row was read, or the zero Place if that is not known.
-func (b *Batch) Locate(row int) Place {
+func (b *Batch) Locate(row int) diag.Place {
 	if b.Origin == nil {
-		return Place{}
+		return diag.Place{}
 	}
 	return b.Origin.Locate(row)
 }

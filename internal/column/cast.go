@@ -1,20 +1,10 @@
 package column
 
 import (
-	"fmt"
 	"unicode/utf8"
 
 	"github.com/google/uuid"
 )
-
-// CellError is a cell that does not convert. Problem completes a sentence that begins with the cell's text.
-type CellError struct {
-	Row     int
-	Text    string
-	Problem string
-}
-
-func (e *CellError) Error() string { return fmt.Sprintf("%q %s", e.Text, e.Problem) }
 
 // NotMoment is the problem of a cell that should be a date or a timestamp.
 const NotMoment = "is not a date like 2024-02-29 or a timestamp like 2024-02-29T15:04:05, nor in a --date-format that fits its column"

@@ -13,7 +13,7 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // Library calls a function of the driver by its name, and returns its CUresult.
@@ -85,8 +85,8 @@ func NewCard(library Library, modules fs.FS) (*Card, error) {
 }
 
 // Unavailable returns the error that says why there is no GPU to use.
-func Unavailable(why string) *spec.Error {
-	return spec.Errorf(spec.UsageError, "the GPU cannot be used: %s", why)
+func Unavailable(why string) *diag.Error {
+	return diag.Errorf(diag.UsageError, "the GPU cannot be used: %s", why)
 }
 
 // failure is a call that the driver refused.
@@ -116,7 +116,7 @@ func explain(err error) error {
 	case is(err, newerPTX), is(err, MissingFunction):
 		return Unavailable("the NVIDIA driver is too old").Hintf("install version 575 or later")
 	}
-	return spec.Errorf(spec.IOError, "the GPU failed: %v", err)
+	return diag.Errorf(diag.IOError, "the GPU failed: %v", err)
 }
 
 // call calls a function with the card's context current, once there is one. That is a property of a thread, so the

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/invariants"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // Address is a place in the card's memory.
@@ -52,7 +52,7 @@ func (d *Device) Launches() map[string]int64 {
 var errOutOfMemory = errors.New("out of device memory")
 
 func errFull() error {
-	err := spec.Errorf(spec.MemoryError, "the GPU's memory ran out").Hintf("use fewer threads, or the CPU")
+	err := diag.Errorf(diag.MemoryError, "the GPU's memory ran out").Hintf("use fewer threads, or the CPU")
 	err.Cause = errOutOfMemory
 	return err
 }

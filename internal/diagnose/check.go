@@ -13,6 +13,7 @@ import (
 
 	"github.com/tenon/tenon/internal/bind"
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/optimize"
@@ -45,7 +46,7 @@ type checker struct {
 
 // Run does a check. A condition that is not met is no error, but a failure in the report.
 func Run(ctx context.Context, e *engine.Engine, check spec.Check) (_ *spec.CheckReport, err error) {
-	defer spec.Recover(&err)
+	defer diag.Recover(&err)
 	c := &checker{asked: check, report: newReport()}
 	if c.env, err = e.NewEnv(ctx); err != nil {
 		return nil, err
@@ -91,9 +92,9 @@ func newReport() *spec.CheckReport {
 func (c *checker) bind(ctx context.Context) error {
 	switch j := &c.asked.Join; {
 	case j.Where.Text != "" || j.AsOf != nil:
-		return spec.Errorf(spec.UsageError, "a check is of equal keys, and takes no condition or as-of column")
+		return diag.Errorf(diag.UsageError, "a check is of equal keys, and takes no condition or as-of column")
 	case !(c.asked.MinMatch >= 0 && c.asked.MinMatch <= 1):
-		return spec.Errorf(spec.UsageError, "--min-match takes a share from 0 to 1, such as 0.99")
+		return diag.Errorf(diag.UsageError, "--min-match takes a share from 0 to 1, such as 0.99")
 	}
 	if err := bind.CheckJoin(&spec.Join{Validate: c.asked.Join.Validate}); err != nil {
 		return err
@@ -106,7 +107,7 @@ func (c *checker) bind(ctx context.Context) error {
 		c.inputs[side] = input{Step: step, isFile: step.Files() != nil}
 	}
 	if slices.ContainsFunc(c.run.Outputs.Outputs(), func(out *output.Output) bool { return !out.Done() }) {
-		return spec.Errorf(spec.UsageError, "a check reads only keys, so its inputs cannot write their unmatched rows")
+		return diag.Errorf(diag.UsageError, "a check reads only keys, so its inputs cannot write their unmatched rows")
 	}
 	return c.run.Inputs.CheckSharedTypes()
 }
@@ -158,11 +159,11 @@ func (c *checker) judge() {
 	if r.Left.Rows == 0 && c.asked.MinMatch > 0 {
 		failf("the left side has no rows, so it does not meet --min-match %v", c.asked.MinMatch)
 	} else if r.Left.Rows > 0 && float64(r.Left.Matched)/float64(r.Left.Rows) < c.asked.MinMatch {
-		failf("%s of left's %s match, which is less than --min-match %v", spec.Thousands(r.Left.Matched), spec.Count(r.Left.Rows, "row"), c.asked.MinMatch)
+		failf("%s of left's %s match, which is less than --min-match %v", diag.Thousands(r.Left.Matched), diag.Count(r.Left.Rows, "row"), c.asked.MinMatch)
 	}
 	for side, unique := range [2][]spec.Relation{{spec.OneToOne, spec.OneToMany}, {spec.OneToOne, spec.ManyToOne}} {
 		if repeated := r.Sides()[side].RepeatedKeys; repeated > 0 && slices.Contains(unique, relation) {
-			failf("the keys are not %s: the %s side has %s", relation, spec.SideNames[side], spec.Count(repeated, "repeated key"))
+			failf("the keys are not %s: the %s side has %s", relation, spec.SideNames[side], diag.Count(repeated, "repeated key"))
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -154,7 +155,7 @@ func TestAJoinThatWouldStopIsCheckedAsMixed(t *testing.T) {
 
 	join.Keys[0].Type, files[0] = "number", listOf("7", "x")
 	_, err := tryCheck(smallPieces, files, join)
-	if failure, ok := errors.AsType[*spec.Error](err); !ok || failure.Place.Line != 3 {
+	if failure, ok := errors.AsType[*diag.Error](err); !ok || failure.Place.Line != 3 {
 		t.Errorf("a type that was asked for gave %v, and not the join's error", err)
 	}
 }

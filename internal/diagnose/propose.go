@@ -11,6 +11,7 @@ import (
 
 	"github.com/tenon/tenon/internal/bind"
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -61,7 +62,7 @@ func (c *checker) propose(ctx context.Context) error {
 	}
 	pairs = slices.DeleteFunc(pairs, func(pair scored) bool { return !c.takesKey(spec.Key{Left: pair.Left, Right: pair.Right}) })
 	if len(pairs) == 0 {
-		return spec.Errorf(spec.UsageError, "no two columns share a name or a value, so none can be taken for the key").
+		return diag.Errorf(diag.UsageError, "no two columns share a name or a value, so none can be taken for the key").
 			Hintf("pass --left-on with --right-on")
 	}
 	slices.SortStableFunc(pairs, func(a, b scored) int { return cmp.Compare(b.score, a.score) })

@@ -7,10 +7,10 @@ import (
 	"sync"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/physical"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // input is one side, and the way back from a row's position to its place.
@@ -64,7 +64,7 @@ func (c *checker) read(ctx context.Context) (err error) {
 
 // withoutHint leaves out the join's guess at a remedy, since the check knows one that works.
 func withoutHint(err error) error {
-	if failure, ok := errors.AsType[*spec.Error](err); ok {
+	if failure, ok := errors.AsType[*diag.Error](err); ok {
 		plain := *failure
 		plain.Hint = ""
 		return &plain
@@ -104,7 +104,7 @@ func (in *input) position(next exec.Sink) exec.Sink {
 		return in.number
 	}
 	in.number.Next = &exec.Transform{Next: next, Start: func(push exec.Push) exec.Push {
-		var start column.Place
+		var start diag.Place
 		var line int64 // of the latest row
 		var lines column.Builder
 		var out column.Batch
@@ -142,13 +142,13 @@ func numberLines(lines []int64, batch *column.Batch, line, shift int64) int64 {
 }
 
 // placeOf returns where the row at a position was read, or else its number among the side's rows.
-func (in *input) placeOf(position int64) column.Place {
+func (in *input) placeOf(position int64) diag.Place {
 	stored, _ := in.starts.Load(position >> 32)
-	switch start, _ := stored.(column.Place); {
+	switch start, _ := stored.(diag.Place); {
 	case start.Row > 0:
-		return column.Place{Path: start.Path, Row: start.Row + int64(uint32(position))}
+		return diag.Place{Path: start.Path, Row: start.Row + int64(uint32(position))}
 	case start.Line > 0:
-		return column.Place{Path: start.Path, Line: start.Line + int64(uint32(position))}
+		return diag.Place{Path: start.Path, Line: start.Line + int64(uint32(position))}
 	}
-	return column.Place{Path: in.Name(), Row: in.number.Rows()(position) + 1}
+	return diag.Place{Path: in.Name(), Row: in.number.Rows()(position) + 1}
 }

@@ -5,7 +5,7 @@ import (
 	"unicode"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // roundedIDs has, for each side, the least cell of one part of the key that a spreadsheet has rounded, if any.
@@ -51,10 +51,10 @@ func (c *checker) warnOfRounded() {
 		switch cell := max(ids[left], ids[right]); {
 		case cell != "" && !c.given.rules[left][part].IsText():
 			c.warnf("%q has ids that a spreadsheet rounded, such as %s, and is compared by value, so they may match the wrong rows. "+
-				"To prevent that, pass --key-type mixed.", name, spec.Quote(cell))
+				"To prevent that, pass --key-type mixed.", name, diag.Quote(cell))
 		case ids[left] != "" && ids[right] != "":
 			c.warnf("Both sides of %q have ids that a spreadsheet rounded, such as %s. Different ids round alike, so they may match the wrong rows: "+
-				"export the columns again, as text.", name, spec.Quote(cell))
+				"export the columns again, as text.", name, diag.Quote(cell))
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -234,7 +235,7 @@ func (c *checker) warnOfLosses(before, after *census) {
 		}
 		if lost > 0 {
 			c.warnf("The suggested flags match more than they lose, but would also unmatch at least %s: a key may be only spaces, or a number or date that the sides read differently.",
-				spec.Count(lost, name+" row"))
+				diag.Count(lost, name+" row"))
 		}
 	}
 }

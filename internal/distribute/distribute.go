@@ -15,6 +15,7 @@ import (
 
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/join"
@@ -252,7 +253,7 @@ func withOrdinals(node exec.Operator, ordinals int) exec.Operator {
 func (s *Plan) Explain() string {
 	text := s.shown
 	for _, stage := range s.Stages {
-		text += fmt.Sprintf("stage %d: %s", stage.ID, spec.Count(int64(stage.Tasks), "task"))
+		text += fmt.Sprintf("stage %d: %s", stage.ID, diag.Count(int64(stage.Tasks), "task"))
 		for i, read := range [][]int{stage.Shuffles, stage.Broadcasts} {
 			if len(read) > 0 {
 				text += fmt.Sprintf(", with the %s of %s", []string{"shuffle", "broadcast"}[i], strings.ReplaceAll(strings.Trim(fmt.Sprint(read), "[]"), " ", " and "))

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/write"
@@ -89,7 +90,7 @@ func (s *Plan) dealParts(from share, out *output.Output, tasks int) share {
 		}
 		return rows.out.Add(rows.sent, nil, parts)
 	}
-	return s.send(from.then("shuffle by part to %s", spec.Count(int64(tasks), "task")), r).share()
+	return s.send(from.then("shuffle by part to %s", diag.Count(int64(tasks), "task")), r).share()
 }
 
 func goalOf(job spec.Job) optimize.Goal {
@@ -113,7 +114,7 @@ func endsSorted(step *physical.Step) bool {
 
 // profile adds the stages that see every cell of some columns. In a task, profiles returns what they saw, by column.
 func (s *Plan) profile(from share, columns []int) (_ share, profiles func() ([]column.Profile, error)) {
-	stages, found := survey(s, from.then("find the types of %s", spec.List(from.Schema().Select(columns).Names())),
+	stages, found := survey(s, from.then("find the types of %s", diag.List(from.Schema().Select(columns).Names())),
 		func(ctx context.Context) ([]column.Profile, error) {
 			typing := write.NewTyping(s.env, from.Schema().Select(columns), nil)
 			err := from.Run(ctx, exec.Request{Columns: columns}, typing)

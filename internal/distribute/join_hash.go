@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
@@ -31,7 +32,7 @@ func (j *joinPlan) hashed(tasks int) share {
 	helpSide := s.newSide()
 	for _, side := range []int{large, small} {
 		dealer := &hashDealer{plan: s, tasks: tasks, emptyMatches: key.EmptyMatches(j.Sides[side].Rules, j.Options.NullsEqual)}
-		r, from := j.keysRoute(side), j.inputs[side].then("shuffle by key to %s", spec.Count(int64(tasks), "task"))
+		r, from := j.keysRoute(side), j.inputs[side].then("shuffle by key to %s", diag.Count(int64(tasks), "task"))
 		r.tasks, r.spare, r.deal, r.stamps = tasks, spreads, dealer.deal, dealt.hashes
 		r.numbered = j.restores || spreads && side == small && !j.ByKeysAlone()
 		switch {

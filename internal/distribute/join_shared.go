@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -54,7 +55,7 @@ func (j *joinPlan) tiled(tasks int) share {
 			}
 			return rows.out.Add(rows.sent, nil, parts)
 		}
-		sent := s.send(j.inputs[side].then("deal into %s", spec.Count(int64(stripes[side]), "stripe")), r)
+		sent := s.send(j.inputs[side].then("deal into %s", diag.Count(int64(stripes[side]), "stripe")), r)
 		p.rows[side], p.numbered[side], p.shared[side] = sent.rows, true, stripes[1-side] > 1
 		tiles.shuffles = append(tiles.shuffles, sent.stages...)
 	}

@@ -4,13 +4,13 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/sort"
 	"github.com/tenon/tenon/internal/exec/stream"
 	"github.com/tenon/tenon/internal/exec/window"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/kernel/key"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // This file spreads the verbs that need all the rows of one key in one task, and brings their rows back into order.
@@ -52,7 +52,7 @@ func (s *Plan) byKeys(from share, k keyed) share {
 	if k.texts != nil {
 		r.end = func() error { return s.tell(kindsSide, Everyone, kinds) }
 	}
-	sent := s.send(from.then("shuffle by key to %s", spec.Count(int64(k.tasks), "task")), r)
+	sent := s.send(from.then("shuffle by key to %s", diag.Count(int64(k.tasks), "task")), r)
 	to := sent.share()
 	if k.texts != nil {
 		to = s.assuming(to.hearing(sent.stages), kindsSide, k.assume)

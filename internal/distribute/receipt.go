@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec/exchange"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // When an executor is lost, some tasks keep the rows of a sender's first attempt, and others get those of its second. That is
@@ -116,7 +116,7 @@ func (s *Plan) checkReceipts(accounts []taskAccount) error {
 		accounts = accounts[stage.Tasks:]
 		for _, sh := range s.readBy(stage) {
 			if received[sh.receiptSide] != sent[sh.receiptSide] {
-				return spec.Errorf(spec.IOError, "the rows that reached stage %d are not those that were sent to it, so nothing was written", stage.ID).
+				return diag.Errorf(diag.IOError, "the rows that reached stage %d are not those that were sent to it, so nothing was written", stage.ID).
 					Hintf("run the job again; if Spark repeats a task, a key from ^tsid or from a sum of floats may come out differently")
 			}
 		}

@@ -8,11 +8,11 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/exchange"
 	"github.com/tenon/tenon/internal/exec/stream"
 	"github.com/tenon/tenon/internal/expr"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // This file moves rows from the tasks of one share to those of another.
@@ -116,7 +116,7 @@ func (s *Plan) send(from share, r route) delivery {
 	received := func(side int) exec.Operator {
 		return s.inPlaceOf(from.Operator, max(r.tasks, 1), func(ctx context.Context, want exec.Request, sink exec.Sink) error {
 			if slices.ContainsFunc(want.Columns, func(position int) bool { return !slices.Contains(layout, position) }) {
-				return spec.Errorf(spec.InternalError, "internal error: a column of %s was not sent", from.Name())
+				return diag.Errorf(diag.InternalError, "internal error: a column of %s was not sent", from.Name())
 			}
 			return exec.Run(ctx, s.env, s.task.Inbox.Source(side, schema, column.Within(layout, want.Columns)), sink)
 		})

@@ -7,12 +7,12 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/sort"
 	"github.com/tenon/tenon/internal/exec/stream"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/kernel/key"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // distributeSort samples the keys, cuts them into ranges of about equal size, and has a task sort each. A key ends in its row's
@@ -52,7 +52,7 @@ func (s *Plan) distributeSort(n *sort.Sort, d demand) (share, error) {
 		}
 		return err
 	}
-	to := s.send(from.hearing(stages).then("shuffle by range to %s", spec.Count(int64(tasks), "task")), r).share()
+	to := s.send(from.hearing(stages).then("shuffle by range to %s", diag.Count(int64(tasks), "task")), r).share()
 	if n.Input = to.Operator; !hasUntypedKeys(n) {
 		return to.with(n).then("sort"), nil
 	}
@@ -175,7 +175,7 @@ func (r *rangeDealer) deal(rows dealt) error {
 // distributeTop takes the first rows of each task, and then the first of those. Untyped text has no order until all of it has been
 // seen, so it is sorted first.
 func (s *Plan) distributeTop(n *sort.Sort, d demand) (share, error) {
-	title, columns := "take the first "+spec.Count(n.Top, "row"), n.Needs(d.columns)
+	title, columns := "take the first "+diag.Count(n.Top, "row"), n.Needs(d.columns)
 	first := func(rows exec.Operator) exec.Operator {
 		return &sort.Sort{Unary: exec.Over(rows), Env: s.env, Keys: n.Keys, Top: n.Top}
 	}

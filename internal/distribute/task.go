@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec/exchange"
 	"github.com/tenon/tenon/internal/exec/join"
 	"github.com/tenon/tenon/internal/spec"
@@ -26,7 +27,7 @@ type taskAccount struct {
 	PeakMemory, Spilled int64
 	Sent, Received      sums `json:",omitempty"`
 	Notes               []string
-	Tallies             []spec.Tally
+	Tallies             []diag.Tally
 	Joins               map[int]*joinAccount // by their places in the plan
 }
 
@@ -108,12 +109,12 @@ func (s *Plan) account(a *taskAccount, known []string) {
 func (s *Plan) Report(accounts [][]byte) (spec.Report, error) {
 	report := spec.Report{Joins: []spec.JoinReport{}}
 	var notes []string
-	var tallies []spec.Tally
+	var tallies []diag.Tally
 	joins := make([]joinSum, len(s.joins))
 	byTask := make([]taskAccount, len(accounts))
 	for i, text := range accounts {
 		if err := json.Unmarshal(text, &byTask[i]); err != nil {
-			return report, spec.Errorf(spec.InternalError, "internal error: a task's account is damaged: %v", err)
+			return report, diag.Errorf(diag.InternalError, "internal error: a task's account is damaged: %v", err)
 		}
 	}
 	if err := s.checkReceipts(byTask); err != nil {
@@ -145,9 +146,9 @@ func (s *Plan) Report(accounts [][]byte) (spec.Report, error) {
 	return report, nil
 }
 
-func addTallies(sums, more []spec.Tally) []spec.Tally {
+func addTallies(sums, more []diag.Tally) []diag.Tally {
 	for _, t := range more {
-		if at := slices.IndexFunc(sums, func(sum spec.Tally) bool { sum.Count = t.Count; return sum == t }); at >= 0 {
+		if at := slices.IndexFunc(sums, func(sum diag.Tally) bool { sum.Count = t.Count; return sum == t }); at >= 0 {
 			sums[at].Count += t.Count
 		} else {
 			sums = append(sums, t)
@@ -157,7 +158,7 @@ func addTallies(sums, more []spec.Tally) []spec.Tally {
 }
 
 // notes returns the submitter's own, the first of the tasks', and the sums.
-func (s *Plan) notes(ofTasks []string, tallies []spec.Tally) []string {
+func (s *Plan) notes(ofTasks []string, tallies []diag.Tally) []string {
 	const mostNotes = 24
 	notes, more := s.run.AllNotes(), map[string]bool{}
 	for room, i := len(notes)+mostNotes, 0; i < len(ofTasks); i++ {
@@ -168,7 +169,7 @@ func (s *Plan) notes(ofTasks []string, tallies []spec.Tally) []string {
 		}
 	}
 	if len(more) > 0 {
-		notes = append(notes, "and "+spec.Count(int64(len(more)), "more note")+" from other tasks")
+		notes = append(notes, "and "+diag.Count(int64(len(more)), "more note")+" from other tasks")
 	}
 	for _, t := range tallies {
 		notes = append(notes, t.String())

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/aggregate"
 	"github.com/tenon/tenon/internal/exec/join"
@@ -128,7 +129,7 @@ func (s *Plan) alone(node exec.Operator, why string, inputs []*exec.Operator, co
 func (s *Plan) distributeScan(step *physical.Step, least int, inOneTask bool) (_ share, err error) {
 	n, scan := step.Files(), step.Operator
 	if n == nil {
-		return share{}, spec.Errorf(spec.UsageError, "a cluster reads only files, and not %s", step.Name())
+		return share{}, diag.Errorf(diag.UsageError, "a cluster reads only files, and not %s", step.Name())
 	}
 	splits, isCut := s.splits[n.Spec()]
 	if !isCut {
@@ -147,7 +148,7 @@ func (s *Plan) distributeScan(step *physical.Step, least int, inOneTask bool) (_
 		n.ReadOnly(splits.List[s.place].Pieces)
 		return scan.Run(ctx, want, sink)
 	})
-	return share{own, []taskSet{{tasks: len(splits.List)}}}.then("scan %s, in %s", n.Name(), spec.Count(int64(len(splits.List)), "split")), nil
+	return share{own, []taskSet{{tasks: len(splits.List)}}}.then("scan %s, in %s", n.Name(), diag.Count(int64(len(splits.List)), "split")), nil
 }
 
 // distributeUnion puts the inputs' tasks one after another.
@@ -182,7 +183,7 @@ func (s *Plan) distributeLimit(n *stream.Limit, d demand) (share, error) {
 	if err != nil {
 		return from, err
 	}
-	return s.firstOfFirst(from, d.columns, "take the first "+spec.Count(n.Rows, "row"), func(rows exec.Operator) exec.Operator {
+	return s.firstOfFirst(from, d.columns, "take the first "+diag.Count(n.Rows, "row"), func(rows exec.Operator) exec.Operator {
 		return &stream.Limit{Unary: exec.Over(rows), Rows: n.Rows, Drain: n.Drain}
 	}), nil
 }

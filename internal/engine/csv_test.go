@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -103,7 +104,7 @@ func TestCSVAgreesWithAPlainParser(t *testing.T) {
 			got, _, err := tryEncode(drawSettings(t), scan(content, options), spec.Write{})
 			if faultLine != 0 {
 				// A stray quote can make most rows end in a delimiter. The sound first row is then the odd one.
-				if e := failure(t, err, spec.DataError); !strings.Contains(e.Error(), "and then a delimiter") {
+				if e := failure(t, err, diag.DataError); !strings.Contains(e.Error(), "and then a delimiter") {
 					equal(t, "line of "+e.Error(), e.Place.Line, int64(faultLine))
 				}
 				continue
@@ -119,7 +120,7 @@ func TestTheEarliestFaultIsReported(t *testing.T) {
 	content := "a,b\n" + strings.Repeat("\"1\n\",2\n", 500) + "x,y\n" + strings.Repeat("ragged\n", 500)
 	rapid.Check(t, func(t *rapid.T) {
 		_, _, err := tryEncode(drawSettings(t), typed(content, "", "int8"), spec.Write{})
-		e := failure(t, err, spec.DataError)
+		e := failure(t, err, diag.DataError)
 		equal(t, "fault", fmt.Sprint(e.Place.Line, e.Column, e.Value), "1002by")
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -68,7 +69,7 @@ func TestAJoinOnAFullCardFallsBackOrFailsCleanly(t *testing.T) {
 	for limit := int64(1); limit < 400_000; limit += 4000 + limit/4 {
 		got, report, err := tryEncode(spec.Settings{Device: spec.GPU, DeviceMemory: limit, Threads: 1, MorselBytes: 1 << 16}, query(), spec.Write{})
 		if err != nil {
-			outcomes = append(outcomes, failure(t, err, spec.MemoryError).Problem)
+			outcomes = append(outcomes, failure(t, err, diag.MemoryError).Problem)
 			continue
 		}
 		equal(t, "rows", got, want)

@@ -13,6 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -123,7 +124,7 @@ func TestAFaultAfterAFilterOnTheGPUKeepsItsLine(t *testing.T) {
 	t.Parallel()
 	kept := &spec.Filter{Input: typed("a,b\n1,1\n0,x\n0,2\n1,y\n"), Where: sql("a = 1")}
 	_, _, err := tryEncode(spec.Settings{Device: spec.GPU, BatchRows: 64}, &spec.Select{Input: kept, Columns: sql("b::int64 as c")}, spec.Write{})
-	equal(t, "line", failure(t, err, spec.DataError).Place.Line, 5)
+	equal(t, "line", failure(t, err, diag.DataError).Place.Line, 5)
 }
 
 func TestExplainSaysWhereEachStepRuns(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/optimize"
@@ -48,9 +49,9 @@ func (e *Engine) SpareMemory() int64 { return e.budget.Limit() - e.budget.Used()
 // NewEnv returns what one piece of work needs. The caller must close it.
 func (e *Engine) NewEnv(ctx context.Context) (exec.Env, error) {
 	if e.settings.Threads < 0 || e.settings.MemoryLimit < 0 {
-		return exec.Env{}, spec.Errorf(spec.UsageError, "the number of threads and the memory limit cannot be negative")
+		return exec.Env{}, diag.Errorf(diag.UsageError, "the number of threads and the memory limit cannot be negative")
 	}
-	if err := spec.CheckContext(ctx); err != nil {
+	if err := diag.CheckContext(ctx); err != nil {
 		return exec.Env{}, err
 	}
 	device, err := openDevice(e.settings)
@@ -64,7 +65,7 @@ func (e *Engine) NewEnv(ctx context.Context) (exec.Env, error) {
 
 // with plans a job's query for a goal, after prepare if that is not nil, calls work, and releases everything that either took.
 func (e *Engine) with(ctx context.Context, job spec.Job, goal optimize.Goal, prepare func(*Execution), work func(*Execution, *physical.Step) error) (err error) {
-	defer spec.Recover(&err)
+	defer diag.Recover(&err)
 	env, err := e.NewEnv(ctx)
 	if err != nil {
 		return err
@@ -170,7 +171,7 @@ func (e *Engine) ReadFile(ctx context.Context, path string) ([]byte, error) {
 		return nil, err
 	}
 	if in == nil {
-		return nil, spec.Errorf(spec.UsageError, "one file is wanted, and not a folder or a glob").In(path)
+		return nil, diag.Errorf(diag.UsageError, "one file is wanted, and not a folder or a glob").In(path)
 	}
 	defer in.Close()
 	for size := 64 << 10; size <= limit; size *= 4 {
@@ -178,5 +179,5 @@ func (e *Engine) ReadFile(ctx context.Context, path string) ([]byte, error) {
 			return text, err
 		}
 	}
-	return nil, spec.Errorf(spec.DataError, "the file is larger than %s", memory.FormatSize(limit)).In(in.Path)
+	return nil, diag.Errorf(diag.DataError, "the file is larger than %s", memory.FormatSize(limit)).In(in.Path)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tenon/tenon/internal/bind"
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/catalog/files"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/invariants"
 	"github.com/tenon/tenon/internal/logical"
@@ -24,7 +25,7 @@ type Execution struct {
 	Env     exec.Env
 	Inputs  *files.Catalog
 	Outputs *output.Set
-	Notes   *spec.Notes
+	Notes   *diag.Notes
 	Watch   *progress.Watch
 	Binder  *bind.Binder
 	Planner *physical.Planner
@@ -35,7 +36,7 @@ type Execution struct {
 
 // NewExecution returns one that has done nothing. With accountable, every join counts all its rows, however few are wanted.
 func NewExecution(env exec.Env, accountable bool) *Execution {
-	x := &Execution{Env: env, Notes: new(spec.Notes), places: env.Store.Places(env.Pool)}
+	x := &Execution{Env: env, Notes: new(diag.Notes), places: env.Store.Places(env.Pool)}
 	x.Watch, x.stopWatching = progress.Start(env)
 	x.Inputs = files.New(env, x.places, x.Notes, x.Watch)
 	x.Outputs = output.New(env, x.places, x.Notes, x.Inputs)
@@ -108,7 +109,7 @@ func Once(sink exec.Sink) func() exec.Sink {
 // Execute runs root into sink and into every output. Where an output guessed a text column's type wrongly, it runs root a
 // second time for that output alone, so sink must be fresh on each call. A nil sink drops the rows.
 func (x *Execution) Execute(ctx context.Context, root exec.Operator, columns []int, sink func() exec.Sink) (err error) {
-	defer spec.MarkFlowing(&err)
+	defer diag.MarkFlowing(&err)
 	if err := x.run(ctx, root, columns, sink, x.Outputs.Outputs()); err != nil {
 		return err
 	}

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 var (
@@ -25,7 +25,7 @@ func TestAnyFailedCallLeavesFilesAsTheyWere(t *testing.T) {
 		when, after := fmt.Sprintf("after call %d, %s, failed (error: %v)", call, files.interrupted, err), list(t, r.out)
 		equal(t, when+", open files", files.open.Load(), 0)
 		if err != nil {
-			equal(t, when+", that is the cause", errors.Is(failure(t, err, spec.IOError), syscall.EIO), true)
+			equal(t, when+", that is the cause", errors.Is(failure(t, err, diag.IOError), syscall.EIO), true)
 			after.mustBe(t, when, r.before)
 			return
 		}

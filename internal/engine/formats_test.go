@@ -16,6 +16,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"pgregory.net/rapid"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -33,7 +34,7 @@ func TestASecondArrowStreamIsNotLost(t *testing.T) {
 	t.Parallel()
 	content := encode(t, spec.Settings{}, typed("a\n1\n"), spec.Write{Format: "arrow"})
 	_, _, err := tryEncode(spec.Settings{}, scan(content+content, spec.Read{}), spec.Write{})
-	equal(t, "says why", strings.Contains(failure(t, err, spec.DataError).Problem, "another Arrow stream"), true)
+	equal(t, "says why", strings.Contains(failure(t, err, diag.DataError).Problem, "another Arrow stream"), true)
 }
 
 func TestCompressedTextIsWholeOrRefused(t *testing.T) {
@@ -45,7 +46,7 @@ func TestCompressedTextIsWholeOrRefused(t *testing.T) {
 		equal(t, compression+" is the same", encode(t, spec.Settings{}, scan(content, spec.Read{}), spec.Write{}) == text, true)
 		for _, cut := range []int{11, len(content) / 2, len(content) - 1} {
 			_, _, err := tryEncode(spec.Settings{}, scan(content[:cut], spec.Read{}), spec.Write{})
-			equal(t, compression+" names the file", failure(t, err, spec.DataError).Place.Path, "in")
+			equal(t, compression+" names the file", failure(t, err, diag.DataError).Place.Path, "in")
 		}
 	}
 }
@@ -83,7 +84,7 @@ func TestAFailureThatWrapsTheEndIsNoEnd(t *testing.T) {
 	for _, compression := range []string{"", "gzip"} {
 		content := encode(t, spec.Settings{}, typed("a\n1\n"), spec.Write{Compression: compression})
 		_, _, err := tryEncode(spec.Settings{}, &spec.Scan{Reader: io.MultiReader(strings.NewReader(content), iotest.ErrReader(cause))}, spec.Write{})
-		equal(t, "cause", errors.Is(failure(t, err, spec.IOError), cause), true)
+		equal(t, "cause", errors.Is(failure(t, err, diag.IOError), cause), true)
 	}
 }
 
@@ -121,7 +122,7 @@ func TestSparksOldCalendarIsRebased(t *testing.T) {
 func TestASheetRefusesTooManyRows(t *testing.T) {
 	t.Parallel()
 	_, _, err := tryEncode(spec.Settings{}, typed("a\n"+strings.Repeat("true\n", 1<<20), "bool"), spec.Write{Format: "xlsx"})
-	equal(t, "says why", strings.Contains(failure(t, err, spec.DataError).Problem, "1,048,576 rows"), true)
+	equal(t, "says why", strings.Contains(failure(t, err, diag.DataError).Problem, "1,048,576 rows"), true)
 }
 
 // foreignArrow returns a stream and a file in the layouts that Tenon reads but does not write.
@@ -165,7 +166,7 @@ func FuzzArrow(f *testing.F) {
 	f.Add(file)
 	f.Fuzz(func(t *testing.T, content string) {
 		_, _, err := tryEncode(spec.Settings{MemoryLimit: 64 << 20, Threads: 1}, scan(content, spec.Read{Format: "arrow"}), spec.Write{})
-		if e, ok := errors.AsType[*spec.Error](err); err != nil && (!ok || e.Kind != spec.DataError && e.Kind != spec.MemoryError) {
+		if e, ok := errors.AsType[*diag.Error](err); err != nil && (!ok || e.Kind != diag.DataError && e.Kind != diag.MemoryError) {
 			t.Fatal(err)
 		}
 	})

@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -81,9 +82,9 @@ func equal[T comparable](t failer, what string, got, want T) {
 	}
 }
 
-func failure(t failer, err error, kind spec.ErrorKind) *spec.Error {
+func failure(t failer, err error, kind diag.ErrorKind) *diag.Error {
 	t.Helper()
-	e, ok := errors.AsType[*spec.Error](err)
+	e, ok := errors.AsType[*diag.Error](err)
 	if !ok || e.Kind != kind {
 		t.Fatalf("got error %v, want one of kind %s", err, kind)
 	}

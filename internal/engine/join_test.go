@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -174,7 +175,7 @@ func TestChecksAgreeWithTheModel(t *testing.T) {
 		_, _, err := tryEncode(settings, c.query(t, settings), spec.Write{})
 		if rows > *c.MaxRows || strings.HasPrefix(string(c.Validate), "1") && c.repeats(c.left) ||
 			strings.HasSuffix(string(c.Validate), "1") && c.repeats(c.right) {
-			_ = failure(t, err, spec.CheckError)
+			_ = failure(t, err, diag.CheckError)
 		} else {
 			equal(t, "error", err, nil)
 		}
@@ -271,7 +272,7 @@ func TestSortedIsVerifiedOnEveryRow(t *testing.T) {
 			join.Left, join.Right = join.Right, join.Left
 		}
 		_, _, err := tryEncode(drawSettings(t), join, spec.Write{})
-		e := failure(t, err, spec.DataError)
+		e := failure(t, err, diag.DataError)
 		equal(t, "line", e.Place.Line, int64(bad+2))
 		equal(t, "hint", strings.Contains(e.Hint, "--sorted"), true)
 	})

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -22,8 +23,8 @@ func FuzzJSON(f *testing.F) {
 		whole, _, wholeErr := tryEncodeAs(spec.Settings{Threads: 1, MorselBytes: 1 << 14}, scanJSON(content), "json")
 		cut, _, cutErr := tryEncodeAs(spec.Settings{Threads: 2, BatchRows: 3, MorselBytes: 1 + int(morsel)}, scanJSON(content), "json")
 		if wholeErr != nil || cutErr != nil {
-			_ = failure(t, wholeErr, spec.DataError)
-			_ = failure(t, cutErr, spec.DataError)
+			_ = failure(t, wholeErr, diag.DataError)
+			_ = failure(t, cutErr, diag.DataError)
 			return
 		}
 		equal(t, "result", cut, whole)

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/format"
@@ -165,7 +166,7 @@ func TestJSONErrorsNameTheLine(t *testing.T) {
 					content = strings.Replace(content, "{,}", "{}", 1)
 				}
 				_, _, err := tryEncodeAs(settings, scanJSON(content), "csv")
-				if got := failure(t, err, spec.DataError).Error(); !strings.HasPrefix(got, "in.json:21: ") || !strings.Contains(got, want) {
+				if got := failure(t, err, diag.DataError).Error(); !strings.HasPrefix(got, "in.json:21: ") || !strings.Contains(got, want) {
 					t.Fatalf("%s: got %s, want %s", row, got, want)
 				}
 			}
@@ -178,7 +179,7 @@ func TestJSONLaterErrorNamesTheLine(t *testing.T) {
 		in := scanJSON(strings.Repeat("{\n\"a\":\"1\",\"b\":\"\\n\"}\n", 100) + `{"a":"x"}`)
 		in.Options.Types = []spec.ColumnType{{Column: "a", Type: "int64"}}
 		_, _, err := tryEncodeAs(settings, in, "csv")
-		equal(t, "result", failure(t, err, spec.DataError).Error(), `in.json:201: column "a": "x" is not a number (change --types)`)
+		equal(t, "result", failure(t, err, diag.DataError).Error(), `in.json:201: column "a": "x" is not a number (change --types)`)
 	}
 }
 
@@ -186,7 +187,7 @@ func TestJSONCutOffArrayIsRefused(t *testing.T) {
 	array := strings.TrimSpace(encodeAs(t, spec.Settings{}, scanJSON(awkwardJSON(3)), "json"))
 	for size := range len(array) {
 		_, _, err := tryEncodeAs(jsonSettings[size%len(jsonSettings)], scanJSON(array[:size]), "csv")
-		if got := failure(t, err, spec.DataError).Error(); !strings.HasPrefix(got, "in.json:") {
+		if got := failure(t, err, diag.DataError).Error(); !strings.HasPrefix(got, "in.json:") {
 			t.Fatal(got)
 		}
 	}
@@ -198,7 +199,7 @@ func TestJSONEndlessKeysAreRefused(t *testing.T) {
 		fmt.Fprintf(&lines, `{"scores":{"user%d":1}}`, i)
 	}
 	_, _, err := tryEncodeAs(spec.Settings{}, scanJSON(lines.String()), "csv")
-	if got := failure(t, err, spec.DataError).Error(); !strings.Contains(got, `column "scores": the objects have more than 10,000 keys`) {
+	if got := failure(t, err, diag.DataError).Error(); !strings.Contains(got, `column "scores": the objects have more than 10,000 keys`) {
 		t.Fatal(got)
 	}
 }
@@ -210,7 +211,7 @@ func TestJSONListsKeepToTheMemoryLimit(t *testing.T) {
 	}
 	content := `{"a":[{` + strings.Join(keys, ",") + "}" + strings.Repeat(",{}", 20_000) + "]}"
 	_, _, err := tryEncodeAs(spec.Settings{MemoryLimit: 8 << 20}, scanJSON(content), "csv")
-	_ = failure(t, err, spec.MemoryError)
+	_ = failure(t, err, diag.MemoryError)
 }
 
 func TestJSONFilesOfAFolderGiveTheirMemoryBack(t *testing.T) {
@@ -232,7 +233,7 @@ func TestJSONFilesOfAFolderGiveTheirMemoryBack(t *testing.T) {
 func TestJSONWithoutRowsIsToldFromRowsWithoutKeys(t *testing.T) {
 	for content, want := range map[string]bool{"": true, "\n": true, "[ ]\n": true, "[{}]": false, "[": false} {
 		_, _, err := tryEncodeAs(spec.Settings{}, scanJSON(content), "csv")
-		equal(t, content, errors.Is(failure(t, err, spec.DataError), tenonjson.ErrNoRows), want)
+		equal(t, content, errors.Is(failure(t, err, diag.DataError), tenonjson.ErrNoRows), want)
 	}
 }
 
@@ -253,12 +254,12 @@ func TestJSONWriting(t *testing.T) {
 	equal(t, "result", encodeAs(t, spec.Settings{}, csv("n,zip,\"d\"\"\",f\n1,007,2024-02-29,inf\n,,,0.5\n"), "json"),
 		"[\n"+`{"n":1,"zip":"007","d\"":"2024-02-29","f":"inf"},`+"\n"+`{"n":null,"zip":null,"d\"":null,"f":0.5}`+"\n]\n")
 	_, _, err := tryEncodeAs(spec.Settings{}, csv("a,a\n1,2\n"), "json")
-	_ = failure(t, err, spec.DataError)
+	_ = failure(t, err, diag.DataError)
 
 	text := column.TextVector([]string{"fine", "\xff"})
 	values := &spec.Values{Schema: column.Schema{{Name: "s", Type: text.Type}}, Rows: &column.Batch{Len: 2, Columns: []*column.Vector{text}}}
 	_, _, err = tryEncodeAs(spec.Settings{}, values, "jsonl")
-	equal(t, "result", failure(t, err, spec.DataError).Error(), `column "s": "\xff" is not UTF-8, which JSON requires (save the input as UTF-8)`)
+	equal(t, "result", failure(t, err, diag.DataError).Error(), `column "s": "\xff" is not UTF-8, which JSON requires (save the input as UTF-8)`)
 }
 
 func TestJSONScansOfOneTable(t *testing.T) {
@@ -302,7 +303,7 @@ func TestJSONScansOfOneTable(t *testing.T) {
 	}
 	save(strings.Replace(awkwardJSON(10), "}", " ", 1))
 	_, err = read(format.Request{Columns: []int{0}})
-	equal(t, "result", failure(t, err, spec.DataError).Error(), path+": the file changed while it was being read (run it again)")
+	equal(t, "result", failure(t, err, diag.DataError).Error(), path+": the file changed while it was being read (run it again)")
 }
 
 func TestJSONInUTF16ReadsAsInUTF8(t *testing.T) {

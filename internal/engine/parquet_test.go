@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/spec"
@@ -132,7 +133,7 @@ func TestParquetRefusesWhatItCannotHold(t *testing.T) {
 	} {
 		rows := &spec.Values{Schema: column.Schema{{Name: "v", Type: v.Type}}, Rows: &column.Batch{Len: 1, Columns: []*column.Vector{v}}}
 		_, _, err := tryEncode(spec.Settings{}, rows, spec.Write{Format: "parquet"})
-		e := failure(t, err, spec.DataError)
+		e := failure(t, err, diag.DataError)
 		equal(t, e.Problem, e.Column == "v" && strings.Contains(e.Problem, want), true)
 	}
 }
@@ -144,12 +145,12 @@ func TestDamagedParquetIsRefusedCleanly(t *testing.T) {
 		content := encode(t, drawSettings(t), typed(tab.csv(), types...), spec.Write{Format: "parquet", Compression: "none"})
 		settings, options := spec.Settings{MemoryLimit: 64 << 20}, spec.Read{Format: "parquet"}
 		_, _, err := tryEncode(settings, scan(content[:rapid.IntRange(0, len(content)-1).Draw(t, "cut")], options), spec.Write{})
-		_ = failure(t, err, spec.DataError)
+		_ = failure(t, err, diag.DataError)
 		for range 20 {
 			damaged := []byte(content)
 			damaged[rapid.Uint32().Draw(t, "at")*2654435761%uint32(len(damaged))] = rapid.Byte().Draw(t, "byte")
 			_, _, err := tryEncode(settings, scan(string(damaged), options), spec.Write{})
-			if e, ok := errors.AsType[*spec.Error](err); err != nil && (!ok || e.Kind != spec.DataError) {
+			if e, ok := errors.AsType[*diag.Error](err); err != nil && (!ok || e.Kind != diag.DataError) {
 				t.Fatalf("%v", err)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -129,7 +130,7 @@ func TestMergeNamesTheFirstRowOutOfOrder(t *testing.T) {
 		lines[at] = rapid.SampledFrom([]string{"-1", "2024-01-01"}).Draw(t, "cell")
 		merge := &spec.Merge{Inputs: []spec.Query{typed(numbers(30)), typed(strings.Join(lines, "\n"))}, Keys: []spec.SortKey{{Column: "n"}}}
 		_, _, err := tryEncode(drawSettings(t), merge, spec.Write{})
-		if e := failure(t, err, spec.DataError); lines[at] == "-1" {
+		if e := failure(t, err, diag.DataError); lines[at] == "-1" {
 			equal(t, "line", e.Place.Line, int64(at+1))
 		}
 	})

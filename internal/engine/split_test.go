@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/optimize"
 	"github.com/tenon/tenon/internal/spec"
@@ -122,7 +123,7 @@ func TestSplitsOfEveryFormatHaveItsRowsAndPlaces(t *testing.T) {
 			whole.Options.Types = []spec.ColumnType{{Column: "v", Type: "int64"}}
 			_, _, want := tryEncode(settings, whole, spec.Write{})
 			_, _, got := tryEncode(settings, sharesOf(t, settings, whole, whole, int64(len(content)/4+1))[3], spec.Write{})
-			equal(t, "error", failure(t, got, spec.DataError).Error(), want.Error())
+			equal(t, "error", failure(t, got, diag.DataError).Error(), want.Error())
 		})
 	}
 }
@@ -161,7 +162,7 @@ func TestSplitsOfAFolder(t *testing.T) {
 	equal(t, "rows, with other files gone", encode(t, spec.Settings{}, shares[0], spec.Write{}), "id,v,note,k,extra\n7,,,3,\n")
 	must(t, os.WriteFile(last, []byte("id\n78\n"), 0o600))
 	_, _, err := tryEncode(spec.Settings{}, shares[0], spec.Write{})
-	equal(t, "a changed file", failure(t, err, spec.DataError).Problem, "the file changed while it was being read")
+	equal(t, "a changed file", failure(t, err, diag.DataError).Problem, "the file changed while it was being read")
 }
 
 func TestSplitsOfTextWithoutNearbyQuotes(t *testing.T) {
@@ -178,7 +179,7 @@ func TestSplitsOfTextWithoutNearbyQuotes(t *testing.T) {
 	}
 	whole := &spec.Scan{Path: fileWith(t, t.TempDir(), "in.csv", "a,b\n1,\""+strings.Repeat("1,22\n", 2*size/5-2)+"\"\n")}
 	_, _, err := tryEncode(spec.Settings{}, sharesOf(t, spec.Settings{}, whole, whole, size)[0], spec.Write{})
-	if e := failure(t, err, spec.DataError); e.Place.Line != 2 || !strings.Contains(e.Problem, "cannot be shared among tasks") {
+	if e := failure(t, err, diag.DataError); e.Place.Line != 2 || !strings.Contains(e.Problem, "cannot be shared among tasks") {
 		t.Errorf("a cell that passes for rows gives %v", err)
 	}
 }
@@ -187,6 +188,6 @@ func TestStreamsAreNotSplit(t *testing.T) {
 	stream := scan("a\n1\n", spec.Read{})
 	withPlan(t, spec.Settings{}, stream, func(p *engine.Execution) {
 		_, err := p.Inputs.Split(t.Context(), stream, 1)
-		equal(t, "problem", failure(t, err, spec.UsageError).Problem, "a cluster cannot read standard input or a pipe")
+		equal(t, "problem", failure(t, err, diag.UsageError).Problem, "a cluster cannot read standard input or a pipe")
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/output"
 	"github.com/tenon/tenon/internal/spec"
@@ -82,7 +83,7 @@ func TestStagedFoldersAreReplacedAsOthersAre(t *testing.T) {
 	t.Chdir(t.TempDir())
 	fileWith(t, "out", "old.csv", "old")
 	output := spec.Output{Path: "out"}
-	equal(t, "refusal", failure(t, writeAsTasks(t, output, true, "a,1\n"), spec.IOError).Problem, "the folder exists, and is not empty")
+	equal(t, "refusal", failure(t, writeAsTasks(t, output, true, "a,1\n"), diag.IOError).Problem, "the folder exists, and is not empty")
 	output.Options.Overwrite = true
 	must(t, writeAsTasks(t, output, false, "a,1\n"))
 	equal(t, "after a failed job", contents(t), "out/old.csv:old")
@@ -99,6 +100,6 @@ func TestAnAttemptNeedsTheStagingPlace(t *testing.T) {
 	t.Chdir(t.TempDir())
 	job := spec.Job{Query: scan("a\n1\n", spec.Read{}), Output: &spec.Output{Path: "out", Attempt: &spec.Attempt{Place: "unmounted"}}}
 	_, err := engine.New(spec.Settings{}, storage.OS{}).Run(t.Context(), job)
-	equal(t, "problem", failure(t, err, spec.UsageError).Problem, "an executor cannot see the place of this folder")
+	equal(t, "problem", failure(t, err, diag.UsageError).Problem, "an executor cannot see the place of this folder")
 	equal(t, "files", contents(t), "")
 }

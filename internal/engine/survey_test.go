@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -30,7 +31,7 @@ func TestOnlyAStreamIsCopiedForASurvey(t *testing.T) {
 	settings.Threads = 1 // or other workers may have read all the rest before the survey begins
 	for _, stream := range []string{text, packed.String()} {
 		_, _, err := tryEncode(settings, sum(scan(stream, spec.Read{})), spec.Write{})
-		if got := failure(t, err, spec.IOError).Error(); !strings.Contains(got, "temporary file") || strings.Contains(got, "header") || strings.Contains(got, "--null") {
+		if got := failure(t, err, diag.IOError).Error(); !strings.Contains(got, "temporary file") || strings.Contains(got, "header") || strings.Contains(got, "--null") {
 			t.Errorf("a stream fails with: %s", got)
 		}
 	}

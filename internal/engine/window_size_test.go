@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -80,6 +81,6 @@ func TestAGroupsListIsChargedForItsCopies(t *testing.T) {
 	group := func() spec.Query {
 		return &spec.Group{Input: typed(input), Aggregates: spec.Expression{Text: "list(v)"}}
 	}
-	_ = failure(t, runWithin(40<<20, group(), io.Discard), spec.MemoryError)
+	_ = failure(t, runWithin(40<<20, group(), io.Discard), diag.MemoryError)
 	equal(t, "error", runWithin(128<<20, group(), io.Discard), nil)
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -239,7 +240,7 @@ func TestAWorkbookIsReplacedOnlyIfNothingIsLost(t *testing.T) {
 				expect(t, input, rowsOf(string(after)), "k,n\na,2\nb,1\n")
 				continue
 			}
-			expect(t, input, failure(t, err, spec.UsageError).Problem, "!"+lost)
+			expect(t, input, failure(t, err, diag.UsageError).Problem, "!"+lost)
 			equal(t, "the workbook is untouched", string(after) == content, true)
 		}
 	}

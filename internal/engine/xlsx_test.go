@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -89,7 +90,7 @@ func FuzzWorkbook(f *testing.F) {
 	f.Add(sharedXML, stylesXML, sheetOf("k|n\na|1\n\n|<c><f t=\"array\" ref=\"B4:C5\"/></c>", "A2:A4", "B2:C3"))
 	f.Fuzz(func(t *testing.T, shared, styles, sheet string) {
 		_, err := readBook(t, shared, styles, sheet, spec.Read{})
-		if e, ok := errors.AsType[*spec.Error](err); err != nil && (!ok || e.Kind != spec.DataError) {
+		if e, ok := errors.AsType[*diag.Error](err); err != nil && (!ok || e.Kind != diag.DataError) {
 			t.Fatal(err)
 		}
 	})

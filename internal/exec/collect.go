@@ -7,9 +7,9 @@ import (
 	"sync"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/memory"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // MaxCollected is the most rows of a table in memory, and the most elements of a column's lists.
@@ -17,7 +17,7 @@ const MaxCollected = math.MaxInt32
 
 // ErrTooLong returns the error for a table beyond MaxCollected.
 func ErrTooLong() error {
-	return spec.Errorf(spec.MemoryError, "a table in memory holds at most %s rows or elements", spec.Thousands(MaxCollected)).
+	return diag.Errorf(diag.MemoryError, "a table in memory holds at most %s rows or elements", diag.Thousands(MaxCollected)).
 		Hintf("use a query, which streams")
 }
 

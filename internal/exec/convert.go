@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // Absent is the position of a column that an input does not have.
@@ -56,9 +56,9 @@ func (p *convertWorker) Push(ctx context.Context, batch *column.Batch) error {
 		if from := p.step.From[i]; from != Absent {
 			v = batch.Columns[from]
 		}
-		var failure *spec.Error
+		var failure *diag.Error
 		if p.batch.Columns[i], failure = p.converters[i].Convert(v, field, &p.batch); failure != nil {
-			return failure.OrNull(p.step.Hint)
+			return column.OrNull(failure, p.step.Hint)
 		}
 	}
 	return p.Consumer.Push(ctx, &p.batch)
@@ -71,14 +71,14 @@ type Converter struct {
 }
 
 // Convert returns v, a column of batch, as field's type. A nil v gives nulls.
-func (c *Converter) Convert(v *column.Vector, field column.Field, batch *column.Batch) (*column.Vector, *spec.Error) {
+func (c *Converter) Convert(v *column.Vector, field column.Field, batch *column.Batch) (*column.Vector, *diag.Error) {
 	if v == nil {
 		return c.nulls.Nulls(field.Type, batch.Len), nil
 	}
 	c.Caster.To = field.Type
 	v, err := c.Caster.Cast(v)
 	if cell, ok := errors.AsType[*column.CellError](err); ok {
-		return nil, spec.BadCell(batch, field.Name, cell)
+		return nil, column.BadCell(batch, field.Name, cell)
 	}
 	return v, nil
 }

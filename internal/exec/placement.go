@@ -3,7 +3,7 @@ package exec
 import (
 	"fmt"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // These begin the lines of a plan that say where a step's work runs.
@@ -14,7 +14,7 @@ const (
 
 // TooFew is the line on batches that stay on the CPU for their size.
 func TooFew(env Env) string {
-	return OnCPU + fmt.Sprintf("fewer than %s at a time, which are not worth the trip", spec.Count(int64(DeviceRows(env)), "row"))
+	return OnCPU + fmt.Sprintf("fewer than %s at a time, which are not worth the trip", diag.Count(int64(DeviceRows(env)), "row"))
 }
 
 // Placed is an operator that may use the GPU.

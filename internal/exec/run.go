@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // Env is what a run lends to its operators.
@@ -94,7 +94,7 @@ func (s *schedule) work(w *worker) {
 }
 
 func (s *schedule) consume(w *worker) (err error) {
-	defer spec.Recover(&err)
+	defer diag.Recover(&err)
 	w.reader = s.source.Reader()
 	defer func() {
 		if w.reader.Close(); w.consumer != nil {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // Sequencer restores order. Each morsel takes a ticket, and its items are delivered after those of earlier tickets, one
@@ -97,7 +97,7 @@ func (s *Sequencer[T]) deliverDue() {
 func (s *Sequencer[T]) deliverUnlocked(item T) (err error) {
 	s.mutex.Unlock()
 	defer s.mutex.Lock()
-	defer spec.Recover(&err)
+	defer diag.Recover(&err)
 	return s.deliver(item)
 }
 

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/expr/eval"
 	"github.com/tenon/tenon/internal/expr/syntax"
 	"github.com/tenon/tenon/internal/spec"
@@ -68,7 +69,7 @@ func (e *Expr) AsInt() (*Expr, error) { return asInt(e) }
 func (e *Expr) AsSummand() (*Expr, error) {
 	switch isDurations, inDoubt, err := spellingOf(e).HoldsDurations(); {
 	case inDoubt:
-		return e, spec.Errorf(spec.DataError, "in `%s`: the m of cells like 5m may be minutes, metres or millions", e.Excerpt()).
+		return e, diag.Errorf(diag.DataError, "in `%s`: the m of cells like 5m may be minutes, metres or millions", e.Excerpt()).
 			Hintf("for minutes, cast with ::duration; otherwise remove the m with replace()")
 	case !isDurations:
 		return e, err

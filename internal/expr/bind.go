@@ -11,6 +11,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/expr/eval"
 	"github.com/tenon/tenon/internal/expr/function"
 	"github.com/tenon/tenon/internal/expr/syntax"
@@ -113,7 +114,7 @@ func (b binder) columns(source spec.Expression, all []Named) (columns []Named, e
 	}
 	for _, it := range items {
 		if it.Value == nil && b.aggregates != nil {
-			return nil, spec.Errorf(spec.UsageError, "* is not an aggregate").Hintf("to count rows, write count(*)")
+			return nil, diag.Errorf(diag.UsageError, "* is not an aggregate").Hintf("to count rows, write count(*)")
 		}
 		if it.Value == nil {
 			columns = append(columns, all...)
@@ -205,9 +206,9 @@ func (b binder) apply(n *syntax.Node) (*Expr, error) {
 	case n.Marks != syntax.Marks{}:
 		return nil, n.Errorf("*, distinct, ignore nulls and respect nulls are for aggregates, and %s is not one", n.Text)
 	case len(args) < least:
-		return nil, n.Errorf("%s needs %s", n.Text, spec.Count(int64(least), "argument"))
+		return nil, n.Errorf("%s needs %s", n.Text, diag.Count(int64(least), "argument"))
 	case len(args) > most:
-		return nil, n.Errorf("%s takes at most %s", n.Text, spec.Count(int64(most), "argument"))
+		return nil, n.Errorf("%s takes at most %s", n.Text, diag.Count(int64(most), "argument"))
 	}
 	if f.Traits&function.TestsText != 0 {
 		if err := unspace(args); err != nil {

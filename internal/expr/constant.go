@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/expr/eval"
 	"github.com/tenon/tenon/internal/expr/syntax"
 	"github.com/tenon/tenon/internal/spec"
@@ -128,8 +129,8 @@ func (e *Expr) value() (*column.Vector, error) {
 	w := newWorker(nil, e)
 	w.begin(&column.Batch{Len: 1})
 	v, err := w.start(e)(nil)
-	if failure, ok := errors.AsType[*spec.Error](err); ok {
-		failure.Kind = spec.UsageError
+	if failure, ok := errors.AsType[*diag.Error](err); ok {
+		failure.Kind = diag.UsageError
 	}
 	if err != nil || w.HasLarge() {
 		return nil, err

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/expr/eval"
 	"github.com/tenon/tenon/internal/expr/syntax"
 	"github.com/tenon/tenon/internal/kernel/gather"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // Evaluator evaluates a list of expressions for one goroutine. What they have in common, it works out once a batch.
@@ -127,12 +127,12 @@ func strict(k eval.Kernel) kernel {
 
 // CellOrigin is the Origin of a batch whose columns come from different inputs.
 type CellOrigin interface {
-	LocateCell(row, column int) column.Place
+	LocateCell(row, column int) diag.Place
 }
 
 // fault returns the error for a row whose value of e, printed as text, has a problem.
 func (w *worker) fault(e *Expr, cell *column.CellError) error {
-	err := spec.BadCell(w.Batch, e.name, cell)
+	err := column.BadCell(w.Batch, e.name, cell)
 	if origin, ok := w.Batch.Origin.(CellOrigin); ok && len(e.columns) == 1 {
 		err.Place = origin.LocateCell(cell.Row, slices.Index(w.layout, e.columns[0]))
 	}
@@ -140,14 +140,14 @@ func (w *worker) fault(e *Expr, cell *column.CellError) error {
 		err.Problem = "in `" + e.Excerpt() + "`: " + err.Problem
 		return err
 	}
-	return err.OrNull("")
+	return column.OrNull(err, "")
 }
 
 // failure returns the error for a row on which the operation at a span fails.
 func (w *worker) failure(at syntax.Span, row int, cause error) error {
 	problem, hint := cause.Error(), ""
-	if explained, ok := errors.AsType[*spec.Error](cause); ok {
+	if explained, ok := errors.AsType[*diag.Error](cause); ok {
 		problem, hint = explained.Problem, explained.Hint
 	}
-	return spec.Errorf(spec.DataError, "in `%s`: %s", at.Excerpt(), problem).At(w.Batch.Locate(row)).Hintf("%s", hint)
+	return diag.Errorf(diag.DataError, "in `%s`: %s", at.Excerpt(), problem).At(w.Batch.Locate(row)).Hintf("%s", hint)
 }

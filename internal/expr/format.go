@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/expr/eval"
 	"github.com/tenon/tenon/internal/expr/syntax"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // Format returns the tree as it is now, as SQL on one line, for a plan to show. It leaves out the conversions that binding added,
@@ -75,7 +75,7 @@ func (e *Expr) layout() (form string, power int, operands []operand) {
 			holes = append(holes, at(weakest, item))
 		}
 		if len(items) > mostItems {
-			holes = append(holes, fmt.Sprintf("… %s more", spec.Thousands(int64(len(items)-mostItems))))
+			holes = append(holes, fmt.Sprintf("… %s more", diag.Thousands(int64(len(items)-mostItems))))
 		}
 		return strings.Join(holes, separator)
 	}
@@ -148,7 +148,7 @@ func results(args []*Expr) (list []*Expr) {
 // literal spells a constant.
 func (e *Expr) literal() string {
 	text, ok := e.Constant()
-	quoted := "'" + strings.NewReplacer("'", "''", hole, "").Replace(spec.Excerpt(text, 0)) + "'"
+	quoted := "'" + strings.NewReplacer("'", "''", hole, "").Replace(diag.Excerpt(text, 0)) + "'"
 	switch {
 	case !ok:
 		return "null"

@@ -2,8 +2,8 @@ package expr
 
 import (
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/expr/eval"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // This file turns the parts of a join's condition into columns that an algorithm can search by.
@@ -116,7 +116,7 @@ func (s *Scale) Distance(text string) (_ column.Point, check func() error, err e
 			actual = s.sides[0].class
 		}
 		if distance.Whole < 0 || actual != eval.TextClass && (actual >= eval.MomentClass) != isTime {
-			return spec.Errorf(spec.UsageError, "%q is not a distance between these values", text).
+			return diag.Errorf(diag.UsageError, "%q is not a distance between these values", text).
 				Hintf("between numbers, pass a number; between times, a length such as 90s, 2h or 1d")
 		}
 		return nil

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/expr/eval"
 	"github.com/tenon/tenon/internal/expr/syntax"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // name binds a name. One with dots is a column if there is such a column, and otherwise a member of a struct.
@@ -23,8 +23,8 @@ func (b binder) name(n *syntax.Node) (*Expr, error) {
 			return member(n, owner)
 		}
 	}
-	if failure, ok := errors.AsType[*spec.Error](err); ok {
-		failure.Problem, failure.Place = n.Errorf("%s", failure.Problem).Problem, column.Place{}
+	if failure, ok := errors.AsType[*diag.Error](err); ok {
+		failure.Problem, failure.Place = n.Errorf("%s", failure.Problem).Problem, diag.Place{}
 	}
 	return nil, err
 }

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/expr/eval"
 	"github.com/tenon/tenon/internal/expr/syntax"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // This file reads untyped text as its column's Spelling says.
@@ -153,7 +153,7 @@ func inOneCurrency(at syntax.Span, sides []*Expr) {
 		return inputs[0].Then(func(v *column.Vector, _ column.Bitmap) (*column.Vector, error) {
 			two, err := column.TwoCurrencies(a, b)
 			if two != "" {
-				return nil, spec.Errorf(spec.DataError, "in `%s`: the amounts are in %s", at.Excerpt(), two).Hintf(column.CurrencyAdvice)
+				return nil, diag.Errorf(diag.DataError, "in `%s`: the amounts are in %s", at.Excerpt(), two).Hintf(column.CurrencyAdvice)
 			}
 			return v, err
 		})

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -21,14 +22,14 @@ func CheckNames(title string, schema column.Schema) error {
 	numbers := map[string]int{}
 	for i, field := range schema {
 		if earlier := numbers[field.Name]; earlier > 0 && field.Name == "" {
-			return spec.Errorf(spec.DataError, "columns %d and %d both have no name, which %s does not allow", earlier, i+1, title).
+			return diag.Errorf(diag.DataError, "columns %d and %d both have no name, which %s does not allow", earlier, i+1, title).
 				Hintf("to leave them out, list the others in: then select --columns")
 		} else if earlier > 0 {
-			return spec.Errorf(spec.DataError, "two columns are named %q, numbers %d and %d, which %s does not allow", field.Name, earlier, i+1, title).
+			return diag.Errorf(diag.DataError, "two columns are named %q, numbers %d and %d, which %s does not allow", field.Name, earlier, i+1, title).
 				Hintf("rename one in the input, or number the columns of a text file with --no-header --skip-lines 1")
 		}
 		if !utf8.ValidString(field.Name) {
-			return spec.Errorf(spec.DataError, "the column name %q is not UTF-8, which %s requires", field.Name, title).Hintf("save the input as UTF-8")
+			return diag.Errorf(diag.DataError, "the column name %q is not UTF-8, which %s requires", field.Name, title).Hintf("save the input as UTF-8")
 		}
 		numbers[field.Name] = i + 1
 	}
@@ -41,7 +42,7 @@ func CheckCompression[T any](title string, codecs map[string]T, compression stri
 		return nil
 	}
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(codecs)), func(name string) bool { return name == "" })
-	return spec.Errorf(spec.UsageError, "%q is not a compression for %s", compression, title).Hintf("--compression takes %s", strings.Join(names, ", "))
+	return diag.Errorf(diag.UsageError, "%q is not a compression for %s", compression, title).Hintf("--compression takes %s", strings.Join(names, ", "))
 }
 
 // CheckOptions refuses any writing option that is set, but for compression and those whose flags are listed.
@@ -54,7 +55,7 @@ func CheckOptions(title string, options spec.Write, taken ...string) error {
 		{"--escape-formulas", options.EscapeFormulas}, {"--row-group-rows", options.RowGroupRows != 0}, {"--metadata", len(options.Metadata) > 0},
 	} {
 		if option.set && !slices.Contains(taken, option.flag) {
-			return spec.Errorf(spec.UsageError, "%s does not apply to %s", option.flag, title)
+			return diag.Errorf(diag.UsageError, "%s does not apply to %s", option.flag, title)
 		}
 	}
 	return nil

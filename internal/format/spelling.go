@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -35,7 +36,7 @@ func NewSpellings(options spec.Read, n int) (_ *Spellings, err error) {
 	s := &Spellings{columns: make([]spelt, n)}
 	if options.DateFormat != "" {
 		if s.Dates, err = column.ParseDatePattern(options.DateFormat); err != nil {
-			return nil, spec.Errorf(spec.UsageError, "%v", err).Hintf("--date-format takes one such as DD/MM/YYYY, MM/DD/YY or YYYYMMDD")
+			return nil, diag.Errorf(diag.UsageError, "%v", err).Hintf("--date-format takes one such as DD/MM/YYYY, MM/DD/YY or YYYYMMDD")
 		}
 	}
 	if s.declared = s.Dates.Order; options.DecimalComma != nil && *options.DecimalComma {
@@ -136,7 +137,7 @@ func Observe(ctx context.Context, source Source, threads, n int, see func([]colu
 		return claimed, err
 	}
 	work := func(evidence []column.Evidence) (err error) {
-		defer spec.Recover(&err)
+		defer diag.Recover(&err)
 		r := source.Reader()
 		defer r.Close()
 		for claimed := true; claimed && err == nil; {
@@ -208,9 +209,9 @@ func MissingNotes(path string, names []string, spellings []*column.Spelling, nes
 	if len(columns) == 1 {
 		noun = "column"
 	}
-	remedy := "pass --types " + spec.Quote(columns[0]+":text")
+	remedy := "pass --types " + diag.Quote(columns[0]+":text")
 	if slices.Contains(nested, columns[0]) {
 		remedy = "cast it with ::text"
 	}
-	return []string{fmt.Sprintf("%s: read %s as null in %s %s (to keep the text, %s)", path, spec.List(marks.Texts()), noun, spec.List(columns), remedy)}
+	return []string{fmt.Sprintf("%s: read %s as null in %s %s (to keep the text, %s)", path, diag.List(marks.Texts()), noun, diag.List(columns), remedy)}
 }

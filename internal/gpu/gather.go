@@ -5,6 +5,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/cuda"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // Filter keeps some rows of batches, as selecting them and a gather.Taker do. It serves one goroutine, and its zero value
@@ -17,7 +18,7 @@ type Filter struct {
 }
 
 // Locate implements column.Origin for the latest result.
-func (f *Filter) Locate(row int) column.Place { return f.origin.Locate(int(f.rows[row])) }
+func (f *Filter) Locate(row int) diag.Place { return f.origin.Locate(int(f.rows[row])) }
 
 // Keep returns the rows of src in which truth, a flat vector of bools, is true. They are valid until the next call, and
 // share src's buffers, dictionaries and list elements. If there are none, the batch has no columns.

@@ -9,12 +9,13 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/cuda"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/kernel/gather"
 )
 
 type rowOrigin struct{}
 
-func (rowOrigin) Locate(row int) column.Place { return column.Place{Row: int64(row) + 1} }
+func (rowOrigin) Locate(row int) diag.Place { return diag.Place{Row: int64(row) + 1} }
 
 // everyLayout returns rows with values of each width, text, a struct and a list.
 func everyLayout(random *rand.Rand, n int) *column.Batch {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
@@ -30,10 +31,10 @@ func Format(root Node, annotate func(Node) Annotation) string {
 			node = scan.Origin
 		}
 		if title, details := node.describe(); title != "" {
-			text.WriteString(indent + spec.Visible(strings.TrimSuffix(cmp.Or(added.Title, title)+": "+added.Summary, ": ")) + "\n")
+			text.WriteString(indent + diag.Visible(strings.TrimSuffix(cmp.Or(added.Title, title)+": "+added.Summary, ": ")) + "\n")
 			indent += "  "
 			for _, detail := range slices.Concat(details, added.Details) {
-				text.WriteString(indent + "| " + spec.Visible(detail) + "\n")
+				text.WriteString(indent + "| " + diag.Visible(detail) + "\n")
 			}
 		}
 		for _, input := range node.Inputs() {
@@ -64,7 +65,7 @@ func listed[T any](word string, items []T, text func(T) string) []string {
 		shown = append(shown, text(item))
 	}
 	if len(items) > most {
-		shown = append(shown, "and "+spec.Thousands(int64(len(items)-most))+" more")
+		shown = append(shown, "and "+diag.Thousands(int64(len(items)-most))+" more")
 	}
 	return []string{word + " " + strings.Join(shown, ", ")}
 }
@@ -128,7 +129,7 @@ func (s *Sort) describe() (string, []string) {
 	if s.Restores {
 		return "sort back into order", nil
 	} else if s.Top > 0 {
-		return "top " + spec.Thousands(s.Top), listed("by", s.Keys, SortKey.String)
+		return "top " + diag.Thousands(s.Top), listed("by", s.Keys, SortKey.String)
 	}
 	return "sort", listed("by", s.Keys, SortKey.String)
 }
@@ -170,7 +171,7 @@ func (w *Window) describe() (string, []string) {
 	order := listed("ordered by", w.Order, func(k WindowKey) string { return directed(k.Value.Format(), k.Order) })
 	details := slices.Concat(listed("by", w.By, nameOf), order, listed("computes", w.Measures, measureText))
 	if w.Top != nil {
-		details = append(details, "only the top "+spec.Thousands(w.Top.Rank)+" of each")
+		details = append(details, "only the top "+diag.Thousands(w.Top.Rank)+" of each")
 	}
 	return w.Verb, details
 }

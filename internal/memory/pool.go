@@ -7,8 +7,8 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/invariants"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 const (
@@ -99,7 +99,7 @@ func (p *Pool) allocate(n int) ([]byte, error) {
 	b, err := newBlock(size)
 	if err != nil {
 		p.budget.release(int64(size))
-		return nil, spec.Errorf(spec.MemoryError, "the system refused %s of memory: %v", FormatSize(int64(size)), err)
+		return nil, diag.Errorf(diag.MemoryError, "the system refused %s of memory: %v", FormatSize(int64(size)), err)
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
@@ -113,7 +113,7 @@ func (p *Pool) reserve(size int64) error {
 	if p.budget.reserve(size) {
 		return nil
 	}
-	return spec.Errorf(spec.MemoryError, "the work needs more than its memory limit of %s: it holds %s, and asks for %s more",
+	return diag.Errorf(diag.MemoryError, "the work needs more than its memory limit of %s: it holds %s, and asks for %s more",
 		FormatSize(p.budget.limit), FormatSize(p.budget.Used()), FormatSize(size)).Hintf("try --memory-limit %s, or fewer --threads",
 		FormatSize(2*(p.budget.Used()+size)))
 }
@@ -134,8 +134,8 @@ func (p *Pool) Charge(size int64) error {
 
 // Refused reports whether err is a refusal of memory.
 func Refused(err error) bool {
-	refusal, ok := errors.AsType[*spec.Error](err)
-	return ok && refusal.Kind == spec.MemoryError
+	refusal, ok := errors.AsType[*diag.Error](err)
+	return ok && refusal.Kind == diag.MemoryError
 }
 
 // Put takes back a block, which may have any length but must start where it did. Nil is ignored.

@@ -6,8 +6,8 @@
 package optimize
 
 import (
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/logical"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // Goal is what is wanted of a plan's rows.
@@ -25,7 +25,7 @@ const (
 type Optimizer struct {
 	Goal  Goal
 	IDs   *logical.IDs
-	Notes *spec.Notes
+	Notes *diag.Notes
 	// Eager reorders joins whatever that costs, so that tests get there with a few rows.
 	Eager bool
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec/write"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // This file has what the stages of a cluster must know of an output, and tell it.
@@ -14,7 +14,7 @@ import (
 func (s *Set) CheckOnCluster() error {
 	for _, out := range s.outputs {
 		if out.order = nil; out.mayRepeat() {
-			return spec.Errorf(spec.UsageError, "on a cluster, only the result's columns are given types, and %s needs them", out.format.Name).
+			return diag.Errorf(diag.UsageError, "on a cluster, only the result's columns are given types, and %s needs them", out.format.Name).
 				In(out.spec.Path).Hintf("write these rows as CSV, or declare every column with --types")
 		}
 	}

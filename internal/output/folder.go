@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/sort"
 	"github.com/tenon/tenon/internal/exec/write"
@@ -54,14 +55,14 @@ func (s *Set) bindFolder(output *spec.Output, rows Rows, typed bool) (f *folder,
 	asker := "--partition-by"
 	if parts := output.Parts; parts != nil {
 		if asker, f.parts = "partition", parts.Count; f.parts < 1 || f.parts > MaxParts {
-			return nil, spec.Errorf(spec.UsageError, "--parts must be from 1 to %s", spec.Thousands(MaxParts))
+			return nil, diag.Errorf(diag.UsageError, "--parts must be from 1 to %s", diag.Thousands(MaxParts))
 		}
 		if f.hashed, err = rows.ResolveKeys(parts.By); err != nil {
 			return nil, err
 		}
 	}
 	if output.Writer != nil {
-		return nil, spec.Errorf(spec.UsageError, "%s writes a folder", asker).Hintf("name it with -o")
+		return nil, diag.Errorf(diag.UsageError, "%s writes a folder", asker).Hintf("name it with -o")
 	}
 	if f.by, err = rows.ResolveKeys(output.Options.PartitionBy); err != nil {
 		return nil, err
@@ -81,11 +82,11 @@ func (f *folder) checkKeys() error {
 		field := f.incoming[position]
 		switch others := f.incoming.Select(slices.Concat(f.by[:i], f.written)); {
 		case field.Type.Kind.IsNested():
-			return spec.Errorf(spec.UsageError, "the column %q is %s, which cannot name a folder", field.Name, field.Type)
+			return diag.Errorf(diag.UsageError, "the column %q is %s, which cannot name a folder", field.Name, field.Type)
 		case field.Name == "" || slices.Contains(others.Names(), field.Name):
-			return spec.Errorf(spec.UsageError, "a column needs a name of its own to name a folder, and %q is not one", field.Name)
+			return diag.Errorf(diag.UsageError, "a column needs a name of its own to name a folder, and %q is not one", field.Name)
 		case len(f.written) == 0:
-			return spec.Errorf(spec.UsageError, "--partition-by takes every column, which leaves none for the files")
+			return diag.Errorf(diag.UsageError, "--partition-by takes every column, which leaves none for the files")
 		}
 	}
 	return nil
@@ -191,7 +192,7 @@ func (m *pathMaker) of(batch *column.Batch) (*column.Vector, error) {
 			m.value = column.AppendText(m.value[:0], v, row)
 			if path = storage.AppendKeyValue(append(path, m.names[i]...), m.value, v.IsNull(row)); len(path)-start > storage.MaxNameBytes {
 				cell := &column.CellError{Row: row, Text: string(m.value), Problem: "is too long to name a folder"}
-				return nil, spec.BadCell(batch, m.incoming[position].Name, cell).
+				return nil, column.BadCell(batch, m.incoming[position].Name, cell).
 					Hintf("with the column's name and the escapes, it may take %d bytes", storage.MaxNameBytes)
 			}
 			path = append(path, '/')
@@ -208,7 +209,7 @@ func (m *pathMaker) takeKeys(batch *column.Batch) error {
 		field := m.incoming[m.by[i]]
 		var cell *column.CellError
 		if m.keys[i], cell = m.respellers[i].Keys(field.Type.Spelling, m.keys[i]); cell != nil {
-			return spec.BadCell(batch, field.Name, cell).Hintf("to name the folders with the cells as they are, pass --types %s", spec.Quote(field.Name+":text"))
+			return column.BadCell(batch, field.Name, cell).Hintf("to name the folders with the cells as they are, pass --types %s", diag.Quote(field.Name+":text"))
 		}
 	}
 	return nil

@@ -9,9 +9,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/format"
-	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/spill"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -32,7 +32,7 @@ func (o *Output) endFolder(ctx context.Context) error {
 	for i, field := range o.decided {
 		if slices.Contains(o.folder.hashed, o.folder.written[i]) && o.schema[i].Type.Kind == column.Text && !field.Type.Kind.HasViews() {
 			o.set.notes.Addf("%s: column %q is hashed as text, but written as %s (to hash it as that, pass --types %s)",
-				o.spec.Path, field.Name, field.Type, spec.Quote(field.Name+":"+field.Type.String()))
+				o.spec.Path, field.Name, field.Type, diag.Quote(field.Name+":"+field.Type.String()))
 		}
 	}
 	sorted := spill.NewBuffer(o.set.env, o.folder.schema)
@@ -133,7 +133,7 @@ func (o *Output) writePart(ctx, going context.Context, name partName, rows forma
 		return err
 	}
 	seals.Go(func() (err error) {
-		defer spec.Recover(&err)
+		defer diag.Recover(&err)
 		if o.file != nil { // which now holds it
 			defer file.Discard()
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/catalog/files"
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/write"
 	"github.com/tenon/tenon/internal/format"
@@ -51,13 +52,13 @@ func (s *Set) Check(output *spec.Output, rows Rows) (*Output, error) {
 		return nil, err
 	}
 	if len(schema) == 0 && !rows.Cells {
-		return nil, spec.Errorf(spec.UsageError, "the rows have no columns to write").In(output.Path)
+		return nil, diag.Errorf(diag.UsageError, "the rows have no columns to write").In(output.Path)
 	}
 	if output.Options.RowGroupRows < 0 {
-		return nil, spec.Errorf(spec.UsageError, "--row-group-rows cannot be negative")
+		return nil, diag.Errorf(diag.UsageError, "--row-group-rows cannot be negative")
 	}
 	if compression := output.Options.Compression; output.Terminal && (!f.Text || compression != "" && compression != "none") {
-		return nil, spec.Errorf(spec.UsageError, "the output is not text, so it would garble the terminal").Hintf("pass -o FILE, or send it to a pipe")
+		return nil, diag.Errorf(diag.UsageError, "the output is not text, so it would garble the terminal").Hintf("pass -o FILE, or send it to a pipe")
 	}
 	var parts *folder
 	if IsFolder(output) {
@@ -78,7 +79,7 @@ func (s *Set) Check(output *spec.Output, rows Rows) (*Output, error) {
 
 // blameColumns makes a format's refusal of some columns say whose they are.
 func blameColumns(err error, rows Rows) error {
-	if refusal, ok := errors.AsType[*spec.Error](err); ok && refusal.Kind == spec.DataError && refusal.Place.Path == "" {
+	if refusal, ok := errors.AsType[*diag.Error](err); ok && refusal.Kind == diag.DataError && refusal.Place.Path == "" {
 		if refusal.Place.Path = rows.Name(); refusal.Hint != "" && catalog.MayBeTitle(rows.Schema()) {
 			refusal.Hint += "; if the file begins with a title, or its header has two rows, pass --skip-lines"
 		}
@@ -93,7 +94,7 @@ func hasText(schema column.Schema) bool {
 func (o *Output) checkApart(others []*Output) error {
 	for _, other := range others {
 		if other.file != nil && o.file != nil && other.file.Overlaps(o.file) {
-			return spec.Errorf(spec.UsageError, "two outputs would be written to this one place: %q is the other", other.spec.Path).In(o.spec.Path)
+			return diag.Errorf(diag.UsageError, "two outputs would be written to this one place: %q is the other", other.spec.Path).In(o.spec.Path)
 		}
 	}
 	return nil
@@ -148,7 +149,7 @@ func (o *Output) checkSparesInputs() error {
 	if !slices.ContainsFunc(o.set.inputs.Sources(), o.file.Replaces) {
 		return nil
 	}
-	return spec.Errorf(spec.UsageError, "this is an input, which only a verb's rows may replace").In(o.file.Path).Hintf("give this output a name of its own")
+	return diag.Errorf(diag.UsageError, "this is an input, which only a verb's rows may replace").In(o.file.Path).Hintf("give this output a name of its own")
 }
 
 // checkHeader refuses to write a header that would be refused as UTF-16, unless an input is read with any bytes allowed.
@@ -158,7 +159,7 @@ func (s *Set) checkHeader(f format.Format, schema column.Schema, options spec.Wr
 	if at < 0 || f.Typed || options.NoHeader || slices.ContainsFunc(s.inputs.Tables(), passesBytes) {
 		return nil
 	}
-	return spec.Errorf(spec.DataError, "the column name %q has a NUL, which the header of delimited text cannot hold", schema[at].Name).
+	return diag.Errorf(diag.DataError, "the column name %q has a NUL, which the header of delimited text cannot hold", schema[at].Name).
 		Hintf("rename the column, or write another format")
 }
 

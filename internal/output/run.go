@@ -7,18 +7,18 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/write"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/key"
-	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
 
 // Run calls run, which must push rows into the Sink of each of some outputs. Where one of them guessed a text column's type
 // wrongly, it calls run a second time, for that output alone.
 func (s *Set) Run(ctx context.Context, outputs []*Output, run func() error) (err error) {
-	defer spec.MarkFlowing(&err)
+	defer diag.MarkFlowing(&err)
 	defer func() { err = s.inputs.Explain(err) }()
 	if slices.ContainsFunc(outputs, (*Output).mayRepeat) {
 		if err := s.inputs.KeepInputs(ctx); err != nil {
@@ -152,7 +152,7 @@ func (o *Output) decide() {
 		case reasons[i] == "":
 		case field.Type.Zoned:
 			o.set.notes.Addf("%s: column %q has times with offsets, written as instants in UTC (to keep the text, pass --types %s)",
-				o.spec.Path, field.Name, spec.Quote(field.Name+":text"))
+				o.spec.Path, field.Name, diag.Quote(field.Name+":text"))
 		case field.Type.Kind == column.Binary:
 			o.set.notes.Addf("%s: column %q is written as binary, since %s", o.spec.Path, field.Name, reasons[i])
 		}

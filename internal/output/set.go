@@ -7,6 +7,7 @@ import (
 
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/catalog/files"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
@@ -17,13 +18,13 @@ import (
 type Set struct {
 	env     exec.Env
 	places  *storage.Places
-	notes   *spec.Notes
+	notes   *diag.Notes
 	inputs  *files.Catalog
 	outputs []*Output
 }
 
 // New returns an empty set. The inputs' files of bad rows will be among its outputs.
-func New(env exec.Env, places *storage.Places, notes *spec.Notes, inputs *files.Catalog) *Set {
+func New(env exec.Env, places *storage.Places, notes *diag.Notes, inputs *files.Catalog) *Set {
 	s := &Set{env: env, places: places, notes: notes, inputs: inputs}
 	inputs.CreateFile = s.AddFile
 	return s
@@ -92,7 +93,7 @@ func (s *Set) OutlastPipes(mustFinish bool) {
 
 // Commit puts every output in its place.
 func (s *Set) Commit(ctx context.Context) (err error) {
-	defer spec.MarkFlowing(&err)
+	defer diag.MarkFlowing(&err)
 	if err := s.inputs.WriteBadRows(); err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -58,7 +59,7 @@ func (s *Staging) Publish(ctx context.Context, files []spec.StagedFile) ([]strin
 	names := map[string]bool{}
 	for _, file := range files {
 		if !file.Empty && names[file.Name] {
-			return nil, spec.Errorf(spec.InternalError, "internal error: two tasks wrote %s", file.Name).In(s.spec.Path)
+			return nil, diag.Errorf(diag.InternalError, "internal error: two tasks wrote %s", file.Name).In(s.spec.Path)
 		} else if !file.Empty {
 			kept, names[file.Name] = append(kept, file), true
 		}

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/logical"
 	"github.com/tenon/tenon/internal/memory"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // Explain returns the plan under root as an indented tree, with what each step did if it has run.
@@ -18,7 +18,7 @@ func (p *Planner) Explain(root *Step) string {
 }
 
 func (s *Step) annotation() logical.Annotation {
-	a := logical.Annotation{Title: s.title, Summary: spec.Count(s.ExpectedRows(), "row"), Details: slices.Clip(s.details)}
+	a := logical.Annotation{Title: s.title, Summary: diag.Count(s.ExpectedRows(), "row"), Details: slices.Clip(s.details)}
 	if !s.Exact {
 		a.Summary = "about " + a.Summary
 	}
@@ -36,8 +36,8 @@ func (s *Step) annotation() logical.Annotation {
 		a.Details = append(a.Details, s.placement()...)
 	}
 	if did := s.actual; did != nil {
-		a.Details = append(a.Details, fmt.Sprintf("actual: %s, %d of %s, done in %v, with %s spilled by then", spec.Count(did.rows, "row"),
-			did.columns, spec.Count(int64(len(s.Schema())), "column"), did.elapsed.Round(time.Millisecond), memory.FormatSize(did.spilled)))
+		a.Details = append(a.Details, fmt.Sprintf("actual: %s, %d of %s, done in %v, with %s spilled by then", diag.Count(did.rows, "row"),
+			did.columns, diag.Count(int64(len(s.Schema())), "column"), did.elapsed.Round(time.Millisecond), memory.FormatSize(did.spilled)))
 	}
 	return a
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/join"
 	"github.com/tenon/tenon/internal/expr"
@@ -74,7 +75,7 @@ func (p *Planner) join(ctx context.Context, s *Step, n *logical.Join, wanted flo
 			op.Sides[side].Unmatched, err = p.AddOutput(ctx, unmatched, s.Inputs[side])
 		}
 	}
-	if failure, ok := errors.AsType[*spec.Error](err); ok {
+	if failure, ok := errors.AsType[*diag.Error](err); ok {
 		failure.Within = append(failure.Within, n.Options)
 	}
 	s.Operator, s.title, s.details = op, fmt.Sprintf("%s by %s", logical.Title(n), op.Algorithm), candidates

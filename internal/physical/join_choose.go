@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec/join"
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/optimize/estimate"
@@ -34,7 +35,7 @@ func (c candidate) String() string {
 		return fmt.Sprintf("%s declines: %s", c.algorithm, c.refusal)
 	}
 	return fmt.Sprintf("%s, holding %s: work %.3gs, memory %s, first row after %s, spill %s", c.algorithm, spec.SideNames[c.build],
-		c.work/1e9, memory.FormatSize(whole(c.memory)), spec.Count(whole(c.delay), "row"), memory.FormatSize(whole(c.io)))
+		c.work/1e9, memory.FormatSize(whole(c.memory)), diag.Count(whole(c.delay), "row"), memory.FormatSize(whole(c.io)))
 }
 
 // choose takes the cheapest candidate, or the cheapest of the algorithm that was asked for. It returns a line on each.
@@ -139,10 +140,10 @@ func noAlgorithm(options *spec.Join, candidates []candidate) error {
 	}
 	switch i := slices.IndexFunc(candidates, func(c candidate) bool { return c.algorithm == wanted }); {
 	case i < 0:
-		return spec.Errorf(spec.UsageError, "%q is not an algorithm", wanted).Hintf("--algorithm takes hash, merge, range or loop")
+		return diag.Errorf(diag.UsageError, "%q is not an algorithm", wanted).Hintf("--algorithm takes hash, merge, range or loop")
 	case candidates[i].refusal == "":
-		return spec.Errorf(spec.UsageError, "--sorted asks for a merge join, and %s for another", flag)
+		return diag.Errorf(diag.UsageError, "--sorted asks for a merge join, and %s for another", flag)
 	default:
-		return spec.Errorf(spec.UsageError, "a %s join is not possible: %s", wanted, candidates[i].refusal).Hintf("leave out %s", flag)
+		return diag.Errorf(diag.UsageError, "a %s join is not possible: %s", wanted, candidates[i].refusal).Hintf("leave out %s", flag)
 	}
 }

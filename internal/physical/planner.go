@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/catalog"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/reshape"
 	"github.com/tenon/tenon/internal/exec/sort"
@@ -22,7 +23,7 @@ import (
 // Planner makes the plans of one run. Release must follow.
 type Planner struct {
 	Env   exec.Env
-	Notes *spec.Notes
+	Notes *diag.Notes
 	Watch *progress.Watch
 	// Cluster is nil unless the plans are for one.
 	Cluster *spec.Cluster

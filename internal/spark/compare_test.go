@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/spark"
 	"github.com/tenon/tenon/internal/spec"
@@ -167,9 +168,9 @@ func (r *trial) agree(query spec.Query, extension string) spec.Report {
 
 func (r *trial) agreeOnFailure(job spec.Job, outputs []*spec.Output, err, wantErr error) {
 	r.t.Helper()
-	got, _ := errors.AsType[*spec.Error](err)
-	want, _ := errors.AsType[*spec.Error](wantErr)
-	if got == nil || want == nil || got.Kind != want.Kind || !r.mayFail || got.Kind != spec.DataError && got.Kind != spec.CheckError {
+	got, _ := errors.AsType[*diag.Error](err)
+	want, _ := errors.AsType[*diag.Error](wantErr)
+	if got == nil || want == nil || got.Kind != want.Kind || !r.mayFail || got.Kind != diag.DataError && got.Kind != diag.CheckError {
 		r.t.Fatalf("the error is %v\nand locally %v\n%s", err, wantErr, r.explain(job))
 	}
 	for _, output := range outputs {

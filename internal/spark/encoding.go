@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -23,7 +24,7 @@ var sendable = []any{
 
 // encode returns the bytes of plain data, which may hold queries.
 func encode(value any) (_ []byte, err error) {
-	defer spec.Recover(&err)
+	defer diag.Recover(&err)
 	e := encoder{pointers: map[any]int{}}
 	e.write(reflect.ValueOf(value))
 	return e.bytes, nil
@@ -96,7 +97,7 @@ func decode(data []byte, target any) (err error) {
 }
 
 func damagedJob() error {
-	return spec.Errorf(spec.UsageError, "the job file is damaged, or is that of another build of Tenon")
+	return diag.Errorf(diag.UsageError, "the job file is damaged, or is that of another build of Tenon")
 }
 
 type decoder struct {

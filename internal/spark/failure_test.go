@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spark"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -47,7 +48,7 @@ func TestWhatAClusterCannotDoIsRefused(t *testing.T) {
 		"no such column":                  {Query: selecting(input, "nothing")},
 	} {
 		_, err := r.spread(job)
-		if failure, ok := errors.AsType[*spec.Error](err); !ok || failure.Kind != spec.UsageError || !strings.Contains(err.Error(), want) || r.attempts > 0 {
+		if failure, ok := errors.AsType[*diag.Error](err); !ok || failure.Kind != diag.UsageError || !strings.Contains(err.Error(), want) || r.attempts > 0 {
 			t.Errorf("got %v after %d attempts, want %q before any", err, r.attempts, want)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"io/fs"
 
-	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -29,26 +29,26 @@ type Failure struct {
 	// Message is the whole of the error as text.
 	Message string `json:"message"`
 
-	Kind                         spec.ErrorKind
-	Place, Asked                 column.Place
+	Kind                         diag.ErrorKind
+	Place, Asked                 diag.Place
 	Column, Value, Problem, Hint string
-	Remedies                     []spec.Remedy
+	Remedies                     []diag.Remedy
 	Exists                       bool // the cause is fs.ErrExist
 }
 
 // FailureOf describes an error. Only I/O may work another time.
 func FailureOf(err error) Failure {
-	e, ok := errors.AsType[*spec.Error](err)
+	e, ok := errors.AsType[*diag.Error](err)
 	if !ok {
-		e = &spec.Error{Kind: spec.IOError, Problem: err.Error()}
+		e = &diag.Error{Kind: diag.IOError, Problem: err.Error()}
 	}
 	exists := errors.Is(err, fs.ErrExist)
-	return Failure{e.Kind == spec.IOError && !exists, e.Error(), e.Kind, e.Place, e.Asked, e.Column, e.Value, e.Problem, e.Hint, e.Remedies, exists}
+	return Failure{e.Kind == diag.IOError && !exists, e.Error(), e.Kind, e.Place, e.Asked, e.Column, e.Value, e.Problem, e.Hint, e.Remedies, exists}
 }
 
 // Err returns the error as the task had it.
-func (f Failure) Err() *spec.Error {
-	err := &spec.Error{
+func (f Failure) Err() *diag.Error {
+	err := &diag.Error{
 		Kind: f.Kind, Place: f.Place, Asked: f.Asked, Column: f.Column, Value: f.Value, Problem: f.Problem, Hint: f.Hint,
 		Remedies: f.Remedies, Flowing: true,
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/distribute"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/exec"
@@ -32,7 +33,7 @@ type submission struct {
 
 // prepared cuts a job, calls use, and releases everything that either took.
 func prepared(ctx context.Context, e *engine.Engine, job spec.Job, cluster spec.Cluster, use func(*submission) error) (err error) {
-	defer spec.Recover(&err)
+	defer diag.Recover(&err)
 	if err := check(job); err != nil {
 		return err
 	}
@@ -62,11 +63,11 @@ func prepared(ctx context.Context, e *engine.Engine, job spec.Job, cluster spec.
 func check(job spec.Job) error {
 	for _, scan := range spec.All[spec.Scan](job.Query) {
 		if scan.Reader != nil {
-			return spec.Errorf(spec.UsageError, "a cluster cannot read %s", scan.Path).Hintf("save the rows as a file that every machine can reach")
+			return diag.Errorf(diag.UsageError, "a cluster cannot read %s", scan.Path).Hintf("save the rows as a file that every machine can reach")
 		}
 	}
 	if job.Trace != nil {
-		return spec.Errorf(spec.UsageError, "a cluster cannot print its rows").Hintf("leave out --debug")
+		return diag.Errorf(diag.UsageError, "a cluster cannot print its rows").Hintf("leave out --debug")
 	}
 	badRows, writers := map[*spec.Output]bool{}, map[string]*spec.Output{}
 	for _, scan := range spec.All[spec.Scan](job.Query) {
@@ -76,9 +77,9 @@ func check(job spec.Job) error {
 		other := writers[filepath.Clean(output.Path)]
 		switch writers[filepath.Clean(output.Path)] = output; {
 		case output.Writer != nil && output != job.Output: // the result's is no hindrance to Explain
-			return spec.Errorf(spec.UsageError, "a cluster writes folders, and cannot write to %s", output.Path).Hintf("give this output a name")
+			return diag.Errorf(diag.UsageError, "a cluster writes folders, and cannot write to %s", output.Path).Hintf("give this output a name")
 		case other != nil && (!badRows[output] || !badRows[other] || other.Path != output.Path):
-			return spec.Errorf(spec.UsageError, "two outputs would be written to this one place").In(output.Path)
+			return diag.Errorf(diag.UsageError, "two outputs would be written to this one place").In(output.Path)
 		}
 	}
 	return nil
@@ -155,7 +156,7 @@ func (s *submission) addUp(job *Job, results []Result) (spec.Report, error) {
 		var sent [2]int64
 		for task := range stage.Tasks {
 			if len(rest) == 0 || rest[0].Stage != stage.ID || rest[0].Task != task {
-				return spec.Report{}, spec.Errorf(spec.InternalError, "internal error: Spark did not give one result for task %d of stage %d", task, stage.ID)
+				return spec.Report{}, diag.Errorf(diag.InternalError, "internal error: Spark did not give one result for task %d of stage %d", task, stage.ID)
 			}
 			accounts, sent, rest = append(accounts, rest[0].Account), [2]int64{sent[0] + rest[0].Shuffled, sent[1] + rest[0].Broadcast}, rest[1:]
 		}
@@ -163,7 +164,7 @@ func (s *submission) addUp(job *Job, results []Result) (spec.Report, error) {
 		text += fmt.Sprintf("actual: stage %d shuffled %s and broadcast %s\n", stage.ID, memory.FormatSize(sent[0]), memory.FormatSize(sent[1]))
 	}
 	if len(rest) > 0 {
-		return spec.Report{}, spec.Errorf(spec.InternalError, "internal error: Spark gave a second result for task %d of stage %d", rest[0].Task, rest[0].Stage)
+		return spec.Report{}, diag.Errorf(diag.InternalError, "internal error: Spark gave a second result for task %d of stage %d", rest[0].Task, rest[0].Stage)
 	}
 	report, err := s.plan.Report(accounts)
 	report.Shuffled, report.Broadcast, report.Plan = shuffled, broadcast, text

@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/distribute"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/exec/exchange"
@@ -51,13 +52,13 @@ func (t *task) header(kind Kind, side int, partition uint32) Header {
 }
 
 func (t *task) run(ctx context.Context, settings spec.Settings, fs storage.FS, in io.Reader) (err error) {
-	defer spec.Recover(&err)
+	defer diag.Recover(&err)
 	var w work
 	if err := decode(t.job.Work, &w); err != nil {
 		return err
 	}
 	if t.Stage < 0 || t.Stage >= len(t.job.Stages) || t.Task < 0 || t.Task >= t.job.Stages[t.Stage].Tasks {
-		return spec.Errorf(spec.UsageError, "the job has no task %d in stage %d", t.Task, t.Stage)
+		return diag.Errorf(diag.UsageError, "the job has no task %d in stage %d", t.Task, t.Stage)
 	}
 	settings.S3 = w.S3
 	env, err := engine.New(settings, fs).NewEnv(ctx)
@@ -119,7 +120,7 @@ func (t *task) replan(ctx context.Context, x *engine.Execution, w *work) (*distr
 		a.Name = b.Name // which JSON changes if it is not UTF-8
 		return reflect.DeepEqual(a, b)
 	}) {
-		return nil, spec.Errorf(spec.InternalError, "internal error: a task came to other stages than the job has").Hintf("this is a bug in Tenon; please report it")
+		return nil, diag.Errorf(diag.InternalError, "internal error: a task came to other stages than the job has").Hintf("this is a bug in Tenon; please report it")
 	}
 	return plan, nil
 }
@@ -135,7 +136,7 @@ func (t *task) receive(in io.Reader, inbox *exchange.Inbox) error {
 			return err
 		}
 		if h.Kind != BlockFrame || h.Partition != Everyone && h.Partition != uint32(t.Task) {
-			return spec.Errorf(spec.InternalError, "internal error: task %d was sent a frame of kind %d for partition %d", t.Task, h.Kind, h.Partition)
+			return diag.Errorf(diag.InternalError, "internal error: task %d was sent a frame of kind %d for partition %d", t.Task, h.Kind, h.Partition)
 		}
 		if err := inbox.Add(int(h.Side), exchange.Postmark{h.Stage, h.Task, h.Sequence}, int(h.Length), func(block []byte) error {
 			if _, err := io.ReadFull(in, block); err != nil {

@@ -1,5 +1,7 @@
 package spec
 
+import "github.com/tenon/tenon/internal/diag"
+
 // Device is where the kernels that have a choice run.
 type Device string
 
@@ -12,7 +14,7 @@ const (
 // Check refuses a name that is no device's.
 func (d Device) Check() error {
 	if d != "" && d != CPU && d != GPU {
-		return Errorf(UsageError, "%q is not a device", string(d)).Hintf("choose cpu or gpu")
+		return diag.Errorf(diag.UsageError, "%q is not a device", string(d)).Hintf("choose cpu or gpu")
 	}
 	return nil
 }

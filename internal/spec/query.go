@@ -1,4 +1,4 @@
-// Package spec describes work, its outcome and its errors as plain data. The command line and the Go API both speak it.
+// Package spec describes work and its outcome as plain data. The command line and the Go API both speak it.
 package spec
 
 import (

@@ -1,6 +1,6 @@
 package spec
 
-import "github.com/tenon/tenon/internal/column"
+import "github.com/tenon/tenon/internal/diag"
 
 // This file has the work that only pipeline files ask for, in Tessellate's terms.
 
@@ -9,7 +9,7 @@ type Field struct {
 	Name    string
 	Ordinal *int   // in place of a name
 	Type    string // with its parameters, as in "Long|-"; it may be empty
-	At      column.Place
+	At      diag.Place
 }
 
 // Operation is what a statement does.
@@ -37,7 +37,7 @@ type Statement struct {
 	Value              *string
 	Function           string
 	Parameters         map[string]string
-	At                 column.Place
+	At                 diag.Place
 }
 
 // Rewrite is its input's rows, read as a source declares them if Source is set, and then changed by each statement in turn.
@@ -82,7 +82,7 @@ type Records struct {
 
 	// Errors, if set, takes the rows that cannot be read or written, which otherwise fail the run.
 	Errors *Output
-	At     column.Place
+	At     diag.Place
 }
 
 // Partition is one level of folders: for a source, from a folder's key to a column, and for a sink, the other way.

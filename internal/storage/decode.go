@@ -6,7 +6,7 @@ import (
 	"context"
 	"io"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // Decode makes an input that has only been peeked at into the stream that decode makes of its bytes. An error of that
@@ -104,5 +104,5 @@ func (d *decoder) Read(dst []byte) (n int, err error) {
 	if d.raw.failure != nil {
 		return n, d.raw.failure
 	}
-	return n, spec.Errorf(spec.DataError, "the %s is damaged or cut off: %v", d.name, err).In(d.path)
+	return n, diag.Errorf(diag.DataError, "the %s is damaged or cut off: %v", d.name, err).In(d.path)
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -14,7 +15,7 @@ import (
 // A folder that is not empty is replaced only with overwrite, and never if it holds one of the kept inputs. Discard must follow.
 func (s *Store) CreateFolder(path string, overwrite bool, kept []*spec.Scan) (_ *Output, err error) {
 	if path == "" {
-		return nil, spec.Errorf(spec.UsageError, "the folder has no name")
+		return nil, diag.Errorf(diag.UsageError, "the folder has no name")
 	}
 	out := &Output{Path: path, fs: s.FS, isFolder: true, overwrite: overwrite}
 	if out.target, err = s.followLinks(filepath.Clean(path)); err == nil {
@@ -35,7 +36,7 @@ func (s *Store) startFolder(out *Output, kept []*spec.Scan) (err error) {
 	names, err := s.FS.Names(out.target, 1)
 	switch out.replaces = err == nil; {
 	case errors.Is(err, syscall.ENOTDIR):
-		return spec.Errorf(spec.IOError, "cannot write a folder: a file is in the way").In(out.Path).Hintf("remove it, or name another")
+		return diag.Errorf(diag.IOError, "cannot write a folder: a file is in the way").In(out.Path).Hintf("remove it, or name another")
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return err
 	case len(names) > 0 && !out.overwrite:
@@ -65,11 +66,11 @@ func (s *Store) startFolder(out *Output, kept []*spec.Scan) (err error) {
 }
 
 func notEmptyError(path string) error {
-	return spec.Errorf(spec.IOError, "the folder exists, and is not empty").In(path).Hintf("to replace it and all that it holds, pass --overwrite")
+	return diag.Errorf(diag.IOError, "the folder exists, and is not empty").In(path).Hintf("to replace it and all that it holds, pass --overwrite")
 }
 
 func holdsError(path, kept string) error {
-	return spec.Errorf(spec.UsageError, "the folder cannot be replaced, since it holds %q", kept).In(path).Hintf("name another with -o")
+	return diag.Errorf(diag.UsageError, "the folder cannot be replaced, since it holds %q", kept).In(path).Hintf("name another with -o")
 }
 
 // Add starts a file in an output that is a folder. Its name may begin with folders, each ending in a slash.

@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // FS is the file system, as an interface so that tests can make any call fail.
@@ -114,7 +114,7 @@ func (OS) Names(path string, most int) ([]string, error) {
 
 // failure names the file as the user did, where the system's error may name a temporary one.
 func failure(verb, path string, cause error) error {
-	if _, explained := errors.AsType[*spec.Error](cause); explained {
+	if _, explained := errors.AsType[*diag.Error](cause); explained {
 		return cause
 	}
 	if errors.Is(cause, context.Canceled) || errors.Is(cause, context.DeadlineExceeded) {
@@ -126,7 +126,7 @@ func failure(verb, path string, cause error) error {
 	} else if e, ok := errors.AsType[*os.LinkError](cause); ok {
 		reason = e.Err
 	}
-	err := spec.Errorf(spec.IOError, "cannot %s: %v", verb, reason).In(path)
+	err := diag.Errorf(diag.IOError, "cannot %s: %v", verb, reason).In(path)
 	err.Cause = cause
 	return err
 }

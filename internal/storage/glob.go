@@ -12,7 +12,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // Member is a file of a folder or a glob.
@@ -57,7 +57,7 @@ func parseGlob(glob string) (selection, error) {
 	s := selection{base: slashed[:end]}
 	for level := range strings.SplitSeq(strings.NewReplacer(`\`, `\\`, "[!", "[^").Replace(slashed[end:]), "/") {
 		if _, err := path.Match(level, ""); err != nil {
-			return s, spec.Errorf(spec.UsageError, "there is no such file, and as a glob it is malformed").In(glob).Hintf("to match a [, write [[]")
+			return s, diag.Errorf(diag.UsageError, "there is no such file, and as a glob it is malformed").In(glob).Hintf("to match a [, write [[]")
 		}
 		if rest, ok := strings.CutPrefix(level, anyDepth); ok && rest != "" { // **.csv is **/*.csv
 			s.pattern, level = append(s.pattern, anyDepth), "*"+rest
@@ -149,7 +149,7 @@ func (s *selection) members(named string) ([]Member, error) {
 		if s.pattern == nil {
 			problem = "the folder has no files"
 		}
-		err := spec.Errorf(spec.IOError, "%s", problem).In(named).Hintf("names that begin with . or _ are passed over")
+		err := diag.Errorf(diag.IOError, "%s", problem).In(named).Hintf("names that begin with . or _ are passed over")
 		err.Cause = fs.ErrNotExist
 		return nil, err
 	}
@@ -208,7 +208,7 @@ func (s *Store) walk(ctx context.Context, files *selection, names []string, at l
 		case kind.IsRegular():
 			files.found = append(files.found, within)
 		default:
-			return spec.Errorf(spec.UsageError, "a pipe or a device cannot be read as part of a folder or a glob").In(files.pathOf(within))
+			return diag.Errorf(diag.UsageError, "a pipe or a device cannot be read as part of a folder or a glob").In(files.pathOf(within))
 		}
 	}
 	return nil

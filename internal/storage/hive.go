@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // This file spells and reads the names of key=value folders, as Hive does.
@@ -36,7 +36,7 @@ func keysOf(path string, folders []string) (keys []Key, err error) {
 		if at := slices.IndexFunc(keys, func(k Key) bool { return k.Column == key.Column }); at < 0 {
 			keys = append(keys, key)
 		} else if keys[at] != key {
-			return nil, spec.Errorf(spec.DataError, "the folders give the column %q two values", key.Column).In(path).Hintf("rename one of them")
+			return nil, diag.Errorf(diag.DataError, "the folders give the column %q two values", key.Column).In(path).Hintf("rename one of them")
 		}
 	}
 	return keys, nil

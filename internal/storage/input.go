@@ -6,7 +6,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // Input is a file or a stream. A file can be read any number of times, from any place, by any number of goroutines;
@@ -98,7 +98,7 @@ func (in *Input) ReadAt(dst []byte, offset int64) error {
 	case n == len(dst):
 		return nil
 	case errors.Is(err, io.EOF):
-		return spec.Errorf(spec.DataError, "the file shrank while it was being read").In(in.Path)
+		return diag.Errorf(diag.DataError, "the file shrank while it was being read").In(in.Path)
 	}
 	return failure("read", in.Path, err)
 }
@@ -140,7 +140,7 @@ func (s *Store) Spool(ctx context.Context, in *Input) error {
 		return nil
 	}
 	if in.IsUsedUp() {
-		return spec.Errorf(spec.UsageError, "the stream has already been read").In(in.Path).Hintf("to use its rows twice, collect them into a table")
+		return diag.Errorf(diag.UsageError, "the stream has already been read").In(in.Path).Hintf("to use its rows twice, collect them into a table")
 	}
 	temp, err := s.Temp()
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // Output is a file that appears whole or not at all, or a stream that takes bytes as they come.
@@ -116,11 +116,11 @@ func (w fileWriter) Write(data []byte) (int, error) {
 }
 
 func isFolderError(path string) error {
-	return spec.Errorf(spec.UsageError, "cannot write: it is a folder").In(path).Hintf("name a file")
+	return diag.Errorf(diag.UsageError, "cannot write: it is a folder").In(path).Hintf("name a file")
 }
 
 func existsError(path string) error {
-	err := spec.Errorf(spec.IOError, "the file exists").In(path).Hintf("to replace it, leave out --no-overwrite")
+	err := diag.Errorf(diag.IOError, "the file exists").In(path).Hintf("to replace it, leave out --no-overwrite")
 	err.Cause = fs.ErrExist
 	return err
 }

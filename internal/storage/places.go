@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -168,7 +169,7 @@ func (p *Places) Open(ctx context.Context, member *Member) (in *Input, err error
 
 // Changed returns the error for a file that is not what it was earlier in the run.
 func Changed(path string) error {
-	return spec.Errorf(spec.DataError, "the file changed while it was being read").In(path).Hintf("run it again")
+	return diag.Errorf(diag.DataError, "the file changed while it was being read").In(path).Hintf("run it again")
 }
 
 // Create is Store.Create for any place.
@@ -247,5 +248,5 @@ func URI(path string) string {
 }
 
 func notWritable(path string) error {
-	return spec.Errorf(spec.UsageError, "cannot write to a web address").In(Shown(path)).Hintf("name a file, or an s3:// URL")
+	return diag.Errorf(diag.UsageError, "cannot write to a web address").In(Shown(path)).Hintf("name a file, or an s3:// URL")
 }

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 const (
@@ -116,7 +116,7 @@ func checkContentEncoding(name string, header http.Header) error {
 		case !compressed && (coding == "gzip" || coding == "x-gzip" || coding == "zstd" || coding == "br" && strings.EqualFold(path.Ext(name), ".br")):
 			compressed = true
 		default:
-			return spec.Errorf(spec.IOError, "the server sends it with the Content-Encoding %s, which Tenon does not undo", spec.Quote(given)).
+			return diag.Errorf(diag.IOError, "the server sends it with the Content-Encoding %s, which Tenon does not undo", diag.Quote(given)).
 				In(name).Hintf("download it with a program that does, such as a browser")
 		}
 	}
@@ -181,7 +181,7 @@ func brokeOff(cause error) error {
 
 // fetch fills dst from an offset. A server may give less than it is asked for, and is then asked for the rest.
 func (f *remoteFile) fetch(dst []byte, offset int64) (err error) {
-	defer spec.Recover(&err)
+	defer diag.Recover(&err)
 	for len(dst) > 0 && err == nil {
 		err = retry(f.ctx, func() error {
 			n, err := f.fetchOnce(dst, offset)

@@ -15,6 +15,7 @@ import (
 	"github.com/minio/minio-go/v7/pkg/credentials"
 	"github.com/minio/minio-go/v7/pkg/s3utils"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -36,7 +37,7 @@ func connect(transport http.RoundTripper, access spec.S3Access) (*buckets, error
 	const change = "change AWS_ENDPOINT_URL, or the profile's endpoint_url"
 	endpoint, err := url.Parse(cmp.Or(access.Endpoint, account.endpoint("s3"), "https://s3.amazonaws.com"))
 	if err != nil || endpoint.Scheme != "https" && endpoint.Scheme != "http" || strings.Trim(endpoint.Path, "/") != "" {
-		return nil, spec.Errorf(spec.UsageError, "the S3 endpoint is not a URL like https://host:port").Hintf(change)
+		return nil, diag.Errorf(diag.UsageError, "the S3 endpoint is not a URL like https://host:port").Hintf(change)
 	}
 	keys, err := account.keys()
 	if err != nil {
@@ -51,7 +52,7 @@ func connect(transport http.RoundTripper, access spec.S3Access) (*buckets, error
 		Region: account.region(),
 	})
 	if err != nil {
-		return nil, spec.Errorf(spec.UsageError, "the S3 endpoint cannot be used: %v", err).Hintf(change)
+		return nil, diag.Errorf(diag.UsageError, "the S3 endpoint cannot be used: %v", err).Hintf(change)
 	}
 	return &buckets{core, anonymous}, nil
 }
@@ -67,7 +68,7 @@ type connector func() (*buckets, error)
 func (connect connector) locate(path string) (object, error) {
 	bucket, key, _ := strings.Cut(path[len(s3Scheme):], "/")
 	if s3utils.CheckValidBucketName(bucket) != nil || strings.Contains(bucket, ":") {
-		return object{}, spec.Errorf(spec.UsageError, "this does not name a bucket").In(Shown(path)).Hintf("write s3://BUCKET/KEY")
+		return object{}, diag.Errorf(diag.UsageError, "this does not name a bucket").In(Shown(path)).Hintf("write s3://BUCKET/KEY")
 	}
 	b, err := connect()
 	return object{b, bucket, key}, err

@@ -13,6 +13,7 @@ import (
 	"github.com/minio/minio-go/v7/pkg/credentials"
 	"gopkg.in/ini.v1"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -40,7 +41,7 @@ func loadAccount(transport http.RoundTripper, access spec.S3Access) (*account, e
 }
 
 func noKeysError(profile string) error {
-	return spec.Errorf(spec.UsageError, "the AWS profile %q gives no keys", profile).Hintf("check AWS_PROFILE and the shared credentials file")
+	return diag.Errorf(diag.UsageError, "the AWS profile %q gives no keys", profile).Hintf("check AWS_PROFILE and the shared credentials file")
 }
 
 // load lays a shared file, whose sections lack a prefix, over those before it.
@@ -53,7 +54,7 @@ func (a *account) load(variable, usualName, prefix string) error {
 	if isOutOfSight(err) {
 		return nil
 	} else if err != nil { // which is not passed on, since it may quote a line of the file
-		return spec.Errorf(spec.UsageError, "this is not a file of AWS's settings").In(path).Hintf("mend it, or change %s", variable)
+		return diag.Errorf(diag.UsageError, "this is not a file of AWS's settings").In(path).Hintf("mend it, or change %s", variable)
 	}
 	for _, section := range file.Sections() {
 		name := strings.Join(strings.Fields(prefix+section.Name()), " ")
@@ -98,7 +99,7 @@ func (a *account) keys() (keys *credentials.Credentials, err error) {
 	switch keys, err = environmentKeys(); {
 	case err != nil:
 	case keys != nil && profile["role_arn"] != "" && profile["credential_source"] != "Environment":
-		err = spec.Errorf(spec.UsageError, "the AWS profile %q has a role_arn, and AWS_ACCESS_KEY_ID gives other keys", a.name).
+		err = diag.Errorf(diag.UsageError, "the AWS profile %q has a role_arn, and AWS_ACCESS_KEY_ID gives other keys", a.name).
 			Hintf("unset the variables for keys, or set AWS_PROFILE to a profile without a role")
 	case keys == nil || profile["role_arn"] != "":
 		keys, err = a.keysOf(a.name, nil)
@@ -114,7 +115,7 @@ func environmentKeys() (*credentials.Credentials, error) {
 	case id != "" && secret != "":
 		return credentials.NewStaticV4(id, secret, os.Getenv("AWS_SESSION_TOKEN")), nil
 	case id != "" || secret != "":
-		return nil, spec.Errorf(spec.UsageError, "only one of AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY is set").Hintf("set both, or neither")
+		return nil, diag.Errorf(diag.UsageError, "only one of AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY is set").Hintf("set both, or neither")
 	}
 	return nil, nil
 }
@@ -133,7 +134,7 @@ func (a *account) keysOf(name string, askers []string) (keys *credentials.Creden
 		return nil, nil
 	}
 	refuse := func(why string) error {
-		return spec.Errorf(spec.UsageError, "the role_arn of the AWS profile %q %s", name, why).
+		return diag.Errorf(diag.UsageError, "the role_arn of the AWS profile %q %s", name, why).
 			Hintf("give it a source_profile with keys; or export keys with aws configure export-credentials, and unset AWS_PROFILE")
 	}
 	switch source := profile["source_profile"]; {
@@ -158,7 +159,7 @@ func (a *account) keysOf(name string, askers []string) (keys *credentials.Creden
 func (a *account) assume(own *credentials.Credentials, profile map[string]string) (*credentials.Credentials, error) {
 	role, region := profile["role_arn"], cmp.Or(a.region(), "us-east-1")
 	if own == nil {
-		return nil, spec.Errorf(spec.UsageError, "the role %s cannot be assumed without keys", role).
+		return nil, diag.Errorf(diag.UsageError, "the role %s cannot be assumed without keys", role).
 			Hintf("set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE")
 	}
 	keys := credentials.New(&renewedRole{own: own, STSAssumeRole: credentials.STSAssumeRole{
@@ -169,7 +170,7 @@ func (a *account) assume(own *credentials.Credentials, profile map[string]string
 		},
 	}})
 	if _, err := keys.GetWithContext(a.asking); err != nil {
-		return nil, spec.Errorf(spec.IOError, "the role %s cannot be assumed: %v", role, err)
+		return nil, diag.Errorf(diag.IOError, "the role %s cannot be assumed: %v", role, err)
 	}
 	return keys, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -35,7 +36,7 @@ func (p *Places) CreateStaged(ctx context.Context, place, folder, name string, o
 	temporary := filepath.Join(place, randomName(hiddenPrefix))
 	file, err := p.store.FS.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, spec.Errorf(spec.UsageError, "an executor cannot see the place of this folder").In(folder).
+		return nil, diag.Errorf(diag.UsageError, "an executor cannot see the place of this folder").In(folder).
 			Hintf("write to S3, or to storage that every machine has mounted at the same path")
 	} else if err != nil {
 		return nil, failure("write", path, err)

@@ -7,7 +7,7 @@ import (
 	"io"
 	"sync/atomic"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // streamBuffer is the most that one read of a stream asks for.
@@ -106,7 +106,7 @@ func Stream(name string, reader io.Reader) (*Input, error) {
 		return in, nil
 	}
 	if shared.taken.Swap(true) {
-		return nil, spec.Errorf(spec.UsageError, "the stream has already been read").In(name).
+		return nil, diag.Errorf(diag.UsageError, "the stream has already been read").In(name).
 			Hintf("to use its rows twice, collect them into a table")
 	}
 	if shared.stream != nil {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // Some tables keep a log of which files count, and leave the others in place. To read all would bring deleted rows back.
@@ -178,6 +178,6 @@ func (s *selection) checkNoLog(named string) error {
 }
 
 func refuseTable(kind, named string) error {
-	return spec.Errorf(spec.DataError, "the files belong to %s, whose log Tenon does not read, so they may hold rows that were deleted or never committed", kind).
+	return diag.Errorf(diag.DataError, "the files belong to %s, whose log Tenon does not read, so they may hold rows that were deleted or never committed", kind).
 		In(named).Hintf("have Spark, or the program that wrote it, save its rows as plain Parquet")
 }

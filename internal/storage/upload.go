@@ -12,6 +12,7 @@ import (
 	"github.com/minio/minio-go/v7"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -147,7 +148,7 @@ func (u *upload) each(ctx context.Context, n int, request func(ctx context.Conte
 	group.SetLimit(requestsAtOnce)
 	for i := 0; i < n && going.Err() == nil; i++ {
 		group.Go(func() (err error) {
-			defer spec.Recover(&err)
+			defer diag.Recover(&err)
 			return u.explain(request(ctx, i))
 		})
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // This file tells URLs from paths, and keeps their secrets out of messages.
@@ -41,7 +41,7 @@ func checkLocal(path string) error {
 	if start == "" {
 		return nil
 	}
-	return spec.Errorf(spec.UsageError, "Tenon cannot reach %s addresses", start).In(Shown(path)).
+	return diag.Errorf(diag.UsageError, "Tenon cannot reach %s addresses", start).In(Shown(path)).
 		Hintf("it reads s3://, https:// and http://, and writes s3://; for a folder of this name, put ./ before it")
 }
 

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // newTransport speaks HTTP/1.1, since several connections carry more than one does.
@@ -27,7 +27,7 @@ func newTransport() *http.Transport {
 func (p *Places) openWeb(ctx context.Context, path string) (*Input, error) {
 	address, err := url.Parse(path)
 	if err != nil || address.Host == "" {
-		return nil, spec.Errorf(spec.UsageError, "this is not a valid URL").In(Shown(path))
+		return nil, diag.Errorf(diag.UsageError, "this is not a valid URL").In(Shown(path))
 	}
 	return p.openRemote(ctx, Shown(path), func(ctx context.Context, from, to int64) (io.ReadCloser, http.Header, error) {
 		return p.getWeb(ctx, address, from, to)

@@ -11,13 +11,14 @@ import (
 	"strconv"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
 )
 
 // Bounds returns, for each row of probes, how many rows of sorted come before it or, if upper, do not come after it.
 func Bounds(ctx context.Context, sorted, probes *Table, keys []spec.SortKey, upper bool) ([]int64, error) {
-	if err := spec.CheckContext(ctx); err != nil {
+	if err := diag.CheckContext(ctx); err != nil {
 		return nil, err
 	}
 	var sides [2][]*column.Vector
@@ -34,7 +35,7 @@ func Bounds(ctx context.Context, sorted, probes *Table, keys []spec.SortKey, upp
 	for i, k := range keys {
 		ordered, cell := new(column.Respeller).Ordered(sides[0][i].Type.Spelling, sides[0][i], nil)
 		if cell != nil {
-			return nil, spec.BadCell(sorted.Rows, k.Column, cell)
+			return nil, column.BadCell(sorted.Rows, k.Column, cell)
 		}
 		var err error
 		if sides[1][i], err = plainProbes(sides[0][i].Type, sides[1][i]); err == nil {
@@ -42,7 +43,7 @@ func Bounds(ctx context.Context, sorted, probes *Table, keys []spec.SortKey, upp
 			sides[1][i], encoders[i], err = encoderFor(k, ordered, sides[1][i])
 		}
 		if cell, ok := errors.AsType[*column.CellError](err); ok {
-			return nil, spec.BadCell(probes.Rows, k.Column, cell)
+			return nil, column.BadCell(probes.Rows, k.Column, cell)
 		} else if err != nil {
 			return nil, err
 		}

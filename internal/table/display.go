@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // Display returns t's names, its types and its first and last rows, in aligned columns.
@@ -38,7 +38,7 @@ func Display(t *Table) string {
 		})
 	}
 	_ = aligned.Flush()
-	return text.String() + "(" + spec.Count(int64(t.Rows.Len), "row") + ")"
+	return text.String() + "(" + diag.Count(int64(t.Rows.Len), "row") + ")"
 }
 
 // shown quotes text that could be mistaken or that cannot be seen, and cuts what is long.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tenon/tenon/internal/bind"
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/join"
 	"github.com/tenon/tenon/internal/kernel/key"
@@ -99,7 +100,7 @@ func (x *Index) side(left *Table) (*join.Side, error) {
 
 // Join returns the number of rows in a join of left with the index's table and, unless only counted, their maps.
 func (x *Index) Join(ctx context.Context, left *Table, kind spec.JoinKind, counted bool) (_ Maps, rows int64, err error) {
-	defer spec.Recover(&err)
+	defer diag.Recover(&err)
 	x.mutex.RLock()
 	defer x.mutex.RUnlock()
 	if x.held == nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tenon/tenon/internal/bind"
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/kernel/gather"
@@ -62,7 +63,7 @@ func FilterMaps(ctx context.Context, left, right *Table, maps Maps, kind spec.Jo
 	case !slices.Contains([]spec.JoinKind{spec.Inner, spec.Left, spec.Right, spec.Full}, kind):
 		return Maps{}, usagef("only the maps of an inner, left, right or full join can be filtered, and not of %q", kind)
 	case len(maps.Left) != len(maps.Right):
-		return Maps{}, usagef("the left map has %s, and the right %d", spec.Count(int64(len(maps.Left)), "row"), len(maps.Right))
+		return Maps{}, usagef("the left map has %s, and the right %d", diag.Count(int64(len(maps.Left)), "row"), len(maps.Right))
 	}
 	condition, err := bind.PairCondition(left, right, where)
 	if err != nil {

@@ -7,10 +7,10 @@ import (
 
 	"github.com/tenon/tenon/internal/bind"
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/kernel/group"
 	"github.com/tenon/tenon/internal/kernel/hash"
 	"github.com/tenon/tenon/internal/memory"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // maxParts bounds a number of parts that the caller names, since each is a table however few its rows.
@@ -18,7 +18,7 @@ const maxParts = 1 << 20
 
 func checkParts(n int) error {
 	if n < 1 || n > maxParts {
-		return usagef("the number of parts must be from 1 to %s, and not %d", spec.Thousands(maxParts), n)
+		return usagef("the number of parts must be from 1 to %s, and not %d", diag.Thousands(maxParts), n)
 	}
 	return nil
 }
@@ -140,7 +140,7 @@ func PartitionByHash(t *Table, n int, how Hashing) ([]*Table, error) {
 
 // SplitByGroup returns each distinct key, in order of first appearance, and a table of the rows of each.
 func SplitByGroup(ctx context.Context, t *Table, names []string) (keys *Table, groups []*Table, err error) {
-	if err := spec.CheckContext(ctx); err != nil {
+	if err := diag.CheckContext(ctx); err != nil {
 		return nil, nil, err
 	}
 	positions, err := keyColumns(t, names)

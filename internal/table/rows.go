@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/kernel/reshape"
@@ -23,8 +24,8 @@ const (
 	NoRow = math.MinInt64
 )
 
-func usagef(format string, args ...any) *spec.Error {
-	return spec.Errorf(spec.UsageError, format, args...)
+func usagef(format string, args ...any) *diag.Error {
+	return diag.Errorf(diag.UsageError, format, args...)
 }
 
 // New returns a table of vectors, which must be equally long.
@@ -32,7 +33,7 @@ func New(schema column.Schema, columns []*column.Vector) (*Table, error) {
 	t := &Table{Schema: schema, Rows: &column.Batch{Columns: columns}}
 	for i, v := range columns {
 		if t.Rows.Len = columns[0].Len; v.Len != t.Rows.Len {
-			return nil, usagef("column %q has %s, and %q has %d", schema[i].Name, spec.Count(int64(v.Len), "row"), schema[0].Name, t.Rows.Len)
+			return nil, usagef("column %q has %s, and %q has %d", schema[i].Name, diag.Count(int64(v.Len), "row"), schema[0].Name, t.Rows.Len)
 		}
 		if tooLong(v) {
 			return nil, exec.ErrTooLong()
@@ -103,7 +104,7 @@ func Concat(tables ...*Table) (_ *Table, err error) {
 	schema, batches := slices.Clone(tables[0].Schema), make([]*column.Batch, len(tables))
 	for i, t := range tables {
 		if batches[i] = t.Rows; len(t.Schema) != len(schema) {
-			return nil, usagef("one table has %s, and another %d", spec.Count(int64(len(schema)), "column"), len(t.Schema))
+			return nil, usagef("one table has %s, and another %d", diag.Count(int64(len(schema)), "column"), len(t.Schema))
 		}
 		for c, field := range t.Schema {
 			if schema[c].Type, err = sameType(schema[c], field); err != nil {
@@ -117,7 +118,7 @@ func Concat(tables ...*Table) (_ *Table, err error) {
 // Slice returns the rows from up to to.
 func Slice(t *Table, from, to int) (*Table, error) {
 	if from < 0 || from > to || to > t.Rows.Len {
-		return nil, usagef("rows %d up to %d are not within a table of %s", from, to, spec.Count(int64(t.Rows.Len), "row"))
+		return nil, usagef("rows %d up to %d are not within a table of %s", from, to, diag.Count(int64(t.Rows.Len), "row"))
 	}
 	return &Table{Schema: t.Schema, Rows: t.Rows.Slice(from, to)}, nil
 }
@@ -131,7 +132,7 @@ func place(index int64, n int) (uint32, bool) {
 }
 
 func outOfRange(indices []int64, i, n int) error {
-	return usagef("index %d, at position %d, is not within a table of %s", indices[i], i, spec.Count(int64(n), "row"))
+	return usagef("index %d, at position %d, is not within a table of %s", indices[i], i, diag.Count(int64(n), "row"))
 }
 
 // Gather returns the rows at indices. NoRow gives nulls, and so does an index that is out of range if lenient.
@@ -160,7 +161,7 @@ func Gather(t *Table, indices []int64, lenient bool) (*Table, error) {
 // Scatter returns t with source's rows at indices. With repeat, source's one row goes to each.
 func Scatter(t *Table, indices []int64, source *Table, repeat bool) (*Table, error) {
 	if !repeat && len(indices) != source.Rows.Len {
-		return nil, usagef("there are %d indices for %s", len(indices), spec.Count(int64(source.Rows.Len), "row"))
+		return nil, usagef("there are %d indices for %s", len(indices), diag.Count(int64(source.Rows.Len), "row"))
 	}
 	both, err := Concat(t, source)
 	if err != nil {
@@ -179,7 +180,7 @@ func Scatter(t *Table, indices []int64, source *Table, repeat bool) (*Table, err
 
 func checkOneEach(t *Table, n int, what string) error {
 	if n != t.Rows.Len {
-		return usagef("there are %d %s for %s", n, what, spec.Count(int64(t.Rows.Len), "row"))
+		return usagef("there are %d %s for %s", n, what, diag.Count(int64(t.Rows.Len), "row"))
 	}
 	return nil
 }

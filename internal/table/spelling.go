@@ -2,7 +2,7 @@ package table
 
 import (
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // This file keeps untyped text from changing its value when it parts from the schema that says how it is spelt.
@@ -15,7 +15,7 @@ func checkReadAs(t *Table, schema column.Schema) error {
 			continue
 		}
 		if cell := column.Misread(t.Rows.Columns[i], field.Type, schema[i].Type); cell != nil {
-			return spec.BadCell(t.Rows, field.Name, cell).At(column.Place{Path: "the table", Row: int64(cell.Row) + 1}).
+			return column.BadCell(t.Rows, field.Name, cell).At(diag.Place{Path: "the table", Row: int64(cell.Row) + 1}).
 				Hintf("give the column a type as it is read, in ReadOptions.Types: a number or a date for its values, or text for its cells")
 		}
 	}

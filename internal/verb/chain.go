@@ -4,6 +4,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -32,7 +33,7 @@ func (c *Chain) Scan(path string, options spec.Read) (*spec.Scan, error) {
 	scan := &spec.Scan{Path: path, Options: options}
 	if path == StandardStream {
 		if c.readsStdin {
-			return nil, spec.Errorf(spec.UsageError, "only one input can be standard input")
+			return nil, diag.Errorf(diag.UsageError, "only one input can be standard input")
 		}
 		c.readsStdin, scan.Path, scan.Reader = true, "standard input", c.Stdin
 	}
@@ -53,9 +54,9 @@ func (c *Chain) Scan(path string, options spec.Read) (*spec.Scan, error) {
 func (c *Chain) CheckOpen() error {
 	switch {
 	case c.Counts:
-		return spec.Errorf(spec.UsageError, "a count is a number and not rows, so no verb can follow it")
+		return diag.Errorf(diag.UsageError, "a count is a number and not rows, so no verb can follow it")
 	case c.parts != nil:
-		return spec.Errorf(spec.UsageError, "partition writes a folder, so no verb can follow it")
+		return diag.Errorf(diag.UsageError, "partition writes a folder, so no verb can follow it")
 	}
 	return nil
 }
@@ -69,7 +70,7 @@ func (c *Chain) Add(call *Call, inputs []Input) error {
 		inputs = slices.Concat([]Input{c.Rows}, inputs)
 	}
 	if len(inputs) == 0 {
-		return spec.Errorf(spec.UsageError, "%s needs an input", call.Name()).Hintf("name a file, or - for standard input")
+		return diag.Errorf(diag.UsageError, "%s needs an input", call.Name()).Hintf("name a file, or - for standard input")
 	}
 	query, err := call.build(c, inputs)
 	c.Rows = Input{Query: query}
@@ -82,7 +83,7 @@ func (c *Chain) SideOutput(path string) (*spec.Output, error) {
 	case "":
 		return nil, nil
 	case StandardStream:
-		return nil, spec.Errorf(spec.UsageError, "standard output carries only the result").Hintf("name a file in place of -")
+		return nil, diag.Errorf(diag.UsageError, "standard output carries only the result").Hintf("name a file in place of -")
 	}
 	output := &spec.Output{Path: path}
 	c.sideOutputs = append(c.sideOutputs, output)
@@ -100,12 +101,12 @@ func (c *Chain) Job(path string, options spec.Write, running *Running) (job spec
 	}
 	switch {
 	case c.Counts && path != "":
-		return job, spec.Errorf(spec.UsageError, "a count is a number and not rows, so it takes no -o")
+		return job, diag.Errorf(diag.UsageError, "a count is a number and not rows, so it takes no -o")
 	case c.Counts:
 	case path != "" && path != StandardStream:
 		job.Output = &spec.Output{Path: path, Options: options, Parts: c.parts}
 	case c.parts != nil:
-		return job, spec.Errorf(spec.UsageError, "partition writes a folder").Hintf("name it with -o")
+		return job, diag.Errorf(diag.UsageError, "partition writes a folder").Hintf("name it with -o")
 	case running.Analyze:
 		job.Output = &spec.Output{Path: "standard output", Writer: io.Discard, Options: options}
 	default:

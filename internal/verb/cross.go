@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -29,7 +30,7 @@ func crossVerb() *Verb {
 				if c.Counts = *counts; *main != "" {
 					at := slices.IndexFunc(inputs, func(in Input) bool { return in.Name == *main })
 					if at < 0 {
-						return nil, spec.Errorf(spec.UsageError, "--main %q is not one of the inputs", *main)
+						return nil, diag.Errorf(diag.UsageError, "--main %q is not one of the inputs", *main)
 					}
 					inputs = slices.Concat(inputs[at:at+1], inputs[:at], inputs[at+1:])
 				}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 func newFlags() *pflag.FlagSet {
@@ -92,5 +92,5 @@ func character(flag, text string) (rune, error) {
 	if c, size := utf8.DecodeRuneInString(text); size > 0 && size == len(text) {
 		return c, nil
 	}
-	return 0, spec.Errorf(spec.UsageError, "%s takes one character, not %q", flag, text)
+	return 0, diag.Errorf(diag.UsageError, "%s takes one character, not %q", flag, text)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -76,9 +77,9 @@ func (f *joinFlags) query(c *Chain, flags *pflag.FlagSet, inputs []spec.Query) (
 	}
 	switch {
 	case len(inputs) < 2:
-		return nil, spec.Errorf(spec.UsageError, "join takes two inputs or more, and was given %d", len(inputs))
+		return nil, diag.Errorf(diag.UsageError, "join takes two inputs or more, and was given %d", len(inputs))
 	case len(inputs) > 2 && (f.unmatchedLeft != "" || f.unmatchedRight != "" || f.join.Indicator != ""):
-		return nil, spec.Errorf(spec.UsageError, "--unmatched-left, --unmatched-right and --indicator are for a join of two inputs").
+		return nil, diag.Errorf(diag.UsageError, "--unmatched-left, --unmatched-right and --indicator are for a join of two inputs").
 			Hintf("chain the joins with \"then\"")
 	}
 	result := inputs[0]
@@ -97,9 +98,9 @@ func (f *joinFlags) finish(c *Chain, flags *pflag.FlagSet) (err error) {
 	}
 	switch left, right, both := strings.Cut(f.asOfColumns, "="); {
 	case f.join.Suffix == "":
-		return spec.Errorf(spec.UsageError, "--suffix cannot be empty")
+		return diag.Errorf(diag.UsageError, "--suffix cannot be empty")
 	case left == "" && (flags.Changed("asof") || flags.Changed("direction") || flags.Changed("tolerance")):
-		return spec.Errorf(spec.UsageError, "an as-of join needs --asof COLUMN, or --asof LEFT=RIGHT")
+		return diag.Errorf(diag.UsageError, "an as-of join needs --asof COLUMN, or --asof LEFT=RIGHT")
 	case both:
 		f.asOf.Left, f.asOf.Right, f.join.AsOf = left, right, &f.asOf
 	case left != "":

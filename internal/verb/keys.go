@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -40,16 +41,16 @@ func (f *Keys) pairs() ([]spec.Key, error) {
 	left, right := f.leftOn, f.rightOn
 	switch {
 	case len(f.on) > 0 && len(left)+len(right) > 0:
-		return nil, spec.Errorf(spec.UsageError, "pass either --on, or --left-on with --right-on")
+		return nil, diag.Errorf(diag.UsageError, "pass either --on, or --left-on with --right-on")
 	case len(left) != len(right):
-		return nil, spec.Errorf(spec.UsageError, "--left-on names %s and --right-on names %d; they must pair off",
-			spec.Count(int64(len(left)), "column"), len(right))
+		return nil, diag.Errorf(diag.UsageError, "--left-on names %s and --right-on names %d; they must pair off",
+			diag.Count(int64(len(left)), "column"), len(right))
 	case len(f.on) > 0:
 		left, right = f.on, f.on
 	}
 	types := column.SplitOutside(f.keyTypes, ',')
 	if len(types) > 1 && len(types) != len(left) {
-		return nil, spec.Errorf(spec.UsageError, "--key-type lists %d types for %s", len(types), spec.Count(int64(len(left)), "key"))
+		return nil, diag.Errorf(diag.UsageError, "--key-type lists %d types for %s", len(types), diag.Count(int64(len(left)), "key"))
 	}
 	keys := make([]spec.Key, len(left))
 	for i := range keys {

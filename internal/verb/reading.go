@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -92,7 +93,7 @@ func columnTypes(lists []string) (types []spec.ColumnType, err error) {
 }
 
 func lacksType(item string) error {
-	return spec.Errorf(spec.UsageError, "%s in --types has no type", spec.Quote(item)).Hintf("write COLUMN:TYPE, as in id:int64")
+	return diag.Errorf(diag.UsageError, "%s in --types has no type", diag.Quote(item)).Hintf("write COLUMN:TYPE, as in id:int64")
 }
 
 // CheckTypes refuses two types for one column. Options takes the later, since a side's flags are laid over the others.
@@ -101,7 +102,7 @@ func (f *Reading) CheckTypes() error {
 	given := map[string]string{}
 	for _, t := range types {
 		if earlier, ok := given[t.Column]; ok && earlier != t.Type {
-			return spec.Errorf(spec.UsageError, "--types gives the column %s two types: %s and %s", spec.Quote(t.Column), spec.Quote(earlier), spec.Quote(t.Type))
+			return diag.Errorf(diag.UsageError, "--types gives the column %s two types: %s and %s", diag.Quote(t.Column), diag.Quote(earlier), diag.Quote(t.Type))
 		}
 		given[t.Column] = t.Type
 	}

@@ -3,6 +3,7 @@ package verb
 import (
 	"github.com/spf13/pflag"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -114,7 +115,7 @@ func filterVerb() *Verb {
 			where := whereFlag(flags, new(string), "the `CONDITION`, in SQL")
 			return ofTable(func(input spec.Query) (spec.Query, error) {
 				if *where == "" {
-					return nil, spec.Errorf(spec.UsageError, "filter needs --where")
+					return nil, diag.Errorf(diag.UsageError, "filter needs --where")
 				}
 				return &spec.Filter{Input: input, Where: spec.Expression{Text: *where}}, nil
 			})
@@ -140,7 +141,7 @@ func selectVerb() *Verb {
 			drop := flags.StringSlice("drop", nil, "leave out these `COLUMNS`")
 			return ofTable(func(input spec.Query) (spec.Query, error) {
 				if *columns == "" && len(*drop) == 0 {
-					return nil, spec.Errorf(spec.UsageError, "select needs --columns or --drop")
+					return nil, diag.Errorf(diag.UsageError, "select needs --columns or --drop")
 				}
 				return &spec.Select{Input: input, Columns: spec.Expression{Text: *columns}, Drop: *drop}, nil
 			})

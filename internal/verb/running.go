@@ -3,6 +3,7 @@ package verb
 import (
 	"github.com/spf13/pflag"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -39,14 +40,14 @@ func NewRunning() *Running {
 // Settings returns the bounds that the flags give.
 func (f *Running) Settings() (settings spec.Settings, err error) {
 	if f.Spark.Master == "" && (f.Flags.Changed("spark") || f.Spark.Options != nil || f.Spark.Binary != "") {
-		return settings, spec.Errorf(spec.UsageError, "no cluster is named").Hintf("pass --spark MASTER, such as spark://HOST:7077 or yarn")
+		return settings, diag.Errorf(diag.UsageError, "no cluster is named").Hintf("pass --spark MASTER, such as spark://HOST:7077 or yarn")
 	}
 	if f.Spark.Master != "" && f.base.Device == spec.GPU {
-		return settings, spec.Errorf(spec.UsageError, "tasks on Spark run on the CPU").Hintf("leave out --device gpu")
+		return settings, diag.Errorf(diag.UsageError, "tasks on Spark run on the CPU").Hintf("leave out --device gpu")
 	}
 	if settings = f.base; f.memoryLimit != "" {
 		if settings.MemoryLimit, err = memory.ParseSize(f.memoryLimit); err != nil {
-			return settings, spec.Errorf(spec.UsageError, "--memory-limit: %v", err)
+			return settings, diag.Errorf(diag.UsageError, "--memory-limit: %v", err)
 		}
 	}
 	return settings, settings.Device.Check()

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -41,10 +42,10 @@ func (f *Writing) Options() (options spec.Write, err error) {
 	for _, pair := range f.metadata {
 		key, value, ok := strings.Cut(pair, "=")
 		if !ok {
-			return options, spec.Errorf(spec.UsageError, "--metadata takes KEY=VALUE, and not %q", pair)
+			return options, diag.Errorf(diag.UsageError, "--metadata takes KEY=VALUE, and not %q", pair)
 		}
 		if earlier, ok := options.Metadata[key]; ok && earlier != value {
-			return options, spec.Errorf(spec.UsageError, "--metadata gives the key %s two values", spec.Quote(key))
+			return options, diag.Errorf(diag.UsageError, "--metadata gives the key %s two values", diag.Quote(key))
 		}
 		if options.Metadata == nil {
 			options.Metadata = map[string]string{}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/catalog"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/progress"
 	"github.com/tenon/tenon/internal/spec"
@@ -21,7 +22,7 @@ type Catalog struct {
 
 	env     exec.Env
 	places  *storage.Places
-	notes   *spec.Notes
+	notes   *diag.Notes
 	watch   *progress.Watch
 	inputs  map[*spec.Scan]*storage.Input
 	tables  []*Table
@@ -34,7 +35,7 @@ type Catalog struct {
 }
 
 // New returns an empty catalog.
-func New(env exec.Env, places *storage.Places, notes *spec.Notes, watch *progress.Watch) *Catalog {
+func New(env exec.Env, places *storage.Places, notes *diag.Notes, watch *progress.Watch) *Catalog {
 	c := &Catalog{
 		env: env, places: places, notes: notes, watch: watch, inputs: map[*spec.Scan]*storage.Input{}, streams: map[*spec.Stream]*catalog.Stream{},
 		statistics: map[*spec.Scan]*statistics{},

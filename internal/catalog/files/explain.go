@@ -8,7 +8,7 @@ import (
 
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/storage"
 )
 
@@ -21,7 +21,7 @@ func (c *Catalog) Explain(err error) error {
 
 // surveyFailure returns, for the error of a cell, the failure of any survey that left the cell unread.
 func (c *Catalog) surveyFailure(err error) error {
-	if failure, ok := errors.AsType[*spec.Error](err); !ok || failure.Column == "" && failure.Value == "" {
+	if failure, ok := errors.AsType[*diag.Error](err); !ok || failure.Column == "" && failure.Value == "" {
 		return nil
 	}
 	for _, t := range c.tables {
@@ -36,7 +36,7 @@ func (c *Catalog) surveyFailure(err error) error {
 
 // blameHeader adds to the error for a cell that its row may belong to the header.
 func (c *Catalog) blameHeader(err error) {
-	failure, ok := errors.AsType[*spec.Error](err)
+	failure, ok := errors.AsType[*diag.Error](err)
 	if !ok || failure.Value == "" {
 		return
 	}

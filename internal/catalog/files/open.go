@@ -7,6 +7,7 @@ import (
 
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/registry"
@@ -26,7 +27,7 @@ func (c *Catalog) Open(ctx context.Context, env exec.Env, scan *spec.Scan) (*Tab
 	for _, declared := range scan.Options.Types {
 		to, err := column.ParseType(declared.Type)
 		if err != nil {
-			return nil, &spec.Error{Kind: spec.UsageError, Column: declared.Column, Problem: err.Error()}
+			return nil, &diag.Error{Kind: diag.UsageError, Column: declared.Column, Problem: err.Error()}
 		}
 		if declared.Shared && len(catalog.Candidates(t.schema, declared.Column)) == 0 {
 			continue
@@ -36,8 +37,8 @@ func (c *Catalog) Open(ctx context.Context, env exec.Env, scan *spec.Scan) (*Tab
 			return nil, err
 		}
 		if earlier, ok := given[position]; ok && earlier.Column != declared.Column && !t.schema[position].Type.Equal(to) {
-			problem := "--types gives it two types, as " + spec.Quote(earlier.Column) + " and " + spec.Quote(declared.Column)
-			return nil, &spec.Error{Kind: spec.UsageError, Column: t.schema[position].Name, Problem: problem}
+			problem := "--types gives it two types, as " + diag.Quote(earlier.Column) + " and " + diag.Quote(declared.Column)
+			return nil, &diag.Error{Kind: diag.UsageError, Column: t.schema[position].Name, Problem: problem}
 		}
 		if given[position] = declared; to.Kind.Styles() != 0 {
 			t.schema[position].Type.Spelling.Want()
@@ -94,7 +95,7 @@ func openTable(ctx context.Context, env exec.Env, in *storage.Input, options spe
 		return nil, err
 	}
 	if options.Sheet != "" && !registry.IsWorkbook(f.format) {
-		return nil, spec.Errorf(spec.UsageError, "--sheet does not apply to %s", f.format.Name).In(in.Path).Hintf("in a join, pass --left-sheet or --right-sheet")
+		return nil, diag.Errorf(diag.UsageError, "--sheet does not apply to %s", f.format.Name).In(in.Path).Hintf("in a join, pass --left-sheet or --right-sheet")
 	}
 	if f.notes = registry.Notes(in, options); piece != nil {
 		f.table, err = f.format.OpenPiece(ctx, env, in, options, *piece)

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/expr"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // Prune leaves out the files whose keys alone fail a filter's conditions. The filter still tests every row that is read, and
@@ -67,5 +67,5 @@ func (t *Table) Details() []string {
 			read++
 		}
 	}
-	return []string{fmt.Sprintf("reads %s of %s", spec.Thousands(read), spec.Count(int64(len(t.files.files)), "file"))}
+	return []string{fmt.Sprintf("reads %s of %s", diag.Thousands(read), diag.Count(int64(len(t.files.files)), "file"))}
 }

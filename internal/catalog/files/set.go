@@ -11,6 +11,7 @@ import (
 
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/json"
@@ -32,7 +33,7 @@ type fileSet struct {
 	whole  []*setFile // those of the input
 	empty  []string   // the paths of files without a byte, and of JSON without a row
 	schema column.Schema
-	notes  spec.Notes // on the matching of columns
+	notes  diag.Notes // on the matching of columns
 	bad    setBadRows
 
 	surveying sync.Mutex // guards closed, and the readings of the layouts
@@ -98,7 +99,7 @@ func (c *Catalog) openSet(ctx context.Context, t *Table, members []storage.Membe
 		return f.layout == nil
 	})
 	if s.whole = s.files; len(s.files) == 0 {
-		return nil, spec.Errorf(spec.DataError, "every file is empty, so the columns are not known").In(scan.Path)
+		return nil, diag.Errorf(diag.DataError, "every file is empty, so the columns are not known").In(scan.Path)
 	}
 	if at := slices.IndexFunc(s.files, func(f *setFile) bool { return f.typed != "" }); at >= 0 {
 		c.noteUnusedFlags(scan, s.files[at].typed)
@@ -138,7 +139,7 @@ func (s *fileSet) survey() error {
 }
 
 func (s *fileSet) surveyFile(f *setFile, layouts *layoutIndex) (err error) {
-	defer spec.Recover(&err)
+	defer diag.Recover(&err)
 	if err := s.ctx.Err(); err != nil {
 		return err
 	}
@@ -230,7 +231,7 @@ func (s *fileSet) checkStrays() error {
 	if stray < 0 || !slices.ContainsFunc(s.files, func(f *setFile) bool { return !f.guessed }) {
 		return nil
 	}
-	return spec.Errorf(spec.UsageError, "unlike the files beside it, this one is of no known format").In(s.files[stray].Path).
+	return diag.Errorf(diag.UsageError, "unlike the files beside it, this one is of no known format").In(s.files[stray].Path).
 		Hintf("choose the files with a glob such as '*.parquet', or pass --from")
 }
 
@@ -287,12 +288,12 @@ func (s *fileSet) Notes() []string {
 	for _, k := range kinds {
 		note := k.path + ": " + strings.TrimLeft(k.text, ": ")
 		if k.others > 0 {
-			note += "; likewise in " + spec.Count(k.others, "other file")
+			note += "; likewise in " + diag.Count(k.others, "other file")
 		}
 		notes = append(notes, note)
 	}
 	if notes = slices.Concat(notes, s.notes.List(), s.spellingNotes()); len(notes) > maxNotes {
-		notes = append(notes[:maxNotes], "and "+spec.Count(int64(len(notes)-maxNotes), "more note")+" on these files")
+		notes = append(notes[:maxNotes], "and "+diag.Count(int64(len(notes)-maxNotes), "more note")+" on these files")
 	}
 	return notes
 }
@@ -309,5 +310,5 @@ func andOthers(path string, others int64) string {
 	if others == 0 {
 		return path
 	}
-	return path + " (and " + spec.Count(others, "other file") + ")"
+	return path + " (and " + diag.Count(others, "other file") + ")"
 }

@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/format"
-	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
 
@@ -72,7 +72,7 @@ func (s *setSource) current(ctx context.Context) (*openFile, error) {
 }
 
 func (s *setSource) open(f *openFile) (err error) {
-	defer spec.Recover(&err)
+	defer diag.Recover(&err)
 	if f.file, err = s.openMember(s.ctx, s.env, f.setFile, s.gauge.Follow); err != nil {
 		return err
 	}
@@ -200,7 +200,7 @@ func (r *setReader) widen(read *column.Batch) (err error) {
 		r.casters[i].To = field.Type
 		r.batch.Columns[i], err = r.casters[i].Cast(v)
 		if cell, ok := errors.AsType[*column.CellError](err); ok {
-			return spec.BadCell(&r.batch, field.Name, cell)
+			return column.BadCell(&r.batch, field.Name, cell)
 		}
 	}
 	return err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -69,7 +70,7 @@ func (c *Catalog) openShare(ctx context.Context, t *Table) error {
 	scan := t.spec
 	var known knownSet
 	if err := gob.NewDecoder(bytes.NewReader(scan.Share.Known)).Decode(&known); err != nil {
-		return spec.Errorf(spec.InternalError, "internal error: the share of the input is damaged: %v", err).In(storage.Shown(scan.Path))
+		return diag.Errorf(diag.InternalError, "internal error: the share of the input is damaged: %v", err).In(storage.Shown(scan.Path))
 	}
 	s := c.newFileSet(ctx, t)
 	layouts := make([]*layout, len(known.Layouts))

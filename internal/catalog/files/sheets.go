@@ -3,6 +3,7 @@ package files
 import (
 	"strings"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -46,7 +47,7 @@ func (s sheetFacts) refuse(name string, ranges map[string]string, problem, hint 
 	if ranges[name] == "" {
 		return nil
 	}
-	err := spec.Errorf(spec.DataError, problem, ranges[name])
+	err := diag.Errorf(diag.DataError, problem, ranges[name])
 	err.Column = name
 	return err.In(s.path).Hintf("%s", hint)
 }
@@ -76,7 +77,7 @@ func (c *Catalog) CheckSparesWorkbooks(file *storage.Output) (err error) {
 			if sheet.extras == nil || !file.Replaces(source) {
 				return nil
 			}
-			return spec.Errorf(spec.UsageError, "the output would replace this workbook, and lose what it holds besides the table: %s",
+			return diag.Errorf(diag.UsageError, "the output would replace this workbook, and lose what it holds besides the table: %s",
 				strings.Join(sheet.extras, ", ")).In(sheet.path).Hintf("give the output a name of its own")
 		})
 	}

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -20,7 +21,7 @@ const filesPerSplit = 256
 func (c *Catalog) Split(ctx context.Context, scan *spec.Scan, size int64) (splits spec.Splits, err error) {
 	tables := slices.DeleteFunc(slices.Clone(c.tables), func(t *Table) bool { return t.spec != scan })
 	if len(tables) == 0 || size < 1 {
-		return splits, spec.Errorf(spec.InternalError, "internal error: the input cannot be cut").In(scan.Path)
+		return splits, diag.Errorf(diag.InternalError, "internal error: the input cannot be cut").In(scan.Path)
 	}
 	t := tables[0]
 	set, cut := t.files, func(f *setFile) ([]spec.Piece, error) { return t.files.cutFile(f, size) }
@@ -38,7 +39,7 @@ func (c *Catalog) Split(ctx context.Context, scan *spec.Scan, size int64) (split
 			continue
 		}
 		cutting.Go(func() (err error) {
-			defer spec.Recover(&err)
+			defer diag.Recover(&err)
 			if f.size > size {
 				pieces[i], err = cut(f)
 			}
@@ -62,7 +63,7 @@ func (c *Catalog) Split(ctx context.Context, scan *spec.Scan, size int64) (split
 // setOfOne describes a scan's one file as a set, since that is how every share is read.
 func (c *Catalog) setOfOne(ctx context.Context, t *Table) (*fileSet, error) {
 	if t.spec.Reader != nil || !c.places.IsShareable(t.spec.Path) {
-		return nil, spec.Errorf(spec.UsageError, "a cluster cannot read standard input or a pipe").In(t.Name()).
+		return nil, diag.Errorf(diag.UsageError, "a cluster cannot read standard input or a pipe").In(t.Name()).
 			Hintf("save the rows as a file that every machine can reach")
 	}
 	schema := t.table.Schema()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/memory"
@@ -71,7 +72,7 @@ func (t *Table) Statistics(position int) catalog.ColumnStatistics {
 }
 
 func (t *Table) estimate(position int) (none catalog.ColumnStatistics, err error) {
-	defer spec.Recover(&err)
+	defer diag.Recover(&err)
 	stored, read := t.table.Schema()[position].Type, t.schema[position].Type
 	if t.files != nil {
 		return t.files.estimate(t.statistics.sampler, position, read)

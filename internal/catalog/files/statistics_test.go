@@ -16,6 +16,7 @@ import (
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/catalog/files"
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/spec"
@@ -95,7 +96,7 @@ func open(t *testing.T, settings spec.Settings, scan *spec.Scan) opened {
 	env, err := engine.New(settings, storage.OS{}).NewEnv(t.Context())
 	must(t, err)
 	places := env.Store.Places(env.Pool)
-	c := files.New(env, places, new(spec.Notes), nil)
+	c := files.New(env, places, new(diag.Notes), nil)
 	t.Cleanup(func() {
 		c.Release()
 		c.CloseInputs()

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/cli/screen"
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // lines is text for a terminal. Each line has cells, which line up with those of the lines beside it.
@@ -14,7 +14,7 @@ type lines [][]string
 // add spells out whatever a terminal would obey or hide.
 func (l *lines) add(cells ...string) {
 	for i, cell := range cells {
-		cells[i] = spec.Visible(cell)
+		cells[i] = diag.Visible(cell)
 	}
 	*l = append(*l, cells)
 }

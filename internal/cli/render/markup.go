@@ -5,7 +5,7 @@ import (
 	"html"
 	"strings"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // markup is HTML in which all data is text. Only this file makes one.
@@ -25,7 +25,7 @@ func fill(p pattern, values ...any) markup {
 		if m, ok := value.(markup); ok {
 			pieces[i] += m.html
 		} else {
-			pieces[i] += html.EscapeString(spec.Visible(fmt.Sprint(value)))
+			pieces[i] += html.EscapeString(diag.Visible(fmt.Sprint(value)))
 		}
 	}
 	return markup{strings.Join(pieces, "")}

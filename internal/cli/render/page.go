@@ -1,9 +1,10 @@
 package render
 
 import (
-	_ "embed" // for the style
+	_ "embed"
 	"io"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/diagnose/shell"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -77,8 +78,8 @@ func (p picture) overlap() markup {
 		</div></div>
 		<div class="pair">{}</div>`,
 		width(p.Left.DistinctKeys, p.AllKeys), width(p.Right.DistinctKeys, p.AllKeys),
-		spec.Thousands(p.LeftOnly), noun(p.LeftOnly, "key"), spec.Thousands(p.SharedKeys), noun(p.SharedKeys, "key"),
-		spec.Thousands(p.RightOnly), noun(p.RightOnly, "key"), each(p.Panels[:], panel.fates)))
+		diag.Thousands(p.LeftOnly), noun(p.LeftOnly, "key"), diag.Thousands(p.SharedKeys), noun(p.SharedKeys, "key"),
+		diag.Thousands(p.RightOnly), noun(p.RightOnly, "key"), each(p.Panels[:], panel.fates)))
 }
 
 func (p panel) fates() markup {
@@ -87,7 +88,7 @@ func (p panel) fates() markup {
 	})
 	legend := each(p.Fates, func(b bar) markup {
 		return fill(`<tr><td><i class="dot {}"></i>{}<td class="n">{}<td class="n quiet">{}</tr>`,
-			b.Tone, b.Label, spec.Thousands(b.Rows), percent(b.Rows, p.Rows))
+			b.Tone, b.Label, diag.Thousands(b.Rows), percent(b.Rows, p.Rows))
 	})
 	return fill(`<div class="card">
 		<h3>{} {}</h3>
@@ -95,7 +96,7 @@ func (p panel) fates() markup {
 		<table>{}</table>
 		<p class="facts">{} · {} · {} repeated · {} empty</p>
 		</div>`, p.tag(), p.Name, stack, legend,
-		spec.Count(p.Rows, "row"), spec.Count(p.DistinctKeys, "distinct key"), spec.Thousands(p.RepeatedKeys), spec.Thousands(p.EmptyKeys))
+		diag.Count(p.Rows, "row"), diag.Count(p.DistinctKeys, "distinct key"), diag.Thousands(p.RepeatedKeys), diag.Thousands(p.EmptyKeys))
 }
 
 func (p panel) tag() markup { return fill(`<span class="tag {}">{}</span>`, p.Side, p.Side) }
@@ -107,7 +108,7 @@ func (p picture) causes() markup {
 func (p picture) cause(c spec.Cause) markup {
 	meter := func(side string, rows int64) markup {
 		return fill(`<span class="{}">{}</span><span>{}</span><b>{}</b>`,
-			side, side, when(rows > 0, fill(`<i style="width: {}%"></i>`, width(rows, p.LargestCause))), spec.Thousands(rows))
+			side, side, when(rows > 0, fill(`<i style="width: {}%"></i>`, width(rows, p.LargestCause))), diag.Thousands(rows))
 	}
 	examples := each(causeExamples(c), func(e sidedExample) markup {
 		if e.Like == nil {
@@ -126,7 +127,7 @@ func (p picture) cause(c spec.Cause) markup {
 func (p picture) fanOut() markup {
 	rows := each(p.FanOut, func(m spec.Multiplier) markup {
 		return fill(`<tr><td>{}<td class="n">{}<td class="n">× {}<td class="n"><b>{}</b><td class="meter"><i class="many" style="width: {}%"></i></tr>`,
-			cited(m.Key, ""), spec.Thousands(m.Key.Rows), spec.Thousands(m.Key.Like.Rows), spec.Thousands(m.Rows), width(m.Rows, p.FanOut[0].Rows))
+			cited(m.Key, ""), diag.Thousands(m.Key.Rows), diag.Thousands(m.Key.Like.Rows), diag.Thousands(m.Rows), width(m.Rows, p.FanOut[0].Rows))
 	})
 	multipliers := fill(`<div class="card"><table>
 		<tr><th>Keys that multiply most<th class="n">Left<th class="n">Right<th class="n">Joined<th class="meter"></tr>{}
@@ -137,12 +138,12 @@ func (p picture) fanOut() markup {
 func (p panel) spread() markup {
 	columns := each(p.Spread, func(b bar) markup {
 		column := fill(`<i class="{}" style="height: {}%"></i>`, b.Tone, width(b.Rows, p.Tallest))
-		return fill(`<div><span><b>{}</b>{}</span>{}</div>`, spec.Thousands(b.Rows), when(b.Rows > 0, column), b.Label)
+		return fill(`<div><span><b>{}</b>{}</span>{}</div>`, diag.Thousands(b.Rows), when(b.Rows > 0, column), b.Label)
 	})
 	repeats := fill(`<p class="facts">No key repeats.</p>`)
 	if len(p.MostRepeated) > 0 {
 		repeats = fill(`<table><tr><th>Keys that repeat most<th class="n">Rows</tr>{}</table>`, each(p.MostRepeated, func(e *spec.KeyExample) markup {
-			return fill(`<tr><td>{}<td class="n">{}</tr>`, cited(e, ""), spec.Thousands(e.Rows))
+			return fill(`<tr><td>{}<td class="n">{}</tr>`, cited(e, ""), diag.Thousands(e.Rows))
 		}))
 	}
 	return fill(`<div class="card">
@@ -153,8 +154,8 @@ func (p panel) spread() markup {
 
 func (p picture) joins() markup {
 	return section("Rows of each join", fill(`<div class="card kinds">{}</div>`, each(kinds(p.CheckReport), func(k kind) markup {
-		return fill(`<p><code>{}</code><b>{}</b>{}</p>`, k.Name, spec.Thousands(k.Rows),
-			when(len(p.Suggestion.Flags) > 0, fill(`<small>{} with the flags</small>`, spec.Thousands(k.SuggestedRows))))
+		return fill(`<p><code>{}</code><b>{}</b>{}</p>`, k.Name, diag.Thousands(k.Rows),
+			when(len(p.Suggestion.Flags) > 0, fill(`<small>{} with the flags</small>`, diag.Thousands(k.SuggestedRows))))
 	})))
 }
 

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/tenon/tenon/internal/cli/screen"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -53,7 +54,7 @@ func TestDataStaysText(t *testing.T) {
 			t.Errorf("%q became lines:\n%q", data, text)
 		}
 		for line := range strings.SplitSeq(text+strings.ReplaceAll(page, "\t", ""), "\n") {
-			if line != spec.Visible(line) {
+			if line != diag.Visible(line) {
 				t.Errorf("%q is hidden in %q", data, line)
 			}
 		}

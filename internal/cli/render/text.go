@@ -7,6 +7,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/diagnose/shell"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -49,7 +50,7 @@ func TextWithin(out io.Writer, r *spec.CheckReport, width int) error {
 	t.causes()
 	t.warnings()
 	t.paragraphf("With this command, %s", outcome(r))
-	_, err := io.WriteString(out, t.within(width)+spec.Visible(r.Suggestion.Command)+"\n")
+	_, err := io.WriteString(out, t.within(width)+diag.Visible(r.Suggestion.Command)+"\n")
 	return err
 }
 
@@ -65,9 +66,9 @@ func (t text) candidates() {
 
 func (t text) sides() {
 	l, r := &t.Left, &t.Right
-	width := max(len("right"), len(spec.Thousands(max(l.Rows, r.Rows))))
+	width := max(len("right"), len(diag.Thousands(max(l.Rows, r.Rows))))
 	row := func(name, left, right string) { t.linef("  %-14s %*s  %*s", name, width, left, width, right) }
-	counts := func(name string, left, right int64) { row(name, spec.Thousands(left), spec.Thousands(right)) }
+	counts := func(name string, left, right int64) { row(name, diag.Thousands(left), diag.Thousands(right)) }
 	t.add()
 	row("", "left", "right")
 	counts("rows", l.Rows, r.Rows)
@@ -80,7 +81,7 @@ func (t text) sides() {
 
 	var rows []string
 	for _, kind := range kinds(t.CheckReport) {
-		rows = append(rows, fmt.Sprintf("%s %s", kind.Name, spec.Thousands(kind.Rows)))
+		rows = append(rows, fmt.Sprintf("%s %s", kind.Name, diag.Thousands(kind.Rows)))
 	}
 	t.paragraphf("Relation %s: %s", t.Relation, relationText(t.Relation))
 	t.linef("Rows by --how: %s", strings.Join(rows, ", "))
@@ -92,7 +93,7 @@ func (t text) repeats() {
 	}
 	for _, side := range t.Sides() {
 		for _, e := range few(side.MostRepeated) {
-			t.add("  "+place(e), keyText(e.Key), spec.Count(e.Rows, "row"))
+			t.add("  "+place(e), keyText(e.Key), diag.Count(e.Rows, "row"))
 		}
 	}
 	// Unless right's keys repeat, no left row is multiplied.
@@ -100,7 +101,7 @@ func (t text) repeats() {
 		t.paragraphf("Keys that multiply most")
 		for _, m := range few(t.FanOut) {
 			t.add("  "+place(m.Key), keyText(m.Key.Key),
-				fmt.Sprintf("%s left x %s right = %s", spec.Thousands(m.Key.Rows), spec.Thousands(m.Key.Like.Rows), spec.Count(m.Rows, "row")))
+				fmt.Sprintf("%s left x %s right = %s", diag.Thousands(m.Key.Rows), diag.Thousands(m.Key.Like.Rows), diag.Count(m.Rows, "row")))
 		}
 	}
 }
@@ -113,7 +114,7 @@ func (t text) causes() {
 		var counts []string
 		for side, rows := range [2]int64{cause.Left.Rows, cause.Right.Rows} {
 			if rows > 0 {
-				counts = append(counts, spec.Count(rows, spec.SideNames[side]+" row"))
+				counts = append(counts, diag.Count(rows, spec.SideNames[side]+" row"))
 			}
 		}
 		remedy := advice(cause)

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/diagnose/shell"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -81,7 +82,7 @@ func keyText(key []string) string {
 		if i > 0 {
 			text.WriteString(", ")
 		}
-		for _, r := range spec.Quote(cell) {
+		for _, r := range diag.Quote(cell) {
 			if r >= '\u0300' && r <= '\u036f' {
 				fmt.Fprintf(&text, `\u%04x`, r)
 			} else {
@@ -159,7 +160,7 @@ func kinds(report *spec.CheckReport) []kind {
 
 func mergeText(m spec.KeyMerge) string {
 	return fmt.Sprintf("%s would also merge keys that differ within the %s side, leaving %s.",
-		shell.Line(m.Flags), m.Side, spec.Count(m.Keys, "fewer distinct key"))
+		shell.Line(m.Flags), m.Side, diag.Count(m.Keys, "fewer distinct key"))
 }
 
 // meets reports whether keys repeat only where a relation, if there is one, allows.
@@ -170,8 +171,8 @@ func meets(found, asked spec.Relation) bool {
 // outcome says what the suggested join gives.
 func outcome(r *spec.CheckReport) string {
 	s := &r.Suggestion
-	text := fmt.Sprintf("%s of left's %s would match (%s), giving %s", spec.Thousands(s.LeftMatched), spec.Count(r.Left.Rows, "row"),
-		percent(s.LeftMatched, r.Left.Rows), spec.Count(s.Rows.Inner, "row"))
+	text := fmt.Sprintf("%s of left's %s would match (%s), giving %s", diag.Thousands(s.LeftMatched), diag.Count(r.Left.Rows, "row"),
+		percent(s.LeftMatched, r.Left.Rows), diag.Count(s.Rows.Inner, "row"))
 	if s.Relation != r.Relation {
 		text += fmt.Sprintf(", and the relation would be %s", s.Relation)
 	}

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // cell is a value as a table shows it.
@@ -21,7 +21,7 @@ func newCell(value []byte, quoted bool) cell {
 	if len(value) == 0 && !quoted {
 		return cell{text: nullText, width: len(nullText), null: true}
 	}
-	text := spec.Visible(string(value))
+	text := diag.Visible(string(value))
 	if text == "" || text == nullText || text != strings.TrimSpace(text) || len(text) > 1 && text[0] == '"' && text[len(text)-1] == '"' {
 		text = `"` + text + `"`
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 const (
@@ -129,10 +129,10 @@ func (t *Table) Finish(rows int64) error {
 }
 
 func (t *Table) account(rows int64) []string {
-	size := spec.Count(rows, "row") + ", " + spec.Count(t.columns, "column")
+	size := diag.Count(rows, "row") + ", " + diag.Count(t.columns, "column")
 	var lacks []string
 	if t.shown < rows {
-		lacks = append(lacks, spec.Count(rows-t.shown, "row"))
+		lacks = append(lacks, diag.Count(rows-t.shown, "row"))
 	}
 	if t.cut {
 		lacks = append(lacks, "the ends of long cells")
@@ -143,7 +143,7 @@ func (t *Table) account(rows int64) []string {
 			names = append(names, name.text)
 		}
 		list := t.screen.cut(strings.Join(names, ", "), t.screen.Width)
-		lacks = append(lacks, spec.Count(hidden, "column")+" ("+list+")")
+		lacks = append(lacks, diag.Count(hidden, "column")+" ("+list+")")
 	}
 	if lacks == nil {
 		return []string{size}

@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // shown returns the table of some CSV, which is written a few bytes at a time.
@@ -118,7 +118,7 @@ func TestAnyTableFitsAndIsSafe(t *testing.T) {
 		}
 		lines := strings.Split(shown(t, s, 0, int64(rows), csv.String()), "\n")
 		for i, line := range lines {
-			if line != spec.Visible(line) || i < rows+2 && Width(line) > s.Width {
+			if line != diag.Visible(line) || i < rows+2 && Width(line) > s.Width {
 				t.Fatalf("line %d is %q", i, line)
 			}
 		}

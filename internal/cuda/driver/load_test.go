@@ -13,13 +13,13 @@ import (
 	"testing"
 
 	"github.com/tenon/tenon/internal/cuda"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/invariants"
-	"github.com/tenon/tenon/internal/spec"
 )
 
-func mustSay(t *testing.T, err error, kind spec.ErrorKind, text string) {
+func mustSay(t *testing.T, err error, kind diag.ErrorKind, text string) {
 	t.Helper()
-	if e, ok := errors.AsType[*spec.Error](err); !ok || e.Kind != kind || !strings.Contains(e.Error(), text) {
+	if e, ok := errors.AsType[*diag.Error](err); !ok || e.Kind != kind || !strings.Contains(e.Error(), text) {
 		t.Fatalf("got %v, want a %s error with %q", err, kind, text)
 	}
 }
@@ -59,14 +59,14 @@ func roundTrip(device *cuda.Device, tiles int) error {
 
 func TestNoDriverIsSaid(t *testing.T) {
 	_, err := load("libcuda-that-is-not-there.so.1")
-	mustSay(t, err, spec.UsageError, "the NVIDIA driver is not installed")
+	mustSay(t, err, diag.UsageError, "the NVIDIA driver is not installed")
 }
 
 // The driver reads its environment once, so the case needs a process of its own.
 func TestNoCardIsSaid(t *testing.T) {
 	if visible, set := os.LookupEnv("CUDA_VISIBLE_DEVICES"); set && visible == "" {
 		_, err := Card()
-		mustSay(t, err, spec.UsageError, "finds no card")
+		mustSay(t, err, diag.UsageError, "finds no card")
 		return
 	}
 	command := exec.Command(os.Args[0], "-test.v", "-test.run=^TestNoCardIsSaid$")
@@ -89,7 +89,7 @@ func TestAnUnfitDriverIsSaid(t *testing.T) {
 			device := card.Open(0)
 			err = errors.Join(roundTrip(device, 1), device.Close())
 		}
-		mustSay(t, err, spec.UsageError, c.says)
+		mustSay(t, err, diag.UsageError, c.says)
 	}
 }
 
@@ -122,7 +122,7 @@ func TestEveryCallThatFailsIsReported(t *testing.T) {
 			}
 			return
 		}
-		mustSay(t, err, spec.IOError, failed)
+		mustSay(t, err, diag.IOError, failed)
 	}
 }
 
@@ -133,7 +133,7 @@ func TestAFullCardIsAnErrorToFallBackFrom(t *testing.T) {
 	}
 	device := card.Open(0)
 	err = roundTrip(device, 1)
-	if mustSay(t, err, spec.MemoryError, "ran out"); !device.FallsBack(err, "a test") || len(device.Notes()) != 1 || device.Close() != nil {
+	if mustSay(t, err, diag.MemoryError, "ran out"); !device.FallsBack(err, "a test") || len(device.Notes()) != 1 || device.Close() != nil {
 		t.Fatalf("no falling back from %v; the notes are %q", err, device.Notes())
 	}
 }
@@ -183,7 +183,7 @@ func TestACardThatWasFullIsTriedAgain(t *testing.T) {
 		return newCard(intercepted(t, func(name string) int32 { return refusals[name] }))
 	})
 	_, err := card()
-	mustSay(t, err, spec.MemoryError, "ran out")
+	mustSay(t, err, diag.MemoryError, "ran out")
 	clear(refusals)
 	first, err := card()
 	if second, _ := card(); err != nil || first != second {

@@ -2,6 +2,7 @@ package join
 
 import (
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/gather"
 )
@@ -62,10 +63,10 @@ func (j *Prober) assembler() *assembler {
 }
 
 // Locate implements column.Origin: a row is where its probe row was read.
-func (a *assembler) Locate(row int) column.Place {
+func (a *assembler) Locate(row int) diag.Place {
 	switch {
 	case a.rows.probe == nil:
-		return column.Place{}
+		return diag.Place{}
 	case a.rows.probeRows != nil:
 		row = int(a.rows.probeRows[row])
 	}

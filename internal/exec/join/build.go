@@ -6,13 +6,13 @@ import (
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/gpu"
 	"github.com/tenon/tenon/internal/kernel/hash"
 	kernel "github.com/tenon/tenon/internal/kernel/join"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/kernel/rows"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // BuildSide is the sink that keeps a side of a join in memory, in order: its keys, and the columns called its payload.
@@ -61,7 +61,7 @@ func NewBuildSide(env exec.Env, side *Side, payload []int) (*BuildSide, error) {
 
 func (h *BuildSide) number(run *buildRun) error {
 	if len(run.keys) > kernel.MaxBuildRows-h.keys.Len() {
-		return spec.Errorf(spec.DataError, "the %s side has more than %s", h.side.Name, spec.Count(kernel.MaxBuildRows, "row"))
+		return diag.Errorf(diag.DataError, "the %s side has more than %s", h.side.Name, diag.Count(kernel.MaxBuildRows, "row"))
 	}
 	if err := h.keys.Append(run.keys); err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/gather"
@@ -106,22 +107,22 @@ func (h *BuildSide) CheckUnique(relation spec.Relation, partial bool) error {
 	}
 	examples, f := make([]string, len(first)), h.fetcher(len(h.payload))
 	for i, group := range first {
-		examples[i] = h.describeKey(f.fetch(group[:1], nil)) + " in " + spec.Count(int64(len(group)), "row")
+		examples[i] = h.describeKey(f.fetch(group[:1], nil)) + " in " + diag.Count(int64(len(group)), "row")
 	}
 	if repeated > named {
 		examples = append(examples, "…")
 	}
-	count := spec.Count(repeated, "repeated key")
+	count := diag.Count(repeated, "repeated key")
 	if partial {
 		count = "at least " + count
 	}
-	return spec.Errorf(spec.CheckError, "the keys are not %s: the %s side has %s: %s", relation, h.side.Name, count, strings.Join(examples, ", ")).Hintf("remove the repeats, or loosen --validate")
+	return diag.Errorf(diag.CheckError, "the keys are not %s: the %s side has %s: %s", relation, h.side.Name, count, strings.Join(examples, ", ")).Hintf("remove the repeats, or loosen --validate")
 }
 
 func (h *BuildSide) describeKey(row []*column.Vector) string {
 	parts := make([]string, len(h.side.Keys))
 	for i, position := range h.side.Keys {
-		parts[i] = spec.Quote(string(column.AppendText(nil, row[slices.Index(h.payload, position)], 0)))
+		parts[i] = diag.Quote(string(column.AppendText(nil, row[slices.Index(h.payload, position)], 0)))
 	}
 	if len(parts) == 1 {
 		return parts[0]

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/kernel/gather"
@@ -76,14 +77,14 @@ func (j *judge) filter(pairs *kernel.Pairs) (err error) {
 }
 
 // Locate implements column.Origin.
-func (j *judge) Locate(row int) column.Place { return j.probe.Locate(int(j.pairs.Probe[row])) }
+func (j *judge) Locate(row int) diag.Place { return j.probe.Locate(int(j.pairs.Probe[row])) }
 
 // LocateCell implements expr.CellOrigin.
-func (j *judge) LocateCell(row, c int) column.Place {
+func (j *judge) LocateCell(row, c int) diag.Place {
 	if c < len(j.Probe) {
 		return j.Locate(row)
 	}
-	return column.Place{Path: j.BuildName}
+	return diag.Place{Path: j.BuildName}
 }
 
 // pushByPairs is the one step that makes every kind of join from any algorithm's candidates. It sets each of leaders to

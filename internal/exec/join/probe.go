@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/gpu"
 	"github.com/tenon/tenon/internal/kernel/gather"
@@ -143,7 +144,7 @@ func (j *Prober) admit(rows int) error {
 
 // TooManyRows is the error of a join that gives more rows than --max-rows allows.
 func TooManyRows(most int64) error {
-	return spec.Errorf(spec.CheckError, "the join gives more than %s", spec.Count(most, "row")).
+	return diag.Errorf(diag.CheckError, "the join gives more than %s", diag.Count(most, "row")).
 		Hintf("raise --max-rows, or look for repeated keys with --validate")
 }
 

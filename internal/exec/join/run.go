@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/format"
@@ -203,7 +204,7 @@ func (r *run) index(ctx context.Context, side int, built *BuildSide) error {
 		return err
 	}
 	err := built.CheckUnique(r.Options.Validate, r.spilled || r.Merge != nil || r.OnCluster)
-	if failure, ok := errors.AsType[*spec.Error](err); ok {
+	if failure, ok := errors.AsType[*diag.Error](err); ok {
 		return failure.In(r.Sides[side].Name())
 	}
 	return err

@@ -4,10 +4,10 @@ import (
 	"errors"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/hash"
 	"github.com/tenon/tenon/internal/kernel/key"
-	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/spill"
 )
 
@@ -26,12 +26,12 @@ func (s *Side) KeyError(batch *column.Batch, err error) error {
 	if !ok {
 		return err
 	}
-	failure := spec.BadCell(batch, s.Schema[s.Keys[part.Part]].Name, part.Cell).Offering(spec.TypeTheKeys)
+	failure := column.BadCell(batch, s.Schema[s.Keys[part.Part]].Name, part.Cell).Offering(diag.TypeTheKeys)
 	switch target, converted := s.Rules[part.Part].Converted(); {
 	case !converted:
-		return failure.OrNull("choose another --key-type")
+		return column.OrNull(failure, "choose another --key-type")
 	case column.MarkOf([]byte(part.Cell.Text)) != 0: // which as a key is text, under any --key-type
-		return failure.OrNull("to compare the keys as text, pass --key-type text")
+		return column.OrNull(failure, "to compare the keys as text, pass --key-type text")
 	case target.Kind.IsNumber():
 		return failure.Hintf("the other side's key is %s: pass --key-type number or --key-type text", target)
 	default:

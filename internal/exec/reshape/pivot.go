@@ -7,13 +7,13 @@ import (
 
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/aggregate"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/expr/aggregates"
 	folds "github.com/tenon/tenon/internal/kernel/aggregate"
 	kernel "github.com/tenon/tenon/internal/kernel/reshape"
-	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/spill"
 )
 
@@ -47,7 +47,7 @@ func (n *Pivot) Load(ctx context.Context, read func(exec.Sink) error) error {
 		return err
 	}
 	if n.cells.Seal(); n.keys == 0 && n.cells.Len() == 0 {
-		return spec.Errorf(spec.DataError, "there are no rows and no keys, so the pivot would have no columns").In(n.Input.Name())
+		return diag.Errorf(diag.DataError, "there are no rows and no keys, so the pivot would have no columns").In(n.Input.Name())
 	}
 	err := exec.ReadInOrder(ctx, n.cells.Source(0, n.cells.Len()), n.addColumns)
 	for i, evidence := range n.evidence {
@@ -73,13 +73,13 @@ func (n *Pivot) addColumns(cells *column.Batch) error {
 		if len(name) > 0 {
 			field.Name = string(name[1:])
 		}
-		failure := &spec.Error{Kind: spec.DataError, Column: n.Input.Schema()[n.keys].Name, Value: field.Name}
+		failure := &diag.Error{Kind: diag.DataError, Column: n.Input.Schema()[n.keys].Name, Value: field.Name}
 		if len(n.names) == maxPivotColumns {
-			failure.Problem = "it has more than " + spec.Thousands(maxPivotColumns) + " values, and a pivot makes at most so many columns"
+			failure.Problem = "it has more than " + diag.Thousands(maxPivotColumns) + " values, and a pivot makes at most so many columns"
 			return failure.Hintf("check --names, or filter the rows first")
 		}
 		if (field.Name == "null" || slices.Contains(n.schema[:n.keys].Names(), field.Name)) && slices.Contains(n.schema.Names(), field.Name) {
-			failure.Problem = "two columns would be named " + spec.Quote(field.Name)
+			failure.Problem = "two columns would be named " + diag.Quote(field.Name)
 			return failure.Hintf("change the value or the column's name first, with select")
 		}
 		n.names[string(name)], n.schema = len(n.names), append(n.schema, field)
@@ -101,12 +101,12 @@ func (n *Pivot) repeatedCell(cells *column.Batch, row int, first, last int64) er
 	for c, v := range cells.Columns[:n.keys+1] {
 		text := "null"
 		if !v.IsNull(row) {
-			text = spec.Quote(string(column.AppendText(nil, v, row)))
+			text = diag.Quote(string(column.AppendText(nil, v, row)))
 		}
 		parts = append(parts, n.Input.Schema()[c].Name+" = "+text)
 	}
-	return spec.Errorf(spec.DataError, "rows %s and %s both have %s, and a cell takes one value", spec.Thousands(first+1),
-		spec.Thousands(last+1), strings.Join(parts, ", ")).Hintf("say how to combine them, as in --agg sum")
+	return diag.Errorf(diag.DataError, "rows %s and %s both have %s, and a cell takes one value", diag.Thousands(first+1),
+		diag.Thousands(last+1), strings.Join(parts, ", ")).Hintf("say how to combine them, as in --agg sum")
 }
 
 // Schema implements exec.Operator.

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	kernel "github.com/tenon/tenon/internal/kernel/reshape"
-	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/spill"
 )
 
@@ -40,7 +40,7 @@ func (n *Redraw) Run(ctx context.Context, want exec.Request, sink exec.Sink) err
 type Offer struct {
 	exec.Unary
 	Env       exec.Env
-	Notes     *spec.Notes
+	Notes     *diag.Notes
 	Reservoir kernel.Reservoir
 	Replace   bool
 	// Rows is how many the input had, once it has run.
@@ -81,7 +81,7 @@ func (n *Offer) Run(ctx context.Context, want exec.Request, sink exec.Sink) erro
 	}}).From(n.Before)
 	err := n.Input.Run(ctx, exec.Request{Columns: want.Columns[:own]}, numbered)
 	if n.Rows = numbered.Rows(); err == nil && !n.Continued && n.Rows < n.Reservoir.Slots && (n.Rows == 0 || !n.Replace) {
-		n.Notes.Addf("the sample has only %s, since there are no more", spec.Count(n.Rows, "row"))
+		n.Notes.Addf("the sample has only %s, since there are no more", diag.Count(n.Rows, "row"))
 	}
 	return err
 }

@@ -5,13 +5,13 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/write"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	kernel "github.com/tenon/tenon/internal/kernel/reshape"
 	"github.com/tenon/tenon/internal/memory"
-	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/spill"
 )
 
@@ -104,7 +104,7 @@ func (n *Transpose) makeColumns(ctx context.Context) error {
 	size := columnBytes * n.tiles.Len()
 	n.Env.Settings.Threads = int(min(max(n.Env.Pool.Room()/2/(size+1), 1), int64(n.Env.Settings.Threads)))
 	if err := n.Env.Pool.Charge(size * int64(n.Env.Settings.Threads)); err != nil {
-		return spec.Errorf(spec.MemoryError, "%s need about %s, which is more than the memory limit leaves", spec.Count(n.tiles.Len()+1, "column"),
+		return diag.Errorf(diag.MemoryError, "%s need about %s, which is more than the memory limit leaves", diag.Count(n.tiles.Len()+1, "column"),
 			memory.FormatSize(size)).Hintf("raise --memory-limit; or end with transpose and write CSV, which takes any number of columns")
 	}
 	return exec.ReadInOrder(ctx, n.header.source(n.Env, n.tiles.Len()), func(names *column.Batch) error {

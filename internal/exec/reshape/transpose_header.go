@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/aggregate"
 	"github.com/tenon/tenon/internal/expr/aggregates"
@@ -16,7 +17,6 @@ import (
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/kernel/group"
 	kernel "github.com/tenon/tenon/internal/kernel/reshape"
-	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/spill"
 )
 
@@ -68,7 +68,7 @@ func (h *transposeHeader) read(ctx context.Context, env exec.Env, run func(exec.
 func (h *transposeHeader) checkNumbered(rows int64) error {
 	number, _ := strconv.ParseInt(strings.TrimPrefix(h.first, "Column"), 10, 64)
 	if h.safe && h.column == exec.Absent && number > 1 && number <= rows+1 && h.first == "Column"+strconv.FormatInt(number, 10) {
-		return spec.Errorf(spec.DataError, "row %d and the first column would both be named %q", number-1, h.first).Hintf("choose another --first-column")
+		return diag.Errorf(diag.DataError, "row %d and the first column would both be named %q", number-1, h.first).Hintf("choose another --first-column")
 	}
 	return nil
 }
@@ -100,16 +100,16 @@ func (h *transposeHeader) fault(names *column.Batch, i int, rowOf func(int64) in
 		return 0, nil
 	}
 	cell, otherCell := string(first[0].Bytes(i)), string(last[0].Bytes(i))
-	var err *spec.Error
+	var err *diag.Error
 	switch {
 	case len(name) == 0:
-		err = spec.Errorf(spec.DataError, "row %d is null or empty, so it cannot name a column", row)
+		err = diag.Errorf(diag.DataError, "row %d is null or empty, so it cannot name a column", row)
 	case row == other:
-		err = spec.Errorf(spec.DataError, "%s in row %d and the first column, %s, would both be named %q", spec.Quote(cell), row, spec.Quote(h.given), name)
+		err = diag.Errorf(diag.DataError, "%s in row %d and the first column, %s, would both be named %q", diag.Quote(cell), row, diag.Quote(h.given), name)
 	case cell == otherCell:
-		err = spec.Errorf(spec.DataError, "rows %d and %d both have %s, and each column needs a name of its own", row, other, spec.Quote(cell))
+		err = diag.Errorf(diag.DataError, "rows %d and %d both have %s, and each column needs a name of its own", row, other, diag.Quote(cell))
 	default:
-		err = spec.Errorf(spec.DataError, "%s in row %d and %s in row %d would both be named %q", spec.Quote(cell), row, spec.Quote(otherCell), other, name)
+		err = diag.Errorf(diag.DataError, "%s in row %d and %s in row %d would both be named %q", diag.Quote(cell), row, diag.Quote(otherCell), other, name)
 	}
 	err.Column, err.Value = h.input.Schema()[h.column].Name, cell
 	return row, err.In(h.input.Name()).Hintf("choose another --header, or leave it out")

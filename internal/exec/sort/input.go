@@ -7,11 +7,11 @@ import (
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/memory"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // Input is an input of a merge: rows that are said to be in order, and are checked as they come.
@@ -39,7 +39,7 @@ func (in *Input) Start(ctx context.Context, env exec.Env) (stop func()) {
 	order := exec.NewSequencer(exec.WaitingRoom(env, 8<<20), func(c *chunk) error { return in.check(ctx, c) })
 	go func() {
 		defer close(in.bundles)
-		defer spec.Recover(&in.err)
+		defer diag.Recover(&in.err)
 		if in.err = in.Run(ctx, chunking{in, env, order}); in.err == nil {
 			in.err = in.flush(ctx)
 		}
@@ -136,18 +136,18 @@ func (c *chunker) Push(ctx context.Context, batch *column.Batch) error {
 // anywhere, so it takes the key of the row before it.
 func (c *chunker) encode(batch *column.Batch) (first int, err error) {
 	for i := range c.keys {
-		var failure *spec.Error
+		var failure *diag.Error
 		field := column.Field{Name: c.in.Schema[c.in.Keys[i]].Name, Type: c.in.Types[i]}
 		if field.Type.Untyped() {
 			field.Type = column.Of(column.Text)
 		}
 		plain, cell := c.respell(i, batch.Columns[c.in.Keys[i]])
 		if cell != nil {
-			return 0, spec.BadCell(batch, field.Name, cell)
+			return 0, column.BadCell(batch, field.Name, cell)
 		}
 		c.converters[i].Caster.RefusePadded = true
 		if c.keys[i], failure = c.converters[i].Convert(plain, field, batch); failure != nil {
-			return 0, failure.OrNull("pass --key-type").Offering(spec.TypeTheKeys)
+			return 0, column.OrNull(failure, "pass --key-type").Offering(diag.TypeTheKeys)
 		}
 	}
 	orders, err := c.orders(batch)
@@ -203,7 +203,7 @@ func (c *chunker) orders(batch *column.Batch) ([]key.Order, error) {
 			if kinds |= key.CellKinds(c.in.kinds[i].Or(uint32(kinds))); kinds.Mixed() {
 				name := c.in.Schema[c.in.Keys[i]].Name
 				cell := &column.CellError{Row: row, Text: string(flat.Bytes(entry)), Problem: "is not like the other keys: all or none must be times, and all or none of those have a zone"}
-				return nil, spec.BadCell(batch, name, cell).Hintf("to merge by bytes, pass --types %s", spec.Quote(name+":text"))
+				return nil, column.BadCell(batch, name, cell).Hintf("to merge by bytes, pass --types %s", diag.Quote(name+":text"))
 			}
 		}
 		orders[i].AsMoments = kinds.AllMoments()
@@ -226,5 +226,5 @@ func (c *chunker) disorder(batch *column.Batch, row int) error {
 	}
 	text := string(bytes.Join(cells, []byte(", ")))
 	name := c.in.Schema[c.in.Keys[0]].Name
-	return spec.BadCell(batch, name, &column.CellError{Row: row, Text: text, Problem: "is out of order"}).Hintf("%s", c.in.Hint)
+	return column.BadCell(batch, name, &column.CellError{Row: row, Text: text, Problem: "is out of order"}).Hintf("%s", c.in.Hint)
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/tenon/tenon/internal/kernel/radix"
 	"github.com/tenon/tenon/internal/kernel/rows"
 	"github.com/tenon/tenon/internal/memory"
-	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/spill"
 )
 
@@ -170,7 +169,7 @@ func (m *runMaker) admit(batch *column.Batch) (*column.Batch, error) {
 func (m *runMaker) respell(batch *column.Batch) (*column.Batch, error) {
 	plain, fault := m.plain.Of(batch, m.schema, m.keys)
 	if fault != nil {
-		return nil, spec.BadCell(batch, m.schema[m.keys[fault.Part].Position].Name, fault.Cell)
+		return nil, column.BadCell(batch, m.schema[m.keys[fault.Part].Position].Name, fault.Cell)
 	}
 	return plain, nil
 }

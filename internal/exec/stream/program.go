@@ -6,6 +6,7 @@ import (
 
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/spill"
@@ -67,11 +68,11 @@ func (n *Program) BadRows() catalog.Table {
 }
 
 // Tallies returns the notes that tell a number.
-func (n *Program) Tallies() []spec.Tally {
+func (n *Program) Tallies() []diag.Tally {
 	if n.bad == 0 {
 		return n.Statements.Tallies()
 	}
-	return append(n.Statements.Tallies(), spec.Tally{Before: "wrote ", Count: n.bad, Noun: "bad row", After: " to " + n.Errors.Path})
+	return append(n.Statements.Tallies(), diag.Tally{Before: "wrote ", Count: n.bad, Noun: "bad row", After: " to " + n.Errors.Path})
 }
 
 // Notes returns all its notes.

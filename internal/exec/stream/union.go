@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // Union gives the rows of each input in turn.
@@ -67,7 +67,7 @@ func (n *Union) checkCurrencies(i int, columns []int) error {
 			if two, err := column.TwoCurrencies(own, n.Amounts[c][other]); err != nil {
 				return err
 			} else if two != "" {
-				return spec.Errorf(spec.DataError, "column %q of %s and %s is in %s", n.Fields[c].Name, n.Inputs[i].Name(), n.Inputs[other].Name(), two).
+				return diag.Errorf(diag.DataError, "column %q of %s and %s is in %s", n.Fields[c].Name, n.Inputs[i].Name(), n.Inputs[other].Name(), two).
 					Hintf(column.CurrencyAdvice)
 			}
 		}

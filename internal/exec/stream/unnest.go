@@ -7,16 +7,16 @@ import (
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/kernel/reshape"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // Unnest gives a row for each element of a list.
 type Unnest struct {
 	exec.Unary
-	Notes    *spec.Notes
+	Notes    *diag.Notes
 	Exploder reshape.Exploder
 	List     int // a position in the input
 	Fields   column.Schema
@@ -55,7 +55,7 @@ func (n *Unnest) Run(ctx context.Context, want exec.Request, sink exec.Sink) err
 	err := n.Input.Run(ctx, want.With(read), Exploding(n.Exploder, slices.Index(read, n.List), &barren, exec.Pick(picked, sink)))
 	if err == nil && barren.Load() > 0 && !n.Exploder.Outer {
 		after := fmt.Sprintf(" with nothing in %q (to keep such rows, pass --outer)", n.Input.Schema()[n.List].Name)
-		n.Notes.Tally(spec.Tally{Before: "explode left out ", Count: barren.Load(), Noun: "row", After: after})
+		n.Notes.Tally(diag.Tally{Before: "explode left out ", Count: barren.Load(), Noun: "row", After: after})
 	}
 	return err
 }

@@ -7,10 +7,10 @@ import (
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/memory"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // rowGroup is copies of consecutive batches.
@@ -171,7 +171,7 @@ func (e *partEncoder) writeGroup(ctx context.Context, full rowGroup) error {
 }
 
 func (e *partEncoder) encodeGroup(full rowGroup) (err error) {
-	defer spec.Recover(&err)
+	defer diag.Recover(&err)
 	defer full.release()
 	return e.encode(full.batches...)
 }

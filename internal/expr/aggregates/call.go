@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/kernel/aggregate"
 	"github.com/tenon/tenon/internal/kernel/key"
@@ -131,9 +132,9 @@ func (b Binder) call(c expr.Call) (*expr.Expr, error) {
 	f := functions()[c.Name]
 	switch {
 	case len(c.Args) < f.least:
-		return nil, c.Errorf("%s needs %s", c.Name, spec.Count(int64(f.least), "argument"))
+		return nil, c.Errorf("%s needs %s", c.Name, diag.Count(int64(f.least), "argument"))
 	case len(c.Args) > f.most:
-		return nil, c.Errorf("%s takes at most %s", c.Name, spec.Count(int64(f.most), "argument"))
+		return nil, c.Errorf("%s takes at most %s", c.Name, diag.Count(int64(f.most), "argument"))
 	case c.Star && c.Name != "count", c.Distinct && c.Name != "count" && c.Name != "list":
 		return nil, c.Errorf("only count takes *, and only count and list take distinct")
 	case (c.IgnoreNulls || c.RespectNulls) && f.traits&takesNulls == 0:

@@ -4,8 +4,8 @@ import (
 	"errors"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/kernel/aggregate"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // Label is how messages name an aggregate: by its text, and by the column that is its first argument, if one is.
@@ -19,22 +19,22 @@ func Explain(err error, labels []Label, batch *column.Batch) error {
 	}
 	if cell, ok := errors.AsType[*column.CellError](err); ok {
 		label := labels[failure.Function]
-		bad := spec.BadCell(batch, label.Column, cell)
+		bad := column.BadCell(batch, label.Column, cell)
 		if label.Column == "" {
-			bad.Problem = "in `" + spec.Excerpt(label.Text, 0) + "`: " + bad.Problem
+			bad.Problem = "in `" + diag.Excerpt(label.Text, 0) + "`: " + bad.Problem
 			return bad
 		}
-		return bad.OrNull("")
+		return column.OrNull(bad, "")
 	}
 	if mark, ok := errors.AsType[*aggregate.StrayMark](err); ok {
 		label, where := labels[failure.Function], ""
 		if label.Column != "" {
-			where = "column " + spec.Quote(label.Column) + ": "
+			where = "column " + diag.Quote(label.Column) + ": "
 		}
-		return spec.Errorf(spec.DataError, "in `%s`: %s%v", spec.Excerpt(label.Text, 0), where, mark).Hintf("or pass --null %s", spec.Quote(mark.Text))
+		return diag.Errorf(diag.DataError, "in `%s`: %s%v", diag.Excerpt(label.Text, 0), where, mark).Hintf("or pass --null %s", diag.Quote(mark.Text))
 	}
 	if overflow, ok := errors.AsType[*aggregate.Overflow](err); ok {
-		return spec.Errorf(spec.DataError, "in `%s`: %s", spec.Excerpt(labels[failure.Function].Text, 0), overflow.Problem).Hintf("%s", overflow.Hint)
+		return diag.Errorf(diag.DataError, "in `%s`: %s", diag.Excerpt(labels[failure.Function].Text, 0), overflow.Problem).Hintf("%s", overflow.Hint)
 	}
 	return failure.Err
 }

@@ -8,7 +8,7 @@ import (
 	"math/big"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // A comparison's outcomes have a bit for each result that makes it true, from the lowest: less, equal and greater.
@@ -60,7 +60,7 @@ func EquateCells(outcomes uint8, spellings [2]*column.Spelling) Kernel {
 		case doubt != nil:
 			return BadText{doubt.Row, doubt.Problem}
 		case same:
-			return spec.Errorf(spec.DataError, "%s and %s are the same number, spelt differently", spec.Quote(string(cells[0])), spec.Quote(string(cells[1]))).
+			return diag.Errorf(diag.DataError, "%s and %s are the same number, spelt differently", diag.Quote(string(cells[0])), diag.Quote(string(cells[1]))).
 				Hintf(castAdvice)
 		}
 		return each(r)

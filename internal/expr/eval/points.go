@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/kernel/gather"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // Scale makes points of values, such that a lesser value never has a greater point.
@@ -145,7 +145,7 @@ func (s *Scale) cellPoint(r *Row, text []byte) (column.Point, error) {
 	} else if s.agrees(TextClass, column.Moment{}, text) {
 		return textPoint(text), nil
 	}
-	return column.Point{}, BadText{0, "does not compare with " + spec.Quote(s.first.Load().example) +
+	return column.Point{}, BadText{0, "does not compare with " + diag.Quote(s.first.Load().example) +
 		": both must be numbers, times with a zone, times without one, or other text; to compare bytes, cast both with ::text"}
 }
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/expr/eval"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 func patterns() []Function {
@@ -32,7 +32,7 @@ func withPattern(translate func(string) string, each func(*eval.Row, *regexp.Reg
 	return func(c *Call) error {
 		if pattern := c.Args[1]; pattern.Constant != nil {
 			if _, err := regexp.Compile(translate(string(pattern.Constant))); err != nil {
-				return pattern.Errorf("%s", spec.Excerpt(err.Error(), 0))
+				return pattern.Errorf("%s", diag.Excerpt(err.Error(), 0))
 			}
 			if c.Class == eval.BoolClass {
 				c.Traits |= Total

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"unicode/utf8"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -63,13 +64,13 @@ func Whole(text string) Span { return Span{text, 0, len(text)} }
 func (s Span) String() string { return s.source[s.start:s.end] }
 
 // Excerpt is the span as messages show it.
-func (s Span) Excerpt() string { return spec.Excerpt(s.String(), 0) }
+func (s Span) Excerpt() string { return diag.Excerpt(s.String(), 0) }
 
 // Errorf returns an error that points at the span.
-func (s Span) Errorf(format string, args ...any) *spec.Error {
+func (s Span) Errorf(format string, args ...any) *diag.Error {
 	place := "at its end"
 	if s.start < len(s.source) {
 		place = fmt.Sprintf("at character %d (%s)", 1+utf8.RuneCountInString(s.source[:s.start]), s.Excerpt())
 	}
-	return spec.Errorf(spec.UsageError, "in `%s`, %s: %s", spec.Excerpt(s.source, s.start), place, fmt.Sprintf(format, args...))
+	return diag.Errorf(diag.UsageError, "in `%s`, %s: %s", diag.Excerpt(s.source, s.start), place, fmt.Sprintf(format, args...))
 }

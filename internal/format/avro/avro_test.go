@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -97,9 +98,9 @@ func TestWhatOthersWrite(t *testing.T) {
 	}
 }
 
-func wantError(t *testing.T, err error, kind spec.ErrorKind, text string) {
+func wantError(t *testing.T, err error, kind diag.ErrorKind, text string) {
 	t.Helper()
-	if failure, ok := errors.AsType[*spec.Error](err); !ok || failure.Kind != kind || !strings.Contains(err.Error(), text) {
+	if failure, ok := errors.AsType[*diag.Error](err); !ok || failure.Kind != kind || !strings.Contains(err.Error(), text) {
 		t.Errorf("got %v, want a %s error with %q", err, kind, text)
 	}
 }
@@ -130,12 +131,12 @@ func TestRefusalsAndFaults(t *testing.T) {
 		"not an Avro container":                       []byte("a,b\n"),
 	} {
 		_, _, err := read(t, file, usual, nil)
-		wantError(t, err, spec.DataError, text)
+		wantError(t, err, diag.DataError, text)
 	}
 	_, _, err := read(t, container(record(`"Row"`, `"int"`), 1, 1), usual, []int{1})
-	wantError(t, err, spec.DataError, "a value nests more than")
+	wantError(t, err, diag.DataError, "a value nests more than")
 	_, _, err = read(t, container(`{"type":"array","items":"null"}`, 1, 1<<20, 1<<20, 0), usual, nil)
-	wantError(t, err, spec.MemoryError, "memory limit")
+	wantError(t, err, diag.MemoryError, "memory limit")
 }
 
 func TestCutOffAndDamaged(t *testing.T) {
@@ -150,13 +151,13 @@ func TestCutOffAndDamaged(t *testing.T) {
 				continue
 			}
 			if _, _, err := read(t, file[:size], usual, nil); size != start { // which is a sound file of no rows
-				wantError(t, err, spec.DataError, testPath)
+				wantError(t, err, diag.DataError, testPath)
 			}
 			damaged := bytes.Clone(file)
 			damaged[size] ^= 0x55
 			_, rows, err := read(t, damaged, usual, nil)
 			if err != nil || compression == "snappy" && !slices.Equal(rows, show(batch.Columns, batch.Len)) {
-				wantError(t, err, spec.DataError, testPath)
+				wantError(t, err, diag.DataError, testPath)
 			}
 		}
 	}
@@ -170,17 +171,17 @@ func TestWhatCannotBeWritten(t *testing.T) {
 		"two columns":               {{Name: "a", Type: text}, {Name: "a", Type: text}},
 		`member is named "é"`:       {{Name: "a", Type: column.ListOf(column.StructOf(column.Field{Name: "é", Type: text}))}},
 	} {
-		wantError(t, checkWrite(schema, spec.Write{}), spec.DataError, want)
+		wantError(t, checkWrite(schema, spec.Write{}), diag.DataError, want)
 	}
-	wantError(t, checkWrite(nil, spec.Write{Compression: "xz"}), spec.UsageError, "deflate, none, snappy, zstd")
-	wantError(t, checkWrite(nil, spec.Write{Metadata: map[string]string{codecKey: "null"}}), spec.UsageError, codecKey)
+	wantError(t, checkWrite(nil, spec.Write{Compression: "xz"}), diag.UsageError, "deflate, none, snappy, zstd")
+	wantError(t, checkWrite(nil, spec.Write{Metadata: map[string]string{codecKey: "null"}}), diag.UsageError, codecKey)
 
 	entries := column.NewAppender(column.MapOf(text, text))
 	entries.Child(0).Null()
 	entries.Close()
 	for want, v := range map[string]*column.Vector{"null key": entries.Finish(), "not UTF-8": column.TextVector([]string{"\xff"})} {
 		_, err := write(t, column.Schema{{Name: "a", Type: v.Type}}, spec.Write{}, &column.Batch{Len: 1, Columns: []*column.Vector{v}})
-		wantError(t, err, spec.DataError, want)
+		wantError(t, err, diag.DataError, want)
 	}
 }
 
@@ -207,7 +208,7 @@ func FuzzRead(f *testing.F) {
 			return nil
 		})
 		if err != nil && !errors.Is(err, errEnough) && !strings.Contains(err.Error(), "memory limit") {
-			wantError(t, err, spec.DataError, testPath)
+			wantError(t, err, diag.DataError, testPath)
 		}
 	})
 }

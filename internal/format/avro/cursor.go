@@ -8,8 +8,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 const (
@@ -93,7 +93,7 @@ func (c *cursor) integer(n *node) int64 {
 		return value
 	}
 	if n.wire == wireEnum {
-		c.fail(fmt.Errorf("enum %s has no symbol %d", spec.Quote(n.name), value))
+		c.fail(fmt.Errorf("enum %s has no symbol %d", diag.Quote(n.name), value))
 	} else {
 		c.fail(unreadable(fmt.Sprintf("%d is out of range for %s", value, n.readAs)))
 	}
@@ -182,7 +182,7 @@ func (c *cursor) converted(n *node) (value [16]byte) {
 		if n.wire == wireFixed {
 			copy(value[:], stored)
 		} else if value, err = uuid.ParseBytes(stored); err != nil {
-			c.fail(unreadable(spec.Quote(string(stored)) + " is not a UUID"))
+			c.fail(unreadable(diag.Quote(string(stored)) + " is not a UUID"))
 		}
 		return value
 	}

@@ -7,9 +7,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/codec"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 const (
@@ -30,7 +30,7 @@ type encoder struct {
 
 	block   []byte
 	rows    int
-	problem *spec.Error // with a value that Avro cannot hold
+	problem *diag.Error // with a value that Avro cannot hold
 	err     error
 }
 
@@ -78,7 +78,7 @@ func (e *encoder) endBlock(part *format.Part) error {
 		return nil
 	}
 	if len(e.block) > maxBlock {
-		return spec.Errorf(spec.DataError, "a row takes more than 1GB, which is the most that Tenon puts in a block of Avro")
+		return diag.Errorf(diag.DataError, "a row takes more than 1GB, which is the most that Tenon puts in a block of Avro")
 	}
 	stored, err := e.compressor.Compress(e.block)
 	if err != nil {
@@ -106,7 +106,7 @@ func (e *encoder) appendValue(dst []byte, n *node, v *column.Vector, i int) []by
 	case n.wire == wireUnion:
 		dst, n = append(dst, 2), n.children[1]
 	case null && n.wire != wireNull:
-		e.problem = spec.Errorf(spec.DataError, "a map has a null key, which Avro does not allow").Hintf("cast the column with ::text")
+		e.problem = diag.Errorf(diag.DataError, "a map has a null key, which Avro does not allow").Hintf("cast the column with ::text")
 		return dst
 	}
 	v, i = v.Entry(i)
@@ -126,7 +126,7 @@ func (e *encoder) appendValue(dst []byte, n *node, v *column.Vector, i int) []by
 	case wireFixed:
 		value := v.Bytes(i)
 		if len(value) != n.size {
-			e.problem = spec.Errorf(spec.DataError, "a value has %s, and its type says %d", spec.Count(int64(len(value)), "byte"), n.size)
+			e.problem = diag.Errorf(diag.DataError, "a value has %s, and its type says %d", diag.Count(int64(len(value)), "byte"), n.size)
 		}
 		return append(dst, value...)
 	case wireRecord:
@@ -156,7 +156,7 @@ func (e *encoder) appendString(dst []byte, v *column.Vector, i int) []byte {
 	}
 	text := v.Bytes(i)
 	if !utf8.Valid(text) {
-		e.problem = spec.Errorf(spec.DataError, "%s is not UTF-8, which Avro requires of text", spec.Quote(string(text))).
+		e.problem = diag.Errorf(diag.DataError, "%s is not UTF-8, which Avro requires of text", diag.Quote(string(text))).
 			Hintf("save the input as UTF-8, or cast the column with ::binary")
 	}
 	return appendBytes(dst, text)

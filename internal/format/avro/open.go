@@ -9,6 +9,7 @@ import (
 	"fmt"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/calendar"
 	"github.com/tenon/tenon/internal/format/codec"
@@ -74,11 +75,11 @@ func open(ctx context.Context, env format.Env, in *storage.Input, _ spec.Read) (
 	}
 	var known bool
 	if t.codec, known = codecs[cmp.Or(string(h.codec), "null")]; !known {
-		return nil, spec.Errorf(spec.DataError, "the Avro file is compressed with %s, which Tenon does not read", spec.Quote(string(h.codec))).
+		return nil, diag.Errorf(diag.DataError, "the Avro file is compressed with %s, which Tenon does not read", diag.Quote(string(h.codec))).
 			In(in.Path).Hintf("write it with deflate, snappy, zstandard, bzip2 or xz")
 	}
 	if err := t.takeSchema(h.schema); err != nil {
-		return nil, spec.Errorf(spec.DataError, "the Avro file's schema cannot be read: %v", err).In(in.Path)
+		return nil, diag.Errorf(diag.DataError, "the Avro file's schema cannot be read: %v", err).In(in.Path)
 	}
 	t.rebase = calendar.OfSpark(h.sparks, false)
 	t.start, t.sync = int64(h.size), [syncSize]byte(h.sync)
@@ -102,18 +103,18 @@ func (t *table) readHeader(ctx context.Context) (header, error) {
 			return header{}, err
 		}
 		if !bytes.HasPrefix(head, []byte(magic)) {
-			return header{}, spec.Errorf(spec.DataError, "this is not an Avro container file").In(t.in.Path).Hintf("if it is text, pass --from csv")
+			return header{}, diag.Errorf(diag.DataError, "this is not an Avro container file").In(t.in.Path).Hintf("if it is text, pass --from csv")
 		}
 		switch h, err := parseHeader(head); {
 		case err == nil:
 			return h, nil
 		case !errors.Is(err, errOverrun):
-			return h, spec.Errorf(spec.DataError, "the Avro file's header is damaged: %v", err).In(t.in.Path)
+			return h, diag.Errorf(diag.DataError, "the Avro file's header is damaged: %v", err).In(t.in.Path)
 		case len(head) < size:
 			return h, t.cutOff("its header")
 		}
 	}
-	return header{}, spec.Errorf(spec.DataError, "the Avro file's header is damaged, or longer than %s", memory.FormatSize(maxHeader)).In(t.in.Path)
+	return header{}, diag.Errorf(diag.DataError, "the Avro file's header is damaged, or longer than %s", memory.FormatSize(maxHeader)).In(t.in.Path)
 }
 
 func parseHeader(head []byte) (h header, _ error) {
@@ -139,7 +140,7 @@ func parseHeader(head []byte) (h header, _ error) {
 }
 
 func (t *table) cutOff(within string) error {
-	return spec.Errorf(spec.DataError, "the Avro file is cut off: it ends within %s", within).In(t.in.Path).Hintf("write or copy it again")
+	return diag.Errorf(diag.DataError, "the Avro file is cut off: it ends within %s", within).In(t.in.Path).Hintf("write or copy it again")
 }
 
 func (t *table) takeSchema(text []byte) (err error) {

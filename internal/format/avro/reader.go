@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/calendar"
 	"github.com/tenon/tenon/internal/format/codec"
@@ -45,9 +46,9 @@ func (r *reader) Close() {
 }
 
 // Locate implements column.Origin for the current batch.
-func (r *reader) Locate(row int) column.Place {
+func (r *reader) Locate(row int) diag.Place {
 	earlier := r.table.before()
-	return column.Place{Path: earlier.path, Row: earlier.rows + r.before + int64(row) + 1}
+	return diag.Place{Path: earlier.path, Row: earlier.rows + r.before + int64(row) + 1}
 }
 
 func (r *reader) Read(push func(*column.Batch) error) error {

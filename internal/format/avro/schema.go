@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // object is a JSON object of a schema.
@@ -93,11 +93,11 @@ func (p *parser) lookUp(name, namespace string) (*node, error) {
 		n = p.named[name]
 	}
 	if n == nil {
-		return nil, fmt.Errorf("%s is not a type", spec.Quote(name))
+		return nil, fmt.Errorf("%s is not a type", diag.Quote(name))
 	}
 	if p.unfinished[n] {
 		n = &node{wire: wireRecord, name: n.name, children: []*node{n}}
-		n.refuse(fmt.Sprintf("the Avro type %s is recursive, and Tenon has no recursive types", spec.Quote(name)))
+		n.refuse(fmt.Sprintf("the Avro type %s is recursive, and Tenon has no recursive types", diag.Quote(name)))
 	}
 	return n, nil
 }
@@ -157,14 +157,14 @@ func (p *parser) parseRecord(schema object, namespace string) (*node, error) {
 	n, namespace := p.define(wireRecord, schema, namespace)
 	fields, ok := schema["fields"].([]any)
 	if !ok {
-		return nil, fmt.Errorf("record %s has no list of fields", spec.Quote(n.name))
+		return nil, fmt.Errorf("record %s has no list of fields", diag.Quote(n.name))
 	}
 	p.unfinished[n] = true
 	for _, item := range fields {
 		field, _ := item.(object)
 		name, ok := field["name"].(string)
 		if !ok {
-			return nil, fmt.Errorf("a field of record %s has no name", spec.Quote(n.name))
+			return nil, fmt.Errorf("a field of record %s has no name", diag.Quote(n.name))
 		}
 		child, err := p.parse(field["type"], namespace)
 		if err != nil {
@@ -185,7 +185,7 @@ func (p *parser) parseEnum(schema object, namespace string) (*node, error) {
 		symbols[i], ok = items[i].(string)
 	}
 	if !ok {
-		return nil, fmt.Errorf("enum %s has no list of symbols", spec.Quote(n.name))
+		return nil, fmt.Errorf("enum %s has no list of symbols", diag.Quote(n.name))
 	}
 	n.symbols = column.TextVector(symbols)
 	n.setFlat(column.Of(column.String))
@@ -196,7 +196,7 @@ func (p *parser) parseFixed(schema object, namespace string) (*node, error) {
 	n, _ := p.define(wireFixed, schema, namespace)
 	size, ok := count(schema["size"])
 	if !ok || size > format.MaxCellBytes {
-		return nil, fmt.Errorf("fixed %s has no size that a value may have", spec.Quote(n.name))
+		return nil, fmt.Errorf("fixed %s has no size that a value may have", diag.Quote(n.name))
 	}
 	n.size, n.empty = size, size == 0
 	n.setFlat(column.Type{Kind: column.Binary, Size: int32(size)})

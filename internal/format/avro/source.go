@@ -5,9 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 const (
@@ -46,8 +45,8 @@ type source struct {
 func (t *table) Scan(request format.Request) (format.Source, error) {
 	for _, position := range request.Columns {
 		if refusal := t.row.children[position].refusal; refusal != "" {
-			return nil, &spec.Error{
-				Kind: spec.DataError, Place: column.Place{Path: t.in.Path}, Column: t.schema[position].Name,
+			return nil, &diag.Error{
+				Kind: diag.DataError, Place: diag.Place{Path: t.in.Path}, Column: t.schema[position].Name,
 				Problem: refusal, Hint: "leave it out, with select --drop",
 			}
 		}
@@ -135,13 +134,13 @@ func (s *source) fill(ctx context.Context, m *morsel, size int) (err error) {
 }
 
 // failure returns the error for what went wrong in a block.
-func (t *table) failure(block int64, cause error) *spec.Error {
-	if failure, ok := errors.AsType[*spec.Error](cause); ok {
+func (t *table) failure(block int64, cause error) *diag.Error {
+	if failure, ok := errors.AsType[*diag.Error](cause); ok {
 		return failure
 	}
 	if _, ok := errors.AsType[unreadable](cause); ok {
-		return spec.Errorf(spec.DataError, "%v", cause).In(t.in.Path)
+		return diag.Errorf(diag.DataError, "%v", cause).In(t.in.Path)
 	}
-	return spec.Errorf(spec.DataError, "block %d of the Avro file is damaged: %v", t.before().blocks+block, cause).In(t.before().path).
+	return diag.Errorf(diag.DataError, "block %d of the Avro file is damaged: %v", t.before().blocks+block, cause).In(t.before().path).
 		Hintf("write or copy it again")
 }

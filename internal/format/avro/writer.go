@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
@@ -30,12 +31,12 @@ func checkWrite(schema column.Schema, options spec.Write) error {
 	}
 	for _, key := range slices.Sorted(maps.Keys(options.Metadata)) {
 		if strings.HasPrefix(key, "avro.") || !utf8.ValidString(key) {
-			return spec.Errorf(spec.UsageError, "%q cannot be a key of --metadata in Avro", key).Hintf("use UTF-8 that does not begin with avro.")
+			return diag.Errorf(diag.UsageError, "%q cannot be a key of --metadata in Avro", key).Hintf("use UTF-8 that does not begin with avro.")
 		}
 	}
 	for _, field := range schema {
 		if !isName(field.Name) {
-			return spec.Errorf(spec.DataError, "a column is named %q, and %s", field.Name, nameRule).
+			return diag.Errorf(diag.DataError, "a column is named %q, and %s", field.Name, nameRule).
 				Hintf("rename it with select --columns '\"%s\" as new_name, …', or pass --safe-names to transpose", strings.ReplaceAll(field.Name, `"`, `""`))
 		}
 		if err := checkMembers(field.Type); err != nil {
@@ -46,14 +47,14 @@ func checkWrite(schema column.Schema, options spec.Write) error {
 	return format.CheckNames(title, schema)
 }
 
-func checkMembers(t column.Type) *spec.Error {
+func checkMembers(t column.Type) *diag.Error {
 	seen := map[string]bool{}
 	for _, member := range t.Fields {
 		switch {
 		case t.Kind == column.Struct && !isName(member.Name):
-			return spec.Errorf(spec.DataError, "a member is named %q, and %s", member.Name, nameRule)
+			return diag.Errorf(diag.DataError, "a member is named %q, and %s", member.Name, nameRule)
 		case seen[member.Name]:
-			return spec.Errorf(spec.DataError, "two members are named %q, which Avro does not allow", member.Name)
+			return diag.Errorf(diag.DataError, "two members are named %q, which Avro does not allow", member.Name)
 		}
 		seen[member.Name] = true
 		if err := checkMembers(member.Type); err != nil {

@@ -6,9 +6,9 @@ import (
 	"io"
 	"sync/atomic"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/memory"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // maxChunk bounds a row, and keeps offsets within the 31 bits of a view.
@@ -121,7 +121,7 @@ func (s *source) claim(ctx context.Context, c *chunk) (bool, error) {
 // reserve gives c's buffer room for size bytes, a final line break and the margin.
 func (s *source) reserve(c *chunk, size int) (err error) {
 	if size > maxChunk {
-		return spec.Errorf(spec.DataError, "a row is longer than %s", memory.FormatSize(maxChunk/2)).
+		return diag.Errorf(diag.DataError, "a row is longer than %s", memory.FormatSize(maxChunk/2)).
 			At(s.place(s.next.line))
 	}
 	c.buffer, err = s.env.Pool.Grow(c.buffer, size+1+margin-len(c.buffer))
@@ -184,7 +184,7 @@ func (t *table) escapesQuotes(text []byte) bool {
 }
 
 // quoteError explains the stray text or the unclosed quote in buffer, whose first line has the given number.
-func (t *table) quoteError(line int64, buffer []byte, s *shape) *spec.Error {
+func (t *table) quoteError(line int64, buffer []byte, s *shape) *diag.Error {
 	hint := "if quotes in this file are ordinary characters, pass --quote none"
 	if t.options.Literal != nil {
 		hint = "if quotes in this file are ordinary characters, make quoteChar empty"
@@ -199,12 +199,12 @@ func (t *table) quoteError(line int64, buffer []byte, s *shape) *spec.Error {
 	problem := "the quote that opens a cell here is never closed"
 	if lines := int64(countLines(buffer[cell:end])); end < len(buffer) && lines > 0 {
 		problem = "the quote that opens a cell here is not closed: the next quote, on line " +
-			spec.Thousands(place.Line+lines) + ", has text after it"
+			diag.Thousands(place.Line+lines) + ", has text after it"
 	} else if end < len(buffer) {
 		problem = "a quoted cell has text after its closing quote"
 	}
 	if t.escapesQuotes(buffer[cell:end]) {
 		hint = backslashHint
 	}
-	return spec.Errorf(spec.DataError, "%s: %s", problem, spec.Quote(string(start))).At(place).Hintf("%s", hint)
+	return diag.Errorf(diag.DataError, "%s: %s", problem, diag.Quote(string(start))).At(place).Hintf("%s", hint)
 }

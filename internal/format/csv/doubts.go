@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // This file words what may be wrong with a header.
@@ -30,7 +30,7 @@ func (t *table) linesAbove(s *sample, row int) int64 {
 
 func (t *table) preambleError(s *sample) error {
 	above := t.linesAbove(s, s.header)
-	return spec.Errorf(spec.DataError, "this line follows an empty row and is wider than those before it, as a header under a title is, but %s", s.doubt).
+	return diag.Errorf(diag.DataError, "this line follows an empty row and is wider than those before it, as a header under a title is, but %s", s.doubt).
 		At(t.place(above+1)).Hintf("if it is the header, pass --skip-lines %d, and if it is the first row, --no-header too; %s", above, firstLineHint)
 }
 
@@ -54,7 +54,7 @@ func (t *table) checkTitle(s *sample, declared byte) error {
 		isEvident := isPadded && c.filled(l.first) > 2 || c.namesValues(l)
 		if isEvident && l.fitting > l.misfits && !c.mayBeData(l) {
 			above := t.linesAbove(c, at)
-			return spec.Errorf(spec.DataError, "this line looks like the header, and what is above it like a title").At(t.place(above+1)).
+			return diag.Errorf(diag.DataError, "this line looks like the header, and what is above it like a title").At(t.place(above+1)).
 				Hintf("if so, pass --skip-lines %d; %s", above, firstLineHint)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/csv"
 	"github.com/tenon/tenon/internal/memory"
@@ -63,7 +64,7 @@ func FuzzRead(f *testing.F) {
 			options.DateFormat = dates
 		}
 		whole, err := rewrite(t, content, 32<<10, options)
-		if failure, ok := errors.AsType[*spec.Error](err); err != nil && (!ok || failure.Kind != spec.DataError) {
+		if failure, ok := errors.AsType[*diag.Error](err); err != nil && (!ok || failure.Kind != diag.DataError) {
 			t.Fatalf("got %v, want a data error", err)
 		}
 		if cut, cutErr := rewrite(t, content, int(chunk)+1, options); cut != whole || (err == nil) != (cutErr == nil) {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -34,7 +35,7 @@ func (t *table) openLiterally(ctx context.Context) (err error) {
 	case t.options.NoHeader:
 		width, err = t.widestRow(ctx)
 	case header == nil:
-		return spec.Errorf(spec.DataError, "there is no line to read the columns from").In(t.in.Path)
+		return diag.Errorf(diag.DataError, "there is no line to read the columns from").In(t.in.Path)
 	}
 	t.schema = make(column.Schema, max(width, len(header)))
 	for i := range t.schema {
@@ -87,7 +88,7 @@ func (t *table) widestRow(ctx context.Context) (width int, _ error) {
 			width = max(width, len(row)-1)
 		}
 	}
-	return 0, spec.Errorf(spec.DataError, "a row has more than %s", spec.Count(format.MaxColumns, "cell")).In(t.in.Path)
+	return 0, diag.Errorf(diag.DataError, "a row has more than %s", diag.Count(format.MaxColumns, "cell")).In(t.in.Path)
 }
 
 // Schema gives the first columns names that no header has, so that those of several files pair off.
@@ -123,7 +124,7 @@ type literalReader struct {
 }
 
 // Locate counts on from the latest row, since every row of a chunk may be bad, and be asked for in turn.
-func (r *literalReader) Locate(row int) column.Place {
+func (r *literalReader) Locate(row int) diag.Place {
 	start := int64(max(r.rest.bounds[row*r.rest.stride]+1, margin))
 	if start < r.located.offset {
 		r.located = position{margin, r.chunk.line}

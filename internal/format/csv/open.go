@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -142,7 +143,7 @@ func (t *table) peek(ctx context.Context, size int) (text []byte, isWhole bool, 
 		return nil, false, err
 	}
 	if bytes.HasPrefix(raw, []byte("PK\x03\x04")) {
-		return nil, false, spec.Errorf(spec.DataError, "this is a zip archive or a workbook, and not delimited text").In(t.in.Path).
+		return nil, false, diag.Errorf(diag.DataError, "this is a zip archive or a workbook, and not delimited text").In(t.in.Path).
 			Hintf("unpack it, or name its format with --from")
 	}
 	if err := t.chooseEncoding(raw); err != nil {
@@ -157,13 +158,13 @@ func isMarker(c rune) bool { return c > 0 && c < utf8.RuneSelf && c != '\n' && c
 func checkRead(options spec.Read) error {
 	switch quote := options.Quote; {
 	case options.Delimiter != 0 && !isMarker(options.Delimiter):
-		return spec.Errorf(spec.UsageError, "the delimiter %q is not an ASCII character within a line", options.Delimiter)
+		return diag.Errorf(diag.UsageError, "the delimiter %q is not an ASCII character within a line", options.Delimiter)
 	case quote != 0 && quote != spec.NoQuote && !isMarker(quote):
-		return spec.Errorf(spec.UsageError, "the quote %q is not an ASCII character within a line", quote)
+		return diag.Errorf(diag.UsageError, "the quote %q is not an ASCII character within a line", quote)
 	case options.Delimiter == rune(dialectOf(options, 0).quote) && quote != spec.NoQuote:
-		return spec.Errorf(spec.UsageError, "the delimiter and the quote are both %q", options.Delimiter)
+		return diag.Errorf(diag.UsageError, "the delimiter and the quote are both %q", options.Delimiter)
 	case options.SkipLines < 0:
-		return spec.Errorf(spec.UsageError, "cannot skip %d lines", options.SkipLines)
+		return diag.Errorf(diag.UsageError, "cannot skip %d lines", options.SkipLines)
 	}
 	return nil
 }
@@ -217,7 +218,7 @@ func (t *table) readHeader(head []byte, atEOF bool) (*sample, error) {
 		err := t.quoteError(t.start.line, best.buffer, &best.shape)
 		return nil, err.Hintf("%s; %s", titleHint, err.Hint)
 	}
-	return nil, spec.Errorf(spec.DataError, "there is no line to read the columns from").In(t.in.Path)
+	return nil, diag.Errorf(diag.DataError, "there is no line to read the columns from").In(t.in.Path)
 }
 
 const titleHint = "if the file begins with a title, pass --skip-lines"
@@ -267,8 +268,8 @@ func (t *table) Notes() (notes []string) {
 		"read with %q as the delimiter (to choose another, pass --delimiter)", t.dialect.delimiter)
 	note(t.lacksTabs(), "read as one column, since TSV has tabs (to part it at another delimiter, pass --delimiter)")
 	note(t.doubt != "", "%s (%s)", t.doubt, titleRemedy)
-	note(t.titled, "skipped a title, in the %s before the header (to choose the header, pass --skip-lines)", spec.Count(t.leading, "line"))
-	note(!t.titled && t.leading > 0, "skipped %s before the header", spec.Count(t.leading, "empty row"))
+	note(t.titled, "skipped a title, in the %s before the header (to choose the header, pass --skip-lines)", diag.Count(t.leading, "line"))
+	note(!t.titled && t.leading > 0, "skipped %s before the header", diag.Count(t.leading, "empty row"))
 	note(skipped > 0, "skipped %s (to keep them as nulls, pass --keep-empty-rows)", t.rowCount(skipped, "empty row"))
 	if t.options.BadRows != nil {
 		note(t.bad.rows > 0, "wrote %s of the wrong width to %s", t.rowCount(t.bad.rows, "row"), t.options.BadRows.Path)

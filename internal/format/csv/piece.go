@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"sync"
 
-	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -39,14 +39,14 @@ func openPiece(ctx context.Context, whole format.Format, env format.Env, in *sto
 }
 
 // place returns that of a line, which is counted from the start of the table's text.
-func (t *table) place(line int64) column.Place {
+func (t *table) place(line int64) diag.Place {
 	if t.piece == nil {
-		return column.Place{Path: t.in.Path, Line: line}
+		return diag.Place{Path: t.in.Path, Line: line}
 	}
 	if earlier := t.piece.earlierLines(); earlier >= 0 {
-		return column.Place{Path: t.in.Path, Line: earlier + line}
+		return diag.Place{Path: t.in.Path, Line: earlier + line}
 	}
-	return column.Place{Path: format.CountedFrom(t.in.Path, t.piece.from), Line: line}
+	return diag.Place{Path: format.CountedFrom(t.in.Path, t.piece.from), Line: line}
 }
 
 // Path implements column.FileOrigin.
@@ -71,7 +71,7 @@ func (t *table) countEarlierLines(ctx context.Context) (lines int64) {
 }
 
 // cutError is for a piece that ends within quotes, and not at the end of its file.
-func (t *table) cutError(unclosed *spec.Error) *spec.Error {
+func (t *table) cutError(unclosed *diag.Error) *diag.Error {
 	if t.piece != nil && t.piece.to < t.in.Size() {
 		unclosed.Problem = "the quote that opens a cell here is not closed within a megabyte, so the file cannot be shared among tasks"
 		unclosed.Hint += "; if the cell is that long, convert the file to Parquet without --spark"
@@ -84,5 +84,5 @@ func (t *table) rowCount(n int64, noun string) string {
 	if t.piece != nil {
 		return noun + "s"
 	}
-	return spec.Count(n, noun)
+	return diag.Count(n, noun)
 }

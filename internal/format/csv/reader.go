@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/simd"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // grid locates cells: row r's cell c lies strictly between bounds[r*stride+c] and the next bound.
@@ -133,8 +133,8 @@ func (r *reader) raggedError(row []uint32) error {
 	case r.headerTrails:
 		others += " and then a delimiter, which the others lack"
 	}
-	err := spec.Errorf(spec.DataError, "the row has %s, and %s: %s", spec.Count(int64(len(row)-1), "cell"), others,
-		spec.Quote(string(r.chunk.buffer[row[0]+1:row[len(row)-1]]))).At(r.placeOf(row[0] + 1))
+	err := diag.Errorf(diag.DataError, "the row has %s, and %s: %s", diag.Count(int64(len(row)-1), "cell"), others,
+		diag.Quote(string(r.chunk.buffer[row[0]+1:row[len(row)-1]]))).At(r.placeOf(row[0] + 1))
 	var hints []string
 	if r.escapesQuotes(r.chunk.buffer[row[0]+1 : row[len(row)-1]]) {
 		hints = append(hints, backslashHint)
@@ -151,7 +151,7 @@ func (r *reader) raggedError(row []uint32) error {
 }
 
 // placeOf counts lines from the latest place, so that locating every row costs one pass over the chunk.
-func (r *reader) placeOf(offset uint32) column.Place {
+func (r *reader) placeOf(offset uint32) diag.Place {
 	from, to := r.chunk.located.offset, int64(max(offset, margin))
 	lines := int64(countLines(r.chunk.buffer[min(from, to):max(from, to)]))
 	r.chunk.located = position{to, r.chunk.located.line + int64(cmp.Compare(to, from))*lines}
@@ -159,7 +159,7 @@ func (r *reader) placeOf(offset uint32) column.Place {
 }
 
 // Locate implements column.Origin for the current batch.
-func (r *reader) Locate(row int) column.Place { return r.placeOf(r.rest.bounds[row*r.rest.stride] + 1) }
+func (r *reader) Locate(row int) diag.Place { return r.placeOf(r.rest.bounds[row*r.rest.stride] + 1) }
 
 func (r *reader) readColumn(b *column.Builder, bounds []uint32) *column.Vector {
 	v := b.Start(column.Of(column.Text), r.batch.Len)

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"unicode/utf8"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // This file finds the faults that leave a chunk's rows well formed.
@@ -27,8 +27,8 @@ func (r *reader) dropUnsound() (fault error) {
 	for row := range c.shape.rows(c.buffer[:c.end], r.bounds) {
 		if text := c.buffer[row[0]+1 : row[len(row)-1]]; r.isSeveralRows(text) {
 			c.end = int(row[0]) + 1
-			return spec.Errorf(spec.DataError, "a quote here makes one cell of %s that look like rows: %s",
-				spec.Count(int64(countLines(text)+1), "line"), spec.Quote(string(text))).At(r.placeOf(row[0] + 1)).
+			return diag.Errorf(diag.DataError, "a quote here makes one cell of %s that look like rows: %s",
+				diag.Count(int64(countLines(text)+1), "line"), diag.Quote(string(text))).At(r.placeOf(row[0] + 1)).
 				Hintf(`if quotes in this file are ordinary characters, pass --quote none; if it is one cell, pass --quote '"'`)
 		}
 	}

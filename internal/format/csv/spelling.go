@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // takeSpellings gives each column its spelling. A survey that a later call sets off runs within ctx.
@@ -92,7 +92,7 @@ func (s *source) observe(ctx context.Context) ([]column.Evidence, error) {
 			evidence[i].ObserveAll(v, s.spellings.Dates)
 		}
 	})
-	if fault, ok := errors.AsType[*spec.Error](err); ok && fault.Kind == spec.DataError && fault.Place.Line > 0 {
+	if fault, ok := errors.AsType[*diag.Error](err); ok && fault.Kind == diag.DataError && fault.Place.Line > 0 {
 		err = nil
 	}
 	return evidence, err

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/kernel/key"
@@ -18,11 +19,11 @@ import (
 func checkWrite(_ column.Schema, options spec.Write) error {
 	switch delimiter := options.Delimiter; {
 	case options.Compression != "" && options.Compression != "none":
-		return spec.Errorf(spec.UsageError, "delimited text cannot be compressed").Hintf("leave out --compression")
+		return diag.Errorf(diag.UsageError, "delimited text cannot be compressed").Hintf("leave out --compression")
 	case delimiter != 0 && (!isMarker(delimiter) || delimiter == '"' && options.Quoting != spec.QuoteNever):
-		return spec.Errorf(spec.UsageError, "%q cannot be the output's delimiter", delimiter)
+		return diag.Errorf(diag.UsageError, "%q cannot be the output's delimiter", delimiter)
 	case strings.ContainsAny(options.Null, "\"\r\n"):
-		return spec.Errorf(spec.UsageError, "the text for null cannot hold a quote or a line break")
+		return diag.Errorf(diag.UsageError, "the text for null cannot hold a quote or a line break")
 	}
 	return format.CheckOptions("delimited text", options, "--out-delimiter", "--out-no-header", "--out-null", "--escape-formulas")
 }

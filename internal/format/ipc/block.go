@@ -5,9 +5,9 @@ import (
 	"io"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/codec"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // A block is rows on their way from one process to another that knows their schema: a stream of one record batch. Values are
@@ -134,5 +134,5 @@ func openBlock(block []byte, width int, columns []int) (rows int, arrays []*node
 }
 
 func damagedBlock(cause error) error {
-	return spec.Errorf(spec.IOError, "a block of rows from another task is damaged: %v", cause)
+	return diag.Errorf(diag.IOError, "a block of rows from another task is damaged: %v", cause)
 }

@@ -7,9 +7,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/codec"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // encoder makes a record batch of each call: its body is the part's bytes, and its metadata the part's Meta.
@@ -49,7 +49,7 @@ func (e *encoder) Encode(part *format.Part, batches ...*column.Batch) error {
 		rows = joined.Len()
 		_, array, err := export(e.schema[i].Name, joined.Finish(), Plain)
 		if err != nil {
-			return &spec.Error{Kind: spec.DataError, Column: e.schema[i].Name, Problem: err.Error()}
+			return &diag.Error{Kind: diag.DataError, Column: e.schema[i].Name, Problem: err.Error()}
 		}
 		if err := e.addArray(array); err != nil {
 			return err

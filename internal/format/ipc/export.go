@@ -10,8 +10,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/kernel/gather"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 var arrowUnits = map[column.Unit]arrow.TimeUnit{
@@ -35,7 +35,7 @@ func Record(schema column.Schema, rows *column.Batch, layout TextLayout) (arrow.
 		var data arrow.ArrayData
 		var err error
 		if fields[i], data, err = export(schema[i].Name, v, layout); err != nil {
-			return nil, &spec.Error{Kind: spec.DataError, Column: schema[i].Name, Problem: err.Error()}
+			return nil, &diag.Error{Kind: diag.DataError, Column: schema[i].Name, Problem: err.Error()}
 		}
 		columns[i] = array.MakeFromData(data)
 	}
@@ -249,7 +249,7 @@ func CheckUTF8(schema *arrow.Schema) error {
 		return ok && slices.ContainsFunc(nested.Fields(), isBinary) || field.Type.ID() == arrow.BINARY_VIEW && field.HasMetadata()
 	}
 	if at := slices.IndexFunc(schema.Fields(), isBinary); at >= 0 {
-		return &spec.Error{Kind: spec.DataError, Column: schema.Field(at).Name, Problem: "a cell is not UTF-8 text", Hint: "declare the column as binary"}
+		return &diag.Error{Kind: diag.DataError, Column: schema.Field(at).Name, Problem: "a cell is not UTF-8 text", Hint: "declare the column as binary"}
 	}
 	return nil
 }

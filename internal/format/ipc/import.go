@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -17,7 +18,7 @@ func Schema(source []arrow.Field) (column.Schema, error) {
 	for i, field := range source {
 		t, err := typeOf(field, 0)
 		if fields[i] = (column.Field{Name: field.Name, Type: t}); err != nil {
-			return nil, &spec.Error{Kind: spec.DataError, Column: field.Name, Problem: err.Error()}
+			return nil, &diag.Error{Kind: diag.DataError, Column: field.Name, Problem: err.Error()}
 		}
 	}
 	return fields, nil
@@ -40,7 +41,7 @@ func Table(record arrow.RecordBatch) (*spec.Values, error) {
 			rows.Columns[i], err = owned(rows.Columns[i])
 		}
 		if err != nil {
-			return nil, &spec.Error{Kind: spec.DataError, Column: field.Name, Problem: err.Error()}
+			return nil, &diag.Error{Kind: diag.DataError, Column: field.Name, Problem: err.Error()}
 		}
 	}
 	return &spec.Values{Schema: schema, Rows: rows}, nil

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/spec"
@@ -52,12 +53,12 @@ func open(ctx context.Context, env format.Env, in *storage.Input, _ spec.Read) (
 		return nil, t.explain(err)
 	}
 	if len(t.fields) == 0 {
-		return nil, spec.Errorf(spec.DataError, "the Arrow table has no columns").In(in.Path)
+		return nil, diag.Errorf(diag.DataError, "the Arrow table has no columns").In(in.Path)
 	}
 	for _, f := range t.fields {
 		kind, err := typeOf(f.Field, 0)
 		if err != nil {
-			kind, err = column.Of(column.Binary), &spec.Error{Kind: spec.DataError, Place: column.Place{Path: in.Path}, Column: f.Name, Problem: err.Error()}
+			kind, err = column.Of(column.Binary), &diag.Error{Kind: diag.DataError, Place: diag.Place{Path: in.Path}, Column: f.Name, Problem: err.Error()}
 		}
 		t.schema, t.refusals = append(t.schema, column.Field{Name: f.Name, Type: kind}), append(t.refusals, err)
 	}
@@ -65,14 +66,14 @@ func open(ctx context.Context, env format.Env, in *storage.Input, _ spec.Read) (
 }
 
 func (t *table) explain(err error) error {
-	failure, explained := errors.AsType[*spec.Error](err)
+	failure, explained := errors.AsType[*diag.Error](err)
 	if memory.Refused(err) { // which a damaged length may have caused
 		return new(*failure).In(t.in.Path)
 	}
 	if explained || err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
-	return spec.Errorf(spec.DataError, "it is not Arrow, or is damaged or cut off: %v", err).In(t.in.Path)
+	return diag.Errorf(diag.DataError, "it is not Arrow, or is damaged or cut off: %v", err).In(t.in.Path)
 }
 
 func (t *table) readSchema(ctx context.Context) error {

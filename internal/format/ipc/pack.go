@@ -8,6 +8,7 @@ import (
 	arrowipc "github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -30,8 +31,8 @@ func Pack(out io.Writer, table *spec.Values) error {
 // Unpack returns the schema of an Arrow IPC file and the rows of each of its record batches, which point into it.
 func Unpack(file []byte) (schema column.Schema, batches []*column.Batch, err error) {
 	defer func() {
-		if _, explained := errors.AsType[*spec.Error](err); err != nil && !explained {
-			err = spec.Errorf(spec.DataError, "the bytes are not a packed table: %v", err)
+		if _, explained := errors.AsType[*diag.Error](err); err != nil && !explained {
+			err = diag.Errorf(diag.DataError, "the bytes are not a packed table: %v", err)
 		}
 	}()
 	end, err := readFooter(within(file), int64(len(file)))
@@ -85,7 +86,7 @@ func unpackBatch(b block, file readAt, fields []*stored, schema column.Schema, k
 // PackChunks yields what Pack writes in pieces of the given size, until yield reports false.
 func PackChunks(table *spec.Values, size int, yield func([]byte) bool) error {
 	if size < 1 {
-		return spec.Errorf(spec.UsageError, "a chunk cannot have %d bytes", size)
+		return diag.Errorf(diag.UsageError, "a chunk cannot have %d bytes", size)
 	}
 	out := &chunker{size: size, yield: yield}
 	if err := Pack(out, table); err != nil && !out.stopped {

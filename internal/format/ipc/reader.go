@@ -9,9 +9,9 @@ import (
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/memory"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // scan cuts record batches into morsels. The first worker to read one of a batch loads the wanted columns for all.
@@ -122,7 +122,7 @@ func (s *scan) nextOfStream(ctx context.Context, arena *memory.Arena) (*body, er
 // checkEnd takes the bytes that follow a stream's end marker, and refuses another stream, whose rows would be lost.
 func (s *scan) checkEnd(following []byte, err error) error {
 	if string(following) == continuation {
-		return spec.Errorf(spec.DataError, "another Arrow stream follows the end of the first").In(s.in.Path).Hintf("give each as an input of its own")
+		return diag.Errorf(diag.DataError, "another Arrow stream follows the end of the first").In(s.in.Path).Hintf("give each as an input of its own")
 	}
 	return err
 }
@@ -200,7 +200,7 @@ func (r *reader) Read(push func(*column.Batch) error) (err error) {
 		batch.Len = min(r.to-r.from, r.env.Settings.BatchRows)
 		for i, position := range r.columns {
 			if batch.Columns[i], err = r.own.arrays[i].rows(r.schema[position].Type, r.from, batch.Len); err != nil {
-				return &spec.Error{Kind: spec.DataError, Place: column.Place{Path: r.in.Path}, Column: r.schema[position].Name, Problem: err.Error()}
+				return &diag.Error{Kind: diag.DataError, Place: diag.Place{Path: r.in.Path}, Column: r.schema[position].Name, Problem: err.Error()}
 			}
 		}
 		if err := push(&batch); err != nil {
@@ -211,8 +211,8 @@ func (r *reader) Read(push func(*column.Batch) error) (err error) {
 }
 
 // Locate implements column.Origin for the current batch.
-func (r *reader) Locate(row int) column.Place {
-	return column.Place{Path: r.in.Path, Row: r.own.before + int64(r.from+row) + 1}
+func (r *reader) Locate(row int) diag.Place {
+	return diag.Place{Path: r.in.Path, Row: r.own.before + int64(r.from+row) + 1}
 }
 
 func (*reader) Close() {}

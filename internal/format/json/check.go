@@ -5,14 +5,14 @@ import (
 	"fmt"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // failed is the place that a checker's methods return when they meet a problem.
 const failed = -1
 
-var tooManyKeys = "the objects have more than " + spec.Count(format.MaxColumns, "key") + " between them"
+var tooManyKeys = "the objects have more than " + diag.Count(format.MaxColumns, "key") + " between them"
 
 // checker checks text against JSON's grammar, and adds its values to their shapes. Each method takes the place where
 // something starts, and returns the place after it.
@@ -186,7 +186,7 @@ func (c *checker) object(s *shape, i, depth int) int {
 		}
 		member := s.members[g.member]
 		if member.seenIn == s.objects {
-			return c.fail(i+bytes.IndexByte(g.lead, '"'), fmt.Sprintf("an object has the key %s twice", spec.Quote(s.names[g.member])))
+			return c.fail(i+bytes.IndexByte(g.lead, '"'), fmt.Sprintf("an object has the key %s twice", diag.Quote(s.names[g.member])))
 		}
 		member.seenIn = s.objects
 		s.pairs++

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -99,7 +100,7 @@ func open(ctx context.Context, env format.Env, in *storage.Input, options spec.R
 		return nil, err
 	}
 	if len(t.root.members) == 0 {
-		failure := spec.Errorf(spec.DataError, "there is no key to read the columns from").In(in.Path)
+		failure := diag.Errorf(diag.DataError, "there is no key to read the columns from").In(in.Path)
 		if t.rows == 0 {
 			failure.Cause = ErrNoRows
 		}
@@ -110,7 +111,7 @@ func open(ctx context.Context, env format.Env, in *storage.Input, options spec.R
 	}
 	t.root.decide("", func(note string) { t.notes = append(t.notes, in.Path+": "+note) })
 	if more := len(t.notes) - maxNotes; more > 1 {
-		t.notes = append(t.notes[:maxNotes], in.Path+": so are the values at "+spec.Count(int64(more), "other place"))
+		t.notes = append(t.notes[:maxNotes], in.Path+": so are the values at "+diag.Count(int64(more), "other place"))
 	}
 	return t, t.glimpse(ctx)
 }

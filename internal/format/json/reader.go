@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -118,9 +119,9 @@ func (r *reader) skipRows(i, rows int) int {
 }
 
 // Locate implements column.Origin for the current batch.
-func (r *reader) Locate(row int) column.Place {
+func (r *reader) Locate(row int) diag.Place {
 	start := r.nextRow(r.skipRows(r.batchStart, row))
-	return column.Place{
+	return diag.Place{
 		Path: r.source.in.Path, Line: r.morsel.line + int64(countLines(r.text[:start])), Row: r.morsel.rowsBefore + int64(r.batchRow+row+1),
 	}
 }

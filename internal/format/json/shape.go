@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // kinds is a set of the kinds of JSON value, null apart.
@@ -83,7 +83,7 @@ const (
 const mapHint = `if the keys are data, write them as values, as in [{"key":…,"value":…}]`
 
 // merge adds the values that follow s's, and returns how many keys are new.
-func (s *shape) merge(later *shape) (added int, err *spec.Error) {
+func (s *shape) merge(later *shape) (added int, err *diag.Error) {
 	if s.kinds |= later.kinds; s.kinds.isMixed() {
 		return 0, nil
 	}
@@ -106,8 +106,8 @@ func (s *shape) merge(later *shape) (added int, err *spec.Error) {
 	}
 	s.objects, s.pairs = s.objects+later.objects, s.pairs+later.pairs
 	if keys := int64(len(s.members)); keys > manyKeys && s.pairs*sparseness < s.objects*keys {
-		return added, spec.Errorf(spec.DataError, "the objects have more than %s between them, and few in common",
-			spec.Count(manyKeys, "key")).Hintf(mapHint)
+		return added, diag.Errorf(diag.DataError, "the objects have more than %s between them, and few in common",
+			diag.Count(manyKeys, "key")).Hintf(mapHint)
 	}
 	return added, nil
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"sync"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // survey checks the whole file, and finds its shape and chunks.
@@ -95,7 +95,7 @@ func (p *progress) take(found *finding, err error) error {
 	}
 	added, refusal := p.root.merge(found.root)
 	if p.keys += added; refusal == nil && p.keys > format.MaxColumns {
-		refusal = spec.Errorf(spec.DataError, "%s", tooManyKeys).Hintf(mapHint)
+		refusal = diag.Errorf(diag.DataError, "%s", tooManyKeys).Hintf(mapHint)
 	}
 	if refusal != nil {
 		return refusal.In(p.in.Path)

@@ -5,10 +5,9 @@ import (
 	"hash/crc32"
 	"unicode/utf8"
 
-	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/memory"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // window is a part of a file, in memory from the pool.
@@ -89,8 +88,8 @@ func (s *surveyor) from(offset, to, line int64) (*finding, error) {
 			return nil, s.explain(line)
 		}
 		if s.slack >= format.MaxCellBytes {
-			return nil, spec.Errorf(spec.DataError, "a row is longer than %s", memory.FormatSize(format.MaxCellBytes)).
-				At(column.Place{Path: s.table.in.Path, Line: line + int64(countLines(s.text[:to-offset]))})
+			return nil, diag.Errorf(diag.DataError, "a row is longer than %s", memory.FormatSize(format.MaxCellBytes)).
+				At(diag.Place{Path: s.table.in.Path, Line: line + int64(countLines(s.text[:to-offset]))})
 		}
 		s.slack = min(4*s.slack, format.MaxCellBytes)
 	}
@@ -99,7 +98,7 @@ func (s *surveyor) from(offset, to, line int64) (*finding, error) {
 // guess surveys the rows after the first brace in a stretch that seems to end one, if there is such a brace.
 // One that ends an object within a row soon leads to a problem, and the search goes on from there.
 func (s *surveyor) guess(from, to int64) (_ *finding, err error) {
-	defer spec.Recover(&err)
+	defer diag.Recover(&err)
 	limit := int(min(to, s.table.in.Size()) - from)
 	err = s.start(from, to)
 	for i := 0; err == nil && i < limit; {
@@ -203,15 +202,15 @@ func (s *surveyor) explain(line int64) error {
 	const shown = 100 // more than a message quotes
 	at := min(s.faultAt, s.size)
 	rest, _, _ := bytes.Cut(s.text[at:min(at+shown, s.size)], []byte{'\n'})
-	err := spec.Errorf(spec.DataError, "%s", s.problem)
+	err := diag.Errorf(diag.DataError, "%s", s.problem)
 	switch rest = bytes.TrimRight(rest, "\r"); {
 	case at == s.size:
 		at = len(bytes.TrimRight(s.text[:at], " \t\r\n"))
-		err = spec.Errorf(spec.DataError, "the JSON is cut off").Hintf("write or copy it again")
+		err = diag.Errorf(diag.DataError, "the JSON is cut off").Hintf("write or copy it again")
 	case s.problem == tooManyKeys:
 		err.Hint = mapHint
 	case len(rest) > 0:
-		err.Problem += ": " + spec.Quote(string(rest))
+		err.Problem += ": " + diag.Quote(string(rest))
 	}
-	return err.At(column.Place{Path: s.table.in.Path, Line: line + int64(countLines(s.text[:at]))})
+	return err.At(diag.Place{Path: s.table.in.Path, Line: line + int64(countLines(s.text[:at]))})
 }

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/kernel/key"
@@ -166,9 +167,9 @@ func (e *encoder) notUTF8(batch *column.Batch, row int) error {
 		for i, v := range batch.Columns {
 			if !utf8.Valid(column.AppendJSON(nil, v, row)) {
 				cell := &column.CellError{Row: row, Text: string(column.AppendText(nil, v, row)), Problem: "is not UTF-8, which JSON requires"}
-				return spec.BadCell(batch, e.schema[i].Name, cell).Hintf("save the input as UTF-8")
+				return column.BadCell(batch, e.schema[i].Name, cell).Hintf("save the input as UTF-8")
 			}
 		}
 	}
-	return spec.Errorf(spec.DataError, "a column's name is not UTF-8, which JSON requires")
+	return diag.Errorf(diag.DataError, "a column's name is not UTF-8, which JSON requires")
 }

@@ -4,11 +4,11 @@ import (
 	"cmp"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/codec"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/kernel/hash"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // encoder makes a stripe of each call, one column after another.
@@ -92,7 +92,7 @@ func (e *encoder) encodeColumn(t column.Type, vectors []*column.Vector) {
 		nulls := v.NullCount()
 		stats.values, stats.hasNull = stats.values+uint64(v.Len-nulls), stats.hasNull || nulls > 0
 		if t.Kind == column.Text && !column.IsUTF8(e.values(v)) {
-			e.err = &spec.Error{Kind: spec.DataError, Column: e.name, Problem: "some of its text is not UTF-8, which ORC requires", Hint: "save the input as UTF-8"}
+			e.err = &diag.Error{Kind: diag.DataError, Column: e.name, Problem: "some of its text is not UTF-8, which ORC requires", Hint: "save the input as UTF-8"}
 		}
 	}
 	if stats.hasNull {

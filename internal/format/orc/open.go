@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/codec"
 	"github.com/tenon/tenon/internal/spec"
@@ -51,14 +52,14 @@ type unsupported string
 func (u unsupported) Error() string { return string(u) }
 
 // failure words an error of decoding the named part of the file.
-func (t *table) failure(part string, err error) *spec.Error {
-	if failure, ok := errors.AsType[*spec.Error](err); ok {
+func (t *table) failure(part string, err error) *diag.Error {
+	if failure, ok := errors.AsType[*diag.Error](err); ok {
 		return failure
 	}
 	if _, ok := errors.AsType[unsupported](err); ok {
-		return spec.Errorf(spec.DataError, "%v", err).In(t.in.Path)
+		return diag.Errorf(diag.DataError, "%v", err).In(t.in.Path)
 	}
-	return spec.Errorf(spec.DataError, "%s is damaged: %v", part, err).In(t.in.Path)
+	return diag.Errorf(diag.DataError, "%s is damaged: %v", part, err).In(t.in.Path)
 }
 
 func open(ctx context.Context, env format.Env, in *storage.Input, _ spec.Read) (format.Table, error) {
@@ -70,7 +71,7 @@ func open(ctx context.Context, env format.Env, in *storage.Input, _ spec.Read) (
 		return nil, err
 	}
 	if string(head) != magic {
-		return nil, spec.Errorf(spec.DataError, "this is not an ORC file").In(in.Path).Hintf("if it is text, pass --from csv")
+		return nil, diag.Errorf(diag.DataError, "this is not an ORC file").In(in.Path).Hintf("if it is text, pass --from csv")
 	}
 	t := &table{env: env, in: in}
 	footer, err := t.readPostscript()
@@ -113,14 +114,14 @@ func (t *table) readPostscript() (footer extent, err error) {
 	}
 	switch {
 	case p.err != nil || length == 0 || length > uint64(max(footer.end, 0)):
-		return footer, spec.Errorf(spec.DataError, "the ORC file is cut off: it does not end with its footer").In(t.in.Path).
+		return footer, diag.Errorf(diag.DataError, "the ORC file is cut off: it does not end with its footer").In(t.in.Path).
 			Hintf("write or copy it again")
 	case len(version) > 0 && version[0] != 0:
 		return footer, unsupported("the ORC file is of a version after 0.12, which Tenon does not read")
 	case compression >= uint64(len(compressions)):
 		return footer, unsupported(fmt.Sprintf("the ORC file has compression number %d, which Tenon does not read", compression))
 	case compressions[compression] == lzo:
-		return footer, spec.Errorf(spec.DataError, "the ORC file is compressed with LZO, which Tenon does not read").In(t.in.Path).
+		return footer, diag.Errorf(diag.DataError, "the ORC file is compressed with LZO, which Tenon does not read").In(t.in.Path).
 			Hintf("write it again with zstd, zlib, Snappy or LZ4")
 	}
 	t.codec, footer.start = compressions[compression], footer.end-int64(length)
@@ -161,7 +162,7 @@ func (t *table) readFooter(footer extent) error {
 			return unsupported("the ORC file has encrypted columns, which Tenon does not read")
 		}
 		if max(len(schema.types), len(schema.statistics)) > format.MaxColumns {
-			return unsupported("the ORC file has more than " + spec.Count(format.MaxColumns, "column"))
+			return unsupported("the ORC file has more than " + diag.Count(format.MaxColumns, "column"))
 		}
 	}
 	if p.err != nil {

@@ -12,10 +12,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/calendar"
 	"github.com/tenon/tenon/internal/kernel/gather"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 func assertRows(t *testing.T, got, want []string) {
@@ -225,8 +225,8 @@ func seeds(t testing.TB) [][]byte {
 // readDamaged fails the test unless any error is one that a damaged file may give.
 func readDamaged(t *testing.T, file []byte) error {
 	_, _, err := read(t, file, 64, format.Request{})
-	failure, ok := errors.AsType[*spec.Error](err)
-	if err != nil && !errors.Is(err, errEnough) && (!ok || failure.Kind != spec.MemoryError && (failure.Kind != spec.DataError || failure.Place.Path == "")) {
+	failure, ok := errors.AsType[*diag.Error](err)
+	if err != nil && !errors.Is(err, errEnough) && (!ok || failure.Kind != diag.MemoryError && (failure.Kind != diag.DataError || failure.Place.Path == "")) {
 		t.Fatalf("got %v, want an error that names the file", err)
 	}
 	return err

@@ -7,8 +7,8 @@ import (
 	"math"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // batchBytes is about the most that a batch should take, so that long rows come a few at a time.
@@ -29,8 +29,8 @@ type source struct {
 func (t *table) Scan(request format.Request) (format.Source, error) {
 	for _, position := range request.Columns {
 		if n := t.root.children[position]; n.refusal != "" {
-			return nil, &spec.Error{
-				Kind: spec.DataError, Place: column.Place{Path: t.in.Path}, Column: n.Name, Problem: n.refusal, Hint: "leave the column out",
+			return nil, &diag.Error{
+				Kind: diag.DataError, Place: diag.Place{Path: t.in.Path}, Column: n.Name, Problem: n.refusal, Hint: "leave the column out",
 			}
 		}
 	}
@@ -165,15 +165,15 @@ func (r *reader) seek() error {
 
 func (r *reader) stripeFailure(err error) error {
 	failure := *r.failure(fmt.Sprintf("stripe %d", r.stripe.number), err) // a copy, since workers may share the error
-	if c := r.root.culprit; c != nil && failure.Kind == spec.DataError {
+	if c := r.root.culprit; c != nil && failure.Kind == diag.DataError {
 		failure.Column = c.Name
 	}
 	return &failure
 }
 
 // Locate implements column.Origin for the current batch.
-func (r *reader) Locate(row int) column.Place {
-	return column.Place{Path: r.in.Path, Row: int64(r.morsel.stripe.before+r.row) + int64(row) + 1}
+func (r *reader) Locate(row int) diag.Place {
+	return diag.Place{Path: r.in.Path, Row: int64(r.morsel.stripe.before+r.row) + int64(row) + 1}
 }
 
 func (r *reader) Close() {

@@ -10,11 +10,11 @@ import (
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/codec"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/memory"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // A page ends at the first of these sizes. It then stays in cache from encoding to compression.
@@ -185,7 +185,7 @@ func (e *chunkEncoder) writeDataPage(vectors []*column.Vector, encoding meta.Enc
 }
 
 func (e *chunkEncoder) tooLong() error {
-	return &spec.Error{Kind: spec.DataError, Column: e.chunk.PathInSchema[0], Problem: "its cells are too long for a Parquet page"}
+	return &diag.Error{Kind: diag.DataError, Column: e.chunk.PathInSchema[0], Problem: "its cells are too long for a Parquet page"}
 }
 
 func (e *chunkEncoder) joinValidity(vectors []*column.Vector, rows int) {

@@ -8,15 +8,15 @@ import (
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // checkFields refuses the columns that have no layout.
 func checkFields(schema column.Schema) error {
 	for _, f := range schema {
 		if problem := structProblem(f.Type); problem != "" {
-			return &spec.Error{Kind: spec.DataError, Column: f.Name, Problem: problem + ", which Parquet does not allow", Hint: "leave the column out, or cast it with ::text"}
+			return &diag.Error{Kind: diag.DataError, Column: f.Name, Problem: problem + ", which Parquet does not allow", Hint: "leave the column out, or cast it with ::text"}
 		}
 	}
 	return format.CheckNames(title, schema)

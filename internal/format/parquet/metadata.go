@@ -10,9 +10,9 @@ import (
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format/calendar"
 	"github.com/tenon/tenon/internal/format/ipc"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // arrowSchemaKey is the entry in which Arrow's writers keep their own types. Only it tells a duration from an int64.
@@ -54,10 +54,10 @@ func readDurations(metadata []keyValue) (map[string][]int64, error) {
 func checkMetadata(metadata map[string]string) error {
 	for _, key := range slices.Sorted(maps.Keys(metadata)) {
 		if key == arrowSchemaKey {
-			return spec.Errorf(spec.UsageError, "the metadata key %s is kept for the types of the columns", key).Hintf("choose another key")
+			return diag.Errorf(diag.UsageError, "the metadata key %s is kept for the types of the columns", key).Hintf("choose another key")
 		}
 		if !utf8.ValidString(key) || !utf8.ValidString(metadata[key]) {
-			return spec.Errorf(spec.UsageError, "the metadata under %q is not UTF-8, which Parquet requires", key)
+			return diag.Errorf(diag.UsageError, "the metadata under %q is not UTF-8, which Parquet requires", key)
 		}
 	}
 	return nil

@@ -14,6 +14,7 @@ import (
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -54,7 +55,7 @@ func open(ctx context.Context, env format.Env, in *storage.Input, options spec.R
 		return nil, err
 	}
 	if err := t.takeFooter(encoded); err != nil {
-		return nil, spec.Errorf(spec.DataError, "the Parquet file is damaged: %v", err).In(in.Path)
+		return nil, diag.Errorf(diag.DataError, "the Parquet file is damaged: %v", err).In(in.Path)
 	}
 	t.declareOldTimestamps(options.Types)
 	return t, nil
@@ -85,11 +86,11 @@ func (t *table) readFooter(ctx context.Context) ([]byte, error) {
 	size := int64(binary.LittleEndian.Uint32(trailer[:]))
 	switch {
 	case string(trailer[4:]) == "PARE":
-		return nil, spec.Errorf(spec.DataError, "the Parquet file is encrypted, which Tenon does not read").In(t.in.Path)
+		return nil, diag.Errorf(diag.DataError, "the Parquet file is encrypted, which Tenon does not read").In(t.in.Path)
 	case string(head) != magic:
-		return nil, spec.Errorf(spec.DataError, "this is not a Parquet file").In(t.in.Path).Hintf("if it is text, pass --from csv")
+		return nil, diag.Errorf(diag.DataError, "this is not a Parquet file").In(t.in.Path).Hintf("if it is text, pass --from csv")
 	case string(trailer[4:]) != magic || size > body:
-		return nil, spec.Errorf(spec.DataError, "the Parquet file is cut off: it does not end with its footer").In(t.in.Path).
+		return nil, diag.Errorf(diag.DataError, "the Parquet file is cut off: it does not end with its footer").In(t.in.Path).
 			Hintf("write or copy it again")
 	}
 	encoded := make([]byte, size)

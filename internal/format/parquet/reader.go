@@ -5,8 +5,8 @@ import (
 	"errors"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // morsel is a run of rows within a row group.
@@ -27,7 +27,7 @@ type source struct {
 func (t *table) Scan(request format.Request) (format.Source, error) {
 	for _, position := range request.Columns {
 		if f := t.fields[position]; f.refusal != "" {
-			return nil, &spec.Error{Kind: spec.DataError, Place: column.Place{Path: t.in.Path}, Column: f.Name, Problem: f.refusal}
+			return nil, &diag.Error{Kind: diag.DataError, Place: diag.Place{Path: t.in.Path}, Column: f.Name, Problem: f.refusal}
 		}
 	}
 	s := &source{table: t, columns: request.Columns, bounds: request.Bounds, rows: int64(t.env.Settings.RowGroupRows), next: t.first}
@@ -147,10 +147,10 @@ type unsupported string
 func (u unsupported) Error() string { return string(u) }
 
 func (r *reader) failure(i int, err error) error {
-	if _, ok := errors.AsType[*spec.Error](err); ok {
+	if _, ok := errors.AsType[*diag.Error](err); ok {
 		return err
 	}
-	failure := spec.Errorf(spec.DataError, "row group %d is damaged: %v", r.group+1, err).In(r.in.Path)
+	failure := diag.Errorf(diag.DataError, "row group %d is damaged: %v", r.group+1, err).In(r.in.Path)
 	if _, ok := errors.AsType[unsupported](err); ok {
 		failure.Problem = err.Error()
 	}
@@ -159,8 +159,8 @@ func (r *reader) failure(i int, err error) error {
 }
 
 // Locate implements column.Origin for the current batch.
-func (r *reader) Locate(row int) column.Place {
-	return column.Place{Path: r.in.Path, Row: r.morsel.before + r.row + int64(row) + 1}
+func (r *reader) Locate(row int) diag.Place {
+	return diag.Place{Path: r.in.Path, Row: r.morsel.before + r.row + int64(row) + 1}
 }
 
 func (r *reader) Close() {

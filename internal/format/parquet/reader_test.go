@@ -13,6 +13,7 @@ import (
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/codec"
 	"github.com/tenon/tenon/internal/kernel/key"
@@ -83,7 +84,7 @@ func TestFaultsAreNamed(t *testing.T) {
 			[]page{listPage("0", "2")}, []page{listPage("0", "2", 1)}),
 	} {
 		_, err := dump(newEnv(100, 100), file)
-		if e, ok := errors.AsType[*spec.Error](err); !ok || e.Kind != spec.DataError || e.Column != "a" || !strings.Contains(e.Problem, want) {
+		if e, ok := errors.AsType[*diag.Error](err); !ok || e.Kind != diag.DataError || e.Column != "a" || !strings.Contains(e.Problem, want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -181,7 +182,7 @@ func FuzzReader(f *testing.F) {
 	f.Fuzz(func(t *testing.T, file []byte) {
 		_, err := dump(newEnv(7, 16), file)
 		// A few bytes can soundly stand for millions of nulls, so the memory limit may be what refuses a file.
-		if e, ok := errors.AsType[*spec.Error](err); err != nil && (!ok || e.Kind != spec.MemoryError && (e.Kind != spec.DataError || e.Place.Path != "in")) {
+		if e, ok := errors.AsType[*diag.Error](err); err != nil && (!ok || e.Kind != diag.MemoryError && (e.Kind != diag.DataError || e.Place.Path != "in")) {
 			t.Fatal(err)
 		}
 	})

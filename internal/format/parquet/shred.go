@@ -5,9 +5,9 @@ import (
 	"math/bits"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/memory"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // entry is a value of a leaf, or a null or an empty list on the way to it.
@@ -40,14 +40,14 @@ func (s *shredder) shred(leaf *leafPath, vectors []*column.Vector) (_ []*column.
 	for i, v := range vectors {
 		v, ok := s.descend(v, leaf.steps)
 		if !ok {
-			return nil, 0, &spec.Error{Kind: spec.DataError, Column: leaf.names[0], Problem: "a map has a null key, which Parquet does not allow"}
+			return nil, 0, &diag.Error{Kind: diag.DataError, Column: leaf.names[0], Problem: "a map has a null key, which Parquet does not allow"}
 		}
 		kept := &s.values[i]
 		if err := s.keep(kept, v); err != nil {
 			return nil, 0, err
 		}
 		if v.Type.Kind == column.Text && !column.IsUTF8(gather.Flatten(&s.flat, kept)) {
-			return nil, 0, &spec.Error{Kind: spec.DataError, Column: leaf.names[0], Problem: "a cell is not UTF-8 text", Hint: "declare the column as binary"}
+			return nil, 0, &diag.Error{Kind: diag.DataError, Column: leaf.names[0], Problem: "a cell is not UTF-8 text", Hint: "declare the column as binary"}
 		}
 		s.vectors, values = append(s.vectors, kept), values+kept.Len
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/codec"
 	"github.com/tenon/tenon/internal/kernel/key"
@@ -92,14 +93,14 @@ func wrapped(f format.Format, output *spec.Output, named *compression) (format.F
 	})
 	switch {
 	case !f.Text && named != nil:
-		return f, spec.Errorf(spec.UsageError, "%s is compressed within the file, and not around it", f.Name).In(output.Path).
+		return f, diag.Errorf(diag.UsageError, "%s is compressed within the file, and not around it", f.Name).In(output.Path).
 			Hintf("leave %s out of the name, and pass --compression", path.Ext(output.Path))
 	case named != nil && (at < 0 || compressions[at].name != named.name):
-		return f, spec.Errorf(spec.UsageError, "the name says %s, and --compression says %s", named.name, asked).In(output.Path)
+		return f, diag.Errorf(diag.UsageError, "the name says %s, and --compression says %s", named.name, asked).In(output.Path)
 	case !f.Text || at < 0 && (asked == "" || asked == "none"):
 		return f, nil
 	case at < 0 || !compressions[at].writable:
-		return f, spec.Errorf(spec.UsageError, "%s cannot be written around text", cmp.Or(asked, path.Ext(output.Path))).Hintf("use gzip, zstd, snappy or lz4")
+		return f, diag.Errorf(diag.UsageError, "%s cannot be written around text", cmp.Or(asked, path.Ext(output.Path))).Hintf("use gzip, zstd, snappy or lz4")
 	}
 	plain, w := f, compressions[at]
 	f.Extensions = []string{f.Extensions[0] + w.extensions[0]}

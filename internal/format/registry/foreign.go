@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
-	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
 
@@ -45,7 +45,7 @@ func checkDelimited(ctx context.Context, in *storage.Input, lacked *compression)
 		return err
 	}
 	refuse := func(what, hint string) error {
-		return spec.Errorf(spec.DataError, "this is %s, and not delimited text", what).In(in.Path).
+		return diag.Errorf(diag.DataError, "this is %s, and not delimited text", what).In(in.Path).
 			Hintf("%s; to read it as text all the same, pass --from csv", hint)
 	}
 	for _, foreign := range foreignMarks {

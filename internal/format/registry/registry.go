@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/avro"
 	"github.com/tenon/tenon/internal/format/csv"
@@ -40,12 +41,12 @@ func namedFormat(name, path, flag string) (_ format.Format, err error) {
 	known := strings.Join(names, ", ")
 	switch {
 	case name != "":
-		err = spec.Errorf(spec.UsageError, "%q is not a format", name).Hintf("%s takes one of %s", flag, known)
+		err = diag.Errorf(diag.UsageError, "%q is not a format", name).Hintf("%s takes one of %s", flag, known)
 	case extension == ".xls" && flag == "--from":
-		err = spec.Errorf(spec.UsageError, "Tenon does not support .xls workbooks").In(path).
+		err = diag.Errorf(diag.UsageError, "Tenon does not support .xls workbooks").In(path).
 			Hintf("save it as xlsx or CSV; if it only has that name, pass --from with one of %s", known)
 	case slices.Contains(foreignExtensions, extension):
-		err = spec.Errorf(spec.UsageError, "Tenon does not support %s files", extension).In(path).
+		err = diag.Errorf(diag.UsageError, "Tenon does not support %s files", extension).In(path).
 			Hintf("the formats are %s; to use one under this name, pass %s", known, flag)
 	}
 	return Formats()[0], err
@@ -74,7 +75,7 @@ func ForInput(ctx context.Context, in *storage.Input, options spec.Read) (format
 	}
 	lacked := lackedCompression(in, options)
 	if lacked != nil && lacked.endsInMagic(head) {
-		return format.Format{}, spec.Errorf(spec.DataError, "the %s compression is cut off after %s", lacked.name, spec.Count(int64(len(head)), "byte")).
+		return format.Format{}, diag.Errorf(diag.DataError, "the %s compression is cut off after %s", lacked.name, diag.Count(int64(len(head)), "byte")).
 			In(in.Path).Hintf("copy or download the file again")
 	}
 	f, err := namedFormat(name, path, "--from")
@@ -114,8 +115,8 @@ func checkNotMisspelt(path string) error {
 		known = append(known, f.Extensions...)
 	}
 	extension := strings.ToLower(filepath.Ext(path))
-	if meant, near := spec.MostAlike(extension, known); near && meant != extension && len(meant) > len(".csv") && len(extension) > len(".csv") {
-		return spec.Errorf(spec.UsageError, "%s names no format, and is much like %s", extension, meant).In(path).Hintf("to write CSV under this name, pass --to csv")
+	if meant, near := diag.MostAlike(extension, known); near && meant != extension && len(meant) > len(".csv") && len(extension) > len(".csv") {
+		return diag.Errorf(diag.UsageError, "%s names no format, and is much like %s", extension, meant).In(path).Hintf("to write CSV under this name, pass --to csv")
 	}
 	return nil
 }

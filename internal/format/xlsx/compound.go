@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/storage"
 )
 
@@ -30,11 +30,11 @@ func refuseCompound(ctx context.Context, in *storage.Input) error {
 			name, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().Bytes([]byte(kind.stream + "\x00")) // ASCII always encodes
 			for at := 0; at < n; at += entryBytes {
 				if bytes.HasPrefix(block[at:n], name) {
-					return spec.Errorf(spec.DataError, "%s", kind.problem).In(in.Path).Hintf("%s", kind.hint)
+					return diag.Errorf(diag.DataError, "%s", kind.problem).In(in.Path).Hintf("%s", kind.hint)
 				}
 			}
 		}
 	}
-	return spec.Errorf(spec.DataError, "this is an old Office file, such as an .xls workbook, or one that is protected by a password").
+	return diag.Errorf(diag.DataError, "this is an old Office file, such as an .xls workbook, or one that is protected by a password").
 		In(in.Path).Hintf("save its table as xlsx without a password, or as CSV")
 }

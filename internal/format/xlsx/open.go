@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/csv"
 	"github.com/tenon/tenon/internal/spec"
@@ -69,8 +70,8 @@ func withWorkbook(ctx context.Context, env format.Env, in *storage.Input, use fu
 	if err == nil {
 		err = use(book)
 	}
-	if _, explained := errors.AsType[*spec.Error](err); err != nil && !explained {
-		err = spec.Errorf(spec.DataError, "it is not a workbook, or is damaged or cut off: %v", err).In(in.Path)
+	if _, explained := errors.AsType[*diag.Error](err); err != nil && !explained {
+		err = diag.Errorf(diag.DataError, "it is not a workbook, or is damaged or cut off: %v", err).In(in.Path)
 	}
 	return cmp.Or(ctx.Err(), source.failure, err)
 }
@@ -100,9 +101,9 @@ func open(ctx context.Context, env format.Env, in *storage.Input, options spec.R
 		return nil, err
 	}
 	if names := t.sheet.sheetNames(); len(names) > 1 && t.sheet.widest == 0 {
-		return nil, spec.Errorf(spec.DataError, "the sheet %q is empty", t.tab.name).In(in.Path).Hintf("to choose another of %s, pass --sheet", spec.List(names))
+		return nil, diag.Errorf(diag.DataError, "the sheet %q is empty", t.tab.name).In(in.Path).Hintf("to choose another of %s, pass --sheet", diag.List(names))
 	} else if len(names) > 1 && options.Sheet == "" {
-		t.notes = append(t.notes, fmt.Sprintf("%s: read the sheet %q, of %s (to choose another, pass --sheet)", in.Path, t.tab.name, spec.List(names)))
+		t.notes = append(t.notes, fmt.Sprintf("%s: read the sheet %q, of %s (to choose another, pass --sheet)", in.Path, t.tab.name, diag.List(names)))
 	}
 	for _, totals := range t.sheet.totals {
 		t.notes = append(t.notes, fmt.Sprintf("%s: left out %s, the totals row of a table", in.Path, totals))

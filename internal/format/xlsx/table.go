@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/csv"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // table is a sheet, as CSV.
@@ -37,8 +36,8 @@ func (t *table) Scan(request format.Request) (format.Source, error) {
 }
 
 func (t *table) uncalculatedError(cells area) error {
-	return spec.Errorf(spec.DataError, "the formula in %s of the sheet %q has never been calculated, so the file lacks its value", cells, t.tab.name).
-		At(column.Place{Path: t.sheet.path, Line: int64(cells.top)}).Hintf("open the workbook in a spreadsheet, recalculate it and save it")
+	return diag.Errorf(diag.DataError, "the formula in %s of the sheet %q has never been calculated, so the file lacks its value", cells, t.tab.name).
+		At(diag.Place{Path: t.sheet.path, Line: int64(cells.top)}).Hintf("open the workbook in a spreadsheet, recalculate it and save it")
 }
 
 // WhyMissing returns the likely reason that no column has a name, or "".
@@ -77,7 +76,7 @@ func (t *table) Extras() (extras []string) {
 		}
 	}
 	if others != nil {
-		extras = append(extras, "other sheets ("+spec.List(others)+")")
+		extras = append(extras, "other sheets ("+diag.List(others)+")")
 	}
 	if t.SkipsText() {
 		extras = append(extras, "rows above the header")
@@ -89,7 +88,7 @@ func (t *table) Extras() (extras []string) {
 		}
 	}
 	if retyped != nil {
-		extras = append(extras, "the types of the cells in "+spec.List(retyped))
+		extras = append(extras, "the types of the cells in "+diag.List(retyped))
 	}
 	return append(extras, t.sheet.extras...)
 }

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/memory"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // workbook is the parts of an archive that a sheet's cells refer to.
@@ -57,7 +57,7 @@ func (w *workbook) load() error {
 	}
 	main := root[at].target
 	if strings.HasSuffix(main, ".bin") {
-		return spec.Errorf(spec.DataError, "this is an .xlsb workbook, which Tenon does not read").In(w.path).Hintf("save it as xlsx or CSV")
+		return diag.Errorf(diag.DataError, "this is an .xlsb workbook, which Tenon does not read").In(w.path).Hintf("save it as xlsx or CSV")
 	}
 	w.isOwn = w.part(main) != nil && w.part(main).CRC32 == crc32.ChecksumIEEE([]byte(declaration+ownWorkbook))
 	related, err := w.relations(main)
@@ -115,13 +115,13 @@ func (w *workbook) choose(wanted string) (tab, error) {
 	at := slices.IndexFunc(w.tabs, func(t tab) bool {
 		return wanted == "" && t.hasCells && !t.hidden || wanted != "" && strings.EqualFold(t.name, wanted)
 	})
-	switch listed := spec.List(w.sheetNames()); {
+	switch listed := diag.List(w.sheetNames()); {
 	case at < 0 && wanted == "":
 		return tab{}, errors.New("it shows no sheet of cells")
 	case at < 0:
-		return tab{}, spec.Errorf(spec.UsageError, "there is no sheet %q; the sheets are %s", wanted, listed).In(w.path)
+		return tab{}, diag.Errorf(diag.UsageError, "there is no sheet %q; the sheets are %s", wanted, listed).In(w.path)
 	case !w.tabs[at].hasCells:
-		return tab{}, spec.Errorf(spec.UsageError, "the sheet %q is a chart or a form, and has no cells; the others are %s", wanted, listed).In(w.path)
+		return tab{}, diag.Errorf(diag.UsageError, "the sheet %q is a chart or a form, and has no cells; the others are %s", wanted, listed).In(w.path)
 	}
 	return w.tabs[at], nil
 }

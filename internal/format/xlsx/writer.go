@@ -13,6 +13,7 @@ import (
 	"github.com/klauspost/compress/flate"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
@@ -54,10 +55,10 @@ var fixedParts = [][2]string{
 
 func checkWrite(schema column.Schema, options spec.Write) error {
 	if len(schema) > maxColumns {
-		return spec.Errorf(spec.DataError, "there are %s, and a sheet holds %s", spec.Count(int64(len(schema)), "column"), spec.Thousands(maxColumns))
+		return diag.Errorf(diag.DataError, "there are %s, and a sheet holds %s", diag.Count(int64(len(schema)), "column"), diag.Thousands(maxColumns))
 	}
 	if options.Compression != "" {
-		return spec.Errorf(spec.UsageError, "--compression does not apply to xlsx")
+		return diag.Errorf(diag.UsageError, "--compression does not apply to xlsx")
 	}
 	return format.CheckOptions("xlsx", options, "--out-no-header", "--escape-formulas")
 }
@@ -93,7 +94,7 @@ func (w *writer) begin() (err error) {
 	for _, field := range w.schema {
 		var problem string
 		if header, problem = appendText(header, []byte(field.Name)); problem != "" {
-			return spec.Errorf(spec.DataError, "the column name %s %s", spec.Quote(field.Name), problem)
+			return diag.Errorf(diag.DataError, "the column name %s %s", diag.Quote(field.Name), problem)
 		}
 	}
 	w.rows++
@@ -107,7 +108,7 @@ func (w *writer) Write(part *format.Part) error {
 	}
 	rows, _ := part.Meta.(int)
 	if w.rows += rows; w.rows > maxRows {
-		return spec.Errorf(spec.DataError, "a sheet holds %s rows, its header included, and there are more", spec.Thousands(maxRows)).
+		return diag.Errorf(diag.DataError, "a sheet holds %s rows, its header included, and there are more", diag.Thousands(maxRows)).
 			Hintf("write another format, or share the rows among files with partition")
 	}
 	_, err := w.sheet.Write(part.Bytes)
@@ -141,7 +142,7 @@ func (e *encoder) Encode(part *format.Part, batches ...*column.Batch) (err error
 			e.line = append(e.line[:0], "<row>"...)
 			for c, v := range batch.Columns {
 				if problem := e.appendCell(v, row); problem != "" {
-					return spec.BadCell(batch, e.schema[c].Name, &column.CellError{Row: row, Text: string(e.text), Problem: problem})
+					return column.BadCell(batch, e.schema[c].Name, &column.CellError{Row: row, Text: string(e.text), Problem: problem})
 				}
 			}
 			if part.Bytes, err = e.env.Pool.Grow(part.Bytes, len(e.line)+len("</row>")); err != nil {
@@ -213,7 +214,7 @@ func appendText(dst, text []byte) (_ []byte, problem string) {
 		}
 	}
 	if characters > maxCharacters {
-		problem = "has more than the " + spec.Thousands(maxCharacters) + " characters that a sheet's cell holds"
+		problem = "has more than the " + diag.Thousands(maxCharacters) + " characters that a sheet's cell holds"
 	}
 	return append(dst, "</t></is></c>"...), problem
 }

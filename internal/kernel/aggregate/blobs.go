@@ -4,8 +4,8 @@ import (
 	"math"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/memory"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // blobs is the part of an Accumulator that holds states of any length. One that outgrows its place moves to one twice as
@@ -44,7 +44,7 @@ func (b *blobs) write(group uint32, kept uint32, more []byte) error {
 			room, start = size, int(p.start)
 		}
 		if start+room > math.MaxInt32 {
-			return spec.Errorf(spec.DataError, "the values that a group collects take more than 2GB")
+			return diag.Errorf(diag.DataError, "the values that a group collects take more than 2GB")
 		}
 		if err := memory.Grow(b.pool, &b.bytes, start+room-len(b.bytes)); err != nil {
 			return err

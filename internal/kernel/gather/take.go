@@ -1,7 +1,10 @@
 // Package gather moves values between vectors by position.
 package gather
 
-import "github.com/tenon/tenon/internal/column"
+import (
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
+)
 
 // Take returns src's rows at the given positions, built in b and sharing src's buffers, dictionary and list elements.
 // Where present is not nil, a row whose bit is clear is null; its position must still be 0 or in range.
@@ -139,7 +142,7 @@ type Taker struct {
 }
 
 // Locate implements column.Origin for the latest result.
-func (t *Taker) Locate(row int) column.Place { return t.origin.Locate(int(t.rows[row])) }
+func (t *Taker) Locate(row int) diag.Place { return t.origin.Locate(int(t.rows[row])) }
 
 // Take returns the rows of src at the given positions.
 func (t *Taker) Take(src *column.Batch, rows []uint32) *column.Batch {

@@ -8,10 +8,10 @@ import (
 	"math"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/kernel/hash"
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/simd"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // numbering gives each distinct byte string the next number.
@@ -50,7 +50,7 @@ func (n *numbering) reserve(keys *column.Vector) error {
 		long += view.Len() & ((column.MaxInline - view.Len()) >> 63)
 	}
 	if len(n.text[0])+long > math.MaxInt32 {
-		return spec.Errorf(spec.DataError, "the keys of a batch of groups take more than 2GB")
+		return diag.Errorf(diag.DataError, "the keys of a batch of groups take more than 2GB")
 	}
 	if err := memory.Grow(n.pool, &n.text[0], long); err != nil {
 		return err

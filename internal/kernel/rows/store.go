@@ -12,9 +12,9 @@ import (
 	"math/bits"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/memory"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 const (
@@ -123,7 +123,7 @@ func (p *Packer) Load(columns []*column.Vector, n int) (size int, err error) {
 		}
 	}
 	if size > math.MaxInt32 {
-		return 0, spec.Errorf(spec.DataError, "%s take more than 2GB, which is too long to hold", spec.Count(int64(n), "row"))
+		return 0, diag.Errorf(diag.DataError, "%s take more than 2GB, which is too long to hold", diag.Count(int64(n), "row"))
 	}
 	return size, nil
 }

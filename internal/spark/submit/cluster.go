@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -64,16 +65,16 @@ func newCluster(options spec.Spark, settings spec.Settings) (*cluster, error) {
 		earlier, again := given[property]
 		switch given[property] = value; {
 		case again && earlier != value:
-			return nil, spec.Errorf(spec.UsageError, "--spark-option gives %s two values", property)
+			return nil, diag.Errorf(diag.UsageError, "--spark-option gives %s two values", property)
 		case name == "" || strings.Contains(name, " ") || !hasValue && !slices.Contains(switches, name):
-			return nil, spec.Errorf(spec.UsageError, "--spark-option takes NAME=VALUE, and not %q", option).
+			return nil, diag.Errorf(diag.UsageError, "--spark-option takes NAME=VALUE, and not %q", option).
 				Hintf("give each its own, as in --spark-option executor-memory=8g")
 		case name == "master" || name == "spark.master":
-			return nil, spec.Errorf(spec.UsageError, "the master is given by --spark, and not by --spark-option")
+			return nil, diag.Errorf(diag.UsageError, "the master is given by --spark, and not by --spark-option")
 		case strings.HasPrefix(property, "spark.tenon.") && property != taskBytes && property != broadcastBytes:
-			return nil, spec.Errorf(spec.UsageError, "Tenon has no setting %s", property).Hintf("it has %s and %s", taskBytes, broadcastBytes)
+			return nil, diag.Errorf(diag.UsageError, "Tenon has no setting %s", property).Hintf("it has %s and %s", taskBytes, broadcastBytes)
 		case slices.Contains(counts, property) && (value == "" || strings.Trim(value, "0123456789") != ""):
-			return nil, spec.Errorf(spec.UsageError, "%s takes a whole number, and not %q", name, value)
+			return nil, diag.Errorf(diag.UsageError, "%s takes a whole number, and not %q", name, value)
 		case strings.Contains(property, "."):
 			c.set(property, value)
 		case hasValue:
@@ -85,7 +86,7 @@ func newCluster(options spec.Spark, settings spec.Settings) (*cluster, error) {
 		}
 	}
 	if c.properties["spark.submit.deployMode"] == "cluster" {
-		return nil, spec.Errorf(spec.UsageError, "the driver must run beside tenon, which publishes its results").Hintf("leave out deploy-mode")
+		return nil, diag.Errorf(diag.UsageError, "the driver must run beside tenon, which publishes its results").Hintf("leave out deploy-mode")
 	}
 	if settings.Threads > 0 {
 		c.set("spark.task.cpus", strconv.Itoa(settings.Threads))
@@ -103,7 +104,7 @@ func newCluster(options spec.Spark, settings spec.Settings) (*cluster, error) {
 func (c *cluster) readSize(property string, size *int64) (err error) {
 	if text := c.properties[property]; text != "" {
 		if *size, err = memory.ParseSize(text); err != nil {
-			return spec.Errorf(spec.UsageError, "%s: %v", property, err)
+			return diag.Errorf(diag.UsageError, "%s: %v", property, err)
 		}
 	}
 	return nil
@@ -174,12 +175,12 @@ func (c *cluster) shareMemory(limit int64) error {
 	}
 	found := sparkSize.FindStringSubmatch(strings.ToLower(given))
 	if found == nil {
-		return spec.Errorf(spec.UsageError, "%s is %q, which is not a size such as 4g", property, given)
+		return diag.Errorf(diag.UsageError, "%s is %q, which is not a size such as 4g", property, given)
 	}
 	overhead, _ := strconv.ParseInt(found[1], 10, 64)
 	share := overhead<<(10*(1+strings.Index("kmgt", cmp.Or(found[2], "m"))))/tasks - besideTask
 	if needed := cmp.Or(limit, leastTaskMemory); share < needed {
-		return spec.Errorf(spec.UsageError, "%s is %s, and an executor's %s will need %s", property, given, spec.Count(tasks, "task"),
+		return diag.Errorf(diag.UsageError, "%s is %s, and an executor's %s will need %s", property, given, diag.Count(tasks, "task"),
 			memory.FormatSize(tasks*(needed+besideTask))).Hintf("raise it with --spark-option, or lower --memory-limit or executor-cores")
 	}
 	c.TaskMemory = cmp.Or(limit, share)
@@ -198,6 +199,6 @@ func (c *cluster) reach(ctx context.Context) (err error) {
 			return connection.Close()
 		}
 	}
-	return spec.Errorf(spec.IOError, "cannot reach the Spark master %s: %v", c.master, err).
+	return diag.Errorf(diag.IOError, "cannot reach the Spark master %s: %v", c.master, err).
 		Hintf("check that it is running, and give the address that its web page shows, as spark://HOST:PORT")
 }

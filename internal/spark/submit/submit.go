@@ -20,6 +20,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spark"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -38,7 +39,7 @@ func findSubmit() (string, error) {
 	}
 	path, err := exec.LookPath(name)
 	if err != nil {
-		return "", spec.Errorf(spec.UsageError, "--spark needs %s, which cannot be found", name).
+		return "", diag.Errorf(diag.UsageError, "--spark needs %s, which cannot be found", name).
 			Hintf("install the cluster's version of Spark, and put its bin folder on PATH or set SPARK_HOME")
 	}
 	return path, nil
@@ -82,7 +83,7 @@ func (s *Submitter) submit(ctx context.Context, program string, c *cluster, job 
 		ended = outcome{Problem: cmp.Or(complaint, fmt.Sprint("spark-submit ended before the job did: ", exit))}
 	}
 	if ctx.Err() == nil && ended.Results == nil && ended.Failure == nil {
-		return nil, spec.Errorf(spec.IOError, "Spark failed: %s", ended.Problem).Hintf("its log is in %s", log.Name())
+		return nil, diag.Errorf(diag.IOError, "Spark failed: %s", ended.Problem).Hintf("its log is in %s", log.Name())
 	}
 	_ = os.Remove(log.Name())
 	if ctx.Err() == nil && ended.Failure != nil {
@@ -92,7 +93,7 @@ func (s *Submitter) submit(ctx context.Context, program string, c *cluster, job 
 }
 
 func cannotSubmit(cause error) error {
-	return &spec.Error{Kind: spec.IOError, Problem: "cannot prepare the files for spark-submit: " + cause.Error(), Cause: cause}
+	return &diag.Error{Kind: diag.IOError, Problem: "cannot prepare the files for spark-submit: " + cause.Error(), Cause: cause}
 }
 
 func (s *Submitter) copyBinary(to string) (err error) {
@@ -107,7 +108,7 @@ func (s *Submitter) copyBinary(to string) (err error) {
 		return err
 	}
 	if s.Spark.Binary != "" && !bytes.HasPrefix(content, []byte("\x7fELF")) && !bytes.HasPrefix(content, []byte("\xcf\xfa\xed\xfe")) && !bytes.HasPrefix(content, []byte("#!")) {
-		return spec.Errorf(spec.UsageError, "--spark-binary names no program for Linux or macOS").In(from)
+		return diag.Errorf(diag.UsageError, "--spark-binary names no program for Linux or macOS").In(from)
 	}
 	return os.WriteFile(to, content, 0o700)
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spark"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -38,9 +39,9 @@ func EnterTask(path string, task int, version string) (_ *spark.Job, settings sp
 	given := file.Task
 	switch {
 	case err != nil:
-		return nil, settings, spec.Errorf(spec.IOError, "this is not a job file: %v", err).In(path)
+		return nil, settings, diag.Errorf(diag.IOError, "this is not a job file: %v", err).In(path)
 	case given.Version != version:
-		return nil, settings, spec.Errorf(spec.UsageError, "the executors have Tenon %s, and the job is from %s", version, given.Version).
+		return nil, settings, diag.Errorf(diag.UsageError, "the executors have Tenon %s, and the job is from %s", version, given.Version).
 			Hintf("change --spark-binary")
 	}
 	settings = spec.Settings{Threads: given.Threads, MemoryLimit: given.MemoryLimit, TempDir: cmp.Or(given.TempDir, localFolder(task))}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/tessellate/statement"
 )
@@ -30,7 +31,7 @@ func PrintColumns(out io.Writer, schema column.Schema, asSQL bool) error {
 		}
 	}
 	if !asSQL {
-		return listNode(lines, column.Place{}).print(out)
+		return listNode(lines, diag.Place{}).print(out)
 	}
 	_, err := fmt.Fprintln(out, strings.Join(lines, ",\n"))
 	return err

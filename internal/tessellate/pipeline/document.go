@@ -5,8 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // kind is a kind of JSON value, by its name in JSON Schema.
@@ -27,7 +26,7 @@ type node struct {
 	key   string  // if it is a member of an object
 	text  string  // of a value that has no items
 	items []*node // of a list or an object
-	at    column.Place
+	at    diag.Place
 }
 
 func (n *node) get(keys ...string) *node {
@@ -90,7 +89,7 @@ func (n *node) remove(key string) {
 
 func textNode(value string) *node { return &node{kind: text, text: value} }
 
-func listNode(values []string, at column.Place) *node {
+func listNode(values []string, at diag.Place) *node {
 	n := &node{kind: list, at: at}
 	for _, value := range values {
 		n.items = append(n.items, &node{kind: text, text: value, at: at})
@@ -98,15 +97,15 @@ func listNode(values []string, at column.Place) *node {
 	return n
 }
 
-func (n *node) errorf(format string, args ...any) *spec.Error {
-	err := spec.Errorf(spec.UsageError, format, args...)
+func (n *node) errorf(format string, args ...any) *diag.Error {
+	err := diag.Errorf(diag.UsageError, format, args...)
 	err.Asked = n.at
 	return err
 }
 
 // blame gives an error the node's place, unless it has one.
 func (n *node) blame(err error) error {
-	if failure, ok := errors.AsType[*spec.Error](err); ok && failure.Asked == (column.Place{}) {
+	if failure, ok := errors.AsType[*diag.Error](err); ok && failure.Asked == (diag.Place{}) {
 		failure.Asked = n.at
 	}
 	return err

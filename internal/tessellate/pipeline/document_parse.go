@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // blankComments returns a copy of text with spaces for its comments, so that every offset and line stays as it was.
@@ -42,11 +42,11 @@ func blankComments(text []byte) []byte {
 type parser struct {
 	*json.Decoder
 	text    []byte
-	place   column.Place
+	place   diag.Place
 	counted int // the bytes whose lines are in place
 }
 
-func (p *parser) placeOf(offset int64) column.Place {
+func (p *parser) placeOf(offset int64) diag.Place {
 	p.place.Line += int64(bytes.Count(p.text[p.counted:offset], []byte{'\n'}))
 	p.counted = int(offset)
 	return p.place
@@ -59,7 +59,7 @@ func parseDocument(name string, content []byte) (*node, error) {
 		return nil, err
 	}
 	content = blankComments(content)
-	p := &parser{Decoder: json.NewDecoder(bytes.NewReader(content)), text: content, place: column.Place{Path: name, Line: 1}}
+	p := &parser{Decoder: json.NewDecoder(bytes.NewReader(content)), text: content, place: diag.Place{Path: name, Line: 1}}
 	if name == "" { // there is no file to point into
 		p.place.Line = 0
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/verb"
 )
@@ -81,7 +81,7 @@ func checkVersion(version *node) error {
 }
 
 func (o Override) layOver(root *node) *node {
-	at := column.Place{Path: "--" + o.Flag}
+	at := diag.Place{Path: "--" + o.Flag}
 	value := listNode(o.Values, at)
 	if !o.IsList {
 		value = value.items[0]
@@ -153,11 +153,11 @@ func Show(out io.Writer, what string, ofSink bool) error {
 	topics := map[string][]string{"formats": formats, "protocols": protocols, "compression": compressions}
 	shown, ok := topics[what]
 	if !ok {
-		return spec.Errorf(spec.UsageError, "there are formats, protocols and compression to show, and not %q", what)
+		return diag.Errorf(diag.UsageError, "there are formats, protocols and compression to show, and not %q", what)
 	}
 	shown = slices.DeleteFunc(slices.Clone(shown), func(name string) bool {
 		return ofSink && slices.Contains([]string{"regex", "https", "http", "bzip2"}, name)
 	})
-	_, err := fmt.Fprintf(out, "%s\n", listNode(shown, column.Place{}).appendFlat(nil))
+	_, err := fmt.Fprintf(out, "%s\n", listNode(shown, diag.Place{}).appendFlat(nil))
 	return err
 }

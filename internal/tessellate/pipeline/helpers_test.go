@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -37,7 +38,7 @@ func runWith(s spec.Settings, file, stdin string) string {
 	if err == nil {
 		report, err = engine.New(s, storage.OS{}).Run(context.Background(), job)
 	}
-	if failure, ok := errors.AsType[*spec.Error](err); ok && f != nil {
+	if failure, ok := errors.AsType[*diag.Error](err); ok && f != nil {
 		f.Explain(failure)
 	}
 	if err != nil {

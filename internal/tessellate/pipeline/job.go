@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/verb"
 )
@@ -120,7 +121,7 @@ func (b *builder) named(asker *node, name string) (*node, error) {
 	if n := b.root.get("sources", name); n != nil {
 		return n, nil
 	}
-	return nil, asker.errorf(`%q is not a key of "sources"`, name).Hintf("%s", spec.Closest(name, b.root.get("sources").keys()))
+	return nil, asker.errorf(`%q is not a key of "sources"`, name).Hintf("%s", diag.Closest(name, b.root.get("sources").keys()))
 }
 
 func (b *builder) further(asker *node, name string) (spec.Query, error) {
@@ -177,9 +178,9 @@ func (b *builder) addVerb(n *node) error {
 }
 
 // Explain tells an error of the job's where in the file its cause was asked for.
-func (f *File) Explain(failure *spec.Error) {
+func (f *File) Explain(failure *diag.Error) {
 	for _, query := range failure.Within {
-		if n := f.asked[query]; n != nil {
+		if n := f.asked[query.(spec.Query)]; n != nil {
 			_ = n.blame(failure)
 		}
 	}
@@ -187,9 +188,9 @@ func (f *File) Explain(failure *spec.Error) {
 	switch { // the hints that name a flag for which this file has no place
 	case errors.Is(failure, fs.ErrExist) && f.root.get("sink", "options") == nil:
 		failure.Hint = `remove it, or name another; only a sink with "options" replaces a file`
-	case slices.Contains(failure.Remedies, spec.TypeTheKeys) && !hasJoinVerb:
+	case slices.Contains(failure.Remedies, diag.TypeTheKeys) && !hasJoinVerb:
 		failure.Hint = "give the join's keys a type, as in (id|long) or (id|string)"
-	case slices.Contains(failure.Remedies, spec.ReadAsNull) && f.root.get("source") != nil && f.root.get("source", "options") == nil:
+	case slices.Contains(failure.Remedies, diag.ReadAsNull) && f.root.get("source") != nil && f.root.get("source", "options") == nil:
 		failure.Hint = "to read it as null, give the column a type with a token, such as Long|" + failure.Value
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // shape is what a value of a pipeline file may be.
@@ -54,7 +54,7 @@ func (s *shape) check(n *node, name string, expanded bool) error {
 		}
 		itemName := "an entry of " + name
 		if n.kind == object {
-			itemName = spec.Quote(item.key)
+			itemName = diag.Quote(item.key)
 		}
 		if err := of.check(item, itemName, expanded); err != nil {
 			return err
@@ -65,7 +65,7 @@ func (s *shape) check(n *node, name string, expanded bool) error {
 
 func quoted(n *node) string {
 	if n.kind == text {
-		return spec.Quote(n.text)
+		return diag.Quote(n.text)
 	}
 	return ""
 }
@@ -74,7 +74,7 @@ func (s *shape) checkChoice(n *node) error {
 	if slices.Contains(s.choices, n.text) {
 		return nil
 	}
-	return n.errorf("%q takes %s, and not %q", s.key, spec.List(s.choices), n.text).Hintf("%s", spec.Closest(n.text, s.choices))
+	return n.errorf("%q takes %s, and not %q", s.key, diag.List(s.choices), n.text).Hintf("%s", diag.Closest(n.text, s.choices))
 }
 
 func (s *shape) unknownKey(n *node, owner string) error {
@@ -83,9 +83,9 @@ func (s *shape) unknownKey(n *node, owner string) error {
 		keys = append(keys, member.key)
 	}
 	if s.single {
-		return n.errorf("%q is not a verb", n.key).Hintf("%s", spec.Closest(n.key, keys))
+		return n.errorf("%q is not a verb", n.key).Hintf("%s", diag.Closest(n.key, keys))
 	}
-	return n.errorf("%q is not a key of %s", n.key, owner).Hintf("%s", spec.Closest(n.key, keys))
+	return n.errorf("%q is not a key of %s", n.key, owner).Hintf("%s", diag.Closest(n.key, keys))
 }
 
 // addDefaults gives a node every member that it lacks and that has a default, but for those that its options rule out.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/verb"
@@ -120,7 +121,7 @@ func (b *builder) manifestOf(sink *node) (*spec.Manifest, error) {
 		return nil, template.errorf("a manifest needs a lot").Hintf(`give the sink or the source a "manifestLot", or pass --output-manifest-lot`)
 	}
 	if strings.Contains(strings.NewReplacer("{lot}", "", "{state}", "", "{/attempt*}", "").Replace(template.text), "{") {
-		return nil, template.errorf("only {lot}, {state} and {/attempt*} are filled in, and %s has another", spec.Quote(template.text))
+		return nil, template.errorf("only {lot}, {state} and {/attempt*} are filled in, and %s has another", diag.Quote(template.text))
 	}
 	path, err := pathOf(template, template.text)
 	return &spec.Manifest{Template: path, Lot: lot}, err

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/verb"
 )
@@ -103,7 +104,7 @@ func (b *builder) readManifest(source, n *node) (paths []string, _ error) {
 	}
 	content, err := b.ReadFile(path)
 	if err == nil && (json.Unmarshal(content, &manifest) != nil || manifest.URIs == nil && manifest.State != "empty") {
-		err = spec.Errorf(spec.DataError, `this is no manifest, which is a JSON object with a list of "uris"`).In(path)
+		err = diag.Errorf(diag.DataError, `this is no manifest, which is a JSON object with a list of "uris"`).In(path)
 	}
 	b.lot = cmp.Or(b.lot, manifest.Lot)
 	if plain, _ := url.PathUnescape(n.text); strings.Contains(n.text+plain, "state=empty") {
@@ -149,7 +150,7 @@ func (b *builder) sourceRecords(n *node, paths []string) (*spec.Records, error) 
 	schema, errorFile := n.get("schema"), "errors-source"
 	format := schema.get("format").or(formatOf(paths[0]))
 	if format == "" {
-		return nil, cmp.Or(schema, n).errorf("the name %s does not tell the format", spec.Quote(paths[0])).
+		return nil, cmp.Or(schema, n).errorf("the name %s does not tell the format", diag.Quote(paths[0])).
 			Hintf(`give the schema a "format" or, to read any of Tenon's formats by its rules, give the source "options": {}`)
 	}
 	if n != b.main {

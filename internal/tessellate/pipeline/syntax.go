@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -14,16 +15,16 @@ import (
 type syntax struct {
 	scanner
 	of  *node
-	err *spec.Error
+	err *diag.Error
 }
 
 func newSyntax(n *node) *syntax { return &syntax{scanner: scanner{text: n.text}, of: n} }
 
-func (s *syntax) failf(format string, args ...any) *spec.Error {
+func (s *syntax) failf(format string, args ...any) *diag.Error {
 	err := s.of.errorf(format, args...)
 	if s.err == nil {
 		s.sees("")
-		err.Problem = "in " + spec.Quote(s.text) + ", at character " + strconv.Itoa(utf8.RuneCountInString(s.text[:s.at])+1) + ": " + err.Problem
+		err.Problem = "in " + diag.Quote(s.text) + ", at character " + strconv.Itoa(utf8.RuneCountInString(s.text[:s.at])+1) + ": " + err.Problem
 		s.err, s.at = err, len(s.text)
 	}
 	return err
@@ -42,7 +43,7 @@ func (s *syntax) end() error {
 		if strings.HasPrefix(s.text[max(s.at-1, 0):], "~/") {
 			hint = "~/ needs a space before it"
 		}
-		_ = s.failf("%s is not expected here", spec.Quote(s.rest())).Hintf("%s", hint)
+		_ = s.failf("%s is not expected here", diag.Quote(s.rest())).Hintf("%s", hint)
 	}
 	if s.err == nil {
 		return nil
@@ -213,7 +214,7 @@ func (s *syntax) join() *lookup {
 	l.table, l.TableKeys = s.relation()
 	l.main, l.MainKeys = s.relation()
 	if len(l.TableKeys) != len(l.MainKeys) {
-		_ = s.failf("%s has %s and %s has %d, and they must pair off", l.table, spec.Count(int64(len(l.TableKeys)), "key"), l.main, len(l.MainKeys))
+		_ = s.failf("%s has %s and %s has %d, and they must pair off", l.table, diag.Count(int64(len(l.TableKeys)), "key"), l.main, len(l.MainKeys))
 	}
 	if !s.take("+") {
 		_ = s.failf("two relations must be followed by +inner{}, +left{}, +right{} or +outer{}")
@@ -221,7 +222,7 @@ func (s *syntax) join() *lookup {
 	name := s.run(isLetterOrDigit)
 	if l.Kind = joinKinds[name]; l.Kind == "" {
 		s.at -= len(name)
-		_ = s.failf("%q is not a kind of join", name).Hintf("%s", spec.Closest(name, []string{"inner", "left", "right", "outer"}))
+		_ = s.failf("%q is not a kind of join", name).Hintf("%s", diag.Closest(name, []string{"inner", "left", "right", "outer"}))
 	}
 	s.expect("{")
 	s.expect("}")

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 const templateStart = "@{"
@@ -78,7 +78,7 @@ func (t *templates) expand(n *node) error {
 	if done, begun := t.done[n]; done || n.kind != text {
 		return nil
 	} else if begun {
-		return n.errorf("the template in %s refers to itself", spec.Quote(n.text))
+		return n.errorf("the template in %s refers to itself", diag.Quote(n.text))
 	}
 	t.done[n] = false
 	var expanded strings.Builder
@@ -92,10 +92,10 @@ func (t *templates) expand(n *node) error {
 		if err == nil && !s.take("}") {
 			err = errors.New("a template is one value between @{ and }, and no code")
 		}
-		if _, isPlaced := errors.AsType[*spec.Error](err); isPlaced {
+		if _, isPlaced := errors.AsType[*diag.Error](err); isPlaced {
 			return err
 		} else if err != nil {
-			return n.errorf("in %s: %v", spec.Quote(n.text), err)
+			return n.errorf("in %s: %v", diag.Quote(n.text), err)
 		}
 		expanded.WriteString(value)
 		rest = s.rest()
@@ -124,7 +124,7 @@ func (t *templates) evaluate(s *scanner) (string, error) {
 	value, known := t.values[name]
 	if !known {
 		names := append(slices.Sorted(maps.Keys(t.values)), "env", "envOr", "sys", "sysOr", "source", "sink")
-		return "", fmt.Errorf("%q is not a value that a template can give (%s)", name, spec.Closest(name, names))
+		return "", fmt.Errorf("%q is not a value that a template can give (%s)", name, diag.Closest(name, names))
 	}
 	s.take("()")
 	return value()
@@ -170,7 +170,7 @@ func (t *templates) refer(name string) (string, error) {
 		if member == nil && name == "sink.manifestLot" {
 			return t.refer("source.manifestLot")
 		} else if member == nil {
-			return "", errors.New(strings.TrimSuffix(name+" is not set ("+spec.Closest(key, n.keys())+")", " ()"))
+			return "", errors.New(strings.TrimSuffix(name+" is not set ("+diag.Closest(key, n.keys())+")", " ()"))
 		}
 		n = member
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -45,7 +46,7 @@ func functions() map[string]function {
 func (p *Program) call(s spec.Statement, uriOf func(string) string) error {
 	f, known := functions()[s.Function]
 	if !known {
-		return usageError(s.At, "%q is not a function", s.Function).Hintf("%s", spec.Closest(s.Function, slices.Sorted(maps.Keys(functions()))))
+		return usageError(s.At, "%q is not a function", s.Function).Hintf("%s", diag.Closest(s.Function, slices.Sorted(maps.Keys(functions()))))
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Parameters)) {
 		if !slices.Contains(f.parameters, name) {
@@ -68,7 +69,7 @@ func (p *Program) call(s spec.Statement, uriOf func(string) string) error {
 		return err
 	}
 	if len(s.Results) > 0 && len(s.Results) != len(results) {
-		return usageError(s.At, "^%s gives %s, and %d%s named", s.Function, spec.Count(int64(len(results)), "column"), len(s.Results), isOrAre(len(s.Results)))
+		return usageError(s.At, "^%s gives %s, and %d%s named", s.Function, diag.Count(int64(len(results)), "column"), len(s.Results), isOrAre(len(s.Results)))
 	}
 	if slices.Sort(positions); s.Replaces {
 		for _, position := range slices.Backward(slices.Compact(positions)) {

@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/murmur3"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -128,7 +129,7 @@ func newTSIDMaker(c *call) (*tsidMaker, error) {
 	case err != nil || otherErr != nil:
 		return nil, cmp.Or(err, otherErr)
 	case nodes < 1 || nodes > maxNodes:
-		return nil, usageError(c.At, "nodeCount must be from 1 to %s", spec.Thousands(maxNodes))
+		return nil, usageError(c.At, "nodeCount must be from 1 to %s", diag.Thousands(maxNodes))
 	case age < 0 || age >= 1<<(63-tsidLowBits):
 		return nil, usageError(c.At, "epoch must be a time within the last 69 years, in milliseconds")
 	}

@@ -5,14 +5,14 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 func (p *Program) formatFields(c *call) ([]entry, error) {
 	format, given := c.Parameters["format"]
 	formats := []string{"lowerUnderscore", "upperUnderscore", "camelCase"}
 	if given && !slices.Contains(formats, format) {
-		return nil, usageError(c.At, "%q is not a format of names", format).Hintf("%s", spec.Closest(format, formats))
+		return nil, usageError(c.At, "%q is not a format of names", format).Hintf("%s", diag.Closest(format, formats))
 	}
 	results := slices.Clone(c.arguments)
 	for i := range results {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -103,7 +104,7 @@ func (p *Program) readPartition(source *spec.Records, level int) int {
 			at = slices.IndexFunc(folders, func(folder string) bool { return strings.HasPrefix(folder, key) })
 		}
 		if at < 0 || at >= len(folders) {
-			return value{}, spec.Errorf(spec.DataError, "no folder above the file gives the partition %q", source.Partitions[level].From.Name).In(file).
+			return value{}, diag.Errorf(diag.DataError, "no folder above the file gives the partition %q", source.Partitions[level].From.Name).In(file).
 				Hintf("change the source's partitions or namedPartitions, or choose its files with a glob")
 		}
 		name := folders[at]

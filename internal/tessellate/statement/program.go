@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -110,10 +111,10 @@ func (p *Program) Notes() []string {
 }
 
 // Tallies returns those of the notes that tell a number.
-func (p *Program) Tallies() (tallies []spec.Tally) {
+func (p *Program) Tallies() (tallies []diag.Tally) {
 	for _, t := range p.tallies {
 		if count := t.count.Load(); count > 0 {
-			tallies = append(tallies, spec.Tally{Count: count, Noun: t.noun, After: " " + t.what})
+			tallies = append(tallies, diag.Tally{Count: count, Noun: t.noun, After: " " + t.what})
 		}
 	}
 	return tallies
@@ -126,8 +127,8 @@ func (p *Program) Reset() {
 	}
 }
 
-func usageError(at column.Place, format string, args ...any) *spec.Error {
-	err := spec.Errorf(spec.UsageError, format, args...)
+func usageError(at diag.Place, format string, args ...any) *diag.Error {
+	err := diag.Errorf(diag.UsageError, format, args...)
 	err.Asked = at
 	return err
 }
@@ -164,7 +165,7 @@ func (p *Program) find(f spec.Field) (int, error) {
 	position := slices.Index(all, f.Name)
 	switch {
 	case position < 0:
-		return 0, usageError(f.At, "there is no column %q; the columns are %s", f.Name, spec.List(all)).Hintf("%s", p.hintFor(f.Name))
+		return 0, usageError(f.At, "there is no column %q; the columns are %s", f.Name, diag.List(all)).Hintf("%s", p.hintFor(f.Name))
 	case slices.Contains(all[position+1:], f.Name):
 		return 0, usageError(f.At, "several columns are named %q", f.Name).Hintf("refer to one by its position, such as %d", position)
 	}
@@ -179,7 +180,7 @@ func (p *Program) hintFor(name string) string {
 	case p.isNameless():
 		return "if the first line is a header, set embedsSchema"
 	}
-	return spec.Closest(name, names(p.row))
+	return diag.Closest(name, names(p.row))
 }
 
 // positionalName is the name of a column that nothing has named.
@@ -194,7 +195,7 @@ func nameOf(f spec.Field, position int) string {
 }
 
 // checkNew refuses a name that the row has.
-func (p *Program) checkNew(name string, at column.Place) error {
+func (p *Program) checkNew(name string, at diag.Place) error {
 	if hasName(p.row, name) {
 		return usageError(at, "two columns would be named %q", name).Hintf("rename one with ->, or drop it")
 	}
@@ -274,7 +275,7 @@ type source func(r *rows, row int) value
 // produce returns a new slot, which holds a source's values converted to a type. Messages know it by the name.
 func (p *Program) produce(name string, t *fieldType, reads []int, start func() source) int {
 	slot := p.newSlot(t)
-	cut := p.newTally("time", fmt.Sprintf("in column %q lost the digits that are finer than %s holds", name, spec.Quote(t.held.Notation)))
+	cut := p.newTally("time", fmt.Sprintf("in column %q lost the digits that are finer than %s holds", name, diag.Quote(t.held.Notation)))
 	p.add(reads, func() func(*rows) error {
 		c, next := &converter{fieldType: t}, start()
 		return func(r *rows) error {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -27,15 +28,15 @@ type rows struct {
 // fault is what is wrong with a row.
 type fault struct {
 	row int
-	err *spec.Error // with no place yet, since that is costly to find
+	err *diag.Error // with no place yet, since that is costly to find
 }
 
 // fail marks a row as bad for the text of a cell. Steps go on, so they must leave every cell safe to read.
 func (r *rows) fail(row int, name string, cell []byte, problem string) {
-	r.faults = append(r.faults, fault{row, &spec.Error{Kind: spec.DataError, Column: name, Value: string(cell), Problem: spec.Quote(string(cell)) + " " + problem}})
+	r.faults = append(r.faults, fault{row, &diag.Error{Kind: diag.DataError, Column: name, Value: string(cell), Problem: diag.Quote(string(cell)) + " " + problem}})
 }
 
-func (r *rows) locate(row int) column.Place {
+func (r *rows) locate(row int) diag.Place {
 	return (&column.Batch{Origin: r.origin}).Locate(row)
 }
 
@@ -56,7 +57,7 @@ func (r *rows) takeFaults() []fault {
 }
 
 // endAtFault drops the first bad row and all after it, and returns its error. There must be one.
-func (r *rows) endAtFault() *spec.Error {
+func (r *rows) endAtFault() *diag.Error {
 	first := r.takeFaults()[0]
 	for slot, v := range r.vectors {
 		if v != nil {
@@ -135,7 +136,7 @@ func (p *Program) Start(wanted []int, push, aside Push) Push {
 
 // failHere makes the run fail on a row that the steps so far found bad. The error points to what asked for them.
 // Earlier rows still go on, so that which row fails the run, or whether a head ends it first, is the same for any batches.
-func (p *Program) failHere(asked column.Place, hint string) {
+func (p *Program) failHere(asked diag.Place, hint string) {
 	p.add(nil, func() func(*rows) error {
 		return func(r *rows) error {
 			if len(r.faults) > 0 {
@@ -150,7 +151,7 @@ func (p *Program) failHere(asked column.Place, hint string) {
 // settle deals with the rows of a source or a sink that the steps so far found bad. The slots show such a row.
 func (p *Program) settle(records *spec.Records, shown []int) {
 	if records.Errors == nil {
-		p.failHere(column.Place{}, "to set such rows aside, give an errorPath")
+		p.failHere(diag.Place{}, "to set such rows aside, give an errorPath")
 		return
 	}
 	p.shown = shown

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -37,7 +38,7 @@ func (p *Program) render(sink *spec.Records) error {
 			p.row = p.row[at : at+1]
 		}
 		if len(p.row) != 1 {
-			return usageError(sink.At, "this format writes one column, and there are %d: %s", len(p.row), spec.List(names(p.row))).
+			return usageError(sink.At, "this format writes one column, and there are %d: %s", len(p.row), diag.List(names(p.row))).
 				Hintf(`declare one, or end the transform with "^toJson{} ->"`)
 		}
 	}

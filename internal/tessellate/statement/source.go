@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/tessellate/java"
 )
@@ -42,7 +43,7 @@ func (p *Program) declareFields(records *spec.Records, byPosition bool) error {
 		return nil
 	}
 	if byPosition && len(records.Fields) != len(p.row) {
-		return usageError(records.At, "%s declared, and a row has %d", spec.Count(int64(len(records.Fields)), "field")+isOrAre(len(records.Fields)), len(p.row))
+		return usageError(records.At, "%s declared, and a row has %d", diag.Count(int64(len(records.Fields)), "field")+isOrAre(len(records.Fields)), len(p.row))
 	}
 	var declared []entry
 	for i, f := range records.Fields {
@@ -100,7 +101,7 @@ func (p *Program) checkWidth(source *spec.Records) {
 				switch width := widths[row]; {
 				case count == width:
 				case !source.Lenient:
-					r.faults = append(r.faults, fault{row, spec.Errorf(spec.DataError, "the row has %s, and not %d", spec.Count(int64(count), "cell"), width)})
+					r.faults = append(r.faults, fault{row, diag.Errorf(diag.DataError, "the row has %s, and not %d", diag.Count(int64(count), "cell"), width)})
 				case count > width:
 					cut.count.Add(1)
 				}
@@ -120,7 +121,7 @@ func (p *Program) findGroups(source *spec.Records) error {
 		width = re.Groups()
 	}
 	if width == 0 || width > re.Groups() {
-		return usageError(source.At, "the pattern has %s, and each field needs one", spec.Count(int64(re.Groups()), "group"))
+		return usageError(source.At, "the pattern has %s, and each field needs one", diag.Count(int64(re.Groups()), "group"))
 	}
 	first := len(p.slots)
 	p.row = nil

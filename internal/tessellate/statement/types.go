@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/tessellate/java"
 )
 
@@ -68,7 +68,7 @@ func (t *fieldType) setPrimitive(name string) error {
 		}
 		names = append(names, p.name, p.nullable)
 	}
-	return fmt.Errorf("%q is not a type (%s)", name, spec.Closest(name, names))
+	return fmt.Errorf("%q is not a type (%s)", name, diag.Closest(name, names))
 }
 
 func momentType(unit column.Unit) *fieldType {

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // This file has what deals with rows that differ in width. They are held padded to the widest.
@@ -60,7 +60,7 @@ func (p *Program) fixedWidth(c *call) (results []entry, _ error) {
 	case err != nil:
 		return nil, err
 	case width < 1 || width > widest:
-		return nil, usageError(c.At, "^fixedWidth needs a width from 1 to %s, or the names of its results", spec.Thousands(widest))
+		return nil, usageError(c.At, "^fixedWidth needs a width from 1 to %s, or the names of its results", diag.Thousands(widest))
 	case at < 0 || at > width:
 		return nil, usageError(c.At, "insertAt is outside the width of %d", width)
 	}
@@ -109,7 +109,7 @@ func (p *Program) pad(c *call, width, at int) []int {
 			for row := range r.count {
 				had := present.in(r, row)
 				if len(had) > width {
-					r.faults = append(r.faults, fault{row, spec.Errorf(spec.DataError, "the row has %d cells, and the fixed width is %d", len(had), width)})
+					r.faults = append(r.faults, fault{row, diag.Errorf(diag.DataError, "the row has %d cells, and the fixed width is %d", len(had), width)})
 				}
 				for place := range builders {
 					if b, from := &builders[place], padded(had, width, at, place); from == none || r.vectors[slots[from]].IsNull(row) {

@@ -1,14 +1,13 @@
-package spec
+// Package diag has errors and notes as data, and the wording that they share.
+package diag
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"strconv"
 	"strings"
-	"unicode"
 
-	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/invariants"
 )
 
@@ -34,11 +33,29 @@ const (
 	TypeTheKeys
 )
 
+// Place is a position in an input. Line and Row count from 1; delimited text has lines, other formats have rows,
+// and JSON has both.
+type Place struct {
+	Path      string
+	Line, Row int64
+}
+
+// String returns the place as messages give it, or "" for the zero Place.
+func (p Place) String() string {
+	switch {
+	case p.Line > 0:
+		return p.Path + ":" + strconv.FormatInt(p.Line, 10)
+	case p.Row > 0:
+		return p.Path + ": row " + strconv.FormatInt(p.Row, 10)
+	}
+	return p.Path
+}
+
 // Error says where something went wrong, what, and what to do about it. Its texts, like notes, name an option by its flag,
 // and put whatever comes from the user in double quotes, so that the Go API can give the option its own name.
 type Error struct {
 	Kind    ErrorKind
-	Place   column.Place
+	Place   Place
 	Column  string
 	Value   string
 	Problem string
@@ -48,9 +65,9 @@ type Error struct {
 	// Remedies are those of the hint's that a caller may have to offer in other words.
 	Remedies []Remedy
 	// Asked is the place in a pipeline file that asked for what failed.
-	Asked column.Place
+	Asked Place
 	// Within are the queries that were being bound, innermost first.
-	Within []Query
+	Within []any
 	// Flowing says that rows had begun to flow.
 	Flowing bool
 }
@@ -61,13 +78,13 @@ func Errorf(kind ErrorKind, format string, args ...any) *Error {
 }
 
 // At sets where the error lies.
-func (e *Error) At(place column.Place) *Error {
+func (e *Error) At(place Place) *Error {
 	e.Place = place
 	return e
 }
 
 // In sets the file in which the error lies.
-func (e *Error) In(path string) *Error { return e.At(column.Place{Path: path}) }
+func (e *Error) In(path string) *Error { return e.At(Place{Path: path}) }
 
 // Hintf sets what to do about the error.
 func (e *Error) Hintf(format string, args ...any) *Error {
@@ -79,23 +96,6 @@ func (e *Error) Hintf(format string, args ...any) *Error {
 func (e *Error) Offering(remedy Remedy) *Error {
 	e.Remedies = append(e.Remedies, remedy)
 	return e
-}
-
-// OrNull sets the hint for a cell that does not convert: to read it as null, if it is in delimited text and holds no
-// value, or the other remedy.
-func (e *Error) OrNull(other string) *Error {
-	if e.Hint = other; e.Place.Line > 0 && e.Place.Row == 0 && !holdsValue(e.Value) {
-		e.Hint = strings.TrimSuffix("to read it as null, pass --null "+Quote(e.Value)+"; or "+other, "; or ")
-		return e.Offering(ReadAsNull)
-	}
-	return e
-}
-
-// holdsValue reports whether a cell says something that null would lose, as 12% and yes do, and #DIV/0! and 0000-00-00 do not.
-func holdsValue(cell string) bool {
-	cell = strings.ToLower(strings.TrimSpace(cell))
-	hasFigures := strings.ContainsFunc(cell, unicode.IsNumber) && !strings.HasPrefix(cell, "#div/0") && !strings.HasPrefix(cell, "0000-00-00")
-	return hasFigures || column.IsValue([]byte(cell)) || slices.Contains([]string{"yes", "no", "y", "n", "on", "off", "infinity", "-infinity"}, cell)
 }
 
 // Recover turns a panic into an error in *err. It must be deferred.
@@ -114,14 +114,6 @@ func CheckContext(ctx context.Context) error {
 		return Errorf(UsageError, "the context is nil").Hintf("pass context.Background() if there is no other")
 	}
 	return ctx.Err()
-}
-
-// BadCell returns the error for a cell of batch, in the named column, that does not convert.
-func BadCell(batch *column.Batch, name string, cell *column.CellError) *Error {
-	return &Error{
-		Kind: DataError, Place: batch.Locate(cell.Row), Column: name, Value: cell.Text,
-		Problem: Quote(cell.Text) + " " + cell.Problem,
-	}
 }
 
 func (e *Error) Error() string {

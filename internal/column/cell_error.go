@@ -1,0 +1,44 @@
+package column
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tenon/tenon/internal/diag"
+)
+
+// CellError is a cell that does not convert. Problem completes a sentence that begins with the cell's text.
+type CellError struct {
+	Row     int
+	Text    string
+	Problem string
+}
+
+func (e *CellError) Error() string { return fmt.Sprintf("%q %s", e.Text, e.Problem) }
+
+// BadCell returns the error for a cell of batch, in the named column, that does not convert.
+func BadCell(batch *Batch, name string, cell *CellError) *diag.Error {
+	return &diag.Error{
+		Kind: diag.DataError, Place: batch.Locate(cell.Row), Column: name, Value: cell.Text,
+		Problem: diag.Quote(cell.Text) + " " + cell.Problem,
+	}
+}
+
+// OrNull sets the hint for a cell that does not convert: to read it as null, if it is in delimited text and holds no
+// value, or the other remedy.
+func OrNull(e *diag.Error, other string) *diag.Error {
+	if e.Hint = other; e.Place.Line > 0 && e.Place.Row == 0 && !holdsValue(e.Value) {
+		e.Hint = strings.TrimSuffix("to read it as null, pass --null "+diag.Quote(e.Value)+"; or "+other, "; or ")
+		return e.Offering(diag.ReadAsNull)
+	}
+	return e
+}
+
+// holdsValue reports whether a cell says something that null would lose, as 12% and yes do, and #DIV/0! and 0000-00-00 do not.
+func holdsValue(cell string) bool {
+	cell = strings.ToLower(strings.TrimSpace(cell))
+	hasFigures := strings.ContainsFunc(cell, unicode.IsNumber) && !strings.HasPrefix(cell, "#div/0") && !strings.HasPrefix(cell, "0000-00-00")
+	return hasFigures || IsValue([]byte(cell)) || slices.Contains([]string{"yes", "no", "y", "n", "on", "off", "infinity", "-infinity"}, cell)
+}
