@@ -145,6 +145,7 @@ func workloads() []workload {
 		many,
 		window,
 		transpose,
+	}, planned(), []workload{
 		conversion("convert", "x.csv", "csv.read_csv", true, true),
 		conversion("convert-jsonl", "x.jsonl", "json.read_json", true, true),
 		conversion("convert-avro", "x.avro", "", false, true),
