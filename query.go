@@ -59,7 +59,7 @@ func (q Query) Schema(ctx context.Context) ([]Field, error) {
 // Explain returns the plan, with each join's choice of algorithm and the reasons, without running it.
 // The text is for people, and its form may change. It treats streams as [Query.Schema] does.
 func (q Query) Explain(ctx context.Context) (string, error) {
-	plan, err := q.runner().Explain(ctx, q.spec)
+	plan, err := q.runner().Explain(ctx, spec.Job{Query: q.spec, Output: new(spec.Output)})
 	return inGoTerms(plan), publicError(err)
 }
 

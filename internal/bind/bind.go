@@ -5,6 +5,8 @@ package bind
 import (
 	"context"
 	"errors"
+	"reflect"
+	"slices"
 
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/catalog/files"
@@ -30,6 +32,7 @@ type Binder struct {
 	Given map[spec.Query]catalog.Table
 
 	IDs     logical.IDs
+	ctx     context.Context // of the verb that is being lowered
 	joins   int
 	origins map[int][]origin
 }
@@ -47,67 +50,20 @@ func (b *Binder) verb(ctx context.Context, query spec.Query) (logical.Node, erro
 	if table := b.Given[query]; table != nil {
 		return b.scanOf(table), nil
 	}
+	at := slices.IndexFunc(lowerings, func(l lowering) bool { return reflect.TypeOf(l.query) == reflect.TypeOf(query) })
+	if at < 0 {
+		return nil, usagef("the query has no input")
+	}
 	var inputs []relation
-	if query != nil {
-		for _, input := range spec.Inputs(query) {
-			node, err := b.Bind(ctx, input)
-			if err != nil {
-				return nil, err
-			}
-			inputs = append(inputs, b.relation(node))
+	for _, input := range spec.Inputs(query) {
+		node, err := b.Bind(ctx, input)
+		if err != nil {
+			return nil, err
 		}
+		inputs = append(inputs, b.relation(node))
 	}
-	switch q := query.(type) {
-	case *spec.Scan:
-		return b.scan(ctx, q)
-	case *spec.Values:
-		return b.scanOf(catalog.NewValues(b.Env, q)), nil
-	case *spec.Stream:
-		return b.stream(ctx, q)
-	case *spec.Concat:
-		return b.union(inputs), nil
-	case *spec.Merge:
-		return b.merge(q, inputs)
-	case *spec.Head:
-		return b.head(q, inputs[0])
-	case *spec.Describe:
-		return b.describe(inputs[0]), nil
-	case *spec.Filter:
-		return b.filter(q, inputs[0])
-	case *spec.Select:
-		return b.selection(q, inputs[0])
-	case *spec.Sort:
-		return b.sort(q, inputs[0])
-	case *spec.Sample:
-		return b.sample(q, inputs[0])
-	case *spec.Join:
-		return b.join(q, [2]relation(inputs))
-	case *spec.Cross:
-		return b.cross(q, inputs)
-	case *spec.Lookup:
-		return b.lookup(q, inputs[0], inputs[1])
-	case *spec.Group:
-		return b.group(q, inputs[0])
-	case *spec.Dedup:
-		return b.dedup(q, inputs[0])
-	case *spec.Window:
-		return b.window(q, inputs[0])
-	case *spec.Fill:
-		return b.fill(q, inputs[0])
-	case *spec.Explode:
-		return b.explode(q, inputs[0])
-	case *spec.Unpivot:
-		return b.unpivot(q, inputs[0])
-	case *spec.Pivot:
-		return b.pivot(ctx, q, inputs[0])
-	case *spec.Transpose:
-		return b.transpose(ctx, q, inputs[0])
-	case *spec.Rewrite:
-		return b.rewrite(q, inputs[0])
-	case *spec.Present:
-		return b.present(q, inputs[0])
-	}
-	return nil, usagef("the query has no input")
+	b.ctx = ctx
+	return lowerings[at].lower(b, query, inputs)
 }
 
 func usagef(format string, args ...any) *diag.Error {

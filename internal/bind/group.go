@@ -2,7 +2,6 @@ package bind
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 
@@ -120,7 +119,7 @@ func (b *Binder) setNullsApart(a *logical.Aggregate) {
 }
 
 // pivot groups its rows into cells, which a Pivot then lays out.
-func (b *Binder) pivot(ctx context.Context, q *spec.Pivot, input relation) (logical.Node, error) {
+func (b *Binder) pivot(q *spec.Pivot, input relation) (logical.Node, error) {
 	source, used, err := b.pivotAggregate(q, input)
 	if err != nil {
 		return nil, err
@@ -157,7 +156,7 @@ func (b *Binder) pivot(ctx context.Context, q *spec.Pivot, input relation) (logi
 	for _, c := range rows.Output { // later verbs are bound too late to say so
 		c.Type.Spelling.Want()
 	}
-	return b.materialize(ctx, p)
+	return b.materialize(p)
 }
 
 // pivotAggregate returns the expression for a cell, if there is one, and the column of the values, if they are named.

@@ -37,7 +37,8 @@ func (b *Binder) newJoin(sides [2]logical.Node, kind spec.JoinKind, options *spe
 	return &logical.Join{Sides: sides, Kind: kind, Options: options, Summary: logical.Summary{Number: b.joins - 1, Kind: kind, Exact: b.Accountable || checks}}
 }
 
-func (b *Binder) join(q *spec.Join, sides [2]relation) (_ logical.Node, err error) {
+func (b *Binder) join(q *spec.Join, inputs []relation) (_ logical.Node, err error) {
+	sides := [2]relation(inputs)
 	if err := CheckJoin(q); err != nil {
 		return nil, err
 	}

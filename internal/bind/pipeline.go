@@ -81,12 +81,12 @@ func (b *Binder) lookupSide(input relation, keys, otherKeys, fields []spec.Field
 }
 
 // lookup is a join like any other, with the main rows on the left, though the pipeline names them last.
-func (b *Binder) lookup(q *spec.Lookup, mainRows, tableRows relation) (logical.Node, error) {
-	main, err := b.lookupSide(mainRows, q.MainKeys, q.TableKeys, nil)
+func (b *Binder) lookup(q *spec.Lookup, inputs []relation) (logical.Node, error) {
+	main, err := b.lookupSide(inputs[0], q.MainKeys, q.TableKeys, nil)
 	if err != nil {
 		return nil, err
 	}
-	table, err := b.lookupSide(tableRows, q.TableKeys, q.MainKeys, q.Fields)
+	table, err := b.lookupSide(inputs[1], q.TableKeys, q.MainKeys, q.Fields)
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package bind
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
@@ -75,7 +74,7 @@ func (b *Binder) unpivot(q *spec.Unpivot, input relation) (_ logical.Node, err e
 
 // transpose reads its input now, unless nothing but delimited text follows. Each column takes memory in every later step, so
 // the node then has none of its own, and a row may be of any length.
-func (b *Binder) transpose(ctx context.Context, q *spec.Transpose, input relation) (logical.Node, error) {
+func (b *Binder) transpose(q *spec.Transpose, input relation) (logical.Node, error) {
 	t := &logical.Transpose{Unary: logical.Over(input.Node), Header: logical.None, FirstName: "Column1", SafeNames: q.SafeNames, Output: b.IDs.NewColumns(format.CellSchema())}
 	if b.PlainNames == q && !t.SafeNames && q.Header != "" {
 		t.SafeNames = true
@@ -102,7 +101,7 @@ func (b *Binder) transpose(ctx context.Context, q *spec.Transpose, input relatio
 	if t.Cell = transposedType(values); b.Unread == q || b.Cells == q {
 		return t, nil
 	}
-	return b.materialize(ctx, t)
+	return b.materialize(t)
 }
 
 // transposedType is float64 if every column is of numbers, and otherwise text.

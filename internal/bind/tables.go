@@ -1,14 +1,11 @@
 package bind
 
 import (
-	"context"
 	"slices"
 
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/catalog/files"
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/exec"
-	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/logical"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -19,8 +16,8 @@ func (b *Binder) scanOf(table catalog.Table) *logical.Scan {
 	return &logical.Scan{Table: table, Output: b.IDs.NewColumns(table.Schema()), Positions: table.Schema().Positions()}
 }
 
-func (b *Binder) scan(ctx context.Context, q *spec.Scan) (logical.Node, error) {
-	table, err := b.Catalog.Open(ctx, b.Env, q)
+func (b *Binder) scan(q *spec.Scan, _ []relation) (logical.Node, error) {
+	table, err := b.Catalog.Open(b.ctx, b.Env, q)
 	if err != nil {
 		return nil, err
 	}
@@ -34,8 +31,12 @@ func (b *Binder) scan(ctx context.Context, q *spec.Scan) (logical.Node, error) {
 	return scan, nil
 }
 
-func (b *Binder) stream(ctx context.Context, q *spec.Stream) (logical.Node, error) {
-	table, err := b.Catalog.OpenStream(ctx, q)
+func (b *Binder) values(q *spec.Values, _ []relation) (logical.Node, error) {
+	return b.scanOf(catalog.NewValues(b.Env, q)), nil
+}
+
+func (b *Binder) stream(q *spec.Stream, _ []relation) (logical.Node, error) {
+	table, err := b.Catalog.OpenStream(b.ctx, q)
 	if err != nil {
 		return nil, err
 	}
@@ -43,8 +44,8 @@ func (b *Binder) stream(ctx context.Context, q *spec.Stream) (logical.Node, erro
 }
 
 // materialize runs a node whose columns depend on its rows, and returns a scan of those.
-func (b *Binder) materialize(ctx context.Context, node logical.Node) (logical.Node, error) {
-	table, err := b.Materialize(ctx, node)
+func (b *Binder) materialize(node logical.Node) (logical.Node, error) {
+	table, err := b.Materialize(b.ctx, node)
 	if err != nil {
 		return nil, err
 	}
@@ -82,6 +83,10 @@ func (b *Binder) union(inputs []relation) *logical.Union {
 	return u
 }
 
+func (b *Binder) concat(_ *spec.Concat, inputs []relation) (logical.Node, error) {
+	return b.union(inputs), nil
+}
+
 func (b *Binder) merge(q *spec.Merge, inputs []relation) (_ logical.Node, err error) {
 	if len(inputs) == 0 || len(q.Keys) == 0 {
 		return nil, usagef("merge needs inputs, and the --by that they are sorted by")
@@ -91,40 +96,12 @@ func (b *Binder) merge(q *spec.Merge, inputs []relation) (_ logical.Node, err er
 	return u, err
 }
 
-func (b *Binder) describe(input relation) logical.Node {
+func (b *Binder) describe(_ *spec.Describe, input relation) (logical.Node, error) {
 	text, table := column.Of(column.String), filesOf(input.Node)
 	hasText := slices.ContainsFunc(input.schema, func(field column.Field) bool { return field.Type.Kind == column.Text })
 	return &logical.Describe{
 		Unary: logical.Over(input.Node), Output: b.IDs.NewColumns(column.Schema{{Name: "column", Type: text}, {Name: "type", Type: text}, {Name: "reason", Type: text}}),
 		// A typed file says all in its footer. Otherwise every column is read, so that declared types are checked too.
 		ReadsRows: table == nil || hasText || len(table.Spec().Options.Types) > 0,
-	}
-}
-
-// This part lends the binder's way of finding columns to operations on tables in memory.
-
-// Find returns the position in a table of the column that each name means.
-func Find(table *spec.Values, names ...string) ([]int, error) {
-	positions := make([]int, len(names))
-	for i, name := range names {
-		var err error
-		if positions[i], err = (catalog.Resolver{}).Resolve(catalog.NewValues(exec.Env{}, table), name); err != nil {
-			return nil, err
-		}
-	}
-	return positions, nil
-}
-
-// PairCondition binds a condition on a row of each table. It knows right's columns by their positions after left's.
-func PairCondition(left, right *spec.Values, where spec.Expression) (*expr.Expr, error) {
-	var b Binder
-	var sides [2]relation
-	for side, table := range []*spec.Values{left, right} {
-		sides[side] = b.relation(b.scanOf(catalog.NewValues(exec.Env{}, table)))
-	}
-	conditions, err := expr.BindCondition(where, b.joinScope(sides), sides[0].end)
-	if err != nil {
-		return nil, err
-	}
-	return expr.All(conditions), nil
+	}, nil
 }

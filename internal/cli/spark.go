@@ -30,7 +30,7 @@ func (j *job) explain(ctx context.Context, r *runner, work spec.Job) (string, er
 	if j.running.Spark.Master != "" {
 		return j.submitter(r).Explain(ctx, work)
 	}
-	return r.ExplainInto(ctx, work.Query, work.Output)
+	return r.Explain(ctx, work)
 }
 
 // taskVersion is the version without the system, in which a submitter and its tasks may differ.

@@ -25,7 +25,7 @@ func readsWhenBound(query spec.Query) bool {
 
 // endInPlace has the tasks that make the result write it.
 func (s *Plan) endInPlace(job spec.Job) error {
-	root, err := s.plan(job.Query, goalOf(job))
+	root, err := s.plan(job.Query, engine.GoalOf(job))
 	if err == nil {
 		err = s.run.Inputs.CheckSharedTypes()
 	}
@@ -93,13 +93,6 @@ func (s *Plan) dealParts(from share, out *output.Output, tasks int) share {
 	return s.send(from.then("shuffle by part to %s", diag.Count(int64(tasks), "task")), r).share()
 }
 
-func goalOf(job spec.Job) optimize.Goal {
-	if job.Output == nil {
-		return optimize.Count
-	}
-	return optimize.Rows
-}
-
 // endsSorted reports whether nothing but verbs that work on each row by itself follow a sort that was asked for.
 func endsSorted(step *physical.Step) bool {
 	switch n := step.Node.(type) {
@@ -153,7 +146,7 @@ func (s *Plan) endInOneTask(job spec.Job) error {
 	}
 	rest := share{sets: []taskSet{last}}.then("one task from here on, since the columns of a pivot or a transpose depend on every row")
 	s.finish(rest, job.Output, func(ctx context.Context) (*physical.Step, error) {
-		return s.run.Plan(ctx, job.Query, goalOf(job))
+		return s.run.Plan(ctx, job.Query, engine.GoalOf(job))
 	}, nil)
 	return s.run.Inputs.CheckSharedTypes()
 }

@@ -51,7 +51,7 @@ func (s *Plan) groupRows(n *aggregate.Aggregate, from share, d demand, k keyed) 
 			k.texts = append(k.texts, expr.Named{Name: c.Text, Expr: c.Args[len(c.Args)-1]})
 		}
 	}
-	k.kept, k.assume = n.Grouped, func(kinds []key.CellKinds) { n.Kinds = kinds }
+	k.kept, k.assume = n.Grouped, func(kinds []key.CellKinds) { n.Kinds = allKinds([][]key.CellKinds{kinds, n.Kinds}) }
 	return s.eachKey(from, d, k, "group", func(input exec.Operator, numbered bool) exec.Operator {
 		if n.Input = input; numbered {
 			first := aggregates.ValueAt(expr.Reference(len(input.Schema())-1, exec.OrdinalField), 0)
@@ -77,7 +77,7 @@ func (s *Plan) groupStates(n *aggregate.Aggregate, from share, d demand, tasks i
 	})
 	to := s.byKeys(from.with(partial), keyed{columns: states.Positions(), keys: []int{0}, tasks: tasks})
 	if ordersText {
-		to = s.assuming(to.hearing(to.sets[0].shuffles), kindsSide, func(kinds []key.CellKinds) { n.Kinds = kinds })
+		to = s.assuming(to.hearing(to.sets[0].shuffles), kindsSide, func(kinds []key.CellKinds) { n.Kinds = allKinds([][]key.CellKinds{kinds, n.Kinds}) })
 	}
 	received := to.Operator
 	to = to.with(s.inPlaceOf(n, tasks, func(ctx context.Context, want exec.Request, sink exec.Sink) error {

@@ -158,7 +158,7 @@ func (s *Plan) distributeWindow(n *window.Window, d demand) (share, error) {
 	if !slices.ContainsFunc(d.columns, func(c int) bool { return c >= width }) {
 		return s.inPlace(n, d)
 	}
-	k := keyed{columns: n.Needs(d.columns), keys: n.By, texts: n.Texts(), assume: func(kinds []key.CellKinds) { n.Kinds = kinds }}
+	k := keyed{columns: n.Needs(d.columns), keys: n.By, texts: n.Texts(), assume: func(kinds []key.CellKinds) { n.Kinds = allKinds([][]key.CellKinds{kinds, n.Kinds}) }}
 	if slices.ContainsFunc(n.Calls, givesRowNumbers) {
 		return s.alone(n, "window in one task, since it gives the numbers of rows", []*exec.Operator{&n.Input}, [][]int{k.columns})
 	}

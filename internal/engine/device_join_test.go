@@ -94,7 +94,7 @@ func TestExplainSaysWhereAJoinRuns(t *testing.T) {
 		"case when left.k like right.k then left.n else right.n end > 0":    "on the CPU: the pairs, since no kernel does `left.k like right.k`",
 		"pow(left.n, right.n) > 2 and 1 = 1":                                "on the CPU: the pairs, since no kernel does `pow(left.n, right.n)`",
 	} {
-		plan, err := engine.New(spec.Settings{Device: spec.GPU}, storage.OS{}).Explain(t.Context(), mixedJoin(spec.Inner, 9, 9, where))
+		plan, err := engine.New(spec.Settings{Device: spec.GPU}, storage.OS{}).Explain(t.Context(), spec.Job{Query: mixedJoin(spec.Inner, 9, 9, where)})
 		if err != nil || !strings.Contains(plan, want) || !strings.Contains(plan, "on the CPU: reading") {
 			t.Errorf("%s: got %v and\n%s", where, err, plan)
 		}

@@ -147,7 +147,7 @@ func TestExplainSaysWhereEachStepRuns(t *testing.T) {
 		{input(), &spec.Parts{Count: 2, By: []string{"k", "w"}}, "on the CPU: the hash, which no kernel does for uuid"},
 	} {
 		e := engine.New(spec.Settings{Device: spec.GPU, BatchRows: 32 << 10}, storage.OS{})
-		if plan, err := e.ExplainInto(t.Context(), c.query, &spec.Output{Parts: c.parts}); err != nil || !strings.Contains(plan, c.want) {
+		if plan, err := e.Explain(t.Context(), spec.Job{Query: c.query, Output: &spec.Output{Parts: c.parts}}); err != nil || !strings.Contains(plan, c.want) {
 			t.Errorf("want %q, and got %v and\n%s", c.want, err, plan)
 		}
 	}

@@ -105,15 +105,10 @@ func (e *Engine) Schema(ctx context.Context, query spec.Query) (schema column.Sc
 	return schema, err
 }
 
-// Explain returns a query's plan without running it.
-func (e *Engine) Explain(ctx context.Context, query spec.Query) (string, error) {
-	return e.ExplainInto(ctx, query, nil)
-}
-
-// ExplainInto is Explain for a query whose rows would go to an output, which may be nil.
-func (e *Engine) ExplainInto(ctx context.Context, query spec.Query, output *spec.Output) (text string, err error) {
-	err = e.with(ctx, spec.Job{Query: query}, optimize.Rows, func(x *Execution) { x.Binder.Unread = query }, func(x *Execution, root *physical.Step) (err error) {
-		if text, err = x.Outputs.ExplainFolder(output, x.Rows(root, true)); err == nil {
+// Explain returns the plan of a job without running it. With no output, that is the plan of a count.
+func (e *Engine) Explain(ctx context.Context, job spec.Job) (text string, err error) {
+	err = e.with(ctx, job, GoalOf(job), func(x *Execution) { x.Binder.Unread = job.Query }, func(x *Execution, root *physical.Step) (err error) {
+		if text, err = x.Outputs.ExplainFolder(job.Output, x.Rows(root, true)); err == nil {
 			text += x.Planner.Explain(root)
 		}
 		return err

@@ -14,18 +14,22 @@ import (
 	"github.com/tenon/tenon/internal/storage"
 )
 
+// GoalOf returns what a job wants of its query's rows.
+func GoalOf(job spec.Job) optimize.Goal {
+	if job.Output == nil && job.Trace == nil {
+		return optimize.Count
+	}
+	return optimize.Rows
+}
+
 // Run does a job. Its files appear only if all of it succeeds.
 func (e *Engine) Run(ctx context.Context, job spec.Job) (report spec.Report, err error) {
-	goal := optimize.Rows
-	if job.Output == nil && job.Trace == nil {
-		goal = optimize.Count
-	}
 	aim := func(x *Execution) {
 		if job.Trace == nil {
 			x.Aim(job.Query, job.Output)
 		}
 	}
-	err = e.with(ctx, job, goal, aim, func(x *Execution, root *physical.Step) (err error) {
+	err = e.with(ctx, job, GoalOf(job), aim, func(x *Execution, root *physical.Step) (err error) {
 		report, err = x.do(ctx, job, root)
 		return err
 	})

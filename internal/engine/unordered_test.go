@@ -49,7 +49,7 @@ func TestAnUnorderedJoinClaimsNoOrder(t *testing.T) {
 	for unordered, claims := range map[bool]bool{false: true, true: false} {
 		sorted := &spec.Sort{Input: typed("n,k\n2,a\n1,b\n", "int32"), Keys: []spec.SortKey{{Column: "n"}}}
 		join := &spec.Join{Left: sorted, Right: typed("k\na\nb\n"), Keys: []spec.Key{{Left: "k", Right: "k"}}}
-		plan, err := engine.New(spec.Settings{Unordered: unordered}, storage.OS{}).Explain(t.Context(), join)
+		plan, err := engine.New(spec.Settings{Unordered: unordered}, storage.OS{}).Explain(t.Context(), spec.Job{Query: join, Output: new(spec.Output)})
 		equal(t, "error", err, nil)
 		first, _, _ := strings.Cut(plan, "\n")
 		equal(t, first, strings.Contains(first, "in order of n"), claims)

@@ -160,6 +160,9 @@ func (j *Join) describe() (string, []string) {
 		kind = spec.CrossKind
 	}
 	keys := listed("on", j.Keys, func(k JoinKey) string { return k.Columns[Left].Name + " = " + k.Columns[Right].Name })
+	if asOf := j.Options.AsOf; asOf != nil {
+		keys = append(keys, "as of "+asOf.Left+" and "+asOf.Right)
+	}
 	return string(kind) + " join", slices.Concat(keys, where(j.Conditions), anyOrder(j.Unordered))
 }
 

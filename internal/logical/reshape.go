@@ -33,6 +33,8 @@ type Aggregate struct {
 	Keys         Columns
 	Measures     []Measure
 	DropNullKeys bool
+	// NotTimes says that the untyped text which it orders is known not to be all times, whatever the rows that reach it are.
+	NotTimes bool
 	// ByLastRow puts the groups in order of last appearance instead.
 	ByLastRow bool
 	// Unordered says that nothing above can tell the order of its rows.
@@ -73,6 +75,8 @@ type Window struct {
 	Measures   []Measure
 	// Checks are to be called once the cells have been seen.
 	Checks []func() error
+	// NotTimes is as for an Aggregate.
+	NotTimes bool
 	// Top, if not nil, allows it to leave out rows that rank too low in their partition.
 	Top *TopRanks
 }

@@ -1,10 +1,12 @@
 package optimize
 
 import (
+	"maps"
 	"math"
 	"math/bits"
 	"slices"
 
+	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/logical"
@@ -32,6 +34,7 @@ type joinGraph struct {
 	// partial says that conditions are, or will be, tried below the joins that they followed.
 	partial bool
 
+	estimates estimate.Estimator
 	inputs    []logical.Node
 	inputRows []float64
 	inputOf   map[int]inputSet // by a column's ID
@@ -56,7 +59,7 @@ type keyClass struct {
 	open    bool
 }
 
-// keyShare has, for each input that a key is in, the share of pairs that it keeps if that input has the more values of it.
+// keyShare has how many values of a key each of some inputs has.
 type keyShare struct {
 	set    inputSet
 	values map[inputSet]float64
@@ -116,7 +119,11 @@ func newJoinGraph(root *logical.Join) *joinGraph {
 			}
 		}
 		for _, e := range conditions {
-			g.conditions = append(g.conditions, tie{Expr: e})
+			if k, ok := asKey(e, j); ok {
+				g.keys = append(g.keys, k)
+			} else {
+				g.conditions = append(g.conditions, tie{Expr: e})
+			}
 		}
 		g.partial = g.partial || j.Summary.Partial || conditions != nil
 	}
@@ -124,9 +131,32 @@ func newJoinGraph(root *logical.Join) *joinGraph {
 	return g
 }
 
+// isKey reports whether a join can find the pairs that meet a condition by hash.
+func isKey(e *expr.Expr, isLeft func(id int) bool) bool {
+	c, ok := e.Across(isLeft)
+	if ok {
+		_, _, ok = c.Keys()
+	}
+	return ok
+}
+
+// asKey returns an equality of a column of each side as a key, so that others can follow from it. Empty text is equal but no key.
+func asKey(e *expr.Expr, j *logical.Join) (k logical.JoinKey, ok bool) {
+	c, ok := e.Across(logical.SetOf(j.Sides[left].Columns().IDs()...).Has)
+	for side := 0; ok && side < len(c.Sides); side++ {
+		k.Columns[side].ID, ok = c.Sides[side].Column()
+		k.Columns[side].Field = column.Field{Name: c.Sides[side].String(), Type: c.Sides[side].Type}
+	}
+	if t := k.Columns[left].Type; !ok || c.Outcomes != expr.Equal || t.Kind.HasViews() || t.Kind == column.Null {
+		return k, false
+	}
+	var err error
+	k.Rules, err = key.Bind(k.Columns[left].Type, k.Columns[left].Type, key.Options{})
+	return k, err == nil && k.Identical()
+}
+
 // measure estimates the inputs, with the conditions that are on only one, and what each tie keeps.
 func (g *joinGraph) measure() {
-	var estimates estimate.Estimator
 	g.inputOf = map[int]inputSet{}
 	for i, place := range g.places {
 		for _, c := range (*place).Columns() {
@@ -147,18 +177,16 @@ func (g *joinGraph) measure() {
 			return t.set&^(1<<i) == 0
 		})
 		g.inputs = append(g.inputs, filtered(*place, own))
-		g.inputRows = append(g.inputRows, estimates.Of(g.inputs[i]).Rows)
+		g.inputRows = append(g.inputRows, g.estimates.Of(g.inputs[i]).Rows)
 	}
 	for i, t := range g.conditions {
-		g.conditions[i].share = estimates.Share([]*expr.Expr{t.Expr}, g.inputs...)
-		if c, ok := t.Across(func(id int) bool { return g.inputOf[id] == t.set&-t.set }); ok {
-			_, _, g.conditions[i].isKey = c.Keys()
-		}
+		g.conditions[i].share = g.estimates.Share([]*expr.Expr{t.Expr}, g.inputs...)
+		g.conditions[i].isKey = isKey(t.Expr, func(id int) bool { return g.inputOf[id] == t.set&-t.set })
 	}
 	for _, k := range g.keys {
 		g.addKey(k)
 	}
-	g.measureKeys(&estimates)
+	g.measureKeys()
 }
 
 func (g *joinGraph) addKey(k logical.JoinKey) {
@@ -178,21 +206,21 @@ func (g *joinGraph) addKey(k logical.JoinKey) {
 	}), class)
 }
 
-func (g *joinGraph) measureKeys(estimates *estimate.Estimator) {
+func (g *joinGraph) measureKeys() {
 	for _, class := range g.classes {
 		if slices.ContainsFunc(g.shares, func(s keyShare) bool { return s.set == class.set }) {
 			continue
 		}
-		parts, fewest := map[inputSet][]int{}, math.Inf(1)
+		parts := map[inputSet][]estimate.Column{}
 		for _, other := range g.classes {
 			for i := 0; other.set == class.set && i < len(other.columns); i++ {
 				input := g.inputOf[other.columns[i].ID]
-				parts[input], fewest = append(parts[input], other.columns[i].ID), min(fewest, g.inputRows[input.first()])
+				parts[input] = append(parts[input], g.estimates.Column(g.inputs[input.first()], other.columns[i].ID))
 			}
 		}
 		share := keyShare{class.set, map[inputSet]float64{}}
-		for input, ids := range parts {
-			share.values[input] = max(estimates.KeyValues(g.inputs[input.first()], ids, fewest), 1)
+		for input, columns := range parts {
+			share.values[input] = estimate.KeyValues(columns, slices.Collect(maps.Values(parts))...)
 		}
 		g.shares = append(g.shares, share)
 	}
@@ -233,51 +261,4 @@ func (g *joinGraph) hasKey(a, b inputSet) bool {
 		}
 	}
 	return slices.ContainsFunc(g.conditions, func(t tie) bool { return t.isKey && t.set&a != 0 && t.set&b != 0 && t.set&^(a|b) == 0 })
-}
-
-// build returns the plan of a tree. Its joins take the places of the old ones among the summaries.
-func (g *joinGraph) build(t *joinTree, unordered bool) logical.Node {
-	if t.sides[left] == nil {
-		return g.inputs[t.input]
-	}
-	j := &logical.Join{Kind: spec.Inner, Options: new(spec.Join), Unordered: unordered}
-	sets := [2]inputSet{t.sides[left].set, t.sides[right].set}
-	for side, tree := range t.sides {
-		j.Sides[side] = g.build(tree, unordered)
-		j.Output = append(j.Output, logical.Passing(side, j.Sides[side].Columns())...)
-	}
-	for _, class := range g.classes {
-		for _, l := range g.toCompare(class, sets[left]) {
-			for _, r := range g.toCompare(class, sets[right]) {
-				j.Keys = append(j.Keys, logical.JoinKey{Columns: [2]logical.Column{class.columns[l], class.columns[r]}, Rules: [2]key.Rule{class.rules[l], class.rules[r]}})
-			}
-		}
-	}
-	var later []predicate
-	for _, c := range g.conditions {
-		switch isNew := c.set&^t.set == 0 && c.set&sets[left] != 0 && c.set&sets[right] != 0; {
-		case isNew && (c.isKey || len(j.Keys) == 0):
-			j.Conditions = append(j.Conditions, c.Expr)
-		case isNew:
-			later = append(later, predicate{Expr: c.Expr})
-		}
-	}
-	j.Summary = logical.Summary{Number: g.summaries[0].Number, Kind: spec.Inner, Partial: g.partial}
-	if g.summaries = g.summaries[1:]; !g.hasKey(sets[left], sets[right]) {
-		j.Summary.Kind = spec.CrossKind
-	}
-	return filtered(j, later)
-}
-
-// toCompare returns the columns of a class that stand for some inputs. One does, once a join among them has made all equal.
-func (g *joinGraph) toCompare(class *keyClass, set inputSet) (members []int) {
-	for i, c := range class.columns {
-		if g.inputOf[c.ID]&set != 0 {
-			members = append(members, i)
-		}
-	}
-	if bits.OnesCount64(uint64(class.set&set)) > 1 {
-		return members[:1]
-	}
-	return members
 }

@@ -38,6 +38,7 @@ func (o *Optimizer) Optimize(plan logical.Node) logical.Node {
 		useTopN,
 		o.relaxOrder,
 		o.orderJoins,
+		o.sortGroups,
 		o.pruneColumns,
 		useTopRanks,
 	} {

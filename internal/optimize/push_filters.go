@@ -3,9 +3,7 @@ package optimize
 import (
 	"slices"
 
-	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/expr"
-	"github.com/tenon/tenon/internal/expr/aggregates"
 	"github.com/tenon/tenon/internal/logical"
 )
 
@@ -47,9 +45,17 @@ func push(node logical.Node, predicates []predicate) logical.Node {
 	case *logical.Join:
 		staying = pushIntoJoin(n, predicates)
 	case *logical.Aggregate:
-		through(&n.Unary, wholeSets(n.Keys, n.Measures, nil))
+		var keys logical.Set
+		if predicates != nil { // since asking may read a sample
+			keys, n.NotTimes = wholeSets(n.Input, n.Keys, n.Measures, nil)
+		}
+		through(&n.Unary, keys)
 	case *logical.Window:
-		through(&n.Unary, wholeSets(n.By, n.Measures, n.Order))
+		var keys logical.Set
+		if predicates != nil {
+			keys, n.NotTimes = wholeSets(n.Input, n.By, n.Measures, n.Order)
+		}
+		through(&n.Unary, keys)
 	case *logical.Sort:
 		// Untyped text goes by time only if every cell is one, so its order depends on all the rows.
 		free := n.Top == 0 && !slices.ContainsFunc(n.Keys, func(k logical.SortKey) bool { return k.Type.Untyped() })
@@ -136,62 +142,12 @@ func gainsBelow(node logical.Node, e *expr.Expr) bool {
 	case *logical.Project:
 		return inlining(n)(e) != nil && gainsBelow(n.Input, e)
 	case *logical.Aggregate:
-		return wholeSets(n.Keys, n.Measures, nil).Covers(e)
+		return logical.SetOf(n.Keys.IDs()...).Covers(e)
 	case *logical.Window:
-		return wholeSets(n.By, n.Measures, n.Order).Covers(e)
+		return logical.SetOf(n.By.IDs()...).Covers(e)
 	case *logical.Join:
 		return !n.IsWall()
 	default:
 		return false
 	}
-}
-
-// wholeSets returns the keys on which a condition keeps or drops whole groups or partitions, and leaves the others' values as they are.
-func wholeSets(keys logical.Columns, measures []logical.Measure, order []logical.WindowKey) logical.Set {
-	// Rows are numbered among all, and untyped text goes by time only if every row's cell is one.
-	if slices.ContainsFunc(measures, func(m logical.Measure) bool { return m.Call.Kind == aggregates.Locate || m.Call.OrdersText() }) ||
-		slices.ContainsFunc(order, func(k logical.WindowKey) bool { return k.Value.Type.Kind == column.Text }) {
-		return nil
-	}
-	set := logical.Set{}
-	for _, k := range keys {
-		set[k.ID] = !k.Type.Contains(column.Kind.IsFloat) // -0 and 0 are one key, and a condition can tell them apart
-	}
-	return set
-}
-
-// pushIntoUnion gives a predicate to each input that has its columns in the union's types. It returns those that some input lacks.
-func pushIntoUnion(u *logical.Union, predicates []predicate) (staying []predicate) {
-	positionOf, stays := u.Columns().Positions(), make([]bool, len(predicates))
-	moved := make([][]*expr.Expr, len(u.Sources))
-	for i, source := range u.Sources {
-		columns := source.Columns()
-		sourceAt := columns.Positions()
-		converts := func(id int) bool {
-			c := u.Output[positionOf(id)]
-			return c.From[i] == logical.None || !columns[sourceAt(c.From[i])].Type.Equal(c.Type)
-		}
-		for at, p := range predicates {
-			var e *expr.Expr
-			if u.MergeBy == nil && !slices.ContainsFunc(p.Columns(), converts) { // a merge checks the order of every row
-				e = p.Renumber(func(id int) int { return u.Output[positionOf(id)].From[i] })
-			}
-			moved[i], stays[at] = append(moved[i], e), stays[at] || e == nil
-		}
-	}
-	for at, p := range predicates {
-		if stays[at] = stays[at] || p.CanFail() && !p.copied && staying != nil; stays[at] {
-			staying = append(staying, p)
-		}
-	}
-	for i := range u.Sources {
-		var below []predicate
-		for at, e := range moved[i] {
-			if e != nil {
-				below = append(below, predicate{e, predicates[at].copied || stays[at]})
-			}
-		}
-		u.Sources[i] = push(u.Sources[i], below)
-	}
-	return staying
 }

@@ -95,8 +95,17 @@ func (p *Planner) union(s *Step, n *logical.Union) {
 	}
 }
 
+// notTimes returns the kinds of so many columns of text that each have a number, if that is known.
+func notTimes(known bool, columns int) []key.CellKinds {
+	if !known {
+		return nil
+	}
+	return slices.Repeat([]key.CellKinds{key.KindOf([]byte("0"))}, columns)
+}
+
 func (p *Planner) aggregate(n *logical.Aggregate, in input) exec.Operator {
 	return &aggregate.Aggregate{
+		Kinds: notTimes(n.NotTimes, len(slices.DeleteFunc(slices.Clone(n.Measures), func(m logical.Measure) bool { return !m.Call.OrdersText() }))),
 		Unary: in.unary(), Env: p.Env, Keys: in.positions(n.Keys), Calls: in.calls(n.Measures), Fields: n.Columns().Schema(),
 		DropNullKeys: n.DropNullKeys, ByLastRow: n.ByLastRow, ByDevice: n.Verb == "group",
 		Unordered: n.Unordered && p.Cluster == nil, // which keeps no order that it does not need, but may need a steady one
@@ -110,6 +119,9 @@ func (p *Planner) window(n *logical.Window, in input) exec.Operator {
 	}
 	for _, k := range n.Order {
 		w.Order = append(w.Order, window.Key{Value: in.resolve(k.Value)[0], Order: k.Order})
+	}
+	if n.NotTimes {
+		w.Kinds = notTimes(true, len(w.Texts()))
 	}
 	if n.Top != nil && n.Top.Rank <= window.MaxTopN {
 		w.Top, w.Ranking = int(n.Top.Rank), n.Top.Ranking

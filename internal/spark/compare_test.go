@@ -35,8 +35,10 @@ type trial struct {
 	files   int
 	cluster spec.Cluster
 	*scheduler
-	mayFail   bool     // on its rows, though never by being a wrong request
-	wantNotes []string // of the latest local run
+	mayFail bool // on its rows, though never by being a wrong request
+	// unaccounted asks for no report, which would be a wall for rules, and reorders has every join reordered that can be.
+	unaccounted, reorders bool
+	wantNotes             []string // of the latest local run
 }
 
 func newTrial(t failer, seed uint64, cluster spec.Cluster) *trial {
@@ -44,14 +46,17 @@ func newTrial(t failer, seed uint64, cluster spec.Cluster) *trial {
 	check(t, err)
 	t.Cleanup(func() { check(t, os.RemoveAll(folder)) })
 	random := rand.New(rand.NewPCG(seed, 0))
+	r := &trial{t: t, folder: folder, cluster: cluster}
 	// Tasks of one job differ in everything that must not change a result.
 	settings := func() spec.Settings {
 		return spec.Settings{
 			MemoryLimit: 1 << 30, Threads: 1 + random.IntN(3), BatchRows: []int{1, 3, 64, 0}[random.IntN(4)], MorselBytes: []int{17, 200, 0}[random.IntN(3)],
 			RowGroupRows: []int{4, 0}[random.IntN(2)], ForceSpills: random.IntN(4) == 0, NoDictionaries: random.IntN(2) == 0,
+			PreferReorder: r.reorders,
 		}
 	}
-	return &trial{t: t, folder: folder, cluster: cluster, scheduler: &scheduler{random: random, settings: settings, unruly: true}}
+	r.scheduler = &scheduler{random: random, settings: settings, unruly: true}
+	return r
 }
 
 // drawTrial draws a cluster on which a few dozen rows take every path.
@@ -127,7 +132,7 @@ func (r *trial) explain(job spec.Job) string {
 }
 
 func (r *trial) spread(job spec.Job) (spec.Report, error) {
-	return spark.Run(context.Background(), local(), job, r.cluster, r.run)
+	return spark.Run(context.Background(), engine.New(spec.Settings{Threads: 1, MemoryLimit: 1 << 30, PreferReorder: r.reorders}, storage.OS{}), job, r.cluster, r.run)
 }
 
 // agree fails unless a query does on the cluster what it does locally: the same error, or the same rows, side outputs and
@@ -135,6 +140,9 @@ func (r *trial) spread(job spec.Job) (spec.Report, error) {
 func (r *trial) agree(query spec.Query, extension string) spec.Report {
 	r.t.Helper()
 	job := spec.Job{Query: query, Report: &spec.Output{Path: r.path(".json")}}
+	if r.unaccounted {
+		job.Report = nil
+	}
 	outputs := spec.All[spec.Output](query)
 	if extension != "" {
 		job.Output = &spec.Output{Path: r.path(extension)}
@@ -160,7 +168,7 @@ func (r *trial) agree(query spec.Query, extension string) spec.Report {
 			r.t.Fatalf("output %d has:\n%s\nand locally:\n%s\n%s", i, strings.Join(gotLines, "\n"), strings.Join(wantLines, "\n"), got.Plan)
 		}
 	}
-	if r.wantNotes = want.Notes; got.Rows != want.Rows || !slices.Equal(got.Joins, want.Joins) {
+	if r.wantNotes = want.Notes; got.Rows != want.Rows || !r.unaccounted && !slices.Equal(got.Joins, want.Joins) {
 		r.t.Fatalf("the report has %d rows and %+v\nand locally %d and %+v\n%s", got.Rows, got.Joins, want.Rows, want.Joins, got.Plan)
 	}
 	return got

@@ -7,20 +7,15 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/tenon/tenon/internal/bind"
 	"github.com/tenon/tenon/internal/diag"
-	"github.com/tenon/tenon/internal/spec"
 )
 
 // A query goes to the tasks in an encoding of its own, which only the same program reads. JSON would change text that is not
 // UTF-8, and gob would lose a pointer to zero, such as that of --max-rows 0.
 
 // sendable has the types that an interface may hold: the queries, and the writer of an output that is not wanted.
-var sendable = []any{
-	(*spec.Scan)(nil), (*spec.Concat)(nil), (*spec.Head)(nil), (*spec.Describe)(nil), (*spec.Filter)(nil), (*spec.Select)(nil),
-	(*spec.Sort)(nil), (*spec.Join)(nil), (*spec.Cross)(nil), (*spec.Group)(nil), (*spec.Window)(nil), (*spec.Fill)(nil),
-	(*spec.Dedup)(nil), (*spec.Sample)(nil), (*spec.Merge)(nil), (*spec.Explode)(nil), (*spec.Pivot)(nil), (*spec.Unpivot)(nil),
-	(*spec.Transpose)(nil), (*spec.Rewrite)(nil), (*spec.Present)(nil), (*spec.Lookup)(nil), io.Discard,
-}
+var sendable = append(bind.Queries(), io.Discard)
 
 // encode returns the bytes of plain data, which may hold queries.
 func encode(value any) (_ []byte, err error) {

@@ -1,13 +1,22 @@
 package estimate
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	"github.com/tenon/tenon/internal/catalog"
-	"github.com/tenon/tenon/internal/expr"
+	"github.com/tenon/tenon/internal/expr/aggregates"
+	"github.com/tenon/tenon/internal/kernel/window"
 	"github.com/tenon/tenon/internal/logical"
 )
+
+// Column is what is known of the values that a column may have. Dropping rows for the sake of other columns does not change it.
+type Column struct {
+	catalog.ColumnStatistics
+	// TableRows is how many rows the table has that it comes from, or the node that makes it.
+	TableRows float64
+}
 
 type columnOf struct {
 	node logical.Node
@@ -15,23 +24,24 @@ type columnOf struct {
 }
 
 // Column returns what is known of a column, by following it down to a table.
-func (e *Estimator) Column(node logical.Node, id int) catalog.ColumnStatistics {
+func (e *Estimator) Column(node logical.Node, id int) Column {
 	if e.columns == nil {
-		e.columns = map[columnOf]catalog.ColumnStatistics{}
+		e.columns = map[columnOf]Column{}
 	}
 	s, ok := e.columns[columnOf{node, id}]
 	if !ok {
 		s = e.column(node, id)
-		s.Distinct = min(s.Distinct, max(e.Of(node).Rows, 1))
+		s.TableRows = cmp.Or(s.TableRows, e.Of(node).Rows)
 		e.columns[columnOf{node, id}] = s
 	}
 	return s
 }
 
-func (e *Estimator) column(node logical.Node, id int) (s catalog.ColumnStatistics) {
+func (e *Estimator) column(node logical.Node, id int) (s Column) {
 	switch n := node.(type) {
 	case *logical.Scan:
-		return n.Table.Statistics(n.Positions[slices.IndexFunc(n.Output, func(c logical.Column) bool { return c.ID == id })])
+		s.ColumnStatistics = n.Table.Statistics(n.Positions[slices.IndexFunc(n.Output, func(c logical.Column) bool { return c.ID == id })])
+		return s
 	case *logical.Project:
 		value := n.Values[slices.IndexFunc(n.Output, func(c logical.Column) bool { return c.ID == id })]
 		if source, ok := value.Source(); ok {
@@ -39,7 +49,13 @@ func (e *Estimator) column(node logical.Node, id int) (s catalog.ColumnStatistic
 		}
 		return s
 	case *logical.Filter:
-		return narrowed(e.Column(n.Input, id), id, n.Conditions, e.Of(n.Input).Rows, e.Of(n).Rows)
+		s = e.Column(n.Input, id)
+		for _, condition := range untried(n) {
+			if c, ok := againstConstant(condition); ok && c.id == id {
+				s = c.narrow(s)
+			}
+		}
+		return s
 	case *logical.Union:
 		return e.unionColumn(n, id)
 	case *logical.Join:
@@ -48,12 +64,20 @@ func (e *Estimator) column(node logical.Node, id int) (s catalog.ColumnStatistic
 			return e.Column(n.Sides[side], from[side])
 		}
 		return s
-	default: // which pass a column on under its ID, or make a new one
-		if inputs := node.Inputs(); has(*inputs[0], id) {
-			return e.Column(*inputs[0], id)
+	case *logical.Window:
+		if slices.ContainsFunc(n.Measures, func(m logical.Measure) bool {
+			return m.ID == id && m.Call.Kind == aggregates.Rank && m.Call.Ranking != window.PercentRank
+		}) {
+			size := e.Of(n).Rows / max(e.Distinct(n.Input, n.By.IDs()...), 1)
+			s.Distinct, s.Ranged, s.High = size, true, size
+			return s
 		}
-		return s
+	default:
 	}
+	if input := *node.Inputs()[0]; has(input, id) { // which passes it on under its ID
+		return e.Column(input, id)
+	}
+	return s
 }
 
 func has(node logical.Node, id int) bool {
@@ -61,10 +85,10 @@ func has(node logical.Node, id int) bool {
 }
 
 // unionColumn takes the inputs to share their values, as files of one kind do.
-func (e *Estimator) unionColumn(u *logical.Union, id int) (all catalog.ColumnStatistics) {
+func (e *Estimator) unionColumn(u *logical.Union, id int) (all Column) {
 	all.Low, all.High, all.Ranged = math.Inf(1), math.Inf(-1), true
 	for i, from := range u.Output[slices.IndexFunc(u.Output, func(c logical.UnionColumn) bool { return c.ID == id })].From {
-		own := catalog.ColumnStatistics{NullShare: 1}
+		own := Column{ColumnStatistics: catalog.ColumnStatistics{NullShare: 1}}
 		if from != logical.None {
 			own = e.Column(u.Sources[i], from)
 			all.Low, all.High, all.Ranged = min(all.Low, own.Low), max(all.High, own.High), all.Ranged && own.Ranged
@@ -73,18 +97,4 @@ func (e *Estimator) unionColumn(u *logical.Union, id int) (all catalog.ColumnSta
 		all.NullShare += own.NullShare * e.Of(u.Sources[i]).Rows / max(e.Of(u).Rows, 1)
 	}
 	return all
-}
-
-// narrowed returns what a filter that keeps some of so many rows leaves of a column.
-func narrowed(s catalog.ColumnStatistics, id int, conditions []*expr.Expr, rows, kept float64) catalog.ColumnStatistics {
-	before := s.Distinct
-	for _, condition := range conditions {
-		if c, ok := againstConstant(condition); ok && c.id == id {
-			s = c.narrow(s)
-		}
-	}
-	if before > 0 && rows > 0 { // a value stays if any of its rows does
-		s.Distinct = max(min(s.Distinct, before*(1-math.Pow(1-kept/rows, rows/before))), 1)
-	}
-	return s
 }

@@ -3,24 +3,23 @@ package estimate
 import (
 	"slices"
 
-	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/logical"
 )
 
-// filterShare leaves out the conditions that an early filter below has already applied.
-func (e *Estimator) filterShare(f *logical.Filter) float64 {
-	return e.Share(slices.DeleteFunc(slices.Clone(f.Conditions), func(condition *expr.Expr) bool {
+// untried returns a filter's conditions but for those that an early filter below has already applied.
+func untried(f *logical.Filter) []*expr.Expr {
+	return slices.DeleteFunc(slices.Clone(f.Conditions), func(condition *expr.Expr) bool {
 		return logical.Contains(f.Input, func(node logical.Node) bool {
 			early, ok := node.(*logical.Filter)
 			return ok && early.Lenient && slices.ContainsFunc(early.Conditions, func(other *expr.Expr) bool { return other.String() == condition.String() })
 		})
-	}), f.Input)
+	})
 }
 
 // Share returns the share of rows, or of combinations of the inputs' rows, that meet every condition.
 func (e *Estimator) Share(conditions []*expr.Expr, inputs ...logical.Node) float64 {
-	j := judge{e, inputs, map[int]catalog.ColumnStatistics{}}
+	j := judge{e, inputs, map[int]Column{}}
 	share := 1.0
 	for _, condition := range conditions {
 		share *= j.share(condition)
@@ -36,10 +35,10 @@ type judge struct {
 	*Estimator
 	inputs []logical.Node
 	// left has what earlier conditions have left of a column.
-	left map[int]catalog.ColumnStatistics
+	left map[int]Column
 }
 
-func (j judge) column(id int) catalog.ColumnStatistics {
+func (j judge) column(id int) Column {
 	if s, ok := j.left[id]; ok {
 		return s
 	}
@@ -47,7 +46,7 @@ func (j judge) column(id int) catalog.ColumnStatistics {
 }
 
 // operand returns the statistics of the column that e merely reads, and otherwise none.
-func (j judge) operand(e *expr.Expr) (s catalog.ColumnStatistics) {
+func (j judge) operand(e *expr.Expr) (s Column) {
 	if id, ok := e.Source(); ok {
 		return j.column(id)
 	}
@@ -93,7 +92,7 @@ func (j judge) share(e *expr.Expr) float64 {
 }
 
 // equalShare returns the share of a column's cells that have any one of its values.
-func equalShare(s catalog.ColumnStatistics) float64 {
+func equalShare(s Column) float64 {
 	if s.Distinct == 0 {
 		return usualShare * usualShare
 	}
@@ -123,7 +122,7 @@ func againstConstant(e *expr.Expr) (t constantTest, ok bool) {
 	return t, ok && len(c.Sides[1].Columns()) == 0
 }
 
-func (t constantTest) share(s catalog.ColumnStatistics) float64 {
+func (t constantTest) share(s Column) float64 {
 	filled, equal := 1-s.NullShare, equalShare(s)
 	switch {
 	case t.outcomes == expr.Equal:
@@ -145,7 +144,7 @@ func (t constantTest) share(s catalog.ColumnStatistics) float64 {
 }
 
 // narrow returns the statistics of the cells that pass.
-func (t constantTest) narrow(s catalog.ColumnStatistics) catalog.ColumnStatistics {
+func (t constantTest) narrow(s Column) Column {
 	if s.Distinct > 0 && s.NullShare < 1 {
 		s.Distinct = max(s.Distinct*t.share(s)/(1-s.NullShare), 1)
 	}

@@ -4,9 +4,9 @@ package estimate
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
-	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/logical"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -31,7 +31,7 @@ const (
 // Estimator remembers its answers, so a node must not change once it has been asked about. The zero value is ready.
 type Estimator struct {
 	known   map[logical.Node]Estimate
-	columns map[columnOf]catalog.ColumnStatistics
+	columns map[columnOf]Column
 }
 
 // Of returns the estimate for a node.
@@ -60,7 +60,7 @@ func (e *Estimator) of(node logical.Node) Estimate {
 		table := n.Table.Properties()
 		return Estimate{table.Rows, table.Exact, table.RowBytes * width / float64(max(len(n.Table.Schema()), 1))}
 	case *logical.Filter:
-		return Estimate{atLeastOne(in.Rows*e.filterShare(n), in.Rows), false, in.RowBytes}
+		return Estimate{atLeastOne(in.Rows*e.Share(untried(n), n.Input), in.Rows), false, in.RowBytes}
 	case *logical.Project, *logical.Number, *logical.Window:
 		in.RowBytes *= width / float64(max(inputWidth, 1))
 	case *logical.Program:
@@ -107,11 +107,7 @@ func atLeastOne(rows, most float64) float64 { return max(rows, min(most, 1)) }
 
 func (e *Estimator) join(j *logical.Join) Estimate {
 	l, r := e.Of(j.Sides[logical.Left]), e.Of(j.Sides[logical.Right])
-	var keys [2][]int
-	for _, k := range j.Keys {
-		keys = [2][]int{append(keys[0], k.Columns[0].ID), append(keys[1], k.Columns[1].ID)}
-	}
-	pairs := l.Rows * r.Rows * e.keyShare(j.Sides, keys) * e.Share(j.Conditions, j.Sides[:]...)
+	pairs := l.Rows * r.Rows * e.keyShare(j) * e.Share(j.Conditions, j.Sides[:]...)
 	pairs = atLeastOne(pairs, l.Rows*r.Rows)
 	// A side's rows match as if the pairs fell on as many of them as they could.
 	matched, rows := [2]float64{min(l.Rows, pairs), min(r.Rows, pairs)}, pairs
@@ -131,27 +127,36 @@ func (e *Estimator) join(j *logical.Join) Estimate {
 }
 
 // keyShare returns the share of pairs whose keys are equal, if the keys of the side that has fewer are all among the other's.
-func (e *Estimator) keyShare(sides [2]logical.Node, keys [2][]int) float64 {
-	share, distinct := 1.0, 1.0
-	for side, ids := range keys {
-		for _, id := range ids {
-			share *= 1 - e.Column(sides[side], id).NullShare
+func (e *Estimator) keyShare(j *logical.Join) float64 {
+	var keys [][2][]Column // the parts that come from one pair of tables, as far as their sizes tell, are one key
+	share := 1.0
+	for _, k := range j.Keys {
+		l, r := e.Column(j.Sides[0], k.Columns[0].ID), e.Column(j.Sides[1], k.Columns[1].ID)
+		at := slices.IndexFunc(keys, func(key [2][]Column) bool {
+			return key[0][0].TableRows == l.TableRows && key[1][0].TableRows == r.TableRows
+		})
+		if at < 0 {
+			at, keys = len(keys), append(keys, [2][]Column{})
 		}
-		if len(ids) > 0 {
-			distinct = max(distinct, e.KeyValues(sides[side], ids, e.Of(sides[1-side]).Rows))
-		}
+		keys[at], share = [2][]Column{append(keys[at][0], l), append(keys[at][1], r)}, share*(1-l.NullShare)*(1-r.NullShare)
 	}
-	return share / distinct
+	for _, key := range keys {
+		share /= max(KeyValues(key[0], key[:]...), KeyValues(key[1], key[:]...))
+	}
+	return share
 }
 
-// KeyValues is Distinct, but where nothing is known it takes the join for a lookup in its smaller side.
-func (e *Estimator) KeyValues(node logical.Node, ids []int, otherRows float64) float64 {
-	if slices.ContainsFunc(ids, func(id int) bool { return e.Column(node, id).Distinct == 0 }) {
-		return min(e.Of(node).Rows, otherRows)
-	} else if len(ids) > 1 { // the parts of a key are seldom independent
-		return min(e.Distinct(node, ids...), max(otherRows, e.Distinct(node, ids[0])))
+// KeyValues returns how many values one side's key has, given the parts of every side's. The parts are seldom independent, so where
+// they do not tell, the join is taken for a lookup in the smallest table.
+func KeyValues(key []Column, sides ...[]Column) float64 {
+	lookup, values, most := math.Inf(1), 1.0, 1.0
+	for _, c := range slices.Concat(sides...) {
+		lookup = min(lookup, c.TableRows)
 	}
-	return e.Distinct(node, ids...)
+	for _, c := range key {
+		values, most = values*cmp.Or(c.Distinct, lookup), max(most, c.Distinct)
+	}
+	return max(min(values, lookup), most)
 }
 
 // Distinct returns how many combinations of values some columns have.
