@@ -33,17 +33,19 @@ func describeSide(side spec.SideReport) string {
 		diag.Thousands(side.Matched), diag.Thousands(side.Unmatched), diag.Count(side.EmptyKeys, "empty key"))
 }
 
-func caveat(join spec.JoinReport, pointer string) string {
+func caveat(join spec.JoinReport, pointer string) (text string) {
+	matched := "nothing matched"
+	if join.Partial {
+		text, matched = "; cut short, so these count only the rows that had to be read", "none of those matched"
+	}
 	switch {
-	case join.Partial:
-		return "; cut short, so these count only the rows that had to be read"
 	case join.Kind == spec.CrossKind:
 	case join.Left.Matched == 0 && join.Left.Rows > 0 && join.Right.Rows > 0:
-		return "; warning: nothing matched" + pointer
+		text += "; warning: " + matched + pointer
 	case join.ManyToMany && join.Kind != spec.Semi && join.Kind != spec.Anti:
-		return "; warning: keys are many-to-many, so rows multiply" + pointer
+		text += "; warning: keys are many-to-many, so rows multiply" + pointer
 	}
-	return ""
+	return text
 }
 
 // checkPointers takes the last join that a verb made of its inputs, and returns the end of a warning for each of its joins.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
-	"github.com/tenon/tenon/internal/optimize/querytest"
+	"github.com/tenon/tenon/internal/engine/querytest"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )

@@ -5,7 +5,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/tenon/tenon/internal/optimize/querytest"
+	"github.com/tenon/tenon/internal/engine/querytest"
 )
 
 func TestRewrittenPlansGiveALocalRunsRows(t *testing.T) {

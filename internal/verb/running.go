@@ -30,7 +30,7 @@ func NewRunning() *Running {
 	flags.StringArrayVar(&f.Spark.Options, "spark-option", nil, "give spark-submit an option or a property, as `NAME=VALUE`; repeat it for more")
 	flags.StringVar(&f.Spark.Binary, "spark-binary", "", "ship the tenon in `FILE`, for executors of another system (default: this one)")
 	flags.StringVar(&f.Report, "report", "", "write the counts and notes to `FILE` as JSON")
-	flags.BoolVar(&f.Explain, "explain", false, "print the plan, with each algorithm's bid, and do not run it")
+	flags.BoolVar(&f.Explain, "explain", false, "print the plan, with its estimates and each algorithm's cost, and do not run it")
 	flags.BoolVar(&f.Analyze, "analyze", false, "run, and print the plan with each step's rows, time and spill; rows go only to -o")
 	flags.BoolVarP(&f.Quiet, "quiet", "q", false, "show no progress, notes or summary")
 	Offer(flags, "device", string(spec.CPU), string(spec.GPU))
