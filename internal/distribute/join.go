@@ -149,7 +149,7 @@ func (j *joinPlan) result(to share, run func(context.Context, exec.Request, exec
 			sink = exec.Pick(column.Positions(0, own), sink)
 		}
 		count := new(exec.Count)
-		err := run(ctx, want.With(want.Columns[:own], want.Bounds...), exec.Tee{count, sink})
+		err := run(ctx, want.With(want.Columns[:own], want.Filters.Bounds()...), exec.Tee{count, sink})
 		j.account.Report.Rows, j.account.Report.Partial = count.Rows(), j.account.Report.Partial || err != nil
 		return err
 	})

@@ -59,7 +59,7 @@ func (e *Engine) NewEnv(ctx context.Context) (exec.Env, error) {
 		return exec.Env{}, err
 	}
 	return exec.Env{
-		Pool: memory.NewPool(e.budget), Store: e.store, Settings: e.settings, Device: device, Spilled: new(atomic.Int64), Skipped: new(atomic.Int64),
+		Pool: memory.NewPool(e.budget), Store: e.store, Settings: e.settings, Device: device, Spilled: new(atomic.Int64),
 	}, nil
 }
 

@@ -2,9 +2,11 @@ package exec
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/expr"
+	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/gpu"
 	"github.com/tenon/tenon/internal/kernel/gather"
 )
@@ -102,4 +104,34 @@ func (f *deviceFilterer) Push(ctx context.Context, batch *column.Batch) error {
 		return err
 	}
 	return f.Consumer.Push(ctx, kept)
+}
+
+// Sifting returns the step that applies a request's costly tests, in case its table has not. It is next itself if there are none.
+func Sifting(want Request, next Sink) Sink {
+	var tests format.Filters
+	for _, f := range slices.Backward(want.Filters) {
+		if f.Test != nil && (f.Test.Costly || f.Test.Condition && tests != nil) {
+			f.Test = f.Test.Again()
+			tests = slices.Insert(tests, 0, f)
+		}
+	}
+	if tests == nil {
+		return next
+	}
+	return &Transform{Next: next, Start: func(push Push) Push {
+		var taker gather.Taker
+		sieve := format.NewSieve(want.With(want.Columns, tests...))
+		return func(batch *column.Batch) error {
+			if !sieve.Wake(batch.Len) {
+				return push(batch)
+			}
+			switch rows, sifted := sieve.Sift(batch); {
+			case !sifted:
+				return push(batch)
+			case len(rows) > 0:
+				return push(taker.Take(batch, rows))
+			}
+			return nil
+		}
+	}}
 }

@@ -63,13 +63,3 @@ func (f *funcOperator) Name() string          { return f.name }
 func (f *funcOperator) Run(ctx context.Context, want Request, sink Sink) error {
 	return f.run(ctx, want, sink)
 }
-
-// MoveBounds returns the bounds that an input can take, given where each column is in it, or Absent.
-func MoveBounds(bounds []format.Bound, source func(int) int) (moved []format.Bound) {
-	for _, b := range bounds {
-		if b.Column = source(b.Column); b.Column != Absent {
-			moved = append(moved, b)
-		}
-	}
-	return moved
-}

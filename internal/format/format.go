@@ -21,9 +21,12 @@ type Env struct {
 	Settings spec.Settings
 	// Device is nil unless the run uses the GPU.
 	Device *cuda.Device
-	// Spilled counts the bytes written to temporary files for lack of memory, and Skipped the rows that bounds left out.
-	Spilled, Skipped *atomic.Int64
+	// Spilled counts the bytes written to temporary files for lack of memory.
+	Spilled *atomic.Int64
 }
+
+// SendsTests reports whether operators may send filters that have a Test. A device is better off with full batches.
+func (e Env) SendsTests() bool { return !e.Settings.NoOptimizer && e.Device == nil }
 
 // Close frees all the memory that the run took, once its work has ended. It may be called again.
 func (e Env) Close() {
@@ -90,8 +93,8 @@ type Request struct {
 	Columns []int
 	// MorselRows, if not 0, asks for morsels of about this size at most, because each row will be costly.
 	MorselRows int
-	// Bounds lets rows be left out whose value in a column is null or beyond a bound.
-	Bounds []Bound
+	// Filters let rows be left out.
+	Filters Filters
 }
 
 // Bound is a range of a column's values, ends included, as the keys of an ascending key.Order. A nil end is open.
@@ -100,9 +103,9 @@ type Bound struct {
 	Low, High []byte
 }
 
-// With returns the request for an input that has other columns, and so other bounds.
-func (r Request) With(columns []int, bounds ...Bound) Request {
-	r.Columns, r.Bounds = columns, bounds
+// With returns the request for an input that has other columns, and so other filters.
+func (r Request) With(columns []int, filters ...Filter) Request {
+	r.Columns, r.Filters = columns, filters
 	return r
 }
 

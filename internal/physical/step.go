@@ -35,9 +35,9 @@ type Step struct {
 
 // actual is what a run did.
 type actual struct {
-	rows, spilled int64
-	columns       int
-	elapsed       time.Duration
+	rows, dropped, spilled int64
+	columns                int
+	elapsed                time.Duration
 }
 
 // NewStep returns a step that no plan shows.
@@ -48,9 +48,16 @@ func NewStep(env exec.Env, operator exec.Operator, properties catalog.Properties
 // Run implements exec.Operator.
 func (s *Step) Run(ctx context.Context, want exec.Request, sink exec.Sink) error {
 	count, start, spilled := new(exec.Count), time.Now(), s.env.Spilled.Load()
-	defer s.running(count)()
+	var dropped atomic.Int64
+	if _, ok := s.Operator.(*stream.Scan); ok {
+		want.Filters = want.Filters.Watched(func(rows int64) bool {
+			dropped.Add(rows)
+			return true
+		})
+	}
+	defer s.running(count, &dropped)()
 	err := s.Operator.Run(ctx, want, exec.Tee{count, sink})
-	s.actual = &actual{count.Rows(), s.env.Spilled.Load() - spilled, len(want.Columns), time.Since(start)}
+	s.actual = &actual{count.Rows(), dropped.Load(), s.env.Spilled.Load() - spilled, len(want.Columns), time.Since(start)}
 	if rows, ok := s.CellRows(); ok {
 		s.actual.rows = rows
 	}
@@ -94,15 +101,15 @@ func (s *Step) Files() (table *files.Table) {
 	return table
 }
 
-// running tells the watch of a run, whose rows are being counted.
-func (s *Step) running(count *exec.Count) (end func()) {
+// running tells the watch of a run, whose rows are being counted, as are those that filters let it leave out.
+func (s *Step) running(count *exec.Count, dropped *atomic.Int64) (end func()) {
 	if s.watch == nil {
 		return func() {}
 	}
 	s.count.Store(count)
 	title := s.Title()
 	var done func() float64
-	outOf := func(rows int64) float64 { return float64(count.Rows()) / float64(max(rows, 1)) }
+	outOf := func(rows int64) float64 { return float64(count.Rows()+dropped.Load()) / float64(max(rows, 1)) }
 	if table := s.Files(); table != nil {
 		if title, done = "reading "+table.Name(), table.Progress; s.Exact {
 			done = func() float64 { return outOf(s.ExpectedRows()) }

@@ -86,14 +86,11 @@ func (s *setSource) open(f *openFile) (err error) {
 			f.values[at] = keyVector(f.keys[position-l.own])
 		}
 	}
-	var bounds []format.Bound
-	for _, b := range s.want.Bounds {
-		if position := slices.Index(l.places[:l.own], b.Column); position >= 0 && l.schema[position].Type.Equal(s.schema[b.Column].Type) {
-			b.Column = position
-			bounds = append(bounds, b)
-		}
-	}
-	f.source, err = f.file.table.Scan(s.want.With(read, bounds...))
+	filters := filtersBefore(s.want, func(c int) (int, bool) {
+		position := slices.Index(l.places[:l.own], c)
+		return position, position < 0 || l.schema[position].Type.Equal(s.schema[c].Type)
+	})
+	f.source, err = f.file.table.Scan(s.want.With(read, filters...))
 	return err
 }
 

@@ -41,7 +41,7 @@ func (s *sampler) start(store *storage.Store) {
 	const mostMemory = 32 << 20 // which only very long rows come near
 	if s.opened == nil {
 		s.opened, s.env = map[*setFile]*tableFile{}, exec.Env{
-			Pool: memory.NewPool(memory.NewBudget(mostMemory)), Store: store, Spilled: new(atomic.Int64), Skipped: new(atomic.Int64),
+			Pool: memory.NewPool(memory.NewBudget(mostMemory)), Store: store, Spilled: new(atomic.Int64),
 			Settings: spec.Settings{Threads: 1, Scale: 1, BatchRows: column.BatchRows, MorselBytes: 64 << 10, RowGroupRows: 128 << 10},
 		}
 	}

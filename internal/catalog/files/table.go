@@ -2,7 +2,6 @@ package files
 
 import (
 	"context"
-	"slices"
 
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
@@ -32,9 +31,7 @@ func (t *Table) Name() string { return storage.Shown(t.spec.Path) }
 
 // Run implements catalog.Table.
 func (t *Table) Run(ctx context.Context, want exec.Request, sink exec.Sink) error {
-	want.Bounds = slices.DeleteFunc(slices.Clone(want.Bounds), func(b format.Bound) bool {
-		return !t.schema[b.Column].Type.Equal(t.table.Schema()[b.Column].Type)
-	})
+	want.Filters = filtersBefore(want, func(c int) (int, bool) { return c, t.schema[c].Type.Equal(t.table.Schema()[c].Type) })
 	source, err := t.table.Scan(want)
 	if err != nil {
 		return err
@@ -47,6 +44,23 @@ func (t *Table) Run(ctx context.Context, want exec.Request, sink exec.Sink) erro
 		sink = &exec.Convert{Source: t.table.Schema().Select(want.Columns), Schema: schema, From: schema.Positions(), Next: sink, Hint: "change --types"}
 	}
 	return exec.Run(ctx, t.env, source, sink)
+}
+
+// filtersBefore returns the filters that hold for a file's own columns. source gives the position of each there, or exec.Absent, and
+// whether it is passed on as it is. One that is converted may fail on any row, so then none may be tested.
+func filtersBefore(want exec.Request, source func(c int) (position int, asItIs bool)) format.Filters {
+	filters := want.Filters
+	for _, c := range want.Columns {
+		if _, asItIs := source(c); !asItIs {
+			filters = filters.Bounds()
+		}
+	}
+	return filters.Moved(func(c int) int {
+		if position, asItIs := source(c); asItIs {
+			return position
+		}
+		return exec.Absent
+	})
 }
 
 // Spec returns what the table was opened from.

@@ -19,7 +19,7 @@ import (
 type run struct {
 	*Join
 	wanted   []int
-	bounds   *[2][]format.Bound // by side
+	filters  *[2]format.Filters // by side
 	numbered bool               // the rows of each side end in an ordinal, and the result's in both, for sorting back into order
 	readings [2]*reading        // by side
 	spilled  bool
@@ -39,6 +39,7 @@ type targets [4]exec.Sink
 type account struct {
 	mutex sync.Mutex
 	spec.JoinReport
+	cut atomic.Bool // a filter has left out rows that could not be counted
 }
 
 func (a *account) add(r spec.JoinReport) {
@@ -62,16 +63,16 @@ func (n *Join) RunPiece(ctx context.Context, kind spec.JoinKind, ordered bool, w
 }
 
 func (n *Join) newRun(want exec.Request, numbered bool) *run {
-	r := &run{Join: n, wanted: want.Columns, gives: n.Kind, admitted: new(atomic.Int64), total: new(account), bounds: new([2][]format.Bound)}
-	for side := range r.bounds {
-		r.bounds[side] = n.sideBounds(side, want.Bounds)
+	r := &run{Join: n, wanted: want.Columns, gives: n.Kind, admitted: new(atomic.Int64), total: new(account), filters: new([2]format.Filters)}
+	for side := range r.filters {
+		r.filters[side] = r.passing(side, want.Filters)
 	}
 	return r.withOrdinals(numbered)
 }
 
 // all joins the whole inputs, and sets the node's report.
 func (r *run) all(ctx context.Context, want exec.Request, to targets) (err error) {
-	n, skipped := r.Join, r.Env.Skipped.Load()
+	n := r.Join
 	switch {
 	case n.Merge != nil:
 		err = r.merged(ctx, to)
@@ -80,12 +81,10 @@ func (r *run) all(ctx context.Context, want exec.Request, to targets) (err error
 	default:
 		err = r.hashed(ctx, want, to)
 	}
-	r.total.Kind, r.total.Partial = n.Report.Kind, err != nil || n.takesBounds() && n.Env.Skipped.Load() > skipped && r.bounded()
+	r.total.Kind, r.total.Partial = n.Report.Kind, err != nil || r.total.cut.Load()
 	n.Report = r.total.JoinReport
 	return err
 }
-
-func (r *run) bounded() bool { return len(r.bounds[left])+len(r.bounds[right]) > 0 }
 
 // withOrdinals returns the run with its readings worked out.
 func (r *run) withOrdinals(numbered bool) *run {
@@ -116,7 +115,7 @@ func (r *run) input(side int, want exec.Request) feed {
 			}
 			return exec.Run(ctx, r.Env, source, sink)
 		}
-		return r.readings[side].node.Run(ctx, want.With(r.readings[side].columns, r.bounds[side]...), sink)
+		return r.readings[side].node.Run(ctx, want.With(r.readings[side].columns, r.filters[side]...), sink)
 	}
 }
 

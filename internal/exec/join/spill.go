@@ -84,8 +84,8 @@ func (r *run) fill(ctx context.Context, built *BuildSide, rest exec.Sink) (whole
 	if err := r.input(r.Build, small)(ctx, sinks); err != nil {
 		return false, err
 	}
-	if probe := 1 - r.Build; keys != nil {
-		r.bounds[probe] = append(r.bounds[probe], format.Bound{Column: r.Sides[probe].Keys[0], Low: keys.Low, High: keys.High})
+	if keys != nil {
+		r.bound(1-r.Build, format.Bound{Low: keys.Low, High: keys.High})
 	}
 	return !overflow.Full(), nil
 }
@@ -104,6 +104,7 @@ func (r *run) probe(ctx context.Context, built *BuildSide, want exec.Request, to
 		const morselPairs = 4 << 20 // some tens of milliseconds
 		want.MorselRows = 1 + morselPairs/max(built.Len(), 1)
 	}
+	defer r.sendKeys(built)()
 	report, err := r.joinBuilt(ctx, r.Env, r.prober(to), built, r.input(1-r.Build, want))
 	r.total.add(report)
 	return err

@@ -7,6 +7,7 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/stream"
+	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/key"
 )
 
@@ -58,9 +59,15 @@ func (n *Sort) Run(ctx context.Context, want exec.Request, sink exec.Sink) error
 		Release()
 	}
 	if n.Top > 0 {
-		sorter = NewTopN(n.Env, schema, keys, n.Top)
+		top := NewTopN(n.Env, schema, keys, n.Top)
+		if sorter = top; n.Env.SendsTests() {
+			request.Filters = format.Filters{top.filter(n.Keys[0].Position)}
+		}
 	} else {
-		sorter, request.Bounds = NewSorter(n.Env, schema, keys), want.Bounds
+		sorter, request.Filters = NewSorter(n.Env, schema, keys), want.Filters.Costly()
+	}
+	if slices.ContainsFunc(keys, func(k key.SortKey) bool { return schema[k.Position].Type.Untyped() }) { // whose order every cell has a say in
+		request.Filters = request.Filters.Bounds()
 	}
 	defer sorter.Release()
 	sorter.Assume(n.Kinds)

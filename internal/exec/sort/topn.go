@@ -93,6 +93,22 @@ func (t *TopN) Bound() (format.Bound, bool) {
 	return format.Bound{Column: first.Position, High: value}, value != nil
 }
 
+// filter returns what lets a scan leave out the rows beyond the cutoff, given the first key's position. No key may be untyped.
+func (t *TopN) filter(position int) format.Filter {
+	ends := func() (low, high []byte) {
+		bound, _ := t.Bound()
+		return bound.Low, bound.High
+	}
+	return format.Filter{Columns: []int{position}, Range: ends, Test: &format.Test{Start: func() format.Select {
+		var rows []uint32
+		first := key.Abbreviator{Order: t.keys[0].Order}
+		return func(batch *column.Batch) ([]uint32, error) {
+			rows = atMost(rows[:0], first.Words(batch.Columns[0]), t.tighten(0, cutoff{word: math.MaxUint64}).word)
+			return rows, nil
+		}
+	}}}
+}
+
 // Consumer implements exec.Sink.
 func (t *TopN) Consumer() exec.Consumer {
 	t.mutex.Lock()

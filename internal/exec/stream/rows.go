@@ -29,7 +29,7 @@ func (n *Scan) Run(ctx context.Context, want exec.Request, sink exec.Sink) error
 	for i, c := range want.Columns {
 		read[i] = inTable(c)
 	}
-	return n.Table.Run(ctx, want.With(read, exec.MoveBounds(want.Bounds, inTable)...), sink)
+	return n.Table.Run(ctx, want.With(read, want.Filters.Moved(inTable)...), exec.Sifting(want, sink))
 }
 
 // Placement implements exec.Placed.
@@ -54,9 +54,29 @@ func (n *Filter) Needs(wanted []int) []int {
 // Run implements exec.Operator.
 func (n *Filter) Run(ctx context.Context, want exec.Request, sink exec.Sink) error {
 	read := n.Needs(want.Columns)
-	return n.Input.Run(ctx, want.With(read, slices.Concat(want.Bounds, n.Bounds)...), &exec.Filter{
+	return n.Input.Run(ctx, want.With(read, n.filters(want.Filters)...), &exec.Filter{
 		Env: n.Env, Layout: read, Condition: n.Condition, Lenient: n.Lenient, Keep: column.Within(read, want.Columns), Next: sink,
 	})
+}
+
+// filters returns its own, and then those of later that can pass it.
+func (n *Filter) filters(later format.Filters) (filters format.Filters) {
+	for _, b := range n.Bounds {
+		filters = append(filters, b.Filter())
+	}
+	columns := n.Condition.Columns()
+	if n.Condition.CanFail() || len(columns) == 0 || !n.Env.SendsTests() {
+		return append(filters, later.Bounds()...)
+	}
+	own := &format.Test{Condition: true, Start: func() format.Select {
+		var rows []uint32
+		evaluator := n.Condition.Evaluator(columns)
+		return func(batch *column.Batch) (_ []uint32, err error) {
+			rows, err = evaluator.Select(rows, batch)
+			return rows, err
+		}
+	}}
+	return append(append(filters, format.Filter{Columns: columns, Test: own}), later...)
 }
 
 // Placement implements exec.Placed.
@@ -100,8 +120,11 @@ func (n *Project) Run(ctx context.Context, want exec.Request, sink exec.Sink) er
 	compute := &exec.Compute{Layout: n.Needs(want.Columns), Next: sink}
 	for _, c := range want.Columns {
 		compute.Columns = append(compute.Columns, n.columns[c].Expr)
+		if n.columns[c].CanFail() {
+			want.Filters = want.Filters.Bounds()
+		}
 	}
-	return n.Input.Run(ctx, want.With(compute.Layout, exec.MoveBounds(want.Bounds, n.PositionOf)...), compute)
+	return n.Input.Run(ctx, want.With(compute.Layout, want.Filters.Moved(n.PositionOf)...), compute)
 }
 
 // Number adds a last column of ordinals.
@@ -126,11 +149,17 @@ func (n *Number) Needs(wanted []int) []int {
 func (n *Number) Run(ctx context.Context, want exec.Request, sink exec.Sink) error {
 	read := n.Needs(want.Columns)
 	if len(read) < len(want.Columns) && n.Step != nil {
-		sink = n.Step(sink)
+		sink, want.Filters = n.Step(sink), want.Filters.Bounds() // another run must give each row the same ordinal
 	} else if len(read) < len(want.Columns) {
 		sink = &exec.Number{Next: sink}
 	}
-	return n.Input.Run(ctx, want.With(read, want.Bounds...), sink)
+	own := len(n.Input.Schema())
+	return n.Input.Run(ctx, want.With(read, want.Filters.Moved(func(c int) int {
+		if c == own {
+			return exec.Absent
+		}
+		return c
+	})...), sink)
 }
 
 // Limit gives the first rows.

@@ -51,12 +51,23 @@ func (n *Union) RunInput(ctx context.Context, i int, want exec.Request, sink exe
 		if !present {
 			at = exec.Absent
 		}
-		convert.From = append(convert.From, at)
+		if convert.From = append(convert.From, at); present && n.unchanged(c, i) == exec.Absent { // a conversion can fail
+			want.Filters = want.Filters.Bounds()
+		}
 	}
-	if err := n.Inputs[i].Run(ctx, want.With(read), convert); err != nil {
+	filters := want.Filters.Moved(func(c int) int { return n.unchanged(c, i) })
+	if err := n.Inputs[i].Run(ctx, want.With(read, filters...), convert); err != nil {
 		return err
 	}
 	return n.checkCurrencies(i, want.Columns)
+}
+
+// unchanged returns where a column is in an input, if it has the same type there, or else exec.Absent.
+func (n *Union) unchanged(c, input int) int {
+	if position := n.From[c][input]; position != exec.Absent && n.Inputs[input].Schema()[position].Type.Equal(n.Fields[c].Type) {
+		return position
+	}
+	return exec.Absent
 }
 
 // checkCurrencies refuses a column that has one input's amounts, and another's in another currency.

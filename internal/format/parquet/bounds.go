@@ -20,14 +20,20 @@ type bounds struct {
 	hasNulls        bool
 }
 
-// excludes reports whether a row group's statistics put all its rows beyond a bound. Those of floats may leave NaN out.
-func (s *source) excludes(group *rowGroup) bool {
-	return slices.ContainsFunc(s.bounds, func(b format.Bound) bool {
-		l := s.fields[b.Column]
-		held := l.boundsIn(group)
-		return held.least != nil && !l.Type.Kind.IsFloat() &&
-			(bytes.Compare(held.greatest, b.Low) < 0 || b.High != nil && bytes.Compare(held.least, b.High) > 0)
-	})
+// excluder returns the filter, if any, beyond whose range a row group's statistics put all its rows. Those of floats may leave NaN out.
+func (s *source) excluder(group *rowGroup) *format.Filter {
+	for i, f := range s.request.Filters {
+		if f.Range == nil {
+			continue
+		}
+		l := s.fields[f.Columns[0]]
+		low, high := f.Range()
+		if held := l.boundsIn(group); held.least != nil && !l.Type.Kind.IsFloat() &&
+			(bytes.Compare(held.greatest, low) < 0 || high != nil && bytes.Compare(held.least, high) > 0) {
+			return &s.request.Filters[i]
+		}
+	}
+	return nil
 }
 
 // boundsIn returns as much of a column's statistics as can be believed.

@@ -40,8 +40,8 @@ func TestRowGroupsAreSkippedOnlyOnSoundBounds(t *testing.T) {
 			file.RowGroups = append(file.RowGroups, rowGroup{NumRows: 3, Columns: []columnChunk{chunk}, SortingColumns: []meta.SortingColumn{{}}})
 		}
 		opened := withFooter(t, &file)
-		above := &source{table: opened, bounds: []format.Bound{{Low: []byte{0xff, 0xff}}}}
-		if skipped := above.excludes(&opened.groups[0]); skipped != c.skipped {
+		above := &source{table: opened, request: format.Request{}.With(nil, format.Bound{Low: []byte{0xff, 0xff}}.Filter())}
+		if skipped := above.excluder(&opened.groups[0]) != nil; skipped != c.skipped {
 			t.Errorf("%s: skipped is %v", name, skipped)
 		}
 		if properties := opened.Properties(); !c.skipped && (properties.Span.Low != nil || len(c.statistics) > 1 && properties.Order != nil) {

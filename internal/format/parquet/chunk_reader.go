@@ -36,6 +36,7 @@ type chunkReader struct {
 	coded                    bool
 	plain                    plainValues
 	valueBlock, lengthBlock  []byte
+	picked                   plainValues // a page of only the values that were picked last
 }
 
 func (c *chunkReader) enter(group *rowGroup) error {
@@ -255,6 +256,31 @@ func (c *chunkReader) fill(v *column.Vector) (err error) {
 	}
 	if err == nil && values < v.Len {
 		gather.Spread(v, values)
+	}
+	return err
+}
+
+// skipValues passes over the page's next n values.
+func (c *chunkReader) skipValues(n int) error {
+	if c.coded {
+		return c.codes.skip(n)
+	}
+	return c.plain.skip(n, c.field)
+}
+
+// picks reports whether fillFrom can be used on the page.
+func (c *chunkReader) picks() bool { return c.coded || c.physical != meta.Boolean }
+
+// fillFrom is fill with only the values at some positions among the page's next n. The others are not decoded.
+func (c *chunkReader) fillFrom(v *column.Vector, positions []uint32, n int) (err error) {
+	if c.coded {
+		err = c.codes.pick(v.Codes(), positions, n)
+	} else if c.picked.page, err = c.plain.pick(c.picked.page[:0], positions, n, c.field); err == nil {
+		c.picked.at = 0
+		err = c.picked.decode(v, len(positions), c.field)
+	}
+	if err == nil && len(positions) < v.Len {
+		gather.Spread(v, len(positions))
 	}
 	return err
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/binary"
 	"strings"
-	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -84,7 +83,7 @@ func craft(rows int64, elements []meta.SchemaElement, chunks ...[]page) []byte {
 
 func newEnv(batchRows, morselRows int) format.Env {
 	return format.Env{
-		Pool: memory.NewPool(memory.NewBudget(64 << 20)), Store: &storage.Store{FS: storage.OS{}}, Skipped: new(atomic.Int64),
+		Pool: memory.NewPool(memory.NewBudget(64 << 20)), Store: &storage.Store{FS: storage.OS{}},
 		Settings: spec.Settings{BatchRows: batchRows, RowGroupRows: morselRows},
 	}
 }

@@ -7,6 +7,7 @@ type flatCursor struct {
 	chunkReader
 	valid      column.Bitmap // nil if the page has no nulls
 	validBlock []byte
+	positions  []uint32 // of the values that are being picked
 }
 
 func (c *flatCursor) available(wanted int) (int, error) {
@@ -18,9 +19,6 @@ func (c *flatCursor) available(wanted int) (int, error) {
 	return min(wanted, c.entries-c.entry), nil
 }
 
-// skipStep is how many rows are decoded at a time to be thrown away.
-const skipStep = 4096
-
 // skip does not read pages that lie wholly among the rows.
 func (c *flatCursor) skip(rows int64) (err error) {
 	for rows > 0 && err == nil {
@@ -31,12 +29,42 @@ func (c *flatCursor) skip(rows int64) (err error) {
 		case passed <= rows:
 			c.entry = c.entries
 		default:
-			passed = min(rows, skipStep)
-			_, err = c.read(int(passed))
+			passed, err = rows, c.skipValues(c.valuesIn(0, int(rows)))
+			c.entry += int(rows)
 		}
 		rows -= passed
 	}
 	return err
+}
+
+// valuesIn returns how many of the page's unread rows, from one up to another, are not null.
+func (c *flatCursor) valuesIn(from, to int) int {
+	if c.valid == nil {
+		return to - from
+	}
+	from, to = c.entry+from, c.entry+to
+	words := c.valid[from/64:]
+	return words.Count(to-from/64*64) - words.Count(from%64)
+}
+
+// pick is read for only some of the next rows, which ascend. It moves past the last of them.
+func (c *flatCursor) pick(rows []uint32) (*column.Vector, error) {
+	v, span := c.startVector(len(rows)), int(rows[len(rows)-1])+1
+	positions, values := rows, span
+	if c.valid != nil {
+		valid, from := c.builder.Validity(), 0
+		c.positions, values = c.positions[:0], 0
+		for i, row := range rows {
+			if values, from = values+c.valuesIn(from, int(row)+1), int(row)+1; c.valid.Get(c.entry + int(row)) {
+				c.positions = append(c.positions, uint32(values-1))
+			} else {
+				valid.Clear(i)
+			}
+		}
+		positions = c.positions
+	}
+	c.entry += span
+	return v, c.fillFrom(v, positions, values)
 }
 
 // load is nextPage, with the levels decoded.

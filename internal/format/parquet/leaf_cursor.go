@@ -12,6 +12,8 @@ import (
 const (
 	// batchEntries is where a batch of long lists is cut short.
 	batchEntries = 1 << 18
+	// skipStep is how many entries are decoded at a time to be thrown away.
+	skipStep = 4096
 	// entryBytes is about what an entry takes in a vector.
 	entryBytes = 16
 )

@@ -1,9 +1,11 @@
 package parquet
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"math"
+	"slices"
 
 	meta "github.com/parquet-go/parquet-go/format"
 
@@ -55,6 +57,58 @@ func (p *plainValues) decodeStored(dst *column.Vector, n int, l *field) error {
 	start := p.at
 	p.at += n * size
 	return convertFixed(dst, n, l.physical, p.page[start:p.at], start)
+}
+
+// skip passes over n values.
+func (p *plainValues) skip(n int, l *field) error {
+	at := p.at
+	switch l.physical {
+	case meta.Boolean:
+		p.bit += n
+	case meta.ByteArray:
+		for ; n > 0 && at+4 <= len(p.page); n-- {
+			at += 4 + int(binary.LittleEndian.Uint32(p.page[at:]))
+		}
+		at += 4 * n
+	default:
+		at += n * storedSize(l.physical, l.size)
+	}
+	if at > len(p.page) {
+		return errShortPage
+	}
+	p.at = at
+	return nil
+}
+
+// pick passes over n values, which are not booleans, and makes a page in dst of those at some positions among them.
+func (p *plainValues) pick(dst []byte, positions []uint32, n int, l *field) (_ []byte, err error) {
+	if start, size := p.at, storedSize(l.physical, l.size); l.physical != meta.ByteArray {
+		if err = p.skip(n, l); err != nil {
+			return dst, err
+		}
+		dst = slices.Grow(dst, len(positions)*size+padding)[:len(positions)*size]
+		for i, position := range positions {
+			switch to, from := dst[i*size:], p.page[start+int(position)*size:]; size { // a copy of a constant size is not a call
+			case 4:
+				*(*[4]byte)(to) = [4]byte(from)
+			case 8:
+				*(*[8]byte)(to) = [8]byte(from)
+			default:
+				copy(to[:size], from)
+			}
+		}
+		return dst, nil
+	}
+	next := 0
+	for _, position := range positions {
+		err = p.skip(int(position)-next, l)
+		start := p.at
+		if err = cmp.Or(err, p.skip(1, l)); err != nil {
+			return dst, err
+		}
+		dst, next = append(dst, p.page[start:p.at]...), int(position)+1
+	}
+	return slices.Grow(dst, padding), p.skip(n-next, l)
 }
 
 // storedSize returns the bytes that a value of a fixed-width physical type takes.

@@ -18,8 +18,7 @@ type morsel struct {
 
 type source struct {
 	*table
-	columns []int
-	bounds  []format.Bound
+	request format.Request
 	rows    int64  // of a morsel
 	next    morsel // only its start is set
 }
@@ -30,7 +29,7 @@ func (t *table) Scan(request format.Request) (format.Source, error) {
 			return nil, &diag.Error{Kind: diag.DataError, Place: diag.Place{Path: t.in.Path}, Column: f.Name, Problem: f.refusal}
 		}
 	}
-	s := &source{table: t, columns: request.Columns, bounds: request.Bounds, rows: int64(t.env.Settings.RowGroupRows), next: t.first}
+	s := &source{table: t, request: request, rows: int64(t.env.Settings.RowGroupRows), next: t.first}
 	if request.MorselRows > 0 {
 		s.rows = min(s.rows, int64(request.MorselRows))
 	}
@@ -40,9 +39,11 @@ func (t *table) Scan(request format.Request) (format.Source, error) {
 // claim splits a large row group evenly, so that a file of few groups still occupies every worker.
 func (s *source) claim() (morsel, bool) {
 	for ; s.next.group < len(s.groups); s.next = (morsel{group: s.next.group + 1, before: s.next.before + s.next.from}) {
-		if group := &s.groups[s.next.group]; s.next.from == 0 && s.excludes(group) {
-			s.next.from = group.NumRows
-			s.env.Skipped.Add(group.NumRows)
+		if group := &s.groups[s.next.group]; s.next.from == 0 {
+			if filter := s.excluder(group); filter != nil {
+				s.next.from = group.NumRows
+				filter.Drop(group.NumRows, false)
+			}
 		}
 		if left := s.groups[s.next.group].NumRows - s.next.from; left > 0 {
 			m := s.next
@@ -66,26 +67,42 @@ type cursor interface {
 	close()
 }
 
+// lazyCursor moves only when its column is read, so a page in which no row is wanted is never fetched.
+type lazyCursor struct {
+	cursor
+	group int   // that it is in, or -1
+	row   int64 // within the group
+	taken column.Builder
+}
+
 // reader keeps its place in a row group from one morsel to the next, so that no page is decompressed twice.
 type reader struct {
 	*source
 	morsel  morsel
-	group   int   // that the cursors are in, or -1
-	row     int64 // of the cursors, within the group
-	cursors []cursor
+	row     int64 // the first of those being read, within the group
+	cursors []lazyCursor
+	all     []int // the places of the cursors
 	pages   pageReader
 	batch   column.Batch
+
+	sieve          *format.Sieve
+	sifting        bool         // it dropped some of the latest rows
+	early, late    []int        // the places of the columns that it reads, and of the others
+	tested         column.Batch // has only the early columns
+	picked         []uint32     // the batch's rows, counted from row; nil if they are consecutive
+	offsets, every []uint32
 }
 
 func (s *source) Reader() format.Reader {
-	r := &reader{source: s, group: -1, cursors: make([]cursor, len(s.columns))}
-	r.batch = column.Batch{Columns: make([]*column.Vector, len(s.columns)), Origin: r}
+	n := len(s.request.Columns)
+	r := &reader{source: s, cursors: make([]lazyCursor, n), all: column.Positions(0, n), sieve: format.NewSieve(s.request)}
+	r.batch, r.tested.Columns = column.Batch{Columns: make([]*column.Vector, n), Origin: r}, make([]*column.Vector, n)
 	r.pages = pageReader{in: s.in, pool: s.env.Pool}
-	for i, position := range s.columns {
+	for i, position := range s.request.Columns {
 		if f := s.fields[position]; f.isLeaf() {
-			r.cursors[i] = &flatCursor{chunkReader: chunkReader{field: f, pages: &r.pages}}
+			r.cursors[i] = lazyCursor{cursor: &flatCursor{chunkReader: chunkReader{field: f, pages: &r.pages}}, group: -1}
 		} else {
-			r.cursors[i] = newNestedCursor(f, &r.pages)
+			r.cursors[i] = lazyCursor{cursor: newNestedCursor(f, &r.pages), group: -1}
 		}
 	}
 	return r
@@ -96,49 +113,52 @@ func (r *reader) Claim(context.Context) (ok bool, _ error) {
 	return ok, nil
 }
 
-func (r *reader) Read(push func(*column.Batch) error) error {
-	if err := r.seek(); err != nil {
-		return err
-	}
-	for ; r.row < r.morsel.to; r.row += int64(r.batch.Len) {
-		// A batch stays within one page of each column, so that it has one buffer and one encoding.
-		r.batch.Len = int(min(r.morsel.to-r.row, int64(r.env.Settings.BatchRows)))
-		for i := range r.cursors {
-			var err error
-			if r.batch.Len, err = r.cursors[i].available(r.batch.Len); err != nil {
-				return r.failure(i, err)
-			}
-		}
-		for i := range r.cursors {
-			var err error
-			if r.batch.Columns[i], err = r.cursors[i].read(r.batch.Len); err != nil {
-				return r.failure(i, err)
-			}
-		}
-		if err := push(&r.batch); err != nil {
-			return err
+func (r *reader) Read(push func(*column.Batch) error) (err error) {
+	pushBatch, n := func() error { return push(&r.batch) }, 0
+	for r.row = r.morsel.from; r.row < r.morsel.to && err == nil; r.row += int64(n) {
+		if r.picked = nil; r.sieve.Wake(r.env.Settings.BatchRows) {
+			n, err = r.readSifted(pushBatch)
+		} else if n, err = r.readAll(&r.batch, r.all, r.env.Settings.BatchRows); err == nil {
+			err = pushBatch()
 		}
 	}
-	return nil
+	return err
 }
 
-func (r *reader) seek() error {
-	entering := r.group != r.morsel.group
-	if entering {
-		r.group, r.row = r.morsel.group, 0
+// readAll sets some columns of a batch to the next rows, and returns how many those are, which is at most n.
+func (r *reader) readAll(batch *column.Batch, places []int, n int) (_ int, err error) {
+	if batch.Len, err = r.reach(places, r.row, int(min(r.morsel.to-r.row, int64(n)))); err != nil {
+		return 0, err
 	}
-	for i, c := range r.cursors {
-		if entering {
-			if err := c.enter(&r.groups[r.group]); err != nil {
-				return r.failure(i, err)
-			}
-		}
-		if err := c.skip(r.morsel.from - r.row); err != nil {
-			return r.failure(i, err)
+	for _, i := range places {
+		r.cursors[i].row += int64(batch.Len)
+		if batch.Columns[i], err = r.cursors[i].read(batch.Len); err != nil {
+			return 0, r.failure(i, err)
 		}
 	}
-	r.row = r.morsel.from
-	return nil
+	return batch.Len, nil
+}
+
+// reach moves some cursors on to a row, and returns how many of the n rows from there they can all read at once. A batch stays within
+// one page of each column, so that it has one buffer and one encoding.
+func (r *reader) reach(places []int, row int64, n int) (_ int, err error) {
+	for _, i := range places {
+		c := &r.cursors[i]
+		if c.group != r.morsel.group {
+			c.group, c.row = r.morsel.group, 0
+			err = c.enter(&r.groups[c.group])
+		}
+		if err == nil && c.row < row {
+			err = c.skip(row - c.row)
+		}
+		if c.row = row; err == nil {
+			n, err = c.available(n)
+		}
+		if err != nil {
+			return 0, r.failure(i, err)
+		}
+	}
+	return n, nil
 }
 
 // unsupported is a sound file's use of something that Tenon does not read.
@@ -150,16 +170,19 @@ func (r *reader) failure(i int, err error) error {
 	if _, ok := errors.AsType[*diag.Error](err); ok {
 		return err
 	}
-	failure := diag.Errorf(diag.DataError, "row group %d is damaged: %v", r.group+1, err).In(r.in.Path)
+	failure := diag.Errorf(diag.DataError, "row group %d is damaged: %v", r.morsel.group+1, err).In(r.in.Path)
 	if _, ok := errors.AsType[unsupported](err); ok {
 		failure.Problem = err.Error()
 	}
-	failure.Column = r.fields[r.columns[i]].Name
+	failure.Column = r.fields[r.request.Columns[i]].Name
 	return failure
 }
 
 // Locate implements column.Origin for the current batch.
 func (r *reader) Locate(row int) diag.Place {
+	if r.picked != nil {
+		row = int(r.picked[row])
+	}
 	return diag.Place{Path: r.in.Path, Row: r.morsel.before + r.row + int64(row) + 1}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -181,6 +182,9 @@ func FuzzReader(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {
 		_, err := dump(newEnv(7, 16), file)
+		if _, _, lateErr := sifted(newEnv(7, 16), file, rand.New(rand.NewPCG(1, 2))); err == nil {
+			err = lateErr
+		}
 		// A few bytes can soundly stand for millions of nulls, so the memory limit may be what refuses a file.
 		if e, ok := errors.AsType[*diag.Error](err); err != nil && (!ok || e.Kind != diag.MemoryError && (e.Kind != diag.DataError || e.Place.Path != "in")) {
 			t.Fatal(err)

@@ -56,21 +56,52 @@ type runReader struct {
 }
 
 // read fills dst with the next values, of which there must be enough.
-func (r *runReader) read(dst []uint32) (err error) {
-	if r.width > 32 {
-		return errors.New("a page's runs are too wide")
-	}
+func (r *runReader) read(dst []uint32) error {
 	for rest := dst; len(rest) > 0; {
-		if r.taken == r.run.count {
-			if r.run, r.data, err = nextRun(r.data, r.width, r.unread); err != nil {
-				return err
-			}
-			r.taken, r.unread = 0, r.unread-r.run.count
+		if err := r.advance(); err != nil {
+			return err
 		}
 		n := r.take(rest[:min(len(rest), r.run.count-r.taken)])
 		rest, r.taken = rest[n:], r.taken+n
 	}
-	for _, value := range dst {
+	return r.check(dst)
+}
+
+// advance starts the next run, if the current one has been taken.
+func (r *runReader) advance() (err error) {
+	if r.width > 32 {
+		return errors.New("a page's runs are too wide")
+	} else if r.taken == r.run.count {
+		r.run, r.data, err = nextRun(r.data, r.width, r.unread)
+		r.taken, r.unread = 0, r.unread-r.run.count
+	}
+	return err
+}
+
+// skip passes over n values, of which there must be enough.
+func (r *runReader) skip(n int) error { return r.pick(nil, nil, n) }
+
+// pick is skip, but that it starts dst with the values at some positions among them.
+func (r *runReader) pick(dst, positions []uint32, n int) error {
+	i := 0
+	for from := 0; from < n; {
+		if err := r.advance(); err != nil {
+			return err
+		}
+		to := min(n, from+r.run.count-r.taken)
+		for ; i < len(positions) && int(positions[i]) < to; i++ {
+			if dst[i] = r.run.value; r.run.packed != nil {
+				bit := (r.taken + int(positions[i]) - from) * r.width
+				dst[i] = uint32(binary.LittleEndian.Uint64(r.run.packed[bit/8:][:8]) >> (bit % 8) & (1<<r.width - 1))
+			}
+		}
+		r.taken, from = r.taken+to-from, to
+	}
+	return r.check(dst[:i])
+}
+
+func (r *runReader) check(values []uint32) error {
+	for _, value := range values {
 		if value >= r.limit {
 			return errors.New("a page has a level or a dictionary position that is out of range")
 		}

@@ -65,7 +65,7 @@ func (e *Encoder) Encode(columns []*column.Vector) (Keys, error) {
 			return Keys{}, &PartError{i, cell}
 		}
 	}
-	if len(columns) > 1 {
+	if e.concatenates() {
 		return e.concatenate(), nil
 	}
 	keys := Keys{Views: e.encoded[0].Views(), Buffers: e.encoded[0].Buffers}
@@ -76,6 +76,29 @@ func (e *Encoder) Encode(columns []*column.Vector) (Keys, error) {
 	}
 	return keys, nil
 }
+
+// EncodePart returns one part of each row's key, given that part's column. It has length zero where the row is null or empty.
+func (e *Encoder) EncodePart(index int, v *column.Vector) (*column.Vector, error) {
+	encoded, cell := e.parts[index].encode(v)
+	if cell != nil {
+		return nil, &PartError{index, cell}
+	}
+	return encoded, nil
+}
+
+// PartOf returns one part of a key that was made under the same rules, or under the other side's. An empty key has empty parts.
+func (e *Encoder) PartOf(key []byte, index int) (part []byte) {
+	if !e.concatenates() {
+		return key
+	}
+	for ; index >= 0 && len(key) > 0; index-- {
+		size, n := binary.Uvarint(key)
+		part, key = key[n:][:size], key[n+int(size):]
+	}
+	return part
+}
+
+func (e *Encoder) concatenates() bool { return len(e.parts) > 1 }
 
 // concatenate puts each part's length before it, so that no two lists of parts give the same bytes.
 func (e *Encoder) concatenate() Keys {

@@ -148,6 +148,12 @@ func intView(value int64) column.View {
 	return column.View{Head: uint64(bits.Len64(zigzag|1)+7)/8 | zigzag<<32, Tail: zigzag >> 32}
 }
 
+// Integer returns the value of a key, or of a part, if that equals some value of a column whose rule KeepsIntegers.
+func Integer(view column.View) (value int64, ok bool) {
+	zigzag := view.Head>>32 | view.Tail<<32
+	return int64(zigzag>>1) ^ -int64(zigzag&1), view.Len() >= 1 && view.Len() <= 8
+}
+
 func encodeInts[T uint8 | int32 | int64](out []column.View, values []T) {
 	for i, value := range values[:len(out)] {
 		out[i] = intView(int64(value))

@@ -82,6 +82,15 @@ func (r Rule) CanFail(t column.Type) bool {
 	return r.cast != nil || r.zones != nil || t.Kind.HasViews() && r.domain != asText
 }
 
+// KeepsIntegers reports whether a column of type t holds signed integers of 32 or 64 bits that are its keys as they stand.
+func (r Rule) KeepsIntegers(t column.Type) bool {
+	switch t.Kind {
+	case column.Int32, column.Int64, column.Date, column.Time, column.Timestamp, column.Duration:
+		return r.cast == nil && (r.domain == asNumber || r.domain == asStored)
+	}
+	return false
+}
+
 // Bind returns the rules under which columns of two types compare, or says why they cannot.
 func Bind(left, right column.Type, options Options) (rules [2]Rule, err error) {
 	rules, err = bind([2]column.Type{left, right}, options)
