@@ -88,7 +88,7 @@ func (q Query) Check(ctx context.Context, right Query, options JoinOptions) (Che
 	report := CheckReport{
 		Left: checkedSideOf(r, 0), Right: checkedSideOf(r, 1), Relation: Relation(r.Relation), Rows: kindRowsOf(r.Rows),
 		Suggested: options.comparingAs(&r.Suggestion), SuggestedRows: kindRowsOf(r.Suggestion.Rows),
-		Warnings: eachInGoTerms(slices.Concat(r.Warnings, r.Failures)), Notes: eachInGoTerms(r.Notes),
+		Warnings: slices.Concat(r.Warnings, r.Failures), Notes: slices.Concat(r.Notes),
 	}
 	for _, m := range r.FanOut {
 		report.FanOut = append(report.FanOut, *exampleOf(m.Key))

@@ -44,6 +44,7 @@ type DB struct{ engine *engine.Engine }
 func New(config Config) *DB {
 	settings := spec.Settings{
 		Threads: config.Threads, MemoryLimit: config.MemoryLimit, TempDir: config.TmpDir, Device: spec.Device(config.Device), Unordered: config.Unordered,
+		Terms: goTerms,
 	}
 	if config.Progress != nil {
 		settings.Progress = func(p spec.Progress) { config.Progress(progressOf(p)) }

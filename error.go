@@ -38,7 +38,7 @@ type Error struct {
 
 func (e *Error) Error() string {
 	return (&diag.Error{
-		Place: diag.Place{Path: e.Path, Line: e.Line, Row: e.Row}, Column: e.Column, Problem: e.Problem, Hint: e.Hint,
+		Place: diag.Place{Path: e.Path, Line: e.Line, Row: e.Row}, Column: e.Column, Problem: diag.Plain(e.Problem), Hint: diag.Plain(e.Hint),
 	}).Error()
 }
 
@@ -52,6 +52,6 @@ func publicError(err error) error {
 	}
 	return &Error{
 		Kind: ErrorKind(e.Kind), Path: storage.Redact(e.Place.Path), Line: e.Place.Line, Row: e.Place.Row, Column: e.Column, Value: e.Value,
-		Problem: inGoTerms(storage.Redact(e.Problem)), Hint: inGoTerms(storage.Redact(e.Hint)), cause: e.Cause,
+		Problem: storage.Redact(e.Problem.In(goTerms)), Hint: storage.Redact(e.Hint.In(goTerms)), cause: e.Cause,
 	}
 }

@@ -45,7 +45,7 @@ func (t *Table) ScatterValues(indices []int64, values ...any) (*Table, error) {
 	for i, field := range schema {
 		var cell *govalue.CellError
 		if row.Columns[i], cell = govalue.Vector(reflect.ValueOf(values[i:i+1]), nil, field.Type); cell != nil {
-			return nil, &Error{Kind: UsageError, Column: field.Name, Problem: cell.Error()}
+			return nil, &Error{Kind: UsageError, Column: field.Name, Problem: diag.MessageOf(cell.Err).In(goTerms)}
 		}
 	}
 	return tableOf(table.Scatter(t.data(), indices, &spec.Values{Schema: schema, Rows: row}, true))

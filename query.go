@@ -8,7 +8,6 @@ import (
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/spec"
-	"github.com/tenon/tenon/internal/storage"
 	"github.com/tenon/tenon/internal/table"
 )
 
@@ -22,7 +21,7 @@ type Query struct {
 
 func (q Query) runner() *engine.Engine {
 	if q.engine == nil {
-		return engine.New(spec.Settings{}, storage.OS{})
+		return New(Config{}).engine
 	}
 	return q.engine
 }
@@ -60,7 +59,7 @@ func (q Query) Schema(ctx context.Context) ([]Field, error) {
 // The text is for people, and its form may change. It treats streams as [Query.Schema] does.
 func (q Query) Explain(ctx context.Context) (string, error) {
 	plan, err := q.runner().Explain(ctx, spec.Job{Query: q.spec, Output: new(spec.Output)})
-	return inGoTerms(plan), publicError(err)
+	return plan, publicError(err)
 }
 
 // Count runs the query without making its rows. Their number is the report's Rows.

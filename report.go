@@ -1,6 +1,10 @@
 package tenon
 
-import "github.com/tenon/tenon/internal/spec"
+import (
+	"slices"
+
+	"github.com/tenon/tenon/internal/spec"
+)
 
 // Report accounts for a run.
 type Report struct {
@@ -57,7 +61,7 @@ func progressOf(p spec.Progress) Progress {
 }
 
 func reportOf(r spec.Report) Report {
-	report := Report{Rows: r.Rows, Notes: eachInGoTerms(r.Notes), PeakMemory: r.PeakMemory, Spilled: r.Spilled, Plan: inGoTerms(r.Plan)}
+	report := Report{Rows: r.Rows, Notes: slices.Concat(r.Notes), PeakMemory: r.PeakMemory, Spilled: r.Spilled, Plan: r.Plan}
 	for _, j := range r.Joins {
 		report.Joins = append(report.Joins, JoinReport{
 			Kind: JoinKind(j.Kind), Left: SideReport(j.Left), Right: SideReport(j.Right), Rows: j.Rows, ManyToMany: j.ManyToMany, Partial: j.Partial,

@@ -1,14 +1,17 @@
 package tenon
 
 import (
+	"cmp"
+	"fmt"
 	"reflect"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
-)
+	"unicode"
 
-// The engine's messages name an option by its flag. This file gives each the name that a Go program knows it by.
+	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
+)
 
 // optionTypes have the fields that flags stand for.
 var optionTypes = []any{
@@ -16,8 +19,8 @@ var optionTypes = []any{
 	FillOptions{}, DedupOptions{}, SampleOptions{}, PivotOptions{}, UnpivotOptions{}, ExplodeOptions{}, TransposeOptions{},
 }
 
-// goNames has, for each flag's name without its dashes, the field of that name, after its type if only one has it.
-var goNames = sync.OnceValue(func() map[string]string {
+// fieldNames has the options' fields by their names in lower case, each after its type if only one has it.
+var fieldNames = sync.OnceValue(func() map[string]string {
 	names := map[string]string{}
 	for _, options := range optionTypes {
 		t := reflect.TypeOf(options)
@@ -29,87 +32,53 @@ var goNames = sync.OnceValue(func() map[string]string {
 			}
 		}
 	}
-	for flag, name := range map[string]string{
-		"from": "ReadOptions.Format", "delimiter": "ReadOptions.Delimiter", "noheader": "ReadOptions.NoHeader", "null": "ReadOptions.Null",
-		"to": "WriteOptions.Format", "outdelimiter": "WriteOptions.Delimiter", "outnoheader": "WriteOptions.NoHeader", "outnull": "WriteOptions.Null",
-		"keytype": "Key.Type", "rows": "RowFrame", "range": "RangeFrame", "column": "a column",
-	} {
-		names[flag] = name
-	}
 	return names
 })
 
-// phrases are the words around a flag that make sense only on a command line, and what takes their place.
-var phrases = sync.OnceValue(func() *strings.Replacer {
-	return strings.NewReplacer(
-		"pass --on, --left-on with --right-on, or --where", "set JoinOptions.On or Where",
-		"pass --left-on with --right-on", "set JoinOptions.On",
-		"pass --left-sheet or --right-sheet", "give each input its own ReadOptions",
-		"pass --decimal-comma, --decimal-comma=false or", "set ReadOptions.DecimalComma or",
-		"pass --decimal-comma or --decimal-comma=false", "set ReadOptions.DecimalComma to true or false",
-		"pass --decimal-comma=false", "set ReadOptions.DecimalComma to false",
-		"--decimal-comma was passed", "ReadOptions.DecimalComma is true",
-		"pass --null ", "set ReadOptions.Null to hold ",
-		"pass --skip-lines 0", "set ReadOptions.NoPreamble",
-		"pass --quote none", "set ReadOptions.Quote to NoQuote",
-		"pass --bad-rows FILE", "set ReadOptions.BadRows",
-		"pass --safe-names to transpose", "set TransposeOptions.SafeNames",
-		"--no-header --skip-lines 1", "ReadOptions.NoHeader and SkipLines: 1",
-		"an --ignore- flag", "an Ignore option",
-		"as in --split ';'", "with ExplodeOptions.Split",
-		"as in --agg sum", "with PivotOptions.Agg",
-		"in: then select --columns", "in Select",
-		"select --columns", "Select",
-		"select --drop", "Drop",
-		"name another with -o", "name another",
-		"name it with -o", "use Write",
-	)
-})
-
-// The parts of a message: text in quotes, which is the user's; and a flag, with the verb before it and the value after it.
-var (
-	quotedText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"`) })
-	flagUse    = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(^|[ (])(pass (?:a smaller |another )?)?--([a-z][a-z-]*)` +
-			`(?: (text|number|mixed|csv|hash|merge|range|loop|semi|anti)\b)?`)
-	})
-	typesAsText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`pass --types "((?:[^"\\\n]|\\.)*):([a-z0-9(),]+)"`) })
-)
-
-// inGoTerms returns a message with each flag outside quotes replaced by its option.
-func inGoTerms(message string) string {
-	if !strings.Contains(message, " -") && !strings.HasPrefix(message, "--") {
-		return message
-	}
-	message = typesAsText().ReplaceAllString(message, `set ReadOptions.Types["$1"] to "$2"`)
-	var text strings.Builder
-	done := 0
-	for _, quoted := range append(quotedText().FindAllStringIndex(message, -1), []int{len(message), len(message)}) {
-		text.WriteString(flagUse().ReplaceAllStringFunc(phrases().Replace(message[done:quoted[0]]), optionUse))
-		text.WriteString(message[quoted[0]:quoted[1]])
-		done = quoted[1]
-	}
-	return text.String()
+// otherNames has the options that are not simply the field with their flag's name.
+var otherNames = map[diag.Option]string{
+	opt.From: "ReadOptions.Format", opt.Delimiter: "ReadOptions.Delimiter", opt.NoHeader: "ReadOptions.NoHeader", opt.Null: "ReadOptions.Null",
+	opt.To: "WriteOptions.Format", opt.OutDelimiter: "WriteOptions.Delimiter", opt.OutNoHeader: "WriteOptions.NoHeader", opt.OutNull: "WriteOptions.Null",
+	opt.KeyType: "Key.Type", opt.Rows: "RowFrame", opt.Range: "RangeFrame", opt.Column: "a column", opt.Output: "Write",
+	opt.Condition: "JoinOptions.On or Where", opt.SideKeys: "JoinOptions.On", opt.SideSheets: "each input's own ReadOptions.Sheet",
+	opt.AnyIgnore: "an Ignore option", opt.TransposeSafeNames: "TransposeOptions.SafeNames", opt.Select: "Select", opt.ThenSelect: "Select", opt.Drop: "Drop",
+	opt.DecimalMark: "ReadOptions.DecimalComma to true or false", opt.AnySpelling: "ReadOptions.DecimalComma or ReadOptions.DateFormat",
+	opt.SideDateFormat[0]: "left's ReadOptions.DateFormat", opt.SideDecimalComma[0]: "left's ReadOptions.DecimalComma",
+	opt.SideDateFormat[1]: "right's ReadOptions.DateFormat", opt.SideDecimalComma[1]: "right's ReadOptions.DecimalComma",
 }
 
-// optionUse takes a match of flagUse.
-func optionUse(use string) string {
-	parts := flagUse().FindStringSubmatch(use)
-	before, verb, name, value := parts[1], parts[2], goNames()[strings.ReplaceAll(parts[3], "-", "")], parts[4]
-	switch {
+func goName(option diag.Option) string {
+	return cmp.Or(otherNames[option], fieldNames()[strings.ReplaceAll(string(option), "-", "")])
+}
+
+// goTerms spells a mention of an option as a Go program knows it.
+func goTerms(m diag.Mention) string {
+	name, value := goName(m.Option), strings.TrimPrefix(m.Value, "=")
+	unquoted, _ := strconv.Unquote(value)
+	switch colon := strings.LastIndex(unquoted, ":"); {
 	case name == "":
-		return use
-	case value != "" && verb != "":
-		name += " to " + strconv.Quote(value)
-	case value != "":
-		name += " " + strconv.Quote(value)
+		return m.String()
+	case m.Lead == diag.Example && m.Option == opt.Agg: // only a pivot's is a bare name
+		return "with PivotOptions.Agg"
+	case m.Lead == diag.Example:
+		return "with " + name
+	case m.Option == opt.SkipLines && value == "0":
+		name, value = "ReadOptions.NoPreamble", ""
+	case m.Option == opt.Quote && value == "none":
+		value = "NoQuote"
+	case m.Option == opt.BadRows, value == "NAME:text":
+		value = ""
+	case m.Option == opt.Null && value != "":
+		value = "hold " + value
+	case m.Option == opt.Types && colon >= 0:
+		name, value = fmt.Sprintf("%s[%q]", name, unquoted[:colon]), strconv.Quote(unquoted[colon+1:])
+	case value != "" && value != "false" && unicode.IsLetter(rune(value[0])):
+		value = strconv.Quote(value)
 	}
-	return before + strings.Replace(verb, "pass", "set", 1) + name
-}
-
-func eachInGoTerms(messages []string) (converted []string) {
-	for _, message := range messages {
-		converted = append(converted, inGoTerms(message))
+	if m.Lead != diag.Advice {
+		return strings.TrimSpace(name + " " + value)
+	} else if value != "" {
+		name += " to " + value
 	}
-	return converted
+	return "set " + name
 }

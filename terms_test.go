@@ -3,6 +3,7 @@ package tenon
 import (
 	"go/scanner"
 	"go/token"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/verb"
 )
 
@@ -39,31 +42,45 @@ func TestMessagesNameGoOptions(t *testing.T) {
 	if want := []string{"input: read with ';' as the delimiter (to choose another, set ReadOptions.Delimiter)"}; !slices.Equal(report.Notes, want) {
 		t.Errorf("got %q and %v, want %q", report.Notes, err, want)
 	}
-	if got, want := inGoTerms(`to keep it, pass --types "a:b:text"`), `to keep it, set ReadOptions.Types["a:b"] to "text"`; got != want {
+	if got, want := opt.Declare("a:b", "text").In(goTerms), `set ReadOptions.Types["a:b"] to "text"`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
-// TestEveryFlagInAMessageHasAGoName reads the text in the packages that a Go program's messages come from.
-func TestEveryFlagInAMessageHasAGoName(t *testing.T) {
-	// These are in messages that only a command line can bring about.
-	commandOnly := regexp.MustCompile(`--min-match|--spark|^--(left|right)-on$|^pass -o FILE`)
-	anyFlag, flags := regexp.MustCompile(`(^|[ (])(--[a-z]|-o\b)`), 0
-	for _, pattern := range []string{"column", "diagnose", "engine", "exec", "expr", "format", "format/*", "kernel/*", "memory", "plan", "spec", "storage", "table"} {
-		paths, _ := filepath.Glob("internal/" + pattern + "/*.go")
-		for _, path := range slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {
-			for _, text := range stringsIn(t, path) {
-				if !anyFlag.MatchString(text) || commandOnly.MatchString(text) {
-					continue
-				}
-				if flags++; anyFlag.MatchString(inGoTerms(text)) {
-					t.Errorf("%s: terms.go leaves a flag in: %s", path, inGoTerms(text))
-				}
+func TestNoMessageBelowTheFrontEndsSpellsAFlag(t *testing.T) {
+	frontEnds := []string{"internal/cli", "internal/verb", "internal/tessellate/pipeline", "internal/diag/opt"}
+	flag, files := regexp.MustCompile(`(^|[ (])(--[a-z%]|-o\b)`), 0
+	err := filepath.WalkDir("internal", func(path string, _ fs.DirEntry, err error) error {
+		if path = filepath.ToSlash(path); slices.Contains(frontEnds, path) {
+			return fs.SkipDir
+		} else if !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+			return err
+		}
+		files++
+		for _, text := range stringsIn(t, path) {
+			isSparksOwn := strings.HasPrefix(path, "internal/spark/submit/") && !strings.Contains(text, " ")
+			if flag.MatchString(text) && !isSparksOwn {
+				t.Errorf("%s: mention the option from package opt in %q", path, text)
 			}
 		}
+		return err
+	})
+	if err != nil || files < 100 {
+		t.Errorf("read %d files, and got %v", files, err)
 	}
-	if flags < 100 {
-		t.Errorf("only %d messages with flags were found", flags)
+}
+
+func TestEveryOptionHasAGoName(t *testing.T) {
+	// These are in messages that only a command line can bring about, or in the command that a check suggests.
+	commandOnly := []diag.Option{opt.MinMatch, opt.Debug, opt.Spark, opt.SparkBinary, opt.SparkOption, opt.LeftOn, opt.RightOn}
+	options := slices.DeleteFunc(stringsIn(t, "internal/diag/opt/opt.go"), func(text string) bool { return !strings.Contains(" "+text, " -") })
+	for _, option := range options {
+		if goName(diag.Option(option)) == "" && !slices.Contains(commandOnly, diag.Option(option)) {
+			t.Errorf("terms.go has no name for %s", option)
+		}
+	}
+	if len(options) < 50 {
+		t.Errorf("only %d options were found", len(options))
 	}
 }
 
@@ -91,7 +108,7 @@ func TestOptionsHaveTheNamesOfTheirFlags(t *testing.T) {
 	}
 	for _, set := range sets {
 		set.VisitAll(func(flag *pflag.Flag) {
-			if goNames()[strings.ReplaceAll(flag.Name, "-", "")] == "" && !slices.Contains(others, flag.Name) {
+			if goName(diag.Option("--"+flag.Name)) == "" && !slices.Contains(others, flag.Name) {
 				t.Errorf("no option has the name of --%s", flag.Name)
 			}
 		})

@@ -61,7 +61,7 @@ func NewTable(columns ...Column) (*Table, error) {
 
 // cellError explains a value of the named column or, with no name, of a struct that stands for a row.
 func cellError(name string, cell *govalue.CellError) error {
-	err := &Error{Kind: DataError, Path: "the table", Row: int64(cell.Row) + 1, Column: cmp.Or(name, cell.Member), Problem: inGoTerms(cell.Error())}
+	err := &Error{Kind: DataError, Path: "the table", Row: int64(cell.Row) + 1, Column: cmp.Or(name, cell.Member), Problem: diag.MessageOf(cell.Err).In(goTerms)}
 	if name != "" && cell.Member != "" {
 		err.Problem = "member " + diag.Quote(cell.Member) + ": " + err.Problem
 	}

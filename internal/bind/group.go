@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/expr/aggregates"
 	"github.com/tenon/tenon/internal/logical"
@@ -34,7 +35,7 @@ func (b *Binder) measurer(measures *[]logical.Measure) func(aggregates.Call) *ex
 
 func (b *Binder) group(q *spec.Group, input relation) (logical.Node, error) {
 	if len(q.By) == 0 && q.Aggregates.Text == "" {
-		return nil, usagef("group needs --by, --agg or both")
+		return nil, usagef("group needs %v, %v or both", opt.By, opt.Agg)
 	}
 	keys, err := b.keys(input, q.By)
 	if err != nil {
@@ -59,7 +60,7 @@ func (b *Binder) measures(a *logical.Aggregate, input relation, source spec.Expr
 	outside := func(qualifier, name string) (int, column.Field, error) {
 		id, field, err := b.scope(input)(qualifier, name)
 		if err == nil && !slices.Contains(a.Keys.IDs(), id) {
-			err = usagef("%q is not a key, so a group has many values of it", field.Name).Hintf("put it in --by, or in an aggregate such as first or max")
+			err = usagef("%q is not a key, so a group has many values of it", field.Name).Hintf("put it in %v, or in an aggregate such as first or max", opt.By)
 		}
 		return id, field, err
 	}
@@ -70,7 +71,7 @@ func (b *Binder) measures(a *logical.Aggregate, input relation, source spec.Expr
 func (b *Binder) dedup(q *spec.Dedup, input relation) (logical.Node, error) {
 	keep := cmp.Or(q.Keep, spec.KeepFirst)
 	if !slices.Contains([]spec.Keep{spec.KeepFirst, spec.KeepLast, spec.KeepNone}, keep) {
-		return nil, usagef("%q is not a row to keep", keep).Hintf("--keep takes first, last or none")
+		return nil, usagef("%q is not a row to keep", keep).Hintf("%v takes first, last or none", opt.Keep)
 	}
 	keys, err := b.columns(input, q.By)
 	if err != nil {
@@ -166,7 +167,7 @@ func (b *Binder) pivotAggregate(q *spec.Pivot, input relation) (source spec.Expr
 	case q.Names != "" && q.Values == "" && strings.EqualFold(q.Function, "count"):
 		source.Text, isName = "count(*)", false
 	case q.Names == "" || q.Values == "" && (isName || source.Text == ""):
-		return source, nil, usagef("pivot needs --names and --values")
+		return source, nil, usagef("pivot needs %v and %v", opt.Names, opt.Values)
 	}
 	if q.Values == "" {
 		return source, nil, nil
@@ -187,7 +188,7 @@ func (b *Binder) pivotValues(cells *logical.Aggregate, input relation, source sp
 		return values, nil
 	}
 	if values, err = b.measures(cells, input, source); len(values) > 1 {
-		err = usagef("a pivot takes one aggregate, and --agg has %d", len(values))
+		err = usagef("a pivot takes one aggregate, and %v has %d", opt.Agg, len(values))
 	}
 	return values, err
 }

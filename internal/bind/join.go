@@ -8,6 +8,7 @@ import (
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/logical"
 	"github.com/tenon/tenon/internal/spec"
@@ -19,13 +20,13 @@ const left, right = logical.Left, logical.Right
 func CheckJoin(j *spec.Join) error {
 	switch kind := cmp.Or(j.Kind, spec.Inner); {
 	case !slices.Contains([]spec.JoinKind{spec.Inner, spec.Left, spec.Right, spec.Full, spec.Semi, spec.Anti}, kind):
-		return usagef("%q is not a kind of join", kind).Hintf("--how takes inner, left, right, full, semi or anti")
+		return usagef("%q is not a kind of join", kind).Hintf("%v takes inner, left, right, full, semi or anti", opt.How)
 	case !slices.Contains([]spec.Relation{"", spec.OneToOne, spec.OneToMany, spec.ManyToOne}, j.Validate):
-		return usagef("%q is not a relation", j.Validate).Hintf("--validate takes 1:1, 1:m or m:1")
+		return usagef("%q is not a relation", j.Validate).Hintf("%v takes 1:1, 1:m or m:1", opt.Validate)
 	case j.MaxRows != nil && *j.MaxRows < 0:
-		return usagef("--max-rows cannot be negative")
+		return usagef("%v cannot be negative", opt.MaxRows)
 	case j.Indicator != "" && kind.LeftOnly():
-		return usagef("--indicator does not apply to --how %s, which gives only left's columns", kind)
+		return usagef("%v does not apply to %v, which gives only left's columns", opt.Indicator, opt.How.Is(kind))
 	}
 	return nil
 }
@@ -65,9 +66,9 @@ func (b *Binder) join(q *spec.Join, inputs []relation) (_ logical.Node, err erro
 
 func noKeys(sides [2]relation) error {
 	shared := slices.DeleteFunc(sides[left].schema.Names(), func(name string) bool { return catalog.Candidates(sides[right].schema, name) == nil })
-	hint := "pass --on, --left-on with --right-on, or --where"
+	hint := opt.Condition.Pass()
 	if len(shared) > 0 {
-		hint += "; both sides have " + diag.List(shared)
+		hint += diag.Textf("; both sides have %s", diag.List(shared))
 	}
 	return usagef("the join has no keys").Hintf("%s", hint)
 }
@@ -95,7 +96,7 @@ func KeyRules(j *spec.Join, fields [2]column.Schema) (rules [2][]key.Rule, err e
 		})
 		if err != nil {
 			return rules, usagef("cannot join %q to %q: %v", l.Name, r.Name, err).
-				Hintf("to compare them as text, pass --key-type text").Offering(diag.TypeTheKeys)
+				Hintf("to compare them as text, %v", opt.KeyType.Pass("text"))
 		}
 		rules[left], rules[right] = append(rules[left], pair[left]), append(rules[right], pair[right])
 	}
@@ -118,7 +119,7 @@ func (b *Binder) joinKeys(q *spec.Join, sides [2]relation) (keys []logical.JoinK
 	for i, k := range q.Keys {
 		l, r := columns[left][i], columns[right][i]
 		if kinds := []column.Kind{l.Type.Kind, r.Type.Kind}; k.Type == "" && slices.Contains(kinds, column.Decimal) && slices.ContainsFunc(kinds, column.Kind.IsFloat) {
-			b.Notes.Addf("the key %q is a decimal on one side and a float on the other, and few floats are exactly a decimal (to compare them as they print, pass --key-type number)", l.Name)
+			b.Notes.Addf("the key %q is a decimal on one side and a float on the other, and few floats are exactly a decimal (to compare them as they print, %v)", l.Name, opt.KeyType.Pass("number"))
 		}
 		keys = append(keys, logical.JoinKey{Columns: [2]logical.Column{l, r}, Rules: [2]key.Rule{rules[left][i], rules[right][i]}})
 	}
@@ -147,7 +148,7 @@ func (b *Binder) joinColumns(j *logical.Join, sides [2]relation) error {
 	j.Output = append(j.Output, logical.Passing(right, b.suffixed(j, sides, sides[right].without(merged)))...)
 	if name := j.Options.Indicator; name != "" {
 		if slices.Contains(j.Columns().Schema().Names(), name) {
-			return usagef("there is already a column %q", name).Hintf("choose another name for --indicator")
+			return usagef("there is already a column %q", name).Hintf("choose another name for %v", opt.Indicator)
 		}
 		indicator := b.IDs.New(column.Field{Name: name, Type: column.Of(column.String)})
 		j.Output = append(j.Output, logical.JoinColumn{Column: indicator, From: [2]int{logical.None, logical.None}})

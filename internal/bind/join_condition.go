@@ -6,6 +6,8 @@ import (
 
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/kernel/join"
 	"github.com/tenon/tenon/internal/logical"
@@ -53,9 +55,9 @@ func (b *Binder) asOf(q *spec.Join, sides [2]relation) (*logical.AsOf, error) {
 	direction := q.AsOf.Direction
 	switch {
 	case q.Where.Text != "":
-		return nil, usagef("--asof cannot be combined with --where")
+		return nil, usagef("%v cannot be combined with %v", opt.AsOf, opt.Where)
 	case !slices.Contains([]spec.Direction{"", spec.Backward, spec.Forward, spec.Nearest}, direction):
-		return nil, usagef("%q is not a direction", direction).Hintf("--direction takes backward, forward or nearest")
+		return nil, usagef("%q is not a direction", direction).Hintf("%v takes backward, forward or nearest", opt.Direction)
 	}
 	var values [2]*expr.Expr
 	for side, name := range []string{q.AsOf.Left, q.AsOf.Right} {
@@ -65,7 +67,7 @@ func (b *Binder) asOf(q *spec.Join, sides [2]relation) (*logical.AsOf, error) {
 		}
 		values[side] = c.Reference()
 	}
-	scale, err := distanceScale(values, "--asof", q.AsOf.Left)
+	scale, err := distanceScale(values, opt.AsOf.Name(), q.AsOf.Left)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +83,7 @@ func (b *Binder) asOf(q *spec.Join, sides [2]relation) (*logical.AsOf, error) {
 }
 
 // distanceScale returns the scale on which the values of two columns have distances, which the named thing needs.
-func distanceScale(sides [2]*expr.Expr, needing, name string) (*expr.Scale, error) {
+func distanceScale(sides [2]*expr.Expr, needing diag.Text, name string) (*expr.Scale, error) {
 	e, err := expr.Compare(expr.Less, sides[left], sides[right])
 	if err != nil {
 		return nil, err

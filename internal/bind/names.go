@@ -5,6 +5,7 @@ import (
 
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/logical"
 )
@@ -93,7 +94,7 @@ func (b *Binder) scope(input relation) expr.Scope {
 }
 
 // checkNewNames refuses a column, from the given one on, that has the name of an earlier.
-func checkNewNames(node logical.Node, firstNew int, hint string) error {
+func checkNewNames(node logical.Node, firstNew int, hint diag.Text) error {
 	seen := map[string]bool{}
 	for i, c := range node.Columns() {
 		if i >= firstNew && seen[c.Name] {

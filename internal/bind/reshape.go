@@ -6,6 +6,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/reshape"
 	"github.com/tenon/tenon/internal/logical"
@@ -16,20 +17,20 @@ import (
 
 func (b *Binder) explode(q *spec.Explode, input relation) (logical.Node, error) {
 	if q.Column == "" {
-		return nil, usagef("explode needs --column")
+		return nil, usagef("explode needs %v", opt.Column)
 	}
 	list, err := b.column(input, q.Column)
 	switch kind := list.Type.Kind; {
 	case err != nil:
 		return nil, err
 	case kind.HasViews() && q.Split == "":
-		return nil, usagef("column %q is text, and not a list", list.Name).Hintf("say what divides its parts, as in --split ';'")
+		return nil, usagef("column %q is text, and not a list", list.Name).Hintf("say what divides its parts, %v", opt.Split.AsIn("';'"))
 	case !kind.HasViews() && q.Split != "":
-		return nil, usagef("--split is for text, and column %q is %s", list.Name, list.Type)
+		return nil, usagef("%v is for text, and column %q is %s", opt.Split, list.Name, list.Type)
 	case !kind.HasViews() && kind != column.List && kind != column.Map:
 		return nil, usagef("column %q is %s, and not a list, a map or text", list.Name, list.Type)
 	case q.Position != "" && slices.Contains(input.schema.Names(), q.Position):
-		return nil, usagef("there is already a column %q", q.Position).Hintf("choose another name for --position")
+		return nil, usagef("there is already a column %q", q.Position).Hintf("choose another name for %v", opt.Position)
 	}
 	made := logical.Columns{b.IDs.New(column.Field{Name: list.Name, Type: reshape.ElementType(list.Type)})}
 	u := &logical.Unnest{Unary: logical.Over(input.Node), List: list, Separator: q.Split, Outer: q.Outer, Element: made[0].ID, Position: logical.None}
@@ -56,7 +57,7 @@ func (b *Binder) unpivot(q *spec.Unpivot, input relation) (_ logical.Node, err e
 		u.Kept = input.without(u.Stacked)
 	}
 	if len(u.Stacked) == 0 {
-		return nil, usagef("--by lists every column, so none is left to unpivot")
+		return nil, usagef("%v lists every column, so none is left to unpivot", opt.By)
 	}
 	value := column.Field{Name: cmp.Or(q.Values, "value")}
 	for _, c := range u.Stacked {
@@ -69,7 +70,7 @@ func (b *Binder) unpivot(q *spec.Unpivot, input relation) (_ logical.Node, err e
 	}
 	u.Label, u.Value = b.IDs.New(column.Field{Name: cmp.Or(q.Names, "name"), Type: column.Of(column.String)}), b.IDs.New(value)
 	b.derive(u.Value.ID, u.Stacked.IDs()...)
-	return u, checkNewNames(u, len(u.Kept), "name the new columns otherwise, with --names and --values")
+	return u, checkNewNames(u, len(u.Kept), diag.Textf("name the new columns otherwise, with %v and %v", opt.Names, opt.Values))
 }
 
 // transpose reads its input now, unless nothing but delimited text follows. Each column takes memory in every later step, so
@@ -78,7 +79,7 @@ func (b *Binder) transpose(q *spec.Transpose, input relation) (logical.Node, err
 	t := &logical.Transpose{Unary: logical.Over(input.Node), Header: logical.None, FirstName: "Column1", SafeNames: q.SafeNames, Output: b.IDs.NewColumns(format.CellSchema())}
 	if b.PlainNames == q && !t.SafeNames && q.Header != "" {
 		t.SafeNames = true
-		b.Notes.Addf("the output's format allows only plain names, so transpose applies --safe-names")
+		b.Notes.Addf("the output's format allows only plain names, so transpose applies %v", opt.SafeNames)
 	}
 	values := input.columns
 	if q.Header != "" {
@@ -87,13 +88,13 @@ func (b *Binder) transpose(q *spec.Transpose, input relation) (logical.Node, err
 			return nil, err
 		}
 		if header.Type.Kind != column.Text && header.Type.Kind != column.String {
-			return nil, usagef("the header must be text, and column %q is %s", header.Name, header.Type).Hintf("pass --types %s", diag.Quote(header.Name+":text"))
+			return nil, usagef("the header must be text, and column %q is %s", header.Name, header.Type).Hintf("%v", opt.Declare(header.Name, "text"))
 		}
 		t.Header, t.FirstName, values = input.columns.Positions()(header.ID), header.Name, input.without(logical.Columns{header})
 	}
 	t.FirstName = cmp.Or(q.FirstColumn, t.FirstName)
 	if t.SafeNames && q.FirstColumn != "" && string(reshape.AppendSafeName(nil, []byte(t.FirstName))) != t.FirstName {
-		return nil, usagef("with --safe-names, %q cannot be the first column's name", t.FirstName).Hintf("begin with a letter, and use only ASCII letters, digits and _")
+		return nil, usagef("with %v, %q cannot be the first column's name", opt.SafeNames, t.FirstName).Hintf("begin with a letter, and use only ASCII letters, digits and _")
 	}
 	if len(values) == 0 {
 		return nil, usagef("the header is the only column, so there is nothing to transpose").In(input.Name())

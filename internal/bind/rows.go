@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/expr/aggregates"
 	"github.com/tenon/tenon/internal/kernel/key"
@@ -72,7 +73,7 @@ func (b *Binder) head(q *spec.Head, input relation) (logical.Node, error) {
 
 func (b *Binder) sort(q *spec.Sort, input relation) (logical.Node, error) {
 	if len(q.Keys) == 0 {
-		return nil, usagef("the sort has no keys").Hintf("pass --by")
+		return nil, usagef("the sort has no keys").Hintf("%v", opt.By.Pass())
 	}
 	keys, err := b.sortKeys(input, q.Keys)
 	return &logical.Sort{Unary: logical.Over(input.Node), Keys: keys}, err

@@ -6,6 +6,7 @@ import (
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/catalog/files"
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/logical"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -89,7 +90,7 @@ func (b *Binder) concat(_ *spec.Concat, inputs []relation) (logical.Node, error)
 
 func (b *Binder) merge(q *spec.Merge, inputs []relation) (_ logical.Node, err error) {
 	if len(inputs) == 0 || len(q.Keys) == 0 {
-		return nil, usagef("merge needs inputs, and the --by that they are sorted by")
+		return nil, usagef("merge needs inputs, and the %v that they are sorted by", opt.By)
 	}
 	u := b.union(inputs)
 	u.MergeBy, err = b.sortKeys(b.relation(u), q.Keys)

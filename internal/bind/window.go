@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/expr/aggregates"
 	"github.com/tenon/tenon/internal/kernel/window"
@@ -37,9 +39,9 @@ func byValue(keys []logical.SortKey) (order []logical.WindowKey) {
 func (b *Binder) window(q *spec.Window, input relation) (logical.Node, error) {
 	switch {
 	case q.Aggregates.Text == "":
-		return nil, usagef("window needs --agg")
+		return nil, usagef("window needs %v", opt.Agg)
 	case q.MinPeriods < 0:
-		return nil, usagef("--min-periods cannot be negative")
+		return nil, usagef("%v cannot be negative", opt.MinPeriods)
 	}
 	w, order, err := b.newWindow("window", input, q.By, q.Order)
 	if err == nil {
@@ -61,7 +63,7 @@ func (b *Binder) window(q *spec.Window, input relation) (logical.Node, error) {
 func (b *Binder) fill(q *spec.Fill, input relation) (logical.Node, error) {
 	direction := cmp.Or(q.Direction, spec.Forward)
 	if direction != spec.Forward && direction != spec.Backward {
-		return nil, usagef("%q is not a direction", direction).Hintf("--direction takes forward or backward")
+		return nil, usagef("%q is not a direction", direction).Hintf("%v takes forward or backward", opt.Direction)
 	}
 	w, order, err := b.newWindow("fill", input, q.By, q.Order)
 	if err != nil {
@@ -92,11 +94,11 @@ func (b *Binder) fill(q *spec.Fill, input relation) (logical.Node, error) {
 // setFrame sets the frame and the order. As in SQL, the usual frame reaches from the start to the row's last peer.
 func setFrame(w *logical.Window, q *spec.Window, order []logical.SortKey) error {
 	if q.Rows != "" && q.Range != "" {
-		return usagef("pass either --rows or --range")
+		return usagef("pass either %v or %v", opt.Rows, opt.Range)
 	}
-	flag, text := "--rows", cmp.Or(q.Rows, q.Range, "unbounded,current")
+	flag, text := opt.Rows, cmp.Or(q.Rows, q.Range, "unbounded,current")
 	if w.Frame.Range = q.Rows == ""; w.Frame.Range {
-		flag = "--range"
+		flag = opt.Range
 	}
 	edges := strings.Split(text, ",")
 	if len(edges) != 2 {
@@ -112,7 +114,7 @@ func setFrame(w *logical.Window, q *spec.Window, order []logical.SortKey) error 
 		case !w.Frame.Range:
 			rows, err := strconv.ParseInt(text, 10, 64)
 			if err != nil {
-				return usagef("%q is not a number of rows", text).Hintf("--rows takes whole numbers, or unbounded")
+				return usagef("%q is not a number of rows", text).Hintf("%v takes whole numbers, or unbounded", opt.Rows)
 			}
 			edge.Rows = min(max(rows, -aggregates.MaxOffset), aggregates.MaxOffset)
 		default:
@@ -137,10 +139,10 @@ func setFrame(w *logical.Window, q *spec.Window, order []logical.SortKey) error 
 
 func orderByDistance(w *logical.Window, order []logical.SortKey) (*expr.Scale, error) {
 	if len(order) != 1 {
-		return nil, usagef("a distance in --range needs one column in --order, and there are %d", len(order))
+		return nil, usagef("a distance in %v needs one column in %v, and there are %d", opt.Range, opt.Order, len(order))
 	}
 	k := order[0]
-	scale, err := distanceScale([2]*expr.Expr{k.Reference(), k.Reference()}, "a distance in --range", k.Name)
+	scale, err := distanceScale([2]*expr.Expr{k.Reference(), k.Reference()}, diag.Textf("a distance in %v", opt.Range), k.Name)
 	if err != nil {
 		return nil, err
 	}

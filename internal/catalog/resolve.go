@@ -6,6 +6,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 )
 
 func looseName(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
@@ -29,11 +30,11 @@ func Candidates(schema column.Schema, name string) []int {
 // Resolver finds columns by name. The zero value gives no notes, and only the hints that a schema can.
 type Resolver struct {
 	notes      *diag.Notes
-	whyMissing func(schema column.Schema, name string) string
+	whyMissing func(schema column.Schema, name string) diag.Text
 }
 
 // NewResolver returns that of a run. whyMissing gives what the source of some columns says of a name that is none of theirs, or "".
-func NewResolver(notes *diag.Notes, whyMissing func(schema column.Schema, name string) string) Resolver {
+func NewResolver(notes *diag.Notes, whyMissing func(schema column.Schema, name string) diag.Text) Resolver {
 	return Resolver{notes, whyMissing}
 }
 
@@ -73,15 +74,15 @@ func (r Resolver) ResolveAll(relation Relation, names []string) (positions []int
 // MissingColumn returns the error for a name that fits no column.
 func (r Resolver) MissingColumn(relation Relation, name string) error {
 	err := diag.Errorf(diag.UsageError, "there is no such column; the columns are %s", diag.List(relation.Schema().Names())).In(relation.Name())
-	err.Column, err.Hint = name, diag.Closest(name, relation.Schema().Names())
-	var cause string
+	err.Column, err.Hint = name, diag.Plain(diag.Closest(name, relation.Schema().Names()))
+	var cause diag.Text
 	if r.whyMissing != nil {
 		cause = r.whyMissing(relation.Schema(), name)
 	}
 	if cause != "" {
 		err.Hint += "; " + cause
 	} else if MayBeTitle(relation.Schema()) {
-		err.Hint += "; if the file begins with a title, pass --skip-lines"
+		err.Hint += diag.Textf("; if the file begins with a title, %v", opt.SkipLines.Pass())
 	}
 	return err
 }

@@ -152,15 +152,15 @@ func suggest(failure *diag.Error, commands []*cobra.Command) {
 	for _, command := range commands {
 		command.Flags().Visit(func(flag *pflag.Flag) {
 			value, choices := flag.Value.String(), verb.Choices(flag)
-			if failure.Kind != diag.UsageError || slices.Contains(choices, strings.ToLower(value)) || !strings.Contains(failure.Problem, diag.Quote(value)) {
+			if failure.Kind != diag.UsageError || slices.Contains(choices, strings.ToLower(value)) || !strings.Contains(failure.Problem.String(), diag.Quote(value)) {
 				return
 			}
-			if meant := likely(value, choices); meant != "" && !strings.HasPrefix(failure.Hint, "did you mean") {
-				failure.Hint = strings.TrimSpace("did you mean " + meant + "? " + failure.Hint)
+			if meant := likely(value, choices); meant != "" && !strings.HasPrefix(failure.Hint.String(), "did you mean") {
+				failure.Hint = diag.Text(strings.TrimSpace("did you mean " + meant + "? " + string(failure.Hint)))
 			}
 		})
 		if path := failure.Place.Path; errors.Is(failure, os.ErrNotExist) && slices.Contains(command.Flags().Args(), path) {
-			failure.Hint = cmp.Or(failure.Hint, missingInput(command, path))
+			failure.Hint = cmp.Or(failure.Hint, diag.Plain(missingInput(command, path)))
 		}
 	}
 }

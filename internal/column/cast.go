@@ -4,10 +4,13 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/uuid"
+
+	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 )
 
 // NotMoment is the problem of a cell that should be a date or a timestamp.
-const NotMoment = "is not a date like 2024-02-29 or a timestamp like 2024-02-29T15:04:05, nor in a --date-format that fits its column"
+var NotMoment = diag.Textf("is not a date like 2024-02-29 or a timestamp like 2024-02-29T15:04:05, nor in a %v that fits its column", opt.DateFormat)
 
 // Caster converts vectors to one type, and refuses any value that the type would change.
 // Its results are valid until its next call.
@@ -127,7 +130,7 @@ func firstInvalidUTF8(v *Vector) int {
 	return -1
 }
 
-func (c *Caster) parseSpelt(dst *Vector, i int, text []byte) (problem string, inDoubt bool) {
+func (c *Caster) parseSpelt(dst *Vector, i int, text []byte) (problem diag.Text, inDoubt bool) {
 	if len(text) > 0 && c.Spelling.Trusts() && c.parse(dst, i, text) == "" {
 		return "", false
 	}
@@ -148,7 +151,7 @@ func (c *Caster) parseSpelt(dst *Vector, i int, text []byte) (problem string, in
 }
 
 // parse sets row i of dst from text, or says what is wrong with text.
-func (c *Caster) parse(dst *Vector, i int, text []byte) (problem string) {
+func (c *Caster) parse(dst *Vector, i int, text []byte) (problem diag.Text) {
 	ok := false
 	switch kind := c.To.Kind; {
 	case kind.IsNumber():
@@ -171,12 +174,12 @@ func (c *Caster) parse(dst *Vector, i int, text []byte) (problem string) {
 		*(*uuid.UUID)(dst.Data[16*i:]), ok = id, err == nil && len(text) == 36 // it has other forms, which would not print back
 	}
 	if !ok {
-		return "is not a " + c.To.String()
+		return "is not a " + diag.Plain(c.To.String())
 	}
 	return ""
 }
 
-func (c *Caster) parseNumber(dst *Vector, i int, text []byte) (problem string) {
+func (c *Caster) parseNumber(dst *Vector, i int, text []byte) (problem diag.Text) {
 	kind := c.To.Kind
 	if kind == Int64 {
 		if value, ok := PlainInt(text); ok {
@@ -210,7 +213,7 @@ func (c *Caster) parseNumber(dst *Vector, i int, text []byte) (problem string) {
 		c.out.SetInt(i, int64(value.Lo))
 	}
 	if !fits {
-		return "does not fit in " + c.To.String()
+		return "does not fit in " + diag.Plain(c.To.String())
 	}
 	return ""
 }
@@ -233,7 +236,7 @@ func setFloat(dst *Vector, i int, value float64) {
 	}
 }
 
-func (c *Caster) parseTemporal(i int, text []byte) (problem string) {
+func (c *Caster) parseTemporal(i int, text []byte) (problem diag.Text) {
 	var m Moment
 	var ok bool
 	if c.To.Kind == Time {
@@ -248,16 +251,16 @@ func (c *Caster) parseTemporal(i int, text []byte) (problem string) {
 	case c.DropTime && c.To.Kind == Date:
 		m = m.Date()
 	case m.Zoned && !c.To.Zoned:
-		return "has a time zone, and " + c.To.String() + " has none"
+		return "has a time zone, and " + diag.Plain(c.To.String()) + " has none"
 	case !m.Zoned && c.To.Zoned && m.HasClock:
-		return "has no time zone, and " + c.To.String() + " needs one"
+		return "has no time zone, and " + diag.Plain(c.To.String()) + " needs one"
 	}
 	value, fits := m.Seconds/SecondsPerDay, m.Seconds%SecondsPerDay == 0 && m.Nanos == 0
 	if c.To.Kind != Date {
 		value, fits = m.Ticks(c.To.Unit)
 	}
 	if !fits {
-		return "does not fit in " + c.To.String()
+		return "does not fit in " + diag.Plain(c.To.String())
 	}
 	c.out.SetInt(i, value)
 	return ""

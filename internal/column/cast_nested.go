@@ -1,6 +1,10 @@
 package column
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tenon/tenon/internal/diag"
+)
 
 // nestedCaster is a Caster's memory for making lists, structs and maps.
 type nestedCaster struct {
@@ -50,11 +54,11 @@ func firstValue(v *Vector) int {
 	return -1
 }
 
-func (c *Caster) misfit(src *Vector, row int, reason string) *CellError {
+func (c *Caster) misfit(src *Vector, row int, reason diag.Text) *CellError {
 	if reason != "" {
 		reason = ": " + reason
 	}
-	return &CellError{row, string(AppendText(nil, src, row)), "does not convert to " + c.To.String() + reason}
+	return &CellError{row, string(AppendText(nil, src, row)), diag.Plain("does not convert to "+c.To.String()) + reason}
 }
 
 // castChildren converts what a vector holds. Members go by name: a new one is null, and one that would be lost must be.
@@ -76,13 +80,13 @@ func (c *Caster) castChildren(src *Vector) (*Vector, *CellError) {
 		}
 		v, cell := child.cast(src.Children[from])
 		if cell != nil {
-			return nil, c.misfit(src, rowHolding(src, cell.Row), cell.Error())
+			return nil, c.misfit(src, rowHolding(src, cell.Row), cell.Message())
 		}
 		dst.Children, taken[from] = append(dst.Children, v), true
 	}
 	for i, member := range src.Children {
 		if !taken[i] && firstValue(member) >= 0 {
-			return nil, c.misfit(src, firstValue(member), noMember(src.Type.Fields[i].Name).Error())
+			return nil, c.misfit(src, firstValue(member), diag.MessageOf(noMember(src.Type.Fields[i].Name)))
 		}
 	}
 	if c.To.Kind == Map {

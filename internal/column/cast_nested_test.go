@@ -33,7 +33,7 @@ func TestNestedValuesConvert(t *testing.T) {
 		for name := range strings.FieldsSeq(c.types) {
 			v, cell = (&Caster{To: mustType(t, name)}).cast(v)
 		}
-		if cell != nil && (cell.Row != 1 || !strings.HasSuffix(cell.Problem, c.want)) {
+		if cell != nil && (cell.Row != 1 || !strings.HasSuffix(cell.Problem.String(), c.want)) {
 			t.Errorf("%s: row %d %s, want %s", c.text, cell.Row, cell.Problem, c.want)
 		} else if cell == nil && (!v.IsNull(0) || string(AppendText(nil, v, 1)) != c.want) {
 			t.Errorf("%s: got %s, want %s", c.text, AppendText(nil, v, 1), c.want)

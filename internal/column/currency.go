@@ -1,5 +1,10 @@
 package column
 
+import (
+	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
+)
+
 // This file keeps amounts in different currencies apart.
 
 // Currencies has the two least of a column's currencies, so that it does not depend on the order of the cells.
@@ -22,7 +27,7 @@ func (c Currencies) or(other Currencies) Currencies {
 }
 
 // CurrencyAdvice ends a message about two currencies.
-const CurrencyAdvice = "to take the figures as they are, remove the currencies with replace(); if the cells are no amounts, pass --types NAME:text"
+var CurrencyAdvice = diag.Textf("to take the figures as they are, remove the currencies with replace(); if the cells are no amounts, %v", opt.Types.Pass("NAME:text"))
 
 // isPriced reports whether the column is known, with no survey, to have a currency.
 func (s *Spelling) isPriced() bool { return s.Glimpse&money != 0 || s.priced.Load() }
@@ -55,12 +60,12 @@ func (c Currencies) phrase() string {
 }
 
 // checkCurrency is for a cell that has one. It says what is wrong if the column has another.
-func (s *Spelling) checkCurrency() (problem string) {
+func (s *Spelling) checkCurrency() (problem diag.Text) {
 	switch r, err := s.Settle(); {
 	case err != nil:
 		return unsurveyed(err)
 	case r.Currencies[1] != "":
-		return "is in a column that has " + r.Currencies.phrase() + "; " + CurrencyAdvice
+		return diag.Textf("is in a column that has %s; %s", r.Currencies.phrase(), CurrencyAdvice)
 	case r.Partial:
 		return "has a currency, and its column cannot be read again to look for others; " + CurrencyAdvice
 	}

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"iter"
 	"unicode/utf8"
+
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // This file reads back what AppendJSON writes. Its functions are given only valid JSON, without outer space.
@@ -43,7 +45,7 @@ func (c *Caster) readJSON(src *Vector) (*Vector, *CellError) {
 		case c.NullOnFailure:
 			rows.Null()
 		default:
-			return nil, c.misfit(src, i, err.Error())
+			return nil, c.misfit(src, i, diag.MessageOf(err))
 		}
 	}
 	return rows.Finish(), nil

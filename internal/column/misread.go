@@ -1,6 +1,10 @@
 package column
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/tenon/tenon/internal/diag"
+)
 
 // Misread returns the first cell of v to which the type taken would give a value that the type own does not, or nil.
 // The two differ at most in their spellings.
@@ -48,7 +52,7 @@ func misreadCell(spaces *[2][]byte, v *Vector, row int, own, taken *Type) (cell 
 		}
 		meant, _, doubt := own.Spelling.respell(&spaces[1], text, AnyValue)
 		if doubt != "" || !bytes.Equal(meant, read) && (own.Spelling != nil || new(Number).Scan(text)) {
-			return &CellError{Text: string(text), Problem: "would lose its column's spelling, and be taken for the plain " + string(read)}
+			return &CellError{Text: string(text), Problem: diag.Textf("would lose its column's spelling, and be taken for the plain %s", string(read))}
 		}
 	}
 	return cell

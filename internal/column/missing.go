@@ -4,6 +4,9 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 )
 
 // This file says when a cell of untyped text stands for no value.
@@ -39,7 +42,7 @@ var beginsMark = [256]bool{0: true, 'N': true, 'n': true, '\\': true, '#': true,
 
 // marksAreNull reports whether the column has values, and nothing else but marks. Every operation gets the same answer, but for
 // what Initials and Presumed say.
-func (s *Spelling) marksAreNull(wanted Styles) (_ bool, problem string) {
+func (s *Spelling) marksAreNull(wanted Styles) (_ bool, problem diag.Text) {
 	value := values
 	if wanted&Initials != 0 {
 		value |= initials
@@ -55,7 +58,7 @@ func (s *Spelling) marksAreNull(wanted Styles) (_ bool, problem string) {
 	case r.Holds&words != 0:
 		return false, ""
 	case r.Partial:
-		return false, "may be text or a missing value, and its column cannot be read again to tell; pass --types"
+		return false, diag.Textf("may be text or a missing value, and its column cannot be read again to tell; %v", opt.Types.Pass())
 	case r.Holds&initials&^value != 0:
 		return r.Holds.initialsAreBools(), ""
 	default:

@@ -1,6 +1,11 @@
 package column
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
+)
 
 // This file gives one cell its plain spelling, as its column allows.
 
@@ -24,7 +29,7 @@ const AnyValue = NumberStyles | DateStyles | Loose | Money
 
 // Plain returns a cell in the plain spelling, if it is in one of the wanted styles that its column allows, and otherwise as
 // it is. The result may lie in *space. A problem completes a sentence that begins with a cell whose value is in doubt.
-func (s *Spelling) Plain(space *[]byte, cell []byte, wanted Styles) (plain []byte, problem string) {
+func (s *Spelling) Plain(space *[]byte, cell []byte, wanted Styles) (plain []byte, problem diag.Text) {
 	plain, style, problem := s.respell(space, cell, wanted)
 	if style == Missing {
 		s.null(MarkOf(cell))
@@ -35,7 +40,7 @@ func (s *Spelling) Plain(space *[]byte, cell []byte, wanted Styles) (plain []byt
 }
 
 // respell is Plain, but leaves no record. It returns the styles of a cell that it changes.
-func (s *Spelling) respell(space *[]byte, cell []byte, wanted Styles) (plain []byte, style Styles, problem string) {
+func (s *Spelling) respell(space *[]byte, cell []byte, wanted Styles) (plain []byte, style Styles, problem diag.Text) {
 	switch {
 	case s == nil:
 		return cell, 0, ""
@@ -73,7 +78,7 @@ func (s *Spelling) respell(space *[]byte, cell []byte, wanted Styles) (plain []b
 	return plain, style | Loose, ""
 }
 
-func (s *Spelling) respellAmount(space *[]byte, cell []byte, a *amount, wanted Styles) (plain []byte, style Styles, problem string) {
+func (s *Spelling) respellAmount(space *[]byte, cell []byte, a *amount, wanted Styles) (plain []byte, style Styles, problem diag.Text) {
 	if wanted&a.style == 0 {
 		return cell, 0, ""
 	}
@@ -95,7 +100,7 @@ func (s *Spelling) respellAmount(space *[]byte, cell []byte, a *amount, wanted S
 }
 
 // restyle is respell for a cell that has nothing around it.
-func (s *Spelling) restyle(space *[]byte, cell []byte, wanted Styles, wary bool) (plain []byte, style Styles, problem string) {
+func (s *Spelling) restyle(space *[]byte, cell []byte, wanted Styles, wary bool) (plain []byte, style Styles, problem diag.Text) {
 	if wanted &= NumberStyles | DateStyles; len(cell) == 0 || wanted == 0 {
 		return cell, 0, ""
 	}
@@ -104,7 +109,7 @@ func (s *Spelling) restyle(space *[]byte, cell []byte, wanted Styles, wary bool)
 		return cell, 0, ""
 	} else if shape == pointShape && !mayBeGrouped(cell) {
 		if s.Declared&wanted&DecimalComma != 0 {
-			problem = "has a decimal point, and --decimal-comma was passed"
+			problem = "has a decimal point, and " + opt.DecimalComma.Name() + " was passed"
 		}
 		return cell, 0, problem
 	}
@@ -133,7 +138,7 @@ func (s *Spelling) restyle(space *[]byte, cell []byte, wanted Styles, wary bool)
 		}
 		text, _ := s.Dates.appendPlain(texts[0][:0], cell, next)
 		if style != 0 && !bytes.Equal(text, plain) {
-			return cell, 0, "may be " + string(plain) + " or " + string(text) + "; " + s.remedy(family)
+			return cell, 0, diag.Plain("may be "+string(plain)+" or "+string(text)+"; ") + s.remedy(family)
 		}
 		plain, style = append(texts[1][:0], text...), style|next
 	}
@@ -147,20 +152,20 @@ func (s *Spelling) restyle(space *[]byte, cell []byte, wanted Styles, wary bool)
 	return *space, style, ""
 }
 
-func (s *Spelling) remedy(family Styles) string {
-	text := "pass --decimal-comma or --decimal-comma=false"
+func (s *Spelling) remedy(family Styles) diag.Text {
+	text := opt.DecimalMark.Pass()
 	switch {
 	case s.Declared&family != 0 && family == DateStyles:
-		text = "check --date-format"
+		text = "check " + opt.DateFormat.Name()
 	case s.Declared&family != 0:
-		text = "check --decimal-comma"
+		text = "check " + opt.DecimalComma.Name()
 	case family == DateStyles:
-		text = "pass --date-format, such as DD/MM/YYYY or MM/DD/YYYY"
+		text = opt.DateFormat.Pass() + ", such as DD/MM/YYYY or MM/DD/YYYY"
 	}
 	if s.Wordy {
-		text += "; if the column is text, pass --types NAME:text"
+		text += "; if the column is text, " + opt.Types.Pass("NAME:text")
 	} else if len(s.parts) > 1 {
-		text += "; if the column is made of others that differ, give them --types"
+		text += "; if the column is made of others that differ, give them " + opt.Types.Name()
 	}
 	return text
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
+
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // trait is something that a cell can be, and that bears on its column's type.
@@ -112,7 +114,7 @@ func (p *Profile) observe(text []byte, spelling *Spelling, space *[]byte) {
 	if spelling.Trusts() && p.observeValue(text, text) {
 		return
 	}
-	plain, problem := text, ""
+	plain, problem := text, diag.Text("")
 	if spelling.typesMarks() && MarkOf(text) != 0 {
 		var null bool
 		if null, problem = spelling.marksAreNull(0); null {
@@ -125,7 +127,7 @@ func (p *Profile) observe(text []byte, spelling *Spelling, space *[]byte) {
 		plain, _, problem = spelling.respell(space, text, AnyValue&^Money)
 	}
 	if problem != "" {
-		p.doubt = problem
+		p.doubt = problem.String()
 		p.note(isInDoubt, text)
 	} else if p.observeValue(plain, text) {
 		return

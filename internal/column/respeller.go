@@ -1,5 +1,7 @@
 package column
 
+import "github.com/tenon/tenon/internal/diag"
+
 // Respeller rewrites whole vectors. Its results are valid until its next call.
 type Respeller struct {
 	out   Builder
@@ -10,34 +12,36 @@ type Respeller struct {
 }
 
 // cellReader is Spelling.respell for one purpose.
-type cellReader func(cell []byte) (plain []byte, style Styles, problem string)
+type cellReader func(cell []byte) (plain []byte, style Styles, problem diag.Text)
 
 // Values returns a text vector with its cells in the plain spelling. Only rows in active, which is nil for all, count.
 func (r *Respeller) Values(s *Spelling, v *Vector, wanted Styles, active Bitmap) (*Vector, *CellError) {
-	return r.rewrite(s, v, active, func(cell []byte) ([]byte, Styles, string) { return s.respell(&r.space, cell, wanted) })
+	return r.rewrite(s, v, active, func(cell []byte) ([]byte, Styles, diag.Text) { return s.respell(&r.space, cell, wanted) })
 }
 
 // Ordered returns what to compare or put in order in place of a text vector: Text in which missing values are null, and each
 // cell that is a value is plain, unless the column IsText.
 func (r *Respeller) Ordered(s *Spelling, v *Vector, active Bitmap) (*Vector, *CellError) {
 	if s.IsText() {
-		return r.rewritePresent(s, v, active, func(cell []byte) ([]byte, Styles, string) { return s.asWord(&r.space, cell, 0) })
+		return r.rewritePresent(s, v, active, func(cell []byte) ([]byte, Styles, diag.Text) { return s.asWord(&r.space, cell, 0) })
 	}
 	return r.ByValue(s, v, active)
 }
 
 // ByValue is Ordered where the cells are known to be meant as values, however many words there are.
 func (r *Respeller) ByValue(s *Spelling, v *Vector, active Bitmap) (*Vector, *CellError) {
-	return r.rewritePresent(s, v, active, func(cell []byte) ([]byte, Styles, string) { return s.sortable(&r.space, cell) })
+	return r.rewritePresent(s, v, active, func(cell []byte) ([]byte, Styles, diag.Text) { return s.sortable(&r.space, cell) })
 }
 
 // Paired is Ordered for text that is compared cell by cell with other text. Each pair decides for itself, so numbers and dates are plain.
 func (r *Respeller) Paired(s *Spelling, v *Vector, active Bitmap) (*Vector, *CellError) {
-	return r.rewritePresent(s, v, active, func(cell []byte) ([]byte, Styles, string) { return s.asWord(&r.space, cell, NumberStyles|DateStyles) })
+	return r.rewritePresent(s, v, active, func(cell []byte) ([]byte, Styles, diag.Text) {
+		return s.asWord(&r.space, cell, NumberStyles|DateStyles)
+	})
 }
 
 // asWord is respell among words, where Infinity and nan are words too. A NUL after one keeps its place among them.
-func (s *Spelling) asWord(space *[]byte, cell []byte, wanted Styles) (plain []byte, style Styles, problem string) {
+func (s *Spelling) asWord(space *[]byte, cell []byte, wanted Styles) (plain []byte, style Styles, problem diag.Text) {
 	if _, ok := NonFinite(cell); ok {
 		*space = append(append((*space)[:0], cell...), 0)
 		return *space, Loose, ""
@@ -60,7 +64,7 @@ func (r *Respeller) rewritePresent(s *Spelling, v *Vector, active Bitmap, read c
 }
 
 // sortable is respell for Ordered.
-func (s *Spelling) sortable(space *[]byte, cell []byte) (plain []byte, style Styles, problem string) {
+func (s *Spelling) sortable(space *[]byte, cell []byte) (plain []byte, style Styles, problem diag.Text) {
 	if len(cell) == 0 {
 		return cell, 0, ""
 	}
@@ -91,7 +95,7 @@ func (r *Respeller) Keys(s *Spelling, v *Vector) (*Vector, *CellError) {
 	if s == nil || s.Wordy || s.Marked || v.Type.Kind != Text {
 		return v, nil
 	}
-	return r.rewrite(s, v, nil, func(cell []byte) ([]byte, Styles, string) {
+	return r.rewrite(s, v, nil, func(cell []byte) ([]byte, Styles, diag.Text) {
 		plain, style, problem := s.respell(&r.space, cell, NumberStyles|DateStyles)
 		if style != 0 || problem != "" {
 			if reading, _ := s.Settle(); reading.Mixed {

@@ -3,6 +3,8 @@ package column
 import (
 	"sync"
 	"sync/atomic"
+
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // Styles is a set of ways to spell numbers and dates.
@@ -195,6 +197,6 @@ func (s *Spelling) Failure() error {
 	return s.failure
 }
 
-func unsurveyed(err error) (problem string) {
-	return "cannot be checked against the rest of its column: " + err.Error()
+func unsurveyed(err error) (problem diag.Text) {
+	return diag.Textf("cannot be checked against the rest of its column: %s", err)
 }

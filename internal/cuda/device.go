@@ -2,7 +2,6 @@ package cuda
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"math/bits"
 	"slices"
@@ -24,7 +23,7 @@ type Device struct {
 	held     map[Address]int // sizes; nil once closed
 	used     int64
 	launches map[string]int64
-	notes    []string
+	notes    []diag.Text
 }
 
 // Open starts a run on the card, which may hold up to limit bytes there or, with 0, all that is free.
@@ -65,14 +64,14 @@ func (d *Device) FallsBack(err error, what string) bool {
 	}
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	if note := fmt.Sprintf("%s ran on the CPU, since the GPU's memory ran out", what); !slices.Contains(d.notes, note) {
+	if note := diag.Textf("%s ran on the CPU, since the GPU's memory ran out", what); !slices.Contains(d.notes, note) {
 		d.notes = append(d.notes, note)
 	}
 	return true
 }
 
 // Notes tells what fell back to the CPU.
-func (d *Device) Notes() []string {
+func (d *Device) Notes() []diag.Text {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	return slices.Clone(d.notes)

@@ -4,9 +4,7 @@ package diag
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/tenon/tenon/internal/invariants"
 )
@@ -22,15 +20,6 @@ const (
 	IOError       ErrorKind = "io"       // a file could not be read or written
 	MemoryError   ErrorKind = "memory"   // the work does not fit in the memory limit
 	InternalError ErrorKind = "internal" // Tenon has a bug
-)
-
-// Remedy is a change to a request that a hint proposes.
-type Remedy int
-
-// The remedies.
-const (
-	ReadAsNull Remedy = iota // of the error's Value
-	TypeTheKeys
 )
 
 // Place is a position in an input. Line and Row count from 1; delimited text has lines, other formats have rows,
@@ -51,30 +40,27 @@ func (p Place) String() string {
 	return p.Path
 }
 
-// Error says where something went wrong, what, and what to do about it. Its texts, like notes, name an option by its flag,
-// and put whatever comes from the user in double quotes, so that the Go API can give the option its own name.
+// Error says where something went wrong, what, and what to do about it.
 type Error struct {
 	Kind    ErrorKind
 	Place   Place
 	Column  string
 	Value   string
-	Problem string
-	Hint    string
-	Cause   error
+	Problem Text
+	Hint    Text
+	Cause   error `json:"-"`
 
-	// Remedies are those of the hint's that a caller may have to offer in other words.
-	Remedies []Remedy
 	// Asked is the place in a pipeline file that asked for what failed.
 	Asked Place
 	// Within are the queries that were being bound, innermost first.
-	Within []any
+	Within []any `json:"-"`
 	// Flowing says that rows had begun to flow.
 	Flowing bool
 }
 
 // Errorf returns an error of the kind with the given problem.
 func Errorf(kind ErrorKind, format string, args ...any) *Error {
-	return &Error{Kind: kind, Problem: fmt.Sprintf(format, args...)}
+	return &Error{Kind: kind, Problem: Textf(format, args...)}
 }
 
 // At sets where the error lies.
@@ -88,13 +74,7 @@ func (e *Error) In(path string) *Error { return e.At(Place{Path: path}) }
 
 // Hintf sets what to do about the error.
 func (e *Error) Hintf(format string, args ...any) *Error {
-	e.Hint = fmt.Sprintf(format, args...)
-	return e
-}
-
-// Offering records a remedy that the hint proposes.
-func (e *Error) Offering(remedy Remedy) *Error {
-	e.Remedies = append(e.Remedies, remedy)
+	e.Hint = Textf(format, args...)
 	return e
 }
 
@@ -116,22 +96,23 @@ func CheckContext(ctx context.Context) error {
 	return ctx.Err()
 }
 
-func (e *Error) Error() string {
-	var text strings.Builder
+// Message returns the whole of the error.
+func (e *Error) Message() (text Text) {
 	for _, place := range []string{e.Asked.String(), e.Place.String()} {
 		if place != "" {
-			text.WriteString(place + ": ")
+			text += Textf("%s: ", place)
 		}
 	}
 	if e.Column != "" {
-		fmt.Fprintf(&text, "column %q: ", e.Column)
+		text += Textf("column %q: ", e.Column)
 	}
-	text.WriteString(e.Problem)
-	if e.Hint != "" {
-		fmt.Fprintf(&text, " (%s)", e.Hint)
+	if e.Hint == "" {
+		return text + e.Problem
 	}
-	return text.String()
+	return text + e.Problem + " (" + e.Hint + ")"
 }
+
+func (e *Error) Error() string { return e.Message().String() }
 
 func (e *Error) Unwrap() error { return e.Cause }
 

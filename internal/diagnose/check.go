@@ -7,13 +7,13 @@ package diagnose
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"slices"
 
 	"github.com/tenon/tenon/internal/bind"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/optimize"
@@ -69,7 +69,7 @@ func Run(ctx context.Context, e *engine.Engine, check spec.Check) (_ *spec.Check
 	if err := c.investigate(ctx); err != nil {
 		return nil, err
 	}
-	c.report.Notes, c.report.PeakMemory, c.report.Spilled = c.run.AllNotes(), c.env.Pool.Peak(), c.env.Spilled.Load()
+	c.report.Notes, c.report.PeakMemory, c.report.Spilled = c.env.Settings.Terms.All(c.run.AllNotes()), c.env.Pool.Peak(), c.env.Spilled.Load()
 	if file != nil {
 		if err := check.Render(file, c.report); err != nil {
 			return nil, err
@@ -94,7 +94,7 @@ func (c *checker) bind(ctx context.Context) error {
 	case j.Where.Text != "" || j.AsOf != nil:
 		return diag.Errorf(diag.UsageError, "a check is of equal keys, and takes no condition or as-of column")
 	case !(c.asked.MinMatch >= 0 && c.asked.MinMatch <= 1):
-		return diag.Errorf(diag.UsageError, "--min-match takes a share from 0 to 1, such as 0.99")
+		return diag.Errorf(diag.UsageError, "%v takes a share from 0 to 1, such as 0.99", opt.MinMatch)
 	}
 	if err := bind.CheckJoin(&spec.Join{Validate: c.asked.Join.Validate}); err != nil {
 		return err
@@ -146,20 +146,22 @@ func (c *checker) investigate(ctx context.Context) (err error) {
 }
 
 func (c *checker) warnf(format string, args ...any) {
-	c.report.Warnings = append(c.report.Warnings, fmt.Sprintf(format, args...))
+	c.report.Warnings = append(c.report.Warnings, diag.Textf(format, args...).In(c.env.Settings.Terms))
 }
 
 // judge tests the conditions that were set. None is met by a join that would stop.
 func (c *checker) judge() {
 	r, relation := c.report, c.asked.Join.Validate
-	failf := func(format string, args ...any) { r.Failures = append(r.Failures, fmt.Sprintf(format, args...)) }
+	failf := func(format string, args ...any) {
+		r.Failures = append(r.Failures, diag.Textf(format, args...).In(c.env.Settings.Terms))
+	}
 	if c.stops != nil && (c.asked.MinMatch > 0 || relation != "") {
 		failf("the join would stop: %v", c.stops)
 	}
 	if r.Left.Rows == 0 && c.asked.MinMatch > 0 {
-		failf("the left side has no rows, so it does not meet --min-match %v", c.asked.MinMatch)
+		failf("the left side has no rows, so it does not meet %v", opt.MinMatch.Is(c.asked.MinMatch))
 	} else if r.Left.Rows > 0 && float64(r.Left.Matched)/float64(r.Left.Rows) < c.asked.MinMatch {
-		failf("%s of left's %s match, which is less than --min-match %v", diag.Thousands(r.Left.Matched), diag.Count(r.Left.Rows, "row"), c.asked.MinMatch)
+		failf("%s of left's %s match, which is less than %v", diag.Thousands(r.Left.Matched), diag.Count(r.Left.Rows, "row"), opt.MinMatch.Is(c.asked.MinMatch))
 	}
 	for side, unique := range [2][]spec.Relation{{spec.OneToOne, spec.OneToMany}, {spec.OneToOne, spec.ManyToOne}} {
 		if repeated := r.Sides()[side].RepeatedKeys; repeated > 0 && slices.Contains(unique, relation) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/diagnose/shell"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -46,11 +47,11 @@ func (c comparison) flags(l loosening, withDates bool) []string {
 		if len(slices.Compact(slices.Clone(types))) == 1 {
 			types = types[:1]
 		}
-		words = append(words, "--key-type", strings.Join(types, ","))
+		words = append(words, string(opt.KeyType), strings.Join(types, ","))
 	}
 	for side, format := range c.dateFormats {
 		if format != "" && withDates {
-			words = append(words, "--"+spec.SideNames[side]+"-date-format", format)
+			words = append(words, string(opt.SideDateFormat[side]), format)
 		}
 	}
 	return words
@@ -67,16 +68,16 @@ func (c comparison) command(start []string) string {
 		names[left], names[right] = append(names[left], k.Left), append(names[right], k.Right)
 	}
 	if l, r := columnList(names[left]), columnList(names[right]); l == r {
-		words = append(words, "--on", l)
+		words = append(words, string(opt.On), l)
 	} else {
-		words = append(words, "--left-on", l, "--right-on", r)
+		words = append(words, string(opt.LeftOn), l, string(opt.RightOn), r)
 	}
 	words = append(words, c.flags(c.has().simplest(), true)...)
 	if c.join.NullsEqual {
-		words = append(words, "--nulls-equal")
+		words = append(words, string(opt.NullsEqual))
 	}
 	if c.join.Validate != "" {
-		words = append(words, "--validate", string(c.join.Validate))
+		words = append(words, string(opt.Validate), string(c.join.Validate))
 	}
 	return shell.Line(words)
 }

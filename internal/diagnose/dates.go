@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -103,12 +104,12 @@ func (c *checker) warnOfUnread(found *findings) {
 			}
 		}
 		if len(formats) > 0 && open&column.DateStyles != 0 {
-			c.warnf("Some unmatched %s keys are dates only if a format says how to read them: check again with --%[1]s-date-format %s. "+
-				"One format holds for the whole input.", name, strings.Join(formats, " or "))
+			c.warnf("Some unmatched %s keys are dates only if a format says how to read them: check again with %v. "+
+				"One format holds for the whole input.", name, opt.SideDateFormat[side].Is(strings.Join(formats, " or ")))
 		}
 		if found.unread[side]&doubtfulNumber != 0 && open&column.NumberStyles != 0 {
-			c.warnf("Some unmatched %s keys are numbers only if the decimal mark is known: check again with --%[1]s-decimal-comma=false "+
-				"if 1,234 is a whole number, or else with --%[1]s-decimal-comma.", name)
+			c.warnf("Some unmatched %s keys are numbers only if the decimal mark is known: check again with %v "+
+				"if 1,234 is a whole number, or else with %v.", name, opt.SideDecimalComma[side].Is("=false"), opt.SideDecimalComma[side])
 		}
 	}
 }

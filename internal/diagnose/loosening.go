@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -35,10 +36,10 @@ type textFlag struct {
 }
 
 var textFlags = []textFlag{
-	{spaces, spec.OuterSpaces, "--trim", func(j *spec.Join) *bool { return &j.Trim }},
-	{letterCase, spec.LetterCase, "--ignore-case", func(j *spec.Join) *bool { return &j.IgnoreCase }},
-	{composition, spec.Composition, "--ignore-composition", func(j *spec.Join) *bool { return &j.IgnoreComposition }},
-	{accents, spec.Accents, "--ignore-accents", func(j *spec.Join) *bool { return &j.IgnoreAccents }},
+	{spaces, spec.OuterSpaces, string(opt.Trim), func(j *spec.Join) *bool { return &j.Trim }},
+	{letterCase, spec.LetterCase, string(opt.IgnoreCase), func(j *spec.Join) *bool { return &j.IgnoreCase }},
+	{composition, spec.Composition, string(opt.IgnoreComposition), func(j *spec.Join) *bool { return &j.IgnoreComposition }},
+	{accents, spec.Accents, string(opt.IgnoreAccents), func(j *spec.Join) *bool { return &j.IgnoreAccents }},
 }
 
 // valueOf returns the loosening of one part by value, or none.

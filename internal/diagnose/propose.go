@@ -12,6 +12,7 @@ import (
 	"github.com/tenon/tenon/internal/bind"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -63,7 +64,7 @@ func (c *checker) propose(ctx context.Context) error {
 	pairs = slices.DeleteFunc(pairs, func(pair scored) bool { return !c.takesKey(spec.Key{Left: pair.Left, Right: pair.Right}) })
 	if len(pairs) == 0 {
 		return diag.Errorf(diag.UsageError, "no two columns share a name or a value, so none can be taken for the key").
-			Hintf("pass --left-on with --right-on")
+			Hintf("%v", opt.SideKeys.Pass())
 	}
 	slices.SortStableFunc(pairs, func(a, b scored) int { return cmp.Compare(b.score, a.score) })
 	for _, pair := range pairs[:min(len(pairs), mostCandidates)] {

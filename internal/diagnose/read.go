@@ -8,6 +8,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/physical"
@@ -57,8 +58,8 @@ func (c *checker) read(ctx context.Context) (err error) {
 		c.given = c.given.clone()
 		c.given.join.Keys[refused.part].Type = key.Mixed
 		c.stops = withoutHint(refused.error)
-		c.warnf("The join as given would stop: %v. So this report compares %q as --key-type mixed does.",
-			c.stops, c.given.fields[left][refused.part].Name)
+		c.warnf("The join as given would stop: %v. So this report compares %q as %v does.",
+			c.stops, c.given.fields[left][refused.part].Name, opt.KeyType.Is("mixed"))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 )
 
 // roundedIDs has, for each side, the least cell of one part of the key that a spreadsheet has rounded, if any.
@@ -51,7 +52,7 @@ func (c *checker) warnOfRounded() {
 		switch cell := max(ids[left], ids[right]); {
 		case cell != "" && !c.given.rules[left][part].IsText():
 			c.warnf("%q has ids that a spreadsheet rounded, such as %s, and is compared by value, so they may match the wrong rows. "+
-				"To prevent that, pass --key-type mixed.", name, diag.Quote(cell))
+				"To prevent that, %v.", name, diag.Quote(cell), opt.KeyType.Pass("mixed"))
 		case ids[left] != "" && ids[right] != "":
 			c.warnf("Both sides of %q have ids that a spreadsheet rounded, such as %s. Different ids round alike, so they may match the wrong rows: "+
 				"export the columns again, as text.", name, diag.Quote(cell))

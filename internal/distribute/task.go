@@ -26,7 +26,7 @@ type taskAccount struct {
 	Rows                int64
 	PeakMemory, Spilled int64
 	Sent, Received      sums `json:",omitempty"`
-	Notes               []string
+	Notes               []diag.Text
 	Tallies             []diag.Tally
 	Joins               map[int]*joinAccount // by their places in the plan
 }
@@ -77,21 +77,21 @@ func (s *Plan) RunTask(ctx context.Context, task Task) (account []byte, err erro
 }
 
 // account leaves out the notes that binding gives, since the submitter has those.
-func (s *Plan) account(a *taskAccount, known []string) {
+func (s *Plan) account(a *taskAccount, known []diag.Text) {
 	p := s.run
 	a.Rows, a.Tallies, a.Joins = s.rows, appendNew(nil, p.Notes.Tallies()...), map[int]*joinAccount{}
 	for _, n := range p.Planner.Programs {
 		for _, t := range n.Tallies() {
-			known = append(known, t.String())
+			known = append(known, t.Text())
 		}
 		if !n.Rereads {
 			a.Tallies = append(a.Tallies, n.Tallies()...)
 		}
 	}
 	for _, t := range p.Notes.Tallies() {
-		known = append(known, t.String())
+		known = append(known, t.Text())
 	}
-	a.Notes = slices.DeleteFunc(p.AllNotes(), func(note string) bool { return slices.Contains(known, note) })
+	a.Notes = slices.DeleteFunc(p.AllNotes(), func(note diag.Text) bool { return slices.Contains(known, note) })
 	for i, n := range p.Planner.Joins {
 		switch {
 		case i >= len(s.joins): // only this task has bound it
@@ -108,7 +108,7 @@ func (s *Plan) account(a *taskAccount, known []string) {
 // that a shuffle lost or repeated a row.
 func (s *Plan) Report(accounts [][]byte) (spec.Report, error) {
 	report := spec.Report{Joins: []spec.JoinReport{}}
-	var notes []string
+	var notes []diag.Text
 	var tallies []diag.Tally
 	joins := make([]joinSum, len(s.joins))
 	byTask := make([]taskAccount, len(accounts))
@@ -128,7 +128,7 @@ func (s *Plan) Report(accounts [][]byte) (spec.Report, error) {
 			joins[i].include(own)
 		}
 	}
-	report.Notes = s.notes(notes, tallies)
+	report.Notes = s.env.Settings.Terms.All(s.notes(notes, tallies))
 	for i := range joins {
 		if i >= len(s.joins) {
 			report.Joins = append(report.Joins, joins[i].Report)
@@ -158,9 +158,9 @@ func addTallies(sums, more []diag.Tally) []diag.Tally {
 }
 
 // notes returns the submitter's own, the first of the tasks', and the sums.
-func (s *Plan) notes(ofTasks []string, tallies []diag.Tally) []string {
+func (s *Plan) notes(ofTasks []diag.Text, tallies []diag.Tally) []diag.Text {
 	const mostNotes = 24
-	notes, more := s.run.AllNotes(), map[string]bool{}
+	notes, more := s.run.AllNotes(), map[diag.Text]bool{}
 	for room, i := len(notes)+mostNotes, 0; i < len(ofTasks); i++ {
 		if len(notes) < room {
 			notes = appendNew(notes, ofTasks[i])
@@ -169,10 +169,10 @@ func (s *Plan) notes(ofTasks []string, tallies []diag.Tally) []string {
 		}
 	}
 	if len(more) > 0 {
-		notes = append(notes, "and "+diag.Count(int64(len(more)), "more note")+" from other tasks")
+		notes = append(notes, diag.Textf("and %s from other tasks", diag.Count(int64(len(more)), "more note")))
 	}
 	for _, t := range tallies {
-		notes = append(notes, t.String())
+		notes = append(notes, t.Text())
 	}
 	return notes
 }

@@ -136,7 +136,7 @@ func (x *Execution) run(ctx context.Context, root exec.Operator, columns []int, 
 }
 
 // AllNotes returns the notes of the inputs, the programs, the device and the verbs, each once.
-func (x *Execution) AllNotes() []string {
+func (x *Execution) AllNotes() []diag.Text {
 	notes := x.Inputs.Notes()
 	for _, program := range x.Planner.Programs {
 		notes = append(notes, program.Notes()...)
@@ -144,8 +144,8 @@ func (x *Execution) AllNotes() []string {
 	if x.Env.Device != nil {
 		notes = append(notes, x.Env.Device.Notes()...)
 	}
-	seen := map[string]bool{}
-	return slices.DeleteFunc(append(append([]string{}, notes...), x.Notes.List()...), func(note string) (repeated bool) {
+	seen := map[diag.Text]bool{}
+	return slices.DeleteFunc(slices.Concat(notes, x.Notes.List()), func(note diag.Text) (repeated bool) {
 		repeated, seen[note] = seen[note], true
 		return repeated
 	})
@@ -154,7 +154,7 @@ func (x *Execution) AllNotes() []string {
 // Report accounts for the latest run of root.
 func (x *Execution) Report(root *physical.Step) spec.Report {
 	report := spec.Report{
-		Rows: root.ActualRows(), Joins: []spec.JoinReport{}, Notes: x.AllNotes(), PeakMemory: x.Env.Pool.Peak(), Spilled: x.Env.Spilled.Load(),
+		Rows: root.ActualRows(), Joins: []spec.JoinReport{}, Notes: x.Env.Settings.Terms.All(x.AllNotes()), PeakMemory: x.Env.Pool.Peak(), Spilled: x.Env.Spilled.Load(),
 		Plan: x.Outputs.Explain() + x.Planner.Explain(root),
 	}
 	for _, join := range x.Planner.Joins {

@@ -34,7 +34,7 @@ func TestASecondArrowStreamIsNotLost(t *testing.T) {
 	t.Parallel()
 	content := encode(t, spec.Settings{}, typed("a\n1\n"), spec.Write{Format: "arrow"})
 	_, _, err := tryEncode(spec.Settings{}, scan(content+content, spec.Read{}), spec.Write{})
-	equal(t, "says why", strings.Contains(failure(t, err, diag.DataError).Problem, "another Arrow stream"), true)
+	equal(t, "says why", strings.Contains(failure(t, err, diag.DataError).Problem.String(), "another Arrow stream"), true)
 }
 
 func TestCompressedTextIsWholeOrRefused(t *testing.T) {
@@ -122,7 +122,7 @@ func TestSparksOldCalendarIsRebased(t *testing.T) {
 func TestASheetRefusesTooManyRows(t *testing.T) {
 	t.Parallel()
 	_, _, err := tryEncode(spec.Settings{}, typed("a\n"+strings.Repeat("true\n", 1<<20), "bool"), spec.Write{Format: "xlsx"})
-	equal(t, "says why", strings.Contains(failure(t, err, diag.DataError).Problem, "1,048,576 rows"), true)
+	equal(t, "says why", strings.Contains(failure(t, err, diag.DataError).Problem.String(), "1,048,576 rows"), true)
 }
 
 // foreignArrow returns a stream and a file in the layouts that Tenon reads but does not write.

@@ -274,7 +274,7 @@ func TestSortedIsVerifiedOnEveryRow(t *testing.T) {
 		_, _, err := tryEncode(drawSettings(t), join, spec.Write{})
 		e := failure(t, err, diag.DataError)
 		equal(t, "line", e.Place.Line, int64(bad+2))
-		equal(t, "hint", strings.Contains(e.Hint, "--sorted"), true)
+		equal(t, "hint", strings.Contains(e.Hint.String(), "--sorted"), true)
 	})
 }
 

@@ -25,7 +25,7 @@ func TestMemoryLimitIsKeptAndReturned(t *testing.T) {
 	}
 	for range 2 { // a leak would starve the later rounds
 		_, err := e.Run(context.Background(), spec.Job{Query: typed("k\n" + strings.Repeat("x", 2*limit))})
-		equal(t, "hint", strings.Contains(failure(t, err, diag.MemoryError).Hint, "--memory-limit"), true)
+		equal(t, "hint", strings.Contains(failure(t, err, diag.MemoryError).Hint.String(), "--memory-limit"), true)
 		report, err := e.Run(context.Background(), job(2, 300_000)) // one key holds every row
 		equal(t, "error", err, nil)
 		equal(t, "within the limit", report.PeakMemory <= limit && report.Spilled > limit && report.Rows == 600_000, true)

@@ -134,7 +134,7 @@ func TestParquetRefusesWhatItCannotHold(t *testing.T) {
 		rows := &spec.Values{Schema: column.Schema{{Name: "v", Type: v.Type}}, Rows: &column.Batch{Len: 1, Columns: []*column.Vector{v}}}
 		_, _, err := tryEncode(spec.Settings{}, rows, spec.Write{Format: "parquet"})
 		e := failure(t, err, diag.DataError)
-		equal(t, e.Problem, e.Column == "v" && strings.Contains(e.Problem, want), true)
+		equal(t, e.Error(), e.Column == "v" && strings.Contains(e.Problem.String(), want), true)
 	}
 }
 

@@ -179,7 +179,7 @@ func TestSplitsOfTextWithoutNearbyQuotes(t *testing.T) {
 	}
 	whole := &spec.Scan{Path: fileWith(t, t.TempDir(), "in.csv", "a,b\n1,\""+strings.Repeat("1,22\n", 2*size/5-2)+"\"\n")}
 	_, _, err := tryEncode(spec.Settings{}, sharesOf(t, spec.Settings{}, whole, whole, size)[0], spec.Write{})
-	if e := failure(t, err, diag.DataError); e.Place.Line != 2 || !strings.Contains(e.Problem, "cannot be shared among tasks") {
+	if e := failure(t, err, diag.DataError); e.Place.Line != 2 || !strings.Contains(e.Problem.String(), "cannot be shared among tasks") {
 		t.Errorf("a cell that passes for rows gives %v", err)
 	}
 }

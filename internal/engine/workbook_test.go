@@ -240,7 +240,7 @@ func TestAWorkbookIsReplacedOnlyIfNothingIsLost(t *testing.T) {
 				expect(t, input, rowsOf(string(after)), "k,n\na,2\nb,1\n")
 				continue
 			}
-			expect(t, input, failure(t, err, diag.UsageError).Problem, "!"+lost)
+			expect(t, input, failure(t, err, diag.UsageError).Problem.String(), "!"+lost)
 			equal(t, "the workbook is untouched", string(after) == content, true)
 		}
 	}

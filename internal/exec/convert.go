@@ -22,7 +22,7 @@ type Convert struct {
 	// Inferred says that Schema has the types that write.Typing decided for Source.
 	Inferred bool
 	// Hint says what to do about a cell that does not convert. It may be empty.
-	Hint string
+	Hint diag.Text
 	Next Sink
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/expr/eval"
 	"github.com/tenon/tenon/internal/expr/function"
 	"github.com/tenon/tenon/internal/expr/syntax"
@@ -231,9 +232,9 @@ func (b binder) unknownFunction(n *syntax.Node) error {
 	})
 	err := n.Errorf("there is no function %s", n.Text)
 	if levenshtein.ComputeDistance(closest, n.Text) <= len(n.Text)/3 {
-		err.Hint = "the closest is " + closest
+		err.Hint = diag.Textf("the closest is %s", closest)
 	} else if b.aggregates == nil {
-		err.Hint = "an aggregate belongs in the --agg of group or window, and not inside another"
+		err.Hint = diag.Textf("an aggregate belongs in the %v of group or window, and not inside another", opt.Agg)
 	}
 	return err
 }

@@ -137,7 +137,7 @@ func (w *worker) fault(e *Expr, cell *column.CellError) error {
 		err.Place = origin.LocateCell(cell.Row, slices.Index(w.layout, e.columns[0]))
 	}
 	if e.name == "" {
-		err.Problem = "in `" + e.Excerpt() + "`: " + err.Problem
+		err.Problem = diag.Textf("in `%s`: %s", e.Excerpt(), err.Problem)
 		return err
 	}
 	return column.OrNull(err, "")
@@ -145,7 +145,7 @@ func (w *worker) fault(e *Expr, cell *column.CellError) error {
 
 // failure returns the error for a row on which the operation at a span fails.
 func (w *worker) failure(at syntax.Span, row int, cause error) error {
-	problem, hint := cause.Error(), ""
+	problem, hint := diag.MessageOf(cause), diag.Text("")
 	if explained, ok := errors.AsType[*diag.Error](cause); ok {
 		problem, hint = explained.Problem, explained.Hint
 	}

@@ -153,7 +153,7 @@ func inOneCurrency(at syntax.Span, sides []*Expr) {
 		return inputs[0].Then(func(v *column.Vector, _ column.Bitmap) (*column.Vector, error) {
 			two, err := column.TwoCurrencies(a, b)
 			if two != "" {
-				return nil, diag.Errorf(diag.DataError, "in `%s`: the amounts are in %s", at.Excerpt(), two).Hintf(column.CurrencyAdvice)
+				return nil, diag.Errorf(diag.DataError, "in `%s`: the amounts are in %s", at.Excerpt(), two).Hintf("%s", column.CurrencyAdvice)
 			}
 			return v, err
 		})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -23,10 +24,10 @@ func CheckNames(title string, schema column.Schema) error {
 	for i, field := range schema {
 		if earlier := numbers[field.Name]; earlier > 0 && field.Name == "" {
 			return diag.Errorf(diag.DataError, "columns %d and %d both have no name, which %s does not allow", earlier, i+1, title).
-				Hintf("to leave them out, list the others in: then select --columns")
+				Hintf("to leave them out, list the others in: %v", opt.ThenSelect)
 		} else if earlier > 0 {
 			return diag.Errorf(diag.DataError, "two columns are named %q, numbers %d and %d, which %s does not allow", field.Name, earlier, i+1, title).
-				Hintf("rename one in the input, or number the columns of a text file with --no-header --skip-lines 1")
+				Hintf("rename one in the input, or number the columns of a text file with %v %v", opt.NoHeader, opt.SkipLines.Is(1))
 		}
 		if !utf8.ValidString(field.Name) {
 			return diag.Errorf(diag.DataError, "the column name %q is not UTF-8, which %s requires", field.Name, title).Hintf("save the input as UTF-8")
@@ -42,20 +43,20 @@ func CheckCompression[T any](title string, codecs map[string]T, compression stri
 		return nil
 	}
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(codecs)), func(name string) bool { return name == "" })
-	return diag.Errorf(diag.UsageError, "%q is not a compression for %s", compression, title).Hintf("--compression takes %s", strings.Join(names, ", "))
+	return diag.Errorf(diag.UsageError, "%q is not a compression for %s", compression, title).Hintf("%v takes %s", opt.Compression, strings.Join(names, ", "))
 }
 
-// CheckOptions refuses any writing option that is set, but for compression and those whose flags are listed.
-func CheckOptions(title string, options spec.Write, taken ...string) error {
+// CheckOptions refuses any writing option that is set, but for compression and those that are listed.
+func CheckOptions(title string, options spec.Write, taken ...diag.Option) error {
 	for _, option := range []struct {
-		flag string
+		name diag.Option
 		set  bool
 	}{
-		{"--out-delimiter", options.Delimiter != 0}, {"--out-no-header", options.NoHeader}, {"--out-null", options.Null != ""},
-		{"--escape-formulas", options.EscapeFormulas}, {"--row-group-rows", options.RowGroupRows != 0}, {"--metadata", len(options.Metadata) > 0},
+		{opt.OutDelimiter, options.Delimiter != 0}, {opt.OutNoHeader, options.NoHeader}, {opt.OutNull, options.Null != ""},
+		{opt.EscapeFormulas, options.EscapeFormulas}, {opt.RowGroupRows, options.RowGroupRows != 0}, {opt.Metadata, len(options.Metadata) > 0},
 	} {
-		if option.set && !slices.Contains(taken, option.flag) {
-			return diag.Errorf(diag.UsageError, "%s does not apply to %s", option.flag, title)
+		if option.set && !slices.Contains(taken, option.name) {
+			return diag.Errorf(diag.UsageError, "%s does not apply to %s", option.name, title)
 		}
 	}
 	return nil

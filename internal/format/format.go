@@ -8,6 +8,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/cuda"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/spec"
@@ -75,7 +76,7 @@ type Table interface {
 	// Scan returns the rows. A stream can be scanned once.
 	Scan(request Request) (Source, error)
 	// Notes tells what had to be decided or skipped, up to the end of the latest scan.
-	Notes() []string
+	Notes() []diag.Text
 }
 
 // Properties is what is known of a table's rows before they are read.

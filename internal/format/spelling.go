@@ -3,12 +3,12 @@ package format
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -36,7 +36,7 @@ func NewSpellings(options spec.Read, n int) (_ *Spellings, err error) {
 	s := &Spellings{columns: make([]spelt, n)}
 	if options.DateFormat != "" {
 		if s.Dates, err = column.ParseDatePattern(options.DateFormat); err != nil {
-			return nil, diag.Errorf(diag.UsageError, "%v", err).Hintf("--date-format takes one such as DD/MM/YYYY, MM/DD/YY or YYYYMMDD")
+			return nil, diag.Errorf(diag.UsageError, "%v", err).Hintf("%v takes one such as DD/MM/YYYY, MM/DD/YY or YYYYMMDD", opt.DateFormat)
 		}
 	}
 	if s.declared = s.Dates.Order; options.DecimalComma != nil && *options.DecimalComma {
@@ -165,7 +165,7 @@ func Observe(ctx context.Context, source Source, threads, n int, see func([]colu
 }
 
 // Notes tells of each column whose spelling was found out, or could not be.
-func (s *Spellings) Notes(path string, names []string) (notes []string) {
+func (s *Spellings) Notes(path string, names []string) (notes []diag.Text) {
 	var spellings []*column.Spelling
 	for i := range s.columns {
 		c := &s.columns[i]
@@ -173,28 +173,28 @@ func (s *Spellings) Notes(path string, names []string) (notes []string) {
 		used, keptAsText := c.Used()
 		reading := c.evidence.Reading(c.Wary)
 		own := reading.Styles
-		var how string
+		var how diag.Text
 		switch used &= own; {
 		case keptAsText && !reading.Mixed:
-			how = "stays text, since its spelling leaves its values in doubt (to give it a type, pass --decimal-comma, --decimal-comma=false or --date-format)"
+			how = diag.Textf("stays text, since its spelling leaves its values in doubt (to give it a type, %v)", opt.AnySpelling.Pass())
 		case used&column.NumberStyles != 0 && c.Declared&column.NumberStyles == 0:
-			how = "was read as numbers like 1,299.99 (to choose, pass --decimal-comma)"
+			how = diag.Textf("was read as numbers like 1,299.99 (to choose, %v)", opt.DecimalComma.Pass())
 			if own&column.DecimalPoint == 0 {
-				how = "was read as numbers with a decimal comma, like 1.299,99 (to choose, pass --decimal-comma=false)"
+				how = diag.Textf("was read as numbers with a decimal comma, like 1.299,99 (to choose, %v)", opt.DecimalComma.Pass("=false"))
 			}
 		case used&column.DateStyles != 0 && c.Declared&column.DateStyles == 0:
 			order := map[column.Styles]string{column.DayFirst: " with the day first", column.MonthFirst: " with the month first", column.YearFirst: " with the year first"}
-			how = "was read as dates" + order[used&column.DateStyles] + " (to choose, pass --date-format)"
+			how = diag.Textf("was read as dates%s (to choose, %v)", order[used&column.DateStyles], opt.DateFormat.Pass())
 		default:
 			continue
 		}
-		notes = append(notes, fmt.Sprintf("%s: column %q %s", path, names[i], how))
+		notes = append(notes, diag.Textf("%s: column %q %s", path, names[i], how))
 	}
 	return append(notes, MissingNotes(path, names, spellings, s.Nested...)...)
 }
 
 // MissingNotes tells in one note, if need be, which marks were read as null in which columns. A spelling may be nil.
-func MissingNotes(path string, names []string, spellings []*column.Spelling, nested ...string) []string {
+func MissingNotes(path string, names []string, spellings []*column.Spelling, nested ...string) []diag.Text {
 	var marks column.Marks
 	var columns []string
 	for i, spelling := range spellings {
@@ -209,9 +209,9 @@ func MissingNotes(path string, names []string, spellings []*column.Spelling, nes
 	if len(columns) == 1 {
 		noun = "column"
 	}
-	remedy := "pass --types " + diag.Quote(columns[0]+":text")
+	remedy := opt.Declare(columns[0], "text")
 	if slices.Contains(nested, columns[0]) {
 		remedy = "cast it with ::text"
 	}
-	return []string{fmt.Sprintf("%s: read %s as null in %s %s (to keep the text, %s)", path, diag.List(marks.Texts()), noun, diag.List(columns), remedy)}
+	return []diag.Text{diag.Textf("%s: read %s as null in %s %s (to keep the text, %s)", path, diag.List(marks.Texts()), noun, diag.List(columns), remedy)}
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 var (
@@ -138,7 +139,7 @@ func inMember(name string, err error) error {
 		return nil
 	}
 	if inner, ok := errors.AsType[*CellError](err); ok {
-		return &CellError{Member: name, Err: fmt.Errorf("member %q: %w", inner.Member, inner.Err)}
+		return &CellError{Member: name, Err: diag.Errorf(diag.DataError, "member %q: %v", inner.Member, inner.Err)}
 	}
 	return &CellError{Member: name, Err: err}
 }

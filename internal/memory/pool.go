@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/invariants"
 )
 
@@ -114,8 +115,7 @@ func (p *Pool) reserve(size int64) error {
 		return nil
 	}
 	return diag.Errorf(diag.MemoryError, "the work needs more than its memory limit of %s: it holds %s, and asks for %s more",
-		FormatSize(p.budget.limit), FormatSize(p.budget.Used()), FormatSize(size)).Hintf("try --memory-limit %s, or fewer --threads",
-		FormatSize(2*(p.budget.Used()+size)))
+		FormatSize(p.budget.limit), FormatSize(p.budget.Used()), FormatSize(size)).Hintf("try %v, or fewer %v", opt.MemoryLimit.Is(FormatSize(2*(p.budget.Used()+size))), opt.Threads)
 }
 
 // Charge counts bytes that are on Go's heap against the budget, until a negative charge takes them off or the pool closes.

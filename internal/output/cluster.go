@@ -5,6 +5,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/exec/write"
 )
 
@@ -15,7 +16,7 @@ func (s *Set) CheckOnCluster() error {
 	for _, out := range s.outputs {
 		if out.order = nil; out.mayRepeat() {
 			return diag.Errorf(diag.UsageError, "on a cluster, only the result's columns are given types, and %s needs them", out.format.Name).
-				In(out.spec.Path).Hintf("write these rows as CSV, or declare every column with --types")
+				In(out.spec.Path).Hintf("write these rows as CSV, or declare every column with %v", opt.Types)
 		}
 	}
 	return nil

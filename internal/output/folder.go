@@ -6,6 +6,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/sort"
 	"github.com/tenon/tenon/internal/exec/write"
@@ -52,17 +53,17 @@ func (s *Set) bindFolder(output *spec.Output, rows Rows, typed bool) (f *folder,
 		f.schema = append(f.incoming.Select(f.written), partField, pathField)
 		return f, nil
 	}
-	asker := "--partition-by"
+	asker := opt.PartitionBy
 	if parts := output.Parts; parts != nil {
 		if asker, f.parts = "partition", parts.Count; f.parts < 1 || f.parts > MaxParts {
-			return nil, diag.Errorf(diag.UsageError, "--parts must be from 1 to %s", diag.Thousands(MaxParts))
+			return nil, diag.Errorf(diag.UsageError, "%v must be from 1 to %s", opt.Parts, diag.Thousands(MaxParts))
 		}
 		if f.hashed, err = rows.ResolveKeys(parts.By); err != nil {
 			return nil, err
 		}
 	}
 	if output.Writer != nil {
-		return nil, diag.Errorf(diag.UsageError, "%s writes a folder", asker).Hintf("name it with -o")
+		return nil, diag.Errorf(diag.UsageError, "%s writes a folder", asker).Hintf("name it with %v", opt.Output)
 	}
 	if f.by, err = rows.ResolveKeys(output.Options.PartitionBy); err != nil {
 		return nil, err
@@ -86,7 +87,7 @@ func (f *folder) checkKeys() error {
 		case field.Name == "" || slices.Contains(others.Names(), field.Name):
 			return diag.Errorf(diag.UsageError, "a column needs a name of its own to name a folder, and %q is not one", field.Name)
 		case len(f.written) == 0:
-			return diag.Errorf(diag.UsageError, "--partition-by takes every column, which leaves none for the files")
+			return diag.Errorf(diag.UsageError, "%v takes every column, which leaves none for the files", opt.PartitionBy)
 		}
 	}
 	return nil
@@ -209,7 +210,7 @@ func (m *pathMaker) takeKeys(batch *column.Batch) error {
 		field := m.incoming[m.by[i]]
 		var cell *column.CellError
 		if m.keys[i], cell = m.respellers[i].Keys(field.Type.Spelling, m.keys[i]); cell != nil {
-			return column.BadCell(batch, field.Name, cell).Hintf("to name the folders with the cells as they are, pass --types %s", diag.Quote(field.Name+":text"))
+			return column.BadCell(batch, field.Name, cell).Hintf("to name the folders with the cells as they are, %v", opt.Declare(field.Name, "text"))
 		}
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spill"
@@ -31,8 +32,8 @@ func (o *Output) endFolder(ctx context.Context) error {
 	}
 	for i, field := range o.decided {
 		if slices.Contains(o.folder.hashed, o.folder.written[i]) && o.schema[i].Type.Kind == column.Text && !field.Type.Kind.HasViews() {
-			o.set.notes.Addf("%s: column %q is hashed as text, but written as %s (to hash it as that, pass --types %s)",
-				o.spec.Path, field.Name, field.Type, diag.Quote(field.Name+":"+field.Type.String()))
+			o.set.notes.Addf("%s: column %q is hashed as text, but written as %s (to hash it as that, %v)",
+				o.spec.Path, field.Name, field.Type, opt.Types.Pass(diag.Quote(field.Name+":"+field.Type.String())))
 		}
 	}
 	sorted := spill.NewBuffer(o.set.env, o.folder.schema)

@@ -11,6 +11,7 @@ import (
 	"github.com/tenon/tenon/internal/catalog/files"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/write"
 	"github.com/tenon/tenon/internal/format"
@@ -55,10 +56,10 @@ func (s *Set) Check(output *spec.Output, rows Rows) (*Output, error) {
 		return nil, diag.Errorf(diag.UsageError, "the rows have no columns to write").In(output.Path)
 	}
 	if output.Options.RowGroupRows < 0 {
-		return nil, diag.Errorf(diag.UsageError, "--row-group-rows cannot be negative")
+		return nil, diag.Errorf(diag.UsageError, "%v cannot be negative", opt.RowGroupRows)
 	}
 	if compression := output.Options.Compression; output.Terminal && (!f.Text || compression != "" && compression != "none") {
-		return nil, diag.Errorf(diag.UsageError, "the output is not text, so it would garble the terminal").Hintf("pass -o FILE, or send it to a pipe")
+		return nil, diag.Errorf(diag.UsageError, "the output is not text, so it would garble the terminal").Hintf("%v, or send it to a pipe", opt.Output.Pass("FILE"))
 	}
 	var parts *folder
 	if IsFolder(output) {
@@ -81,7 +82,7 @@ func (s *Set) Check(output *spec.Output, rows Rows) (*Output, error) {
 func blameColumns(err error, rows Rows) error {
 	if refusal, ok := errors.AsType[*diag.Error](err); ok && refusal.Kind == diag.DataError && refusal.Place.Path == "" {
 		if refusal.Place.Path = rows.Name(); refusal.Hint != "" && catalog.MayBeTitle(rows.Schema()) {
-			refusal.Hint += "; if the file begins with a title, or its header has two rows, pass --skip-lines"
+			refusal.Hint += diag.Textf("; if the file begins with a title, or its header has two rows, %v", opt.SkipLines.Pass())
 		}
 	}
 	return err

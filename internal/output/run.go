@@ -8,6 +8,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/write"
 	"github.com/tenon/tenon/internal/format"
@@ -151,8 +152,8 @@ func (o *Output) decide() {
 		switch {
 		case reasons[i] == "":
 		case field.Type.Zoned:
-			o.set.notes.Addf("%s: column %q has times with offsets, written as instants in UTC (to keep the text, pass --types %s)",
-				o.spec.Path, field.Name, diag.Quote(field.Name+":text"))
+			o.set.notes.Addf("%s: column %q has times with offsets, written as instants in UTC (to keep the text, %v)",
+				o.spec.Path, field.Name, opt.Declare(field.Name, "text"))
 		case field.Type.Kind == column.Binary:
 			o.set.notes.Addf("%s: column %q is written as binary, since %s", o.spec.Path, field.Name, reasons[i])
 		}

@@ -1,11 +1,11 @@
 package physical
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/exec/join"
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/optimize/estimate"
@@ -16,7 +16,7 @@ import (
 type candidate struct {
 	algorithm spec.Algorithm
 	build     int
-	refusal   string
+	refusal   diag.Text
 	work      float64 // nanoseconds
 	memory    float64 // bytes
 	delay     float64 // rows read before the first comes out
@@ -30,11 +30,11 @@ func (c candidate) cost(input, share float64) float64 {
 	return c.work*(early+(1-early)*share) + c.memory*estimate.MemoryByteCost + c.io*estimate.SpillByteCost
 }
 
-func (c candidate) String() string {
+func (c candidate) describe() diag.Text {
 	if c.refusal != "" {
-		return fmt.Sprintf("%s declines: %s", c.algorithm, c.refusal)
+		return diag.Textf("%s declines: %s", c.algorithm, c.refusal)
 	}
-	return fmt.Sprintf("%s, holding %s: work %.3gs, memory %s, first row after %s, spill %s", c.algorithm, spec.SideNames[c.build],
+	return diag.Textf("%s, holding %s: work %.3gs, memory %s, first row after %s, spill %s", c.algorithm, spec.SideNames[c.build],
 		c.work/1e9, memory.FormatSize(whole(c.memory)), diag.Count(whole(c.delay), "row"), memory.FormatSize(whole(c.io)))
 }
 
@@ -44,7 +44,7 @@ func (j *joinPlanner) choose(wantedRows float64) (lines []string, err error) {
 	input, share := j.inputs[left].Rows+j.inputs[right].Rows, min(wantedRows/max(j.inputs[j.node.Leading].Rows, 1), 1)
 	chosen := -1
 	for i, c := range candidates {
-		lines = append(lines, c.String())
+		lines = append(lines, c.describe().In(j.Env.Settings.Terms))
 		allowed := c.refusal == "" && (options.Algorithm == "" || c.algorithm == options.Algorithm) && (!options.Sorted || c.algorithm == spec.MergeJoin)
 		if allowed && (chosen < 0 || c.cost(input, share) < candidates[chosen].cost(input, share) || j.Env.Settings.PreferReorder && c.build == j.node.Leading) {
 			chosen = i
@@ -88,7 +88,7 @@ func (j *joinPlanner) candidates() (candidates []candidate) {
 	return candidates
 }
 
-func (j *joinPlanner) refusal(algorithm spec.Algorithm, hasKeys, hasBounds bool) string {
+func (j *joinPlanner) refusal(algorithm spec.Algorithm, hasKeys, hasBounds bool) diag.Text {
 	switch n := j.node; {
 	case n.AsOf != nil && algorithm != spec.RangeJoin:
 		return "an as-of join searches by range"
@@ -97,7 +97,7 @@ func (j *joinPlanner) refusal(algorithm spec.Algorithm, hasKeys, hasBounds bool)
 	case algorithm == spec.RangeJoin && !hasBounds && n.AsOf == nil:
 		return "there is no inequality between the sides"
 	case algorithm == spec.LoopJoin && len(n.Keys) > 0 && n.Options.Algorithm != spec.LoopJoin:
-		return "with keys from --on it is never cheaper, so it runs only if asked for"
+		return diag.Textf("with keys from %v it is never cheaper, so it runs only if asked for", opt.On)
 	}
 	return ""
 }
@@ -134,15 +134,15 @@ func (j *joinPlanner) price(c *candidate, hasKeysAndBounds bool) {
 }
 
 func noAlgorithm(options *spec.Join, candidates []candidate) error {
-	wanted, flag := options.Algorithm, "--algorithm "+string(options.Algorithm)
+	wanted, flag := options.Algorithm, opt.Algorithm.Is(options.Algorithm)
 	if options.Sorted && (wanted == "" || wanted == spec.MergeJoin) {
-		wanted, flag = spec.MergeJoin, "--sorted"
+		wanted, flag = spec.MergeJoin, opt.Sorted.Name()
 	}
 	switch i := slices.IndexFunc(candidates, func(c candidate) bool { return c.algorithm == wanted }); {
 	case i < 0:
-		return diag.Errorf(diag.UsageError, "%q is not an algorithm", wanted).Hintf("--algorithm takes hash, merge, range or loop")
+		return diag.Errorf(diag.UsageError, "%q is not an algorithm", wanted).Hintf("%v takes hash, merge, range or loop", opt.Algorithm)
 	case candidates[i].refusal == "":
-		return diag.Errorf(diag.UsageError, "--sorted asks for a merge join, and %s for another", flag)
+		return diag.Errorf(diag.UsageError, "%v asks for a merge join, and %s for another", opt.Sorted, flag)
 	default:
 		return diag.Errorf(diag.UsageError, "a %s join is not possible: %s", wanted, candidates[i].refusal).Hintf("leave out %s", flag)
 	}

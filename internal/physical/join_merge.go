@@ -1,9 +1,9 @@
 package physical
 
 import (
-	"fmt"
-
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/exec/join"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/logical"
@@ -11,15 +11,15 @@ import (
 )
 
 // mergeOrder returns the order that a merge join can use, or the reason that there is none.
-func (j *joinPlanner) mergeOrder() (m *join.MergeOrder, reason string) {
+func (j *joinPlanner) mergeOrder() (m *join.MergeOrder, reason diag.Text) {
 	n, options := j.node, j.node.Options
 	switch {
 	case len(n.Keys) == 0:
-		return nil, "it needs keys from --on"
+		return nil, diag.Textf("it needs keys from %v", opt.On)
 	case j.Cluster != nil && !options.Sorted && options.Algorithm != spec.MergeJoin:
 		return nil, "on a cluster it would be one task"
 	case options.LoosensText() || options.NullsEqual || options.EmptyIsValue:
-		return nil, "rows that --trim, an --ignore- flag or --nulls-equal match need not be side by side"
+		return nil, diag.Textf("rows that %v, %v or %v match need not be side by side", opt.Trim, opt.AnyIgnore, opt.NullsEqual)
 	case n.AsOf != nil && n.Leading == right:
 		return nil, "a right as-of join must be sorted afterwards"
 	}
@@ -27,7 +27,7 @@ func (j *joinPlanner) mergeOrder() (m *join.MergeOrder, reason string) {
 	for i, k := range n.Keys {
 		t, order, ok := mergeType(k, options.Sorted)
 		if !ok {
-			return nil, fmt.Sprintf("the two sides' values of %q have no order in common", k.Columns[left].Name)
+			return nil, diag.Textf("the two sides' values of %q have no order in common", k.Columns[left].Name)
 		}
 		if !options.Sorted {
 			for side, in := range j.inputs {
@@ -43,7 +43,7 @@ func (j *joinPlanner) mergeOrder() (m *join.MergeOrder, reason string) {
 		m.Orders, m.Types = append(m.Orders, order), append(m.Types, t)
 	}
 	if m.Orders == nil {
-		return nil, "the inputs are not known to be in one order on the first key (to declare it, pass --sorted)"
+		return nil, diag.Textf("the inputs are not known to be in one order on the first key (to declare it, %v)", opt.Sorted.Pass())
 	}
 	return m, ""
 }

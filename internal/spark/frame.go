@@ -9,6 +9,7 @@ import (
 	"math"
 
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 )
 
 // Kind says what a frame's payload is.
@@ -46,7 +47,7 @@ func WriteFrame(out io.Writer, h Header, payload ...[]byte) error {
 		length += len(piece)
 	}
 	if length > math.MaxInt32 {
-		return diag.Errorf(diag.DataError, "a row takes over 2GB, which is more than Spark moves at once").Hintf("run this without --spark")
+		return diag.Errorf(diag.DataError, "a row takes over 2GB, which is more than Spark moves at once").Hintf("run this without %v", opt.Spark)
 	}
 	h.Length = uint32(length)
 	err := binary.Write(out, binary.LittleEndian, h)
@@ -70,5 +71,5 @@ func ReadHeader(in io.Reader) (h Header, err error) {
 }
 
 func brokenFrames(cause error) error {
-	return &diag.Error{Kind: diag.IOError, Problem: "the frames between Spark and a task are damaged or cut off: " + cause.Error(), Cause: cause}
+	return &diag.Error{Kind: diag.IOError, Problem: diag.Textf("the frames between Spark and a task are damaged or cut off: %s", cause), Cause: cause}
 }

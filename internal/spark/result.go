@@ -29,31 +29,24 @@ type Failure struct {
 	// Message is the whole of the error as text.
 	Message string `json:"message"`
 
-	Kind                         diag.ErrorKind
-	Place, Asked                 diag.Place
-	Column, Value, Problem, Hint string
-	Remedies                     []diag.Remedy
-	Exists                       bool // the cause is fs.ErrExist
+	Error  diag.Error
+	Exists bool // the cause is fs.ErrExist
 }
 
 // FailureOf describes an error. Only I/O may work another time.
 func FailureOf(err error) Failure {
 	e, ok := errors.AsType[*diag.Error](err)
 	if !ok {
-		e = &diag.Error{Kind: diag.IOError, Problem: err.Error()}
+		e = &diag.Error{Kind: diag.IOError, Problem: diag.MessageOf(err)}
 	}
 	exists := errors.Is(err, fs.ErrExist)
-	return Failure{e.Kind == diag.IOError && !exists, e.Error(), e.Kind, e.Place, e.Asked, e.Column, e.Value, e.Problem, e.Hint, e.Remedies, exists}
+	return Failure{e.Kind == diag.IOError && !exists, e.Error(), *e, exists}
 }
 
 // Err returns the error as the task had it.
 func (f Failure) Err() *diag.Error {
-	err := &diag.Error{
-		Kind: f.Kind, Place: f.Place, Asked: f.Asked, Column: f.Column, Value: f.Value, Problem: f.Problem, Hint: f.Hint,
-		Remedies: f.Remedies, Flowing: true,
+	if f.Error.Flowing = true; f.Exists {
+		f.Error.Cause = fs.ErrExist
 	}
-	if f.Exists {
-		err.Cause = fs.ErrExist
-	}
-	return err
+	return &f.Error
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/distribute"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/exec"
@@ -67,7 +68,7 @@ func check(job spec.Job) error {
 		}
 	}
 	if job.Trace != nil {
-		return diag.Errorf(diag.UsageError, "a cluster cannot print its rows").Hintf("leave out --debug")
+		return diag.Errorf(diag.UsageError, "a cluster cannot print its rows").Hintf("leave out %v", opt.Debug)
 	}
 	badRows, writers := map[*spec.Output]bool{}, map[string]*spec.Output{}
 	for _, scan := range spec.All[spec.Scan](job.Query) {

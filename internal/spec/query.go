@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // Query is one verb with its inputs.
@@ -127,6 +128,8 @@ type Settings struct {
 	S3        S3
 	// Progress, if not nil, is called a few times a second while a run lasts, on a goroutine of the run's.
 	Progress func(Progress)
+	// Terms spells the options that reports and plans mention.
+	Terms diag.Terms
 
 	// Scale is how many times larger than on the CPU the engine has made batches and morsels.
 	Scale int

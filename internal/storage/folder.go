@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -66,11 +67,11 @@ func (s *Store) startFolder(out *Output, kept []*spec.Scan) (err error) {
 }
 
 func notEmptyError(path string) error {
-	return diag.Errorf(diag.IOError, "the folder exists, and is not empty").In(path).Hintf("to replace it and all that it holds, pass --overwrite")
+	return diag.Errorf(diag.IOError, "the folder exists, and is not empty").In(path).Hintf("to replace it and all that it holds, %v", opt.Overwrite.Pass())
 }
 
 func holdsError(path, kept string) error {
-	return diag.Errorf(diag.UsageError, "the folder cannot be replaced, since it holds %q", kept).In(path).Hintf("name another with -o")
+	return diag.Errorf(diag.UsageError, "the folder cannot be replaced, since it holds %q", kept).In(path).Hintf("name another with %v", opt.Output)
 }
 
 // Add starts a file in an output that is a folder. Its name may begin with folders, each ending in a slash.

@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 )
 
 // Output is a file that appears whole or not at all, or a stream that takes bytes as they come.
@@ -120,7 +121,7 @@ func isFolderError(path string) error {
 }
 
 func existsError(path string) error {
-	err := diag.Errorf(diag.IOError, "the file exists").In(path).Hintf("to replace it, leave out --no-overwrite")
+	err := diag.Errorf(diag.IOError, "the file exists").In(path).Hintf("to replace it, leave out %v", opt.NoOverwrite)
 	err.Cause = fs.ErrExist
 	return err
 }

@@ -57,7 +57,7 @@ func (c *Catalog) OpenStream(ctx context.Context, stream *spec.Stream) (_ catalo
 func (c *Catalog) Tables() []*Table { return c.tables }
 
 // Notes tells what the tables had to decide or skip.
-func (c *Catalog) Notes() (notes []string) {
+func (c *Catalog) Notes() (notes []diag.Text) {
 	for _, t := range c.tables {
 		notes = append(notes, t.table.Notes()...)
 	}

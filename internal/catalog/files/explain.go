@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
@@ -44,12 +43,12 @@ func (c *Catalog) blameHeader(err error) {
 		saved, ok := t.table.(interface{ MayBeHeader(line int64) bool })
 		return ok && t.input.Path == failure.Place.Path && saved.MayBeHeader(failure.Place.Line)
 	}) {
-		failure.Hint = strings.TrimSuffix("this line may be a second header row, such as one of units: if so, delete it or filter it out; "+failure.Hint, "; ")
+		failure.Hint = diag.Clauses("this line may be a second header row, such as one of units: if so, delete it or filter it out", failure.Hint)
 	}
 }
 
 // whyMissing returns what a file from which some columns come says of a name that is none of theirs, or "".
-func (c *Catalog) whyMissing(schema column.Schema, name string) string {
+func (c *Catalog) whyMissing(schema column.Schema, name string) diag.Text {
 	for _, scan := range c.tables {
 		gives := slices.ContainsFunc(scan.schema, func(own column.Field) bool {
 			return slices.ContainsFunc(schema, func(f column.Field) bool { return f.Name == own.Name && f.Type.Spelling == own.Type.Spelling })
@@ -65,7 +64,7 @@ func (c *Catalog) whyMissing(schema column.Schema, name string) string {
 }
 
 // whyMissing lets the first file of a set speak for all.
-func (t *Table) whyMissing(name string) string {
+func (t *Table) whyMissing(name string) diag.Text {
 	table := t.table
 	if t.files != nil {
 		file, _ := t.files.openMember(t.files.ctx, t.files.env, t.files.whole[0], func(*storage.Input) {})
@@ -75,7 +74,7 @@ func (t *Table) whyMissing(name string) string {
 		defer file.close()
 		table = file.table
 	}
-	if saved, ok := table.(interface{ WhyMissing(name string) string }); ok {
+	if saved, ok := table.(interface{ WhyMissing(name string) diag.Text }); ok {
 		return saved.WhyMissing(name)
 	}
 	return ""

@@ -8,6 +8,7 @@ import (
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/registry"
@@ -27,7 +28,7 @@ func (c *Catalog) Open(ctx context.Context, env exec.Env, scan *spec.Scan) (*Tab
 	for _, declared := range scan.Options.Types {
 		to, err := column.ParseType(declared.Type)
 		if err != nil {
-			return nil, &diag.Error{Kind: diag.UsageError, Column: declared.Column, Problem: err.Error()}
+			return nil, &diag.Error{Kind: diag.UsageError, Column: declared.Column, Problem: diag.MessageOf(err)}
 		}
 		if declared.Shared && len(catalog.Candidates(t.schema, declared.Column)) == 0 {
 			continue
@@ -37,7 +38,7 @@ func (c *Catalog) Open(ctx context.Context, env exec.Env, scan *spec.Scan) (*Tab
 			return nil, err
 		}
 		if earlier, ok := given[position]; ok && earlier.Column != declared.Column && !t.schema[position].Type.Equal(to) {
-			problem := "--types gives it two types, as " + diag.Quote(earlier.Column) + " and " + diag.Quote(declared.Column)
+			problem := diag.Textf("%v gives it two types, as %s and %s", opt.Types, diag.Quote(earlier.Column), diag.Quote(declared.Column))
 			return nil, &diag.Error{Kind: diag.UsageError, Column: t.schema[position].Name, Problem: problem}
 		}
 		if given[position] = declared; to.Kind.Styles() != 0 {
@@ -85,7 +86,7 @@ type tableFile struct {
 	in     *storage.Input
 	format format.Format
 	table  format.Table
-	notes  []string // besides the table's
+	notes  []diag.Text // besides the table's
 }
 
 // openTable opens a piece of a file or, if that is nil, all of it.
@@ -95,7 +96,7 @@ func openTable(ctx context.Context, env exec.Env, in *storage.Input, options spe
 		return nil, err
 	}
 	if options.Sheet != "" && !registry.IsWorkbook(f.format) {
-		return nil, diag.Errorf(diag.UsageError, "--sheet does not apply to %s", f.format.Name).In(in.Path).Hintf("in a join, pass --left-sheet or --right-sheet")
+		return nil, diag.Errorf(diag.UsageError, "%v does not apply to %s", opt.Sheet, f.format.Name).In(in.Path).Hintf("in a join, %v", opt.SideSheets.Pass())
 	}
 	if f.notes = registry.Notes(in, options); piece != nil {
 		f.table, err = f.format.OpenPiece(ctx, env, in, options, *piece)
@@ -111,7 +112,7 @@ func openTable(ctx context.Context, env exec.Env, in *storage.Input, options spe
 // marksNulls reports whether the format has nulls of its own, so that --null means nothing to it.
 func (f *tableFile) marksNulls() bool { return f.format.Typed && !f.format.ReadsText }
 
-func (f *tableFile) allNotes() []string { return slices.Concat(f.notes, f.table.Notes()) }
+func (f *tableFile) allNotes() []diag.Text { return slices.Concat(f.notes, f.table.Notes()) }
 
 func (f *tableFile) close() {
 	if saved, ok := f.table.(savedTable); ok {
@@ -126,13 +127,13 @@ func (c *Catalog) noteUnusedFlags(scan *spec.Scan, typedFormat string) {
 	isUTF8 := strings.HasPrefix(strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(o.Encoding)), "utf8")
 	isSpelt := slices.ContainsFunc(registry.Formats(), func(f format.Format) bool { return f.Name == typedFormat && f.Spelt })
 	for _, flag := range []struct {
-		name  string
+		name  diag.Option
 		given bool
 		why   string
 	}{
-		{"--null", len(o.Nulls) > 0, ", which marks its own nulls"}, {"--encoding", o.Encoding != "" && !isUTF8, ", whose text is UTF-8"},
-		{"--no-header", o.NoHeader, ""}, {"--skip-lines", o.SkipLines != 0, ""}, {"--bad-rows", o.BadRows != nil, ""},
-		{"--decimal-comma", o.DecimalComma != nil && *o.DecimalComma && !isSpelt, ""}, {"--date-format", o.DateFormat != "" && !isSpelt, ""},
+		{opt.Null, len(o.Nulls) > 0, ", which marks its own nulls"}, {opt.Encoding, o.Encoding != "" && !isUTF8, ", whose text is UTF-8"},
+		{opt.NoHeader, o.NoHeader, ""}, {opt.SkipLines, o.SkipLines != 0, ""}, {opt.BadRows, o.BadRows != nil, ""},
+		{opt.DecimalComma, o.DecimalComma != nil && *o.DecimalComma && !isSpelt, ""}, {opt.DateFormat, o.DateFormat != "" && !isSpelt, ""},
 	} {
 		if flag.given {
 			c.notes.Addf("%s: %s does not apply to %s%s", storage.Shown(scan.Path), flag.name, typedFormat, flag.why)

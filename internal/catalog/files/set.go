@@ -12,6 +12,7 @@ import (
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/json"
@@ -49,7 +50,7 @@ type setFile struct {
 	guessed    bool // nothing tells its format
 	typed      string
 	sheet      sheetFacts
-	notes      []string
+	notes      []diag.Text
 	pruned     bool
 	piece      *spec.Piece // nil for all of it
 
@@ -232,7 +233,7 @@ func (s *fileSet) checkStrays() error {
 		return nil
 	}
 	return diag.Errorf(diag.UsageError, "unlike the files beside it, this one is of no known format").In(s.files[stray].Path).
-		Hintf("choose the files with a glob such as '*.parquet', or pass --from")
+		Hintf("choose the files with a glob such as '*.parquet', or %v", opt.From.Pass())
 }
 
 func (s *fileSet) matchColumns() {
@@ -260,40 +261,38 @@ func (s *fileSet) Properties() format.Properties {
 }
 
 // Notes gives the first of each kind of note, with the number of other files that have one like it.
-func (s *fileSet) Notes() []string {
+func (s *fileSet) Notes() []diag.Text {
 	const maxNotes = 12
 	type kind struct {
-		path, text string
-		latest     string // a path
-		others     int64
+		text   diag.Text
+		latest string // a path
+		others int64
 	}
 	var kinds []*kind
 	byWords := map[string]*kind{}
 	for _, f := range s.files {
 		for _, note := range f.notes {
-			text := strings.TrimPrefix(note, f.Path)
-			words := strings.Map(dropCounts, text)
+			words := strings.Map(dropCounts, strings.TrimPrefix(note.String(), f.Path))
 			if k := byWords[words]; k != nil && k.latest != f.Path {
 				k.others, k.latest = k.others+1, f.Path
 			} else if k == nil {
-				byWords[words] = &kind{path: f.Path, text: text, latest: f.Path}
+				byWords[words] = &kind{text: note, latest: f.Path}
 				kinds = append(kinds, byWords[words])
 			}
 		}
 	}
-	var notes []string
+	var notes []diag.Text
 	if s.empty != nil {
-		notes = append(notes, andOthers(s.empty[0], int64(len(s.empty)-1))+": passed over as empty")
+		notes = append(notes, diag.Textf("%s: passed over as empty", andOthers(s.empty[0], int64(len(s.empty)-1))))
 	}
 	for _, k := range kinds {
-		note := k.path + ": " + strings.TrimLeft(k.text, ": ")
 		if k.others > 0 {
-			note += "; likewise in " + diag.Count(k.others, "other file")
+			k.text += diag.Textf("; likewise in %s", diag.Count(k.others, "other file"))
 		}
-		notes = append(notes, note)
+		notes = append(notes, k.text)
 	}
 	if notes = slices.Concat(notes, s.notes.List(), s.spellingNotes()); len(notes) > maxNotes {
-		notes = append(notes[:maxNotes], "and "+diag.Count(int64(len(notes)-maxNotes), "more note")+" on these files")
+		notes = append(notes[:maxNotes], diag.Textf("and %s on these files", diag.Count(int64(len(notes)-maxNotes), "more note")))
 	}
 	return notes
 }

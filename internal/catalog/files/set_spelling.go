@@ -1,11 +1,12 @@
 package files
 
 import (
-	"fmt"
 	"maps"
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -113,7 +114,7 @@ func (s *fileSet) surveyKey(l *layout, key int) column.Reading {
 	return evidence.Reading(spelling.Wary)
 }
 
-func (s *fileSet) spellingNotes() (notes []string) {
+func (s *fileSet) spellingNotes() (notes []diag.Text) {
 	path, spellings := andOthers(s.whole[0].Path, int64(len(s.whole)-1)), make([]*column.Spelling, len(s.schema))
 	for i, field := range s.schema {
 		spelling := field.Type.Spelling
@@ -127,7 +128,7 @@ func (s *fileSet) spellingNotes() (notes []string) {
 			how = "stays text, since its spelling leaves its values in doubt"
 		}
 		if keptAsText || used&^spelling.Declared != 0 {
-			notes = append(notes, fmt.Sprintf("%s: column %q %s (to choose, pass --decimal-comma or --date-format)", path, field.Name, how))
+			notes = append(notes, diag.Textf("%s: column %q %s (to choose, %v or %v)", path, field.Name, how, opt.DecimalComma.Pass(), opt.DateFormat))
 		}
 	}
 	return append(notes, format.MissingNotes(path, s.schema.Names(), spellings)...)

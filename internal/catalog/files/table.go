@@ -5,6 +5,8 @@ import (
 
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
@@ -41,7 +43,7 @@ func (t *Table) Run(ctx context.Context, want exec.Request, sink exec.Sink) erro
 	}
 	if len(t.spec.Options.Types) > 0 {
 		schema := t.schema.Select(want.Columns)
-		sink = &exec.Convert{Source: t.table.Schema().Select(want.Columns), Schema: schema, From: schema.Positions(), Next: sink, Hint: "change --types"}
+		sink = &exec.Convert{Source: t.table.Schema().Select(want.Columns), Schema: schema, From: schema.Positions(), Next: sink, Hint: diag.Textf("change %v", opt.Types)}
 	}
 	return exec.Run(ctx, t.env, source, sink)
 }

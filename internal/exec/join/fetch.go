@@ -6,6 +6,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/gather"
@@ -116,7 +117,7 @@ func (h *BuildSide) CheckUnique(relation spec.Relation, partial bool) error {
 	if partial {
 		count = "at least " + count
 	}
-	return diag.Errorf(diag.CheckError, "the keys are not %s: the %s side has %s: %s", relation, h.side.Name, count, strings.Join(examples, ", ")).Hintf("remove the repeats, or loosen --validate")
+	return diag.Errorf(diag.CheckError, "the keys are not %s: the %s side has %s: %s", relation, h.side.Name, count, strings.Join(examples, ", ")).Hintf("remove the repeats, or loosen %v", opt.Validate)
 }
 
 func (h *BuildSide) describeKey(row []*column.Vector) string {

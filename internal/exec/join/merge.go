@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/sort"
 	"github.com/tenon/tenon/internal/kernel/key"
@@ -16,9 +18,9 @@ type MergeOrder struct {
 }
 
 func (r *run) merged(ctx context.Context, to targets) error {
-	hint := "the file says that it is sorted, and is not: pass --algorithm hash"
+	hint := diag.Textf("the file says that it is sorted, and is not: %v", opt.Algorithm.Pass("hash"))
 	if r.Options.Sorted {
-		hint = "sort both inputs on the keys, or leave out --sorted; if they are in order as numbers, times or bytes, pass --key-type"
+		hint = diag.Textf("sort both inputs on the keys, or leave out %v; if they are in order as numbers, times or bytes, %v", opt.Sorted, opt.KeyType.Pass())
 	}
 	r.skipAhead()
 	var inputs [2]*sort.Input

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/gpu"
 	"github.com/tenon/tenon/internal/kernel/gather"
@@ -145,7 +146,7 @@ func (j *Prober) admit(rows int) error {
 // TooManyRows is the error of a join that gives more rows than --max-rows allows.
 func TooManyRows(most int64) error {
 	return diag.Errorf(diag.CheckError, "the join gives more than %s", diag.Count(most, "row")).
-		Hintf("raise --max-rows, or look for repeated keys with --validate")
+		Hintf("raise %v, or look for repeated keys with %v", opt.MaxRows, opt.Validate)
 }
 
 // Consumer implements Sink.

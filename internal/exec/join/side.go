@@ -5,6 +5,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/hash"
 	"github.com/tenon/tenon/internal/kernel/key"
@@ -26,16 +27,16 @@ func (s *Side) KeyError(batch *column.Batch, err error) error {
 	if !ok {
 		return err
 	}
-	failure := column.BadCell(batch, s.Schema[s.Keys[part.Part]].Name, part.Cell).Offering(diag.TypeTheKeys)
+	failure := column.BadCell(batch, s.Schema[s.Keys[part.Part]].Name, part.Cell)
 	switch target, converted := s.Rules[part.Part].Converted(); {
 	case !converted:
-		return column.OrNull(failure, "choose another --key-type")
+		return column.OrNull(failure, diag.Textf("choose another %v", opt.KeyType))
 	case column.MarkOf([]byte(part.Cell.Text)) != 0: // which as a key is text, under any --key-type
-		return column.OrNull(failure, "to compare the keys as text, pass --key-type text")
+		return column.OrNull(failure, diag.Textf("to compare the keys as text, %v", opt.KeyType.Pass("text")))
 	case target.Kind.IsNumber():
-		return failure.Hintf("the other side's key is %s: pass --key-type number or --key-type text", target)
+		return failure.Hintf("the other side's key is %s: %v or %v", target, opt.KeyType.Pass("number"), opt.KeyType.Is("text"))
 	default:
-		return failure.Hintf("the other side's key is %s: to compare them as text, pass --key-type text", target)
+		return failure.Hintf("the other side's key is %s: to compare them as text, %v", target, opt.KeyType.Pass("text"))
 	}
 }
 

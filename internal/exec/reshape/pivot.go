@@ -8,6 +8,7 @@ import (
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/aggregate"
 	"github.com/tenon/tenon/internal/expr"
@@ -75,11 +76,11 @@ func (n *Pivot) addColumns(cells *column.Batch) error {
 		}
 		failure := &diag.Error{Kind: diag.DataError, Column: n.Input.Schema()[n.keys].Name, Value: field.Name}
 		if len(n.names) == maxPivotColumns {
-			failure.Problem = "it has more than " + diag.Thousands(maxPivotColumns) + " values, and a pivot makes at most so many columns"
-			return failure.Hintf("check --names, or filter the rows first")
+			failure.Problem = diag.Textf("it has more than %s values, and a pivot makes at most so many columns", diag.Thousands(maxPivotColumns))
+			return failure.Hintf("check %v, or filter the rows first", opt.Names)
 		}
 		if (field.Name == "null" || slices.Contains(n.schema[:n.keys].Names(), field.Name)) && slices.Contains(n.schema.Names(), field.Name) {
-			failure.Problem = "two columns would be named " + diag.Quote(field.Name)
+			failure.Problem = diag.Textf("two columns would be named %s", diag.Quote(field.Name))
 			return failure.Hintf("change the value or the column's name first, with select")
 		}
 		n.names[string(name)], n.schema = len(n.names), append(n.schema, field)
@@ -106,7 +107,7 @@ func (n *Pivot) repeatedCell(cells *column.Batch, row int, first, last int64) er
 		parts = append(parts, n.Input.Schema()[c].Name+" = "+text)
 	}
 	return diag.Errorf(diag.DataError, "rows %s and %s both have %s, and a cell takes one value", diag.Thousands(first+1),
-		diag.Thousands(last+1), strings.Join(parts, ", ")).Hintf("say how to combine them, as in --agg sum")
+		diag.Thousands(last+1), strings.Join(parts, ", ")).Hintf("say how to combine them, %v", opt.Agg.AsIn("sum"))
 }
 
 // Schema implements exec.Operator.

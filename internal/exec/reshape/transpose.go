@@ -6,6 +6,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/write"
 	"github.com/tenon/tenon/internal/format"
@@ -105,7 +106,7 @@ func (n *Transpose) makeColumns(ctx context.Context) error {
 	n.Env.Settings.Threads = int(min(max(n.Env.Pool.Room()/2/(size+1), 1), int64(n.Env.Settings.Threads)))
 	if err := n.Env.Pool.Charge(size * int64(n.Env.Settings.Threads)); err != nil {
 		return diag.Errorf(diag.MemoryError, "%s need about %s, which is more than the memory limit leaves", diag.Count(n.tiles.Len()+1, "column"),
-			memory.FormatSize(size)).Hintf("raise --memory-limit; or end with transpose and write CSV, which takes any number of columns")
+			memory.FormatSize(size)).Hintf("raise %v; or end with transpose and write CSV, which takes any number of columns", opt.MemoryLimit)
 	}
 	return exec.ReadInOrder(ctx, n.header.source(n.Env, n.tiles.Len()), func(names *column.Batch) error {
 		for i := range names.Len {

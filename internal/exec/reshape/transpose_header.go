@@ -9,6 +9,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/aggregate"
 	"github.com/tenon/tenon/internal/expr/aggregates"
@@ -68,7 +69,7 @@ func (h *transposeHeader) read(ctx context.Context, env exec.Env, run func(exec.
 func (h *transposeHeader) checkNumbered(rows int64) error {
 	number, _ := strconv.ParseInt(strings.TrimPrefix(h.first, "Column"), 10, 64)
 	if h.safe && h.column == exec.Absent && number > 1 && number <= rows+1 && h.first == "Column"+strconv.FormatInt(number, 10) {
-		return diag.Errorf(diag.DataError, "row %d and the first column would both be named %q", number-1, h.first).Hintf("choose another --first-column")
+		return diag.Errorf(diag.DataError, "row %d and the first column would both be named %q", number-1, h.first).Hintf("choose another %v", opt.FirstColumn)
 	}
 	return nil
 }
@@ -112,7 +113,7 @@ func (h *transposeHeader) fault(names *column.Batch, i int, rowOf func(int64) in
 		err = diag.Errorf(diag.DataError, "%s in row %d and %s in row %d would both be named %q", diag.Quote(cell), row, diag.Quote(otherCell), other, name)
 	}
 	err.Column, err.Value = h.input.Schema()[h.column].Name, cell
-	return row, err.In(h.input.Name()).Hintf("choose another --header, or leave it out")
+	return row, err.In(h.input.Name()).Hintf("choose another %v, or leave it out", opt.Header)
 }
 
 // source returns every name, as one morsel. rows is the number of the input's.

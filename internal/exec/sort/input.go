@@ -8,6 +8,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/kernel/key"
@@ -23,7 +24,7 @@ type Input struct {
 	Orders []key.Order
 	Types  []column.Type
 	// Hint says what to do about rows that are out of order.
-	Hint string
+	Hint diag.Text
 	Run  func(context.Context, exec.Sink) error
 	// kinds, if not nil, makes null and empty keys take their place in the order too. It has each key's key.CellKinds.
 	kinds []atomic.Uint32
@@ -147,7 +148,7 @@ func (c *chunker) encode(batch *column.Batch) (first int, err error) {
 		}
 		c.converters[i].Caster.RefusePadded = true
 		if c.keys[i], failure = c.converters[i].Convert(plain, field, batch); failure != nil {
-			return 0, column.OrNull(failure, "pass --key-type").Offering(diag.TypeTheKeys)
+			return 0, column.OrNull(failure, opt.KeyType.Pass())
 		}
 	}
 	orders, err := c.orders(batch)
@@ -203,7 +204,7 @@ func (c *chunker) orders(batch *column.Batch) ([]key.Order, error) {
 			if kinds |= key.CellKinds(c.in.kinds[i].Or(uint32(kinds))); kinds.Mixed() {
 				name := c.in.Schema[c.in.Keys[i]].Name
 				cell := &column.CellError{Row: row, Text: string(flat.Bytes(entry)), Problem: "is not like the other keys: all or none must be times, and all or none of those have a zone"}
-				return nil, column.BadCell(batch, name, cell).Hintf("to merge by bytes, pass --types %s", diag.Quote(name+":text"))
+				return nil, column.BadCell(batch, name, cell).Hintf("to merge by bytes, %v", opt.Declare(name, "text"))
 			}
 		}
 		orders[i].AsMoments = kinds.AllMoments()

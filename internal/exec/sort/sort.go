@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/stream"
 	"github.com/tenon/tenon/internal/format"
@@ -100,7 +102,7 @@ type Merge struct {
 // Run implements exec.Operator.
 func (n *Merge) Run(ctx context.Context, want exec.Request, sink exec.Sink) error {
 	columns, keys := withKeys(want.Columns, n.Keys)
-	shared := Input{Schema: n.Fields.Select(columns), Hint: "sort each input by the same --by first, or use sort in place of merge"}
+	shared := Input{Schema: n.Fields.Select(columns), Hint: diag.Textf("sort each input by the same %v first, or use sort in place of merge", opt.By)}
 	for _, k := range keys {
 		shared.Keys, shared.Orders = append(shared.Keys, k.Position), append(shared.Orders, k.Order)
 		shared.Types = append(shared.Types, shared.Schema[k.Position].Type)

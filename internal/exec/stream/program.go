@@ -72,14 +72,14 @@ func (n *Program) Tallies() []diag.Tally {
 	if n.bad == 0 {
 		return n.Statements.Tallies()
 	}
-	return append(n.Statements.Tallies(), diag.Tally{Before: "wrote ", Count: n.bad, Noun: "bad row", After: " to " + n.Errors.Path})
+	return append(n.Statements.Tallies(), diag.Tally{Before: "wrote ", Count: n.bad, Noun: "bad row", After: diag.Textf(" to %s", n.Errors.Path)})
 }
 
 // Notes returns all its notes.
-func (n *Program) Notes() []string {
+func (n *Program) Notes() []diag.Text {
 	notes := n.Statements.Notes()
 	for _, t := range n.Tallies()[len(n.Statements.Tallies()):] {
-		notes = append(notes, t.String())
+		notes = append(notes, t.Text())
 	}
 	return notes
 }

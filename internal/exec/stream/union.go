@@ -79,7 +79,7 @@ func (n *Union) checkCurrencies(i int, columns []int) error {
 				return err
 			} else if two != "" {
 				return diag.Errorf(diag.DataError, "column %q of %s and %s is in %s", n.Fields[c].Name, n.Inputs[i].Name(), n.Inputs[other].Name(), two).
-					Hintf(column.CurrencyAdvice)
+					Hintf("%s", column.CurrencyAdvice)
 			}
 		}
 	}

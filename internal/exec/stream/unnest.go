@@ -2,12 +2,12 @@ package stream
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/kernel/reshape"
@@ -54,7 +54,7 @@ func (n *Unnest) Run(ctx context.Context, want exec.Request, sink exec.Sink) err
 	var barren atomic.Int64
 	err := n.Input.Run(ctx, want.With(read), Exploding(n.Exploder, slices.Index(read, n.List), &barren, exec.Pick(picked, sink)))
 	if err == nil && barren.Load() > 0 && !n.Exploder.Outer {
-		after := fmt.Sprintf(" with nothing in %q (to keep such rows, pass --outer)", n.Input.Schema()[n.List].Name)
+		after := diag.Textf(" with nothing in %q (to keep such rows, %v)", n.Input.Schema()[n.List].Name, opt.Outer.Pass())
 		n.Notes.Tally(diag.Tally{Before: "explode left out ", Count: barren.Load(), Noun: "row", After: after})
 	}
 	return err

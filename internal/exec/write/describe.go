@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/exec"
 )
 
@@ -33,7 +34,7 @@ func (n *Describe) Run(ctx context.Context, want exec.Request, sink exec.Sink) e
 	decided, reasons := typing.Decide()
 	types := make([]string, len(decided))
 	for i, field := range decided {
-		types[i], reasons[i] = field.Type.String(), cmp.Or(reasons[i], "its input gives it, or --types")
+		types[i], reasons[i] = field.Type.String(), cmp.Or(reasons[i], "its input gives it, or "+string(opt.Types))
 	}
 	batch := &column.Batch{Len: len(decided), Columns: []*column.Vector{column.TextVector(decided.Names()), column.TextVector(types), column.TextVector(reasons)}}
 	return exec.Run(ctx, n.Env, exec.Batches([]*column.Batch{batch}, want.Columns), sink)

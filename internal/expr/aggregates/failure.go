@@ -5,6 +5,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/kernel/aggregate"
 )
 
@@ -21,7 +22,7 @@ func Explain(err error, labels []Label, batch *column.Batch) error {
 		label := labels[failure.Function]
 		bad := column.BadCell(batch, label.Column, cell)
 		if label.Column == "" {
-			bad.Problem = "in `" + diag.Excerpt(label.Text, 0) + "`: " + bad.Problem
+			bad.Problem = diag.Textf("in `%s`: %s", diag.Excerpt(label.Text, 0), bad.Problem)
 			return bad
 		}
 		return column.OrNull(bad, "")
@@ -31,7 +32,7 @@ func Explain(err error, labels []Label, batch *column.Batch) error {
 		if label.Column != "" {
 			where = "column " + diag.Quote(label.Column) + ": "
 		}
-		return diag.Errorf(diag.DataError, "in `%s`: %s%v", diag.Excerpt(label.Text, 0), where, mark).Hintf("or pass --null %s", diag.Quote(mark.Text))
+		return diag.Errorf(diag.DataError, "in `%s`: %s%v", diag.Excerpt(label.Text, 0), where, mark).Hintf("or %v", opt.Null.Pass(diag.Quote(mark.Text)))
 	}
 	if overflow, ok := errors.AsType[*aggregate.Overflow](err); ok {
 		return diag.Errorf(diag.DataError, "in `%s`: %s", diag.Excerpt(labels[failure.Function].Text, 0), overflow.Problem).Hintf("%s", overflow.Hint)

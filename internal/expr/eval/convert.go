@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // Print returns the kernel that prints values of a class, which is not that of null or text, and of type t.
@@ -46,7 +47,7 @@ func Parse(c Class, spelling *column.Spelling) Kernel {
 	}}
 }
 
-func notNumber(text []byte) string {
+func notNumber(text []byte) diag.Text {
 	if _, isMoment := column.ParseMoment(text); isMoment {
 		return "is not a number; to take it as a time, cast it with ::date or ::timestamp"
 	}
@@ -80,7 +81,7 @@ var parsers = map[Class]func(*Row, []byte) error{
 	},
 }
 
-func unless(ok bool, err error, problem string) error {
+func unless(ok bool, err error, problem diag.Text) error {
 	if !ok {
 		return BadText{0, problem}
 	}

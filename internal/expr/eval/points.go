@@ -145,8 +145,7 @@ func (s *Scale) cellPoint(r *Row, text []byte) (column.Point, error) {
 	} else if s.agrees(TextClass, column.Moment{}, text) {
 		return textPoint(text), nil
 	}
-	return column.Point{}, BadText{0, "does not compare with " + diag.Quote(s.first.Load().example) +
-		": both must be numbers, times with a zone, times without one, or other text; to compare bytes, cast both with ::text"}
+	return column.Point{}, BadText{0, diag.Textf("does not compare with %s: both must be numbers, times with a zone, times without one, or other text; to compare bytes, cast both with ::text", diag.Quote(s.first.Load().example))}
 }
 
 func (s *Scale) agrees(c Class, m column.Moment, example []byte) bool {

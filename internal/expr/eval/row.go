@@ -4,6 +4,7 @@ import (
 	"regexp"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // Kernel is an operation that gives null where an argument is null.
@@ -72,10 +73,13 @@ func propagateNulls(b *column.Builder, args []*column.Vector, active column.Bitm
 // BadText is the error for the text of an argument. Problem completes a sentence that begins with that.
 type BadText struct {
 	Arg     int
-	Problem string
+	Problem diag.Text
 }
 
-func (b BadText) Error() string { return b.Problem }
+func (b BadText) Error() string { return b.Problem.String() }
+
+// Message returns the problem.
+func (b BadText) Message() diag.Text { return b.Problem }
 
 // Row is what a kernel sees of one row: its arguments, by their numbers, and a place for its result.
 // Each setter returns nil, so that a kernel can end with one.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/calendar"
 	"github.com/tenon/tenon/internal/format/codec"
@@ -103,7 +104,7 @@ func (t *table) readHeader(ctx context.Context) (header, error) {
 			return header{}, err
 		}
 		if !bytes.HasPrefix(head, []byte(magic)) {
-			return header{}, diag.Errorf(diag.DataError, "this is not an Avro container file").In(t.in.Path).Hintf("if it is text, pass --from csv")
+			return header{}, diag.Errorf(diag.DataError, "this is not an Avro container file").In(t.in.Path).Hintf("if it is text, %v", opt.From.Pass("csv"))
 		}
 		switch h, err := parseHeader(head); {
 		case err == nil:
@@ -161,7 +162,7 @@ func (t *table) takeSchema(text []byte) (err error) {
 
 func (t *table) Schema() column.Schema { return t.schema }
 
-func (t *table) Notes() []string { return nil }
+func (t *table) Notes() []diag.Text { return nil }
 
 // Properties takes the whole file to be like its first block.
 func (t *table) Properties() format.Properties {

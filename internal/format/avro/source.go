@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/format"
 )
 
@@ -47,7 +48,7 @@ func (t *table) Scan(request format.Request) (format.Source, error) {
 		if refusal := t.row.children[position].refusal; refusal != "" {
 			return nil, &diag.Error{
 				Kind: diag.DataError, Place: diag.Place{Path: t.in.Path}, Column: t.schema[position].Name,
-				Problem: refusal, Hint: "leave it out, with select --drop",
+				Problem: diag.Plain(refusal), Hint: diag.Textf("leave it out, with %v", opt.Drop),
 			}
 		}
 	}

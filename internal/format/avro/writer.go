@@ -12,6 +12,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
@@ -26,18 +27,18 @@ func checkWrite(schema column.Schema, options spec.Write) error {
 	if err := format.CheckCompression(title, compressions, options.Compression); err != nil {
 		return err
 	}
-	if err := format.CheckOptions(title, options, "--row-group-rows", "--metadata"); err != nil {
+	if err := format.CheckOptions(title, options, opt.RowGroupRows, opt.Metadata); err != nil {
 		return err
 	}
 	for _, key := range slices.Sorted(maps.Keys(options.Metadata)) {
 		if strings.HasPrefix(key, "avro.") || !utf8.ValidString(key) {
-			return diag.Errorf(diag.UsageError, "%q cannot be a key of --metadata in Avro", key).Hintf("use UTF-8 that does not begin with avro.")
+			return diag.Errorf(diag.UsageError, "%q cannot be a key of %v in Avro", key, opt.Metadata).Hintf("use UTF-8 that does not begin with avro.")
 		}
 	}
 	for _, field := range schema {
 		if !isName(field.Name) {
 			return diag.Errorf(diag.DataError, "a column is named %q, and %s", field.Name, nameRule).
-				Hintf("rename it with select --columns '\"%s\" as new_name, …', or pass --safe-names to transpose", strings.ReplaceAll(field.Name, `"`, `""`))
+				Hintf("rename it with %v '\"%s\" as new_name, …', or %v", opt.Select, strings.ReplaceAll(field.Name, `"`, `""`), opt.TransposeSafeNames.Pass())
 		}
 		if err := checkMembers(field.Type); err != nil {
 			err.Column = field.Name

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/memory"
 )
@@ -133,7 +134,7 @@ func (s *source) longRowError(c *chunk, cause error) error {
 		return cause
 	}
 	err := s.quoteError(c.line, c.buffer, &c.shape)
-	err.Problem = "the quote that opens a cell here is not closed within " + memory.FormatSize(int64(len(c.buffer)))
+	err.Problem = diag.Textf("the quote that opens a cell here is not closed within %s", memory.FormatSize(int64(len(c.buffer))))
 	return err
 }
 
@@ -185,7 +186,7 @@ func (t *table) escapesQuotes(text []byte) bool {
 
 // quoteError explains the stray text or the unclosed quote in buffer, whose first line has the given number.
 func (t *table) quoteError(line int64, buffer []byte, s *shape) *diag.Error {
-	hint := "if quotes in this file are ordinary characters, pass --quote none"
+	hint := diag.Textf("if quotes in this file are ordinary characters, %v", opt.Quote.Pass("none"))
 	if t.options.Literal != nil {
 		hint = "if quotes in this file are ordinary characters, make quoteChar empty"
 	}

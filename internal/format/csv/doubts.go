@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 )
 
 // This file words what may be wrong with a header.
@@ -18,7 +19,7 @@ func (t *table) seeksHeader() bool {
 	return !t.options.NoHeader && t.options.SkipLines == 0 && !t.options.NoPreamble
 }
 
-const firstLineHint = "if the first line is the header, pass --skip-lines 0"
+var firstLineHint = diag.Textf("if the first line is the header, %v", opt.SkipLines.Pass(0))
 
 // linesAbove returns the --skip-lines that makes a row of the sample the header.
 func (t *table) linesAbove(s *sample, row int) int64 {
@@ -31,7 +32,7 @@ func (t *table) linesAbove(s *sample, row int) int64 {
 func (t *table) preambleError(s *sample) error {
 	above := t.linesAbove(s, s.header)
 	return diag.Errorf(diag.DataError, "this line follows an empty row and is wider than those before it, as a header under a title is, but %s", s.doubt).
-		At(t.place(above+1)).Hintf("if it is the header, pass --skip-lines %d, and if it is the first row, --no-header too; %s", above, firstLineHint)
+		At(t.place(above+1)).Hintf("if it is the header, %v, and if it is the first row, %v too; %s", opt.SkipLines.Pass(above), opt.NoHeader, firstLineHint)
 }
 
 // checkTitle refuses a header of one name that is plainly a title, though no empty row follows it. Read as the header, it
@@ -55,7 +56,7 @@ func (t *table) checkTitle(s *sample, declared byte) error {
 		if isEvident && l.fitting > l.misfits && !c.mayBeData(l) {
 			above := t.linesAbove(c, at)
 			return diag.Errorf(diag.DataError, "this line looks like the header, and what is above it like a title").At(t.place(above+1)).
-				Hintf("if so, pass --skip-lines %d; %s", above, firstLineHint)
+				Hintf("if so, %v; %s", opt.SkipLines.Pass(above), firstLineHint)
 		}
 	}
 	return nil
@@ -64,7 +65,7 @@ func (t *table) checkTitle(s *sample, declared byte) error {
 var numberedName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?i)column\d+$`) })
 
 // WhyMissing returns the likely reason that no column has a name, or "".
-func (t *table) WhyMissing(name string) string {
+func (t *table) WhyMissing(name string) diag.Text {
 	s := t.readSample(t.head, t.headIsWhole, t.dialect.delimiter)
 	if s.first == nil { // it was read literally
 		return ""
@@ -81,17 +82,17 @@ func (t *table) WhyMissing(name string) string {
 	near := s.rows[s.header+1 : min(s.header+1+maxPreamble, len(s.rows))]
 	switch at := slices.IndexFunc(near, hasName); {
 	case t.options.NoHeader && hasName(s.first):
-		return "the first row has this name, so leave out --no-header"
+		return diag.Textf("the first row has this name, so leave out %v", opt.NoHeader)
 	case t.options.NoHeader:
 	case at >= 0 && kindOf([]byte(name)) != numberKind && !s.mayBeData(s.under(s.header+1+at, true)):
 		above := t.linesAbove(s, s.header+1+at)
-		return fmt.Sprintf("line %d has this name: if it is a second header row, or the header under a title, pass --skip-lines %d", above+1, above)
+		return diag.Textf("line %d has this name: if it is a second header row, or the header under a title, %v", above+1, opt.SkipLines.Pass(above))
 	case s.mayBeData(s.layout) || numberedName().MatchString(name):
-		return "the header may be a row of data: if the file has none, pass --no-header, which names the columns column1, column2 and so on"
+		return diag.Textf("the header may be a row of data: if the file has none, %v, which names the columns column1, column2 and so on", opt.NoHeader.Pass())
 	case len(t.schema) == 1 && !t.isSheet && strings.ContainsAny(t.schema[0].Name, delimiters):
-		return fmt.Sprintf("the file was read with %q as the delimiter: to choose another, pass --delimiter", t.dialect.delimiter)
+		return diag.Textf("the file was read with %q as the delimiter: to choose another, %v", t.dialect.delimiter, opt.Delimiter.Pass())
 	case t.doubt != "":
-		return t.doubt + ": " + titleRemedy
+		return diag.Textf("%s: %s", t.doubt, titleRemedy)
 	}
 	return ""
 }
@@ -109,7 +110,7 @@ func (t *table) lacksTabs() bool {
 	return t.usual == '\t' && t.options.Delimiter == 0 && t.options.Literal == nil && len(t.schema) == 1 && strings.ContainsAny(t.schema[0].Name, ",;|")
 }
 
-const titleRemedy = "if the file begins with a title, or its header has two rows, pass --skip-lines"
+var titleRemedy = diag.Textf("if the file begins with a title, or its header has two rows, %v", opt.SkipLines.Pass())
 
 // headerDoubt returns how the sample shows that the first line may not be the whole header. That line is the header
 // regardless, since rows must not be skipped on a guess.

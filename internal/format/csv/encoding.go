@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -35,7 +36,7 @@ func namedEncoding(name string) (encoding.Encoding, error) {
 			}
 		}
 	}
-	return nil, diag.Errorf(diag.UsageError, "%q is not an encoding", name).Hintf("--encoding takes %s", usualEncodings)
+	return nil, diag.Errorf(diag.UsageError, "%q is not an encoding", name).Hintf("%v takes %s", opt.Encoding, usualEncodings)
 }
 
 const usualEncodings = "windows-1252 for Western European languages, windows-1250 for Polish, Czech or Hungarian, " +
@@ -72,17 +73,17 @@ func (t *table) checkUTF8(text []byte, line int64) (at int, _ error) {
 	_, at, _ = encoding.UTF8Validator.Transform(make([]byte, len(text)), text, true)
 	err := diag.Errorf(diag.DataError, "the byte 0x%02X is not UTF-8", text[at]).At(t.place(line + int64(countLines(text[:at]))))
 	if t.markedUTF8 {
-		return at, err.Hintf("the file begins with the byte-order mark of UTF-8, which overrides any other encoding: mend the line, " +
-			"or remove the mark and name the encoding; or pass --encoding utf-8, which keeps every byte as it is")
+		return at, err.Hintf("the file begins with the byte-order mark of UTF-8, which overrides any other encoding: mend the line, "+
+			"or remove the mark and name the encoding; or %v, which keeps every byte as it is", opt.Encoding.Pass("utf-8"))
 	}
-	return at, err.Hintf("pass --encoding: %s; or utf-8, which keeps every byte as it is", usualEncodings)
+	return at, err.Hintf("%v: %s; or utf-8, which keeps every byte as it is", opt.Encoding.Pass(), usualEncodings)
 }
 
 // checkHeaderBytes takes the text up to the end of the header. UTF-16 without its mark is valid UTF-8, but for its NULs.
 func (t *table) checkHeaderBytes(text []byte) error {
 	if at := bytes.IndexByte(text, 0); at >= 0 && !t.anyBytes {
 		return diag.Errorf(diag.DataError, "the header has a NUL byte, so this is UTF-16 or is not text").At(t.place(1+int64(countLines(text[:at])))).
-			Hintf("pass --encoding: utf-16le or utf-16be; %s; or utf-8, which keeps every byte as it is", usualEncodings)
+			Hintf("%v: utf-16le or utf-16be; %s; or utf-8, which keeps every byte as it is", opt.Encoding.Pass(), usualEncodings)
 	}
 	_, err := t.checkUTF8(text, 1)
 	return err

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // This file finds the header among the rows of a sample.
@@ -17,8 +19,8 @@ type layout struct {
 	trailing         int
 	fitting, misfits int // later rows that are not empty. Broken quoting is one more misfit
 
-	titled bool   // a preamble comes before the header
-	doubt  string // why that cannot be skipped unasked
+	titled bool      // a preamble comes before the header
+	doubt  diag.Text // why that cannot be skipped unasked
 }
 
 // maxPreamble is how many lines that are not empty may be skipped unasked.

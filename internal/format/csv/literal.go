@@ -100,7 +100,7 @@ func (t literalTable) Schema() column.Schema {
 	}, t.schema...)
 }
 
-func (t literalTable) Notes() []string { return nil }
+func (t literalTable) Notes() []diag.Text { return nil }
 
 func (t literalTable) Scan(request format.Request) (format.Source, error) {
 	return literalSource{t.newSource(request)}, nil

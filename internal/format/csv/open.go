@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"strconv"
 	"sync"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -90,10 +90,10 @@ type table struct {
 	headIsWhole bool
 
 	hasSepLine, titled bool
-	headerTrails       bool   // a delimiter ends the header alone
-	mayBeTitled        bool   // the header does not look like one
-	rival              byte   // see sample
-	doubt              string // see headerDoubt
+	headerTrails       bool      // a delimiter ends the header alone
+	mayBeTitled        bool      // the header does not look like one
+	rival              byte      // see sample
+	doubt              diag.Text // see headerDoubt
 
 	spellings *format.Spellings             // nil if it is read literally
 	watched   atomic.Pointer[watchedSource] // the latest scan, if it is of a stream
@@ -144,7 +144,7 @@ func (t *table) peek(ctx context.Context, size int) (text []byte, isWhole bool, 
 	}
 	if bytes.HasPrefix(raw, []byte("PK\x03\x04")) {
 		return nil, false, diag.Errorf(diag.DataError, "this is a zip archive or a workbook, and not delimited text").In(t.in.Path).
-			Hintf("unpack it, or name its format with --from")
+			Hintf("unpack it, or name its format with %v", opt.From)
 	}
 	if err := t.chooseEncoding(raw); err != nil {
 		return nil, false, err
@@ -209,7 +209,7 @@ func (t *table) readHeader(head []byte, atEOF bool) (*sample, error) {
 		if err := t.checkTitle(best, declared); err != nil {
 			return nil, err
 		}
-		t.rival, t.doubt = best.rival, t.headerDoubt(best)
+		t.rival, t.doubt = best.rival, diag.Plain(t.headerDoubt(best))
 		t.takeHeader(best, len(text))
 		return best, nil
 	case !atEOF && !best.shape.hasStray(best.buffer):
@@ -221,7 +221,7 @@ func (t *table) readHeader(head []byte, atEOF bool) (*sample, error) {
 	return nil, diag.Errorf(diag.DataError, "there is no line to read the columns from").In(t.in.Path)
 }
 
-const titleHint = "if the file begins with a title, pass --skip-lines"
+var titleHint = diag.Textf("if the file begins with a title, %v", opt.SkipLines.Pass())
 
 func (t *table) takeHeader(s *sample, textSize int) {
 	whole := s.rows[s.header]
@@ -251,26 +251,26 @@ func (t *table) Properties() format.Properties {
 	return format.Properties{Rows: (size + t.rowBytes - 1) / t.rowBytes, RowBytes: t.rowBytes}
 }
 
-func (t *table) Notes() (notes []string) {
+func (t *table) Notes() (notes []diag.Text) {
 	note := func(happened bool, format string, args ...any) {
 		if happened {
-			notes = append(notes, t.in.Path+": "+fmt.Sprintf(format, args...))
+			notes = append(notes, diag.Textf("%s: %s", t.in.Path, diag.Textf(format, args...)))
 		}
 	}
 	var skipped, replaced int64
 	if t.latest != nil {
 		skipped, replaced = t.latest.skipped.Load(), t.latest.replaced.Load()
 	}
-	note(replaced > 0, "has %s read as U+FFFD, which stands for what cannot be decoded (check --encoding)", t.rowCount(replaced, "character"))
+	note(replaced > 0, "has %s read as U+FFFD, which stands for what cannot be decoded (check %v)", t.rowCount(replaced, "character"), opt.Encoding)
 	note(t.hasSepLine, "skipped the sep= line, and read with %q as the delimiter", t.dialect.delimiter)
-	note(t.rival != 0, "read with %q as the delimiter, though %q fits too (to choose, pass --delimiter)", t.dialect.delimiter, t.rival)
+	note(t.rival != 0, "read with %q as the delimiter, though %q fits too (to choose, %v)", t.dialect.delimiter, t.rival, opt.Delimiter.Pass())
 	note(t.rival == 0 && !t.hasSepLine && t.options.Delimiter == 0 && t.dialect.delimiter != t.usual,
-		"read with %q as the delimiter (to choose another, pass --delimiter)", t.dialect.delimiter)
-	note(t.lacksTabs(), "read as one column, since TSV has tabs (to part it at another delimiter, pass --delimiter)")
+		"read with %q as the delimiter (to choose another, %v)", t.dialect.delimiter, opt.Delimiter.Pass())
+	note(t.lacksTabs(), "read as one column, since TSV has tabs (to part it at another delimiter, %v)", opt.Delimiter.Pass())
 	note(t.doubt != "", "%s (%s)", t.doubt, titleRemedy)
-	note(t.titled, "skipped a title, in the %s before the header (to choose the header, pass --skip-lines)", diag.Count(t.leading, "line"))
+	note(t.titled, "skipped a title, in the %s before the header (to choose the header, %v)", diag.Count(t.leading, "line"), opt.SkipLines.Pass())
 	note(!t.titled && t.leading > 0, "skipped %s before the header", diag.Count(t.leading, "empty row"))
-	note(skipped > 0, "skipped %s (to keep them as nulls, pass --keep-empty-rows)", t.rowCount(skipped, "empty row"))
+	note(skipped > 0, "skipped %s (to keep them as nulls, %v)", t.rowCount(skipped, "empty row"), opt.KeepEmptyRows.Pass())
 	if t.options.BadRows != nil {
 		note(t.bad.rows > 0, "wrote %s of the wrong width to %s", t.rowCount(t.bad.rows, "row"), t.options.BadRows.Path)
 	}

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -74,7 +75,7 @@ func (t *table) countEarlierLines(ctx context.Context) (lines int64) {
 func (t *table) cutError(unclosed *diag.Error) *diag.Error {
 	if t.piece != nil && t.piece.to < t.in.Size() {
 		unclosed.Problem = "the quote that opens a cell here is not closed within a megabyte, so the file cannot be shared among tasks"
-		unclosed.Hint += "; if the cell is that long, convert the file to Parquet without --spark"
+		unclosed.Hint += diag.Textf("; if the cell is that long, convert the file to Parquet without %v", opt.Spark)
 	}
 	return unclosed
 }

@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/simd"
 )
@@ -135,7 +135,7 @@ func (r *reader) raggedError(row []uint32) error {
 	}
 	err := diag.Errorf(diag.DataError, "the row has %s, and %s: %s", diag.Count(int64(len(row)-1), "cell"), others,
 		diag.Quote(string(r.chunk.buffer[row[0]+1:row[len(row)-1]]))).At(r.placeOf(row[0] + 1))
-	var hints []string
+	var hints []diag.Text
 	if r.escapesQuotes(r.chunk.buffer[row[0]+1 : row[len(row)-1]]) {
 		hints = append(hints, backslashHint)
 	}
@@ -143,11 +143,11 @@ func (r *reader) raggedError(row []uint32) error {
 		hints = append(hints, titleHint)
 	}
 	if len(r.schema) == 1 {
-		hints = append(hints, fmt.Sprintf("if the cells hold %q, pass another --delimiter", r.dialect.delimiter))
+		hints = append(hints, diag.Textf("if the cells hold %q, pass another %v", r.dialect.delimiter, opt.Delimiter))
 	} else if len(row)-1 > len(r.schema) {
-		hints = append(hints, fmt.Sprintf("a cell that holds %q must be in quotes", r.dialect.delimiter))
+		hints = append(hints, diag.Textf("a cell that holds %q must be in quotes", r.dialect.delimiter))
 	}
-	return err.Hintf("%s", strings.Join(append(hints, "to set such rows aside, pass --bad-rows FILE"), "; "))
+	return err.Hintf("%s", diag.Clauses(append(hints, "to set such rows aside, "+opt.BadRows.Pass("FILE"))...))
 }
 
 // placeOf counts lines from the latest place, so that locating every row costs one pass over the chunk.

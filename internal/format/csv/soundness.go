@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 )
 
 // This file finds the faults that leave a chunk's rows well formed.
@@ -28,8 +29,8 @@ func (r *reader) dropUnsound() (fault error) {
 		if text := c.buffer[row[0]+1 : row[len(row)-1]]; r.isSeveralRows(text) {
 			c.end = int(row[0]) + 1
 			return diag.Errorf(diag.DataError, "a quote here makes one cell of %s that look like rows: %s",
-				diag.Count(int64(countLines(text)+1), "line"), diag.Quote(string(text))).At(r.placeOf(row[0] + 1)).
-				Hintf(`if quotes in this file are ordinary characters, pass --quote none; if it is one cell, pass --quote '"'`)
+				diag.Count(int64(countLines(text)+1), "line"), diag.Quote(string(text))).At(r.placeOf(row[0]+1)).
+				Hintf(`if quotes in this file are ordinary characters, %v; if it is one cell, %v`, opt.Quote.Pass("none"), opt.Quote.Pass(`'"'`))
 		}
 	}
 	return fault

@@ -98,7 +98,7 @@ func (s *source) observe(ctx context.Context) ([]column.Evidence, error) {
 	return evidence, err
 }
 
-func (t *table) spellingNotes() []string {
+func (t *table) spellingNotes() []diag.Text {
 	if t.spellings == nil { // it is read literally
 		return nil
 	}

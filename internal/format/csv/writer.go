@@ -9,6 +9,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/kernel/key"
@@ -19,13 +20,13 @@ import (
 func checkWrite(_ column.Schema, options spec.Write) error {
 	switch delimiter := options.Delimiter; {
 	case options.Compression != "" && options.Compression != "none":
-		return diag.Errorf(diag.UsageError, "delimited text cannot be compressed").Hintf("leave out --compression")
+		return diag.Errorf(diag.UsageError, "delimited text cannot be compressed").Hintf("leave out %v", opt.Compression)
 	case delimiter != 0 && (!isMarker(delimiter) || delimiter == '"' && options.Quoting != spec.QuoteNever):
 		return diag.Errorf(diag.UsageError, "%q cannot be the output's delimiter", delimiter)
 	case strings.ContainsAny(options.Null, "\"\r\n"):
 		return diag.Errorf(diag.UsageError, "the text for null cannot hold a quote or a line break")
 	}
-	return format.CheckOptions("delimited text", options, "--out-delimiter", "--out-no-header", "--out-null", "--escape-formulas")
+	return format.CheckOptions("delimited text", options, opt.OutDelimiter, opt.OutNoHeader, opt.OutNull, opt.EscapeFormulas)
 }
 
 type writer struct {

@@ -49,7 +49,7 @@ func (e *encoder) Encode(part *format.Part, batches ...*column.Batch) error {
 		rows = joined.Len()
 		_, array, err := export(e.schema[i].Name, joined.Finish(), Plain)
 		if err != nil {
-			return &diag.Error{Kind: diag.DataError, Column: e.schema[i].Name, Problem: err.Error()}
+			return &diag.Error{Kind: diag.DataError, Column: e.schema[i].Name, Problem: diag.MessageOf(err)}
 		}
 		if err := e.addArray(array); err != nil {
 			return err

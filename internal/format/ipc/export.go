@@ -11,6 +11,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/kernel/gather"
 )
 
@@ -35,7 +36,7 @@ func Record(schema column.Schema, rows *column.Batch, layout TextLayout) (arrow.
 		var data arrow.ArrayData
 		var err error
 		if fields[i], data, err = export(schema[i].Name, v, layout); err != nil {
-			return nil, &diag.Error{Kind: diag.DataError, Column: schema[i].Name, Problem: err.Error()}
+			return nil, &diag.Error{Kind: diag.DataError, Column: schema[i].Name, Problem: diag.MessageOf(err)}
 		}
 		columns[i] = array.MakeFromData(data)
 	}
@@ -158,7 +159,7 @@ func (e *exported) plainText(v *column.Vector) error {
 		offsets[i+1] = int32(size)
 	}
 	if size > math.MaxInt32 {
-		return errors.New("a batch of its text takes over 2GB; pass a smaller --row-group-rows")
+		return diag.Errorf(diag.DataError, "a batch of its text takes over 2GB; pass a smaller %v", opt.RowGroupRows)
 	}
 	data := make([]byte, size)
 	for i := range views {

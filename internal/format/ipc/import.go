@@ -18,7 +18,7 @@ func Schema(source []arrow.Field) (column.Schema, error) {
 	for i, field := range source {
 		t, err := typeOf(field, 0)
 		if fields[i] = (column.Field{Name: field.Name, Type: t}); err != nil {
-			return nil, &diag.Error{Kind: diag.DataError, Column: field.Name, Problem: err.Error()}
+			return nil, &diag.Error{Kind: diag.DataError, Column: field.Name, Problem: diag.MessageOf(err)}
 		}
 	}
 	return fields, nil
@@ -41,7 +41,7 @@ func Table(record arrow.RecordBatch) (*spec.Values, error) {
 			rows.Columns[i], err = owned(rows.Columns[i])
 		}
 		if err != nil {
-			return nil, &diag.Error{Kind: diag.DataError, Column: field.Name, Problem: err.Error()}
+			return nil, &diag.Error{Kind: diag.DataError, Column: field.Name, Problem: diag.MessageOf(err)}
 		}
 	}
 	return &spec.Values{Schema: schema, Rows: rows}, nil

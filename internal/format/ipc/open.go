@@ -58,7 +58,7 @@ func open(ctx context.Context, env format.Env, in *storage.Input, _ spec.Read) (
 	for _, f := range t.fields {
 		kind, err := typeOf(f.Field, 0)
 		if err != nil {
-			kind, err = column.Of(column.Binary), &diag.Error{Kind: diag.DataError, Place: diag.Place{Path: in.Path}, Column: f.Name, Problem: err.Error()}
+			kind, err = column.Of(column.Binary), &diag.Error{Kind: diag.DataError, Place: diag.Place{Path: in.Path}, Column: f.Name, Problem: diag.MessageOf(err)}
 		}
 		t.schema, t.refusals = append(t.schema, column.Field{Name: f.Name, Type: kind}), append(t.refusals, err)
 	}
@@ -149,9 +149,9 @@ func (t *table) Properties() format.Properties {
 	return format.Properties{Rows: t.in.LikelySize() / rowBytes, RowBytes: rowBytes}
 }
 
-func (t *table) Notes() []string {
+func (t *table) Notes() []diag.Text {
 	if t.unended.Load() {
-		return []string{t.in.Path + ": the stream has no end marker, so it may have been cut off between two batches"}
+		return []diag.Text{diag.Textf("%s: the stream has no end marker, so it may have been cut off between two batches", t.in.Path)}
 	}
 	return nil
 }

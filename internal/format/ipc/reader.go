@@ -200,7 +200,7 @@ func (r *reader) Read(push func(*column.Batch) error) (err error) {
 		batch.Len = min(r.to-r.from, r.env.Settings.BatchRows)
 		for i, position := range r.columns {
 			if batch.Columns[i], err = r.own.arrays[i].rows(r.schema[position].Type, r.from, batch.Len); err != nil {
-				return &diag.Error{Kind: diag.DataError, Place: diag.Place{Path: r.in.Path}, Column: r.schema[position].Name, Problem: err.Error()}
+				return &diag.Error{Kind: diag.DataError, Place: diag.Place{Path: r.in.Path}, Column: r.schema[position].Name, Problem: diag.MessageOf(err)}
 			}
 		}
 		if err := push(&batch); err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/codec"
 	"github.com/tenon/tenon/internal/kernel/key"
@@ -31,7 +32,7 @@ func checkWrite(schema column.Schema, options spec.Write) error {
 			return err
 		}
 	}
-	return cmp.Or(format.CheckCompression("Arrow", compressions, options.Compression), format.CheckOptions("Arrow", options, "--row-group-rows", "--metadata"))
+	return cmp.Or(format.CheckCompression("Arrow", compressions, options.Compression), format.CheckOptions("Arrow", options, opt.RowGroupRows, opt.Metadata))
 }
 
 // writer puts the encoders' record batches between the schema and the footer.

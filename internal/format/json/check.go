@@ -2,7 +2,6 @@ package json
 
 import (
 	"bytes"
-	"fmt"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
@@ -12,7 +11,7 @@ import (
 // failed is the place that a checker's methods return when they meet a problem.
 const failed = -1
 
-var tooManyKeys = "the objects have more than " + diag.Count(format.MaxColumns, "key") + " between them"
+var tooManyKeys = diag.Textf("the objects have more than %s between them", diag.Count(format.MaxColumns, "key"))
 
 // checker checks text against JSON's grammar, and adds its values to their shapes. Each method takes the place where
 // something starts, and returns the place after it.
@@ -21,13 +20,13 @@ type checker struct {
 	keys int    // in all shapes
 
 	faultAt int
-	problem string
+	problem diag.Text
 
 	unescaped []byte
 	cell      column.Builder
 }
 
-func (c *checker) fail(i int, problem string) int {
+func (c *checker) fail(i int, problem diag.Text) int {
 	c.faultAt, c.problem = i, problem
 	return failed
 }
@@ -58,7 +57,7 @@ func (c *checker) value(s *shape, i, depth int) int {
 		s.kinds |= numerals
 		return c.nonFinite(&s.numbers, i)
 	case depth == column.MaxDepth:
-		return c.fail(i, fmt.Sprintf("values nest more than %d deep", column.MaxDepth))
+		return c.fail(i, diag.Textf("values nest more than %d deep", column.MaxDepth))
 	case first == '{':
 		return c.object(s, i, depth+1)
 	}
@@ -76,7 +75,7 @@ func (c *checker) literal(i int, word string) int {
 
 // unescape leaves a string's value in c.unescaped.
 func (c *checker) unescape(i int) (end int) {
-	var problem string
+	var problem diag.Text
 	if c.unescaped, end, problem = appendString(c.unescaped[:0], c.text, i); problem != "" {
 		return c.fail(end, problem)
 	}
@@ -186,7 +185,7 @@ func (c *checker) object(s *shape, i, depth int) int {
 		}
 		member := s.members[g.member]
 		if member.seenIn == s.objects {
-			return c.fail(i+bytes.IndexByte(g.lead, '"'), fmt.Sprintf("an object has the key %s twice", diag.Quote(s.names[g.member])))
+			return c.fail(i+bytes.IndexByte(g.lead, '"'), diag.Textf("an object has the key %s twice", diag.Quote(s.names[g.member])))
 		}
 		member.seenIn = s.objects
 		s.pairs++

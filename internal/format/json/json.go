@@ -64,7 +64,7 @@ type table struct {
 	root    shape // of the rows
 	chunks  []chunk
 	rows    int64
-	notes   []string
+	notes   []diag.Text
 	charged int64 // for the shapes
 
 	texts     []textPlace
@@ -109,9 +109,9 @@ func open(ctx context.Context, env format.Env, in *storage.Input, options spec.R
 	if err := t.takeSpellings(ctx, options); err != nil {
 		return nil, err
 	}
-	t.root.decide("", func(note string) { t.notes = append(t.notes, in.Path+": "+note) })
+	t.root.decide("", func(note string) { t.notes = append(t.notes, diag.Textf("%s: %s", in.Path, note)) })
 	if more := len(t.notes) - maxNotes; more > 1 {
-		t.notes = append(t.notes[:maxNotes], in.Path+": so are the values at "+diag.Count(int64(more), "other place"))
+		t.notes = append(t.notes[:maxNotes], diag.Textf("%s: so are the values at %s", in.Path, diag.Count(int64(more), "other place")))
 	}
 	return t, t.glimpse(ctx)
 }
@@ -126,7 +126,7 @@ func (t *table) close() error {
 
 func (t *table) Schema() column.Schema { return t.root.decided.Fields }
 
-func (t *table) Notes() []string { return slices.Concat(t.notes, t.spellingNotes()) }
+func (t *table) Notes() []diag.Text { return slices.Concat(t.notes, t.spellingNotes()) }
 
 func (t *table) Properties() format.Properties {
 	// Keys take no room in a batch.

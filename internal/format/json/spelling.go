@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -119,7 +120,7 @@ func (t *table) observe(ctx context.Context, places []int, chunks []chunk, threa
 	})
 }
 
-func (t *table) spellingNotes() []string {
+func (t *table) spellingNotes() []diag.Text {
 	if t.spellings == nil {
 		return nil
 	}

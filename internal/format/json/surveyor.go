@@ -210,7 +210,7 @@ func (s *surveyor) explain(line int64) error {
 	case s.problem == tooManyKeys:
 		err.Hint = mapHint
 	case len(rest) > 0:
-		err.Problem += ": " + diag.Quote(string(rest))
+		err.Problem += diag.Textf(": %s", diag.Quote(string(rest)))
 	}
 	return err.At(diag.Place{Path: s.table.in.Path, Line: line + int64(countLines(s.text[:at]))})
 }

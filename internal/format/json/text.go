@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // padding is how many zeros follow all text that is scanned. They end every loop, and let it load whole words.
@@ -43,7 +44,7 @@ func plainEnd(text []byte, i int) int {
 }
 
 // appendString appends the value of the string that opens at i, and returns the place after it, or that of a problem.
-func appendString(dst, text []byte, i int) (_ []byte, end int, problem string) {
+func appendString(dst, text []byte, i int) (_ []byte, end int, problem diag.Text) {
 	for i++; ; {
 		end = plainEnd(text, i)
 		dst = append(dst, text[i:end]...)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/codec"
 	"github.com/tenon/tenon/internal/spec"
@@ -71,7 +72,7 @@ func open(ctx context.Context, env format.Env, in *storage.Input, _ spec.Read) (
 		return nil, err
 	}
 	if string(head) != magic {
-		return nil, diag.Errorf(diag.DataError, "this is not an ORC file").In(in.Path).Hintf("if it is text, pass --from csv")
+		return nil, diag.Errorf(diag.DataError, "this is not an ORC file").In(in.Path).Hintf("if it is text, %v", opt.From.Pass("csv"))
 	}
 	t := &table{env: env, in: in}
 	footer, err := t.readPostscript()
@@ -201,4 +202,4 @@ func (t *table) Properties() format.Properties {
 	return format.Properties{Rows: int64(t.rows), RowBytes: t.rowBytes, Exact: true}
 }
 
-func (t *table) Notes() []string { return nil }
+func (t *table) Notes() []diag.Text { return nil }

@@ -30,7 +30,7 @@ func (t *table) Scan(request format.Request) (format.Source, error) {
 	for _, position := range request.Columns {
 		if n := t.root.children[position]; n.refusal != "" {
 			return nil, &diag.Error{
-				Kind: diag.DataError, Place: diag.Place{Path: t.in.Path}, Column: n.Name, Problem: n.refusal, Hint: "leave the column out",
+				Kind: diag.DataError, Place: diag.Place{Path: t.in.Path}, Column: n.Name, Problem: diag.Plain(n.refusal), Hint: "leave the column out",
 			}
 		}
 	}

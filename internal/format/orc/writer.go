@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/codec"
 	"github.com/tenon/tenon/internal/kernel/key"
@@ -30,7 +31,7 @@ var codecs = map[string]codec.Codec{
 func checkWrite(schema column.Schema, options spec.Write) error {
 	return cmp.Or(
 		format.CheckCompression("ORC", codecs, options.Compression),
-		format.CheckOptions("ORC", options, "--row-group-rows", "--metadata"),
+		format.CheckOptions("ORC", options, opt.RowGroupRows, opt.Metadata),
 		format.CheckNames("ORC", schema),
 	)
 }

@@ -16,7 +16,7 @@ import (
 func checkFields(schema column.Schema) error {
 	for _, f := range schema {
 		if problem := structProblem(f.Type); problem != "" {
-			return &diag.Error{Kind: diag.DataError, Column: f.Name, Problem: problem + ", which Parquet does not allow", Hint: "leave the column out, or cast it with ::text"}
+			return &diag.Error{Kind: diag.DataError, Column: f.Name, Problem: diag.Textf("%s, which Parquet does not allow", problem), Hint: "leave the column out, or cast it with ::text"}
 		}
 	}
 	return format.CheckNames(title, schema)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -41,7 +42,7 @@ type table struct {
 	groups []rowGroup
 	first  morsel // where a scan starts
 	fields []*field
-	notes  []string
+	notes  []diag.Text
 	schema column.Schema
 }
 
@@ -88,7 +89,7 @@ func (t *table) readFooter(ctx context.Context) ([]byte, error) {
 	case string(trailer[4:]) == "PARE":
 		return nil, diag.Errorf(diag.DataError, "the Parquet file is encrypted, which Tenon does not read").In(t.in.Path)
 	case string(head) != magic:
-		return nil, diag.Errorf(diag.DataError, "this is not a Parquet file").In(t.in.Path).Hintf("if it is text, pass --from csv")
+		return nil, diag.Errorf(diag.DataError, "this is not a Parquet file").In(t.in.Path).Hintf("if it is text, %v", opt.From.Pass("csv"))
 	case string(trailer[4:]) != magic || size > body:
 		return nil, diag.Errorf(diag.DataError, "the Parquet file is cut off: it does not end with its footer").In(t.in.Path).
 			Hintf("write or copy it again")
@@ -119,7 +120,7 @@ func (t *table) takeFooter(encoded []byte) error {
 	}
 	durations, err := readDurations(file.Metadata)
 	if err != nil {
-		t.notes = []string{fmt.Sprintf("%s: its %s entry cannot be read, so any durations are read as integers", t.in.Path, arrowSchemaKey)}
+		t.notes = []diag.Text{diag.Textf("%s: its %s entry cannot be read, so any durations are read as integers", t.in.Path, arrowSchemaKey)}
 	}
 	t.groups = file.RowGroups
 	bySpark := file.spark()
@@ -143,4 +144,4 @@ func (g *rowGroup) bearsOutRows(e *element) bool {
 
 func (t *table) Schema() column.Schema { return t.schema }
 
-func (t *table) Notes() []string { return t.notes }
+func (t *table) Notes() []diag.Text { return t.notes }

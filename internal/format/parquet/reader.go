@@ -26,7 +26,7 @@ type source struct {
 func (t *table) Scan(request format.Request) (format.Source, error) {
 	for _, position := range request.Columns {
 		if f := t.fields[position]; f.refusal != "" {
-			return nil, &diag.Error{Kind: diag.DataError, Place: diag.Place{Path: t.in.Path}, Column: f.Name, Problem: f.refusal}
+			return nil, &diag.Error{Kind: diag.DataError, Place: diag.Place{Path: t.in.Path}, Column: f.Name, Problem: diag.Plain(f.refusal)}
 		}
 	}
 	s := &source{table: t, request: request, rows: int64(t.env.Settings.RowGroupRows), next: t.first}
@@ -162,17 +162,17 @@ func (r *reader) reach(places []int, row int64, n int) (_ int, err error) {
 }
 
 // unsupported is a sound file's use of something that Tenon does not read.
-type unsupported string
+type unsupported diag.Text
 
-func (u unsupported) Error() string { return string(u) }
+func (u unsupported) Error() string { return diag.Text(u).String() }
 
 func (r *reader) failure(i int, err error) error {
 	if _, ok := errors.AsType[*diag.Error](err); ok {
 		return err
 	}
 	failure := diag.Errorf(diag.DataError, "row group %d is damaged: %v", r.morsel.group+1, err).In(r.in.Path)
-	if _, ok := errors.AsType[unsupported](err); ok {
-		failure.Problem = err.Error()
+	if problem, ok := errors.AsType[unsupported](err); ok {
+		failure.Problem = diag.Text(problem)
 	}
 	failure.Column = r.fields[r.request.Columns[i]].Name
 	return failure

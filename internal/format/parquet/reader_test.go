@@ -85,7 +85,7 @@ func TestFaultsAreNamed(t *testing.T) {
 			[]page{listPage("0", "2")}, []page{listPage("0", "2", 1)}),
 	} {
 		_, err := dump(newEnv(100, 100), file)
-		if e, ok := errors.AsType[*diag.Error](err); !ok || e.Kind != diag.DataError || e.Column != "a" || !strings.Contains(e.Problem, want) {
+		if e, ok := errors.AsType[*diag.Error](err); !ok || e.Kind != diag.DataError || e.Column != "a" || !strings.Contains(e.Problem.String(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/codec"
 	"github.com/tenon/tenon/internal/kernel/hash"
@@ -22,7 +23,7 @@ const title = "Parquet"
 
 func checkWrite(schema column.Schema, options spec.Write) error {
 	return cmp.Or(
-		format.CheckCompression(title, compressions, options.Compression), format.CheckOptions(title, options, "--row-group-rows", "--metadata"),
+		format.CheckCompression(title, compressions, options.Compression), format.CheckOptions(title, options, opt.RowGroupRows, opt.Metadata),
 		checkMetadata(options.Metadata), checkFields(schema),
 	)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/codec"
 	"github.com/tenon/tenon/internal/kernel/key"
@@ -94,9 +95,9 @@ func wrapped(f format.Format, output *spec.Output, named *compression) (format.F
 	switch {
 	case !f.Text && named != nil:
 		return f, diag.Errorf(diag.UsageError, "%s is compressed within the file, and not around it", f.Name).In(output.Path).
-			Hintf("leave %s out of the name, and pass --compression", path.Ext(output.Path))
+			Hintf("leave %s out of the name, and %v", path.Ext(output.Path), opt.Compression.Pass())
 	case named != nil && (at < 0 || compressions[at].name != named.name):
-		return f, diag.Errorf(diag.UsageError, "the name says %s, and --compression says %s", named.name, asked).In(output.Path)
+		return f, diag.Errorf(diag.UsageError, "the name says %s, and %v says %s", named.name, opt.Compression, asked).In(output.Path)
 	case !f.Text || at < 0 && (asked == "" || asked == "none"):
 		return f, nil
 	case at < 0 || !compressions[at].writable:

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -24,7 +25,7 @@ const (
 // foreignMarks are the bytes, at an offset, by which such files are known.
 var foreignMarks = []struct {
 	offset           int
-	mark, what, hint string
+	mark, what, hint diag.Text
 }{
 	{257, "ustar\x00", "a tar archive", unpackHint},
 	{257, "ustar  \x00", "a tar archive", unpackHint},
@@ -44,9 +45,9 @@ func checkDelimited(ctx context.Context, in *storage.Input, lacked *compression)
 	if err != nil {
 		return err
 	}
-	refuse := func(what, hint string) error {
+	refuse := func(what, hint diag.Text) error {
 		return diag.Errorf(diag.DataError, "this is %s, and not delimited text", what).In(in.Path).
-			Hintf("%s; to read it as text all the same, pass --from csv", hint)
+			Hintf("%s; to read it as text all the same, %v", hint, opt.From.Pass("csv"))
 	}
 	for _, foreign := range foreignMarks {
 		if bytes.HasPrefix(head[min(foreign.offset, len(head)):], []byte(foreign.mark)) {
@@ -59,7 +60,7 @@ func checkDelimited(ctx context.Context, in *storage.Input, lacked *compression)
 	case markedCompression(head) != nil:
 		return refuse("compressed twice", "decompress it once")
 	case lacked != nil && !format.MayBeUTF16(head) && slices.ContainsFunc(head, func(c byte) bool { return c < '\t' }):
-		return refuse("not the "+lacked.name+" that its name says", "it may be damaged")
+		return refuse(diag.Textf("not the %s that its name says", lacked.name), "it may be damaged")
 	}
 	return nil
 }

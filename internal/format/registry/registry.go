@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/avro"
 	"github.com/tenon/tenon/internal/format/csv"
@@ -29,7 +30,7 @@ func Formats() []format.Format {
 func IsWorkbook(f format.Format) bool { return f.Name == xlsx.Format().Name }
 
 // namedFormat returns the format that name gives or, if that is empty, path's extension. The default serves if neither tells.
-func namedFormat(name, path, flag string) (_ format.Format, err error) {
+func namedFormat(name, path string, flag diag.Option) (_ format.Format, err error) {
 	extension := strings.ToLower(filepath.Ext(path))
 	var names []string
 	for _, f := range Formats() {
@@ -42,12 +43,12 @@ func namedFormat(name, path, flag string) (_ format.Format, err error) {
 	switch {
 	case name != "":
 		err = diag.Errorf(diag.UsageError, "%q is not a format", name).Hintf("%s takes one of %s", flag, known)
-	case extension == ".xls" && flag == "--from":
+	case extension == ".xls" && flag == opt.From:
 		err = diag.Errorf(diag.UsageError, "Tenon does not support .xls workbooks").In(path).
-			Hintf("save it as xlsx or CSV; if it only has that name, pass --from with one of %s", known)
+			Hintf("save it as xlsx or CSV; if it only has that name, %v with one of %s", opt.From.Pass(), known)
 	case slices.Contains(foreignExtensions, extension):
 		err = diag.Errorf(diag.UsageError, "Tenon does not support %s files", extension).In(path).
-			Hintf("the formats are %s; to use one under this name, pass %s", known, flag)
+			Hintf("the formats are %s; to use one under this name, %v", known, flag.Pass())
 	}
 	return Formats()[0], err
 }
@@ -78,7 +79,7 @@ func ForInput(ctx context.Context, in *storage.Input, options spec.Read) (format
 		return format.Format{}, diag.Errorf(diag.DataError, "the %s compression is cut off after %s", lacked.name, diag.Count(int64(len(head)), "byte")).
 			In(in.Path).Hintf("copy or download the file again")
 	}
-	f, err := namedFormat(name, path, "--from")
+	f, err := namedFormat(name, path, opt.From)
 	if err == nil && name == "" && !f.Typed && options.Literal == nil {
 		err = checkDelimited(ctx, in, lacked)
 	}
@@ -98,7 +99,7 @@ func lackedCompression(in *storage.Input, options spec.Read) *compression {
 // ForOutput returns the format that an output asks for, within any compression around it.
 func ForOutput(output *spec.Output) (format.Format, error) {
 	path, named := splitCompression(storage.Shown(output.Path))
-	f, err := namedFormat(output.Options.Format, path, "--to")
+	f, err := namedFormat(output.Options.Format, path, opt.To)
 	if err == nil && output.Options.Format == "" {
 		err = checkNotMisspelt(path)
 	}
@@ -116,15 +117,15 @@ func checkNotMisspelt(path string) error {
 	}
 	extension := strings.ToLower(filepath.Ext(path))
 	if meant, near := diag.MostAlike(extension, known); near && meant != extension && len(meant) > len(".csv") && len(extension) > len(".csv") {
-		return diag.Errorf(diag.UsageError, "%s names no format, and is much like %s", extension, meant).In(path).Hintf("to write CSV under this name, pass --to csv")
+		return diag.Errorf(diag.UsageError, "%s names no format, and is much like %s", extension, meant).In(path).Hintf("to write CSV under this name, %v", opt.To.Pass("csv"))
 	}
 	return nil
 }
 
 // Notes tells how an input that has been through ForInput belies its name.
-func Notes(in *storage.Input, options spec.Read) []string {
+func Notes(in *storage.Input, options spec.Read) []diag.Text {
 	if lacked := lackedCompression(in, options); lacked != nil {
-		return []string{in.Path + ": read as it is, since it is not the " + lacked.name + " that its name says"}
+		return []diag.Text{diag.Textf("%s: read as it is, since it is not the %s that its name says", in.Path, lacked.name)}
 	}
 	return nil
 }

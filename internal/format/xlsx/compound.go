@@ -16,7 +16,7 @@ const compoundMagic = "\xd0\xcf\x11\xe0"
 // refuseCompound tells the two apart by the names of their streams, which begin entries of a directory that may lie anywhere.
 func refuseCompound(ctx context.Context, in *storage.Input) error {
 	const entryBytes = 128
-	kinds := []struct{ stream, problem, hint string }{
+	kinds := []struct{ stream, problem, hint diag.Text }{
 		{"EncryptedPackage", "the workbook is protected by a password", "open it in a spreadsheet, and save a copy without one"},
 		{"Workbook", "this is an .xls workbook, which Tenon does not read", "save it as xlsx or CSV"},
 	}

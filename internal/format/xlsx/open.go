@@ -10,12 +10,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/csv"
 	"github.com/tenon/tenon/internal/spec"
@@ -101,12 +101,12 @@ func open(ctx context.Context, env format.Env, in *storage.Input, options spec.R
 		return nil, err
 	}
 	if names := t.sheet.sheetNames(); len(names) > 1 && t.sheet.widest == 0 {
-		return nil, diag.Errorf(diag.DataError, "the sheet %q is empty", t.tab.name).In(in.Path).Hintf("to choose another of %s, pass --sheet", diag.List(names))
+		return nil, diag.Errorf(diag.DataError, "the sheet %q is empty", t.tab.name).In(in.Path).Hintf("to choose another of %s, %v", diag.List(names), opt.Sheet.Pass())
 	} else if len(names) > 1 && options.Sheet == "" {
-		t.notes = append(t.notes, fmt.Sprintf("%s: read the sheet %q, of %s (to choose another, pass --sheet)", in.Path, t.tab.name, diag.List(names)))
+		t.notes = append(t.notes, diag.Textf("%s: read the sheet %q, of %s (to choose another, %v)", in.Path, t.tab.name, diag.List(names), opt.Sheet.Pass()))
 	}
 	for _, totals := range t.sheet.totals {
-		t.notes = append(t.notes, fmt.Sprintf("%s: left out %s, the totals row of a table", in.Path, totals))
+		t.notes = append(t.notes, diag.Textf("%s: left out %s, the totals row of a table", in.Path, totals))
 	}
 
 	options.Format, options.Delimiter, options.Quote, options.Encoding, options.Sheet = "csv", ',', 0, "utf-8", ""

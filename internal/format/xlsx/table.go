@@ -2,10 +2,11 @@ package xlsx
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/csv"
 )
@@ -16,10 +17,10 @@ type table struct {
 	tab    tab
 	sheet  *sheet // what was found as it was read
 	reopen func(use func(*workbook) error) error
-	notes  []string
+	notes  []diag.Text
 }
 
-func (t *table) Notes() []string { return append(t.Sheet.Notes(), t.notes...) }
+func (t *table) Notes() []diag.Text { return append(t.Sheet.Notes(), t.notes...) }
 
 func (t *table) Properties() format.Properties {
 	return format.Properties{Rows: t.sheet.out.count, RowBytes: t.Sheet.Properties().RowBytes}
@@ -41,11 +42,11 @@ func (t *table) uncalculatedError(cells area) error {
 }
 
 // WhyMissing returns the likely reason that no column has a name, or "".
-func (t *table) WhyMissing(name string) string {
-	var elsewhere string
+func (t *table) WhyMissing(name string) diag.Text {
+	var elsewhere diag.Text
 	_ = t.reopen(func(book *workbook) error { // a failure only costs the hint
 		if at := slices.IndexFunc(book.tabs, func(other tab) bool { return other != t.tab && other.hasCells && book.beginsWith(other, name) }); at >= 0 {
-			elsewhere = fmt.Sprintf("the sheet %q was read, and %[2]q has this name: to read that, pass --sheet %[2]q", t.tab.name, book.tabs[at].name)
+			elsewhere = diag.Textf("the sheet %q was read, and %q has this name: to read that, %v", t.tab.name, book.tabs[at].name, opt.Sheet.Pass(strconv.Quote(book.tabs[at].name)))
 		}
 		return nil
 	})

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
@@ -58,9 +59,9 @@ func checkWrite(schema column.Schema, options spec.Write) error {
 		return diag.Errorf(diag.DataError, "there are %s, and a sheet holds %s", diag.Count(int64(len(schema)), "column"), diag.Thousands(maxColumns))
 	}
 	if options.Compression != "" {
-		return diag.Errorf(diag.UsageError, "--compression does not apply to xlsx")
+		return diag.Errorf(diag.UsageError, "%v does not apply to xlsx", opt.Compression)
 	}
-	return format.CheckOptions("xlsx", options, "--out-no-header", "--escape-formulas")
+	return format.CheckOptions("xlsx", options, opt.OutNoHeader, opt.EscapeFormulas)
 }
 
 type writer struct {
@@ -92,7 +93,7 @@ func (w *writer) begin() (err error) {
 	}
 	header := []byte("<row>")
 	for _, field := range w.schema {
-		var problem string
+		var problem diag.Text
 		if header, problem = appendText(header, []byte(field.Name)); problem != "" {
 			return diag.Errorf(diag.DataError, "the column name %s %s", diag.Quote(field.Name), problem)
 		}
@@ -157,7 +158,7 @@ func (e *encoder) Encode(part *format.Part, batches ...*column.Batch) (err error
 }
 
 // appendCell writes as text any value that a workbook's numbers, which have 15 digits, would change.
-func (e *encoder) appendCell(v *column.Vector, row int) (problem string) {
+func (e *encoder) appendCell(v *column.Vector, row int) (problem diag.Text) {
 	if v.IsNull(row) {
 		e.line = append(e.line, "<c/>"...)
 		return ""
@@ -197,7 +198,7 @@ func digits(number []byte) int {
 }
 
 // appendText appends a cell of text, which is never taken for a formula.
-func appendText(dst, text []byte) (_ []byte, problem string) {
+func appendText(dst, text []byte) (_ []byte, problem diag.Text) {
 	if !utf8.Valid(text) {
 		return dst, "is not UTF-8 text, which a sheet requires"
 	}
@@ -214,7 +215,7 @@ func appendText(dst, text []byte) (_ []byte, problem string) {
 		}
 	}
 	if characters > maxCharacters {
-		problem = "has more than the " + diag.Thousands(maxCharacters) + " characters that a sheet's cell holds"
+		problem = diag.Textf("has more than the %s characters that a sheet's cell holds", diag.Thousands(maxCharacters))
 	}
 	return append(dst, "</t></is></c>"...), problem
 }

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/memory"
 )
 
@@ -45,9 +46,9 @@ type Accumulator interface {
 }
 
 // Overflow is a result that its type cannot hold. It says what to do instead.
-type Overflow struct{ Problem, Hint string }
+type Overflow struct{ Problem, Hint diag.Text }
 
-func (o *Overflow) Error() string { return o.Problem }
+func (o *Overflow) Error() string { return o.Problem.String() }
 
 // Failure is an error of the function that has the given number among several.
 type Failure struct {

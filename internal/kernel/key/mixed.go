@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // Mixed is the type of a key whose cells compare by value where they are numbers or dates, and otherwise as text.
@@ -70,7 +71,7 @@ func (r *ValueReader) number(cell []byte) ([]byte, bool) {
 	}
 	var number column.Number
 	if !r.Spelling.Trusts() || !number.Scan(cell) {
-		var problem string
+		var problem diag.Text
 		if cell, problem = r.Spelling.Plain(&r.plain, cell, column.NumberStyles); problem != "" || !number.Scan(cell) {
 			return nil, false
 		}

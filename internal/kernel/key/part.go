@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/kernel/gather"
 )
 
@@ -53,9 +54,9 @@ func (p *part) checkCurrency(cells *column.Vector) *column.CellError {
 	switch two, err := column.TwoCurrencies(p.spelling, p.other); {
 	case cells.Len == 0:
 	case err != nil:
-		return &column.CellError{Text: string(cells.Bytes(0)), Problem: "cannot be checked against the other side's currency: " + err.Error()}
+		return &column.CellError{Text: string(cells.Bytes(0)), Problem: diag.Textf("cannot be checked against the other side's currency: %s", err)}
 	case two != "":
-		return &column.CellError{Text: string(cells.Bytes(0)), Problem: "is a key of a join whose sides are in " + two + "; " + column.CurrencyAdvice}
+		return &column.CellError{Text: string(cells.Bytes(0)), Problem: diag.Textf("is a key of a join whose sides are in %s; %s", two, column.CurrencyAdvice)}
 	}
 	return nil
 }
@@ -266,7 +267,7 @@ func (p *part) zonesAgree(m column.Moment) bool {
 }
 
 func zoneError(row int, text []byte, m column.Moment) *column.CellError {
-	problem := "has no time zone, and other keys have one"
+	problem := diag.Text("has no time zone, and other keys have one")
 	if m.Zoned {
 		problem = "has a time zone, and other keys have none"
 	}

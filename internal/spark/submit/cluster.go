@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -65,12 +66,12 @@ func newCluster(options spec.Spark, settings spec.Settings) (*cluster, error) {
 		earlier, again := given[property]
 		switch given[property] = value; {
 		case again && earlier != value:
-			return nil, diag.Errorf(diag.UsageError, "--spark-option gives %s two values", property)
+			return nil, diag.Errorf(diag.UsageError, "%v gives %s two values", opt.SparkOption, property)
 		case name == "" || strings.Contains(name, " ") || !hasValue && !slices.Contains(switches, name):
-			return nil, diag.Errorf(diag.UsageError, "--spark-option takes NAME=VALUE, and not %q", option).
-				Hintf("give each its own, as in --spark-option executor-memory=8g")
+			return nil, diag.Errorf(diag.UsageError, "%v takes NAME=VALUE, and not %q", opt.SparkOption, option).
+				Hintf("give each its own, %v", opt.SparkOption.AsIn("executor-memory=8g"))
 		case name == "master" || name == "spark.master":
-			return nil, diag.Errorf(diag.UsageError, "the master is given by --spark, and not by --spark-option")
+			return nil, diag.Errorf(diag.UsageError, "the master is given by %v, and not by %v", opt.Spark, opt.SparkOption)
 		case strings.HasPrefix(property, "spark.tenon.") && property != taskBytes && property != broadcastBytes:
 			return nil, diag.Errorf(diag.UsageError, "Tenon has no setting %s", property).Hintf("it has %s and %s", taskBytes, broadcastBytes)
 		case slices.Contains(counts, property) && (value == "" || strings.Trim(value, "0123456789") != ""):
@@ -181,7 +182,7 @@ func (c *cluster) shareMemory(limit int64) error {
 	share := overhead<<(10*(1+strings.Index("kmgt", cmp.Or(found[2], "m"))))/tasks - besideTask
 	if needed := cmp.Or(limit, leastTaskMemory); share < needed {
 		return diag.Errorf(diag.UsageError, "%s is %s, and an executor's %s will need %s", property, given, diag.Count(tasks, "task"),
-			memory.FormatSize(tasks*(needed+besideTask))).Hintf("raise it with --spark-option, or lower --memory-limit or executor-cores")
+			memory.FormatSize(tasks*(needed+besideTask))).Hintf("raise it with %v, or lower %v or executor-cores", opt.SparkOption, opt.MemoryLimit)
 	}
 	c.TaskMemory = cmp.Or(limit, share)
 	return nil

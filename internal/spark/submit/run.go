@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/spark"
 	"github.com/tenon/tenon/internal/spec"
@@ -40,7 +41,7 @@ func (s *Submitter) Run(ctx context.Context, job spec.Job) (report spec.Report, 
 		return s.Engine.Run(ctx, job)
 	}
 	if job.Output != nil && job.Output.Writer != nil {
-		return report, diag.Errorf(diag.UsageError, "a cluster writes a folder, and cannot write to %s", job.Output.Path).Hintf("name the folder with -o")
+		return report, diag.Errorf(diag.UsageError, "a cluster writes a folder, and cannot write to %s", job.Output.Path).Hintf("name the folder with %v", opt.Output)
 	}
 	c, err := newCluster(s.Spark, s.Settings)
 	if err != nil {

@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/spark"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -39,7 +40,7 @@ func findSubmit() (string, error) {
 	}
 	path, err := exec.LookPath(name)
 	if err != nil {
-		return "", diag.Errorf(diag.UsageError, "--spark needs %s, which cannot be found", name).
+		return "", diag.Errorf(diag.UsageError, "%v needs %s, which cannot be found", opt.Spark, name).
 			Hintf("install the cluster's version of Spark, and put its bin folder on PATH or set SPARK_HOME")
 	}
 	return path, nil
@@ -93,7 +94,7 @@ func (s *Submitter) submit(ctx context.Context, program string, c *cluster, job 
 }
 
 func cannotSubmit(cause error) error {
-	return &diag.Error{Kind: diag.IOError, Problem: "cannot prepare the files for spark-submit: " + cause.Error(), Cause: cause}
+	return &diag.Error{Kind: diag.IOError, Problem: diag.Textf("cannot prepare the files for spark-submit: %s", cause), Cause: cause}
 }
 
 func (s *Submitter) copyBinary(to string) (err error) {
@@ -108,7 +109,7 @@ func (s *Submitter) copyBinary(to string) (err error) {
 		return err
 	}
 	if s.Spark.Binary != "" && !bytes.HasPrefix(content, []byte("\x7fELF")) && !bytes.HasPrefix(content, []byte("\xcf\xfa\xed\xfe")) && !bytes.HasPrefix(content, []byte("#!")) {
-		return diag.Errorf(diag.UsageError, "--spark-binary names no program for Linux or macOS").In(from)
+		return diag.Errorf(diag.UsageError, "%v names no program for Linux or macOS", opt.SparkBinary).In(from)
 	}
 	return os.WriteFile(to, content, 0o700)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/spark"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -42,7 +43,7 @@ func EnterTask(path string, task int, version string) (_ *spark.Job, settings sp
 		return nil, settings, diag.Errorf(diag.IOError, "this is not a job file: %v", err).In(path)
 	case given.Version != version:
 		return nil, settings, diag.Errorf(diag.UsageError, "the executors have Tenon %s, and the job is from %s", version, given.Version).
-			Hintf("change --spark-binary")
+			Hintf("change %v", opt.SparkBinary)
 	}
 	settings = spec.Settings{Threads: given.Threads, MemoryLimit: given.MemoryLimit, TempDir: cmp.Or(given.TempDir, localFolder(task))}
 	_ = os.Chdir(given.Folder) // which need not be there if no path is relative

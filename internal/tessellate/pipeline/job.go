@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"io/fs"
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/verb"
 )
@@ -185,12 +185,12 @@ func (f *File) Explain(failure *diag.Error) {
 		}
 	}
 	hasJoinVerb := slices.ContainsFunc(f.root.get("transform").each(), func(n *node) bool { return n.get("join") != nil })
-	switch { // the hints that name a flag for which this file has no place
-	case errors.Is(failure, fs.ErrExist) && f.root.get("sink", "options") == nil:
+	switch { // the hints that mention an option for which this file has no place
+	case failure.Hint.Mentions(opt.NoOverwrite) && f.root.get("sink", "options") == nil:
 		failure.Hint = `remove it, or name another; only a sink with "options" replaces a file`
-	case slices.Contains(failure.Remedies, diag.TypeTheKeys) && !hasJoinVerb:
+	case failure.Hint.Mentions(opt.KeyType) && !hasJoinVerb:
 		failure.Hint = "give the join's keys a type, as in (id|long) or (id|string)"
-	case slices.Contains(failure.Remedies, diag.ReadAsNull) && f.root.get("source") != nil && f.root.get("source", "options") == nil:
-		failure.Hint = "to read it as null, give the column a type with a token, such as Long|" + failure.Value
+	case failure.Hint.Mentions(opt.Null) && failure.Value != "" && f.root.get("source") != nil && f.root.get("source", "options") == nil:
+		failure.Hint = diag.Textf("to read it as null, give the column a type with a token, such as Long|%s", failure.Value)
 	}
 }

@@ -24,7 +24,7 @@ func (s *syntax) failf(format string, args ...any) *diag.Error {
 	err := s.of.errorf(format, args...)
 	if s.err == nil {
 		s.sees("")
-		err.Problem = "in " + diag.Quote(s.text) + ", at character " + strconv.Itoa(utf8.RuneCountInString(s.text[:s.at])+1) + ": " + err.Problem
+		err.Problem = diag.Textf("in %s, at character %d: %s", diag.Quote(s.text), utf8.RuneCountInString(s.text[:s.at])+1, err.Problem)
 		s.err, s.at = err, len(s.text)
 	}
 	return err

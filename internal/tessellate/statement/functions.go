@@ -2,7 +2,6 @@ package statement
 
 import (
 	"bytes"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -50,7 +49,7 @@ func (p *Program) call(s spec.Statement, uriOf func(string) string) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Parameters)) {
 		if !slices.Contains(f.parameters, name) {
-			p.notes = append(p.notes, fmt.Sprintf("%s: ignored %q, which is no parameter of ^%s", s.At, name, s.Function))
+			p.notes = append(p.notes, diag.Textf("%s: ignored %q, which is no parameter of ^%s", s.At, name, s.Function))
 		}
 	}
 	if len(s.Arguments) == 0 && f.usual != "" {

@@ -29,7 +29,7 @@ type Program struct {
 	// Of a program that sets bad rows aside: the slots that show such a row.
 	shown   []int
 	tallies []*tally
-	notes   []string // of binding
+	notes   []diag.Text // of binding
 }
 
 // none is no slot.
@@ -102,10 +102,10 @@ func (p *Program) Needs(wanted []int) []int {
 }
 
 // Notes tells what was ignored, and what was cut short since the latest Reset.
-func (p *Program) Notes() []string {
+func (p *Program) Notes() []diag.Text {
 	notes := slices.Clone(p.notes)
 	for _, t := range p.Tallies() {
-		notes = append(notes, t.String())
+		notes = append(notes, t.Text())
 	}
 	return notes
 }
@@ -114,7 +114,7 @@ func (p *Program) Notes() []string {
 func (p *Program) Tallies() (tallies []diag.Tally) {
 	for _, t := range p.tallies {
 		if count := t.count.Load(); count > 0 {
-			tallies = append(tallies, diag.Tally{Count: count, Noun: t.noun, After: " " + t.what})
+			tallies = append(tallies, diag.Tally{Count: count, Noun: t.noun, After: diag.Textf(" %s", t.what)})
 		}
 	}
 	return tallies
@@ -261,7 +261,7 @@ func (p *Program) respell(e entry, spelling *column.Spelling) int {
 				if r.vectors[slot] = plain; bad == nil {
 					return nil
 				}
-				r.fail(bad.Row, e.name, []byte(bad.Text), bad.Problem)
+				r.fail(bad.Row, e.name, []byte(bad.Text), bad.Problem.String())
 				active.Clear(bad.Row)
 			}
 		}
