@@ -81,7 +81,7 @@ func (b *Binder) dedup(q *spec.Dedup, input relation) (logical.Node, error) {
 		keys = input.columns
 	}
 	a := newAggregate("dedup", input.Node, keys)
-	if q.NullsDistinct {
+	if a.PicksRows = true; q.NullsDistinct {
 		b.setNullsApart(a)
 	}
 	var position int64

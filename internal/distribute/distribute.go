@@ -26,7 +26,7 @@ import (
 	"github.com/tenon/tenon/internal/spec"
 )
 
-// Plan is a plan that has been cut into stages.
+// Plan is a physical plan that has been cut into stages.
 type Plan struct {
 	Stages []*Stage
 
@@ -64,7 +64,7 @@ type Stage struct {
 	open func(context.Context) (root exec.Operator, columns []int, sink func() exec.Sink, err error)
 }
 
-// share is a node's rows, of which each of some tasks has a part. Its Run gives those of the task that is running.
+// share is an operator's rows, of which each of some tasks has a part. Its Run gives those of the task that is running.
 type share struct {
 	exec.Operator
 	sets []taskSet
@@ -85,7 +85,7 @@ func (s share) tasks() (n int) {
 	return n
 }
 
-// with returns the same tasks, with another node.
+// with returns the same tasks, with another operator.
 func (s share) with(node exec.Operator) share { return share{node, s.sets} }
 
 func (s share) change(change func(*taskSet)) share {
@@ -234,7 +234,7 @@ func (s *Plan) inPlaceOf(node exec.Operator, tasks int, run exec.RunFunc) *physi
 	return physical.NewStep(s.env, exec.OperatorFunc(node.Name(), node.Schema(), run), t)
 }
 
-// after returns a node that first calls prepare.
+// after returns an operator that first calls prepare.
 func (s *Plan) after(prepare func() error, node exec.Operator) exec.Operator {
 	return s.inPlaceOf(node, 1, func(ctx context.Context, want exec.Request, sink exec.Sink) error {
 		if err := prepare(); err != nil {

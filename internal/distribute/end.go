@@ -125,7 +125,7 @@ func (s *Plan) profile(from share, columns []int) (_ share, profiles func() ([]c
 	return from.hearing(stages), found
 }
 
-// endInOneTask spreads the queries below the verbs that must read rows to know their columns. One task binds and runs the rest.
+// endInOneTask distributes the queries below the verbs that must read rows to know their columns. One task binds and runs the rest.
 func (s *Plan) endInOneTask(job spec.Job) error {
 	last := taskSet{tasks: 1}
 	for waiting := []spec.Query{job.Query}; len(waiting) > 0; waiting = waiting[1:] {

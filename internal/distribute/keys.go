@@ -13,7 +13,7 @@ import (
 	"github.com/tenon/tenon/internal/kernel/key"
 )
 
-// This file spreads the verbs that need all the rows of one key in one task, and brings their rows back into order.
+// This file distributes the verbs that need all the rows of one key in one task, and brings their rows back into order.
 
 // keyed says how to share rows by their keys.
 type keyed struct {
@@ -23,12 +23,12 @@ type keyed struct {
 	// texts is untyped text that is ordered by time only if every cell of it is one, in whatever task.
 	texts  []expr.Named
 	assume func([]key.CellKinds)
-	// kept, if not nil, returns the stage that leaves out rows. It is told where the keys are.
+	// kept, if not nil, returns the sink that leaves out rows. It is told where the keys are.
 	kept func(keys []int, next exec.Sink) exec.Sink
 }
 
 // byKeys returns tasks that each have all the rows of some keys, in the order of the share. If they are numbered, their
-// node has a last column of ordinals.
+// operator has a last column of ordinals.
 func (s *Plan) byKeys(from share, k keyed) share {
 	keys, kinds, kindsSide := key.ByBytes(column.Within(k.columns, k.keys)), make([]key.CellKinds, len(k.texts)), s.newSide()
 	var parts []uint32
@@ -135,8 +135,8 @@ func (s *Plan) restore(from share, columns []int, origins ...int) share {
 	return from.with(s.sortedByLast(from.Operator, len(origins))).then("put the rows in order")
 }
 
-// eachKey runs a verb on the rows of each key, which it gives in the order that they came in. over returns its node, given
-// the input. If that has a last column of ordinals, so must the node.
+// eachKey runs a verb on the rows of each key, which it gives in the order that they came in. over returns its operator, given
+// the input. If that has a last column of ordinals, so must the operator.
 func (s *Plan) eachKey(from share, d demand, k keyed, title string, over func(input exec.Operator, numbered bool) exec.Operator) share {
 	if k.tasks == 1 || len(k.keys) == 0 {
 		to := s.gather(from, k.columns)

@@ -49,7 +49,7 @@ type route struct {
 
 	// extras are worked out for deal's sake, and come after the columns.
 	extras []expr.Named
-	// look, if not nil, returns a stage that works in parallel on the columns and the extras, and may add more.
+	// look, if not nil, returns a sink that works in parallel on the columns and the extras, and may add more.
 	look func(next exec.Sink) exec.Sink
 	// deal gets the rows in turn. Without one, they all go to the first task.
 	deal func(rows dealt) error
@@ -173,7 +173,7 @@ func (s *Plan) sendRows(ctx context.Context, from exec.Operator, r route, schema
 	return err
 }
 
-// seen returns the node of the route's columns and extras.
+// seen returns the operator of the route's columns and extras.
 func (r route) seen(from exec.Operator) *stream.Project {
 	return stream.NewProject(from, slices.Concat(expr.ReferencesAt(from.Schema(), r.columns), r.extras))
 }
@@ -198,7 +198,7 @@ func (s *Plan) gather(from share, columns []int) share {
 	return s.send(from.then("send all rows to one task"), route{columns: columns, tasks: 1}).share()
 }
 
-// hashing returns the stage that adds a last column of hashes, which are the same in every process. Each worker's keysOf
+// hashing returns the sink that adds a last column of hashes, which are the same in every process. Each worker's keysOf
 // gives the function that returns a row's key. The hash of an empty key is emptyHash.
 func hashing(keysOf func() func(*column.Batch) (keyOf func(row int) []byte, err error), next exec.Sink) exec.Sink {
 	return &exec.Transform{Next: next, Start: func(push exec.Push) exec.Push {

@@ -80,7 +80,7 @@ type sampledRow struct {
 	Usual, Timed [][]byte
 }
 
-// sampleKeys keeps up to most rows of a node whose columns are the keys.
+// sampleKeys keeps up to most rows of an operator whose columns are the keys.
 func (s *Plan) sampleKeys(ctx context.Context, node exec.Operator, keys []key.SortKey, most int) (keySample, error) {
 	sample, seen := keySample{Stride: 1, Kinds: make([]key.CellKinds, len(keys))}, int64(0)
 	err := node.Run(ctx, exec.Request{Columns: node.Schema().Positions()}, exec.InTurn(s.env, func(batch *column.Batch) error {

@@ -42,7 +42,7 @@ type joinAccount struct {
 	Repeated *marks
 
 	ran    bool
-	before spec.JoinReport // the node's, until it runs
+	before spec.JoinReport // the operator's, until it runs
 }
 
 func (a *joinAccount) add(r spec.JoinReport) {
@@ -52,7 +52,7 @@ func (a *joinAccount) add(r spec.JoinReport) {
 }
 
 // RunTask runs a task, and hands its files over to the attempts of the outputs. It returns its share of the report.
-// A spread runs only one.
+// A plan runs only one.
 func (s *Plan) RunTask(ctx context.Context, task Task) (account []byte, err error) {
 	p, stage := s.run, s.Stages[task.Stage]
 	s.task, s.number, s.place = task, stage.first+task.Number, stage.first+task.Number

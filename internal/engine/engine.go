@@ -98,7 +98,7 @@ func (e *Engine) with(ctx context.Context, job spec.Job, goal optimize.Goal, pre
 
 // Schema returns a query's columns. It reads no rows but those that a pivot or a transpose makes columns of.
 func (e *Engine) Schema(ctx context.Context, query spec.Query) (schema column.Schema, err error) {
-	err = e.with(ctx, spec.Job{Query: query}, optimize.Rows, nil, func(x *Execution, root *physical.Step) error {
+	err = e.with(ctx, spec.Job{Query: query}, optimize.Rows, nil, func(_ *Execution, root *physical.Step) error {
 		schema = root.Schema()
 		return nil
 	})

@@ -143,7 +143,12 @@ func (u *Union) describe() (string, []string) {
 	return "concatenate", nil
 }
 
-func (p *Program) describe() (string, []string) { return p.Title, nil }
+func (p *Program) describe() (title string, details []string) {
+	if p.Errors != nil {
+		details = []string{"sets bad rows aside"}
+	}
+	return p.Title, details
+}
 
 func (*Describe) describe() (string, []string) { return "schema", nil }
 

@@ -55,3 +55,13 @@ func Blocks(node Node) bool {
 		return false
 	}
 }
+
+// PassesRows reports whether a node is a filter or a projection, each of whose rows is one of its input's.
+func PassesRows(node Node) bool {
+	switch node.(type) {
+	case *Filter, *Project:
+		return true
+	default:
+		return false
+	}
+}

@@ -33,6 +33,8 @@ type Aggregate struct {
 	Keys         Columns
 	Measures     []Measure
 	DropNullKeys bool
+	// PicksRows says that each group stands for one of its rows, as those of a dedup do.
+	PicksRows bool
 	// NotTimes says that the untyped text which it orders is known not to be all times, whatever the rows that reach it are.
 	NotTimes bool
 	// ByLastRow puts the groups in order of last appearance instead.
@@ -52,7 +54,7 @@ func (a *Aggregate) FollowsOrder() bool {
 
 // Name implements Node.
 func (a *Aggregate) Name() string {
-	if a.Verb != "group" {
+	if a.PicksRows {
 		return a.Input.Name()
 	}
 	return "the groups"

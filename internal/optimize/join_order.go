@@ -41,7 +41,7 @@ func (o *Optimizer) order(node logical.Node, r reader) logical.Node {
 		}
 		return o.cheapest(g, root, r)
 	}
-	if !isRowByRow(node) {
+	if !logical.PassesRows(node) {
 		_, isLimit := node.(*logical.Limit)
 		r = reader{limited: isLimit || r.limited && !logical.Blocks(node)}
 	}
@@ -55,6 +55,12 @@ func (o *Optimizer) order(node logical.Node, r reader) logical.Node {
 }
 
 func (o *Optimizer) cheapest(g *joinGraph, root *logical.Join, r reader) logical.Node {
+	// The summaries then count other joins than were asked for, so the gain must be a clear one.
+	const worthwhile, leastGain = 0.7, 2e7
+	asked := g.asWritten(root, !root.Unordered)
+	if asked < leastGain && !o.Eager {
+		return root
+	}
 	g.measure()
 	best := g.search(!root.Unordered)
 	var restores bool
@@ -64,9 +70,7 @@ func (o *Optimizer) cheapest(g *joinGraph, root *logical.Join, r reader) logical
 			best, restores = other, true
 		}
 	}
-	// The summaries then count other joins than were asked for, so the gain must be a clear one.
-	const worthwhile, leastGain = 0.7, 2e7
-	if asked := g.asWritten(root, !root.Unordered); !o.Eager && (asked-best.cost < leastGain || best.cost > worthwhile*asked) {
+	if !o.Eager && (asked-best.cost < leastGain || best.cost > worthwhile*asked) {
 		return root
 	}
 	columns, first := root.Columns().References(), best.firstJoin()

@@ -49,7 +49,7 @@ func (o *Optimizer) prune(node logical.Node, wanted logical.Set) logical.Node {
 		pruneJoin(n, wanted)
 	case *logical.Aggregate:
 		// A count of groups still reports the cell that their aggregates cannot take.
-		n.Measures = slices.DeleteFunc(n.Measures, func(m logical.Measure) bool { return unwanted(m.Column) && (o.Goal != Count || n.Verb != "group") })
+		n.Measures = slices.DeleteFunc(n.Measures, func(m logical.Measure) bool { return unwanted(m.Column) && (o.Goal != Count || n.PicksRows) })
 		addArguments(wanted.Add(n.Keys.IDs()...), n.Measures)
 	case *logical.Window:
 		if n.Measures = slices.DeleteFunc(n.Measures, func(m logical.Measure) bool { return unwanted(m.Column) }); len(n.Measures) == 0 {

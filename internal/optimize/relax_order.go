@@ -22,7 +22,7 @@ func endsInJoinOrGroup(node logical.Node) bool {
 	case *logical.Join:
 		return !n.Lookup && n.Summary.Kind != spec.CrossKind
 	case *logical.Aggregate:
-		return n.Verb == "group"
+		return !n.PicksRows
 	default:
 		return false
 	}

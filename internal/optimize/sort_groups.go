@@ -16,7 +16,7 @@ func (o *Optimizer) sortGroups(plan logical.Node) logical.Node {
 			return node
 		}
 		place, projections := &groups.Input, []*logical.Project(nil)
-		for ; isRowByRow(*place); place = (*place).Inputs()[0] {
+		for ; logical.PassesRows(*place); place = (*place).Inputs()[0] {
 			if p, ok := (*place).(*logical.Project); ok {
 				projections = append(projections, p)
 			}
@@ -42,10 +42,4 @@ func (o *Optimizer) sortGroups(plan logical.Node) logical.Node {
 // onlyOrdersGroups reports whether the order of an aggregate's input decides the order of its groups, and nothing else.
 func onlyOrdersGroups(a *logical.Aggregate) bool {
 	return !a.Unordered && len(a.Keys) > 0 && !a.ByLastRow && !a.FollowsOrder()
-}
-
-func isRowByRow(node logical.Node) bool {
-	_, isFilter := node.(*logical.Filter)
-	_, isProject := node.(*logical.Project)
-	return isFilter || isProject
 }

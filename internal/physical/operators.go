@@ -15,7 +15,7 @@ import (
 	"github.com/tenon/tenon/internal/expr/aggregates"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/key"
-	reservoirs "github.com/tenon/tenon/internal/kernel/reshape"
+	kernel "github.com/tenon/tenon/internal/kernel/reshape"
 	"github.com/tenon/tenon/internal/logical"
 )
 
@@ -24,7 +24,7 @@ import (
 // filter also hands its conditions to the scan below it, to pass over files and row groups.
 func (p *Planner) filter(s *Step, n *logical.Filter, in input) {
 	below := in.Step
-	for below.Files() == nil && len(below.Inputs) == 1 && passesRows(below.Node) {
+	for below.Files() == nil && len(below.Inputs) == 1 && logical.PassesRows(below.Node) {
 		below = below.Inputs[0]
 	}
 	if table := below.Files(); table != nil {
@@ -39,12 +39,6 @@ func (p *Planner) filter(s *Step, n *logical.Filter, in input) {
 	}
 	conditions := in.resolve(n.Conditions...)
 	s.passOrder(&stream.Filter{Unary: in.unary(), Env: p.Env, Condition: expr.All(conditions), Bounds: boundsOf(in.Schema(), conditions), Lenient: n.Lenient})
-}
-
-func passesRows(node logical.Node) bool {
-	_, isFilter := node.(*logical.Filter)
-	_, isProject := node.(*logical.Project)
-	return isFilter || isProject
 }
 
 // boundsOf returns the ranges that conditions such as "day >= '2024-01-01'" put on typed columns.
@@ -107,7 +101,7 @@ func (p *Planner) aggregate(n *logical.Aggregate, in input) exec.Operator {
 	return &aggregate.Aggregate{
 		Kinds: notTimes(n.NotTimes, len(slices.DeleteFunc(slices.Clone(n.Measures), func(m logical.Measure) bool { return !m.Call.OrdersText() }))),
 		Unary: in.unary(), Env: p.Env, Keys: in.positions(n.Keys), Calls: in.calls(n.Measures), Fields: n.Columns().Schema(),
-		DropNullKeys: n.DropNullKeys, ByLastRow: n.ByLastRow, ByDevice: n.Verb == "group",
+		DropNullKeys: n.DropNullKeys, ByLastRow: n.ByLastRow, ByDevice: !n.PicksRows,
 		Unordered: n.Unordered && p.Cluster == nil, // which keeps no order that it does not need, but may need a steady one
 	}
 }
@@ -137,7 +131,7 @@ func (p *Planner) sample(n *logical.Sample, in input) exec.Operator {
 		return s
 	}
 	schema := in.Schema()
-	offer := &reshape.Offer{Unary: in.unary(), Env: p.Env, Notes: p.Notes, Reservoir: reservoirs.Reservoir{Slots: n.Rows, Seed: n.Seed}, Replace: n.Replace}
+	offer := &reshape.Offer{Unary: in.unary(), Env: p.Env, Notes: p.Notes, Reservoir: kernel.Reservoir{Slots: n.Rows, Seed: n.Seed}, Replace: n.Replace}
 	offers := part(offer, in.Step)
 	slots := &aggregate.Aggregate{Unary: exec.Over(offers), Env: p.Env, Keys: []int{len(schema)}, Fields: slices.Concat(column.Schema{exec.OrdinalField}, schema), ByLastRow: true}
 	for _, c := range expr.References(schema) {
@@ -154,7 +148,7 @@ func (p *Planner) sample(n *logical.Sample, in input) exec.Operator {
 func (p *Planner) unnest(n *logical.Unnest, in input) exec.Operator {
 	u := &stream.Unnest{
 		Unary: in.unary(), Notes: p.Notes, List: in.positionOf(n.List.ID), Fields: n.Output.Schema(), From: in.positions(n.Output),
-		Exploder: reservoirs.Exploder{Separator: []byte(n.Separator), Outer: n.Outer, Limit: p.Env.Settings.BatchRows},
+		Exploder: kernel.Exploder{Separator: []byte(n.Separator), Outer: n.Outer, Limit: p.Env.Settings.BatchRows},
 	}
 	for i, c := range n.Output {
 		switch c.ID {

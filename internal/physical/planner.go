@@ -83,7 +83,7 @@ func (p *Planner) plan(ctx context.Context, node logical.Node, wanted float64) (
 	switch n := node.(type) {
 	case *logical.Scan:
 		known := n.Table.Properties()
-		s.Operator, s.Rereadable = &stream.Scan{Table: n.Table, Positions: n.Positions}, known.Rereadable
+		s.Operator, s.Rereadable = &stream.Scan{Table: n.Table, Positions: n.Positions, Fields: n.Output.Schema()}, known.Rereadable
 		s.follow(known, func(c int) int { return n.Positions[c] })
 	case *logical.Filter:
 		p.filter(s, n, in)

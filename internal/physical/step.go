@@ -45,6 +45,14 @@ func NewStep(env exec.Env, operator exec.Operator, properties catalog.Properties
 	return &Step{Operator: operator, Properties: properties, env: env}
 }
 
+// Name implements exec.Operator.
+func (s *Step) Name() string {
+	if s.Node != nil {
+		return s.Node.Name()
+	}
+	return s.Operator.Name()
+}
+
 // Run implements exec.Operator.
 func (s *Step) Run(ctx context.Context, want exec.Request, sink exec.Sink) error {
 	count, start, spilled := new(exec.Count), time.Now(), s.env.Spilled.Load()

@@ -17,10 +17,11 @@ import (
 type Scan struct {
 	catalog.Table
 	Positions []int // ascending
+	Fields    column.Schema
 }
 
 // Schema implements exec.Operator.
-func (n *Scan) Schema() column.Schema { return n.Table.Schema().Select(n.Positions) }
+func (n *Scan) Schema() column.Schema { return n.Fields }
 
 // Run implements exec.Operator.
 func (n *Scan) Run(ctx context.Context, want exec.Request, sink exec.Sink) error {
