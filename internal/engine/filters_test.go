@@ -82,11 +82,14 @@ func drawVerb(t *rapid.T, name string, types [2]string, onlyJoins bool) func(spe
 	}
 	join.Where.Text = rapid.SampledFrom([]string{"", "", "", "n < n" + name, "b = b" + name, "n > 20"}).Draw(t, "condition")
 	swap := !join.Kind.LeftOnly() && rapid.IntRange(0, 3).Draw(t, "swap") == 3
+	if swap || rapid.IntRange(0, 3).Draw(t, "by a condition") == 3 {
+		test := rapid.SampledFrom([]string{"k = k%s", "k is not distinct from k%s", "k = k%s or j = j%[1]s", "j = j%s and k is not distinct from k%[1]s"}).Draw(t, "test")
+		join.Keys, join.NullsEqual, join.Where.Text = nil, false, fmt.Sprintf(test, name)
+	}
 	return func(q spec.Query) spec.Query {
 		j := join
 		if j.Left, j.Right = q, small(); swap {
-			j.Left, j.Right, j.Keys, j.Where = j.Right, q, nil, spec.Expression{Text: join.Keys[0].Left + " = " + join.Keys[0].Right}
-			j.NullsEqual = false
+			j.Left, j.Right = j.Right, q
 		}
 		return &j
 	}

@@ -84,8 +84,12 @@ func (s *Sieve) Sift(batch *column.Batch) (rows []uint32, sifted bool) {
 
 // pays judges a test by how many of a batch's n rows it kept, and sends it to rest if they are too many.
 func (t *sieveTest) pays(kept, n int) bool {
-	const mostShare, longestRest = 3, 8
-	switch pays := kept*mostShare <= n; {
+	const longestRest = 8 // doublings
+	share := 3
+	if t.Test.Condition { // whose operator would drop the rows at once, so that only their decoding is saved
+		share = 8
+	}
+	switch pays := kept*share <= n; {
 	case t.rests:
 		return pays
 	case !pays:
