@@ -199,6 +199,22 @@ func TestScansLeaveOutWhatWouldBeDropped(t *testing.T) {
 	}
 }
 
+func TestATopNDoesNotReadRowGroupsBeyondItsCutoff(t *testing.T) {
+	t.Parallel()
+	text := "k\n"
+	for i := range 1000 {
+		text += fmt.Sprintf("key %03d\n", i)
+	}
+	file := encode(t, spec.Settings{BatchRows: 100, RowGroupRows: 100}, typed(text, "text"), spec.Write{Format: "parquet", Compression: "none"})
+	damaged := strings.Replace(file, "key 555", "KEY 555", 1)
+	top := func(descending bool) spec.Query {
+		return &spec.Head{Input: &spec.Sort{Input: scan(damaged, spec.Read{}), Keys: []spec.SortKey{{Column: "k", Descending: descending}}}, Rows: 2}
+	}
+	equal(t, "rows", encode(t, spec.Settings{Threads: 1}, top(false), spec.Write{}), "k\nkey 000\nkey 001\n")
+	_, _, err := tryEncode(spec.Settings{Threads: 1}, top(true), spec.Write{})
+	_ = failure(t, err, diag.DataError)
+}
+
 func TestRunTimeFiltersKeepErrorsAndTheirPlaces(t *testing.T) {
 	t.Parallel()
 	text := "k,v\n"

@@ -186,7 +186,11 @@ func (s *selector) Push(_ context.Context, batch *column.Batch) error {
 	}
 	s.candidates.Take(batch, s.rows)
 	s.ordinals = append(s.ordinals, s.arrivals...)
-	if int64(len(s.ordinals)/2) < max(s.top.n, int64(s.pruned)) && s.size() <= s.top.allowance {
+	due := 2 * min(max(s.top.n, int64(s.pruned)), math.MaxInt64/2)
+	if s.pruned == 0 && s.top.n <= int64(exec.MorselBatches*s.env.Settings.BatchRows) { // for a Bound, since rows in order never double
+		due = s.top.n
+	}
+	if int64(len(s.ordinals)) < due && s.size() <= s.top.allowance {
 		return nil
 	}
 	if err := s.prune(); err != nil || s.size() <= s.top.allowance/2 {
@@ -235,7 +239,7 @@ func keep(values []uint64, positions []uint32) []uint64 {
 
 // prune leaves the first n candidates of each order, and offers the last of them as its cutoff.
 func (s *selector) prune() error {
-	if int64(len(s.ordinals)) <= s.top.n {
+	if int64(len(s.ordinals)) < s.top.n {
 		return nil
 	}
 	all := s.candidates.Batch()
