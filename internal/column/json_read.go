@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"iter"
 	"unicode/utf8"
 
 	"github.com/tenon/tenon/internal/diag"
@@ -66,7 +65,7 @@ func (a *Appender) json(value []byte) error {
 	case kind == Struct:
 		return a.jsonStruct(value)
 	}
-	for name, item := range jsonItems(value) {
+	for name, item := range JSONItems(value) {
 		if err := a.children[0].jsonElement(name, item); err != nil {
 			return err
 		}
@@ -89,7 +88,7 @@ func (a *Appender) jsonElement(key, value []byte) error {
 
 func (a *Appender) jsonStruct(object []byte) error {
 	taken := make([]bool, len(a.children))
-	for quoted, item := range jsonItems(object) {
+	for quoted, item := range JSONItems(object) {
 		name, err := unquoteJSON(quoted)
 		if err != nil {
 			return err
@@ -129,39 +128,9 @@ func unquoteJSON(value []byte) ([]byte, error) {
 	if bytes.IndexByte(value, '\\') < 0 {
 		return value[1 : len(value)-1], nil
 	}
-	var text string
-	err := json.Unmarshal(value, &text)
-	replacement := []byte("\ufffd") // which Unmarshal puts for what is no character
-	if bytes.Count([]byte(text), replacement) > bytes.Count(value, replacement)+bytes.Count(bytes.ToLower(value), []byte(`\ufffd`)) {
-		err = errors.New("a string has half of a surrogate pair")
+	text := AppendUnquotedJSON(nil, value)
+	if !utf8.Valid(text) {
+		return text, errors.New("a string has half of a surrogate pair")
 	}
-	return []byte(text), err
-}
-
-// jsonItems yields the names, in their quotes, and the values of an object; or the elements of an array, with nil names.
-func jsonItems(container []byte) iter.Seq2[[]byte, []byte] {
-	return func(yield func(name, value []byte) bool) {
-		var name []byte
-		for i, start, depth := 1, 1, 0; i < len(container); i++ {
-			switch c := container[i]; {
-			case c == '"':
-				for i++; container[i] != '"'; i++ {
-					if container[i] == '\\' {
-						i++
-					}
-				}
-			case c == '[' || c == '{':
-				depth++
-			case depth > 0 && (c == ']' || c == '}'):
-				depth--
-			case depth == 0 && c == ':':
-				name, start = bytes.Trim(container[start:i], jsonSpace), i+1
-			case depth == 0 && (c == ',' || i == len(container)-1):
-				if value := bytes.Trim(container[start:i], jsonSpace); len(value) > 0 && !yield(name, value) {
-					return
-				}
-				start = i + 1
-			}
-		}
-	}
+	return text, nil
 }

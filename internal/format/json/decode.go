@@ -48,7 +48,7 @@ func (d *decoder) value(s *slot, row, i int) int {
 		return i + len("null")
 	}
 	if s.reading == skipping {
-		return skipValue(text, i)
+		return column.SkipJSON(text, i)
 	}
 	s.valid.Set(row)
 	switch s.reading {
@@ -92,7 +92,7 @@ func (d *decoder) value(s *slot, row, i int) int {
 	case asDecimal:
 		return d.decimal(s, row, i)
 	}
-	end, start := skipValue(text, i), len(d.rewritten)
+	end, start := column.SkipJSON(text, i), len(d.rewritten)
 	d.rewritten = appendCompact(d.rewritten, text, i, end)
 	s.setView(row, column.ViewOf(d.rewritten[start:], inRewritten, start))
 	return end
@@ -121,7 +121,7 @@ func (d *decoder) cell(s *slot, row, i int) int {
 }
 
 func (d *decoder) decimal(s *slot, row, i int) int {
-	end := skipValue(d.text, i)
+	end := column.SkipJSON(d.text, i)
 	var number column.Number
 	number.Scan(d.text[i:end])
 	value, _ := number.Scaled(column.MaxPrecision, int(s.vector.Type.Scale))
@@ -134,7 +134,7 @@ func (d *decoder) array(s *slot, row, i int) int {
 	at := skipSpace(d.text, i+1)
 	for d.text[at] != ']' {
 		if s.listed == elements.room && !d.reserve(elements, 2*elements.room+1) {
-			return skipNested(d.text, i)
+			return column.SkipJSON(d.text, i)
 		}
 		if at = skipSpace(d.text, d.value(elements, s.listed, at)); d.text[at] == ',' {
 			at++

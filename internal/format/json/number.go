@@ -59,7 +59,7 @@ func readFloat(text []byte, i int) (value float64, end int) {
 		value = float64(int64(q.mantissa)) * q.ulp()
 	}
 	if !ok {
-		end = skipValue(text, i)
+		end = column.SkipJSON(text, i)
 		value, _ = column.NearestFloat(text[i:end])
 	} else if first > i {
 		value = -value

@@ -113,7 +113,7 @@ func (r *reader) nextRow(i int) int {
 
 func (r *reader) skipRows(i, rows int) int {
 	for range rows {
-		i = skipNested(r.text, r.nextRow(i))
+		i = column.SkipJSON(r.text, r.nextRow(i))
 	}
 	return i
 }

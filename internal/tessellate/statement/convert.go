@@ -62,7 +62,7 @@ func (c *converter) set(row int, v value) (problem string) {
 func (c *converter) unwrap(raw []byte) value {
 	switch raw[0] {
 	case '"':
-		c.scratch = appendUnquoted(c.scratch[:0], raw)
+		c.scratch = column.AppendUnquotedJSON(c.scratch[:0], raw)
 		return value{class: text, bytes: c.scratch}
 	case 't':
 		return value{class: truth, integer: 1}

@@ -3,7 +3,6 @@ package statement
 import (
 	"bytes"
 	"fmt"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/tenon/tenon/internal/column"
@@ -96,64 +95,13 @@ func (p *Program) fromJSON(c *call) (results []entry, _ error) {
 // findMembers sets found to the values of an object's wanted members.
 func findMembers(found [][]byte, object []byte, wanted map[string]int) {
 	var unescaped [64]byte
-	for rest := object[1:]; len(rest) > 1; {
-		key := rest[:stringEnd(rest)]
-		rest = rest[len(key)+1:]
-		end, name := valueEnd(rest), key[1:len(key)-1]
+	for key, value := range column.JSONItems(object) {
+		name := key[1 : len(key)-1]
 		if bytes.IndexByte(name, '\\') >= 0 {
-			name = appendUnquoted(unescaped[:0], key)
+			name = column.AppendUnquotedJSON(unescaped[:0], key)
 		}
 		if i, ok := wanted[string(name)]; ok {
-			found[i] = rest[:end]
-		}
-		rest = rest[end+1:]
-	}
-}
-
-// stringEnd returns the length of the string that text begins with, quotes included.
-func stringEnd(text []byte) int {
-	at := 1
-	for ; text[at] != '"'; at++ {
-		if text[at] == '\\' {
-			at++
-		}
-	}
-	return at + 1
-}
-
-// valueEnd returns the offset of the comma or the brace that follows the member's value that text begins with.
-func valueEnd(text []byte) int {
-	for at, depth := 0, 0; ; at++ {
-		switch text[at] {
-		case '"':
-			at += stringEnd(text[at:]) - 1
-		case '{', '[':
-			depth++
-		case '}', ']':
-			if depth--; depth < 0 {
-				return at
-			}
-		case ',':
-			if depth == 0 {
-				return at
-			}
-		}
-	}
-}
-
-// appendUnquoted appends the value of a valid string. Half a surrogate pair, which encoding/json would replace, becomes the
-// three bytes that UTF-8 forbids for it, so that it is either kept or refused.
-func appendUnquoted(dst, quoted []byte) []byte {
-	for rest := quoted[1 : len(quoted)-1]; ; {
-		at := bytes.IndexByte(rest, '\\')
-		if at < 0 {
-			return append(dst, rest...)
-		}
-		c, size := column.ReadJSONEscape(rest[at:])
-		if dst, rest = append(dst, rest[:at]...), rest[at+max(size, 2):]; utf16.IsSurrogate(c) {
-			dst = append(dst, 0xe0|byte(c>>12), 0x80|byte(c>>6)&0x3f, 0x80|byte(c)&0x3f)
-		} else {
-			dst = utf8.AppendRune(dst, c)
+			found[i] = value
 		}
 	}
 }

@@ -88,7 +88,7 @@ func (v *value) appendText(dst []byte) []byte {
 		return v.from.appendMoment(dst, v.moment)
 	case jsonRaw:
 		if v.bytes[0] == '"' {
-			return appendUnquoted(dst, v.bytes)
+			return column.AppendUnquotedJSON(dst, v.bytes)
 		}
 	}
 	return append(dst, v.bytes...)
