@@ -4,11 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
-	"math"
 	"sort"
-	"strconv"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
@@ -98,11 +95,11 @@ func encoderFor(k spec.SortKey, sorted, probes *column.Vector) (*column.Vector, 
 		return probes, order.Append, nil
 	}
 	if numbers && (a.Kind.IsFloat() || b.Kind.IsFloat()) { // a cast would go by how the float prints
-		return probes, byValue(order, a.Kind == column.Decimal || b.Kind == column.Decimal), nil
+		return probes, order.AcrossTypes(a.Kind == column.Decimal || b.Kind == column.Decimal), nil
 	}
 	v, err := (&column.Caster{To: a, Exact: true}).Cast(probes)
 	if err != nil && (numbers || a.Zoned == b.Zoned && !a.Kind.IsNested() && (a.Kind == b.Kind || a.Kind.IsMoment() && b.Kind.IsMoment())) {
-		return probes, byValue(order, false), nil
+		return probes, order.AcrossTypes(false), nil
 	}
 	if err == nil && a.Kind == column.Text {
 		kinds := key.CellKinds(0).With(sorted)
@@ -111,71 +108,4 @@ func encoderFor(k spec.SortKey, sorted, probes *column.Vector) (*column.Vector, 
 		}
 	}
 	return v, order.Append, err
-}
-
-// byValue returns an encoder of numbers, or of times, whose bytes do not depend on their type. A float that is a fraction
-// needs allDigits only to be told from a decimal.
-func byValue(order key.Order, allDigits bool) encoder {
-	var text []byte
-	return func(dst []byte, v *column.Vector, row int) []byte {
-		if v.IsNull(row) {
-			return order.Append(dst, v, row)
-		}
-		dst = append(dst, 1) // between the marks of a null that comes first and of one that comes last
-		start := len(dst)
-		switch v, row = v.Entry(row); {
-		case v.Type.Kind.IsFloat():
-			text = appendFloat(text[:0], v.Float(row), allDigits)
-			dst = appendNumber(dst, text)
-		case v.Type.Kind.IsNumber():
-			text = column.AppendText(text[:0], v, row)
-			dst = appendNumber(dst, text)
-		default:
-			m := column.MomentAt(v, row)
-			dst = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(dst, uint64(m.Seconds)^1<<63), uint32(m.Nanos))
-		}
-		if order.Descending {
-			invert(dst[start:])
-		}
-		return dst
-	}
-}
-
-func appendFloat(dst []byte, value float64, allDigits bool) []byte {
-	const mostDigits = 767 // that a float64 has
-	switch {
-	case value == math.Trunc(value):
-		return strconv.AppendFloat(dst, value, 'f', 0, 64)
-	case allDigits:
-		return strconv.AppendFloat(dst, value, 'e', mostDigits, 64)
-	}
-	return strconv.AppendFloat(dst, value, 'e', -1, 64)
-}
-
-// appendNumber encodes a number's text, which may be one of strconv's -Inf, +Inf and NaN.
-func appendNumber(dst, text []byte) []byte {
-	const lowest, negative, zero, positive, highest, nan = 0, 1, 2, 3, 4, 5
-	var n column.Number
-	switch finite := n.Scan(text); {
-	case !finite && text[0] == '-':
-		return append(dst, lowest)
-	case !finite && text[0] == '+':
-		return append(dst, highest)
-	case !finite:
-		return append(dst, nan)
-	case n.Sign() == 0:
-		return append(dst, zero)
-	case n.Sign() > 0:
-		return n.AppendMagnitude(append(dst, positive))
-	}
-	start := len(dst) + 1
-	dst = n.AppendMagnitude(append(dst, negative))
-	invert(dst[start:])
-	return dst
-}
-
-func invert(encoded []byte) {
-	for i := range encoded {
-		encoded[i] = ^encoded[i]
-	}
 }

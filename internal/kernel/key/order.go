@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"strconv"
 
 	"github.com/tenon/tenon/internal/column"
 )
@@ -65,7 +66,7 @@ func (o Order) Append(dst []byte, v *column.Vector, i int) []byte {
 	switch kind := v.Type.Kind; {
 	case kind == column.Text && o.AsMoments:
 		m, _ := column.ParseMoment(v.Bytes(i))
-		dst = binary.BigEndian.AppendUint32(appendSigned(dst, m.Seconds), uint32(m.Nanos))
+		dst = appendMoment(dst, m)
 	case kind.IsNested():
 		dst = Order{ByBytes: o.ByBytes}.appendNested(dst, v, i)
 	case o.AsPoints:
@@ -116,6 +117,10 @@ func invert(bytes []byte) {
 
 func appendSigned(dst []byte, value int64) []byte {
 	return binary.BigEndian.AppendUint64(dst, uint64(value)^1<<63)
+}
+
+func appendMoment(dst []byte, m column.Moment) []byte {
+	return binary.BigEndian.AppendUint32(appendSigned(dst, m.Seconds), uint32(m.Nanos))
 }
 
 // appendTerminated ends text with 0 0, and writes a 0 within it as 0 1.
@@ -209,4 +214,42 @@ func (k CellKinds) With(v *column.Vector) CellKinds {
 		}
 	}
 	return k
+}
+
+// AcrossTypes returns an Append for numbers, or for times, whose bytes do not depend on their type. A float that is a
+// fraction needs allDigits only to be told from a decimal.
+func (o Order) AcrossTypes(allDigits bool) func(dst []byte, v *column.Vector, i int) []byte {
+	var text []byte
+	return func(dst []byte, v *column.Vector, i int) []byte {
+		if v.IsNull(i) {
+			return o.Append(dst, v, i)
+		}
+		dst = append(dst, notNull)
+		start := len(dst)
+		switch v, i = v.Entry(i); {
+		case v.Type.Kind.IsFloat():
+			text = appendDigits(text[:0], v.Float(i), allDigits)
+			dst = appendCell(dst, text, true)
+		case v.Type.Kind.IsNumber():
+			text = column.AppendText(text[:0], v, i)
+			dst = appendCell(dst, text, true)
+		default:
+			dst = appendMoment(dst, column.MomentAt(v, i))
+		}
+		if o.Descending {
+			invert(dst[start:])
+		}
+		return dst
+	}
+}
+
+func appendDigits(dst []byte, value float64, allDigits bool) []byte {
+	const mostDigits = 767 // that a float64 has
+	switch {
+	case value == math.Trunc(value):
+		return strconv.AppendFloat(dst, value, 'f', 0, 64)
+	case allDigits:
+		return strconv.AppendFloat(dst, value, 'e', mostDigits, 64)
+	}
+	return strconv.AppendFloat(dst, value, 'e', -1, 64)
 }
