@@ -1,7 +1,6 @@
 package format
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -123,46 +122,33 @@ func (s *Spellings) survey(c *spelt) (column.Reading, error) {
 }
 
 // Observe reads all of a source on some threads. It returns the evidence of n columns, which see takes from each batch.
-func Observe(ctx context.Context, source Source, threads, n int, see func([]column.Evidence, *column.Batch)) (all []column.Evidence, failure error) {
-	var mutex sync.Mutex // guards claims, and the results
-	var workers sync.WaitGroup
-	exhausted := false
-	claim := func(r Reader) (claimed bool, err error) {
-		mutex.Lock()
-		defer mutex.Unlock()
-		if err = ctx.Err(); err == nil && !exhausted {
-			claimed, err = r.Claim(ctx)
+func Observe(ctx context.Context, source Source, threads, n int, see func([]column.Evidence, *column.Batch)) ([]column.Evidence, error) {
+	var observers []observer
+	err := Schedule(ctx, threads, source, func() Consumer {
+		observers = append(observers, observer{make([]column.Evidence, n), see})
+		return observers[len(observers)-1]
+	})
+	all := make([]column.Evidence, n)
+	for _, o := range observers {
+		for i := range all {
+			all[i].Merge(o.evidence[i])
 		}
-		exhausted = !claimed
-		return claimed, err
 	}
-	work := func(evidence []column.Evidence) (err error) {
-		defer diag.Recover(&err)
-		r := source.Reader()
-		defer r.Close()
-		for claimed := true; claimed && err == nil; {
-			if claimed, err = claim(r); claimed {
-				err = r.Read(func(batch *column.Batch) error { see(evidence, batch); return nil })
-			}
-		}
-		return err
-	}
-	all = make([]column.Evidence, n)
-	for range threads {
-		workers.Go(func() {
-			evidence := make([]column.Evidence, n)
-			err := work(evidence)
-			mutex.Lock()
-			defer mutex.Unlock()
-			failure = cmp.Or(failure, err)
-			for i := range evidence {
-				all[i].Merge(evidence[i])
-			}
-		})
-	}
-	workers.Wait()
-	return all, failure
+	return all, err
 }
+
+type observer struct {
+	evidence []column.Evidence
+	see      func([]column.Evidence, *column.Batch)
+}
+
+func (o observer) Push(_ context.Context, batch *column.Batch) error {
+	o.see(o.evidence, batch)
+	return nil
+}
+func (observer) Begin()                    {}
+func (observer) End(context.Context) error { return nil }
+func (observer) Close()                    {}
 
 // Notes tells of each column whose spelling was found out, or could not be.
 func (s *Spellings) Notes(path string, names []string) (notes []diag.Text) {
