@@ -1,10 +1,6 @@
 package column
 
 import (
-	"slices"
-	"strings"
-	"unicode"
-
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/diag/opt"
 )
@@ -38,11 +34,4 @@ func OrNull(e *diag.Error, other diag.Text) *diag.Error {
 		}
 	}
 	return e
-}
-
-// holdsValue reports whether a cell says something that null would lose, as 12% and yes do, and #DIV/0! and 0000-00-00 do not.
-func holdsValue(cell string) bool {
-	cell = strings.ToLower(strings.TrimSpace(cell))
-	hasFigures := strings.ContainsFunc(cell, unicode.IsNumber) && !strings.HasPrefix(cell, "#div/0") && !strings.HasPrefix(cell, "0000-00-00")
-	return hasFigures || IsValue([]byte(cell)) || slices.Contains([]string{"yes", "no", "y", "n", "on", "off", "infinity", "-infinity"}, cell)
 }

@@ -1,6 +1,11 @@
 package column
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"unicode"
+)
 
 // Contents is a set of the things that a column's cells are, apart from marks for a missing value.
 type Contents uint32
@@ -124,6 +129,20 @@ func IsNumber(text []byte) bool { return isAmong(text, numbers) }
 
 // IsMoment reports whether text is a date or a timestamp, in any spelling.
 func IsMoment(text []byte) bool { return isAmong(text, moments) }
+
+// IsPlainNumber reports whether text is a number as Tenon prints one. A zero-padded one is likelier to be a code.
+func IsPlainNumber(text []byte) bool {
+	var n Number
+	_, nonFinite := NonFinite(text)
+	return nonFinite || n.Scan(text) && !n.ZeroPadded
+}
+
+// holdsValue reports whether a cell says something that null would lose, as 12% and yes do, and #DIV/0! and 0000-00-00 do not.
+func holdsValue(cell string) bool {
+	cell = strings.ToLower(strings.TrimSpace(cell))
+	hasFigures := strings.ContainsFunc(cell, unicode.IsNumber) && !strings.HasPrefix(cell, "#div/0") && !strings.HasPrefix(cell, "0000-00-00")
+	return hasFigures || IsValue([]byte(cell)) || slices.Contains([]string{"yes", "no", "y", "n", "on", "off", "infinity", "-infinity"}, cell)
+}
 
 func isAmong(text []byte, some Contents) bool {
 	var e Evidence

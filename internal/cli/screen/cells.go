@@ -25,16 +25,7 @@ func newCell(value []byte, quoted bool) cell {
 	if text == "" || text == nullText || text != strings.TrimSpace(text) || len(text) > 1 && text[0] == '"' && text[len(text)-1] == '"' {
 		text = `"` + text + `"`
 	}
-	return cell{text: text, width: Width(text), number: isNumber(value)}
-}
-
-// isNumber is false for a zero-padded number, which is likelier to be a code.
-func isNumber(value []byte) bool {
-	if len(value) > 1 && value[0] == '0' && value[1] >= '0' && value[1] <= '9' {
-		return false
-	}
-	_, nonFinite := column.NonFinite(value)
-	return nonFinite || new(column.Number).Scan(value)
+	return cell{text: text, width: Width(text), number: column.IsPlainNumber(value)}
 }
 
 // rowSplitter finds the rows of the CSV that Tenon writes by default, which may come in pieces of any size.
