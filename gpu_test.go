@@ -52,7 +52,7 @@ func BenchmarkGPU(b *testing.B) {
 		options tenon.MapOptions
 	}{
 		{"keys", keyed, tenon.MapOptions{On: tenon.Keys("k")}},
-		{"condition", looped, tenon.MapOptions{Where: tenon.SQL("abs(left.k - right.k) < 5")}},
+		{"condition", looped, tenon.MapOptions{Where: tenon.SQL("abs(left.k - right.k) + 1 < 6")}}, // which is no band, so every pair is tried
 	} {
 		left := numbersBy(c.rows, func(i int) int { return i * 7_368_787 % c.rows })
 		right := numbersBy(c.rows, func(i int) int { return i*2_750_159%c.rows + c.rows/10 })

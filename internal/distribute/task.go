@@ -201,7 +201,7 @@ func (j *joinSum) finish(n *join.Join) spec.JoinReport {
 		counts.Rows = max(counts.Rows, counts.Matched) // a home that was cut short has not counted them all
 		counts.Unmatched = counts.Rows - counts.Matched
 	}
-	if n.ByKeysAlone() {
+	if n.FindsManyToMany() {
 		report.ManyToMany = report.ManyToMany || j.Repeated.within(j.Again).count() > 0 || !n.Keyed && min(report.Left.Matched, report.Right.Matched) > 1
 	}
 	return *report

@@ -33,6 +33,22 @@ func plus(c cell, n int64) cell {
 	return new(new(big.Rat).Add(number(c), big.NewRat(n, 1)).String())
 }
 
+func minus(a, b cell) cell {
+	if a == nil || b == nil {
+		return nil
+	}
+	return new(new(big.Rat).Sub(number(a), number(b)).String())
+}
+
+func distance(a, b cell) cell {
+	if ordered(a, b, -1) {
+		return minus(b, a)
+	}
+	return minus(a, b)
+}
+
+func sameText(a, b cell) bool { return a == b || a != nil && b != nil && *a == *b }
+
 type condition struct {
 	sql   string
 	holds func(l, r []cell) bool
@@ -50,6 +66,25 @@ var conditions = []condition{
 	{"left.a > 0", func(l, _ []cell) bool { return ordered(l[1], new("0"), 1) }},
 	{"right.b is not null", func(_, r []cell) bool { return r[2] != nil }},
 	{"(left.a > right.b or left.k is null)", func(l, r []cell) bool { return ordered(l[1], r[2], 1) || l[0] == nil }},
+	{"left.k <> right.k", func(l, r []cell) bool { return l[0] != nil && r[0] != nil && *l[0] != *r[0] }},
+	{"left.a + 0 <> right.b", func(l, r []cell) bool { return ordered(l[1], r[2], -1, 1) }},
+	{"not left.a >= right.b", func(l, r []cell) bool { return ordered(l[1], r[2], -1) }},
+	{"left.k is not distinct from right.k", func(l, r []cell) bool { return sameText(l[0], r[0]) }},
+	{"left.k is distinct from right.k", func(l, r []cell) bool { return !sameText(l[0], r[0]) }},
+	{"left.a + 0 is not distinct from right.b", func(l, r []cell) bool { return ordered(l[1], r[2], 0) || l[1] == nil && r[2] == nil }},
+	{"(left.a + 0 = right.a or left.a is null and right.a is null)", func(l, r []cell) bool {
+		return ordered(l[1], r[1], 0) || l[1] == nil && r[1] == nil
+	}},
+	{"(left.k = right.k or left.a + 0 = right.a and left.b < right.b or left.b + 0 = right.a and right.b > 0)", func(l, r []cell) bool {
+		return l[0] != nil && sameText(l[0], r[0]) || ordered(l[1], r[1], 0) && ordered(l[2], r[2], -1) || ordered(l[2], r[1], 0) && ordered(r[2], new("0"), 1)
+	}},
+	{"left.a + 0 in (right.a, right.b)", func(l, r []cell) bool { return ordered(l[1], r[1], 0) || ordered(l[1], r[2], 0) }},
+	{"abs(left.a - right.a) <= 1", func(l, r []cell) bool { return ordered(distance(l[1], r[1]), new("1"), -1, 0) }},
+	{"right.b > abs(right.a - left.b)", func(l, r []cell) bool { return ordered(distance(l[2], r[1]), r[2], -1) }},
+	{"left.a - right.b between -1 and 0.5", func(l, r []cell) bool {
+		return ordered(minus(l[1], r[2]), new("-1"), 0, 1) && ordered(minus(l[1], r[2]), new("0.5"), -1, 0)
+	}},
+	{"right.a - left.a < 1", func(l, r []cell) bool { return ordered(minus(r[1], l[1]), new("1"), -1) }},
 	{"1 = 1", func(_, _ []cell) bool { return true }},
 }
 

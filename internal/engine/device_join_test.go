@@ -86,7 +86,7 @@ func TestExplainSaysWhereAJoinRuns(t *testing.T) {
 	t.Parallel()
 	for where, want := range map[string]string{
 		"":                                  "on the GPU: the hash table, its probes, and the pairs of keys that repeat",
-		"abs(left.n - right.n) < 3":         "on the GPU: the hash table, its probes, the pairs and the condition",
+		"abs(left.n + right.n) < 3":         "on the GPU: the hash table, its probes, the pairs and the condition",
 		"left.k like right.k":               "on the CPU: the pairs, since no kernel does `left.k like right.k`",
 		"left.n = 1 or left.k like right.k": "on the CPU: the pairs that depend on `left.k like right.k`, which no kernel does",
 		"left.n < pow(left.n, right.n)":     "on the CPU: the pairs, since no kernel does `pow(left.n, right.n)`",

@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"slices"
+
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/expr/eval"
@@ -47,6 +49,74 @@ func (c Comparison) Keys() (sides [2]*Expr, keyType string, ok bool) {
 	return sides, keyType, true
 }
 
+// Relation is Across for any way to write a comparison. With nullIsValue, null equals null and differs from all else.
+// An equality holds just when e does, and any other comparison at least then.
+func (e *Expr) Relation(isLeft func(id int) bool) (c Comparison, nullIsValue, ok bool) {
+	if inner, negated := e.Negated(); negated {
+		c, nullIsValue, ok = inner.Relation(isLeft)
+		c.Outcomes ^= Less | Equal | Greater
+		return c, nullIsValue, ok && (c.Outcomes != Equal || !nullIsValue)
+	}
+	if e.op.kind == notDistinctOp {
+		c, ok = e.args[len(e.args)-1].Across(isLeft)
+		return c, true, ok
+	}
+	parts := e.Disjuncts()
+	for i := 0; i < len(parts) && len(parts) == 2; i++ {
+		if c, ok = parts[i].Across(isLeft); ok && c.Outcomes == Equal && parts[1-i].findsBothNull(c.Sides) {
+			return c, true, true
+		}
+	}
+	c, ok = e.Across(isLeft)
+	return c, false, ok
+}
+
+func (e *Expr) findsBothNull(sides [2]*Expr) bool {
+	tests := e.Conjuncts()
+	for _, side := range sides {
+		if !slices.ContainsFunc(tests, func(test *Expr) bool { return Same(test, isNull(e.Span, side)) }) {
+			return false
+		}
+	}
+	return len(tests) == 2
+}
+
+// Hazards returns, for each side of a join, what to work out for a row to learn whether its cells could make e an error.
+// pairwise says that some pair of other rows could too, and not merely by a sum or a product that is out of range.
+func (e *Expr) Hazards(isLeft func(id int) bool) (checks [2][]*Expr, pairwise bool) {
+	check := func(e *Expr) bool {
+		inLeft, ok := e.OneSided(isLeft)
+		if side := eval.Bit(!inLeft); ok {
+			checks[side] = append(checks[side], e.Discarded())
+		}
+		return ok
+	}
+	seen := map[fingerprint]bool{}
+	var visit func(*Expr)
+	visit = func(e *Expr) {
+		if !e.fails || seen[e.fingerprint] || check(e) {
+			return
+		}
+		seen[e.fingerprint] = true
+		c, compares := e.Across(isLeft)
+		if d, ok := e.unchecked().timeDifference(isLeft); ok {
+			c, compares = Comparison{Less, d}, true
+		}
+		if compares && !e.op.total && c.Sides[0].class != eval.IntervalClass && (c.isOrdered() || !c.byCells()) {
+			scale, _ := c.Scale(false) // which fails on values of two kinds
+			check(scale.Points(0, false))
+			check(scale.Points(1, false))
+			return
+		}
+		pairwise = pairwise || !e.op.total && e.unchecked() == e && !(e.class.IsNumber() && slices.Contains([]string{"+", "-", "*", "abs"}, e.op.name))
+		for _, arg := range e.args {
+			visit(arg)
+		}
+	}
+	visit(e)
+	return checks, pairwise
+}
+
 // Guarded returns e for the rows that meet every condition, and null, without evaluating it, for the others.
 func Guarded(e *Expr, conditions []*Expr) *Expr {
 	if len(conditions) == 0 {
@@ -58,6 +128,7 @@ func Guarded(e *Expr, conditions []*Expr) *Expr {
 // Scale makes points of both sides of a comparison, such that a lesser value never has a greater point.
 type Scale struct {
 	sides  [2]*Expr
+	exact  bool
 	points *eval.Scale
 }
 
@@ -69,7 +140,7 @@ func (c Comparison) Scale(exact bool) (*Scale, bool) {
 		class == eval.TextClass && exact && !judgesCells(c.Sides):
 		return nil, false
 	}
-	return &Scale{c.Sides, eval.NewScale(exact, judgesCells(c.Sides))}, true
+	return &Scale{c.Sides, exact, eval.NewScale(exact, judgesCells(c.Sides))}, true
 }
 
 // Floats reports whether the points are ordered floats.
@@ -89,21 +160,39 @@ func (s *Scale) Follow(other *Scale) { s.points.Follow(other.points) }
 // Points returns the points of a side, as 16-byte values.
 func (s *Scale) Points(side int, reversed bool) *Expr {
 	e := s.sides[side]
-	if s.Floats() {
+	if s.Floats() && s.exact {
 		e, _ = as(e, eval.FloatClass)
-	}
-	type pointing struct {
-		*eval.Scale
-		reversed bool
 	}
 	op := operator{identity: conversion("to points"), kernel: strict(s.points.Points(e.class, reversed))}
 	op.detail = pointing{s.points, reversed}
+	if s.Floats() && e.class == eval.ExactClass {
+		op.kernel = strict(eval.PointsAmongFloats(reversed))
+	}
 	if unit := e.Type.Unit; e.isColumn() && e.Type.Kind == column.Timestamp && s.sides[1-side].Type.Kind == column.Timestamp { // whose zones agree
 		e, op.total, op.kernel = stored(e), true, func(_ *Expr, _ *worker, inputs []eval.Func) eval.Func {
 			return eval.TimestampPoints(unit, reversed, inputs[0])
 		}
 	}
 	return op.on(e.Span, eval.PointClass, eval.PointClass.Type(), e)
+}
+
+// pointing is what tells apart the operators that make points.
+type pointing struct {
+	*eval.Scale
+	reversed bool
+}
+
+// ReversesPoints reports whether e is points that a scale has made in reverse.
+func (e *Expr) ReversesPoints() bool {
+	p, _ := e.op.detail.(pointing)
+	return p.reversed
+}
+
+// Stepped returns points that a scale has made, moved by a step of 1 or -1 where that leaves out only their own values.
+func Stepped(points *Expr, reversed bool, step int64) *Expr {
+	op := operator{identity: conversion("step"), total: true, kernel: strict(eval.StepPoints(reversed, step))}
+	op.detail = step
+	return op.on(points.Span, eval.PointClass, points.Type, points)
 }
 
 // Distance reads a distance between points: a number, or a length of time such as 90s.

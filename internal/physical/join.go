@@ -39,8 +39,10 @@ type joinPlanner struct {
 	op     *join.Join
 	inputs [2]input
 	rows   float64
-	// guards are the conditions on each side alone.
-	guards [2][]*expr.Expr
+	// guards are the conditions on each side alone, and passes test a hidden column that says whether a row met them.
+	guards, passes [2][]*expr.Expr
+	// searches are the lines that describe the operator's Search.
+	searches []string
 }
 
 func (p *Planner) join(ctx context.Context, s *Step, n *logical.Join, wanted float64) (err error) {
@@ -82,6 +84,7 @@ func (p *Planner) join(ctx context.Context, s *Step, n *logical.Join, wanted flo
 	if n.Lookup {
 		s.title = fmt.Sprintf("lookup by %s, with the main rows as left", op.Algorithm)
 	}
+	s.details = append(s.details, j.searches...)
 	for _, e := range op.Residual {
 		s.details = append(s.details, "tried on each pair: "+e.String())
 	}

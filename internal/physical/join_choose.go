@@ -60,14 +60,9 @@ func (j *joinPlanner) choose(wantedRows float64) (lines []string, err error) {
 
 func (j *joinPlanner) candidates() (candidates []candidate) {
 	n := j.node
-	hasKeys, hasBounds := len(n.Keys) > 0, false
-	for _, e := range n.Conditions {
-		if c, ok := e.Across(j.isLeft); ok {
-			_, _, isKey := c.Keys()
-			_, isBound := boundOf(c)
-			hasKeys, hasBounds = hasKeys || isKey, hasBounds || isBound
-		}
-	}
+	_, byKeys := j.branches(n.Conditions, false)
+	_, byBounds := j.branches(n.Conditions, true)
+	hasKeys, hasBounds := len(n.Keys) > 0 || byKeys.keys, byBounds.bounds
 	for _, algorithm := range []spec.Algorithm{spec.HashJoin, spec.MergeJoin, spec.RangeJoin, spec.LoopJoin} {
 		for _, build := range []int{1 - n.Leading, n.Leading} {
 			c := candidate{algorithm: algorithm, build: build, refusal: j.refusal(algorithm, hasKeys, hasBounds)}

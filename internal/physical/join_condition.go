@@ -55,7 +55,7 @@ func (j *joinPlanner) useConditions() {
 			}
 		}
 		sides, keyType, isKey := c.Keys()
-		if isKey && op.Algorithm != spec.LoopJoin && !validates && j.addKey(sides, keyType) {
+		if isKey && op.Algorithm != spec.LoopJoin && !validates && j.addKey(sides, key.Options{Type: keyType}) {
 			return true
 		}
 		if isKey && c.CanFail() {
@@ -63,18 +63,29 @@ func (j *joinPlanner) useConditions() {
 		}
 		return false
 	})
-	keys := len(op.Sides[left].Keys)
-	op.Keyed, op.Loops = keys > 0, keys == 0 && bounds == nil && j.node.AsOf == nil
-	if guarded := j.guards[left] != nil || j.guards[right] != nil; keys == 0 || guarded && keys == op.NamedKeys {
-		j.addKey([2]*expr.Expr{expr.True(), expr.True()}, "")
+	guardsKey := len(op.Sides[left].Keys) > op.NamedKeys // since a row that fails a guard has a null there
+	// Keys are worked out for rows that no pair would have reached, and spare pairs that would have been errors.
+	if checks, _ := j.hazards(residual); op.Algorithm != spec.LoopJoin && !validates && checks[left] == nil && checks[right] == nil {
+		residual = slices.DeleteFunc(residual, func(e *expr.Expr) bool {
+			c, nullIsValue, ok := e.Relation(j.isLeft)
+			if !ok || !nullIsValue || c.Sides[left].CanFail() || c.Sides[right].CanFail() {
+				return false
+			}
+			sides, keyType, isKey := c.Keys()
+			return isKey && j.addKey(sides, key.Options{Type: keyType, NullIsValue: true})
+		})
 	}
-	j.useBounds(bounds)
+	op.Keyed = len(op.Sides[left].Keys) > 0
+	if guarded := j.guards[left] != nil || j.guards[right] != nil; !op.Keyed || guarded && !guardsKey {
+		j.addKey([2]*expr.Expr{expr.True(), expr.True()}, key.Options{})
+	}
+	points := j.pointsOf(bounds)
 	if asOf := j.node.AsOf; asOf != nil {
 		op.AsOf, op.CheckBuild = &asOf.Rule, asOf.Check
-		for side, points := range asOf.Points {
-			op.Sides[side].Points = []int{j.hide(side, points)}
-		}
+		points = [2][]*expr.Expr{{asOf.Points[left]}, {asOf.Points[right]}}
 	}
+	j.useSearch(points, residual)
+	op.Loops = !op.Keyed && op.Search == nil
 	for _, e := range residual {
 		op.Residual = append(op.Residual, e.Renumber(func(id int) int {
 			if j.isLeft(id) {
@@ -92,9 +103,9 @@ func (j *joinPlanner) check(sides [2]*expr.Expr) {
 	}
 }
 
-func (j *joinPlanner) addKey(sides [2]*expr.Expr, keyType string) bool {
-	rules, err := key.Bind(sides[left].Type, sides[right].Type, key.Options{Type: keyType, Derived: true})
-	if err != nil {
+func (j *joinPlanner) addKey(sides [2]*expr.Expr, options key.Options) bool {
+	rules, ok := derivedKey(sides, options)
+	if !ok {
 		return false
 	}
 	for side, e := range sides {
@@ -102,6 +113,12 @@ func (j *joinPlanner) addKey(sides [2]*expr.Expr, keyType string) bool {
 		s.Keys, s.Rules = append(s.Keys, j.hide(side, e)), append(s.Rules, rules[side])
 	}
 	return true
+}
+
+func derivedKey(sides [2]*expr.Expr, options key.Options) (_ [2]key.Rule, ok bool) {
+	options.Derived = true
+	rules, err := key.Bind(sides[left].Type, sides[right].Type, options)
+	return rules, err == nil
 }
 
 // bound is an inequality between the sides.
@@ -115,11 +132,11 @@ func boundOf(c expr.Comparison) (bound, bool) {
 	return bound{c, scale}, ok && (c.Outcomes&expr.Less != 0) != (c.Outcomes&expr.Greater != 0)
 }
 
-// useBounds picks up to three for a search: one to sort the build side by, preferably with a second that limits the
+// pointsOf picks up to three bounds for a search: one to sort the build side by, preferably with a second that limits the
 // same value from the other end, and one on some other value.
-func (j *joinPlanner) useBounds(bounds []bound) {
+func (j *joinPlanner) pointsOf(bounds []bound) (points [2][]*expr.Expr) {
 	if bounds == nil {
-		return
+		return points
 	}
 	probe, build := 1-j.op.Build, j.op.Build
 	caps := func(b bound) bool { return (b.Outcomes&expr.Less != 0) == (build == left) } // the build side's value from above
@@ -133,18 +150,23 @@ func (j *joinPlanner) useBounds(bounds []bound) {
 			break
 		}
 	}
-	use := func(side int, b bound, reversed bool) {
-		position := j.hide(side, b.scale.Points(side, reversed))
-		j.op.Sides[side].Points = append(j.op.Sides[side].Points, position)
+	hold := func(b bound, reversed bool) { points[build] = append(points[build], b.scale.Points(build, reversed)) }
+	limit := func(b bound, reversed bool, inwards int64) {
+		e := b.scale.Points(probe, reversed)
+		if b.Outcomes&expr.Equal == 0 {
+			e = expr.Stepped(e, reversed, inwards)
+		}
+		points[probe] = append(points[probe], e)
 	}
-	use(build, first, !caps(first))
-	use(probe, first, !caps(first))
+	hold(first, !caps(first))
+	limit(first, !caps(first), -1)
 	if band >= 0 {
 		bounds[band].scale.Follow(first.scale)
-		use(probe, bounds[band], !caps(first))
+		limit(bounds[band], !caps(first), 1)
 	}
 	if i := slices.IndexFunc(bounds, func(b bound) bool { return !b.scale.SamePoints(first.scale, build) }); i >= 0 {
-		use(build, bounds[i], caps(bounds[i]))
-		use(probe, bounds[i], caps(bounds[i]))
+		hold(bounds[i], caps(bounds[i]))
+		limit(bounds[i], caps(bounds[i]), 1)
 	}
+	return points
 }

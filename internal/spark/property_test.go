@@ -56,7 +56,8 @@ func (r *trial) drawJoin(t *rapid.T, left spec.Query) spec.Query {
 	for _, name := range one(t, "keys", []string{"k"}, nil, []string{"g"}, []string{"k", "g"}) {
 		j.Keys = append(j.Keys, spec.Key{Left: name, Right: name})
 	}
-	j.Where = sql(one(t, "where", "", "", "left.t < right.t", "(left.t + right.t) % 3 = 0", "left.t = right.t and left.id > 2", "right.other > 5"))
+	j.Where = sql(one(t, "where", "", "", "left.t < right.t", "(left.t + right.t) % 3 = 0", "left.t = right.t and left.id > 2", "right.other > 5",
+		"left.t <> right.t", "left.k is not distinct from right.k", "left.t = right.t or left.id = right.other", "abs(left.t - right.t) <= 1"))
 	switch {
 	case one(t, "as of", false, false, false, true):
 		j.Where, j.AsOf = sql(""), &spec.AsOf{Left: "t", Right: "t", Direction: one(t, "direction", spec.Backward, spec.Forward, spec.Nearest)}

@@ -66,7 +66,7 @@ func (r *run) joinBlocks(ctx context.Context, to targets, blocks []spill.Partiti
 	probed := r.probeSide(&report)
 	probed.Rows, probed.Matched, probed.EmptyKeys = int64(rows), int64(rows)-probed.Unmatched, empty
 	whole := slices.Concat(blocks...)
-	report.ManyToMany = whole.Repeats() && probed.Matched > 1 && prober.Search == nil && prober.Residual == nil
+	report.ManyToMany = whole.Repeats() && probed.Matched > 1 && !prober.byPairs()
 	r.total.add(report)
 	if err == nil && whole.Repeats() && r.Sides[r.Build].Unique { // no block had two of them, so there are few
 		return r.checkKeys(ctx, r.Env, r.Build, r.partition(r.Build, whole, false))
@@ -97,11 +97,12 @@ func (r *run) closestBlocks(ctx context.Context, blocks []spill.Partition, probe
 	}
 	for i := 0; i < len(blocks) && err == nil; i++ {
 		prober := r.prober(targets{closest})
-		point := prober.Probe.Schema[prober.Search.Probe[0]]
+		at := func(side int) int { return slices.Index(prober.searcher.layouts[side], r.Search.columns(side)[0]) }
+		point := prober.Probe.Schema[at(1-r.Build)]
 		prober.Kind, prober.MaxRows, prober.Admitted, prober.Fetched = spec.Inner, nil, new(atomic.Int64), len(r.readings[r.Build].payload)
 		prober.Columns = []Column{
-			{Field: point, Probe: prober.Search.Probe[0], Build: exec.Absent},
-			{Field: point, Probe: exec.Absent, Build: prober.Search.Build[0]},
+			{Field: point, Probe: at(1 - r.Build), Build: exec.Absent},
+			{Field: point, Probe: exec.Absent, Build: at(r.Build)},
 			{Field: exec.OrdinalField, Probe: len(prober.Probe.Schema), Build: exec.Absent},
 		}
 		closest.Block++

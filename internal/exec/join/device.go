@@ -25,7 +25,7 @@ func (r *Residual) program() *expr.Program {
 // loadCondition puts the residual on the GPU, if the table is there and the candidates are simply its groups.
 func (j *Prober) loadCondition(ctx context.Context) (err error) {
 	table, r := j.Build.onDevice, j.Residual
-	if table == nil || r == nil || j.Search != nil {
+	if table == nil || r == nil || j.searcher != nil {
 		return nil
 	}
 	program := r.program()

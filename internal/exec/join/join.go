@@ -1,6 +1,8 @@
 package join
 
 import (
+	"slices"
+
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/expr"
@@ -40,7 +42,9 @@ type Join struct {
 	CacheRows *int64
 	OnCluster bool
 
-	// Residual is tried on each pair that the keys and the points find.
+	// Search, if not nil, narrows the rows with equal keys.
+	Search *Search
+	// Residual is tried on each pair that the keys and the search find.
 	Residual []*expr.Expr
 	// Keyed says that only rows with equal keys match, and Loops that every row is tried against every other.
 	Keyed, Loops bool
@@ -60,8 +64,8 @@ type Input struct {
 	Hidden []expr.Named
 	Keys   []int
 	Rules  []key.Rule
-	// Points are the columns that a search goes by, and Checked those that are worked out only for their errors.
-	Points, Checked []int
+	// Checked are the columns that are worked out only for their errors.
+	Checked []int
 	// Unique makes a repeated key an error.
 	Unique bool
 	// Unmatched, if not nil, returns where the rows that match nothing go in the current run.
@@ -90,4 +94,9 @@ func (n *Join) Name() string { return "the join" }
 func (n *Join) shift(side int) int { return side * len(n.Sides[left].Schema()) }
 
 // ByKeysAlone reports whether any two rows with equal keys match.
-func (n *Join) ByKeysAlone() bool { return len(n.Residual) == 0 && n.Sides[left].Points == nil }
+func (n *Join) ByKeysAlone() bool { return len(n.Residual) == 0 && n.Search == nil }
+
+// FindsManyToMany reports whether the join tells of keys that repeat on both sides. Nulls that a condition pairs are no such key.
+func (n *Join) FindsManyToMany() bool {
+	return n.ByKeysAlone() && !slices.ContainsFunc(n.Sides[left].Rules, func(r key.Rule) bool { return r.NullIsValue })
+}

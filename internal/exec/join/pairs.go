@@ -96,9 +96,6 @@ func (p *probeWorker) pushByPairs(ctx context.Context, batch *column.Batch, lead
 			return 0, err
 		}
 	}
-	if j.Search != nil {
-		p.points = column.Pick(p.points, batch.Columns, j.Search.Probe)
-	}
 	limit := exec.BatchRows(j.Build.env, j.Build.widest+exec.WidestRow(batch.Columns))
 	p.buffer.Start(limit, func(pairs *kernel.Pairs) bool {
 		if err = j.admit(len(pairs.Probe)); err == nil {
@@ -144,4 +141,35 @@ func (p *probeWorker) pushByPairs(ctx context.Context, batch *column.Batch, lead
 	}
 	p.tally.AddProbes(batch.Len, matched)
 	return matched, err
+}
+
+// pushByWitnesses is pushByPairs for a join that needs only one match for a row of either side: a semi or anti join, or one that is counted.
+func (p *probeWorker) pushByWitnesses(ctx context.Context, batch *column.Batch, leaders []uint32) (matched int, err error) {
+	if err := p.judge.start(batch); err != nil {
+		return 0, err
+	}
+	j, rows := p.step, 0
+	if j.searcher.counts {
+		rows = p.seeker.union.Cursors[0].Pairs()
+	}
+	limit := exec.BatchRows(j.Build.env, j.Build.widest+exec.WidestRow(batch.Columns))
+	matched = j.searcher.witnesses.Find(&p.seeker.union, leaders, limit, func(pairs *kernel.Pairs) bool {
+		if err = ctx.Err(); err == nil {
+			err = p.judge.filter(pairs)
+		}
+		if err == nil {
+			p.tally.AddPairs(pairs)
+		}
+		return err == nil
+	})
+	if err != nil {
+		return 0, err
+	}
+	if p.tally.AddProbes(batch.Len, matched); j.keepsUnmatched() {
+		rows += batch.Len - matched
+	}
+	if err := j.admit(rows); err != nil || rows == 0 {
+		return matched, err
+	}
+	return matched, p.next.Push(ctx, &column.Batch{Len: rows})
 }

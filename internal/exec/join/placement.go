@@ -17,10 +17,10 @@ func (n *Join) Placement() []string {
 		}
 	}
 	table := exec.OnGPU + "the hash table and its probes"
-	if n.NamedKeys == 0 && n.Algorithm != spec.HashJoin {
+	if n.NamedKeys == 0 && (n.Algorithm != spec.HashJoin || !n.Keyed) {
 		table = exec.OnGPU + "only finding the rows that may pair at all"
 	}
-	if n.Sides[n.Build].Points != nil {
+	if n.Search != nil {
 		return []string{table, exec.OnCPU + "the search among a key's rows, which no kernel does, and any condition"}
 	}
 	if len(n.Residual) == 0 && n.Loops {

@@ -4,6 +4,7 @@ package join
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -27,8 +28,8 @@ type Prober struct {
 	Kind  spec.JoinKind
 	Probe *Side
 	Build *BuildSide // indexed
-	// Beyond having equal keys, a pair may have to be found by a search, and to meet a residual. Either may be nil.
-	Search   *Search
+	// Beyond having equal keys, a pair may have to be found by a searcher, and to meet a residual. Either may be nil.
+	searcher *searcher
 	Residual *Residual
 	Columns  []Column
 	Fetched  int // how many of the payload's first columns Columns needs
@@ -41,8 +42,7 @@ type Prober struct {
 	// These get the rows of each side that match nothing: whole probe batches, and the payload. Either may be nil.
 	UnmatchedProbe, UnmatchedBuild exec.Sink
 
-	silent    bool // it gives no probe rows, though it is a semi or anti join
-	searcher  searcher
+	silent    bool           // it gives no probe rows, though it is a semi or anti join
 	condition *gpu.Condition // the residual, if it is on the device
 	indicator *column.Vector
 	rows      atomic.Int64
@@ -53,8 +53,8 @@ type Prober struct {
 
 // Start prepares the step.
 func (j *Prober) Start(ctx context.Context) (err error) {
-	if j.Search != nil {
-		if j.searcher, err = j.Search.index(ctx, j.Build); err != nil {
+	if j.searcher != nil {
+		if err = j.searcher.start(ctx, j.Build, len(j.Columns) == 0 && !j.Kind.LeftOnly()); err != nil {
 			return err
 		}
 	}
@@ -67,7 +67,7 @@ func (j *Prober) Start(ctx context.Context) (err error) {
 
 // Release frees what Start took.
 func (j *Prober) Release() {
-	if j.tally.Release(); j.Search != nil {
+	if j.tally.Release(); j.searcher != nil {
 		j.searcher.release()
 	}
 	if j.condition != nil {
@@ -78,7 +78,7 @@ func (j *Prober) Release() {
 func (j *Prober) keepsUnmatched() bool { return j.Kind == spec.Left || j.Kind == spec.Full }
 
 // byPairs reports whether only the pairs themselves can tell which rows match.
-func (j *Prober) byPairs() bool { return j.Search != nil || j.Residual != nil }
+func (j *Prober) byPairs() bool { return j.searcher != nil || j.Residual != nil }
 
 // Account reports on the rows probed so far, with the probe side as Left. Call it once, when probing has stopped.
 func (j *Prober) Account() (report spec.JoinReport, matched column.Bitmap) {
@@ -157,8 +157,8 @@ func (j *Prober) Consumer() exec.Consumer {
 		finder:  index.Finder(key.NewEncoder(j.Probe.Rules, j.Probe.NullsEqual)),
 		matcher: index.Pairer(j.keepsUnmatched() && !j.byPairs()), onDevice: j.deviceMatcher(),
 	}
-	if j.Search != nil {
-		p.matcher = j.searcher.matcher()
+	if j.searcher != nil {
+		p.seeker = &seeker{searcher: j.searcher, groups: p.matcher}
 	}
 	if j.Residual != nil {
 		p.judge = j.Residual.judge(j.Build)
@@ -184,6 +184,7 @@ type probeWorker struct {
 	keys      []*column.Vector
 	selected  []uint32
 
+	seeker   *seeker
 	matcher  kernel.Matcher
 	onDevice *gpu.Matcher // if not nil, in place of matcher
 	failure  error        // of onDevice
@@ -204,11 +205,23 @@ func (p *probeWorker) Push(ctx context.Context, batch *column.Batch) (err error)
 	if err != nil {
 		return j.Probe.KeyError(batch, err)
 	}
-	j.empty.Add(int64(empty))
 	push := p.pushByKeys
 	if j.byPairs() {
 		push = p.pushByPairs
 	}
+	if p.seeker != nil {
+		safe := p.seeker.prepare(batch, leaders)
+		if !safe && batch.Len > 1 && slices.ContainsFunc(leaders, func(leader uint32) bool { return leader != kernel.None }) {
+			return p.pushHalves(ctx, batch)
+		}
+		if p.matcher, p.points, err = p.seeker.seek(ctx, batch, leaders, safe); err != nil {
+			return err
+		}
+		if safe && j.searcher.witnesses != nil {
+			push = p.pushByWitnesses
+		}
+	}
+	j.empty.Add(int64(empty))
 	matched, err := push(ctx, batch, leaders)
 	if err == nil && p.unmatched != nil && matched < batch.Len {
 		p.selected = kernel.Select(p.selected, leaders, false)
@@ -222,6 +235,15 @@ func (p *probeWorker) Push(ctx context.Context, batch *column.Batch) (err error)
 		return err
 	}
 	return p.emit(ctx, joined{len: len(p.selected), probe: batch, probeRows: p.selected})
+}
+
+// pushHalves narrows down the rows that a search cannot take, so that only they are tried against all.
+func (p *probeWorker) pushHalves(ctx context.Context, batch *column.Batch) error {
+	var taker gather.Taker
+	if err := p.Push(ctx, taker.Take(batch, gather.Range(nil, 0, batch.Len/2))); err != nil {
+		return err
+	}
+	return p.Push(ctx, taker.Take(batch, gather.Range(nil, batch.Len/2, batch.Len)))
 }
 
 // pushByKeys is pushByPairs for a join that its keys settle. It counts rows without making their pairs.

@@ -82,6 +82,7 @@ func (r *run) all(ctx context.Context, want exec.Request, to targets) (err error
 		err = r.hashed(ctx, want, to)
 	}
 	r.total.Kind, r.total.Partial = n.Report.Kind, err != nil || r.total.cut.Load()
+	r.total.ManyToMany = r.total.ManyToMany && n.FindsManyToMany()
 	n.Report = r.total.JoinReport
 	return err
 }
@@ -180,8 +181,9 @@ func (r *run) prober(to targets) *Prober {
 			Field: field, Probe: slices.Index(probing.columns, from[i][probe]), Build: slices.Index(building.payload, from[i][build]),
 		})
 	}
-	if points := r.Sides[probe].Points; points != nil {
-		prober.Search = &Search{Probe: column.Within(probing.columns, points), Build: column.Within(building.payload, r.Sides[build].Points), AsOf: r.AsOf}
+	if r.Search != nil {
+		prober.searcher = &searcher{Search: r.Search, asOf: r.AsOf, side: build}
+		prober.searcher.layouts[probe], prober.searcher.layouts[build] = probing.columns, building.payload
 	}
 	if len(r.Residual) > 0 {
 		tested := probing.payload[:probing.tested]

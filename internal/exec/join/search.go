@@ -2,78 +2,154 @@ package join
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"sync"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/exec"
-	"github.com/tenon/tenon/internal/kernel/gather"
+	"github.com/tenon/tenon/internal/expr"
 	kernel "github.com/tenon/tenon/internal/kernel/join"
-	"github.com/tenon/tenon/internal/memory"
 )
 
-// Search narrows the rows with equal keys by their points: to a range of them, or, with AsOf, to the closest.
+// Search narrows the rows with equal keys. Its expressions know a side's columns, hidden or not, by their positions.
 type Search struct {
-	// Probe and Build are the columns of points, in the probe's batches and in the payload, as kernel.Ranges lists them.
-	Probe, Build []int
-	AsOf         *kernel.AsOf
+	// Plain goes by hidden columns, or by nothing, and so can take any row.
+	Plain Branch
+	// Branches, if there are any, find every match between them, in place of Plain.
+	Branches []Branch
+	// A row for which they or Checks cannot be worked out is left to Plain, so that it is an error just if the residual reaches it.
+	Checks [2][]*expr.Expr
+	// OneMatch says that a row of either side need be tried only until it has a match.
+	OneMatch bool
+	// Settles says that Plain finds just the pairs that meet the residual, unless a build row's one point is shared by other values.
+	// Such a point is odd or, if Reversed, even.
+	Settles, Reversed bool
 }
 
-// searcher is a Search whose index has been made.
-type searcher struct {
-	matcher func() kernel.Matcher
-	release func()
-}
-
-func (s *Search) index(ctx context.Context, h *BuildSide) (searcher, error) {
-	pool := h.env.Pool
-	points, usable, err := h.points(ctx, s.Build)
-	defer memory.Free(pool, points)
-	defer memory.Free(pool, usable)
-	if err != nil {
-		return searcher{}, err
-	}
-	ordered, err := kernel.NewOrdered(ctx, h.index, points[:h.Len()], usable, h.env.Settings.Threads)
-	if err != nil {
-		return searcher{}, err
-	}
-	if s.AsOf != nil {
-		return searcher{func() kernel.Matcher { return ordered.AsOfMatcher(*s.AsOf) }, ordered.Release}, nil
-	}
-	var seconds []column.Point
-	if len(s.Build) > 1 {
-		seconds = points[h.Len():]
-	}
-	ranges, err := kernel.NewRanges(ordered, len(s.Probe) > len(s.Build), seconds)
-	if err != nil {
-		return searcher{}, err
-	}
-	return searcher{ranges.Matcher, ranges.Release}, nil
-}
-
-// points returns columns of the payload one after another, and the rows that are null in none.
-func (h *BuildSide) points(ctx context.Context, columns []int) (points []column.Point, usable column.Bitmap, err error) {
-	n := h.Len()
-	if points, err = memory.Zeros[column.Point](h.env.Pool, n*len(columns)); err != nil {
-		return nil, nil, err
-	}
-	if usable, err = memory.Zeros[uint64](h.env.Pool, column.BitmapWords(n)); err != nil {
-		return points, nil, err
-	}
-	usable = usable.Filled(n)
-	const chunk = 64 * column.BatchRows // whole words of usable, so that workers share none
-	return points, usable, exec.Parallel(ctx, h.env, (n+chunk-1)/chunk, func(part int) error {
-		unpacker, end := h.rows.Unpacker(), min((part+1)*chunk, n)
-		var positions []uint32
-		for from := part * chunk; from < end; from += len(positions) {
-			positions = gather.Range(positions, from, min(from+column.BatchRows, end))
-			payload := unpacker.Unpack(positions, nil, slices.Max(columns)+1)
-			for i, c := range columns {
-				copy(points[i*n+from:], column.Values[column.Point](payload[c]))
-				for row := range payload[c].Valid.Zeros(len(positions)) {
-					usable.Clear(from + row)
-				}
-			}
+// columns returns the positions that the search, which may be nil, reads of a side.
+func (s *Search) columns(side int) (positions []int) {
+	if s != nil {
+		for _, e := range slices.Concat(s.Plain.Points[side], s.operands(side, s.Branches)) {
+			positions = append(positions, e.Columns()...)
 		}
-		return nil
+	}
+	return positions
+}
+
+// operands returns what to work out for each row of a side, to search some branches.
+func (s *Search) operands(side int, branches []Branch) (list []*expr.Expr) {
+	for _, b := range branches {
+		list = slices.Concat(list, b.Keys[side], b.Points[side])
+	}
+	return append(list, s.Checks[side]...)
+}
+
+// bytesPerRow returns what the search, which may be nil, takes for each build row.
+func (s *Search) bytesPerRow(build int) (n int) {
+	if s == nil {
+		return 0
+	}
+	for _, b := range append([]Branch{s.Plain}, s.Branches...) {
+		if points := len(b.Points[build]); points > 0 || b.Differs {
+			n += 56 + 64*max(points, 1)
+		}
+		if keys := len(b.Keys[build]); keys > 0 {
+			n += BytesPerRow + 32 + 16*keys
+		}
+	}
+	return n
+}
+
+// searcher is a Search of one build side.
+type searcher struct {
+	*Search
+	asOf    *kernel.AsOf
+	side    int      // that is built
+	layouts [2][]int // by side: the columns of the probe's batches, and of the payload
+	build   *BuildSide
+	counts  bool // only the number of pairs is wanted, and the windows tell it
+
+	// best is what rows are searched by unless they fail, and plain what they are otherwise. Either is nil for every row of a key.
+	best, plain *branchSet
+	makePlain   sync.Once
+	plainErr    error
+	witnesses   *kernel.Witnesses // nil unless one match of each row is all that is needed
+}
+
+func (s *searcher) start(ctx context.Context, h *BuildSide, countsPairs bool) (err error) {
+	branches := s.Branches
+	if branches == nil {
+		branches = []Branch{s.Plain}
+	}
+	s.build, countsPairs = h, countsPairs && s.Settles
+	worthwhile := h.index.LargestGroup() > min(16, h.env.Settings.BatchRows/64) // a few rows are sooner tried than searched
+	if worthwhile && (s.Branches != nil || s.OneMatch || countsPairs) {
+		s.best, err = s.index(ctx, s.Search, branches)
+		s.counts = countsPairs && err == nil && s.best.indexes[0].ranges.AllEven(s.Reversed)
+	}
+	switch {
+	case errors.Is(err, errOperand) || err == nil && s.best == nil:
+		_, err = s.plainSet(ctx)
+	case err == nil && (s.OneMatch || s.counts):
+		s.witnesses, err = kernel.NewWitnesses(h.index, s.best.ranges())
+	}
+	if err != nil {
+		s.release()
+	}
+	return err
+}
+
+func (s *searcher) plainSet(ctx context.Context) (*branchSet, error) {
+	s.makePlain.Do(func() {
+		if s.Plain.Points[s.side] != nil {
+			s.plain, s.plainErr = s.index(ctx, new(Search), []Branch{s.Plain})
+		}
 	})
+	return s.plain, s.plainErr
+}
+
+func (s *searcher) release() {
+	s.best.release()
+	s.plain.release()
+	if s.witnesses != nil {
+		s.witnesses.Release()
+	}
+}
+
+// seeker is one worker's use of a searcher.
+type seeker struct {
+	*searcher
+	groups, closest kernel.Matcher
+	ofBest, ofPlain *branchProbe
+	union           kernel.Union
+}
+
+// prepare begins a batch, and reports whether the best search can take it.
+func (s *seeker) prepare(batch *column.Batch, leaders []uint32) bool {
+	if s.best != nil && s.ofBest == nil {
+		s.ofBest = s.best.probe(s.layouts[1-s.side])
+	}
+	return s.best == nil || s.ofBest.seek(batch, leaders) == nil
+}
+
+// seek returns the matcher of a prepared batch, and the points to give it.
+func (s *seeker) seek(ctx context.Context, batch *column.Batch, leaders []uint32, safe bool) (kernel.Matcher, []*column.Vector, error) {
+	if s.best != nil && safe {
+		s.union.Cursors = s.ofBest.cursors
+		return &s.union, nil, nil
+	}
+	plain, err := s.plainSet(ctx)
+	if plain == nil {
+		return s.groups, nil, err
+	}
+	if s.ofPlain == nil {
+		if s.ofPlain = plain.probe(s.layouts[1-s.side]); s.asOf != nil {
+			s.closest = plain.indexes[0].ranges.AsOfMatcher(*s.asOf)
+		}
+	}
+	if s.closest != nil {
+		return s.closest, s.ofPlain.values, s.ofPlain.EvaluateAll(s.ofPlain.values, batch)
+	}
+	s.union.Cursors = s.ofPlain.cursors
+	return &s.union, nil, s.ofPlain.seek(batch, leaders)
 }

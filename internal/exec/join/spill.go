@@ -24,10 +24,7 @@ type spilling struct {
 
 func (r *run) spilling() spilling {
 	// The rest of the limit is for the sort that restores order, and for what comes before and after the join.
-	s := spilling{allowance: r.Env.Pool.Limit() / 4, parts: 32}
-	if points := len(r.Sides[r.Build].Points); points > 0 {
-		s.extraPerRow = 56 + 64*points
-	}
+	s := spilling{allowance: r.Env.Pool.Limit() / 4, extraPerRow: r.Search.bytesPerRow(r.Build), parts: 32}
 	if r.Env.Settings.ForceSpills {
 		s.allowance, s.parts = 600, 3
 	}

@@ -103,6 +103,9 @@ func (n *Numbers) compareWithFloat(x Exact, f float64) int {
 	if order := compareFloats(n.ToFloat(x), f); order != 0 || !IsFinite(f) || x.Places|x.large == 0 && math.Abs(f) < 1<<53 {
 		return order
 	}
+	if x.large == 0 && x.Places <= 22 && x.Digits < 1<<53 && x.Digits > -1<<53 { // so that only the difference is rounded
+		return cmp.Compare(0, math.FMA(f, math.Pow10(int(x.Places)), -float64(x.Digits)))
+	}
 	return n.toRat(x).Cmp(new(big.Rat).SetFloat64(f))
 }
 

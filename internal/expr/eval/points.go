@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"math/big"
+	"math/bits"
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
@@ -12,7 +13,8 @@ import (
 	"github.com/tenon/tenon/internal/kernel/gather"
 )
 
-// Scale makes points of values, such that a lesser value never has a greater point.
+// Scale makes points of values, such that a lesser value never has a greater point. Values that differ may share a
+// point only if its Fraction is odd.
 type Scale struct {
 	distances, cells bool
 	first            *atomic.Pointer[cellKind] // of all the values, where only they can tell
@@ -57,10 +59,51 @@ func (s *Scale) Points(c Class, reversed bool) Kernel {
 			return nil
 		}
 		out := b.Start(PointClass.Type(), args[0].Len)
-		points := column.Values[column.Point](out)
+		points, zero := column.Values[column.Point](out), s.fraction(0, true)
 		for i, value := range column.Values[int64](args[0]) {
-			if points[i] = (column.Point{Whole: value}); reversed {
+			if points[i] = (column.Point{Whole: value, Fraction: zero}); reversed {
 				points[i] = points[i].Reversed()
+			}
+		}
+		return out
+	}}
+}
+
+// PointsAmongFloats returns the kernel that makes points of exact numbers that are compared with floats.
+func PointsAmongFloats(reversed bool) Kernel {
+	return Kernel{Each: func(r *Row) error {
+		nearest := r.ToFloat(r.Exact(0))
+		order := r.compareWithFloat(r.Exact(0), nearest)
+		point := column.Point{Whole: column.OrderedFloat(nearest) + int64(min(order, 0)), Fraction: uint64(order & 1)}
+		if reversed {
+			point = point.Reversed()
+		}
+		return set(r, point, nil)
+	}}
+}
+
+// StepPoints returns the kernel that moves each point that only one value has by a step of 1 or -1, or makes it null if there is
+// no point there. A search that includes its ends then leaves that value out.
+//
+//go:noinline
+func StepPoints(reversed bool, step int64) Kernel {
+	move := func(p column.Point) (_ column.Point, ok bool) {
+		by := step * int64(^(p.Fraction^uint64(Bit(reversed)))&1)
+		fraction, carry := bits.Add64(p.Fraction, uint64(by), 0)
+		whole := p.Whole + by>>63 + int64(carry)
+		return column.Point{Whole: whole, Fraction: fraction}, whole == p.Whole || (whole > p.Whole) == (step > 0)
+	}
+	return Kernel{Each: func(r *Row) error {
+		if point, ok := move(column.Values[column.Point](r.args[0])[r.i]); ok {
+			return set(r, point, nil)
+		}
+		return r.SetNull()
+	}, All: func(b *column.Builder, args []*column.Vector) *column.Vector {
+		out := b.Start(PointClass.Type(), args[0].Len)
+		points, ok := column.Values[column.Point](out), true
+		for i, point := range column.Values[column.Point](args[0]) {
+			if points[i], ok = move(point); !ok {
+				return nil
 			}
 		}
 		return out
@@ -164,7 +207,9 @@ func momentPoint(m column.Moment) column.Point {
 
 func textPoint(text []byte) column.Point {
 	var start [16]byte
-	copy(start[:], text)
+	if n := copy(start[:], text); n == len(start) || n > 0 && text[n-1] == 0 {
+		start[len(start)-1] |= 1
+	}
 	return column.Point{Whole: int64(binary.BigEndian.Uint64(start[:]) ^ 1<<63), Fraction: binary.BigEndian.Uint64(start[8:])}
 }
 
@@ -173,8 +218,23 @@ func (s *Scale) numberPoint(r *Row, x Exact) (column.Point, error) {
 	if s.distances && !fits {
 		return point, errors.New("distances are measured between numbers of up to 18 digits on each side of the point; cast others to float64")
 	}
+	point.Fraction = s.fraction(point.Fraction, fits)
 	return point, nil
 }
+
+// fraction spreads the fractions of numbers out, unless they are to measure distances, to leave odd ones for those that were rounded.
+func (s *Scale) fraction(rounded uint64, fits bool) uint64 {
+	switch {
+	case s.distances:
+		return rounded
+	case rounded == belowAll:
+		return 1
+	}
+	return 2 + 2*rounded + uint64(Bit(!fits))
+}
+
+// belowAll is the fraction of a number that is less than any point.
+const belowAll = math.MaxUint64
 
 // point rounds down, and reports whether nothing was lost.
 func (n *Numbers) point(x Exact) (_ column.Point, fits bool) {
@@ -195,5 +255,5 @@ func (n *Numbers) point(x Exact) (_ column.Point, fits bool) {
 	case whole.Sign() > 0:
 		return column.Point{Whole: math.MaxInt64, Fraction: column.PointScale}, false
 	}
-	return column.Point{Whole: math.MinInt64}, false
+	return column.Point{Whole: math.MinInt64, Fraction: belowAll}, false
 }

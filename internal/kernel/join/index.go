@@ -181,6 +181,27 @@ func (x *Index) Unique() bool { return x.starts == nil }
 // Group returns the rows that share a leader's key, in order. The index must not be Unique.
 func (x *Index) Group(leader uint32) []uint32 { return x.members[x.starts[leader]:x.starts[leader+1]] }
 
+// Leaders sets the leader of each row.
+func (x *Index) Leaders(leaders []uint32) {
+	for leader := range uint32(x.Len()) {
+		if x.Unique() {
+			leaders[leader] = leader
+			continue
+		}
+		for _, row := range x.Group(leader) {
+			leaders[row] = leader
+		}
+	}
+}
+
+// LargestGroup returns the most rows that have one key.
+func (x *Index) LargestGroup() (most int) {
+	for leader := 1; leader < len(x.starts); leader++ {
+		most = max(most, int(x.starts[leader]-x.starts[leader-1]))
+	}
+	return max(most, min(x.Len(), 1))
+}
+
 // Release frees the index, but not its keys.
 func (x *Index) Release() {
 	if x.table != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/bits"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -25,10 +26,10 @@ type Ordered struct {
 	guide []uint32
 }
 
-// NewOrdered sorts the groups of index. points has an entry for each row; a row whose bit in usable is clear is left out.
+// NewOrdered sorts the groups of index. points is empty or has an entry for each row; a row whose bit in usable is clear is left out.
 func NewOrdered(ctx context.Context, index *Index, points []column.Point, usable column.Bitmap, threads int) (_ *Ordered, err error) {
 	o, n := &Ordered{pool: index.keys.pool}, index.Len()
-	entries, err := memory.Zeros[radix.Entry](o.pool, 2*n)
+	entries, err := memory.Zeros[radix.Entry](o.pool, 2*len(points))
 	if err != nil {
 		return nil, err
 	}
@@ -39,10 +40,10 @@ func NewOrdered(ctx context.Context, index *Index, points []column.Point, usable
 	if o.rows, err = memory.Zeros[uint32](o.pool, n); err != nil {
 		return nil, err
 	}
-	if o.points, err = memory.Zeros[column.Point](o.pool, n+1); err != nil { // a search may look one past the end
+	if o.points, err = memory.Zeros[column.Point](o.pool, len(points)+1); err != nil { // a search may look one past the end
 		return nil, err
 	}
-	if o.guide, err = memory.Zeros[uint32](o.pool, n); err != nil {
+	if o.guide, err = memory.Zeros[uint32](o.pool, len(points)); err != nil {
 		return nil, err
 	}
 	var size uint32
@@ -58,6 +59,9 @@ func NewOrdered(ctx context.Context, index *Index, points []column.Point, usable
 			}
 		}
 		o.starts[leader+1] = size
+	}
+	if len(points) == 0 {
+		return o, nil
 	}
 	var next atomic.Int64
 	var workers sync.WaitGroup
@@ -130,6 +134,11 @@ func (o *Ordered) bucket(group window, point column.Point) uint32 {
 	low, high := o.points[group.from].Whole, o.points[group.to-1].Whole
 	shift := max(bits.Len64(uint64(high-low))-bits.Len32(group.to-group.from)+1, 0)
 	return group.from + uint32(uint64(min(max(point.Whole, low), high)-low)>>shift)
+}
+
+// AllEven reports whether the Fraction of every point is even, or was before it was reversed.
+func (o *Ordered) AllEven(reversed bool) bool {
+	return !slices.ContainsFunc(o.points[:o.starts[len(o.rows)]], func(p column.Point) bool { return (p.Fraction&1 == 1) != reversed })
 }
 
 // Release frees the index.

@@ -9,15 +9,15 @@ import (
 	"github.com/tenon/tenon/internal/simd"
 )
 
-// Ranges finds the build rows whose first point is at most a probe's, optionally also at least another of the probe's,
-// and optionally whose second point is at least yet another. It is safe for concurrent use.
+// Ranges finds the build rows of a group: all of them, or those whose first point is at most a probe's, optionally also at least
+// another of the probe's, and optionally whose second point is at least yet another. It is safe for concurrent use.
 //
 // The first conditions are a window of the ordered rows. Within it, the second is met by walking down, and skipping
 // aligned blocks whose greatest second point is too small: the time goes with the matches, not with the window.
 type Ranges struct {
 	*Ordered
-	banded  bool
 	seconds []second // nil if there is no second point
+	open    openRows
 }
 
 type second struct {
@@ -27,8 +27,8 @@ type second struct {
 }
 
 // NewRanges takes over ordered. seconds, if not nil, has an entry for each row.
-func NewRanges(ordered *Ordered, banded bool, seconds []column.Point) (_ *Ranges, err error) {
-	r := &Ranges{Ordered: ordered, banded: banded}
+func NewRanges(ordered *Ordered, seconds []column.Point) (_ *Ranges, err error) {
+	r := &Ranges{Ordered: ordered}
 	if seconds == nil {
 		return r, nil
 	}
@@ -55,67 +55,108 @@ func NewRanges(ordered *Ordered, banded bool, seconds []column.Point) (_ *Ranges
 func (r *Ranges) Release() {
 	r.Ordered.Release()
 	memory.Free(r.pool, r.seconds)
+	memory.Free(r.pool, r.open.tree)
 }
 
-// Matcher returns a matcher whose probes have the points in the order in which Ranges lists them.
-func (r *Ranges) Matcher() Matcher { return &rangeMatcher{Ranges: r} }
-
-type rangeMatcher struct {
+// Cursor is the window of each row of a probe batch in some Ranges. It serves one goroutine.
+type Cursor struct {
 	*Ranges
 	searcher
-	windows      []window
-	ends, begins []uint32
-	found        []uint32
-	buffer       Buffer
+	windows []window
+	places  []uint32
+	least   []column.Point // by row, if there is a second point
 }
 
-func (m *rangeMatcher) Candidates(leaders []uint32, points []*column.Vector, limit int) iter.Seq[*Pairs] {
+// Cursor returns a new cursor.
+func (r *Ranges) Cursor() *Cursor { return &Cursor{Ranges: r} }
+
+// Seek begins a batch, whose points are in the order in which Ranges lists them.
+func (c *Cursor) Seek(leaders []uint32, points []*column.Vector) {
+	c.windows = c.groups(c.windows, leaders, points)
+	if c.seconds != nil {
+		c.least, points = column.Values[column.Point](points[len(points)-1]), points[:len(points)-1]
+	}
+	var found [2][]uint32
+	c.places = column.Resize(c.places, len(points)*len(leaders))
+	for i, v := range points {
+		found[i] = c.search(c.Ordered, c.places[i*len(leaders):][:len(leaders)], c.windows, column.Values[column.Point](v), i == 1)
+	}
+	for row, end := range found[0] {
+		c.windows[row].to = end
+	}
+	for row, begin := range found[1] {
+		c.windows[row].from = begin
+	}
+	if c.seconds != nil {
+		c.addresses = c.addresses[:0]
+		for _, w := range c.windows { // a walk down usually meets two or three places
+			last := simd.Address(&c.seconds[w.to]) - 1
+			c.addresses = append(c.addresses, last, last-simd.CacheLine, last-2*simd.CacheLine, simd.Address(&c.rows[:cap(c.rows)][max(w.to, 1)-1]))
+		}
+		simd.Prefetch(c.addresses)
+	}
+}
+
+// Pairs returns how many rows the windows have in all.
+func (c *Cursor) Pairs() (n int) {
+	for _, w := range c.windows {
+		n += int(max(w.to, w.from) - w.from)
+	}
+	return n
+}
+
+// take appends up to most of a probe row's candidates to found, from the end of its window, which then has only the rest.
+func (c *Cursor) take(found []uint32, row, most int) []uint32 {
+	w := &c.windows[row]
+	if w.from >= w.to {
+		return found
+	}
+	if c.seconds == nil {
+		to := w.to
+		w.to -= uint32(min(int(to-w.from), most))
+		return append(found, c.rows[w.to:to]...)
+	}
+	to, least := w.to, c.least[row]
+	for to > w.from && most > 0 {
+		switch s := &c.seconds[to-1]; {
+		case s.sofar.Less(least):
+			to = w.from
+		case s.block.Less(least):
+			to &= to - 1
+		default:
+			if to--; !s.point.Less(least) {
+				found, most = append(found, c.rows[to]), most-1
+			}
+		}
+	}
+	w.to = to
+	return found
+}
+
+// Union is the Matcher of the rows that any of some cursors finds. They must have sought the batch.
+type Union struct {
+	Cursors []*Cursor
+	found   []uint32
+	buffer  Buffer
+}
+
+// Candidates implements Matcher.
+func (u *Union) Candidates(leaders []uint32, _ []*column.Vector, limit int) iter.Seq[*Pairs] {
 	return func(yield func(*Pairs) bool) {
-		m.windows = m.groups(m.windows, leaders, points)
-		m.ends = m.search(m.Ordered, m.ends, m.windows, column.Values[column.Point](points[0]), false)
-		if m.banded {
-			m.begins = m.search(m.Ordered, m.begins, m.windows, column.Values[column.Point](points[1]), true)
-		}
-		least := column.Values[column.Point](points[len(points)-1])
-		if m.seconds != nil {
-			m.addresses = m.addresses[:0]
-			for _, end := range m.ends { // a walk down usually meets two or three places
-				last := simd.Address(&m.seconds[end]) - 1
-				m.addresses = append(m.addresses, last, last-simd.CacheLine, last-2*simd.CacheLine, simd.Address(&m.rows[:cap(m.rows)][max(end, 1)-1]))
+		u.buffer.Start(limit, yield)
+		for row := range leaders {
+			u.found = u.found[:0]
+			for _, c := range u.Cursors {
+				u.found = c.take(u.found, row, MaxBuildRows)
 			}
-			simd.Prefetch(m.addresses)
-		}
-		m.buffer.Start(limit, yield)
-		for row, end := range m.ends {
-			begin := m.windows[row].from
-			if m.banded {
-				begin = m.begins[row]
+			if len(u.found) > 1 {
+				slices.Sort(u.found)
+				u.found = slices.Compact(u.found)
 			}
-			m.collect(begin, end, least[row])
-			if !m.buffer.Add(uint32(row), m.found...) {
+			if !u.buffer.Add(uint32(row), u.found...) {
 				return
 			}
 		}
-		m.buffer.Flush()
-	}
-}
-
-// collect sets found to the matching rows at the places from up to to, in row order.
-func (m *rangeMatcher) collect(from, to uint32, least column.Point) {
-	if m.found = m.found[:0]; m.seconds == nil && from < to {
-		m.found = append(m.found, m.rows[from:to]...)
-	}
-	for m.seconds != nil && to > from && !m.seconds[to-1].sofar.Less(least) {
-		s := &m.seconds[to-1]
-		if s.block.Less(least) {
-			to &= to - 1
-			continue
-		}
-		if to--; !s.point.Less(least) {
-			m.found = append(m.found, m.rows[to])
-		}
-	}
-	if len(m.found) > 1 {
-		slices.Sort(m.found)
+		u.buffer.Flush()
 	}
 }

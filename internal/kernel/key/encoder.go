@@ -98,7 +98,7 @@ func (e *Encoder) PartOf(key []byte, index int) (part []byte) {
 	return part
 }
 
-func (e *Encoder) concatenates() bool { return len(e.parts) > 1 }
+func (e *Encoder) concatenates() bool { return len(e.parts) > 1 || e.parts[0].NullIsValue }
 
 // concatenate puts each part's length before it, so that no two lists of parts give the same bytes.
 func (e *Encoder) concatenate() Keys {
@@ -108,7 +108,7 @@ func (e *Encoder) concatenate() Keys {
 		key, hasEmpty, hopeless := e.compound.Text(), false, false
 		for p, part := range e.encoded {
 			bytes := part.Bytes(i)
-			if key = append(binary.AppendUvarint(key, uint64(len(bytes))), bytes...); len(bytes) == 0 {
+			if key = append(binary.AppendUvarint(key, uint64(len(bytes))), bytes...); len(bytes) == 0 && !e.parts[p].NullIsValue {
 				hasEmpty, hopeless = hasEmpty || !e.parts[p].Derived, hopeless || e.parts[p].Derived || !e.nullsEqual
 			}
 		}

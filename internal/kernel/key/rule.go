@@ -40,6 +40,8 @@ type Options struct {
 	EmptyIsValue bool
 	// Derived marks a part that comes from a condition. Where it is null the key matches nothing, but is not counted as empty.
 	Derived bool
+	// NullIsValue makes a derived part that is null match another that is.
+	NullIsValue bool
 }
 
 // Rule says how one side's column becomes its part of the key.
