@@ -41,7 +41,7 @@ func (s *Plan) distributeSort(n *sort.Sort, d demand) (share, error) {
 	most := min(max(2*samplesPerRange*tasks/from.tasks(), 16), 8192)
 	stages, found := survey(s, from.then("sample the keys"),
 		func(ctx context.Context) (keySample, error) {
-			return s.sampleKeys(ctx, stream.NewProject(from.Operator, r.extras), n.Keys, most)
+			return s.sampleKeys(ctx, stream.NewProject(from.Operator, r.extras), n.Keys, n.Kinds, most)
 		},
 		func(samples []keySample) keyRanges { return cutRanges(samples, tasks) })
 	dealer := &rangeDealer{keys: slices.Clone(n.Keys)}
@@ -81,8 +81,9 @@ type sampledRow struct {
 }
 
 // sampleKeys keeps up to most rows of an operator whose columns are the keys.
-func (s *Plan) sampleKeys(ctx context.Context, node exec.Operator, keys []key.SortKey, most int) (keySample, error) {
+func (s *Plan) sampleKeys(ctx context.Context, node exec.Operator, keys []key.SortKey, known []key.CellKinds, most int) (keySample, error) {
 	sample, seen := keySample{Stride: 1, Kinds: make([]key.CellKinds, len(keys))}, int64(0)
+	copy(sample.Kinds, known)
 	err := node.Run(ctx, exec.Request{Columns: node.Schema().Positions()}, exec.InTurn(s.env, func(batch *column.Batch) error {
 		for i, v := range batch.Columns {
 			if node.Schema()[i].Type.Kind == column.Text {
@@ -177,7 +178,7 @@ func (r *rangeDealer) deal(rows dealt) error {
 func (s *Plan) distributeTop(n *sort.Sort, d demand) (share, error) {
 	title, columns := "take the first "+diag.Count(n.Top, "row"), n.Needs(d.columns)
 	first := func(rows exec.Operator) exec.Operator {
-		return &sort.Sort{Unary: exec.Over(rows), Env: s.env, Keys: n.Keys, Top: n.Top}
+		return &sort.Sort{Unary: exec.Over(rows), Env: s.env, Keys: n.Keys, Top: n.Top, Kinds: n.Kinds}
 	}
 	if len(columns) > 0 && (hasUntypedKeys(n) || float64(n.Top) >= propertiesOf(n.Input).Rows/float64(s.cluster.Slots)) {
 		from, err := s.distributeSort(n, d)

@@ -104,6 +104,8 @@ type Sort struct {
 	Keys []SortKey
 	// Top, unless it is 0, is how many of the first rows it gives.
 	Top int64
+	// NotTimes is as for an Aggregate.
+	NotTimes bool
 	// Restores says that it only brings rows back into the order that they had before a rule moved them.
 	Restores bool
 }

@@ -18,6 +18,8 @@ type predicate struct {
 	*expr.Expr
 	// copied says that a filter above applies it again, or that others imply it. It is then lenient if it can fail.
 	copied bool
+	// from is the filter that it was written in.
+	from *logical.Filter
 }
 
 // push returns node's rows that meet the predicates, which are in the order in which they are to be tried.
@@ -33,7 +35,7 @@ func push(node logical.Node, predicates []predicate) logical.Node {
 	case *logical.Filter:
 		var own []predicate
 		for _, e := range n.Conditions {
-			own = append(own, predicate{e, n.Lenient})
+			own = append(own, predicate{e, n.Lenient, n})
 		}
 		return push(n.Input, append(own, predicates...))
 	case *logical.Project:
@@ -57,9 +59,9 @@ func push(node logical.Node, predicates []predicate) logical.Node {
 		}
 		through(&n.Unary, keys)
 	case *logical.Sort:
-		// Untyped text goes by time only if every cell is one, so its order depends on all the rows.
-		free := n.Top == 0 && !slices.ContainsFunc(n.Keys, func(k logical.SortKey) bool { return k.Type.Untyped() })
-		through(&n.Unary, onlyIf(free, logical.SetOf(n.Columns().IDs()...)))
+		// Untyped text goes by time only if every cell is one, and those that are left might be.
+		n.NotTimes = predicates != nil && n.Top == 0 && !slices.ContainsFunc(n.Keys, func(k logical.SortKey) bool { return k.Type.Untyped() && !hasNumber(n.Input, k.Reference()) })
+		through(&n.Unary, onlyIf(n.NotTimes, logical.SetOf(n.Columns().IDs()...)))
 	case *logical.Number:
 		through(&n.Unary, logical.SetOf(n.Input.Columns().IDs()...))
 	case *logical.Unnest:
@@ -93,7 +95,7 @@ func divide(predicates []predicate, sameRows bool, move func(*expr.Expr) *expr.E
 			above = append(above, p)
 		}
 		if moved != nil {
-			below = append(below, predicate{moved, p.copied || stays})
+			below = append(below, predicate{moved, p.copied || stays, p.from})
 		}
 	}
 	return below, above
@@ -101,19 +103,22 @@ func divide(predicates []predicate, sameRows bool, move func(*expr.Expr) *expr.E
 
 // filtered returns the rows of node that meet the predicates.
 func filtered(node logical.Node, predicates []predicate) logical.Node {
-	var strict, lenient []*expr.Expr
+	var applied, lenient []*expr.Expr
+	var last, from *logical.Filter
 	for _, p := range predicates {
 		isSame := func(e *expr.Expr) bool { return expr.Same(e, p.Expr) }
 		switch {
-		case slices.ContainsFunc(strict, isSame) || p.copied && slices.ContainsFunc(lenient, isSame):
+		case slices.ContainsFunc(applied, isSame) || p.copied && slices.ContainsFunc(lenient, isSame):
 		case p.copied && p.CanFail():
 			lenient = append(lenient, p.Expr)
 		default:
-			strict = append(strict, p.Expr)
+			// A null drops a row from an earlier filter, but within one it spares the row no later condition.
+			if last == nil || p.CanFail() && p.from != from {
+				last, from = &logical.Filter{Unary: logical.Over(node)}, p.from
+				node = last
+			}
+			last.Conditions, applied = append(last.Conditions, p.Expr), append(applied, p.Expr)
 		}
-	}
-	if strict != nil {
-		node = &logical.Filter{Unary: logical.Over(node), Conditions: strict}
 	}
 	if lenient != nil {
 		node = &logical.Filter{Unary: logical.Over(node), Conditions: lenient, Lenient: true}

@@ -26,7 +26,7 @@ func pushIntoJoin(j *logical.Join, predicates []predicate) (staying []predicate)
 				continue
 			}
 			settles = settles && (p.copied || !moved.CanFail())
-			below[side], settled = append(below[side], predicate{moved, p.copied || !settles}), settled || settles
+			below[side], settled = append(below[side], predicate{moved, p.copied || !settles, p.from}), settled || settles
 			j.Summary.Partial = true
 		}
 		if !settled && !absorb(j, p.Expr) {

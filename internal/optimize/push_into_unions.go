@@ -35,7 +35,7 @@ func pushIntoUnion(u *logical.Union, predicates []predicate) (staying []predicat
 		var below []predicate
 		for at, e := range moved[i] {
 			if e != nil {
-				below = append(below, predicate{e, predicates[at].copied || stays[at]})
+				below = append(below, predicate{e, predicates[at].copied || stays[at], predicates[at].from})
 			}
 		}
 		u.Sources[i] = push(u.Sources[i], below)

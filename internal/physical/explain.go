@@ -36,7 +36,8 @@ func (s *Step) annotation() logical.Annotation {
 		a.Details = append(a.Details, s.placement()...)
 	}
 	if did := s.actual; did != nil {
-		a.Details = append(a.Details, fmt.Sprintf("actual: %s, %d of %s, done in %v, with %s spilled by then", diag.Count(did.rows, "row"),
+		a.Summary += "; actual: " + diag.Count(did.rows, "row")
+		a.Details = append(a.Details, fmt.Sprintf("gave %d of %s, done in %v, with %s spilled by then",
 			did.columns, diag.Count(int64(len(s.Schema())), "column"), did.elapsed.Round(time.Millisecond), memory.FormatSize(did.spilled)))
 		if did.dropped > 0 {
 			a.Details = append(a.Details, "left out by filters from above: "+diag.Count(did.dropped, "row"))

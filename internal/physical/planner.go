@@ -97,7 +97,7 @@ func (p *Planner) plan(ctx context.Context, node logical.Node, wanted float64) (
 		s.passOrder(&stream.Limit{Unary: in.unary(), Rows: n.Rows, Drain: MustFinish(n)})
 	case *logical.Sort:
 		s.Order = sortKeys(n.Keys, in.positionOf)
-		s.Operator = &sort.Sort{Unary: in.unary(), Env: p.Env, Keys: s.Order, Top: n.Top}
+		s.Operator = &sort.Sort{Unary: in.unary(), Env: p.Env, Keys: s.Order, Top: n.Top, Kinds: notTimes(n.NotTimes, len(n.Keys))}
 	case *logical.Sample:
 		s.passOrder(p.sample(n, in))
 	case *logical.Union:

@@ -1,6 +1,7 @@
 package estimate
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tenon/tenon/internal/expr"
@@ -140,7 +141,7 @@ func (t constantTest) share(s Column) float64 {
 		part = usualShare
 	}
 	// Bounds from a sample may be too narrow, so a test is taken to keep at least one value.
-	return max(filled*part, min(equal, filled*usualShare))
+	return max(filled*part, filled/max(cmp.Or(s.Distinct, s.TableRows), 1/usualShare))
 }
 
 // narrow returns the statistics of the cells that pass.
