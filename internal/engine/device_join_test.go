@@ -63,13 +63,13 @@ func TestAProbeSideLargerThanTheCardStreamsThrough(t *testing.T) {
 func TestAJoinOnAFullCardFallsBackOrFailsCleanly(t *testing.T) {
 	t.Parallel()
 	query := func() spec.Query {
-		return mixedJoin(spec.Full, 100, 300, "left.n in (right.n + 1, right.n + 2, right.n + 3, right.n * 2) or left.k::text > right.k::text")
+		return mixedJoin(spec.Full, 100, 300, "left.n in (right.n + 1, right.n + 2, right.n + 3, right.n * 2) or left.k::text > right.k::text or left.n + right.n = 7")
 	}
 	want, outcomes := encode(t, spec.Settings{}, query(), spec.Write{}), []string{}
 	for limit := int64(1); limit < 400_000; limit += 4000 + limit/4 {
 		got, report, err := tryEncode(spec.Settings{Device: spec.GPU, DeviceMemory: limit, Threads: 1, MorselBytes: 1 << 16}, query(), spec.Write{})
 		if err != nil {
-			outcomes = append(outcomes, failure(t, err, diag.MemoryError).Problem)
+			outcomes = append(outcomes, string(failure(t, err, diag.MemoryError).Problem))
 			continue
 		}
 		equal(t, "rows", got, want)
