@@ -100,11 +100,11 @@ func CheckContext(ctx context.Context) error {
 func (e *Error) Message() (text Text) {
 	for _, place := range []string{e.Asked.String(), e.Place.String()} {
 		if place != "" {
-			text += Textf("%s: ", place)
+			text += Plain(place + ": ")
 		}
 	}
 	if e.Column != "" {
-		text += Textf("column %q: ", e.Column)
+		text += Plain("column " + strconv.Quote(e.Column) + ": ")
 	}
 	if e.Hint == "" {
 		return text + e.Problem

@@ -104,8 +104,8 @@ func (c *checker) warnOfUnread(found *findings) {
 			}
 		}
 		if len(formats) > 0 && open&column.DateStyles != 0 {
-			c.warnf("Some unmatched %s keys are dates only if a format says how to read them: check again with %v. "+
-				"One format holds for the whole input.", name, opt.SideDateFormat[side].Is(strings.Join(formats, " or ")))
+			c.warnf("Some unmatched %s keys are dates only if a format says how to read them: check again with %v %s. "+
+				"One format holds for the whole input.", name, opt.SideDateFormat[side], strings.Join(formats, " or "))
 		}
 		if found.unread[side]&doubtfulNumber != 0 && open&column.NumberStyles != 0 {
 			c.warnf("Some unmatched %s keys are numbers only if the decimal mark is known: check again with %v "+

@@ -27,7 +27,7 @@ func CheckNames(title string, schema column.Schema) error {
 				Hintf("to leave them out, list the others in: %v", opt.ThenSelect)
 		} else if earlier > 0 {
 			return diag.Errorf(diag.DataError, "two columns are named %q, numbers %d and %d, which %s does not allow", field.Name, earlier, i+1, title).
-				Hintf("rename one in the input, or number the columns of a text file with %v %v", opt.NoHeader, opt.SkipLines.Is(1))
+				Hintf("rename one in the input, or number the columns of a text file with %v", opt.SkipHeader)
 		}
 		if !utf8.ValidString(field.Name) {
 			return diag.Errorf(diag.DataError, "the column name %q is not UTF-8, which %s requires", field.Name, title).Hintf("save the input as UTF-8")

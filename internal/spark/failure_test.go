@@ -3,6 +3,7 @@ package spark_test
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/spark"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -116,5 +118,16 @@ func TestAnOutputMayHaveAnyName(t *testing.T) {
 	check(t, err)
 	if lines := r.lines(output.Path); len(lines) != 41 {
 		t.Errorf("the output has %q", lines)
+	}
+}
+
+func TestAFailureKeepsItsMentionsOfOptions(t *testing.T) {
+	want := diag.Errorf(diag.DataError, "%q is bad", "--null").At(diag.Place{Path: "a.csv", Line: 2}).Hintf("%v", opt.Null.Pass(`"x"`))
+	var got spark.Failure
+	if sent, err := json.Marshal(spark.FailureOf(want)); err != nil || json.Unmarshal(sent, &got) != nil {
+		t.Fatalf("sent %s, and got %v", sent, err)
+	}
+	if got.Err().Message() != want.Message() || !got.Err().Hint.Mentions(opt.Null) || got.Err().Problem.Mentions(opt.Null) {
+		t.Errorf("got %q, want %q", got.Err(), want)
 	}
 }

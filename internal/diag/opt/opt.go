@@ -85,6 +85,7 @@ const (
 	Select             diag.Option = "select --columns"
 	SideKeys           diag.Option = "--left-on with --right-on"
 	SideSheets         diag.Option = "--left-sheet or --right-sheet"
+	SkipHeader         diag.Option = "--no-header --skip-lines 1"
 	ThenSelect         diag.Option = "then select --columns"
 	TransposeSafeNames diag.Option = "--safe-names to transpose"
 )

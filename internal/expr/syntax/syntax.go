@@ -72,5 +72,5 @@ func (s Span) Errorf(format string, args ...any) *diag.Error {
 	if s.start < len(s.source) {
 		place = fmt.Sprintf("at character %d (%s)", 1+utf8.RuneCountInString(s.source[:s.start]), s.Excerpt())
 	}
-	return diag.Errorf(diag.UsageError, "in `%s`, %s: %s", diag.Excerpt(s.source, s.start), place, fmt.Sprintf(format, args...))
+	return diag.Errorf(diag.UsageError, "in `%s`, %s: %s", diag.Excerpt(s.source, s.start), place, diag.Textf(format, args...))
 }

@@ -190,7 +190,7 @@ func (f *File) Explain(failure *diag.Error) {
 		failure.Hint = `remove it, or name another; only a sink with "options" replaces a file`
 	case failure.Hint.Mentions(opt.KeyType) && !hasJoinVerb:
 		failure.Hint = "give the join's keys a type, as in (id|long) or (id|string)"
-	case failure.Hint.Mentions(opt.Null) && failure.Value != "" && f.root.get("source") != nil && f.root.get("source", "options") == nil:
+	case failure.Hint.Mentions(opt.Null) && failure.Place.Line > 0 && f.root.get("source") != nil && f.root.get("source", "options") == nil:
 		failure.Hint = diag.Textf("to read it as null, give the column a type with a token, such as Long|%s", failure.Value)
 	}
 }

@@ -33,7 +33,7 @@ type fault struct {
 
 // fail marks a row as bad for the text of a cell. Steps go on, so they must leave every cell safe to read.
 func (r *rows) fail(row int, name string, cell []byte, problem string) {
-	r.faults = append(r.faults, fault{row, &diag.Error{Kind: diag.DataError, Column: name, Value: string(cell), Problem: diag.Textf("%s %s", diag.Quote(string(cell)), problem)}})
+	r.faults = append(r.faults, fault{row, &diag.Error{Kind: diag.DataError, Column: name, Value: string(cell), Problem: diag.Plain(diag.Quote(string(cell)) + " " + problem)}})
 }
 
 func (r *rows) locate(row int) diag.Place {
