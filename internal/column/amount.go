@@ -11,8 +11,8 @@ import (
 
 // This file takes off what people write around a value: spaces, a currency, and the accountant's ways to mark a loss.
 
-// TrimSpaces removes the spaces and tabs around a cell, and the no-break spaces that spreadsheets write.
-func TrimSpaces(text []byte) []byte {
+// trimSpaces removes the spaces and tabs around a cell, and the no-break spaces that spreadsheets write.
+func trimSpaces(text []byte) []byte {
 	if n := len(text); n == 0 || text[0]-'!' <= '~'-'!' && text[n-1]-'!' <= '~'-'!' {
 		return text
 	}
@@ -79,7 +79,7 @@ func cutSignOfLetters(text []byte) (found, rest []byte) {
 		return nil, text
 	}
 	to = bytes.LastIndexAny(text, "0123456789)-") + 1
-	if found = signOfLetters(TrimSpaces(text[to:])); found != nil {
+	if found = signOfLetters(trimSpaces(text[to:])); found != nil {
 		return found, text[:to]
 	}
 	return nil, text
@@ -90,7 +90,7 @@ func (a *amount) scan(text []byte) bool {
 	if *a = (amount{}); len(text) < 2 || isLetter(text[0]) && !mayFollowSign(text) {
 		return false
 	}
-	for signed, more := false, true; more && len(text) > 0 && string(text) != "-"; text = TrimSpaces(text) {
+	for signed, more := false, true; more && len(text) > 0 && string(text) != "-"; text = trimSpaces(text) {
 		switch first, last := text[0], text[len(text)-1]; {
 		case !signed && first == '(' && last == ')':
 			text, signed, a.negative, a.style = text[1:len(text)-1], true, true, Money
@@ -157,7 +157,7 @@ func cutCurrency(text []byte) (found, rest []byte) {
 	if sign, size := utf8.DecodeRune(text[from:]); sign == '$' || sign >= utf8.RuneSelf && unicode.Is(unicode.Sc, sign) {
 		return text[:from+size], text[from+size:]
 	}
-	if rest = TrimSpaces(text[from:]); from == codeSize && len(rest) < len(text)-from && isCode(text[:from]) {
+	if rest = trimSpaces(text[from:]); from == codeSize && len(rest) < len(text)-from && isCode(text[:from]) {
 		return text[:from], rest
 	}
 	sign, size := utf8.DecodeLastRune(text)
@@ -168,7 +168,7 @@ func cutCurrency(text []byte) (found, rest []byte) {
 	for to > max(len(text)-size-codeSize, 0) && isCapital(text[to-1]) {
 		to--
 	}
-	if rest = TrimSpaces(text[:to]); size > 0 || len(text)-to == codeSize && len(rest) < to && isCode(text[to:]) {
+	if rest = trimSpaces(text[:to]); size > 0 || len(text)-to == codeSize && len(rest) < to && isCode(text[to:]) {
 		return text[to:], rest
 	}
 	return cutSignOfLetters(text)

@@ -266,8 +266,8 @@ func (c *Caster) parseTemporal(i int, text []byte) (problem diag.Text) {
 	return ""
 }
 
-// ParseBool reads true or false, in lower case, capitals or with one capital.
-func ParseBool(text []byte) (byte, bool) {
+// parseBool reads true or false, in lower case, capitals or with one capital.
+func parseBool(text []byte) (byte, bool) {
 	switch string(text) {
 	case "true", "True", "TRUE":
 		return 1, true
@@ -277,7 +277,7 @@ func ParseBool(text []byte) (byte, bool) {
 	return 0, false
 }
 
-// ReadBool is ParseBool where a bool is asked for, so that t and f are too.
+// ReadBool is parseBool where a bool is asked for, so that t and f are too.
 func ReadBool(text []byte) (byte, bool) {
 	switch string(text) {
 	case "t", "T":
@@ -285,5 +285,5 @@ func ReadBool(text []byte) (byte, bool) {
 	case "f", "F":
 		return 0, true
 	}
-	return ParseBool(text)
+	return parseBool(text)
 }

@@ -54,7 +54,7 @@ func contentsOf(cell []byte) Contents {
 		return words
 	}
 	if cell[0] > '9' || cell[0] == '-' || cell[0] == '+' {
-		if _, ok := ParseBool(cell); ok {
+		if _, ok := parseBool(cell); ok {
 			return bools
 		} else if truth, ok := ReadBool(cell); ok {
 			initial := initials | falseInitials>>truth
@@ -76,7 +76,7 @@ func contentsOf(cell []byte) Contents {
 		return durations
 	} else if _, ok := appendTwelveHour(nil, cell); ok {
 		return times
-	} else if _, ok := inferDuration(cell); ok && cell[len(cell)-1] == 'm' && new(Number).Scan(TrimSpaces(cell[:len(cell)-1])) {
+	} else if _, ok := inferDuration(cell); ok && cell[len(cell)-1] == 'm' && new(Number).Scan(trimSpaces(cell[:len(cell)-1])) {
 		return minutes
 	} else if ok {
 		return durations

@@ -39,10 +39,10 @@ const unitsInDoubt = `may be h:mm or m:ss; for h:mm write regexp_replace(NAME, '
 // AppendSortableDuration appends, if the cell is a duration in a column that may hold them, a text whose bytes sort as its length does.
 // That of 09:30:00 is itself, so times of day are left alone. A month is 30 days, as in SQL.
 func (s *Spelling) AppendSortableDuration(dst, cell []byte) (_ []byte, ok bool, err error) {
-	if clock, ok := appendTwelveHour(dst, TrimSpaces(cell)); ok {
+	if clock, ok := appendTwelveHour(dst, trimSpaces(cell)); ok {
 		return clock, true, nil
 	}
-	if cell = TrimSpaces(cell); s == nil || s.Glimpse&codes != 0 || !mayBeDuration(cell) || len(cell) > 2 && cell[2] == ':' && isDigit(cell[0]) {
+	if cell = trimSpaces(cell); s == nil || s.Glimpse&codes != 0 || !mayBeDuration(cell) || len(cell) > 2 && cell[2] == ':' && isDigit(cell[0]) {
 		return dst, false, nil
 	}
 	length, ok := inferDuration(cell)

@@ -46,11 +46,11 @@ func misreadCell(spaces *[2][]byte, v *Vector, row int, own, taken *Type) (cell 
 	case own.Kind == Text:
 		flat, entry := v.Entry(row)
 		text := flat.Bytes(entry)
-		read, style, refusal := taken.Spelling.respell(&spaces[0], text, AnyValue)
+		read, style, refusal := taken.Spelling.respell(&spaces[0], text, anyValue)
 		if refusal != "" || style == 0 && !new(Number).Scan(read) {
 			return nil
 		}
-		meant, _, doubt := own.Spelling.respell(&spaces[1], text, AnyValue)
+		meant, _, doubt := own.Spelling.respell(&spaces[1], text, anyValue)
 		if doubt != "" || !bytes.Equal(meant, read) && (own.Spelling != nil || new(Number).Scan(text)) {
 			return &CellError{Text: string(text), Problem: diag.Textf("would lose its column's spelling, and be taken for the plain %s", string(read))}
 		}

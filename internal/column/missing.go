@@ -27,7 +27,7 @@ func (m Marks) Texts() (texts []string) {
 
 // MarkOf returns the mark that a cell is, in any letter case and with any spaces around it, or 0.
 func MarkOf(cell []byte) Marks {
-	if cell = TrimSpaces(cell); len(cell) <= len("NULL") {
+	if cell = trimSpaces(cell); len(cell) <= len("NULL") {
 		for i, text := range markTexts {
 			if len(text) == len(cell) && strings.EqualFold(text, asString(cell)) {
 				return 1 << i

@@ -24,8 +24,8 @@ func (k Kind) Styles() Styles {
 	return 0
 }
 
-// AnyValue has the styles of every kind of value.
-const AnyValue = NumberStyles | DateStyles | Loose | Money
+// anyValue has the styles of every kind of value.
+const anyValue = NumberStyles | DateStyles | Loose | Money
 
 // Plain returns a cell in the plain spelling, if it is in one of the wanted styles that its column allows, and otherwise as
 // it is. The result may lie in *space. A problem completes a sentence that begins with a cell whose value is in doubt.
@@ -58,7 +58,7 @@ func (s *Spelling) respell(space *[]byte, cell []byte, wanted Styles) (plain []b
 		}
 		return cell, 0, problem
 	}
-	text := TrimSpaces(cell)
+	text := trimSpaces(cell)
 	var a amount
 	if wanted&(NumberStyles|Money) != 0 && a.scan(text) {
 		return s.respellAmount(space, cell, &a, wanted)

@@ -124,20 +124,20 @@ func (p *Profile) observe(text []byte, spelling *Spelling, space *[]byte) {
 			return
 		}
 	} else if !p.has(isKey) { // a folder's name is taken as it stands
-		plain, _, problem = spelling.respell(space, text, AnyValue&^Money)
+		plain, _, problem = spelling.respell(space, text, anyValue&^Money)
 	}
 	if problem != "" {
 		p.doubt = problem.String()
 		p.note(isInDoubt, text)
 	} else if p.observeValue(plain, text) {
 		return
-	} else if _, ok := ParseBool(plain); ok {
+	} else if _, ok := parseBool(plain); ok {
 		p.note(isBool, text)
 	} else if _, ok := NonFinite(plain); ok {
 		p.note(isNonFinite, text)
 	} else if len(text) == 0 {
 		p.note(isEmpty, text)
-	} else if a := (amount{}); a.scan(TrimSpaces(text)) && a.style == Money {
+	} else if a := (amount{}); a.scan(trimSpaces(text)) && a.style == Money {
 		p.note(isMoney, text)
 	} else {
 		p.note(isOther, text)

@@ -68,16 +68,16 @@ func (s *Spelling) sortable(space *[]byte, cell []byte) (plain []byte, style Sty
 	if len(cell) == 0 {
 		return cell, 0, ""
 	}
-	plain, style, problem = s.respell(space, cell, AnyValue)
+	plain, style, problem = s.respell(space, cell, anyValue)
 	if style&(NumberStyles|DateStyles) != 0 || style&Money != 0 && s.isPriced() || problem != "" {
 		var a amount
-		if r, err := s.Settle(); err == nil && r.Holds&labels != 0 && a.scan(TrimSpaces(cell)) && a.isLettered() {
+		if r, err := s.Settle(); err == nil && r.Holds&labels != 0 && a.scan(trimSpaces(cell)) && a.isLettered() {
 			return cell, 0, ""
 		} else if err == nil && r.Unfit != 0 {
-			plain, style, problem = s.respell(space, cell, AnyValue&^r.Unfit)
+			plain, style, problem = s.respell(space, cell, anyValue&^r.Unfit)
 		}
 	}
-	if style&^Loose != 0 || problem != "" || !mayBeDuration(TrimSpaces(cell)) {
+	if style&^Loose != 0 || problem != "" || !mayBeDuration(trimSpaces(cell)) {
 		return plain, style, problem
 	}
 	switch length, ok, err := s.AppendSortableDuration((*space)[:0], cell); {

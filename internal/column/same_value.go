@@ -63,7 +63,7 @@ func SameNumber(spellings [2]*Spelling, cells [2][]byte) (bool, *CellError) {
 	var amounts [2]amount
 	var numbers [2]Number
 	for i, cell := range cells {
-		if !amounts[i].scan(TrimSpaces(cell)) {
+		if !amounts[i].scan(trimSpaces(cell)) {
 			amounts[i] = amount{digits: cell}
 		}
 	}

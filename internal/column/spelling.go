@@ -170,7 +170,7 @@ func (s *Spelling) Trusts() bool { return s == nil || !s.Wary }
 
 // MightRespell reports whether text is a number or a date in any of the styles, or an amount.
 func (s *Spelling) MightRespell(text []byte) bool {
-	return s != nil && len(text) > 0 && (s.Dates.fitting(nil, text) != 0 || new(amount).scan(TrimSpaces(text)))
+	return s != nil && len(text) > 0 && (s.Dates.fitting(nil, text) != 0 || new(amount).scan(trimSpaces(text)))
 }
 
 // Settle returns what the whole column allows, and surveys it the first time.

@@ -77,7 +77,7 @@ func (e *Evidence) Observe(cell []byte, dates DatePattern) {
 			e.marks |= mark
 			return
 		}
-		if cell = TrimSpaces(cell); a.scan(cell) {
+		if cell = trimSpaces(cell); a.scan(cell) {
 			e.observeCurrency(&a, cell)
 			cell = a.digits
 		} else {

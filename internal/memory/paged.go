@@ -72,7 +72,7 @@ func (p *Paged[T]) Release(pool *Pool) {
 // Zeros lends n zero values of a pointer-free type. Free returns them.
 func Zeros[T any](pool *Pool, n int) ([]T, error) {
 	var zero T
-	bytes, err := pool.GetZeroed(max(n, 1) * int(unsafe.Sizeof(zero)))
+	bytes, err := pool.getZeroed(max(n, 1) * int(unsafe.Sizeof(zero)))
 	if err != nil {
 		return nil, err
 	}

@@ -83,8 +83,8 @@ func (p *Pool) takeIdle(size int) []byte {
 	return idle[len(idle)-1]
 }
 
-// GetZeroed is Get for memory that must start as zeros.
-func (p *Pool) GetZeroed(n int) ([]byte, error) {
+// getZeroed is Get for memory that must start as zeros.
+func (p *Pool) getZeroed(n int) ([]byte, error) {
 	if bytes := p.takeIdle(blockSize(n)); bytes != nil {
 		clear(bytes[:n])
 		return bytes[:n], nil

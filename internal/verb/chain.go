@@ -77,8 +77,8 @@ func (c *Chain) Add(call *Call, inputs []Input) error {
 	return err
 }
 
-// SideOutput returns a file that is written beside the result, in the format of its own name, or nil for no path.
-func (c *Chain) SideOutput(path string) (*spec.Output, error) {
+// sideOutput returns a file that is written beside the result, in the format of its own name, or nil for no path.
+func (c *Chain) sideOutput(path string) (*spec.Output, error) {
 	switch path {
 	case "":
 		return nil, nil
@@ -93,7 +93,7 @@ func (c *Chain) SideOutput(path string) (*spec.Output, error) {
 // Job ends the chain, with its rows going to a path or, if that is empty, to standard output.
 func (c *Chain) Job(path string, options spec.Write, running *Running) (job spec.Job, err error) {
 	job = spec.Job{Query: c.Rows.Query, OutlastPipes: true}
-	if job.Report, err = c.SideOutput(running.Report); err != nil {
+	if job.Report, err = c.sideOutput(running.Report); err != nil {
 		return job, err
 	}
 	for _, output := range c.sideOutputs {

@@ -106,10 +106,10 @@ func (f *joinFlags) finish(c *Chain, flags *pflag.FlagSet) (err error) {
 	case left != "":
 		f.asOf.Left, f.asOf.Right, f.join.AsOf = left, left, &f.asOf
 	}
-	if f.join.UnmatchedLeft, err = c.SideOutput(f.unmatchedLeft); err != nil {
+	if f.join.UnmatchedLeft, err = c.sideOutput(f.unmatchedLeft); err != nil {
 		return err
 	}
-	if f.join.UnmatchedRight, err = c.SideOutput(f.unmatchedRight); err != nil {
+	if f.join.UnmatchedRight, err = c.sideOutput(f.unmatchedRight); err != nil {
 		return err
 	}
 	c.Counts = f.counts

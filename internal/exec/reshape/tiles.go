@@ -36,8 +36,8 @@ type tile struct {
 	starts []uint32 // of each column, and then the end
 }
 
-// NewTiles returns an empty table of the given number of columns.
-func NewTiles(env exec.Env, t column.Type, columns int) *Tiles {
+// newTiles returns an empty table of the given number of columns.
+func newTiles(env exec.Env, t column.Type, columns int) *Tiles {
 	tiles := &Tiles{env: env, cell: column.Schema{{Type: t}}, store: spill.NewStore(env), sizes: make([]int64, columns)}
 	tiles.order = exec.NewSequencer(exec.WaitingRoom(env, 4<<20), tiles.add)
 	return tiles

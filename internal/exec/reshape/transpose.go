@@ -33,7 +33,7 @@ type Transpose struct {
 func NewTranspose(env exec.Env, input exec.Operator, header int, first string, safeNames bool, cell column.Type) *Transpose {
 	n := &Transpose{Unary: exec.Over(input), Env: env, cell: cell}
 	n.values = slices.DeleteFunc(input.Schema().Positions(), func(position int) bool { return position == header })
-	n.tiles = NewTiles(env, cell, len(n.values))
+	n.tiles = newTiles(env, cell, len(n.values))
 	n.header = transposeHeader{input: input, column: header, first: first, given: first, safe: safeNames, names: spill.NewBuffer(env, column.Schema{nameField})}
 	if safeNames {
 		n.header.first = string(kernel.AppendSafeName(nil, []byte(first)))

@@ -15,9 +15,9 @@ import (
 	"github.com/tenon/tenon/internal/kernel/radix"
 )
 
-// Collate pushes the rows of inputs that have one schema and one order into sink, in that order. Rows that tie go by input.
+// collate pushes the rows of inputs that have one schema and one order into sink, in that order. Rows that tie go by input.
 // It reads each input once, and holds little of any.
-func Collate(ctx context.Context, env exec.Env, inputs []*Input, sink exec.Sink) error {
+func collate(ctx context.Context, env exec.Env, inputs []*Input, sink exec.Sink) error {
 	const leastMorsel = 4 << 10
 	each, kinds := env, make([]atomic.Uint32, len(inputs[0].Orders))
 	each.Settings.Threads = max(env.Settings.Threads/len(inputs), 1)

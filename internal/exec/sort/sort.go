@@ -114,7 +114,7 @@ func (n *Merge) Run(ctx context.Context, want exec.Request, sink exec.Sink) erro
 			return n.RunInput(ctx, i, exec.Request{Columns: columns}, sink)
 		}
 	}
-	return Collate(ctx, n.Env, inputs, exec.Pick(column.Within(columns, want.Columns), sink))
+	return collate(ctx, n.Env, inputs, exec.Pick(column.Within(columns, want.Columns), sink))
 }
 
 // InOrder lets work push rows in any order, each with an ordinal from number after the columns of schema. It brings them

@@ -13,8 +13,8 @@ import (
 // matchTime bounds the search of one text by an expression that needs backtracking.
 const matchTime = 5 * time.Second
 
-// ErrTooCostly is the failure of a search that backtracks without end.
-var ErrTooCostly = errors.New("takes too long to match")
+// errTooCostly is the failure of a search that backtracks without end.
+var errTooCostly = errors.New("takes too long to match")
 
 // Regexp is a regular expression in Java's syntax. It is safe for concurrent use.
 //
@@ -53,7 +53,7 @@ func (re *Regexp) Matches(text []byte) (bool, error) {
 	}
 	found, err := re.backtracking.MatchString(string(text))
 	if err != nil {
-		return false, ErrTooCostly
+		return false, errTooCostly
 	}
 	return found, nil
 }
@@ -65,7 +65,7 @@ func (re *Regexp) Find(text []byte) (bounds []int, _ error) {
 	}
 	match, err := re.backtracking.FindStringMatch(string(text))
 	if err != nil {
-		return nil, ErrTooCostly
+		return nil, errTooCostly
 	}
 	if match == nil {
 		return nil, nil
