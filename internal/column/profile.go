@@ -131,9 +131,9 @@ func (p *Profile) observe(text []byte, spelling *Spelling, space *[]byte) {
 		p.note(isInDoubt, text)
 	} else if p.observeValue(plain, text) {
 		return
-	} else if _, ok := parseBool(plain); ok {
+	} else if holds := contentsOf(plain); holds == bools {
 		p.note(isBool, text)
-	} else if _, ok := NonFinite(plain); ok {
+	} else if holds&numbers != 0 { // and not one with digits
 		p.note(isNonFinite, text)
 	} else if len(text) == 0 {
 		p.note(isEmpty, text)
