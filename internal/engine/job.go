@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/logical"
 	"github.com/tenon/tenon/internal/optimize"
 	"github.com/tenon/tenon/internal/output"
 	"github.com/tenon/tenon/internal/physical"
@@ -56,7 +57,7 @@ func (x *Execution) do(ctx context.Context, job spec.Job, root *physical.Step) (
 		}
 	}
 	if job.OutlastPipes {
-		x.Outputs.OutlastPipes(physical.MustFinish(root.Node))
+		x.Outputs.OutlastPipes(logical.MustFinish(root.Node))
 	}
 	if err := x.Execute(ctx, root, columns, func() exec.Sink {
 		var sinks exec.Tee

@@ -210,10 +210,26 @@ func TestBoundsSkipRowGroupsAndChangeNoRow(t *testing.T) {
 		equal(t, "rows", got, encode(t, settings, query(typed(text, "int64", "date")), spec.Write{}))
 		read := report.Joins[0].Left.Rows + report.Joins[0].Right.Rows
 		equal(t, "marked as cut short", report.Joins[0].Partial, read < 402)
-		if strings.Contains(where, "day") || kind == spec.Inner && !swap && !settings.PreferReorder {
+		if strings.Contains(where, "day") && !settings.NoOptimizer || kind == spec.Inner && !swap && !settings.PreferReorder {
 			equal(t, "skipped", read < 402, true)
 		}
 	})
+}
+
+func TestNoRowGroupIsSkippedThatOtherRowsDependOn(t *testing.T) {
+	t.Parallel()
+	file := encode(t, spec.Settings{BatchRows: 1, RowGroupRows: 1}, typed("id,j\n1,3\n2,2\n3,1\n", "int64", "int64"), spec.Write{Format: "parquet"})
+	for _, settings := range []spec.Settings{{}, {NoOptimizer: true}} {
+		// A row's partner would come out with nulls.
+		full := &spec.Join{Left: scan(file, spec.Read{}), Right: scan(file, spec.Read{}), Kind: spec.Full, Keys: []spec.Key{{Left: "id", Right: "j"}}}
+		divided := &spec.Select{Input: full, Columns: spec.Expression{Text: "id, 10 // coalesce(id, 0) as q"}}
+		equal(t, "rows", encode(t, settings, &spec.Filter{Input: divided, Where: spec.Expression{Text: "id < 2"}}, spec.Write{}), "id,q\n1,10\n")
+		// The one cell that is no time decides the order, though its row is dropped afterwards.
+		times := typed("id,t\n1,2024-01-01T12:00:00+05:00\n2,2024-01-01T09:00:00+00:00\n3,7\n", "int64")
+		sorted := &spec.Sort{Input: &spec.Join{Left: scan(file, spec.Read{}), Right: times, Keys: []spec.Key{{Left: "id", Right: "id"}}}, Keys: []spec.SortKey{{Column: "t"}}}
+		kept := &spec.Select{Input: &spec.Filter{Input: sorted, Where: spec.Expression{Text: "id < 3"}}, Columns: spec.Expression{Text: "id"}}
+		equal(t, "order", encode(t, settings, kept, spec.Write{}), "id\n2\n1\n")
+	}
 }
 
 func TestDeclaredOrderIsMergedAndSkipped(t *testing.T) {

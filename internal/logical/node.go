@@ -65,3 +65,13 @@ func PassesRows(node Node) bool {
 		return false
 	}
 }
+
+// MustFinish reports whether stopping a plan early would lose a check, or rows that are set aside.
+func MustFinish(plan Node) bool {
+	return Contains(plan, func(node Node) bool {
+		j, _ := node.(*Join)
+		program, _ := node.(*Program)
+		scan, _ := node.(*Scan)
+		return j != nil && j.Summary.Exact || program != nil && program.Errors != nil || scan != nil && scan.Origin != nil && MustFinish(scan.Origin)
+	})
+}

@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/logical"
 	"github.com/tenon/tenon/internal/optimize/simplify"
 )
@@ -15,7 +16,7 @@ func simplifyExpressions(plan logical.Node) logical.Node {
 			}
 		case *logical.Join:
 			if n.Options.Algorithm == "" { // which might have no use for what is left
-				n.Conditions = simplify.Conditions(n.Conditions)
+				n.Conditions = simplifyOnPairs(n.Conditions)
 			}
 		case *logical.Project:
 			for i, e := range n.Values {
@@ -27,4 +28,17 @@ func simplifyExpressions(plan logical.Node) logical.Node {
 		}
 		return node
 	})
+}
+
+// simplifyOnPairs leaves a condition that can fail as it is, since a join tries a part that is on one side, or is a key, on every
+// row and not only on pairs. It leaves a constant too, without which the keys alone would seem to decide.
+func simplifyOnPairs(conditions []*expr.Expr) (simpler []*expr.Expr) {
+	for _, e := range conditions {
+		parts := []*expr.Expr{e}
+		if own := simplify.Conditions(parts); own != nil && !e.CanFail() {
+			parts = own
+		}
+		simpler = append(simpler, parts...)
+	}
+	return simpler
 }

@@ -35,7 +35,7 @@ func (g *joinGraph) build(t *joinTree, unordered bool) logical.Node {
 			later = append(later, predicate{Expr: c.Expr})
 		}
 	}
-	j.Summary = logical.Summary{Number: g.summaries[0].Number, Kind: spec.Inner, Partial: g.partial}
+	j.Summary = logical.Summary{Number: g.summaries[0].Number, Kind: spec.Inner, Partial: true}
 	if g.summaries = g.summaries[1:]; !g.hasKey(sets[left], sets[right]) {
 		j.Summary.Kind = spec.CrossKind
 	}

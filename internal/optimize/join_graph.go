@@ -1,8 +1,6 @@
 package optimize
 
 import (
-	"maps"
-	"math"
 	"math/bits"
 	"slices"
 
@@ -31,8 +29,6 @@ type joinGraph struct {
 	summaries  []logical.Summary
 	keys       []logical.JoinKey
 	conditions []tie
-	// partial says that conditions are, or will be, tried below the joins that they followed.
-	partial bool
 
 	estimates estimate.Estimator
 	inputs    []logical.Node
@@ -59,12 +55,6 @@ type keyClass struct {
 	open    bool
 }
 
-// keyShare has how many values of a key each of some inputs has.
-type keyShare struct {
-	set    inputSet
-	values map[inputSet]float64
-}
-
 // isFree reports whether a join is an inner one whose keys and conditions could be tried in any order, on any rows.
 func isFree(j *logical.Join) bool {
 	o := j.Options
@@ -74,7 +64,7 @@ func isFree(j *logical.Join) bool {
 		!slices.ContainsFunc(j.Output, func(c logical.JoinColumn) bool { return !slices.Contains(c.From[:], c.ID) })
 }
 
-// guardsInput reports whether a condition is on one side alone, which is no join. It sees all those rows in any tree.
+// guardsInput reports whether a condition reads only one side, and that side is an input of the graph. It then sees the same rows in any tree.
 func guardsInput(j *logical.Join, e *expr.Expr) bool {
 	return slices.ContainsFunc(j.Sides[:], func(side logical.Node) bool {
 		return joinWithin(side) == nil && logical.SetOf(side.Columns().IDs()...).Covers(e)
@@ -125,7 +115,6 @@ func newJoinGraph(root *logical.Join) *joinGraph {
 				g.conditions = append(g.conditions, tie{Expr: e})
 			}
 		}
-		g.partial = g.partial || j.Summary.Partial || conditions != nil
 	}
 	add(new(logical.Node(root)))
 	return g
@@ -155,40 +144,6 @@ func asKey(e *expr.Expr, j *logical.Join) (k logical.JoinKey, ok bool) {
 	return k, err == nil && k.Identical()
 }
 
-// measure estimates the inputs, with the conditions that are on only one, and what each tie keeps.
-func (g *joinGraph) measure() {
-	g.inputOf = map[int]inputSet{}
-	for i, place := range g.places {
-		for _, c := range (*place).Columns() {
-			g.inputOf[c.ID] = 1 << i
-		}
-	}
-	for i := range g.conditions {
-		for _, id := range g.conditions[i].Columns() {
-			g.conditions[i].set |= g.inputOf[id]
-		}
-	}
-	for i, place := range g.places {
-		var own []predicate
-		g.conditions = slices.DeleteFunc(g.conditions, func(t tie) bool {
-			if t.set&^(1<<i) == 0 {
-				own = append(own, predicate{Expr: t.Expr})
-			}
-			return t.set&^(1<<i) == 0
-		})
-		g.inputs = append(g.inputs, filtered(*place, own))
-		g.inputRows = append(g.inputRows, g.estimates.Of(g.inputs[i]).Rows)
-	}
-	for i, t := range g.conditions {
-		g.conditions[i].share = g.estimates.Share([]*expr.Expr{t.Expr}, g.inputs...)
-		g.conditions[i].isKey = isKey(t.Expr, func(id int) bool { return g.inputOf[id] == t.set&-t.set })
-	}
-	for _, k := range g.keys {
-		g.addKey(k)
-	}
-	g.measureKeys()
-}
-
 func (g *joinGraph) addKey(k logical.JoinKey) {
 	class := &keyClass{columns: k.Columns[:], rules: k.Rules[:], set: g.inputOf[k.Columns[left].ID] | g.inputOf[k.Columns[right].ID], open: k.Identical()}
 	g.classes = append(slices.DeleteFunc(g.classes, func(other *keyClass) bool {
@@ -206,52 +161,7 @@ func (g *joinGraph) addKey(k logical.JoinKey) {
 	}), class)
 }
 
-func (g *joinGraph) measureKeys() {
-	for _, class := range g.classes {
-		if slices.ContainsFunc(g.shares, func(s keyShare) bool { return s.set == class.set }) {
-			continue
-		}
-		parts := map[inputSet][]estimate.Column{}
-		for _, other := range g.classes {
-			for i := 0; other.set == class.set && i < len(other.columns); i++ {
-				input := g.inputOf[other.columns[i].ID]
-				parts[input] = append(parts[input], g.estimates.Column(g.inputs[input.first()], other.columns[i].ID))
-			}
-		}
-		share := keyShare{class.set, map[inputSet]float64{}}
-		for input, columns := range parts {
-			share.values[input] = estimate.KeyValues(columns, slices.Collect(maps.Values(parts))...)
-		}
-		g.shares = append(g.shares, share)
-	}
-}
-
 func (s inputSet) first() int { return bits.TrailingZeros64(uint64(s)) }
-
-// rows estimates the join of some inputs, which is the same in any tree.
-func (g *joinGraph) rows(set inputSet) float64 {
-	var logRows float64 // since the product of many inputs is beyond a float
-	for rest := set; rest != 0; rest &= rest - 1 {
-		logRows += math.Log(max(g.inputRows[rest.first()], 1))
-	}
-	for _, t := range g.conditions {
-		if t.set&^set == 0 {
-			logRows += math.Log(t.share)
-		}
-	}
-	// The values of the input that has the fewest are taken to be among those of each other.
-	for _, s := range g.shares {
-		fewest := math.Inf(1)
-		for rest := s.set & set; rest != 0; rest &= rest - 1 {
-			values := math.Log(s.values[rest&-rest])
-			logRows, fewest = logRows-values, min(fewest, values)
-		}
-		if s.set&set != 0 {
-			logRows += fewest
-		}
-	}
-	return math.Exp(min(max(logRows, 0), 300))
-}
 
 // hasKey reports whether an equality ties two sets of inputs.
 func (g *joinGraph) hasKey(a, b inputSet) bool {

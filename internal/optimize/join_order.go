@@ -86,7 +86,8 @@ func (o *Optimizer) cheapest(g *joinGraph, root *logical.Join, r reader) logical
 			root.Output, root.Unordered = append(root.Output, logical.Passing(side, number(&root.Sides[side]))...), true
 		}
 	} else {
-		o.Notes.Addf("%s was joined to %s first, which gives the same rows for less work", g.inputs[first.sides[left].input].Name(), g.inputs[first.sides[right].input].Name())
+		o.Notes.Addf("%s was joined to %s first, which gives the same rows for less work; the summaries are of the joins in %s",
+			g.inputs[first.sides[left].input].Name(), g.inputs[first.sides[right].input].Name(), g.describe(best))
 		for i := 0; restores && i < len(g.inputs); i++ {
 			number(&g.inputs[i])
 		}
@@ -96,4 +97,12 @@ func (o *Optimizer) cheapest(g *joinGraph, root *logical.Join, r reader) logical
 		node = &logical.Sort{Unary: logical.Over(node), Keys: ordinals, Restores: true}
 	}
 	return logical.NewProject(o.IDs, node, columns)
+}
+
+// describe returns a tree with left's inputs before right's, as in "((a with b) with c)".
+func (g *joinGraph) describe(t *joinTree) string {
+	if t.sides[left] == nil {
+		return g.inputs[t.input].Name()
+	}
+	return "(" + g.describe(t.sides[left]) + " with " + g.describe(t.sides[right]) + ")"
 }

@@ -29,7 +29,7 @@ func pushIntoJoin(j *logical.Join, predicates []predicate) (staying []predicate)
 			below[side], settled = append(below[side], predicate{moved, p.copied || !settles, p.from}), settled || settles
 			j.Summary.Partial = true
 		}
-		if !settled && !absorb(j, p.Expr) {
+		if !settled && !absorb(j, p, staying == nil) {
 			staying = append(staying, p)
 		}
 	}
@@ -84,24 +84,28 @@ func toSide(j *logical.Join, side int, e *expr.Expr) (moved *expr.Expr, settles 
 	// The partners of a row whose key fails have such a key too, and so are dropped, with it or without it. That needs the result to
 	// have their key even where they stand alone.
 	showsOthersKey := merged && len(e.Columns()) == 1 || len(own) == 0 && !merged && !j.Keeps(side)
-	if isKey && showsOthersKey || isOwnOrKey && free && !j.Keeps(side) && !j.Kind.LeftOnly() {
+	// A condition that can fail may keep any row, so such a partner might be left, and come out alone.
+	if isKey && showsOthersKey && (free || !e.CanFail()) || isOwnOrKey && free && !j.Keeps(side) && !j.Kind.LeftOnly() {
 		return renamed(), false
 	}
 	return nil, false
 }
 
-// absorb makes a condition a part of an inner join's own, where that may spare it trying every pair.
-func absorb(j *logical.Join, e *expr.Expr) bool {
-	if j.IsWall() || j.Kind != spec.Inner || j.AsOf != nil || j.Options.Algorithm != "" || len(j.Keys) > 0 || e.CanFail() {
+// absorb makes a predicate a part of an inner join's own condition, where that may spare it trying every pair. One that can fail
+// must be the first to be tried, and of a form that the join tries only on pairs.
+func absorb(j *logical.Join, p predicate, first bool) bool {
+	if j.IsWall() || j.Kind != spec.Inner || j.AsOf != nil || j.Options.Algorithm != "" || len(j.Keys) > 0 {
 		return false
 	}
-	passing := logical.Set{}
+	passing, isLeft := logical.Set{}, logical.SetOf(j.Sides[left].Columns().IDs()...).Has
 	for _, c := range j.Output {
 		passing[c.ID] = slices.Contains(c.From[:], c.ID)
 	}
-	if !passing.Covers(e) {
+	_, compares := p.Across(isLeft)
+	_, oneSided := p.OneSided(isLeft)
+	if !passing.Covers(p.Expr) || p.CanFail() && (p.copied || !first || j.Conditions != nil || compares || oneSided) {
 		return false
 	}
-	j.Conditions, j.Summary.Partial = append(j.Conditions, e), true
+	j.Conditions, j.Summary.Partial = append(j.Conditions, p.Expr), true
 	return true
 }

@@ -14,7 +14,7 @@ func (o *Optimizer) relaxOrder(plan logical.Node) logical.Node {
 }
 
 // endsInJoinOrGroup reports whether only filters and projections follow one. Only its order may be given up: that of an earlier
-// verb could decide which rows come out, as it does before a head or a dedup.
+// verb could decide which rows come out, as it does before a head. --unordered is not offered for a cross, a lookup or a dedup.
 func endsInJoinOrGroup(node logical.Node) bool {
 	switch n := node.(type) {
 	case *logical.Filter, *logical.Project:

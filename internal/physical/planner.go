@@ -5,7 +5,6 @@ package physical
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/diag"
@@ -55,16 +54,6 @@ func (p *Planner) Release() {
 	p.releases = nil
 }
 
-// MustFinish reports whether stopping a plan early would lose a check, or rows that are set aside.
-func MustFinish(plan logical.Node) bool {
-	return logical.Contains(plan, func(node logical.Node) bool {
-		j, _ := node.(*logical.Join)
-		program, _ := node.(*logical.Program)
-		scan, _ := node.(*logical.Scan)
-		return j != nil && j.Summary.Exact || program != nil && program.Errors != nil || scan != nil && scan.Origin != nil && MustFinish(scan.Origin)
-	})
-}
-
 // plan is told how many of the node's first rows are wanted.
 func (p *Planner) plan(ctx context.Context, node logical.Node, wanted float64) (_ *Step, err error) {
 	expected := p.estimates.Of(node)
@@ -94,7 +83,7 @@ func (p *Planner) plan(ctx context.Context, node logical.Node, wanted float64) (
 	case *logical.Number:
 		s.passOrder(&stream.Number{Unary: in.unary()})
 	case *logical.Limit:
-		s.passOrder(&stream.Limit{Unary: in.unary(), Rows: n.Rows, Drain: MustFinish(n)})
+		s.passOrder(&stream.Limit{Unary: in.unary(), Rows: n.Rows, Drain: logical.MustFinish(n)})
 	case *logical.Sort:
 		s.Order = sortKeys(n.Keys, in.positionOf)
 		s.Operator = &sort.Sort{Unary: in.unary(), Env: p.Env, Keys: s.Order, Top: n.Top, Kinds: notTimes(n.NotTimes, len(n.Keys))}
@@ -139,36 +128,4 @@ func wantedOfInput(node logical.Node, wanted float64) float64 {
 		return math.Inf(1)
 	}
 	return wanted
-}
-
-// Load runs the input of a pivot or a transpose through read, and returns the table that it makes of those rows.
-func (s *Step) Load(ctx context.Context, read func(exec.Sink) error) (catalog.Table, error) {
-	err := s.Operator.(interface {
-		Load(context.Context, func(exec.Sink) error) error
-	}).Load(ctx, read)
-	properties := s.Properties
-	properties.RowBytes = estimate.ColumnBytes * float64(len(s.Schema()))
-	return TableOf(s.Operator, properties), err
-}
-
-// passOrder sets an operator that keeps the order of its input's rows and the positions of its columns.
-func (s *Step) passOrder(operator exec.Operator) {
-	s.Operator, s.Order, s.Span = operator, s.Inputs[0].Order, s.Inputs[0].Span
-}
-
-// follow gives a step as much of an input's order as shows in its columns, given where each comes from.
-func (s *Step) follow(input catalog.Properties, source func(c int) int) {
-	if input.Order == nil {
-		return
-	}
-	sources := make([]int, len(s.Schema()))
-	for c := range sources {
-		sources[c] = source(c)
-	}
-	for _, k := range input.Order {
-		if k.Position = slices.Index(sources, k.Position); k.Position < 0 {
-			break
-		}
-		s.Order, s.Span = append(s.Order, k), input.Span
-	}
 }

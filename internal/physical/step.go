@@ -9,9 +9,7 @@ import (
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/catalog/files"
 	"github.com/tenon/tenon/internal/exec"
-	"github.com/tenon/tenon/internal/exec/join"
 	"github.com/tenon/tenon/internal/exec/reshape"
-	"github.com/tenon/tenon/internal/exec/sort"
 	"github.com/tenon/tenon/internal/exec/stream"
 	"github.com/tenon/tenon/internal/logical"
 	"github.com/tenon/tenon/internal/progress"
@@ -108,49 +106,3 @@ func (s *Step) Files() (table *files.Table) {
 	}
 	return table
 }
-
-// running tells the watch of a run, whose rows are being counted, as are those that filters let it leave out.
-func (s *Step) running(count *exec.Count, dropped *atomic.Int64) (end func()) {
-	if s.watch == nil {
-		return func() {}
-	}
-	s.count.Store(count)
-	title := s.Title()
-	var done func() float64
-	outOf := func(rows int64) float64 { return float64(count.Rows()+dropped.Load()) / float64(max(rows, 1)) }
-	if table := s.Files(); table != nil {
-		if title, done = "reading "+table.Name(), table.Progress; s.Exact {
-			done = func() float64 { return outOf(s.ExpectedRows()) }
-		}
-	}
-	switch n := s.Operator.(type) {
-	case *sort.Sort: // which sets the pace only once its input has ended
-		done = func() float64 {
-			if input := s.Inputs[0].count.Load(); input != nil {
-				return outOf(input.Rows())
-			}
-			return 0
-		}
-	case *join.Join:
-		title = string(n.Report.Kind) + " join"
-	}
-	if title == "" {
-		return func() {}
-	}
-	return s.watch.Running(title, count, done)
-}
-
-// table is a step's rows as a table of which nothing else is known.
-type table struct {
-	exec.Operator
-	properties catalog.Properties
-}
-
-// TableOf returns the table of an operator's rows.
-func TableOf(operator exec.Operator, properties catalog.Properties) catalog.Table {
-	return table{operator, properties}
-}
-
-func (t table) Properties() catalog.Properties { return t.properties }
-
-func (table) Statistics(int) catalog.ColumnStatistics { return catalog.ColumnStatistics{} }

@@ -17,9 +17,9 @@ import (
 	"github.com/tenon/tenon/internal/storage"
 )
 
-// cells has the values of each column, by the letter that begins its name. Those of "n" and "at" include one that spoils them.
+// cells has the values of each column, by the letter that begins its name. Those of "k", "n" and "at" end in one that spoils them.
 var cells = map[string][]string{
-	"k": {"1", "2", "3", "4", ""}, "j": {"1", "2", "3"}, "n": {"0", "1", "2", "5", "7", "10", "", "x"}, "f": {"0", "-0", "1.5", "2", ""},
+	"k": {"1", "2", "3", "4", "", "z"}, "j": {"1", "2", "3"}, "n": {"0", "1", "2", "5", "7", "10", "", "x"}, "f": {"0", "-0", "1.5", "2", ""},
 	"w":  {"a", "b", "a;b", "c", `""`, ""},
 	"at": {"2024-01-01T12:00:00+05:00", "2024-01-01T09:00:00+00:00", "2024-01-01T10:00:00+02:00", "2024-01-01T11:00:00+01:00", "7"},
 }
@@ -67,7 +67,9 @@ func (d *drawer) table(suffix string) spec.Query {
 		var row []string
 		for _, stem := range stems {
 			values := cells[stem]
-			if stem == "n" || stem == "at" {
+			if stem == "k" && d.typed {
+				values = values[:len(values)-1]
+			} else if stem == "k" || stem == "n" || stem == "at" {
 				values = values[:len(values)-1+spoilt]
 			}
 			row = append(row, oneOf(d, values...))
@@ -125,7 +127,7 @@ func (d *drawer) condition(names []string) spec.Expression {
 	for range oneOf(d, 1, 1, 2, 3) {
 		parts = append(parts, d.sql(names, "{number} > 1", "{number} <= 2", "{number} = 1", "{number} <> {number}", "{number} < {number}", "{any} is null",
 			"{any} is not null", "{word} = 'a'", "{word} <> 'b'", "10 // {number} > 2", "coalesce({number}, 3) > 2", "({number} = 1 or {word} = 'a')",
-			"not ({number} > 2 or {any} is null)", "{any}::text like '-%'", "k in (1, 2, 4)").Text)
+			"not ({number} > 2 or {any} is null)", "{any}::text like '-%'", "k in (1, 2, 4)", "k > 2", "abs({number} - {number}) < 2").Text)
 	}
 	return spec.Expression{Text: strings.Join(parts, " and ")}
 }
@@ -147,7 +149,8 @@ func (d *drawer) verb(input spec.Query, names []string) spec.Query {
 			Keys: []spec.Key{{Left: d.column(names, "kjw"), Right: oneOf(d, "k", "j", "w")}, {Left: "j", Right: "j"}}[:oneOf(d, 1, 1, 2)], NullsEqual: oneOf(d, false, false, true),
 		}
 		if extra := oneOf(d, "", "", "where", "asof"); extra == "where" {
-			j.Where = spec.Expression{Text: oneOf(d, "left.j <= right.k", "right.n > 1", "left.k = right.j")}
+			j.Where = spec.Expression{Text: oneOf(d, "left.j <= right.k", "right.n > 1", "left.k = right.j", "not (right.w = 'b' or left.n < 1)",
+				"(left.n > 1 and right.w = 'a') or (left.n > 1 and right.j = 2)", "left.k = right.j or abs(left.n - right.n) <= 1")}
 		} else if extra == "asof" {
 			j.AsOf = &spec.AsOf{Left: d.column(names, "f"), Right: "f"}
 		}

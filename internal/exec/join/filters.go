@@ -12,19 +12,19 @@ import (
 
 // Filters travel down with a request, so that a scan can pass over what would only be dropped. They are never needed.
 
-// takesBounds reports whether the join may leave rows uncounted.
-func (n *Join) takesBounds() bool { return !n.Exact && !n.Options.Sorted }
+// mayPassOver reports whether the join may leave rows uncounted.
+func (n *Join) mayPassOver() bool { return !n.Exact && !n.Options.Sorted }
 
 // dropsUnmatched reports whether a side's rows that match nothing are of no use.
-func (n *Join) dropsUnmatched(side int) bool { return n.takesBounds() && !n.Kind.Keeps(side == left) }
+func (n *Join) dropsUnmatched(side int) bool { return n.mayPassOver() && !n.Kind.Keeps(side == left) }
 
 // passing returns the filters on the result that hold for a side.
 func (r *run) passing(side int, filters format.Filters) format.Filters {
-	if !r.takesBounds() || r.AsOf != nil && side == right { // another row would be the closest
+	// Without a row, its partners might come out with nulls, or with the next closest row.
+	if !r.mayPassOver() || r.Kind.Keeps(side == right) || r.AsOf != nil && side == right {
 		return nil
 	}
-	// If a row is left out, its partners may come out with nulls in its columns. A bound's sender drops those too, but a test's may not.
-	if r.Kind.Keeps(side == right) || r.OnCluster || r.canFail() {
+	if r.OnCluster || r.canFail() {
 		filters = filters.Bounds()
 	}
 	// Where a condition could go below a join, the plan has put it there.

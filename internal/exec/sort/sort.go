@@ -69,7 +69,7 @@ func (n *Sort) Run(ctx context.Context, want exec.Request, sink exec.Sink) error
 		sorter, request.Filters = NewSorter(n.Env, schema, keys), want.Filters.Costly()
 	}
 	if slices.ContainsFunc(keys, func(k key.SortKey) bool { return schema[k.Position].Type.Untyped() }) { // whose order every cell has a say in
-		request.Filters = request.Filters.Bounds()
+		request.Filters = nil
 	}
 	defer sorter.Release()
 	sorter.Assume(n.Kinds)
