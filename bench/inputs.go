@@ -50,25 +50,25 @@ func makeInput(c config, name string) error {
 		return err
 	}
 	stem, extension, _ := strings.Cut(name, ".")
-	draft := filepath.Join(c.inputFolder(), "draft-"+name)
+	temporary := filepath.Join(c.inputFolder(), "partial-"+name)
 	var err error
 	stem, order, isSorted := strings.Cut(stem, "_by_")
 	if isSorted {
 		order = "order by " + order
 	}
 	if extension == "csv" {
-		err = writeTable(draft, stem, c.rows)
+		err = writeTable(temporary, stem, c.rows)
 	} else if script, ok := pythonWriters[extension]; ok {
 		if err = ensureInput(c, stem+".parquet"); err == nil {
-			_, err = output(command(context.Background(), c, []string{"python3", "-c", fmt.Sprintf(script, stem+".parquet", draft)}))
+			_, err = output(command(context.Background(), c, []string{"python3", "-c", fmt.Sprintf(script, stem+".parquet", temporary)}))
 		}
 	} else if err = ensureInput(c, stem+".csv"); err == nil {
-		_, err = output(command(context.Background(), c, duckdb(fmt.Sprintf("copy (from read_csv('%s.csv') %s) to '%s'", stem, order, draft))))
+		_, err = output(command(context.Background(), c, duckdb(fmt.Sprintf("copy (from read_csv('%s.csv') %s) to '%s'", stem, order, temporary))))
 	}
 	if err != nil {
 		return err
 	}
-	return os.Rename(draft, filepath.Join(c.inputFolder(), name))
+	return os.Rename(temporary, filepath.Join(c.inputFolder(), name))
 }
 
 func writeTable(path, name string, rows int) error {

@@ -72,11 +72,11 @@ func (b *Binder) asOf(q *spec.Join, sides [2]relation) (*logical.AsOf, error) {
 		return nil, err
 	}
 	asOf := &logical.AsOf{
-		Rule:   join.AsOf{Backward: direction != spec.Forward, Forward: direction == spec.Forward || direction == spec.Nearest, Floats: scale.Floats()},
-		Points: [2]*expr.Expr{scale.Points(left, false), scale.Points(right, false)},
+		Rule:        join.AsOf{Backward: direction != spec.Forward, Forward: direction == spec.Forward || direction == spec.Nearest, Floats: scale.Floats()},
+		Coordinates: [2]*expr.Expr{scale.Coordinates(left, false), scale.Coordinates(right, false)},
 	}
 	if q.AsOf.Tolerance != "" {
-		asOf.Rule.Tolerance = new(column.Point)
+		asOf.Rule.Tolerance = new(column.Coordinate)
 		*asOf.Rule.Tolerance, asOf.Check, err = scale.Distance(q.AsOf.Tolerance)
 	}
 	return asOf, err

@@ -146,7 +146,7 @@ func orderByDistance(w *logical.Window, order []logical.SortKey) (*expr.Scale, e
 	if err != nil {
 		return nil, err
 	}
-	k.AsPoints = true
-	w.Order, w.Frame.Floats = []logical.WindowKey{{Value: scale.Points(left, false), Order: k.Order}}, scale.Floats()
+	k.AsCoordinates = true
+	w.Order, w.Frame.Floats = []logical.WindowKey{{Value: scale.Coordinates(left, false), Order: k.Order}}, scale.Floats()
 	return scale, nil
 }

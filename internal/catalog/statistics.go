@@ -22,7 +22,7 @@ type ColumnStatistics struct {
 // Estimate describes a column of so many rows from a sample. Its cells are of the stored type, and are read as the other.
 func Estimate(sample format.Sample, rows float64, stored, read column.Type) (s ColumnStatistics) {
 	var line valueLine
-	if read.Untyped() || read.Kind.IsNumber() || read.Kind.IsMoment() {
+	if read.Untyped() || read.Kind.IsNumber() || read.Kind.IsDateTime() {
 		line = lineOf(sample, stored)
 	}
 	s.Numbers = line.numbers > 0

@@ -11,8 +11,8 @@ import (
 type valueLine struct {
 	low, high float64
 	// step is the least gap between two values, or 0 if there is none.
-	step                    float64
-	numbers, moments, words int
+	step                      float64
+	numbers, dateTimes, words int
 	// doubted says that the ends may be far from those of the column.
 	doubted bool
 
@@ -29,7 +29,7 @@ func lineOf(sample format.Sample, stored column.Type) valueLine {
 			l.add(s.High, 0)
 		}
 	}
-	if l.numbers+l.moments == 0 {
+	if l.numbers+l.dateTimes == 0 {
 		for _, block := range sample.Blocks {
 			for row := range block.Len {
 				if !block.IsNull(row) {
@@ -48,7 +48,7 @@ func lineOf(sample format.Sample, stored column.Type) valueLine {
 
 // holdsValues reports whether nearly all the cells are numbers, or nearly all are dates and timestamps.
 func (l *valueLine) holdsValues() bool {
-	return min(l.numbers, l.moments) == 0 && 10*l.words < l.numbers+l.moments
+	return min(l.numbers, l.dateTimes) == 0 && 10*l.words < l.numbers+l.dateTimes
 }
 
 func (l *valueLine) isRange() bool { return l.holdsValues() && !l.doubted && l.low <= l.high }
@@ -58,8 +58,8 @@ func (l *valueLine) add(v *column.Vector, row int) {
 	switch kind := v.Type.Kind; {
 	case kind.HasViews():
 		l.addText(v.Bytes(row))
-	case kind.IsMoment():
-		l.addMoment(column.MomentAt(v, row), kind == column.Date)
+	case kind.IsDateTime():
+		l.addDateTime(column.DateTimeAt(v, row), kind == column.Date)
 	case kind.IsFloat():
 		l.addNumber(v.Float(row), 0)
 	case kind == column.Uint64:
@@ -88,8 +88,8 @@ func (l *valueLine) addText(cell []byte) {
 			value = math.NaN()
 		}
 		l.addNumber(value, 0)
-	} else if moment, ok := column.ParseMoment(cell); ok {
-		l.addMoment(moment, !moment.HasClock)
+	} else if dateTime, ok := column.ParseDateTime(cell); ok {
+		l.addDateTime(dateTime, !dateTime.HasClock)
 	} else if !isMissing(cell) {
 		l.words++
 	}
@@ -103,9 +103,9 @@ func (l *valueLine) addNumber(value, step float64) {
 	l.addPoint(value, step)
 }
 
-func (l *valueLine) addMoment(m column.Moment, isDate bool) {
+func (l *valueLine) addDateTime(m column.DateTime, isDate bool) {
 	var step float64
-	if l.moments++; isDate {
+	if l.dateTimes++; isDate {
 		step = column.SecondsPerDay
 	}
 	l.addPoint(float64(m.Seconds)+float64(m.Nanos)/1e9, step)

@@ -9,8 +9,8 @@ import (
 	"github.com/tenon/tenon/internal/diag/opt"
 )
 
-// NotMoment is the problem of a cell that should be a date or a timestamp.
-var NotMoment = diag.Textf("is not a date like 2024-02-29 or a timestamp like 2024-02-29T15:04:05, nor in a %v that fits its column", opt.DateFormat)
+// NotDateTime is the problem of a cell that should be a date or a timestamp.
+var NotDateTime = diag.Textf("is not a date like 2024-02-29 or a timestamp like 2024-02-29T15:04:05, nor in a %v that fits its column", opt.DateFormat)
 
 // Caster converts vectors to one type, and refuses any value that the type would change.
 // Its results are valid until its next call.
@@ -156,7 +156,7 @@ func (c *Caster) parse(dst *Vector, i int, text []byte) (problem diag.Text) {
 	switch kind := c.To.Kind; {
 	case kind.IsNumber():
 		return c.parseNumber(dst, i, text)
-	case kind.IsMoment() || kind == Time:
+	case kind.IsDateTime() || kind == Time:
 		return c.parseTemporal(i, text)
 	case kind == Duration:
 		if length, isLength := ParseInterval(string(text)); isLength || string(text) == "0" {
@@ -237,15 +237,15 @@ func setFloat(dst *Vector, i int, value float64) {
 }
 
 func (c *Caster) parseTemporal(i int, text []byte) (problem diag.Text) {
-	var m Moment
+	var m DateTime
 	var ok bool
 	if c.To.Kind == Time {
 		if m, ok = parseClock(text); !ok {
 			return "is not a time like 15:04:05"
 		}
 		m.Seconds = (m.Seconds + SecondsPerDay) % SecondsPerDay
-	} else if m, ok = ParseMoment(text); !ok {
-		return NotMoment
+	} else if m, ok = ParseDateTime(text); !ok {
+		return NotDateTime
 	}
 	switch {
 	case c.DropTime && c.To.Kind == Date:

@@ -12,7 +12,7 @@ type Contents uint32
 
 const (
 	numbers Contents = 1 << iota
-	moments
+	dateTimes
 	bools
 	durations // times of day too, but for
 	times     // 9:30 AM
@@ -34,7 +34,7 @@ const (
 	falseInitials
 	capitalInitials
 
-	values = numbers | moments | bools | durations | times | minutes
+	values = numbers | dateTimes | bools | durations | times | minutes
 )
 
 // initialsAreBools reports whether a column's t and f are surely no letters of a code, as F for female is.
@@ -68,8 +68,8 @@ func contentsOf(cell []byte) Contents {
 			return words
 		}
 	}
-	if _, ok := ParseMoment(cell); ok {
-		return moments
+	if _, ok := ParseDateTime(cell); ok {
+		return dateTimes
 	} else if new(Number).Scan(cell) {
 		return numbers
 	} else if _, ok := parseClock(cell); ok || lacksUnits(cell) {
@@ -110,15 +110,15 @@ func isSerial(cell []byte) bool {
 	return len(rest) == 0 && len(parts[1]) <= 2 && (len(parts[0]) == 4) != (len(parts[2]) == 4)
 }
 
-// momentContents says what a date or a timestamp in the plain spelling is.
-func momentContents(cell []byte) Contents {
+// dateTimeContents says what a date or a timestamp in the plain spelling is.
+func dateTimeContents(cell []byte) Contents {
 	switch {
 	case len(cell) == len("2024-02-29"):
-		return moments
+		return dateTimes
 	case cell[len(cell)-1] == 'Z' || hasOffset(cell):
-		return moments | instants
+		return dateTimes | instants
 	}
-	return moments | wallClocks
+	return dateTimes | wallClocks
 }
 
 // IsValue reports whether text is a number, a time, a duration or a bool, in any spelling.
@@ -127,8 +127,8 @@ func IsValue(text []byte) bool { return isAmong(text, values|initials) }
 // IsNumber reports whether text is a number or an amount, in any spelling.
 func IsNumber(text []byte) bool { return isAmong(text, numbers) }
 
-// IsMoment reports whether text is a date or a timestamp, in any spelling.
-func IsMoment(text []byte) bool { return isAmong(text, moments) }
+// IsDateTime reports whether text is a date or a timestamp, in any spelling.
+func IsDateTime(text []byte) bool { return isAmong(text, dateTimes) }
 
 // IsPlainNumber reports whether text is a number as Tenon prints one. A zero-padded one is likelier to be a code.
 func IsPlainNumber(text []byte) bool {

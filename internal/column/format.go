@@ -25,9 +25,9 @@ func AppendText(dst []byte, v *Vector, i int) []byte {
 	case Decimal:
 		return Values[Int128](v)[i].AppendDecimal(dst, int(v.Type.Scale))
 	case Date, Timestamp:
-		return MomentAt(v, i).AppendText(dst)
+		return DateTimeAt(v, i).AppendText(dst)
 	case Time:
-		return MomentAt(v, i).AppendClock(dst)
+		return DateTimeAt(v, i).AppendClock(dst)
 	case Duration:
 		return IntervalAt(v, i).AppendText(dst)
 	case List, Struct, Map:

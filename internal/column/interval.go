@@ -120,7 +120,7 @@ func (v Interval) AppendText(dst []byte) []byte {
 }
 
 // Shift adds the months, keeping within the month's last day, and then the rest.
-func Shift(m Moment, by Interval) Moment {
+func Shift(m DateTime, by Interval) DateTime {
 	if by.Months != 0 {
 		t := time.Unix(m.Seconds, 0).UTC()
 		moved := t.AddDate(0, int(by.Months), 0)
@@ -134,20 +134,20 @@ func Shift(m Moment, by Interval) Moment {
 	return m
 }
 
-// Between returns the time that passes from one moment to another.
-func Between(from, to Moment) Interval {
+// Between returns the time that passes from one datetime to another.
+func Between(from, to DateTime) Interval {
 	d := Shift(to, Interval{Seconds: from.Seconds, Nanos: from.Nanos}.Negated())
 	return Interval{Seconds: d.Seconds, Nanos: d.Nanos}
 }
 
 // IntervalAt returns row i of a flat vector of durations.
 func IntervalAt(v *Vector, i int) Interval {
-	m := MomentAt(v, i)
+	m := DateTimeAt(v, i)
 	return Interval{Seconds: m.Seconds, Nanos: m.Nanos}
 }
 
 // Ticks returns the interval as a count of unit, if it has no months and is a whole number of them that fits.
 func (v Interval) Ticks(unit Unit) (int64, bool) {
-	ticks, fits := Moment{Seconds: v.Seconds, Nanos: v.Nanos}.Ticks(unit)
+	ticks, fits := DateTime{Seconds: v.Seconds, Nanos: v.Nanos}.Ticks(unit)
 	return ticks, fits && v.Months == 0
 }

@@ -14,7 +14,7 @@ func (k Kind) Styles() Styles {
 	switch {
 	case k.IsNumber():
 		return NumberStyles | Loose | Money | Missing
-	case k.IsMoment():
+	case k.IsDateTime():
 		return DateStyles | Loose | Missing
 	case k == Bool:
 		return Loose | Missing | Initials

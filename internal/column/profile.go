@@ -8,11 +8,11 @@ import (
 	"github.com/tenon/tenon/internal/diag"
 )
 
-// trait is something that a cell can be, and that bears on its column's type.
-type trait uint8
+// property is something that a cell can be, and that bears on its column's type.
+type property uint8
 
 const (
-	isOther trait = iota
+	isOther property = iota
 	isEmpty
 	isInDoubt
 	isMoney
@@ -42,14 +42,14 @@ const (
 	amongDates
 	amongWallClocks
 	amongInstants
-	traitCount
+	propertyCount
 )
 
 const (
-	textTraits   = 1<<isOther | 1<<isEmpty | 1<<isInDoubt | 1<<isMoney | 1<<isPadded | 1<<isPlusSigned
-	numberTraits = 1<<isInteger | 1<<isFraction | 1<<isCodeLike | 1<<isNonFinite
-	momentTraits = 1<<isDate | 1<<isWallClock | 1<<isInstant
-	columnTraits = 1<<traitCount - 1<<isMarked
+	textProperties     = 1<<isOther | 1<<isEmpty | 1<<isInDoubt | 1<<isMoney | 1<<isPadded | 1<<isPlusSigned
+	numberProperties   = 1<<isInteger | 1<<isFraction | 1<<isCodeLike | 1<<isNonFinite
+	dateTimeProperties = 1<<isDate | 1<<isWallClock | 1<<isInstant
+	columnProperties   = 1<<propertyCount - 1<<isMarked
 )
 
 // maxExample bounds the cells quoted in a reason.
@@ -58,7 +58,7 @@ const maxExample = 40
 // Profile gathers what decides the type of a text column. The zero value has seen no cells.
 type Profile struct {
 	seen                uint32
-	examples            [traitCount]string // the first cell with each trait
+	examples            [propertyCount]string // the first cell with each property
 	wholeDigits, places int
 	doubt               string // the problem of the cell that is in doubt
 }
@@ -70,11 +70,11 @@ func (p *Profile) Observe(v *Vector, spelling *Spelling) {
 	if spelling != nil {
 		for t, has := range [...]bool{isMarked: spelling.Marked, isKey: spelling.Key, isFloats: spelling.Floats} {
 			if has {
-				p.note(trait(t), nil)
+				p.note(property(t), nil)
 			}
 		}
 	}
-	for i := 0; i < len(views) && p.seen&textTraits == 0; i++ {
+	for i := 0; i < len(views) && p.seen&textProperties == 0; i++ {
 		if spelling.Trusts() {
 			i = p.observeShort(v, i)
 		}
@@ -82,22 +82,22 @@ func (p *Profile) Observe(v *Vector, spelling *Spelling) {
 			p.observe(views[i].Bytes(v.Buffers), spelling, &space)
 		}
 	}
-	if p.seen&textTraits != 0 && !p.has(isNotUTF8) {
+	if p.seen&textProperties != 0 && !p.has(isNotUTF8) {
 		if i := firstInvalidUTF8(v); i >= 0 {
 			p.note(isNotUTF8, v.Bytes(i))
 		}
 	}
 }
 
-func (p *Profile) has(t trait) bool { return p.seen&(1<<t) != 0 }
+func (p *Profile) has(t property) bool { return p.seen&(1<<t) != 0 }
 
-func (p *Profile) note(t trait, text []byte) {
+func (p *Profile) note(t property, text []byte) {
 	if !p.has(t) {
 		p.record(t, text)
 	}
 }
 
-func (p *Profile) record(t trait, text []byte) {
+func (p *Profile) record(t property, text []byte) {
 	p.seen |= 1 << t
 	p.examples[t] = string(text)
 	if len(text) > maxExample {
@@ -154,28 +154,28 @@ func (p *Profile) observeAbsence(spelling *Spelling, mark []byte) {
 		p.note(amongIntegers, mark)
 	case numbers | fractions:
 		p.note(amongFractions, mark)
-	case moments:
+	case dateTimes:
 		p.note(amongDates, mark)
-	case moments | wallClocks:
+	case dateTimes | wallClocks:
 		p.note(amongWallClocks, mark)
-	case moments | instants:
+	case dateTimes | instants:
 		p.note(amongInstants, mark)
 	}
 }
 
-// absentTypes has the type for each trait from amongBools on.
+// absentTypes has the type for each property from amongBools on.
 var absentTypes = [...]Type{Of(Bool), Of(Int64), Of(Float64), Of(Date), {Kind: Timestamp, Unit: Micro}, {Kind: Timestamp, Unit: Micro, Zoned: true}}
 
-// observeValue adds a cell if its plain spelling is that of a number or a moment.
+// observeValue adds a cell if its plain spelling is that of a number or a datetime.
 func (p *Profile) observeValue(plain, cell []byte) bool {
 	var n Number
 	if n.Scan(plain) {
 		p.observeNumber(&n, plain, cell)
 		return true
 	}
-	m, ok := ParseMoment(plain)
+	m, ok := ParseDateTime(plain)
 	if ok {
-		p.observeMoment(m, cell)
+		p.observeDateTime(m, cell)
 	}
 	return ok
 }
@@ -205,7 +205,7 @@ func (p *Profile) observeNumber(n *Number, plain, text []byte) {
 	p.wholeDigits, p.places = max(p.wholeDigits, n.wholeDigits()), max(p.places, n.places)
 }
 
-func (p *Profile) observeMoment(m Moment, text []byte) {
+func (p *Profile) observeDateTime(m DateTime, text []byte) {
 	switch {
 	case m.Zoned:
 		p.note(isInstant, text)
@@ -224,11 +224,11 @@ func (p *Profile) observeMoment(m Moment, text []byte) {
 
 // Merge adds what later saw in the cells that follow p's. The result is as if p had seen them itself.
 func (p *Profile) Merge(later *Profile) {
-	settled := p.seen&textTraits != 0
+	settled := p.seen&textProperties != 0
 	if !settled {
 		p.doubt = later.doubt
 	}
-	for t := range traitCount {
+	for t := range propertyCount {
 		if later.has(t) && !p.has(t) && (!settled || t == isNotUTF8 || t >= isMarked) {
 			p.seen |= 1 << t
 			p.examples[t] = later.examples[t]
@@ -239,9 +239,9 @@ func (p *Profile) Merge(later *Profile) {
 
 // Decide returns the plainest type that changes none of the cells seen, and why.
 func (p *Profile) Decide() (t Type, reason string) {
-	t, reason = p.decide(p.seen &^ columnTraits)
+	t, reason = p.decide(p.seen &^ columnProperties)
 	switch {
-	case p.has(isFloats) && !p.has(isMarked) && (t.Kind.IsNumber() || p.IsEmpty() || p.seen&^columnTraits&^numberTraits == 0):
+	case p.has(isFloats) && !p.has(isMarked) && (t.Kind.IsNumber() || p.IsEmpty() || p.seen&^columnProperties&^numberProperties == 0):
 		return Of(Float64), "every transposed column is of numbers"
 	case t.Kind.HasViews():
 	case p.has(isMarked):
@@ -253,14 +253,14 @@ func (p *Profile) Decide() (t Type, reason string) {
 }
 
 // IsEmpty reports whether no cell has had a value.
-func (p *Profile) IsEmpty() bool { return p.seen&^columnTraits == 0 }
+func (p *Profile) IsEmpty() bool { return p.seen&^columnProperties == 0 }
 
 func (p *Profile) decide(seen uint32) (Type, string) {
 	text := Of(String)
 	switch {
 	case seen == 0:
 		for i, t := range absentTypes {
-			if p.has(amongBools + trait(i)) {
+			if p.has(amongBools + property(i)) {
 				return t, "every cell is a missing value, and the rest of its column has this type"
 			}
 		}
@@ -281,19 +281,19 @@ func (p *Profile) decide(seen uint32) (Type, string) {
 		return text, p.cite(isOther, "is not a number, date or bool")
 	case seen == 1<<isBool:
 		return Of(Bool), "every value is true or false"
-	case p.seen&(momentTraits|1<<isBool) == 0:
+	case p.seen&(dateTimeProperties|1<<isBool) == 0:
 		return p.decideNumber()
-	case p.seen&(numberTraits|1<<isBool) == 0:
-		return p.decideMoment()
+	case p.seen&(numberProperties|1<<isBool) == 0:
+		return p.decideDateTime()
 	}
 	return text, fmt.Sprintf("%q and %q are of different types", p.firstOf(isBool, isInteger, isFraction, isCodeLike, isNonFinite),
 		p.firstOf(isDate, isWallClock, isInstant, isInteger, isFraction, isCodeLike, isNonFinite))
 }
 
 func (p *Profile) decideNumber() (Type, string) {
-	integers := p.seen&numberTraits == 1<<isInteger
+	integers := p.seen&numberProperties == 1<<isInteger
 	switch {
-	case p.seen&numberTraits == 1<<isNonFinite:
+	case p.seen&numberProperties == 1<<isNonFinite:
 		return Of(String), p.cite(isNonFinite, "stands among no numbers")
 	case p.has(isCodeLike) && !p.has(isFraction):
 		return Of(String), p.cite(isCodeLike, "may be a code, since no value has a fraction")
@@ -316,15 +316,15 @@ func (p *Profile) decideNumber() (Type, string) {
 	return Type{Kind: Decimal, Precision: MaxPrecision, Scale: uint8(p.places)}, reason
 }
 
-func (p *Profile) decideMoment() (Type, string) {
+func (p *Profile) decideDateTime() (Type, string) {
 	t := Type{Kind: Timestamp, Unit: Micro, Zoned: p.has(isInstant)}
 	if p.has(needsNanos) {
 		t.Unit = Nano
 	}
 	switch {
-	case p.seen&momentTraits == 1<<isDate:
+	case p.seen&dateTimeProperties == 1<<isDate:
 		return Of(Date), "every value is a date"
-	case t.Zoned && p.seen&momentTraits != 1<<isInstant:
+	case t.Zoned && p.seen&dateTimeProperties != 1<<isInstant:
 		return Of(String), p.cite(isInstant, fmt.Sprintf("has a time zone and %q has none", p.firstOf(isWallClock, isDate)))
 	case t.Unit == Nano && p.has(exceedsNanos):
 		return Of(String), p.cite(exceedsNanos, "is outside the range of a timestamp in nanoseconds")
@@ -334,12 +334,12 @@ func (p *Profile) decideMoment() (Type, string) {
 	return t, "every value is a date and time"
 }
 
-func (p *Profile) cite(t trait, predicate string) string {
+func (p *Profile) cite(t property, predicate string) string {
 	return fmt.Sprintf("%q %s", p.examples[t], predicate)
 }
 
-func (p *Profile) firstOf(traits ...trait) string {
-	for _, t := range traits {
+func (p *Profile) firstOf(properties ...property) string {
+	for _, t := range properties {
 		if p.has(t) {
 			return p.examples[t]
 		}

@@ -5,15 +5,15 @@ import "encoding/json"
 // savedProfile is a Profile as it goes from one process to another.
 type savedProfile struct {
 	Seen                uint32
-	Examples            map[trait][]byte
+	Examples            map[property][]byte
 	WholeDigits, Places int
 	Doubt               []byte
 }
 
 // MarshalJSON implements json.Marshaler.
 func (p Profile) MarshalJSON() ([]byte, error) {
-	saved := savedProfile{p.seen, map[trait][]byte{}, p.wholeDigits, p.places, []byte(p.doubt)}
-	for t := range traitCount {
+	saved := savedProfile{p.seen, map[property][]byte{}, p.wholeDigits, p.places, []byte(p.doubt)}
+	for t := range propertyCount {
 		if p.has(t) {
 			saved.Examples[t] = []byte(p.examples[t])
 		}
@@ -26,7 +26,7 @@ func (p *Profile) UnmarshalJSON(text []byte) error {
 	var saved savedProfile
 	err := json.Unmarshal(text, &saved)
 	*p = Profile{seen: saved.Seen, wholeDigits: saved.WholeDigits, places: saved.Places, doubt: string(saved.Doubt)}
-	for t := range traitCount {
+	for t := range propertyCount {
 		p.examples[t] = string(saved.Examples[t])
 	}
 	return err

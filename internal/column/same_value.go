@@ -83,8 +83,8 @@ func SameNumber(spellings [2]*Spelling, cells [2][]byte) (bool, *CellError) {
 	return bytes.Equal(numbers[0].AppendCanonical(nil), numbers[1].AppendCanonical(nil)), nil
 }
 
-// MayBeSameMoment is a quick test that two cells which differ must pass to be one date or time. Two that are in the same ISO layout fail it.
-func MayBeSameMoment(a, b []byte) bool {
+// MayBeSameDateTime is a quick test that two cells which differ must pass to be one date or time. Two that are in the same ISO layout fail it.
+func MayBeSameDateTime(a, b []byte) bool {
 	const date, wallClock = len("2024-02-29"), len("2024-02-29T15:04:05")
 	isISO := func(cell []byte) bool { return len(cell) >= date && cell[4] == '-' && cell[7] == '-' }
 	if min(len(a), len(b)) < len("1/2/2024") || !isDigit(a[0]) && !isDigit(b[0]) {
@@ -98,11 +98,11 @@ func MayBeSameMoment(a, b []byte) bool {
 
 func hasOffset(timestamp []byte) bool { return bytes.ContainsAny(timestamp[len("2024-02-29T"):], "+-") }
 
-// SameMoment is SameNumber for dates and timestamps. A date is its midnight. Doubt of a cell's order is an error only if
+// SameDateTime is SameNumber for dates and timestamps. A date is its midnight. Doubt of a cell's order is an error only if
 // one of the orders makes the two the same.
-func SameMoment(spellings [2]*Spelling, cells [2][]byte) (bool, *CellError) {
+func SameDateTime(spellings [2]*Spelling, cells [2][]byte) (bool, *CellError) {
 	for _, order := range []Styles{DayFirst, MonthFirst} {
-		var moments [2]Moment
+		var dateTimes [2]DateTime
 		var doubt *CellError
 		for i, cell := range cells {
 			plain, _, problem := spellings[i].respell(new([]byte), cell, DateStyles|Loose)
@@ -111,11 +111,11 @@ func SameMoment(spellings [2]*Spelling, cells [2][]byte) (bool, *CellError) {
 				plain, _, _ = (&Spelling{Outlook: Outlook{Declared: order}}).respell(new([]byte), cell, DateStyles|Loose)
 			}
 			var ok bool
-			if moments[i], ok = ParseMoment(plain); !ok {
+			if dateTimes[i], ok = ParseDateTime(plain); !ok {
 				return false, nil
 			}
 		}
-		if a, b := moments[0], moments[1]; a.ComparesWith(b) && a.Seconds == b.Seconds && a.Nanos == b.Nanos {
+		if a, b := dateTimes[0], dateTimes[1]; a.ComparesWith(b) && a.Seconds == b.Seconds && a.Nanos == b.Nanos {
 			return doubt == nil, doubt
 		} else if doubt == nil {
 			break

@@ -195,7 +195,7 @@ func (p DatePattern) appendPlainDate(dst, cell []byte, style Styles) ([]byte, bo
 	dst = append(appendPadded(dst, y, 4), '-')
 	dst = append(appendPadded(dst, max(number(month, 2), uint64(monthOf(month))), 2), '-')
 	dst = appendPlainClock(appendPadded(dst, number(day, 2), 2), rest)
-	_, ok := ParseMoment(dst[start:])
+	_, ok := ParseDateTime(dst[start:])
 	return dst, ok && (p.Order != 0 || letterRun(month) > 0 || isPlausible(y, dst[start+len("2024-"):][:len("02-29")]))
 }
 
@@ -220,7 +220,7 @@ func appendTwelveHour(dst, cell []byte) ([]byte, bool) {
 	return append(dst, clock...), true
 }
 
-// appendPlainClock rewrites what follows a date, such as " 3:04 PM". It leaves ParseMoment to refuse what is no time.
+// appendPlainClock rewrites what follows a date, such as " 3:04 PM". It leaves ParseDateTime to refuse what is no time.
 func appendPlainClock(dst, text []byte) []byte {
 	text = bytes.TrimPrefix(text, []byte{','})
 	if len(text) < 2 || digitRun(text[1:]) == 0 || digitRun(text[1:]) > 2 {

@@ -120,7 +120,7 @@ func (e *Evidence) observeBare(cell []byte, dates DatePattern, mayCountThousands
 		return numbers
 	case shape == isoShape && (len(cell) == isoDate || (cell[isoDate] == 'T' || cell[isoDate] == ' ') && twoDigits(cell, isoDate+1) >= 0):
 		e.seen |= sawDate
-		return momentContents(cell)
+		return dateTimeContents(cell)
 	case shape == isoShape:
 		e.seen |= sawDate
 		return words
@@ -198,7 +198,7 @@ func (e *Evidence) observeSpelt(cell []byte, dates DatePattern) Contents {
 		if e.seen |= sawDate | sawSpeltDate; fitting&YearFirst == 0 {
 			e.excluded |= (DayFirst | MonthFirst) &^ fitting
 		}
-		return momentContents(plain)
+		return dateTimeContents(plain)
 	}
 	e.seen, e.excluded = e.seen|sawNumber|sawMarked, e.excluded|NumberStyles&^fitting
 	if bytes.ContainsAny(cell, ".,") || bytes.IndexByte(cell, ' ') < 0 {

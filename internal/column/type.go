@@ -111,8 +111,8 @@ func (k Kind) IsFloat() bool { return k == Float32 || k == Float64 }
 // IsNumber reports whether the kind is an integer, a float or a decimal.
 func (k Kind) IsNumber() bool { return k >= Int8 && k <= Decimal }
 
-// IsMoment reports whether the kind is a date or a timestamp.
-func (k Kind) IsMoment() bool { return k == Date || k == Timestamp }
+// IsDateTime reports whether the kind is a date or a timestamp.
+func (k Kind) IsDateTime() bool { return k == Date || k == Timestamp }
 
 // HasViews reports whether values are byte strings, held as views.
 func (k Kind) HasViews() bool { return k >= Text && k <= Binary }

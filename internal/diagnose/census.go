@@ -33,8 +33,8 @@ func rangeOf(matches int64) int {
 	return at
 }
 
-// takeCensus takes rows that are spread by the comparison's keys.
-func (c *checker) takeCensus(ctx context.Context, title string, keys *spread, under comparison) (*census, error) {
+// takeCensus takes rows that are partitioned by the comparison's keys.
+func (c *checker) takeCensus(ctx context.Context, title string, keys *partitioning, under comparison) (*census, error) {
 	workers, err := visit(ctx, c.run.Watch, title, keys, func() *counter {
 		return &counter{table: newTable(c.env, under), nullsEqual: under.join.NullsEqual}
 	})

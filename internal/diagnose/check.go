@@ -37,7 +37,7 @@ type checker struct {
 	given comparison
 	stops error
 	// keys has a row for each of the inputs': its key columns, and then its position.
-	keys    *spread
+	keys    *partitioning
 	rounded []roundedIDs // by part
 
 	report    *spec.CheckReport

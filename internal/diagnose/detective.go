@@ -186,7 +186,7 @@ func (d *detective) examine(m *member, parts, loosest []*column.Vector, row int)
 			_, wrapped := key.Unwrap(cell)
 			m.wrapped = m.wrapped || wrapped
 		}
-		if _, isDate := column.ParseMoment(loosest[part].Bytes(row)); isDate {
+		if _, isDate := column.ParseDateTime(loosest[part].Bytes(row)); isDate {
 			m.dates |= valueOf(part)
 			d.dated[m.side] |= valueOf(part)
 		} else if m.open && isRounded(parts[part].Bytes(row)) {

@@ -14,7 +14,7 @@ import (
 // The zero value is none.
 type mention struct {
 	position, rows int64
-	part           int // of the inputs' spread
+	part           int // of the inputs' partitioning
 }
 
 // example is a key, and perhaps another that is like it.
@@ -105,7 +105,7 @@ func (c *checker) fillCitations(ctx context.Context) error {
 		if len(wanted) == 0 {
 			return nil
 		}
-		p := piece{spread: c.keys}
+		p := piece{partitioning: c.keys}
 		p.spools[side] = c.keys.parts[side].Part(part)
 		err := p.read(ctx, side, func(batch *column.Batch) error {
 			cells, positions := batch.Columns[:c.given.width()], column.Values[int64](batch.Columns[c.given.width()])

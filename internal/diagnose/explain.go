@@ -11,7 +11,7 @@ import (
 	"github.com/tenon/tenon/internal/spec"
 )
 
-// Keys that all the flags together would make equal are a family. To find causes, each side's distinct keys are spread by
+// Keys that all the flags together would make equal are a family. To find causes, each side's distinct keys are partitioned by
 // family, so that whatever any flags could do to a key is settled within one part.
 
 // cause is why some keys are unmatched: the least loosening that matches them, or else a reason that no flag mends.
@@ -110,7 +110,7 @@ const (
 
 func (c *checker) findCauses(ctx context.Context, under comparison, keys int64) (*findings, error) {
 	schema := append(partsSchema(under.width()), slices.Repeat(column.Schema{int64Field}, memberColumns)...)
-	families := newSpread(c.env, [2]column.Schema{schema, schema}, keys, func(side int) *keyer { return under.loosened(side, under.available()) })
+	families := newPartitioning(c.env, [2]column.Schema{schema, schema}, keys, func(side int) *keyer { return under.loosened(side, under.available()) })
 	defer families.release()
 	_, err := visit(ctx, c.run.Watch, "listing keys", c.keys, func() *lister {
 		return &lister{

@@ -85,7 +85,7 @@ func (c *checker) readKeys(ctx context.Context) (err error) {
 	}
 	var cells survey
 	rows := c.inputs[left].ExpectedRows()/2 + c.inputs[right].ExpectedRows()/2
-	c.keys, err = spreadOf(ctx, c.env, schemas, rows, c.given.keyer, func(side int, next exec.Sink) error {
+	c.keys, err = partitioningOf(ctx, c.env, schemas, rows, c.given.keyer, func(side int, next exec.Sink) error {
 		in := &c.inputs[side]
 		columns := slices.Compact(slices.Sorted(slices.Values(in.keys)))
 		order := make([]int, len(in.keys))

@@ -84,7 +84,7 @@ func (s *signs) observe(v *column.Vector, value loosening) {
 func (s *signs) observeValue(cell []byte, value loosening) {
 	const isoDate = len("2024-12-31")
 	var number column.Number
-	_, dated := column.ParseMoment(cell[:min(len(cell), isoDate)])
+	_, dated := column.ParseDateTime(cell[:min(len(cell), isoDate)])
 	if dated && len(cell) == isoDate {
 		s.isoDates |= value
 	} else if dated || cell[0] <= '9' && number.Scan(cell) {

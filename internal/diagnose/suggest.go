@@ -115,7 +115,7 @@ func (c comparison) impliedType(part int) string {
 	switch {
 	case t.Kind.IsNumber():
 		return "number"
-	case t.Kind.IsMoment():
+	case t.Kind.IsDateTime():
 		return "date"
 	case converts(c.rules[left][part]) || converts(c.rules[right][part]):
 		return t.Declared().String()
@@ -129,12 +129,12 @@ func (c *checker) recount(ctx context.Context, under *comparison, keys int64) (*
 	}
 	const title = "counting under the suggested flags"
 	defer c.run.Watch.Preparing(title, func() float64 { return 0 })()
-	respread, err := c.keys.by(ctx, keys, under.keyer)
+	repartitioned, err := c.keys.by(ctx, keys, under.keyer)
 	if err != nil {
 		return nil, err
 	}
-	defer respread.release()
-	return c.takeCensus(ctx, title, respread, *under)
+	defer repartitioned.release()
+	return c.takeCensus(ctx, title, repartitioned, *under)
 }
 
 // reasons returns a cause in words that do not say which parts of the key it is in.

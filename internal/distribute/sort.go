@@ -48,7 +48,7 @@ func (s *Plan) distributeSort(n *sort.Sort, d demand) (share, error) {
 	r.deal, r.begin = dealer.deal, func() (err error) {
 		dealer.keyRanges, err = found()
 		for i, kinds := range dealer.Kinds {
-			dealer.keys[i].Position, dealer.keys[i].AsMoments = len(columns)+i, kinds != 0 && kinds.AllMoments()
+			dealer.keys[i].Position, dealer.keys[i].AsDateTimes = len(columns)+i, kinds != 0 && kinds.AllDateTimes()
 		}
 		return err
 	}
@@ -94,7 +94,7 @@ func (s *Plan) sampleKeys(ctx context.Context, node exec.Operator, keys []key.So
 			row := sampledRow{Ordinal: s.firstOrdinal() + next}
 			for i, k := range keys {
 				row.Usual = append(row.Usual, k.Append(nil, batch.Columns[i], int(next-seen)))
-				k.AsMoments = sample.Kinds[i].AllMoments()
+				k.AsDateTimes = sample.Kinds[i].AllDateTimes()
 				row.Timed = append(row.Timed, k.Append(nil, batch.Columns[i], int(next-seen)))
 			}
 			if sample.Rows = append(sample.Rows, row); len(sample.Rows) > most {
@@ -129,7 +129,7 @@ func cutRanges(samples []keySample, n int) (ranges keyRanges) {
 	for _, sample := range samples {
 		for _, row := range sample.Rows {
 			for i, kinds := range ranges.Kinds {
-				if kinds.AllMoments() {
+				if kinds.AllDateTimes() {
 					row.Usual[i] = row.Timed[i]
 				}
 			}

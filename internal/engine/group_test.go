@@ -23,7 +23,7 @@ func drawKeyed(t *rapid.T) (table, func() spec.Query) {
 	for i, row := range tab.rows {
 		numbered.rows = append(numbered.rows, append([]cell{text(i)}, row...))
 	}
-	return tab, func() spec.Query { // a small held side becomes dictionaries
+	return tab, func() spec.Query { // a small build side becomes dictionaries
 		numbers := &spec.Select{Input: typed(numbered.csv()), Columns: spec.Expression{Text: "n"}}
 		join := &spec.Join{Left: numbers, Right: typed(numbered.csv(), "", "", "float64"), Keys: []spec.Key{{Left: "n", Right: "n"}}}
 		return &spec.Select{Input: join, Drop: []string{"n"}}

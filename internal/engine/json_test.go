@@ -26,7 +26,7 @@ import (
 	"github.com/tenon/tenon/internal/storage"
 )
 
-// jsonSettings puts the edges of batches and stretches everywhere in a small file.
+// jsonSettings puts the edges of batches and spans everywhere in a small file.
 var jsonSettings = []spec.Settings{
 	{}, {Threads: 1, BatchRows: 1, MorselBytes: 1}, {Threads: 3, BatchRows: 2, MorselBytes: 17}, {Threads: 2, BatchRows: 65, MorselBytes: 600},
 }

@@ -83,7 +83,7 @@ func (e *Expr) timeDifference(isLeft func(id int) bool) (terms [2]*Expr, ok bool
 	switch {
 	case e.calls("date_diff"):
 		terms = [2]*Expr{e.args[2], e.args[1]}
-	case e.calls("-") && e.class == eval.IntervalClass && e.args[0].class == eval.MomentClass:
+	case e.calls("-") && e.class == eval.IntervalClass && e.args[0].class == eval.DateTimeClass:
 		terms = [2]*Expr(e.args)
 	default:
 		return terms, false
@@ -133,8 +133,8 @@ func limitOf(v, k *Expr, sign int64, outcomes Outcomes) (*Expr, Outcomes) {
 	case eval.FloatClass:
 		direction := 1 - 2*float64(eval.Bit(outcomes&Greater != 0))
 		op.kernel, outcomes = strict(eval.FloatLimit(float64(sign), direction, outcomes&Equal == 0)), outcomes|Equal
-	case eval.MomentClass:
-		op.kernel = strict(eval.MomentLimit(sign))
+	case eval.DateTimeClass:
+		op.kernel = strict(eval.DateTimeLimit(sign))
 	case eval.ExactClass:
 		op.kernel = strict(map[int64]eval.Arithmetic{1: eval.Add, -1: eval.Subtract}[sign].In(v.class))
 	default:

@@ -211,7 +211,7 @@ func (b binder) apply(n *syntax.Node) (*Expr, error) {
 	case len(args) > most:
 		return nil, n.Errorf("%s takes at most %s", n.Text, diag.Count(int64(most), "argument"))
 	}
-	if f.Traits&function.TestsText != 0 {
+	if f.Properties&function.TestsText != 0 {
 		if err := unspace(args); err != nil {
 			return nil, err
 		}

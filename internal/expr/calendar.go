@@ -16,7 +16,7 @@ func literal(kind column.Kind) binding {
 		t := column.Of(kind)
 		if kind != column.Date {
 			spelling, _ := args[0].constantText()
-			m, _ := column.ParseMoment(spelling)
+			m, _ := column.ParseDateTime(spelling)
 			if t.Unit, t.Zoned = column.Micro, m.Zoned; m.Nanos%1000 != 0 {
 				t.Unit = column.Nano
 			}
@@ -34,16 +34,16 @@ func calendar(each func(*eval.Row) error) operator {
 func orCalendar(numeric arithmetic, sign int) binding {
 	return func(at syntax.Span, args []*Expr) (*Expr, error) {
 		a, b := args[0], args[1]
-		if sign > 0 && (a.class == eval.IntervalClass || b.class == eval.MomentClass) {
+		if sign > 0 && (a.class == eval.IntervalClass || b.class == eval.DateTimeClass) {
 			a, b = b, a
 		}
-		if a.class < eval.MomentClass && b.class < eval.MomentClass {
+		if a.class < eval.DateTimeClass && b.class < eval.DateTimeClass {
 			return numeric.bind(at, args)
 		}
 		if a.class == eval.IntervalClass && b.class == eval.IntervalClass {
 			return combined(at, a, b, sign), nil
 		}
-		a, err := as(a, eval.MomentClass)
+		a, err := as(a, eval.DateTimeClass)
 		switch {
 		case err != nil:
 			return nil, err
@@ -61,10 +61,10 @@ func orCalendar(numeric arithmetic, sign int) binding {
 		}
 		return calendar(func(r *eval.Row) error {
 			if days := r.Int(1); days == int64(int32(days)) {
-				return r.SetMoment(column.Shift(r.Moment(0), column.Interval{Seconds: int64(sign) * days * column.SecondsPerDay}))
+				return r.SetDateTime(column.Shift(r.DateTime(0), column.Interval{Seconds: int64(sign) * days * column.SecondsPerDay}))
 			}
 			return errors.New("the date is out of range")
-		}).on(at, eval.MomentClass, a.Type, a, b), nil
+		}).on(at, eval.DateTimeClass, a.Type, a, b), nil
 	}
 }
 
@@ -105,12 +105,12 @@ func combined(at syntax.Span, a, b *Expr, sign int) *Expr {
 }
 
 // shifted has a type fine enough for the result. A date stays a date if it moves by a constant number of whole days.
-func shifted(at syntax.Span, moment, by *Expr, sign int) *Expr {
+func shifted(at syntax.Span, dateTime, by *Expr, sign int) *Expr {
 	step := column.Interval{Nanos: 1000}
 	if by.op.kind == constantOp {
 		step, _ = constantOf[column.Interval](by)
 	}
-	t := moment.Type
+	t := dateTime.Type
 	if t.Kind == column.Date && !step.IsWholeDays() || t.Kind == column.Timestamp && step.Nanos%1e6 != 0 {
 		t.Kind, t.Unit = column.Timestamp, max(t.Unit, column.Micro)
 	}
@@ -119,15 +119,15 @@ func shifted(at syntax.Span, moment, by *Expr, sign int) *Expr {
 	}
 	return calendar(func(r *eval.Row) error {
 		if sign < 0 {
-			return r.SetMoment(column.Shift(r.Moment(0), r.Interval(1).Negated()))
+			return r.SetDateTime(column.Shift(r.DateTime(0), r.Interval(1).Negated()))
 		}
-		return r.SetMoment(column.Shift(r.Moment(0), r.Interval(1)))
-	}).on(at, eval.MomentClass, t, moment, by)
+		return r.SetDateTime(column.Shift(r.DateTime(0), r.Interval(1)))
+	}).on(at, eval.DateTimeClass, t, dateTime, by)
 }
 
 // elapsed is a number of days between dates, and a duration between other times.
 func elapsed(at syntax.Span, to, from *Expr) (*Expr, error) {
-	from, err := as(from, eval.MomentClass)
+	from, err := as(from, eval.DateTimeClass)
 	if err != nil {
 		return nil, err
 	}
@@ -139,9 +139,9 @@ func elapsed(at syntax.Span, to, from *Expr) (*Expr, error) {
 		unit = max(unit, column.Micro)
 	}
 	return calendar(func(r *eval.Row) error {
-		if _, err := eval.CompareMoments(r.Moment(0), r.Moment(1)); err != nil {
+		if _, err := eval.CompareDateTimes(r.DateTime(0), r.DateTime(1)); err != nil {
 			return err
 		}
-		return r.SetInterval(column.Between(r.Moment(1), r.Moment(0)))
+		return r.SetInterval(column.Between(r.DateTime(1), r.DateTime(0)))
 	}).on(at, eval.IntervalClass, duration(unit), to, from), nil
 }

@@ -46,7 +46,7 @@ func stored(e *Expr) *Expr {
 	switch kind := e.Type.Kind; {
 	case e.op.kind == loadOp:
 		return e.args[0]
-	case e.class == eval.BoolClass || e.class == eval.PointClass || kind == column.Float64 || kind == column.Null:
+	case e.class == eval.BoolClass || e.class == eval.CoordinateClass || kind == column.Float64 || kind == column.Null:
 		return e
 	case kind.HasViews() || kind == column.UUID:
 		return cast(e.Span, asText(e), column.Caster{To: e.Type})

@@ -52,9 +52,9 @@ func (c Comparison) byCells() bool {
 func (c Comparison) isTotal() bool {
 	a, b := c.Sides[0], c.Sides[1]
 	switch a.class {
-	case eval.MomentClass:
-		m, aIsKnown := a.likeEveryMoment()
-		n, bIsKnown := b.likeEveryMoment()
+	case eval.DateTimeClass:
+		m, aIsKnown := a.likeEveryDateTime()
+		n, bIsKnown := b.likeEveryDateTime()
 		return aIsKnown && !m.HasClock || bIsKnown && !n.HasClock || aIsKnown && bIsKnown && m.ComparesWith(n)
 	case eval.IntervalClass:
 		return a.lacksMonths() && b.lacksMonths()
@@ -62,12 +62,12 @@ func (c Comparison) isTotal() bool {
 	return !c.byCells()
 }
 
-// likeEveryMoment returns a moment that has a clock and a zone if e's do, where all of those are alike.
-func (e *Expr) likeEveryMoment() (column.Moment, bool) {
-	if m, ok := constantOf[column.Moment](e); ok {
+// likeEveryDateTime returns a datetime that has a clock and a zone if e's do, where all of those are alike.
+func (e *Expr) likeEveryDateTime() (column.DateTime, bool) {
+	if m, ok := constantOf[column.DateTime](e); ok {
 		return m, true
 	}
-	return column.Moment{HasClock: e.Type.Kind != column.Date, Zoned: e.Type.Zoned}, e.Type.Kind != column.Text
+	return column.DateTime{HasClock: e.Type.Kind != column.Date, Zoned: e.Type.Zoned}, e.Type.Kind != column.Text
 }
 
 func (e *Expr) lacksMonths() bool {
@@ -194,8 +194,8 @@ func classOfCell(text []byte) eval.Class {
 	if number.Scan(text) {
 		return eval.ExactClass
 	}
-	if _, ok := column.ParseMoment(text); ok {
-		return eval.MomentClass
+	if _, ok := column.ParseDateTime(text); ok {
+		return eval.DateTimeClass
 	}
 	return eval.TextClass
 }

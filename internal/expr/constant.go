@@ -37,8 +37,8 @@ func valueOf(v *column.Vector, c eval.Class) any {
 		return eval.ExactAt(v, 0)
 	case c == eval.FloatClass:
 		return floatBits(math.Float64bits(v.Float(0)))
-	case c == eval.MomentClass:
-		return column.Values[column.Moment](v)[0]
+	case c == eval.DateTimeClass:
+		return column.Values[column.DateTime](v)[0]
 	case c == eval.IntervalClass:
 		return column.Values[column.Interval](v)[0]
 	}
@@ -140,7 +140,7 @@ func (e *Expr) value() (*column.Vector, error) {
 
 // fold returns e as a constant, if it can be worked out at once.
 func fold(e *Expr) (*Expr, error) {
-	if e.op.kind == constantOp || e.class == eval.PointClass {
+	if e.op.kind == constantOp || e.class == eval.CoordinateClass {
 		return e, nil
 	}
 	v, err := e.value()

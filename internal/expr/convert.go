@@ -34,8 +34,8 @@ func bindCast(n *syntax.Node, arg *Expr) (*Expr, error) {
 		from = arg.converted(toInt, eval.ExactClass, column.Of(column.Int64), eval.ToInt(eval.BoolClass))
 	case arg.class == eval.FloatClass && t.Kind == column.Float64:
 		from = widened(arg)
-	case arg.class == eval.MomentClass && t.Kind == column.Date && arg.Type.Kind != column.Time:
-		from = arg.converted("to date", eval.MomentClass, t, eval.Kernel{Each: eval.ToDate})
+	case arg.class == eval.DateTimeClass && t.Kind == column.Date && arg.Type.Kind != column.Time:
+		from = arg.converted("to date", eval.DateTimeClass, t, eval.Kernel{Each: eval.ToDate})
 	}
 	e := cast(n.Span, asText(from), column.Caster{To: t, NullOnFailure: n.Qualifier == "try_cast", DropTime: true})
 	e.op.kind = castOp

@@ -154,7 +154,7 @@ func (e *Expr) literal() string {
 		return "null"
 	case e.class == eval.IntervalClass:
 		return "interval " + quoted
-	case e.class == eval.TextClass || e.class == eval.MomentClass:
+	case e.class == eval.TextClass || e.class == eval.DateTimeClass:
 		return quoted
 	case e.class == eval.FloatClass:
 		return strings.TrimSuffix(text, ".0")

@@ -37,7 +37,7 @@ func specialForms() []entry {
 	}
 	infix := func(sign string, bind binding) entry { return form(sign+"(a, b)", "", "", bind) }
 	test := func(usage string, h habits, bind binding) entry {
-		return entry{function.Function{Usage: usage, Traits: function.TestsText}, h, bind}
+		return entry{function.Function{Usage: usage, Properties: function.TestsText}, h, bind}
 	}
 	logical := func(usage string, h habits, bind func(syntax.Span, []*Expr) *Expr) entry {
 		return entry{function.Function{Usage: usage, Takes: []function.Type{function.Bool}}, h, infallible(bind)}
@@ -152,9 +152,9 @@ func (f *entry) bindFunction(at syntax.Span, args []*Expr) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	total := c.Traits&function.Total != 0
+	total := c.Properties&function.Total != 0
 	e := operator{total: total, fits: total, kernel: strict(c.Kernel)}.on(at, c.Class, c.Type, args...)
-	if c.Traits&function.KeepsCurrency != 0 {
+	if c.Properties&function.KeepsCurrency != 0 {
 		e = e.InCurrencyOf(args[0])
 	}
 	return e, nil

@@ -14,7 +14,7 @@ func TestEntries(t *testing.T) {
 	tb, seen := newTable(t), map[string]bool{}
 	columns := map[function.Type][]string{
 		function.Bool: {"p"}, function.Whole: {"a", "b"}, function.Float: {"f", "a"}, function.Number: {"f", "a"},
-		function.Text: {"s", "t"}, function.TextOrEmpty: {"s", "a"}, function.Moment: {"d", "z"},
+		function.Text: {"s", "t"}, function.TextOrEmpty: {"s", "a"}, function.DateTime: {"d", "z"},
 	}
 	for _, topic := range function.Topics() {
 		for _, f := range topic.Functions {
@@ -23,7 +23,7 @@ func TestEntries(t *testing.T) {
 			seen[name] = true
 			equal(t, name+" is in the manual, or is an operator", f.Doc != "" || syntax.InfixPower(name) > 0 || strings.HasPrefix(name, "unary "), true)
 			equal(t, name+" has a kernel", f.Each != nil || f.Prepare != nil, true)
-			if f.Traits&function.Total == 0 {
+			if f.Properties&function.Total == 0 {
 				continue
 			}
 			_, most := f.Arity()

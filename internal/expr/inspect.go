@@ -110,7 +110,7 @@ func (e *Expr) Number() (float64, bool) {
 	if bits, ok := constantOf[floatBits](e); ok {
 		return math.Float64frombits(uint64(bits)), true
 	}
-	m, ok := constantOf[column.Moment](e)
+	m, ok := constantOf[column.DateTime](e)
 	return float64(m.Seconds) + float64(m.Nanos)/1e9, ok
 }
 

@@ -41,7 +41,7 @@ func (c Comparison) Keys() (sides [2]*Expr, keyType string, ok bool) {
 				return r.SetAppended(append(append(r.Buffer(), '='), r.Text(0)...))
 			}})
 		}
-	case untyped && class == eval.MomentClass:
+	case untyped && class == eval.DateTimeClass:
 		keyType = "date"
 	case untyped:
 		keyType = "number"
@@ -104,8 +104,8 @@ func (e *Expr) Hazards(isLeft func(id int) bool) (checks [2][]*Expr, pairwise bo
 		}
 		if compares && !e.op.total && c.Sides[0].class != eval.IntervalClass && (c.isOrdered() || !c.byCells()) {
 			scale, _ := c.Scale(false) // which fails on values of two kinds
-			check(scale.Points(0, false))
-			check(scale.Points(1, false))
+			check(scale.Coordinates(0, false))
+			check(scale.Coordinates(1, false))
 			return
 		}
 		pairwise = pairwise || !e.op.total && e.unchecked() == e && !(e.class.IsNumber() && slices.Contains([]string{"+", "-", "*", "abs"}, e.op.name))
@@ -125,14 +125,14 @@ func Guarded(e *Expr, conditions []*Expr) *Expr {
 	return choice.on(e.Span, e.class, e.Type, All(conditions), e, nulls(e.Span, e.class, e.Type))
 }
 
-// Scale makes points of both sides of a comparison, such that a lesser value never has a greater point.
+// Scale makes coordinates of both sides of a comparison, such that a lesser value never has a greater coordinate.
 type Scale struct {
-	sides  [2]*Expr
-	exact  bool
-	points *eval.Scale
+	sides       [2]*Expr
+	exact       bool
+	coordinates *eval.Scale
 }
 
-// Scale returns the comparison's scale, if its class has one. With exact, values that differ have points that differ by
+// Scale returns the comparison's scale, if its class has one. With exact, values that differ have coordinates that differ by
 // as much, or are an error.
 func (c Comparison) Scale(exact bool) (*Scale, bool) {
 	switch class := c.Sides[0].class; {
@@ -143,68 +143,68 @@ func (c Comparison) Scale(exact bool) (*Scale, bool) {
 	return &Scale{c.Sides, exact, eval.NewScale(exact, judgesCells(c.Sides))}, true
 }
 
-// Floats reports whether the points are ordered floats.
+// Floats reports whether the coordinates are ordered floats.
 func (s *Scale) Floats() bool {
 	return s.sides[0].class == eval.FloatClass || s.sides[1].class == eval.FloatClass
 }
 
-// SamePoints reports whether two scales make the same points of a side.
-func (s *Scale) SamePoints(other *Scale, side int) bool {
+// SameCoordinates reports whether two scales make the same coordinates of a side.
+func (s *Scale) SameCoordinates(other *Scale, side int) bool {
 	a, b := s.sides[side], other.sides[side]
 	return Same(a.unchecked(), b.unchecked()) && s.Floats() == other.Floats() && judgesCells(s.sides) == judgesCells(other.sides)
 }
 
 // Follow makes the scale require its cells to be of the kind that other's are.
-func (s *Scale) Follow(other *Scale) { s.points.Follow(other.points) }
+func (s *Scale) Follow(other *Scale) { s.coordinates.Follow(other.coordinates) }
 
-// Points returns the points of a side, as 16-byte values.
-func (s *Scale) Points(side int, reversed bool) *Expr {
+// Coordinates returns the coordinates of a side, as 16-byte values.
+func (s *Scale) Coordinates(side int, reversed bool) *Expr {
 	e := s.sides[side]
 	if s.Floats() && s.exact {
 		e, _ = as(e, eval.FloatClass)
 	}
-	op := operator{identity: conversion("to points"), kernel: strict(s.points.Points(e.class, reversed))}
-	op.detail = pointing{s.points, reversed}
+	op := operator{identity: conversion("to coordinates"), kernel: strict(s.coordinates.Coordinates(e.class, reversed))}
+	op.detail = coordinating{s.coordinates, reversed}
 	if s.Floats() && e.class == eval.ExactClass {
 		op.kernel = strict(eval.PointsAmongFloats(reversed))
 	}
 	if unit := e.Type.Unit; e.isColumn() && e.Type.Kind == column.Timestamp && s.sides[1-side].Type.Kind == column.Timestamp { // whose zones agree
 		e, op.total, op.kernel = stored(e), true, func(_ *Expr, _ *worker, inputs []eval.Func) eval.Func {
-			return eval.TimestampPoints(unit, reversed, inputs[0])
+			return eval.TimestampCoordinates(unit, reversed, inputs[0])
 		}
 	}
-	return op.on(e.Span, eval.PointClass, eval.PointClass.Type(), e)
+	return op.on(e.Span, eval.CoordinateClass, eval.CoordinateClass.Type(), e)
 }
 
-// pointing is what tells apart the operators that make points.
-type pointing struct {
+// pointing is what tells apart the operators that make coordinates.
+type coordinating struct {
 	*eval.Scale
 	reversed bool
 }
 
-// ReversesPoints reports whether e is points that a scale has made in reverse.
-func (e *Expr) ReversesPoints() bool {
-	p, _ := e.op.detail.(pointing)
+// ReversesCoordinates reports whether e is coordinates that a scale has made in reverse.
+func (e *Expr) ReversesCoordinates() bool {
+	p, _ := e.op.detail.(coordinating)
 	return p.reversed
 }
 
-// Stepped returns points that a scale has made, moved by a step of 1 or -1 where that leaves out only their own values.
-func Stepped(points *Expr, reversed bool, step int64) *Expr {
-	op := operator{identity: conversion("step"), total: true, kernel: strict(eval.StepPoints(reversed, step))}
+// Stepped returns coordinates that a scale has made, moved by a step of 1 or -1 where that leaves out only their own values.
+func Stepped(coordinates *Expr, reversed bool, step int64) *Expr {
+	op := operator{identity: conversion("step"), total: true, kernel: strict(eval.StepCoordinates(reversed, step))}
 	op.detail = step
-	return op.on(points.Span, eval.PointClass, points.Type, points)
+	return op.on(coordinates.Span, eval.CoordinateClass, coordinates.Type, coordinates)
 }
 
-// Distance reads a distance between points: a number, or a length of time such as 90s.
+// Distance reads a distance between coordinates: a number, or a length of time such as 90s.
 // Where cells say what they are, it returns a check to make once they have.
-func (s *Scale) Distance(text string) (_ column.Point, check func() error, err error) {
+func (s *Scale) Distance(text string) (_ column.Coordinate, check func() error, err error) {
 	distance, isTime := eval.ParseDistance(text, s.Floats())
 	check = func() error {
-		actual, ok := s.points.Seen()
+		actual, ok := s.coordinates.Seen()
 		if !ok {
 			actual = s.sides[0].class
 		}
-		if distance.Whole < 0 || actual != eval.TextClass && (actual >= eval.MomentClass) != isTime {
+		if distance.Whole < 0 || actual != eval.TextClass && (actual >= eval.DateTimeClass) != isTime {
 			return diag.Errorf(diag.UsageError, "%q is not a distance between these values", text).
 				Hintf("between numbers, pass a number; between times, a length such as 90s, 2h or 1d")
 		}

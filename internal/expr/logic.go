@@ -121,7 +121,7 @@ func unify(at syntax.Span, results []*Expr) (c eval.Class, t column.Type, err er
 		case e.class == eval.NullClass:
 		case c == eval.NullClass:
 			c, t = e.class, e.Type
-		case c == e.class && (c != eval.MomentClass || column.Common(t, e.Type).Kind != column.Text):
+		case c == e.class && (c != eval.DateTimeClass || column.Common(t, e.Type).Kind != column.Text):
 			t = column.Common(t, e.Type)
 		case c == eval.TextClass || e.class == eval.TextClass || c == e.class:
 			if c, t = eval.TextClass, column.Common(t, e.Type); t.Kind != column.Text {

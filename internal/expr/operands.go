@@ -68,8 +68,8 @@ func (v *OperandEvaluator) Evaluate(values []Value, text []byte, batch *column.B
 			values[i] = exactValue(eval.ExactAt(results, i))
 		case class == eval.FloatClass:
 			values[i] = Value{Bits: int64(math.Float64bits(column.Values[float64](results)[i])), Tag: tagFloat}
-		case class == eval.MomentClass:
-			values[i] = momentValue(column.Values[column.Moment](results)[i])
+		case class == eval.DateTimeClass:
+			values[i] = dateTimeValue(column.Values[column.DateTime](results)[i])
 		case class == eval.TextClass:
 			if values[i] = v.textValue(results.Bytes(i)); values[i].Tag == TagText {
 				values[i].Bits, text = int64(len(text)), append(text, results.Bytes(i)...)
@@ -89,8 +89,8 @@ func (v *OperandEvaluator) textValue(text []byte) Value {
 		if x, ok := v.Parse(text); ok {
 			return exactValue(x)
 		}
-		if m, ok := column.ParseMoment(text); ok {
-			return momentValue(m)
+		if m, ok := column.ParseDateTime(text); ok {
+			return dateTimeValue(m)
 		}
 	}
 	return Value{Extra: int32(len(text)), Tag: TagText}
@@ -103,7 +103,7 @@ func exactValue(x eval.Exact) Value {
 	return Value{x.Digits, x.Places, tagExact}
 }
 
-func momentValue(m column.Moment) Value {
+func dateTimeValue(m column.DateTime) Value {
 	if m.Zoned {
 		return Value{m.Seconds, m.Nanos, tagZonedTime}
 	}

@@ -39,7 +39,7 @@ const BlockRows = 2048
 // WorthSampling reports whether it is cheap to decode some bytes, beside the total that a scan would.
 func WorthSampling(bytes, total int64) bool { return bytes <= max(512<<10, total/64) }
 
-// Windows returns the starts of up to n stretches of a size, spread from one position up to another, at which the last ends.
+// Windows returns the starts of up to n spans of a size, spread from one position up to another, at which the last ends.
 // The gaps are uneven, so that they fall in step with no period of the data.
 func Windows(from, to, size int64, n int) (starts []int64) {
 	n = int(min(int64(n), (to-from)/size))

@@ -229,7 +229,7 @@ func (r *reader) convert(goType reflect.Type, v *column.Vector, row int) (_ *col
 	kind, flat := kinds[goType.Kind()]
 	t, own := column.Of(kind), v.Type.Kind
 	switch {
-	case goType == timeType && own.IsMoment(), goType == durationType && (own == column.Duration || own == column.Time),
+	case goType == timeType && own.IsDateTime(), goType == durationType && (own == column.Duration || own == column.Time),
 		goType == ratType && (own.IsInteger() || own == column.Decimal), isUUID(goType) && own == column.UUID,
 		goType != durationType && flat && (own == kind || kind == column.Float64 && own == column.Float32):
 		return v, row, nil
@@ -240,7 +240,7 @@ func (r *reader) convert(goType reflect.Type, v *column.Vector, row int) (_ *col
 	case problem != "":
 		return nil, 0, &column.CellError{Text: string(r.text), Problem: problem}
 	case goType == timeType:
-		m, _ := column.ParseMoment(text)
+		m, _ := column.ParseDateTime(text)
 		if t = (column.Type{Kind: column.Timestamp, Unit: column.Micro, Zoned: m.Zoned}); m.Nanos%1000 != 0 {
 			t.Unit = column.Nano
 		}
@@ -330,7 +330,7 @@ func exactAny(v *column.Vector, i int) (any, error) {
 	case column.Decimal:
 		return ratio(v, i), nil
 	case column.Date, column.Timestamp:
-		m := column.MomentAt(v, i)
+		m := column.DateTimeAt(v, i)
 		return time.Unix(m.Seconds, int64(m.Nanos)).UTC(), nil
 	case column.Time, column.Duration:
 		if nanos, fits := column.IntervalAt(v, i).Ticks(column.Nano); fits {

@@ -192,9 +192,9 @@ func (w *writer) writeStruct(out *column.Appender, value reflect.Value) error {
 func (w *writer) writeFlat(out *column.Appender, value reflect.Value) error {
 	t, goType := out.Type(), value.Type()
 	switch {
-	case goType == timeType && t.Kind.IsMoment():
-		moment, _ := reflect.TypeAssert[time.Time](value)
-		return writeTime(out, moment)
+	case goType == timeType && t.Kind.IsDateTime():
+		dateTime, _ := reflect.TypeAssert[time.Time](value)
+		return writeTime(out, dateTime)
 	case goType == durationType && (t.Kind == column.Duration || t.Kind == column.Time):
 		perTick, length := int64(time.Second)/t.Unit.PerSecond(), time.Duration(value.Int())
 		if value.Int()%perTick != 0 || t.Kind == column.Time && (length < 0 || length >= 24*time.Hour) {
@@ -219,7 +219,7 @@ func (w *writer) writeFlat(out *column.Appender, value reflect.Value) error {
 
 // writeTime takes a time's wall clock, where the type has no zone.
 func writeTime(out *column.Appender, value time.Time) error {
-	t, m := out.Type(), column.Moment{Seconds: value.Unix(), Nanos: int32(value.Nanosecond())}
+	t, m := out.Type(), column.DateTime{Seconds: value.Unix(), Nanos: int32(value.Nanosecond())}
 	if _, offset := value.Zone(); !t.Zoned {
 		m.Seconds += int64(offset)
 	}

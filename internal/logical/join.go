@@ -61,8 +61,8 @@ type JoinColumn struct {
 
 // AsOf pairs a left row with only the right row whose position on a line is closest to its own.
 type AsOf struct {
-	Rule   join.AsOf
-	Points [2]*expr.Expr
+	Rule        join.AsOf
+	Coordinates [2]*expr.Expr
 	// Check, if not nil, is to be called once the build side's cells have been seen.
 	Check func() error
 }

@@ -86,7 +86,7 @@ func pruneJoin(j *logical.Join, wanted logical.Set) {
 			wanted.Add(k.Columns[side].ID)
 		}
 		if j.AsOf != nil {
-			wanted.AddRead(j.AsOf.Points[side])
+			wanted.AddRead(j.AsOf.Coordinates[side])
 		}
 		if j.Unmatched(side) != nil {
 			wanted.Add(input.Columns().IDs()...)

@@ -51,7 +51,7 @@ func (j *joinPlanner) useConditions() {
 				bounds = append(bounds, b)
 			}
 			if c.CanFail() {
-				j.check([2]*expr.Expr{b.scale.Points(left, false), b.scale.Points(right, false)})
+				j.check([2]*expr.Expr{b.scale.Coordinates(left, false), b.scale.Coordinates(right, false)})
 			}
 		}
 		sides, keyType, isKey := c.Keys()
@@ -79,12 +79,12 @@ func (j *joinPlanner) useConditions() {
 	if guarded := j.guards[left] != nil || j.guards[right] != nil; !op.Keyed || guarded && !guardsKey {
 		j.addKey([2]*expr.Expr{expr.True(), expr.True()}, key.Options{})
 	}
-	points := j.pointsOf(bounds)
+	coordinates := j.coordinatesOf(bounds)
 	if asOf := j.node.AsOf; asOf != nil {
 		op.AsOf, op.CheckBuild = &asOf.Rule, asOf.Check
-		points = [2][]*expr.Expr{{asOf.Points[left]}, {asOf.Points[right]}}
+		coordinates = [2][]*expr.Expr{{asOf.Coordinates[left]}, {asOf.Coordinates[right]}}
 	}
-	j.useSearch(points, residual)
+	j.useSearch(coordinates, residual)
 	op.Loops = !op.Keyed && op.Search == nil
 	for _, e := range residual {
 		op.Residual = append(op.Residual, e.Renumber(func(id int) int {
@@ -132,31 +132,33 @@ func boundOf(c expr.Comparison) (bound, bool) {
 	return bound{c, scale}, ok && (c.Outcomes&expr.Less != 0) != (c.Outcomes&expr.Greater != 0)
 }
 
-// pointsOf picks up to three bounds for a search: one to sort the build side by, preferably with a second that limits the
+// coordinatesOf picks up to three bounds for a search: one to sort the build side by, preferably with a second that limits the
 // same value from the other end, and one on some other value.
-func (j *joinPlanner) pointsOf(bounds []bound) (points [2][]*expr.Expr) {
+func (j *joinPlanner) coordinatesOf(bounds []bound) (coordinates [2][]*expr.Expr) {
 	if bounds == nil {
-		return points
+		return coordinates
 	}
 	probe, build := 1-j.op.Build, j.op.Build
 	caps := func(b bound) bool { return (b.Outcomes&expr.Less != 0) == (build == left) } // the build side's value from above
 	first, band := bounds[0], -1
 	for _, b := range bounds {
 		band = slices.IndexFunc(bounds, func(other bound) bool {
-			return caps(other) != caps(b) && other.scale.SamePoints(b.scale, build)
+			return caps(other) != caps(b) && other.scale.SameCoordinates(b.scale, build)
 		})
 		if band >= 0 {
 			first = b
 			break
 		}
 	}
-	hold := func(b bound, reversed bool) { points[build] = append(points[build], b.scale.Points(build, reversed)) }
+	hold := func(b bound, reversed bool) {
+		coordinates[build] = append(coordinates[build], b.scale.Coordinates(build, reversed))
+	}
 	limit := func(b bound, reversed bool, inwards int64) {
-		e := b.scale.Points(probe, reversed)
+		e := b.scale.Coordinates(probe, reversed)
 		if b.Outcomes&expr.Equal == 0 {
 			e = expr.Stepped(e, reversed, inwards)
 		}
-		points[probe] = append(points[probe], e)
+		coordinates[probe] = append(coordinates[probe], e)
 	}
 	hold(first, !caps(first))
 	limit(first, !caps(first), -1)
@@ -164,9 +166,9 @@ func (j *joinPlanner) pointsOf(bounds []bound) (points [2][]*expr.Expr) {
 		bounds[band].scale.Follow(first.scale)
 		limit(bounds[band], !caps(first), 1)
 	}
-	if i := slices.IndexFunc(bounds, func(b bound) bool { return !b.scale.SamePoints(first.scale, build) }); i >= 0 {
+	if i := slices.IndexFunc(bounds, func(b bound) bool { return !b.scale.SameCoordinates(first.scale, build) }); i >= 0 {
 		hold(bounds[i], caps(bounds[i]))
 		limit(bounds[i], caps(bounds[i]), 1)
 	}
-	return points
+	return coordinates
 }

@@ -53,8 +53,8 @@ func mergeType(k logical.JoinKey, declared bool) (t column.Type, order key.Order
 	for _, rule := range k.Rules {
 		if target, converts := rule.Converted(); converts {
 			return target, order, true
-		} else if rule.ReadsMoments() && rule.Type == "" {
-			return column.Of(column.Text), key.Order{AsMoments: true}, true
+		} else if rule.ReadsDateTimes() && rule.Type == "" {
+			return column.Of(column.Text), key.Order{AsDateTimes: true}, true
 		}
 	}
 	l, r := k.Columns[left].Type, k.Columns[right].Type
@@ -69,7 +69,7 @@ func mergeType(k logical.JoinKey, declared bool) (t column.Type, order key.Order
 	case "number":
 		return column.Of(column.Text), key.Order{ByValue: true}, !l.Kind.IsFloat() && !r.Kind.IsFloat()
 	case "date":
-		return column.Of(column.Text), key.Order{AsMoments: true}, true
+		return column.Of(column.Text), key.Order{AsDateTimes: true}, true
 	}
 	return t, order, false
 }

@@ -120,21 +120,21 @@ func (j *joinPlanner) hazards(residual []*expr.Expr) (checks [2][]*expr.Expr, pa
 	})).Hazards(j.isLeft)
 }
 
-// useSearch plans how to narrow the rows of a key: by the given points, or better if the residual has a way.
-func (j *joinPlanner) useSearch(points [2][]*expr.Expr, residual []*expr.Expr) {
+// useSearch plans how to narrow the rows of a key: by the given coordinates, or better if the residual has a way.
+func (j *joinPlanner) useSearch(coordinates [2][]*expr.Expr, residual []*expr.Expr) {
 	op, search := j.op, new(join.Search)
-	for side := range points {
-		for _, e := range points[side] {
-			search.Plain.Points[side] = append(search.Plain.Points[side], j.hidden(side, e))
+	for side := range coordinates {
+		for _, e := range coordinates[side] {
+			search.Plain.Coordinates[side] = append(search.Plain.Coordinates[side], j.hidden(side, e))
 		}
 	}
 	branches, used := j.branches(residual, op.Algorithm != spec.HashJoin)
 	if first := branches[0]; op.Algorithm == spec.LoopJoin || len(branches) == 1 && !first.rewritten && (first.bounds != nil || !used.bounds) {
-		if branches = nil; points[left] == nil {
+		if branches = nil; coordinates[left] == nil {
 			return
 		}
-		search.Settles = len(points[op.Build]) == 1 && len(points[1-op.Build]) == len(residual) // each of the probe's points is a bound
-		search.Reversed = search.Settles && points[op.Build][0].ReversesPoints()
+		search.Settles = len(coordinates[op.Build]) == 1 && len(coordinates[1-op.Build]) == len(residual) // each of the probe's coordinates is a bound
+		search.Reversed = search.Settles && coordinates[op.Build][0].ReversesCoordinates()
 	}
 	checks, pairwise := j.hazards(residual)
 	op.Search, search.OneMatch = search, op.Kind.LeftOnly() && op.AsOf == nil && !pairwise
@@ -163,8 +163,8 @@ func (j *joinPlanner) planBranch(b branch) (planned join.Branch, line string) {
 	} else if b.guards[left] != nil || b.guards[right] != nil { // a key that is null just where a guard fails
 		b.keys = appendEquality(b.keys, [2]*expr.Expr{expr.True(), expr.True()}, false, nil)
 	}
-	for side, points := range j.pointsOf(b.bounds) {
-		planned.Points[side] = j.operands(side, points, b.guards[side])
+	for side, coordinates := range j.coordinatesOf(b.bounds) {
+		planned.Coordinates[side] = j.operands(side, coordinates, b.guards[side])
 		for _, k := range b.keys {
 			planned.Keys[side] = append(planned.Keys[side], j.operands(side, k.sides[side:side+1], b.guards[side])...)
 			planned.Rules[side] = append(planned.Rules[side], k.rules[side])

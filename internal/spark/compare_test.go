@@ -131,7 +131,7 @@ func (r *trial) explain(job spec.Job) string {
 	return fmt.Sprint(text, err)
 }
 
-func (r *trial) spread(job spec.Job) (spec.Report, error) {
+func (r *trial) distribute(job spec.Job) (spec.Report, error) {
 	return spark.Run(context.Background(), engine.New(spec.Settings{Threads: 1, MemoryLimit: 1 << 30, PreferReorder: r.reorders}, storage.OS{}), job, r.cluster, r.run)
 }
 
@@ -153,7 +153,7 @@ func (r *trial) agree(query spec.Query, extension string) spec.Report {
 	for _, output := range outputs {
 		localPaths, output.Path = append(localPaths, output.Path), r.path(filepath.Ext(output.Path))
 	}
-	got, err := r.spread(job)
+	got, err := r.distribute(job)
 	if wantErr != nil || err != nil {
 		r.agreeOnFailure(job, outputs, err, wantErr)
 		return got

@@ -27,7 +27,7 @@ func TestATasksErrorIsTenonsOwn(t *testing.T) {
 		job := spec.Job{Query: query, Output: &spec.Output{Path: r.path(".csv")}}
 		_, want := local().Run(context.Background(), job)
 		before, _ := os.ReadDir(r.folder)
-		_, err := r.spread(job)
+		_, err := r.distribute(job)
 		after, _ := os.ReadDir(r.folder)
 		if fmt.Sprint(err) != fmt.Sprint(want) || !strings.Contains(fmt.Sprint(err), ".csv:42: ") || len(after) != len(before) {
 			t.Errorf("the error is %v, and locally %v; the folder had %v, and has %v", err, want, before, after)
@@ -49,7 +49,7 @@ func TestWhatAClusterCannotDoIsRefused(t *testing.T) {
 		"declare every column":            {Query: unmatched(&spec.Output{Path: r.path(".parquet")})},
 		"no such column":                  {Query: selecting(input, "nothing")},
 	} {
-		_, err := r.spread(job)
+		_, err := r.distribute(job)
 		if failure, ok := errors.AsType[*diag.Error](err); !ok || failure.Kind != diag.UsageError || !strings.Contains(err.Error(), want) || r.attempts > 0 {
 			t.Errorf("got %v after %d attempts, want %q before any", err, r.attempts, want)
 		}
@@ -114,7 +114,7 @@ func TestAnOutputMayHaveAnyName(t *testing.T) {
 	if os.WriteFile(output.Path, nil, 0o600) != nil || os.Remove(output.Path) != nil {
 		t.Skip("this file system takes only UTF-8 names")
 	}
-	_, err := r.spread(spec.Job{Query: r.csv(table("k,v", 40, numbers)), Output: output})
+	_, err := r.distribute(spec.Job{Query: r.csv(table("k,v", 40, numbers)), Output: output})
 	check(t, err)
 	if lines := r.lines(output.Path); len(lines) != 41 {
 		t.Errorf("the output has %q", lines)

@@ -73,7 +73,7 @@ func TestPipelinesGiveALocalRunsFiles(t *testing.T) {
 			r.csv("1,one\n2,two\nthree,3\n2,deux\n9,nine\n,none\n")
 			text := fmt.Sprintf(file, c[0], c[1])
 			want, wantReport := r.pipelineRows(t, text, func(job spec.Job) (spec.Report, error) { return local().Run(context.Background(), job) })
-			got, report := r.pipelineRows(t, text, r.spread)
+			got, report := r.pipelineRows(t, text, r.distribute)
 			if len(want) < 10 || !slices.Equal(got, want) || !slices.Equal(report.Joins, wantReport.Joins) || !slices.Equal(report.Notes, wantReport.Notes) {
 				t.Errorf("%s gives\n%q\n%+v %q\nand locally\n%q\n%+v %q\n%s", c[0], got, report.Joins, report.Notes, want, wantReport.Joins, wantReport.Notes, report.Plan)
 			}
@@ -97,7 +97,7 @@ func TestAPipelineAddsNoRowsBesideAnEarlierRuns(t *testing.T) {
 				job, err := file.Job(pipeline.Surroundings{Chain: new(verb.Chain), Running: verb.NewRunning()})
 				check(t, err)
 				if onCluster {
-					_, err = r.spread(job)
+					_, err = r.distribute(job)
 				} else {
 					_, err = local().Run(t.Context(), job)
 				}

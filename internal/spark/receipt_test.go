@@ -31,7 +31,7 @@ func TestAttemptsThatDisagreeFailTheJobOrLoseNoRow(t *testing.T) {
 		check(t, err)
 		job, err := file.Job(pipeline.Surroundings{Chain: new(verb.Chain), Running: verb.NewRunning()})
 		check(t, err)
-		if _, err = r.spread(job); err != nil {
+		if _, err = r.distribute(job); err != nil {
 			if _, missing := os.Stat(out); !strings.Contains(err.Error(), "are not those that were sent") || missing == nil {
 				t.Fatalf("the error is %v, and the output %v", err, missing)
 			}

@@ -132,7 +132,7 @@ func TestATextColumnHasOneTypeInEveryPart(t *testing.T) {
 			return map[bool]string{false: "1,2,,2024-01-01", true: "1.75,007,true,2024-01-01T10:00:00"}[i == 29]
 		}))
 		output := &spec.Output{Path: r.path(".parquet")}
-		_, err := r.spread(spec.Job{Query: input, Output: output})
+		_, err := r.distribute(spec.Job{Query: input, Output: output})
 		check(t, err)
 		parts, _ := filepath.Glob(filepath.Join(output.Path, "part-*"))
 		want := r.lines(r.parquet(input).Path)[0]
@@ -184,7 +184,7 @@ func TestBadRowsAreSetAsideOnce(t *testing.T) {
 	r := newTrial(t, 1, spec.Cluster{LeastTasks: 3})
 	input := r.csv(table("k,v", 30, func(i int) string { return numbers(i) + []string{"", "", ",x"}[i%3] }))
 	input.Options.BadRows = &spec.Output{Path: r.path(".csv")}
-	report, err := r.spread(spec.Job{Query: &spec.Sort{Input: input, Keys: []spec.SortKey{{Column: "k"}}}, Output: &spec.Output{Path: r.path(".parquet")}})
+	report, err := r.distribute(spec.Job{Query: &spec.Sort{Input: input, Keys: []spec.SortKey{{Column: "k"}}}, Output: &spec.Output{Path: r.path(".parquet")}})
 	check(t, err)
 	if bad := contents(t, input.Options.BadRows.Path); report.Rows != 20 || strings.Count(fmt.Sprint(bad), ",x\n") != 10 {
 		t.Errorf("%d rows were kept, and the bad ones are %q", report.Rows, bad)
@@ -212,7 +212,7 @@ func TestPartitionWritesALocalRunsFiles(t *testing.T) {
 		check(t, err)
 		want := contents(t, job.Output.Path)
 		job.Output.Path = r.path("")
-		_, err = r.spread(job)
+		_, err = r.distribute(job)
 		check(t, err)
 		if got := contents(t, job.Output.Path); len(got) != parts.Count || !maps.Equal(got, want) {
 			t.Errorf("%+v gives %q, and locally %q", parts, got, want)

@@ -1,6 +1,6 @@
 package spec
 
-// Cluster is what is known of the machines among which a job is spread. Zero values choose the defaults.
+// Cluster is what is known of the machines among which a job is distributed. Zero values choose the defaults.
 type Cluster struct {
 	// Slots is how many tasks run at once.
 	Slots int

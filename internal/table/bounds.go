@@ -98,12 +98,12 @@ func encoderFor(k spec.SortKey, sorted, probes *column.Vector) (*column.Vector, 
 		return probes, order.AcrossTypes(a.Kind == column.Decimal || b.Kind == column.Decimal), nil
 	}
 	v, err := (&column.Caster{To: a, Exact: true}).Cast(probes)
-	if err != nil && (numbers || a.Zoned == b.Zoned && !a.Kind.IsNested() && (a.Kind == b.Kind || a.Kind.IsMoment() && b.Kind.IsMoment())) {
+	if err != nil && (numbers || a.Zoned == b.Zoned && !a.Kind.IsNested() && (a.Kind == b.Kind || a.Kind.IsDateTime() && b.Kind.IsDateTime())) {
 		return probes, order.AcrossTypes(false), nil
 	}
 	if err == nil && a.Kind == column.Text {
 		kinds := key.CellKinds(0).With(sorted)
-		if order.AsMoments = kinds.With(v).AllMoments(); kinds.AllMoments() && kinds != 0 && !order.AsMoments {
+		if order.AsDateTimes = kinds.With(v).AllDateTimes(); kinds.AllDateTimes() && kinds != 0 && !order.AsDateTimes {
 			err = usagef("column %q is in order of time, and some of the probes are not such times", k.Column)
 		}
 	}

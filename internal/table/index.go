@@ -22,7 +22,7 @@ type Index struct {
 	right join.Side
 
 	mutex sync.RWMutex
-	held  *join.BuildSide // nil once closed
+	built *join.BuildSide // nil once closed
 }
 
 // NewIndex indexes a table in the memory of env's pool, which it takes over. With unique, a repeated key is an error.
@@ -55,20 +55,20 @@ func NewIndex(ctx context.Context, env exec.Env, right *Table, keys []spec.Key, 
 	if unique { // to name the keys that repeat
 		payload = append(payload, x.right.Keys...)
 	}
-	held, err := join.NewBuildSide(env, &x.right, payload)
+	built, err := join.NewBuildSide(env, &x.right, payload)
 	if err == nil {
-		err = exec.Run(ctx, env, exec.Batches(right.Batches(env.Settings.BatchRows), right.Schema.Positions()), held)
+		err = exec.Run(ctx, env, exec.Batches(right.Batches(env.Settings.BatchRows), right.Schema.Positions()), built)
 	}
 	if err == nil {
-		err = held.Index(ctx)
+		err = built.Index(ctx)
 	}
 	if err == nil && unique {
-		err = held.CheckUnique(spec.ManyToOne, false)
+		err = built.CheckUnique(spec.ManyToOne, false)
 	}
 	if err != nil {
 		return nil, err
 	}
-	x.held = held
+	x.built = built
 	return x, nil
 }
 
@@ -76,7 +76,7 @@ func NewIndex(ctx context.Context, env exec.Env, right *Table, keys []spec.Key, 
 func (x *Index) Close() {
 	x.mutex.Lock()
 	defer x.mutex.Unlock()
-	x.held = nil
+	x.built = nil
 	x.env.Close()
 }
 
@@ -88,10 +88,10 @@ func (x *Index) side(left *Table) (*join.Side, error) {
 		if err != nil {
 			return nil, err
 		}
-		own, held := left.Schema[position[0]].Type, x.right.Schema[x.right.Keys[i]].Type
-		rules, err := key.Bind(own, held, key.Options{Type: k.Type, EmptyIsValue: true})
-		if err != nil || !rules[1].Encodes(held, x.right.Rules[i]) {
-			return nil, usagef("column %q is %s, and the index has %s", k.Left, own, held).Hintf("give the key a Type that both compare as")
+		own, built := left.Schema[position[0]].Type, x.right.Schema[x.right.Keys[i]].Type
+		rules, err := key.Bind(own, built, key.Options{Type: k.Type, EmptyIsValue: true})
+		if err != nil || !rules[1].Encodes(built, x.right.Rules[i]) {
+			return nil, usagef("column %q is %s, and the index has %s", k.Left, own, built).Hintf("give the key a Type that both compare as")
 		}
 		side.Keys, side.Rules = append(side.Keys, position[0]), append(side.Rules, rules[0])
 	}
@@ -103,14 +103,14 @@ func (x *Index) Join(ctx context.Context, left *Table, kind spec.JoinKind, count
 	defer diag.Recover(&err)
 	x.mutex.RLock()
 	defer x.mutex.RUnlock()
-	if x.held == nil {
+	if x.built == nil {
 		return Maps{}, 0, usagef("the index has been closed")
 	}
 	side, err := x.side(left)
 	if err = cmp.Or(ctx.Err(), bind.CheckJoin(&spec.Join{Kind: kind}), err); err != nil {
 		return Maps{}, 0, err
 	}
-	stage := &join.Prober{Kind: kind, Probe: side, Build: x.held, Admitted: new(atomic.Int64), Next: new(exec.Count)}
+	stage := &join.Prober{Kind: kind, Probe: side, Build: x.built, Admitted: new(atomic.Int64), Next: new(exec.Count)}
 	var collected *exec.Collect
 	if !counted {
 		left = numbered(left, "")
@@ -137,7 +137,7 @@ func (x *Index) Join(ctx context.Context, left *Table, kind spec.JoinKind, count
 	lists := indicesIn(collected.Batch())
 	maps := Maps{lists[0], append(lists, nil)[1]}
 	if kind == spec.Right {
-		maps = maps.inRightOrder(x.held.Len())
+		maps = maps.inRightOrder(x.built.Len())
 	}
 	return maps, report.Rows, nil
 }

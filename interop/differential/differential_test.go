@@ -154,9 +154,9 @@ func same(kind column.Kind, got, want string) bool {
 		x, errX := strconv.ParseFloat(got, 64)
 		y, errY := strconv.ParseFloat(strings.Replace(want, "-nan", "nan", 1), 64)
 		return errX == nil && errY == nil && (x == y || math.IsNaN(x) && math.IsNaN(y) || math.Abs(x-y) <= 1e-9*max(1, min(math.Abs(x), math.Abs(y))))
-	case kind.IsMoment():
-		x, okX := column.ParseMoment([]byte(got))
-		y, okY := column.ParseMoment([]byte(want))
+	case kind.IsDateTime():
+		x, okX := column.ParseDateTime([]byte(got))
+		y, okY := column.ParseDateTime([]byte(want))
 		return okX && okY && x.Seconds == y.Seconds && x.Nanos == y.Nanos
 	case kind.IsNumber(), kind == column.Text: // as numbers are that each have their own scale
 		x, okX := new(big.Rat).SetString(got)

@@ -132,11 +132,11 @@ func (p picture) fanOut() markup {
 	multipliers := fill(`<div class="card"><table>
 		<tr><th>Keys that multiply most<th class="n">Left<th class="n">Right<th class="n">Joined<th class="meter"></tr>{}
 		</table></div>`, rows)
-	return section("Fan-out", fill(`<div class="pair">{}</div>{}`, each(p.Panels[:], panel.spread), when(len(p.FanOut) > 0, multipliers)))
+	return section("Fan-out", fill(`<div class="pair">{}</div>{}`, each(p.Panels[:], panel.histogram), when(len(p.FanOut) > 0, multipliers)))
 }
 
-func (p panel) spread() markup {
-	columns := each(p.Spread, func(b bar) markup {
+func (p panel) histogram() markup {
+	columns := each(p.Histogram, func(b bar) markup {
 		column := fill(`<i class="{}" style="height: {}%"></i>`, b.Tone, width(b.Rows, p.Tallest))
 		return fill(`<div><span><b>{}</b>{}</span>{}</div>`, diag.Thousands(b.Rows), when(b.Rows > 0, column), b.Label)
 	})

@@ -32,7 +32,7 @@ type panel struct {
 	*spec.CheckedSide
 	Side, Other string
 	Fates       []bar // of its rows
-	Spread      []bar // of its rows, by their number of matches
+	Histogram   []bar // of its rows, by their number of matches
 	Tallest     int64
 }
 
@@ -62,15 +62,15 @@ func pictureOf(r *spec.CheckReport) picture {
 			}
 		}
 		for i, matches := range checked.Matches {
-			panel.Spread, panel.Tallest = append(panel.Spread, spreadBar(checked.Matches[i:])), max(panel.Tallest, matches.Rows)
+			panel.Histogram, panel.Tallest = append(panel.Histogram, histogramBar(checked.Matches[i:])), max(panel.Tallest, matches.Rows)
 		}
 		p.Panels[side] = panel
 	}
 	return p
 }
 
-// spreadBar returns the bar of the first of some ranges.
-func spreadBar(ranges []spec.MatchRange) bar {
+// histogramBar returns the bar of the first of some ranges.
+func histogramBar(ranges []spec.MatchRange) bar {
 	least := ranges[0].Least
 	b := bar{fmt.Sprint(least), [...]string{"absent", "matched", "many"}[min(least, 2)], ranges[0].Rows}
 	if len(ranges) == 1 {

@@ -88,21 +88,21 @@ func (r *run) closestBlocks(ctx context.Context, blocks []spill.Partition, probe
 		return nil, 0, nil
 	}
 	closest := &Closest{Rule: r.AsOf}
-	if closest.Points, err = memory.Zeros[column.Point](r.Env.Pool, rows); err != nil {
+	if closest.Coordinates, err = memory.Zeros[column.Coordinate](r.Env.Pool, rows); err != nil {
 		return nil, 0, err
 	}
-	defer memory.Free(r.Env.Pool, closest.Points)
+	defer memory.Free(r.Env.Pool, closest.Coordinates)
 	if closest.Winners, err = memory.Zeros[int32](r.Env.Pool, rows); err != nil {
 		return nil, 0, err
 	}
 	for i := 0; i < len(blocks) && err == nil; i++ {
 		prober := r.prober(targets{closest})
 		at := func(side int) int { return slices.Index(prober.searcher.layouts[side], r.Search.columns(side)[0]) }
-		point := prober.Probe.Schema[at(1-r.Build)]
+		coordinate := prober.Probe.Schema[at(1-r.Build)]
 		prober.Kind, prober.MaxRows, prober.Admitted, prober.Fetched = spec.Inner, nil, new(atomic.Int64), len(r.readings[r.Build].payload)
 		prober.Columns = []Column{
-			{Field: point, Probe: at(1 - r.Build), Build: exec.Absent},
-			{Field: point, Probe: exec.Absent, Build: at(r.Build)},
+			{Field: coordinate, Probe: at(1 - r.Build), Build: exec.Absent},
+			{Field: coordinate, Probe: exec.Absent, Build: at(r.Build)},
 			{Field: exec.OrdinalField, Probe: len(prober.Probe.Schema), Build: exec.Absent},
 		}
 		closest.Block++

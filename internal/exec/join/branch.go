@@ -18,16 +18,16 @@ import (
 	"github.com/tenon/tenon/internal/memory"
 )
 
-// Branch finds, among the rows with a join's keys, those that have further keys in common and whose points are in range.
-// Its lists are by side, and its points are as kernel.Ranges lists them.
+// Branch finds, among the rows with a join's keys, those that have further keys in common and whose coordinates are in range.
+// Its lists are by side, and its coordinates are as kernel.Ranges lists them.
 type Branch struct {
-	Keys, Points [2][]*expr.Expr
-	Rules        [2][]key.Rule
-	// Differs says that it finds the rows that do not have its one key in common. It then has no points.
+	Keys, Coordinates [2][]*expr.Expr
+	Rules             [2][]key.Rule
+	// Differs says that it finds the rows that do not have its one key in common. It then has no coordinates.
 	Differs bool
 }
 
-// errOperand says that a row's keys or points cannot be worked out.
+// errOperand says that a row's keys or coordinates cannot be worked out.
 var errOperand = errors.New("a search cannot take some row")
 
 // branchSet is the indexes of some branches.
@@ -43,10 +43,10 @@ type branchIndex struct {
 	index  *kernel.Index // nil if the branch has no keys
 	ranges *kernel.Ranges
 
-	// These have an entry for each row, for each point, until the index is made.
-	views  []column.View
-	points []column.Point
-	usable column.Bitmap
+	// These have an entry for each row, for each coordinate, until the index is made.
+	views       []column.View
+	coordinates []column.Coordinate
+	usable      column.Bitmap
 }
 
 // A branch's key begins with the leader of the join's own.
@@ -58,8 +58,8 @@ func (b *Branch) encoder(side int) *key.Encoder {
 }
 
 // split returns the branch's own among the values of a side's operands, and the rest. Its keys follow leaders.
-func (b *Branch) split(side int, leaders []uint32, values []*column.Vector, own *column.Builder) (keys, points, rest []*column.Vector) {
-	n, m := len(b.Keys[side]), len(b.Points[side])
+func (b *Branch) split(side int, leaders []uint32, values []*column.Vector, own *column.Builder) (keys, coordinates, rest []*column.Vector) {
+	n, m := len(b.Keys[side]), len(b.Coordinates[side])
 	if n > 0 {
 		v := own.Start(leaderType, len(leaders))
 		copy(column.Values[uint32](v), leaders)
@@ -104,14 +104,14 @@ func (s *searcher) index(ctx context.Context, search *Search, branches []Branch)
 }
 
 func (x *branchIndex) allocate(pool *memory.Pool, side, n int) (err error) {
-	points := len(x.Points[side])
+	coordinates := len(x.Coordinates[side])
 	if x.Differs {
-		points = 1
+		coordinates = 1
 	}
 	if x.views, err = memory.Zeros[column.View](pool, n*min(len(x.Keys[side]), 1)); err != nil {
 		return err
 	}
-	if x.points, err = memory.Zeros[column.Point](pool, n*points); err != nil {
+	if x.coordinates, err = memory.Zeros[column.Coordinate](pool, n*coordinates); err != nil {
 		return err
 	}
 	if x.usable, err = memory.Zeros[uint64](pool, column.BitmapWords(n)); err == nil {
@@ -122,12 +122,12 @@ func (x *branchIndex) allocate(pool *memory.Pool, side, n int) (err error) {
 
 func (x *branchIndex) freeRows(pool *memory.Pool) {
 	memory.Free(pool, x.views)
-	memory.Free(pool, x.points)
+	memory.Free(pool, x.coordinates)
 	memory.Free(pool, x.usable)
-	x.views, x.points, x.usable = nil, nil, nil
+	x.views, x.coordinates, x.usable = nil, nil, nil
 }
 
-// read works out the keys and points of some build rows.
+// read works out the keys and coordinates of some build rows.
 func (s *searcher) read(set *branchSet, operands []*expr.Expr, leaders []uint32, from, to int) error {
 	layout, width := s.layouts[s.side], 0
 	for _, e := range operands {
@@ -149,10 +149,10 @@ func (s *searcher) read(set *branchSet, operands []*expr.Expr, leaders []uint32,
 		}
 		rest, theirs := values, leaders[min(from, len(leaders)):min(from+len(positions), len(leaders))]
 		for i, x := range set.indexes {
-			var keys, points []*column.Vector
-			keys, points, rest = x.split(s.side, theirs, rest, &own)
-			for p, v := range points {
-				copy(x.points[p*s.build.Len()+from:], column.Values[column.Point](v))
+			var keys, coordinates []*column.Vector
+			keys, coordinates, rest = x.split(s.side, theirs, rest, &own)
+			for p, v := range coordinates {
+				copy(x.coordinates[p*s.build.Len()+from:], column.Values[column.Coordinate](v))
 				for row := range v.Valid.Zeros(len(positions)) {
 					x.usable.Clear(from + row)
 				}
@@ -193,20 +193,20 @@ func (x *branchIndex) finish(ctx context.Context, h *BuildSide, side int) (err e
 			return err
 		}
 	}
-	first := min(n, len(x.points))
-	ordered, err := kernel.NewOrdered(ctx, groups, x.points[:first], x.usable, threads)
+	first := min(n, len(x.coordinates))
+	ordered, err := kernel.NewOrdered(ctx, groups, x.coordinates[:first], x.usable, threads)
 	if err != nil {
 		return err
 	}
-	var seconds []column.Point
-	if len(x.Points[side]) > 1 {
-		seconds = x.points[first:]
+	var seconds []column.Coordinate
+	if len(x.Coordinates[side]) > 1 {
+		seconds = x.coordinates[first:]
 	}
 	x.ranges, err = kernel.NewRanges(ordered, seconds)
 	return err
 }
 
-// pointAtLeaders gives each row its key's leader as its point, so that the rows that differ from a key lie on either side of it.
+// pointAtLeaders gives each row its key's leader as its coordinate, so that the rows that differ from a key lie on either side of it.
 func (x *branchIndex) pointAtLeaders(pool *memory.Pool) error {
 	leaders, err := memory.Zeros[uint32](pool, len(x.views))
 	if err != nil {
@@ -215,7 +215,7 @@ func (x *branchIndex) pointAtLeaders(pool *memory.Pool) error {
 	defer memory.Free(pool, leaders)
 	x.index.Leaders(leaders)
 	for row, leader := range leaders {
-		if x.points[row].Whole = int64(leader); x.views[row].Len() == 0 {
+		if x.coordinates[row].Whole = int64(leader); x.views[row].Len() == 0 {
 			x.usable.Clear(row)
 		}
 	}
@@ -275,8 +275,8 @@ func (p *branchProbe) seek(batch *column.Batch, leaders []uint32) (err error) {
 	}
 	rest, cursors := p.values, p.cursors
 	for i, x := range p.indexes {
-		var keys, points []*column.Vector
-		keys, points, rest = x.split(p.side, leaders, rest, &p.leaders)
+		var keys, coordinates []*column.Vector
+		keys, coordinates, rest = x.split(p.side, leaders, rest, &p.leaders)
 		found := leaders
 		if keys != nil {
 			if found, _, err = p.finders[i].Find(keys); err != nil {
@@ -291,7 +291,7 @@ func (p *branchProbe) seek(batch *column.Batch, leaders []uint32) (err error) {
 			p.seekOthers(cursors, leaders, found, nulls)
 			cursors = cursors[1:]
 		} else {
-			cursors[0].Seek(found, points)
+			cursors[0].Seek(found, coordinates)
 		}
 		cursors = cursors[1:]
 	}
@@ -300,10 +300,10 @@ func (p *branchProbe) seek(batch *column.Batch, leaders []uint32) (err error) {
 
 // seekOthers sets two cursors to the rows before and after those with the keys that were found, except where nulls has a null.
 func (p *branchProbe) seekOthers(cursors []*kernel.Cursor, leaders, found []uint32, nulls *column.Vector) {
-	upper, lower := p.limits[0].Start(eval.PointClass.Type(), len(found)), p.limits[1].Start(eval.PointClass.Type(), len(found))
-	uppers, lowers := column.Values[column.Point](upper), column.Values[column.Point](lower)
+	upper, lower := p.limits[0].Start(eval.CoordinateClass.Type(), len(found)), p.limits[1].Start(eval.CoordinateClass.Type(), len(found))
+	uppers, lowers := column.Values[column.Coordinate](upper), column.Values[column.Coordinate](lower)
 	for row, leader := range found {
-		uppers[row], lowers[row] = column.Point{Whole: int64(leader) - 1}, column.Point{Whole: int64(leader) + 1}
+		uppers[row], lowers[row] = column.Coordinate{Whole: int64(leader) - 1}, column.Coordinate{Whole: int64(leader) + 1}
 		if nulls != nil && nulls.IsNull(row) {
 			uppers[row].Whole, lowers[row].Whole = -1, math.MaxInt64
 		}

@@ -60,7 +60,7 @@ func (j *Prober) deviceMatcher() *gpu.Matcher {
 func (p *probeWorker) candidates(ctx context.Context, leaders []uint32, limit int) iter.Seq[*kernel.Pairs] {
 	switch {
 	case p.onDevice == nil:
-		return p.matcher.Candidates(leaders, p.points, limit)
+		return p.matcher.Candidates(leaders, p.coordinates, limit)
 	case p.judge == nil:
 		return p.onDevice.Pairs(ctx, leaders, nil, limit, &p.failure)
 	}

@@ -184,13 +184,13 @@ type probeWorker struct {
 	keys      []*column.Vector
 	selected  []uint32
 
-	seeker   *seeker
-	matcher  kernel.Matcher
-	onDevice *gpu.Matcher // if not nil, in place of matcher
-	failure  error        // of onDevice
-	judge    *judge
-	buffer   kernel.Buffer
-	points   []*column.Vector
+	seeker      *seeker
+	matcher     kernel.Matcher
+	onDevice    *gpu.Matcher // if not nil, in place of matcher
+	failure     error        // of onDevice
+	judge       *judge
+	buffer      kernel.Buffer
+	coordinates []*column.Vector
 }
 
 func (p *probeWorker) Push(ctx context.Context, batch *column.Batch) (err error) {
@@ -214,7 +214,7 @@ func (p *probeWorker) Push(ctx context.Context, batch *column.Batch) (err error)
 		if !safe && batch.Len > 1 && slices.ContainsFunc(leaders, func(leader uint32) bool { return leader != kernel.None }) {
 			return p.pushHalves(ctx, batch)
 		}
-		if p.matcher, p.points, err = p.seeker.seek(ctx, batch, leaders, safe); err != nil {
+		if p.matcher, p.coordinates, err = p.seeker.seek(ctx, batch, leaders, safe); err != nil {
 			return err
 		}
 		if safe && j.searcher.witnesses != nil {

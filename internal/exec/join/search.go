@@ -21,15 +21,15 @@ type Search struct {
 	Checks [2][]*expr.Expr
 	// OneMatch says that a row of either side need be tried only until it has a match.
 	OneMatch bool
-	// Settles says that Plain finds just the pairs that meet the residual, unless a build row's one point is shared by other values.
-	// Such a point is odd or, if Reversed, even.
+	// Settles says that Plain finds just the pairs that meet the residual, unless a build row's one coordinate is shared by other values.
+	// Such a coordinate is odd or, if Reversed, even.
 	Settles, Reversed bool
 }
 
 // columns returns the positions that the search, which may be nil, reads of a side.
 func (s *Search) columns(side int) (positions []int) {
 	if s != nil {
-		for _, e := range slices.Concat(s.Plain.Points[side], s.operands(side, s.Branches)) {
+		for _, e := range slices.Concat(s.Plain.Coordinates[side], s.operands(side, s.Branches)) {
 			positions = append(positions, e.Columns()...)
 		}
 	}
@@ -39,7 +39,7 @@ func (s *Search) columns(side int) (positions []int) {
 // operands returns what to work out for each row of a side, to search some branches.
 func (s *Search) operands(side int, branches []Branch) (list []*expr.Expr) {
 	for _, b := range branches {
-		list = slices.Concat(list, b.Keys[side], b.Points[side])
+		list = slices.Concat(list, b.Keys[side], b.Coordinates[side])
 	}
 	return append(list, s.Checks[side]...)
 }
@@ -50,8 +50,8 @@ func (s *Search) bytesPerRow(build int) (n int) {
 		return 0
 	}
 	for _, b := range append([]Branch{s.Plain}, s.Branches...) {
-		if points := len(b.Points[build]); points > 0 || b.Differs {
-			n += 56 + 64*max(points, 1)
+		if coordinates := len(b.Coordinates[build]); coordinates > 0 || b.Differs {
+			n += 56 + 64*max(coordinates, 1)
 		}
 		if keys := len(b.Keys[build]); keys > 0 {
 			n += BytesPerRow + 32 + 16*keys
@@ -101,7 +101,7 @@ func (s *searcher) start(ctx context.Context, h *BuildSide, countsPairs bool) (e
 
 func (s *searcher) plainSet(ctx context.Context) (*branchSet, error) {
 	s.makePlain.Do(func() {
-		if s.Plain.Points[s.side] != nil {
+		if s.Plain.Coordinates[s.side] != nil {
 			s.plain, s.plainErr = s.index(ctx, new(Search), []Branch{s.Plain})
 		}
 	})
@@ -132,7 +132,7 @@ func (s *seeker) prepare(batch *column.Batch, leaders []uint32) bool {
 	return s.best == nil || s.ofBest.seek(batch, leaders) == nil
 }
 
-// seek returns the matcher of a prepared batch, and the points to give it.
+// seek returns the matcher of a prepared batch, and the coordinates to give it.
 func (s *seeker) seek(ctx context.Context, batch *column.Batch, leaders []uint32, safe bool) (kernel.Matcher, []*column.Vector, error) {
 	if s.best != nil && safe {
 		s.union.Cursors = s.ofBest.cursors

@@ -128,7 +128,7 @@ func (n *Pivot) Run(ctx context.Context, want exec.Request, sink exec.Sink) erro
 		Fields: append(cells[:n.keys:n.keys], column.Field{Type: list.Fold.Type}), Calls: []aggregates.Call{list},
 	}
 	return rows.Run(ctx, exec.Request{Columns: rows.Fields.Positions()}, &exec.Transform{Next: exec.Pick(want.Columns, sink), Start: func(push exec.Push) exec.Push {
-		spreader := kernel.NewSpreader(n.names)
-		return func(batch *column.Batch) error { return spreader.Spread(batch, push) }
+		pivoter := kernel.NewPivoter(n.names)
+		return func(batch *column.Batch) error { return pivoter.Pivot(batch, push) }
 	}})
 }

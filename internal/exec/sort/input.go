@@ -207,7 +207,7 @@ func (c *chunker) orders(batch *column.Batch) ([]key.Order, error) {
 				return nil, column.BadCell(batch, name, cell).Hintf("to merge by bytes, %v", opt.Declare(name, "text"))
 			}
 		}
-		orders[i].AsMoments = kinds.AllMoments()
+		orders[i].AsDateTimes = kinds.AllDateTimes()
 	}
 	return orders, nil
 }

@@ -88,13 +88,13 @@ func (s *Sorter) UseDevice(ctx context.Context) {
 func (s *Sorter) currentKeys(dst []key.SortKey) []key.SortKey {
 	dst = append(dst[:0], s.keys...)
 	for i := range dst {
-		dst[i].AsMoments = s.isTimed(i)
+		dst[i].AsDateTimes = s.isTimed(i)
 	}
 	return dst
 }
 
 func (s *Sorter) isTimed(i int) bool {
-	return !s.keys[i].ByBytes && s.schema[s.keys[i].Position].Type.Untyped() && key.CellKinds(s.kinds[i].Load()).AllMoments()
+	return !s.keys[i].ByBytes && s.schema[s.keys[i].Position].Type.Untyped() && key.CellKinds(s.kinds[i].Load()).AllDateTimes()
 }
 
 // Consumer implements Sink.

@@ -24,7 +24,7 @@ type order struct {
 func newOrder(keys []key.SortKey, timed timedKeys) *order {
 	o := &order{timed: timed, keys: slices.Clone(keys)}
 	for i := range o.keys {
-		o.keys[i].AsMoments = timed>>i&1 != 0
+		o.keys[i].AsDateTimes = timed>>i&1 != 0
 	}
 	o.first.Order = o.keys[0].Order
 	return o

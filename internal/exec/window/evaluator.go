@@ -100,7 +100,7 @@ func (w *Evaluator) Consumer() exec.Consumer {
 func (w *Evaluator) Emit(ctx context.Context, sink exec.Sink) error {
 	timed := map[int]bool{}
 	for position, kinds := range w.kinds {
-		timed[position] = key.CellKinds(kinds.Load()).AllMoments()
+		timed[position] = key.CellKinds(kinds.Load()).AllDateTimes()
 	}
 	if w.parts != nil {
 		if err := w.emitSmallParts(ctx, timed, sink); err != nil {

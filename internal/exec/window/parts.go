@@ -91,7 +91,7 @@ func (w *Evaluator) emitSmallParts(ctx context.Context, timed map[int]bool, sink
 	}
 	keys := slices.Clone(w.keys)
 	for i, k := range keys {
-		keys[i].AsMoments = timed[k.Position] && !k.ByBytes
+		keys[i].AsDateTimes = timed[k.Position] && !k.ByBytes
 	}
 	var large spill.Partition
 	err := exec.Run(ctx, w.env, exec.Ranges(0, w.parts.Len(), 1, func() exec.ReadRange {

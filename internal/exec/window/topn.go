@@ -68,7 +68,7 @@ const (
 
 // reading returns how the cells so far are read. Those that go by time may yet go as they are.
 func (t *TopN) reading() int {
-	if len(t.order) > 0 && t.schema[t.order[0].Position].Type.Kind == column.Text && t.Kinds(t.order[0].Position).AllMoments() {
+	if len(t.order) > 0 && t.schema[t.order[0].Position].Type.Kind == column.Text && t.Kinds(t.order[0].Position).AllDateTimes() {
 		return byTime
 	}
 	return asItIs
@@ -86,7 +86,7 @@ func (t *TopN) abbreviator(reading int) func(*column.Batch) []uint64 {
 		}
 	}
 	a := key.Abbreviator{Order: t.order[0].Order}
-	a.AsMoments = reading == byTime
+	a.AsDateTimes = reading == byTime
 	return func(batch *column.Batch) []uint64 { return a.Words(batch.Columns[t.order[0].Position]) }
 }
 

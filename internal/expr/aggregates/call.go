@@ -137,14 +137,14 @@ func (b Binder) call(c expr.Call) (*expr.Expr, error) {
 		return nil, c.Errorf("%s takes at most %s", c.Name, diag.Count(int64(f.most), "argument"))
 	case c.Star && c.Name != "count", c.Distinct && c.Name != "count" && c.Name != "list":
 		return nil, c.Errorf("only count takes *, and only count and list take distinct")
-	case (c.IgnoreNulls || c.RespectNulls) && f.traits&takesNulls == 0:
+	case (c.IgnoreNulls || c.RespectNulls) && f.properties&takesNulls == 0:
 		return nil, c.Errorf("%s takes neither ignore nulls nor respect nulls", c.Name)
-	case f.traits&onlyFrames != 0 && b.Over == Groups:
+	case f.properties&onlyFrames != 0 && b.Over == Groups:
 		return nil, c.Errorf("%s has a value for each row, and not for a group", c.Name).Hintf("use window")
 	case c.IgnoreNulls && len(c.Args) > 0:
 		c.Args[0] = c.Args[0].Present()
 	}
-	if f.traits&addsUp != 0 {
+	if f.properties&addsUp != 0 {
 		if err := b.CheckAddend(c.Args[0]); err != nil {
 			return nil, err
 		}
@@ -162,7 +162,7 @@ func (b Binder) call(c expr.Call) (*expr.Expr, error) {
 		call.Column = c.Args[0].ColumnName()
 	}
 	value := b.Add(call)
-	if f.traits&sameUnit != 0 {
+	if f.properties&sameUnit != 0 {
 		value = value.InCurrencyOf(c.Args[0])
 	}
 	if call.Kind != Shift || len(c.Args) < 3 {

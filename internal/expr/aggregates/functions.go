@@ -17,17 +17,17 @@ import (
 // function is an entry of the table below.
 type function struct {
 	least, most int // arguments
-	traits      traits
+	properties  properties
 	bind        func(expr.Call) (Call, error)
 }
 
-type traits uint8
+type properties uint8
 
 const (
-	takesNulls traits = 1 << iota // "ignore nulls" and "respect nulls" apply
-	addsUp                        // a repeated amount would change it
-	sameUnit                      // its value is in the currency of its argument
-	onlyFrames                    // it has a value for each row
+	takesNulls properties = 1 << iota // "ignore nulls" and "respect nulls" apply
+	addsUp                            // a repeated amount would change it
+	sameUnit                          // its value is in the currency of its argument
+	onlyFrames                        // it has a value for each row
 )
 
 var functions = sync.OnceValue(func() map[string]function {
@@ -93,7 +93,7 @@ func count(c expr.Call) (Call, error) {
 	return call, nil
 }
 
-func summing(of func(column.Type) aggregate.Function, more traits) function {
+func summing(of func(column.Type) aggregate.Function, more properties) function {
 	return function{1, 1, addsUp | more, func(c expr.Call) (Call, error) {
 		arg, err := c.Args[0].AsSummand()
 		switch t := arg.Type; {
@@ -120,7 +120,7 @@ func product(c expr.Call) (_ Call, err error) {
 
 func squares(c expr.Call) (Call, error) {
 	arg, err := floatArgument(c)
-	return fold(aggregate.Spread(func(_, m2 float64) (float64, bool) { return m2, true }), arg), err
+	return fold(aggregate.Dispersion(func(_, m2 float64) (float64, bool) { return m2, true }), arg), err
 }
 
 func deviation(root bool) function {
@@ -130,7 +130,7 @@ func deviation(root bool) function {
 			return Call{}, err
 		}
 		arg, err := floatArgument(c)
-		return fold(aggregate.Spread(func(n, m2 float64) (float64, bool) {
+		return fold(aggregate.Dispersion(func(n, m2 float64) (float64, bool) {
 			if m2 /= n - float64(ddof); root {
 				m2 = math.Sqrt(m2)
 			}

@@ -58,16 +58,16 @@ func FloatLimit(sign, direction float64, strict bool) Kernel {
 	}}
 }
 
-// MomentLimit returns the kernel that adds sign times an interval without months to a moment, which still compares with all that it did.
-func MomentLimit(sign int64) Kernel {
+// DateTimeLimit returns the kernel that adds sign times an interval without months to a datetime, which still compares with all that it did.
+func DateTimeLimit(sign int64) Kernel {
 	return Kernel{Each: func(r *Row) error {
-		m, by := r.Moment(0), r.Interval(1)
+		m, by := r.DateTime(0), r.Interval(1)
 		if by.Seconds > math.MaxInt64/2 || by.Seconds < math.MinInt64/2 {
 			return errors.New("the interval is out of range")
 		}
 		nanos := int64(m.Nanos) + sign*int64(by.Nanos)
 		carry := FloorDivide(nanos, 1e9)
 		m.Seconds, m.Nanos = m.Seconds+sign*by.Seconds+carry, int32(nanos-carry*1e9)
-		return r.SetMoment(m)
+		return r.SetDateTime(m)
 	}}
 }

@@ -54,7 +54,7 @@ func (ctx *Context) loadValues(dst, v *column.Vector) (isExact bool) {
 		}
 	default:
 		for i := range v.Len {
-			column.Values[column.Moment](dst)[i] = column.MomentAt(v, i)
+			column.Values[column.DateTime](dst)[i] = column.DateTimeAt(v, i)
 		}
 	}
 	return false
@@ -94,13 +94,13 @@ func storeDirectly(b *column.Builder, dst, values *column.Vector) bool {
 				column.Values[column.Int128](dst)[i] = column.Int128Of(value)
 			}
 		case t.Kind == column.Timestamp:
-			value, ok = column.Values[column.Moment](values)[i].Ticks(t.Unit)
+			value, ok = column.Values[column.DateTime](values)[i].Ticks(t.Unit)
 			b.SetInt(i, value)
 		case t.Kind == column.Duration:
 			value, ok = column.Values[column.Interval](values)[i].Ticks(t.Unit)
 			b.SetInt(i, value)
 		case t.Kind == column.Date:
-			value = column.Values[column.Moment](values)[i].Seconds / column.SecondsPerDay
+			value = column.Values[column.DateTime](values)[i].Seconds / column.SecondsPerDay
 			ok = value == int64(int32(value))
 			b.SetInt(i, value)
 		}

@@ -34,11 +34,11 @@ func OrderCells(outcomes uint8) Kernel { return Kernel{Each: testOrder(outcomes,
 
 const castAdvice = "to compare numbers, cast both with ::decimal(38,10) or ::float64; to compare text, cast both with ::text"
 
-// EquateCells returns the equality of untyped text that holds for one moment in two spellings, and fails on cells such as 19.9 and
+// EquateCells returns the equality of untyped text that holds for one datetime in two spellings, and fails on cells such as 19.9 and
 // 19.90, of which nothing says how they are meant.
 func EquateCells(outcomes uint8, spellings [2]*column.Spelling) Kernel {
 	each := Compare(outcomes, TextClass, TextClass).Each
-	all := equalTexts(outcomes, func(a, b []byte) bool { return column.MayBeSameNumber(a, b) || column.MayBeSameMoment(a, b) })
+	all := equalTexts(outcomes, func(a, b []byte) bool { return column.MayBeSameNumber(a, b) || column.MayBeSameDateTime(a, b) })
 	return Kernel{All: all, Each: func(r *Row) error {
 		cells := [2][]byte{r.Text(0), r.Text(1)}
 		if bytes.Equal(cells[0], cells[1]) {
@@ -46,8 +46,8 @@ func EquateCells(outcomes uint8, spellings [2]*column.Spelling) Kernel {
 		}
 		var same bool
 		var doubt *column.CellError
-		if column.MayBeSameMoment(cells[0], cells[1]) {
-			if same, doubt = column.SameMoment(spellings, cells); same {
+		if column.MayBeSameDateTime(cells[0], cells[1]) {
+			if same, doubt = column.SameDateTime(spellings, cells); same {
 				return r.SetBool(outcomes == equal)
 			}
 		}
@@ -86,8 +86,8 @@ func orderOf(a, b Class) func(*Row) (int, error) {
 		return func(r *Row) (int, error) { return r.compareWithFloat(r.Exact(0), r.Float(1)), nil }
 	case a == FloatClass:
 		return func(r *Row) (int, error) { return -r.compareWithFloat(r.Exact(1), r.Float(0)), nil }
-	case a == MomentClass:
-		return func(r *Row) (int, error) { return CompareMoments(r.Moment(0), r.Moment(1)) }
+	case a == DateTimeClass:
+		return func(r *Row) (int, error) { return CompareDateTimes(r.DateTime(0), r.DateTime(1)) }
 	case a == IntervalClass:
 		return func(r *Row) (int, error) { return compareIntervals(r.Interval(0), r.Interval(1)) }
 	case a == BoolClass:
@@ -111,8 +111,8 @@ func (n *Numbers) compareWithFloat(x Exact, f float64) int {
 
 var errZones = errors.New("one time has a zone and the other has none")
 
-// CompareMoments fails if only one has a zone.
-func CompareMoments(a, b column.Moment) (int, error) {
+// CompareDateTimes fails if only one has a zone.
+func CompareDateTimes(a, b column.DateTime) (int, error) {
 	if !a.ComparesWith(b) {
 		return 0, errZones
 	}
@@ -132,10 +132,10 @@ func compareCells(r *Row) (int, error) {
 	} else if aIs || bIs {
 		return 0, BadText{int(Bit(aIs)), "is not a number, and is compared with one; to compare bytes, cast both with ::text"}
 	}
-	m, aIs := column.ParseMoment(a)
-	n, bIs := column.ParseMoment(b)
+	m, aIs := column.ParseDateTime(a)
+	n, bIs := column.ParseDateTime(b)
 	if aIs && bIs {
-		return CompareMoments(m, n)
+		return CompareDateTimes(m, n)
 	} else if aIs || bIs {
 		return 0, BadText{int(Bit(aIs)), "is not a date or a timestamp, and is compared with one; to compare bytes, cast both with ::text"}
 	}

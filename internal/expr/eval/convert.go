@@ -21,9 +21,9 @@ func Print(c Class, t column.Type) Kernel {
 	case c == IntervalClass:
 		return Kernel{Each: func(r *Row) error { return r.SetAppended(r.Interval(0).AppendText(r.Buffer())) }}
 	case t.Kind == column.Time:
-		return Kernel{Each: func(r *Row) error { return r.SetAppended(r.Moment(0).AppendClock(r.Buffer())) }}
+		return Kernel{Each: func(r *Row) error { return r.SetAppended(r.DateTime(0).AppendClock(r.Buffer())) }}
 	}
-	return Kernel{Each: func(r *Row) error { return r.SetAppended(r.Moment(0).AppendText(r.Buffer())) }}
+	return Kernel{Each: func(r *Row) error { return r.SetAppended(r.DateTime(0).AppendText(r.Buffer())) }}
 }
 
 // Parse returns the kernel that reads text as another class. Empty text, like a missing value, is null.
@@ -48,7 +48,7 @@ func Parse(c Class, spelling *column.Spelling) Kernel {
 }
 
 func notNumber(text []byte) diag.Text {
-	if _, isMoment := column.ParseMoment(text); isMoment {
+	if _, isDateTime := column.ParseDateTime(text); isDateTime {
 		return "is not a number; to take it as a time, cast it with ::date or ::timestamp"
 	}
 	return "is not a number"
@@ -71,9 +71,9 @@ var parsers = map[Class]func(*Row, []byte) error{
 		value, ok := column.NearestFloat(text)
 		return unless(ok, r.SetFloat(value), "is not a number")
 	},
-	MomentClass: func(r *Row, text []byte) error {
-		value, ok := column.ParseMoment(text)
-		return unless(ok, r.SetMoment(value), column.NotMoment)
+	DateTimeClass: func(r *Row, text []byte) error {
+		value, ok := column.ParseDateTime(text)
+		return unless(ok, r.SetDateTime(value), column.NotDateTime)
 	},
 	IntervalClass: func(r *Row, text []byte) error {
 		value, ok := column.ParseInterval(string(text))
@@ -99,8 +99,8 @@ func ToFloat32(r *Row) error {
 	return r.SetFloat(r.Float(0))
 }
 
-// ToDate gives the date of a moment.
-func ToDate(r *Row) error { return r.SetMoment(r.Moment(0).Date()) }
+// ToDate gives the date of a datetime.
+func ToDate(r *Row) error { return r.SetDateTime(r.DateTime(0).Date()) }
 
 var errFraction = errors.New("the value is not a whole number of 64 bits")
 

@@ -35,14 +35,14 @@ type Class uint8
 
 // The classes.
 const (
-	NullClass     Class = iota
-	BoolClass           // a Bool vector
-	ExactClass          // an Int64 vector, or one of Exact: it may differ from batch to batch
-	FloatClass          // a Float64 vector
-	TextClass           // a flat vector of views
-	MomentClass         // a vector of column.Moment
-	IntervalClass       // a vector of column.Interval
-	PointClass          // a vector of column.Point, for a join to search by
+	NullClass       Class = iota
+	BoolClass             // a Bool vector
+	ExactClass            // an Int64 vector, or one of Exact: it may differ from batch to batch
+	FloatClass            // a Float64 vector
+	TextClass             // a flat vector of views
+	DateTimeClass         // a vector of column.DateTime
+	IntervalClass         // a vector of column.Interval
+	CoordinateClass       // a vector of column.Coordinate, for a join to search by
 )
 
 // wide is the kind of the vectors of 16-byte values that exist only within an expression.
@@ -54,7 +54,7 @@ var classes = [...]struct {
 }{
 	{"null", column.Null, column.Null}, {"true or false", column.Bool, column.Bool},
 	{"a number", wide, column.Decimal}, {"a number", column.Float64, column.Float64}, {"text", column.Text, column.Text},
-	{"a date or time", wide, column.Timestamp}, {"an interval", wide, column.Duration}, {"a point", wide, column.Null},
+	{"a date or time", wide, column.Timestamp}, {"an interval", wide, column.Duration}, {"a coordinate", wide, column.Null},
 }
 
 func (c Class) String() string { return classes[c].name }
@@ -76,8 +76,8 @@ func ClassOf(t column.Type) Class {
 		return FloatClass
 	case kind.IsNumber():
 		return ExactClass
-	case kind.IsMoment() || kind == column.Time:
-		return MomentClass
+	case kind.IsDateTime() || kind == column.Time:
+		return DateTimeClass
 	case kind == column.Duration:
 		return IntervalClass
 	}

@@ -114,8 +114,10 @@ func (r *Row) Exact(arg int) Exact { return ExactAt(r.args[arg], r.i) }
 // Int returns an argument that has passed through ToInt.
 func (r *Row) Int(arg int) int64 { return r.Exact(arg).Digits }
 
-// Moment returns an argument of MomentClass.
-func (r *Row) Moment(arg int) column.Moment { return column.Values[column.Moment](r.args[arg])[r.i] }
+// DateTime returns an argument of DateTimeClass.
+func (r *Row) DateTime(arg int) column.DateTime {
+	return column.Values[column.DateTime](r.args[arg])[r.i]
+}
 
 // Interval returns an argument of IntervalClass.
 func (r *Row) Interval(arg int) column.Interval {
@@ -155,8 +157,8 @@ func (r *Row) SetInt(value int64) error { return set(r, Exact{Digits: value}, ni
 // SetExact sets a result of ExactClass, and returns the error that came with it.
 func (r *Row) SetExact(value Exact, err error) error { return set(r, value, err) }
 
-// SetMoment sets a result of MomentClass.
-func (r *Row) SetMoment(value column.Moment) error { return set(r, value, nil) }
+// SetDateTime sets a result of DateTimeClass.
+func (r *Row) SetDateTime(value column.DateTime) error { return set(r, value, nil) }
 
 // SetInterval sets a result of IntervalClass.
 func (r *Row) SetInterval(value column.Interval) error { return set(r, value, nil) }

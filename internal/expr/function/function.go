@@ -17,14 +17,14 @@ type Function struct {
 	// Also is another name for it.
 	Also string
 	// Takes has what each argument is converted to. The last stands for any further ones.
-	Takes  []Type
-	Gives  Type
-	Traits Traits
+	Takes      []Type
+	Gives      Type
+	Properties Properties
 	// Doc is its line of the manual, which it shares with its neighbours if they say the same. An operator has none.
 	Doc string
 	// Each is its kernel.
 	Each func(*eval.Row) error
-	// Prepare, if there is one, checks the arguments of a call, and may change its kernel, type and traits.
+	// Prepare, if there is one, checks the arguments of a call, and may change its kernel, type and properties.
 	Prepare func(*Call) error
 }
 
@@ -39,7 +39,7 @@ const (
 	Number           // a float stays one, and anything else is exact. A result is like the first argument
 	Text             // a result made from untyped text is untyped too
 	TextOrEmpty      // in which null is empty text. A result is never untyped
-	Moment           // a result is a date
+	DateTime         // a result is a date
 	Setting          // a constant that only Prepare reads, which is left as it is
 )
 
@@ -48,13 +48,13 @@ var types = [...]column.Kind{column.Bool, column.Int64, column.Float64, column.D
 // Class returns the form of the type's values. That of a Number may be FloatClass too.
 func (t Type) Class() eval.Class { return eval.ClassOf(column.Of(types[t])) }
 
-// Traits is a set of facts about a function.
-type Traits uint8
+// Properties is a set of facts about a function.
+type Properties uint8
 
-// The traits.
+// The properties.
 const (
 	// Total says that no arguments make it fail, or give a result that its type cannot hold. The optimizer may then move it.
-	Total Traits = 1 << iota
+	Total Properties = 1 << iota
 	// TestsText says that its answer depends on how text begins, so that the space after a delimiter must not count.
 	TestsText
 	// KeepsCurrency says that its result is an amount if its first argument is.
@@ -96,16 +96,16 @@ type Arg struct {
 
 // Call is a function as it applies to some arguments.
 type Call struct {
-	Args   []Arg
-	Class  eval.Class
-	Type   column.Type
-	Traits Traits
+	Args       []Arg
+	Class      eval.Class
+	Type       column.Type
+	Properties Properties
 	eval.Kernel
 }
 
 // Bind returns the call of the function with as many arguments as it takes.
 func (f *Function) Bind(args []Arg) (*Call, error) {
-	c := &Call{args, f.Gives.Class(), column.Of(types[f.Gives]), f.Traits, eval.Kernel{Each: f.Each}}
+	c := &Call{args, f.Gives.Class(), column.Of(types[f.Gives]), f.Properties, eval.Kernel{Each: f.Each}}
 	switch {
 	case f.Gives == Number:
 		c.Class, c.Type = args[0].Class, roomy(args[0].Type)

@@ -11,24 +11,24 @@ import (
 
 func numbers() []Function {
 	rounder := func(name, doc string, away eval.Rounding) Function {
-		return Function{Usage: name + "(x[, places])", Takes: of(Number, Setting), Gives: Number, Traits: KeepsCurrency, Doc: doc, Prepare: round(away)}
+		return Function{Usage: name + "(x[, places])", Takes: of(Number, Setting), Gives: Number, Properties: KeepsCurrency, Doc: doc, Prepare: round(away)}
 	}
-	bitwise := func(name string, traits Traits, f func(a, b int64) (int64, error)) Function {
-		return Function{Usage: name + "(a, b)", Takes: of(Whole), Gives: Whole, Traits: traits, Each: func(r *eval.Row) error {
+	bitwise := func(name string, properties Properties, f func(a, b int64) (int64, error)) Function {
+		return Function{Usage: name + "(a, b)", Takes: of(Whole), Gives: Whole, Properties: properties, Each: func(r *eval.Row) error {
 			value, err := f(r.Int(0), r.Int(1))
 			return r.SetExact(eval.Exact{Digits: value}, err)
 		}}
 	}
 	return []Function{
-		{Usage: "abs(x)", Takes: of(Number), Gives: Number, Traits: KeepsCurrency, Doc: "`x` without its sign", Prepare: absolute},
-		{Usage: "sign(x)", Takes: of(Float), Gives: Whole, Traits: Total, Doc: "-1, 0 or 1", Each: func(r *eval.Row) error {
+		{Usage: "abs(x)", Takes: of(Number), Gives: Number, Properties: KeepsCurrency, Doc: "`x` without its sign", Prepare: absolute},
+		{Usage: "sign(x)", Takes: of(Float), Gives: Whole, Properties: Total, Doc: "-1, 0 or 1", Each: func(r *eval.Row) error {
 			return r.SetInt(int64(eval.Bit(r.Float(0) > 0)) - int64(eval.Bit(r.Float(0) < 0)))
 		}},
 		rounder("round", "Rounds to the nearest, and halves away from zero", func(_, toHalf int) bool { return toHalf >= 0 }),
 		rounder("trunc", "Rounds towards zero", func(int, int) bool { return false }),
 		rounder("floor", "Rounds down", func(sign, _ int) bool { return sign < 0 }),
 		also("ceiling", rounder("ceil", "Rounds up", func(sign, _ int) bool { return sign > 0 })),
-		{Usage: "unary ~(x)", Takes: of(Whole), Gives: Whole, Traits: Total, Each: func(r *eval.Row) error { return r.SetInt(^r.Int(0)) }},
+		{Usage: "unary ~(x)", Takes: of(Whole), Gives: Whole, Properties: Total, Each: func(r *eval.Row) error { return r.SetInt(^r.Int(0)) }},
 		bitwise("&", Total, func(a, b int64) (int64, error) { return a & b, nil }),
 		bitwise("|", Total, func(a, b int64) (int64, error) { return a | b, nil }),
 		bitwise("^", Total, func(a, b int64) (int64, error) { return a ^ b, nil }),
@@ -41,7 +41,7 @@ func floats() []Function {
 		return Function{Usage: usage, Takes: of(Float), Gives: Float, Doc: doc, Prepare: func(c *Call) error { c.Kernel = eval.OfFloats(f); return nil }}
 	}
 	test := func(name, doc string, f func(float64) bool) Function {
-		return Function{Usage: name + "(x)", Takes: of(Float), Gives: Bool, Traits: Total, Doc: doc, Each: func(r *eval.Row) error { return r.SetBool(f(r.Float(0))) }}
+		return Function{Usage: name + "(x)", Takes: of(Float), Gives: Bool, Properties: Total, Doc: doc, Each: func(r *eval.Row) error { return r.SetBool(f(r.Float(0))) }}
 	}
 	const roots, powers, logarithms = "Square and cube roots", "Powers of `x`, and of e", "Logarithms to the bases e, 2 and 10"
 	const ratios, angles, hyperbolic, units = "Of an angle in radians", "Their inverses", "Hyperbolic functions", "From degrees, and from radians"

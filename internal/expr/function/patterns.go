@@ -13,9 +13,9 @@ import (
 
 func patterns() []Function {
 	return []Function{
-		{Usage: "like(x, pattern[, escape])", Takes: of(Text), Gives: Bool, Traits: TestsText, Prepare: like("")},
-		{Usage: "ilike(x, pattern[, escape])", Takes: of(Text), Gives: Bool, Traits: TestsText, Prepare: like("i")},
-		{Usage: "regexp_matches(x, pattern)", Takes: of(Text), Gives: Bool, Traits: TestsText, Doc: "Whether an RE2 pattern is found anywhere",
+		{Usage: "like(x, pattern[, escape])", Takes: of(Text), Gives: Bool, Properties: TestsText, Prepare: like("")},
+		{Usage: "ilike(x, pattern[, escape])", Takes: of(Text), Gives: Bool, Properties: TestsText, Prepare: like("i")},
+		{Usage: "regexp_matches(x, pattern)", Takes: of(Text), Gives: Bool, Properties: TestsText, Doc: "Whether an RE2 pattern is found anywhere",
 			Prepare: withPattern(strings.Clone, matches)},
 		{Usage: "regexp_extract(x, pattern[, group])", Takes: of(Text, Text, Whole), Gives: Text, Doc: "The first match, or a group of it; null if nothing matches",
 			Prepare: withPattern(strings.Clone, extract)},
@@ -35,7 +35,7 @@ func withPattern(translate func(string) string, each func(*eval.Row, *regexp.Reg
 				return pattern.Errorf("%s", diag.Excerpt(err.Error(), 0))
 			}
 			if c.Class == eval.BoolClass {
-				c.Traits |= Total
+				c.Properties |= Total
 			}
 		}
 		c.Each = func(r *eval.Row) error {
@@ -95,7 +95,7 @@ func like(flags string) func(*Call) error {
 			return withPattern(func(text string) string { return likePattern(text, flags, escape) }, matches)(c)
 		}
 		parts := bytes.Split(text, []byte{'%'})
-		c.Each, c.Traits = func(r *eval.Row) error { return r.SetBool(hasParts(r.Text(0), parts)) }, c.Traits|Total
+		c.Each, c.Properties = func(r *eval.Row) error { return r.SetBool(hasParts(r.Text(0), parts)) }, c.Properties|Total
 		return nil
 	}
 }

@@ -15,25 +15,25 @@ const maxMadeText = 1 << 20
 var errLongText = errors.New("the result would be longer than 1MB")
 
 func texts() []Function {
-	test := func(name string, traits Traits, f func(text, part []byte) bool) Function {
-		return Function{Usage: name + "(x, part)", Takes: of(Text), Gives: Bool, Traits: Total | traits, Doc: "Whether the part is there",
+	test := func(name string, properties Properties, f func(text, part []byte) bool) Function {
+		return Function{Usage: name + "(x, part)", Takes: of(Text), Gives: Bool, Properties: Total | properties, Doc: "Whether the part is there",
 			Each: func(r *eval.Row) error { return r.SetBool(f(r.Text(0), r.Text(1))) }}
 	}
 	const cases, ends = "In small letters, or capitals", "The first or last `n` characters, or all but `-n`"
 	const padding = "Fills out with spaces, or the filler. Longer text is never cut, unlike in most databases"
 	return []Function{
-		{Usage: "||(a, b)", Takes: of(Text), Gives: Text, Traits: Total, Each: concat},
-		{Usage: "concat(x, …)", Takes: of(TextOrEmpty), Gives: TextOrEmpty, Traits: Total, Doc: "Joins texts, with null as empty", Each: concat},
-		{Usage: "length(x)", Takes: of(Text), Gives: Whole, Traits: Total, Doc: "The number of characters",
+		{Usage: "||(a, b)", Takes: of(Text), Gives: Text, Properties: Total, Each: concat},
+		{Usage: "concat(x, …)", Takes: of(TextOrEmpty), Gives: TextOrEmpty, Properties: Total, Doc: "Joins texts, with null as empty", Each: concat},
+		{Usage: "length(x)", Takes: of(Text), Gives: Whole, Properties: Total, Doc: "The number of characters",
 			Each: func(r *eval.Row) error { return r.SetInt(int64(utf8.RuneCount(r.Text(0)))) }},
-		{Usage: "lower(x)", Takes: of(Text), Gives: Text, Traits: Total, Doc: cases, Each: mapper(unicode.ToLower)},
-		{Usage: "upper(x)", Takes: of(Text), Gives: Text, Traits: Total, Doc: cases, Each: mapper(unicode.ToUpper)},
+		{Usage: "lower(x)", Takes: of(Text), Gives: Text, Properties: Total, Doc: cases, Each: mapper(unicode.ToLower)},
+		{Usage: "upper(x)", Takes: of(Text), Gives: Text, Properties: Total, Doc: cases, Each: mapper(unicode.ToUpper)},
 		trimmer("trim", bytes.TrimFunc), trimmer("ltrim", bytes.TrimLeftFunc), trimmer("rtrim", bytes.TrimRightFunc),
 		{Usage: "substring(x, start[, length])", Also: "substr", Takes: of(Text, Whole), Gives: Text,
 			Doc: "Counts characters from 1, or from the end if `start` is negative", Each: substring},
-		{Usage: "left(x, n)", Takes: of(Text, Whole), Gives: Text, Traits: Total, Doc: ends,
+		{Usage: "left(x, n)", Takes: of(Text, Whole), Gives: Text, Properties: Total, Doc: ends,
 			Each: func(r *eval.Row) error { return r.SetText(r.Text(0)[:offsetOf(r.Text(0), r.Int(1))]) }},
-		{Usage: "right(x, n)", Takes: of(Text, Whole), Gives: Text, Traits: Total, Doc: ends, Each: func(r *eval.Row) error {
+		{Usage: "right(x, n)", Takes: of(Text, Whole), Gives: Text, Properties: Total, Doc: ends, Each: func(r *eval.Row) error {
 			if r.Int(1) == 0 {
 				return r.SetText(nil)
 			}
@@ -47,15 +47,15 @@ func texts() []Function {
 			}
 			return r.SetText(bytes.Repeat(r.Text(0), int(max(r.Int(1), 0))))
 		}},
-		{Usage: "replace(x, part, with)", Takes: of(Text), Gives: Text, Traits: Total, Doc: "Replaces every occurrence", Each: func(r *eval.Row) error {
+		{Usage: "replace(x, part, with)", Takes: of(Text), Gives: Text, Properties: Total, Doc: "Replaces every occurrence", Each: func(r *eval.Row) error {
 			if len(r.Text(1)) == 0 {
 				return r.SetText(r.Text(0))
 			}
 			return r.SetText(bytes.ReplaceAll(r.Text(0), r.Text(1), r.Text(2)))
 		}},
-		{Usage: "split_part(x, separator, n)", Takes: of(Text, Text, Whole), Gives: Text, Traits: Total,
+		{Usage: "split_part(x, separator, n)", Takes: of(Text, Text, Whole), Gives: Text, Properties: Total,
 			Doc: "Counts parts from 1, or from the end if `n` is negative. One that is not there is empty", Each: splitPart},
-		{Usage: "strpos(x, part)", Takes: of(Text), Gives: Whole, Traits: Total, Doc: "Where the part begins, from 1; or 0", Each: func(r *eval.Row) error {
+		{Usage: "strpos(x, part)", Takes: of(Text), Gives: Whole, Properties: Total, Doc: "Where the part begins, from 1; or 0", Each: func(r *eval.Row) error {
 			before, _, found := bytes.Cut(r.Text(0), r.Text(1))
 			return r.SetInt(int64(eval.Bit(found)) * int64(1+utf8.RuneCount(before)))
 		}},
@@ -93,7 +93,7 @@ func mapper(f func(rune) rune) func(*eval.Row) error {
 //go:noinline
 func trimmer(name string, trim func([]byte, func(rune) bool) []byte) Function {
 	const doc = "Takes any white space, or the characters, off both ends, the left or the right"
-	return Function{Usage: name + "(x[, characters])", Takes: of(Text), Gives: Text, Traits: Total, Doc: doc, Each: func(r *eval.Row) error {
+	return Function{Usage: name + "(x[, characters])", Takes: of(Text), Gives: Text, Properties: Total, Doc: doc, Each: func(r *eval.Row) error {
 		if r.Args() == 1 {
 			return r.SetText(trim(r.Text(0), unicode.IsSpace))
 		}

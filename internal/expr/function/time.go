@@ -12,7 +12,7 @@ import (
 func times() []Function {
 	parts := dateParts()
 	return append(parts, []Function{
-		{Usage: "date_part('year', x)", Takes: of(Setting, Moment), Gives: Whole, Doc: "Any of those, as is `extract(year from x)`", Prepare: func(c *Call) error {
+		{Usage: "date_part('year', x)", Takes: of(Setting, DateTime), Gives: Whole, Doc: "Any of those, as is `extract(year from x)`", Prepare: func(c *Call) error {
 			for _, part := range parts {
 				if part.Name() == strings.ToLower(string(c.Args[0].Constant)) {
 					call, err := part.Bind(c.Args[1:])
@@ -22,10 +22,10 @@ func times() []Function {
 			}
 			return c.Args[0].Errorf("expected a part of a date, such as year, day or hour")
 		}},
-		{Usage: "date(x)", Takes: of(Moment), Gives: Moment, Doc: "The date of a time", Each: eval.ToDate},
-		{Usage: "make_date(year, month, day)", Takes: of(Whole), Gives: Moment, Doc: "A date from its parts", Each: makeDate},
-		{Usage: "date_trunc('month', x)", Takes: of(Setting, Moment), Gives: Moment, Doc: "The start of a unit, from `microsecond` to `year`", Prepare: truncate},
-		{Usage: "date_diff('day', from, to)", Takes: of(Setting, Moment), Gives: Whole, Doc: "How many of the unit's boundaries are crossed", Prepare: difference},
+		{Usage: "date(x)", Takes: of(DateTime), Gives: DateTime, Doc: "The date of a time", Each: eval.ToDate},
+		{Usage: "make_date(year, month, day)", Takes: of(Whole), Gives: DateTime, Doc: "A date from its parts", Each: makeDate},
+		{Usage: "date_trunc('month', x)", Takes: of(Setting, DateTime), Gives: DateTime, Doc: "The start of a unit, from `microsecond` to `year`", Prepare: truncate},
+		{Usage: "date_diff('day', from, to)", Takes: of(Setting, DateTime), Gives: Whole, Doc: "How many of the unit's boundaries are crossed", Prepare: difference},
 	}...)
 }
 
@@ -41,17 +41,17 @@ func dateParts() []Function {
 		datePart("dayofweek", date, func(t time.Time) int { return int(t.Weekday()) }),
 		datePart("dayofyear", date, time.Time.YearDay),
 		datePart("hour", clock, time.Time.Hour), datePart("minute", clock, time.Time.Minute), datePart("second", clock, time.Time.Second),
-		{Usage: "epoch(x)", Takes: of(Moment), Gives: Whole, Traits: Total, Doc: "Seconds since 1970, with their fraction", Prepare: epoch},
+		{Usage: "epoch(x)", Takes: of(DateTime), Gives: Whole, Properties: Total, Doc: "Seconds since 1970, with their fraction", Prepare: epoch},
 	}
 }
 
 //go:noinline
 func datePart(name, doc string, f func(time.Time) int) Function {
-	return Function{Usage: name + "(x)", Takes: of(Moment), Gives: Whole, Traits: Total, Doc: doc,
-		Each: func(r *eval.Row) error { return r.SetInt(int64(f(civil(r.Moment(r.Args() - 1))))) }}
+	return Function{Usage: name + "(x)", Takes: of(DateTime), Gives: Whole, Properties: Total, Doc: doc,
+		Each: func(r *eval.Row) error { return r.SetInt(int64(f(civil(r.DateTime(r.Args() - 1))))) }}
 }
 
-func civil(m column.Moment) time.Time { return time.Unix(m.Seconds, int64(m.Nanos)).UTC() }
+func civil(m column.DateTime) time.Time { return time.Unix(m.Seconds, int64(m.Nanos)).UTC() }
 
 // epoch is exact, with as many places as each time needs.
 func epoch(c *Call) error {
@@ -59,7 +59,7 @@ func epoch(c *Call) error {
 		c.Type = column.Of(column.Text)
 	}
 	c.Each = func(r *eval.Row) error {
-		m := r.Moment(r.Args() - 1)
+		m := r.DateTime(r.Args() - 1)
 		fraction := eval.Exact{Digits: int64(m.Nanos), Places: int32(column.Nano)}
 		for fraction.Places > 0 && fraction.Digits%10 == 0 {
 			fraction.Digits, fraction.Places = fraction.Digits/10, fraction.Places-1
@@ -74,7 +74,7 @@ func makeDate(r *eval.Row) error {
 	if r.Int(0) < 0 || r.Int(0) > 9999 || int64(t.Month()) != r.Int(1) || int64(t.Day()) != r.Int(2) {
 		return errors.New("there is no such date")
 	}
-	return r.SetMoment(column.Moment{Seconds: t.Unix()})
+	return r.SetDateTime(column.DateTime{Seconds: t.Unix()})
 }
 
 func constantUnit(arg Arg) (column.Period, error) {
@@ -89,7 +89,7 @@ func constantUnit(arg Arg) (column.Period, error) {
 const mondayOffset = 3 * column.SecondsPerDay
 
 // boundaries returns how many of the unit's boundaries lie between its origin and m.
-func boundaries(u column.Period, m column.Moment) int64 {
+func boundaries(u column.Period, m column.DateTime) int64 {
 	switch t := civil(m); {
 	case u.Months > 0:
 		return eval.FloorDivide(int64(t.Year())*12+int64(t.Month())-1, u.Months)
@@ -102,7 +102,7 @@ func boundaries(u column.Period, m column.Moment) int64 {
 func truncate(c *Call) error {
 	u, err := constantUnit(c.Args[0])
 	c.Type, c.Each = c.Args[1].Type, func(r *eval.Row) error {
-		m := r.Moment(1)
+		m := r.DateTime(1)
 		switch {
 		case u.Months > 0:
 			m.Seconds, m.Nanos = time.Date(0, time.Month(boundaries(u, m)*u.Months+1), 1, 0, 0, 0, 0, time.UTC).Unix(), 0
@@ -111,7 +111,7 @@ func truncate(c *Call) error {
 		default:
 			m.Nanos -= m.Nanos % int32(u.Length)
 		}
-		return r.SetMoment(m)
+		return r.SetDateTime(m)
 	}
 	return err
 }
@@ -119,8 +119,8 @@ func truncate(c *Call) error {
 func difference(c *Call) error {
 	u, err := constantUnit(c.Args[0])
 	c.Each = func(r *eval.Row) error {
-		_, err := eval.CompareMoments(r.Moment(1), r.Moment(2))
-		return r.SetExact(eval.Exact{Digits: boundaries(u, r.Moment(2)) - boundaries(u, r.Moment(1))}, err)
+		_, err := eval.CompareDateTimes(r.DateTime(1), r.DateTime(2))
+		return r.SetExact(eval.Exact{Digits: boundaries(u, r.DateTime(2)) - boundaries(u, r.DateTime(1))}, err)
 	}
 	return err
 }

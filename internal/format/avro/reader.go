@@ -14,18 +14,18 @@ import (
 )
 
 const (
-	// stretchBytes of blocks are decompressed at a time: enough for several full batches, which the second-level cache holds.
-	stretchBytes = 256 << 10
+	// runBytes of blocks are decompressed at a time: enough for several full batches, which the second-level cache holds.
+	runBytes = 256 << 10
 	// batchCells bounds the vectors of a very wide table.
 	batchCells = 1 << 20
 )
 
-// reader decodes morsels, a stretch of blocks at a time. A batch may take rows from several blocks of a stretch.
+// reader decodes morsels, a run of blocks at a time. A batch may take rows from several blocks of a run.
 type reader struct {
 	*source
 	morsel       morsel
 	decompressor codec.Decompressor
-	plain        []byte // from the pool: the stretch, if the file is compressed
+	plain        []byte // from the pool: the run, if the file is compressed
 	decoder      rowDecoder
 	batch        column.Batch
 	before       int64 // the file's rows before the batch
@@ -54,18 +54,18 @@ func (r *reader) Locate(row int) diag.Place {
 func (r *reader) Read(push func(*column.Batch) error) error {
 	r.before = r.morsel.before
 	if r.codec == codec.None {
-		return r.readStretch(r.morsel.buffer, r.morsel.blocks, push)
+		return r.readRun(r.morsel.buffer, r.morsel.blocks, push)
 	}
 	for blocks := r.morsel.blocks; len(blocks) > 0; {
 		n := 0
-		for r.plain = r.plain[:0]; n < len(blocks) && len(r.plain) < stretchBytes; n++ {
+		for r.plain = r.plain[:0]; n < len(blocks) && len(r.plain) < runBytes; n++ {
 			b, from := &blocks[n], len(r.plain)
 			if err := r.decompress(r.morsel.buffer[b.from:b.to]); err != nil {
 				return r.failure(b.number, err)
 			}
 			b.from, b.to = from, len(r.plain)
 		}
-		if err := r.readStretch(r.plain, blocks[:n], push); err != nil {
+		if err := r.readRun(r.plain, blocks[:n], push); err != nil {
 			return err
 		}
 		blocks = blocks[n:]
@@ -115,7 +115,7 @@ func (r *reader) decompress(stored []byte) (err error) {
 	return nil
 }
 
-func (r *reader) readStretch(buffer []byte, blocks []block, push func(*column.Batch) error) error {
+func (r *reader) readRun(buffer []byte, blocks []block, push func(*column.Batch) error) error {
 	left := int64(0)
 	for _, b := range blocks {
 		if err := checkCount(b.rows, r.row, b.to-b.from); err != nil {

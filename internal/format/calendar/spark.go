@@ -92,10 +92,10 @@ func (r *Rebase) instant(ticks int64, t column.Type) (int64, error) {
 	if zone.offsetAt(wall-offset) != offset {
 		offset = zone.offsetAt(wall - column.SecondsPerDay)
 	}
-	moment := column.Moment{Seconds: wall - offset, Nanos: int32(fraction * (1e9 / t.Unit.PerSecond())), HasClock: true}
-	ticks, fits := moment.Ticks(t.Unit)
+	dateTime := column.DateTime{Seconds: wall - offset, Nanos: int32(fraction * (1e9 / t.Unit.PerSecond())), HasClock: true}
+	ticks, fits := dateTime.Ticks(t.Unit)
 	if !fits {
-		return 0, fmt.Errorf("%s does not fit in %s", moment.AppendText(nil), t)
+		return 0, fmt.Errorf("%s does not fit in %s", dateTime.AppendText(nil), t)
 	}
 	return ticks, nil
 }

@@ -33,8 +33,8 @@ func Zone(name string, byJava bool) (*time.Location, error) {
 func StandardOffset(location *time.Location) int64 {
 	const year = 2037 // the last that zone files spell out
 	least := math.MaxInt
-	for moment := time.Date(year, 1, 1, 0, 0, 0, 0, location); moment.Year() == year; moment = moment.AddDate(0, 0, 14) {
-		_, offset := moment.Zone()
+	for dateTime := time.Date(year, 1, 1, 0, 0, 0, 0, location); dateTime.Year() == year; dateTime = dateTime.AddDate(0, 0, 14) {
+		_, offset := dateTime.Zone()
 		least = min(least, offset)
 	}
 	return int64(least)

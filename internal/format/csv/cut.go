@@ -17,7 +17,7 @@ import (
 //
 // A line break either ends a row or lies within quotes, so the text after one is scanned both ways. Nearly always one way
 // soon breaks the rules of quoting, or both come to the same end of a row, and then the cut is certain. Text without quotes
-// fits both for ever, and is taken for rows if a long stretch has the header's width. That is checked as it is read: the first
+// fits both for ever, and is taken for rows if a long span has the header's width. That is checked as it is read: the first
 // piece starts at a row, and a piece that ends within quotes fails.
 
 const (

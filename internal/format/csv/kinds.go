@@ -28,7 +28,7 @@ func kindOf(word []byte) kind {
 			return yearKind
 		}
 		return numberKind
-	case column.IsMoment(word) || column.IsMoment(start) || column.IsMoment(append([]byte("1 "), word...)):
+	case column.IsDateTime(word) || column.IsDateTime(start) || column.IsDateTime(append([]byte("1 "), word...)):
 		return dateKind
 	case column.IsValue(word):
 		return otherKind

@@ -104,7 +104,7 @@ func (e *exported) fixed(v *column.Vector) {
 			e.Type, data = arrow.FixedWidthTypes.Time32ms, column.AsBytes(converted[int32](column.Values[int64](v)))
 		}
 		if t.Zoned {
-			e.mark(traitKey, zoned)
+			e.mark(variantKey, zoned)
 		}
 	}
 	e.add(data)
@@ -132,7 +132,7 @@ func (e *exported) text(v *column.Vector, layout TextLayout) error {
 		return e.plainText(v)
 	}
 	if v.Type.Kind == column.Text {
-		e.mark(traitKey, untyped)
+		e.mark(variantKey, untyped)
 		if e.Type = arrow.BinaryTypes.StringView; !column.IsUTF8(v) {
 			e.Type = arrow.BinaryTypes.BinaryView
 		}

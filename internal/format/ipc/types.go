@@ -11,10 +11,10 @@ import (
 
 // A field's metadata says what Arrow's types cannot.
 const (
-	// traitKey has one of the values below.
-	traitKey = "tenon:type"
-	untyped  = "untyped" // text whose type has not been decided
-	zoned    = "utc"     // a time of day in UTC
+	// variantKey has one of the values below.
+	variantKey = "tenon:type"
+	untyped    = "untyped" // text whose type has not been decided
+	zoned      = "utc"     // a time of day in UTC
 
 	extensionKey  = "ARROW:extension:name"
 	uuidExtension = "arrow.uuid"
@@ -42,7 +42,7 @@ var units = map[arrow.TimeUnit]column.Unit{
 
 // typeOf returns the type that is nearest to a field's.
 func typeOf(field arrow.Field, depth int) (column.Type, error) {
-	trait, _ := field.Metadata.GetValue(traitKey)
+	variant, _ := field.Metadata.GetValue(variantKey)
 	switch t := field.Type.(type) {
 	case arrow.ExtensionType:
 		field.Type, field.Metadata = t.StorageType(), arrow.NewMetadata([]string{extensionKey}, []string{t.ExtensionName()})
@@ -67,7 +67,7 @@ func typeOf(field arrow.Field, depth int) (column.Type, error) {
 		}
 		return column.Type{Kind: column.Duration, Unit: units[t.Unit]}, nil
 	case arrow.TemporalWithUnit:
-		return column.Type{Kind: column.Time, Unit: units[t.TimeUnit()], Zoned: trait == zoned}, nil
+		return column.Type{Kind: column.Time, Unit: units[t.TimeUnit()], Zoned: variant == zoned}, nil
 	case arrow.ListLikeType, *arrow.StructType:
 		return nestedTypeOf(field.Type.(arrow.NestedType), depth+1)
 	}
@@ -80,7 +80,7 @@ func typeOf(field arrow.Field, depth int) (column.Type, error) {
 	switch {
 	case !ok:
 		return column.Type{}, fmt.Errorf("Tenon has no type for Arrow's %s", field.Type) //nolint:staticcheck // a name
-	case kind.HasViews() && trait == untyped:
+	case kind.HasViews() && variant == untyped:
 		return column.Of(column.Text), nil
 	}
 	return column.Of(kind), nil

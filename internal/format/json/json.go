@@ -73,7 +73,7 @@ type table struct {
 	closed    bool
 }
 
-// chunk is a stretch of the file that holds whole rows.
+// chunk is a span of the file that holds whole rows.
 type chunk struct {
 	offset, line int64
 	rowsBefore   int64

@@ -10,9 +10,9 @@ import (
 
 // survey checks the whole file, and finds its shape and chunks.
 //
-// Only the text before a brace tells for certain whether it starts a row. So the file is cut into equal stretches, and
+// Only the text before a brace tells for certain whether it starts a row. So the file is cut into equal spans, and
 // workers each guess where the rows of one start. The findings are taken in order: one that starts where the last ended
-// was guessed right, and any other stretch is surveyed again from there.
+// was guessed right, and any other span is surveyed again from there.
 func (t *table) survey(ctx context.Context) error {
 	size := t.in.Size()
 	stride := int64(t.env.Settings.MorselBytes - t.env.Settings.MorselBytes/8) // with its last row, it fills one block
@@ -28,14 +28,14 @@ func (t *table) survey(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	ahead := 2 * t.env.Settings.Threads
-	jobs, pending := make(chan stretch, ahead), make(chan stretch, ahead)
+	jobs, pending := make(chan span, ahead), make(chan span, ahead)
 	defer close(jobs)
 	for range min(int64(t.env.Settings.Threads), size/stride) {
 		workers.Go(func() { t.guessAll(ctx, jobs, sure.inArray) })
 	}
 	for next := stride; done.offset < size; {
 		for ; len(pending) < ahead && next < size; next += stride {
-			s := stretch{next, next + stride, make(chan *finding, 1)}
+			s := span{next, next + stride, make(chan *finding, 1)}
 			jobs <- s
 			pending <- s
 		}
@@ -56,8 +56,8 @@ func (t *table) survey(ctx context.Context) error {
 	return nil
 }
 
-// stretch asks for the rows that follow those which end within a part of the file. The answer is nil if none was found.
-type stretch struct {
+// span asks for the rows that follow those which end within a part of the file. The answer is nil if none was found.
+type span struct {
 	from, to int64
 	found    chan *finding
 }
@@ -69,7 +69,7 @@ type finding struct {
 	root  *shape
 }
 
-func (t *table) guessAll(ctx context.Context, jobs <-chan stretch, inArray bool) {
+func (t *table) guessAll(ctx context.Context, jobs <-chan span, inArray bool) {
 	worker := newSurveyor(t)
 	worker.inArray = inArray
 	defer worker.close()

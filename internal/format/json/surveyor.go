@@ -36,7 +36,7 @@ const (
 	guessedMorsels = 16
 )
 
-// surveyor finds whole rows in one stretch of a file after another.
+// surveyor finds whole rows in one span of a file after another.
 type surveyor struct {
 	table *table
 	window
@@ -45,14 +45,14 @@ type surveyor struct {
 
 	offset int64 // of the window
 	atEOF  bool
-	slack  int // how far past a stretch to load, so as to get all of its last row
+	slack  int // how far past a span to load, so as to get all of its last row
 }
 
 func newSurveyor(t *table) *surveyor { return &surveyor{table: t} }
 
 func (s *surveyor) close() { s.table.env.Pool.Put(s.buffer) }
 
-// start loads a stretch, with less slack than the last needed, so that one long row does not slow all that follow.
+// start loads a span, with less slack than the last needed, so that one long row does not slow all that follow.
 func (s *surveyor) start(from, to int64) error {
 	morsel := s.table.env.Settings.MorselBytes
 	s.slack = max(min(s.slack-s.slack/4, guessedMorsels*morsel), morsel/16, 4*longestToken)
@@ -95,7 +95,7 @@ func (s *surveyor) from(offset, to, line int64) (*finding, error) {
 	}
 }
 
-// guess surveys the rows after the first brace in a stretch that seems to end one, if there is such a brace.
+// guess surveys the rows after the first brace in a span that seems to end one, if there is such a brace.
 // One that ends an object within a row soon leads to a problem, and the search goes on from there.
 func (s *surveyor) guess(from, to int64) (_ *finding, err error) {
 	defer diag.Recover(&err)

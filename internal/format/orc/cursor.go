@@ -155,7 +155,7 @@ func (c *cursor) read(n int, outer column.Bitmap) (v *column.Vector, err error) 
 		return nil, err
 	}
 	if values < n {
-		gather.Spread(v, values)
+		gather.Expand(v, values)
 	}
 	return v, nil
 }

@@ -130,7 +130,7 @@ func TestPartsOfAStripeAreFoundByItsIndex(t *testing.T) {
 
 func TestFilesOfOtherWriters(t *testing.T) {
 	const halfYear = 181 * column.SecondsPerDay
-	moments := map[uint64][]byte{dataStream: runs(true, 0, halfYear), secondaryStream: runs(false, 0, 5<<3|7)}
+	dateTimes := map[uint64][]byte{dataStream: runs(true, 0, halfYear), secondaryStream: runs(false, 0, 5<<3|7)}
 	decimals := map[uint64][]byte{dataStream: {30, 13}, secondaryStream: runs(true, 1, 3)}
 	union := []message{
 		ofKind(kindStruct).bytes(typeChildren, []byte{1, 2}).bytes(typeNames, []byte("u")).bytes(typeNames, []byte("n")),
@@ -153,10 +153,10 @@ func TestFilesOfOtherWriters(t *testing.T) {
 		columns []int
 		want    string
 	}{
-		{handMade([]message{ofKind(kindTimestamp)}, "US/Pacific", moments), nil, `"2015-01-01T00:00:00" "2015-07-01T01:00:00.5"`},
-		{handMade([]message{ofKind(kindTimestamp)}, "GMT+05:30", moments), nil, `"2015-01-01T00:00:00" "2015-07-01T00:00:00.5"`},
-		{handMade([]message{ofKind(kindInstant)}, "US/Pacific", moments), nil, `"2015-01-01T00:00:00Z" "2015-07-01T00:00:00.5Z"`},
-		{handMade([]message{ofKind(kindTimestamp)}, "Local", moments), nil, `the zone "Local"`},
+		{handMade([]message{ofKind(kindTimestamp)}, "US/Pacific", dateTimes), nil, `"2015-01-01T00:00:00" "2015-07-01T01:00:00.5"`},
+		{handMade([]message{ofKind(kindTimestamp)}, "GMT+05:30", dateTimes), nil, `"2015-01-01T00:00:00" "2015-07-01T00:00:00.5"`},
+		{handMade([]message{ofKind(kindInstant)}, "US/Pacific", dateTimes), nil, `"2015-01-01T00:00:00Z" "2015-07-01T00:00:00.5Z"`},
+		{handMade([]message{ofKind(kindTimestamp)}, "Local", dateTimes), nil, `the zone "Local"`},
 		{handMade([]message{ofKind(kindDecimal)}, "", decimals), nil, "1.500 -0.007"},
 		{handMade([]message{ofKind(kindDecimal).uint(typePrecision, 5).uint(typeScale, 2)}, "", decimals), nil, "more digits than"},
 		{handMade([]message{ofKind(kindShort)}, "", longs), nil, "does not fit"},
@@ -166,7 +166,7 @@ func TestFilesOfOtherWriters(t *testing.T) {
 		{handMade([]message{ofKind(kindDate)}, "", days(-719164, -141428)), nil, `"0001-01-01" "1582-10-04"`},
 		{handMade([]message{ofKind(kindDate)}, "", days(-719162, -141428), gregorian), nil, `"0001-01-01" "1582-10-14"`},
 		{handMade([]message{ofKind(kindDate)}, "", days(-719162, -141428), inCPlusPlus), nil, `"0001-01-01" "1582-10-14"`},
-		{handMade([]message{ofKind(kindTimestamp)}, "PST", moments), nil, `"2015-01-01T00:00:00" "2015-07-01T01:00:00.5"`},
+		{handMade([]message{ofKind(kindTimestamp)}, "PST", dateTimes), nil, `"2015-01-01T00:00:00" "2015-07-01T01:00:00.5"`},
 		{handMade([]message{ofKind(kindTimestamp)}, "Europe/Paris", around1900), nil, `"1900-01-01T00:09:21" "1900-01-01T00:59:59"`},
 		{handMade([]message{ofKind(kindTimestamp)}, "Europe/Paris", around1900, inCPlusPlus), nil, `"1900-01-01T00:09:21" "1900-01-01T00:09:20"`},
 		{handMade([]message{ofKind(kindTimestamp)}, "Europe/Amsterdam", around1900), nil, `"1900-01-01T00:00:00" "1900-01-01T00:59:59"`},

@@ -40,7 +40,7 @@ func (n *node) summary(rows int64) format.Summary {
 	for f := range p.fields(n.statistics) {
 		if f.number == statisticsValues {
 			s.Nulls = rows - int64(f.value)
-		} else if n.Type.Kind.IsNumber() || n.Type.Kind.IsMoment() {
+		} else if n.Type.Kind.IsNumber() || n.Type.Kind.IsDateTime() {
 			var ends [2]*column.Vector
 			for end := range p.fields(f.bytes) {
 				if end.number == rangeLow || end.number == rangeHigh || f.number == statisticsTimestamps && end.number <= rangeHighUTC {

@@ -49,20 +49,20 @@ func (c *cursor) decodeTimestamps(dst, stored []int64) error {
 				return unsupported(err.Error())
 			}
 		}
-		moment, fits := column.Moment{Seconds: seconds, Nanos: int32(nanos), HasClock: true}, false
-		if dst[i], fits = moment.Ticks(unit); !fits {
-			return unsupported(fmt.Sprintf("%s does not fit in %s", moment.AppendText(nil), c.Type))
+		dateTime, fits := column.DateTime{Seconds: seconds, Nanos: int32(nanos), HasClock: true}, false
+		if dst[i], fits = dateTime.Ticks(unit); !fits {
+			return unsupported(fmt.Sprintf("%s does not fit in %s", dateTime.AppendText(nil), c.Type))
 		}
 	}
 	return nil
 }
 
-// splitMoment returns the two numbers that store a moment in UTC.
-func splitMoment(m column.Moment) (seconds, fraction int64) {
+// splitDateTime returns the two numbers that store a datetime in UTC.
+func splitDateTime(m column.DateTime) (seconds, fraction int64) {
 	seconds, fraction = m.Seconds, int64(m.Nanos)
 	if seconds < 0 && fraction >= nanosPerMilli {
 		// The last second of 1969 would be taken for the first of 1970, so its fraction counts backwards, as Arrow's does.
-		// Java refuses that, but it has no way to read such a moment, and would else be a second out.
+		// Java refuses that, but it has no way to read such a datetime, and would else be a second out.
 		if seconds++; seconds == 0 {
 			fraction -= 1e9
 		}

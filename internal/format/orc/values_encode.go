@@ -54,7 +54,7 @@ func (e *encoder) addValues(kind typeKind, v *column.Vector, stats *statistics) 
 		stats.addIntegers(column.Values[int64](v))
 		e.others = column.Resize(e.others, v.Len)
 		for i := range v.Len {
-			e.numbers[i], e.others[i] = splitMoment(column.MomentAt(v, i))
+			e.numbers[i], e.others[i] = splitDateTime(column.DateTimeAt(v, i))
 		}
 		e.addNumbers(&e.data, e.numbers, true)
 		e.addNumbers(&e.extra, e.others, false)

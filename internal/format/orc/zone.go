@@ -7,12 +7,12 @@ import (
 	"github.com/tenon/tenon/internal/format/calendar"
 )
 
-// clock turns moments into what the writer's wall clock showed. Its zero value is UTC.
+// clock turns datetimes into what the writer's wall clock showed. Its zero value is UTC.
 type clock struct {
 	name     string
 	location *time.Location
 	atEpoch  int64 // the offset when 2015 began
-	begins   int64 // the first moment for which the writer knew the zone's history
+	begins   int64 // the first datetime for which the writer knew the zone's history
 	// The offset holds from start up to end.
 	offset, start, end int64
 }
@@ -40,9 +40,9 @@ func (c *clock) moveTo(seconds int64) {
 		c.offset, c.start, c.end = calendar.StandardOffset(c.location), math.MinInt64, c.begins
 		return
 	}
-	moment := time.Unix(seconds, 0).In(c.location)
-	_, offset := moment.Zone()
-	start, end := moment.ZoneBounds()
+	dateTime := time.Unix(seconds, 0).In(c.location)
+	_, offset := dateTime.Zone()
+	start, end := dateTime.ZoneBounds()
 	c.offset, c.start, c.end = int64(offset), c.begins, math.MaxInt64
 	if !start.IsZero() {
 		c.start = max(start.Unix(), c.begins)

@@ -255,7 +255,7 @@ func (c *chunkReader) fill(v *column.Vector) (err error) {
 		err = c.plain.decode(v, values, c.field)
 	}
 	if err == nil && values < v.Len {
-		gather.Spread(v, values)
+		gather.Expand(v, values)
 	}
 	return err
 }
@@ -280,7 +280,7 @@ func (c *chunkReader) fillFrom(v *column.Vector, positions []uint32, n int) (err
 		err = c.picked.decode(v, len(positions), c.field)
 	}
 	if err == nil && len(positions) < v.Len {
-		gather.Spread(v, len(positions))
+		gather.Expand(v, len(positions))
 	}
 	return err
 }

@@ -267,7 +267,7 @@ func convertInt96(dst []int64, stored []byte, unit column.Unit) error {
 		nanos := int64(binary.LittleEndian.Uint64(stored[12*i:]))
 		day := int64(int32(binary.LittleEndian.Uint32(stored[12*i+8:]))) - julianEpoch
 		var fits bool
-		if dst[i], fits = (column.Moment{Seconds: day*86400 + nanos/1e9, Nanos: int32(nanos % 1e9)}).Ticks(unit); !fits && unit == column.Nano {
+		if dst[i], fits = (column.DateTime{Seconds: day*86400 + nanos/1e9, Nanos: int32(nanos % 1e9)}).Ticks(unit); !fits && unit == column.Nano {
 			return unsupported(diag.Textf("an INT96 timestamp lies outside the years 1677 to 2262, which nanoseconds cover; to reach further, declare its column timestamp(us) with %v", opt.Types))
 		} else if !fits {
 			return unsupported(diag.Textf("an INT96 timestamp does not fit the unit of its column; to keep every digit, declare that timestamp(ns) with %v", opt.Types))

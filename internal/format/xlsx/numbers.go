@@ -42,7 +42,7 @@ func (w *workbook) number(stored []byte, f numberFormat) cell {
 		case bytes.IndexByte(text, '-') < 0:
 			return cell{text, clockCell}
 		}
-		return cell{text, momentCell}
+		return cell{text, dateTimeCell}
 	}
 	if value != math.Trunc(value) && len(stored) > sheetDigits && !w.isOwn {
 		value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'g', sheetDigits, 64), 64)

@@ -25,7 +25,7 @@ const (
 	numberCell
 	paddedCell // a number that is shown with leading zeros
 	durationCell
-	momentCell
+	dateTimeCell
 	clockCell
 	boolCell
 	errorCell
@@ -141,7 +141,7 @@ func (r *rows) write(column int, c cell) error {
 // isFigure reports whether text is an amount or a duration, or is one but for a unit such as %.
 func isFigure(text []byte) bool {
 	figure, _, _ := bytes.Cut(bytes.TrimSuffix(text, []byte("%")), []byte(" "))
-	return (column.IsValue(text) || column.IsNumber(figure)) && !column.IsMoment(text)
+	return (column.IsValue(text) || column.IsNumber(figure)) && !column.IsDateTime(text)
 }
 
 // couldBeTyped reports whether text reads as a value. NaN and the infinities do not count, since a sheet has no other way to hold them.

@@ -178,7 +178,7 @@ func (s *sheet) endCell() error {
 	case s.kind == "b":
 		c = cell{strconv.AppendBool(nil, string(c.text) != "0" && string(c.text) != "false"), boolCell}
 	case s.kind == "d":
-		c.kind = momentCell
+		c.kind = dateTimeCell
 	case s.kind == "e":
 		c.kind = errorCell
 	case s.kind == "" || s.kind == "n":

@@ -64,7 +64,7 @@ func (s style) appendTime(dst []byte, days float64, since1904 bool) ([]byte, boo
 	}
 	millis := int64(math.Round(days * millisPerDay))
 	seconds := int64(math.Floor(float64(millis) / 1000))
-	m := column.Moment{Seconds: seconds, Nanos: int32(millis-seconds*1000) * 1e6, HasClock: s != dateStyle || millis%millisPerDay != 0}
+	m := column.DateTime{Seconds: seconds, Nanos: int32(millis-seconds*1000) * 1e6, HasClock: s != dateStyle || millis%millisPerDay != 0}
 	switch {
 	case s == durationStyle:
 		return column.Interval{Seconds: m.Seconds, Nanos: m.Nanos}.AppendText(dst), true
@@ -83,7 +83,7 @@ func (s style) appendTime(dst []byte, days float64, since1904 bool) ([]byte, boo
 
 // daysOf returns the number and the style for a time, if a workbook holds it exactly.
 func daysOf(v *column.Vector, row int) (days float64, s style, ok bool) {
-	m := column.MomentAt(v, row)
+	m := column.DateTimeAt(v, row)
 	if s = map[column.Kind]style{column.Date: dateStyle, column.Timestamp: timestampStyle, column.Time: timeStyle}[v.Type.Kind]; s != timeStyle {
 		m.Seconds += epochDay * column.SecondsPerDay
 	}

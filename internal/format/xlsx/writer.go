@@ -172,7 +172,7 @@ func (e *encoder) appendCell(v *column.Vector, row int) (problem diag.Text) {
 	case kind.IsFloat() && fitsSheet(v.Float(row)), kind.IsNumber() && !kind.IsFloat() && digits(e.text) <= 15:
 		e.line = append(append(append(e.line, "<c><v>"...), e.text...), "</v></c>"...)
 		return ""
-	case kind.IsMoment() || kind == column.Time:
+	case kind.IsDateTime() || kind == column.Time:
 		if days, s, ok := daysOf(v, row); ok {
 			e.line = append(strconv.AppendFloat(fmt.Appendf(e.line, `<c s="%d"><v>`, s), days, 'f', -1, 64), "</v></c>"...)
 			return ""

@@ -139,9 +139,9 @@ func finishProduct(out *output, i int, p *intProduct) error {
 // moments merge by the method of Chan, Golub and LeVeque, which does not cancel as sums of squares do.
 type moments struct{ n, mean, m2 float64 }
 
-// Spread is a function of how many floats there are, and of the sum of their squared distances from their mean.
+// Dispersion is a function of how many floats there are, and of the sum of their squared distances from their mean.
 // It is null where result reports false.
-func Spread(result func(n, m2 float64) (float64, bool)) Function {
+func Dispersion(result func(n, m2 float64) (float64, bool)) Function {
 	return monoid[moments]{
 		result: column.Of(column.Float64),
 		lift: func(dst []moments, in *operand) error {

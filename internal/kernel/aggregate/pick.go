@@ -36,7 +36,7 @@ func Pick(fields column.Schema, choice Choice, byText bool) Function {
 			return usual
 		}
 		timed := *usual
-		timed.By = &key.Order{Descending: choice.By.Descending, AsMoments: true}
+		timed.By = &key.Order{Descending: choice.By.Descending, AsDateTimes: true}
 		return &textPicker{kinds: kinds, both: [2]*picker{usual, &timed}}
 	}}
 }
@@ -138,7 +138,7 @@ func checkChosen(company column.Company, by *key.Order, chosen []byte) error {
 	return nil
 }
 
-func (t *textPicker) timed() bool { return key.CellKinds(t.kinds.Load()).AllMoments() }
+func (t *textPicker) timed() bool { return key.CellKinds(t.kinds.Load()).AllDateTimes() }
 
 func (t *textPicker) each(do func(*picker) error) error {
 	if err := do(t.both[0]); err != nil {

@@ -99,7 +99,7 @@ func (h murmur) value(v *column.Vector, i int) murmur {
 	case kind == column.Time:
 		return h.long(v.Int(i) * (1e9 / v.Type.Unit.PerSecond()))
 	case kind == column.Timestamp || kind == column.Duration:
-		m := column.MomentAt(v, i)
+		m := column.DateTimeAt(v, i)
 		return h.long(m.Seconds*1e6 + int64(m.Nanos/1e3))
 	case kind == column.Int64 || kind == column.Uint32:
 		return h.long(v.Int(i))

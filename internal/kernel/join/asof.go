@@ -9,15 +9,15 @@ import (
 	"github.com/tenon/tenon/internal/simd"
 )
 
-// AsOf says which one build row a probe takes: the closest in the allowed directions. An equal point counts in both.
-// Of rows with one point, the last is taken; of two as close, the one behind.
+// AsOf says which one build row a probe takes: the closest in the allowed directions. An equal coordinate counts in both.
+// Of rows with one coordinate, the last is taken; of two as close, the one behind.
 type AsOf struct {
 	Backward, Forward bool
-	Tolerance         *column.Point // the greatest distance, if there is one
-	Floats            bool          // the points are ordered floats
+	Tolerance         *column.Coordinate // the greatest distance, if there is one
+	Floats            bool               // the coordinates are ordered floats
 }
 
-// AsOfMatcher returns a matcher whose probes have one point.
+// AsOfMatcher returns a matcher whose probes have one coordinate.
 func (o *Ordered) AsOfMatcher(rule AsOf) Matcher { return &asOfMatcher{Ordered: o, AsOf: rule} }
 
 type asOfMatcher struct {
@@ -29,10 +29,10 @@ type asOfMatcher struct {
 	buffer  Buffer
 }
 
-func (m *asOfMatcher) Candidates(leaders []uint32, points []*column.Vector, limit int) iter.Seq[*Pairs] {
+func (m *asOfMatcher) Candidates(leaders []uint32, coordinates []*column.Vector, limit int) iter.Seq[*Pairs] {
 	return func(yield func(*Pairs) bool) {
-		targets := column.Values[column.Point](points[0])
-		m.windows = m.groups(m.windows, leaders, points)
+		targets := column.Values[column.Coordinate](coordinates[0])
+		m.windows = m.groups(m.windows, leaders, coordinates)
 		m.above = m.search(m.Ordered, m.above, m.windows, targets, false)
 		for row, above := range m.above {
 			m.addresses[row] = simd.Address(&m.rows[:cap(m.rows)][max(above, 1)-1])
@@ -48,13 +48,13 @@ func (m *asOfMatcher) Candidates(leaders []uint32, points []*column.Vector, limi
 	}
 }
 
-func (m *asOfMatcher) closest(group window, above uint32, target column.Point) (place uint32, ok bool) {
-	var distance column.Point
-	if above > group.from && (m.Backward || m.points[above-1] == target) {
-		place, distance, ok = above-1, m.distance(m.points[above-1], target), true
+func (m *asOfMatcher) closest(group window, above uint32, target column.Coordinate) (place uint32, ok bool) {
+	var distance column.Coordinate
+	if above > group.from && (m.Backward || m.coordinates[above-1] == target) {
+		place, distance, ok = above-1, m.distance(m.coordinates[above-1], target), true
 	}
 	if m.Forward && above < group.to {
-		if ahead := m.distance(target, m.points[above]); !ok || ahead.Less(distance) {
+		if ahead := m.distance(target, m.coordinates[above]); !ok || ahead.Less(distance) {
 			place, distance, ok = m.lastEqual(above, group.to), ahead, true
 		}
 	}
@@ -62,15 +62,15 @@ func (m *asOfMatcher) closest(group window, above uint32, target column.Point) (
 }
 
 func (m *asOfMatcher) lastEqual(place, end uint32) uint32 {
-	if place+1 == end || m.points[place+1] != m.points[place] {
+	if place+1 == end || m.coordinates[place+1] != m.coordinates[place] {
 		return place
 	}
-	return place - 1 + uint32(sort.Search(int(end-place), func(i int) bool { return m.points[int(place)+i] != m.points[place] }))
+	return place - 1 + uint32(sort.Search(int(end-place), func(i int) bool { return m.coordinates[int(place)+i] != m.coordinates[place] }))
 }
 
-// Replaces reports whether a later build row's point is taken over an earlier one's. Both are in an allowed direction.
-func (m AsOf) Replaces(target, earlier, later column.Point) bool {
-	gap := func(p column.Point) column.Point {
+// Replaces reports whether a later build row's coordinate is taken over an earlier one's. Both are in an allowed direction.
+func (m AsOf) Replaces(target, earlier, later column.Coordinate) bool {
+	gap := func(p column.Coordinate) column.Coordinate {
 		if p.Less(target) {
 			return m.distance(p, target)
 		}
@@ -82,16 +82,16 @@ func (m AsOf) Replaces(target, earlier, later column.Point) bool {
 	return gap(later).Less(gap(earlier)) || gap(later) == gap(earlier) && !target.Less(later)
 }
 
-func (m AsOf) distance(low, high column.Point) column.Point {
+func (m AsOf) distance(low, high column.Coordinate) column.Coordinate {
 	if low == high {
-		return column.Point{}
+		return column.Coordinate{}
 	}
 	if m.Floats {
-		return column.Point{Whole: column.OrderedFloat(column.FloatOf(high.Whole) - column.FloatOf(low.Whole))}
+		return column.Coordinate{Whole: column.OrderedFloat(column.FloatOf(high.Whole) - column.FloatOf(low.Whole))}
 	}
-	d := column.Point{Whole: high.Whole - low.Whole, Fraction: high.Fraction - low.Fraction}
+	d := column.Coordinate{Whole: high.Whole - low.Whole, Fraction: high.Fraction - low.Fraction}
 	if high.Fraction < low.Fraction {
-		d = column.Point{Whole: d.Whole - 1, Fraction: d.Fraction + column.PointScale}
+		d = column.Coordinate{Whole: d.Whole - 1, Fraction: d.Fraction + column.CoordinateScale}
 	}
 	if d.Whole < 0 { // it overflowed
 		d.Whole = math.MaxInt64

@@ -9,9 +9,9 @@ import (
 // Matcher is what every algorithm provides: the pairs that may match. It serves one goroutine.
 type Matcher interface {
 	// Candidates yields the pairs of a probe batch, from 1 to limit at a time, in probe order and then build order.
-	// leaders are the groups that the rows' keys found, and points are whatever else the algorithm searches by.
+	// leaders are the groups that the rows' keys found, and coordinates are whatever else the algorithm searches by.
 	// Each run is the caller's to change, and is valid until the next.
-	Candidates(leaders []uint32, points []*column.Vector, limit int) iter.Seq[*Pairs]
+	Candidates(leaders []uint32, coordinates []*column.Vector, limit int) iter.Seq[*Pairs]
 }
 
 // Buffer gathers pairs into runs of a fixed size.

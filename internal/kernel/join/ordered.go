@@ -14,22 +14,22 @@ import (
 	"github.com/tenon/tenon/internal/simd"
 )
 
-// Ordered is an index whose groups are each sorted by a point, and then by row. It serves range and as-of joins.
+// Ordered is an index whose groups are each sorted by a coordinate, and then by row. It serves range and as-of joins.
 // It is safe for concurrent use.
 type Ordered struct {
-	pool   *memory.Pool
-	starts []uint32 // by leader, as in Index
-	rows   []uint32
-	points []column.Point
+	pool        *memory.Pool
+	starts      []uint32 // by leader, as in Index
+	rows        []uint32
+	coordinates []column.Coordinate
 	// guide spares most steps of a search. A group's range of values is cut evenly into no more buckets than it has rows,
 	// and guide has, at the group's places, where each bucket starts.
 	guide []uint32
 }
 
-// NewOrdered sorts the groups of index. points is empty or has an entry for each row; a row whose bit in usable is clear is left out.
-func NewOrdered(ctx context.Context, index *Index, points []column.Point, usable column.Bitmap, threads int) (_ *Ordered, err error) {
+// NewOrdered sorts the groups of index. coordinates is empty or has an entry for each row; a row whose bit in usable is clear is left out.
+func NewOrdered(ctx context.Context, index *Index, coordinates []column.Coordinate, usable column.Bitmap, threads int) (_ *Ordered, err error) {
 	o, n := &Ordered{pool: index.keys.pool}, index.Len()
-	entries, err := memory.Zeros[radix.Entry](o.pool, 2*len(points))
+	entries, err := memory.Zeros[radix.Entry](o.pool, 2*len(coordinates))
 	if err != nil {
 		return nil, err
 	}
@@ -40,10 +40,10 @@ func NewOrdered(ctx context.Context, index *Index, points []column.Point, usable
 	if o.rows, err = memory.Zeros[uint32](o.pool, n); err != nil {
 		return nil, err
 	}
-	if o.points, err = memory.Zeros[column.Point](o.pool, len(points)+1); err != nil { // a search may look one past the end
+	if o.coordinates, err = memory.Zeros[column.Coordinate](o.pool, len(coordinates)+1); err != nil { // a search may look one past the end
 		return nil, err
 	}
-	if o.guide, err = memory.Zeros[uint32](o.pool, len(points)); err != nil {
+	if o.guide, err = memory.Zeros[uint32](o.pool, len(coordinates)); err != nil {
 		return nil, err
 	}
 	var size uint32
@@ -60,7 +60,7 @@ func NewOrdered(ctx context.Context, index *Index, points []column.Point, usable
 		}
 		o.starts[leader+1] = size
 	}
-	if len(points) == 0 {
+	if len(coordinates) == 0 {
 		return o, nil
 	}
 	var next atomic.Int64
@@ -72,7 +72,7 @@ func NewOrdered(ctx context.Context, index *Index, points []column.Point, usable
 			for from := int(next.Add(step) - step); from < n && ctx.Err() == nil; from = int(next.Add(step) - step) {
 				for leader := from; leader < min(from+step, n); leader++ {
 					if from, to := int(o.starts[leader]), int(o.starts[leader+1]); from < to {
-						o.sortGroup(ctx, from, to, points, s.room(from, to, entries))
+						o.sortGroup(ctx, from, to, coordinates, s.room(from, to, entries))
 					}
 				}
 			}
@@ -101,14 +101,14 @@ func (s *groupSorter) room(from, to int, all []radix.Entry) []radix.Entry {
 }
 
 // sortGroup leaves the group unusable if ctx ends.
-func (o *Ordered) sortGroup(ctx context.Context, from, to int, points []column.Point, room []radix.Entry) {
+func (o *Ordered) sortGroup(ctx context.Context, from, to int, coordinates []column.Coordinate, room []radix.Entry) {
 	entries, spare := room[:to-from], room[to-from:]
 	for i, row := range o.rows[from:to] {
-		entries[i] = radix.Entry{Word: uint64(points[row].Whole) ^ 1<<63, Ref: uint64(row)}
+		entries[i] = radix.Entry{Word: uint64(coordinates[row].Whole) ^ 1<<63, Ref: uint64(row)}
 	}
 	radix.SortWithin(ctx, entries, spare, func(tied []radix.Entry, depth int) bool {
 		for i := range tied {
-			tied[i].Word = points[tied[i].Ref].Fraction
+			tied[i].Word = coordinates[tied[i].Ref].Fraction
 		}
 		return depth == 1
 	})
@@ -116,11 +116,11 @@ func (o *Ordered) sortGroup(ctx context.Context, from, to int, points []column.P
 		if stopsAt(ctx, i) {
 			return
 		}
-		o.rows[from+i], o.points[from+i] = uint32(e.Ref), points[e.Ref]
+		o.rows[from+i], o.coordinates[from+i] = uint32(e.Ref), coordinates[e.Ref]
 	}
 	group, next := window{uint32(from), uint32(to)}, uint32(from)
 	for place := group.from; place < group.to; place++ {
-		for bucket := o.bucket(group, o.points[place]); next <= bucket; next++ {
+		for bucket := o.bucket(group, o.coordinates[place]); next <= bucket; next++ {
 			o.guide[next] = place
 		}
 	}
@@ -129,38 +129,38 @@ func (o *Ordered) sortGroup(ctx context.Context, from, to int, points []column.P
 	}
 }
 
-// bucket returns the place in guide for a point, in a group that is not empty.
-func (o *Ordered) bucket(group window, point column.Point) uint32 {
-	low, high := o.points[group.from].Whole, o.points[group.to-1].Whole
+// bucket returns the place in guide for a coordinate, in a group that is not empty.
+func (o *Ordered) bucket(group window, coordinate column.Coordinate) uint32 {
+	low, high := o.coordinates[group.from].Whole, o.coordinates[group.to-1].Whole
 	shift := max(bits.Len64(uint64(high-low))-bits.Len32(group.to-group.from)+1, 0)
-	return group.from + uint32(uint64(min(max(point.Whole, low), high)-low)>>shift)
+	return group.from + uint32(uint64(min(max(coordinate.Whole, low), high)-low)>>shift)
 }
 
-// AllEven reports whether the Fraction of every point is even, or was before it was reversed.
+// AllEven reports whether the Fraction of every coordinate is even, or was before it was reversed.
 func (o *Ordered) AllEven(reversed bool) bool {
-	return !slices.ContainsFunc(o.points[:o.starts[len(o.rows)]], func(p column.Point) bool { return (p.Fraction&1 == 1) != reversed })
+	return !slices.ContainsFunc(o.coordinates[:o.starts[len(o.rows)]], func(p column.Coordinate) bool { return (p.Fraction&1 == 1) != reversed })
 }
 
 // Release frees the index.
 func (o *Ordered) Release() {
 	memory.Free(o.pool, o.starts)
 	memory.Free(o.pool, o.rows)
-	memory.Free(o.pool, o.points)
+	memory.Free(o.pool, o.coordinates)
 	memory.Free(o.pool, o.guide)
 }
 
 // window is a range of places in an Ordered.
 type window struct{ from, to uint32 }
 
-// groups returns the places of each probe row's group, or none where one of points is null, in the memory of dst.
-func (o *Ordered) groups(dst []window, leaders []uint32, points []*column.Vector) []window {
+// groups returns the places of each probe row's group, or none where one of coordinates is null, in the memory of dst.
+func (o *Ordered) groups(dst []window, leaders []uint32, coordinates []*column.Vector) []window {
 	dst = column.Resize(dst, len(leaders))
 	for i, leader := range leaders {
 		if dst[i] = (window{}); leader != None {
 			dst[i] = window{o.starts[leader], o.starts[leader+1]}
 		}
 	}
-	for _, v := range points {
+	for _, v := range coordinates {
 		for i := range v.Valid.Zeros(v.Len) {
 			dst[i] = window{}
 		}
@@ -171,9 +171,9 @@ func (o *Ordered) groups(dst []window, leaders []uint32, points []*column.Vector
 // searcher is one worker's memory for searching.
 type searcher struct{ addresses []uintptr }
 
-// search returns, for each group, its first place whose point is above the row's or, with orEqual, not below it.
+// search returns, for each group, its first place whose coordinate is above the row's or, with orEqual, not below it.
 // It works in passes, so that the cache misses of each overlap.
-func (s *searcher) search(o *Ordered, found []uint32, groups []window, targets []column.Point, orEqual bool) []uint32 {
+func (s *searcher) search(o *Ordered, found []uint32, groups []window, targets []column.Coordinate, orEqual bool) []uint32 {
 	found, s.addresses = column.Resize(found, len(groups)), column.Resize(s.addresses, len(groups))
 	for i, group := range groups {
 		if found[i] = group.from; group.from < group.to {
@@ -184,7 +184,7 @@ func (s *searcher) search(o *Ordered, found []uint32, groups []window, targets [
 	simd.Prefetch(s.addresses)
 	for i, group := range groups {
 		if group.from < group.to {
-			s.addresses[i] = simd.Address(&o.points[o.guide[found[i]]])
+			s.addresses[i] = simd.Address(&o.coordinates[o.guide[found[i]]])
 		}
 	}
 	simd.Prefetch(s.addresses)
@@ -202,7 +202,7 @@ func (s *searcher) search(o *Ordered, found []uint32, groups []window, targets [
 		}
 		for from < to {
 			middle := from + (to-from)/2
-			passed := -o.points[middle].Below(targets[i], slack)
+			passed := -o.coordinates[middle].Below(targets[i], slack)
 			from, to = from+(middle+1-from)&passed, middle+(to-middle)&passed
 		}
 		found[i] = from

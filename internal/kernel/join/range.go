@@ -9,25 +9,25 @@ import (
 	"github.com/tenon/tenon/internal/simd"
 )
 
-// Ranges finds the build rows of a group: all of them, or those whose first point is at most a probe's, optionally also at least
-// another of the probe's, and optionally whose second point is at least yet another. It is safe for concurrent use.
+// Ranges finds the build rows of a group: all of them, or those whose first coordinate is at most a probe's, optionally also at least
+// another of the probe's, and optionally whose second coordinate is at least yet another. It is safe for concurrent use.
 //
 // The first conditions are a window of the ordered rows. Within it, the second is met by walking down, and skipping
-// aligned blocks whose greatest second point is too small: the time goes with the matches, not with the window.
+// aligned blocks whose greatest second coordinate is too small: the time goes with the matches, not with the window.
 type Ranges struct {
 	*Ordered
-	seconds []second // nil if there is no second point
+	seconds []second // nil if there is no second coordinate
 	open    openRows
 }
 
 type second struct {
-	point column.Point
-	block column.Point // the greatest in the block that ends here, whose size is the lowest set bit of place+1
-	sofar column.Point // the greatest in the group up to here
+	coordinate column.Coordinate
+	block      column.Coordinate // the greatest in the block that ends here, whose size is the lowest set bit of place+1
+	sofar      column.Coordinate // the greatest in the group up to here
 }
 
 // NewRanges takes over ordered. seconds, if not nil, has an entry for each row.
-func NewRanges(ordered *Ordered, seconds []column.Point) (_ *Ranges, err error) {
+func NewRanges(ordered *Ordered, seconds []column.Coordinate) (_ *Ranges, err error) {
 	r := &Ranges{Ordered: ordered}
 	if seconds == nil {
 		return r, nil
@@ -37,8 +37,8 @@ func NewRanges(ordered *Ordered, seconds []column.Point) (_ *Ranges, err error) 
 	}
 	for leader := range len(r.rows) {
 		for place := r.starts[leader]; place < r.starts[leader+1]; place++ {
-			point := seconds[r.rows[place]]
-			s := second{point, point, point}
+			coordinate := seconds[r.rows[place]]
+			s := second{coordinate, coordinate, coordinate}
 			if place > r.starts[leader] {
 				s.sofar = s.sofar.Max(r.seconds[place-1].sofar)
 			}
@@ -64,22 +64,22 @@ type Cursor struct {
 	searcher
 	windows []window
 	places  []uint32
-	least   []column.Point // by row, if there is a second point
+	least   []column.Coordinate // by row, if there is a second coordinate
 }
 
 // Cursor returns a new cursor.
 func (r *Ranges) Cursor() *Cursor { return &Cursor{Ranges: r} }
 
-// Seek begins a batch, whose points are in the order in which Ranges lists them.
-func (c *Cursor) Seek(leaders []uint32, points []*column.Vector) {
-	c.windows = c.groups(c.windows, leaders, points)
+// Seek begins a batch, whose coordinates are in the order in which Ranges lists them.
+func (c *Cursor) Seek(leaders []uint32, coordinates []*column.Vector) {
+	c.windows = c.groups(c.windows, leaders, coordinates)
 	if c.seconds != nil {
-		c.least, points = column.Values[column.Point](points[len(points)-1]), points[:len(points)-1]
+		c.least, coordinates = column.Values[column.Coordinate](coordinates[len(coordinates)-1]), coordinates[:len(coordinates)-1]
 	}
 	var found [2][]uint32
-	c.places = column.Resize(c.places, len(points)*len(leaders))
-	for i, v := range points {
-		found[i] = c.search(c.Ordered, c.places[i*len(leaders):][:len(leaders)], c.windows, column.Values[column.Point](v), i == 1)
+	c.places = column.Resize(c.places, len(coordinates)*len(leaders))
+	for i, v := range coordinates {
+		found[i] = c.search(c.Ordered, c.places[i*len(leaders):][:len(leaders)], c.windows, column.Values[column.Coordinate](v), i == 1)
 	}
 	for row, end := range found[0] {
 		c.windows[row].to = end
@@ -124,7 +124,7 @@ func (c *Cursor) take(found []uint32, row, most int) []uint32 {
 		case s.block.Less(least):
 			to &= to - 1
 		default:
-			if to--; !s.point.Less(least) {
+			if to--; !s.coordinate.Less(least) {
 				found, most = append(found, c.rows[to]), most-1
 			}
 		}

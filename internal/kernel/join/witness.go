@@ -89,7 +89,7 @@ func (w *Witnesses) Find(u *Union, leaders []uint32, limit int, try func(*Pairs)
 }
 
 // openRows is a tournament tree over the places of some Ranges. A node is 0 if no row below it is open, and otherwise one more than
-// the place of the one with the greatest second point. It may lag, and so name a row that has closed since, but never hides one.
+// the place of the one with the greatest second coordinate. It may lag, and so name a row that has closed since, but never hides one.
 type openRows struct {
 	once sync.Once
 	tree []uint32
@@ -107,7 +107,7 @@ func (r *Ranges) plant() {
 
 func (r *Ranges) winner(node int) uint32 {
 	a, b := atomic.LoadUint32(&r.open.tree[2*node]), atomic.LoadUint32(&r.open.tree[2*node+1])
-	if a == 0 || b != 0 && r.seconds != nil && r.seconds[a-1].point.Less(r.seconds[b-1].point) {
+	if a == 0 || b != 0 && r.seconds != nil && r.seconds[a-1].coordinate.Less(r.seconds[b-1].coordinate) {
 		return b
 	}
 	return a
@@ -126,7 +126,7 @@ type walk struct {
 func (w *walk) down(node, height int) bool {
 	tree := w.open.tree
 	first, best := node<<height-len(tree)/2, atomic.LoadUint32(&tree[node])
-	if best == 0 || first >= int(w.to) || first+1<<height <= int(w.from) || w.seconds != nil && w.seconds[best-1].point.Less(w.least[w.row]) {
+	if best == 0 || first >= int(w.to) || first+1<<height <= int(w.from) || w.seconds != nil && w.seconds[best-1].coordinate.Less(w.least[w.row]) {
 		return true
 	}
 	var now uint32

@@ -67,13 +67,13 @@ func (o Order) put(words []uint64, v *column.Vector) {
 		flip = math.MaxUint64
 	}
 	switch kind := v.Type.Kind; {
-	case kind == column.Null || kind.IsNested() || o.AsPoints:
+	case kind == column.Null || kind.IsNested() || o.AsCoordinates:
 		for i := range words {
 			words[i] = signBit
 		}
-	case kind == column.Text && o.AsMoments:
+	case kind == column.Text && o.AsDateTimes:
 		for i := range words {
-			m, _ := column.ParseMoment(v.Bytes(i))
+			m, _ := column.ParseDateTime(v.Bytes(i))
 			words[i] = uint64(m.Seconds) ^ signBit ^ flip
 		}
 	case kind == column.Text && !o.ByBytes:

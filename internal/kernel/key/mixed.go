@@ -54,7 +54,7 @@ func (r *ValueReader) Date(cell []byte) ([]byte, bool) {
 		}
 		plain = r.upper
 	}
-	m, ok := column.ParseMoment(plain)
+	m, ok := column.ParseDateTime(plain)
 	if !ok {
 		return nil, false
 	}

@@ -12,14 +12,14 @@ import (
 // Order says how one column sorts.
 type Order struct {
 	Descending, NullsFirst bool
-	// AsMoments reads a Text column's cells as dates and timestamps, which they must all be.
-	AsMoments bool
+	// AsDateTimes reads a Text column's cells as dates and timestamps, which they must all be.
+	AsDateTimes bool
 	// ByValue lets a Text column's numbers tie when they are equal, however they are spelt.
 	ByValue bool
 	// ByBytes orders untyped text as other text, which is cheaper where it matters only that equal values tie.
 	ByBytes bool
-	// AsPoints reads 16-byte values as column.Point.
-	AsPoints bool
+	// AsCoordinates reads 16-byte values as column.Coordinate.
+	AsCoordinates bool
 }
 
 // SortKey is a column to sort by.
@@ -64,14 +64,14 @@ func (o Order) Append(dst []byte, v *column.Vector, i int) []byte {
 	start := len(dst)
 	v, i = v.Entry(i)
 	switch kind := v.Type.Kind; {
-	case kind == column.Text && o.AsMoments:
-		m, _ := column.ParseMoment(v.Bytes(i))
-		dst = appendMoment(dst, m)
+	case kind == column.Text && o.AsDateTimes:
+		m, _ := column.ParseDateTime(v.Bytes(i))
+		dst = appendDateTime(dst, m)
 	case kind.IsNested():
 		dst = Order{ByBytes: o.ByBytes}.appendNested(dst, v, i)
-	case o.AsPoints:
-		point := column.Values[column.Point](v)[i]
-		dst = binary.BigEndian.AppendUint64(appendSigned(dst, point.Whole), point.Fraction)
+	case o.AsCoordinates:
+		coordinate := column.Values[column.Coordinate](v)[i]
+		dst = binary.BigEndian.AppendUint64(appendSigned(dst, coordinate.Whole), coordinate.Fraction)
 	case kind == column.Text && !o.ByBytes:
 		dst = appendCell(dst, v.Bytes(i), o.ByValue)
 	case kind.HasViews():
@@ -119,7 +119,7 @@ func appendSigned(dst []byte, value int64) []byte {
 	return binary.BigEndian.AppendUint64(dst, uint64(value)^1<<63)
 }
 
-func appendMoment(dst []byte, m column.Moment) []byte {
+func appendDateTime(dst []byte, m column.DateTime) []byte {
 	return binary.BigEndian.AppendUint32(appendSigned(dst, m.Seconds), uint32(m.Nanos))
 }
 
@@ -137,7 +137,7 @@ func appendTerminated(dst, text []byte) []byte {
 // otherText begins the bytes of untyped text that is no number.
 const otherText = 6
 
-// WordOf returns the untyped text, up to any NUL, with whose bytes a key begins, unless that is a number. The order is not AsMoments.
+// WordOf returns the untyped text, up to any NUL, with whose bytes a key begins, unless that is a number. The order is not AsDateTimes.
 func (o Order) WordOf(key []byte) ([]byte, bool) {
 	if key = bytes.Clone(key[1:]); o.Descending {
 		invert(key)
@@ -186,15 +186,17 @@ const (
 	otherCell
 )
 
-// AllMoments reports whether the cells are all dates and timestamps that compare with each other.
-func (k CellKinds) AllMoments() bool { return k&otherCell == 0 && k&^dateCell != zonedCell|unzonedCell }
+// AllDateTimes reports whether the cells are all dates and timestamps that compare with each other.
+func (k CellKinds) AllDateTimes() bool {
+	return k&otherCell == 0 && k&^dateCell != zonedCell|unzonedCell
+}
 
 // Mixed reports whether the cells include a date or a timestamp, but are not all such as compare with each other.
-func (k CellKinds) Mixed() bool { return !k.AllMoments() && k != otherCell }
+func (k CellKinds) Mixed() bool { return !k.AllDateTimes() && k != otherCell }
 
 // KindOf returns the kind of a cell.
 func KindOf(cell []byte) CellKinds {
-	switch m, ok := column.ParseMoment(cell); {
+	switch m, ok := column.ParseDateTime(cell); {
 	case !ok:
 		return otherCell
 	case m.Zoned:
@@ -205,9 +207,9 @@ func KindOf(cell []byte) CellKinds {
 	return unzonedCell
 }
 
-// With adds the cells of a Text vector, for as long as they can still be all moments.
+// With adds the cells of a Text vector, for as long as they can still be all datetimes.
 func (k CellKinds) With(v *column.Vector) CellKinds {
-	for i := 0; i < v.Len && k.AllMoments(); i++ {
+	for i := 0; i < v.Len && k.AllDateTimes(); i++ {
 		if !v.IsNull(i) {
 			flat, row := v.Entry(i)
 			k |= KindOf(flat.Bytes(row))
@@ -234,7 +236,7 @@ func (o Order) AcrossTypes(allDigits bool) func(dst []byte, v *column.Vector, i 
 			text = column.AppendText(text[:0], v, i)
 			dst = appendCell(dst, text, true)
 		default:
-			dst = appendMoment(dst, column.MomentAt(v, i))
+			dst = appendDateTime(dst, column.DateTimeAt(v, i))
 		}
 		if o.Descending {
 			invert(dst[start:])

@@ -106,10 +106,10 @@ func (p *part) encodeValues(out []column.View, v *column.Vector) *column.CellErr
 	switch kind := v.Type.Kind; {
 	case kind.HasViews():
 		return p.encodeCells(out, v)
-	case p.domain == asMoment:
+	case p.domain == asDateTime:
 		for i := range out {
-			m := column.MomentAt(v, i)
-			out[i] = momentView(m)
+			m := column.DateTimeAt(v, i)
+			out[i] = dateTimeView(m)
 			if !v.IsNull(i) && !p.zonesAgree(m) {
 				return zoneError(i, column.AppendText(nil, v, i), m)
 			}
@@ -161,7 +161,7 @@ func encodeInts[T uint8 | int32 | int64](out []column.View, values []T) {
 	}
 }
 
-func momentView(m column.Moment) column.View {
+func dateTimeView(m column.DateTime) column.View {
 	if m.Nanos == 0 {
 		return intView(m.Seconds)
 	}
@@ -218,7 +218,7 @@ func (p *part) encodeNumber(out []column.View, i int, text []byte) bool {
 	return true
 }
 
-// encodeCells reads text as numbers or as moments.
+// encodeCells reads text as numbers or as datetimes.
 func (p *part) encodeCells(out []column.View, v *column.Vector) *column.CellError {
 	for i := range out {
 		text := v.Bytes(i)
@@ -247,18 +247,18 @@ func (p *part) encodeCell(out []column.View, i int, text []byte) *column.CellErr
 		}
 		return nil
 	}
-	m, ok := column.ParseMoment(text)
+	m, ok := column.ParseDateTime(text)
 	if !ok {
-		return &column.CellError{Row: i, Text: string(text), Problem: column.NotMoment}
+		return &column.CellError{Row: i, Text: string(text), Problem: column.NotDateTime}
 	}
-	if out[i] = momentView(m); !p.zonesAgree(m) {
+	if out[i] = dateTimeView(m); !p.zonesAgree(m) {
 		return zoneError(i, text, m)
 	}
 	return nil
 }
 
 // zonesAgree reports whether m has a zone just if the first key of either side had one. A date agrees with any.
-func (p *part) zonesAgree(m column.Moment) bool {
+func (p *part) zonesAgree(m column.DateTime) bool {
 	kind := uint32(1)
 	if m.Zoned {
 		kind = 2
@@ -266,7 +266,7 @@ func (p *part) zonesAgree(m column.Moment) bool {
 	return p.zones == nil || !m.HasClock || p.zones.Load() == kind || p.zones.CompareAndSwap(0, kind) || p.zones.Load() == kind
 }
 
-func zoneError(row int, text []byte, m column.Moment) *column.CellError {
+func zoneError(row int, text []byte, m column.DateTime) *column.CellError {
 	problem := diag.Text("has no time zone, and other keys have one")
 	if m.Zoned {
 		problem = "has a time zone, and other keys have none"

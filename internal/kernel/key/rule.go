@@ -17,7 +17,7 @@ type domain uint8
 const (
 	asText domain = iota
 	asNumber
-	asMoment
+	asDateTime
 	asStored // both sides have one type, in which equal values have equal bytes
 )
 
@@ -53,7 +53,7 @@ type Rule struct {
 	floats   floatForm
 	spelling *column.Spelling // of untyped text whose values are needed
 	other    *column.Spelling // of the other side, if both may be amounts
-	zones    *atomic.Uint32   // what kinds of moment either side's cells have been, when only they can tell
+	zones    *atomic.Uint32   // what kinds of datetime either side's cells have been, when only they can tell
 }
 
 // Converted returns the other side's type, if the column converts to it without having been asked to.
@@ -67,8 +67,8 @@ func (r Rule) Converted() (column.Type, bool) {
 // IsText reports whether keys under the rule are text, which other options could loosen further.
 func (r Rule) IsText() bool { return r.domain == asText }
 
-// ReadsMoments reports whether text is read as dates and timestamps of any kind.
-func (r Rule) ReadsMoments() bool { return r.zones != nil }
+// ReadsDateTimes reports whether text is read as dates and timestamps of any kind.
+func (r Rule) ReadsDateTimes() bool { return r.zones != nil }
 
 // IsMixed reports whether the rule's type is Mixed.
 func (r Rule) IsMixed() bool { return r.mixed }
@@ -116,7 +116,7 @@ func (r Rule) styles() column.Styles {
 		return r.cast.Kind.Styles() &^ column.Missing
 	case r.domain == asNumber:
 		return column.Decimal.Styles() &^ column.Missing
-	case r.domain == asMoment:
+	case r.domain == asDateTime:
 		return column.Timestamp.Styles() &^ column.Missing
 	}
 	return 0
@@ -134,7 +134,7 @@ func bind(types [2]column.Type, options Options) (rules [2]Rule, err error) {
 	case "":
 		for side, t := range types {
 			if other := types[1-side]; t.Kind.HasViews() && other.Kind == column.Date { // the text may have times and zones
-				return rules, bindLoosely(&rules, types, asMoment, column.Kind.IsMoment)
+				return rules, bindLoosely(&rules, types, asDateTime, column.Kind.IsDateTime)
 			} else if t.Kind == column.Null || t.Kind.HasViews() && isTyped(other) {
 				rules[side].cast, types[side] = &other, other
 			}
@@ -147,7 +147,7 @@ func bind(types [2]column.Type, options Options) (rules [2]Rule, err error) {
 	case "number":
 		return rules, bindLoosely(&rules, types, asNumber, column.Kind.IsNumber)
 	case "date", "timestamp":
-		return rules, bindLoosely(&rules, types, asMoment, column.Kind.IsMoment)
+		return rules, bindLoosely(&rules, types, asDateTime, column.Kind.IsDateTime)
 	default:
 		t, err := column.ParseType(name)
 		if err != nil {
@@ -166,7 +166,7 @@ func isTyped(t column.Type) bool { return !t.Kind.HasViews() && t.Kind != column
 
 func bindLoosely(rules *[2]Rule, types [2]column.Type, domain domain, belongs func(column.Kind) bool) error {
 	var zones *atomic.Uint32
-	if domain == asMoment {
+	if domain == asDateTime {
 		zones = new(atomic.Uint32)
 	}
 	for side, t := range types {
@@ -191,11 +191,11 @@ func commonDomain(a, b column.Type) (domain, floatForm, error) {
 		return asNumber, floatBits, nil
 	case a.Declared().Equal(b.Declared()):
 		return asStored, 0, nil
-	case a.Kind.IsMoment() && b.Kind.IsMoment(), a.Kind == b.Kind && (a.Kind == column.Time || a.Kind == column.Duration):
+	case a.Kind.IsDateTime() && b.Kind.IsDateTime(), a.Kind == b.Kind && (a.Kind == column.Time || a.Kind == column.Duration):
 		if a.Zoned != b.Zoned && a.Kind != column.Date && b.Kind != column.Date {
 			return 0, 0, fmt.Errorf("%s and %s do not compare, since only one has a time zone", a, b)
 		}
-		return asMoment, 0, nil
+		return asDateTime, 0, nil
 	}
 	return 0, 0, fmt.Errorf("%s and %s do not compare", a, b)
 }

@@ -122,7 +122,7 @@ func Pick(value, by Column, choice aggregate.Choice) Function {
 		choice := choice
 		if choice.By != nil {
 			choice.By = new(*choice.By)
-			choice.By.AsMoments = s.timed[by.Position]
+			choice.By.AsDateTimes = s.timed[by.Position]
 		}
 		start := s.slide(aggregate.Locate(choice), by.Position)
 		return func(w *Worker) locate {

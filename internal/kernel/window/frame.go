@@ -11,9 +11,9 @@ import (
 type Frame struct {
 	// Edges are how far the frame reaches before the row, and after it.
 	Edges [2]Edge
-	// Range measures by the order's values, not in rows. If an edge has a distance, the order is one column of points.
+	// Range measures by the order's values, not in rows. If an edge has a distance, the order is one column of coordinates.
 	Range bool
-	// Floats says that the points are ordered floats.
+	// Floats says that the coordinates are ordered floats.
 	Floats bool
 }
 
@@ -21,7 +21,7 @@ type Frame struct {
 type Edge struct {
 	Unbounded bool
 	Rows      int64
-	Distance  *column.Point
+	Distance  *column.Coordinate
 	// Inward puts the edge at its distance on the other side of the row.
 	Inward bool
 }
@@ -60,35 +60,35 @@ func (w *Worker) frame() error {
 	return nil
 }
 
-// edgeFinder keeps a copy of the page of points that it last looked at, and where its edge last was.
+// edgeFinder keeps a copy of the page of coordinates that it last looked at, and where its edge last was.
 type edgeFinder struct {
-	page     aggregate.Frame
-	points   []column.Point
-	valid    column.Bitmap
-	own      []column.Point // of the current page
-	ownValid column.Bitmap
-	last     int64
+	page        aggregate.Frame
+	coordinates []column.Coordinate
+	valid       column.Bitmap
+	own         []column.Coordinate // of the current page
+	ownValid    column.Bitmap
+	last        int64
 }
 
-// measure moves one edge of each frame to its distance. A row whose point is null keeps its peers.
+// measure moves one edge of each frame to its distance. A row whose coordinate is null keeps its peers.
 func (w *Worker) measure(side int) error {
 	e, edge, order := &w.edges[side], w.Frame.Edges[side], w.Order[0]
 	v, _, err := w.cell(order.Position, w.first)
 	if err != nil {
 		return err
 	}
-	e.own = append(e.own[:0], column.Values[column.Point](v)...)
+	e.own = append(e.own[:0], column.Values[column.Coordinate](v)...)
 	e.ownValid = e.ownValid.Filled(v.Len)
 	copy(e.ownValid, v.Valid)
 	down := (side == 0) != edge.Inward != order.Descending
-	for i, point := range e.own {
+	for i, coordinate := range e.own {
 		if !e.ownValid.Get(i) {
 			continue
 		}
 		// The edge is the first row that is past the target or, before the frame, that is not short of it.
-		target, partition := w.moved(point, *edge.Distance, down), w.partitions[i]
+		target, partition := w.moved(coordinate, *edge.Distance, down), w.partitions[i]
 		if e.last, err = gallop(partition, e.last, func(row int64) (bool, error) {
-			other, ok, err := w.pointAt(e, row)
+			other, ok, err := w.coordinateAt(e, row)
 			if !ok {
 				return !order.NullsFirst, err
 			}
@@ -105,27 +105,27 @@ func (w *Worker) measure(side int) error {
 	return nil
 }
 
-func (w *Worker) pointAt(e *edgeFinder, row int64) (_ column.Point, valid bool, _ error) {
+func (w *Worker) coordinateAt(e *edgeFinder, row int64) (_ column.Coordinate, valid bool, _ error) {
 	if row < e.page.From || row >= e.page.To {
 		v, at, err := w.cell(w.Order[0].Position, row)
 		if err != nil {
-			return column.Point{}, false, err
+			return column.Coordinate{}, false, err
 		}
 		e.page = aggregate.Frame{From: row - int64(at), To: row - int64(at) + int64(v.Len)}
-		e.points, e.valid = append(e.points[:0], column.Values[column.Point](v)...), e.valid.Filled(v.Len)
+		e.coordinates, e.valid = append(e.coordinates[:0], column.Values[column.Coordinate](v)...), e.valid.Filled(v.Len)
 		copy(e.valid, v.Valid)
 	}
-	return e.points[row-e.page.From], e.valid.Get(int(row - e.page.From)), nil
+	return e.coordinates[row-e.page.From], e.valid.Get(int(row - e.page.From)), nil
 }
 
-// moved returns a point at a distance, or beyond every point if there is none so far away.
-func (w *Worker) moved(p, distance column.Point, down bool) column.Point {
+// moved returns a coordinate at a distance, or beyond every coordinate if there is none so far away.
+func (w *Worker) moved(p, distance column.Coordinate, down bool) column.Coordinate {
 	if w.Frame.Floats {
 		by := column.FloatOf(distance.Whole)
 		if down {
 			by = -by
 		}
-		return column.Point{Whole: column.OrderedFloat(column.FloatOf(p.Whole) + by)}
+		return column.Coordinate{Whole: column.OrderedFloat(column.FloatOf(p.Whole) + by)}
 	}
 	whole, fraction, by := column.Int128Of(p.Whole), int64(p.Fraction), column.Int128Of(distance.Whole)
 	if down {
@@ -133,14 +133,14 @@ func (w *Worker) moved(p, distance column.Point, down bool) column.Point {
 	} else {
 		whole, fraction = whole.Plus(by), fraction+int64(distance.Fraction)
 	}
-	carry := (fraction+column.PointScale)/column.PointScale - 1
+	carry := (fraction+column.CoordinateScale)/column.CoordinateScale - 1
 	switch value, fits := whole.Plus(column.Int128Of(carry)).Int64(); {
 	case fits:
-		return column.Point{Whole: value, Fraction: uint64(fraction - carry*column.PointScale)}
+		return column.Coordinate{Whole: value, Fraction: uint64(fraction - carry*column.CoordinateScale)}
 	case down:
-		return column.Point{Whole: math.MinInt64}
+		return column.Coordinate{Whole: math.MinInt64}
 	}
-	return column.Point{Whole: math.MaxInt64, Fraction: column.PointScale}
+	return column.Coordinate{Whole: math.MaxInt64, Fraction: column.CoordinateScale}
 }
 
 // gallop returns the first row within a range that passes a test which all later rows pass too, or the range's end.

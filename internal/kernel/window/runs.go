@@ -136,7 +136,7 @@ func (w *Worker) findStarts(page int) error {
 
 // markChanges sets the bit of each row of a page whose key does not tie with that of the row before.
 func (w *Worker) markChanges(page int, by key.SortKey) error {
-	by.AsMoments = w.timed[by.Position] && !by.ByBytes
+	by.AsDateTimes = w.timed[by.Position] && !by.ByBytes
 	v, row, err := w.cell(by.Position, max(w.first-1, 0))
 	if err != nil {
 		return err

@@ -9,7 +9,7 @@ import (
 )
 
 func TestPatternsPrintAndReadBack(t *testing.T) {
-	moment := time.Date(2024, 12, 31, 0, 7, 9, 45_000_000, time.UTC)
+	dateTime := time.Date(2024, 12, 31, 0, 7, 9, 45_000_000, time.UTC)
 	for _, c := range []struct {
 		dialect       Dialect
 		pattern, want string
@@ -25,13 +25,13 @@ func TestPatternsPrintAndReadBack(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		printed := p.Append(nil, moment)
-		if back, ok := p.Parse(printed); string(printed) != c.want || !ok || !back.Equal(moment) {
+		printed := p.Append(nil, dateTime)
+		if back, ok := p.Parse(printed); string(printed) != c.want || !ok || !back.Equal(dateTime) {
 			t.Errorf("%s printed %q and read back %v, %v; want %q", c.pattern, printed, back, ok, c.want)
 		}
 	}
 	weekly, _ := CompilePattern("YYYY-ww QQQ", DateTimeFormatter)
-	if printed := weekly.Append(nil, moment); string(printed) != "2025-01 Q4" {
+	if printed := weekly.Append(nil, dateTime); string(printed) != "2025-01 Q4" {
 		t.Errorf("the week is %s", printed)
 	}
 }
@@ -64,8 +64,8 @@ func TestPatternsRead(t *testing.T) {
 		{SimpleDateFormat, "YYYY-MM", "2024-03", ""},
 	} {
 		p, _ := CompilePattern(c.pattern, c.dialect)
-		if moment, ok := p.Parse([]byte(c.text)); ok != (c.want != "") || ok && string(AppendInstant(nil, moment)) != c.want {
-			t.Errorf("%s read %q as %v, %v; want %q", c.pattern, c.text, moment, ok, c.want)
+		if dateTime, ok := p.Parse([]byte(c.text)); ok != (c.want != "") || ok && string(AppendInstant(nil, dateTime)) != c.want {
+			t.Errorf("%s read %q as %v, %v; want %q", c.pattern, c.text, dateTime, ok, c.want)
 		}
 	}
 }

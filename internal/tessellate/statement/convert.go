@@ -26,13 +26,13 @@ type converter struct {
 
 const notUTF8 = "is not UTF-8"
 
-func (c *converter) start(rows int) { c.vector = c.out.Start(c.held, rows) }
+func (c *converter) start(rows int) { c.vector = c.out.Start(c.stored, rows) }
 
 func (c *converter) set(row int, v value) (problem string) {
 	if v.class == jsonRaw && !c.isJSON {
 		v = c.unwrap(v.bytes)
 	}
-	kind := c.held.Kind
+	kind := c.stored.Kind
 	if v.class == text && (len(v.bytes) == 0 && (kind != column.String || c.isJSON || c.isChar) || c.nullToken != "" && string(v.bytes) == c.nullToken) {
 		v.class = null
 	}
@@ -44,7 +44,7 @@ func (c *converter) set(row int, v value) (problem string) {
 	case kind == column.String:
 		problem = c.setString(row, v)
 	case kind == column.Timestamp:
-		problem = c.setMoment(row, v)
+		problem = c.setDateTime(row, v)
 	case kind.IsFloat():
 		problem = c.setFloat(row, v)
 	case kind == column.Bool:
@@ -163,17 +163,17 @@ func (c *converter) truncated(v value) (int64, bool) {
 	case real32, real64:
 		return int64(v.float), math.Abs(v.float) < 1<<63
 	case instant:
-		if v.moment.Nanosecond()%1e6 != 0 {
+		if v.dateTime.Nanosecond()%1e6 != 0 {
 			c.cut++
 		}
-		return v.moment.UnixMilli(), true
+		return v.dateTime.UnixMilli(), true
 	}
 	return v.integer, true
 }
 
 func (c *converter) setInteger(row int, v value) (problem string) {
 	integer, ok := c.truncated(v)
-	bits := 8 * c.held.Kind.Width()
+	bits := 8 * c.stored.Kind.Width()
 	switch fits := ok && integer>>(bits-1) == integer>>63; {
 	case !fits && v.class == instant:
 		return "is a time, whose milliseconds need a long"
@@ -185,7 +185,7 @@ func (c *converter) setInteger(row int, v value) (problem string) {
 }
 
 func (c *converter) setFloat(row int, v value) (problem string) {
-	number, bits, ok := v.float, 8*c.held.Kind.Width(), true
+	number, bits, ok := v.float, 8*c.stored.Kind.Width(), true
 	switch v.class {
 	case text, numeral:
 		number, ok = java.ParseFloat(v.bytes, bits)
@@ -205,24 +205,24 @@ func (c *converter) setFloat(row int, v value) (problem string) {
 	return ""
 }
 
-func (c *converter) setMoment(row int, v value) (problem string) {
+func (c *converter) setDateTime(row int, v value) (problem string) {
 	ok := true
 	switch {
 	case v.class == text && c.pattern != nil:
-		if v.moment, ok = c.pattern.Parse(v.bytes); !ok {
+		if v.dateTime, ok = c.pattern.Parse(v.bytes); !ok {
 			return "does not fit the pattern " + c.spelling
 		}
 	case v.class == text:
-		m, isMoment := column.ParseMoment(v.bytes)
-		if v.moment = time.Unix(m.Seconds, int64(m.Nanos)); !isMoment || !m.Zoned {
+		m, isDateTime := column.ParseDateTime(v.bytes)
+		if v.dateTime = time.Unix(m.Seconds, int64(m.Nanos)); !isDateTime || !m.Zoned {
 			return "is not an instant like 2024-02-29T15:04:05Z"
 		}
 	case v.class != instant:
 		v.integer, ok = c.truncated(v)
-		v.moment = time.UnixMilli(v.integer)
+		v.dateTime = time.UnixMilli(v.integer)
 	}
-	finer := v.moment.Nanosecond() % int(1e9/c.held.Unit.PerSecond())
-	ticks, fits := column.Moment{Seconds: v.moment.Unix(), Nanos: int32(v.moment.Nanosecond() - finer)}.Ticks(c.held.Unit)
+	finer := v.dateTime.Nanosecond() % int(1e9/c.stored.Unit.PerSecond())
+	ticks, fits := column.DateTime{Seconds: v.dateTime.Unix(), Nanos: int32(v.dateTime.Nanosecond() - finer)}.Ticks(c.stored.Unit)
 	if !ok || !fits {
 		return "is too far from 1970 to be held"
 	}

@@ -82,7 +82,7 @@ func (p *Program) call(s spec.Statement, uriOf func(string) string) error {
 		} else if result.name == "" {
 			field.Ordinal = &i
 		}
-		if result.slot >= firstMade && field.Type == p.slots[result.slot].held.Notation { // the function gave it that type
+		if result.slot >= firstMade && field.Type == p.slots[result.slot].stored.Notation { // the function gave it that type
 			field.Type = ""
 		}
 		if err := p.appendColumn(field, result.slot); err != nil {

@@ -31,7 +31,7 @@ func (c *call) identifier(mayBeLong bool) (spec.Field, *fieldType, error) {
 	}
 	t, err := declaredType(f, stringType)
 	switch {
-	case err != nil || t.isText() && !t.isChar || mayBeLong && t.held.Kind == column.Int64:
+	case err != nil || t.isText() && !t.isChar || mayBeLong && t.stored.Kind == column.Int64:
 		return f, t, err
 	case mayBeLong:
 		return f, nil, usageError(c.At, "^%s gives a Long or a string, and not %s", c.Function, f.Type)
@@ -69,7 +69,7 @@ func (p *Program) hash(c *call) ([]entry, error) {
 			case modulo > 0:
 				rest := int64(first) % modulo
 				return value{class: whole, integer: rest + rest>>63&modulo}
-			case t.held.Kind == column.Int64:
+			case t.stored.Kind == column.Int64:
 				return value{class: whole, integer: int64(first)}
 			}
 			var digest [16]byte
@@ -178,7 +178,7 @@ func (p *Program) tsid(c *call) ([]entry, error) {
 				now = time.Now().UnixMilli()
 			}
 			id := maker.next(now)
-			if t.held.Kind == column.Int64 {
+			if t.stored.Kind == column.Int64 {
 				return value{class: whole, integer: id}
 			}
 			spelt = append(appendTSID(append(spelt[:0], before...), id, after[0]), after[1:]...)

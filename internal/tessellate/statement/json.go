@@ -23,7 +23,7 @@ func (p *Program) toJSON(c *call) ([]entry, error) {
 		var b column.Builder
 		readers := p.readers(slots)
 		return func(r *rows) error {
-			b.Start(jsonType.held, r.count)
+			b.Start(jsonType.stored, r.count)
 			for row := range r.count {
 				start, object := len(b.Text()), append(b.Text(), '{')
 				for i, from := range slots {
@@ -61,7 +61,7 @@ func (p *Program) fromJSON(c *call) (results []entry, _ error) {
 		found := make([][]byte, len(builders))
 		return func(r *rows) error {
 			for i := range builders {
-				builders[i].Start(jsonType.held, r.count)
+				builders[i].Start(jsonType.stored, r.count)
 			}
 			for row := range r.count {
 				clear(found)

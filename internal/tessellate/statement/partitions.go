@@ -40,7 +40,7 @@ func (p *Program) spellFolder(sink *spec.Records) (int, error) {
 		}
 		levels = append(levels, p.print(e, func(dst []byte, v *value) ([]byte, string) { return appendFolder(dst, key, v) }))
 	}
-	slot := p.newSlot(&fieldType{held: column.Of(column.Binary)})
+	slot := p.newSlot(&fieldType{stored: column.Of(column.Binary)})
 	p.add(levels, func() func(*rows) error {
 		var b column.Builder
 		return func(r *rows) error {

@@ -83,7 +83,7 @@ func (p *Program) newTally(noun, what string) *tally {
 func (p *Program) Schema() column.Schema {
 	schema := make(column.Schema, len(p.row))
 	for i, e := range p.row {
-		schema[i] = column.Field{Name: e.name, Type: p.slots[e.slot].held}
+		schema[i] = column.Field{Name: e.name, Type: p.slots[e.slot].stored}
 	}
 	return schema
 }
@@ -236,8 +236,8 @@ func (p *Program) converted(e entry, f spec.Field) (int, error) {
 
 func (p *Program) convert(e entry, t *fieldType) int {
 	from := p.slots[e.slot]
-	if from.held.Spelling != nil && t.held.Kind.IsNumber() {
-		e.slot = p.respell(e, from.held.Spelling.Want())
+	if from.stored.Spelling != nil && t.stored.Kind.IsNumber() {
+		e.slot = p.respell(e, from.stored.Spelling.Want())
 	}
 	slot := p.produce(e.name, t, []int{e.slot}, func() source {
 		c := &cells{fieldType: from}
@@ -275,7 +275,7 @@ type source func(r *rows, row int) value
 // produce returns a new slot, which holds a source's values converted to a type. Messages know it by the name.
 func (p *Program) produce(name string, t *fieldType, reads []int, start func() source) int {
 	slot := p.newSlot(t)
-	cut := p.newTally("time", fmt.Sprintf("in column %q lost the digits that are finer than %s holds", name, diag.Quote(t.held.Notation)))
+	cut := p.newTally("time", fmt.Sprintf("in column %q lost the digits that are finer than %s holds", name, diag.Quote(t.stored.Notation)))
 	p.add(reads, func() func(*rows) error {
 		c, next := &converter{fieldType: t}, start()
 		return func(r *rows) error {

@@ -10,7 +10,7 @@ type shortcut func(*column.Vector) *column.Vector
 
 // shortcutTo returns what gives each worker its shortcut to a type, or nil if there is none.
 func shortcutTo(t *fieldType) func() shortcut {
-	switch kind := t.held.Kind; {
+	switch kind := t.stored.Kind; {
 	case t.isText() && t.nullToken == "" && !t.isChar:
 		return shareText
 	case kind == column.Int64 || kind == column.Int32:

@@ -60,7 +60,7 @@ func (p *Program) render(sink *spec.Records) error {
 				return usageError(sink.At, "the name %q %s", e.name, problem)
 			}
 			e.slot, e.name = p.print(*e, marks.appendCell), string(name)
-		case !t.isText() && !t.held.Kind.IsInteger(): // which are printed alike everywhere
+		case !t.isText() && !t.stored.Kind.IsInteger(): // which are printed alike everywhere
 			e.slot = p.print(*e, func(dst []byte, v *value) ([]byte, string) { return v.appendText(dst), "" })
 		}
 	}
@@ -69,7 +69,7 @@ func (p *Program) render(sink *spec.Records) error {
 
 // print returns a slot that has the text which spell appends for each of a column's values, unless it finds a problem.
 func (p *Program) print(e entry, spell func(dst []byte, v *value) (_ []byte, problem string)) int {
-	from, slot := p.slots[e.slot], p.newSlot(&fieldType{held: column.Of(column.Binary)})
+	from, slot := p.slots[e.slot], p.newSlot(&fieldType{stored: column.Of(column.Binary)})
 	p.add([]int{e.slot}, func() func(*rows) error {
 		var b column.Builder
 		var v value

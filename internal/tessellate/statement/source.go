@@ -211,12 +211,12 @@ func (p *Program) ofFile(work func(path string) (value, error)) int {
 					return err
 				}
 				latest, dict = path, column.TextVector([]string{string(v.bytes)})
-				if dict.Type = plainText.held; v.class == null {
+				if dict.Type = plainText.stored; v.class == null {
 					dict.Valid = column.Bitmap{0}
 				}
 			}
 			if dict.IsNull(0) {
-				r.vectors[slot] = codes.Nulls(plainText.held, r.count)
+				r.vectors[slot] = codes.Nulls(plainText.stored, r.count)
 			} else {
 				r.vectors[slot] = codes.StartCodes(dict, r.count)
 				clear(r.vectors[slot].Data)

@@ -49,7 +49,7 @@ func (p *Program) insert(literal *string, f spec.Field) error {
 	trial := converter{fieldType: t}
 	trial.start(1)
 	problem := trial.set(0, v)
-	if millis, isNumber := parseInteger(v.bytes); problem != "" && isNumber && t.held.Kind == column.Timestamp {
+	if millis, isNumber := parseInteger(v.bytes); problem != "" && isNumber && t.stored.Kind == column.Timestamp {
 		v = value{class: whole, integer: millis}
 		trial.start(1)
 		problem = trial.set(0, v)
@@ -57,7 +57,7 @@ func (p *Program) insert(literal *string, f spec.Field) error {
 	if problem != "" {
 		return usageError(f.At, "%q %s", *literal, problem)
 	}
-	if v.class != null && t.held.Kind == column.Timestamp && trial.cut == 0 { // which saves parsing it for every row
+	if v.class != null && t.stored.Kind == column.Timestamp && trial.cut == 0 { // which saves parsing it for every row
 		v = (&cells{fieldType: t}).read(trial.out.Finish(), 0)
 	}
 	f.Type = ""

@@ -14,12 +14,12 @@ import (
 
 // fieldType is a type of a pipeline's: how values are held, read from text and printed.
 type fieldType struct {
-	held      column.Type // with the name and the parameters as its Notation
+	stored    column.Type // with the name and the parameters as its Notation
 	zeroes    bool        // null becomes 0 or false
 	nullToken string
 	isJSON    bool
 	isChar    bool
-	pattern   *java.Pattern // of a moment; nil for ISO 8601
+	pattern   *java.Pattern // of a datetime; nil for ISO 8601
 	spelling  string        // the pattern's text
 }
 
@@ -33,15 +33,15 @@ var primitives = []struct {
 
 var (
 	// plainText is a field without a type: a string to a sink, but untyped text to a verb, which may need its numbers.
-	plainText  = &fieldType{held: column.Type{Kind: column.Text, Notation: "string"}}
-	stringType = &fieldType{held: column.Of(column.String)}
-	jsonType   = &fieldType{held: column.Type{Kind: column.String, Notation: "json"}, isJSON: true}
+	plainText  = &fieldType{stored: column.Type{Kind: column.Text, Notation: "string"}}
+	stringType = &fieldType{stored: column.Of(column.String)}
+	jsonType   = &fieldType{stored: column.Type{Kind: column.String, Notation: "json"}, isJSON: true}
 )
 
 // parseType reads a name and its parameters, such as "Long|-".
 func parseType(text string) (t *fieldType, err error) {
 	name, parameters, _ := strings.Cut(text, "|")
-	switch t = (&fieldType{held: column.Of(column.String), nullToken: parameters}); strings.ToLower(name) {
+	switch t = (&fieldType{stored: column.Of(column.String), nullToken: parameters}); strings.ToLower(name) {
 	case "string":
 	case "json":
 		t.isJSON = true
@@ -55,7 +55,7 @@ func parseType(text string) (t *fieldType, err error) {
 	if err != nil {
 		return nil, err
 	}
-	t.held.Notation = text
+	t.stored.Notation = text
 	return t, nil
 }
 
@@ -63,7 +63,7 @@ func (t *fieldType) setPrimitive(name string) error {
 	names := []string{"string", "json", "DateTime", "Instant"}
 	for _, p := range primitives {
 		if name == p.name || name == p.nullable {
-			t.held.Kind, t.zeroes, t.isChar = p.kind, name == p.name, p.kind == column.String
+			t.stored.Kind, t.zeroes, t.isChar = p.kind, name == p.name, p.kind == column.String
 			return nil
 		}
 		names = append(names, p.name, p.nullable)
@@ -71,12 +71,12 @@ func (t *fieldType) setPrimitive(name string) error {
 	return fmt.Errorf("%q is not a type (%s)", name, diag.Closest(name, names))
 }
 
-func momentType(unit column.Unit) *fieldType {
-	return &fieldType{held: column.Type{Kind: column.Timestamp, Unit: unit, Zoned: true}}
+func timestampType(unit column.Unit) *fieldType {
+	return &fieldType{stored: column.Type{Kind: column.Timestamp, Unit: unit, Zoned: true}}
 }
 
 func dateTimeType(pattern string) (t *fieldType, err error) {
-	t = momentType(column.Milli)
+	t = timestampType(column.Milli)
 	t.spelling = pattern
 	t.pattern, err = java.CompilePattern(pattern, java.SimpleDateFormat)
 	return t, err
@@ -90,11 +90,11 @@ var slotMinutes = map[string]int{
 
 func instantType(parameters string) (t *fieldType, err error) {
 	if parameters == "" {
-		return momentType(column.Micro), nil
+		return timestampType(column.Micro), nil
 	}
 	unit, pattern, hasBoth := strings.Cut(parameters, "|")
 	minutes, isUnit := slotMinutes[strings.ToLower(unit)]
-	t = momentType(cmp.Or(map[string]column.Unit{"nanos": column.Nano, "micros": column.Micro}[strings.ToLower(unit)], column.Milli))
+	t = timestampType(cmp.Or(map[string]column.Unit{"nanos": column.Nano, "micros": column.Micro}[strings.ToLower(unit)], column.Milli))
 	switch {
 	case !isUnit && hasBoth:
 		return nil, fmt.Errorf("%q is not a unit such as Twelfths, Hours or Micros", unit)
@@ -112,27 +112,27 @@ func instantType(parameters string) (t *fieldType, err error) {
 }
 
 // typeOf returns the type that a column was given, or else the one that prints its values as they are.
-func typeOf(held column.Type) *fieldType {
-	if held.Kind == column.Text && held.Notation == plainText.held.Notation {
+func typeOf(stored column.Type) *fieldType {
+	if stored.Kind == column.Text && stored.Notation == plainText.stored.Notation {
 		return plainText
 	}
-	if held.Notation != "" {
-		if t, err := parseType(held.Notation); err == nil && t.held.Equal(held) {
+	if stored.Notation != "" {
+		if t, err := parseType(stored.Notation); err == nil && t.stored.Equal(stored) {
 			return t
 		}
 	}
-	held.Notation = ""
-	return &fieldType{held: held}
+	stored.Notation = ""
+	return &fieldType{stored: stored}
 }
 
 // TypeName returns the name of the field type that is nearest to a column's.
-func TypeName(held column.Type) string {
-	if t := typeOf(held); t.held.Notation != "" {
-		return t.held.Notation
+func TypeName(stored column.Type) string {
+	if t := typeOf(stored); t.stored.Notation != "" {
+		return t.stored.Notation
 	}
-	kind := held.Kind
+	kind := stored.Kind
 	switch {
-	case kind.IsMoment():
+	case kind.IsDateTime():
 		return "Instant"
 	case kind.IsNested():
 		return "json"
@@ -148,4 +148,4 @@ func TypeName(held column.Type) string {
 }
 
 // isText reports whether values are printed as they are held.
-func (t *fieldType) isText() bool { return t.held.Kind.HasViews() && !t.isJSON }
+func (t *fieldType) isText() bool { return t.stored.Kind.HasViews() && !t.isJSON }

@@ -20,17 +20,17 @@ const (
 	truth         // in integer
 	real32        // in float
 	real64        // in float
-	instant       // in moment
+	instant       // in datetime
 )
 
 // value is one cell on its way from one type to another.
 type value struct {
-	class   class
-	bytes   []byte
-	integer int64
-	float   float64
-	moment  time.Time
-	from    *fieldType // how an instant is printed
+	class    class
+	bytes    []byte
+	integer  int64
+	float    float64
+	dateTime time.Time
+	from     *fieldType // how an instant is printed
 }
 
 // cells reads the values of one column. Each is valid until the next is read.
@@ -57,9 +57,9 @@ func (c *cells) read(v *column.Vector, row int) value {
 		return value{class: real32, float: v.Float(row)}
 	case kind == column.Float64:
 		return value{class: real64, float: v.Float(row)}
-	case kind.IsMoment():
-		m := column.MomentAt(v, row)
-		return value{class: instant, moment: time.Unix(m.Seconds, int64(m.Nanos)), from: c.fieldType}
+	case kind.IsDateTime():
+		m := column.DateTimeAt(v, row)
+		return value{class: instant, dateTime: time.Unix(m.Seconds, int64(m.Nanos)), from: c.fieldType}
 	case kind == column.Null:
 		return value{}
 	}
@@ -85,7 +85,7 @@ func (v *value) appendText(dst []byte) []byte {
 	case real64:
 		return java.AppendFloat(dst, v.float, 64)
 	case instant:
-		return v.from.appendMoment(dst, v.moment)
+		return v.from.appendDateTime(dst, v.dateTime)
 	case jsonRaw:
 		if v.bytes[0] == '"' {
 			return column.AppendUnquotedJSON(dst, v.bytes)
@@ -94,14 +94,14 @@ func (v *value) appendText(dst []byte) []byte {
 	return append(dst, v.bytes...)
 }
 
-func (t *fieldType) appendMoment(dst []byte, moment time.Time) []byte {
+func (t *fieldType) appendDateTime(dst []byte, dateTime time.Time) []byte {
 	switch {
 	case t.pattern != nil:
-		return t.pattern.Append(dst, moment)
-	case t.held.Zoned:
-		return java.AppendInstant(dst, moment)
+		return t.pattern.Append(dst, dateTime)
+	case t.stored.Zoned:
+		return java.AppendInstant(dst, dateTime)
 	}
-	return column.Moment{Seconds: moment.Unix(), Nanos: int32(moment.Nanosecond()), HasClock: t.held.Kind != column.Date}.AppendText(dst)
+	return column.DateTime{Seconds: dateTime.Unix(), Nanos: int32(dateTime.Nanosecond()), HasClock: t.stored.Kind != column.Date}.AppendText(dst)
 }
 
 // appendJSON appends the value as a member of an object. Text is a string, whatever it spells.

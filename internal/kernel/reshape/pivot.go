@@ -16,8 +16,8 @@ func AppendName(dst []byte, v *column.Vector, row int) []byte {
 	return column.AppendText(append(dst, '='), v, row)
 }
 
-// Spreader turns lists of names and values into a column for each name. It serves one goroutine.
-type Spreader struct {
+// Pivoter turns lists of names and values into a column for each name. It serves one goroutine.
+type Pivoter struct {
 	names    map[string]int
 	builders []column.Builder
 	elements []uint32 // for each column, where each row's value is
@@ -25,24 +25,24 @@ type Spreader struct {
 	name     []byte
 }
 
-// NewSpreader returns a spreader, given the number of each column by its AppendName.
-func NewSpreader(names map[string]int) *Spreader {
-	return &Spreader{names: names, builders: make([]column.Builder, len(names))}
+// NewPivoter returns a pivoter, given the number of each column by its AppendName.
+func NewPivoter(names map[string]int) *Pivoter {
+	return &Pivoter{names: names, builders: make([]column.Builder, len(names))}
 }
 
-// Spread yields batch's rows with the new columns in place of the last, which has the lists.
-func (s *Spreader) Spread(batch *column.Batch, yield func(*column.Batch) error) error {
+// Pivot yields batch's rows with the new columns in place of the last, which has the lists.
+func (s *Pivoter) Pivot(batch *column.Batch, yield func(*column.Batch) error) error {
 	const mostCells = 128 << 10
 	step := min(max(mostCells/(len(s.names)+1), 1), batch.Len)
 	for from := 0; from < batch.Len; from += step {
-		if err := yield(s.spread(batch.Slice(from, min(from+step, batch.Len)))); err != nil {
+		if err := yield(s.pivot(batch.Slice(from, min(from+step, batch.Len)))); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Spreader) spread(batch *column.Batch) *column.Batch {
+func (s *Pivoter) pivot(batch *column.Batch) *column.Batch {
 	n, words, lists := batch.Len, column.BitmapWords(batch.Len), batch.Columns[len(batch.Columns)-1]
 	names, values := lists.Children[0].Children[0], lists.Children[0].Children[1]
 	s.elements, s.present = column.Resize(s.elements, n*len(s.names)), column.Resize(s.present, words*len(s.names))

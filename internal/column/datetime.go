@@ -8,39 +8,39 @@ import (
 // SecondsPerDay is the same for every day, since leap seconds are not counted.
 const SecondsPerDay = 24 * 60 * 60
 
-// Moment is a date or a timestamp, free of any unit.
-type Moment struct {
+// DateTime is a date or a timestamp, free of any unit.
+type DateTime struct {
 	Seconds  int64 // since 1970, in UTC if Zoned
 	Nanos    int32
 	HasClock bool
 	Zoned    bool
 }
 
-// MomentAt returns row i of a flat vector of dates, times or timestamps. A time falls on the first day of 1970.
-func MomentAt(v *Vector, i int) Moment {
+// DateTimeAt returns row i of a flat vector of dates, times or timestamps. A time falls on the first day of 1970.
+func DateTimeAt(v *Vector, i int) DateTime {
 	if v.Type.Kind == Date {
-		return Moment{Seconds: v.Int(i) * SecondsPerDay}
+		return DateTime{Seconds: v.Int(i) * SecondsPerDay}
 	}
 	ticks, perSecond := v.Int(i), v.Type.Unit.PerSecond()
 	seconds, rest := ticks/perSecond, ticks%perSecond
 	if rest < 0 {
 		seconds, rest = seconds-1, rest+perSecond
 	}
-	return Moment{seconds, int32(rest * (1e9 / perSecond)), true, v.Type.Zoned}
+	return DateTime{seconds, int32(rest * (1e9 / perSecond)), true, v.Type.Zoned}
 }
 
-// Date returns the day on which the moment falls.
-func (m Moment) Date() Moment {
-	return Moment{Seconds: m.Seconds - (m.Seconds%SecondsPerDay+SecondsPerDay)%SecondsPerDay}
+// Date returns the day on which the datetime falls.
+func (m DateTime) Date() DateTime {
+	return DateTime{Seconds: m.Seconds - (m.Seconds%SecondsPerDay+SecondsPerDay)%SecondsPerDay}
 }
 
-// ComparesWith reports whether both moments have a zone or neither has. A date is its midnight on either scale.
-func (m Moment) ComparesWith(other Moment) bool {
+// ComparesWith reports whether both datetimes have a zone or neither has. A date is its midnight on either scale.
+func (m DateTime) ComparesWith(other DateTime) bool {
 	return m.Zoned == other.Zoned || !m.HasClock || !other.HasClock
 }
 
-// Ticks returns the moment as a count of unit, if it is a whole number of them that fits.
-func (m Moment) Ticks(unit Unit) (int64, bool) {
+// Ticks returns the datetime as a count of unit, if it is a whole number of them that fits.
+func (m DateTime) Ticks(unit Unit) (int64, bool) {
 	perSecond := unit.PerSecond()
 	nanosPerTick := int32(1e9 / perSecond)
 	seconds, rest := m.Seconds, int64(m.Nanos/nanosPerTick)
@@ -54,21 +54,21 @@ func (m Moment) Ticks(unit Unit) (int64, bool) {
 	return seconds*perSecond + rest, fits && m.Nanos%nanosPerTick == 0
 }
 
-// ParseMoment reads ISO 8601: 2024-02-29, then optionally T or a space and a time, then optionally Z or an offset.
-func ParseMoment(text []byte) (Moment, bool) {
+// ParseDateTime reads ISO 8601: 2024-02-29, then optionally T or a space and a time, then optionally Z or an offset.
+func ParseDateTime(text []byte) (DateTime, bool) {
 	if len(text) < 10 || text[4] != '-' || text[7] != '-' {
-		return Moment{}, false
+		return DateTime{}, false
 	}
 	century, year, month, day := twoDigits(text, 0), twoDigits(text, 2), twoDigits(text, 5), twoDigits(text, 8)
 	if century < 0 || year < 0 || month < 1 || month > 12 || day < 1 {
-		return Moment{}, false
+		return DateTime{}, false
 	}
 	midnight := time.Date(century*100+year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
 	if day > 28 && midnight.Day() != day {
-		return Moment{}, false
+		return DateTime{}, false
 	}
 	if len(text) == 10 {
-		return Moment{Seconds: midnight.Unix()}, true
+		return DateTime{Seconds: midnight.Unix()}, true
 	}
 	m, ok := parseClock(text[11:])
 	m.Seconds += midnight.Unix()
@@ -76,22 +76,22 @@ func ParseMoment(text []byte) (Moment, bool) {
 }
 
 // parseClock reads 15:04, with optional seconds, fraction and zone.
-func parseClock(text []byte) (Moment, bool) {
+func parseClock(text []byte) (DateTime, bool) {
 	hour, minute := twoDigits(text, 0), twoDigits(text, 3)
 	if hour < 0 || hour > 23 || minute < 0 || minute > 59 || text[2] != ':' {
-		return Moment{}, false
+		return DateTime{}, false
 	}
-	m := Moment{Seconds: int64(hour*3600 + minute*60), HasClock: true}
+	m := DateTime{Seconds: int64(hour*3600 + minute*60), HasClock: true}
 	if text = text[5:]; len(text) > 0 && text[0] == ':' {
 		second := twoDigits(text, 1)
 		if second < 0 || second > 59 {
-			return Moment{}, false
+			return DateTime{}, false
 		}
 		m.Seconds += int64(second)
 		if text = text[3:]; len(text) > 0 && text[0] == '.' {
 			n := digitRun(text[1:])
 			if n == 0 || n > 9 {
-				return Moment{}, false
+				return DateTime{}, false
 			}
 			m.Nanos, text = int32(appendDigits(0, text[1:1+n])*PowersOfTen[9-n]), text[1+n:]
 		}
@@ -134,7 +134,7 @@ func twoDigits(text []byte, at int) int {
 }
 
 // AppendText appends m in ISO 8601.
-func (m Moment) AppendText(dst []byte) []byte {
+func (m DateTime) AppendText(dst []byte) []byte {
 	year, month, day := time.Unix(m.Seconds, 0).UTC().Date()
 	if year < 0 {
 		dst, year = append(dst, '-'), -year
@@ -150,7 +150,7 @@ func (m Moment) AppendText(dst []byte) []byte {
 }
 
 // AppendClock appends m's seconds since midnight as a time, with as many digits of fraction as it needs.
-func (m Moment) AppendClock(dst []byte) []byte {
+func (m DateTime) AppendClock(dst []byte) []byte {
 	seconds := uint64(m.Seconds)
 	dst = append(appendPadded(dst, seconds/3600, 2), ':')
 	dst = append(appendPadded(dst, seconds/60%60, 2), ':')

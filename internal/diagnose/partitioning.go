@@ -13,8 +13,8 @@ import (
 	"github.com/tenon/tenon/internal/spill"
 )
 
-// spread is rows of both sides in hash partitions, so that all those with one key are in one part, in no order.
-type spread struct {
+// partitioning is rows of both sides in hash partitions, so that all those with one key are in one part, in no order.
+type partitioning struct {
 	env     exec.Env
 	schemas [2]column.Schema
 	keyer   func(side int) *keyer
@@ -23,9 +23,9 @@ type spread struct {
 	sinks   [2]exec.Sink
 }
 
-// newSpread returns a spread for about the given number of keys. Feed its sinks, call seal, and in any case release.
-func newSpread(env exec.Env, schemas [2]column.Schema, keys int64, keyer func(side int) *keyer) *spread {
-	s, hasher := &spread{env: env, schemas: schemas, keyer: keyer, n: spill.PartsFor(env, keys)}, hash.New()
+// newPartitioning returns a partitioning for about the given number of keys. Feed its sinks, call seal, and in any case release.
+func newPartitioning(env exec.Env, schemas [2]column.Schema, keys int64, keyer func(side int) *keyer) *partitioning {
+	s, hasher := &partitioning{env: env, schemas: schemas, keyer: keyer, n: spill.PartsFor(env, keys)}, hash.New()
 	for side := range s.parts {
 		s.parts[side] = spill.NewHashedPartitions(env, s.n, func() spill.HashRows { return hashKeys(hasher, keyer(side)) })
 		s.sinks[side] = s.parts[side].Unordered()
@@ -33,11 +33,11 @@ func newSpread(env exec.Env, schemas [2]column.Schema, keys int64, keyer func(si
 	return s
 }
 
-// spreadOf returns a sealed spread of what feed gives for each side. If it fails, there is nothing to release.
-func spreadOf(
+// partitioningOf returns a sealed partitioning of what feed gives for each side. If it fails, there is nothing to release.
+func partitioningOf(
 	ctx context.Context, env exec.Env, schemas [2]column.Schema, keys int64, keyer func(side int) *keyer, feed func(side int, to exec.Sink) error,
-) (*spread, error) {
-	s := newSpread(env, schemas, keys, keyer)
+) (*partitioning, error) {
+	s := newPartitioning(env, schemas, keys, keyer)
 	for side, sink := range s.sinks {
 		err := feed(side, sink)
 		if err == nil {
@@ -71,21 +71,21 @@ func hashKeys(hasher hash.Hasher, k *keyer) spill.HashRows {
 }
 
 // seal brings the rows so far to their parts.
-func (s *spread) seal(ctx context.Context) error {
+func (s *partitioning) seal(ctx context.Context) error {
 	if err := s.parts[left].Flush(ctx); err != nil {
 		return err
 	}
 	return s.parts[right].Flush(ctx)
 }
 
-func (s *spread) release() {
+func (s *partitioning) release() {
 	s.parts[left].Release()
 	s.parts[right].Release()
 }
 
-// by returns the same rows, spread by other keys.
-func (s *spread) by(ctx context.Context, keys int64, keyer func(side int) *keyer) (*spread, error) {
-	return spreadOf(ctx, s.env, s.schemas, keys, keyer, func(side int, to exec.Sink) error {
+// by returns the same rows, partitioned by other keys.
+func (s *partitioning) by(ctx context.Context, keys int64, keyer func(side int) *keyer) (*partitioning, error) {
+	return partitioningOf(ctx, s.env, s.schemas, keys, keyer, func(side int, to exec.Sink) error {
 		var all spill.Partition
 		for part := range s.n {
 			all = append(all, s.parts[side].Part(part)...)
@@ -96,15 +96,15 @@ func (s *spread) by(ctx context.Context, keys int64, keyer func(side int) *keyer
 
 // piece is both sides' rows of some keys.
 type piece struct {
-	*spread
+	*partitioning
 	spools [2]spill.Partition
-	part   int // of the spread that was visited
+	part   int // of the partitioning that was visited
 	// whole says that splitting did not make the piece smaller, so it must be taken at any size.
 	whole bool
 }
 
-func (s *spread) piece(part int) piece {
-	return piece{spread: s, spools: [2]spill.Partition{s.parts[left].Part(part), s.parts[right].Part(part)}, part: part}
+func (s *partitioning) piece(part int) piece {
+	return piece{partitioning: s, spools: [2]spill.Partition{s.parts[left].Part(part), s.parts[right].Part(part)}, part: part}
 }
 
 func (p piece) rows() int { return p.spools[left].Rows() + p.spools[right].Rows() }
@@ -114,7 +114,7 @@ func (p piece) read(ctx context.Context, side int, push exec.Push) error {
 	return exec.ReadInOrder(ctx, p.spools[side].Source(p.env, p.schemas[side], false), push)
 }
 
-// allowance returns the bytes that a worker may hold of the piece. It leaves room for tables to double, and for the spreads.
+// allowance returns the bytes that a worker may hold of the piece. It leaves room for tables to double, and for the partitionings.
 func (p piece) allowance() int64 {
 	const largest = 256 << 20 // which keeps a table's offsets well within 31 bits
 	switch {
@@ -132,9 +132,9 @@ type worker interface {
 	release()
 }
 
-// visit shares a spread's parts among workers, and returns those. A part that is declined is split by another hash.
+// visit shares a partitioning's parts among workers, and returns those. A part that is declined is split by another hash.
 // The plan's progress shows the title meanwhile.
-func visit[W worker](ctx context.Context, watch *progress.Watch, title string, s *spread, hire func() W) ([]W, error) {
+func visit[W worker](ctx context.Context, watch *progress.Watch, title string, s *partitioning, hire func() W) ([]W, error) {
 	var visited atomic.Int64
 	defer watch.Preparing(title, func() float64 { return float64(visited.Load()) / float64(s.n) })()
 	var mutex sync.Mutex
@@ -168,7 +168,7 @@ func (p piece) give(ctx context.Context, w worker) error {
 	alone := p.env
 	alone.Settings.Threads = 1
 	const fewestKeys = 1 << 20 // which asks for 16 parts
-	split, err := spreadOf(ctx, p.env, p.schemas, max(int64(p.rows()), fewestKeys), p.keyer, func(side int, to exec.Sink) error {
+	split, err := partitioningOf(ctx, p.env, p.schemas, max(int64(p.rows()), fewestKeys), p.keyer, func(side int, to exec.Sink) error {
 		return exec.Run(ctx, alone, p.spools[side].Source(p.env, p.schemas[side], false), to)
 	})
 	if err != nil {
