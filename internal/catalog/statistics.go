@@ -17,6 +17,8 @@ type ColumnStatistics struct {
 	Low, High float64
 	// Numbers says that some cell was seen to be a plain number.
 	Numbers bool
+	// Cells, if not nil, has some that are typical. Those of a table's columns are from the same rows, if there are as many.
+	Cells *column.Vector
 }
 
 // Estimate describes a column of so many rows from a sample. Its cells are of the stored type, and are read as the other.
@@ -25,7 +27,7 @@ func Estimate(sample format.Sample, rows float64, stored, read column.Type) (s C
 	if read.Untyped() || read.Kind.IsNumber() || read.Kind.IsDateTime() {
 		line = lineOf(sample, stored)
 	}
-	s.Numbers = line.numbers > 0
+	s.Numbers, s.Cells = line.numbers > 0, typicalCells(sample, stored, read)
 	if s.Ranged = line.isRange(); s.Ranged {
 		s.Low, s.High = line.low, line.high
 	}

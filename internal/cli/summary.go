@@ -37,6 +37,9 @@ func caveat(join spec.JoinReport, pointer string) (text string) {
 	matched := "nothing matched"
 	if join.Partial {
 		text, matched = "; cut short, so these count only the rows that had to be read", "none of those matched"
+		if join.Left.Unmatched+join.Right.Unmatched > 0 {
+			text += ", and a row may be unmatched only because a later step has no use for its match"
+		}
 	}
 	switch {
 	case join.Kind == spec.CrossKind:

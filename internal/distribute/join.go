@@ -41,7 +41,7 @@ func (s *Plan) distributeJoin(step *physical.Step, n *join.Join, d demand) (_ sh
 		j.columns[side] = n.Needs(side, d.columns)
 		node := n.Sides[side].Operator
 		j.bytes[side] = bytesOf(node, len(j.columns[side]))
-		ceiling[side] = j.bytes[side] / max(propertiesOf(node).Rows, 1e-9) * mostRows(step.Inputs[side])
+		ceiling[side] = j.bytes[side] / max(propertiesOf(node).Rows, 1e-9) * step.Inputs[side].MostRows() // since a broadcast that is too large fails
 	}
 	if n.Merge != nil {
 		why := j.title + " in one task, since it checks the order of every row"
@@ -78,20 +78,6 @@ func (s *Plan) distributeJoin(step *physical.Step, n *join.Join, d demand) (_ sh
 		return j.hashed(tasks), nil
 	}
 	return j.tiled(tasks), nil
-}
-
-// mostRows is an estimate that counts on no filter or group to leave fewer rows, since a broadcast that is too large fails.
-func mostRows(step *physical.Step) float64 {
-	rows := step.Rows
-	for i := 0; i < len(step.Inputs) && !step.Exact; i++ {
-		rows = max(rows, mostRows(step.Inputs[i]))
-	}
-	if limit, ok := step.Node.(*logical.Limit); ok {
-		return min(rows, float64(limit.Rows))
-	} else if sorted, ok := step.Node.(*logical.Sort); ok && sorted.Top > 0 {
-		return min(rows, float64(sorted.Top))
-	}
-	return rows
 }
 
 // tasks returns how many the join's work is worth.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/expr/eval"
 )
 
 // This file serves plans, which move expressions about, and operators, which know columns by their positions.
@@ -64,4 +65,21 @@ func (e *Expr) Across(isLeft func(id int) bool) (c Comparison, ok bool) {
 func (c Comparison) Mirrored() Comparison {
 	c.Outcomes, c.Sides = c.Outcomes.Mirrored(), [2]*Expr{c.Sides[1], c.Sides[0]}
 	return c
+}
+
+// Unspelt returns the expression as it would be on text in the plain spelling, so that trying it leaves no trace in any file's
+// notes and surveys none. It reports whether there is such an expression.
+func (e *Expr) Unspelt() (*Expr, bool) {
+	plain := e.Rewrite(func(node *Expr) *Expr {
+		if node.op.kind != convertOp || node.op.spellings == [2]*column.Spelling{} || node.class == eval.NullClass {
+			return node
+		}
+		bare := *node.args[0]
+		bare.Type.Spelling, bare.amounts = nil, nil
+		if converted, err := as(&bare, node.class); err == nil {
+			return converted
+		}
+		return node
+	})
+	return plain, !plain.respells
 }

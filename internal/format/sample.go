@@ -36,8 +36,8 @@ type Summary struct {
 // BlockRows is enough for a sample of only one or two blocks.
 const BlockRows = 2048
 
-// WorthSampling reports whether it is cheap to decode some bytes, beside the total that a scan would.
-func WorthSampling(bytes, total int64) bool { return bytes <= max(512<<10, total/64) }
+// WorthSampling reports whether it is cheap to decode some bytes, beside the total that a scan would. A page of the usual megabyte is.
+func WorthSampling(bytes, total int64) bool { return bytes <= max(1280<<10, total/64) }
 
 // Windows returns the starts of up to n spans of a size, spread from one position up to another, at which the last ends.
 // The gaps are uneven, so that they fall in step with no period of the data.

@@ -33,7 +33,7 @@ var tables = map[string]struct {
 	"sales": {"id,shop,item,day,amount,note", 1_000_000, func(i int) []any {
 		return []any{i, i * 7 % 200, i * 13 % 20_000, time.Date(2024, 1, 1+i%300, 0, 0, 0, 0, time.UTC).Format(time.DateOnly), i * 31 % 1000, []string{"", "a;b", "c", "d"}[i%4]}
 	}},
-	"items":   {"item,kind,price", 20_000, func(i int) []any { return []any{i, fmt.Sprint("k", i*3%50), i * 17 % 500} }},
+	"items":   {"item,kind,price,weight", 20_000, func(i int) []any { return []any{i, fmt.Sprint("k", i*3%50), i * 17 % 500, 100_000 / (1 + i*37%1000)} }},
 	"shops":   {"shop,region,size", 200, func(i int) []any { return []any{i, i % 10, i * 11 % 100} }},
 	"regions": {"region,country", 10, func(i int) []any { return []any{i, fmt.Sprint("c", i)} }},
 }

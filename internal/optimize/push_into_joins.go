@@ -94,7 +94,7 @@ func toSide(j *logical.Join, side int, e *expr.Expr) (moved *expr.Expr, settles 
 // absorb makes a predicate a part of an inner join's own condition, where that may spare it trying every pair. One that can fail
 // must be the first to be tried, and of a form that the join tries only on pairs.
 func absorb(j *logical.Join, p predicate, first bool) bool {
-	if j.IsWall() || j.Kind != spec.Inner || j.AsOf != nil || j.Options.Algorithm != "" || len(j.Keys) > 0 {
+	if j.IsWall() || j.Kind != spec.Inner || j.AsOf != nil || j.Options.Algorithm != "" || j.Lookup {
 		return false
 	}
 	passing, isLeft := logical.Set{}, logical.SetOf(j.Sides[left].Columns().IDs()...).Has
@@ -103,7 +103,7 @@ func absorb(j *logical.Join, p predicate, first bool) bool {
 	}
 	_, compares := p.Across(isLeft)
 	_, oneSided := p.OneSided(isLeft)
-	if !passing.Covers(p.Expr) || p.CanFail() && (p.copied || !first || j.Conditions != nil || compares || oneSided) {
+	if !passing.Covers(p.Expr) || len(j.Keys) > 0 && !isKey(p.Expr, isLeft) || p.CanFail() && (p.copied || !first || j.Conditions != nil || compares || oneSided) {
 		return false
 	}
 	j.Conditions, j.Summary.Partial = append(j.Conditions, p.Expr), true

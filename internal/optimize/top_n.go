@@ -1,23 +1,39 @@
 package optimize
 
-import "github.com/tenon/tenon/internal/logical"
+import (
+	"cmp"
+
+	"github.com/tenon/tenon/internal/logical"
+	"github.com/tenon/tenon/internal/spec"
+)
 
 // useTopN makes a sort that a limit follows keep only its first rows.
 func useTopN(plan logical.Node) logical.Node {
 	return logical.Rewrite(plan, func(node logical.Node) logical.Node {
 		limit, ok := node.(*logical.Limit)
-		if !ok || limit.Rows == 0 {
+		if !ok || limit.Rows == 0 || !keepFirst(limit.Input, limit.Rows) {
 			return node
 		}
-		sort, ok := belowProjections(limit.Input).(*logical.Sort)
-		if !ok {
-			return node
+		if _, isSort := belowProjections(limit.Input).(*logical.Sort); isSort {
+			return limit.Input
 		}
-		if sort.Top == 0 || limit.Rows < sort.Top {
-			sort.Top = limit.Rows
-		}
-		return limit.Input
+		return node
 	})
+}
+
+// keepFirst tells a sort that only so many of a node's rows are wanted, and reports whether there was one to tell.
+func keepFirst(node logical.Node, rows int64) bool {
+	switch n := belowProjections(node).(type) {
+	case *logical.Sort:
+		n.Top = min(cmp.Or(n.Top, rows), rows)
+		return true
+	case *logical.Join: // each of left's rows gives at least one, in their order
+		told := n.Kind == spec.Left && n.Leading == left && !n.IsWall() && keepFirst(n.Sides[left], rows)
+		n.Summary.Partial = n.Summary.Partial || told
+		return told
+	default:
+		return false
+	}
 }
 
 func belowProjections(node logical.Node) logical.Node {

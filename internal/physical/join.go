@@ -86,7 +86,7 @@ func (p *Planner) join(ctx context.Context, s *Step, n *logical.Join, wanted flo
 	}
 	s.details = append(s.details, j.searches...)
 	for _, e := range op.Residual {
-		s.details = append(s.details, "tried on each pair: "+e.String())
+		s.details = append(s.details, "tried on each pair: "+e.Format())
 	}
 	if !n.Keeps(1-n.Leading) && !n.Unordered {
 		s.follow(j.inputs[n.Leading].Properties, func(c int) int {

@@ -41,11 +41,17 @@ func (c candidate) describe() diag.Text {
 // choose takes the cheapest candidate, or the cheapest of the algorithm that was asked for. It returns a line on each.
 func (j *joinPlanner) choose(wantedRows float64) (lines []string, err error) {
 	candidates, options := j.candidates(), j.node.Options
-	input, share := j.inputs[left].Rows+j.inputs[right].Rows, min(wantedRows/max(j.inputs[j.node.Leading].Rows, 1), 1)
+	// A filter's estimate may be far too low, and where few rows are wanted, to stop streaming for its sake could cost many times more.
+	leading := j.inputs[j.node.Leading]
+	input, share := j.inputs[left].Rows+j.inputs[right].Rows, min(wantedRows/max(leading.Rows, 1), 1)
+	streams := wantedRows < leading.Rows && leading.MostRows() > j.inputs[1-j.node.Leading].Rows
 	chosen := -1
 	for i, c := range candidates {
 		lines = append(lines, c.describe().In(j.Env.Settings.Terms))
 		allowed := c.refusal == "" && (options.Algorithm == "" || c.algorithm == options.Algorithm) && (!options.Sorted || c.algorithm == spec.MergeJoin)
+		if allowed && streams && chosen >= 0 && c.build == j.node.Leading {
+			continue
+		}
 		if allowed && (chosen < 0 || c.cost(input, share) < candidates[chosen].cost(input, share) || j.Env.Settings.PreferReorder && c.build == j.node.Leading) {
 			chosen = i
 		}

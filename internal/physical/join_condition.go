@@ -1,6 +1,7 @@
 package physical
 
 import (
+	"math"
 	"slices"
 
 	"github.com/tenon/tenon/internal/expr"
@@ -48,6 +49,7 @@ func (j *joinPlanner) useConditions() {
 		// What one algorithm would work out for every row, all do, so that a bad cell is an error under each or under none.
 		if b, ok := boundOf(c); ok {
 			if op.Algorithm == spec.RangeJoin || op.Algorithm == spec.MergeJoin {
+				b.from = e
 				bounds = append(bounds, b)
 			}
 			if c.CanFail() {
@@ -125,29 +127,30 @@ func derivedKey(sides [2]*expr.Expr, options key.Options) (_ [2]key.Rule, ok boo
 type bound struct {
 	expr.Comparison
 	scale *expr.Scale
+	from  *expr.Expr // the condition that gives it
 }
 
 func boundOf(c expr.Comparison) (bound, bool) {
 	scale, ok := c.Scale(false)
-	return bound{c, scale}, ok && (c.Outcomes&expr.Less != 0) != (c.Outcomes&expr.Greater != 0)
+	return bound{Comparison: c, scale: scale}, ok && (c.Outcomes&expr.Less != 0) != (c.Outcomes&expr.Greater != 0)
 }
 
 // coordinatesOf picks up to three bounds for a search: one to sort the build side by, preferably with a second that limits the
-// same value from the other end, and one on some other value.
+// same value from the other end to the narrowest band, and one on some other value.
 func (j *joinPlanner) coordinatesOf(bounds []bound) (coordinates [2][]*expr.Expr) {
 	if bounds == nil {
 		return coordinates
 	}
 	probe, build := 1-j.op.Build, j.op.Build
 	caps := func(b bound) bool { return (b.Outcomes&expr.Less != 0) == (build == left) } // the build side's value from above
-	first, band := bounds[0], -1
+	first, band, narrowest := bounds[0], -1, math.Inf(1)
 	for _, b := range bounds {
-		band = slices.IndexFunc(bounds, func(other bound) bool {
-			return caps(other) != caps(b) && other.scale.SameCoordinates(b.scale, build)
-		})
-		if band >= 0 {
-			first = b
-			break
+		end := slices.IndexFunc(bounds, func(other bound) bool { return caps(other) != caps(b) && other.scale.SameCoordinates(b.scale, build) })
+		if end < 0 {
+			continue
+		}
+		if share := j.estimates.Share(slices.Compact([]*expr.Expr{b.from, bounds[end].from}), j.node.Sides[:]...); band < 0 || share < narrowest && b.from != bounds[band].from {
+			first, band, narrowest = b, end, share
 		}
 	}
 	hold := func(b bound, reversed bool) {

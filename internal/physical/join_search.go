@@ -48,6 +48,7 @@ func (j *joinPlanner) branchOf(conditions []*expr.Expr, ranges bool) (b branch) 
 		}
 		for _, c := range comparisons {
 			if limit, ok := boundOf(c); ok && ranges {
+				limit.from = e
 				b.bounds = append(b.bounds, limit)
 			}
 		}

@@ -38,6 +38,22 @@ func (p *Planner) union(s *Step, n *logical.Union) {
 	}
 }
 
+// fewRows take little memory however they are kept.
+const fewRows = 32 << 10
+
+func (p *Planner) sort(s *Step, n *logical.Sort, in input) {
+	sorter := &sort.Sort{Unary: in.unary(), Env: p.Env, Keys: sortKeys(n.Keys, in.positionOf), Top: n.Top, Kinds: notTimes(n.NotTimes, len(n.Keys))}
+	if s.Operator = sorter; !n.Restores {
+		s.Order = sorter.Keys
+	}
+	// A top-N keeps a row less compactly, and has each worker keep up to twice as many as it gives.
+	if float64(n.Top) > max(in.Rows/64, fewRows) {
+		all := NewStep(p.Env, sorter, in.Properties)
+		all.Inputs, sorter.Top = s.Inputs, 0
+		s.Operator, s.details = &stream.Limit{Unary: exec.Over(all), Rows: n.Top, Drain: logical.MustFinish(n)}, []string{"which is too many to gain by, so every row is sorted"}
+	}
+}
+
 // notTimes returns the kinds of so many columns of text that each have a number, if that is known.
 func notTimes(known bool, columns int) []key.CellKinds {
 	if !known {
@@ -55,7 +71,7 @@ func (p *Planner) aggregate(n *logical.Aggregate, in input) exec.Operator {
 	}
 }
 
-func (p *Planner) window(n *logical.Window, in input) exec.Operator {
+func (p *Planner) window(s *Step, n *logical.Window, in input) {
 	w := &window.Window{
 		Unary: in.unary(), Env: p.Env, By: in.positions(n.By), Frame: n.Frame, MinPeriods: n.MinPeriods, Calls: in.calls(n.Measures), Checks: n.Checks,
 		ExpectedRows: in.ExpectedRows(), Reread: in.Rereadable && p.Cluster == nil,
@@ -66,10 +82,15 @@ func (p *Planner) window(n *logical.Window, in input) exec.Operator {
 	if n.NotTimes {
 		w.Kinds = notTimes(true, len(w.Texts()))
 	}
-	if n.Top != nil && n.Top.Rank <= window.MaxTopN {
-		w.Top, w.Ranking = int(n.Top.Rank), n.Top.Ranking
+	if s.passOrder(w); n.Top == nil {
+		return
 	}
-	return w
+	// The rows that pass for a while are several times those that stay, so a top-N pays only if those are few.
+	if kept := p.estimates.Distinct(n.Input, n.By.IDs()...) * float64(n.Top.Rank); n.Top.Rank <= window.MaxTopN && (kept <= max(in.Rows/4, fewRows)) {
+		w.Top, w.Ranking, s.Rows, s.Exact = int(n.Top.Rank), n.Top.Ranking, min(kept, s.Rows), false
+	} else {
+		s.details = []string{"but that is too many to gain by, so every row is ranked"}
+	}
 }
 
 // sample makes a reservoir: rows are offered to numbered slots, and each slot keeps its last.

@@ -10,7 +10,6 @@ import (
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/reshape"
-	"github.com/tenon/tenon/internal/exec/sort"
 	"github.com/tenon/tenon/internal/exec/stream"
 	"github.com/tenon/tenon/internal/exec/write"
 	"github.com/tenon/tenon/internal/logical"
@@ -85,8 +84,7 @@ func (p *Planner) plan(ctx context.Context, node logical.Node, wanted float64) (
 	case *logical.Limit:
 		s.passOrder(&stream.Limit{Unary: in.unary(), Rows: n.Rows, Drain: logical.MustFinish(n)})
 	case *logical.Sort:
-		s.Order = sortKeys(n.Keys, in.positionOf)
-		s.Operator = &sort.Sort{Unary: in.unary(), Env: p.Env, Keys: s.Order, Top: n.Top, Kinds: notTimes(n.NotTimes, len(n.Keys))}
+		p.sort(s, n, in)
 	case *logical.Sample:
 		s.passOrder(p.sample(n, in))
 	case *logical.Union:
@@ -96,7 +94,7 @@ func (p *Planner) plan(ctx context.Context, node logical.Node, wanted float64) (
 	case *logical.Aggregate:
 		s.Operator = p.aggregate(n, in)
 	case *logical.Window:
-		s.passOrder(p.window(n, in))
+		p.window(s, n, in)
 	case *logical.Unnest:
 		s.Operator = p.unnest(n, in)
 	case *logical.Unpivot:

@@ -106,3 +106,17 @@ func (s *Step) Files() (table *files.Table) {
 	}
 	return table
 }
+
+// MostRows is an estimate that counts on no filter or group to leave fewer rows.
+func (s *Step) MostRows() float64 {
+	rows := s.Rows
+	for i := 0; i < len(s.Inputs) && !s.Exact; i++ {
+		rows = max(rows, s.Inputs[i].MostRows())
+	}
+	if limit, ok := s.Node.(*logical.Limit); ok {
+		return min(rows, float64(limit.Rows))
+	} else if sorted, ok := s.Node.(*logical.Sort); ok && sorted.Top > 0 {
+		return min(rows, float64(sorted.Top))
+	}
+	return rows
+}

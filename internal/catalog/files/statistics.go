@@ -109,10 +109,12 @@ func (s *fileSet) estimate(by *sampler, place int, read column.Type) (found cata
 	}
 	if held <= keyed {
 		found = catalog.Estimate(format.Sample{Blocks: []*column.Vector{keys.Finish()}, Whole: true}, float64(keyed), s.schema[place].Type, read)
+		found.Cells = nil // which are one for each file, and not for each row
 	} else if found, err = s.estimateBySome(by, holders, place, read); err != nil {
 		return found, err
 	}
 	if held+keyed < rows {
+		found.Cells = nil
 		found.NullShare = 1 - (1-found.NullShare)*float64(held+keyed)/float64(rows)
 	}
 	return found, nil

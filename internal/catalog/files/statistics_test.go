@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +20,7 @@ import (
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -108,9 +110,25 @@ func open(t *testing.T, settings spec.Settings, scan *spec.Scan) opened {
 	return opened{table, c, env}
 }
 
+// allOf returns each column's statistics but for its cells, which cellsOf has.
 func allOf(table catalog.Table) (all []catalog.ColumnStatistics) {
 	for position := range table.Schema() {
-		all = append(all, table.Statistics(position))
+		s := table.Statistics(position)
+		s.Cells = nil
+		all = append(all, s)
+	}
+	return all
+}
+
+func cellsOf(table catalog.Table) (all [][]string) {
+	for position := range table.Schema() {
+		var own []string
+		if cells := table.Statistics(position).Cells; cells != nil {
+			for row := range cells.Len {
+				own = append(own, string(key.Order{}.Append(nil, cells, row)))
+			}
+		}
+		all = append(all, own)
 	}
 	return all
 }
@@ -161,7 +179,8 @@ func TestEstimatesAreNearTheTruth(t *testing.T) {
 				t.Error("the sample counted as the run's progress or memory")
 			}
 			odd := spec.Settings{Threads: 1, MemoryLimit: 2 << 20, BatchRows: 7, MorselBytes: 5000, RowGroupRows: 33}
-			if got, want := allOf(open(t, odd, &spec.Scan{Path: path})), allOf(table); !slices.Equal(got, want) {
+			other := open(t, odd, &spec.Scan{Path: path})
+			if got, want := allOf(other), allOf(table); !slices.Equal(got, want) || !reflect.DeepEqual(cellsOf(other), cellsOf(table)) {
 				t.Errorf("other settings give %+v, and not %+v", got, want)
 			}
 		})
@@ -265,7 +284,7 @@ func TestALongFirstRunIsNotTakenForTheOnlyValue(t *testing.T) {
 	job := spec.Job{Query: fileWith(t, filepath.Join(dir, "t.csv"), string(text)), Output: &spec.Output{Path: filepath.Join(dir, "t.orc")}}
 	_, err := engine.New(spec.Settings{}, storage.OS{}).Run(t.Context(), job)
 	must(t, err)
-	if got := open(t, spec.Settings{}, &spec.Scan{Path: job.Output.Path}).Statistics(0); got != numbers(10, 0, 2015, 2024) {
+	if got := allOf(open(t, spec.Settings{}, &spec.Scan{Path: job.Output.Path}))[0]; got != numbers(10, 0, 2015, 2024) {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -294,6 +313,9 @@ func TestEveryTaskHasTheSubmittersStatistics(t *testing.T) {
 	for _, table := range []catalog.Table{first, second, task} {
 		if got := allOf(table); !slices.Equal(got, want) {
 			t.Errorf("got %+v, and not %+v", got, want)
+		}
+		if got := cellsOf(table); len(got[0]) != 3 || !reflect.DeepEqual(got, cellsOf(first)) {
+			t.Errorf("the cells are %q, and not %q", got, cellsOf(first))
 		}
 	}
 }

@@ -26,7 +26,7 @@ func (r *run) joinBlocks(ctx context.Context, to targets, blocks []spill.Partiti
 	probes := r.partition(1-r.Build, probe, true)
 	marked := func(bits column.Bitmap, set bool) feed {
 		return func(ctx context.Context, sink exec.Sink) error {
-			return probes(ctx, &Marked{Bits: bits, Set: set, Next: sink})
+			return probes(ctx, &exec.Marked{Bits: bits, Set: set, Next: sink})
 		}
 	}
 	// With --nulls-equal, a row with an empty key need not stand alone, so those are counted in a pass that tries every row.
@@ -42,7 +42,7 @@ func (r *run) joinBlocks(ctx context.Context, to targets, blocks []spill.Partiti
 			}
 		}
 		clear(missed)
-		prober := r.prober(to).OfBlock(Mark(missed), r.Build == left)
+		prober := r.prober(to).OfBlock(exec.Mark(missed), r.Build == left)
 		report, err := r.joinFeeds(ctx, r.Env, prober, r.partition(r.Build, block, false), marked(tried, true))
 		if err != nil {
 			return err

@@ -100,33 +100,6 @@ func (n *Window) Run(ctx context.Context, want exec.Request, sink exec.Sink) err
 	})
 }
 
-// runOnTop is Run over only the rows that a TopN leaves.
-func (n *Window) runOnTop(ctx context.Context, want exec.Request, sink exec.Sink) error {
-	var rows aggregates.Operands
-	input, read := n.Input.Schema(), n.Needs(want.Columns)
-	for _, position := range read {
-		rows.Append(expr.Reference(position, input[position]))
-	}
-	keys := n.keys(rows.Add)
-	top := NewTopN(n.Env, expr.SchemaOf(rows.List), keys, n.Ranking, n.Top)
-	defer top.Release()
-	if err := stream.NewProject(n.Input, rows.List).Run(ctx, exec.Request{Columns: column.Positions(0, len(rows.List))}, top); err != nil {
-		return err
-	}
-	rest := *n
-	rest.Top, rest.Reread, rest.Kinds = 0, false, nil
-	for i, text := range n.Texts() {
-		if i < len(n.Kinds) {
-			top.Assume(rows.Add(text.Expr), n.Kinds[i])
-		}
-		rest.Kinds = append(rest.Kinds, top.Kinds(rows.Add(text.Expr)))
-	}
-	rest.Input = exec.OperatorFunc(n.Name(), input, func(ctx context.Context, want exec.Request, sink exec.Sink) error {
-		return top.Emit(ctx, exec.Pick(column.Within(read, want.Columns), sink))
-	})
-	return rest.Run(ctx, want, sink)
-}
-
 // runTwice reads the operands, and keeps only the results while it reads the other columns.
 func (p *program) runTwice(ctx context.Context, carried, made []int, sink exec.Sink) error {
 	results := spill.NewBuffer(p.Env, p.Schema().Select(made))

@@ -10,7 +10,7 @@ import (
 import meta "github.com/parquet-go/parquet-go/format"
 
 // Sample implements format.Sampler. It has the footer's statistics and, of the first row group and the last, the size of
-// the dictionary or else the first rows.
+// the dictionary and the first rows.
 func (t *table) Sample(ctx context.Context, env format.Env, position int) (s format.Sample, _ error) {
 	f := t.fields[position]
 	if !f.isLeaf() || f.refusal != "" {
@@ -26,17 +26,17 @@ func (t *table) Sample(ctx context.Context, env format.Env, position int) (s for
 	}
 	for i, at := range groups {
 		summary, chunk := &s.Summaries[i], &t.groups[at].Columns[f.chunk].MetaData
-		if i > 0 && (i < len(groups)-1 || t.in.IsRemote()) || summary.Distinct > 0 {
+		if i > 0 && (i < len(groups)-1 || t.in.IsRemote()) {
 			continue
 		}
 		header, _, err := (&pageReader{in: t.in}).readHeader(chunk.firstPage())
 		if err != nil {
 			return s, err
 		}
-		if header.Type == meta.DictionaryPage {
+		if header.Type == meta.DictionaryPage && summary.Distinct == 0 {
 			summary.Distinct = dictionarySize(chunk, &header)
 		}
-		if summary.Distinct == 0 && format.WorthSampling(int64(header.UncompressedPageSize), total/2) {
+		if format.WorthSampling(int64(header.UncompressedPageSize), total/2) {
 			one := *t
 			one.env, one.groups = env, t.groups[at:at+1]
 			all, err := s.AddBlock(ctx, &one, position, format.BlockRows)

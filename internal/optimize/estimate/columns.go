@@ -45,7 +45,10 @@ func (e *Estimator) column(node logical.Node, id int) (s Column) {
 	case *logical.Project:
 		value := n.Values[slices.IndexFunc(n.Output, func(c logical.Column) bool { return c.ID == id })]
 		if source, ok := value.Source(); ok {
-			return e.Column(n.Input, source)
+			s = e.Column(n.Input, source)
+		}
+		if _, isColumn := value.Column(); !isColumn {
+			s.Cells = nil
 		}
 		return s
 	case *logical.Filter:
@@ -54,6 +57,9 @@ func (e *Estimator) column(node logical.Node, id int) (s Column) {
 			if c, ok := againstConstant(condition); ok && c.id == id {
 				s = c.narrow(s)
 			}
+			if slices.Contains(condition.Columns(), id) {
+				s.Cells = nil
+			}
 		}
 		return s
 	case *logical.Union:
@@ -61,7 +67,10 @@ func (e *Estimator) column(node logical.Node, id int) (s Column) {
 	case *logical.Join:
 		from := n.Output[slices.IndexFunc(n.Output, func(c logical.JoinColumn) bool { return c.ID == id })].From
 		if side := slices.IndexFunc(from[:], func(id int) bool { return id != logical.None }); side >= 0 {
-			return e.Column(n.Sides[side], from[side])
+			s = e.Column(n.Sides[side], from[side])
+		}
+		if !slices.Contains(from[:], id) { // a merged key may have another type
+			s.Cells = nil
 		}
 		return s
 	case *logical.Window:

@@ -21,9 +21,9 @@ func untried(f *logical.Filter) []*expr.Expr {
 // Share returns the share of rows, or of combinations of the inputs' rows, that meet every condition.
 func (e *Estimator) Share(conditions []*expr.Expr, inputs ...logical.Node) float64 {
 	j := judge{e, inputs, map[int]Column{}}
-	share := 1.0
+	share, sample := 1.0, new(trial)
 	for _, condition := range conditions {
-		share *= j.share(condition)
+		share *= sample.correct(j.share(condition), j, condition)
 		if c, ok := againstConstant(condition); ok { // so that the two ends of a range are not taken as independent
 			j.left[c.id] = c.narrow(j.column(c.id))
 		}
@@ -43,7 +43,11 @@ func (j judge) column(id int) Column {
 	if s, ok := j.left[id]; ok {
 		return s
 	}
-	return j.Column(j.inputs[slices.IndexFunc(j.inputs, func(input logical.Node) bool { return has(input, id) })], id)
+	return j.Column(j.inputs[j.inputOf(id)], id)
+}
+
+func (j judge) inputOf(id int) int {
+	return slices.IndexFunc(j.inputs, func(input logical.Node) bool { return has(input, id) })
 }
 
 // operand returns the statistics of the column that e merely reads, and otherwise none.

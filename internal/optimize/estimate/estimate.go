@@ -1,5 +1,6 @@
 // Package estimate says how many rows a plan is likely to have, and what work on them costs. It starts from what tables know:
-// their rows, and each column's bounds, nulls and distinct values. It takes columns to be independent and evenly spread.
+// their rows, and each column's bounds, nulls and distinct values. It tries conditions on a sample of cells where there is one,
+// and otherwise takes columns to be independent and evenly spread.
 package estimate
 
 import (
