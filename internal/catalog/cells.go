@@ -48,8 +48,9 @@ func typicalCells(sample format.Sample, stored, read column.Type) *column.Vector
 
 // halvesOverlap reports whether the middle value of each half of some cells is among the usual ones of the other half.
 func halvesOverlap(cells *column.Vector) bool {
+	const enough = 128
 	var halves [2][]string
-	for row := range cells.Len {
+	for row := 0; row < cells.Len; row += cells.Len/enough | 1 {
 		halves[2*row/cells.Len] = append(halves[2*row/cells.Len], string(key.Order{}.Append(nil, cells, row)))
 	}
 	slices.Sort(halves[0])

@@ -93,26 +93,28 @@ func (c runCounts) distinct(values float64) float64 {
 }
 
 // distinctOfSummaries scales the counts that a file gives for some of its rows up to all. It returns 0 if there are none.
-func distinctOfSummaries(summaries []format.Summary, rows, nullShare float64) (most float64) {
-	sorted, touching := inOrder(summaries)
+func distinctOfSummaries(summaries []format.Summary, rows, nullShare float64) float64 {
 	var longest int64
 	for _, s := range summaries {
 		if s.Distinct > 0 {
 			longest = max(longest, s.Rows)
 		}
 	}
+	var richest format.Summary
 	for _, s := range summaries {
-		if s.Distinct == 0 || s.Rows < longest/2 { // a short last row group is a poor guide
-			continue
-		}
-		seen, share := float64(s.Distinct), min(float64(s.Rows)/max(rows, 1), 1)
-		if sorted {
-			most = max(most, (seen-touching)/share+touching)
-		} else {
-			most = max(most, byMoments(seen, share, rows*(1-nullShare)))
+		if s.Distinct > richest.Distinct && s.Rows >= longest/2 { // a short last row group is a poor guide
+			richest = s
 		}
 	}
-	return most
+	seen, share := float64(richest.Distinct), min(float64(richest.Rows)/max(rows, 1), 1)
+	switch sorted, touching := inOrder(summaries); {
+	case seen == 0:
+		return 0
+	case sorted:
+		return (seen-touching)/share + touching
+	default:
+		return byMoments(seen, share, rows*(1-nullShare))
+	}
 }
 
 // inOrder reports whether the summaries' ranges follow one another, up or down, and what share of them begin where another ends.

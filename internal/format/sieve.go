@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/kernel/gather"
 )
 
 // Sieve applies the tests of some filters, for as long as they drop enough rows to pay. It serves one goroutine.
@@ -11,6 +12,7 @@ type Sieve struct {
 	tests []sieveTest
 	awake []*sieveTest
 	batch column.Batch
+	taken []column.Builder
 	rows  []uint32
 }
 
@@ -27,6 +29,7 @@ func NewSieve(request Request) *Sieve {
 		if f.Test != nil {
 			f.Columns = column.Within(request.Columns, f.Columns)
 			s.tests = append(s.tests, sieveTest{Filter: f})
+			s.taken = make([]column.Builder, max(len(s.taken), len(f.Columns)))
 		}
 	}
 	return s
@@ -60,17 +63,23 @@ func (s *Sieve) Sift(batch *column.Batch) (rows []uint32, sifted bool) {
 		if t.choose == nil {
 			t.choose = t.Test.Start()
 		}
-		s.batch.Len, s.batch.Columns = batch.Len, column.Pick(s.batch.Columns, batch.Columns, t.Columns)
+		s.batch.Len, s.batch.Columns = left, column.Pick(s.batch.Columns, batch.Columns, t.Columns)
+		for at := 0; sifted && at < len(t.Columns); at++ {
+			s.batch.Columns[at] = gather.Take(&s.taken[at], s.batch.Columns[at], s.rows, nil)
+		}
 		kept, err := t.choose(&s.batch)
 		if err != nil {
 			break
 		}
 		// To drop a few rows would gain nothing, and might cut a join's counts short.
-		if !t.pays(len(kept), batch.Len) && (!t.Test.Condition || i == len(s.awake)-1) {
+		if !t.pays(len(kept), left) && (!t.Test.Condition || i == len(s.awake)-1) {
 			continue
 		}
 		if sifted {
-			s.rows = intersect(s.rows, kept)
+			for at, row := range kept {
+				s.rows[at] = s.rows[row]
+			}
+			s.rows = s.rows[:len(kept)]
 		} else {
 			s.rows, sifted = append(s.rows[:0], kept...), true
 		}
@@ -101,20 +110,3 @@ func (t *sieveTest) pays(kept, n int) bool {
 	return true
 }
 
-// intersect leaves in rows those that other has too. Both ascend.
-func intersect(rows, other []uint32) []uint32 {
-	n := 0
-	for i, j := 0, 0; i < len(rows) && j < len(other); {
-		a, b := rows[i], other[j]
-		if rows[n] = a; a == b {
-			n++
-		}
-		if a <= b {
-			i++
-		}
-		if b <= a {
-			j++
-		}
-	}
-	return rows[:n]
-}

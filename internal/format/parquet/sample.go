@@ -4,6 +4,9 @@ import (
 	"context"
 	"math/bits"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 )
 
@@ -24,6 +27,7 @@ func (t *table) Sample(ctx context.Context, env format.Env, position int) (s for
 			s.Summaries = append(s.Summaries, f.summaryOf(group))
 		}
 	}
+	var sampled []int
 	for i, at := range groups {
 		summary, chunk := &s.Summaries[i], &t.groups[at].Columns[f.chunk].MetaData
 		if i > 0 && (i < len(groups)-1 || t.in.IsRemote()) {
@@ -37,15 +41,26 @@ func (t *table) Sample(ctx context.Context, env format.Env, position int) (s for
 			summary.Distinct = dictionarySize(chunk, &header)
 		}
 		if format.WorthSampling(int64(header.UncompressedPageSize), total/2) {
-			one := *t
-			one.env, one.groups = env, t.groups[at:at+1]
-			all, err := s.AddBlock(ctx, &one, position, format.BlockRows)
-			if s.Whole = all && len(groups) == 1; err != nil {
-				return s, err
-			}
+			sampled = append(sampled, at)
 		}
 	}
-	return s, nil
+	// A whole page is decompressed for its first rows, while the rest of the run waits.
+	var reading errgroup.Group
+	ends := make([]format.Sample, len(sampled))
+	for i, at := range sampled {
+		reading.Go(func() (err error) {
+			defer diag.Recover(&err)
+			one := *t
+			one.env, one.groups = env, t.groups[at:at+1]
+			ends[i].Whole, err = ends[i].AddBlock(ctx, &one, position, format.BlockRows)
+			return err
+		})
+	}
+	err := reading.Wait()
+	for _, end := range ends {
+		s.Blocks, s.Whole = append(s.Blocks, end.Blocks...), end.Whole && len(groups) == 1
+	}
+	return s, err
 }
 
 func (f *field) summaryOf(group *rowGroup) format.Summary {

@@ -87,6 +87,9 @@ type Tester struct {
 	flat        column.Builder
 	hashes      []uint64
 	rows, empty []uint32
+	// passes has a 1 for each entry of dict that may match.
+	dict   *column.Vector
+	passes []uint8
 }
 
 // Tester returns a new tester.
@@ -94,9 +97,45 @@ func (f *Filter) Tester() *Tester { return &Tester{filter: f, encoder: key.NewEn
 
 // Select returns the rows that may match, ascending, of a batch that has a column for each part. They are valid until the next call.
 // A row with an empty part is always among them, since it is for the join to match it or to count it.
-func (t *Tester) Select(batch *column.Batch) (_ []uint32, err error) {
-	t.rows, t.empty = gather.Range(t.rows, 0, batch.Len), t.empty[:0]
-	for i, v := range batch.Columns {
+func (t *Tester) Select(batch *column.Batch) ([]uint32, error) {
+	if v := batch.Columns[0]; len(batch.Columns) == 1 && v.Dict != nil && (v.Dict == t.dict || v.Dict.Len <= 4*v.Len) {
+		return t.selectCodes(v)
+	}
+	return t.selectValues(batch.Len, batch.Columns...)
+}
+
+// selectCodes tests each entry of a dictionary once.
+func (t *Tester) selectCodes(v *column.Vector) ([]uint32, error) {
+	if v.Dict != t.dict {
+		entries, err := t.selectValues(v.Dict.Len, v.Dict)
+		if err != nil {
+			return nil, err
+		}
+		t.dict, t.passes = v.Dict, column.Resize(t.passes, v.Dict.Len)
+		clear(t.passes)
+		for _, entry := range entries {
+			t.passes[entry] = 1
+		}
+	}
+	t.rows = column.Resize(t.rows, v.Len)
+	rows, passes, n := t.rows, t.passes, 0
+	if v.Valid == nil {
+		for row, code := range v.Codes() {
+			rows[n] = uint32(row)
+			n += int(passes[code])
+		}
+		return rows[:n], nil
+	}
+	for row, code := range v.Codes() {
+		rows[n] = uint32(row)
+		n += int(passes[code]) | int(^v.Valid[row/64]>>(row%64)&1)
+	}
+	return rows[:n], nil
+}
+
+func (t *Tester) selectValues(n int, parts ...*column.Vector) ([]uint32, error) {
+	t.rows, t.empty = gather.Range(t.rows, 0, n), t.empty[:0]
+	for i, v := range parts {
 		if p := t.filter.parts[i]; t.filter.hasIntegers(p) {
 			t.keepIntegers(&t.filter.sets[i], v)
 		} else if err := t.keepEncoded(&t.filter.sets[i], p.Index, v); err != nil {
