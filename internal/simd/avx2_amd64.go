@@ -21,3 +21,6 @@ func joinCells(dst *byte, room int, columns *byte, width int, from int, to int, 
 
 //go:noescape
 func prefetch(addresses *uintptr, n int)
+
+//go:noescape
+func unsnappy(dst *byte, written int, dstLimit int, src *byte, read int, srcLimit int) (nowWritten int, nowRead int)

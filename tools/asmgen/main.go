@@ -21,6 +21,7 @@ func main() {
 	findQuotable()
 	joinCells()
 	prefetch()
+	unsnappy()
 	Generate()
 }
 

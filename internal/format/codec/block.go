@@ -10,6 +10,8 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/tenon/tenon/internal/simd"
 )
 
 // Codec is a way to compress.
@@ -57,7 +59,9 @@ func (d *Decompressor) Decompress(dst, src []byte, codec Codec) (size int, err e
 		if size, err = s2.DecodedLen(src); err == nil && size > len(dst) {
 			return 0, ErrNoRoom
 		} else if err == nil && size > 0 {
-			_, err = s2.Decode(dst, src)
+			if !simd.Unsnappy(dst[:size], src) {
+				err = ErrDamaged
+			}
 		}
 	case LZ4:
 		if size, err = lz4.UncompressBlock(src, dst); err != nil {
