@@ -17,6 +17,8 @@ import (
 
 type config struct {
 	rows, runs      int
+	causes          int
+	serial          bool
 	data, out       string
 	tenon, makeOnly string
 	spark, chart    string
@@ -35,6 +37,8 @@ func main() {
 	flag.StringVar(&c.chart, "chart", "", "draw the ratios in this SVG file")
 	flag.BoolVar(&c.alone, "alone", false, "time only Tenon, and check nothing")
 	flag.BoolVar(&c.gpu, "gpu", false, "time Tenon on the GPU beside itself on the CPU")
+	flag.BoolVar(&c.serial, "serial", false, "in place of times, give the share of each workload's CPU time in which only one worker could run")
+	flag.IntVar(&c.causes, "causes", 0, "with -serial, list this many of the largest causes")
 	flag.Func("threads", "repeat each workload with each of these numbers of threads, as in 1,2,4", func(list string) error {
 		for number := range strings.SplitSeq(list, ",") {
 			n, err := strconv.Atoi(number)
@@ -67,6 +71,9 @@ func run(c config, names []string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(c.out)) }()
+	if c.serial {
+		return showSerialShares(c, chosen)
+	}
 	if c.tenon == "" {
 		c.tenon = filepath.Join(c.data, "tenon")
 		if err := build(c, "..", "./cmd/tenon", c.tenon); err != nil {
@@ -108,7 +115,8 @@ func run(c config, names []string) (err error) {
 // choose returns the named workloads, or all that the flags apply to, as the flags vary them.
 func choose(c config, names []string) (varied []workload, err error) {
 	chosen := slices.DeleteFunc(workloads(), func(w workload) bool {
-		return c.spark != "" && w.sparkSQL == "" || (c.gpu || c.threads != nil) && !w.variable()
+		return c.spark != "" && w.sparkSQL == "" || (c.gpu || c.threads != nil) && !w.variable() ||
+			c.serial && (w.threads > 0 || w.inMemoryKey != "" || w.checks)
 	})
 	for _, name := range names {
 		if !slices.ContainsFunc(chosen, func(w workload) bool { return w.name == name }) {

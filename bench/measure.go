@@ -39,17 +39,25 @@ type result struct {
 
 func (r *result) median() time.Duration { return slices.Sorted(slices.Values(r.times))[len(r.times)/2] }
 
-// measure runs the programs in turn, so that a drift in the machine's speed touches all alike. The first is Tenon.
-func measure(c config, w workload, programs []program) ([]*result, error) {
+// prepare makes the files that a workload reads.
+func prepare(c config, w workload) error {
 	for _, input := range w.inputs {
 		if err := ensureInput(c, input); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if w.pipeline != "" {
 		if err := os.WriteFile(filepath.Join(c.inputFolder(), pipelineFile), []byte(w.pipeline), 0o666); err != nil {
-			return nil, err
+			return err
 		}
+	}
+	return nil
+}
+
+// measure runs the programs in turn, so that a drift in the machine's speed touches all alike. The first is Tenon.
+func measure(c config, w workload, programs []program) ([]*result, error) {
+	if err := prepare(c, w); err != nil {
+		return nil, err
 	}
 	if w.baseline != nil {
 		programs = []program{programs[0], baseline(c.tenon)}
