@@ -15,9 +15,8 @@ import (
 // maxChunk bounds a row, and keeps offsets within the 31 bits of a view.
 const maxChunk = 1 << 30
 
-// source cuts a file into chunks of whole rows. Only the quotes before a line break tell whether it ends a row, so
-// each chunk's shape is found as it is claimed, one chunk at a time. That runs at several gigabytes a second, and leaves
-// the rest of the work to run in parallel.
+// source cuts text into chunks of whole rows. Only the quotes before a line break tell whether it ends a row, so chunks are
+// cut one at a time. In a file, each has been read and scanned by then: see stretch.go.
 type source struct {
 	*table
 	columns []int
@@ -26,10 +25,12 @@ type source struct {
 	raw     inputReader
 	text    io.Reader // of raw, as UTF-8
 	started bool
+	// stretches is nil if the text must be read in order.
+	stretches *stretches
 	// A survey passes over bad rows.
 	surveying bool
 
-	next     position // offset is of the first byte not read, and line of the first byte of carried
+	next     position // of the first byte of carried
 	carried  []byte   // the incomplete row at the end of the latest chunk
 	atEOF    bool
 	skipped  atomic.Int64 // empty rows
@@ -69,37 +70,35 @@ type chunk struct {
 	located position // the latest place that was asked for
 }
 
-// claim fills c with the next rows, and reports whether there were any.
-func (s *source) claim(ctx context.Context, c *chunk) (bool, error) {
-	if s.raw.ctx = ctx; !s.started {
-		if err := s.passHeader(); err != nil {
-			return false, err
-		}
-	}
-	offset := s.next.offset - int64(len(s.carried))
+// chunkSize returns the length of a chunk's buffer, if its rows are short.
+func (s *source) chunkSize() int {
 	// Empty rows that are kept point at as many bytes as there are columns.
 	size := max(s.size, 2*len(s.carried), 2*len(s.schema)) + margin
 	if size > 16*margin {
 		size -= 2*margin + 1 // so that the whole fits a block of the size that was asked for
 	}
+	return size
+}
+
+// cutNext fills c with the next rows, and reports whether there were any. It reads more than most bytes only for a long row.
+func (s *source) cutNext(ctx context.Context, c *chunk, most int) (bool, error) {
+	if s.raw.ctx = ctx; !s.started {
+		if err := s.passHeader(); err != nil {
+			return false, err
+		}
+	}
+	size := s.chunkSize()
 	if err := s.reserve(c, size); err != nil {
 		return false, err
 	}
-	c.buffer, c.line = append(c.buffer[:margin], s.carried...), s.next.line
-	c.located = position{margin, c.line}
+	c.buffer, size = append(c.buffer[:margin], s.carried...), min(size, margin+most)
 	for {
 		if err := s.fill(c, size); err != nil {
 			return false, err
 		}
 		c.shape.scan(c.buffer, s.dialect)
-		if c.end = s.cut(c); c.end > margin {
-			s.carried = append(s.carried[:0], c.buffer[c.end:]...)
-			s.next.line += int64(c.shape.lines - countLines(s.carried))
-			if s.options.BadRows != nil && !s.surveying {
-				err := s.setAside(c, offset)
-				return err == nil, err
-			}
-			return true, nil
+		if took, err := s.take(c); took || err != nil {
+			return err == nil, err
 		}
 		if c.shape.hasStray(c.buffer) {
 			return false, s.quoteError(c.line, c.buffer, &c.shape)
@@ -117,6 +116,20 @@ func (s *source) claim(ctx context.Context, c *chunk) (bool, error) {
 			return false, s.longRowError(c, err)
 		}
 	}
+}
+
+// take ends c, which holds the latest text that was read and its shape, after its whole rows. It reports whether it has any.
+func (s *source) take(c *chunk) (bool, error) {
+	c.line, c.located = s.next.line, position{margin, s.next.line}
+	if c.end = s.cut(c, s.atEOF); c.end == margin {
+		return false, nil
+	}
+	offset := s.next.offset
+	s.carried, s.next.offset = append(s.carried[:0], c.buffer[c.end:]...), offset+int64(c.end-margin)
+	if s.next.line += int64(c.shape.lines - countLines(s.carried)); s.options.BadRows == nil || s.surveying {
+		return true, nil
+	}
+	return true, s.setAside(c, offset)
 }
 
 // reserve gives c's buffer room for size bytes, a final line break and the margin.
@@ -144,7 +157,7 @@ func (s *source) fill(c *chunk, size int) error {
 	}
 	n, err := readFull(s.text, c.buffer[len(c.buffer):size])
 	c.buffer = c.buffer[:len(c.buffer)+n]
-	if s.next.offset += int64(n); err != nil {
+	if err != nil {
 		return err
 	}
 	if s.atEOF = len(c.buffer) < size; s.atEOF {
@@ -161,8 +174,8 @@ func endLastLine(buffer []byte) []byte {
 }
 
 // cut returns where c's rows end.
-func (s *source) cut(c *chunk) int {
-	end := c.shape.wholeRows(c.buffer, s.atEOF)
+func (s *source) cut(c *chunk, atEOF bool) int {
+	end := c.shape.wholeRows(c.buffer, atEOF)
 	if len(s.schema) > 1 || s.options.KeepEmptyRows {
 		return end
 	}

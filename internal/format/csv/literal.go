@@ -103,7 +103,7 @@ func (t literalTable) Schema() column.Schema {
 func (t literalTable) Notes() []diag.Text { return nil }
 
 func (t literalTable) Scan(request format.Request) (format.Source, error) {
-	return literalSource{t.newSource(request)}, nil
+	return literalSource{t.newSource(request).inStretches()}, nil
 }
 
 type literalSource struct{ *source }
@@ -134,6 +134,9 @@ func (r *literalReader) Locate(row int) diag.Place {
 }
 
 func (r *literalReader) Read(push func(*column.Batch) error) (err error) {
+	if found, err := r.load(); !found {
+		return err
+	}
 	r.located = position{margin, r.chunk.line}
 	r.bounds, r.counts, r.ends = r.chunk.shape.bounds(r.bounds, r.chunk.end), r.counts[:0], r.ends[:0]
 	if width := len(r.schema); !r.asItLies(width) && !r.asItLies(width+1) {

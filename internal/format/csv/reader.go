@@ -23,6 +23,7 @@ type grid struct {
 type reader struct {
 	*source
 	chunk             chunk
+	stretch           *stretch // that has been claimed, until it is the chunk
 	bounds, regularly []uint32
 	rest              grid // from the current batch's first row
 	buffers           [1][]byte
@@ -38,11 +39,32 @@ func (s *source) newReader() *reader {
 	return r
 }
 
-func (r *reader) Claim(ctx context.Context) (bool, error) { return r.claim(ctx, &r.chunk) }
+func (r *reader) Claim(ctx context.Context) (bool, error) {
+	if r.stretches != nil {
+		if r.stretch = r.stretches.claim(ctx); r.stretch != nil {
+			return true, nil
+		}
+		if err := r.stretches.latest.wait(ctx); err != nil {
+			return false, err
+		}
+	}
+	found, err := r.cutNext(ctx, &r.chunk, maxChunk)
+	if found && r.stretches != nil {
+		r.stretches.from = max(r.stretches.from, r.raw.offset)
+	}
+	return found, err
+}
 
-func (r *reader) Close() { r.env.Pool.Put(r.chunk.buffer) }
+func (r *reader) Close() {
+	if r.env.Pool.Put(r.chunk.buffer); r.stretch != nil {
+		r.stretch.own.end(context.Canceled)
+	}
+}
 
 func (r *reader) Read(push func(*column.Batch) error) error {
+	if found, err := r.load(); !found {
+		return err
+	}
 	var fault error // which follows the rows before it
 	if !r.surveying {
 		fault = r.dropUnsound()

@@ -81,7 +81,7 @@ func (t *table) survey(ctx context.Context, columns []int) ([]column.Evidence, e
 	}
 	s := t.newSource(format.Request{Columns: columns})
 	s.raw.in = t.in.Again()
-	return s.observe(ctx)
+	return s.inStretches().observe(ctx)
 }
 
 // observe passes over rows of the wrong width, and stops at broken quoting. The scan that wants them reports them.

@@ -38,13 +38,13 @@ type remainder struct {
 	end     error // what ended the text
 }
 
-// watch returns a source as it is, unless it reads a stream that cannot start again.
+// watch returns the source itself, unless it reads a stream that cannot start again.
 func (t *table) watch(s *source) format.Source {
 	open := t.spellings.Open()
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	if t.in.Again() != nil {
-		return s
+		return s.inStretches()
 	}
 	w := &watchedSource{source: s}
 	for place, position := range s.columns {
