@@ -44,10 +44,10 @@ func TestTheJoinTableMakesItsTwinsPairs(t *testing.T) {
 			held, probes, store := mixedKeys(c.held, c.distinct), mixedKeys(c.probes, c.distinct), join.NewKeyStore(pool)
 			views, err := store.Keeper().Keep(nil, key.Keys{Views: held.Views(), Buffers: held.Buffers})
 			must(t, err)
-			must(t, store.Append(views))
+			must(t, store.Append(views, nil))
 			twin, err := join.NewIndex(t.Context(), store, hash.New(), keep, 1)
 			must(t, err)
-			index, table, err := NewJoinIndex(t.Context(), device, store, keep, false)
+			index, table, err := NewJoinIndex(t.Context(), device, store, keep, false, 2)
 			must(t, err)
 			var pairs [2][]string
 			for i, x := range []*join.Index{twin, index} {

@@ -45,9 +45,9 @@ type JoinTable struct {
 }
 
 // NewJoinIndex is join.NewIndex with the hash table on a device. The index owns the table. With collide, all keys hash alike.
-func NewJoinIndex(ctx context.Context, device *cuda.Device, keys *join.KeyStore, emptyMatches, collide bool) (*join.Index, *JoinTable, error) {
+func NewJoinIndex(ctx context.Context, device *cuda.Device, keys *join.KeyStore, emptyMatches, collide bool, threads int) (*join.Index, *JoinTable, error) {
 	t := &JoinTable{device: device}
-	index, err := join.NewIndexOver(keys, t, func(followed []uint32) (repeats bool, err error) {
+	index, err := join.NewIndexOver(keys, t, threads, func(followed []uint32) (repeats bool, err error) {
 		err = device.Do(func(q *cuda.Queue) error {
 			held, writer, at := cuda.Make[column.View](q, keys.Len()), keyWriter{}, 0
 			for run := range keys.Runs() {

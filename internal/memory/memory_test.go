@@ -32,7 +32,7 @@ func TestPagedKeepsValuesAcrossPages(t *testing.T) {
 		for i := range run {
 			run[i] = uint64(paged.Len() + i)
 		}
-		if err := paged.Append(pool, run); err != nil {
+		if err := paged.Append(pool, run, nil); err != nil {
 			t.Fatal(err)
 		}
 	}

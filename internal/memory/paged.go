@@ -27,8 +27,20 @@ func (p *Paged[T]) At(i uint32) *T { return &p.pages[i>>pageShift][i&(pageLen-1)
 // Run returns n values from i, which must not cross a multiple of a power of two that is at least n.
 func (p *Paged[T]) Run(i uint32, n int) []T { return p.pages[i>>pageShift][i&(pageLen-1):][:n] }
 
-// Append adds values, in memory from pool.
-func (p *Paged[T]) Append(pool *Pool, values []T) error {
+// Copies is bytes that have their places, but have yet to be put there.
+type Copies []struct{ to, from []byte }
+
+// Make makes the copies, and leaves none.
+func (c *Copies) Make() {
+	for _, each := range *c {
+		copy(each.to, each.from)
+	}
+	*c = (*c)[:0]
+}
+
+// Append adds values, in memory from pool. It leaves most of the copying to later, if that is not nil, which any goroutine may
+// make while more are appended. Until then the values must stay as they are, and the array must not be read.
+func (p *Paged[T]) Append(pool *Pool, values []T, later *Copies) error {
 	for len(values) > 0 {
 		if p.len == len(p.pages)*pageLen {
 			p.pages = append(p.pages, nil)
@@ -42,7 +54,13 @@ func (p *Paged[T]) Append(pool *Pool, values []T) error {
 		if err := Grow(pool, page, room); err != nil {
 			return err
 		}
-		*page, values, p.len = append(*page, values[:n]...), values[n:], p.len+n
+		*page = (*page)[:len(*page)+n]
+		if to := (*page)[len(*page)-n:]; later == nil || len(p.pages) == 1 { // which moves as it grows
+			copy(to, values)
+		} else {
+			*later = append(*later, Copies{{column.AsBytes(to), column.AsBytes(values)}}...)
+		}
+		values, p.len = values[n:], p.len+n
 	}
 	return nil
 }

@@ -181,7 +181,7 @@ func (x *branchIndex) finish(ctx context.Context, h *BuildSide, side int) (err e
 		if h.env.Settings.CollideHashes {
 			hasher = hash.Hasher{}
 		}
-		if err = x.keys.Append(x.views); err != nil {
+		if err = x.keys.Append(x.views, nil); err != nil {
 			return err
 		}
 		if x.index, err = kernel.NewIndex(ctx, x.keys, hasher, false, threads); err != nil {

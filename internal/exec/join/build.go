@@ -13,6 +13,7 @@ import (
 	kernel "github.com/tenon/tenon/internal/kernel/join"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/kernel/rows"
+	"github.com/tenon/tenon/internal/memory"
 )
 
 // BuildSide is the sink that keeps a side of a join in memory, in order: its keys, and the columns called its payload.
@@ -22,15 +23,16 @@ type BuildSide struct {
 	// Collides makes all keys hash alike, so that each is compared with every other.
 	Collides bool
 
-	env     exec.Env
-	side    *Side
-	payload []int
-	keys    *kernel.KeyStore
-	rows    *rows.Store
-	order   *exec.Sequencer[*buildRun]
-	spare   sync.Pool
-	empty   int64
-	widest  int // at least the bytes of long text in any row
+	env      exec.Env
+	side     *Side
+	payload  []int
+	keys     *kernel.KeyStore
+	rows     *rows.Store
+	order    *exec.Sequencer[*buildRun]
+	numbered chan *buildRun // for any worker to settle
+	spare    sync.Pool
+	empty    int64
+	widest   int // at least the bytes of long text in any row
 
 	// For Overflow, the rows that workers have copied, numbered or not, and the bytes of their cells.
 	arrived, bytes atomic.Int64
@@ -44,6 +46,7 @@ type BuildSide struct {
 type buildRun struct {
 	keys   []column.View
 	places []rows.Place
+	copies memory.Copies
 	empty  int
 	widest int
 }
@@ -55,6 +58,7 @@ func NewBuildSide(env exec.Env, side *Side, payload []int) (*BuildSide, error) {
 		return nil, err
 	}
 	h := &BuildSide{env: env, side: side, payload: payload, keys: kernel.NewKeyStore(env.Pool), rows: store}
+	h.numbered = make(chan *buildRun, 4*env.Settings.Threads)
 	h.order, h.spare.New = exec.NewSequencer(exec.WaitingRoom(env, 8<<20), h.number), func() any { return new(buildRun) }
 	return h, nil
 }
@@ -63,14 +67,24 @@ func (h *BuildSide) number(run *buildRun) error {
 	if len(run.keys) > kernel.MaxBuildRows-h.keys.Len() {
 		return diag.Errorf(diag.DataError, "the %s side has more than %s", h.side.Name, diag.Count(kernel.MaxBuildRows, "row"))
 	}
-	if err := h.keys.Append(run.keys); err != nil {
+	if err := h.keys.Append(run.keys, &run.copies); err != nil {
 		return err
 	}
-	err := h.rows.Append(run.places)
+	err := h.rows.Append(run.places, &run.copies)
 	h.empty, h.widest = h.empty+int64(run.empty), max(h.widest, run.widest)
-	*run = buildRun{keys: run.keys[:0], places: run.places[:0]}
-	h.spare.Put(run)
+	select {
+	case h.numbered <- run:
+	default:
+		h.settle(run)
+	}
 	return err
+}
+
+// settle copies a numbered run to its place. That first touches the memory, which is too slow to be done in order.
+func (h *BuildSide) settle(run *buildRun) {
+	run.copies.Make()
+	*run = buildRun{keys: run.keys[:0], places: run.places[:0], copies: run.copies}
+	h.spare.Put(run)
 }
 
 // Len returns the number of rows.
@@ -80,7 +94,7 @@ func (h *BuildSide) Len() int { return h.keys.Len() }
 func (h *BuildSide) Index(ctx context.Context) (err error) {
 	emptyMatches, collide := key.EmptyMatches(h.side.Rules, h.side.NullsEqual), h.env.Settings.CollideHashes || h.Collides
 	if h.env.Device != nil {
-		h.index, h.onDevice, err = gpu.NewJoinIndex(ctx, h.env.Device, h.keys, emptyMatches, collide)
+		h.index, h.onDevice, err = gpu.NewJoinIndex(ctx, h.env.Device, h.keys, emptyMatches, collide, h.env.Settings.Threads)
 	}
 	if h.env.Device == nil || h.env.Device.FallsBack(err, "a join") {
 		hasher := hash.New()
@@ -155,5 +169,13 @@ func (h *builder) submit(ctx context.Context, last bool) error {
 	const rowSize = 24 // a view and a place
 	run := h.run
 	h.run, _ = h.spare.Get().(*buildRun)
-	return h.order.Put(ctx, h.ticket, run, max(rowSize*len(run.keys), exec.EmptyItemSize), last)
+	err := h.order.Put(ctx, h.ticket, run, max(rowSize*len(run.keys), exec.EmptyItemSize), last)
+	for { // whoever numbers a run comes here after that, so none is left
+		select {
+		case run := <-h.numbered:
+			h.settle(run)
+		default:
+			return err
+		}
+	}
 }

@@ -46,30 +46,36 @@ func NewIndex(ctx context.Context, keys *KeyStore, hasher hash.Hasher, nullsEqua
 	if x.slots, err = memory.Zeros[uint64](keys.pool, slotCount(keys.Len())); err != nil {
 		return nil, err
 	}
-	err = x.build(func(followed []uint32) (bool, error) {
+	err = x.build(threads, func(followed []uint32) (bool, error) {
 		var next atomic.Int64
 		var repeats atomic.Bool
-		var workers sync.WaitGroup
-		for range min(threads, 1+keys.Len()/insertRows) {
-			workers.Go(func() {
-				for ctx.Err() == nil {
-					from := int(next.Add(insertRows) - insertRows)
-					if from >= keys.Len() {
-						return
-					}
-					if x.insertAll(from, min(from+insertRows, keys.Len()), followed) {
-						repeats.Store(true)
-					}
+		together(min(threads, 1+keys.Len()/insertRows), func(int) {
+			for ctx.Err() == nil {
+				from := int(next.Add(insertRows) - insertRows)
+				if from >= keys.Len() {
+					return
 				}
-			})
-		}
-		workers.Wait()
+				if x.insertAll(from, min(from+insertRows, keys.Len()), followed) {
+					repeats.Store(true)
+				}
+			}
+		})
 		return repeats.Load(), ctx.Err()
 	})
 	if err != nil {
 		return nil, err
 	}
 	return x, nil
+}
+
+// together calls work for each number below n, all at once.
+func together(n int, work func(worker int)) {
+	var others sync.WaitGroup
+	for worker := 1; worker < n; worker++ {
+		others.Go(func() { work(worker) })
+	}
+	work(0)
+	others.Wait()
 }
 
 const (
@@ -134,42 +140,6 @@ func (x *Index) holds(row uint32, view *column.View, buffers [][]byte) bool {
 		return *held == *view
 	}
 	return bytes.Equal(held.Bytes(x.keys.text.List()), view.Bytes(buffers))
-}
-
-// group sorts rows by leader, by counting. A row with an ignored key leads a group that no search finds.
-func (x *Index) group(followed []uint32) (err error) {
-	if x.starts, err = memory.Zeros[uint32](x.keys.pool, len(followed)+1); err != nil {
-		return err
-	}
-	if x.members, err = memory.Zeros[uint32](x.keys.pool, len(followed)); err != nil {
-		return err
-	}
-	if x.repeated, err = memory.Zeros[uint64](x.keys.pool, column.BitmapWords(len(followed))); err != nil {
-		return err
-	}
-	leaderOf := func(row int) uint32 {
-		if leader := followed[row]; leader != 0 {
-			return leader - 1
-		}
-		return uint32(row)
-	}
-	for row := range followed {
-		x.starts[leaderOf(row)]++
-	}
-	var end uint32
-	for leader, size := range x.starts {
-		if size > 1 {
-			x.repeated.Set(leader)
-		}
-		end += size
-		x.starts[leader] = end
-	}
-	for row := len(followed) - 1; row >= 0; row-- {
-		end := &x.starts[leaderOf(row)]
-		*end--
-		x.members[*end] = uint32(row)
-	}
-	return nil
 }
 
 // Len returns the number of rows, indexed or not.

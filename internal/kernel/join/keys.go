@@ -27,8 +27,10 @@ func NewKeyStore(pool *memory.Pool) *KeyStore { return &KeyStore{pool: pool} }
 // Len returns the number of rows.
 func (s *KeyStore) Len() int { return s.views.Len() }
 
-// Append gives kept keys the next row numbers. It serves one goroutine at a time.
-func (s *KeyStore) Append(views []column.View) error { return s.views.Append(s.pool, views) }
+// Append gives kept keys the next row numbers, as memory.Paged does. It serves one goroutine at a time.
+func (s *KeyStore) Append(views []column.View, later *memory.Copies) error {
+	return s.views.Append(s.pool, views, later)
+}
 
 // Runs yields the keys in order, many at a time, without counting the empty ones.
 func (s *KeyStore) Runs() iter.Seq[key.Keys] {

@@ -14,16 +14,16 @@ type Table interface {
 
 // NewIndexOver returns an index that searches table, and that releases it, even on failure. fill builds the table and
 // reports whether any key repeats. If one does, it sets followed[row] to the row's leader plus one, or to 0 for a leader.
-func NewIndexOver(keys *KeyStore, table Table, fill func(followed []uint32) (repeats bool, err error)) (*Index, error) {
+func NewIndexOver(keys *KeyStore, table Table, threads int, fill func(followed []uint32) (repeats bool, err error)) (*Index, error) {
 	x := &Index{keys: keys, table: table}
-	if err := x.build(fill); err != nil {
+	if err := x.build(threads, fill); err != nil {
 		return nil, err
 	}
 	return x, nil
 }
 
 // build finds the groups, and releases the index if it fails.
-func (x *Index) build(fill func(followed []uint32) (repeats bool, err error)) error {
+func (x *Index) build(threads int, fill func(followed []uint32) (repeats bool, err error)) error {
 	// A leader has 0, so that unique keys never touch these pages.
 	followed, err := memory.Zeros[uint32](x.keys.pool, x.Len())
 	defer memory.Free(x.keys.pool, followed)
@@ -32,7 +32,7 @@ func (x *Index) build(fill func(followed []uint32) (repeats bool, err error)) er
 		repeats, err = fill(followed)
 	}
 	if err == nil && repeats {
-		err = x.group(followed)
+		err = x.group(followed, threads)
 	}
 	if err != nil {
 		x.Release()

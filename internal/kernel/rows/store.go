@@ -53,8 +53,10 @@ func NewStore(pool *memory.Pool, schema column.Schema) (*Store, error) {
 	return s, nil
 }
 
-// Append gives records the next row numbers. It serves one goroutine at a time.
-func (s *Store) Append(places []Place) error { return s.places.Append(s.pool, places) }
+// Append gives records the next row numbers, as memory.Paged does. It serves one goroutine at a time.
+func (s *Store) Append(places []Place, later *memory.Copies) error {
+	return s.places.Append(s.pool, places, later)
+}
 
 // Size returns roughly the bytes that the records take.
 func (s *Store) Size() (size int) {
