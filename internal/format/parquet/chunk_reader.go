@@ -28,7 +28,9 @@ type chunkReader struct {
 	dict   *column.Vector
 
 	// The current page. Codes and plain values are decoded as they are read.
+	body                     []byte // in buffer, or shared's
 	buffer                   []byte
+	shared                   *sharedPage
 	entries, entry           int
 	repetitions, definitions []byte // as runs
 	encoding                 meta.Encoding
@@ -89,13 +91,29 @@ func (c *chunkReader) nextPage(passable int64) (passed int64, err error) {
 		case entries <= passable:
 			return entries, nil
 		}
-		if c.buffer, err = c.pages.readBody(c.buffer, &header, body, c.codec); err != nil {
+		if err = c.loadBody(&header, body, entries); err != nil {
 			return 0, err
 		}
 		c.entries, c.entry = int(entries), 0
 		return 0, c.splitPage(&header)
 	}
 	return 0, errors.New("the column has fewer rows than its row group")
+}
+
+func (c *chunkReader) loadBody(header *meta.PageHeader, offset, entries int64) (err error) {
+	pages := c.pages.shared
+	pages.leave(c.shared)
+	if c.shared = nil; entries < pages.least {
+		c.buffer, err = c.pages.readBody(c.buffer, header, offset, c.codec)
+		c.body = c.buffer
+		return err
+	}
+	c.shared = pages.join(pagePlace{c.chunk, offset}, func() ([]byte, error) {
+		defer c.pages.close() // or every worker would come to keep room for such a page
+		return c.pages.readBody(nil, header, offset, c.codec)
+	})
+	c.body = c.shared.bytes
+	return c.shared.err
 }
 
 func (c *chunkReader) loadDictionary(header *meta.PageHeader, body int64) (err error) {
@@ -120,10 +138,10 @@ func (c *chunkReader) loadDictionary(header *meta.PageHeader, body int64) (err e
 
 // splitPage finds the page's levels, and where its values start.
 func (c *chunkReader) splitPage(header *meta.PageHeader) (err error) {
-	c.plain = plainValues{page: c.buffer}
+	c.plain = plainValues{page: c.body}
 	if v2 := &header.DataPageHeaderV2.V; header.Type == meta.DataPageV2 {
 		c.plain.at, c.encoding = int(v2.RepetitionLevelsByteLength+v2.DefinitionLevelsByteLength), v2.Encoding
-		c.repetitions, c.definitions = c.buffer[:v2.RepetitionLevelsByteLength], c.buffer[v2.RepetitionLevelsByteLength:c.plain.at]
+		c.repetitions, c.definitions = c.body[:v2.RepetitionLevelsByteLength], c.body[v2.RepetitionLevelsByteLength:c.plain.at]
 		return nil
 	}
 	v1 := &header.DataPageHeader.V
@@ -136,7 +154,7 @@ func (c *chunkReader) splitPage(header *meta.PageHeader) (err error) {
 
 // takeLevels returns the runs that come next in a page of version 1.
 func (c *chunkReader) takeLevels(highest uint32, encoding meta.Encoding) ([]byte, error) {
-	switch rest, width := c.buffer[c.plain.at:], bits.Len32(highest); {
+	switch rest, width := c.body[c.plain.at:], bits.Len32(highest); {
 	case highest == 0:
 		return nil, nil
 	case encoding == meta.RLE:
@@ -157,7 +175,7 @@ func (c *chunkReader) takeLevels(highest uint32, encoding meta.Encoding) ([]byte
 func (c *chunkReader) startValues(n int) error {
 	c.coded = false
 	isText := c.physical == meta.ByteArray || c.physical == meta.FixedLenByteArray
-	switch data, encoding := c.buffer[c.plain.at:], c.encoding; {
+	switch data, encoding := c.body[c.plain.at:], c.encoding; {
 	case n == 0 || encoding == meta.Plain:
 		return nil
 	case encoding == meta.RLEDictionary || encoding == meta.PlainDictionary: //nolint:staticcheck // old files use it
@@ -287,6 +305,7 @@ func (c *chunkReader) fillFrom(v *column.Vector, positions []uint32, n int) (err
 
 // release returns the reader's blocks to the pool, and those of its cursor.
 func (c *chunkReader) release(blocks ...[]byte) {
+	c.pages.shared.leave(c.shared)
 	for _, block := range append(blocks, c.buffer, c.valueBlock, c.lengthBlock) {
 		c.pages.pool.Put(block)
 	}

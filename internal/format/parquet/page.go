@@ -18,6 +18,7 @@ const padding = 64
 type pageReader struct {
 	in           *storage.Input
 	pool         *memory.Pool
+	shared       *sharedPages
 	header       []byte
 	stored       []byte // a page as it is in the file
 	decompressor codec.Decompressor

@@ -21,6 +21,7 @@ type source struct {
 	request format.Request
 	rows    int64  // of a morsel
 	next    morsel // only its start is set
+	shared  sharedPages
 }
 
 func (t *table) Scan(request format.Request) (format.Source, error) {
@@ -33,6 +34,7 @@ func (t *table) Scan(request format.Request) (format.Source, error) {
 	if request.MorselRows > 0 {
 		s.rows = min(s.rows, int64(request.MorselRows))
 	}
+	s.shared = sharedPages{pool: t.env.Pool, least: 2 * s.rows, held: map[pagePlace]*sharedPage{}}
 	return s, nil
 }
 
@@ -97,7 +99,7 @@ func (s *source) Reader() format.Reader {
 	n := len(s.request.Columns)
 	r := &reader{source: s, cursors: make([]lazyCursor, n), all: column.Positions(0, n), sieve: format.NewSieve(s.request)}
 	r.batch, r.tested.Columns = column.Batch{Columns: make([]*column.Vector, n), Origin: r}, make([]*column.Vector, n)
-	r.pages = pageReader{in: s.in, pool: s.env.Pool}
+	r.pages = pageReader{in: s.in, pool: s.env.Pool, shared: &s.shared}
 	for i, position := range s.request.Columns {
 		if f := s.fields[position]; f.isLeaf() {
 			r.cursors[i] = lazyCursor{cursor: &flatCursor{chunkReader: chunkReader{field: f, pages: &r.pages}}, group: -1}
@@ -142,7 +144,10 @@ func (r *reader) readAll(batch *column.Batch, places []int, n int) (_ int, err e
 // reach moves some cursors on to a row, and returns how many of the n rows from there they can all read at once. A batch stays within
 // one page of each column, so that it has one buffer and one encoding.
 func (r *reader) reach(places []int, row int64, n int) (_ int, err error) {
-	for _, i := range places {
+	// The morsels of a group begin with different columns, so that their workers decompress different shared pages at once.
+	first := int(r.morsel.from / r.rows)
+	for k := range places {
+		i := places[(first+k)%len(places)]
 		c := &r.cursors[i]
 		if c.group != r.morsel.group {
 			c.group, c.row = r.morsel.group, 0
