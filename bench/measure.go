@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -145,8 +146,8 @@ func (r *result) first(c config, w workload, patience time.Duration) error {
 	if r.name == "qsv" && w.qsvExtra != "" {
 		columns += " exclude (" + w.qsvExtra + ")"
 	}
-	if w.rounded != "" { // the values have six places, so their sums do too
-		columns += fmt.Sprintf(" replace (round(%s, 6) as %[1]s)", w.rounded)
+	if w.rounded != "" { // pi keeps a mean or a median of values with six places from lying just between two roundings
+		columns += " replace (" + regexp.MustCompile(`\w+`).ReplaceAllString(w.rounded, "round($0::double + pi() / 1e9, 6) as $0,") + ")"
 	}
 	place := "0"
 	if w.ordered || w.baseline != nil {

@@ -26,6 +26,8 @@ func tables() map[string]func(table, int) {
 		"wide":            writeManyColumns,
 		"letters":         func(t table, n int) { writeLongCells(t, n, "text", true) },
 		"replies":         func(t table, n int) { writeLongCells(t, n, "reply", false) },
+		"groups":          writeGroups,
+		"sweep":           writeSweep,
 		"sales":           writeSales,
 		"customers":       customers.write,
 		"products":        products.write,

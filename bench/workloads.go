@@ -34,7 +34,7 @@ type workload struct {
 	threads int
 	// inMemoryKey, if set, makes the job a join of the inputs once they are loaded. Each program prints its seconds for that alone.
 	inMemoryKey string
-	// rounded is a column of float sums, whose last bits may differ.
+	// rounded names the columns of floats whose last bits may differ.
 	rounded string
 }
 
@@ -54,14 +54,10 @@ func equalJoin(name, left, right, how, key string) workload {
 	return w
 }
 
-func grouping(name string, keys ...string) workload {
-	list := strings.Join(keys, ",")
-	return workload{
-		name: name, inputs: []string{"x.parquet"}, format: "parquet", rounded: "s",
-		tenon:  []string{"group", "x.parquet", "--by", list, "--agg", "sum(v1) as s, count(*) as n"},
-		sql:    fmt.Sprintf("select %s, sum(v1) as s, count(*) as n from a group by all", list),
-		polars: fmt.Sprintf("a.group_by(%q.split(',')).agg(s=pl.col('v1').sum(), n=pl.len())", list),
-	}
+func grouping(name, by string) workload {
+	w := grouped("x.parquet", by, "sum(v1) as s, count(*) as n", "s=pl.sum('v1'), n=pl.len()")
+	w.name, w.rounded = name, "s"
+	return w
 }
 
 // conversion takes the way for PyArrow to read the input, and whether DuckDB, with no extension, and Polars can.
@@ -99,7 +95,7 @@ func workloads() []workload {
 		name: "sort", inputs: []string{"x.parquet"}, format: "parquet", ordered: true,
 		tenon: []string{"sort", "x.parquet", "--by", "v1,id3"}, sql: "from a order by v1, id3", polars: "a.sort('v1', 'id3')",
 	}
-	many := grouping("group-many", "id6", "id1")
+	many := grouping("group-many", "id6,id1")
 	window := workload{
 		name: "window", inputs: []string{"x.parquet"}, format: "parquet", rounded: "s",
 		tenon:  []string{"window", "x.parquet", "--by", "id2", "--order", "id3", "--rows", "2,0", "--agg", "sum(v1) as s"},
@@ -145,7 +141,7 @@ func workloads() []workload {
 		many,
 		window,
 		transpose,
-	}, planned(), []workload{
+	}, planned(), groupQuestions(), groupSweep(), []workload{
 		conversion("convert", "x.csv", "csv.read_csv", true, true),
 		conversion("convert-jsonl", "x.jsonl", "json.read_json", true, true),
 		conversion("convert-avro", "x.avro", "", false, true),

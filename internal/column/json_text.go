@@ -59,9 +59,10 @@ func SkipJSONString(text []byte, i int) int {
 				break
 			}
 		}
-		if text[i] == '"' {
+		switch text[i] {
+		case '"':
 			return i + 1
-		} else if text[i] == '\\' {
+		case '\\':
 			i++
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/gather"
-	"github.com/tenon/tenon/internal/kernel/rows"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -114,7 +113,7 @@ func (c *checker) findCauses(ctx context.Context, under comparison, keys int64) 
 	defer families.release()
 	_, err := visit(ctx, c.run.Watch, "listing keys", c.keys, func() *lister {
 		return &lister{
-			table: newTable(c.env, c.given), nullsEqual: c.given.join.NullsEqual, unpacker: rows.NewUnpacker(partsSchema(under.width())),
+			table: newTable(c.env, c.given), nullsEqual: c.given.join.NullsEqual, parts: partsSchema(under.width()),
 			to: [2]exec.Consumer{families.sinks[left].Consumer(), families.sinks[right].Consumer()},
 		}
 	})
@@ -138,17 +137,17 @@ type lister struct {
 	nullsEqual bool
 	to         [2]exec.Consumer
 
-	unpacker *rows.Unpacker
-	taker    gather.Taker
-	chosen   []uint32
-	facts    [memberColumns]column.Builder
+	parts  column.Schema
+	taker  gather.Taker
+	chosen []uint32
+	facts  [memberColumns]column.Builder
 }
 
 func (l *lister) take(ctx context.Context, p piece) (bool, error) {
 	fits, err := l.load(ctx, p)
 	for from, step := 0, p.env.Settings.BatchRows; fits && err == nil && from < len(l.tallies); from += step {
 		keys := &column.Batch{Len: min(step, len(l.tallies)-from)}
-		keys.Columns = l.finder.Keys(l.unpacker, from, from+keys.Len)
+		keys.Columns = l.finder.Keys(l.parts, from, from+keys.Len)
 		if err = l.list(ctx, left, keys, from); err == nil {
 			err = l.list(ctx, right, keys, from)
 		}

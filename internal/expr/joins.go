@@ -108,7 +108,7 @@ func (e *Expr) Hazards(isLeft func(id int) bool) (checks [2][]*Expr, pairwise bo
 			check(scale.Coordinates(1, false))
 			return
 		}
-		pairwise = pairwise || !e.op.total && e.unchecked() == e && !(e.class.IsNumber() && slices.Contains([]string{"+", "-", "*", "abs"}, e.op.name))
+		pairwise = pairwise || !e.op.total && e.unchecked() == e && (!e.class.IsNumber() || !slices.Contains([]string{"+", "-", "*", "abs"}, e.op.name))
 		for _, arg := range e.args {
 			visit(arg)
 		}

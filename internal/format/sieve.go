@@ -109,4 +109,3 @@ func (t *sieveTest) pays(kept, n int) bool {
 	}
 	return true
 }
-

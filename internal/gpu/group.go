@@ -10,7 +10,6 @@ import (
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/kernel/group"
 	"github.com/tenon/tenon/internal/kernel/radix"
-	"github.com/tenon/tenon/internal/kernel/rows"
 )
 
 // Summariser finds the groups of batches, and their states for each function that has a Fold. It serves one goroutine.
@@ -19,17 +18,17 @@ type Summariser struct {
 	functions []aggregate.Function
 	seed      uint64
 
-	packer        rows.Packer
-	picked        []*column.Vector
-	records, keys column.Builder
-	writer        keyWriter
-	folder        folder
-	summary       group.Summary
+	encoder group.Encoder
+	picked  []*column.Vector
+	keys    column.Builder
+	writer  keyWriter
+	folder  folder
+	summary group.Summary
 }
 
 // NewSummariser returns a summariser for a group.Table of the same functions. With collide, all keys hash alike.
 func NewSummariser(device *cuda.Device, functions []aggregate.Function, collide bool) *Summariser {
-	s := &Summariser{device: device, functions: functions, packer: rows.Packer{Canonical: true}}
+	s := &Summariser{device: device, functions: functions}
 	s.summary.States, s.folder.results = make([]*column.Vector, len(functions)), make([]foldResult, len(functions))
 	if !collide {
 		s.seed = rand.Uint64() | 1
@@ -40,7 +39,7 @@ func NewSummariser(device *cuda.Device, functions []aggregate.Function, collide 
 // Summarise returns the summary of a batch, which is valid until the next call.
 func (s *Summariser) Summarise(ctx context.Context, batch *column.Batch, as *group.Rows) (*group.Summary, error) {
 	s.picked = column.Pick(s.picked, batch.Columns, as.Keys)
-	records, err := s.packer.Records(&s.records, s.picked, batch.Len)
+	records, err := s.encoder.Encode(s.picked, batch.Len)
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,7 @@ import (
 // This file has the verbs that work on the rows that share a key.
 
 const aggregatesHelp = "The aggregates are count(*), count(x), count(distinct x), sum, sum_overflow, product, min, max, arg_min, arg_max, mean,\n" +
-	"variance, std, m2, median, quantile(x, 0.9), first, last, nth(x, 2), list, set, bit_and, bit_or and bit_xor"
+	"variance, std, m2, corr(x, y), median, quantile(x, 0.9), first, last, nth(x, 2), list, set, bit_and, bit_or and bit_xor"
 
 func aggFlag(flags *pflag.FlagSet, into *spec.Expression) {
 	flags.Var(&listFlag{text: &into.Text, format: "%s", separator: ", "}, "agg", "a `LIST` of SQL expressions of aggregates, each with an optional \"as NAME\"")

@@ -41,6 +41,8 @@ type Groups struct {
 const (
 	// trialGroups is when a worker first asks whether keys repeat. It is also the most groups that one thread merges.
 	trialGroups = 128 << 10
+	// serialBytes is the most that one thread merges, of few groups with large states.
+	serialBytes = 32 << 20
 	// largestTable keeps a table's offsets well within 31 bits.
 	largestTable = 256 << 20
 )
@@ -244,13 +246,13 @@ func (g *Groups) gather(ctx context.Context) error {
 			return err
 		}
 	}
-	groups := 0
+	groups, size := 0, 0
 	for _, w := range g.idle {
-		groups += w.table.Len()
+		groups, size = groups+w.table.Len(), size+w.table.Size()
 	}
 	for i := 1; i < len(g.idle) && g.overflow.parts == nil; i++ {
 		w := g.idle[i]
-		if groups > trialGroups+g.idle[0].table.Len() {
+		if groups > trialGroups+g.idle[0].table.Len() || len(g.keys) > 0 && size > serialBytes {
 			return w.empty(ctx)
 		}
 		if err := w.inBatches(func(from, to int) error { return g.idle[0].merge(ctx, w.table.States(from, to)) }); err != nil {

@@ -48,7 +48,7 @@ func withValues(position int, next exec.Sink) exec.Sink {
 	return exec.Keep(func(batch *column.Batch, row int) bool { return !batch.Columns[position].IsNull(row) }, next)
 }
 
-// quantilePass sorts one operand, for any number of its quantiles.
+// quantilePass gives one operand to its quantiles. If all its values might not fit, it sorts them, and gives each only its result.
 type quantilePass struct {
 	operand   int
 	functions []int
@@ -62,14 +62,21 @@ func (p *program) quantile(c aggregates.Call) int {
 		sorted = &quantilePass{operand: operand}
 		p.quantiles[operand], p.passes = sorted, append(p.passes, sorted)
 	}
-	number := p.add(c.Label, kernel.Pick(fieldsOf(c.Args[0]), kernel.Choice{}, false))
+	number := p.add(c.Label, c.Quantile.Function())
 	sorted.functions, sorted.quantiles = append(sorted.functions, number), append(sorted.quantiles, c.Quantile)
 	return number
 }
 
 func (p *quantilePass) run(ctx context.Context, rows *laterRows) error {
-	// A page has the ordinal, the keys and the value. What is fed has the keys, the quantiles and the ordinal.
+	const valueBytes, mostValues = 128, 64 << 20 // with its copies, as a group grows and is merged
 	value, args := rows.keys+1, map[int][]int{}
+	if values := rows.buffer.Len() * int64(len(p.functions)); values <= min(mostValues, rows.env.Pool.Limit()/valueBytes) && !rows.env.Settings.ForceSpills {
+		for _, function := range p.functions {
+			args[function] = []int{rows.keys}
+		}
+		return rows.read(ctx, p.operand, &exec.Number{Next: rows.feed(args)})
+	}
+	// A page has the ordinal, the keys and the value. What is fed has the keys, the quantiles and the ordinal.
 	w := frames.Spec{Partition: key.ByBytes(column.Positions(1, value)), Order: []key.SortKey{{Position: value}}}
 	for i, q := range p.quantiles {
 		w.Functions, args[p.functions[i]] = append(w.Functions, frames.PartitionQuantile(value, q)), []int{rows.keys + i}

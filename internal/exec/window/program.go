@@ -52,7 +52,7 @@ func (p *program) function(c aggregates.Call) kernel.Function {
 	case aggregates.Count:
 		return kernel.Count(positions...)
 	case aggregates.Fold:
-		return kernel.Fold(c.Fold, positions[0])
+		return kernel.Fold(c.Fold, positions...)
 	case aggregates.Pick:
 		return kernel.Pick(args[0], args[1], folds.Choice{By: &c.Order})
 	case aggregates.Locate:

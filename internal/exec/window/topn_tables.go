@@ -7,7 +7,6 @@ import (
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/group"
 	"github.com/tenon/tenon/internal/kernel/hash"
-	"github.com/tenon/tenon/internal/kernel/rows"
 	kernel "github.com/tenon/tenon/internal/kernel/window"
 	"github.com/tenon/tenon/internal/memory"
 )
@@ -83,13 +82,13 @@ func (t *TopN) settle(ctx context.Context, reading int) error {
 }
 
 func (t *TopN) merge(parent, child *topTable, reading int) error {
-	pool, n, unpacker := t.env.Pool, child.finder.Len(), rows.NewUnpacker(t.schema.Select(t.partition))
+	pool, n, keys := t.env.Pool, child.finder.Len(), t.schema.Select(t.partition)
 	if err := memory.Extend(pool, &child.numbers, n); err != nil {
 		return err
 	}
 	for from, step := 0, t.env.Settings.BatchRows; from < n; from += step {
 		to := min(from+step, n)
-		numbers, err := parent.finder.Find(child.finder.Keys(unpacker, from, to), to-from)
+		numbers, err := parent.finder.Find(child.finder.Keys(keys, from, to), to-from)
 		if err != nil {
 			return err
 		}

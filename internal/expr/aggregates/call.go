@@ -22,7 +22,7 @@ type Kind uint8
 // The kinds, with their arguments.
 const (
 	Count    Kind = iota // of the rows or, with an argument, of its values
-	Fold                 // a value: Call.Fold of it
+	Fold                 // a value, or two: Call.Fold of them
 	Pick                 // a value and a key: the value of the first row in Call.Order of the key
 	Locate               // a key: the number of that row
 	Nth                  // a value: that at Call.Position, from 0 or back from -1

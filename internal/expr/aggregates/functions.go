@@ -35,7 +35,7 @@ var functions = sync.OnceValue(func() map[string]function {
 		"count": {0, 1, takesNulls, count}, "sum": summing(aggregate.Sum, sameUnit), "mean": summing(aggregate.Mean, sameUnit),
 		"sum_overflow": summing(aggregate.FlaggedSum, 0), "product": {1, 1, addsUp, product},
 		"min": extreme(false), "max": extreme(true), "arg_min": argExtreme(false), "arg_max": argExtreme(true),
-		"variance": deviation(false), "std": deviation(true), "m2": {1, 1, addsUp, squares},
+		"variance": deviation(false), "std": deviation(true), "m2": {1, 1, addsUp, squares}, "corr": {2, 2, addsUp, correlation},
 		"median": {1, 1, addsUp | sameUnit, quantile}, "quantile": {2, 3, addsUp | sameUnit, quantile},
 		"first": nth(1, 0), "last": nth(1, -1), "nth": nth(2, 0),
 		"list": collection(false, Collecting{}), "merge_lists": collection(false, Collecting{Nested: true}),
@@ -137,6 +137,18 @@ func deviation(root bool) function {
 			return m2, n > float64(ddof)
 		}), arg), err
 	}}
+}
+
+func correlation(c expr.Call) (Call, error) {
+	x, err := floatArgument(c)
+	if err != nil {
+		return Call{}, err
+	}
+	call := fold(aggregate.Correlation(), x)
+	c.Args = c.Args[1:]
+	y, err := floatArgument(c)
+	call.Args = append(call.Args, y)
+	return call, err
 }
 
 func bitwise(combine func(a, b uint64) uint64) function {

@@ -100,8 +100,9 @@ func StepCoordinates(reversed bool, step int64) Kernel {
 		return r.SetNull()
 	}, All: func(b *column.Builder, args []*column.Vector) *column.Vector {
 		out := b.Start(CoordinateClass.Type(), args[0].Len)
-		coordinates, ok := column.Values[column.Coordinate](out), true
+		coordinates := column.Values[column.Coordinate](out)
 		for i, coordinate := range column.Values[column.Coordinate](args[0]) {
+			var ok bool
 			if coordinates[i], ok = move(coordinate); !ok {
 				return nil
 			}

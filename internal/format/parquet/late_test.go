@@ -24,14 +24,14 @@ func sifted(env format.Env, file []byte, random *rand.Rand) (cells map[int64]str
 		return nil, 0, err
 	}
 	request := format.Request{Columns: []int{0}}
-	choose := func(batch *column.Batch) (rows []uint32, _ error) {
+	choose := format.Select(func(batch *column.Batch) (rows []uint32, _ error) {
 		for row := range batch.Len {
 			if len(rows) < batch.Len/3 && random.IntN(3) == 0 {
 				rows = append(rows, uint32(row))
 			}
 		}
 		return rows, nil
-	}
+	})
 	if random != nil {
 		request.Filters = format.Filters{{Test: &format.Test{Start: func() format.Select { return choose }}, Dropped: func(n int64, _ bool) { dropped += n }}}
 	}

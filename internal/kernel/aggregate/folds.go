@@ -10,11 +10,11 @@ import (
 // word is the state of a function that combines 64-bit values two at a time.
 type word struct {
 	value uint64
-	any   bool
+	any   uint64 // 1, or 0 for no rows
 }
 
 // folding returns a function that combines the words that read gives, and gives the last to write.
-func folding(t column.Type, read func(dst []word, in *operand), combine func(a, b uint64) uint64, write func(*output, int, uint64) error) Function {
+func folding(t column.Type, read func(dst []word, in *operand), combine func(a, b uint64) uint64, write func(*output, int, uint64) error) monoid[word] {
 	return monoid[word]{
 		result: t,
 		lift: func(dst []word, in *operand) error {
@@ -22,70 +22,90 @@ func folding(t column.Type, read func(dst []word, in *operand), combine func(a, 
 			return nil
 		},
 		merge: func(into, later *word) {
-			if !into.any {
+			if into.any == 0 {
 				*into = *later
-			} else if later.any {
+			} else if later.any != 0 {
 				into.value = combine(into.value, later.value)
 			}
 		},
 		finish: func(out *output, i int, w *word) error {
-			if !w.any {
+			if w.any == 0 {
 				return out.setNull(i)
 			}
 			return write(out, i, w.value)
 		},
-	}.function()
+	}
 }
 
 // foldingInts is folding for integers, whose bits in flip are inverted meanwhile.
-func foldingInts(t column.Type, flip uint64, combine func(a, b uint64) uint64) Function {
+func foldingInts(t column.Type, flip uint64, combine func(a, b uint64) uint64) monoid[word] {
 	return folding(t, func(dst []word, in *operand) {
 		for i, value := range in.asInts() {
-			dst[i] = word{uint64(value) ^ flip, true}
+			dst[i] = word{uint64(value) ^ flip, 1}
 		}
 	}, combine, func(out *output, i int, value uint64) error { return out.setInt(i, int64(value^flip)) })
 }
 
 // Bitwise combines integers of type t.
 func Bitwise(t column.Type, combine func(a, b uint64) uint64) Function {
-	return foldingInts(t, 0, combine)
+	return foldingInts(t, 0, combine).function()
 }
 
 // Extreme is the least or the greatest value of type t, if its values fit in a word. NaN is the greatest float.
 func Extreme(t column.Type, greatest bool) (f Function, ok bool) {
-	if f, ok = extreme(t, greatest); ok && greatest {
-		f.Fold = GreatestFold
-	} else if ok {
-		f.Fold = LeastFold
+	if t.Kind.Width() > 8 || t.Kind.IsNested() {
+		return f, false
 	}
-	return f, ok
+	combine, mergeAll, fold := func(a, b uint64) uint64 { return min(a, b) }, mergeLeast, LeastFold
+	if greatest {
+		combine, mergeAll, fold = func(a, b uint64) uint64 { return max(a, b) }, mergeGreatest, GreatestFold
+	}
+	var m monoid[word]
+	switch {
+	case t.Kind == column.Uint64:
+		m = foldingInts(t, 0, combine)
+	case !t.Kind.IsFloat():
+		m = foldingInts(t, signBit, combine)
+	default:
+		m = folding(t, func(dst []word, in *operand) {
+			for i, value := range in.asFloats() {
+				dst[i] = word{orderedBits(value), 1}
+			}
+		}, combine, func(out *output, i int, value uint64) error { return out.setFloat(i, orderedFloat(value)) })
+	}
+	m.mergeAll, m.fold = mergeAll, fold
+	return m.function(), true
 }
 
-func extreme(t column.Type, greatest bool) (f Function, ok bool) {
-	const sign = 1 << 63
-	combine := func(a, b uint64) uint64 { return min(a, b) }
-	if greatest {
-		combine = func(a, b uint64) uint64 { return max(a, b) }
+// mergeLeast and mergeGreatest have no branch that waits for a state, so that cache misses overlap.
+func mergeLeast(states []word, groups []uint32, later []word) {
+	for i, other := range later[:len(groups)] {
+		own := &states[groups[i]]
+		either := own.any | other.any
+		*own = word{min(own.value|(own.any-1), other.value|(other.any-1)) & -either, either}
 	}
-	switch {
-	case t.Kind.Width() > 8 || t.Kind.IsNested():
-		return f, false
-	case t.Kind == column.Uint64:
-		return foldingInts(t, 0, combine), true
-	case !t.Kind.IsFloat():
-		return foldingInts(t, sign, combine), true
+}
+
+func mergeGreatest(states []word, groups []uint32, later []word) {
+	for i, other := range later[:len(groups)] {
+		own := &states[groups[i]]
+		*own = word{max(own.value, other.value), own.any | other.any}
 	}
-	return folding(t, func(dst []word, in *operand) {
-		for i, value := range in.asFloats() {
-			raw := math.Float64bits(value)
-			if math.IsNaN(value) {
-				raw &^= sign
-			}
-			dst[i] = word{raw ^ (uint64(int64(raw)>>63) | sign), true}
-		}
-	}, combine, func(out *output, i int, value uint64) error {
-		return out.setFloat(i, math.Float64frombits(value^(uint64(int64(^value)>>63)|sign)))
-	}), true
+}
+
+const signBit = 1 << 63
+
+// orderedBits returns a word that compares as a float does, with NaN the greatest. orderedFloat undoes it.
+func orderedBits(value float64) uint64 {
+	raw := math.Float64bits(value)
+	if math.IsNaN(value) {
+		raw &^= signBit
+	}
+	return raw ^ (uint64(int64(raw)>>63) | signBit)
+}
+
+func orderedFloat(word uint64) float64 {
+	return math.Float64frombits(word ^ (uint64(int64(^word)>>63) | signBit))
 }
 
 // Product multiplies floats, or integers that fit in an int64.
@@ -93,11 +113,11 @@ func Product(t column.Type) Function {
 	if t.Kind.IsFloat() {
 		return folding(column.Of(column.Float64), func(dst []word, in *operand) {
 			for i, value := range in.asFloats() {
-				dst[i] = word{math.Float64bits(value), true}
+				dst[i] = word{math.Float64bits(value), 1}
 			}
 		}, func(a, b uint64) uint64 {
 			return math.Float64bits(math.Float64frombits(a) * math.Float64frombits(b))
-		}, func(out *output, i int, value uint64) error { return out.setFloat(i, math.Float64frombits(value)) })
+		}, func(out *output, i int, value uint64) error { return out.setFloat(i, math.Float64frombits(value)) }).function()
 	}
 	return monoid[intProduct]{result: column.Of(column.Int64), lift: liftFactors, merge: mergeProducts, finish: finishProduct}.function()
 }
@@ -134,36 +154,4 @@ func finishProduct(out *output, i int, p *intProduct) error {
 		return out.setInt(i, int64(p.magnitude))
 	}
 	return &Overflow{errIntRange.Problem, errDigits.Hint}
-}
-
-// moments merge by the method of Chan, Golub and LeVeque, which does not cancel as sums of squares do.
-type moments struct{ n, mean, m2 float64 }
-
-// Dispersion is a function of how many floats there are, and of the sum of their squared distances from their mean.
-// It is null where result reports false.
-func Dispersion(result func(n, m2 float64) (float64, bool)) Function {
-	return monoid[moments]{
-		result: column.Of(column.Float64),
-		lift: func(dst []moments, in *operand) error {
-			for i, value := range in.asFloats() {
-				dst[i] = moments{1, value, value * 0} // an infinity has no distance from itself
-			}
-			return nil
-		},
-		merge: func(into, later *moments) {
-			if into.n == 0 {
-				*into = *later
-			} else if later.n > 0 {
-				n, gap := into.n+later.n, later.mean-into.mean
-				step := gap * later.n / n
-				*into = moments{n, into.mean + step, into.m2 + later.m2 + gap*step*into.n}
-			}
-		},
-		finish: func(out *output, i int, m *moments) error {
-			if value, ok := result(m.n, m.m2); ok {
-				return out.setFloat(i, value)
-			}
-			return out.setNull(i)
-		},
-	}.function()
 }

@@ -20,6 +20,8 @@ type monoid[S any] struct {
 	finish func(out *output, i int, state *S) error
 	// addAll, if not nil, does the work of lift and merge faster, for an argument without nulls.
 	addAll func(states []S, groups []uint32, in *operand)
+	// mergeAll, if not nil, merges a state into each of some groups' faster than merge would.
+	mergeAll func(states []S, groups []uint32, later []S)
 	// detach, if not nil, stops a state from keeping its whole batch in memory.
 	detach func(*S)
 	// parses says that lift reads text, and so can fail.
@@ -28,18 +30,33 @@ type monoid[S any] struct {
 	fold Fold
 }
 
-// operand is one worker's argument, without its dictionary. A function of no argument has none.
+// operand is one worker's argument, without its dictionary. A function of no argument has none. With two, a row is null
+// if either is.
 type operand struct {
 	*column.Vector
 	first  int64 // the number of its first row among sorted rows
 	flat   column.Builder
 	ints   []int64
 	floats []float64
+	second *operand
+	paired column.Builder
 }
 
 func (o *operand) set(args []*column.Vector) {
 	if len(args) > 0 {
 		o.Vector = gather.Flatten(&o.flat, args[0])
+	}
+	if len(args) < 2 {
+		return
+	}
+	if o.second == nil {
+		o.second = new(operand)
+	}
+	if o.second.set(args[1:]); o.second.Valid != nil {
+		o.Vector = o.paired.StartCopy(o.Vector)
+		for row := range o.second.Valid.Zeros(o.Len) {
+			o.paired.SetNull(row)
+		}
 	}
 }
 
@@ -195,6 +212,10 @@ func (a *fixedStates[S]) Add(groups []uint32, args []*column.Vector, _ []int64) 
 
 func (a *fixedStates[S]) mergeLifted(groups []uint32) {
 	states, lifted, merge := a.states, a.lifted[:len(groups)], a.merge
+	if a.mergeAll != nil {
+		a.mergeAll(states, groups, lifted)
+		return
+	}
 	for i, group := range groups {
 		merge(&states[group], &lifted[i])
 	}

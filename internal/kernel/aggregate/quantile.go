@@ -1,6 +1,14 @@
 package aggregate
 
-import "math"
+import (
+	"math"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/memory"
+)
 
 // Interpolation says what a quantile is when it falls between two values.
 type Interpolation string
@@ -43,4 +51,97 @@ func (q Quantile) Of(n int64, at func(int64) (float64, error)) (float64, error) 
 		return float64(low*(1-fraction)) + float64(high*fraction), err
 	}
 	return low + float64((high-low)*fraction), err
+}
+
+// Function keeps every float of a group, and selects the quantile among them. So each group must fit in memory.
+func (q Quantile) Function() Function {
+	return Function{Type: column.Of(column.Float64), Accumulator: func(pool *memory.Pool) Accumulator {
+		return &selector{Quantile: q, blobs: blobs{pool: pool}}
+	}}
+}
+
+// selector's state is the orderedBits of the values, in any order.
+type selector struct {
+	Quantile
+	blobs
+	in operand
+}
+
+func (s *selector) Add(groups []uint32, args []*column.Vector, _ []int64) error {
+	s.in.set(args)
+	words, valid := column.As[uint64](s.bytes), s.in.Valid
+	for i, value := range s.in.asFloats()[:len(groups)] {
+		switch p, word := &s.places[groups[i]], orderedBits(value+0); { // there is one zero
+		case valid != nil && !valid.Get(i):
+		case p.len < p.cap:
+			words[(p.start+p.len)/8], p.len = word, p.len+8
+		default:
+			if err := s.write(groups[i], p.len, column.AsBytes([]uint64{word})); err != nil {
+				return err
+			}
+			words = column.As[uint64](s.bytes)
+		}
+	}
+	return nil
+}
+
+func (s *selector) Merge(groups []uint32, states *column.Vector) error {
+	for i, group := range groups {
+		if err := s.write(group, s.places[group].len, states.Bytes(i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *selector) Results(from, to int) (*column.Vector, error) {
+	results := column.Values[float64](s.out.Start(column.Of(column.Float64), to-from))
+	for i := range results {
+		words, placed := column.As[uint64](s.get(uint32(from+i))), int64(0)
+		if len(words) == 0 {
+			s.out.SetNull(i)
+			continue
+		}
+		results[i], _ = s.Of(int64(len(words)), func(position int64) (float64, error) {
+			word := selectNth(words[placed:], int(position-placed))
+			placed = position + 1
+			return orderedFloat(word), nil
+		})
+	}
+	return s.out.Finish(), nil
+}
+
+// selectNth moves the word that a sort would put at a position there, with none greater before it and none less after it.
+func selectNth(words []uint64, position int) uint64 {
+	for len(words) > 8 && position > 0 {
+		a, b, c := words[rand.IntN(len(words))], words[len(words)/2], words[rand.IntN(len(words))]
+		pivot := max(min(a, b), min(max(a, b), c))
+		switch below := partition(words, pivot); {
+		case position < below:
+			words = words[:below]
+		case below > 0:
+			words, position = words[below:], position-below
+		default: // the pivot is the least, perhaps many times over
+			equal := partition(words, pivot+1)
+			if position < equal || pivot == math.MaxUint64 {
+				return pivot
+			}
+			words, position = words[equal:], position-equal
+		}
+	}
+	for i := range position + 1 {
+		least := i + slices.Index(words[i:], slices.Min(words[i:]))
+		words[i], words[least] = words[least], words[i]
+	}
+	return words[position]
+}
+
+// partition moves the words that are less than the pivot to the front, with no branch on them, and returns their number.
+func partition(words []uint64, pivot uint64) (below int) {
+	for i, word := range words {
+		_, less := bits.Sub64(word, pivot, 0)
+		words[i], words[below] = words[below], word
+		below += int(less)
+	}
+	return below
 }

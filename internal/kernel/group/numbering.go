@@ -5,10 +5,13 @@ package group
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
+	"math/bits"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/kernel/hash"
 	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/simd"
@@ -18,13 +21,22 @@ import (
 type numbering struct {
 	pool   *memory.Pool
 	hasher hash.Hasher
-	// A slot is 0, or the high half of a hash above a number plus one. Collisions go to the next slot.
+	// A slot is 0, or the high half of a hash above a number plus one. A key is in the first slot that was free,
+	// from the start of its bucket on.
 	slots     []uint64
 	keys      []column.View
 	text      [1][]byte
 	hashes    []uint64
 	addresses []uintptr
+	rows      []uint32
+	// mostlyNew says that the last keys were, so that to look for the next ones first would be wasted.
+	mostlyNew bool
 }
+
+const (
+	bucketSlots = 4
+	unknown     = math.MaxUint32 // in place of a number
+)
 
 // cachedSlots is the size up to which the slots are assumed to stay in cache. It is also their least.
 const cachedSlots = 32 << 10
@@ -41,13 +53,16 @@ func (n *numbering) release() {
 	n.slots, n.keys, n.text[0] = nil, nil, nil
 }
 
-func (n *numbering) home(slot uint64) int { return int(slot >> 32 * uint64(len(n.slots)) >> 32) }
+func (n *numbering) home(slot uint64) int {
+	return int(slot>>32*uint64(len(n.slots))>>32) &^ (bucketSlots - 1)
+}
 
-// reserve makes room for keys, as if all were new, and keeps the slots at most half full.
-func (n *numbering) reserve(keys *column.Vector) error {
+// reserve makes room for the keys of some rows, as if all were new, and keeps the slots at most half full.
+func (n *numbering) reserve(views []column.View, rows []uint32) error {
 	long := 0
-	for _, view := range keys.Views() {
-		long += view.Len() & ((column.MaxInline - view.Len()) >> 63)
+	for _, row := range rows {
+		size := views[row].Len()
+		long += size & ((column.MaxInline - size) >> 63)
 	}
 	if len(n.text[0])+long > math.MaxInt32 {
 		return diag.Errorf(diag.DataError, "the keys of a batch of groups take more than 2GB")
@@ -55,10 +70,10 @@ func (n *numbering) reserve(keys *column.Vector) error {
 	if err := memory.Grow(n.pool, &n.text[0], long); err != nil {
 		return err
 	}
-	if err := memory.Grow(n.pool, &n.keys, keys.Len); err != nil {
+	if err := memory.Grow(n.pool, &n.keys, len(rows)); err != nil {
 		return err
 	}
-	wanted := 2 * (len(n.keys) + keys.Len)
+	wanted := 2 * (len(n.keys) + len(rows))
 	if wanted <= len(n.slots) {
 		return nil
 	}
@@ -90,43 +105,114 @@ func (n *numbering) after(at int) int {
 
 // assign sets the number of each of keys, which are flat binary without nulls.
 func (n *numbering) assign(numbers []uint32, keys *column.Vector) error {
-	if err := n.reserve(keys); err != nil {
+	views, before := keys.Views(), len(n.keys)
+	n.hashes = column.Resize(n.hashes, len(views))
+	n.hasher.Views(n.hashes, views, keys.Buffers)
+	n.prefetch(len(views), func(addresses []uintptr) {
+		for i, hash := range n.hashes {
+			addresses[i] = simd.Address(&n.slots[n.home(hash)])
+		}
+	})
+	if n.mostlyNew || before == 0 {
+		n.rows = gather.Range(n.rows, 0, len(views))
+	} else {
+		n.guess(numbers)
+		n.verify(numbers, views, keys.Buffers)
+		n.rows = unknownRows(n.rows, numbers)
+	}
+	if err := n.reserve(views, n.rows); err != nil {
 		return err
 	}
-	views := keys.Views()
-	n.hashes = column.Resize(n.hashes, len(views))
-	if n.hasher.Views(n.hashes, views, keys.Buffers); len(n.slots) > cachedSlots {
-		n.prefetch()
-	}
-	for i, hash := range n.hashes {
-		for at := n.home(hash); ; at = n.after(at) {
+	for _, i := range n.rows {
+		for hash, at := n.hashes[i], n.home(n.hashes[i]); ; at = n.after(at) {
 			slot := n.slots[at]
 			if slot == 0 {
 				numbers[i], n.slots[at] = uint32(len(n.keys)), hash>>32<<32|uint64(len(n.keys)+1)
 				n.keep(&views[i], keys.Buffers)
 				break
 			}
-			if slot>>32 == hash>>32 && (views[i].IsInline() && n.keys[uint32(slot)-1] == views[i] || n.holds(uint32(slot)-1, &views[i], keys.Buffers)) {
+			if slot>>32 == hash>>32 && n.holds(uint32(slot)-1, &views[i], keys.Buffers) {
 				numbers[i] = uint32(slot) - 1
 				break
 			}
 		}
 	}
+	n.mostlyNew = 4*(len(n.keys)-before) > 3*len(views)
 	return nil
 }
 
-// prefetch loads the slots that the hashes lead to, and then the keys that those lead to.
-func (n *numbering) prefetch() {
-	n.addresses = column.Resize(n.addresses, len(n.hashes))
-	for i, hash := range n.hashes {
-		n.addresses[i] = simd.Address(&n.slots[n.home(hash)])
+// guess sets the number that each hash has in its own bucket, or else 0. Like verify, it has no branch to mispredict, so
+// that its cache misses overlap.
+func (n *numbering) guess(numbers []uint32) {
+	slots := n.slots
+	for i, hash := range n.hashes[:len(numbers)] {
+		bucket, tag := (*[bucketSlots]uint64)(slots[int(hash>>32*uint64(len(slots))>>32)&^(bucketSlots-1):]), hash>>32<<32
+		found := min(bucket[0]^tag, bucket[1]^tag, bucket[2]^tag, bucket[3]^tag)
+		numbers[i] = uint32((found - 1) & -(isZero(found>>32) &^ isZero(found)))
 	}
-	simd.Prefetch(n.addresses)
-	keys := n.keys[:cap(n.keys)]
-	for i, hash := range n.hashes {
-		n.addresses[i] = simd.Address(&keys[max(uint32(n.slots[n.home(hash)]), 1)-1])
+}
+
+func isZero(word uint64) uint64 {
+	_, borrow := bits.Sub64(word, 1, 0)
+	return borrow
+}
+
+// verify makes each number unknown that is not its key's.
+func (n *numbering) verify(numbers []uint32, views []column.View, buffers [][]byte) {
+	keys := n.keys
+	n.prefetch(len(numbers), func(addresses []uintptr) {
+		for i, number := range numbers {
+			addresses[i] = simd.Address(&keys[number])
+		}
+	})
+	n.rows = column.Resize(n.rows, len(numbers))
+	long, count := n.rows, 0
+	for i, view := range views[:len(numbers)] {
+		held, isLong := keys[numbers[i]], uint64((column.MaxInline-view.Len())>>63)
+		same := isZero((held.Head ^ view.Head) | (held.Tail^view.Tail)&^isLong)
+		numbers[i] |= uint32(same - 1)
+		long[count] = uint32(i)
+		count += int(same & isLong)
 	}
-	simd.Prefetch(n.addresses)
+	long, text := long[:count], n.text[0]
+	n.prefetch(count, func(addresses []uintptr) {
+		for i, row := range long {
+			addresses[i] = simd.Address(&text[keys[numbers[row]].Tail>>32+8])
+		}
+	})
+	for _, row := range long {
+		const word = 8
+		view := views[row]
+		size := view.Len()
+		a, b := text[keys[numbers[row]].Tail>>32:][:size], buffers[view.Buffer()][view.Tail>>32:][:size]
+		differs := func(at int) uint64 { return binary.LittleEndian.Uint64(a[at:]) ^ binary.LittleEndian.Uint64(b[at:]) }
+		// The views have shown that the first four bytes are the same.
+		if size <= 4+3*word {
+			numbers[row] |= uint32(isZero(differs(4)|differs(size/2-2)|differs(size-word)) - 1)
+		} else if !bytes.Equal(a, b) {
+			numbers[row] = unknown
+		}
+	}
+}
+
+// unknownRows returns the rows whose numbers are unknown, in the memory of rows.
+func unknownRows(rows, numbers []uint32) []uint32 {
+	rows = column.Resize(rows, len(numbers))
+	count := 0
+	for i, number := range numbers {
+		rows[count] = uint32(i)
+		count += int(number >> 31)
+	}
+	return rows[:count]
+}
+
+// prefetch loads so many addresses, unless the table is in cache.
+func (n *numbering) prefetch(count int, find func(addresses []uintptr)) {
+	if len(n.slots) > cachedSlots {
+		n.addresses = column.Resize(n.addresses, count)
+		find(n.addresses)
+		simd.Prefetch(n.addresses)
+	}
 }
 
 func (n *numbering) holds(number uint32, view *column.View, buffers [][]byte) bool {

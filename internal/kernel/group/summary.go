@@ -7,7 +7,7 @@ import (
 
 // Summary is the groups of one batch, found elsewhere and numbered in order of first appearance.
 type Summary struct {
-	// Keys has each group's key, as the record that a canonical rows.Packer makes, and Firsts its first row.
+	// Keys has each group's key, as an Encoder makes it, and Firsts its first row.
 	Keys   *column.Vector
 	Firsts []uint32
 	// States has the groups' states for some of the functions, by number, and nil for the others.

@@ -7,7 +7,6 @@ import (
 	"github.com/tenon/tenon/internal/kernel/aggregate"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/kernel/hash"
-	"github.com/tenon/tenon/internal/kernel/rows"
 	"github.com/tenon/tenon/internal/memory"
 )
 
@@ -18,7 +17,7 @@ type Table struct {
 	accumulators []aggregate.Accumulator
 	firsts       []int64 // inverted, so that 0 is after every row
 	unindexed    *column.Vector
-	unpacker     *rows.Unpacker
+	keys         column.Schema
 	ordinals     column.Builder
 	args         []*column.Vector
 	batch        column.Batch
@@ -35,7 +34,7 @@ type Rows struct {
 
 // NewTable returns a table of no groups.
 func NewTable(pool *memory.Pool, hasher hash.Hasher, keys column.Schema, functions []aggregate.Function) *Table {
-	t := &Table{finder: NewFinder(pool, hasher), unpacker: rows.NewUnpacker(keys)}
+	t := &Table{finder: NewFinder(pool, hasher), keys: keys}
 	for _, f := range functions {
 		t.accumulators = append(t.accumulators, f.Accumulator(pool))
 	}
@@ -99,20 +98,21 @@ func (t *Table) Add(batch *column.Batch, as *Rows) error {
 func (t *Table) Lift(batch *column.Batch, as *Rows) (err error) {
 	f := t.finder
 	t.args, f.groups = column.Pick(t.args, batch.Columns, as.Keys), gather.Range(f.groups, 0, batch.Len)
-	if t.unindexed, err = f.packer.Records(&f.records, t.args, batch.Len); err != nil {
+	if t.unindexed, err = f.encoder.Encode(t.args, batch.Len); err != nil {
 		return err
 	}
 	return t.add(f.groups, batch.Len, batch, as)
 }
 
 func (t *Table) add(groups []uint32, n int, batch *column.Batch, as *Rows) error {
-	grown := n > t.Len()
+	next := t.Len()
 	if err := t.grow(n); err != nil {
 		return err
 	}
 	ordinals := column.Values[int64](batch.Columns[len(batch.Columns)-1])
-	if grown && !as.Late {
-		t.place(groups, ordinals)
+	for row := 0; next < n && !as.Late; row++ { // groups are numbered as they appear
+		t.firsts[next] = math.MaxInt64 - ordinals[row]
+		next += int(isZero(uint64(int(groups[row]) - next)))
 	}
 	for i, a := range t.accumulators {
 		if positions, ok := as.Args[i]; ok {
@@ -183,7 +183,7 @@ func (t *Table) States(from, to int) *column.Batch {
 // Results returns some groups' keys, in which floats are canonical, then the functions' values, and last the first
 // ordinals. A function's error is an *aggregate.Failure.
 func (t *Table) Results(from, to int) (*column.Batch, error) {
-	keys := t.finder.Keys(t.unpacker, from, to)
+	keys := t.finder.Keys(t.keys, from, to)
 	t.batch = column.Batch{Len: to - from, Columns: append(t.batch.Columns[:0], keys...)}
 	for i, a := range t.accumulators {
 		v, err := a.Results(from, to)

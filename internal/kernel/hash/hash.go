@@ -2,6 +2,7 @@
 package hash
 
 import (
+	"encoding/binary"
 	"hash/maphash"
 	"math/bits"
 	"math/rand/v2"
@@ -30,7 +31,15 @@ func (h *Hasher) Words(head, tail uint64) uint64 {
 }
 
 // Bytes hashes a string that is too long for Words. The hasher must be from New.
-func (h *Hasher) Bytes(text []byte) uint64 { return maphash.Bytes(h.long, text) }
+func (h *Hasher) Bytes(text []byte) uint64 {
+	n, word := len(text), binary.LittleEndian.Uint64
+	if n > 32 || n < 8 {
+		return maphash.Bytes(h.long, text)
+	}
+	step := (n - 6) / 3 // so that four words cover it
+	first := fold(word(text)^h.head, word(text[step:])^h.tail)
+	return h.Words(first, fold(word(text[n-8-step:])^h.tail, word(text[n-8:])^h.final)+uint64(n))
+}
 
 // Views sets hashes[i] to the hash of the string at views[i].
 func (h *Hasher) Views(hashes []uint64, views []column.View, buffers [][]byte) {

@@ -15,6 +15,8 @@ type Function struct {
 	check func() func([]*column.Vector) error
 	// periods says what counts towards MinPeriods: the values at a position, frameRows, or nothing.
 	periods int
+	// paired has the position of a second value, if a row needs one to count.
+	paired []int
 	// bind returns the way to make each worker's evaluate.
 	bind func(*Sorted) func(*Worker) evaluate
 }
@@ -67,7 +69,7 @@ func (s *Sorted) withMinPeriods(f Function) func(*Worker) evaluate {
 	if f.check != nil { // it reads numbers from text
 		counting = aggregate.CountNumbers()
 	}
-	startCount := s.slide(counting, []int{f.periods}[:min(f.periods+1, 1)]...)
+	startCount := s.slide(counting, append([]int{f.periods}[:min(f.periods+1, 1)], f.paired...)...)
 	return func(w *Worker) evaluate {
 		evaluate, count := start(w), startCount(w)
 		var out column.Vector
@@ -95,8 +97,11 @@ func (s *Sorted) withMinPeriods(f Function) func(*Worker) evaluate {
 }
 
 // Fold is an aggregate of the values in the frame.
-func Fold(f aggregate.Function, position int) Function {
-	return Function{Type: f.Type, periods: position, check: f.Check, bind: func(s *Sorted) func(*Worker) evaluate { return s.slide(f, position) }}
+func Fold(f aggregate.Function, positions ...int) Function {
+	return Function{
+		Type: f.Type, periods: positions[0], paired: positions[1:], check: f.Check,
+		bind: func(s *Sorted) func(*Worker) evaluate { return s.slide(f, positions...) },
+	}
 }
 
 // Count counts the frame's rows or, given a position, its values there.
