@@ -28,6 +28,7 @@ type Table interface {
 type Properties struct {
 	Rows, RowBytes float64
 	Exact          bool // Rows is no estimate
+	Unsized        bool // nothing tells how many rows there are, as of a pipe
 	Order          []key.SortKey
 	// Span is the range of the first column of Order, as far as that is known.
 	Span format.Bound

@@ -63,7 +63,7 @@ func (s *Stream) Name() string { return "the tables" }
 // Properties implements Table.
 func (s *Stream) Properties() Properties {
 	const usualRows = 1e6
-	return Properties{Rows: usualRows, RowBytes: rowBytes(s.schema)}
+	return Properties{Rows: usualRows, RowBytes: rowBytes(s.schema), Unsized: true}
 }
 
 // Statistics implements Table. Nothing is known of tables that have yet to come.

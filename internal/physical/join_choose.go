@@ -120,17 +120,27 @@ func (j *joinPlanner) price(c *candidate, hasKeysAndBounds bool) {
 		// A few keys may have most of the rows, which no count of them shows, so an inequality that goes unused is taken to be dear.
 		c.work += probe.Rows * math.Sqrt(build.Rows) * estimate.MissCost
 	}
-	limit := j.Env.Pool.Limit()
+	limit, threads := j.Env.Pool.Limit(), j.Env.Settings.Threads
 	if j.Cluster != nil { // where every process must come to the same choice
-		limit = j.Cluster.TaskMemory
+		limit, threads = j.Cluster.TaskMemory, 1
 	}
-	spills := c.memory > float64(limit)/2
+	allowance := float64(join.Allowance(limit, limit, threads))
+	spills := c.memory > allowance
 	if spills {
-		c.memory, c.io = float64(limit)/2, build.Rows*build.RowBytes+probe.Rows*probe.RowBytes
-		c.work += both * estimate.BuildCost
+		// The build side stays in temporary files to the end, and the probe side only for a round, so it is dear to build a pipe that may not end.
+		rows := build.Rows
+		if c.build == left && build.Unbounded() && !probe.Unbounded() {
+			rows = max(rows, 4*probe.Rows)
+		}
+		c.memory, c.io = allowance, rows*build.RowBytes+probe.Rows*probe.RowBytes
+		c.work += (rows+probe.Rows)*estimate.PartitionCost + rows*estimate.BuildCost
 	}
-	if (spills || c.build == j.node.Leading) && !j.op.Unordered {
+	switch {
+	case j.op.Unordered:
+	case c.build == j.node.Leading:
 		c.work, c.delay = c.work+estimate.ReorderCost(j.rows), both
+	case spills:
+		c.work, c.delay = c.work+j.rows*estimate.MergeCost, both
 	}
 }
 

@@ -72,6 +72,7 @@ func (p *Planner) plan(ctx context.Context, node logical.Node, wanted float64) (
 	case *logical.Scan:
 		known := n.Table.Properties()
 		s.Operator, s.Rereadable = &stream.Scan{Table: n.Table, Positions: n.Positions, Fields: n.Output.Schema()}, known.Rereadable
+		s.Unsized = known.Unsized
 		s.follow(known, func(c int) int { return n.Positions[c] })
 	case *logical.Filter:
 		p.filter(s, n, in)

@@ -3,6 +3,7 @@ package physical
 import (
 	"context"
 	"math"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -119,4 +120,9 @@ func (s *Step) MostRows() float64 {
 		return min(rows, float64(sorted.Top))
 	}
 	return rows
+}
+
+// Unbounded reports whether the step may have any number of rows, since some come from an input whose size nothing tells.
+func (s *Step) Unbounded() bool {
+	return s.Unsized || slices.ContainsFunc(s.Inputs, (*Step).Unbounded)
 }

@@ -223,8 +223,8 @@ func (r *BufferReader) Page(page int) (_ *column.Batch, err error) {
 	r.loaded = append(slices.Delete(r.loaded, max(at, 0), max(at, 0)+1), l)
 	if at < 0 {
 		l.page = -1
-		if l.batch, err = l.read(r.buffer.pages[page].Block); err == nil {
-			l.page = page
+		if err = l.load(r.buffer.pages[page].Block); err == nil {
+			l.page, l.batch = page, l.unpack(l.places)
 		}
 	}
 	return l.batch, err

@@ -8,21 +8,30 @@ import (
 	"github.com/tenon/tenon/internal/format"
 )
 
-// Partition is rows in a store, in order.
+// Partition is rows in a store.
 type Partition []partitionBlock
 
 // partitionBlock is records, each after its size in four bytes.
 type partitionBlock struct {
 	Block
-	ticket int64
 	census
 }
+
+// partitionEntry is what a block takes in a partition, with the slack of a list that grows.
+const partitionEntry = 100
 
 // census counts some rows, and tells whether they have more than one key.
 type census struct {
 	rows, keyed int    // keyed leaves out those that can match nothing
 	hash        uint64 // of one key
 	mixed       bool
+}
+
+func (c *census) addKey(hash uint64) {
+	if !c.mixed {
+		c.mixed, c.hash = c.keyed > 0 && c.hash != hash, hash
+	}
+	c.keyed++
 }
 
 func (c *census) add(other census) {
@@ -50,41 +59,49 @@ func (s Partition) Repeats() bool { return s.census().keyed > 1 }
 
 // Split cuts the partition into pieces that can each be loaded in about the given bytes, if a row takes perRow beyond its cells.
 // There is always at least one.
-func (s Partition) Split(allowance int64, perRow int) []Partition {
-	pieces, size := []Partition{nil}, int64(0)
-	for _, b := range s {
+func (s Partition) Split(allowance int64, perRow int) (pieces []Partition) {
+	from, size := 0, int64(0)
+	for i, b := range s {
 		// Half as much again allows for long keys, which are held twice.
 		cost := int64(b.Size + b.Size/2 + b.rows*perRow)
-		if size += cost; size > allowance && size > cost {
-			pieces, size = append(pieces, nil), cost
+		if size += cost; size > allowance && i > from {
+			pieces, from, size = append(pieces, s[from:i:i]), i, cost
 		}
-		pieces[len(pieces)-1] = append(pieces[len(pieces)-1], b)
 	}
-	return pieces
+	return append(pieces, s[from:])
+}
+
+// firstRows returns the number of rows before each block, and then of all.
+func (s Partition) firstRows() []int64 {
+	firsts := make([]int64, len(s)+1)
+	for i, b := range s {
+		firsts[i+1] = firsts[i] + int64(b.rows)
+	}
+	return firsts
 }
 
 // Source returns the rows, which have the given schema. With numbered, a last column counts them from 0.
 func (s Partition) Source(env exec.Env, schema column.Schema, numbered bool) format.Source {
-	const morselBlocks = 8
-	firstRows := make([]int, len(s)+1)
-	for i, b := range s {
-		firstRows[i+1] = firstRows[i] + b.rows
-	}
-	return exec.Ranges(0, len(s), morselBlocks, func() exec.ReadRange {
+	const morselBatches = 8
+	firstRows, batchRows := s.firstRows(), env.Settings.BatchRows
+	blockBatches := int(firstRows[len(s)]) / max(len(s), 1) / batchRows
+	return exec.Ranges(0, len(s), max(morselBatches/max(blockBatches, 1), 1), func() exec.ReadRange {
 		reader := newBlockReader(env, schema)
 		var numbers column.Builder
 		return func(from, to int, push exec.Push) error {
 			defer reader.arena.Release()
 			for i := from; i < to; i++ {
-				batch, err := reader.read(s[i].Block)
-				if err != nil {
+				if err := reader.load(s[i].Block); err != nil {
 					return err
 				}
-				if numbered {
-					batch.Columns = append(slices.Clip(batch.Columns), exec.CountFrom(&numbers, int64(firstRows[i]), batch.Len))
-				}
-				if err := push(batch); err != nil {
-					return err
+				for row := 0; row < s[i].rows; row += batchRows {
+					batch := reader.unpack(reader.places[row:min(row+batchRows, s[i].rows)])
+					if numbered {
+						batch.Columns = append(slices.Clip(batch.Columns), exec.CountFrom(&numbers, firstRows[i]+int64(row), batch.Len))
+					}
+					if err := push(batch); err != nil {
+						return err
+					}
 				}
 			}
 			return nil

@@ -1,28 +1,22 @@
 package spill
 
 import (
-	"cmp"
 	"context"
-	"encoding/binary"
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
-	"github.com/tenon/tenon/internal/kernel/rows"
-	"github.com/tenon/tenon/internal/simd"
 )
 
-// Partitions is the sink that deals rows into parts. Each part keeps its rows' order.
+// Partitions is the sink that deals rows into parts, in no order. A worker's rows are in their parts once its morsel has ended.
 type Partitions struct {
-	env     exec.Env
-	router  func() Route // for each worker
-	lanes   []lane
-	tickets atomic.Int64
-	mutex   sync.Mutex
-	parts   []Partition
-	open    []exec.Consumer // of Unordered
+	env    exec.Env
+	router func() Route // for each worker
+	lanes  []lane
+	mutex  sync.Mutex
+	parts  []Partition
+	open   []exec.Consumer // of Unordered
 }
 
 // lane is a store for consecutive parts. Once they have been read, its memory can serve whatever they become.
@@ -46,14 +40,6 @@ func NewPartitions(env exec.Env, n int, router func() Route) *Partitions {
 	return p
 }
 
-// OnDisk makes parts that have no rows yet take no memory. It returns p.
-func (p *Partitions) OnDisk() *Partitions {
-	for _, l := range p.lanes {
-		l.DiskOnly = true
-	}
-	return p
-}
-
 // Len returns the number of parts.
 func (p *Partitions) Len() int { return len(p.parts) }
 
@@ -66,7 +52,7 @@ func (p *Partitions) Done(part int) {
 	}
 }
 
-// Unordered returns a sink whose rows reach their parts in no order, and so in full blocks. Flush must follow.
+// Unordered returns a sink that ignores where morsels end, and so fills its blocks. Flush must follow.
 func (p *Partitions) Unordered() exec.Sink { return unordered{p} }
 
 type unordered struct{ *Partitions }
@@ -97,12 +83,9 @@ func AffordableParts(env exec.Env) int {
 }
 
 // Part returns a part, once all rows have come. It is valid until Release.
-func (p *Partitions) Part(i int) Partition {
-	slices.SortStableFunc(p.parts[i], func(a, b partitionBlock) int { return cmp.Compare(a.ticket, b.ticket) })
-	return p.parts[i]
-}
+func (p *Partitions) Part(i int) Partition { return p.parts[i] }
 
-// All returns the parts, whose blocks are in no order.
+// All returns the parts.
 func (p *Partitions) All() []Partition { return p.parts }
 
 // Release frees the parts.
@@ -115,72 +98,23 @@ func (p *Partitions) Release() {
 // Consumer implements Sink.
 func (p *Partitions) Consumer() exec.Consumer {
 	n := len(p.parts)
-	return &partitioner{
-		Partitions: p, route: p.router(), blocks: make([]openBlock, n),
+	return &partitioner{Partitions: p, dealer: dealer{
+		route: p.router(), blocks: make([]openBlock, n), blockRows: p.env.Settings.BatchRows,
 		blockBytes: int(min(64<<10, 4<<20/int64(n), p.env.Pool.Limit()/int64(32*n*p.env.Settings.Threads))),
-	}
+	}}
 }
 
 type partitioner struct {
+	exec.NoMorsels
 	*Partitions
-	route      Route
-	routes     []uint32
-	packer     rows.Packer
-	blocks     []openBlock
-	blockBytes int
-	records    []byte
-	addresses  []uintptr
-	ticket     int64
+	dealer
+	records []byte
 }
 
-type openBlock struct {
-	bytes []byte
-	census
-}
-
-func (p *partitioner) Begin() { p.ticket = p.tickets.Add(1) }
 func (p *partitioner) Close() {}
 
 func (p *partitioner) Push(_ context.Context, batch *column.Batch) error {
-	p.routes = column.Resize(p.routes, batch.Len)
-	keys, err := p.route(p.routes, batch)
-	if err != nil {
-		return err
-	}
-	if _, err := p.packer.Load(batch.Columns, batch.Len); err != nil {
-		return err
-	}
-	p.prefetch()
-	for i, part := range p.routes {
-		block, room := &p.blocks[part], 4+p.packer.Room(i)
-		at := len(block.bytes)
-		if at+room > cap(block.bytes) {
-			block.bytes = slices.Grow(block.bytes, room)
-		}
-		block.bytes = block.bytes[:p.packer.Put(block.bytes[:cap(block.bytes)], at+4, i)]
-		binary.LittleEndian.PutUint32(block.bytes[at:], uint32(len(block.bytes)-at))
-		if block.rows++; keys != nil && keys[i] != 0 {
-			block.add(census{keyed: 1, hash: keys[i]})
-		}
-		if len(block.bytes) >= p.blockBytes || block.rows == p.env.Settings.BatchRows {
-			if err := p.save(block.bytes, int(part), int(part)+1); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// prefetch loads the ends of the blocks that the rows go to, since all the blocks together are larger than the cache.
-func (p *partitioner) prefetch() {
-	p.addresses = p.addresses[:0]
-	for i := 0; i < len(p.blocks) && i < len(p.routes); i++ {
-		if block := p.blocks[i].bytes; len(block) < cap(block) {
-			end := simd.Address(&block[:cap(block)][len(block)])
-			p.addresses = append(p.addresses, end, end+simd.CacheLine, end+2*simd.CacheLine, end+3*simd.CacheLine)
-		}
-	}
-	simd.Prefetch(p.addresses)
+	return p.deal(batch, func(part int) error { return p.save(p.blocks[part].bytes, part, part+1) })
 }
 
 // End stores each lane's blocks at once, for fewer system calls.
@@ -203,17 +137,19 @@ func (p *partitioner) save(records []byte, from, to int) error {
 		return nil
 	}
 	whole, err := p.laneOf(from).Put(records)
+	if err != nil {
+		return err
+	}
 	p.mutex.Lock()
-	defer p.mutex.Unlock()
+	entries := 0
 	for part, offset := from, 0; part < to; part++ {
 		block := &p.blocks[part]
 		if block.rows > 0 {
-			p.parts[part] = append(p.parts[part], partitionBlock{whole.Part(offset, len(block.bytes)), p.ticket, block.census})
+			p.parts[part], entries = append(p.parts[part], partitionBlock{whole.Part(offset, len(block.bytes)), block.census}), entries+1
 		}
-		if offset += len(block.bytes); cap(block.bytes) > 4*p.blockBytes { // one long row made it so
-			block.bytes = nil
-		}
-		*block = openBlock{bytes: block.bytes[:0]}
+		offset += len(block.bytes)
+		block.empty(4 * p.blockBytes)
 	}
-	return err
+	p.mutex.Unlock()
+	return p.laneOf(from).index(entries * partitionEntry)
 }

@@ -9,10 +9,9 @@ import (
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/rows"
 	"github.com/tenon/tenon/internal/memory"
-	"github.com/tenon/tenon/internal/storage"
 )
 
-// Store keeps blocks of bytes: in memory while much of the budget is free, and from then on in a temporary file.
+// Store keeps blocks of bytes: in memory while much of the budget is free, and otherwise in a temporary file.
 // It is safe for concurrent use.
 type Store struct {
 	// DiskOnly sends every later block to the file.
@@ -21,8 +20,9 @@ type Store struct {
 	env   exec.Env
 	mutex sync.Mutex
 	arena *memory.Arena
-	file  *storage.Temp
-	size  int64 // of the file
+	file  *file
+
+	indexed, charged int64 // the bytes of the owner's list of blocks, and what has been charged for them
 }
 
 // Block is some bytes in a store.
@@ -60,7 +60,8 @@ func (s *Store) Put(block []byte) (Block, error) {
 	case err != nil:
 		return b, err
 	case b.bytes == nil:
-		return b, s.file.WriteAt(block, b.offset)
+		b.offset, err = s.file.append(block)
+		return b, err
 	}
 	copy(b.bytes, block)
 	return b, nil
@@ -79,7 +80,24 @@ func (s *Store) Fill(size int, scratch *[]byte, fill func([]byte) error) (Block,
 	if err := fill(*scratch); err != nil {
 		return b, err
 	}
-	return b, s.file.WriteAt(*scratch, b.offset)
+	b.offset, err = s.file.append(*scratch)
+	return b, err
+}
+
+// index charges the budget for some more bytes of the list that the store's owner keeps of its blocks.
+func (s *Store) index(bytes int) error {
+	const step = 4 << 10
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.indexed += int64(bytes); s.indexed <= s.charged {
+		return nil
+	}
+	more := s.indexed - s.charged + step
+	if err := s.env.Pool.Charge(more); err != nil {
+		return err
+	}
+	s.charged += more
+	return nil
 }
 
 // Resident returns the bytes of memory that the blocks take. No Put may be under way.
@@ -89,18 +107,16 @@ func (s *Store) place(size int) (b Block, err error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	b.Size, b.store = size, s
-	if s.file == nil && !s.DiskOnly && plentiful(s.env) {
+	if !s.DiskOnly && plentiful(s.env) {
 		if b.bytes, err = s.arena.Alloc(size + Padding); !memory.Refused(err) {
 			return b, err
 		}
 	}
 	if s.file == nil {
-		if s.file, err = s.env.Store.Temp(); err != nil {
+		if s.file, err = newFile(s.env); err != nil {
 			return b, err
 		}
 	}
-	b.offset = s.size
-	s.size += int64(size)
 	s.env.Spilled.Add(int64(size))
 	return b, nil
 }
@@ -114,13 +130,23 @@ func (b Block) Load(arena *memory.Arena) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return bytes, b.store.file.ReadAt(bytes[:b.Size], b.offset)
+	return b.loadInto(bytes)
+}
+
+// loadInto is Load for a caller that has the room.
+func (b Block) loadInto(room []byte) ([]byte, error) {
+	if b.bytes != nil {
+		return b.bytes, nil
+	}
+	return room, b.store.file.read(room[:b.Size], b.offset)
 }
 
 // Release frees the blocks. It may be called again.
 func (s *Store) Release() {
+	_ = s.env.Pool.Charge(-s.charged) // which cannot fail
+	s.indexed, s.charged = 0, 0
 	if s.arena.Release(); s.file != nil {
-		_ = s.file.Close() // nothing that it holds is wanted
+		_ = s.file.temp.Close() // nothing that it holds is wanted
 		s.file = nil
 	}
 }
@@ -133,23 +159,30 @@ type blockReader struct {
 	arena    *memory.Arena
 	unpacker *rows.Unpacker
 	places   []rows.Place
+	widest   int // of the records
 }
 
 func newBlockReader(env exec.Env, schema column.Schema) *blockReader {
 	return &blockReader{arena: memory.NewArena(env.Pool), unpacker: rows.NewUnpacker(schema)}
 }
 
-// read returns a block's rows, valid until the next call or the arena's release.
-func (r *blockReader) read(b Block) (*column.Batch, error) {
+// load makes a block's records the reader's places, until the next call or the arena's release.
+func (r *blockReader) load(b Block) error {
 	r.arena.Release()
 	block, err := b.Load(r.arena)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	r.places = r.places[:0]
-	for at := 0; at < b.Size; at += RecordSize(block[at:]) {
-		r.places = append(r.places, rows.PlaceOf(0, at+4))
+	r.places, r.widest = r.places[:0], 0
+	for at, size := 0, 0; at < b.Size; at += size {
+		size = RecordSize(block[at:])
+		r.places, r.widest = append(r.places, rows.PlaceOf(0, at+4)), max(r.widest, size)
 	}
 	r.unpacker.SetBlocks([][]byte{block})
-	return &column.Batch{Len: len(r.places), Columns: r.unpacker.UnpackAt(r.places)}, nil
+	return nil
+}
+
+// unpack returns the rows at some places, valid until the next call.
+func (r *blockReader) unpack(places []rows.Place) *column.Batch {
+	return &column.Batch{Len: len(places), Columns: r.unpacker.UnpackAt(places)}
 }

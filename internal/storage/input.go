@@ -64,6 +64,9 @@ func (in *Input) IsUsedUp() bool { return in.IsStream() && in.scanned && in.reop
 // Size returns the length of an input that is not a stream.
 func (in *Input) Size() int64 { return in.size }
 
+// IsUnsized reports whether nothing tells the input's length.
+func (in *Input) IsUnsized() bool { return in.IsStream() && !in.peekedAll && in.packed <= 0 }
+
 // LikelySize guesses the length of any input. One that gives no clue is taken to be large.
 func (in *Input) LikelySize() int64 {
 	const usualCompression, large = 5, 1 << 30

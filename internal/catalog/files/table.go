@@ -73,6 +73,7 @@ func (t *Table) Properties() catalog.Properties {
 	known := t.table.Properties()
 	own := catalog.Properties{
 		Rows: float64(known.Rows), RowBytes: float64(known.RowBytes), Exact: known.Exact, Span: known.Span, Rereadable: t.files != nil || !t.input.IsStream(),
+		Unsized: t.files == nil && t.input.IsUnsized(),
 	}
 	for _, by := range known.Order {
 		if !t.schema[by.Position].Type.Equal(t.table.Schema()[by.Position].Type) {

@@ -14,7 +14,7 @@ import (
 
 // joinBlocks runs the probe part against each block of a build part. Only after the last is it known which probe rows
 // stand alone; they are then joined to nothing.
-func (r *run) joinBlocks(ctx context.Context, to targets, blocks []spill.Partition, probe spill.Partition) error {
+func (r *run) joinBlocks(ctx context.Context, to targets, part *buildPart, probe spill.Partition, last bool) error {
 	rows := probe.Rows()
 	words := column.BitmapWords(rows)
 	bits, err := memory.Zeros[uint64](r.Env.Pool, 3*words)
@@ -30,12 +30,12 @@ func (r *run) joinBlocks(ctx context.Context, to targets, blocks []spill.Partiti
 		}
 	}
 	// With --nulls-equal, a row with an empty key need not stand alone, so those are counted in a pass that tries every row.
-	winners, empty, err := r.closestBlocks(ctx, blocks, probes, rows)
+	winners, empty, err := r.closestBlocks(ctx, part.blocks, probes, rows)
 	if err != nil {
 		return err
 	}
 	defer memory.Free(r.Env.Pool, winners)
-	for i, block := range blocks {
+	for i := range part.blocks {
 		for row, winner := range winners {
 			if tried.Clear(row); int(winner) == i+1 {
 				tried.Set(row)
@@ -43,7 +43,7 @@ func (r *run) joinBlocks(ctx context.Context, to targets, blocks []spill.Partiti
 		}
 		clear(missed)
 		prober := r.prober(to).OfBlock(exec.Mark(missed), r.Build == left)
-		report, err := r.joinFeeds(ctx, r.Env, prober, r.partition(r.Build, block, false), marked(tried, true))
+		report, err := r.joinBlock(ctx, prober, &part.blocks[i], marked(tried, true), last)
 		if err != nil {
 			return err
 		}
@@ -65,8 +65,9 @@ func (r *run) joinBlocks(ctx context.Context, to targets, blocks []spill.Partiti
 	}
 	probed := r.probeSide(&report)
 	probed.Rows, probed.Matched, probed.EmptyKeys = int64(rows), int64(rows)-probed.Unmatched, empty
-	whole := slices.Concat(blocks...)
-	report.ManyToMany = whole.Repeats() && probed.Matched > 1 && !prober.byPairs()
+	whole := part.rows
+	part.matches += probed.Matched
+	report.ManyToMany = whole.Repeats() && part.matches > 1 && !prober.byPairs()
 	r.total.add(report)
 	if err == nil && whole.Repeats() && r.Sides[r.Build].Unique { // no block had two of them, so there are few
 		return r.checkKeys(ctx, r.Env, r.Build, r.partition(r.Build, whole, false))
@@ -83,7 +84,7 @@ func (n *Join) probeSide(report *spec.JoinReport) *spec.SideReport {
 
 // closestBlocks returns, for an as-of join, the block in which each probe row has its match, counting from 1, or 0.
 // It also counts the probe rows that have empty keys.
-func (r *run) closestBlocks(ctx context.Context, blocks []spill.Partition, probes feed, rows int) (_ []int32, empty int64, err error) {
+func (r *run) closestBlocks(ctx context.Context, blocks []buildBlock, probes feed, rows int) (_ []int32, empty int64, err error) {
 	if r.AsOf == nil {
 		return nil, 0, nil
 	}
@@ -107,7 +108,7 @@ func (r *run) closestBlocks(ctx context.Context, blocks []spill.Partition, probe
 		}
 		closest.Block++
 		var report spec.JoinReport
-		report, err = r.joinFeeds(ctx, r.Env, prober, r.partition(r.Build, blocks[i], false), probes)
+		report, err = r.joinFeeds(ctx, r.Env, prober, r.partition(r.Build, blocks[i].rows, false), probes)
 		empty = r.probeSide(&report).EmptyKeys
 	}
 	return closest.Winners, empty, err

@@ -91,14 +91,15 @@ func (r *run) results() (fields column.Schema, from [][2]int) {
 	for _, c := range r.wanted {
 		fields, from = append(fields, r.Fields[c]), append(from, r.From[c])
 	}
-	if r.numbered && len(r.wanted) > 0 {
+	if r.merges || r.numbered && len(r.wanted) > 0 {
 		for _, side := range []int{r.Leading, 1 - r.Leading} {
 			if r.Kind.LeftOnly() {
 				side = left
 			}
 			source := [2]int{exec.Absent, exec.Absent}
-			source[side] = r.readings[side].ordinal
-			fields, from = append(fields, exec.OrdinalField), append(from, source)
+			if source[side] = r.readings[side].ordinal; source[side] != exec.Absent {
+				fields, from = append(fields, exec.OrdinalField), append(from, source)
+			}
 		}
 	}
 	return fields, from

@@ -11,46 +11,43 @@ import (
 // BytesPerRow is what a build row takes beyond its cells: its key, its place, and its share of the index.
 const BytesPerRow = 52
 
-// Overflow is the sink that fills a build side up to an allowance, and gives every later morsel to another sink.
-type Overflow struct {
-	Build       *BuildSide
-	Allowance   int64
-	ExtraPerRow int // what the join will need for each row, beyond holding it
-	Rest        exec.Sink
-	overflowed  atomic.Bool
+// overflow is the sink that fills a build side up to an allowance, and gives every later morsel to another sink.
+type overflow struct {
+	build      *BuildSide
+	allowance  int64
+	perRow     int              // what the join will need for each row, beyond its cells
+	rest       func() exec.Sink // called by each worker that needs it
+	overflowed atomic.Bool
 }
 
-// Full reports whether the build side has passed its allowance.
-func (o *Overflow) Full() bool {
-	if o.Build.bytes.Load()+o.Build.arrived.Load()*int64(BytesPerRow+o.ExtraPerRow) > o.Allowance {
+// held returns what the join needs for the rows so far.
+func (o *overflow) held() int64 { return o.build.bytes.Load() + o.build.arrived.Load()*int64(o.perRow) }
+
+// full reports whether the build side has passed its allowance.
+func (o *overflow) full() bool {
+	if o.held() > o.allowance {
 		o.overflowed.Store(true)
 	}
 	return o.overflowed.Load()
 }
 
-// Consumer implements Sink.
-func (o *Overflow) Consumer() exec.Consumer {
-	return &overflowing{step: o, both: exec.Consumers{o.Build.Consumer(), o.Rest.Consumer()}}
+func (o *overflow) Consumer() exec.Consumer {
+	return &overflowing{Consumer: o.build.Consumer(), step: o}
 }
 
 type overflowing struct {
-	step    *Overflow
-	both    exec.Consumers
-	current exec.Consumer
+	exec.Consumer
+	step     *overflow
+	diverted bool
 }
 
 func (o *overflowing) Begin() {
-	if o.current = o.both[0]; o.step.Full() {
-		o.current = o.both[1]
+	if !o.diverted && o.step.full() {
+		o.Consumer.Close()
+		o.Consumer, o.diverted = o.step.rest().Consumer(), true
 	}
-	o.current.Begin()
+	o.Consumer.Begin()
 }
-
-func (o *overflowing) Push(ctx context.Context, batch *column.Batch) error {
-	return o.current.Push(ctx, batch)
-}
-func (o *overflowing) End(ctx context.Context) error { return o.current.End(ctx) }
-func (o *overflowing) Close()                        { o.both.Close() }
 
 // Replay pushes the build rows into sink as they came. The payload must have every column.
 func (h *BuildSide) Replay(ctx context.Context, sink exec.Sink) error {

@@ -42,6 +42,10 @@ type Prober struct {
 	// These get the rows of each side that match nothing: whole probe batches, and the payload. Either may be nil.
 	UnmatchedProbe, UnmatchedBuild exec.Sink
 
+	// earlier, if not nil, has the build rows that matched in earlier rounds, and more says that another round will follow.
+	earlier column.Bitmap
+	more    bool
+
 	silent    bool           // it gives no probe rows, though it is a semi or anti join
 	condition *gpu.Condition // the residual, if it is on the device
 	indicator *column.Vector
@@ -83,13 +87,32 @@ func (j *Prober) byPairs() bool { return j.searcher != nil || j.Residual != nil 
 // Account reports on the rows probed so far, with the probe side as Left. Call it once, when probing has stopped.
 func (j *Prober) Account() (report spec.JoinReport, matched column.Bitmap) {
 	matched, report.ManyToMany = j.tally.Finish(j.byPairs())
+	if j.earlier != nil {
+		report.ManyToMany = j.recall(matched) || report.ManyToMany
+	}
 	side := func(rows, matched, empty int64) spec.SideReport {
 		return spec.SideReport{Rows: rows, Matched: matched, Unmatched: rows - matched, EmptyKeys: empty}
 	}
 	report.Left = side(j.tally.ProbeRows, j.tally.ProbeMatched, j.empty.Load())
-	report.Right = side(int64(j.Build.Len()), int64(matched.Count(j.Build.Len())), j.Build.empty)
-	report.Rows = j.rows.Load() + int64(j.lastRows(matched))
+	if report.Rows = j.rows.Load(); !j.more {
+		report.Right = side(int64(j.Build.Len()), int64(matched.Count(j.Build.Len())), j.Build.empty)
+		report.Rows += int64(j.lastRows(matched))
+	}
 	return report, matched
+}
+
+// recall makes both matched and earlier the union of the two. It reports whether a key that repeats was in both.
+func (j *Prober) recall(matched column.Bitmap) (manyToMany bool) {
+	if index := j.Build.index; !index.Unique() && !j.byPairs() {
+		for row := 0; row < index.Len() && !manyToMany; row++ {
+			manyToMany = matched.Get(row) && j.earlier.Get(row) && len(index.Group(uint32(row))) > 1
+		}
+	}
+	for w := range j.earlier {
+		j.earlier[w] |= matched[w]
+	}
+	copy(matched, j.earlier)
+	return manyToMany
 }
 
 func (j *Prober) givesBuildRows() bool {
@@ -109,6 +132,9 @@ func (j *Prober) lastRows(matched column.Bitmap) int {
 
 // Finish sends on the build rows that come by themselves, and those that match nothing.
 func (j *Prober) Finish(ctx context.Context, matched column.Bitmap) error {
+	if j.more {
+		return nil
+	}
 	rows := j.lastRows(matched)
 	err := j.admit(rows)
 	if err == nil && rows > 0 {

@@ -21,6 +21,7 @@ type run struct {
 	wanted   []int
 	filters  *[2]format.Filters // by side
 	numbered bool               // the rows of each side end in an ordinal, and the result's in both, for sorting back into order
+	merges   bool               // the result ends in the ordinals that the readings have, for merging the parts' rows
 	readings [2]*reading        // by side
 	spilled  bool
 	admitted *atomic.Int64

@@ -40,18 +40,18 @@ func (s *Side) KeyError(batch *column.Batch, err error) error {
 	}
 }
 
-// NewPartitions returns n empty parts for a side of a join. Sides that are to be joined must have the same hasher.
-func NewPartitions(env exec.Env, side *Side, hasher hash.Hasher, n int) *spill.Partitions {
-	emptyMatches := key.EmptyMatches(side.Rules, side.NullsEqual)
-	p := spill.NewPartitions(env, n, func() spill.Route {
-		encoder := key.NewEncoder(side.Rules, side.NullsEqual)
+// partitions returns n empty parts for the side. Sides that are to be joined must have the same hasher.
+func (s *Side) partitions(env exec.Env, hasher hash.Hasher, n int) *spill.OrderedPartitions {
+	emptyMatches := key.EmptyMatches(s.Rules, s.NullsEqual)
+	return spill.NewOrderedPartitions(env, n, func() spill.Route {
+		encoder := key.NewEncoder(s.Rules, s.NullsEqual)
 		var picked []*column.Vector
 		var hashes []uint64
 		return func(parts []uint32, batch *column.Batch) ([]uint64, error) {
-			picked, hashes = column.Pick(picked, batch.Columns, side.Keys), column.Resize(hashes, batch.Len)
+			picked, hashes = column.Pick(picked, batch.Columns, s.Keys), column.Resize(hashes, batch.Len)
 			keys, err := encoder.Encode(picked)
 			if err != nil {
-				return nil, side.KeyError(batch, err)
+				return nil, s.KeyError(batch, err)
 			}
 			hasher.Views(hashes, keys.Views, keys.Buffers)
 			for i, hash := range hashes {
@@ -62,5 +62,4 @@ func NewPartitions(env exec.Env, side *Side, hasher hash.Hasher, n int) *spill.P
 			return hashes, nil
 		}
 	})
-	return p.OnDisk() // the memory is wanted for building a part
 }

@@ -164,18 +164,3 @@ func (r *pullReader) Read(push func(*column.Batch) error) (err error) {
 }
 
 func (*pullReader) Close() {}
-
-// InPieces calls each for one small piece after another of the rows that run pushes.
-func InPieces(ctx context.Context, env exec.Env, run func(context.Context, exec.Sink) error, each func(format.Source) error) error {
-	in := &Input{Run: run} // with no keys, any rows are in order
-	defer in.Start(ctx, env)()
-	for {
-		spans, err := in.takeWhile(ctx, in.bundleBytes, anyChunk)
-		if err == nil && len(spans) > 0 {
-			err = each(spans.Source())
-		}
-		if spans.Release(); err != nil || len(spans) == 0 {
-			return err
-		}
-	}
-}

@@ -9,6 +9,8 @@ const (
 	CopyCost       = 40.0  // to check a row's order and put it in a range
 	SearchCost     = 25.0  // for each step of a binary search, or of sorting for one
 	PairCost       = 10.0  // to try a condition on a pair, or to make a row of it
+	PartitionCost  = 60.0  // to deal a row to a part, and unpack it there
+	MergeCost      = 60.0  // to merge a row of a part back into order
 	MemoryByteCost = 0.5   // for fresh memory
 	SpillByteCost  = 1.0   // to write a byte and read it back
 )
