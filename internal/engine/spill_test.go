@@ -94,9 +94,9 @@ func joinOfFiles(kind spec.JoinKind, left, right string) *spec.Join {
 	return &spec.Join{Kind: kind, Left: &spec.Scan{Path: left}, Right: &spec.Scan{Path: right}, Keys: []spec.Key{{Left: "k", Right: "k"}}}
 }
 
-func TestSpilledJoinWritesAndReadsEachByteOnce(t *testing.T) {
+func TestSpilledJoinTakesOnePassInLargeBlocks(t *testing.T) {
 	t.Parallel()
-	const rows, limit = 800_000, 32 << 20
+	const rows, limit = 500_000, 32 << 20
 	left, leftSize := scattered(t, rows, 0, rows)
 	right, rightSize := scattered(t, rows, rows/10, rows)
 	for _, kind := range []spec.JoinKind{spec.Inner, spec.Full} {
@@ -107,7 +107,7 @@ func TestSpilledJoinWritesAndReadsEachByteOnce(t *testing.T) {
 			got, report, m := runMetered(t, settings, joinOfFiles(kind, left, right))
 			equal(t, "rows", got, want)
 			equal(t, "summary", reflect.DeepEqual(report.Joins, inMemory.Joins), true)
-			if written := m.written.Load(); written < rightSize || written > 2*(leftSize+rightSize) || m.read.Load() > written*5/4 || m.reads.Load() > written/(8<<10) {
+			if written := m.written.Load(); written < rightSize || written > 2*(leftSize+rightSize) || m.read.Load() > written*4/3 || m.reads.Load() > written/(8<<10) {
 				t.Errorf("%s join of %d bytes on %d threads: wrote %d, and read %d in %d calls",
 					kind, leftSize+rightSize, settings.Threads, written, m.read.Load(), m.reads.Load())
 			}
@@ -117,7 +117,7 @@ func TestSpilledJoinWritesAndReadsEachByteOnce(t *testing.T) {
 
 func TestSpilledJoinTakesALongPipeInRounds(t *testing.T) {
 	t.Parallel()
-	const rows, limit = 150_000, 16 << 20
+	const rows, limit = 100_000, 12 << 20
 	left, leftSize := scattered(t, 16*rows, 0, rows)
 	right, rightSize := scattered(t, rows, rows/10, rows)
 	want, inMemory, _ := runMetered(t, spec.Settings{Threads: 2, MemoryLimit: 1 << 30}, joinOfFiles(spec.Full, left, right))

@@ -84,6 +84,19 @@ func (f *file) write(e *extent) error {
 	return nil
 }
 
+// flush writes the open extent, and lets go of the file's memory. No other call may be under way.
+func (f *file) flush() error {
+	if len(f.unwritten) > 0 {
+		open := f.unwritten[0]
+		if err := f.write(open); err != nil {
+			return err
+		}
+		f.size = open.offset + int64(f.extentSize)
+	}
+	f.spare = nil
+	return nil
+}
+
 // read fills dst with some of what one call has appended. Only the ends of that can be in extents that are still unwritten.
 func (f *file) read(dst []byte, offset int64) error {
 	f.mutex.Lock()

@@ -59,8 +59,9 @@ func roomy(env exec.Env) bool { return env.Pool.Limit() >= int64(env.Settings.Th
 
 // NewOrderedPartitions returns n empty parts, and calls router once for each worker.
 func NewOrderedPartitions(env exec.Env, n int, router func() Route) *OrderedPartitions {
+	laneParts := min(max(n/8, 8), mostLaneParts) // so that most of the disk that they take serves again for what they become
 	p := &OrderedPartitions{
-		Partitions: NewPartitions(env, n, router), blockBytes: blockSize(env, n), handBytes: exec.BatchBytes(env) / 2, filling: make([]openBlock, n),
+		Partitions: newPartitions(env, n, laneParts, router), blockBytes: blockSize(env, n), handBytes: exec.BatchBytes(env) / 2, filling: make([]openBlock, n),
 	}
 	p.order = exec.NewSequencer(exec.WaitingRoom(env, 2<<20), p.collect)
 	for _, l := range p.lanes {
@@ -149,7 +150,13 @@ func (p *OrderedPartitions) Flush() error {
 		p.seal(part)
 	}
 	p.spare = nil
-	return p.storeFull()
+	err := p.storeFull()
+	for _, l := range p.lanes {
+		if err == nil && l.file != nil {
+			err = l.file.flush()
+		}
+	}
+	return err
 }
 
 // Release frees the parts. It may be called again.

@@ -32,7 +32,12 @@ type Route func(parts []uint32, batch *column.Batch) (keys []uint64, err error)
 
 // NewPartitions returns n empty parts, and calls router once for each worker.
 func NewPartitions(env exec.Env, n int, router func() Route) *Partitions {
-	const laneParts = 32
+	return newPartitions(env, n, mostLaneParts, router)
+}
+
+const mostLaneParts = 32
+
+func newPartitions(env exec.Env, n, laneParts int, router func() Route) *Partitions {
 	p := &Partitions{env: env, router: router, parts: make([]Partition, n)}
 	for from := 0; from < n; from += laneParts {
 		p.lanes = append(p.lanes, lane{NewStore(env), from, min(from+laneParts, n), new(atomic.Int32)})
