@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/diag/opt"
@@ -64,7 +63,7 @@ func (b *Binder) join(q *spec.Join, inputs []relation) (_ logical.Node, err erro
 }
 
 func noKeys(sides [2]relation) error {
-	shared := slices.DeleteFunc(sides[left].schema.Names(), func(name string) bool { return catalog.Candidates(sides[right].schema, name) == nil })
+	shared := slices.DeleteFunc(sides[left].schema.Names(), func(name string) bool { return sides[right].names.Candidates(name) == nil })
 	hint := opt.Condition.Pass()
 	if len(shared) > 0 {
 		hint += diag.Textf("; both sides have %s", diag.List(shared))

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/diag/opt"
@@ -22,7 +21,7 @@ func (b *Binder) joinScope(sides [2]relation) expr.Scope {
 			if qualifier != "" {
 				name = qualifier + "." + name
 			}
-			switch l, r := catalog.Candidates(sides[left].schema, name), catalog.Candidates(sides[right].schema, name); {
+			switch l, r := sides[left].names.Candidates(name), sides[right].names.Candidates(name); {
 			case l == nil && r == nil:
 				return 0, column.Field{}, b.resolver().MissingColumn(joined(slices.Concat(sides[left].columns, sides[right].columns)), name)
 			case r == nil:

@@ -15,23 +15,27 @@ type relation struct {
 	logical.Node
 	columns logical.Columns
 	schema  column.Schema
+	names   *catalog.Names
 	// end is greater than the ID of each of its columns, and than that of no column that is bound later.
 	end int
 }
 
 func (b *Binder) relation(node logical.Node) relation {
-	columns := node.Columns()
-	return relation{node, columns, columns.Schema(), b.IDs.Next()}
+	return relation{Node: node, end: b.IDs.Next()}.with(node.Columns())
 }
 
 // with returns rows of the same name that have other columns.
 func (r relation) with(columns logical.Columns) relation {
 	r.columns, r.schema = columns, columns.Schema()
+	r.names = catalog.NamesOf(r.schema)
 	return r
 }
 
 // Schema implements catalog.Relation.
 func (r relation) Schema() column.Schema { return r.schema }
+
+// Names implements catalog.Indexed.
+func (r relation) Names() *catalog.Names { return r.names }
 
 // without returns the columns that are not listed.
 func (r relation) without(listed logical.Columns) logical.Columns {

@@ -26,6 +26,9 @@ func (b *Binder) scan(q *spec.Scan, _ []relation) (logical.Node, error) {
 		b.origins = map[int][]origin{}
 	}
 	scan := b.scanOf(table)
+	if !table.HasMergedNumbers() {
+		return scan, nil
+	}
 	for position, c := range scan.Output {
 		b.origins[c.ID] = []origin{{table, position}}
 	}
@@ -66,20 +69,17 @@ func filesOf(node logical.Node) (table *files.Table) {
 // union matches its inputs' columns by name.
 func (b *Binder) union(inputs []relation) *logical.Union {
 	schema, places := catalog.MatchColumns(b.Notes, inputs...)
-	u := new(logical.Union)
-	for _, c := range b.IDs.NewColumns(schema) {
-		u.Output = append(u.Output, logical.UnionColumn{Column: c, From: slices.Repeat([]int{logical.None}, len(inputs)), Amounts: make([]*column.Spelling, len(inputs))})
-	}
+	u := &logical.Union{Output: b.IDs.NewColumns(schema)}
 	for i, input := range inputs {
-		u.Sources = append(u.Sources, input.Node)
+		parts, table := make(map[int]logical.UnionPart, len(places[i])), filesOf(input.Node)
 		for position, place := range places[i] {
-			c := &u.Output[place]
-			c.From[i] = input.columns[position].ID
-			b.derive(c.ID, c.From[i])
-			if table := filesOf(input.Node); table != nil {
-				c.Amounts[i] = table.Amounts(position)
+			id, part := u.Output[place].ID, logical.UnionPart{ID: input.columns[position].ID}
+			if b.derive(id, part.ID); table != nil {
+				part.Amounts = table.Amounts(position)
 			}
+			parts[id] = part
 		}
+		u.Sources, u.Parts = append(u.Sources, input.Node), append(u.Parts, parts)
 	}
 	return u
 }

@@ -54,7 +54,8 @@ func sampleOf(v *column.Vector) format.Sample {
 }
 
 func (t *values) Run(ctx context.Context, want exec.Request, sink exec.Sink) error {
-	return exec.Run(ctx, t.env, exec.Batches(t.spec.Batches(t.env.Settings.BatchRows), want.Columns), sink)
+	env := t.env.At(want.Pace)
+	return exec.Run(ctx, env, exec.Batches(t.spec.Batches(env.Settings.BatchRows), want.Columns), sink)
 }
 
 type buffered struct {

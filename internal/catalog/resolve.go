@@ -11,13 +11,47 @@ import (
 
 func looseName(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
 
+// Names finds columns by name, in time that does not grow with their number once it has been asked a few times.
+type Names struct {
+	schema       column.Schema
+	asked        int
+	exact, loose map[string][]int
+}
+
+// NamesOf returns those of some columns, whose names must not change.
+func NamesOf(schema column.Schema) *Names { return &Names{schema: schema} }
+
 // Candidates returns the columns with exactly that name or, failing those, with that name but for case and outer spaces.
+func (n *Names) Candidates(name string) []int {
+	const mostSearches = 8 // an index costs about so many
+	if n.asked++; n.asked <= mostSearches {
+		return Candidates(n.schema, name)
+	}
+	if n.exact == nil {
+		n.exact, n.loose = make(map[string][]int, len(n.schema)), make(map[string][]int, len(n.schema))
+		for i, field := range n.schema {
+			n.add(i, field.Name)
+		}
+	}
+	if found := n.exact[name]; found != nil {
+		return found
+	}
+	return n.loose[looseName(name)]
+}
+
+func (n *Names) add(position int, name string) {
+	loose := looseName(name)
+	n.exact[name], n.loose[loose] = append(n.exact[name], position), append(n.loose[loose], position)
+}
+
+// Candidates is Names.Candidates for a single name.
 func Candidates(schema column.Schema, name string) []int {
 	var exact, loose []int
+	wanted := looseName(name)
 	for i, field := range schema {
 		if field.Name == name {
 			exact = append(exact, i)
-		} else if looseName(field.Name) == looseName(name) {
+		} else if exact == nil && looseName(field.Name) == wanted {
 			loose = append(loose, i)
 		}
 	}
@@ -25,6 +59,11 @@ func Candidates(schema column.Schema, name string) []int {
 		return exact
 	}
 	return loose
+}
+
+// Indexed is a Relation that keeps its Names, since many will be looked up.
+type Indexed interface {
+	Names() *Names
 }
 
 // Resolver finds columns by name. The zero value gives no notes, and only the hints that a schema can.
@@ -41,7 +80,11 @@ func NewResolver(notes *diag.Notes, whyMissing func(schema column.Schema, name s
 // Resolve returns the position of the one column that name means.
 func (r Resolver) Resolve(relation Relation, name string) (int, error) {
 	schema := relation.Schema()
-	switch found := Candidates(schema, name); len(found) {
+	names := NamesOf(schema)
+	if indexed, ok := relation.(Indexed); ok {
+		names = indexed.Names()
+	}
+	switch found := names.Candidates(name); len(found) {
 	case 0:
 		return 0, r.MissingColumn(relation, name)
 	case 1:
@@ -58,15 +101,16 @@ func (r Resolver) Resolve(relation Relation, name string) (int, error) {
 
 // ResolveAll resolves a list in which no column may be twice.
 func (r Resolver) ResolveAll(relation Relation, names []string) (positions []int, err error) {
+	listed := map[int]bool{}
 	for _, name := range names {
 		position, err := r.Resolve(relation, name)
 		if err != nil {
 			return nil, err
 		}
-		if slices.Contains(positions, position) {
+		if listed[position] {
 			return nil, diag.Errorf(diag.UsageError, "column %q is listed twice", name)
 		}
-		positions = append(positions, position)
+		positions, listed[position] = append(positions, position), true
 	}
 	return positions, nil
 }

@@ -31,6 +31,11 @@ type Caster struct {
 	// Spelling is that of the source, if it is untyped text.
 	Spelling *Spelling
 
+	*castMemory
+}
+
+// castMemory is made by the first cast that changes anything, since most casters of a wide table never meet one.
+type castMemory struct {
 	out         Builder
 	renamed     Vector
 	text, plain []byte
@@ -48,10 +53,12 @@ func (c *Caster) Cast(src *Vector) (*Vector, error) {
 }
 
 func (c *Caster) cast(src *Vector) (*Vector, *CellError) {
+	if src.Type.Equal(c.To) {
+		return src, nil
+	}
+	Made(&c.castMemory)
 	from := src.Type.Kind
 	switch {
-	case src.Type.Equal(c.To):
-		return src, nil
 	case from == Null:
 		return c.out.Nulls(c.To, src.Len), nil
 	case c.To.Kind.HasViews():

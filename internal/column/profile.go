@@ -3,6 +3,8 @@ package column
 import (
 	"bytes"
 	"fmt"
+	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/internal/diag"
@@ -58,7 +60,7 @@ const maxExample = 40
 // Profile gathers what decides the type of a text column. The zero value has seen no cells.
 type Profile struct {
 	seen                uint32
-	examples            [propertyCount]string // the first cell with each property
+	examples            []string // the first cell with each property that has been seen, in their order. Copies may share it
 	wholeDigits, places int
 	doubt               string // the problem of the cell that is in doubt
 }
@@ -98,11 +100,25 @@ func (p *Profile) note(t property, text []byte) {
 }
 
 func (p *Profile) record(t property, text []byte) {
-	p.seen |= 1 << t
-	p.examples[t] = string(text)
 	if len(text) > maxExample {
-		p.examples[t] = strings.ToValidUTF8(string(text[:maxExample]), "") + "…"
+		p.add(t, strings.ToValidUTF8(string(text[:maxExample]), "")+"…")
+	} else {
+		p.add(t, string(text))
 	}
+}
+
+// add gives p a property that it lacks.
+func (p *Profile) add(t property, example string) {
+	p.seen, p.examples = p.seen|1<<t, slices.Insert(slices.Clip(p.examples), p.rank(t), example)
+}
+
+func (p *Profile) rank(t property) int { return bits.OnesCount32(p.seen & (1<<t - 1)) }
+
+func (p *Profile) example(t property) string {
+	if !p.has(t) {
+		return ""
+	}
+	return p.examples[p.rank(t)]
 }
 
 func (p *Profile) observe(text []byte, spelling *Spelling, space *[]byte) {
@@ -230,8 +246,7 @@ func (p *Profile) Merge(later *Profile) {
 	}
 	for t := range propertyCount {
 		if later.has(t) && !p.has(t) && (!settled || t == isNotUTF8 || t >= isMarked) {
-			p.seen |= 1 << t
-			p.examples[t] = later.examples[t]
+			p.add(t, later.example(t))
 		}
 	}
 	p.wholeDigits, p.places = max(p.wholeDigits, later.wholeDigits), max(p.places, later.places)
@@ -335,13 +350,13 @@ func (p *Profile) decideDateTime() (Type, string) {
 }
 
 func (p *Profile) cite(t property, predicate string) string {
-	return fmt.Sprintf("%q %s", p.examples[t], predicate)
+	return fmt.Sprintf("%q %s", p.example(t), predicate)
 }
 
 func (p *Profile) firstOf(properties ...property) string {
 	for _, t := range properties {
 		if p.has(t) {
-			return p.examples[t]
+			return p.example(t)
 		}
 	}
 	return ""

@@ -15,7 +15,7 @@ func (p Profile) MarshalJSON() ([]byte, error) {
 	saved := savedProfile{p.seen, map[property][]byte{}, p.wholeDigits, p.places, []byte(p.doubt)}
 	for t := range propertyCount {
 		if p.has(t) {
-			saved.Examples[t] = []byte(p.examples[t])
+			saved.Examples[t] = []byte(p.example(t))
 		}
 	}
 	return json.Marshal(saved)
@@ -25,9 +25,11 @@ func (p Profile) MarshalJSON() ([]byte, error) {
 func (p *Profile) UnmarshalJSON(text []byte) error {
 	var saved savedProfile
 	err := json.Unmarshal(text, &saved)
-	*p = Profile{seen: saved.Seen, wholeDigits: saved.WholeDigits, places: saved.Places, doubt: string(saved.Doubt)}
+	*p = Profile{wholeDigits: saved.WholeDigits, places: saved.Places, doubt: string(saved.Doubt)}
 	for t := range propertyCount {
-		p.examples[t] = string(saved.Examples[t])
+		if saved.Seen&(1<<t) != 0 {
+			p.add(t, string(saved.Examples[t]))
+		}
 	}
 	return err
 }

@@ -118,6 +118,14 @@ func Resize[S ~[]T, T any](s S, n int) S {
 	return s[:n]
 }
 
+// Made returns *p, which it first makes if it is nil. It serves memory that is kept for each column, and that few need.
+func Made[T any](p **T) *T {
+	if *p == nil {
+		*p = new(T)
+	}
+	return *p
+}
+
 // Slice returns the rows from up to to, which share v's values.
 func (v *Vector) Slice(from, to int) *Vector {
 	if from == 0 && to == v.Len {

@@ -38,14 +38,19 @@ func Excerpt(text string, at int) string {
 }
 
 // List returns names in quotes, as many as a message has room for.
-func List(names []string) string {
-	const listed = 40
+func List(names []string) string { return ListOf(names[:min(len(names), MostListed)], len(names)) }
+
+// MostListed is how many names a List spells out.
+const MostListed = 40
+
+// ListOf is List for so many names in all, of which the first are given.
+func ListOf(first []string, all int) string {
 	var quoted []string
-	for _, name := range names[:min(len(names), listed)] {
+	for _, name := range first {
 		quoted = append(quoted, Quote(name))
 	}
-	if len(names) > listed {
-		quoted = append(quoted, "and "+Thousands(int64(len(names)-listed))+" more")
+	if all > len(first) {
+		quoted = append(quoted, "and "+Thousands(int64(all-len(first)))+" more")
 	}
 	return strings.Join(quoted, ", ")
 }

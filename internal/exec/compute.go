@@ -17,16 +17,20 @@ type Compute struct {
 // Consumer implements Sink.
 func (c *Compute) Consumer() Consumer {
 	batch := column.Batch{Columns: make([]*column.Vector, len(c.Columns))}
-	return &computer{c.Next.Consumer(), expr.NewEvaluator(c.Columns, c.Layout), batch}
+	return &computer{c.Next.Consumer(), newPortions(expr.NewEvaluator(c.Columns, c.Layout)), batch}
 }
 
 type computer struct {
 	Consumer
-	evaluator *expr.Evaluator
-	batch     column.Batch
+	portions
+	batch column.Batch
 }
 
 func (c *computer) Push(ctx context.Context, batch *column.Batch) error {
+	return c.each(batch, func(part *column.Batch) error { return c.compute(ctx, part) })
+}
+
+func (c *computer) compute(ctx context.Context, batch *column.Batch) error {
 	c.batch.Len, c.batch.Origin = batch.Len, batch.Origin
 	if err := c.evaluator.EvaluateAll(c.batch.Columns, batch); err != nil {
 		return err

@@ -67,13 +67,13 @@ func (p *convertWorker) Push(ctx context.Context, batch *column.Batch) error {
 // Converter is the memory for making one column fit its field.
 type Converter struct {
 	Caster column.Caster
-	nulls  column.Builder
+	nulls  *column.Builder
 }
 
 // Convert returns v, a column of batch, as field's type. A nil v gives nulls.
 func (c *Converter) Convert(v *column.Vector, field column.Field, batch *column.Batch) (*column.Vector, *diag.Error) {
 	if v == nil {
-		return c.nulls.Nulls(field.Type, batch.Len), nil
+		return column.Made(&c.nulls).Nulls(field.Type, batch.Len), nil
 	}
 	c.Caster.To = field.Type
 	v, err := c.Caster.Cast(v)

@@ -2,10 +2,12 @@ package exec
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/expr"
+	"github.com/tenon/tenon/internal/expr/eval"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/gpu"
 	"github.com/tenon/tenon/internal/kernel/gather"
@@ -24,7 +26,7 @@ type Filter struct {
 
 // Consumer implements Sink.
 func (f *Filter) Consumer() Consumer {
-	w := &filterer{Consumer: f.Next.Consumer(), keep: f.Keep, lenient: f.Lenient, evaluator: f.Condition.Evaluator(f.Layout)}
+	w := &filterer{Consumer: f.Next.Consumer(), keep: f.Keep, lenient: f.Lenient, portions: newPortions(f.Condition.Evaluator(f.Layout))}
 	if f.Env.Device != nil && !f.Lenient {
 		return &deviceFilterer{filterer: w, env: f.Env}
 	}
@@ -33,16 +35,20 @@ func (f *Filter) Consumer() Consumer {
 
 type filterer struct {
 	Consumer
-	keep      []int
-	lenient   bool
-	evaluator *expr.Evaluator
-	rows      []uint32
-	kept      column.Batch
-	taker     gather.Taker
+	keep    []int
+	lenient bool
+	portions
+	rows  []uint32
+	kept  column.Batch
+	taker gather.Taker
 }
 
-func (f *filterer) Push(ctx context.Context, batch *column.Batch) (err error) {
-	if f.rows, err = f.evaluator.Select(f.rows, batch); err != nil && f.lenient {
+func (f *filterer) Push(ctx context.Context, batch *column.Batch) error {
+	return f.each(batch, func(part *column.Batch) error { return f.keepTrue(ctx, part) })
+}
+
+func (f *filterer) keepTrue(ctx context.Context, batch *column.Batch) (err error) {
+	if f.rows, err = f.evaluator.Select(f.rows, batch); err != nil && f.lenient && !errors.Is(err, eval.ErrMuchText) {
 		f.rows = gather.Range(f.rows, 0, batch.Len)
 	} else if err != nil || len(f.rows) == 0 {
 		return err
@@ -66,7 +72,9 @@ func (f *deviceFilterer) Push(ctx context.Context, batch *column.Batch) error {
 		return f.filterer.Push(ctx, batch)
 	}
 	truth, err := f.evaluator.Evaluate(batch)
-	if err != nil {
+	if errors.Is(err, eval.ErrMuchText) {
+		return f.filterer.Push(ctx, batch)
+	} else if err != nil {
 		return err
 	}
 	f.kept = column.Batch{Len: batch.Len, Columns: column.Pick(f.kept.Columns, batch.Columns, f.keep), Origin: batch.Origin}

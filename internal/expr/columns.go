@@ -1,8 +1,6 @@
 package expr
 
 import (
-	"slices"
-
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/expr/eval"
 	"github.com/tenon/tenon/internal/expr/syntax"
@@ -28,7 +26,7 @@ func reference(at syntax.Span, id int, field column.Field, input int) *Expr {
 }
 
 func readColumn(e *Expr, w *worker, _ []eval.Func) eval.Func {
-	index := slices.Index(w.layout, e.columns[0])
+	index := w.positionOf(e.columns[0])
 	return func(column.Bitmap) (*column.Vector, error) { return w.Batch.Columns[index], nil }
 }
 

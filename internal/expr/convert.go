@@ -1,8 +1,6 @@
 package expr
 
 import (
-	"slices"
-
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/expr/eval"
 	"github.com/tenon/tenon/internal/expr/syntax"
@@ -146,7 +144,7 @@ func onceForEachEntry(parse kernel) kernel {
 		if !isColumn {
 			return byRow
 		}
-		index, onEntries := slices.Index(w.layout, id), newWorker([]int{id})
+		index, onEntries := w.positionOf(id), newWorker([]int{id})
 		byEntry := parse(e, onEntries, []eval.Func{onEntries.start(e.args[0])})
 		var dict, entries *column.Vector
 		var rows int

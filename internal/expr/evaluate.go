@@ -87,6 +87,14 @@ func newWorker(layout []int, roots ...*Expr) *worker {
 	return w
 }
 
+// positionOf returns where a column is in a batch. A long layout usually ascends.
+func (w *worker) positionOf(id int) int {
+	if position, found := slices.BinarySearch(w.layout, id); found {
+		return position
+	}
+	return slices.Index(w.layout, id)
+}
+
 func (w *worker) begin(batch *column.Batch) {
 	w.Begin(batch)
 	w.batches++
@@ -134,7 +142,7 @@ type CellOrigin interface {
 func (w *worker) fault(e *Expr, cell *column.CellError) error {
 	err := column.BadCell(w.Batch, e.name, cell)
 	if origin, ok := w.Batch.Origin.(CellOrigin); ok && len(e.columns) == 1 {
-		err.Place = origin.LocateCell(cell.Row, slices.Index(w.layout, e.columns[0]))
+		err.Place = origin.LocateCell(cell.Row, w.positionOf(e.columns[0]))
 	}
 	if e.name == "" {
 		err.Problem = diag.Textf("in `%s`: %s", e.Excerpt(), err.Problem)

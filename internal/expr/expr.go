@@ -134,6 +134,12 @@ func fingerprintOf[T comparable](value T) fingerprint {
 // Same reports whether two expressions apply the same operators to the same columns and constants, however they were written.
 func Same(a, b *Expr) bool { return a.fingerprint == b.fingerprint }
 
+// Key stands for an expression in a map. Those that are the Same have one.
+type Key fingerprint
+
+// Key returns e's.
+func (e *Expr) Key() Key { return Key(e.fingerprint) }
+
 const severalInputs = -1
 
 func commonInput(args []*Expr) (input int) {

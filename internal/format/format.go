@@ -94,6 +94,8 @@ type Request struct {
 	Columns []int
 	// MorselRows, if not 0, asks for morsels of about this size at most, because each row will be costly.
 	MorselRows int
+	// Pace is that of the plan, which may make the rows wider than they are read. Only a table heeds it.
+	Pace Pace
 	// Filters let rows be left out.
 	Filters Filters
 }

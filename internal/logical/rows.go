@@ -121,28 +121,22 @@ type Sample struct {
 // Union is the rows of each input in turn.
 type Union struct {
 	Sources []Node
-	Output  []UnionColumn
+	Output  Columns
+	// Parts has, for each input, those of its columns that are in the output, by the output's IDs. Its rows are null in the others.
+	Parts []map[int]UnionPart
 	// MergeBy, if not nil, is an order that each input is in, and in which their rows are put together.
 	MergeBy []SortKey
 }
 
-// UnionColumn is a column of a union, which converts those of its inputs to its type.
-type UnionColumn struct {
-	Column
-	// From has an ID for each input, or None where that input's rows are null.
-	From []int
-	// Amounts has, for each input whose text a declared type made numbers of, the spelling of that text.
-	Amounts []*column.Spelling
+// UnionPart is a column of an input of a union, which converts it to the type of the output's.
+type UnionPart struct {
+	ID int
+	// Amounts is the spelling of any text that a declared type made numbers of.
+	Amounts *column.Spelling
 }
 
 // Columns implements Node.
-func (u *Union) Columns() Columns {
-	columns := make(Columns, len(u.Output))
-	for i, c := range u.Output {
-		columns[i] = c.Column
-	}
-	return columns
-}
+func (u *Union) Columns() Columns { return u.Output }
 
 // Inputs implements Node.
 func (u *Union) Inputs() []*Node {

@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	minBlock = 4 << 10
+	// minBlock is small, since a reader of a wide table has a few blocks for each column.
+	minBlock = 256
 	// HugePage is the size from which blocks ask for huge pages, which spare most page faults and TLB misses.
 	HugePage = 2 << 20
 	// maxRecycled is the largest block kept for reuse. Larger ones are rare, and go back to the system.

@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
@@ -41,9 +42,12 @@ func (o *Optimizer) prune(node logical.Node, wanted logical.Set) logical.Node {
 		for _, k := range n.MergeBy {
 			wanted.Add(k.ID)
 		}
-		n.Output = slices.DeleteFunc(n.Output, func(c logical.UnionColumn) bool { return unwanted(c.Column) })
-		for _, c := range n.Output {
-			wanted.Add(c.From...)
+		n.Output = slices.DeleteFunc(slices.Clone(n.Output), unwanted)
+		for _, parts := range n.Parts {
+			maps.DeleteFunc(parts, func(id int, _ logical.UnionPart) bool { return !wanted[id] })
+			for _, part := range parts {
+				wanted.Add(part.ID)
+			}
 		}
 	case *logical.Join:
 		pruneJoin(n, wanted)

@@ -15,13 +15,13 @@ func pushIntoUnion(u *logical.Union, predicates []predicate) (staying []predicat
 		columns := source.Columns()
 		sourceAt := columns.Positions()
 		converts := func(id int) bool {
-			c := u.Output[positionOf(id)]
-			return c.From[i] == logical.None || !columns[sourceAt(c.From[i])].Type.Equal(c.Type)
+			part, has := u.Parts[i][id]
+			return !has || !columns[sourceAt(part.ID)].Type.Equal(u.Output[positionOf(id)].Type)
 		}
 		for at, p := range predicates {
 			var e *expr.Expr
 			if u.MergeBy == nil && !slices.ContainsFunc(p.Columns(), converts) { // a merge checks the order of every row
-				e = p.Renumber(func(id int) int { return u.Output[positionOf(id)].From[i] })
+				e = p.Renumber(func(id int) int { return u.Parts[i][id].ID })
 			}
 			moved[i], stays[at] = append(moved[i], e), stays[at] || e == nil
 		}

@@ -47,7 +47,7 @@ func (o *Output) DecideBy(all []column.Profile) {
 	for _, position := range o.incoming() {
 		own = append(own, all[position])
 	}
-	o.typing = write.NewTyping(o.set.env, o.schema, nil)
+	o.typing = write.NewTyping(o.env(), o.schema, nil)
 	o.typing.Assume(own)
 	o.decide()
 }
@@ -57,7 +57,7 @@ func (o *Output) Parts() (count int, hashed bool) { return o.folder.parts, len(o
 
 // PartAssigner returns one worker's way to find each row's part of a folder.
 func (o *Output) PartAssigner() func(ctx context.Context, parts []int32, batch *column.Batch) error {
-	hasher := &write.SparkParts{Env: o.set.env}
+	hasher := &write.SparkParts{Env: o.env()}
 	return func(ctx context.Context, parts []int32, batch *column.Batch) error {
 		return o.folder.assign(ctx, hasher, parts, batch)
 	}

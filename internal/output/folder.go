@@ -104,7 +104,7 @@ func (f *folder) within(order []key.SortKey) (own []key.SortKey) {
 }
 
 func (o *Output) beginFolder(ctx context.Context) exec.Sink {
-	env, f := o.set.env, o.folder
+	env, f := o.env(), o.folder
 	var keys []key.SortKey
 	for position := len(f.schema) - 1; position >= len(f.written); position-- {
 		keys = append(keys, key.SortKey{Position: position})

@@ -36,7 +36,7 @@ func (o *Output) endFolder(ctx context.Context) error {
 				o.spec.Path, field.Name, field.Type, opt.Types.Pass(diag.Quote(field.Name+":"+field.Type.String())))
 		}
 	}
-	sorted := spill.NewBuffer(o.set.env, o.folder.schema)
+	sorted := spill.NewBuffer(o.env(), o.folder.schema)
 	defer sorted.Release()
 	if err := o.folder.sort.Emit(ctx, sorted); err != nil {
 		return err
@@ -126,7 +126,7 @@ func (o *Output) writePart(ctx, going context.Context, name partName, rows forma
 	}
 	o.paths = append(o.paths, file.Path)
 	write := o.newWrite(file)
-	if err = exec.Run(going, o.set.env, rows, &exec.Convert{Source: o.schema, Schema: o.decided, From: o.decided.Positions(), Inferred: true, Next: write}); err == nil {
+	if err = exec.Run(going, o.env(), rows, &exec.Convert{Source: o.schema, Schema: o.decided, From: o.decided.Positions(), Inferred: true, Next: write}); err == nil {
 		err = o.finish(going, write, file)
 	}
 	if err != nil {

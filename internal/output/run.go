@@ -75,7 +75,7 @@ func (o *Output) begin(ctx context.Context) error {
 			return err
 		}
 	}
-	env := o.set.env
+	env := o.env()
 	o.write = o.newWrite(o.file)
 	switch {
 	case o.decided == nil && o.file.IsStream(): // a wrong guess could not be taken back
@@ -93,7 +93,7 @@ func (o *Output) begin(ctx context.Context) error {
 }
 
 func (o *Output) newWrite(file io.Writer) *write.Writer {
-	env := o.set.env
+	env := o.env()
 	env.Settings.RowGroupRows = cmp.Or(o.spec.Options.RowGroupRows, env.Settings.RowGroupRows)
 	return write.NewWriter(env, o.schema.Names(), o.format.Grouped, func(schema column.Schema) format.Writer {
 		if o.cells {
@@ -159,3 +159,6 @@ func (o *Output) decide() {
 		}
 	}
 }
+
+// env returns the run's, at the pace that the output's columns allow.
+func (o *Output) env() exec.Env { return o.set.env.At(o.set.env.PaceFor(len(o.schema))) }

@@ -21,16 +21,16 @@ import (
 // This file has the nodes that only one algorithm can do.
 
 func (p *Planner) union(s *Step, n *logical.Union) {
-	u := &stream.Union{Fields: n.Columns().Schema(), From: make([][]int, len(n.Output))}
+	u, placeOf := &stream.Union{Fields: n.Output.Schema(), Amounts: map[int][]stream.Amounts{}}, n.Output.Positions()
 	for i, step := range s.Inputs {
-		u.Inputs = append(u.Inputs, step)
-		positionOf := n.Sources[i].Columns().Positions()
-		for c, out := range n.Output {
-			u.From[c] = append(u.From[c], positionOf(out.From[i]))
+		positionOf, from := n.Sources[i].Columns().Positions(), make(map[int]int, len(n.Parts[i]))
+		for id, part := range n.Parts[i] {
+			c := placeOf(id)
+			if from[c] = positionOf(part.ID); part.Amounts != nil {
+				u.Amounts[c] = append(u.Amounts[c], stream.Amounts{Input: i, Spelling: part.Amounts})
+			}
 		}
-	}
-	for _, out := range n.Output {
-		u.Amounts = append(u.Amounts, out.Amounts)
+		u.Inputs, u.From = append(u.Inputs, step), append(u.From, from)
 	}
 	if s.Operator = u; n.MergeBy != nil {
 		s.Order = sortKeys(n.MergeBy, n.Columns().Positions())

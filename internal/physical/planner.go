@@ -12,6 +12,7 @@ import (
 	"github.com/tenon/tenon/internal/exec/reshape"
 	"github.com/tenon/tenon/internal/exec/stream"
 	"github.com/tenon/tenon/internal/exec/write"
+	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/logical"
 	"github.com/tenon/tenon/internal/optimize/estimate"
 	"github.com/tenon/tenon/internal/progress"
@@ -34,6 +35,7 @@ type Planner struct {
 
 	estimates estimate.Estimator
 	steps     map[logical.Node]*Step
+	pace      format.Pace // of the latest plan
 	releases  []func()
 }
 
@@ -42,6 +44,13 @@ func (p *Planner) Plan(ctx context.Context, node logical.Node) (*Step, error) {
 	if p.steps == nil {
 		p.steps = map[logical.Node]*Step{}
 	}
+	w := widthOf(node)
+	if err := p.Env.ChargeColumns(w.made, w.bytes); err != nil {
+		return nil, err
+	}
+	defer func(env exec.Env) { p.Env = env }(p.Env)
+	p.pace = p.Env.PaceFor(w.widest)
+	p.Env = p.Env.At(p.pace)
 	return p.plan(ctx, node, math.Inf(1))
 }
 
@@ -71,7 +80,7 @@ func (p *Planner) plan(ctx context.Context, node logical.Node, wanted float64) (
 	switch n := node.(type) {
 	case *logical.Scan:
 		known := n.Table.Properties()
-		s.Operator, s.Rereadable = &stream.Scan{Table: n.Table, Positions: n.Positions, Fields: n.Output.Schema()}, known.Rereadable
+		s.Operator, s.Rereadable = &stream.Scan{Table: n.Table, Positions: n.Positions, Fields: n.Output.Schema(), Pace: p.pace}, known.Rereadable
 		s.Unsized = known.Unsized
 		s.follow(known, func(c int) int { return n.Positions[c] })
 	case *logical.Filter:

@@ -25,6 +25,7 @@ type Catalog struct {
 	notes   *diag.Notes
 	watch   *progress.Watch
 	inputs  map[*spec.Scan]*storage.Input
+	held    map[*storage.Input]bool // those that a table reads
 	tables  []*Table
 	streams map[*spec.Stream]*catalog.Stream
 	saved   []savedTable
@@ -38,7 +39,7 @@ type Catalog struct {
 func New(env exec.Env, places *storage.Places, notes *diag.Notes, watch *progress.Watch) *Catalog {
 	c := &Catalog{
 		env: env, places: places, notes: notes, watch: watch, inputs: map[*spec.Scan]*storage.Input{}, streams: map[*spec.Stream]*catalog.Stream{},
-		statistics: map[*spec.Scan]*statistics{},
+		statistics: map[*spec.Scan]*statistics{}, held: map[*storage.Input]bool{},
 	}
 	c.Resolver = catalog.NewResolver(notes, c.whyMissing)
 	return c
@@ -78,10 +79,11 @@ func (c *Catalog) Sources() (sources []*spec.Scan) {
 
 // CheckSharedTypes refuses a type declared for a column that no input has.
 func (c *Catalog) CheckSharedTypes() error {
+	found := map[string]bool{}
 	for _, scan := range c.tables {
 		for _, declared := range scan.spec.Options.Types {
-			has := func(t *Table) bool { return len(catalog.Candidates(t.schema, declared.Column)) > 0 }
-			if !slices.ContainsFunc(c.tables, has) {
+			has := func(t *Table) bool { return len(t.names.Candidates(declared.Column)) > 0 }
+			if found[declared.Column] = found[declared.Column] || slices.ContainsFunc(c.tables, has); !found[declared.Column] {
 				return c.MissingColumn(scan, declared.Column)
 			}
 		}

@@ -49,10 +49,16 @@ func (c *Catalog) blameHeader(err error) {
 
 // whyMissing returns what a file from which some columns come says of a name that is none of theirs, or "".
 func (c *Catalog) whyMissing(schema column.Schema, name string) diag.Text {
+	type identity struct {
+		name     string
+		spelling *column.Spelling
+	}
+	present := map[identity]bool{}
+	for _, f := range schema {
+		present[identity{f.Name, f.Type.Spelling}] = true
+	}
 	for _, scan := range c.tables {
-		gives := slices.ContainsFunc(scan.schema, func(own column.Field) bool {
-			return slices.ContainsFunc(schema, func(f column.Field) bool { return f.Name == own.Name && f.Type.Spelling == own.Type.Spelling })
-		})
+		gives := slices.ContainsFunc(scan.schema, func(own column.Field) bool { return present[identity{own.Name, own.Type.Spelling}] })
 		if !gives || catalog.Candidates(scan.schema, name) != nil {
 			continue
 		}

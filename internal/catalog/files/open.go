@@ -22,15 +22,19 @@ func (c *Catalog) Open(ctx context.Context, env exec.Env, scan *spec.Scan) (*Tab
 	if err := c.open(ctx, t); err != nil {
 		return nil, err
 	}
+	columns := len(t.table.Schema())
+	if err := env.ChargeColumns(columns, int64(columns)*format.ColumnBytes); err != nil {
+		return nil, err.In(t.Name())
+	}
 	t.schema = slices.Clone(t.table.Schema())
-	c.tables = append(c.tables, t)
+	t.names, c.tables = catalog.NamesOf(t.schema), append(c.tables, t)
 	given := map[int]spec.ColumnType{}
 	for _, declared := range scan.Options.Types {
 		to, err := column.ParseType(declared.Type)
 		if err != nil {
 			return nil, &diag.Error{Kind: diag.UsageError, Column: declared.Column, Problem: diag.MessageOf(err)}
 		}
-		if declared.Shared && len(catalog.Candidates(t.schema, declared.Column)) == 0 {
+		if declared.Shared && len(t.names.Candidates(declared.Column)) == 0 {
 			continue
 		}
 		position, err := c.Resolve(t, declared.Column)
@@ -58,6 +62,12 @@ func (c *Catalog) open(ctx context.Context, t *Table) error {
 	if err != nil {
 		return err
 	}
+	// Any number of files may be named, so the later ones are opened as a folder's are, and hold nothing until they are read.
+	if len(c.inputs) > mostHeld && in != nil && c.mayLetGo(scan, in) {
+		in.Close()
+		delete(c.inputs, scan)
+		in, members = nil, []storage.Member{{Path: scan.Path}}
+	}
 	defer c.watch.Preparing("opening "+t.Name(), t.gauge.Share)()
 	if t.input = in; in == nil {
 		if t.files, err = c.openSet(ctx, t, members); err != nil {
@@ -66,6 +76,7 @@ func (c *Catalog) open(ctx context.Context, t *Table) error {
 		t.table = t.files
 		return c.adopt(ctx, scan, t.table)
 	}
+	c.held[in] = true
 	t.gauge.Start(in.Size())
 	t.gauge.Follow(in)
 	file, err := openTable(ctx, t.env, in, scan.Options, nil)
@@ -79,6 +90,14 @@ func (c *Catalog) open(ctx context.Context, t *Table) error {
 		c.noteUnusedFlags(scan, file.format.Name)
 	}
 	return c.adopt(ctx, scan, t.table)
+}
+
+// mostHeld is how many inputs stay open from their binding to the end of the run.
+const mostHeld = 64
+
+// mayLetGo reports whether an input that has just been found could be opened again, and no table has it yet.
+func (c *Catalog) mayLetGo(scan *spec.Scan, in *storage.Input) bool {
+	return scan.Reader == nil && !in.IsStream() && c.places.IsShareable(scan.Path) && !c.held[in]
 }
 
 // tableFile is one file whose format and columns are known.

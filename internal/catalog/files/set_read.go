@@ -87,7 +87,16 @@ func (s *setSource) open(f *openFile) (err error) {
 		}
 	}
 	filters := filtersBefore(s.want, func(c int) (int, bool) {
-		position := slices.Index(l.places[:l.own], c)
+		at, wanted := slices.BinarySearch(s.want.Columns, c)
+		if wanted && f.from[at] == exec.Absent {
+			return exec.Absent, true
+		}
+		var position int
+		if wanted {
+			position = read[f.from[at]]
+		} else { // only a bound is on such a column
+			position = slices.Index(l.places[:l.own], c)
+		}
 		return position, position < 0 || l.schema[position].Type.Equal(s.schema[c].Type)
 	})
 	f.source, err = f.file.table.Scan(s.want.With(read, filters...))
@@ -165,7 +174,7 @@ func (r *setReader) Read(push exec.Push) error {
 	return r.inner.Read(func(read *column.Batch) error {
 		step := read.Len
 		if len(read.Columns) == 0 && len(r.batch.Columns) > 0 { // such a batch may have any number of rows
-			step = r.source.env.Settings.BatchRows
+			step = r.source.env.At(r.source.want.Pace).Settings.BatchRows
 		}
 		for done := 0; done < read.Len; done += step {
 			r.batch.Len, r.batch.Origin = min(step, read.Len-done), read.Origin

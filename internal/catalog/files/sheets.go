@@ -42,6 +42,15 @@ func (t *Table) eachSheet(check func(sheetFacts, *spec.Scan) error) (err error) 
 	return err
 }
 
+// HasMergedNumbers reports whether CheckKey or CheckAddend could refuse any column.
+func (t *Table) HasMergedNumbers() (has bool) {
+	_ = t.eachSheet(func(sheet sheetFacts, _ *spec.Scan) error { // which never fails
+		has = has || len(sheet.numbers)+len(sheet.figures) > 0
+		return nil
+	})
+	return has
+}
+
 // refuse returns an error if a column has one of some ranges, which the problem names.
 func (s sheetFacts) refuse(name string, ranges map[string]string, problem, hint string) error {
 	if ranges[name] == "" {

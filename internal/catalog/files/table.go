@@ -21,12 +21,16 @@ type Table struct {
 	files      *fileSet       // nil for one file
 	table      format.Table
 	schema     column.Schema // with the declared types
+	names      *catalog.Names
 	gauge      storage.Gauge
 	statistics *statistics
 }
 
 // Schema implements catalog.Table.
 func (t *Table) Schema() column.Schema { return t.schema }
+
+// Names implements catalog.Indexed.
+func (t *Table) Names() *catalog.Names { return t.names }
 
 // Name implements catalog.Table.
 func (t *Table) Name() string { return storage.Shown(t.spec.Path) }
@@ -45,7 +49,7 @@ func (t *Table) Run(ctx context.Context, want exec.Request, sink exec.Sink) erro
 		schema := t.schema.Select(want.Columns)
 		sink = &exec.Convert{Source: t.table.Schema().Select(want.Columns), Schema: schema, From: schema.Positions(), Next: sink, Hint: diag.Textf("change %v", opt.Types)}
 	}
-	return exec.Run(ctx, t.env, source, sink)
+	return exec.Run(ctx, t.env.At(want.Pace), source, sink)
 }
 
 // filtersBefore returns the filters that hold for a file's own columns. source gives the position of each there, or exec.Absent, and

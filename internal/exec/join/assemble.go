@@ -51,10 +51,12 @@ type assembler struct {
 }
 
 type columnScratch struct {
-	taken, chosen          column.Builder
-	flatProbe, flatBuild   column.Builder
-	probeValue, buildValue exec.Converter
+	taken                  *column.Builder
+	probeValue, buildValue *exec.Converter
+	merged                 *mergeScratch
 }
+
+type mergeScratch struct{ chosen, flatProbe, flatBuild column.Builder }
 
 func (j *Prober) assembler() *assembler {
 	a := &assembler{prober: j, scratch: make([]columnScratch, len(j.Columns))}
@@ -85,14 +87,14 @@ func (a *assembler) assemble(rows joined) (_ *column.Batch, err error) {
 
 func (a *assembler) column(c *Column, s *columnScratch) (*column.Vector, error) {
 	if c.Probe == exec.Absent && c.Build == exec.Absent {
-		return a.indicator(&s.taken), nil
+		return a.indicator(column.Made(&s.taken)), nil
 	}
 	hasProbe := c.Probe != exec.Absent && a.rows.probe != nil
 	hasBuild := c.Build != exec.Absent && (!hasProbe || a.prober.Build.side.Name == "left")
 	var probe, build *column.Vector
 	if hasProbe {
 		if probe = a.rows.probe.Columns[c.Probe]; a.rows.probeRows != nil {
-			probe = gather.Take(&s.taken, probe, a.rows.probeRows, nil)
+			probe = gather.Take(column.Made(&s.taken), probe, a.rows.probeRows, nil)
 		}
 	}
 	if hasBuild {
@@ -108,14 +110,18 @@ func (a *assembler) column(c *Column, s *columnScratch) (*column.Vector, error) 
 	if c.Type.Kind.IsNested() {
 		return gather.Choose(a.rows.matched, build, probe), nil
 	}
-	merged := s.chosen.StartCopy(gather.Flatten(&s.flatProbe, probe))
+	m := column.Made(&s.merged)
+	merged := m.chosen.StartCopy(gather.Flatten(&m.flatProbe, probe))
 	a.matched = a.rows.matched.Ones(a.matched, a.rows.len)
-	gather.Overlay(&s.chosen, merged, gather.Flatten(&s.flatBuild, build), a.matched)
+	gather.Overlay(&m.chosen, merged, gather.Flatten(&m.flatBuild, build), a.matched)
 	return merged, nil
 }
 
-func (a *assembler) convert(with *exec.Converter, v *column.Vector, c *Column) (*column.Vector, error) {
-	v, failure := with.Convert(v, c.Field, &a.batch)
+func (a *assembler) convert(with **exec.Converter, v *column.Vector, c *Column) (*column.Vector, error) {
+	if v != nil && v.Type.Equal(c.Type) {
+		return v, nil
+	}
+	v, failure := column.Made(with).Convert(v, c.Field, &a.batch)
 	if failure != nil {
 		return nil, failure
 	}

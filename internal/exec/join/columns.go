@@ -22,22 +22,23 @@ type reading struct {
 	// payload is the same columns as they are held: first the ones that the residual reads, then the ones that leave the
 	// join, then the rest. Whoever fetches rows can thus stop early.
 	payload         []int
-	tested, leaving int   // how many of payload are in the first group, and in the first two
-	visible         []int // what its unmatched rows have: its own columns if those are written, and the ordinal
-	ordinal         int   // or exec.Absent
+	needed          map[int]bool // the same, as a set
+	tested, leaving int          // how many of payload are in the first group, and in the first two
+	visible         []int        // what its unmatched rows have: its own columns if those are written, and the ordinal
+	ordinal         int          // or exec.Absent
 }
 
 func (r *reading) need(positions ...int) {
 	for _, position := range positions {
-		if position != exec.Absent && !slices.Contains(r.payload, position) {
-			r.payload = append(r.payload, position)
+		if position != exec.Absent && !r.needed[position] {
+			r.payload, r.needed[position] = append(r.payload, position), true
 		}
 	}
 }
 
 func (n *Join) reading(side int, wanted []int, numbered bool) *reading {
 	s := &n.Sides[side]
-	r, added := &reading{node: s.Operator, ordinal: exec.Absent}, s.Hidden
+	r, added := &reading{node: s.Operator, needed: map[int]bool{}, ordinal: exec.Absent}, s.Hidden
 	if s.Unmatched != nil {
 		r.visible = s.Schema().Positions()
 	}

@@ -13,18 +13,54 @@ import (
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/kernel/radix"
+	"github.com/tenon/tenon/internal/spill"
 )
 
 // collate pushes the rows of inputs that have one schema and one order into sink, in that order. Rows that tie go by input.
-// It reads each input once, and holds little of any.
-func collate(ctx context.Context, env exec.Env, inputs []*Input, sink exec.Sink) error {
+// It reads each input once. If they are too many to read at once, it first merges neighbours into longer runs, which wait in a buffer.
+func collate(ctx context.Context, env exec.Env, like Input, runs []func(context.Context, exec.Sink) error, sink exec.Sink) error {
+	like.kinds = make([]atomic.Uint32, len(like.Orders))
+	var earlier *spill.Buffer
+	for most := fanIn(env, len(like.Schema)); len(runs) > most; {
+		buffer, rows := spill.NewBuffer(env, like.Schema), new(exec.Count)
+		defer buffer.Release()
+		var longer []func(context.Context, exec.Sink) error
+		for some := range slices.Chunk(runs, most) {
+			from := int(rows.Rows())
+			if err := collateAtOnce(ctx, env, like, some, exec.Tee{rows, buffer}); err != nil {
+				return err
+			}
+			to := int(rows.Rows())
+			longer = append(longer, func(ctx context.Context, sink exec.Sink) error {
+				// A morsel of a page or two is all that each run then has loaded.
+				return exec.Run(ctx, env.At(format.Pace{Threads: 1}), buffer.Ranges(from, to, env.Settings.BatchRows, func(r *spill.BufferReader) exec.ReadRange {
+					return func(from, to int, push exec.Push) error { return r.Read(int64(from), int64(to), push) }
+				}), sink)
+			})
+		}
+		if buffer.Seal(); earlier != nil {
+			earlier.Release()
+		}
+		runs, earlier = longer, buffer
+	}
+	return collateAtOnce(ctx, env, like, runs, sink)
+}
+
+// fanIn returns how many inputs to read at once. Each has buffers and perhaps a descriptor, and each morsel looks at all of them.
+func fanIn(env exec.Env, columns int) int {
+	const least, most, inputBytes, columnBytes = 2, 128, 2 << 20, 2 << 10
+	return int(min(max(env.Pool.Limit()/int64(inputBytes+columns*columnBytes), least), most))
+}
+
+func collateAtOnce(ctx context.Context, env exec.Env, like Input, runs []func(context.Context, exec.Sink) error, sink exec.Sink) error {
 	const leastMorsel = 4 << 10
-	each, kinds := env, make([]atomic.Uint32, len(inputs[0].Orders))
+	each, inputs := env, make([]*Input, len(runs))
 	each.Settings.Threads = max(env.Settings.Threads/len(inputs), 1)
 	each.Settings.MorselBytes = min(env.Settings.MorselBytes, max(int(env.Pool.Limit()/int64(128*len(inputs))), leastMorsel))
-	for _, in := range inputs {
-		in.kinds = kinds
-		defer in.Start(ctx, each)()
+	for i, run := range runs {
+		inputs[i] = new(like)
+		inputs[i].Run = run
+		defer inputs[i].Start(ctx, each)()
 	}
 	return exec.Run(ctx, env, collation{env, inputs, pieceBytes(each)/2 + 1}, sink)
 }

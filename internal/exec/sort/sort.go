@@ -107,14 +107,13 @@ func (n *Merge) Run(ctx context.Context, want exec.Request, sink exec.Sink) erro
 		shared.Keys, shared.Orders = append(shared.Keys, k.Position), append(shared.Orders, k.Order)
 		shared.Types = append(shared.Types, shared.Schema[k.Position].Type)
 	}
-	inputs := make([]*Input, len(n.Inputs))
-	for i := range inputs {
-		inputs[i] = new(shared)
-		inputs[i].Run = func(ctx context.Context, sink exec.Sink) error {
+	runs := make([]func(context.Context, exec.Sink) error, len(n.Inputs))
+	for i := range runs {
+		runs[i] = func(ctx context.Context, sink exec.Sink) error {
 			return n.RunInput(ctx, i, exec.Request{Columns: columns}, sink)
 		}
 	}
-	return collate(ctx, n.Env, inputs, exec.Pick(column.Within(columns, want.Columns), sink))
+	return collate(ctx, n.Env, shared, runs, exec.Pick(column.Within(columns, want.Columns), sink))
 }
 
 // InOrder lets work push rows in any order, each with an ordinal from number after the columns of schema. It brings them

@@ -18,6 +18,7 @@ type Scan struct {
 	catalog.Table
 	Positions []int // ascending
 	Fields    column.Schema
+	Pace      format.Pace
 }
 
 // Schema implements exec.Operator.
@@ -30,6 +31,7 @@ func (n *Scan) Run(ctx context.Context, want exec.Request, sink exec.Sink) error
 	for i, c := range want.Columns {
 		read[i] = inTable(c)
 	}
+	want.Pace = n.Pace
 	return n.Table.Run(ctx, want.With(read, want.Filters.Moved(inTable)...), exec.Sifting(want, sink))
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
@@ -121,6 +122,7 @@ func (w *groupWriter) Push(ctx context.Context, batch *column.Batch) error {
 		return err
 	}
 	w.piece.batches, w.piece.rows, w.piece.size = append(w.piece.batches, clone), w.piece.rows+batch.Len, w.piece.arenas[0].Size()
+	w.piece.size += len(w.piece.batches) * len(batch.Columns) * int(unsafe.Sizeof(column.Vector{}))
 	if w.piece.rows < w.groups.rows && w.piece.size < w.groups.size {
 		return nil
 	}

@@ -32,10 +32,13 @@ type guess struct {
 	types    []column.Type
 }
 
+// profileBytes is about what a morsel's profile of one column takes.
+const profileBytes = 128
+
 // NewTyping returns the step. With a nil next, it makes no guess and only profiles.
 func NewTyping(env exec.Env, schema column.Schema, next exec.Sink) *Typing {
 	t := &Typing{schema: schema, next: next, total: make([]column.Profile, len(schema))}
-	t.order = exec.NewSequencer(64*env.Settings.Threads, t.merge)
+	t.order = exec.NewSequencer(min(64*env.Settings.Threads, exec.WaitingRoom(env, 4<<20)/(profileBytes*len(schema)+1)+1), t.merge)
 	for _, field := range schema {
 		if field.Type.Kind == column.Text {
 			field.Type.Spelling.Want()
@@ -89,7 +92,7 @@ func (t *Typing) Delivered() bool { return !t.wrong.Load() }
 // Consumer implements Sink.
 func (t *Typing) Consumer() exec.Consumer {
 	n := len(t.schema)
-	return &typer{Consumer: t.next.Consumer(), step: t, flat: make([]column.Builder, n), casters: make([]column.Caster, n)}
+	return &typer{Consumer: t.next.Consumer(), step: t, flat: make([]*column.Builder, n), casters: make([]column.Caster, n)}
 }
 
 type typer struct {
@@ -97,7 +100,7 @@ type typer struct {
 	step     *Typing
 	ticket   int
 	profiles []column.Profile
-	flat     []column.Builder
+	flat     []*column.Builder
 	casters  []column.Caster
 	batch    column.Batch
 }
@@ -111,7 +114,9 @@ func (t *typer) Push(ctx context.Context, batch *column.Batch) error {
 	t.batch = column.Batch{Len: batch.Len, Columns: append(t.batch.Columns[:0], batch.Columns...)}
 	for i, v := range batch.Columns {
 		if v.Type.Kind == column.Text {
-			t.batch.Columns[i] = gather.Flatten(&t.flat[i], v)
+			if v.Dict != nil {
+				t.batch.Columns[i] = gather.Flatten(column.Made(&t.flat[i]), v)
+			}
 			t.profiles[i].Observe(t.batch.Columns[i], t.step.schema[i].Type.Spelling)
 		}
 	}

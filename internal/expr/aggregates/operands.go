@@ -1,8 +1,6 @@
 package aggregates
 
 import (
-	"slices"
-
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/expr"
 )
@@ -10,9 +8,9 @@ import (
 // Operands are the columns that an operator works out for its keys and for its calls' arguments.
 type Operands struct {
 	List []expr.Named
-	// plain has the position of each that is merely a column, of which there may be thousands, and computed those of the others.
+	// plain has the position of each that is merely a column, and computed those of the others.
 	plain    map[int]int
-	computed []int
+	computed map[expr.Key]int
 }
 
 // Add returns the position of e, which it appends unless the same is there.
@@ -21,8 +19,8 @@ func (o *Operands) Add(e *expr.Expr) int {
 		if position, ok := o.plain[id]; ok {
 			return position
 		}
-	} else if at := slices.IndexFunc(o.computed, func(position int) bool { return expr.Same(o.List[position].Expr, e) }); at >= 0 {
-		return o.computed[at]
+	} else if position, ok := o.computed[e.Key()]; ok {
+		return position
 	}
 	return o.Append(e)
 }
@@ -30,12 +28,13 @@ func (o *Operands) Add(e *expr.Expr) int {
 // Append appends e, and returns its position.
 func (o *Operands) Append(e *expr.Expr) int {
 	position := len(o.List)
-	if id, isColumn := e.Column(); !isColumn {
-		o.computed = append(o.computed, position)
-	} else if o.plain == nil {
-		o.plain = map[int]int{id: position}
-	} else {
+	if o.plain == nil {
+		o.plain, o.computed = map[int]int{}, map[expr.Key]int{}
+	}
+	if id, isColumn := e.Column(); isColumn {
 		o.plain[id] = position
+	} else if _, known := o.computed[e.Key()]; !known {
+		o.computed[e.Key()] = position
 	}
 	o.List = append(o.List, expr.Named{Name: e.String(), Expr: e})
 	return position

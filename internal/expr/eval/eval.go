@@ -4,7 +4,11 @@
 // within its closure, which runs for each row.
 package eval
 
-import "github.com/tenon/tenon/internal/column"
+import (
+	"errors"
+
+	"github.com/tenon/tenon/internal/column"
+)
 
 // Func returns a value for each row of a batch, valid until its next call.
 // Only rows in active, which is nil for all, may cause an error; the others' values mean nothing.
@@ -25,10 +29,16 @@ func (input Func) Then(next func(v *column.Vector, active column.Bitmap) (*colum
 type Context struct {
 	Batch *column.Batch
 	Numbers
+	// MostText, if not 0, is the text that the kernels may make for a batch of several rows. Beyond it they fail with ErrMuchText.
+	MostText int
+	made     int
 }
 
+// ErrMuchText asks for a batch to be evaluated in smaller parts.
+var ErrMuchText = errors.New("the results of a batch are too long")
+
 // Begin moves to another batch.
-func (c *Context) Begin(batch *column.Batch) { c.Batch, c.large = batch, c.large[:0] }
+func (c *Context) Begin(batch *column.Batch) { c.Batch, c.large, c.made = batch, c.large[:0], 0 }
 
 // Class is the form that values take while an expression works on them.
 type Class uint8

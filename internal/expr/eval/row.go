@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"math"
 	"regexp"
 
 	"github.com/tenon/tenon/internal/column"
@@ -34,8 +35,15 @@ func (k Kernel) Start(ctx *Context, c Class, inputs []Func, explain func(*Row, e
 		r.out = r.builder.Start(c.Type(), r.Batch.Len)
 		clear(r.out.Data)
 		propagateNulls(&r.builder, r.args, active)
-		if err := r.forEach(k.Each); err != nil {
+		room := math.MaxInt
+		if r.MostText > 0 && r.Batch.Len > 1 {
+			room = max(r.MostText-r.made, 0)
+		}
+		if err := r.forEach(k.Each, room); err != nil {
 			return nil, explain(r, err)
+		}
+		if r.made += len(r.Buffer()); r.i < r.out.Len {
+			return nil, ErrMuchText
 		}
 		if c == ExactClass {
 			return narrow(&ints, r.out), nil
@@ -44,8 +52,9 @@ func (k Kernel) Start(ctx *Context, c Class, inputs []Func, explain func(*Row, e
 	}
 }
 
-func (r *Row) forEach(each func(*Row) error) error {
-	for r.i = 0; r.i < r.out.Len; r.i++ {
+// forEach stops early if the results' text outgrows room.
+func (r *Row) forEach(each func(*Row) error, room int) error {
+	for r.i = 0; r.i < r.out.Len && len(r.Buffer()) <= room; r.i++ {
 		if !r.out.IsNull(r.i) {
 			if err := each(r); err != nil {
 				return err

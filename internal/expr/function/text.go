@@ -3,6 +3,7 @@ package function
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 
@@ -45,7 +46,13 @@ func texts() []Function {
 			if r.Int(1) > int64(maxMadeText/max(len(r.Text(0)), 1)) {
 				return errLongText
 			}
-			return r.SetText(bytes.Repeat(r.Text(0), int(max(r.Int(1), 0))))
+			out, size := r.Buffer(), len(r.Text(0))*int(max(r.Int(1), 0))
+			start := len(out)
+			out = slices.Grow(out, size)[:start+size]
+			for done := copy(out[start:], r.Text(0)); done < size; {
+				done += copy(out[start+done:], out[start:start+done])
+			}
+			return r.SetAppended(out)
 		}},
 		{Usage: "replace(x, part, with)", Takes: of(Text), Gives: Text, Properties: Total, Doc: "Replaces every occurrence", Each: func(r *eval.Row) error {
 			if len(r.Text(1)) == 0 {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // Binding powers, from loosest to tightest.
@@ -47,7 +48,7 @@ func (p *parser) call(start Span, name string, args ...*Node) *Node {
 func (p *parser) expression(weakest int) *Node {
 	defer func(depth int) { p.depth = depth }(p.depth)
 	if p.depth++; p.depth > maxDepth {
-		p.expected("a shorter expression")
+		p.expected("a shorter expression, since operators and brackets nest at most " + diag.Thousands(maxDepth) + " deep")
 	}
 	start := p.peek().Span
 	left := p.prefix()

@@ -35,6 +35,7 @@ type morsel struct {
 // source cuts a file into morsels. It reads straight through, so a stream serves as well as a file.
 type source struct {
 	*table
+	env     format.Env // at the request's pace
 	columns []int
 	size    int // of a morsel, but for the rest of its last block
 
@@ -57,7 +58,7 @@ func (t *table) Scan(request format.Request) (format.Source, error) {
 	if request.MorselRows > 0 {
 		size = min(size, float64(request.MorselRows)*t.storedRow)
 	}
-	return &source{table: t, columns: request.Columns, size: max(int(size), 1), offset: t.start}, nil
+	return &source{table: t, env: t.env.At(request.Pace), columns: request.Columns, size: max(int(size), 1), offset: t.start}, nil
 }
 
 // claim fills m with the next blocks, and reports whether there were any.

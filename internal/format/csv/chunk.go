@@ -19,6 +19,7 @@ const maxChunk = 1 << 30
 // cut one at a time. In a file, each has been read and scanned by then: see stretch.go.
 type source struct {
 	*table
+	env     format.Env // at the request's pace
 	columns []int
 	size    int // of a chunk
 
@@ -43,7 +44,8 @@ func (t *table) Scan(request format.Request) (format.Source, error) {
 }
 
 func (t *table) newSource(request format.Request) *source {
-	s := &source{table: t, columns: request.Columns, next: position{0, t.start.line}, size: t.env.Settings.MorselBytes, raw: inputReader{in: t.in, piece: t.piece}}
+	env := t.env.At(request.Pace)
+	s := &source{table: t, env: env, columns: request.Columns, next: position{0, t.start.line}, size: env.Settings.MorselBytes, raw: inputReader{in: t.in, piece: t.piece}}
 	if s.text = t.decoded(&s.raw); t.piece != nil {
 		s.raw.offset = t.piece.from
 	}

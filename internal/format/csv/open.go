@@ -133,6 +133,9 @@ func (t *table) open(ctx context.Context) error {
 		if s != nil {
 			return t.takeSpellings(ctx, s, isWhole)
 		}
+		if err := t.checkLongHeader(ctx); err != nil {
+			return err
+		}
 	}
 }
 
@@ -206,7 +209,7 @@ func (t *table) readHeader(head []byte, atEOF bool) (*sample, error) {
 	case best.doubt != "":
 		return nil, t.preambleError(best)
 	case best.first != nil:
-		if err := t.checkTitle(best, declared); err != nil {
+		if err := cmp.Or(t.env.CheckColumns(t.in.Path, len(best.first)-1), t.checkTitle(best, declared)); err != nil {
 			return nil, err
 		}
 		t.rival, t.doubt = best.rival, diag.Plain(t.headerDoubt(best))

@@ -79,7 +79,7 @@ func (t *table) survey(ctx context.Context, columns []int) ([]column.Evidence, e
 	if err := t.env.Store.Keep(ctx, t.in); err != nil {
 		return nil, err
 	}
-	s := t.newSource(format.Request{Columns: columns})
+	s := t.newSource(format.Request{Columns: columns, Pace: t.env.PaceFor(len(columns))})
 	s.raw.in = t.in.Again()
 	return s.inStretches().observe(ctx)
 }

@@ -140,7 +140,7 @@ type encoder struct {
 
 // renderer is the memory for one column.
 type renderer struct {
-	flat, formatted, escaped, quoted column.Builder
+	text, escaped, quoted *column.Builder
 
 	// The text of each entry of the latest dictionary, once its rows have made that worth while.
 	dict        *column.Vector
@@ -178,16 +178,18 @@ func (e *encoder) Encode(part *format.Part, batches ...*column.Batch) error {
 // render returns the text of v's cells, quoted where need be, with nulls spelt out.
 func (e *encoder) render(r *renderer, v *column.Vector) *column.Vector {
 	if entries := e.renderedEntries(r, v); entries != nil {
-		gather.Take(&r.quoted, entries, v.Codes(), nil)
-		e.spellNulls(&r.quoted, v)
-		return r.quoted.Finish()
+		gather.Take(column.Made(&r.text), entries, v.Codes(), nil)
+		e.spellNulls(r.text, v)
+		return r.text.Finish()
 	}
-	if v.Type.Kind.HasViews() {
-		if v = gather.Flatten(&r.flat, v); e.escapes {
-			v = escapeFormulas(&r.escaped, v)
-		}
-	} else {
-		v = r.formatted.Format(v, column.Of(column.Text))
+	isText := v.Type.Kind.HasViews()
+	if !isText {
+		v = column.Made(&r.text).Format(v, column.Of(column.Text))
+	} else if v.Dict != nil {
+		v = gather.Flatten(column.Made(&r.text), v)
+	}
+	if isText && e.escapes {
+		v = escapeFormulas(column.Made(&r.escaped), v)
 	}
 	if e.quoting != spec.QuoteNever {
 		e.quotable = simd.FindQuotable(e.quotable, simd.Cells{Views: v.Views(), Buffers: v.Buffers}, e.delimiter)
@@ -195,7 +197,7 @@ func (e *encoder) render(r *renderer, v *column.Vector) *column.Vector {
 	if len(e.quotable) == 0 && v.Valid == nil && len(e.null) == 0 {
 		return v
 	}
-	r.quoted.StartCopy(v)
+	column.Made(&r.quoted).StartCopy(v)
 	for _, row := range e.quotable {
 		if i := int(row); !v.IsNull(i) && (e.quoting == spec.QuoteAsNeeded || len(v.Bytes(i)) > 0) {
 			r.quoted.SetAppended(i, appendQuoted(r.quoted.Text(), v.Bytes(i)))
@@ -206,7 +208,7 @@ func (e *encoder) render(r *renderer, v *column.Vector) *column.Vector {
 			r.quoted.SetAppended(i, appendQuoted(r.quoted.Text(), e.null))
 		}
 	}
-	e.spellNulls(&r.quoted, v)
+	e.spellNulls(r.quoted, v)
 	return r.quoted.Finish()
 }
 
@@ -242,10 +244,7 @@ func (e *encoder) renderedEntries(r *renderer, v *column.Vector) *column.Vector 
 		r.dict, r.dictRows, r.entries = v.Dict, 0, nil
 	}
 	if r.dictRows += v.Len; r.entries == nil && r.dictRows >= v.Dict.Len/8 {
-		if r.dictBuilder == nil {
-			r.dictBuilder = new(renderer)
-		}
-		entries := *e.render(r.dictBuilder, v.Dict)
+		entries := *e.render(column.Made(&r.dictBuilder), v.Dict)
 		entries.Valid, r.entries = nil, &entries
 	}
 	return r.entries

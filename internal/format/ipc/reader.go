@@ -17,6 +17,7 @@ import (
 // scan cuts record batches into morsels. The first worker to read one of a batch loads the wanted columns for all.
 type scan struct {
 	*table
+	env        format.Env // at the request's pace
 	columns    []int
 	morselRows int
 	known      dictionaries
@@ -48,7 +49,7 @@ func (t *table) Scan(request format.Request) (format.Source, error) {
 		wanted = append(wanted, t.fields[position])
 	}
 	rows, known := t.env.Settings.RowGroupRows, newDictionaries(t.fields, wanted, t.env.Pool)
-	return &scan{table: t, columns: request.Columns, morselRows: min(rows, cmp.Or(request.MorselRows, rows)), known: known, next: t.start, passed: t.rowsBefore}, nil
+	return &scan{table: t, env: t.env.At(request.Pace), columns: request.Columns, morselRows: min(rows, cmp.Or(request.MorselRows, rows)), known: known, next: t.start, passed: t.rowsBefore}, nil
 }
 
 func (s *scan) nextOfFile(arena *memory.Arena) (*body, error) {

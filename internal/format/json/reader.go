@@ -81,7 +81,7 @@ func (r *reader) Read(push func(*column.Batch) error) error {
 	if r.text = r.buffer; checksum(r.text[:r.size]) != m.checksum {
 		return storage.Changed(t.in.Path)
 	}
-	if r.row.room == 0 && !r.reserve(r.row, min(t.env.Settings.BatchRows, maxBatchBytes/r.row.rowBytes()+1)) {
+	if r.row.room == 0 && !r.reserve(r.row, min(t.env.At(r.source.request.Pace).Settings.BatchRows, maxBatchBytes/r.row.rowBytes()+1)) {
 		return r.refusal
 	}
 	i := r.skipRows(0, m.from)

@@ -23,17 +23,24 @@ func (t *table) survey(ctx context.Context) error {
 		return err
 	}
 
+	first := stride
+	// Each span gets a shape of its own, so one of many keys must have many rows to be worth that.
+	const rowsBytes = 512 // for each key
+	threads := t.env.At(t.env.PaceFor(done.keys)).Settings.Threads
+	if int64(done.keys) > stride/rowsBytes && done.keys > 256 {
+		stride = max(stride, min(int64(done.keys)*rowsBytes, t.env.Pool.Limit()/int64(32*threads), 8<<20)/8*7)
+	}
 	var workers sync.WaitGroup
 	defer workers.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	ahead := 2 * t.env.Settings.Threads
+	ahead := 2 * threads
 	jobs, pending := make(chan span, ahead), make(chan span, ahead)
 	defer close(jobs)
-	for range min(int64(t.env.Settings.Threads), size/stride) {
+	for range min(int64(threads), size/stride+1) {
 		workers.Go(func() { t.guessAll(ctx, jobs, sure.inArray) })
 	}
-	for next := stride; done.offset < size; {
+	for next := first; done.offset < size; {
 		for ; len(pending) < ahead && next < size; next += stride {
 			s := span{next, next + stride, make(chan *finding, 1)}
 			jobs <- s

@@ -111,7 +111,10 @@ func findScales(chunks *chunkReader, decimals []*node) {
 		}
 		for _, n := range decimals {
 			stored := &s.columns[n.id]
-			for scales.open(chunks, stored.streams[secondaryStream], stored.encoding, true); scales.refill() == nil; {
+			for scales.open(chunks, stored.streams[secondaryStream], stored.encoding, true); ; {
+				if _, err := scales.refill(nil); err != nil {
+					break
+				}
 				for _, scale := range scales.left {
 					n.Type.Scale = uint8(min(max(int64(n.Type.Scale), scale), int64(n.Type.Precision)))
 				}

@@ -22,6 +22,7 @@ type morsel struct {
 
 type source struct {
 	*table
+	env     format.Env // at the request's pace
 	request format.Request
 	latest  morsel
 }
@@ -34,7 +35,7 @@ func (t *table) Scan(request format.Request) (format.Source, error) {
 			}
 		}
 	}
-	return &source{table: t, request: request, latest: morsel{stripe: t.start()}}, nil
+	return &source{table: t, env: t.env.At(request.Pace), request: request, latest: morsel{stripe: t.start()}}, nil
 }
 
 // claim splits a large stripe at entries of its index, so that a file of few stripes still occupies every worker.

@@ -34,7 +34,7 @@ func unzigzag(value uint64) int64 { return int64(value>>1) ^ -int64(value&1) }
 type intReader struct {
 	stream
 	version2, signed bool
-	run, left        []int64 // the latest run that did not go straight to a caller, and its unread end
+	run, left        []int64 // what no caller had room for of the latest run, and its unread end
 }
 
 func (r *intReader) open(chunks *chunkReader, where extent, encoding uint64, signed bool) {
@@ -56,17 +56,22 @@ func (r *intReader) read(dst []int64) error {
 		if len(dst) == 0 {
 			return nil
 		}
-		if err := r.refill(); err != nil {
+		n, err := r.refill(dst)
+		if err != nil {
 			return err
 		}
+		dst = dst[n:]
 	}
 }
 
-func (r *intReader) refill() error {
-	r.run = column.Resize(r.run, maxRun)
-	n, err := r.decode(r.run)
-	r.left = r.run[:n]
-	return err
+// refill decodes a run, and returns how much of it dst has room for. The reader keeps only the rest, which is often little.
+func (r *intReader) refill(dst []int64) (int, error) {
+	run := column.Resize(r.chunks.run, maxRun)
+	decoded, err := r.decode(run)
+	n := copy(dst, run[:decoded])
+	r.chunks.run, r.run = run, append(r.run[:0], run[n:decoded]...)
+	r.left = r.run
+	return n, err
 }
 
 // maxPassed is well above the values that a writer holds back, which an index counts from the start of a run.
@@ -78,7 +83,7 @@ func (r *intReader) seek(p *positions) error {
 	}
 	passed, err := p.next(maxPassed)
 	for r.left = nil; passed > 0 && err == nil; {
-		err = r.refill()
+		_, err = r.refill(nil)
 		n := min(passed, int64(len(r.left)))
 		r.left, passed = r.left[n:], passed-n
 	}

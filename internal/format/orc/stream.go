@@ -20,6 +20,7 @@ type chunkReader struct {
 	*table
 	decompressor     codec.Decompressor
 	stored, expanded []byte
+	run              []int64 // of integers, while it is decoded
 }
 
 func (c *chunkReader) close() {

@@ -18,6 +18,7 @@ type morsel struct {
 
 type source struct {
 	*table
+	env     format.Env // at the request's pace
 	request format.Request
 	rows    int64  // of a morsel
 	next    morsel // only its start is set
@@ -30,7 +31,7 @@ func (t *table) Scan(request format.Request) (format.Source, error) {
 			return nil, &diag.Error{Kind: diag.DataError, Place: diag.Place{Path: t.in.Path}, Column: f.Name, Problem: diag.Plain(f.refusal)}
 		}
 	}
-	s := &source{table: t, request: request, rows: int64(t.env.Settings.RowGroupRows), next: t.first}
+	s := &source{table: t, env: t.env.At(request.Pace), request: request, rows: int64(t.env.Settings.RowGroupRows), next: t.first}
 	if request.MorselRows > 0 {
 		s.rows = min(s.rows, int64(request.MorselRows))
 	}

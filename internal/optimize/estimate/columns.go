@@ -96,10 +96,10 @@ func has(node logical.Node, id int) bool {
 // unionColumn takes the inputs to share their values, as files of one kind do.
 func (e *Estimator) unionColumn(u *logical.Union, id int) (all Column) {
 	all.Low, all.High, all.Ranged = math.Inf(1), math.Inf(-1), true
-	for i, from := range u.Output[slices.IndexFunc(u.Output, func(c logical.UnionColumn) bool { return c.ID == id })].From {
+	for i, parts := range u.Parts {
 		own := Column{ColumnStatistics: catalog.ColumnStatistics{NullShare: 1}}
-		if from != logical.None {
-			own = e.Column(u.Sources[i], from)
+		if part, has := parts[id]; has {
+			own = e.Column(u.Sources[i], part.ID)
 			all.Low, all.High, all.Ranged = min(all.Low, own.Low), max(all.High, own.High), all.Ranged && own.Ranged
 		}
 		all.Distinct = max(all.Distinct, own.Distinct)
