@@ -34,10 +34,11 @@ func limitHeap(spare func() int64, stopped <-chan struct{}) {
 	}
 }
 
-// heapLimit always leaves garbage a third of what is live, so the collector works at most about three times as hard as usual.
+// heapLimit takes what is live out of what is spare, since little of it is charged. It always leaves garbage a third of what is live,
+// so the collector works at most about three times as hard as usual.
 func heapLimit(live, overhead, spare int64) int64 {
 	const ample = 1 << 50 // far from overflow
-	return overhead + live + max(min(spare, ample), live/3, leastGarbage)
+	return overhead + live + max(min(spare, ample)-live, live/3, leastGarbage)
 }
 
 // measureHeap returns the bytes that the latest collection found live, and those that the runtime has besides its heap.

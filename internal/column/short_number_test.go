@@ -2,6 +2,7 @@ package column
 
 import (
 	"math"
+	"reflect"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -21,7 +22,7 @@ func TestShortNumbersAgreeWithTheGeneralPath(t *testing.T) {
 			if short.observeShort(v, 0) == 0 {
 				continue
 			}
-			if general.observeValue([]byte(text), []byte(text)); short != general {
+			if general.observeValue([]byte(text), []byte(text)); !reflect.DeepEqual(short, general) {
 				t.Fatalf("%q: profile %+v, want %+v", text, short, general)
 			}
 			floats := out.Start(Of(Float64), 1)

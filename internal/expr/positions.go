@@ -15,8 +15,12 @@ func (e *Expr) Renumber(numberOf func(id int) int) *Expr {
 		if node.op.kind != columnOp {
 			return node
 		}
+		number := numberOf(node.columns[0])
+		if number == node.columns[0] {
+			return node
+		}
 		other := *node
-		other.op.detail = numberOf(node.columns[0])
+		other.op.detail = number
 		return other.with()
 	})
 }

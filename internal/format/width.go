@@ -2,6 +2,7 @@ package format
 
 import (
 	"cmp"
+	"math/bits"
 
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/diag/opt"
@@ -45,10 +46,10 @@ func (e Env) PaceFor(columns int) (p Pace) {
 	const (
 		ordinary    = 64
 		workerBytes = 2 << 10 // what a worker's steps keep for each column
-		cellBytes   = 256     // a view, in each of the copies that those steps make of a batch, with room to spare
+		cellBytes   = 512     // a view, in each of the copies that those steps make of a batch, with room to spare
 		leastRows   = 8
-		// A vector takes as much as a dozen cells, so a morsel of text grows to have more rows than that.
-		morselColumns, mostMorsels = 2000, 8
+		// A vector takes as much as a dozen cells, so a morsel of text grows until it has more rows than that, if a batch may.
+		morselRows, usualCell, mostDoublings = 32, 4, 3
 	)
 	if columns <= ordinary {
 		return p
@@ -56,7 +57,7 @@ func (e Env) PaceFor(columns int) (p Pace) {
 	limit, s := e.Pool.Limit(), e.Settings
 	p.Threads = int(min(max(limit/2/(workerBytes*int64(columns)), 1), int64(s.Threads)))
 	p.BatchRows = int(min(max(limit/(cellBytes*int64(p.Threads)*int64(columns)), leastRows), int64(s.BatchRows)))
-	p.MorselBytes = s.MorselBytes * min(max(columns/morselColumns, 1), mostMorsels)
+	p.MorselBytes = s.MorselBytes << min(bits.Len(uint(min(p.BatchRows, morselRows)*columns*usualCell/max(s.MorselBytes, 1))), mostDoublings)
 	return p
 }
 

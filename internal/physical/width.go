@@ -29,6 +29,9 @@ func widthOf(node logical.Node) (w width) {
 	}
 	w.made, w.bytes = columns+measures, int64(columns)*madeBytes+int64(measures)*measureBytes
 	w.widest = max(w.widest, w.made)
+	if u, ok := node.(*logical.Union); ok && u.MergeBy != nil {
+		w.widest *= 3 // at least two inputs are under way, besides the result
+	}
 	for _, input := range node.Inputs() {
 		below := widthOf(*input)
 		w = width{max(w.widest, below.widest), w.made + below.made, w.bytes + below.bytes}

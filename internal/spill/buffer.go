@@ -185,8 +185,11 @@ type loadedPage struct {
 	*blockReader
 }
 
-// loadedPages is enough for the two ends of a frame, the row between them, and a page beside each.
-const loadedPages = 6
+// loadedPages is enough for the two ends of a frame, the row between them, and a page beside each, unless pages are very wide.
+func (t *Buffer) loadedPages() int {
+	const columnBytes = 4 << 10 // so that they take a small share of the limit
+	return int(min(max(t.env.Pool.Limit()/int64(columnBytes*len(t.schema)+1), 2), 6))
+}
 
 // Reader returns a reader of a sealed buffer. Release must follow.
 func (t *Buffer) Reader() *BufferReader { return &BufferReader{buffer: t} }
@@ -216,7 +219,7 @@ func (r *BufferReader) Page(page int) (_ *column.Batch, err error) {
 		return batch, nil
 	}
 	at := slices.IndexFunc(r.loaded, func(l *loadedPage) bool { return l.page == page })
-	if at < 0 && len(r.loaded) < loadedPages {
+	if at < 0 && len(r.loaded) < r.buffer.loadedPages() {
 		r.loaded = slices.Insert(r.loaded, 0, &loadedPage{blockReader: newBlockReader(r.buffer.env, r.buffer.schema)})
 	}
 	l := r.loaded[max(at, 0)]

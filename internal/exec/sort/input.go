@@ -36,7 +36,9 @@ type Input struct {
 // Start begins reading. stop must follow.
 func (in *Input) Start(ctx context.Context, env exec.Env) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	in.bundles, in.bundleBytes, in.last = make(chan []*chunk, 4), pieceBytes(env)/2+1, []byte{}
+	// A bundle has at least one batch, which in a wide table is more than its share.
+	ahead := min(env.Pool.Limit()/int64(64*16*len(in.Schema)*env.Settings.BatchRows+1), 4)
+	in.bundles, in.bundleBytes, in.last = make(chan []*chunk, ahead), pieceBytes(env)/2+1, []byte{}
 	order := exec.NewSequencer(exec.WaitingRoom(env, 8<<20), func(c *chunk) error { return in.check(ctx, c) })
 	go func() {
 		defer close(in.bundles)

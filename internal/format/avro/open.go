@@ -79,6 +79,9 @@ func open(ctx context.Context, env format.Env, in *storage.Input, _ spec.Read) (
 		return nil, diag.Errorf(diag.DataError, "the Avro file is compressed with %s, which Tenon does not read", diag.Quote(string(h.codec))).
 			In(in.Path).Hintf("write it with deflate, snappy, zstandard, bzip2 or xz")
 	}
+	if err := env.CheckColumns(in.Path, bytes.Count(h.schema, []byte(`"name"`))); err != nil {
+		return nil, err
+	}
 	if err := t.takeSchema(h.schema); err != nil {
 		return nil, diag.Errorf(diag.DataError, "the Avro file's schema cannot be read: %v", err).In(in.Path)
 	}

@@ -37,6 +37,9 @@ func (t *table) openLiterally(ctx context.Context) (err error) {
 	case header == nil:
 		return diag.Errorf(diag.DataError, "there is no line to read the columns from").In(t.in.Path)
 	}
+	if err := t.env.CheckColumns(t.in.Path, max(width, len(header))); err != nil {
+		return err
+	}
 	t.schema = make(column.Schema, max(width, len(header)))
 	for i := range t.schema {
 		if t.schema[i] = (column.Field{Name: "column" + strconv.Itoa(i+1), Type: column.Of(column.Text)}); header != nil {

@@ -16,8 +16,8 @@ var tooManyKeys = diag.Textf("the objects have more than %s between them", diag.
 // checker checks text against JSON's grammar, and adds its values to their shapes. Each method takes the place where
 // something starts, and returns the place after it.
 type checker struct {
-	text []byte // with its padding
-	keys int    // in all shapes
+	text           []byte // with its padding
+	keys, mostKeys int    // in all shapes
 
 	faultAt int
 	problem diag.Text
@@ -209,7 +209,7 @@ func (c *checker) key(s *shape, i int) (member, end int) {
 	}
 	member, ok := s.positions[string(c.unescaped)]
 	if !ok {
-		if c.keys++; c.keys > format.MaxColumns {
+		if c.keys++; c.keys > c.mostKeys {
 			return 0, c.fail(i, tooManyKeys)
 		}
 		member = s.addMember(string(c.unescaped))

@@ -48,7 +48,9 @@ type surveyor struct {
 	slack  int // how far past a span to load, so as to get all of its last row
 }
 
-func newSurveyor(t *table) *surveyor { return &surveyor{table: t} }
+func newSurveyor(t *table) *surveyor {
+	return &surveyor{table: t, checker: checker{mostKeys: int(min(t.env.Pool.Limit()/format.ColumnBytes, format.MaxColumns))}}
+}
 
 func (s *surveyor) close() { s.table.env.Pool.Put(s.buffer) }
 
@@ -201,6 +203,10 @@ func (s *surveyor) rowAt(i int) int {
 func (s *surveyor) explain(line int64) error {
 	const shown = 100 // more than a message quotes
 	at := min(s.faultAt, s.size)
+	if s.problem == tooManyKeys && s.mostKeys < format.MaxColumns {
+		unread, _, _ := bytes.Cut(s.text[at:s.size], []byte{'\n'})
+		return s.table.env.CheckColumns(s.table.in.Path, max(s.keys, s.mostKeys+bytes.Count(unread, []byte(`":`))))
+	}
 	rest, _, _ := bytes.Cut(s.text[at:min(at+shown, s.size)], []byte{'\n'})
 	err := diag.Errorf(diag.DataError, "%s", s.problem)
 	switch rest = bytes.TrimRight(rest, "\r"); {

@@ -169,6 +169,9 @@ func (t *table) readFooter(footer extent) error {
 	if p.err != nil {
 		return p.err
 	}
+	if err := t.env.CheckColumns(t.in.Path, len(schema.types)-1); err != nil {
+		return err
+	}
 	// Java's writer had only the old calendar until it began to name one. The others have only ever had the Gregorian.
 	t.byJava = writer == javaWriter
 	t.julian = calendar == julianGregorian || t.byJava && calendar != prolepticGregorian

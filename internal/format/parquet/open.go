@@ -17,6 +17,7 @@ import (
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/format"
+	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -93,6 +94,11 @@ func (t *table) readFooter(ctx context.Context) ([]byte, error) {
 	case string(trailer[4:]) != magic || size > body:
 		return nil, diag.Errorf(diag.DataError, "the Parquet file is cut off: it does not end with its footer").In(t.in.Path).
 			Hintf("write or copy it again")
+	}
+	const decodedSize = 4 // for each byte
+	if need, limit := decodedSize*size, t.env.Pool.Limit(); need > limit {
+		return nil, diag.Errorf(diag.MemoryError, "its footer, which describes each column of each row group, needs %s, and the memory limit is %s",
+			memory.FormatSize(need), memory.FormatSize(limit)).In(t.in.Path).Hintf("try %v", opt.MemoryLimit.Is(memory.FormatSize(2*need)))
 	}
 	encoded := make([]byte, size)
 	return encoded, t.in.ReadAt(encoded, t.in.Size()-trailerSize-size)

@@ -96,9 +96,7 @@ func Shift(value Column, rows int64) Function {
 // Nth is the value at a position in the frame that counts from 0, or back from -1.
 func Nth(value Column, position int64, skipNulls bool) Function {
 	if skipNulls && (position == 0 || position == -1) {
-		f := Pick(value, value, aggregate.Choice{Last: position < 0})
-		f.periods = frameRows
-		return f
+		return nearestValue(value, position < 0)
 	}
 	if skipNulls {
 		return fetching(value, frameRows, func(*Sorted) func(*Worker) locate {
