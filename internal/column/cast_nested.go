@@ -75,7 +75,7 @@ func (c *Caster) castChildren(src *Vector) (*Vector, *CellError) {
 			from = takeMember(src.Type.Fields, taken, field.Name)
 		}
 		if from < 0 {
-			dst.Children = append(dst.Children, child.out.Nulls(field.Type, src.Len))
+			dst.Children = append(dst.Children, Made(&child.castMemory).out.Nulls(field.Type, src.Len))
 			continue
 		}
 		v, cell := child.cast(src.Children[from])
