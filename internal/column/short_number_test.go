@@ -17,7 +17,10 @@ func TestShortNumbersAgreeWithTheGeneralPath(t *testing.T) {
 			b.Start(Of(Text), 1)
 			b.SetBytes(0, []byte(text))
 			v := b.Finish()
-			short := Profile{seen: uint32(len(text)%2) << isInteger} // the first integer takes another way
+			var short Profile
+			if len(text)%2 == 1 { // the first integer takes another way
+				short.add(isInteger, "")
+			}
 			general := short
 			if short.observeShort(v, 0) == 0 {
 				continue

@@ -73,7 +73,7 @@ func TestRunsComeBack(t *testing.T) {
 		}
 		signed := rapid.Bool().Draw(t, "signed")
 		data := runs(signed, values...)
-		r, got := intReader{stream: stream{buffer: slices.Grow(data, padding)}, version2: true, signed: signed}, make([]int64, len(values))
+		r, got := intReader{stream: stream{chunks: new(chunkReader), buffer: slices.Grow(data, padding)}, version2: true, signed: signed}, make([]int64, len(values))
 		if err := r.read(got); err != nil || !slices.Equal(got, values) {
 			t.Fatalf("got %v and %v, want %v", got, err, values)
 		}
