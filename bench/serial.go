@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -10,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -21,13 +21,11 @@ import (
 //
 // Tenon runs with many workers that take turns on one core, so that neither the machine's size nor its load matters. Stacks are
 // sampled by CPU time. A sample is serial if no other goroutine was ready to run, or if it is within code that admits one
-// worker at a time. So is the time that samples miss: the start, the exit and the rest of a long system call.
+// worker at a time. So are the process's start and exit.
 
 const (
 	serialThreads = 16
-	// sampleRate is well below a kernel's ticks, since samples that fall within one tick count once.
-	sampleRate = 100
-	product    = "github.com/tenon/tenon/internal/"
+	product       = "github.com/tenon/tenon/internal/"
 	// worker is the loop of a parallel run. What is outside it in a stack holds up no other worker of that run.
 	worker = "format.(*schedule).consume"
 	// writing is serial however it is shared out, as spilling is: Linux locks a file while it copies bytes into it.
@@ -38,7 +36,8 @@ const (
 var exclusive = map[string]string{
 	"format.(*schedule).claim":               "claiming",
 	"exec.(*Sequencer[...]).deliverUnlocked": "delivering",
-	"memory.(*Pool).Put":                     "in the pool",
+	"memory.(*Pool).freeIdle":                "in the pool",
+	"memory.(*Pool).keep":                    "in the pool",
 	"memory.(*Pool).takeIdle":                "in the pool",
 	"storage.(*Output).Write":                writing,
 	"storage.(*Temp).WriteAt":                "spilling",
@@ -60,9 +59,28 @@ func showSerialShares(c config, chosen []workload) error {
 	if err := build(c, ".", "./traced", c.traced()); err != nil {
 		return err
 	}
+	if err := checkNames(c.traced()); err != nil {
+		return err
+	}
 	for _, w := range chosen {
 		if err := showSerialShare(c, w); err != nil {
 			return fmt.Errorf("%s: %w", w.name, err)
+		}
+	}
+	return nil
+}
+
+// checkNames keeps a function that is renamed from dropping out of the share in silence.
+func checkNames(binary string) error {
+	code, err := os.ReadFile(binary)
+	if err != nil {
+		return err
+	}
+	for _, name := range append(slices.Collect(maps.Keys(exclusive)), worker) {
+		for part := range strings.SplitSeq(product+name+"\x00", "...") { // a binary spells out type arguments
+			if !bytes.Contains(code, []byte(part)) {
+				return fmt.Errorf("there is no longer a function %s: mend serial.go", name)
+			}
 		}
 	}
 	return nil
@@ -100,35 +118,45 @@ func (s *serialTime) run(c config, w workload) error {
 	if err := os.RemoveAll(out); err != nil {
 		return err
 	}
-	cmd := command(context.Background(), c, slices.Concat([]string{c.traced(), path, strconv.Itoa(sampleRate)}, w.tenon, []string{"-o", out}))
+	cmd := command(context.Background(), c, slices.Concat([]string{c.traced(), path}, w.tenon, []string{"-o", out}))
 	cmd.Env = append(cmd.Env, "GOMAXPROCS=1")
-	if _, err := output(cmd); err != nil {
-		return err
-	}
-	file, err := os.Open(path)
+	printed, err := output(cmd)
 	if err != nil {
 		return err
 	}
-	sampled, err := s.add(file)
-	spent := max(cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime(), sampled)
-	s.total += spent
-	s.causes["not sampled"] += spent - sampled
-	return errors.Join(err, file.Close())
+	var began, ended, written time.Duration
+	if _, err := fmt.Sscan(printed, &began, &ended, &written); err != nil {
+		return err
+	}
+	exit := max(cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()-written, 0)
+	s.total += ended + exit
+	s.causes["the process's start and exit"] += began + exit
+	recorded, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	causes, err := sampledCauses(bytes.NewReader(recorded))
+	for _, cause := range causes {
+		if cause != "" {
+			s.causes[cause] += (ended - began) / time.Duration(len(causes))
+		}
+	}
+	return err
 }
 
-// add takes the causes from a trace, and returns the time that all its samples stand for.
-func (s *serialTime) add(recorded io.Reader) (sampled time.Duration, _ error) {
+// sampledCauses returns the cause of each sample in a trace.
+func sampledCauses(recorded io.Reader) (causes []string, _ error) {
 	events, err := trace.NewReader(recorded)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	ours, ready := map[trace.GoID]bool{1: true}, map[trace.GoID]bool{}
 	for {
 		event, err := events.ReadEvent()
 		if errors.Is(err, io.EOF) {
-			return sampled, nil
+			return causes, nil
 		} else if err != nil {
-			return 0, err
+			return nil, err
 		}
 		switch event.Kind() {
 		case trace.EventStateTransition:
@@ -145,10 +173,7 @@ func (s *serialTime) add(recorded io.Reader) (sampled time.Duration, _ error) {
 				ready[id] = true
 			}
 		case trace.EventStackSample:
-			sampled += time.Second / sampleRate
-			if cause := causeOf(functions(event.Stack()), len(ready) < 2); cause != "" {
-				s.causes[cause] += time.Second / sampleRate
-			}
+			causes = append(causes, causeOf(functions(event.Stack()), len(ready) < 2))
 		default:
 		}
 	}
