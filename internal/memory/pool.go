@@ -144,6 +144,13 @@ func (p *Pool) Put(bytes []byte) {
 	if cap(bytes) == 0 {
 		return
 	}
+	if b, kept := p.keep(bytes); !kept {
+		p.free(b) // which takes too long to hold up others
+	}
+}
+
+// keep makes a block idle, or else forgets it.
+func (p *Pool) keep(bytes []byte) (_ block, kept bool) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	b, ok := p.blocks[unsafe.SliceData(bytes)]
@@ -151,13 +158,13 @@ func (p *Pool) Put(bytes []byte) {
 		panic("memory: the block is not from this pool")
 	}
 	if len(b.bytes) > maxRecycled {
-		p.free(b)
-		return
+		return p.forget(b), false
 	}
 	if invariants.Enabled {
 		p.poison(b)
 	}
 	p.idle[len(b.bytes)] = append(p.idle[len(b.bytes)], b.bytes)
+	return b, true
 }
 
 func (p *Pool) poison(b block) {
@@ -199,7 +206,7 @@ func (p *Pool) Close() {
 	defer p.mutex.Unlock()
 	clear(p.idle)
 	for _, b := range p.blocks {
-		p.free(b)
+		p.free(p.forget(b))
 	}
 	p.budget.release(p.charged)
 	p.charged = 0
@@ -218,15 +225,19 @@ func (p *Pool) freeIdle() {
 	defer p.mutex.Unlock()
 	for _, idle := range p.idle {
 		for _, bytes := range idle {
-			p.free(p.blocks[&bytes[0]])
+			p.free(p.forget(p.blocks[&bytes[0]]))
 		}
 	}
 	clear(p.idle)
 }
 
-func (p *Pool) free(b block) {
+func (p *Pool) forget(b block) block {
 	delete(p.blocks, &b.bytes[0])
 	p.held -= int64(len(b.bytes))
+	return b
+}
+
+func (p *Pool) free(b block) {
 	p.budget.release(int64(len(b.bytes)))
 	b.unmap()
 }
