@@ -50,10 +50,11 @@ func (t *turn) wait(ctx context.Context) error {
 	}
 }
 
-// inStretches has the source read that way, if its text lies in a file as it is. A server is better read in order.
+// inStretches has the source read that way, if its text lies in a file as it is. A server is better read in order,
+// and so are rows so long that the guesses would scan much of the file twice.
 func (s *source) inStretches() *source {
-	const leastReach, rowsInReach = 1 << 10, 16
-	if in := s.raw.in; s.encoding == nil && !in.IsStream() && !in.IsRemote() {
+	const leastReach, rowsInReach, longRow = 2 << 10, 4, 8 << 10
+	if in := s.raw.in; s.encoding == nil && !in.IsStream() && !in.IsRemote() && s.rowBytes <= longRow {
 		size := s.chunkSize() - margin
 		reach := min(max(leastReach, rowsInReach*int(s.rowBytes)), size/2)
 		if s.stretches = (&stretches{end: in.Size(), size: size - reach, reach: reach}); s.piece != nil {

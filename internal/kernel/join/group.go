@@ -49,19 +49,25 @@ type member struct{ row, leader uint32 }
 // the leaders by turns, a few cache lines at a time, since the first rows tend to lead all the large groups.
 func pick(followed []uint32, worker, workers int, use func([]member)) {
 	const runShift = 6
-	var picked [1024]member
-	mask, own := uint32(workers-1)<<runShift, uint32(worker)<<runShift
-	for to := len(followed); to > 0; to -= len(picked) {
-		var n uint
-		for row := to - 1; row >= max(to-len(picked), 0); row-- {
-			// No branch depends on the data, since none could be predicted.
-			leader := followed[row] - 1
-			leader ^= (leader ^ uint32(row)) & uint32(int32(leader)>>31)
-			picked[n%uint(len(picked))] = member{uint32(row), leader}
-			n += uint(((leader&mask ^ own) - 1) >> 31)
-		}
-		use(picked[:n])
+	var picked [pickRows]member
+	for to := len(followed); to > 0; to -= pickRows {
+		from := max(to-pickRows, 0)
+		use(picked[:pickRun(&picked, followed[from:to], uint32(from), uint32(workers-1)<<runShift, uint32(worker)<<runShift)])
 	}
+}
+
+const pickRows = 1024
+
+// pickRun takes the rows whose leaders have some bits, and returns how many. No branch depends on the data, since none could
+// be predicted.
+func pickRun(picked *[pickRows]member, followed []uint32, first, mask, want uint32) (n uint32) {
+	for i := len(followed) - 1; i >= 0; i-- {
+		row, leader := first+uint32(i), followed[i]-1
+		leader ^= (leader ^ row) & uint32(int32(leader)>>31)
+		picked[n%pickRows] = member{row, leader}
+		n += ((leader&mask ^ want) - 1) >> 31
+	}
+	return n
 }
 
 // sizesToEnds replaces each group's size, in starts, by where it ends, and marks those that repeat.
@@ -74,10 +80,12 @@ func (x *Index) sizesToEnds(workers int) {
 	before := make([]uint32, workers+1)
 	together(workers, func(worker int) {
 		var rows uint32
-		for i, size := range part(worker) {
-			if rows += size; size > 1 {
-				x.repeated.Set(worker*share + i)
+		for own, at := part(worker), worker*share/64; len(own) > 0; own, at = own[min(64, len(own)):], at+1 {
+			var word uint64
+			for i, size := range own[:min(64, len(own))] {
+				rows, word = rows+size, word|uint64((1-size)>>31)<<(i&63)
 			}
+			x.repeated[at] = word
 		}
 		before[worker+1] = rows
 	})
