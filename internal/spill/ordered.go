@@ -122,9 +122,8 @@ func (p *OrderedPartitions) storeFull() (err error) {
 		p.full = p.full[:len(p.full)-1]
 		p.queue.Unlock()
 		var stored Block
-		if stored, err = p.laneOf(full.part).Put(full.bytes); err == nil {
-			err = p.laneOf(full.part).index(partitionEntry)
-		}
+		stored, err = p.laneOf(full.part).Put(full.bytes)
+		p.laneOf(full.part).index(partitionEntry)
 		p.env.Pool.Put(full.bytes)
 		p.queue.Lock()
 		p.parts[full.part][full.index].Block = stored

@@ -156,5 +156,6 @@ func (p *partitioner) save(records []byte, from, to int) error {
 		block.empty(4 * p.blockBytes)
 	}
 	p.mutex.Unlock()
-	return p.laneOf(from).index(entries * partitionEntry)
+	p.laneOf(from).index(entries * partitionEntry)
+	return nil
 }

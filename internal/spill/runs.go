@@ -123,7 +123,10 @@ func (w *runWriter) End(context.Context) error { return w.flush() }
 func (w *runWriter) Close()                    {}
 
 func (w *runWriter) Push(_ context.Context, batch *column.Batch) error {
-	const marksInBlock = 4
+	markWeight := leastBlock
+	if w.env.Settings.ForceSpills {
+		markWeight = w.blockBytes / 4
+	}
 	if _, err := w.packer.Load(batch.Columns[:len(w.schema)], batch.Len); err != nil {
 		return err
 	}
@@ -135,7 +138,7 @@ func (w *runWriter) Push(_ context.Context, batch *column.Batch) error {
 				return err
 			}
 		}
-		if b.rows == 0 || w.weight-w.marked >= w.blockBytes/marksInBlock {
+		if b.rows == 0 || w.weight-w.marked >= markWeight {
 			w.weigh()
 			b.marks = append(b.marks, mark{ordinal: ordinal, row: int32(b.rows)})
 		}
@@ -169,7 +172,7 @@ func (w *runWriter) weigh() {
 }
 
 func (w *runWriter) flush() (err error) {
-	const entry = 320 // a block and its marks, here and in the merge's plan
+	const blockEntry, markEntry = 150, 40 // here and in the merge's plan
 	if w.open.rows == 0 {
 		return nil
 	}
@@ -184,5 +187,6 @@ func (w *runWriter) flush() (err error) {
 	w.mutex.Lock()
 	w.blocks = append(w.blocks, &b)
 	w.mutex.Unlock()
-	return w.store.index(entry)
+	w.store.index(blockEntry + markEntry*len(b.marks))
+	return nil
 }

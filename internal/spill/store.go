@@ -22,7 +22,7 @@ type Store struct {
 	arena *memory.Arena
 	file  *file
 
-	indexed, charged int64 // the bytes of the owner's list of blocks, and what has been charged for them
+	indexed, charged int64 // the bytes of the owner's list of blocks that are still to be charged, and that have been
 }
 
 // Block is some bytes in a store.
@@ -84,20 +84,18 @@ func (s *Store) Fill(size int, scratch *[]byte, fill func([]byte) error) (Block,
 	return b, err
 }
 
-// index charges the budget for some more bytes of the list that the store's owner keeps of its blocks.
-func (s *Store) index(bytes int) error {
+// index charges the budget for some more bytes of the list that the store's owner keeps of its blocks. It leaves half of the
+// limit for the work, since to pass the limit by a little is better than to refuse an input for its size.
+func (s *Store) index(bytes int) {
 	const step = 4 << 10
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.indexed += int64(bytes); s.indexed <= s.charged {
-		return nil
+	if s.indexed += int64(bytes); s.indexed < step {
+		return
 	}
-	more := s.indexed - s.charged + step
-	if err := s.env.Pool.Charge(more); err != nil {
-		return err
+	if s.env.Pool.Room() > s.env.Pool.Limit()/2 && s.env.Pool.Charge(s.indexed) == nil {
+		s.indexed, s.charged = 0, s.charged+s.indexed
 	}
-	s.charged += more
-	return nil
 }
 
 // Resident returns the bytes of memory that the blocks take. No Put may be under way.
