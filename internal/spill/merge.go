@@ -133,6 +133,7 @@ type rangeMerger struct {
 	*merger
 	from, to       rank
 	fresh, reached []*runBlock // the blocks that begin in the range, and all that reach into it
+	spans          [][2]int    // of the rows of each that are in the range
 	entries        []radix.Entry
 	records        [][]byte
 	places         []rows.Place
@@ -169,6 +170,8 @@ func (m *rangeMerger) Read(push exec.Push) error {
 		for _, b := range m.reached {
 			b.leave()
 		}
+		memory.Free(m.env.Pool, m.entries)
+		m.entries = nil
 	}()
 	if err := m.gather(); err != nil {
 		return err
@@ -200,32 +203,32 @@ func (m *rangeMerger) gather() error {
 			return err
 		}
 	}
-	m.entries, m.records = m.entries[:0], m.records[:0]
-	var lows uint32
-	for i, b := range m.reached {
-		err := b.load()
-		if err == nil {
-			err = memory.Grow(m.env.Pool, &m.entries, b.rows)
-		}
-		if err != nil {
+	m.records, m.spans = m.records[:0], m.spans[:0]
+	n := 0
+	for _, b := range m.reached {
+		if err := b.load(); err != nil {
 			return err
 		}
-		m.records = append(m.records, b.loaded.bytes)
-		for row, end, ordinals := b.before(m.from), b.before(m.to), b.loaded.ordinals; row < end; row++ {
+		from, to := b.before(m.from), b.before(m.to)
+		m.records, m.spans, n = append(m.records, b.loaded.bytes), append(m.spans, [2]int{from, to}), n+to-from
+	}
+	if err := memory.Grow(m.env.Pool, &m.entries, 2*n); err != nil { // half is the sort's
+		return err
+	}
+	var lows uint32
+	for i, span := range m.spans {
+		for row, ordinals := span[0], m.reached[i].loaded.ordinals; row < span[1]; row++ {
 			m.entries, lows = append(m.entries, radix.Entry{Word: ordinals[row], Ref: uint64(i)<<32 | uint64(row)}), lows|uint32(ordinals[row])
 		}
 	}
 	// An ordinal is a morsel's number and a row's within that, with unused bits between them. Without those, one pass sorts most rows.
-	shift, n := bits.Len32(lows), len(m.entries)
+	shift := bits.Len32(lows)
 	for i := range m.entries {
 		word := &m.entries[i].Word
 		*word = (*word>>32-m.from.ordinal>>32)<<shift | *word&math.MaxUint32
-	}
-	if err := memory.Grow(m.env.Pool, &m.entries, n); err != nil {
-		return err
 	}
 	radix.Sort(m.entries, m.entries[n:2*n], func([]radix.Entry, int) bool { return false })
 	return nil
 }
 
-func (m *rangeMerger) Close() { memory.Free(m.env.Pool, m.entries) }
+func (*rangeMerger) Close() {}

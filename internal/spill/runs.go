@@ -78,8 +78,8 @@ func (r *Runs) Emit(ctx context.Context, sink exec.Sink) error {
 				starts = append(starts, i)
 			}
 		}
-		// The merge holds a block of each run.
-		fanIn := max(int(r.env.Pool.Room()/3)/(r.blockBytes+Padding), 2)
+		// Where the runs are in step, the merge holds two blocks of each, and lists the rows between two marks of each.
+		fanIn := max(int(r.env.Pool.Room()/3*2/int64(2*r.blockBytes+3*leastBlock)), 2)
 		if r.env.Settings.ForceSpills {
 			fanIn = 4
 		}
