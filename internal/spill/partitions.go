@@ -80,11 +80,19 @@ func PartOf(hash uint64, n int) uint32 { return uint32(hash >> 32 * uint64(n) >>
 
 // AffordableParts returns the most parts whose blocks are still worth writing.
 func AffordableParts(env exec.Env) int {
-	const leastBlock = 8 << 10
+	// Many threads make do with smaller blocks, and a larger share of the limit, since fewer parts would cost another pass.
+	const goodBlock, leastBlock = 8 << 10, 4 << 10
 	if env.Settings.ForceSpills {
 		return 3
 	}
-	return int(min(max(env.Pool.Limit()/int64(32*leastBlock*env.Settings.Threads), 16), 512))
+	limit, threads := env.Pool.Limit(), env.Settings.Threads
+	return int(min(max(min(limit/int64(32*goodBlock*min(threads, 2)), limit/int64(8*leastBlock*threads)), 16), 512))
+}
+
+// Workers returns how many threads may read spilled rows back, if each needs some bytes to do so in one pass, and all of them
+// share a sixteenth of the limit. Fewer threads cost less than another pass, down to two.
+func Workers(env exec.Env, bytes int64) int {
+	return int(min(max(env.Pool.Limit()/16/max(bytes, 1), 2), int64(env.Settings.Threads)))
 }
 
 // Part returns a part, once all rows have come. It is valid until Release.
@@ -103,9 +111,10 @@ func (p *Partitions) Release() {
 // Consumer implements Sink.
 func (p *Partitions) Consumer() exec.Consumer {
 	n := len(p.parts)
+	share := p.env.Pool.Limit() / int64(n*p.env.Settings.Threads)
 	return &partitioner{Partitions: p, dealer: dealer{
 		route: p.router(), blocks: make([]openBlock, n), blockRows: p.env.Settings.BatchRows,
-		blockBytes: int(min(64<<10, 4<<20/int64(n), p.env.Pool.Limit()/int64(32*n*p.env.Settings.Threads))),
+		blockBytes: int(min(64<<10, 4<<20/int64(n), max(share/32, min(share/8, 4<<10)))),
 	}}
 }
 

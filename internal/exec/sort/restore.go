@@ -77,11 +77,16 @@ func (r *placement) Emit(ctx context.Context, sink exec.Sink) error {
 	defer func() { _ = r.env.Pool.Charge(-copies) }() // which cannot fail
 	numbered := slices.Concat(column.Schema{{Type: column.Of(column.Int64)}}, r.schema)
 	sink = exec.Pick(append(column.Positions(1, len(numbered)), 0), sink)
-	allowance := min(r.env.Pool.Limit()/int64(8*r.env.Settings.Threads), 1<<30)
-	if slices.ContainsFunc(r.ranges.All(), func(s spill.Partition) bool { return s.Size()+8<<r.shift > allowance }) {
+	var largest int64
+	for _, partition := range r.ranges.All() {
+		largest = max(largest, partition.Size()+8<<r.shift)
+	}
+	// The ranges that are held at once share an eighth of the limit, and fewer threads cost less than a sort.
+	env := r.env
+	if env.Settings.Threads = spill.Workers(env, (largest+1)/2); largest > min(env.Pool.Limit()/int64(8*env.Settings.Threads), 1<<30) {
 		return r.sort(ctx, numbered, sink)
 	}
-	return exec.Run(ctx, r.env, exec.Ranges(0, r.ranges.Len(), 1, func() exec.ReadRange {
+	return exec.Run(ctx, env, exec.Ranges(0, r.ranges.Len(), 1, func() exec.ReadRange {
 		p := &placer{placement: r, arena: memory.NewArena(r.env.Pool), unpacker: rows.NewUnpacker(numbered)}
 		return func(part, _ int, push exec.Push) error {
 			defer r.ranges.Done(part)
