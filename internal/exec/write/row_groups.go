@@ -42,10 +42,16 @@ type grouper struct {
 	workers atomic.Int32
 }
 
-func newGrouper(env exec.Env, ticket func() int) *grouper {
+func newGrouper(env exec.Env, columns int, ticket func() int) *grouper {
 	const maxGroupBytes = 64 << 20
 	g := &grouper{rows: env.Settings.RowGroupRows, ticket: ticket}
-	g.size = int(min(maxGroupBytes, env.Pool.Limit()/int64(8*env.Settings.Threads)))
+	// A file describes each column of each group, so in a very wide table small groups cost more memory than they spare.
+	const veryWide = 4000
+	share := 8
+	if columns > veryWide {
+		share = 4
+	}
+	g.size = int(min(maxGroupBytes, env.Pool.Limit()/int64(share*env.Settings.Threads)))
 	g.pieces = exec.NewSequencer(exec.WaitingRoom(env, maxGroupBytes/2), g.add)
 	return g
 }

@@ -28,7 +28,7 @@ func NewWriter(env exec.Env, names []string, grouped bool, create func(column.Sc
 	w := &Writer{env: env, create: create, names: names}
 	if grouped {
 		w.parts = exec.NewSequencer(exec.WaitingRoom(env, 16<<20), w.deliver)
-		w.groups = newGrouper(env, w.parts.Ticket)
+		w.groups = newGrouper(env, len(names), w.parts.Ticket)
 	} else {
 		w.parts = exec.NewSequencer(exec.WaitingRoom(env, 4<<20), w.deliver)
 	}
