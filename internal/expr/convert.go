@@ -107,7 +107,7 @@ func as(e *Expr, c eval.Class) (*Expr, error) {
 		parse := onceForEachEntry(strict(eval.Parse(c, spelling)))
 		return fold(operator{identity: conversion("parse", spelling), kernel: parse}.on(e.Span, c, t, e).InCurrencyOf(e))
 	case e.class == eval.ExactClass && c == eval.FloatClass:
-		return fold(e.converted(toFloat, c, t, eval.Kernel{Each: eval.ToFloat}).InCurrencyOf(e))
+		return fold(e.converted(toFloat, c, t, eval.ToFloat()).InCurrencyOf(e))
 	}
 	return nil, e.Errorf("expected %s, and this is %s", c.String(), e.describe())
 }

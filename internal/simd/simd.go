@@ -2,7 +2,11 @@
 // twin that serves other processors and the build tag "purego".
 package simd
 
-import "github.com/tenon/tenon/internal/column"
+import (
+	"iter"
+
+	"github.com/tenon/tenon/internal/column"
+)
 
 //go:generate go run -C ../../tools ./asmgen -pkg simd -out ../internal/simd/avx2_amd64.s -stubs ../internal/simd/avx2_amd64.go
 
@@ -87,4 +91,38 @@ func Prefetch(addresses []uintptr) {
 	if useAVX2 && len(addresses) > 0 {
 		prefetch(&addresses[0], len(addresses))
 	}
+}
+
+// Ahead yields the rows from 0 up to n a few at a time, and prefetches the addresses of those that come next. A processor
+// drops most of a whole batch's prefetches. With no addresses, it yields all the rows at once.
+func Ahead(addresses []uintptr, n int) iter.Seq2[int, int] {
+	return func(yield func(from, to int) bool) {
+		step, asked := n, 0
+		if len(addresses) > 0 {
+			step = 32
+		}
+		for from := 0; from < n; from += step {
+			next := min(from+2*step, len(addresses))
+			Prefetch(addresses[asked:next])
+			if asked = next; !yield(from, min(from+step, n)) {
+				return
+			}
+		}
+	}
+}
+
+// CachedBytes is the size up to which a table is taken to stay in cache, where prefetching only costs.
+const CachedBytes = 1 << 20
+
+// AddressesIn returns those of some entries of a table, in the memory of dst, or none if the table is in cache.
+func AddressesIn[T any](dst []uintptr, table []T, entries []uint32) []uintptr {
+	first, size := Address(firstOf(table)), sizeOf[T]()
+	if uintptr(len(table))*size <= CachedBytes {
+		return dst[:0]
+	}
+	dst = column.Resize(dst, len(entries))
+	for i, entry := range entries {
+		dst[i] = first + uintptr(entry)*size
+	}
+	return dst
 }

@@ -88,8 +88,20 @@ func unless(ok bool, err error, problem diag.Text) error {
 	return err
 }
 
-// ToFloat gives the float that is nearest to an exact number.
-func ToFloat(r *Row) error { return r.SetFloat(r.ToFloat(r.Exact(0))) }
+// ToFloat returns the kernel that gives the float that is nearest to an exact number.
+func ToFloat() Kernel {
+	return Kernel{Each: func(r *Row) error { return r.SetFloat(r.ToFloat(r.Exact(0))) }, All: func(b *column.Builder, args []*column.Vector) *column.Vector {
+		if args[0].Type.Kind != column.Int64 {
+			return nil
+		}
+		out := b.Start(FloatClass.Type(), args[0].Len)
+		floats := column.Values[float64](out)
+		for i, value := range column.Values[int64](args[0]) {
+			floats[i] = float64(value)
+		}
+		return out
+	}}
+}
 
 // ToFloat32 gives the float32 that is nearest to a float, if there is one so large.
 func ToFloat32(r *Row) error {

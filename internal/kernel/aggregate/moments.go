@@ -29,8 +29,8 @@ func Dispersion(result func(n, m2 float64) (float64, bool)) Function {
 				*into = moments{n, into.mean + step, into.m2 + later.m2 + gap*step*into.n}
 			}
 		},
-		addAll: func(states []moments, groups []uint32, in *operand) {
-			for i, value := range in.asFloats()[:len(groups)] {
+		addAll: func(states []moments, groups []uint32, in *operand, from int) {
+			for i, value := range in.asFloats()[from:][:len(groups)] {
 				m := &states[groups[i]]
 				n, gap := m.n+1, value-m.mean
 				step := gap / n
@@ -60,9 +60,9 @@ func Correlation() Function {
 			}
 			return nil
 		},
-		addAll: func(states []comoments, groups []uint32, in *operand) {
-			ys := in.second.asFloats()[:len(groups)]
-			for i, x := range in.asFloats()[:len(groups)] {
+		addAll: func(states []comoments, groups []uint32, in *operand, from int) {
+			ys := in.second.asFloats()[from:][:len(groups)]
+			for i, x := range in.asFloats()[from:][:len(groups)] {
 				m := &states[groups[i]]
 				share, gapX, gapY := 1/(m.n+1), x-m.meanX, ys[i]-m.meanY
 				restX, restY := gapX*(share*m.n), gapY*(share*m.n)

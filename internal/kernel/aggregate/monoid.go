@@ -7,6 +7,7 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/memory"
+	"github.com/tenon/tenon/internal/simd"
 )
 
 // monoid is a function whose state has a fixed size. The zero state stands for no rows.
@@ -18,8 +19,8 @@ type monoid[S any] struct {
 	merge func(into, later *S)
 	// finish sets row i of out.
 	finish func(out *output, i int, state *S) error
-	// addAll, if not nil, does the work of lift and merge faster, for an argument without nulls.
-	addAll func(states []S, groups []uint32, in *operand)
+	// addAll, if not nil, does the work of lift and merge faster, for an argument without nulls and its rows from one on.
+	addAll func(states []S, groups []uint32, in *operand, from int)
 	// mergeAll, if not nil, merges a state into each of some groups' faster than merge would.
 	mergeAll func(states []S, groups []uint32, later []S)
 	// detach, if not nil, stops a state from keeping its whole batch in memory.
@@ -43,7 +44,7 @@ type operand struct {
 }
 
 func (o *operand) set(args []*column.Vector) {
-	if len(args) > 0 {
+	if o.ints, o.floats = o.ints[:0], o.floats[:0]; len(args) > 0 {
 		o.Vector = gather.Flatten(&o.flat, args[0])
 	}
 	if len(args) < 2 {
@@ -64,6 +65,8 @@ func (o *operand) set(args []*column.Vector) {
 func (o *operand) asInts() []int64 {
 	if o.Width() == 8 {
 		return column.Values[int64](o.Vector)
+	} else if len(o.ints) > 0 {
+		return o.ints
 	}
 	o.ints = column.Resize(o.ints, o.Len)
 	switch o.Type.Kind {
@@ -82,6 +85,8 @@ func (o *operand) asInts() []int64 {
 func (o *operand) asFloats() []float64 {
 	if o.Width() == 8 {
 		return column.Values[float64](o.Vector)
+	} else if len(o.floats) > 0 {
+		return o.floats
 	}
 	o.floats = column.Resize(o.floats, o.Len)
 	widen(o.floats, column.Values[float32](o.Vector))
@@ -183,6 +188,7 @@ type fixedStates[S any] struct {
 	in             operand
 	out            output
 	buffer         [1][]byte
+	addresses      []uintptr
 }
 
 func (a *fixedStates[S]) stateSize() int {
@@ -201,7 +207,10 @@ func (a *fixedStates[S]) Release() {
 
 func (a *fixedStates[S]) Add(groups []uint32, args []*column.Vector, _ []int64) (err error) {
 	if a.in.set(args); a.addAll != nil && (a.in.Vector == nil || a.in.Valid == nil) {
-		a.addAll(a.states, groups, &a.in)
+		a.addresses = simd.AddressesIn(a.addresses, a.states, groups)
+		for from, to := range simd.Ahead(a.addresses, len(groups)) {
+			a.addAll(a.states, groups[from:to], &a.in, from)
+		}
 		return nil
 	}
 	if a.lifted, err = a.liftAll(a.lifted, &a.in, len(groups)); err == nil {
@@ -211,13 +220,16 @@ func (a *fixedStates[S]) Add(groups []uint32, args []*column.Vector, _ []int64) 
 }
 
 func (a *fixedStates[S]) mergeLifted(groups []uint32) {
-	states, lifted, merge := a.states, a.lifted[:len(groups)], a.merge
-	if a.mergeAll != nil {
-		a.mergeAll(states, groups, lifted)
-		return
-	}
-	for i, group := range groups {
-		merge(&states[group], &lifted[i])
+	a.addresses = simd.AddressesIn(a.addresses, a.states, groups)
+	for from, to := range simd.Ahead(a.addresses, len(groups)) {
+		states, lifted, merge := a.states, a.lifted[from:to], a.merge
+		if a.mergeAll != nil {
+			a.mergeAll(states, groups[from:to], lifted)
+			continue
+		}
+		for i, group := range groups[from:to] {
+			merge(&states[group], &lifted[i])
+		}
 	}
 }
 

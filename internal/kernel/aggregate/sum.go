@@ -17,7 +17,7 @@ func Count() Function {
 			}
 			return nil
 		},
-		addAll: func(counts []int64, groups []uint32, _ *operand) {
+		addAll: func(counts []int64, groups []uint32, _ *operand, _ int) {
 			for _, group := range groups {
 				counts[group]++
 			}
@@ -120,8 +120,8 @@ type intSum struct {
 
 var errIntRange = &Overflow{"the result does not fit in 64 bits", "cast the argument with ::decimal(38,0) or ::float64"}
 
-func addInts(sums []intSum, groups []uint32, in *operand) {
-	for i, value := range in.asInts()[:len(groups)] {
+func addInts(sums []intSum, groups []uint32, in *operand, from int) {
+	for i, value := range in.asInts()[from:][:len(groups)] {
 		s := &sums[groups[i]]
 		s.sum, s.n = s.sum.Plus(column.Int128Of(value)), s.n+1
 	}
@@ -180,8 +180,8 @@ func (s *floatSum) total() float64 {
 	return float64(s.huge*hugeUnit) + s.sum + s.lost
 }
 
-func addFloats(sums []floatSum, groups []uint32, in *operand) {
-	for i, value := range in.asFloats()[:len(groups)] {
+func addFloats(sums []floatSum, groups []uint32, in *operand, from int) {
+	for i, value := range in.asFloats()[from:][:len(groups)] {
 		s := &sums[groups[i]]
 		if isHuge(value) {
 			s.huge, value = s.huge+value/hugeUnit, 0

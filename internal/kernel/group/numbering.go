@@ -23,22 +23,23 @@ type numbering struct {
 	hasher hash.Hasher
 	// A slot is 0, or the high half of a hash above a number plus one. A key is in the first slot that was free,
 	// from the start of its bucket on.
-	slots     []uint64
-	keys      []column.View
-	text      [1][]byte
-	hashes    []uint64
-	addresses []uintptr
-	rows      []uint32
+	slots         []uint64
+	keys          []column.View
+	text          [1][]byte
+	hashes        []uint64
+	addresses     []uintptr
+	rows, offsets []uint32
 	// mostlyNew says that the last keys were, so that to look for the next ones first would be wasted.
 	mostlyNew bool
 }
 
 const (
 	bucketSlots = 4
+	prefixBytes = 4              // of a long string, in its view
 	unknown     = math.MaxUint32 // in place of a number
 )
 
-// cachedSlots is the size up to which the slots are assumed to stay in cache. It is also their least.
+// cachedSlots is the size up to which slots are plentiful, since they stay in cache.
 const cachedSlots = 32 << 10
 
 func (n *numbering) reset() {
@@ -108,47 +109,57 @@ func (n *numbering) assign(numbers []uint32, keys *column.Vector) error {
 	views, before := keys.Views(), len(n.keys)
 	n.hashes = column.Resize(n.hashes, len(views))
 	n.hasher.Views(n.hashes, views, keys.Buffers)
-	n.prefetch(len(views), func(addresses []uintptr) {
-		for i, hash := range n.hashes {
-			addresses[i] = simd.Address(&n.slots[n.home(hash)])
-		}
-	})
+	for i, slots := 0, uint64(len(n.slots)); i < len(views); i++ {
+		numbers[i] = uint32(n.hashes[i]>>32*slots>>32) &^ (bucketSlots - 1)
+	}
+	n.addresses = simd.AddressesIn(n.addresses, n.slots, numbers[:len(views)])
 	if n.mostlyNew || before == 0 {
 		n.rows = gather.Range(n.rows, 0, len(views))
 	} else {
-		n.guess(numbers)
+		for from, to := range simd.Ahead(n.addresses, len(views)) {
+			guess(numbers[from:to], n.hashes[from:], n.slots)
+		}
 		n.verify(numbers, views, keys.Buffers)
-		n.rows = unknownRows(n.rows, numbers)
+		n.rows, n.addresses = unknownRows(n.rows, numbers), n.addresses[:0]
 	}
 	if err := n.reserve(views, n.rows); err != nil {
 		return err
 	}
-	for _, i := range n.rows {
-		for hash, at := n.hashes[i], n.home(n.hashes[i]); ; at = n.after(at) {
-			slot := n.slots[at]
-			if slot == 0 {
-				numbers[i], n.slots[at] = uint32(len(n.keys)), hash>>32<<32|uint64(len(n.keys)+1)
-				n.keep(&views[i], keys.Buffers)
-				break
-			}
-			if slot>>32 == hash>>32 && n.holds(uint32(slot)-1, &views[i], keys.Buffers) {
-				numbers[i] = uint32(slot) - 1
-				break
-			}
-		}
+	for from, to := range simd.Ahead(n.addresses, len(n.rows)) {
+		n.insert(numbers, n.rows[from:to], views, keys.Buffers)
 	}
 	n.mostlyNew = 4*(len(n.keys)-before) > 3*len(views)
 	return nil
 }
 
-// guess sets the number that each hash has in its own bucket, or else 0. Like verify, it has no branch to mispredict, so
-// that its cache misses overlap.
-func (n *numbering) guess(numbers []uint32) {
-	slots := n.slots
-	for i, hash := range n.hashes[:len(numbers)] {
-		bucket, tag := (*[bucketSlots]uint64)(slots[int(hash>>32*uint64(len(slots))>>32)&^(bucketSlots-1):]), hash>>32<<32
-		found := min(bucket[0]^tag, bucket[1]^tag, bucket[2]^tag, bucket[3]^tag)
-		numbers[i] = uint32((found - 1) & -(isZero(found>>32) &^ isZero(found)))
+// insert finds or adds the keys of some rows, for which there is room.
+func (n *numbering) insert(numbers, rows []uint32, views []column.View, buffers [][]byte) {
+	for _, i := range rows {
+		for hash, at := n.hashes[i], n.home(n.hashes[i]); ; at = n.after(at) {
+			slot := n.slots[at]
+			if slot == 0 {
+				numbers[i], n.slots[at] = uint32(len(n.keys)), hash>>32<<32|uint64(len(n.keys)+1)
+				n.keep(&views[i], buffers)
+				break
+			}
+			if slot>>32 == hash>>32 && n.holds(uint32(slot)-1, &views[i], buffers) {
+				numbers[i] = uint32(slot) - 1
+				break
+			}
+		}
+	}
+}
+
+// guess replaces each bucket by the number that its row's hash has there, or else 0. Like the comparisons that follow, it has no
+// branch to mispredict, so that its cache misses overlap.
+func guess(buckets []uint32, hashes, slots []uint64) {
+	for i, hash := range hashes[:len(buckets)] {
+		bucket, tag := (*[bucketSlots]uint64)(slots[buckets[i]:]), hash>>32<<32
+		found := min(bucket[0]^tag, bucket[1]^tag, bucket[2]^tag, bucket[3]^tag) - 1
+		if found >= unknown {
+			found = 0
+		}
+		buckets[i] = uint32(found)
 	}
 }
 
@@ -159,40 +170,48 @@ func isZero(word uint64) uint64 {
 
 // verify makes each number unknown that is not its key's.
 func (n *numbering) verify(numbers []uint32, views []column.View, buffers [][]byte) {
-	keys := n.keys
-	n.prefetch(len(numbers), func(addresses []uintptr) {
-		for i, number := range numbers {
-			addresses[i] = simd.Address(&keys[number])
+	n.addresses = simd.AddressesIn(n.addresses, n.keys, numbers)
+	for from, to := range simd.Ahead(n.addresses, len(numbers)) {
+		compareViews(numbers[from:to], views[from:], n.keys)
+	}
+	if len(n.text[0]) == 0 {
+		return
+	}
+	n.rows, n.offsets = column.Resize(n.rows, len(numbers)), column.Resize(n.offsets, len(numbers))
+	long := 0
+	for i, view := range views[:len(numbers)] {
+		n.rows[long] = uint32(i)
+		long += int(uint32(column.MaxInline-view.Len()) &^ numbers[i] >> 31)
+	}
+	for i, row := range n.rows[:long] {
+		n.offsets[i] = uint32(n.keys[numbers[row]].Tail>>32) + prefixBytes
+	}
+	n.addresses = simd.AddressesIn(n.addresses, n.text[0], n.offsets[:long])
+	for from, to := range simd.Ahead(n.addresses, long) {
+		for i, row := range n.rows[from:to] {
+			rest := buffers[views[row].Buffer()][views[row].Tail>>32:][prefixBytes:views[row].Len()]
+			if !sameText(rest, n.text[0][n.offsets[from+i]:][:len(rest)]) {
+				numbers[row] = unknown
+			}
 		}
-	})
-	n.rows = column.Resize(n.rows, len(numbers))
-	long, count := n.rows, 0
+	}
+}
+
+// compareViews compares all of a short key, and the length and prefix of a long one.
+func compareViews(numbers []uint32, views, keys []column.View) {
 	for i, view := range views[:len(numbers)] {
 		held, isLong := keys[numbers[i]], uint64((column.MaxInline-view.Len())>>63)
-		same := isZero((held.Head ^ view.Head) | (held.Tail^view.Tail)&^isLong)
-		numbers[i] |= uint32(same - 1)
-		long[count] = uint32(i)
-		count += int(same & isLong)
+		numbers[i] |= uint32(isZero((held.Head^view.Head)|(held.Tail^view.Tail)&^isLong) - 1)
 	}
-	long, text := long[:count], n.text[0]
-	n.prefetch(count, func(addresses []uintptr) {
-		for i, row := range long {
-			addresses[i] = simd.Address(&text[keys[numbers[row]].Tail>>32+8])
-		}
-	})
-	for _, row := range long {
-		const word = 8
-		view := views[row]
-		size := view.Len()
-		a, b := text[keys[numbers[row]].Tail>>32:][:size], buffers[view.Buffer()][view.Tail>>32:][:size]
-		differs := func(at int) uint64 { return binary.LittleEndian.Uint64(a[at:]) ^ binary.LittleEndian.Uint64(b[at:]) }
-		// The views have shown that the first four bytes are the same.
-		if size <= 4+3*word {
-			numbers[row] |= uint32(isZero(differs(4)|differs(size/2-2)|differs(size-word)) - 1)
-		} else if !bytes.Equal(a, b) {
-			numbers[row] = unknown
-		}
+}
+
+// sameText takes two strings of one length, which is over eight bytes.
+func sameText(a, b []byte) bool {
+	if len(a) > 24 {
+		return bytes.Equal(a, b)
 	}
+	middle, last := len(a)/2-4, len(a)-8
+	return (word(a)^word(b))|(word(a[middle:])^word(b[middle:]))|(word(a[last:])^word(b[last:])) == 0
 }
 
 // unknownRows returns the rows whose numbers are unknown, in the memory of rows.
@@ -204,15 +223,6 @@ func unknownRows(rows, numbers []uint32) []uint32 {
 		count += int(number >> 31)
 	}
 	return rows[:count]
-}
-
-// prefetch loads so many addresses, unless the table is in cache.
-func (n *numbering) prefetch(count int, find func(addresses []uintptr)) {
-	if len(n.slots) > cachedSlots {
-		n.addresses = column.Resize(n.addresses, count)
-		find(n.addresses)
-		simd.Prefetch(n.addresses)
-	}
 }
 
 func (n *numbering) holds(number uint32, view *column.View, buffers [][]byte) bool {
@@ -236,3 +246,5 @@ func (n *numbering) keep(view *column.View, buffers [][]byte) {
 func (n *numbering) slice(from, to int) *column.Vector {
 	return &column.Vector{Type: column.Of(column.Binary), Len: to - from, Data: column.AsBytes(n.keys[from:to]), Buffers: n.text[:]}
 }
+
+func word(text []byte) uint64 { return binary.LittleEndian.Uint64(text) }

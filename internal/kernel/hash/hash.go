@@ -32,7 +32,7 @@ func (h *Hasher) Words(head, tail uint64) uint64 {
 
 // Bytes hashes a string that is too long for Words. The hasher must be from New.
 func (h *Hasher) Bytes(text []byte) uint64 {
-	n, word := len(text), binary.LittleEndian.Uint64
+	n := len(text)
 	if n > 32 || n < 8 {
 		return maphash.Bytes(h.long, text)
 	}
@@ -40,6 +40,8 @@ func (h *Hasher) Bytes(text []byte) uint64 {
 	first := fold(word(text)^h.head, word(text[step:])^h.tail)
 	return h.Words(first, fold(word(text[n-8-step:])^h.tail, word(text[n-8:])^h.final)+uint64(n))
 }
+
+func word(text []byte) uint64 { return binary.LittleEndian.Uint64(text) }
 
 // Views sets hashes[i] to the hash of the string at views[i].
 func (h *Hasher) Views(hashes []uint64, views []column.View, buffers [][]byte) {
