@@ -169,7 +169,10 @@ func (o *Ordered) groups(dst []window, leaders []uint32, coordinates []*column.V
 }
 
 // searcher is one worker's memory for searching.
-type searcher struct{ addresses []uintptr }
+type searcher struct {
+	addresses []uintptr
+	ends      []uint32
+}
 
 // search returns, for each group, its first place whose coordinate is above the row's or, with orEqual, not below it.
 // It works in passes, so that the cache misses of each overlap.
@@ -181,31 +184,35 @@ func (s *searcher) search(o *Ordered, found []uint32, groups []window, targets [
 			s.addresses[i] = simd.Address(&o.guide[found[i]])
 		}
 	}
-	simd.Prefetch(s.addresses)
-	for i, group := range groups {
-		if group.from < group.to {
-			s.addresses[i] = simd.Address(&o.coordinates[o.guide[found[i]]])
+	s.ends = column.Resize(s.ends, len(groups))
+	for from, to := range simd.Ahead(s.addresses, len(groups)) {
+		for i := from; i < to; i++ {
+			if bucket, group := found[i], groups[i]; group.from == group.to {
+				s.ends[i] = group.to
+			} else if found[i], s.ends[i] = o.guide[bucket], group.to; bucket+1 < group.to {
+				s.ends[i] = o.guide[bucket+1]
+			}
 		}
 	}
-	simd.Prefetch(s.addresses)
 	var slack uint64
 	if !orEqual {
 		slack = 1
 	}
-	for i, group := range groups {
-		if group.from == group.to {
-			continue
-		}
-		from, to := o.guide[found[i]], group.to
-		if found[i]+1 < to {
-			to = o.guide[found[i]+1]
-		}
-		for from < to {
-			middle := from + (to-from)/2
-			passed := -o.coordinates[middle].Below(targets[i], slack)
-			from, to = from+(middle+1-from)&passed, middle+(to-middle)&passed
-		}
-		found[i] = from
+	s.addresses = simd.AddressesIn(s.addresses, o.coordinates, found)
+	for from, to := range simd.Ahead(s.addresses, len(groups)) {
+		bisect(found[from:to], s.ends[from:], o.coordinates, targets[from:], slack)
 	}
 	return found
+}
+
+// bisect moves each start up to its end, past the coordinates that are below its target.
+func bisect(starts, ends []uint32, coordinates, targets []column.Coordinate, slack uint64) {
+	for i, from := range starts {
+		for to := ends[i]; from < to; {
+			middle := from + (to-from)/2
+			passed := -coordinates[middle].Below(targets[i], slack)
+			from, to = from+(middle+1-from)&passed, middle+(to-middle)&passed
+		}
+		starts[i] = from
+	}
 }

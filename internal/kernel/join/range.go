@@ -87,14 +87,6 @@ func (c *Cursor) Seek(leaders []uint32, coordinates []*column.Vector) {
 	for row, begin := range found[1] {
 		c.windows[row].from = begin
 	}
-	if c.seconds != nil {
-		c.addresses = c.addresses[:0]
-		for _, w := range c.windows { // a walk down usually meets two or three places
-			last := simd.Address(&c.seconds[w.to]) - 1
-			c.addresses = append(c.addresses, last, last-simd.CacheLine, last-2*simd.CacheLine, simd.Address(&c.rows[:cap(c.rows)][max(w.to, 1)-1]))
-		}
-		simd.Prefetch(c.addresses)
-	}
 }
 
 // Pairs returns how many rows the windows have in all.
@@ -105,8 +97,24 @@ func (c *Cursor) Pairs() (n int) {
 	return n
 }
 
+// prefetch loads the ends of some windows, where a walk down usually meets two or three places.
+func (c *Cursor) prefetch(windows []window) {
+	c.addresses = c.addresses[:0]
+	for _, w := range windows {
+		if c.addresses = append(c.addresses, simd.Address(&c.rows[:cap(c.rows)][max(w.to, 1)-1])); c.seconds != nil {
+			last := simd.Address(&c.seconds[w.to]) - 1
+			c.addresses = append(c.addresses, last, last-simd.CacheLine, last-2*simd.CacheLine)
+		}
+	}
+	simd.Prefetch(c.addresses)
+}
+
 // take appends up to most of a probe row's candidates to found, from the end of its window, which then has only the rest.
 func (c *Cursor) take(found []uint32, row, most int) []uint32 {
+	const ahead = 8
+	if row%ahead == 0 && len(c.rows) > cachedRows {
+		c.prefetch(c.windows[min(row+ahead, len(c.windows)):min(row+2*ahead, len(c.windows))])
+	}
 	w := &c.windows[row]
 	if w.from >= w.to {
 		return found
