@@ -14,6 +14,7 @@ AGGREGATES = {
     "sum(price)": None,
     "mean(x)": None,
     "std(x)": "stddev_samp(x)",
+    "corr(x, n)": "nullif(corr(x, n), 'nan'::double)",
     "min(word)": None,
     "max(moment)": None,
     "bit_xor(n)": None,

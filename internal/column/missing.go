@@ -146,7 +146,11 @@ const (
 func Accompany(companies []Company, groups []uint32, v *Vector) {
 	cells := cellsOf(v)
 	for row, group := range groups {
-		if c := &companies[group]; *c&withWord == 0 && !v.IsNull(row) {
+		switch c := &companies[group]; {
+		case v.IsNull(row):
+		case isCounting(*cells.view(row)): // which need not wait for the company to be loaded
+			*c |= withValue
+		case *c&withWord == 0:
 			*c = c.With(cells.view(row).Bytes(cells.buffers))
 		}
 	}

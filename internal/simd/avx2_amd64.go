@@ -20,7 +20,7 @@ func findQuotable(rows *uint32, views *byte, n int, buffers *[]byte, delimiter u
 func joinCells(dst *byte, room int, columns *byte, width int, from int, to int, delimiter uint64) (size int, next int)
 
 //go:noescape
-func prefetch(addresses *uintptr, n int)
+func prefetch(addresses *uintptr, n int, offset uintptr)
 
 //go:noescape
 func unsnappy(dst *byte, written int, dstLimit int, src *byte, read int, srcLimit int) (nowWritten int, nowRead int)

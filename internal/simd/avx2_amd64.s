@@ -391,15 +391,16 @@ done:
 	MOVQ BX, next+64(FP)
 	RET
 
-// func prefetch(addresses *uintptr, n int)
+// func prefetch(addresses *uintptr, n int, offset uintptr)
 // Requires: MMX+
-TEXT ·prefetch(SB), NOSPLIT, $0-16
+TEXT ·prefetch(SB), NOSPLIT, $0-24
 	MOVQ addresses+0(FP), AX
 	MOVQ n+8(FP), CX
+	MOVQ offset+16(FP), DX
 
 next:
-	MOVQ       (AX), DX
-	PREFETCHT1 (DX)
+	MOVQ       (AX), BX
+	PREFETCHT1 (BX)(DX*1)
 	ADDQ       $0x08, AX
 	DECQ       CX
 	JNZ        next

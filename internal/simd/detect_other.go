@@ -16,6 +16,6 @@ func findQuotable(*uint32, *byte, int, *[]byte, uint64) int { panic("no assembly
 
 func joinCells(*byte, int, *byte, int, int, int, uint64) (size, next int) { panic("no assembly") }
 
-func prefetch(*uintptr, int) { panic("no assembly") }
+func prefetch(*uintptr, int, uintptr) { panic("no assembly") }
 
 func unsnappy(*byte, int, int, *byte, int, int) (nowWritten, nowRead int) { panic("no assembly") }

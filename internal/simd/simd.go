@@ -2,11 +2,7 @@
 // twin that serves other processors and the build tag "purego".
 package simd
 
-import (
-	"iter"
-
-	"github.com/tenon/tenon/internal/column"
-)
+import "github.com/tenon/tenon/internal/column"
 
 //go:generate go run -C ../../tools ./asmgen -pkg simd -out ../internal/simd/avx2_amd64.s -stubs ../internal/simd/avx2_amd64.go
 
@@ -80,49 +76,4 @@ func JoinCells(dst []byte, columns []Cells, from, to int, delimiter byte) (size,
 		return joinCells(&dst[0], room, addressOf(columns), len(columns), from, to, uint64(delimiter))
 	}
 	return joinCellsGo(dst, room, columns, from, to, delimiter)
-}
-
-// CacheLine is how many bytes the processor loads at once.
-const CacheLine = 64
-
-// Prefetch asks the processor to load the memory at each address, so that the cache misses overlap.
-// Any number is a safe address.
-func Prefetch(addresses []uintptr) {
-	if useAVX2 && len(addresses) > 0 {
-		prefetch(&addresses[0], len(addresses))
-	}
-}
-
-// Ahead yields the rows from 0 up to n a few at a time, and prefetches the addresses of those that come next. A processor
-// drops most of a whole batch's prefetches. With no addresses, it yields all the rows at once.
-func Ahead(addresses []uintptr, n int) iter.Seq2[int, int] {
-	return func(yield func(from, to int) bool) {
-		step, asked := n, 0
-		if len(addresses) > 0 {
-			step = 32
-		}
-		for from := 0; from < n; from += step {
-			next := min(from+2*step, len(addresses))
-			Prefetch(addresses[asked:next])
-			if asked = next; !yield(from, min(from+step, n)) {
-				return
-			}
-		}
-	}
-}
-
-// CachedBytes is the size up to which a table is taken to stay in cache, where prefetching only costs.
-const CachedBytes = 1 << 20
-
-// AddressesIn returns those of some entries of a table, in the memory of dst, or none if the table is in cache.
-func AddressesIn[T any](dst []uintptr, table []T, entries []uint32) []uintptr {
-	first, size := Address(firstOf(table)), sizeOf[T]()
-	if uintptr(len(table))*size <= CachedBytes {
-		return dst[:0]
-	}
-	dst = column.Resize(dst, len(entries))
-	for i, entry := range entries {
-		dst[i] = first + uintptr(entry)*size
-	}
-	return dst
 }

@@ -58,13 +58,13 @@ func longText(at Mem, buffers Op) reg.Register {
 }
 
 func prefetch() {
-	declare("prefetch", "func(addresses *uintptr, n int)")
-	addresses, n := load("addresses"), load("n")
+	declare("prefetch", "func(addresses *uintptr, n int, offset uintptr)")
+	addresses, n, offset := load("addresses"), load("n"), load("offset")
 	Label("next")
 	address := GP64()
 	MOVQ(Mem{Base: addresses}, address)
 	// Into the second cache, since a batch's lines overflow the first, and an AMD Zen drops most of a long run of PREFETCHT0.
-	PREFETCHT1(Mem{Base: address})
+	PREFETCHT1(Mem{Base: address, Index: offset, Scale: 1})
 	ADDQ(Imm(8), addresses)
 	DECQ(n)
 	JNZ(LabelRef("next"))

@@ -41,8 +41,6 @@ type Groups struct {
 const (
 	// trialGroups is when a worker first asks whether keys repeat. It is also the most groups that one thread merges.
 	trialGroups = 128 << 10
-	// serialBytes is the most that one thread merges, of few groups with large states.
-	serialBytes = 32 << 20
 	// largestTable keeps a table's offsets well within 31 bits.
 	largestTable = 256 << 20
 )
@@ -152,10 +150,17 @@ func (w *groupWorker) Push(ctx context.Context, batch *column.Batch) error {
 	groups := w.table.Len()
 	if repeats := w.added - groups; before < trialGroups && groups >= trialGroups && repeats < groups/50 || w.full() && repeats < groups/4 {
 		w.skipping = 16 * w.added
-	} else if !w.full() {
+	} else if !w.full() && !w.hoards() {
 		return nil
 	}
 	return w.empty(ctx)
+}
+
+// hoards reports whether the table has outgrown the cache with states that merging makes no smaller.
+func (w *groupWorker) hoards() bool {
+	const mostBytes, groupBytes = 8 << 20, 512
+	return w.table.Len() > 1 && w.table.Size() > max(mostBytes, groupBytes*w.table.Len()) &&
+		slices.ContainsFunc(w.functions, func(f kernel.Function) bool { return f.Holistic })
 }
 
 // full leaves room for a table to double, and for the operators before and after. One group cannot be made smaller.
@@ -246,13 +251,13 @@ func (g *Groups) gather(ctx context.Context) error {
 			return err
 		}
 	}
-	groups, size := 0, 0
+	groups := 0
 	for _, w := range g.idle {
-		groups, size = groups+w.table.Len(), size+w.table.Size()
+		groups += w.table.Len()
 	}
 	for i := 1; i < len(g.idle) && g.overflow.parts == nil; i++ {
 		w := g.idle[i]
-		if groups > trialGroups+g.idle[0].table.Len() || len(g.keys) > 0 && size > serialBytes {
+		if groups > trialGroups+g.idle[0].table.Len() {
 			return w.empty(ctx)
 		}
 		if err := w.inBatches(func(from, to int) error { return g.idle[0].merge(ctx, w.table.States(from, to)) }); err != nil {

@@ -21,6 +21,8 @@ type Function struct {
 	Check func() func(args []*column.Vector) error
 	// Kinds, if not nil, gathers the key.CellKinds of the last argument, on which every group's value depends.
 	Kinds *atomic.Uint32
+	// Holistic says that a state keeps every row, so that it gains nothing by meeting more of them.
+	Holistic bool
 	// Fold says how else the states of groups can be made, if they can.
 	Fold Fold
 }

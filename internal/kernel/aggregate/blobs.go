@@ -6,16 +6,18 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/memory"
+	"github.com/tenon/tenon/internal/simd"
 )
 
 // blobs is the part of an Accumulator that holds states of any length. One that outgrows its place moves to one twice as
 // large, so the places left behind never outweigh those in use.
 type blobs struct {
-	pool   *memory.Pool
-	places []place
-	bytes  []byte
-	out    column.Builder
-	buffer [1][]byte
+	pool      *memory.Pool
+	places    []place
+	bytes     []byte
+	out       column.Builder
+	buffer    [1][]byte
+	addresses []uintptr
 }
 
 type place struct{ start, len, cap uint32 }
@@ -33,6 +35,17 @@ func (b *blobs) Release() {
 func (b *blobs) get(group uint32) []byte {
 	p := b.places[group]
 	return b.bytes[p.start:][:p.len]
+}
+
+// prefetch starts loading the states of some groups.
+func (b *blobs) prefetch(groups []uint32) {
+	if b.Size() > simd.CachedBytes && len(b.bytes) > 0 {
+		b.addresses = column.Resize(b.addresses, len(groups))
+		for i, group := range groups {
+			b.addresses[i] = simd.Address(&b.bytes[0]) + uintptr(b.places[group].start)
+		}
+		simd.Prefetch(b.addresses)
+	}
 }
 
 // write keeps the first bytes of a group's state, and puts more after them.

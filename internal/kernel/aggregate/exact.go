@@ -60,10 +60,12 @@ func (s *exactSum) overflows() bool {
 }
 
 func (s *exactSum) rescale(places int32) {
-	const smallPlaces = 9
+	const smallPlaces = 18
 	shift := places - s.places
-	if value, fits := s.digits.int64(); fits && shift <= smallPlaces && value == int64(int32(value)) {
-		s.digits = wideOf(column.Int128Of(value * int64(math.Pow10(int(shift)))))
+	if value, fits := s.digits.int64(); fits && shift <= smallPlaces {
+		factor := uint64(column.PowersOfTen[shift])
+		high, low := bits.Mul64(uint64(value), factor)
+		s.digits = wideOf(column.Int128{Lo: low, Hi: int64(high - factor&uint64(value>>63))})
 	} else {
 		scaled := s.digits.big()
 		scaled.Mul(scaled, powerOfTen(shift))
@@ -73,17 +75,19 @@ func (s *exactSum) rescale(places int32) {
 }
 
 func mergeExact(into, later *exactSum) {
-	other := *later
-	if into.places < other.places {
-		into.rescale(other.places)
-	} else if other.places < into.places {
+	if into.places < later.places {
+		into.rescale(later.places)
+	} else if later.places < into.places {
+		other := *later
 		other.rescale(into.places)
+		later = &other
 	}
-	a, b := &into.digits, &other.digits
+	a, b := &into.digits, &later.digits
 	lo, carry := bits.Add64(a.low.Lo, b.low.Lo, 0)
 	middle, carry := bits.Add64(uint64(a.low.Hi), uint64(b.low.Hi), carry)
-	*a = wide{column.Int128{Lo: lo, Hi: int64(middle)}, a.high + b.high + int64(carry)}
-	into.n, into.reach, into.infinities = into.n+other.n, max(into.reach, other.reach), into.infinities|other.infinities
+	a.low.Lo, a.low.Hi, a.high = lo, int64(middle), a.high+b.high+int64(carry)
+	into.n, into.infinities = into.n+later.n, into.infinities|later.infinities
+	into.reach = int16(max(int64(into.reach), int64(later.reach)))
 }
 
 var errDigits = &Overflow{"the result has more than 38 digits", "cast the argument with ::float64"}
@@ -136,8 +140,9 @@ func liftText(dst []exactSum, in *operand, spelling *column.Spelling) error {
 	for i := range dst {
 		text := views[i].Bytes(in.Buffers)
 		if digits, places, ok := column.PlainDecimal(text); ok && (trusted || places == 0) {
-			reach := reachOf(bits.Len64(uint64(max(digits, -digits))), places)
-			dst[i] = exactSum{digits: wideOf(column.Int128Of(digits)), n: 1, places: int32(places), reach: reach}
+			s := &dst[i] // set in place, since to copy a whole state would wait for its parts
+			s.places, s.reach, s.infinities, s.n = int32(places), reachOf(bits.Len64(uint64(max(digits, -digits))), places), 0, 1
+			s.digits.low.Lo, s.digits.low.Hi, s.digits.high = uint64(digits), digits>>63, digits>>63
 			continue
 		}
 		if dst[i] = (exactSum{}); in.IsNull(i) {

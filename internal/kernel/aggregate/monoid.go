@@ -188,7 +188,7 @@ type fixedStates[S any] struct {
 	in             operand
 	out            output
 	buffer         [1][]byte
-	addresses      []uintptr
+	ahead          simd.Lookahead
 }
 
 func (a *fixedStates[S]) stateSize() int {
@@ -207,8 +207,7 @@ func (a *fixedStates[S]) Release() {
 
 func (a *fixedStates[S]) Add(groups []uint32, args []*column.Vector, _ []int64) (err error) {
 	if a.in.set(args); a.addAll != nil && (a.in.Vector == nil || a.in.Valid == nil) {
-		a.addresses = simd.AddressesIn(a.addresses, a.states, groups)
-		for from, to := range simd.Ahead(a.addresses, len(groups)) {
+		for from, to := range simd.Aim(&a.ahead, a.states, groups).Rows(len(groups)) {
 			a.addAll(a.states, groups[from:to], &a.in, from)
 		}
 		return nil
@@ -220,8 +219,7 @@ func (a *fixedStates[S]) Add(groups []uint32, args []*column.Vector, _ []int64) 
 }
 
 func (a *fixedStates[S]) mergeLifted(groups []uint32) {
-	a.addresses = simd.AddressesIn(a.addresses, a.states, groups)
-	for from, to := range simd.Ahead(a.addresses, len(groups)) {
+	for from, to := range simd.Aim(&a.ahead, a.states, groups).Rows(len(groups)) {
 		states, lifted, merge := a.states, a.lifted[from:to], a.merge
 		if a.mergeAll != nil {
 			a.mergeAll(states, groups[from:to], lifted)

@@ -3,11 +3,13 @@ package aggregate
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/kernel/gather"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/kernel/rows"
 	"github.com/tenon/tenon/internal/memory"
@@ -47,34 +49,77 @@ type picker struct {
 	Choice
 	blobs
 	values
-	state []byte
+	screen       screen
+	rows, groups []uint32
+	taker        gather.Taker
+	state        []byte
 }
 
-func (p *picker) Add(groups []uint32, args []*column.Vector, ordinals []int64) (err error) {
+func (p *picker) Size() int {
+	return p.blobs.Size() + int(unsafe.Sizeof(leader{}))*len(p.screen.leaders)
+}
+
+func (p *picker) Reset() {
+	p.blobs.Reset()
+	p.screen.leaders = p.screen.leaders[:0]
+}
+
+func (p *picker) Release() {
+	p.blobs.Release()
+	memory.Free(p.pool, p.screen.leaders)
+	p.screen.leaders = nil
+}
+
+// candidates returns the rows that may be chosen.
+func (p *picker) candidates(groups []uint32, args []*column.Vector, ordinals []int64) (_ []uint32, err error) {
 	by := args[len(args)-1]
+	if p.rows = gather.Range(p.rows, 0, len(groups)); p.By != nil && by.Valid != nil || p.SkipNulls && args[0].Valid != nil {
+		p.rows = slices.DeleteFunc(p.rows, func(row uint32) bool {
+			return p.By != nil && by.IsNull(int(row)) || p.SkipNulls && args[0].IsNull(int(row))
+		})
+	}
+	if p.By == nil || len(p.rows) == 0 {
+		return p.rows, nil
+	}
+	p.screen.abbreviator.Order = *p.By
+	return p.screen.pass(p.pool, p.rows, groups, by, ordinals, !p.Last)
+}
+
+func (p *picker) Add(groups []uint32, args []*column.Vector, ordinals []int64) error {
+	candidates, err := p.candidates(groups, args, ordinals)
+	if err != nil {
+		return err
+	}
 	var records *column.Vector // made only once a row wins, which in most batches of large groups none does
 	var flip uint64
 	if p.Last {
 		flip = ^flip
 	}
-	for i, group := range groups {
-		if p.By != nil && by.IsNull(i) || p.SkipNulls && args[0].IsNull(i) {
+	p.groups = p.groups[:0]
+	for _, row := range candidates {
+		p.groups = append(p.groups, groups[row])
+	}
+	p.prefetch(p.groups)
+	for i, row := range candidates {
+		if p.state = p.state[:0]; p.By != nil {
+			p.state = p.By.Append(p.state, args[len(args)-1], int(row))
+		}
+		if p.state = binary.BigEndian.AppendUint64(p.state, uint64(ordinals[row])^flip); !p.wins(groups[row], p.state) {
 			continue
 		}
-		if p.state = p.state[:0]; p.By != nil {
-			p.state = p.By.Append(p.state, by, i)
-		}
-		if p.state = binary.BigEndian.AppendUint64(p.state, uint64(ordinals[i])^flip); p.wins(group, p.state) {
-			if records == nil {
-				if records, err = p.pack(args[:len(p.fields)], len(groups)); err != nil {
-					return err
-				}
+		if records == nil {
+			values := &column.Batch{Columns: args[:len(p.fields)]}
+			if len(candidates) < len(groups) {
+				values = p.taker.Take(values, candidates)
 			}
-			record := records.Bytes(i)
-			p.state = binary.LittleEndian.AppendUint32(append(p.state, record...), uint32(len(record)))
-			if err := p.write(group, 0, p.state); err != nil {
+			if records, err = p.pack(values.Columns, len(candidates)); err != nil {
 				return err
 			}
+		}
+		record := records.Bytes(i)
+		p.state = binary.LittleEndian.AppendUint32(append(p.state, record...), uint32(len(record)))
+		if err := p.write(groups[row], 0, p.state); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -93,6 +138,7 @@ func (p *picker) offer(group uint32, state []byte) error {
 }
 
 func (p *picker) Merge(groups []uint32, states *column.Vector) error {
+	p.prefetch(groups)
 	for i, group := range groups {
 		if err := p.offer(group, states.Bytes(i)); err != nil {
 			return err
@@ -208,55 +254,4 @@ func (t *textPicker) Results(from, to int) (*column.Vector, error) {
 		return t.both[1].Results(from, to)
 	}
 	return t.both[0].Results(from, to)
-}
-
-// candidate is a row of a frame, and bytes that sort as it does. Its row counts from 1.
-type candidate struct {
-	key     string
-	row     int64
-	company column.Company // of all the rows that it was chosen from
-}
-
-// Locate is Pick for frames. Its one argument is what the choice goes by, and its result is the number of the chosen row.
-// Rows in which the argument is null are left out.
-func Locate(choice Choice) Function {
-	m := monoid[candidate]{
-		result: column.Of(column.Int64),
-		lift: func(dst []candidate, in *operand) error {
-			var keys []byte
-			in.ints = column.Resize(in.ints, len(dst))
-			for i := range dst {
-				if choice.By != nil {
-					keys = choice.By.Append(keys, in.Vector, i)
-				}
-				in.ints[i] = int64(len(keys))
-			}
-			all, start := string(keys), int64(0)
-			for i, end := range in.ints {
-				dst[i], start = candidate{all[start:end], in.first + int64(i) + 1, 0}, end
-				if choice.By != nil && in.Type.Kind == column.Text && !in.IsNull(i) {
-					flat, row := in.Entry(i)
-					dst[i].company = dst[i].company.With(flat.Bytes(row))
-				}
-			}
-			return nil
-		},
-		merge: func(into, later *candidate) {
-			company := into.company | later.company
-			if later.row != 0 && (into.row == 0 || later.key < into.key || choice.Last && later.key == into.key) {
-				*into = *later
-			}
-			into.company = company
-		},
-		finish: func(out *output, i int, c *candidate) error {
-			if c.row == 0 {
-				return out.setNull(i)
-			} else if err := checkChosen(c.company, choice.By, []byte(c.key)); err != nil {
-				return err
-			}
-			return out.setInt(i, c.row-1)
-		},
-		detach: func(c *candidate) { c.key = strings.Clone(c.key) },
-	}
-	return Function{Type: m.result, Sliding: m.sliding}
 }

@@ -55,7 +55,7 @@ func (q Quantile) Of(n int64, at func(int64) (float64, error)) (float64, error) 
 
 // Function keeps every float of a group, and selects the quantile among them. So each group must fit in memory.
 func (q Quantile) Function() Function {
-	return Function{Type: column.Of(column.Float64), Accumulator: func(pool *memory.Pool) Accumulator {
+	return Function{Type: column.Of(column.Float64), Holistic: true, Accumulator: func(pool *memory.Pool) Accumulator {
 		return &selector{Quantile: q, blobs: blobs{pool: pool}}
 	}}
 }

@@ -27,7 +27,7 @@ type numbering struct {
 	keys          []column.View
 	text          [1][]byte
 	hashes        []uint64
-	addresses     []uintptr
+	ahead         simd.Lookahead
 	rows, offsets []uint32
 	// mostlyNew says that the last keys were, so that to look for the next ones first would be wasted.
 	mostlyNew bool
@@ -112,20 +112,20 @@ func (n *numbering) assign(numbers []uint32, keys *column.Vector) error {
 	for i, slots := 0, uint64(len(n.slots)); i < len(views); i++ {
 		numbers[i] = uint32(n.hashes[i]>>32*slots>>32) &^ (bucketSlots - 1)
 	}
-	n.addresses = simd.AddressesIn(n.addresses, n.slots, numbers[:len(views)])
+	simd.Aim(&n.ahead, n.slots, numbers[:len(views)])
 	if n.mostlyNew || before == 0 {
 		n.rows = gather.Range(n.rows, 0, len(views))
 	} else {
-		for from, to := range simd.Ahead(n.addresses, len(views)) {
+		for from, to := range n.ahead.Rows(len(views)) {
 			guess(numbers[from:to], n.hashes[from:], n.slots)
 		}
 		n.verify(numbers, views, keys.Buffers)
-		n.rows, n.addresses = unknownRows(n.rows, numbers), n.addresses[:0]
+		n.rows, n.ahead.Addresses = unknownRows(n.rows, numbers), n.ahead.Addresses[:0]
 	}
 	if err := n.reserve(views, n.rows); err != nil {
 		return err
 	}
-	for from, to := range simd.Ahead(n.addresses, len(n.rows)) {
+	for from, to := range n.ahead.Rows(len(n.rows)) {
 		n.insert(numbers, n.rows[from:to], views, keys.Buffers)
 	}
 	n.mostlyNew = 4*(len(n.keys)-before) > 3*len(views)
@@ -170,8 +170,7 @@ func isZero(word uint64) uint64 {
 
 // verify makes each number unknown that is not its key's.
 func (n *numbering) verify(numbers []uint32, views []column.View, buffers [][]byte) {
-	n.addresses = simd.AddressesIn(n.addresses, n.keys, numbers)
-	for from, to := range simd.Ahead(n.addresses, len(numbers)) {
+	for from, to := range simd.Aim(&n.ahead, n.keys, numbers).Rows(len(numbers)) {
 		compareViews(numbers[from:to], views[from:], n.keys)
 	}
 	if len(n.text[0]) == 0 {
@@ -186,8 +185,7 @@ func (n *numbering) verify(numbers []uint32, views []column.View, buffers [][]by
 	for i, row := range n.rows[:long] {
 		n.offsets[i] = uint32(n.keys[numbers[row]].Tail>>32) + prefixBytes
 	}
-	n.addresses = simd.AddressesIn(n.addresses, n.text[0], n.offsets[:long])
-	for from, to := range simd.Ahead(n.addresses, long) {
+	for from, to := range simd.Aim(&n.ahead, n.text[0], n.offsets[:long]).Rows(long) {
 		for i, row := range n.rows[from:to] {
 			rest := buffers[views[row].Buffer()][views[row].Tail>>32:][prefixBytes:views[row].Len()]
 			if !sameText(rest, n.text[0][n.offsets[from+i]:][:len(rest)]) {

@@ -34,10 +34,11 @@ func (m *asOfMatcher) Candidates(leaders []uint32, coordinates []*column.Vector,
 		targets := column.Values[column.Coordinate](coordinates[0])
 		m.windows = m.groups(m.windows, leaders, coordinates)
 		m.above = m.search(m.Ordered, m.above, m.windows, targets, false)
+		m.ahead.Addresses = column.Resize(m.ahead.Addresses, len(m.above))
 		for row, above := range m.above {
-			m.addresses[row] = simd.Address(&m.rows[:cap(m.rows)][max(above, 1)-1])
+			m.ahead.Addresses[row] = simd.Address(&m.rows[:cap(m.rows)][max(above, 1)-1])
 		}
-		simd.Prefetch(m.addresses)
+		simd.Prefetch(m.ahead.Addresses)
 		m.buffer.Start(limit, yield)
 		for row, group := range m.windows {
 			if place, ok := m.closest(group, m.above[row], targets[row]); ok && !m.buffer.Add(uint32(row), m.rows[place]) {

@@ -170,22 +170,21 @@ func (o *Ordered) groups(dst []window, leaders []uint32, coordinates []*column.V
 
 // searcher is one worker's memory for searching.
 type searcher struct {
-	addresses []uintptr
-	ends      []uint32
+	ahead simd.Lookahead
+	ends  []uint32
 }
 
 // search returns, for each group, its first place whose coordinate is above the row's or, with orEqual, not below it.
 // It works in passes, so that the cache misses of each overlap.
 func (s *searcher) search(o *Ordered, found []uint32, groups []window, targets []column.Coordinate, orEqual bool) []uint32 {
-	found, s.addresses = column.Resize(found, len(groups)), column.Resize(s.addresses, len(groups))
+	found = column.Resize(found, len(groups))
 	for i, group := range groups {
 		if found[i] = group.from; group.from < group.to {
 			found[i] = o.bucket(group, targets[i])
-			s.addresses[i] = simd.Address(&o.guide[found[i]])
 		}
 	}
 	s.ends = column.Resize(s.ends, len(groups))
-	for from, to := range simd.Ahead(s.addresses, len(groups)) {
+	for from, to := range simd.Aim(&s.ahead, o.guide, found).Rows(len(groups)) {
 		for i := from; i < to; i++ {
 			if bucket, group := found[i], groups[i]; group.from == group.to {
 				s.ends[i] = group.to
@@ -198,8 +197,7 @@ func (s *searcher) search(o *Ordered, found []uint32, groups []window, targets [
 	if !orEqual {
 		slack = 1
 	}
-	s.addresses = simd.AddressesIn(s.addresses, o.coordinates, found)
-	for from, to := range simd.Ahead(s.addresses, len(groups)) {
+	for from, to := range simd.Aim(&s.ahead, o.coordinates, found).Rows(len(groups)) {
 		bisect(found[from:to], s.ends[from:], o.coordinates, targets[from:], slack)
 	}
 	return found

@@ -62,9 +62,10 @@ func (r *Ranges) Release() {
 type Cursor struct {
 	*Ranges
 	searcher
-	windows []window
-	places  []uint32
-	least   []column.Coordinate // by row, if there is a second coordinate
+	windows   []window
+	places    []uint32
+	addresses []uintptr
+	least     []column.Coordinate // by row, if there is a second coordinate
 }
 
 // Cursor returns a new cursor.
