@@ -143,3 +143,19 @@ func TestJoinThatFillsMostOfTheLimitDoesNotSpill(t *testing.T) {
 		t.Errorf("it held %d bytes and spilled %d", report.PeakMemory, report.Spilled)
 	}
 }
+
+func TestManyThreadsSpillNoMoreThanTwo(t *testing.T) {
+	t.Parallel()
+	path, _ := scattered(t, 2_000_000, 0, 2_000_000)
+	for name, query := range map[string]spec.Query{
+		"sort":  &spec.Sort{Input: &spec.Scan{Path: path}, Keys: []spec.SortKey{{Column: "b"}}},
+		"dedup": &spec.Dedup{Input: &spec.Scan{Path: path}, By: []string{"b"}},
+	} {
+		want, few, _ := runMetered(t, spec.Settings{Threads: 2, MemoryLimit: 128 << 20}, query)
+		got, many, _ := runMetered(t, spec.Settings{Threads: 16, MemoryLimit: 128 << 20}, query)
+		// The threads' own buffers leave less of the limit for rows.
+		if equal(t, "rows", got, want); few.Spilled == 0 || many.Spilled > few.Spilled+128<<20/3 {
+			t.Errorf("%s: 2 threads spilled %d bytes, and 16 spilled %d", name, few.Spilled, many.Spilled)
+		}
+	}
+}

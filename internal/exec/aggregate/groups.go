@@ -233,6 +233,8 @@ func (g *Groups) emitAll(ctx context.Context, sink exec.Sink) error {
 	if err != nil {
 		return err
 	}
+	// A part's table takes up to four times its states.
+	g.env.Settings.Threads = spill.Workers(g.env, min(4*g.overflow.parts.Part(0).Size(), largestTable))
 	return exec.Run(ctx, g.env, exec.Ranges(0, g.overflow.parts.Len(), 1, func() exec.ReadRange {
 		w := g.worker(nil)
 		w.Close() // so that Release finds it

@@ -24,6 +24,10 @@ func (s *Sorter) Emit(ctx context.Context, sink exec.Sink) error {
 		return err
 	}
 	// A range reads two blocks of each run only in part, so there must be few enough runs for that to be a small share.
+	if needed := 4 * len(s.runs) * s.usualBlock(); needed > s.runBytes && !s.env.Settings.ForceSpills {
+		s.env.Settings.Threads = spill.Workers(s.env, int64(needed))
+		s.runBytes = runBytes(s.env)
+	}
 	for fanIn := max(s.runBytes/s.usualBlock()/4, 2); len(s.runs) > fanIn; {
 		if err := s.mergePass(ctx, fanIn); err != nil {
 			return err

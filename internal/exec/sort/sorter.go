@@ -52,11 +52,17 @@ type sortedRun struct {
 // NewSorter returns an empty sort of batches of the given schema.
 func NewSorter(env exec.Env, schema column.Schema, keys []key.SortKey) *Sorter {
 	s := &Sorter{env: env, schema: schema, keys: keys, kinds: make([]atomic.Uint32, len(keys)), store: spill.NewStore(env), order: sortOnCPU}
-	s.runBytes = int(min(16<<20, env.Pool.Limit()/int64(16*env.Settings.Threads)))
+	s.runBytes = runBytes(env)
 	if s.blockBytes = min(max(s.runBytes/1024, 1<<10), 16<<10); env.Settings.ForceSpills {
 		s.runBytes, s.blockBytes = 1<<10, 1<<6
 	}
 	return s
+}
+
+// runBytes returns what one worker may sort at once. Many threads take a larger share, since runs of under 1 MB have few blocks.
+func runBytes(env exec.Env) int {
+	share := env.Pool.Limit() / int64(16*env.Settings.Threads)
+	return int(min(16<<20, max(share, min(2*share, 1<<20))))
 }
 
 func appendOrdinal(dst []byte, columns []*column.Vector, row int) []byte {
