@@ -26,17 +26,17 @@ func prefetchAt(addresses []uintptr, offset uintptr) {
 // Its zero value prefetches nothing.
 type Lookahead struct {
 	Addresses []uintptr // by row
-	last      uintptr   // the offset of an entry's last byte, if that may be in another cache line
+	Last      uintptr   // the offset of an entry's last byte, if that may be in another cache line
 }
 
 // Aim sets the addresses to those of some entries of a table, or to none if the table is in cache.
 func Aim[T any](l *Lookahead, table []T, entries []uint32) *Lookahead {
 	first, size := Address(firstOf(table)), sizeOf[T]()
-	if l.Addresses, l.last = l.Addresses[:0], 0; uintptr(len(table))*size <= CachedBytes {
+	if l.Addresses, l.Last = l.Addresses[:0], 0; uintptr(len(table))*size <= CachedBytes {
 		return l
 	}
 	if CacheLine%size != 0 {
-		l.last = size - 1
+		l.Last = size - 1
 	}
 	addresses := column.Resize(l.Addresses, len(entries))
 	for i, entry := range entries {
@@ -55,8 +55,8 @@ func (l *Lookahead) Rows(n int) iter.Seq2[int, int] {
 		}
 		for from := 0; from < n; from += step {
 			next := min(from+2*step, len(l.Addresses))
-			if prefetchAt(l.Addresses[asked:next], 0); l.last != 0 {
-				prefetchAt(l.Addresses[asked:next], l.last)
+			if prefetchAt(l.Addresses[asked:next], 0); l.Last != 0 {
+				prefetchAt(l.Addresses[asked:next], l.Last)
 			}
 			if asked = next; !yield(from, min(from+step, n)) {
 				return

@@ -11,12 +11,12 @@ const cachedRows = 16 << 10
 
 // Finder looks keys up in an index. It serves one goroutine.
 type Finder struct {
-	index     *Index
-	encoder   *key.Encoder
-	find      func(leaders []uint32, keys key.Keys) error
-	leaders   []uint32
-	hashes    []uint64
-	addresses []uintptr
+	index   *Index
+	encoder *key.Encoder
+	find    func(leaders []uint32, keys key.Keys) error
+	leaders []uint32
+	hashes  []uint64
+	ahead   simd.Lookahead
 
 	// What was found for each entry of the latest dictionary, once its rows have made that worth while.
 	dict         *column.Vector
@@ -97,15 +97,24 @@ func (f *Finder) findInSlots(leaders []uint32, keys key.Keys) error {
 	x := f.index
 	f.hashes = column.Resize(f.hashes, len(leaders))
 	x.hasher.Views(f.hashes, keys.Views, keys.Buffers)
-	large := x.Len() > cachedRows
-	if large {
-		f.addresses = column.Resize(f.addresses, len(leaders))
-		for i, hash := range f.hashes {
-			f.addresses[i] = simd.Address(&x.slots[x.home(hash)])
-		}
-		simd.Prefetch(f.addresses)
-	}
 	for i, hash := range f.hashes {
+		leaders[i] = uint32(x.home(hash))
+	}
+	for from, to := range simd.Aim(&f.ahead, x.slots, leaders).Rows(len(leaders)) {
+		x.guess(leaders[from:to], f.hashes[from:])
+	}
+	if f.ahead.Addresses = f.ahead.Addresses[:0]; x.Len() > cachedRows {
+		f.aimAtKeys(leaders)
+	}
+	for from, to := range f.ahead.Rows(len(leaders)) {
+		x.verify(leaders[from:to], f.hashes[from:], keys.Views[from:], keys.Buffers)
+	}
+	return nil
+}
+
+// guess sets the first leader whose tag is each hash's.
+func (x *Index) guess(leaders []uint32, hashes []uint64) {
+	for i, hash := range hashes[:len(leaders)] {
 		at := x.home(hash)
 		slot := x.slots[at]
 		for uint32(slot>>32) != uint32(hash) && slot != 0 {
@@ -114,38 +123,34 @@ func (f *Finder) findInSlots(leaders []uint32, keys key.Keys) error {
 		}
 		leaders[i] = uint32(slot) - 1
 	}
-	if large {
-		f.prefetchKeys(leaders)
-	}
-	for i, leader := range leaders {
-		if leader == None {
-			continue
-		}
-		view := &keys.Views[i]
-		if view.IsInline() && *x.keys.views.At(leader) == *view || x.holds(leader, view, keys.Buffers) {
-			continue
-		}
-		leaders[i] = x.search(view, keys.Buffers, f.hashes[i])
-	}
-	return nil
 }
 
-func (f *Finder) prefetchKeys(leaders []uint32) {
-	held, last := f.index.keys, uint32(f.index.Len()-1)
+func (x *Index) verify(leaders []uint32, hashes []uint64, views []column.View, buffers [][]byte) {
 	for i, leader := range leaders {
-		f.addresses[i] = simd.Address(held.views.At(min(leader, last)))
+		if view := &views[i]; leader != None && (!view.IsInline() || *x.keys.views.At(leader) != *view) && !x.holds(leader, view, buffers) {
+			leaders[i] = x.search(view, buffers, hashes[i])
+		}
 	}
-	simd.Prefetch(f.addresses)
-	if text := held.text.List(); len(text) > 0 {
-		f.addresses = f.addresses[:0]
-		for _, leader := range leaders {
-			if view := held.views.At(min(leader, last)); !view.IsInline() {
-				start := simd.Address(&text[view.Buffer()][view.Tail>>32])
-				f.addresses = append(f.addresses, start, start+uintptr(view.Len()-1))
+}
+
+// aimAtKeys looks ahead to the leaders' views or, having loaded those, to their long text.
+func (f *Finder) aimAtKeys(leaders []uint32) {
+	held, last := f.index.keys, uint32(f.index.Len()-1)
+	addresses, text := column.Resize(f.ahead.Addresses, len(leaders)), held.text.List()
+	for i, leader := range leaders {
+		addresses[i] = simd.Address(held.views.At(min(leader, last)))
+	}
+	if f.ahead.Addresses, f.ahead.Last = addresses, 0; len(text) == 0 {
+		return
+	}
+	for from, to := range f.ahead.Rows(len(leaders)) {
+		for i := from; i < to; i++ {
+			if view := held.views.At(min(leaders[i], last)); !view.IsInline() {
+				addresses[i] = simd.Address(&text[view.Buffer()][view.Tail>>32])
 			}
 		}
-		simd.Prefetch(f.addresses)
 	}
+	f.ahead.Last = simd.CacheLine / 2
 }
 
 // search is the slow way, for the rare key whose hash shares its low half with another's.
