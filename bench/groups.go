@@ -36,7 +36,7 @@ func groupQuestions() (all []workload) {
 			ask("id2,id4", "corr(v1, v2) * corr(v1, v2) as r2", "r2=pl.corr('v1', 'v2') ** 2", "r2"),
 			ask("id1,id2,id3,id4,id5,id6", "sum(v3) as v3, count(*) as n", "pl.sum('v3'), n=pl.len()", "v3"),
 		} {
-			w.name = fmt.Sprintf("q%d-%s", i+1, format)
+			w.name, w.uncharted = fmt.Sprintf("q%d-%s", i+1, format), true
 			all = append(all, w)
 		}
 	}
@@ -54,7 +54,7 @@ func groupSweep() (all []workload) {
 	for _, key := range []string{"int", "text"} {
 		for _, count := range groupCounts {
 			w := grouped("sweep.parquet", key+count.name, "sum(v) as s, count(*) as n", "s=pl.sum('v'), n=pl.len()")
-			w.name, w.rounded = key+"-"+count.name, "s"
+			w.name, w.rounded, w.uncharted = key+"-"+count.name, "s", true
 			all = append(all, w)
 		}
 	}

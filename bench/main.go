@@ -102,7 +102,7 @@ func run(c config, names []string) (err error) {
 		results, failure := measure(c, w, programs)
 		if failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", w.name, failure))
-		} else if len(results) > 1 && w.baseline == nil {
+		} else if len(results) > 1 && w.baseline == nil && !w.uncharted {
 			ratios = append(ratios, ratioOf(w, results))
 		}
 	}

@@ -34,6 +34,8 @@ type workload struct {
 	threads int
 	// inMemoryKey, if set, makes the job a join of the inputs once they are loaded. Each program prints its seconds for that alone.
 	inMemoryKey string
+	// uncharted keeps it out of the chart.
+	uncharted bool
 	// rounded names the columns of floats whose last bits may differ.
 	rounded string
 }

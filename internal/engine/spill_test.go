@@ -123,7 +123,7 @@ func TestSpilledJoinTakesALongPipeInRounds(t *testing.T) {
 	want, inMemory, _ := runMetered(t, spec.Settings{Threads: 2, MemoryLimit: 1 << 30}, joinOfFiles(spec.Full, left, right))
 	file, err := os.Open(left)
 	equal(t, "error", err, nil)
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	join := joinOfFiles(spec.Full, left, right)
 	join.Left = &spec.Scan{Path: "in", Reader: struct{ io.Reader }{file}}
 	got, report, m := runMetered(t, spec.Settings{Threads: 2, MemoryLimit: limit}, join)

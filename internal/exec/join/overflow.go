@@ -43,7 +43,7 @@ type overflowing struct {
 
 func (o *overflowing) Begin() {
 	if !o.diverted && o.step.full() {
-		o.Consumer.Close()
+		o.Close()
 		o.Consumer, o.diverted = o.step.rest().Consumer(), true
 	}
 	o.Consumer.Begin()

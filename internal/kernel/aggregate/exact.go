@@ -63,7 +63,7 @@ func (s *exactSum) rescale(places int32) {
 	const smallPlaces = 18
 	shift := places - s.places
 	if value, fits := s.digits.int64(); fits && shift <= smallPlaces {
-		factor := uint64(column.PowersOfTen[shift])
+		factor := column.PowersOfTen[shift]
 		high, low := bits.Mul64(uint64(value), factor)
 		s.digits = wideOf(column.Int128{Lo: low, Hi: int64(high - factor&uint64(value>>63))})
 	} else {

@@ -15,7 +15,7 @@ import (
 // drawKeys returns cells that are near each other, and at times far apart, null, or in a dictionary.
 func drawKeys(t *rapid.T, kind column.Kind, n int) *column.Vector {
 	var b column.Builder
-	v := b.Start(column.Of(kind), n)
+	b.Start(column.Of(kind), n)
 	centre := rapid.SampledFrom([]int64{0, 0, 0, 0, 30, -1000, math.MaxInt32, math.MaxInt64, math.MinInt64}).Draw(t, "centre")
 	nulls, stem := rapid.Bool().Draw(t, "nulls"), rapid.SampledFrom([]string{"", "\xff", "a"}).Draw(t, "stem")
 	for row := range n {
@@ -34,7 +34,8 @@ func drawKeys(t *rapid.T, kind column.Kind, n int) *column.Vector {
 			b.SetBytes(row, text)
 		}
 	}
-	if v = b.Finish(); rapid.IntRange(0, 3).Draw(t, "dictionary") > 0 {
+	v := b.Finish()
+	if rapid.IntRange(0, 3).Draw(t, "dictionary") > 0 {
 		return v
 	}
 	coded := new(column.Builder).StartCodes(v, n)
