@@ -31,10 +31,14 @@ func Dispersion(result func(n, m2 float64) (float64, bool)) Function {
 		},
 		addAll: func(states []moments, groups []uint32, in *operand, from int) {
 			for i, value := range in.asFloats()[from:][:len(groups)] {
-				m := &states[groups[i]]
-				n, gap := m.n+1, value-m.mean
-				step := gap / n
-				*m = moments{n, m.mean + step, m.m2 + gap*(step*m.n)}
+				// It rounds as merge does, or a null elsewhere in the batch would change a group's last digit.
+				if m := &states[groups[i]]; m.n == 0 {
+					*m = moments{1, value, value * 0}
+				} else {
+					n, gap := m.n+1, value-m.mean
+					step := gap / n
+					*m = moments{n, m.mean + step, m.m2 + gap*step*m.n}
+				}
 			}
 		},
 		finish: func(out *output, i int, m *moments) error {
