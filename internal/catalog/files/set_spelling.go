@@ -122,12 +122,16 @@ func (s *fileSet) spellingNotes() (notes []diag.Text) {
 			continue
 		}
 		used, keptAsText := spelling.Used()
-		used &= column.NumberStyles | column.DateStyles
-		how := "was read as " + describeStyles(used&^spelling.Declared)
+		if used &= (column.NumberStyles | column.DateStyles) &^ spelling.Declared; used != 0 {
+			// The cells may have been those of another input that shares the column.
+			own, _ := spelling.Settle() // which reading them has done
+			used &= own.Styles
+		}
+		how := "was read as " + describeStyles(used)
 		if keptAsText {
 			how = "stays text, since its spelling leaves its values in doubt"
 		}
-		if keptAsText || used&^spelling.Declared != 0 {
+		if keptAsText || used != 0 {
 			notes = append(notes, diag.Textf("%s: column %q %s (to choose, %v or %v)", path, field.Name, how, opt.DecimalComma.Pass(), opt.DateFormat))
 		}
 	}
