@@ -7,9 +7,9 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/gather"
+	"github.com/tenon/tenon/internal/kernel/group"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/kernel/radix"
-	"github.com/tenon/tenon/internal/kernel/rows"
 	kernel "github.com/tenon/tenon/internal/kernel/window"
 	"github.com/tenon/tenon/internal/spill"
 )
@@ -43,15 +43,14 @@ func (f *feeder) Close() {
 }
 
 func (w *Evaluator) partitionKeys() func(*column.Batch) (*column.Vector, error) {
-	packer := rows.Packer{Canonical: true}
-	var records column.Builder
+	var encoder group.Encoder
 	var picked []*column.Vector
 	return func(batch *column.Batch) (*column.Vector, error) {
 		picked = picked[:0]
 		for _, k := range w.spec.Partition {
 			picked = append(picked, batch.Columns[k.Position])
 		}
-		return packer.Records(&records, picked, batch.Len)
+		return encoder.Encode(picked, batch.Len)
 	}
 }
 
