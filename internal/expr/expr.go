@@ -95,8 +95,11 @@ func (e Expr) with(args ...*Expr) *Expr {
 		zoned            bool
 		size             int32
 	}
-	t := e.Type
-	e.fingerprint = fingerprintOf(shape{e.op.identity, e.class, t.Kind, t.Precision, t.Scale, t.Unit, t.Zoned, t.Size})
+	t, id := e.Type, e.op.identity
+	if id.detail == nil {
+		id.detail = struct{}{} // under the tag purego, maphash panics at a nil interface
+	}
+	e.fingerprint = fingerprintOf(shape{id, e.class, t.Kind, t.Precision, t.Scale, t.Unit, t.Zoned, t.Size})
 	e.args, e.columns, e.fails, e.respells = args, nil, !e.op.total, e.op.spellings != [2]*column.Spelling{}
 	if e.op.kind == columnOp {
 		e.columns = []int{e.op.detail.(int)}
