@@ -147,7 +147,8 @@ func (r *result) first(c config, w workload, patience time.Duration) error {
 		columns += " exclude (" + w.qsvExtra + ")"
 	}
 	if w.rounded != "" { // pi keeps a mean or a median of values with six places from lying just between two roundings
-		columns += " replace (" + regexp.MustCompile(`\w+`).ReplaceAllString(w.rounded, "round($0::double + pi() / 1e9, 6) as $0,") + ")"
+		// A correlation of values that do not vary is null, or NaN in the peers.
+		columns += " replace (" + regexp.MustCompile(`\w+`).ReplaceAllString(w.rounded, "round(nullif($0::double, 'nan') + pi() / 1e9, 6) as $0,") + ")"
 	}
 	place := "0"
 	if w.ordered || w.baseline != nil {

@@ -23,6 +23,8 @@ const (
 	morselBytes = 256 << 10
 	// rowGroupRows is enough for dictionaries to pay, and few enough for a reader to skip by.
 	rowGroupRows = 128 << 10
+	// threadBytes of the memory limit are the least in which a thread's buffers leave room for the work.
+	threadBytes = 16 << 20
 )
 
 // Engine is settings and a memory budget, which its concurrent jobs share.
@@ -34,8 +36,8 @@ type Engine struct {
 
 // New returns an engine over a file system.
 func New(settings spec.Settings, fs storage.FS) *Engine {
-	settings.Threads = cmp.Or(settings.Threads, runtime.GOMAXPROCS(0))
 	budget := memory.NewBudget(settings.MemoryLimit)
+	settings.Threads = int(min(int64(cmp.Or(settings.Threads, runtime.GOMAXPROCS(0))), max(budget.Limit()/threadBytes, 2)))
 	settings.Scale = deviceScale(settings, budget.Limit())
 	settings.BatchRows = cmp.Or(settings.BatchRows, settings.Scale*column.BatchRows)
 	settings.MorselBytes = cmp.Or(settings.MorselBytes, settings.Scale*morselBytes)

@@ -120,7 +120,7 @@ func product(c expr.Call) (_ Call, err error) {
 
 func squares(c expr.Call) (Call, error) {
 	arg, err := floatArgument(c)
-	return fold(aggregate.Dispersion(func(_, m2 float64) (float64, bool) { return m2, true }), arg), err
+	return fold(aggregate.Dispersion(func(_, m2, unit float64) (float64, bool) { return m2 * unit * unit, true }), arg), err
 }
 
 func deviation(root bool) function {
@@ -130,11 +130,11 @@ func deviation(root bool) function {
 			return Call{}, err
 		}
 		arg, err := floatArgument(c)
-		return fold(aggregate.Dispersion(func(n, m2 float64) (float64, bool) {
+		return fold(aggregate.Dispersion(func(n, m2, unit float64) (float64, bool) {
 			if m2 /= n - float64(ddof); root {
-				m2 = math.Sqrt(m2)
+				return math.Sqrt(m2) * unit, n > float64(ddof)
 			}
-			return m2, n > float64(ddof)
+			return m2 * unit * unit, n > float64(ddof)
 		}), arg), err
 	}}
 }

@@ -6,43 +6,88 @@ import (
 	"github.com/tenon/tenon/internal/column"
 )
 
-// moments merge by the method of Chan, Golub and LeVeque, which does not cancel as sums of squares do.
-type moments struct{ n, mean, m2 float64 }
+// magnitude is a range of 256 binary exponents. Moments are kept in the unit of their largest value's range, so that no square
+// overflows or vanishes. A unit is a power of two, and so changes no digit.
+type magnitude uint64
 
-// Dispersion is a function of how many floats there are, and of the sum of their squared distances from their mean.
-// It is null where result reports false.
-func Dispersion(result func(n, m2 float64) (float64, bool)) Function {
+// perUnit is what a value is multiplied by. Ordinary numbers, from 1e-38 to 1e38, stay as they are.
+var perUnit = [16]float64{0x1p1000, 0x1p768, 0x1p512, 0x1p256, 1, 0x1p-256, 0x1p-512, 0x1p-768, 0x1p-1000}
+
+func magnitudeOf(value float64) magnitude {
+	return magnitude(math.Float64bits(value)<<1>>53+128) >> 8
+}
+
+// spread is the mean of some values, and the sum of their squared distances from it.
+type spread struct {
+	mean, m2 float64
+	unit     magnitude
+}
+
+func spreadOf(value float64) spread {
+	unit := magnitudeOf(value)
+	return spread{value * perUnit[unit&15], value * 0, unit} // an infinity has no distance from itself
+}
+
+// raise changes to a unit if it is larger, and returns what the values were multiplied by.
+func (s *spread) raise(unit magnitude) float64 {
+	if unit <= s.unit {
+		return 1
+	}
+	factor := perUnit[unit&15] / perUnit[s.unit&15]
+	*s = spread{s.mean * factor, s.m2 * factor * factor, unit}
+	return factor
+}
+
+// merge takes in later values of the same unit, which are a share of the whole, by the method of Chan, Golub and LeVeque. That
+// does not cancel as sums of squares do. It returns the distance between the means.
+func (s *spread) merge(mean, m2, before, share float64) float64 {
+	gap := mean - s.mean
+	step := gap * share
+	s.mean, s.m2 = s.mean+step, s.m2+m2+gap*step*before
+	return gap
+}
+
+type moments struct {
+	n float64
+	spread
+}
+
+func (a *moments) add(b moments) {
+	if a.n == 0 {
+		*a = b
+	} else if b.n > 0 {
+		a.raise(b.unit)
+		b.raise(a.unit)
+		a.merge(b.mean, b.m2, a.n, b.n/(a.n+b.n))
+		a.n += b.n
+	}
+}
+
+// Dispersion is a function of how many floats there are, and of the sum of their squared distances from their mean, which is m2
+// times the square of unit. It is null where result reports false.
+func Dispersion(result func(n, m2, unit float64) (float64, bool)) Function {
 	return monoid[moments]{
 		result: column.Of(column.Float64),
 		lift: func(dst []moments, in *operand) error {
 			for i, value := range in.asFloats() {
-				dst[i] = moments{1, value, value * 0} // an infinity has no distance from itself
+				dst[i] = moments{1, spreadOf(value)}
 			}
 			return nil
 		},
-		merge: func(into, later *moments) {
-			if into.n == 0 {
-				*into = *later
-			} else if later.n > 0 {
-				n, gap := into.n+later.n, later.mean-into.mean
-				step := gap * later.n / n
-				*into = moments{n, into.mean + step, into.m2 + later.m2 + gap*step*into.n}
-			}
-		},
+		merge: func(a, b *moments) { a.add(*b) },
 		addAll: func(states []moments, groups []uint32, in *operand, from int) {
 			for i, value := range in.asFloats()[from:][:len(groups)] {
-				// It rounds as merge does, or a null elsewhere in the batch would change a group's last digit.
-				if m := &states[groups[i]]; m.n == 0 {
-					*m = moments{1, value, value * 0}
+				// It rounds as add does, or a null elsewhere in the batch would change a group's last digit.
+				if m := &states[groups[i]]; m.n > 0 && magnitudeOf(value) <= m.unit {
+					m.merge(value*perUnit[m.unit&15], value*0, m.n, 1/(m.n+1))
+					m.n++
 				} else {
-					n, gap := m.n+1, value-m.mean
-					step := gap / n
-					*m = moments{n, m.mean + step, m.m2 + gap*step*m.n}
+					m.add(moments{1, spreadOf(value)})
 				}
 			}
 		},
 		finish: func(out *output, i int, m *moments) error {
-			if value, ok := result(m.n, m.m2); ok {
+			if value, ok := result(m.n, m.m2, 1/perUnit[m.unit&15]); ok {
 				return out.setFloat(i, value)
 			}
 			return out.setNull(i)
@@ -51,7 +96,22 @@ func Dispersion(result func(n, m2 float64) (float64, bool)) Function {
 }
 
 // comoments are the moments of pairs, and the sum of the products of their distances from the two means.
-type comoments struct{ n, meanX, meanY, xx, yy, xy float64 }
+type comoments struct {
+	n, xy float64
+	x, y  spread
+}
+
+func (a *comoments) add(b comoments) {
+	if a.n == 0 {
+		*a = b
+	} else if b.n > 0 {
+		a.xy *= a.x.raise(b.x.unit) * a.y.raise(b.y.unit)
+		b.xy *= b.x.raise(a.x.unit) * b.y.raise(a.y.unit)
+		share := b.n / (a.n + b.n)
+		gapX, gapY := a.x.merge(b.x.mean, b.x.m2, a.n, share), a.y.merge(b.y.mean, b.y.m2, a.n, share)
+		a.n, a.xy = a.n+b.n, a.xy+b.xy+gapX*(gapY*share)*a.n
+	}
+}
 
 // Correlation is Pearson's, of the rows in which neither of two floats is null. It is null unless both vary.
 func Correlation() Function {
@@ -60,38 +120,28 @@ func Correlation() Function {
 		lift: func(dst []comoments, in *operand) error {
 			ys := in.second.asFloats()
 			for i, x := range in.asFloats() {
-				dst[i] = comoments{1, x, ys[i], x * 0, ys[i] * 0, 0}
+				dst[i] = comoments{1, 0, spreadOf(x), spreadOf(ys[i])}
 			}
 			return nil
 		},
+		merge: func(a, b *comoments) { a.add(*b) },
 		addAll: func(states []comoments, groups []uint32, in *operand, from int) {
 			ys := in.second.asFloats()[from:][:len(groups)]
 			for i, x := range in.asFloats()[from:][:len(groups)] {
-				m := &states[groups[i]]
-				share, gapX, gapY := 1/(m.n+1), x-m.meanX, ys[i]-m.meanY
-				restX, restY := gapX*(share*m.n), gapY*(share*m.n)
-				m.n, m.meanX, m.meanY = m.n+1, m.meanX+gapX*share, m.meanY+gapY*share
-				m.xx, m.yy, m.xy = m.xx+gapX*restX, m.yy+gapY*restY, m.xy+gapX*restY
-			}
-		},
-		merge: func(a, b *comoments) {
-			if a.n == 0 {
-				*a = *b
-			} else if b.n > 0 {
-				share, gapX, gapY := b.n/(a.n+b.n), b.meanX-a.meanX, b.meanY-a.meanY
-				restX, restY := gapX*(share*a.n), gapY*(share*a.n)
-				*a = comoments{a.n + b.n, a.meanX + gapX*share, a.meanY + gapY*share, a.xx + b.xx + gapX*restX, a.yy + b.yy + gapY*restY, a.xy + b.xy + gapX*restY}
+				if m, y := &states[groups[i]], ys[i]; m.n > 0 && magnitudeOf(x) <= m.x.unit && magnitudeOf(y) <= m.y.unit {
+					share := 1 / (m.n + 1)
+					gapX, gapY := m.x.merge(x*perUnit[m.x.unit&15], x*0, m.n, share), m.y.merge(y*perUnit[m.y.unit&15], y*0, m.n, share)
+					m.n, m.xy = m.n+1, m.xy+gapX*(gapY*share)*m.n
+				} else {
+					m.add(comoments{1, 0, spreadOf(x), spreadOf(y)})
+				}
 			}
 		},
 		finish: func(out *output, i int, m *comoments) error {
-			if m.xx == 0 || m.yy == 0 {
+			if m.x.m2 == 0 || m.y.m2 == 0 {
 				return out.setNull(i)
 			}
-			spread := math.Sqrt(m.xx * m.yy) // which makes a straight line exactly 1
-			if spread < 0x1p-500 || spread > 0x1p500 {
-				spread = math.Sqrt(m.xx) * math.Sqrt(m.yy)
-			}
-			return out.setFloat(i, max(-1, min(m.xy/spread, 1)))
+			return out.setFloat(i, max(-1, min(m.xy/math.Sqrt(m.x.m2*m.y.m2), 1))) // one root makes a straight line exactly 1
 		},
 	}.function()
 }

@@ -13,7 +13,7 @@ import (
 func TestANullChangesNoDigitOfADispersion(t *testing.T) {
 	pool := memory.NewPool(memory.NewBudget(1 << 20))
 	defer pool.Close()
-	squares := Dispersion(func(_, m2 float64) (float64, bool) { return m2, true })
+	squares := Dispersion(func(_, m2, _ float64) (float64, bool) { return m2, true })
 	rapid.Check(t, func(t *rapid.T) {
 		values := rapid.SliceOfN(rapid.Float64Range(-1000, 1000), 1, 40).Draw(t, "values")
 		var results [2]float64
