@@ -135,13 +135,25 @@ func (p *Packer) flatten(b *column.Builder, v *column.Vector) *column.Vector {
 	case kind.IsNested():
 		return p.packNested(b, v)
 	case p.Canonical && kind.IsFloat():
-		if v.Dict == nil {
-			v = b.StartCopy(v)
-		}
-		v = gather.Flatten(b, v)
+		v = ownCopy(b, v)
 		for i := range v.Len {
 			canonicalise(v.Data[i*kind.Width():][:kind.Width()])
 		}
+	case kind.HasViews() && v.Valid != nil && (v.Dict != nil || len(v.Buffers) > 0):
+		// Nulls may all lie over one long value, for which each would be given room.
+		v = ownCopy(b, v)
+		views := v.Views()
+		for i := range v.Valid.Zeros(v.Len) {
+			views[i] = column.View{}
+		}
+	}
+	return gather.Flatten(b, v)
+}
+
+// ownCopy returns v flat, with its Data in b.
+func ownCopy(b *column.Builder, v *column.Vector) *column.Vector {
+	if v.Dict == nil {
+		return b.StartCopy(v)
 	}
 	return gather.Flatten(b, v)
 }
