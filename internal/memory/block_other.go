@@ -2,6 +2,6 @@
 
 package memory
 
-func newBlock(size int) (block, error) { return block{bytes: make([]byte, size)}, nil }
+func newBlock(size, _ int) (block, error) { return block{bytes: make([]byte, size)}, nil }
 
 func (block) unmap() {}

@@ -11,7 +11,8 @@ import (
 // minMapped is the smallest block that is worth two system calls.
 const minMapped = 64 << 10
 
-func newBlock(size int) (block, error) {
+// newBlock returns size bytes, which can grow to room. That takes only addresses until it is touched.
+func newBlock(size, room int) (block, error) {
 	if size < minMapped {
 		return block{bytes: make([]byte, size)}, nil
 	}
@@ -19,17 +20,16 @@ func newBlock(size int) (block, error) {
 	if size >= HugePage {
 		slack = HugePage
 	}
-	mapping, err := unix.Mmap(-1, 0, size+slack, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
+	mapping, err := unix.Mmap(-1, 0, room+slack, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
 	if err != nil {
 		return block{}, err
 	}
 	bytes := mapping
 	if slack > 0 {
-		start := int(-uintptr(unsafe.Pointer(&mapping[0])) & (HugePage - 1))
-		bytes = mapping[start : start+size : start+size]
+		bytes = mapping[-uintptr(unsafe.Pointer(&mapping[0]))&(HugePage-1):][:room]
 		AdviseHugePages(bytes)
 	}
-	return block{bytes, mapping}, nil
+	return block{bytes[:size:size], bytes, mapping}, nil
 }
 
 func (b block) unmap() {

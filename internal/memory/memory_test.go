@@ -23,6 +23,33 @@ func TestPoolsShareABudgetAndReturnIt(t *testing.T) {
 	}
 }
 
+func TestGrowKeepsTheBytesAndChargesForThemAll(t *testing.T) {
+	budget := NewBudget(128 << 20)
+	pool := NewPool(budget)
+	defer pool.Close()
+	var bytes []byte
+	for i := range 40 {
+		var err error
+		if bytes, err = pool.Grow(bytes, 1<<20); err != nil || budget.Used() < int64(cap(bytes)) {
+			t.Fatalf("%d of %d bytes are charged, with %v", budget.Used(), cap(bytes), err)
+		}
+		bytes = bytes[:len(bytes)+1<<20]
+		bytes[len(bytes)-1] = byte(i)
+	}
+	if same, err := pool.Grow(bytes, 100<<20); !Refused(err) || len(same) != len(bytes) {
+		t.Fatalf("beyond the budget: %v", err)
+	}
+	for i := range 40 {
+		if got := bytes[(i+1)<<20-1]; got != byte(i) {
+			t.Fatalf("megabyte %d ends in %d", i, got)
+		}
+	}
+	pool.Put(bytes)
+	if pool.AssertIdle(); budget.Used() != 0 {
+		t.Fatalf("%d bytes stay charged", budget.Used())
+	}
+}
+
 func TestPagedKeepsValuesAcrossPages(t *testing.T) {
 	pool := NewPool(NewBudget(0))
 	defer pool.Close()

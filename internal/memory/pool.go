@@ -19,7 +19,9 @@ const (
 	HugePage = 2 << 20
 	// maxRecycled is the largest block kept for reuse. Larger ones are rare, and go back to the system.
 	maxRecycled = 32 << 20
-	poison      = 0xdb
+	// mostRoom bounds the addresses that a block takes beyond its size.
+	mostRoom = 256 << 20
+	poison   = 0xdb
 )
 
 // Pool lends blocks of memory to one run, and charges them to a budget. Blocks may hold no pointers.
@@ -34,8 +36,8 @@ type Pool struct {
 	charged    int64 // the part of held that is on Go's heap
 }
 
-// block is usable memory, and the mapping around it if it is not on Go's heap.
-type block struct{ bytes, mapping []byte }
+// block is usable memory. If it is not on Go's heap, it is the start of its room to grow, which is within a mapping.
+type block struct{ bytes, room, mapping []byte }
 
 // NewPool returns an empty pool.
 func NewPool(budget *Budget) *Pool {
@@ -66,11 +68,13 @@ func blockSize(n int) int {
 }
 
 // Get lends n bytes of arbitrary contents, with perhaps more capacity. If the budget refuses, Refused(err) is true.
-func (p *Pool) Get(n int) ([]byte, error) {
+func (p *Pool) Get(n int) ([]byte, error) { return p.get(n, 0) }
+
+func (p *Pool) get(n, room int) ([]byte, error) {
 	if bytes := p.takeIdle(blockSize(n)); bytes != nil {
 		return bytes[:n], nil
 	}
-	return p.allocate(n)
+	return p.allocate(n, room)
 }
 
 func (p *Pool) takeIdle(size int) []byte {
@@ -90,25 +94,30 @@ func (p *Pool) getZeroed(n int) ([]byte, error) {
 		clear(bytes[:n])
 		return bytes[:n], nil
 	}
-	return p.allocate(n)
+	return p.allocate(n, 0)
 }
 
-func (p *Pool) allocate(n int) ([]byte, error) {
+func (p *Pool) allocate(n, room int) ([]byte, error) {
 	size := blockSize(n)
 	if err := p.reserve(int64(size)); err != nil {
 		return nil, err
 	}
-	b, err := newBlock(size)
+	b, err := newBlock(size, max(size, room))
 	if err != nil {
 		p.budget.release(int64(size))
 		return nil, diag.Errorf(diag.MemoryError, "the system refused %s of memory: %v", FormatSize(int64(size)), err)
 	}
+	p.hold(b, size)
+	return b.bytes[:n], nil
+}
+
+// hold notes a block, of which some bytes are new.
+func (p *Pool) hold(b block, added int) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.blocks[&b.bytes[0]] = b
-	p.held += int64(size)
+	p.held += int64(added)
 	p.peak = max(p.peak, p.held)
-	return b.bytes[:n], nil
 }
 
 func (p *Pool) reserve(size int64) error {
@@ -184,7 +193,24 @@ func (p *Pool) Grow(bytes []byte, extra int) ([]byte, error) {
 	if cap(bytes)-len(bytes) >= extra {
 		return bytes, nil
 	}
-	grown, err := p.Get(max(len(bytes)+extra, cap(bytes)+cap(bytes)/2))
+	p.mutex.Lock()
+	b := p.blocks[unsafe.SliceData(bytes)]
+	p.mutex.Unlock()
+	if size := max(blockSize(len(bytes)+extra), len(b.bytes)); size <= len(b.room) {
+		added := size - len(b.bytes)
+		if err := p.reserve(int64(added)); err != nil {
+			return bytes, err
+		}
+		b.bytes = b.room[:size:size]
+		p.hold(b, added)
+		return b.bytes[:len(bytes)], nil
+	}
+	// A large block gets room to grow in place, since the system takes longer to clear new pages than we do to fill them.
+	size, room := max(len(bytes)+extra, cap(bytes)+cap(bytes)/2), 0
+	if blockSize(size) >= HugePage {
+		room = min(16*blockSize(size), mostRoom)
+	}
+	grown, err := p.get(size, room)
 	if err != nil {
 		return bytes, err
 	}

@@ -63,12 +63,16 @@ func notTimes(known bool, columns int) []key.CellKinds {
 }
 
 func (p *Planner) aggregate(n *logical.Aggregate, in input) exec.Operator {
-	return &aggregate.Aggregate{
+	a := &aggregate.Aggregate{
 		Kinds: notTimes(n.NotTimes, len(slices.DeleteFunc(slices.Clone(n.Measures), func(m logical.Measure) bool { return !m.Call.OrdersText() }))),
 		Unary: in.unary(), Env: p.Env, Keys: in.positions(n.Keys), Calls: in.calls(n.Measures), Fields: n.Columns().Schema(),
 		DropNullKeys: n.DropNullKeys, ByLastRow: n.ByLastRow, ByDevice: !n.PicksRows,
 		Unordered: n.Unordered && p.Cluster == nil, // which keeps no order that it does not need, but may need a steady one
 	}
+	if size := p.estimates.Of(n.Input); size.Exact && p.Cluster == nil {
+		a.ExactRows = int64(size.Rows)
+	}
+	return a
 }
 
 func (p *Planner) window(s *Step, n *logical.Window, in input) {

@@ -28,6 +28,8 @@ type Aggregate struct {
 	// The groups come in order of their first rows, unless they come ByLastRow or Unordered.
 	ByLastRow, Unordered bool
 	ByDevice             bool
+	// ExactRows is how many the input has, or 0 if that is not certain.
+	ExactRows int64
 	// Kinds is, for each call that orders text, what its cells are in other tasks.
 	Kinds []key.CellKinds
 }

@@ -55,7 +55,16 @@ type quantilePass struct {
 	quantiles []kernel.Quantile
 }
 
+// valuesFit reports whether quantiles can keep so many values, should they all be of one group.
+func valuesFit(env exec.Env, values int64) bool {
+	const valueBytes, mostValues = 128, 64 << 20 // with its copies, as a group grows and is merged
+	return values <= min(mostValues, env.Pool.Limit()/valueBytes) && !env.Settings.ForceSpills
+}
+
 func (p *program) quantile(c aggregates.Call) int {
+	if p.ExactRows > 0 && valuesFit(p.Env, p.ExactRows*int64(len(p.Calls))) {
+		return p.feed(c.Label, c.Quantile.Function(), c.Args[0])
+	}
 	operand := p.operands.Add(c.Args[0])
 	sorted := p.quantiles[operand]
 	if sorted == nil {
@@ -68,9 +77,8 @@ func (p *program) quantile(c aggregates.Call) int {
 }
 
 func (p *quantilePass) run(ctx context.Context, rows *laterRows) error {
-	const valueBytes, mostValues = 128, 64 << 20 // with its copies, as a group grows and is merged
 	value, args := rows.keys+1, map[int][]int{}
-	if values := rows.buffer.Len() * int64(len(p.functions)); values <= min(mostValues, rows.env.Pool.Limit()/valueBytes) && !rows.env.Settings.ForceSpills {
+	if valuesFit(rows.env, rows.buffer.Len()*int64(len(p.functions))) {
 		for _, function := range p.functions {
 			args[function] = []int{rows.keys}
 		}
