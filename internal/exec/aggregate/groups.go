@@ -39,7 +39,7 @@ type Groups struct {
 }
 
 const (
-	// trialGroups is when a worker first asks whether keys repeat. It is also the most groups that one thread merges.
+	// trialGroups is when a worker first asks whether keys repeat. One thread merges as many sooner than others could start.
 	trialGroups = 128 << 10
 	// largestTable keeps a table's offsets well within 31 bits.
 	largestTable = 256 << 20
@@ -245,7 +245,7 @@ func (g *Groups) emitAll(ctx context.Context, sink exec.Sink) error {
 	}), sink)
 }
 
-// gather merges the workers' tables into the first, if they are small, and otherwise starts the overflow.
+// gather merges the workers' tables into the first, if that costs least, and otherwise starts the overflow.
 func (g *Groups) gather(ctx context.Context) error {
 	w := g.worker(&g.overflow)
 	if w.Close(); len(g.keys) == 0 {
@@ -257,9 +257,11 @@ func (g *Groups) gather(ctx context.Context) error {
 	for _, w := range g.idle {
 		groups += w.table.Len()
 	}
+	// Going through partitions costs over twice as much for each group, but the workers share it.
+	few := groups-g.idle[0].table.Len() <= max(trialGroups, 2*groups/len(g.idle))
 	for i := 1; i < len(g.idle) && g.overflow.parts == nil; i++ {
 		w := g.idle[i]
-		if groups > trialGroups+g.idle[0].table.Len() {
+		if !few {
 			return w.empty(ctx)
 		}
 		if err := w.inBatches(func(from, to int) error { return g.idle[0].merge(ctx, w.table.States(from, to)) }); err != nil {
