@@ -133,6 +133,7 @@ type rangeMerger struct {
 	*merger
 	from, to       rank
 	fresh, reached []*runBlock // the blocks that begin in the range, and all that reach into it
+	ahead          []*runBlock // those that have come near enough to prefetch
 	spans          [][2]int    // of the rows of each that are in the range
 	entries        []radix.Entry
 	records        [][]byte
@@ -148,6 +149,7 @@ func (m *rangeMerger) Claim(context.Context) (bool, error) {
 	m.from, m.to, m.cuts = m.cuts[0], m.cuts[1], m.cuts[1:]
 	n := sort.Search(len(m.unread), func(i int) bool { return m.unread[i].firstRank().compare(m.to) >= 0 })
 	m.fresh, m.unread = m.unread[:n], m.unread[n:]
+	m.ahead = m.unread[min(max(prefetchBlocks-n, 0), len(m.unread)):min(prefetchBlocks, len(m.unread))]
 	for _, b := range m.fresh {
 		b.loaded = &loadedRun{arena: memory.NewArena(m.env.Pool)}
 		b.loaded.users.Store(1)
@@ -173,6 +175,9 @@ func (m *rangeMerger) Read(push exec.Push) error {
 		memory.Free(m.env.Pool, m.entries)
 		m.entries = nil
 	}()
+	for _, b := range m.ahead {
+		b.prefetch()
+	}
 	if err := m.gather(); err != nil {
 		return err
 	}

@@ -90,6 +90,13 @@ func (s Partition) Source(env exec.Env, schema column.Schema, numbered bool) for
 		var numbers column.Builder
 		return func(from, to int, push exec.Push) error {
 			defer reader.arena.Release()
+			ahead := s[:min(to+prefetchBlocks, len(s))]
+			if from > 0 {
+				ahead = ahead[min(from+prefetchBlocks, len(s)):]
+			}
+			for _, b := range ahead {
+				b.prefetch()
+			}
 			for i := from; i < to; i++ {
 				if err := reader.load(s[i].Block); err != nil {
 					return err

@@ -131,6 +131,15 @@ func (b Block) Load(arena *memory.Arena) ([]byte, error) {
 	return b.loadInto(bytes)
 }
 
+// prefetchBlocks is how far readers ask ahead. Their blocks lie scattered, and a disk is fast only with many requests at once.
+const prefetchBlocks = 64
+
+func (b Block) prefetch() {
+	if b.bytes == nil && b.Size >= leastBlock/2 { // a smaller one is not worth the system call
+		b.store.file.temp.Prefetch(b.offset, int64(b.Size))
+	}
+}
+
 // loadInto is Load for a caller that has the room.
 func (b Block) loadInto(room []byte) ([]byte, error) {
 	if b.bytes != nil {

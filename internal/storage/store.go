@@ -80,6 +80,9 @@ func (t *Temp) ReadAt(dst []byte, offset int64) error {
 	return nil
 }
 
+// Prefetch has the system start to read some bytes, if they have left its cache.
+func (t *Temp) Prefetch(offset, size int64) { startReading(t.file, offset, size) }
+
 // CopyTo writes size bytes, from an offset, to out. With a size of 0, t may be nil.
 func (t *Temp) CopyTo(out io.Writer, offset, size int64) error {
 	buffer := make([]byte, min(size, streamBuffer))

@@ -19,3 +19,9 @@ func startWriteback(file File, offset, size int64) {
 		_ = unix.SyncFileRange(int(file.Fd()), offset, size, unix.SYNC_FILE_RANGE_WRITE) // Sync reports any failure
 	}
 }
+
+func startReading(file File, offset, size int64) {
+	if file, ok := file.(osFile); ok {
+		_ = unix.Fadvise(int(file.Fd()), offset, size, unix.FADV_WILLNEED) // only advice
+	}
+}
