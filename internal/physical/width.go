@@ -11,7 +11,7 @@ const (
 // width is how many columns a plan has.
 type width struct {
 	widest int // of any one node
-	made   int // by its steps, as against read
+	made   int // the most that one step makes, as against reads
 	bytes  int64
 }
 
@@ -34,7 +34,7 @@ func widthOf(node logical.Node) (w width) {
 	}
 	for _, input := range node.Inputs() {
 		below := widthOf(*input)
-		w = width{max(w.widest, below.widest), w.made + below.made, w.bytes + below.bytes}
+		w = width{max(w.widest, below.widest), max(w.made, below.made), w.bytes + below.bytes}
 	}
 	return w
 }

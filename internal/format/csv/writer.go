@@ -236,6 +236,7 @@ func (e *encoder) spellNulls(text *column.Builder, v *column.Vector) {
 }
 
 // renderedEntries returns the text of v's dictionary, if it has one that has served a fair share of its size in rows.
+// A wide table must have served more, since it keeps such text for every column.
 func (e *encoder) renderedEntries(r *renderer, v *column.Vector) *column.Vector {
 	if v.Dict == nil {
 		return nil
@@ -243,7 +244,7 @@ func (e *encoder) renderedEntries(r *renderer, v *column.Vector) *column.Vector 
 	if v.Dict != r.dict {
 		r.dict, r.dictRows, r.entries = v.Dict, 0, nil
 	}
-	if r.dictRows += v.Len; r.entries == nil && r.dictRows >= v.Dict.Len/8 {
+	if r.dictRows += v.Len; r.entries == nil && r.dictRows >= max(v.Dict.Len/8, len(e.renderers)/32) {
 		entries := *e.render(column.Made(&r.dictBuilder), v.Dict)
 		entries.Valid, r.entries = nil, &entries
 	}
