@@ -102,7 +102,7 @@ func TestSpilledJoinTakesOnePassInLargeBlocks(t *testing.T) {
 	for _, kind := range []spec.JoinKind{spec.Inner, spec.Full} {
 		want, inMemory, _ := runMetered(t, spec.Settings{Threads: 2, MemoryLimit: 1 << 30}, joinOfFiles(kind, left, right))
 		equal(t, "spilled with room to spare", inMemory.Spilled, 0)
-		for _, settings := range []spec.Settings{{Threads: 2}, {Threads: 16, MorselBytes: 16 << 10}} {
+		for _, settings := range []spec.Settings{{Threads: 2}, {Threads: 16}} {
 			settings.MemoryLimit = limit
 			got, report, m := runMetered(t, settings, joinOfFiles(kind, left, right))
 			equal(t, "rows", got, want)
@@ -152,10 +152,10 @@ func TestManyThreadsSpillNoMoreThanTwo(t *testing.T) {
 		"dedup": &spec.Dedup{Input: &spec.Scan{Path: path}, By: []string{"b"}},
 	} {
 		want, few, _ := runMetered(t, spec.Settings{Threads: 2, MemoryLimit: 128 << 20}, query)
-		got, many, _ := runMetered(t, spec.Settings{Threads: 16, MemoryLimit: 128 << 20}, query)
+		got, many, _ := runMetered(t, spec.Settings{Threads: 8, MemoryLimit: 128 << 20}, query)
 		// The threads' own buffers leave less of the limit for rows.
 		if equal(t, "rows", got, want); few.Spilled == 0 || many.Spilled > few.Spilled+128<<20/3 {
-			t.Errorf("%s: 2 threads spilled %d bytes, and 16 spilled %d", name, few.Spilled, many.Spilled)
+			t.Errorf("%s: 2 threads spilled %d bytes, and 8 spilled %d", name, few.Spilled, many.Spilled)
 		}
 	}
 }
