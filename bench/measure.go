@@ -147,8 +147,8 @@ func (r *result) first(c config, w workload, patience time.Duration) error {
 		columns += " exclude (" + w.qsvExtra + ")"
 	}
 	if w.rounded != "" { // pi keeps a mean or a median of values with six places from lying just between two roundings
-		// A correlation of values that do not vary is null, or NaN in the peers.
-		columns += " replace (" + regexp.MustCompile(`\w+`).ReplaceAllString(w.rounded, "round(nullif($0::double, 'nan') + pi() / 1e9, 6) as $0,") + ")"
+		// A correlation of values that do not vary is null, or NaN in the peers. Their sums of a million floats are off in the sixth place.
+		columns += " replace (" + regexp.MustCompile(`\w+`).ReplaceAllString(w.rounded, "round(nullif($0::double, 'nan') + pi() / 1e9, if(abs($0::double) < 1e6, 6, 1)) as $0,") + ")"
 	}
 	place := "0"
 	if w.ordered || w.baseline != nil {
