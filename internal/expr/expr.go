@@ -4,6 +4,7 @@ package expr
 import (
 	"cmp"
 	"hash/maphash"
+	"reflect"
 	"slices"
 
 	"github.com/tenon/tenon/internal/column"
@@ -88,6 +89,7 @@ func (op operator) on(at syntax.Span, c eval.Class, t column.Type, args ...*Expr
 func (e Expr) with(args ...*Expr) *Expr {
 	type shape struct {
 		identity
+		detail           reflect.Type // which the hash of an interface leaves out, so that "" would be as nothing
 		class            eval.Class
 		kind             column.Kind
 		precision, scale uint8
@@ -99,7 +101,7 @@ func (e Expr) with(args ...*Expr) *Expr {
 	if id.detail == nil {
 		id.detail = struct{}{} // under the tag purego, maphash panics at a nil interface
 	}
-	e.fingerprint = fingerprintOf(shape{id, e.class, t.Kind, t.Precision, t.Scale, t.Unit, t.Zoned, t.Size})
+	e.fingerprint = fingerprintOf(shape{id, reflect.TypeOf(id.detail), e.class, t.Kind, t.Precision, t.Scale, t.Unit, t.Zoned, t.Size})
 	e.args, e.columns, e.fails, e.respells = args, nil, !e.op.total, e.op.spellings != [2]*column.Spelling{}
 	if e.op.kind == columnOp {
 		e.columns = []int{e.op.detail.(int)}

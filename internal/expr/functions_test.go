@@ -50,3 +50,8 @@ func TestAnExpressionHasALimit(t *testing.T) {
 	_, err := BindCondition(spec.Expression{Text: "f in (" + sql.String() + "0)"}, newTable(t).scope)
 	equal(t, "is refused", err != nil && strings.Contains(err.Error(), "too long"), true)
 }
+
+func TestEmptyTextIsNotNull(t *testing.T) {
+	empty := textConstant(syntax.Whole("''"), "")
+	equal(t, "are the same", Same(empty, nulls(empty.Span, empty.class, empty.Type)), false)
+}
