@@ -69,3 +69,9 @@ func (b *Binder) verb(ctx context.Context, query spec.Query) (logical.Node, erro
 func usagef(format string, args ...any) *diag.Error {
 	return diag.Errorf(diag.UsageError, format, args...)
 }
+
+// timed returns an expression that knows when the run began.
+func (b *Binder) timed(e spec.Expression) spec.Expression {
+	e.Now = b.Env.Settings.Now
+	return e
+}

@@ -3,12 +3,12 @@ package bind
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/expr/aggregates"
+	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/logical"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -64,7 +64,37 @@ func (b *Binder) measures(a *logical.Aggregate, input relation, source spec.Expr
 		}
 		return id, field, err
 	}
-	return aggregates.Binder{Over: aggregates.Groups, Inside: b.scope(input), Outside: outside, Add: b.measurer(&a.Measures), CheckAddend: b.checkAddend}.Bind(source)
+	binder := b.aggregates(aggregates.Groups, input, outside, &a.Measures)
+	binder.RowNumber = func(by []*expr.Expr, order []expr.SortKey) (*expr.Expr, error) { return b.numberRows(a, by, order) }
+	return binder.Bind(b.timed(source))
+}
+
+// numberRows puts a window under an aggregate, which numbers in an order the rows of each group that have the same values.
+func (b *Binder) numberRows(a *logical.Aggregate, by []*expr.Expr, order []expr.SortKey) (*expr.Expr, error) {
+	columns := a.Input.Columns().References()
+	first := len(columns)
+	for _, e := range by {
+		columns = append(columns, expr.Named{Name: e.String(), Expr: e})
+	}
+	for _, k := range order {
+		columns = append(columns, expr.Named{Name: k.Value.String(), Expr: k.Value})
+	}
+	rows := b.project(a.Input, columns)
+	var keys []logical.SortKey
+	for i, c := range rows.Output[first+len(by):] {
+		c.Type.Spelling.WantOrder()
+		keys = append(keys, logical.SortKey{Column: c, Order: key.Order{Descending: order[i].Descending, NullsFirst: order[i].NullsFirst}})
+	}
+	w := &logical.Window{Unary: logical.Over(rows), Verb: "window", By: slices.Concat(a.Keys, rows.Output[first:first+len(by)]), Order: byValue(keys)}
+	a.Input = w
+	return b.measurer(&w.Measures)(aggregates.RowNumber()), b.checkKeys(rows.Output[first:].IDs()...)
+}
+
+// aggregates returns a binder that adds its calls to measures. outside finds the names that are in no call.
+func (b *Binder) aggregates(over aggregates.Over, input relation, outside expr.Scope, measures *[]logical.Measure) aggregates.Binder {
+	return aggregates.Binder{
+		Over: over, Inside: b.scope(input), Outside: outside, Columns: input.columns.References(), Add: b.measurer(measures), CheckAddend: b.checkAddend,
+	}
 }
 
 // dedup is a group that takes the first or the last value of every other column.
@@ -117,78 +147,4 @@ func (b *Binder) setNullsApart(a *logical.Aggregate) {
 	apart, _ := expr.If(expr.Any(nulls), numbered.Ordinal.Reference(), expr.Int(-1)) // whose types agree
 	p := b.project(numbered, append(a.Input.Columns().References(), expr.Named{Name: "null key", Expr: apart}))
 	a.Input, a.Keys = p, append(a.Keys, p.Output[len(p.Output)-1])
-}
-
-// pivot groups its rows into cells, which a Pivot then lays out.
-func (b *Binder) pivot(q *spec.Pivot, input relation) (logical.Node, error) {
-	source, used, err := b.pivotAggregate(q, input)
-	if err != nil {
-		return nil, err
-	}
-	name, err := b.column(input, q.Names)
-	if err != nil {
-		return nil, err
-	}
-	keys, err := b.columns(input, q.By)
-	if err != nil {
-		return nil, err
-	}
-	cells := &logical.Aggregate{Unary: logical.Over(input.Node), Verb: "group", Keys: append(slices.Clip(keys), name)}
-	values, err := b.pivotValues(cells, input, source, used)
-	if err != nil {
-		return nil, err
-	}
-	if len(keys) == 0 {
-		read := logical.SetOf(append(used.IDs(), name.ID)...)
-		for _, m := range cells.Measures {
-			read.AddRead(m.Call.Args...)
-		}
-		keys = slices.DeleteFunc(slices.Clone(input.columns), func(c logical.Column) bool { return read[c.ID] })
-		cells.Keys = append(slices.Clip(keys), name)
-	}
-	if err := b.checkKeys(cells.Keys.IDs()...); err != nil {
-		return nil, err
-	}
-	rows := b.project(cells, append(cells.Keys.References(), values...))
-	p := &logical.Pivot{Unary: logical.Over(rows), Keys: newAggregate("", nil, rows.Output[:len(keys)]).Keys}
-	if b.Unread == q {
-		return p, nil
-	}
-	for _, c := range rows.Output { // later verbs are bound too late to say so
-		c.Type.Spelling.Want()
-	}
-	return b.materialize(p)
-}
-
-// pivotAggregate returns the expression for a cell, if there is one, and the column of the values, if they are named.
-func (b *Binder) pivotAggregate(q *spec.Pivot, input relation) (source spec.Expression, values logical.Columns, err error) {
-	source, isName := q.Aggregate, q.Function != ""
-	switch {
-	case q.Names != "" && q.Values == "" && strings.EqualFold(q.Function, "count"):
-		source.Text, isName = "count(*)", false
-	case q.Names == "" || q.Values == "" && (isName || source.Text == ""):
-		return source, nil, usagef("pivot needs %v and %v", opt.Names, opt.Values)
-	}
-	if q.Values == "" {
-		return source, nil, nil
-	}
-	value, err := b.column(input, q.Values)
-	if isName {
-		source.Text = q.Function + `("` + strings.ReplaceAll(value.Name, `"`, `""`) + `")`
-	}
-	return source, logical.Columns{value}, err
-}
-
-// pivotValues returns a cell's value. Without an aggregate, the numbers of its first and last rows follow.
-func (b *Binder) pivotValues(cells *logical.Aggregate, input relation, source spec.Expression, named logical.Columns) (values []expr.Named, err error) {
-	if source.Text == "" {
-		for _, call := range []aggregates.Call{aggregates.ValueAt(named[0].Reference(), 0), aggregates.RowAt(false), aggregates.RowAt(true)} {
-			values = append(values, expr.Named{Name: call.Text, Expr: b.measurer(&cells.Measures)(call)})
-		}
-		return values, nil
-	}
-	if values, err = b.measures(cells, input, source); len(values) > 1 {
-		err = usagef("a pivot takes one aggregate, and %v has %d", opt.Agg, len(values))
-	}
-	return values, err
 }

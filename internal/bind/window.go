@@ -50,8 +50,7 @@ func (b *Binder) window(q *spec.Window, input relation) (logical.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	scope := b.scope(input)
-	added, err := aggregates.Binder{Over: aggregates.Frames, Inside: scope, Outside: scope, Add: b.measurer(&w.Measures), CheckAddend: b.checkAddend}.Bind(q.Aggregates)
+	added, err := b.aggregates(aggregates.Frames, input, b.scope(input), &w.Measures).Bind(b.timed(q.Aggregates))
 	if err != nil {
 		return nil, err
 	}

@@ -99,13 +99,13 @@ func parseClock(text []byte) (DateTime, bool) {
 	if len(text) == 0 {
 		return m, true
 	}
-	offset, ok := parseOffset(text)
+	offset, ok := ParseOffset(text)
 	m.Seconds, m.Zoned = m.Seconds-int64(offset), true
 	return m, ok
 }
 
-// parseOffset reads Z, +01, +0100 or +01:00 as seconds east of UTC.
-func parseOffset(text []byte) (int, bool) {
+// ParseOffset reads Z, +01, +0100 or +01:00 as seconds east of UTC.
+func ParseOffset(text []byte) (int, bool) {
 	if string(text) == "Z" {
 		return 0, true
 	}

@@ -1,6 +1,7 @@
 package column
 
 import (
+	"math"
 	"math/big"
 	"regexp"
 	"strconv"
@@ -89,6 +90,20 @@ func (v Interval) Plus(other Interval) (Interval, bool) {
 	nanos := v.Nanos + other.Nanos
 	sum := Interval{v.Seconds + other.Seconds + int64(nanos/1e9), nanos % 1e9, v.Months + other.Months}
 	return sum, v.inRange() && other.inRange() && sum.inRange()
+}
+
+// Times returns a multiple of the interval, and whether that is in range and has whole months. It is exact for a whole
+// factor, and otherwise to the nearest microsecond.
+func (v Interval) Times(factor float64) (Interval, bool) {
+	months := float64(v.Months) * factor
+	if !(math.Abs(months) < 1<<monthBits && (math.Abs(float64(v.Seconds))+1)*math.Abs(factor) < 1<<secondBits) || months != math.Trunc(months) {
+		return v, false
+	}
+	whole, fraction := math.Modf(factor)
+	n := int64(whole)
+	seconds, rest := math.Modf(fraction * (float64(v.Seconds) + float64(v.Nanos)/1e9))
+	t := time.Unix(v.Seconds*n+n/1e9*int64(v.Nanos)+int64(seconds), n%1e9*int64(v.Nanos)+1000*int64(math.Round(rest*1e6)))
+	return Interval{t.Unix(), int32(t.Nanosecond()), int32(months)}, true
 }
 
 func (v Interval) inRange() bool {

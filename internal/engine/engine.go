@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
@@ -60,8 +61,10 @@ func (e *Engine) NewEnv(ctx context.Context) (exec.Env, error) {
 	if err != nil {
 		return exec.Env{}, err
 	}
+	settings := e.settings
+	settings.Now = cmp.Or(settings.Now, time.Now().UnixMicro())
 	return exec.Env{
-		Pool: memory.NewPool(e.budget), Store: e.store, Settings: e.settings, Device: device, Spilled: new(atomic.Int64),
+		Pool: memory.NewPool(e.budget), Store: e.store, Settings: settings, Device: device, Spilled: new(atomic.Int64),
 	}, nil
 }
 

@@ -48,6 +48,62 @@ d > 1.2 and d < f * 20         => true
 nan = nan and nan > 1e308      => true
 -0e0 = 0e0                     => true
 empty = ''                     => true
+case when code = 1 then word || '' end => NULL
+strftime(at, '%a %-d %b %y, %I:%M %p %z %%') => "Wed 31 Jan 24, 10:30 PM +00 %"
+strftime(day, '%q')            => !there is no specifier %q
+strftime(day, word)            => !the same for every row
+strptime('1/2/2024 12:05 am', '%d/%m/%Y %I:%M %p') => 2024-02-01T00:05:00
+strptime('2024-060 1.5+01:00', '%Y-%j %S.%f%z') => 2024-02-28T23:00:01.5Z
+strptime('1/2/24', '%d/%m/%Y') => !is not a time in the format
+strptime(word, '%Y')           => !in:2: column "word"
+strptime(empty, '%Y')          => NULL
+strptime('1', '%V')            => !not read
+try_strptime('30 Feb 2024', '%d %b %Y') => NULL
+try_strptime('2023 366', '%Y %j') => NULL
+at at time zone 'Asia/Tokyo'   => 2024-02-01T07:30:00
+day at time zone 'Europe/Oslo' => 2024-01-30T23:00:00Z
+at at time zone 'Local'        => !is not a time zone
+at at time zone word           => !is not a time zone
+to_timestamp(1706740200.25)    => 2024-01-31T22:30:00.25Z
+to_timestamp(1706740200000)    => !milliseconds
+serial_date(45292.5)           => 2024-01-01
+serial_timestamp(45292.5)      => 2024-01-01T12:00:00
+serial_date(59)                => 1900-02-28
+serial_date(60)                => !not that of a day
+last_day(day + 1)              => 2024-02-29
+time_bucket('1 week', day)     => 2024-01-29
+time_bucket(interval 15 minutes, at + interval 14 minutes) => 2024-01-31T22:30:00Z
+time_bucket('1 month 1 day', day) => !whole months
+interval '1h30m' * 3           => 4h30m
+-1.5 * interval '1.5s'         => -2.25s
+day + code * interval 1 month  => 2024-08-31T00:00:00
+interval 1 month * 0.5         => !fraction of a month
+interval 1 day * i             => !out of range
+now() = current_timestamp and today() = date(now()) and current_date > day => true
+concat_ws('-', code, none, empty, 1) => 007--1
+concat_ws(none, code)          => NULL
+printf('%05d|%-4s|%.1f|%g|%%', code, code, d, 1 / 3) => 00007|007 |1.2|0.333333|%
+printf('%d', a)                => !not a whole number
+printf('%d %v', 1, 2)          => !printf has no %v
+printf('%d')                   => !takes 1 value, and has 0
+initcap(upper(word))           => Héllo Wörld
+strip_accents(word || 'ø한')    => Hello worldo한
+levenshtein(word, 'Hello')     => 7
+string_split(word, ' ')[-1]    => wörld
+string_split('a,b', ',')[3]    => NULL
+len(string_split(word, ''))    => 11
+list_contains(string_split('5 7', ' '), code + 0) => true
+list_contains(string_split('5 7', ' '), code) => false
+list_contains(string_split(word, ' '), 7) => !is not a number
+list_contains(string_split(word, ' '), none) => NULL
+word[1]                        => !expected a list
+upper(string_split(word, ' ')) => !cannot stand here
+json_extract('{"a": [1, {"b c": "x"}]}', '$.a[-1]') => "{""b c"":""x""}"
+json_extract_string('{"a": [1, {"b c": "\u00e9"}]}', '/a/1/b c') => é
+json_extract_string(word, 'a') => !is not JSON
+json_extract('[]', '$[*]')     => !no wildcard
+sum(a)                         => !sum is an aggregate
+summ(a)                        => !the closest is sum
 none = none                    => NULL
 none is not distinct from none => true
 code is distinct from 7        => false

@@ -135,6 +135,12 @@ func TestAggregatesOfHardValues(t *testing.T) {
 		{"corr(x, 3 * x), corr(x, 1000000001 - x), corr(x, 7), corr(x, null::float64)", "", "1000000001 1000000003 1000000005", "1.0,-1.0,,"},
 		{"round(corr(x, nullif(x * x, 25)), 12)", "int64", "1 5 2 3", "0.989743318611"},
 		{"corr(x, x)", "", "1", ""},
+		{"covar_samp(x, -x), covar_pop(x, x), var_pop(x), stddev_pop(x)", "", "1 3", "-2.0,1.0,1.0,1.0"},
+		{"sum(x) filter (where x > 1), count(*) filter (where x > 2), count_if(x > 9), sum(6 // x) filter (where x <> 0)", "", "0 2 3.0", "5.0,1,0,5"},
+		{"max(x) filter (where x < 50), arg_min(x, -x) filter (where x < 50), last(x ignore nulls) filter (where x < 10)", "", "9 10 NA 99", "10,10,9"},
+		{"nth(x, 1) filter (where x > 1)", "", "1 2", "only with ignore nulls"},
+		{"string_agg(x, '+'), string_agg(distinct x, ''), string_agg(x) filter (where x = 'z'), any_value(x)", "", "b a b", "b+a+b,ba,,b"},
+		{"bool_and(x), bool_or(x), bool_or(x = 'n')", "", "true false", "false,true,false"},
 		{"corr(x, -x), round(corr(x, x / 1e160), 12), round(std(x) / 1e160, 12)", "float64", "0 1e160 2e160", "-1.0,1.0,1.0"},
 		{"corr(x, -x), round(corr(x, x * 1e200), 12), round(std(x) * 1e200, 12)", "float64", "2e-200 0 1e-200", "-1.0,1.0,1.0"},
 		{"corr(x, x), round(std(x, 0) / 1e308, 12)", "float64", "1.5e308 -1.5e308", "1.0,1.5"},
@@ -156,6 +162,23 @@ func TestAggregatesOfHardValues(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestAnAggregateMayHaveAnOrderAndTakeEachValueOnce(t *testing.T) {
+	t.Parallel()
+	const rows = "k,x,at\nb,5,10\na,1,9\nb,,8\nb,7,100\nb,5,9\na,1,\n"
+	for list, want := range map[string]string{
+		"sum(distinct x), sum(x), sum(distinct x) filter (where at < 10)":                                   "b,12,17,5\na,1,2,1\n",
+		"string_agg(x, '' order by at desc), string_agg(distinct x, '' order by at), string_agg(at, ' ')":   "b,755,57,10 8 100 9\na,11,1,9\n",
+		"first(x order by at), first(x order by at ignore nulls), last(at order by x nulls first, at desc)": "b,,5,100\na,1,1,\n",
+		"first(x) filter (where at < 10), last(at) filter (where x = 5), nth(at, -2 order by at)":           "b,,9,10\na,1,,9\n",
+		"len(list(x order by at respect nulls)), set(x order by at desc)[1], max(at order by x)":            "b,4,7,100\na,2,1,9\n",
+	} {
+		rapid.Check(t, func(t *rapid.T) {
+			group := &spec.Group{Input: typed(rows), By: []string{"k"}, Aggregates: spec.Expression{Text: list}}
+			equal(t, list, encode(t, drawSettings(t), group, spec.Write{NoHeader: true}), want)
+		})
 	}
 }
 

@@ -2,11 +2,13 @@ package expr
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/agnivade/levenshtein"
 
@@ -27,7 +29,7 @@ const maxNodes = 20_000
 
 type binder struct {
 	scope      Scope
-	parameters []spec.Parameter
+	source     spec.Expression
 	aggregates *Aggregates // nil where none may be called
 	starts     []int       // see BindCondition
 	// onlyTruth says that the node is a condition for which false will do as well as null.
@@ -47,8 +49,8 @@ type use struct {
 	onlyTruth bool
 }
 
-func newBinder(scope Scope, parameters []spec.Parameter) binder {
-	return binder{scope: scope, parameters: parameters, memo: &memo{map[*syntax.Node]int{}, map[string]int{}, map[use]*Expr{}}}
+func newBinder(scope Scope, source spec.Expression) binder {
+	return binder{scope: scope, source: source, memo: &memo{map[*syntax.Node]int{}, map[string]int{}, map[use]*Expr{}}}
 }
 
 func (m *memo) number(n *syntax.Node) int {
@@ -73,7 +75,7 @@ func BindCondition(source spec.Expression, scope Scope, starts ...int) ([]*Expr,
 	if err != nil {
 		return nil, err
 	}
-	b := newBinder(scope, source.Parameters)
+	b := newBinder(scope, source)
 	b.starts, b.onlyTruth = starts, true
 	return b.conjuncts(root)
 }
@@ -95,48 +97,6 @@ func (b binder) conjuncts(n *syntax.Node) ([]*Expr, error) {
 		return nil, err
 	}
 	return []*Expr{e}, nil
-}
-
-// Named is a column that an expression makes.
-type Named struct {
-	Name string
-	*Expr
-}
-
-// BindColumns binds a list such as "a, b * 2 as c, *", in which * stands for all.
-func BindColumns(source spec.Expression, all []Named, scope Scope) ([]Named, error) {
-	return newBinder(scope, source.Parameters).columns(source, all)
-}
-
-func (b binder) columns(source spec.Expression, all []Named) (columns []Named, err error) {
-	items, err := syntax.ParseItems(source)
-	if err != nil {
-		return nil, err
-	}
-	for _, it := range items {
-		if it.Value == nil && b.aggregates != nil {
-			return nil, diag.Errorf(diag.UsageError, "* is not an aggregate").Hintf("to count rows, write count(*)")
-		}
-		if it.Value == nil {
-			columns = append(columns, all...)
-			continue
-		}
-		if text := it.Value.String(); it.Name == "" && new(column.Number).Scan([]byte(text)) &&
-			slices.ContainsFunc(all, func(c Named) bool { return strings.TrimSpace(c.Name) == text }) {
-			it.Value = &syntax.Node{Kind: syntax.NameNode, Text: text, Span: it.Value.Span}
-		}
-		e, err := b.whole(it.Value)
-		switch {
-		case err != nil:
-			return nil, err
-		case it.Name == "" && it.Value.Kind == syntax.NameNode:
-			it.Name = e.name
-		case it.Name == "":
-			it.Name = it.Value.String()
-		}
-		columns = append(columns, Named{it.Name, e})
-	}
-	return columns, nil
 }
 
 // whole binds a node that is no argument of another.
@@ -169,9 +129,9 @@ func (b binder) bindAnew(n *syntax.Node) (*Expr, error) {
 		return numberConstant(n.Span, n.Text)
 	case syntax.ParameterNode:
 		index, _ := strconv.Atoi(n.Text)
-		return parameter(n.Span, b.parameters[index])
+		return parameter(n.Span, b.source.Parameters[index])
 	}
-	if n.Kind == syntax.CallNode && b.aggregates != nil && slices.Contains(b.aggregates.Names, n.Text) {
+	if n.Kind == syntax.CallNode && b.aggregates != nil && slices.Contains(AggregateNames(), n.Text) {
 		return b.aggregate(n)
 	}
 	e, err := b.apply(n)
@@ -181,13 +141,35 @@ func (b binder) bindAnew(n *syntax.Node) (*Expr, error) {
 	return fold(e)
 }
 
+// name binds a name. One with dots is a column if there is such a column, and otherwise a member of a struct.
+// A column likewise comes before current_date and current_timestamp.
+func (b binder) name(n *syntax.Node) (*Expr, error) {
+	id, field, err := b.scope(n.Qualifier, n.Text)
+	if err == nil {
+		earlier, _ := slices.BinarySearch(b.starts, id+1)
+		return reference(n.Span, id, field, earlier+1), nil
+	}
+	if n.Owner != nil {
+		if owner, err := b.name(n.Owner); err == nil && owner.Type.Kind == column.Struct {
+			return member(n.Span, owner, n.Text)
+		}
+	}
+	if word := strings.ToLower(n.Text); n.Owner == nil && n.String() == n.Text && (word == "current_date" || word == "current_timestamp") {
+		return b.bind(&syntax.Node{Kind: syntax.CallNode, Text: word, Span: n.Span})
+	}
+	if failure, ok := errors.AsType[*diag.Error](err); ok {
+		failure.Problem, failure.Place = n.Errorf("%s", failure.Problem).Problem, diag.Place{}
+	}
+	return nil, err
+}
+
 // apply binds a cast, an operator or a function.
 func (b binder) apply(n *syntax.Node) (*Expr, error) {
 	f, known := entries()[n.Text]
 	if n.Kind == syntax.CastNode {
-		f = &entry{habits: takesNested}
+		f = &entry{habits: firstIsNested}
 	} else if !known {
-		return nil, b.unknownFunction(n)
+		return nil, unknownFunction(n)
 	}
 	args, inner := make([]*Expr, len(n.Args)), b
 	inner.onlyTruth = b.onlyTruth && f.habits&connects != 0
@@ -196,8 +178,8 @@ func (b binder) apply(n *syntax.Node) (*Expr, error) {
 		if args[i], err = inner.bind(arg); err != nil {
 			return nil, err
 		}
-		if args[i].Type.Kind.IsNested() && f.habits&takesNested == 0 {
-			return nil, arg.Errorf("a list, struct or map can only be tested for null, or cast to text")
+		if args[i].Type.Kind.IsNested() && (i > 0 || f.habits&firstIsNested == 0) {
+			return nil, arg.Errorf("a list, struct or map cannot stand here").Hintf("take a part of it, as with [1] or .name, or cast it to text")
 		}
 	}
 	if n.Kind == syntax.CastNode {
@@ -205,11 +187,14 @@ func (b binder) apply(n *syntax.Node) (*Expr, error) {
 	}
 	switch least, most := f.Arity(); {
 	case n.Marks != syntax.Marks{}:
-		return nil, n.Errorf("*, distinct, ignore nulls and respect nulls are for aggregates, and %s is not one", n.Text)
+		return nil, n.Errorf("*, distinct, order by, filter, ignore nulls and respect nulls are for aggregates, and %s is not one", n.Text)
 	case len(args) < least:
 		return nil, n.Errorf("%s needs %s", n.Text, diag.Count(int64(least), "argument"))
 	case len(args) > most:
 		return nil, n.Errorf("%s takes at most %s", n.Text, diag.Count(int64(most), "argument"))
+	}
+	if f.habits&takesNow != 0 {
+		args = []*Expr{textConstant(n.Span, time.UnixMicro(cmp.Or(b.source.Now, time.Now().UnixMicro())).UTC().Format("2006-01-02T15:04:05.999999Z"))}
 	}
 	if f.Properties&function.TestsText != 0 {
 		if err := unspace(args); err != nil {
@@ -222,19 +207,19 @@ func (b binder) apply(n *syntax.Node) (*Expr, error) {
 	return f.call(n.Span, args)
 }
 
-func (b binder) unknownFunction(n *syntax.Node) error {
-	names := slices.Sorted(maps.Keys(entries()))
-	if b.aggregates != nil {
-		names = slices.Concat(b.aggregates.Names, names)
+func unknownFunction(n *syntax.Node) error {
+	switch {
+	case slices.Contains(AggregateNames(), n.Text):
+		return n.Errorf("%s is an aggregate", n.Text).Hintf("it belongs in the %v of group or window, and not inside another", opt.Agg)
+	case n.Text == "columns":
+		return n.Errorf("columns belongs in a list of columns or aggregates, with one pattern in each item")
 	}
-	closest := slices.MinFunc(names, func(a, b string) int {
+	closest := slices.MinFunc(slices.Concat(AggregateNames(), slices.Sorted(maps.Keys(entries()))), func(a, b string) int {
 		return levenshtein.ComputeDistance(a, n.Text) - levenshtein.ComputeDistance(b, n.Text)
 	})
 	err := n.Errorf("there is no function %s", n.Text)
 	if levenshtein.ComputeDistance(closest, n.Text) <= len(n.Text)/3 {
 		err.Hint = diag.Textf("the closest is %s", closest)
-	} else if b.aggregates == nil {
-		err.Hint = diag.Textf("an aggregate belongs in the %v of group or window, and not inside another", opt.Agg)
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/expr/eval"
+	"github.com/tenon/tenon/internal/expr/function"
 	"github.com/tenon/tenon/internal/expr/syntax"
 )
 
@@ -22,6 +23,16 @@ func literal(kind column.Kind) binding {
 			}
 		}
 		return load(cast(at, args[0], column.Caster{To: t})), nil
+	}
+}
+
+// clockForms give the time at which the run began, so that every row has the same.
+func clockForms() []entry {
+	return []entry{
+		{function.Function{Usage: "now()", Also: "current_timestamp", Doc: "The instant at which the run began. The second name needs no brackets"}, takesNow, literal(column.Timestamp)},
+		{function.Function{Usage: "today()", Also: "current_date", Doc: "Its date in UTC, likewise"}, takesNow, func(at syntax.Span, args []*Expr) (*Expr, error) {
+			return call(at, "date", args...)
+		}},
 	}
 }
 
@@ -66,6 +77,32 @@ func orCalendar(numeric arithmetic, sign int) binding {
 			return errors.New("the date is out of range")
 		}).on(at, eval.DateTimeClass, a.Type, a, b), nil
 	}
+}
+
+// orScaled binds *, which may have an interval on one side.
+func orScaled(at syntax.Span, args []*Expr) (*Expr, error) {
+	interval, factor := args[0], args[1]
+	if factor.class == eval.IntervalClass {
+		interval, factor = factor, interval
+	}
+	if interval.class != eval.IntervalClass {
+		return multiply.bind(at, args)
+	}
+	factor, err := as(factor, eval.FloatClass)
+	if err != nil {
+		return nil, err
+	}
+	t := interval.Type
+	if t.Kind == column.Duration {
+		t = duration(max(t.Unit, column.Micro))
+	}
+	return calendar(func(r *eval.Row) error {
+		product, ok := r.Interval(0).Times(r.Float(1))
+		if !ok {
+			return errors.New("the interval is out of range, or has a fraction of a month")
+		}
+		return r.SetInterval(product)
+	}).on(at, eval.IntervalClass, t, interval, factor), nil
 }
 
 // asInterval gives a constant without months the type of a duration, so that it sorts and adds up as one.

@@ -140,7 +140,7 @@ func (e *Expr) value() (*column.Vector, error) {
 
 // fold returns e as a constant, if it can be worked out at once.
 func fold(e *Expr) (*Expr, error) {
-	if e.op.kind == constantOp || e.class == eval.CoordinateClass {
+	if e.op.kind == constantOp || e.class == eval.CoordinateClass || e.Type.Kind.IsNested() {
 		return e, nil
 	}
 	v, err := e.value()

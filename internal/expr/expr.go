@@ -53,6 +53,7 @@ const (
 	andOp
 	orOp
 	isNullOp
+	packOp
 	caseOp        // conditions and results in turn, and last the result for no condition
 	notDistinctOp // a case whose last result is the equality
 )

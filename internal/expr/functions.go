@@ -25,12 +25,13 @@ type binding func(at syntax.Span, args []*Expr) (*Expr, error)
 type habits uint8
 
 const (
-	connects    habits = 1 << iota // if only its truth matters, then so does only its arguments'
-	equates                        // see asSpelt
-	takesNested                    // its argument may be a list, struct or map
+	connects      habits = 1 << iota // if only its truth matters, then so does only its arguments'
+	equates                          // see asSpelt
+	firstIsNested                    // its first argument may be a list, struct or map
+	takesNow                         // it is given the text of the time at which the run began
 )
 
-// specialForms returns all that package function does not define.
+// specialForms returns the operators and choices that package function does not define.
 func specialForms() []entry {
 	form := func(usage, also, doc string, bind binding) entry {
 		return entry{Function: function.Function{Usage: usage, Also: also, Doc: doc}, bind: bind}
@@ -48,6 +49,7 @@ func specialForms() []entry {
 		form("nullif(x, y)", "", "Null where `x` equals `y`, and otherwise `x`", nullIf),
 		form("if(condition, a, b)", "", "`a` where the condition is true, and otherwise `b`", choose),
 		form("least(x, …)", "", extremes, extreme("least", Less)), form("greatest(x, …)", "", extremes, extreme("greatest", Greater)),
+		form("concat_ws(separator, x, …)", "", "Joins the texts that are not null. It is null only if the separator is", concatWith),
 		form("case(condition, a, b, …)", "", "", choose),
 		logical("and(a, b)", connects, func(at syntax.Span, args []*Expr) *Expr { return connect(at, andOp, args) }),
 		logical("or(a, b)", connects, func(at syntax.Span, args []*Expr) *Expr { return connect(at, orOp, args) }),
@@ -55,9 +57,9 @@ func specialForms() []entry {
 		logical("true()", 0, func(at syntax.Span, _ []*Expr) *Expr { return boolConstant(at, true) }),
 		logical("false()", 0, func(at syntax.Span, _ []*Expr) *Expr { return boolConstant(at, false) }),
 		logical("null()", 0, func(at syntax.Span, _ []*Expr) *Expr { return nulls(at, eval.NullClass, eval.NullClass.Type()) }),
-		{function.Function{Usage: "is null(x)"}, takesNested, infallible(func(at syntax.Span, args []*Expr) *Expr { return isNull(at, args[0].Present()) })},
+		{function.Function{Usage: "is null(x)"}, firstIsNested, infallible(func(at syntax.Span, args []*Expr) *Expr { return isNull(at, args[0].Present()) })},
 		test("in(x, a, …)", equates, in), test("is not distinct from(a, b)", 0, notDistinct),
-		infix("+", orCalendar(add, 1)), infix("-", orCalendar(subtract, -1)), infix("*", multiply.bind),
+		infix("+", orCalendar(add, 1)), infix("-", orCalendar(subtract, -1)), infix("*", orScaled),
 		infix("/", divide.bind), infix("//", quotient.bind), form("%(a, b)", "mod", "", remainder.bind),
 		form("unary -(x)", "", "", signed(-1)), form("unary +(x)", "", "", signed(1)),
 		form("interval(text)", "", "", func(_ syntax.Span, args []*Expr) (*Expr, error) { return asInterval(args[0]) }),
@@ -74,13 +76,37 @@ func infallible(bind func(syntax.Span, []*Expr) *Expr) binding {
 	return func(at syntax.Span, args []*Expr) (*Expr, error) { return bind(at, args), nil }
 }
 
-// Manual returns every operator and function, by topic.
-func Manual() []function.Topic {
-	choices := function.Topic{Title: "Nulls and choice"}
-	for _, f := range specialForms() {
-		choices.Functions = append(choices.Functions, f.Function)
+// topic is a part of the manual.
+type topic struct {
+	title   string
+	entries []entry
+}
+
+func topics() []topic {
+	all := []topic{{"Nulls and choice", specialForms()}}
+	for _, t := range function.Topics() {
+		var entries []entry
+		for _, f := range t.Functions {
+			entries = append(entries, entry{Function: f})
+		}
+		if t.Title == "Times" {
+			entries = append(entries, clockForms()...)
+		}
+		all = append(all, topic{t.Title, entries})
 	}
-	return append([]function.Topic{choices}, function.Topics()...)
+	return append(all, topic{"Lists, structs and maps", nestedForms()})
+}
+
+// Manual returns every operator and function, by topic.
+func Manual() (manual []function.Topic) {
+	for _, t := range topics() {
+		functions := make([]function.Function, len(t.entries))
+		for i, e := range t.entries {
+			functions[i] = e.Function
+		}
+		manual = append(manual, function.Topic{Title: t.title, Functions: functions})
+	}
+	return manual
 }
 
 var byName struct {
@@ -91,15 +117,11 @@ var byName struct {
 // entries returns every operator and function, by each of its names.
 func entries() map[string]*entry {
 	byName.Do(func() {
-		all := specialForms()
-		for _, topic := range function.Topics() {
-			for _, f := range topic.Functions {
-				all = append(all, entry{Function: f})
-			}
-		}
 		byName.entries = map[string]*entry{}
-		for i, f := range all {
-			byName.entries[f.Name()], byName.entries[cmp.Or(f.Also, f.Name())] = &all[i], &all[i]
+		for _, t := range topics() {
+			for i, f := range t.entries {
+				byName.entries[f.Name()], byName.entries[cmp.Or(f.Also, f.Name())] = &t.entries[i], &t.entries[i]
+			}
 		}
 	})
 	return byName.entries
@@ -111,10 +133,8 @@ func call(at syntax.Span, name string, args ...*Expr) (*Expr, error) {
 }
 
 func (f *entry) call(at syntax.Span, args []*Expr) (e *Expr, err error) {
-	for i := 0; i < len(args) && f.Takes != nil; i++ {
-		if args[i], err = asArgument(args[i], f.Takes[min(i, len(f.Takes)-1)]); err != nil {
-			return nil, err
-		}
+	if err := convertAll(args, f.Takes); err != nil {
+		return nil, err
 	}
 	bind := f.bind
 	if bind == nil {
@@ -124,6 +144,13 @@ func (f *entry) call(at syntax.Span, args []*Expr) (e *Expr, err error) {
 		e = e.called(f.Name())
 	}
 	return e, err
+}
+
+func convertAll(args []*Expr, takes []function.Type) (err error) {
+	for i := 0; i < len(args) && takes != nil && err == nil; i++ {
+		args[i], err = asArgument(args[i], takes[min(i, len(takes)-1)])
+	}
+	return err
 }
 
 func asArgument(e *Expr, t function.Type) (*Expr, error) {
@@ -149,6 +176,9 @@ func (f *entry) bindFunction(at syntax.Span, args []*Expr) (*Expr, error) {
 		known[i] = function.Arg{Span: e.Span, Class: e.class, Type: e.Type, IsColumn: e.isColumn(), Constant: text}
 	}
 	c, err := f.Bind(known)
+	if err == nil {
+		err = convertAll(args, c.Takes)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"cmp"
+
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/expr/eval"
 	"github.com/tenon/tenon/internal/expr/syntax"
@@ -105,6 +107,24 @@ func extreme(name string, beats Outcomes) binding {
 		}
 		return chooseAmong(name, at, append(cases, args[len(args)-1]))
 	}
+}
+
+// concatWith puts the separator before each text, and then drops the first.
+func concatWith(at syntax.Span, args []*Expr) (*Expr, error) {
+	var failed error
+	apply := func(name string, args ...*Expr) *Expr {
+		e, err := call(at, name, args...)
+		if failed = cmp.Or(failed, err); err != nil {
+			return args[0]
+		}
+		return e
+	}
+	var parts []*Expr
+	for _, e := range args[1:] {
+		parts = append(parts, apply("||", args[0], e))
+	}
+	e := apply("substring", apply("concat", parts...), apply("+", apply("length", args[0]), Int(1)))
+	return e, failed
 }
 
 const nullAsEmpty = "null as empty"

@@ -6,7 +6,6 @@ import (
 
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/expr/aggregates"
-	"github.com/tenon/tenon/internal/kernel/window"
 	"github.com/tenon/tenon/internal/logical"
 )
 
@@ -20,7 +19,7 @@ func useTopRanks(plan logical.Node) logical.Node {
 		}
 		w, ok := filter.Input.(*logical.Window)
 		if !ok || len(w.Order) == 0 || slices.ContainsFunc(w.Measures, func(m logical.Measure) bool {
-			return m.Call.Kind != aggregates.Rank || m.Call.Ranking == window.PercentRank
+			return m.Call.Kind != aggregates.Rank || !m.Call.Ranking.FollowsEarlierRows()
 		}) {
 			return node
 		}

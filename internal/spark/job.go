@@ -44,6 +44,7 @@ type work struct {
 	Accountable bool
 	Cluster     spec.Cluster
 	S3          spec.S3
+	Now         int64
 	// Splits are those of each scan.
 	Splits []spec.Splits
 	// Places are where each output is staged, by its path.

@@ -2,6 +2,7 @@ package spark_test
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -18,11 +19,18 @@ func TestOneWordKeepsEveryTaskFromOrderingByTime(t *testing.T) {
 			&spec.Sort{Input: input, Keys: w},
 			&spec.Group{Input: input, By: by, Aggregates: sql("min(w)")},
 			&spec.Group{Input: input, By: by, Aggregates: sql("min(w), count(distinct w)")},
+			&spec.Group{Input: input, By: by, Aggregates: sql("string_agg(w order by w), first(w order by w desc), mode(w)")},
 			&spec.Window{Input: input, By: by, Order: w, Aggregates: sql("row_number() as n")},
 		} {
 			r.agree(query, ".csv")
 		}
 	}
+}
+
+func TestEveryTaskHasTheSubmittersClock(t *testing.T) {
+	r := newTrial(t, 1, spec.Cluster{LeastTasks: 3})
+	stamped := &spec.Select{Input: r.csv(table("k", 24, strconv.Itoa)), Columns: sql("k, now() as at")}
+	r.agree(&spec.Group{Input: stamped, Aggregates: sql("count(distinct at)")}, ".csv")
 }
 
 // spilling makes every task of the trial spill, which hashes with a seed of its own.

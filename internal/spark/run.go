@@ -105,7 +105,9 @@ func Run(ctx context.Context, e *engine.Engine, job spec.Job, cluster spec.Clust
 }
 
 func (s *submission) run(ctx context.Context, cluster spec.Cluster, schedule Scheduler) (report spec.Report, err error) {
-	w := work{Query: s.Query, Output: s.Output, Accountable: s.Report != nil, Cluster: cluster, S3: storage.WithProfile(s.env.Settings.S3), Places: map[string]string{}}
+	w := work{
+		Now: s.env.Settings.Now, Query: s.Query, Output: s.Output, Accountable: s.Report != nil, Cluster: cluster, S3: storage.WithProfile(s.env.Settings.S3), Places: map[string]string{},
+	}
 	for _, scan := range spec.All[spec.Scan](s.Query) {
 		w.Splits = append(w.Splits, s.splits[scan])
 	}

@@ -60,7 +60,7 @@ func (t *task) run(ctx context.Context, settings spec.Settings, fs storage.FS, i
 	if t.Stage < 0 || t.Stage >= len(t.job.Stages) || t.Task < 0 || t.Task >= t.job.Stages[t.Stage].Tasks {
 		return diag.Errorf(diag.UsageError, "the job has no task %d in stage %d", t.Task, t.Stage)
 	}
-	settings.S3 = w.S3
+	settings.S3, settings.Now = w.S3, w.Now
 	env, err := engine.New(settings, fs).NewEnv(ctx)
 	if err != nil {
 		return err

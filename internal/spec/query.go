@@ -64,6 +64,8 @@ type Describe struct{ Input Query }
 type Expression struct {
 	Text       string
 	Parameters []Parameter
+	// Now is that of the run's Settings, which the binder sets.
+	Now int64
 }
 
 // Parameter is the text of a value, and the name of a column type or "interval". With no type, it is null.
@@ -131,6 +133,8 @@ type Settings struct {
 	// Terms spells the options that reports and plans mention.
 	Terms diag.Terms
 
+	// Now is when the run began, in microseconds since 1970. The engine sets it, unless the run is a task of another.
+	Now int64
 	// Scale is how many times larger than on the CPU the engine has made batches and morsels.
 	Scale int
 

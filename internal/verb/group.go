@@ -9,7 +9,8 @@ import (
 // This file has the verbs that work on the rows that share a key.
 
 const aggregatesHelp = "The aggregates are count(*), count(x), count(distinct x), sum, sum_overflow, product, min, max, arg_min, arg_max, mean,\n" +
-	"variance, std, m2, corr(x, y), median, quantile(x, 0.9), first, last, nth(x, 2), list, set, bit_and, bit_or and bit_xor"
+	"variance, std, m2, corr(x, y), median, quantile(x, 0.9), first, last, nth(x, 2), list, set, bit_and, bit_or, bit_xor,\n" +
+	"count_if, any_value, string_agg, bool_and, bool_or, covar_samp and covar_pop"
 
 func aggFlag(flags *pflag.FlagSet, into *spec.Expression) {
 	flags.Var(&listFlag{text: &into.Text, format: "%s", separator: ", "}, "agg", "a `LIST` of SQL expressions of aggregates, each with an optional \"as NAME\"")
@@ -21,7 +22,7 @@ func groupVerb() *Verb {
 		Short: "Sum up the rows that share a key",
 		Long: "Give a row for each distinct key, in order of first appearance, with aggregates of its rows. Null is a key like any other.\n" +
 			"Without --by, all rows are one group. Sums of plain decimals are exact. What does not fit in memory goes to --tmp-dir.\n\n" +
-			aggregatesHelp + ",\nand also histogram, merge_lists, merge_sets and merge_histograms.",
+			aggregatesHelp + ",\nand also mode, histogram, merge_lists, merge_sets and merge_histograms.",
 		Example: `
   # What each customer spent, in how many orders
   tenon group orders.csv --by customer_id --agg 'sum(total) as spent, count(*) as n'
@@ -45,7 +46,7 @@ func windowVerb() *Verb {
 		Long: "Add columns that are worked out from the rows around each row: those with its key, in the order of --order.\n" +
 			"Rows come out as they came in. The frame is by default from the first row to the last that ties with this one,\n" +
 			"which without --order is every row of the key.\n\n" +
-			aggregatesHelp + ".\nrow_number(), rank(), dense_rank(), percent_rank(), lead(x, 1, default) and lag ignore the frame.",
+			aggregatesHelp + ".\nrow_number(), rank(), dense_rank(), percent_rank(), ntile(4), lead(x, 1, default) and lag ignore the frame.",
 		Example: `
   # A running total for each customer
   tenon window orders.csv --by customer_id --rows unbounded,0 --agg 'sum(total)'

@@ -62,7 +62,7 @@ func (p *program) function(c aggregates.Call) kernel.Function {
 	case aggregates.Quantile:
 		return kernel.FrameQuantile(positions[0], c.Quantile)
 	case aggregates.Rank:
-		return c.Ranking.Function()
+		return c.Ranking.Function(c.Position)
 	case aggregates.Shift:
 		return kernel.Shift(args[0], c.Position)
 	}

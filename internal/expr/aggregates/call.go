@@ -3,8 +3,6 @@
 package aggregates
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
@@ -28,7 +26,7 @@ const (
 	Nth                  // a value: that at Call.Position, from 0 or back from -1
 	Quantile             // a float: Call.Quantile of it
 	Collect              // a value: what Call.Collecting makes of it
-	Rank                 // Call.Ranking of the row, in a window
+	Rank                 // Call.Ranking of the row, in a window; Call.Position is the number of tiles
 	Shift                // a value, or else the row's ordinal: that of the row Call.Position further on, in a window
 )
 
@@ -80,6 +78,11 @@ func ValueAt(e *expr.Expr, position int64) Call {
 // CountRows returns the call count(*).
 func CountRows() Call { return Call{Kind: Count, Type: int64Type, Label: Label{Text: "count(*)"}} }
 
+// RowNumber returns the call row_number().
+func RowNumber() Call {
+	return Call{Kind: Rank, Type: int64Type, Ranking: window.RowNumber, Label: Label{Text: "row_number()"}}
+}
+
 // RowAt returns the call for the number of a group's first or last row.
 func RowAt(last bool) Call {
 	return Call{Kind: Locate, Type: int64Type, Position: map[bool]int64{true: -1}[last], Label: Label{Text: map[bool]string{false: "first row", true: "last row"}[last]}}
@@ -117,26 +120,47 @@ type Binder struct {
 	Over Over
 	// Inside finds the names in the arguments of calls, and Outside the others.
 	Inside, Outside expr.Scope
+	// Columns are the input's.
+	Columns []expr.Named
 	// Add adds a column for a call's results, and returns a reference to it.
 	Add func(Call) *expr.Expr
+	// RowNumber returns each row's number, in an order, among those of its group that have the same values. Frames have none.
+	RowNumber func(by []*expr.Expr, order []expr.SortKey) (*expr.Expr, error)
 	// CheckAddend sees each argument in which a repeated amount would change the result.
 	CheckAddend func(*expr.Expr) error
 }
 
 // Bind binds a list such as "sum(x) as total, max(x) - min(x)".
 func (b Binder) Bind(source spec.Expression) ([]expr.Named, error) {
-	return expr.BindAggregates(source, b.Outside, expr.Aggregates{Names: slices.Sorted(maps.Keys(functions())), Scope: b.Inside, Bind: b.call})
+	return expr.BindAggregates(source, b.Outside, expr.Aggregates{Columns: b.Columns, Scope: b.Inside, Bind: b.call})
 }
 
 func (b Binder) call(c expr.Call) (*expr.Expr, error) {
-	f := functions()[c.Name]
+	d, isDerived := derivations()[c.Name]
+	if f := functions()[c.Name]; !isDerived {
+		d = derivation{f.least, f.most, func(b Binder, c expr.Call) (*expr.Expr, error) { return b.callOf(c.Name, c) }}
+	}
 	switch {
-	case len(c.Args) < f.least:
-		return nil, c.Errorf("%s needs %s", c.Name, diag.Count(int64(f.least), "argument"))
-	case len(c.Args) > f.most:
-		return nil, c.Errorf("%s takes at most %s", c.Name, diag.Count(int64(f.most), "argument"))
-	case c.Star && c.Name != "count", c.Distinct && c.Name != "count" && c.Name != "list":
-		return nil, c.Errorf("only count takes *, and only count and list take distinct")
+	case len(c.Args) < d.least:
+		return nil, c.Errorf("%s needs %s", c.Name, diag.Count(int64(d.least), "argument"))
+	case len(c.Args) > d.most:
+		return nil, c.Errorf("%s takes at most %s", c.Name, diag.Count(int64(d.most), "argument"))
+	case c.Star && c.Name != "count":
+		return nil, c.Errorf("only count takes *")
+	}
+	if c.Filter != nil {
+		var err error
+		if c.Filter, err = c.Filter.AsBool(); err != nil {
+			return nil, err
+		}
+	}
+	return d.bind(b, c)
+}
+
+// callOf binds a call as one of the function of a name, which may be another than the user wrote.
+func (b Binder) callOf(name string, c expr.Call) (*expr.Expr, error) {
+	f := functions()[name]
+	switch {
 	case (c.IgnoreNulls || c.RespectNulls) && f.properties&takesNulls == 0:
 		return nil, c.Errorf("%s takes neither ignore nulls nor respect nulls", c.Name)
 	case f.properties&onlyFrames != 0 && b.Over == Groups:
@@ -146,6 +170,22 @@ func (b Binder) call(c expr.Call) (*expr.Expr, error) {
 	}
 	if f.properties&addsUp != 0 {
 		if err := b.CheckAddend(c.Args[0]); err != nil {
+			return nil, err
+		}
+	}
+	if c.Order != nil && name == "set" && len(c.Args) == 1 {
+		name, c.Distinct = "list", true
+	}
+	if c.Distinct && name != "count" && (name != "list" || c.Order != nil) {
+		if err := b.distinct(&c); err != nil {
+			return nil, err
+		}
+	}
+	if c.Order != nil || c.Filter != nil && b.Over == Groups && (name == "first" || name == "last") && !c.IgnoreNulls {
+		return b.inOrder(name, c)
+	}
+	if c.Filter != nil {
+		if err := filter(name, &c); err != nil {
 			return nil, err
 		}
 	}

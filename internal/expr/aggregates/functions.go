@@ -27,6 +27,7 @@ const (
 	takesNulls properties = 1 << iota // "ignore nulls" and "respect nulls" apply
 	addsUp                            // a repeated amount would change it
 	sameUnit                          // its value is in the currency of its argument
+	keepsNulls                        // it takes a null as a value, unless told to ignore nulls
 	onlyFrames                        // it has a value for each row
 )
 
@@ -35,7 +36,8 @@ var functions = sync.OnceValue(func() map[string]function {
 		"count": {0, 1, takesNulls, count}, "sum": summing(aggregate.Sum, sameUnit), "mean": summing(aggregate.Mean, sameUnit),
 		"sum_overflow": summing(aggregate.FlaggedSum, 0), "product": {1, 1, addsUp, product},
 		"min": extreme(false), "max": extreme(true), "arg_min": argExtreme(false), "arg_max": argExtreme(true),
-		"variance": deviation(false), "std": deviation(true), "m2": {1, 1, addsUp, squares}, "corr": {2, 2, addsUp, correlation},
+		"variance": deviation(false, 1), "std": deviation(true, 1), "var_pop": deviation(false, 0), "stddev_pop": deviation(true, 0), "m2": {1, 1, addsUp, squares},
+		"corr": ofPairs(aggregate.Correlation()), "covar_samp": ofPairs(aggregate.Covariance(1)), "covar_pop": ofPairs(aggregate.Covariance(0)),
 		"median": {1, 1, addsUp | sameUnit, quantile}, "quantile": {2, 3, addsUp | sameUnit, quantile},
 		"first": nth(1, 0), "last": nth(1, -1), "nth": nth(2, 0),
 		"list": collection(false, Collecting{}), "merge_lists": collection(false, Collecting{Nested: true}),
@@ -45,9 +47,9 @@ var functions = sync.OnceValue(func() map[string]function {
 		"bit_or":     bitwise(func(a, b uint64) uint64 { return a | b }),
 		"bit_xor":    bitwise(func(a, b uint64) uint64 { return a ^ b }),
 		"row_number": ranking(window.RowNumber), "rank": ranking(window.Rank), "dense_rank": ranking(window.DenseRank),
-		"percent_rank": ranking(window.PercentRank), "lead": shift(1), "lag": shift(-1),
+		"percent_rank": ranking(window.PercentRank), "ntile": {1, 1, onlyFrames, tiles}, "lead": shift(1), "lag": shift(-1),
 	}
-	all["avg"], all["stddev"] = all["mean"], all["std"]
+	all["avg"], all["stddev"], all["stddev_samp"], all["var_samp"] = all["mean"], all["std"], all["std"], all["variance"]
 	return all
 })
 
@@ -123,9 +125,9 @@ func squares(c expr.Call) (Call, error) {
 	return fold(aggregate.Dispersion(func(_, m2, unit float64) (float64, bool) { return m2 * unit * unit, true }), arg), err
 }
 
-func deviation(root bool) function {
+func deviation(root bool, usual int64) function {
 	return function{1, 2, addsUp, func(c expr.Call) (Call, error) {
-		ddof, err := wholeArgument(c, 1, 1, 0)
+		ddof, err := wholeArgument(c, 1, usual, 0)
 		if err != nil {
 			return Call{}, err
 		}
@@ -139,16 +141,18 @@ func deviation(root bool) function {
 	}}
 }
 
-func correlation(c expr.Call) (Call, error) {
-	x, err := floatArgument(c)
-	if err != nil {
-		return Call{}, err
-	}
-	call := fold(aggregate.Correlation(), x)
-	c.Args = c.Args[1:]
-	y, err := floatArgument(c)
-	call.Args = append(call.Args, y)
-	return call, err
+func ofPairs(f aggregate.Function) function {
+	return function{2, 2, addsUp, func(c expr.Call) (Call, error) {
+		x, err := floatArgument(c)
+		if err != nil {
+			return Call{}, err
+		}
+		call := fold(f, x)
+		c.Args = c.Args[1:]
+		y, err := floatArgument(c)
+		call.Args = append(call.Args, y)
+		return call, err
+	}}
 }
 
 func bitwise(combine func(a, b uint64) uint64) function {
@@ -186,7 +190,7 @@ func argExtreme(greatest bool) function {
 }
 
 func nth(arguments int, usual int64) function {
-	return function{arguments, arguments, takesNulls | sameUnit, func(c expr.Call) (Call, error) {
+	return function{arguments, arguments, takesNulls | keepsNulls | sameUnit, func(c expr.Call) (Call, error) {
 		position, err := wholeArgument(c, 1, usual, -MaxOffset)
 		call := ValueAt(c.Args[0], position)
 		call.IgnoreNulls = c.IgnoreNulls
@@ -244,7 +248,15 @@ func collection(distinct bool, how Collecting) function {
 }
 
 func ranking(r window.Ranking) function {
-	return function{0, 0, onlyFrames, func(expr.Call) (Call, error) { return Call{Kind: Rank, Type: r.Function().Type, Ranking: r}, nil }}
+	return function{0, 0, onlyFrames, func(expr.Call) (Call, error) { return Call{Kind: Rank, Type: r.Function(0).Type, Ranking: r}, nil }}
+}
+
+func tiles(c expr.Call) (Call, error) {
+	n, err := wholeArgument(c, 0, 0, 0)
+	if err == nil && n == 0 {
+		err = c.Errorf("there must be at least one tile")
+	}
+	return Call{Kind: Rank, Type: int64Type, Ranking: window.Tile, Position: n}, err
 }
 
 func shift(sign int64) function {

@@ -40,10 +40,11 @@ const (
 	Text             // a result made from untyped text is untyped too
 	TextOrEmpty      // in which null is empty text. A result is never untyped
 	DateTime         // a result is a date
-	Setting          // a constant that only Prepare reads, which is left as it is
+	Interval         // only an argument
+	Setting          // it is left as it is, for Prepare to read or to convert
 )
 
-var types = [...]column.Kind{column.Bool, column.Int64, column.Float64, column.Decimal, column.String, column.String, column.Date, column.Null}
+var types = [...]column.Kind{column.Bool, column.Int64, column.Float64, column.Decimal, column.String, column.String, column.Date, column.Duration, column.Null}
 
 // Class returns the form of the type's values. That of a Number may be FloatClass too.
 func (t Type) Class() eval.Class { return eval.ClassOf(column.Of(types[t])) }
@@ -69,7 +70,7 @@ type Topic struct {
 
 // Topics returns every function.
 func Topics() []Topic {
-	return []Topic{{"Exact numbers", numbers()}, {"Floats", floats()}, {"Text", texts()}, {"Patterns", patterns()}, {"Times", times()}}
+	return []Topic{{"Exact numbers", numbers()}, {"Floats", floats()}, {"Text", texts()}, {"Patterns", patterns()}, {"Times", times()}, {"JSON", jsons()}}
 }
 
 // Name returns what the function is called.
@@ -96,7 +97,9 @@ type Arg struct {
 
 // Call is a function as it applies to some arguments.
 type Call struct {
-	Args       []Arg
+	Args []Arg
+	// Takes, if Prepare sets it, is what the arguments are then converted to.
+	Takes      []Type
 	Class      eval.Class
 	Type       column.Type
 	Properties Properties
@@ -105,7 +108,7 @@ type Call struct {
 
 // Bind returns the call of the function with as many arguments as it takes.
 func (f *Function) Bind(args []Arg) (*Call, error) {
-	c := &Call{args, f.Gives.Class(), column.Of(types[f.Gives]), f.Properties, eval.Kernel{Each: f.Each}}
+	c := &Call{args, nil, f.Gives.Class(), column.Of(types[f.Gives]), f.Properties, eval.Kernel{Each: f.Each}}
 	switch {
 	case f.Gives == Number:
 		c.Class, c.Type = args[0].Class, roomy(args[0].Type)

@@ -2,12 +2,18 @@ package function
 
 import (
 	"bytes"
+	"crypto/md5"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"slices"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/clipperhouse/uax29/v2/graphemes"
+
 	"github.com/tenon/tenon/internal/expr/eval"
+	"github.com/tenon/tenon/internal/kernel/key"
 )
 
 // maxMadeText bounds the text that one call makes from a count.
@@ -29,6 +35,10 @@ func texts() []Function {
 			Each: func(r *eval.Row) error { return r.SetInt(int64(utf8.RuneCount(r.Text(0)))) }},
 		{Usage: "lower(x)", Takes: of(Text), Gives: Text, Properties: Total, Doc: cases, Each: mapper(unicode.ToLower)},
 		{Usage: "upper(x)", Takes: of(Text), Gives: Text, Properties: Total, Doc: cases, Each: mapper(unicode.ToUpper)},
+		{Usage: "initcap(x)", Takes: of(Text), Gives: Text, Properties: Total, Doc: "With a capital after whatever is no letter or digit, and small letters elsewhere", Each: initcap},
+		{Usage: "strip_accents(x)", Takes: of(Text), Gives: Text, Properties: Total, Doc: "Without the accents that `--ignore-accents` ignores",
+			Each: func(r *eval.Row) error { return r.SetAppended(key.AppendUnaccented(r.Buffer(), r.Text(0))) }},
+		{Usage: "reverse(x)", Takes: of(Text), Gives: Text, Properties: Total, Doc: "Backwards, with each letter's marks still on it", Each: reverse},
 		trimmer("trim", bytes.TrimFunc), trimmer("ltrim", bytes.TrimLeftFunc), trimmer("rtrim", bytes.TrimRightFunc),
 		{Usage: "substring(x, start[, length])", Also: "substr", Takes: of(Text, Whole), Gives: Text,
 			Doc: "Counts characters from 1, or from the end if `start` is negative", Each: substring},
@@ -67,7 +77,37 @@ func texts() []Function {
 			return r.SetInt(int64(eval.Bit(found)) * int64(1+utf8.RuneCount(before)))
 		}},
 		test("contains", 0, bytes.Contains), test("starts_with", TestsText, bytes.HasPrefix), test("ends_with", 0, bytes.HasSuffix),
+		{Usage: "printf(format, …)", Takes: of(Setting), Gives: TextOrEmpty, Doc: "As in C: `printf('%s: %05d, %.2f', a, b, c)`. A number for `%f` is first made a float", Prepare: printf},
+		digest("md5", func(text []byte) []byte { sum := md5.Sum(text); return sum[:] }),
+		digest("sha256", func(text []byte) []byte { sum := sha256.Sum256(text); return sum[:] }),
+		{Usage: "levenshtein(a, b)", Takes: of(Text), Gives: Whole, Doc: "How many characters must be put in, taken out or changed. Each text is under 64 KB", Each: similarity(editDistance)},
+		{Usage: "jaro_winkler_similarity(a, b)", Takes: of(Text), Gives: Float, Doc: "From 0 to 1, with more weight on the first four characters. Each text is under 64 KB", Each: similarity(jaroWinkler)},
 	}
+}
+
+//go:noinline
+func digest(name string, sum func([]byte) []byte) Function {
+	return Function{Usage: name + "(x)", Takes: of(Text), Gives: TextOrEmpty, Properties: Total, Doc: "The hash, in hexadecimal",
+		Each: func(r *eval.Row) error { return r.SetAppended(hex.AppendEncode(r.Buffer(), sum(r.Text(0)))) }}
+}
+
+func initcap(r *eval.Row) error {
+	inWord := false
+	return mapText(r, func(c rune) rune {
+		follows := inWord
+		if inWord = unicode.In(c, unicode.Letter, unicode.Digit, unicode.Mark); follows {
+			return unicode.ToLower(c)
+		}
+		return unicode.ToTitle(c)
+	})
+}
+
+func reverse(r *eval.Row) error {
+	out := append(r.Buffer(), r.Text(0)...)
+	for clusters, end := graphemes.FromBytes(r.Text(0)), len(out); clusters.Next(); {
+		end -= copy(out[end-len(clusters.Value()):], clusters.Value())
+	}
+	return r.SetAppended(out)
 }
 
 func concat(r *eval.Row) error {
@@ -78,23 +118,24 @@ func concat(r *eval.Row) error {
 	return r.SetAppended(text)
 }
 
-// mapper changes characters, and leaves bytes that are not UTF-8 as they are.
-//
 //go:noinline
 func mapper(f func(rune) rune) func(*eval.Row) error {
-	return func(r *eval.Row) error {
-		out := r.Buffer()
-		for text := r.Text(0); len(text) > 0; {
-			c, size := utf8.DecodeRune(text)
-			if c == utf8.RuneError {
-				out = append(out, text[:size]...)
-			} else {
-				out = utf8.AppendRune(out, f(c))
-			}
-			text = text[size:]
+	return func(r *eval.Row) error { return mapText(r, f) }
+}
+
+// mapText changes characters, and leaves bytes that are not UTF-8 as they are.
+func mapText(r *eval.Row, f func(rune) rune) error {
+	out := r.Buffer()
+	for text := r.Text(0); len(text) > 0; {
+		c, size := utf8.DecodeRune(text)
+		if c == utf8.RuneError {
+			out = append(out, text[:size]...)
+		} else {
+			out = utf8.AppendRune(out, f(c))
 		}
-		return r.SetAppended(out)
+		text = text[size:]
 	}
+	return r.SetAppended(out)
 }
 
 //go:noinline

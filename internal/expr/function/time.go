@@ -2,6 +2,7 @@ package function
 
 import (
 	"errors"
+	"math"
 	"strings"
 	"time"
 
@@ -26,6 +27,20 @@ func times() []Function {
 		{Usage: "make_date(year, month, day)", Takes: of(Whole), Gives: DateTime, Doc: "A date from its parts", Each: makeDate},
 		{Usage: "date_trunc('month', x)", Takes: of(Setting, DateTime), Gives: DateTime, Doc: "The start of a unit, from `microsecond` to `year`", Prepare: truncate},
 		{Usage: "date_diff('day', from, to)", Takes: of(Setting, DateTime), Gives: Whole, Doc: "How many of the unit's boundaries are crossed", Prepare: difference},
+		{Usage: "time_bucket(width, x[, origin])", Takes: of(Interval, DateTime), Gives: DateTime, Prepare: bucket,
+			Doc: "The start of the interval in which `x` falls. They are counted from the origin, which is Monday 3 January 2000, or for months that January"},
+		{Usage: "last_day(x)", Takes: of(DateTime), Gives: DateTime, Doc: "The last date of the month", Each: func(r *eval.Row) error {
+			t := civil(r.DateTime(0))
+			return r.SetDateTime(column.DateTime{Seconds: time.Date(t.Year(), t.Month()+1, 0, 0, 0, 0, 0, time.UTC).Unix()})
+		}},
+		dateName("dayname", func(t time.Time) string { return t.Weekday().String() }), dateName("monthname", func(t time.Time) string { return t.Month().String() }),
+		{Usage: "strftime(x, format)", Takes: of(DateTime, Text), Gives: TextOrEmpty, Doc: "Text in a [format](expressions.md#formats-of-times) such as `'%d %b %Y'`", Prepare: formatTime},
+		{Usage: "strptime(x, format)", Takes: of(Text), Gives: DateTime, Doc: "The timestamp that text spells in a format", Prepare: parseTime(false)},
+		{Usage: "try_strptime(x, format)", Takes: of(Text), Gives: DateTime, Doc: "The same, or null where the text does not fit", Prepare: parseTime(true)},
+		{Usage: "timezone(zone, x)", Takes: of(Text, DateTime), Gives: DateTime, Prepare: atTimeZone,
+			Doc: "`x at time zone 'Europe/Oslo'`: the local time of an instant, or the instant of a local time. Of one that comes twice, that is the later"},
+		{Usage: "to_timestamp(seconds)", Takes: of(Float), Gives: DateTime, Doc: "The instant so long after the start of 1970, to the microsecond", Prepare: fromEpoch},
+		fromSerial("serial_date", column.Of(column.Date)), fromSerial("serial_timestamp", timestamp(false)),
 	}...)
 }
 
@@ -35,10 +50,10 @@ func dateParts() []Function {
 	return []Function{
 		datePart("year", date, time.Time.Year),
 		datePart("quarter", date, func(t time.Time) int { return int(t.Month()+2) / 3 }),
-		datePart("month", date, func(t time.Time) int { return int(t.Month()) }),
-		datePart("week", date, func(t time.Time) int { _, week := t.ISOWeek(); return week }),
+		datePart("month", date, month),
+		datePart("week", date, isoWeek), datePart("isoyear", date, isoYear),
 		datePart("day", date, time.Time.Day),
-		datePart("dayofweek", date, func(t time.Time) int { return int(t.Weekday()) }),
+		datePart("dayofweek", date, weekday),
 		datePart("dayofyear", date, time.Time.YearDay),
 		datePart("hour", clock, time.Time.Hour), datePart("minute", clock, time.Time.Minute), datePart("second", clock, time.Time.Second),
 		{Usage: "epoch(x)", Takes: of(DateTime), Gives: Whole, Properties: Total, Doc: "Seconds since 1970, with their fraction", Prepare: epoch},
@@ -49,6 +64,53 @@ func dateParts() []Function {
 func datePart(name, doc string, f func(time.Time) int) Function {
 	return Function{Usage: name + "(x)", Takes: of(DateTime), Gives: Whole, Properties: Total, Doc: doc,
 		Each: func(r *eval.Row) error { return r.SetInt(int64(f(civil(r.DateTime(r.Args() - 1))))) }}
+}
+
+//go:noinline
+func dateName(name string, f func(time.Time) string) Function {
+	return Function{Usage: name + "(x)", Takes: of(DateTime), Gives: TextOrEmpty, Properties: Total, Doc: "In English",
+		Each: func(r *eval.Row) error { return r.SetAppended(append(r.Buffer(), f(civil(r.DateTime(0)))...)) }}
+}
+
+func timestamp(zoned bool) column.Type {
+	return column.Type{Kind: column.Timestamp, Unit: column.Micro, Zoned: zoned}
+}
+
+func atMicros(micros int64) column.DateTime {
+	t := time.UnixMicro(micros)
+	return column.DateTime{Seconds: t.Unix(), Nanos: int32(t.Nanosecond()), HasClock: true}
+}
+
+func fromEpoch(c *Call) error {
+	c.Type, c.Each = timestamp(true), func(r *eval.Row) error {
+		const first, last = -62167219200, 253402300800
+		if !(r.Float(0) >= first && r.Float(0) < last) {
+			return errors.New("the time is not in the years 0 to 9999; if the number is of milliseconds, divide it by 1000")
+		}
+		seconds, fraction := math.Modf(r.Float(0))
+		m := atMicros(int64(seconds)*1e6 + int64(math.Round(fraction*1e6)))
+		m.Zoned = true
+		return r.SetDateTime(m)
+	}
+	return nil
+}
+
+// fromSerial reads the days since the end of 1899, among which spreadsheets count a 29 February 1900.
+func fromSerial(name string, t column.Type) Function {
+	const leapDay, lastDay, epochDay = 60, 2958465, 25569
+	each := func(r *eval.Row) error {
+		days := r.Float(0)
+		if !(days >= 1 && days < lastDay+1) || math.Floor(days) == leapDay {
+			return errors.New("the number is not that of a day from 1900 to 9999")
+		}
+		m := atMicros(1000 * int64(math.Round((days+float64(eval.Bit(days < leapDay))-epochDay)*1000*column.SecondsPerDay)))
+		if t.Kind == column.Date {
+			m = m.Date()
+		}
+		return r.SetDateTime(m)
+	}
+	return Function{Usage: name + "(x)", Takes: of(Float), Gives: DateTime, Doc: "The date, or the time to the millisecond, that a spreadsheet means by a number such as 45292.5",
+		Each: each, Prepare: func(c *Call) error { c.Type = t; return nil }}
 }
 
 func civil(m column.DateTime) time.Time { return time.Unix(m.Seconds, int64(m.Nanos)).UTC() }
@@ -124,3 +186,42 @@ func difference(c *Call) error {
 	}
 	return err
 }
+
+func bucket(c *Call) error {
+	const monday = 946857600 // 3 January 2000
+	c.Type, c.Each = c.Args[1].Type, func(r *eval.Row) error {
+		width, m, origin := r.Interval(0), r.DateTime(1), column.DateTime{Seconds: monday}
+		if r.Args() > 2 {
+			origin = r.DateTime(2)
+		}
+		if _, err := eval.CompareDateTimes(m, origin); err != nil {
+			return err
+		}
+		length, isFixed := width.Ticks(column.Micro)
+		at, fits := column.DateTime{Seconds: m.Seconds, Nanos: m.Nanos / 1000 * 1000}.Ticks(column.Micro)
+		from, originFits := origin.Ticks(column.Micro)
+		var start column.DateTime
+		switch monthly := (column.Period{Months: 1}); {
+		case width.Months > 0 && width.Seconds == 0 && width.Nanos == 0:
+			first := floorTo(boundaries(monthly, m), int64(width.Months), boundaries(monthly, origin))
+			start.Seconds = time.Date(0, time.Month(first+1), 1, 0, 0, 0, 0, time.UTC).Unix()
+		case !isFixed || length <= 0:
+			return errors.New("the width must be above zero, and either whole months or whole microseconds")
+		case !fits || !originFits:
+			return errors.New("the time is out of range")
+		default:
+			start = atMicros(floorTo(at, length, from))
+		}
+		if start.HasClock, start.Zoned = true, m.Zoned; !m.HasClock {
+			start = start.Date()
+		}
+		return r.SetDateTime(start)
+	}
+	if c.Type.Kind == column.Timestamp {
+		c.Type.Unit = max(c.Type.Unit, column.Micro)
+	}
+	return nil
+}
+
+// floorTo returns the greatest number up to x that is whole steps from the origin.
+func floorTo(x, step, origin int64) int64 { return origin + eval.FloorDivide(x-origin, step)*step }

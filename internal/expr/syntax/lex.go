@@ -24,7 +24,7 @@ type token struct {
 }
 
 // symbols lists longer ones first.
-var symbols = strings.Fields("<= >= <> != == << >> || // :: !~ + - * / % & | ^ ~ < > = ( ) , . ?")
+var symbols = strings.Fields("<= >= <> != == << >> || // :: !~ .* + - * / % & | ^ ~ < > = ( ) [ ] , . ?")
 
 func isWordPart(c rune) bool {
 	return c == '_' || unicode.IsLetter(c) || unicode.IsDigit(c) || unicode.IsMark(c)

@@ -30,7 +30,7 @@ var infixPowers = map[string]int{
 	"between": ComparePower, "in": ComparePower, "like": ComparePower, "ilike": ComparePower, "regexp": ComparePower,
 	"||": BitPower, "&": BitPower, "|": BitPower, "^": BitPower, "<<": BitPower, ">>": BitPower,
 	"+": AddPower, "-": AddPower, "*": MultiplyPower, "/": MultiplyPower, "//": MultiplyPower, "%": MultiplyPower,
-	"::": CastPower,
+	"at": SignPower, "::": CastPower, "[": CastPower, ".": CastPower,
 }
 
 // InfixPower returns the binding power of an infix operator, and 0 for anything else.
@@ -62,6 +62,17 @@ func (p *parser) infix(start Span, left *Node, operator string) *Node {
 	switch operator {
 	case "::":
 		return &Node{Kind: CastNode, Text: p.typeName(), Args: []*Node{left}, Span: p.since(start)}
+	case "[":
+		position := p.expression(0)
+		p.expect("]")
+		return p.call(start, "list_extract", left, position)
+	case ".":
+		name := p.identifier()
+		return p.call(start, "list_extract", left, &Node{Kind: StringNode, Text: name.text, Span: name.Span})
+	case "at":
+		p.expect("time")
+		p.expect("zone")
+		return p.call(start, "timezone", p.expression(SignPower), left)
 	case "is":
 		return p.is(start, left)
 	case "!~":
@@ -208,11 +219,34 @@ func (p *parser) function(start Span, name string) *Node {
 		args = append(args, p.expression(0))
 		p.nullMarks(&marks)
 	}
+	if p.accept("order") {
+		for p.expect("by"); marks.Directions == "" || p.accept(","); marks.Directions += p.direction() {
+			args = append(args, p.expression(0))
+		}
+		p.nullMarks(&marks)
+	}
 	p.expect(")")
-	p.nullMarks(&marks)
+	if p.nullMarks(&marks); p.accept("filter") {
+		p.expect("(")
+		p.expect("where")
+		args, marks.Filtered = append(args, p.expression(0)), true
+		p.expect(")")
+	}
 	call := p.call(start, name, args...)
 	call.Marks = marks
 	return call
+}
+
+func (p *parser) direction() string {
+	var bits byte
+	if !p.accept("asc") && p.accept("desc") {
+		bits = Descending
+	}
+	if p.accept("nulls") && !p.accept("last") {
+		p.expect("first")
+		bits |= NullsFirst
+	}
+	return string([]byte{bits})
 }
 
 func (p *parser) nullMarks(marks *Marks) {
@@ -260,24 +294,6 @@ func (p *parser) cases(start Span) *Node {
 	}
 	p.expect("end")
 	return p.call(start, "case", append(args, otherwise)...)
-}
-
-func (p *parser) items() (items []Item) {
-	for more := true; more; more = p.accept(",") {
-		if p.accept("*") {
-			items = append(items, Item{})
-			continue
-		}
-		it := Item{Value: p.expression(0)}
-		if p.accept("as") {
-			if kind := p.peek().kind; kind != wordToken && kind != quotedToken {
-				p.expected("a name")
-			}
-			it.Name = p.next().text
-		}
-		items = append(items, it)
-	}
-	return items
 }
 
 // parse reads all of source with rule, and checks that it has a question mark for each of its parameters.

@@ -33,23 +33,58 @@ type Node struct {
 	Span
 }
 
-// Marks are the words that may stand among an aggregate's arguments.
-type Marks struct{ Star, Distinct, IgnoreNulls, RespectNulls bool }
+// Marks are the words that may stand among an aggregate's arguments. Its own are followed by the keys of its order, and then by
+// its condition, if it is Filtered.
+type Marks struct {
+	Star, Distinct, IgnoreNulls, RespectNulls, Filtered bool
+	// Directions has a byte for each key, with the bits below.
+	Directions string
+}
 
-// Item is an entry of a list of columns. A nil Value stands for all of them.
-type Item struct {
-	Value *Node
-	Name  string
+// The bits of a direction.
+const (
+	Descending = 1 << iota
+	NullsFirst
+)
+
+// Find returns a call of a function within the tree, which may be nil, or else nil.
+func (n *Node) Find(function string) (found *Node) {
+	if n != nil {
+		n.Replace(func(part *Node) bool {
+			if found == nil && part.Kind == CallNode && part.Text == function {
+				found = part
+			}
+			return false
+		}, nil)
+	}
+	return found
+}
+
+// Replace returns the tree with another node in place of each that meets a test.
+func (n *Node) Replace(test func(*Node) bool, with *Node) *Node {
+	done := map[*Node]*Node{}
+	var replace func(*Node) *Node
+	replace = func(n *Node) *Node {
+		switch {
+		case test(n):
+			return with
+		case len(n.Args) == 0:
+			return n
+		case done[n] == nil:
+			changed := *n
+			changed.Args, done[n] = make([]*Node, len(n.Args)), &changed
+			for i, arg := range n.Args {
+				changed.Args[i] = replace(arg)
+			}
+		}
+		return done[n]
+	}
+	return replace(n)
 }
 
 // Parse reads one expression.
 func Parse(source spec.Expression) (*Node, error) {
 	return parse(source.Text, len(source.Parameters), func(p *parser) *Node { return p.expression(0) })
-}
-
-// ParseItems reads a list such as "a, b * 2 as c, *".
-func ParseItems(source spec.Expression) ([]Item, error) {
-	return parse(source.Text, len(source.Parameters), (*parser).items)
 }
 
 // Span is a part of an expression's text.

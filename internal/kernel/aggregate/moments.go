@@ -115,6 +115,19 @@ func (a *comoments) add(b comoments) {
 
 // Correlation is Pearson's, of the rows in which neither of two floats is null. It is null unless both vary.
 func Correlation() Function {
+	return ofPairs(func(m *comoments) (float64, bool) {
+		return max(-1, min(m.xy/math.Sqrt(m.x.m2*m.y.m2), 1)), m.x.m2 != 0 && m.y.m2 != 0 // one root makes a straight line exactly 1
+	})
+}
+
+// Covariance is that of the rows in which neither of two floats is null, with ddof degrees of freedom fewer than there are rows.
+func Covariance(ddof float64) Function {
+	return ofPairs(func(m *comoments) (float64, bool) {
+		return math.Ldexp(m.xy/(m.n-ddof), -math.Ilogb(perUnit[m.x.unit&15])-math.Ilogb(perUnit[m.y.unit&15])), m.n > ddof
+	})
+}
+
+func ofPairs(result func(*comoments) (float64, bool)) Function {
 	return monoid[comoments]{
 		result: column.Of(column.Float64),
 		lift: func(dst []comoments, in *operand) error {
@@ -138,10 +151,10 @@ func Correlation() Function {
 			}
 		},
 		finish: func(out *output, i int, m *comoments) error {
-			if m.x.m2 == 0 || m.y.m2 == 0 {
-				return out.setNull(i)
+			if value, ok := result(m); ok {
+				return out.setFloat(i, value)
 			}
-			return out.setFloat(i, max(-1, min(m.xy/math.Sqrt(m.x.m2*m.y.m2), 1))) // one root makes a straight line exactly 1
+			return out.setNull(i)
 		},
 	}.function()
 }

@@ -46,7 +46,7 @@ func (l *loosener) trim(v *column.Vector) *column.Vector {
 }
 
 // decompose puts text in Unicode's form D, in which a letter's marks follow it in a fixed order.
-func (l *loosener) decompose(v *column.Vector, dropAccents bool) *column.Vector {
+func (l *loosener) decompose(v *column.Vector, unaccented bool) *column.Vector {
 	l.decomposed.StartCopy(v)
 	for i := range v.Len {
 		text := v.Bytes(i)
@@ -55,8 +55,8 @@ func (l *loosener) decompose(v *column.Vector, dropAccents bool) *column.Vector 
 		}
 		start := len(l.decomposed.Text())
 		grown := append(l.decomposed.Text(), norm.NFD.Bytes(text)...)
-		if dropAccents {
-			grown = appendUnaccented(grown[:start], grown[start:])
+		if unaccented {
+			grown = dropAccents(grown[:start], grown[start:])
 		}
 		l.decomposed.SetAppended(i, grown)
 	}
@@ -70,8 +70,16 @@ var stroked = map[rune]byte{'ø': 'o', 'Ø': 'O', 'ł': 'l', 'Ł': 'L', 'đ': 'd
 // subscript, which folds to an iota.
 func isAccent(r rune) bool { return r >= '\u0300' && r <= '\u036f' && r != '\u0345' }
 
-// appendUnaccented never writes ahead of what it has read, so text may lie in dst's spare capacity.
-func appendUnaccented(dst, text []byte) []byte {
+// AppendUnaccented appends text without the accents that a comparison can be told to ignore.
+func AppendUnaccented(dst, text []byte) []byte {
+	if !slices.ContainsFunc(text, func(c byte) bool { return c >= utf8.RuneSelf }) {
+		return append(dst, text...)
+	}
+	return append(dst, norm.NFC.Bytes(dropAccents(nil, norm.NFD.Bytes(text)))...)
+}
+
+// dropAccents appends text of form D. It never writes ahead of what it has read, so text may lie in dst's spare capacity.
+func dropAccents(dst, text []byte) []byte {
 	for len(text) > 0 {
 		r, size := utf8.DecodeRune(text)
 		if size == 2 && stroked[r] != 0 {

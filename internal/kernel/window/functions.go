@@ -119,28 +119,32 @@ const (
 	Rank
 	DenseRank
 	PercentRank
+	Tile
 )
 
-// Function returns the ranking as a function.
-func (r Ranking) Function() Function {
+// FollowsEarlierRows reports whether a row's number depends only on the rows before it, and not on the size of its partition.
+func (r Ranking) FollowsEarlierRows() bool { return r < PercentRank }
+
+// Function returns the ranking as a function. Only Tile reads the number of tiles.
+func (r Ranking) Function(tiles int64) Function {
 	t := column.Of(column.Int64)
 	if r == PercentRank {
 		t = column.Of(column.Float64)
 	}
 	return Function{Type: t, periods: ignoresFrame, bind: func(s *Sorted) func(*Worker) evaluate {
-		s.usesPeers = s.usesPeers || r != RowNumber
+		s.usesPeers = s.usesPeers || r != RowNumber && r != Tile
 		return func(w *Worker) evaluate {
 			var b column.Builder
 			return func(int) (*column.Vector, error) {
 				v := b.Start(t, len(w.partitions))
-				r.fill(v, w)
+				r.fill(v, w, tiles)
 				return v, nil
 			}
 		}
 	}}
 }
 
-func (r Ranking) fill(v *column.Vector, w *Worker) {
+func (r Ranking) fill(v *column.Vector, w *Worker, tiles int64) {
 	ranks := column.Values[int64](v)
 	for i, partition := range w.partitions {
 		switch r {
@@ -150,6 +154,11 @@ func (r Ranking) fill(v *column.Vector, w *Worker) {
 			ranks[i] = w.peers[i].From - partition.From + 1
 		case DenseRank:
 			ranks[i] = w.denseRanks[i]
+		case Tile: // the first tiles have one row more than the others
+			row, size, longer := w.first+int64(i)-partition.From, (partition.To-partition.From)/tiles, (partition.To-partition.From)%tiles
+			if ranks[i] = row/(size+1) + 1; ranks[i] > longer {
+				ranks[i] = (row-longer)/size + 1
+			}
 		case PercentRank:
 			column.Values[float64](v)[i] = float64(w.peers[i].From-partition.From) / float64(max(partition.To-partition.From-1, 1))
 		}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/expr/aggregates"
-	"github.com/tenon/tenon/internal/kernel/window"
 	"github.com/tenon/tenon/internal/logical"
 )
 
@@ -75,7 +74,7 @@ func (e *Estimator) column(node logical.Node, id int) (s Column) {
 		return s
 	case *logical.Window:
 		if slices.ContainsFunc(n.Measures, func(m logical.Measure) bool {
-			return m.ID == id && m.Call.Kind == aggregates.Rank && m.Call.Ranking != window.PercentRank
+			return m.ID == id && m.Call.Kind == aggregates.Rank && m.Call.Ranking.FollowsEarlierRows()
 		}) {
 			size := e.Of(n).Rows / max(e.Distinct(n.Input, n.By.IDs()...), 1)
 			s.Distinct, s.Ranged, s.High = size, true, size
