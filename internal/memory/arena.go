@@ -1,5 +1,7 @@
 package memory
 
+import "math/bits"
+
 // Allocator hands out memory of arbitrary contents, aligned to 16 bytes where its size allows.
 type Allocator interface {
 	Alloc(n int) ([]byte, error)
@@ -30,8 +32,8 @@ func NewArena(pool *Pool) *Arena { return &Arena{pool: pool} }
 func (a *Arena) Alloc(n int) ([]byte, error) {
 	padded := (n + 15) &^ 15
 	if padded > len(a.free) {
-		// Blocks double up to a huge page, so that a small arena stays small.
-		block, err := a.pool.Get(max(padded, min(a.size, HugePage)))
+		// Blocks double up to a huge page, so that a small arena stays small. Under a small limit, the unused ends of several must not fill it.
+		block, err := a.pool.Get(max(padded, min(a.size, a.largest())))
 		if err != nil {
 			return nil, err
 		}
@@ -42,6 +44,10 @@ func (a *Arena) Alloc(n int) ([]byte, error) {
 	a.allocated += padded
 	a.latest, a.free = a.free, a.free[padded:]
 	return bytes, nil
+}
+
+func (a *Arena) largest() int {
+	return min(HugePage, 1<<(bits.Len64(uint64(a.pool.Limit()/32|1))-1))
 }
 
 // Shrink keeps only the first n bytes of the latest allocation.
