@@ -94,7 +94,14 @@ func (b binder) star(it syntax.Item, all []Named) ([]Named, error) {
 			columns[at].Expr = nil
 		}
 	}
-	return slices.DeleteFunc(columns, func(c Named) bool { return c.Expr == nil }), nil
+	columns = slices.DeleteFunc(columns, func(c Named) bool { return c.Expr == nil })
+	for _, change := range it.Changes {
+		isNamed := func(c Named) bool { return c.Name == change.Name }
+		if change.Name != "" && slices.ContainsFunc(columns[slices.IndexFunc(columns, isNamed)+1:], isNamed) {
+			return nil, change.Column.Errorf("two columns would be named %q", change.Name)
+		}
+	}
+	return columns, nil
 }
 
 func (b binder) members(n *syntax.Node) ([]Named, error) {

@@ -13,14 +13,14 @@ import (
 // This file has the functions of lists, structs and maps.
 
 func nestedForms() []entry {
-	form := func(usage, also, doc string, bind binding) entry {
-		return entry{function.Function{Usage: usage, Also: also, Doc: doc}, firstIsNested, bind}
+	form := func(usage, doc string, bind binding) entry {
+		return entry{function.Function{Usage: usage, Doc: doc}, firstIsNested, bind}
 	}
 	return []entry{
-		form("list_extract(x, i)", "", "`x[i]`: a list's element from 1, or back from -1; a map's value for a key; a struct's member. Null if there is none", subscript),
-		form("len(x)", "", "The number of a list's elements, a map's entries or a text's characters", count),
-		form("list_contains(list, x)", "", "Whether an element equals `x`", contains),
-		form("array_to_string(list, separator)", "", "Joins the elements that are not null; null if all are", joinElements),
+		form("list_extract(x, i)", "`x[i]`: a list's element from 1, or back from -1; a map's value for a key; a struct's member. Null if there is none", subscript),
+		form("len(x)", "The number of a list's elements, a map's entries or a text's characters", count),
+		form("list_contains(list, x)", "Whether an element equals `x`", contains),
+		form("array_to_string(list, separator)", "Joins the elements that are not null; null if all are", joinElements),
 		{function.Function{Usage: "string_split(x, separator)", Also: "split", Takes: []function.Type{function.Text}, Doc: "A list of the parts, or of the characters if the separator is empty"},
 			0, infallible(func(at syntax.Span, args []*Expr) *Expr {
 				return making(at, "string_split", eval.Split, column.ListOf(column.Of(column.String)), args...)

@@ -42,7 +42,7 @@ func TestTopNChangesNoRankUpToN(t *testing.T) {
 		defer env.Close()
 		schema, table := exectest.DrawTable(t, partitions+orders)
 		ranking, n := rapid.SampledFrom([]kernel.Ranking{kernel.RowNumber, kernel.Rank, kernel.DenseRank}).Draw(t, "ranking"), rapid.IntRange(1, 5).Draw(t, "n")
-		w := kernel.Spec{Functions: []kernel.Function{ranking.Function()}}
+		w := kernel.Spec{Functions: []kernel.Function{ranking.Function(0)}}
 		for i := range partitions {
 			w.Partition = append(w.Partition, key.SortKey{Position: 1 + i, Order: key.Order{ByBytes: true}})
 		}

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"sync"
 	"time"
-	_ "time/tzdata"
+	_ "time/tzdata" // a zone must be known on a machine that has none installed
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/expr/eval"
