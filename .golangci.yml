@@ -20,6 +20,9 @@ linters:
       # avo programs are written as assembly, with its instructions imported bare.
       - path: asmgen/
         text: "dot.imports"
+      # These implement Node, which unparam cannot see.
+      - path: logical/format.go
+        text: "describe - result"
 formatters:
   enable: [gofmt]
 issues:

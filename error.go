@@ -32,14 +32,15 @@ type Error struct {
 	// Problem and Hint are for people, and their wording may change.
 	Problem, Hint string
 
-	cause error
-	_     growing
+	cause   error
+	pointer string // the lines that show a part of a statement
+	_       growing
 }
 
 func (e *Error) Error() string {
 	return (&diag.Error{
 		Place: diag.Place{Path: e.Path, Line: e.Line, Row: e.Row}, Column: e.Column, Problem: diag.Plain(e.Problem), Hint: diag.Plain(e.Hint),
-	}).Error()
+	}).Error() + e.pointer
 }
 
 // Unwrap returns the system's or the stream's error behind an IOError.
@@ -53,5 +54,6 @@ func publicError(err error) error {
 	return &Error{
 		Kind: ErrorKind(e.Kind), Path: storage.Redact(e.Place.Path), Line: e.Place.Line, Row: e.Place.Row, Column: e.Column, Value: e.Value,
 		Problem: storage.Redact(e.Problem.In(goTerms)), Hint: storage.Redact(e.Hint.In(goTerms)), cause: e.Cause,
+		pointer: e.Pointer.Lines(storage.Redact),
 	}
 }

@@ -42,6 +42,7 @@ var otherNames = map[diag.Option]string{
 	opt.KeyType: "Key.Type", opt.Rows: "RowFrame", opt.Range: "RangeFrame", opt.Column: "a column", opt.Output: "Write",
 	opt.Condition: "JoinOptions.On or Where", opt.SideKeys: "JoinOptions.On", opt.SideSheets: "each input's own ReadOptions.Sheet",
 	opt.AnyIgnore: "an Ignore option", opt.TransposeSafeNames: "TransposeOptions.SafeNames", opt.Select: "Select", opt.ThenSelect: "Select", opt.Drop: "Drop",
+	opt.Table: "SQLOptions.Tables", opt.Param: "SQLOptions.Params",
 	opt.SkipHeader:  "ReadOptions.NoHeader and SkipLines: 1",
 	opt.DecimalMark: "ReadOptions.DecimalComma to true or false", opt.AnySpelling: "ReadOptions.DecimalComma or ReadOptions.DateFormat",
 	opt.SideDateFormat[0]: "left's ReadOptions.DateFormat", opt.SideDecimalComma[0]: "left's ReadOptions.DecimalComma",

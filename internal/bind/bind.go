@@ -31,9 +31,9 @@ type Binder struct {
 	// Given has queries whose rows come from elsewhere.
 	Given map[spec.Query]catalog.Table
 
-	IDs     logical.IDs
-	ctx     context.Context // of the verb that is being lowered
-	joins   int
+	IDs logical.IDs
+	ctx context.Context // of the verb that is being lowered
+
 	origins map[int][]origin
 }
 
@@ -50,6 +50,7 @@ func (b *Binder) verb(ctx context.Context, query spec.Query) (logical.Node, erro
 	if table := b.Given[query]; table != nil {
 		return b.scanOf(table), nil
 	}
+	lowerings := lowerings()
 	at := slices.IndexFunc(lowerings, func(l lowering) bool { return reflect.TypeOf(l.query) == reflect.TypeOf(query) })
 	if at < 0 {
 		return nil, usagef("the query has no input")

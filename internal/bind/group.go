@@ -110,8 +110,12 @@ func (b *Binder) dedup(q *spec.Dedup, input relation) (logical.Node, error) {
 	if len(keys) == 0 {
 		keys = input.columns
 	}
-	a := newAggregate("dedup", input.Node, keys)
-	if a.PicksRows = true; q.NullsDistinct {
+	return b.pickRows(input.Node, keys, keep, q.NullsDistinct)
+}
+
+func (b *Binder) pickRows(node logical.Node, keys logical.Columns, keep spec.Keep, nullsDistinct bool) (logical.Node, error) {
+	a, input := newAggregate("dedup", node, keys), b.relation(node)
+	if a.PicksRows = true; nullsDistinct {
 		b.setNullsApart(a)
 	}
 	var position int64

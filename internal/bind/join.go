@@ -32,8 +32,8 @@ func CheckJoin(j *spec.Join) error {
 // newJoin returns a join with no keys, conditions or columns.
 func (b *Binder) newJoin(sides [2]logical.Node, kind spec.JoinKind, options *spec.Join) *logical.Join {
 	checks := options.Validate != "" || options.MaxRows != nil || options.UnmatchedLeft != nil || options.UnmatchedRight != nil
-	b.joins++
-	return &logical.Join{Sides: sides, Kind: kind, Options: options, Summary: logical.Summary{Number: b.joins - 1, Kind: kind, Exact: b.Accountable || checks}}
+
+	return &logical.Join{Sides: sides, Kind: kind, Options: options, Summary: logical.Summary{Number: b.IDs.NextJoin(), Kind: kind, Exact: b.Accountable || checks}}
 }
 
 func (b *Binder) join(q *spec.Join, inputs []relation) (_ logical.Node, err error) {

@@ -100,3 +100,19 @@ func (b *Binder) sample(q *spec.Sample, input relation) (logical.Node, error) {
 	}
 	return &logical.Sample{Unary: logical.Over(input.Node), Rows: q.Rows, Seed: q.Seed, Replace: q.Replace}, nil
 }
+
+// columnsFor returns a node's rows with a column for each of some values, and those columns. It makes only the ones that it lacks.
+func (b *Binder) columnsFor(node logical.Node, values []*expr.Expr) (logical.Node, logical.Columns) {
+	own := node.Columns()
+	all, positionOf, positions := own.References(), own.Positions(), make([]int, len(values))
+	for i, e := range values {
+		id, _ := e.Column()
+		if positions[i] = positionOf(id); positions[i] == logical.None {
+			positions[i], all = len(all), append(all, expr.Named{Name: e.String(), Expr: e})
+		}
+	}
+	if len(all) > len(own) {
+		node = b.project(node, all)
+	}
+	return node, node.Columns().Select(positions)
+}

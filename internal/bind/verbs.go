@@ -5,14 +5,16 @@ import (
 	"github.com/tenon/tenon/internal/spec"
 )
 
-// lowerings has the function that turns each kind of query into nodes.
-var lowerings = []lowering{
-	ofMany((*Binder).scan), ofMany((*Binder).values), ofMany((*Binder).stream), ofMany((*Binder).concat), ofMany((*Binder).merge),
-	ofMany((*Binder).join), ofMany((*Binder).cross), ofMany((*Binder).lookup),
-	ofOne((*Binder).filter), ofOne((*Binder).selection), ofOne((*Binder).head), ofOne((*Binder).sort), ofOne((*Binder).sample),
-	ofOne((*Binder).group), ofOne((*Binder).dedup), ofOne((*Binder).pivot), ofOne((*Binder).window), ofOne((*Binder).fill),
-	ofOne((*Binder).explode), ofOne((*Binder).unpivot), ofOne((*Binder).transpose), ofOne((*Binder).describe),
-	ofOne((*Binder).rewrite), ofOne((*Binder).present),
+// lowerings returns the function that turns each kind of query into nodes.
+func lowerings() []lowering {
+	return []lowering{
+		ofMany((*Binder).scan), ofMany((*Binder).values), ofMany((*Binder).stream), ofMany((*Binder).concat), ofMany((*Binder).merge),
+		ofMany((*Binder).join), ofMany((*Binder).cross), ofMany((*Binder).lookup), ofMany((*Binder).sql), ofMany((*Binder).refused),
+		ofOne((*Binder).filter), ofOne((*Binder).selection), ofOne((*Binder).head), ofOne((*Binder).sort), ofOne((*Binder).sample),
+		ofOne((*Binder).group), ofOne((*Binder).dedup), ofOne((*Binder).pivot), ofOne((*Binder).window), ofOne((*Binder).fill),
+		ofOne((*Binder).explode), ofOne((*Binder).unpivot), ofOne((*Binder).transpose), ofOne((*Binder).describe),
+		ofOne((*Binder).rewrite), ofOne((*Binder).present),
+	}
 }
 
 type lowering struct {
@@ -31,7 +33,7 @@ func ofOne[Q spec.Query](lower func(*Binder, Q, relation) (logical.Node, error))
 
 // Queries returns a nil query of every kind.
 func Queries() (kinds []any) {
-	for _, l := range lowerings {
+	for _, l := range lowerings() {
 		kinds = append(kinds, l.query)
 	}
 	return kinds

@@ -103,6 +103,11 @@ func setFrame(w *logical.Window, q *spec.Window, order []logical.SortKey) error 
 	if len(edges) != 2 {
 		return usagef("%s takes how far to reach before the row and after it, and not %q", flag, text).Hintf("as in 2,0 or unbounded,current")
 	}
+	return setEdges(w, [2]string(edges), order)
+}
+
+// setEdges takes how far a frame reaches before the row and after it, and sets the order.
+func setEdges(w *logical.Window, edges [2]string, order []logical.SortKey) error {
 	var scale *expr.Scale
 	for side, text := range edges {
 		var err error

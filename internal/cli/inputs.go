@@ -89,7 +89,7 @@ func (j *job) inputs(paths []string, flags *inputFlags) (inputs []verb.Input, er
 		if j.chain.Rows.Query != nil {
 			position++
 		}
-		j.readsStdin = j.readsStdin || path == verb.StandardStream
+
 		reading, err := flags.of(position)
 		if err != nil {
 			return nil, err

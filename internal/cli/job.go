@@ -34,9 +34,9 @@ type job struct {
 	printsPipeline bool
 	checkPointers  []string // for each join
 
-	commands   []*cobra.Command // that have been read
-	readsStdin bool
-	traces     traces
+	commands []*cobra.Command // that have been read
+
+	traces traces
 }
 
 func newJob(t terminal) *job {
@@ -68,6 +68,7 @@ func (o outputPath) Set(path string) error {
 
 // execute reads each verb of the chain, and then runs it. It returns the latest verb, for messages.
 func (j *job) execute(ctx context.Context, args []string) (command *cobra.Command, err error) {
+	j.chain.ReadFile = func(path string) ([]byte, error) { return j.readFile(ctx, path) }
 	for {
 		root := j.rootFor(args)
 		j.built = false
@@ -120,10 +121,19 @@ func (j *job) verbCommand(v *verb.Verb) *cobra.Command {
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.AddFlagSet(call.Flags)
-	reading := addInputFlags(flags, v.Sided)
+	reading := &inputFlags{all: verb.NewReading()}
+	if v.Argument == "" {
+		reading = addInputFlags(flags, v.Sided)
+	}
 	flags.AddFlagSet(j.shared)
 	command.RunE = func(_ *cobra.Command, paths []string) error {
 		j.built = true
+		if v.Argument != "" {
+			if err := call.SetArgument(paths); err != nil {
+				return err
+			}
+			paths = nil
+		}
 		if j.chain.Rows.Query != nil {
 			if err := reading.checkAfterThen(v.Name(), paths); err != nil {
 				return err

@@ -55,14 +55,22 @@ func (j *job) main(ctx context.Context, args []string) int {
 		return exitUsage
 	}
 	if ofPipeline, ok := errors.AsType[pipelineFailure](err); ok {
-		j.say("%v", ofPipeline)
+		j.complain(ofPipeline, failure)
 		return ofPipeline.status()
 	}
 	suggest(failure, j.commands)
-	if j.say("%v", failure); failure.Kind == diag.UsageError {
+	if j.complain(failure, failure); failure.Kind == diag.UsageError {
 		return exitUsage
 	}
 	return exitFailed
+}
+
+// complain says a message, and then points at the part of a statement that its cause blames.
+func (t terminal) complain(message error, cause *diag.Error) {
+	t.say("%v", message)
+	if lines := cause.Pointer.Lines(storage.Redact); lines != "" {
+		_, _ = fmt.Fprintln(t.err, lines[1:])
+	}
 }
 
 func isClosedPipe(err error) bool { return errors.Is(err, syscall.EPIPE) }

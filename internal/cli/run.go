@@ -130,14 +130,6 @@ func (r *pipelineRun) read(ctx context.Context) (name, folder string, content []
 	return storage.Shown(r.path), folder, content, err
 }
 
-func (r *pipelineRun) readFile(ctx context.Context, path string) ([]byte, error) {
-	e, err := r.engine()
-	if err != nil {
-		return nil, err
-	}
-	return e.ReadFile(ctx, path)
-}
-
 func (r *pipelineRun) runFile(ctx context.Context, file *pipeline.File, stdout io.Writer) error {
 	if r.printed != "" {
 		return file.Print(stdout, r.printed == "all")
@@ -145,9 +137,7 @@ func (r *pipelineRun) runFile(ctx context.Context, file *pipeline.File, stdout i
 	if err := file.SetRunning(r.running); err != nil {
 		return err
 	}
-	work, err := file.Job(pipeline.Surroundings{
-		Chain: &r.chain, Running: r.running, ReadFile: func(path string) ([]byte, error) { return r.readFile(ctx, path) },
-	})
+	work, err := file.Job(pipeline.Surroundings{Chain: &r.chain, Running: r.running})
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"os"
 	"sync"
 
@@ -20,6 +21,14 @@ func (j *job) settings() (spec.Settings, error) {
 func (j *job) engine() (*engine.Engine, error) {
 	settings, err := j.settings()
 	return engine.New(settings, &j.traces.files), err
+}
+
+func (j *job) readFile(ctx context.Context, path string) ([]byte, error) {
+	e, err := j.engine()
+	if err != nil {
+		return nil, err
+	}
+	return e.ReadFile(ctx, path)
 }
 
 // runner is an engine with what only the owner of a process may add: progress on the terminal, and a bound on Go's heap.
@@ -42,7 +51,7 @@ func (j *job) newRunner() (*runner, error) {
 		}
 	}
 	r, stopped := new(runner), make(chan struct{})
-	if typing := j.readsStdin && screen.Of(j.in).Terminal; !j.running.Quiet && !typing && j.metrics == nil {
+	if typing := j.chain.ReadsStdin() && screen.Of(j.in).Terminal; !j.running.Quiet && !typing && j.metrics == nil {
 		r.status = screen.NewStatus(j.err)
 	}
 	if j.traces.status.Store(r.status); r.status != nil {

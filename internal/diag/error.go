@@ -50,6 +50,8 @@ type Error struct {
 	Hint    Text
 	Cause   error `json:"-"`
 
+	// Pointer is the part of a statement that is to blame, which a front end shows below the message.
+	Pointer Pointer
 	// Asked is the place in a pipeline file that asked for what failed.
 	Asked Place
 	// Within are the queries that were being bound, innermost first.

@@ -20,6 +20,7 @@ import (
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/join"
 	"github.com/tenon/tenon/internal/exec/reshape"
+	"github.com/tenon/tenon/internal/exec/subplan"
 	"github.com/tenon/tenon/internal/optimize"
 	"github.com/tenon/tenon/internal/output"
 	"github.com/tenon/tenon/internal/physical"
@@ -30,13 +31,14 @@ import (
 type Plan struct {
 	Stages []*Stage
 
-	run     *engine.Execution
-	env     exec.Env
-	ctx     context.Context // of the cutting
-	cluster spec.Cluster
-	splits  map[*spec.Scan]spec.Splits
-	sides   int
-	counted map[*reshape.Offer]rowCounts
+	run      *engine.Execution
+	env      exec.Env
+	ctx      context.Context // of the cutting
+	cluster  spec.Cluster
+	splits   map[*spec.Scan]spec.Splits
+	sides    int
+	counted  map[*reshape.Offer]rowCounts
+	subplans map[*subplan.Rows]delivery
 	// shuffles are the routes that are not broadcasts.
 	shuffles []shuffle
 	shown    string         // the plan as it was bound
@@ -108,7 +110,7 @@ func (s share) hearing(stages []int) share {
 
 // beside returns one set of tasks that does the work of two.
 func (c taskSet) beside(other taskSet) taskSet {
-	c.shuffles, c.broadcasts = slices.Concat(c.shuffles, other.shuffles), appendNew(slices.Clip(c.broadcasts), other.broadcasts...)
+	c.shuffles, c.broadcasts = appendNew(slices.Clip(c.shuffles), other.shuffles...), appendNew(slices.Clip(c.broadcasts), other.broadcasts...)
 	c.steps = slices.Concat(c.steps, other.steps)
 	return c
 }
@@ -181,6 +183,7 @@ func appendNew[T comparable](list []T, more ...T) []T {
 // New plans a job's query and cuts it into stages. It cuts the inputs that are not in splits, and adds them there.
 func New(ctx context.Context, x *engine.Execution, job spec.Job, cluster spec.Cluster, splits map[*spec.Scan]spec.Splits) (*Plan, error) {
 	s := &Plan{run: x, env: x.Env, ctx: ctx, cluster: withDefaults(cluster), splits: splits, counted: map[*reshape.Offer]rowCounts{}}
+	s.subplans = map[*subplan.Rows]delivery{}
 	x.Planner.Cluster, x.Binder.Given = &s.cluster, map[spec.Query]catalog.Table{}
 	var err error
 	if x.Aim(job.Query, job.Output); readsWhenBound(job.Query) {

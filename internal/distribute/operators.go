@@ -8,6 +8,7 @@ import (
 	"github.com/tenon/tenon/internal/exec/reshape"
 	"github.com/tenon/tenon/internal/exec/sort"
 	"github.com/tenon/tenon/internal/exec/stream"
+	"github.com/tenon/tenon/internal/exec/subplan"
 	"github.com/tenon/tenon/internal/exec/window"
 	"github.com/tenon/tenon/internal/exec/write"
 	"github.com/tenon/tenon/internal/logical"
@@ -34,6 +35,10 @@ func (s *Plan) distributeOperator(step *physical.Step, d demand) (share, error) 
 		return s.distributeScan(step, d.tasks, false)
 	case *stream.Union:
 		return s.distributeUnion(n, d)
+	case *subplan.Shared:
+		return s.distributeShared(n)
+	case *subplan.Recursive:
+		return s.distributeRecursive(step, n)
 	case *stream.Limit:
 		return s.distributeLimit(n, d)
 	case *stream.Number:
@@ -126,9 +131,14 @@ func (s *Plan) distributeLimit(n *stream.Limit, d demand) (share, error) {
 	if err != nil {
 		return from, err
 	}
-	return s.firstOfFirst(from, d.columns, "take the first "+diag.Count(n.Rows, "row"), func(rows exec.Operator) exec.Operator {
-		return &stream.Limit{Unary: exec.Over(rows), Rows: n.Rows, Drain: n.Drain}
-	}), nil
+	from = s.firstOfFirst(from, d.columns, "take the first "+diag.Count(n.Offset+n.Rows, "row"), func(rows exec.Operator) exec.Operator {
+		return &stream.Limit{Unary: exec.Over(rows), Rows: n.Offset + n.Rows, Drain: n.Drain}
+	})
+	if n.Offset > 0 {
+		n.Input = from.Operator
+		from = from.with(n).then("pass over %s", diag.Count(n.Offset, "row"))
+	}
+	return from, nil
 }
 
 // firstOfFirst takes the first rows of each task, and then the first of those.

@@ -14,7 +14,9 @@ import (
 // distributeScan gives each split a task, of which it tries to make at least so many, or else gives one task all.
 func (s *Plan) distributeScan(step *physical.Step, least int, inOneTask bool) (_ share, err error) {
 	n, scan := step.Files(), step.Operator
-	if n == nil {
+	if n == nil && step.Exact { // constants, which every task has
+		return share{scan, []taskSet{{tasks: 1}}}, nil
+	} else if n == nil {
 		return share{}, diag.Errorf(diag.UsageError, "a cluster reads only files, and not %s", step.Name())
 	}
 	splits, isCut := s.splits[n.Spec()]

@@ -94,6 +94,7 @@ func (s *Plan) account(a *taskAccount, known []diag.Text) {
 	a.Notes = slices.DeleteFunc(p.AllNotes(), func(note diag.Text) bool { return slices.Contains(known, note) })
 	for i, n := range p.Planner.Joins {
 		switch {
+		case n.Node.Summary.Hidden:
 		case i >= len(s.joins): // only this task has bound it
 			a.Joins[i] = &joinAccount{Report: n.Account()}
 		case s.joins[i].ran:
@@ -131,10 +132,15 @@ func (s *Plan) Report(accounts [][]byte) (spec.Report, error) {
 	report.Notes = s.env.Settings.Terms.All(s.notes(notes, tallies))
 	for i := range joins {
 		if i >= len(s.joins) {
-			report.Joins = append(report.Joins, joins[i].Report)
+			if joins[i].ran {
+				report.Joins = append(report.Joins, joins[i].Report)
+			}
 			continue
 		}
 		n := s.run.Planner.Joins[i]
+		if n.Node.Summary.Hidden {
+			continue
+		}
 		if joins[i].ran {
 			n.Report = joins[i].finish(n.Join)
 		}

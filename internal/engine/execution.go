@@ -131,6 +131,7 @@ func (x *Execution) Execute(ctx context.Context, root exec.Operator, columns []i
 
 func (x *Execution) run(ctx context.Context, root exec.Operator, columns []int, sink func() exec.Sink, outputs []*output.Output) error {
 	return x.Outputs.Run(ctx, outputs, func() error {
+		defer x.Planner.Forget()
 		return root.Run(ctx, exec.Request{Columns: columns}, cmp.Or[exec.Sink](sink(), new(exec.Count)))
 	})
 }
@@ -158,7 +159,9 @@ func (x *Execution) Report(root *physical.Step) spec.Report {
 		Plan: x.Outputs.Explain() + x.Planner.Explain(root),
 	}
 	for _, join := range x.Planner.Joins {
-		report.Joins = append(report.Joins, join.Account())
+		if !join.Node.Summary.Hidden {
+			report.Joins = append(report.Joins, join.Account())
+		}
 	}
 	if x.Env.Device != nil {
 		report.Plan += describeLaunches(x.Env.Device)

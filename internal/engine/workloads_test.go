@@ -63,6 +63,8 @@ func workloads() []workload {
 		}
 		all = append(all, workload{command: command, earlier: "out"})
 	}
+	all = append(all, workload{earlier: "out", command: "sql --table l=<l.csv -o >out --query " + strings.ReplaceAll(
+		"with recursive t as (select k, v from l), n(i) as (select 1 union select i+1 from n where i<3) select * from t, n where v=(select max(v) from t u where u.k=t.k)", " ", "/**/")})
 	for _, format := range faultFormats {
 		all = append(all, workload{command: "convert <late." + format + " -o >out.csv"}, workload{command: "convert <late.csv -o >out." + format, earlier: "out." + format})
 	}
@@ -122,7 +124,7 @@ func (s site) reset(t *testing.T, w workload) {
 	}
 }
 
-var folderMark = regexp.MustCompile(`[ "][<>]\w`)
+var folderMark = regexp.MustCompile(`[ "=][<>][a-z]`)
 
 func (s site) run(ctx context.Context, w workload, files storage.FS) (err error) {
 	e := engine.New(spec.Settings{Threads: 2, BatchRows: 4, MorselBytes: 64, RowGroupRows: 8, TempDir: s.out, ForceSpills: true}, files)
@@ -141,7 +143,8 @@ func (s site) run(ctx context.Context, w workload, files storage.FS) (err error)
 	case strings.HasPrefix(w.command, "{"):
 		var file *pipeline.File
 		if file, err = pipeline.Load("p.json", ".", []byte(placed(w.command)), nil); err == nil {
-			job, err = file.Job(pipeline.Surroundings{Chain: chain, Running: verb.NewRunning(), ReadFile: os.ReadFile})
+			chain.ReadFile = os.ReadFile
+			job, err = file.Job(pipeline.Surroundings{Chain: chain, Running: verb.NewRunning()})
 		}
 	default:
 		words := strings.Fields(w.command)

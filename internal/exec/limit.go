@@ -10,16 +10,22 @@ import (
 // Limit is the step that passes only the first rows. Its workers take turns, so the next sink sees no morsel that is
 // later abandoned.
 type Limit struct {
-	next  Sink
-	drain bool
-	turns *Sequencer[struct{}]
-	left  int64
+	next       Sink
+	drain      bool
+	turns      *Sequencer[struct{}]
+	skip, left int64
 }
 
 // NewLimit returns a step that passes rows rows. It then fails the run with itself as the error, or, with drain,
 // discards the rest.
 func NewLimit(rows int64, drain bool, next Sink) *Limit {
 	return &Limit{next: next, drain: drain, left: rows, turns: NewSequencer(0, func(struct{}) error { return nil })}
+}
+
+// After makes it pass over some rows first.
+func (l *Limit) After(offset int64) *Limit {
+	l.skip = offset
+	return l
 }
 
 func (*Limit) Error() string { return "no more rows are wanted" }
@@ -46,13 +52,17 @@ func (l *limiter) Push(ctx context.Context, batch *column.Batch) error {
 		l.begun = true
 		l.Consumer.Begin()
 	}
-	if n := int(min(int64(batch.Len), l.step.left)); n > 0 {
+	from := int(min(int64(batch.Len), l.step.skip))
+	l.step.skip -= int64(from)
+	if n := int(min(int64(batch.Len-from), l.step.left)); n > 0 {
 		first := &column.Batch{Len: n}
 		if len(batch.Columns) > 0 {
-			l.rows = gather.Range(l.rows, 0, n)
+			l.rows = gather.Range(l.rows, from, from+n)
 			first = l.taker.Take(batch, l.rows)
 		}
-		first.Origin = batch.Origin
+		if from == 0 {
+			first.Origin = batch.Origin
+		}
 		l.step.left -= int64(n)
 		if err := l.Consumer.Push(ctx, first); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
@@ -24,9 +25,11 @@ type Aggregates struct {
 // AggregateNames returns the names that are theirs, in order, wherever they may stand.
 func AggregateNames() []string { return aggregateNames }
 
-var aggregateNames = strings.Fields(`any_value arg_max arg_min avg bit_and bit_or bit_xor bool_and bool_or corr count count_if covar_pop covar_samp
-	dense_rank first histogram lag last lead list m2 max mean median merge_histograms merge_lists merge_sets min mode nth ntile percent_rank product
-	quantile rank row_number set std stddev stddev_pop stddev_samp string_agg sum sum_overflow var_pop var_samp variance`)
+var aggregateNames = strings.Fields(`any_value arg_max arg_min array_agg avg bit_and bit_or bit_xor bool_and bool_or corr count count_if covar_pop covar_samp
+	dense_rank first histogram lag last lead list m2 max max_by mean median merge_histograms merge_lists merge_sets min min_by mode nth ntile percent_rank product
+	quantile quantile_cont quantile_disc rank row_number set std stddev stddev_pop stddev_samp string_agg sum sum_overflow var_pop var_samp variance`)
+
+var aggregateSynonyms = map[string]string{"array_agg": "list", "max_by": "arg_max", "min_by": "arg_min"}
 
 // Call is a call of an aggregate.
 type Call struct {
@@ -53,11 +56,20 @@ func BindAggregates(source spec.Expression, scope Scope, aggregates Aggregates) 
 }
 
 func (b binder) aggregate(n *syntax.Node) (*Expr, error) {
-	call, inner := Call{Name: n.Text, Marks: n.Marks, Span: n.Span}, newBinder(b.aggregates.Scope, b.source)
+	call, err := newBinder(b.aggregates.Scope, b.source).arguments(n)
+	if err != nil {
+		return nil, err
+	}
+	return b.aggregates.Bind(call)
+}
+
+// arguments binds those of a call of an aggregate.
+func (b binder) arguments(n *syntax.Node) (Call, error) {
+	call := Call{Name: cmp.Or(aggregateSynonyms[n.Text], n.Text), Marks: n.Marks, Span: n.Span}
 	for _, arg := range n.Args {
-		e, err := inner.whole(arg)
+		e, err := b.whole(arg)
 		if err != nil {
-			return nil, err
+			return call, err
 		}
 		call.Args = append(call.Args, e)
 	}
@@ -69,7 +81,7 @@ func (b binder) aggregate(n *syntax.Node) (*Expr, error) {
 		call.Order = append(call.Order, SortKey{call.Args[own+i], bits&syntax.Descending != 0, bits&syntax.NullsFirst != 0})
 	}
 	call.Args = call.Args[:own]
-	return b.aggregates.Bind(call)
+	return call, nil
 }
 
 // ColumnName returns the name of the column that the expression merely names, or nothing.

@@ -31,6 +31,7 @@ type binder struct {
 	scope      Scope
 	source     spec.Expression
 	aggregates *Aggregates // nil where none may be called
+	special    Special     // nil but in a statement
 	starts     []int       // see BindCondition
 	// onlyTruth says that the node is a condition for which false will do as well as null.
 	onlyTruth bool
@@ -56,6 +57,9 @@ func newBinder(scope Scope, source spec.Expression) binder {
 func (m *memo) number(n *syntax.Node) int {
 	if m.numbers[n] == 0 {
 		shape := fmt.Appendf(nil, "%d %q %q %v", n.Kind, n.Qualifier, n.Text, n.Marks)
+		if n.Over != nil || n.Query != nil {
+			shape = fmt.Appendf(shape, " %p %p", n.Over, n.Query)
+		}
 		for _, arg := range n.Args {
 			shape = fmt.Append(shape, " ", m.number(arg))
 		}
@@ -80,23 +84,18 @@ func BindCondition(source spec.Expression, scope Scope, starts ...int) ([]*Expr,
 	return b.conjuncts(root)
 }
 
-func (b binder) conjuncts(n *syntax.Node) ([]*Expr, error) {
-	if n.Kind == syntax.CallNode && n.Text == "and" {
-		first, err := b.conjuncts(n.Args[0])
+func (b binder) conjuncts(n *syntax.Node) (conditions []*Expr, _ error) {
+	for _, part := range n.Conjuncts() {
+		e, err := b.whole(part)
+		if err == nil {
+			e, err = as(e, eval.BoolClass)
+		}
 		if err != nil {
 			return nil, err
 		}
-		rest, err := b.conjuncts(n.Args[1])
-		return append(first, rest...), err
+		conditions = append(conditions, e)
 	}
-	e, err := b.whole(n)
-	if err == nil {
-		e, err = as(e, eval.BoolClass)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return []*Expr{e}, nil
+	return conditions, nil
 }
 
 // whole binds a node that is no argument of another.
@@ -109,7 +108,7 @@ func (b binder) whole(n *syntax.Node) (*Expr, error) {
 }
 
 func (b binder) bind(n *syntax.Node) (e *Expr, err error) {
-	key := use{b.number(n), b.onlyTruth}
+	key := use{b.number(n), b.onlyTruth && n.Kind == syntax.CallNode && entries()[n.Text] != nil}
 	if b.bound[key] == nil {
 		b.bound[key], err = b.bindAnew(n)
 		return b.bound[key], err
@@ -120,6 +119,11 @@ func (b binder) bind(n *syntax.Node) (e *Expr, err error) {
 }
 
 func (b binder) bindAnew(n *syntax.Node) (*Expr, error) {
+	if b.special != nil {
+		if e, err := b.special(n); e != nil || err != nil {
+			return e, err
+		}
+	}
 	switch n.Kind {
 	case syntax.NameNode:
 		return b.name(n)
@@ -150,7 +154,7 @@ func (b binder) name(n *syntax.Node) (*Expr, error) {
 		return reference(n.Span, id, field, earlier+1), nil
 	}
 	if n.Owner != nil {
-		if owner, err := b.name(n.Owner); err == nil && owner.Type.Kind == column.Struct {
+		if owner, err := b.bind(n.Owner); err == nil && owner.Type.Kind == column.Struct {
 			return member(n.Span, owner, n.Text)
 		}
 	}
@@ -158,7 +162,7 @@ func (b binder) name(n *syntax.Node) (*Expr, error) {
 		return b.bind(&syntax.Node{Kind: syntax.CallNode, Text: word, Span: n.Span})
 	}
 	if failure, ok := errors.AsType[*diag.Error](err); ok {
-		failure.Problem, failure.Place = n.Errorf("%s", failure.Problem).Problem, diag.Place{}
+		n.Blame(failure).Place = diag.Place{}
 	}
 	return nil, err
 }
@@ -178,7 +182,7 @@ func (b binder) apply(n *syntax.Node) (*Expr, error) {
 		if args[i], err = inner.bind(arg); err != nil {
 			return nil, err
 		}
-		if args[i].Type.Kind.IsNested() && (i > 0 || f.habits&firstIsNested == 0) {
+		if args[i].Type.Kind.IsNested() && (i > 0 || f.habits&firstIsNested == 0) && f.habits&allAreNested == 0 {
 			return nil, arg.Errorf("a list, struct or map cannot stand here").Hintf("take a part of it, as with [1] or .name, or cast it to text")
 		}
 	}
@@ -211,6 +215,8 @@ func unknownFunction(n *syntax.Node) error {
 	switch {
 	case slices.Contains(AggregateNames(), n.Text):
 		return n.Errorf("%s is an aggregate", n.Text).Hintf("it belongs in the %v of group or window, and not inside another", opt.Agg)
+	case n.Text == "row":
+		return n.Errorf("a row of values can only be compared with another as long, or be looked for with in")
 	case n.Text == "columns":
 		return n.Errorf("columns belongs in a list of columns or aggregates, with one pattern in each item")
 	}

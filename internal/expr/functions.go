@@ -28,6 +28,7 @@ const (
 	connects      habits = 1 << iota // if only its truth matters, then so does only its arguments'
 	equates                          // see asSpelt
 	firstIsNested                    // its first argument may be a list, struct or map
+	allAreNested                     // so may the others
 	takesNow                         // it is given the text of the time at which the run began
 )
 

@@ -2,7 +2,6 @@ package expr
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -30,13 +29,13 @@ func (b binder) columns(all []Named) (columns []Named, err error) {
 	}
 	for _, it := range items {
 		var made []Named
-		switch selector := it.Value.Find("columns"); {
+		switch {
 		case it.Value == nil:
 			made, err = b.star(it, all)
 		case it.Members:
-			made, err = b.members(it.Value)
-		case selector != nil:
-			made, err = b.forColumns(it, selector, all)
+			made, err = b.members(it)
+		case it.Selector() != nil:
+			made, err = b.expanded(all, it.Repeated)
 		default:
 			made = make([]Named, 1)
 			made[0], err = b.item(it, all)
@@ -72,74 +71,48 @@ func (b binder) star(it syntax.Item, all []Named) ([]Named, error) {
 	if b.aggregates != nil {
 		return nil, diag.Errorf(diag.UsageError, "* is not an aggregate").Hintf("to count rows, write count(*)")
 	}
-	columns := slices.Clone(all)
-	for _, change := range it.Changes {
-		named, err := b.name(change.Column)
-		if err != nil {
-			return nil, err
-		}
-		at := slices.IndexFunc(all, func(c Named) bool { return Same(c.Expr, named) })
-		switch {
-		case at < 0:
-			return nil, change.Column.Errorf("this is not a whole column")
-		case columns[at].Expr == nil:
-			return nil, change.Column.Errorf("this column is already excluded")
-		case change.Value != nil:
-			if columns[at].Expr, err = b.whole(change.Value); err != nil {
-				return nil, err
-			}
-		case change.Name != "":
-			columns[at].Name = change.Name
-		default:
-			columns[at].Expr = nil
-		}
+	if it.Changes == nil {
+		return all, nil
 	}
-	columns = slices.DeleteFunc(columns, func(c Named) bool { return c.Expr == nil })
-	for _, change := range it.Changes {
-		isNamed := func(c Named) bool { return c.Name == change.Name }
-		if change.Name != "" && slices.ContainsFunc(columns[slices.IndexFunc(columns, isNamed)+1:], isNamed) {
-			return nil, change.Column.Errorf("two columns would be named %q", change.Name)
-		}
-	}
-	return columns, nil
+	return b.expanded(all, func(columns []syntax.Item) ([]syntax.Item, error) {
+		return it.Changed(columns, func(name *syntax.Node) (int, error) {
+			named, err := b.name(name)
+			return slices.IndexFunc(all, func(c Named) bool { return err == nil && Same(c.Expr, named) }), err
+		})
+	})
 }
 
-func (b binder) members(n *syntax.Node) ([]Named, error) {
-	owner, err := b.whole(n)
-	if err != nil {
+func (b binder) members(it syntax.Item) ([]Named, error) {
+	owner, err := b.whole(it.Value)
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if owner.Type.Kind != column.Struct {
-		return nil, n.Errorf("expected a struct, and this is %s", owner.describe())
+	case owner.Type.Kind != column.Struct:
+		return nil, it.Value.Errorf("expected a struct, and this is %s", owner.describe())
+	case it.Changes != nil:
+		return nil, it.Changes[0].Column.Errorf("a struct's members cannot be excluded, replaced or renamed")
 	}
 	return owner.Fields(), nil
 }
 
-// forColumns repeats an item for each column whose name its selector matches. Each result has that name, or the item's with
-// that in place of \0.
-func (b binder) forColumns(it syntax.Item, selector *syntax.Node, all []Named) (columns []Named, err error) {
-	var pattern string
-	if len(selector.Args) == 1 && selector.Args[0].Kind == syntax.StringNode {
-		pattern = selector.Args[0].Text
-	} else if !selector.Marks.Star {
-		return nil, selector.Errorf("columns takes * or a pattern in single quotes")
-	}
-	matcher, err := regexp.Compile(pattern)
-	if err != nil {
-		return nil, selector.Errorf("%v", err)
-	}
-	isSelector := func(n *syntax.Node) bool { return b.number(n) == b.number(selector) }
-	for _, c := range all {
-		if matcher.MatchString(c.Name) {
-			e, err := b.whole(it.Value.Replace(isSelector, &syntax.Node{Kind: syntax.NameNode, Text: c.Name, Span: selector.Span}))
-			if err != nil {
-				return nil, err
-			}
-			columns = append(columns, Named{strings.ReplaceAll(cmp.Or(it.Name, `\0`), `\0`, c.Name), e})
+// expanded binds the items that expand makes of some columns.
+func (b binder) expanded(all []Named, expand func([]syntax.Item) ([]syntax.Item, error)) ([]Named, error) {
+	items, own := make([]syntax.Item, len(all)), make(map[*syntax.Node]*Expr, len(all))
+	for i, c := range all {
+		items[i] = syntax.Item{Name: c.Name, Value: &syntax.Node{Kind: syntax.NameNode, Text: c.Name, Span: syntax.Whole(c.Name)}}
+		if b.aggregates == nil { // so that it is this column, though another has its name
+			own[items[i].Value] = c.Expr
 		}
 	}
-	if columns == nil {
-		return nil, selector.Errorf("no column's name matches this")
+	items, err := expand(items)
+	columns := make([]Named, len(items))
+	for i := 0; i < len(items) && err == nil; i++ {
+		if columns[i] = (Named{items[i].Name, own[items[i].Value]}); columns[i].Expr == nil {
+			columns[i].Expr, err = b.whole(items[i].Value)
+		}
+	}
+	if err != nil {
+		return nil, err
 	}
 	return columns, nil
 }

@@ -18,6 +18,7 @@ func nestedForms() []entry {
 	}
 	return []entry{
 		form("list_extract(x, i)", "`x[i]`: a list's element from 1, or back from -1; a map's value for a key; a struct's member. Null if there is none", subscript),
+		{function.Function{Usage: "list_value([x, …])", Doc: "`[a, b, c]`: a list of the values"}, allAreNested, infallible(listOf)},
 		form("len(x)", "The number of a list's elements, a map's entries or a text's characters", count),
 		form("list_contains(list, x)", "Whether an element equals `x`", contains),
 		form("array_to_string(list, separator)", "Joins the elements that are not null; null if all are", joinElements),
@@ -31,6 +32,33 @@ func nestedForms() []entry {
 // making returns the call of a kernel that cannot fail, and whose results have a column's form.
 func making(at syntax.Span, name string, k eval.Kernel, t column.Type, args ...*Expr) *Expr {
 	return load(operator{identity: identity{name: name}, total: true, kernel: strict(k)}.on(at, eval.NullClass, t, args...))
+}
+
+func listOf(at syntax.Span, elements []*Expr) *Expr {
+	var t column.Type
+	for _, e := range elements {
+		t = CommonType(t, e.Type)
+	}
+	for i, e := range elements {
+		elements[i] = stored(e.As(t))
+	}
+	gather := func(e *Expr, w *worker, inputs []eval.Func) eval.Func {
+		lists, vectors := column.NewAppender(e.Type), make([]*column.Vector, len(inputs))
+		return func(active column.Bitmap) (_ *column.Vector, err error) {
+			for i := 0; i < len(inputs) && err == nil; i++ {
+				vectors[i], err = inputs[i](active)
+			}
+			lists.Reset()
+			for row := 0; row < w.Batch.Len && err == nil; row++ {
+				for _, v := range vectors {
+					lists.Child(0).Row(v, row)
+				}
+				lists.Close()
+			}
+			return lists.Finish(), err
+		}
+	}
+	return load(operator{identity: identity{kind: packOp, name: "list_value"}, total: true, kernel: gather}.on(at, eval.NullClass, column.ListOf(t), elements...))
 }
 
 func member(at syntax.Span, owner *Expr, name string) (*Expr, error) {

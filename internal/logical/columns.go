@@ -98,7 +98,13 @@ func (s Set) Covers(e *expr.Expr) bool {
 }
 
 // IDs gives out the IDs of one query's columns, in ascending order.
-type IDs struct{ next int }
+type IDs struct{ next, joins int }
+
+// NextJoin returns the number of a new join.
+func (g *IDs) NextJoin() int {
+	g.joins++
+	return g.joins - 1
+}
 
 // New returns a column with an ID of its own.
 func (g *IDs) New(field column.Field) Column {

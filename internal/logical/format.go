@@ -21,6 +21,7 @@ type Annotation struct {
 // Format returns a plan as an indented tree. annotate may be nil.
 func Format(root Node, annotate func(Node) Annotation) string {
 	var text strings.Builder
+	shown := map[*Subplan]bool{}
 	var write func(node Node, indent string)
 	write = func(node Node, indent string) {
 		var added Annotation
@@ -39,6 +40,10 @@ func Format(root Node, annotate func(Node) Annotation) string {
 		}
 		for _, input := range node.Inputs() {
 			write(*input, indent)
+		}
+		if s, ok := node.(*Shared); ok && !shown[s.Plan] {
+			shown[s.Plan] = true
+			write(s.Plan.Root, indent)
 		}
 	}
 	write(root, "")
@@ -123,7 +128,23 @@ func (p *Project) describe() (string, []string) {
 
 func (*Number) describe() (string, []string) { return "number the rows", nil }
 
-func (*Limit) describe() (string, []string) { return "head", nil }
+func (l *Limit) describe() (string, []string) {
+	if l.Offset > 0 {
+		return "head", []string{"after " + diag.Count(l.Offset, "row")}
+	}
+	return "head", nil
+}
+
+func (s *Shared) describe() (string, []string) { return "shared " + s.Name(), nil }
+
+func (r *Recursive) describe() (string, []string) { return "recursive " + r.Title, nil }
+
+func (w *Working) describe() (string, []string) {
+	if w.All {
+		return "every round of " + w.Name(), nil
+	}
+	return "the last round of " + w.Name(), nil
+}
 
 func (s *Sort) describe() (string, []string) {
 	if s.Restores {

@@ -33,7 +33,9 @@ type Join struct {
 	CacheRows *int64
 	// Unordered says that nothing above can tell the order of its rows.
 	Unordered bool
-	Summary   Summary
+	// Single says that no left row has more than one partner.
+	Single  bool
+	Summary Summary
 }
 
 // Summary is how a join is accounted for.
@@ -45,6 +47,8 @@ type Summary struct {
 	Exact bool
 	// Partial says that a rule has kept from the join some rows or pairs that a later filter would drop.
 	Partial bool
+	// Hidden says that the user wrote no join, but a subquery or the like, so that none is reported.
+	Hidden bool
 }
 
 // JoinKey pairs a column of each side.

@@ -4,7 +4,11 @@
 // unchanged. Expressions name columns by those, so a rule can move an expression without rewriting it.
 package logical
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tenon/tenon/internal/expr"
+)
 
 // Node is a relational operation. Its rows have an order, which a rewrite must keep unless nothing above it can tell.
 //
@@ -41,9 +45,45 @@ func Rewrite(node Node, rule func(Node) Node) Node {
 	return rule(node)
 }
 
-// Contains reports whether a plan has a node that meets a test.
-func Contains(node Node, test func(Node) bool) bool {
-	return test(node) || slices.ContainsFunc(node.Inputs(), func(input *Node) bool { return Contains(*input, test) })
+// Contains reports whether a plan, or a subplan of it, has a node that meets a test.
+func Contains(plan Node, test func(Node) bool) bool {
+	var has func(node Node) bool
+	has = func(node Node) bool {
+		return test(node) || slices.ContainsFunc(node.Inputs(), func(input *Node) bool { return has(*input) })
+	}
+	return has(plan) || slices.ContainsFunc(Subplans(plan), func(s *Subplan) bool { return has(s.Root) })
+}
+
+// Expressions returns where a node keeps its own.
+func Expressions(node Node) (places []**expr.Expr) {
+	add := func(list []*expr.Expr) {
+		for i := range list {
+			places = append(places, &list[i])
+		}
+	}
+	var measures []Measure
+	switch n := node.(type) {
+	case *Filter:
+		add(n.Conditions)
+	case *Project:
+		add(n.Values)
+	case *Join:
+		if add(n.Conditions); n.AsOf != nil {
+			add(n.AsOf.Coordinates[:])
+		}
+	case *Aggregate:
+		measures = n.Measures
+	case *Window:
+		measures = n.Measures
+		for i := range n.Order {
+			places = append(places, &n.Order[i].Value)
+		}
+	default:
+	}
+	for _, m := range measures {
+		add(m.Call.Args)
+	}
+	return places
 }
 
 // Blocks reports whether a node reads all its input before it gives a row.

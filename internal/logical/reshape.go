@@ -99,6 +99,8 @@ type Unnest struct {
 	Separator string
 	// Outer keeps a row that has no elements.
 	Outer bool
+	// Quiet leaves one out with no note.
+	Quiet bool
 	// Element and Position are IDs in Output, whose other columns are the input's.
 	Element, Position int
 	Output            Columns

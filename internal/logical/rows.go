@@ -40,7 +40,7 @@ type Filter struct {
 	Lenient bool
 }
 
-// Project is a column for each of some expressions. One that merely names a column keeps its ID, the first time.
+// Project is a column for each of some expressions. One that merely names a column of its input keeps its ID, the first time.
 type Project struct {
 	Unary
 	Output Columns
@@ -51,14 +51,14 @@ type Project struct {
 
 // NewProject returns the projection of some expressions.
 func NewProject(ids *IDs, input Node, columns []expr.Named) *Project {
-	p, passed := &Project{Unary: Over(input), Implicit: true}, Set{}
+	p, unpassed := &Project{Unary: Over(input), Implicit: true}, SetOf(input.Columns().IDs()...)
 	for _, c := range columns {
 		id, passes := c.Column()
 		out := Column{id, column.Field{Name: c.Name, Type: c.Type}}
-		if !passes || passed[id] {
+		if !passes || !unpassed[id] {
 			out = ids.New(out.Field)
 		}
-		p.Output, p.Values, passed[out.ID] = append(p.Output, out), append(p.Values, c.Expr), true
+		p.Output, p.Values, unpassed[out.ID] = append(p.Output, out), append(p.Values, c.Expr), false
 	}
 	return p
 }
@@ -86,10 +86,10 @@ type Number struct {
 // Columns implements Node.
 func (n *Number) Columns() Columns { return append(slices.Clip(n.Input.Columns()), n.Ordinal) }
 
-// Limit is the first rows.
+// Limit is the first rows after an offset. Their sum fits.
 type Limit struct {
 	Unary
-	Rows int64
+	Rows, Offset int64
 }
 
 // SortKey is a column to order rows by.

@@ -4,7 +4,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/logical"
@@ -58,7 +57,7 @@ type keyClass struct {
 // isFree reports whether a join is an inner one whose keys and conditions could be tried in any order, on any rows.
 func isFree(j *logical.Join) bool {
 	o := j.Options
-	return j.Kind == spec.Inner && j.Leading == left && !j.IsWall() && j.AsOf == nil && !j.Lookup && j.CacheRows == nil &&
+	return j.Kind == spec.Inner && j.Leading == left && !j.IsWall() && !j.Summary.Hidden && j.AsOf == nil && !j.Lookup && j.CacheRows == nil &&
 		o.Algorithm == "" && !o.LoosensText() && !o.NullsEqual && !o.EmptyIsValue &&
 		!slices.ContainsFunc(j.Keys, logical.JoinKey.CanFail) && !slices.ContainsFunc(j.Conditions, func(e *expr.Expr) bool { return e.CanFail() && !guardsInput(j, e) }) &&
 		!slices.ContainsFunc(j.Output, func(c logical.JoinColumn) bool { return !slices.Contains(c.From[:], c.ID) })
@@ -109,7 +108,7 @@ func newJoinGraph(root *logical.Join) *joinGraph {
 			}
 		}
 		for _, e := range conditions {
-			if k, ok := asKey(e, j); ok {
+			if k, ok := logical.KeyOf(e, logical.SetOf(j.Sides[left].Columns().IDs()...).Has); ok && k.Identical() {
 				g.keys = append(g.keys, k)
 			} else {
 				g.conditions = append(g.conditions, tie{Expr: e})
@@ -129,26 +128,11 @@ func isKey(e *expr.Expr, isLeft func(id int) bool) bool {
 	return ok
 }
 
-// asKey returns an equality of a column of each side as a key, so that others can follow from it. Empty text is equal but no key.
-func asKey(e *expr.Expr, j *logical.Join) (k logical.JoinKey, ok bool) {
-	c, ok := e.Across(logical.SetOf(j.Sides[left].Columns().IDs()...).Has)
-	for side := 0; ok && side < len(c.Sides); side++ {
-		k.Columns[side].ID, ok = c.Sides[side].Column()
-		k.Columns[side].Field = column.Field{Name: c.Sides[side].String(), Type: c.Sides[side].Type}
-	}
-	if t := k.Columns[left].Type; !ok || c.Outcomes != expr.Equal || t.Kind.HasViews() || t.Kind == column.Null {
-		return k, false
-	}
-	var err error
-	k.Rules, err = key.Bind(k.Columns[left].Type, k.Columns[left].Type, key.Options{})
-	return k, err == nil && k.Identical()
-}
-
 func (g *joinGraph) addKey(k logical.JoinKey) {
 	class := &keyClass{columns: k.Columns[:], rules: k.Rules[:], set: g.inputOf[k.Columns[left].ID] | g.inputOf[k.Columns[right].ID], open: k.Identical()}
 	g.classes = append(slices.DeleteFunc(g.classes, func(other *keyClass) bool {
 		ids := other.columns.IDs()
-		if !class.open || !other.open || !slices.Contains(ids, k.Columns[left].ID) && !slices.Contains(ids, k.Columns[right].ID) {
+		if !class.open || !other.open || class.rules[0].EmptyIsValue != other.rules[0].EmptyIsValue || !slices.Contains(ids, k.Columns[left].ID) && !slices.Contains(ids, k.Columns[right].ID) {
 			return false
 		}
 		for i, c := range other.columns {

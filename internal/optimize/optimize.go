@@ -33,14 +33,15 @@ type Optimizer struct {
 // Optimize returns the new plan, for which it uses up the old. Unless the goal is Count, it has the same columns.
 func (o *Optimizer) Optimize(plan logical.Node) logical.Node {
 	for _, rule := range []func(logical.Node) logical.Node{
-		simplifyExpressions,
-		pushFilters,
-		useTopN,
+		inlineShared,
+		everywhere(simplifyExpressions),
+		everywhere(pushFilters),
+		everywhere(useTopN),
 		o.relaxOrder,
-		o.orderJoins,
-		o.sortGroups,
+		everywhere(o.orderJoins),
+		everywhere(o.sortGroups),
 		o.pruneColumns,
-		useTopRanks,
+		everywhere(useTopRanks),
 	} {
 		plan = rule(plan)
 	}

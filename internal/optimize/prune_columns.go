@@ -10,10 +10,14 @@ import (
 
 // pruneColumns leaves out every column that nothing reads, and the work that makes it.
 func (o *Optimizer) pruneColumns(plan logical.Node) logical.Node {
-	if o.Goal == Count {
-		return o.prune(plan, logical.Set{})
+	wanted := logical.SetOf(onlyIf(o.Goal != Count, plan.Columns().IDs())...)
+	plan = o.prune(plan, wanted)
+	for _, s := range logical.Subplans(plan) {
+		columns := s.Root.Columns()
+		kept := columns.Select(keptPositions(columns, wanted)).References()
+		s.Root = logical.NewProject(o.IDs, o.prune(s.Root, wanted), kept)
 	}
-	return o.prune(plan, logical.SetOf(plan.Columns().IDs()...))
+	return plan
 }
 
 // prune returns a node that has at least the wanted ones of node's columns, in their order. It adds what the inputs must give to
@@ -24,6 +28,12 @@ func (o *Optimizer) prune(node logical.Node, wanted logical.Set) logical.Node {
 	case *logical.Scan:
 		kept := keptPositions(n.Output, wanted)
 		n.Output, n.Positions = n.Output.Select(kept), pick(n.Positions, kept)
+	case *logical.Shared:
+		kept := keptPositions(n.Output, wanted)
+		n.Output, n.From = n.Output.Select(kept), pick(n.From, kept)
+		wanted.Add(n.From...)
+	case *logical.Recursive:
+		wanted.Add(slices.Concat(n.From[:]...).IDs()...)
 	case *logical.Filter:
 		wanted.AddRead(n.Conditions...)
 	case *logical.Project:
@@ -64,14 +74,14 @@ func (o *Optimizer) prune(node logical.Node, wanted logical.Set) logical.Node {
 		}
 		addArguments(wanted.Add(n.By.IDs()...), n.Measures)
 	case *logical.Unnest:
-		n.Output = slices.DeleteFunc(n.Output, unwanted)
+		n.Output = slices.DeleteFunc(slices.Clone(n.Output), unwanted)
 		wanted.Add(n.List.ID)
 	case *logical.Unpivot:
 		n.Kept = slices.DeleteFunc(n.Kept, unwanted)
 		wanted.Add(n.Stacked.IDs()...)
 	case *logical.Program, *logical.Describe, *logical.Pivot, *logical.Transpose: // which know their input's columns by position
 		wanted.Add((*node.Inputs()[0]).Columns().IDs()...)
-	case *logical.Limit, *logical.Sample:
+	case *logical.Limit, *logical.Sample, *logical.Working:
 	}
 	for _, input := range node.Inputs() {
 		*input = o.prune(*input, wanted)

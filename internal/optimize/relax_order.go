@@ -10,8 +10,16 @@ import (
 // relaxOrder finds the nodes whose order nothing above can tell. A sort among them is dropped, and a join or a group is marked,
 // so that it need not restore its order and may be turned round.
 func (o *Optimizer) relaxOrder(plan logical.Node) logical.Node {
-	return relax(plan, o.Goal == Rows || o.Goal == UnorderedRows && !endsInJoinOrGroup(plan))
+	r := relaxer{}
+	plan = r.relax(plan, o.Goal == Rows || o.Goal == UnorderedRows && !endsInJoinOrGroup(plan))
+	for _, s := range logical.Subplans(plan) {
+		s.Root = r.relax(s.Root, r[s])
+	}
+	return plan
 }
+
+// relaxer has the subplans whose order some reader requires.
+type relaxer map[*logical.Subplan]bool
 
 // endsInJoinOrGroup reports whether only filters and projections follow one. Only its order may be given up: that of an earlier
 // verb could decide which rows come out, as it does before a head. --unordered is not offered for a cross, a lookup or a dedup.
@@ -29,7 +37,7 @@ func endsInJoinOrGroup(node logical.Node) bool {
 }
 
 // relax is told whether the order of node's rows is required.
-func relax(node logical.Node, required bool) logical.Node {
+func (r relaxer) relax(node logical.Node, required bool) logical.Node {
 	ofInputs := true
 	switch n := node.(type) {
 	case *logical.Filter, *logical.Project, *logical.Unnest, *logical.Unpivot:
@@ -38,7 +46,7 @@ func relax(node logical.Node, required bool) logical.Node {
 		ofInputs = required || n.MergeBy != nil
 	case *logical.Sort:
 		if !required && n.Top == 0 {
-			return relax(n.Input, false)
+			return r.relax(n.Input, false)
 		}
 		ofInputs = !leavesNoTies(n)
 	case *logical.Aggregate:
@@ -49,13 +57,15 @@ func relax(node logical.Node, required bool) logical.Node {
 		for side := range n.Sides {
 			// Of right's rows that tie, an as-of join takes the last.
 			matters := n.Unmatched(side) != nil || n.AsOf != nil && side == right || n.Options.Sorted || n.Options.Algorithm == spec.MergeJoin
-			n.Sides[side] = relax(n.Sides[side], required || matters)
+			n.Sides[side] = r.relax(n.Sides[side], matters || required && (side == left || !n.Kind.LeftOnly() && !n.Single))
 		}
 		return node
-	case *logical.Scan, *logical.Number, *logical.Limit, *logical.Sample, *logical.Window, *logical.Program, *logical.Describe, *logical.Pivot, *logical.Transpose:
+	case *logical.Shared:
+		r[n.Plan] = r[n.Plan] || required
+	case *logical.Scan, *logical.Working, *logical.Recursive, *logical.Number, *logical.Limit, *logical.Sample, *logical.Window, *logical.Program, *logical.Describe, *logical.Pivot, *logical.Transpose:
 	}
 	for _, input := range node.Inputs() {
-		*input = relax(*input, ofInputs)
+		*input = r.relax(*input, ofInputs)
 	}
 	return node
 }

@@ -2,6 +2,7 @@ package optimize
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/tenon/tenon/internal/logical"
 	"github.com/tenon/tenon/internal/spec"
@@ -11,10 +12,10 @@ import (
 func useTopN(plan logical.Node) logical.Node {
 	return logical.Rewrite(plan, func(node logical.Node) logical.Node {
 		limit, ok := node.(*logical.Limit)
-		if !ok || limit.Rows == 0 || !keepFirst(limit.Input, limit.Rows) {
+		if !ok || limit.Rows == 0 || limit.Offset+limit.Rows == math.MaxInt64 || !keepFirst(limit.Input, limit.Offset+limit.Rows) {
 			return node
 		}
-		if _, isSort := belowProjections(limit.Input).(*logical.Sort); isSort {
+		if _, isSort := belowProjections(limit.Input).(*logical.Sort); isSort && limit.Offset == 0 {
 			return limit.Input
 		}
 		return node

@@ -66,7 +66,7 @@ func (p *Planner) join(ctx context.Context, s *Step, n *logical.Join, wanted flo
 	if len(n.Keys) > 0 {
 		first := n.Keys[0]
 		t := first.Columns[left].Type
-		op.RangesKey = first.Rules[left].Type == "" && !n.Options.LoosensText() && !n.Options.NullsEqual && t.Kind != column.Text && t.Equal(first.Columns[right].Type)
+		op.RangesKey = first.Rules[left].Type == "" && !n.Options.LoosensText() && !n.Options.NullsEqual && !first.Rules[left].NullIsValue && t.Kind != column.Text && t.Equal(first.Columns[right].Type)
 	}
 	candidates, err := j.choose(wanted)
 	if err == nil {

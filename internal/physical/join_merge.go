@@ -1,6 +1,8 @@
 package physical
 
 import (
+	"slices"
+
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/diag/opt"
@@ -18,7 +20,8 @@ func (j *joinPlanner) mergeOrder() (m *join.MergeOrder, reason diag.Text) {
 		return nil, diag.Textf("it needs keys from %v", opt.On)
 	case j.Cluster != nil && !options.Sorted && options.Algorithm != spec.MergeJoin:
 		return nil, "on a cluster it would be one task"
-	case options.LoosensText() || options.NullsEqual || options.EmptyIsValue:
+	case options.LoosensText() || options.NullsEqual || options.EmptyIsValue ||
+		slices.ContainsFunc(n.Keys, func(k logical.JoinKey) bool { return k.Rules[left].EmptyIsValue && !n.Lookup }):
 		return nil, diag.Textf("rows that %v, %v or %v match need not be side by side", opt.Trim, opt.AnyIgnore, opt.NullsEqual)
 	case n.AsOf != nil && n.Leading == right:
 		return nil, "a right as-of join must be sorted afterwards"

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/aggregate"
 	"github.com/tenon/tenon/internal/exec/reshape"
@@ -123,6 +124,9 @@ func (p *Planner) unnest(n *logical.Unnest, in input) exec.Operator {
 	u := &stream.Unnest{
 		Unary: in.unary(), Notes: p.Notes, List: in.positionOf(n.List.ID), Fields: n.Output.Schema(), From: in.positions(n.Output),
 		Exploder: kernel.Exploder{Separator: []byte(n.Separator), Outer: n.Outer, Limit: p.Env.Settings.BatchRows},
+	}
+	if n.Quiet {
+		u.Notes = new(diag.Notes)
 	}
 	for i, c := range n.Output {
 		switch c.ID {

@@ -11,6 +11,7 @@ import (
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/reshape"
 	"github.com/tenon/tenon/internal/exec/stream"
+	"github.com/tenon/tenon/internal/exec/subplan"
 	"github.com/tenon/tenon/internal/exec/write"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/logical"
@@ -33,18 +34,23 @@ type Planner struct {
 	Joins    []*Join
 	Programs []*stream.Program
 
-	estimates estimate.Estimator
-	steps     map[logical.Node]*Step
-	pace      format.Pace // of the latest plan
-	releases  []func()
+	estimates  estimate.Estimator
+	steps      map[logical.Node]*Step
+	subplans   map[*logical.Subplan]*subplan.Rows
+	recursions map[*logical.Recursive]*subplan.Recursive
+	pace       format.Pace // of the latest plan
+	releases   []func()
 }
 
 // Plan returns the step that gives a node's rows. No rule may change the node afterwards.
 func (p *Planner) Plan(ctx context.Context, node logical.Node) (*Step, error) {
 	if p.steps == nil {
-		p.steps = map[logical.Node]*Step{}
+		p.steps, p.subplans, p.recursions = map[logical.Node]*Step{}, map[*logical.Subplan]*subplan.Rows{}, map[*logical.Recursive]*subplan.Recursive{}
 	}
 	w := widthOf(node)
+	for _, shared := range logical.Subplans(node) {
+		w = w.plus(widthOf(shared.Root))
+	}
 	if err := p.Env.ChargeColumns(w.made, w.bytes); err != nil {
 		return nil, err
 	}
@@ -59,6 +65,7 @@ func (p *Planner) Release() {
 	for _, release := range p.releases {
 		release()
 	}
+	p.Forget()
 	p.releases = nil
 }
 
@@ -92,7 +99,13 @@ func (p *Planner) plan(ctx context.Context, node logical.Node, wanted float64) (
 	case *logical.Number:
 		s.passOrder(&stream.Number{Unary: in.unary()})
 	case *logical.Limit:
-		s.passOrder(&stream.Limit{Unary: in.unary(), Rows: n.Rows, Drain: logical.MustFinish(n)})
+		s.passOrder(&stream.Limit{Unary: in.unary(), Rows: n.Rows, Offset: n.Offset, Drain: logical.MustFinish(n)})
+	case *logical.Shared:
+		s.Operator, err = p.shared(ctx, n)
+	case *logical.Recursive:
+		s.Operator = p.recursive(s, n)
+	case *logical.Working:
+		s.Operator = p.recursion(n.Of).Working(n.All)
 	case *logical.Sort:
 		p.sort(s, n, in)
 	case *logical.Sample:
@@ -131,7 +144,7 @@ func (p *Planner) plan(ctx context.Context, node logical.Node, wanted float64) (
 // wantedOfInput returns how many of its inputs' first rows a node is likely to read, if so many of its own are wanted.
 func wantedOfInput(node logical.Node, wanted float64) float64 {
 	if limit, ok := node.(*logical.Limit); ok {
-		return min(wanted, float64(limit.Rows))
+		return min(wanted, float64(limit.Rows)) + float64(limit.Offset)
 	} else if logical.Blocks(node) {
 		return math.Inf(1)
 	}

@@ -33,8 +33,11 @@ func widthOf(node logical.Node) (w width) {
 		w.widest *= 3 // at least two inputs are under way, besides the result
 	}
 	for _, input := range node.Inputs() {
-		below := widthOf(*input)
-		w = width{max(w.widest, below.widest), max(w.made, below.made), w.bytes + below.bytes}
+		w = w.plus(widthOf(*input))
 	}
 	return w
+}
+
+func (w width) plus(other width) width {
+	return width{max(w.widest, other.widest), max(w.made, other.made), w.bytes + other.bytes}
 }

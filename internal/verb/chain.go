@@ -15,6 +15,8 @@ const StandardStream = "-"
 type Chain struct {
 	Stdin  io.Reader
 	Stdout io.Writer
+	// ReadFile returns all of a small file, from any place.
+	ReadFile func(path string) ([]byte, error)
 
 	// Rows is the result so far. Its query is nil before the first verb.
 	Rows Input
@@ -32,10 +34,10 @@ func (c *Chain) Scan(path string, options spec.Read) (*spec.Scan, error) {
 	options.Types = slices.Clone(options.Types)
 	scan := &spec.Scan{Path: path, Options: options}
 	if path == StandardStream {
-		if c.readsStdin {
-			return nil, diag.Errorf(diag.UsageError, "only one input can be standard input")
+		if err := c.takeStdin(); err != nil {
+			return nil, err
 		}
-		c.readsStdin, scan.Path, scan.Reader = true, "standard input", c.Stdin
+		scan.Path, scan.Reader = "standard input", c.Stdin
 	}
 	for _, earlier := range c.scans {
 		for i, theirs := range earlier.Options.Types {
@@ -48,6 +50,27 @@ func (c *Chain) Scan(path string, options spec.Read) (*spec.Scan, error) {
 	}
 	c.scans = append(c.scans, scan)
 	return scan, nil
+}
+
+// ReadsStdin reports whether an input is standard input.
+func (c *Chain) ReadsStdin() bool { return c.readsStdin }
+
+func (c *Chain) takeStdin() error {
+	if c.readsStdin {
+		return diag.Errorf(diag.UsageError, "only one input can be standard input")
+	}
+	c.readsStdin = true
+	return nil
+}
+
+func (c *Chain) readFile(path string) ([]byte, error) {
+	if path != StandardStream {
+		return c.ReadFile(path)
+	}
+	if err := c.takeStdin(); err != nil {
+		return nil, err
+	}
+	return io.ReadAll(c.Stdin)
 }
 
 // CheckOpen refuses to let anything follow a verb that gives no rows.
@@ -69,7 +92,7 @@ func (c *Chain) Add(call *Call, inputs []Input) error {
 	if c.Rows.Query != nil {
 		inputs = slices.Concat([]Input{c.Rows}, inputs)
 	}
-	if len(inputs) == 0 {
+	if len(inputs) == 0 && call.Argument == "" {
 		return diag.Errorf(diag.UsageError, "%s needs an input", call.Name()).Hintf("name a file, or - for standard input")
 	}
 	query, err := call.build(c, inputs)

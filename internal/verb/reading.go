@@ -7,6 +7,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/expr/syntax"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -107,4 +108,28 @@ func (f *Reading) CheckTypes() error {
 		given[t.Column] = t.Type
 	}
 	return err
+}
+
+// With returns what the flags say, with a statement's options for one file laid over them. Those have _ in place of -.
+func (f *Reading) With(options []syntax.Option) (read spec.Read, err error) {
+	own := NewReading()
+	for _, setting := range Given(f.Flags) {
+		if err := setting.Apply(own.Flags); err != nil {
+			return read, err
+		}
+	}
+	for _, option := range options {
+		name := strings.ReplaceAll(strings.ToLower(option.Name.Text), "_", "-")
+		switch flag := own.Flags.Lookup(name); {
+		case flag == nil:
+			var names []string
+			own.Flags.VisitAll(func(flag *pflag.Flag) { names = append(names, strings.ReplaceAll(flag.Name, "-", "_")) })
+			return read, option.Name.Errorf("there is no option %s", option.Name.Text).Hintf("%s", diag.Closest(option.Name.Text, names))
+		case len(option.Values) > 1 && !Repeats(flag):
+			return read, option.Name.Errorf("%s takes one value", option.Name.Text)
+		case Setting{name, option.Values}.Apply(own.Flags) != nil:
+			return read, option.Name.Errorf("%s cannot be %s", option.Name.Text, diag.Quote(option.Values[0]))
+		}
+	}
+	return own.Options()
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -21,12 +22,15 @@ type Verb struct {
 	Synonyms []string
 	// Sided says that the first input and the others may each have reading flags of their own.
 	Sided bool
+	// Argument, if set, is the flag that a word of the command line is the value of. Such a verb names its own files, has the
+	// reading flags among its own, and needs no input.
+	Argument string
 
 	// define adds the verb's own flags, and returns what makes its query once they are set.
 	define func(flags *pflag.FlagSet) builder
 }
 
-// builder takes at least one input.
+// builder takes at least one input, unless its verb has an Argument.
 type builder func(c *Chain, inputs []Input) (spec.Query, error)
 
 // Family is verbs that help lists together.
@@ -38,7 +42,7 @@ type Family struct {
 // Families returns every verb, in the order in which help lists them.
 func Families() []Family {
 	return []Family{
-		{"Combine tables", []*Verb{joinVerb(), crossVerb(), mergeVerb()}},
+		{"Combine tables", []*Verb{joinVerb(), crossVerb(), mergeVerb(), sqlVerb()}},
 		{"Look and convert", []*Verb{headVerb(), schemaVerb(), countVerb(), convertVerb(), partitionVerb()}},
 		{"Choose and order", []*Verb{filterVerb(), selectVerb(), sortVerb(), dedupVerb(), sampleVerb()}},
 		{"Work by key", []*Verb{groupVerb(), windowVerb(), fillVerb()}},
@@ -107,4 +111,15 @@ func onto(verb spec.Query, input *spec.Query) builder {
 		*input = table
 		return verb, nil
 	})
+}
+
+// SetArgument takes the words of a command line that are no flags.
+func (c *Call) SetArgument(words []string) error {
+	if len(words) > 1 || len(words) == 1 && c.Flags.Changed(c.Argument) {
+		return diag.Errorf(diag.UsageError, "%s takes one %s, and was given several words", c.Name(), c.Argument).Hintf("put it in quotes")
+	}
+	if len(words) == 0 {
+		return nil
+	}
+	return c.Flags.Set(c.Argument, words[0])
 }

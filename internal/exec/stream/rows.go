@@ -165,10 +165,10 @@ func (n *Number) Run(ctx context.Context, want exec.Request, sink exec.Sink) err
 	})...), sink)
 }
 
-// Limit gives the first rows.
+// Limit gives the first rows after an offset.
 type Limit struct {
 	exec.Unary
-	Rows int64
+	Rows, Offset int64
 	// Drain says that an operator below must see all its rows.
 	Drain bool
 }
@@ -178,7 +178,7 @@ func (n *Limit) Run(ctx context.Context, want exec.Request, sink exec.Sink) erro
 	if n.Rows == 0 && !n.Drain {
 		return nil
 	}
-	limit := exec.NewLimit(n.Rows, n.Drain, sink)
+	limit := exec.NewLimit(n.Rows, n.Drain, sink).After(n.Offset)
 	if err := n.Input.Run(ctx, want.With(want.Columns), limit); !errors.Is(err, limit) {
 		return err
 	}

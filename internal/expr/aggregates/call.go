@@ -132,10 +132,11 @@ type Binder struct {
 
 // Bind binds a list such as "sum(x) as total, max(x) - min(x)".
 func (b Binder) Bind(source spec.Expression) ([]expr.Named, error) {
-	return expr.BindAggregates(source, b.Outside, expr.Aggregates{Columns: b.Columns, Scope: b.Inside, Bind: b.call})
+	return expr.BindAggregates(source, b.Outside, expr.Aggregates{Columns: b.Columns, Scope: b.Inside, Bind: b.Call})
 }
 
-func (b Binder) call(c expr.Call) (*expr.Expr, error) {
+// Call returns what stands for the value of one call.
+func (b Binder) Call(c expr.Call) (*expr.Expr, error) {
 	d, isDerived := derivations()[c.Name]
 	if f := functions()[c.Name]; !isDerived {
 		d = derivation{f.least, f.most, func(b Binder, c expr.Call) (*expr.Expr, error) { return b.callOf(c.Name, c) }}

@@ -39,6 +39,7 @@ var functions = sync.OnceValue(func() map[string]function {
 		"variance": deviation(false, 1), "std": deviation(true, 1), "var_pop": deviation(false, 0), "stddev_pop": deviation(true, 0), "m2": {1, 1, addsUp, squares},
 		"corr": ofPairs(aggregate.Correlation()), "covar_samp": ofPairs(aggregate.Covariance(1)), "covar_pop": ofPairs(aggregate.Covariance(0)),
 		"median": {1, 1, addsUp | sameUnit, quantile}, "quantile": {2, 3, addsUp | sameUnit, quantile},
+		"quantile_cont": {2, 2, addsUp | sameUnit, quantile}, "quantile_disc": {2, 2, addsUp | sameUnit, quantile},
 		"first": nth(1, 0), "last": nth(1, -1), "nth": nth(2, 0),
 		"list": collection(false, Collecting{}), "merge_lists": collection(false, Collecting{Nested: true}),
 		"set": collection(true, Collecting{}), "merge_sets": collection(true, Collecting{Nested: true}),
@@ -200,6 +201,9 @@ func nth(arguments int, usual int64) function {
 
 func quantile(c expr.Call) (Call, error) {
 	q := aggregate.Quantile{Share: 0.5, Interpolation: aggregate.Linear}
+	if c.Name == "quantile_disc" {
+		q.Interpolation = aggregate.Discrete
+	}
 	if len(c.Args) > 1 {
 		text, _ := c.Args[1].Constant()
 		var err error

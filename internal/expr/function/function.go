@@ -82,6 +82,9 @@ func (f *Function) Arity() (least, most int) {
 	if strings.HasSuffix(f.Usage, "…)") {
 		return most - 1, math.MaxInt
 	}
+	if strings.HasSuffix(f.Usage, "…])") {
+		return 0, math.MaxInt
+	}
 	return most - strings.Count(f.Usage, "["), most
 }
 

@@ -32,6 +32,7 @@ func numbers() []Function {
 		bitwise("&", Total, func(a, b int64) (int64, error) { return a & b, nil }),
 		bitwise("|", Total, func(a, b int64) (int64, error) { return a | b, nil }),
 		bitwise("^", Total, func(a, b int64) (int64, error) { return a ^ b, nil }),
+		{Usage: "xor(a, b)", Takes: of(Whole), Gives: Whole, Properties: Total, Doc: "The bits in which two integers differ", Each: func(r *eval.Row) error { return r.SetInt(r.Int(0) ^ r.Int(1)) }},
 		bitwise("<<", 0, shiftLeft), bitwise(">>", 0, shiftRight),
 	}
 }

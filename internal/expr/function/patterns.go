@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -17,14 +18,37 @@ func patterns() []Function {
 		{Usage: "ilike(x, pattern[, escape])", Takes: of(Text), Gives: Bool, Properties: TestsText, Prepare: like("i")},
 		{Usage: "regexp_matches(x, pattern)", Takes: of(Text), Gives: Bool, Properties: TestsText, Doc: "Whether an RE2 pattern is found anywhere",
 			Prepare: withPattern(strings.Clone, matches)},
+		{Usage: "regexp_full_match(x, pattern)", Takes: of(Text), Gives: Bool, Properties: TestsText, Doc: "`x similar to pattern`: whether it matches all of the text",
+			Prepare: withPattern(func(pattern string) string { return "^(?:" + pattern + ")$" }, matches)},
 		{Usage: "regexp_extract(x, pattern[, group])", Takes: of(Text, Text, Whole), Gives: Text, Doc: "The first match, or a group of it; null if nothing matches",
 			Prepare: withPattern(strings.Clone, extract)},
-		{Usage: "regexp_replace(x, pattern, with)", Takes: of(Text), Gives: Text, Doc: "Replaces every match. `\\1` is its first group",
-			Prepare: withPattern(strings.Clone, func(r *eval.Row, re *regexp.Regexp) error {
-				r.Scratch = appendTemplate(r.Scratch[:0], r.Text(2))
-				return r.SetText(re.ReplaceAll(r.Text(0), r.Scratch))
-			})},
+		{Usage: "regexp_replace(x, pattern, with[, flags])", Takes: of(Text), Gives: Text, Prepare: replaceMatches,
+			Doc: "Replaces every match, or only the first if there are flags and `g` is not among them. `i` ignores case, and `s` lets `.` match a line break. `\\1` is the first group"},
 	}
+}
+
+func replaceMatches(c *Call) error {
+	every, modes := true, ""
+	if len(c.Args) > 3 {
+		flags := c.Args[3].Constant
+		if flags == nil || len(bytes.Trim(flags, "gis")) > 0 {
+			return c.Args[3].Errorf("the flags must be some of g, i and s, the same for every row")
+		}
+		if every, modes = bytes.ContainsRune(flags, 'g'), strings.ReplaceAll(string(flags), "g", ""); modes != "" {
+			modes = "(?" + modes + ")"
+		}
+	}
+	return withPattern(func(pattern string) string { return modes + pattern }, func(r *eval.Row, re *regexp.Regexp) error {
+		text := r.Text(0)
+		if r.Scratch = appendTemplate(r.Scratch[:0], r.Text(2)); every {
+			return r.SetText(re.ReplaceAll(text, r.Scratch))
+		}
+		match := re.FindSubmatchIndex(text)
+		if match == nil {
+			return r.SetText(text)
+		}
+		return r.SetText(append(re.Expand(slices.Clone(text[:match[0]]), r.Scratch, text, match), text[match[1]:]...))
+	})(c)
 }
 
 // withPattern prepares a function whose second argument, once translated, is a regular expression.

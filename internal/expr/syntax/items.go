@@ -6,8 +6,9 @@ import "github.com/tenon/tenon/internal/spec"
 type Item struct {
 	Value   *Node
 	Name    string
-	Members bool // the Value is a struct, and each of its members a column
+	Members bool // the Value is a struct or a table, and each of its members a column
 	Changes []Change
+	Span
 }
 
 // Change gives a column another Value or another Name, or else excludes it.
@@ -22,14 +23,14 @@ func ParseItems(source spec.Expression) ([]Item, error) {
 }
 
 func (p *parser) items() (items []Item) {
-	for more := true; more; more = p.accept(",") {
-		var it Item
+	for more := true; more; more = p.accept(",") && !p.atClause() {
+		it := Item{Span: p.peek().Span}
 		if p.accept("*") {
 			it.Changes = p.changes()
-		} else if it.Value = p.expression(0); p.accept("as") {
+		} else if it.Value = p.expression(0); p.accept("as") || p.atAlias() {
 			it.Name = p.identifier().text
-		} else {
-			it.Members = p.accept(".*")
+		} else if it.Members = p.accept(".*"); it.Members {
+			it.Changes = p.changes()
 		}
 		items = append(items, it)
 	}

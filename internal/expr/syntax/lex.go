@@ -15,6 +15,7 @@ const (
 	stringToken
 	numberToken
 	symbolToken
+	parameterToken // a name after a dollar sign
 )
 
 type token struct {
@@ -24,7 +25,7 @@ type token struct {
 }
 
 // symbols lists longer ones first.
-var symbols = strings.Fields("<= >= <> != == << >> || // :: !~ .* + - * / % & | ^ ~ < > = ( ) [ ] , . ?")
+var symbols = strings.Fields("->> -> => := <= >= <> != == << >> || // :: !~ .* + - * / % & | ^ ~ < > = ( ) [ ] , . ? ;")
 
 func isWordPart(c rune) bool {
 	return c == '_' || unicode.IsLetter(c) || unicode.IsDigit(c) || unicode.IsMark(c)
@@ -32,21 +33,40 @@ func isWordPart(c rune) bool {
 
 func isDigitAt(text string, i int) bool { return i < len(text) && text[i]-'0' <= 9 }
 
-func lex(source string) (tokens []token, err error) {
-	for at := 0; ; at = tokens[len(tokens)-1].end {
-		rest := strings.TrimLeftFunc(source[at:], unicode.IsSpace)
-		for strings.HasPrefix(rest, "--") { // a comment
-			_, rest, _ = strings.Cut(rest, "\n")
-			rest = strings.TrimLeftFunc(rest, unicode.IsSpace)
+// skipBlanks returns text from its first token on. A comment that is not closed counts as one.
+func skipBlanks(text string) string {
+	for {
+		text = strings.TrimLeftFunc(text, unicode.IsSpace)
+		if strings.HasPrefix(text, "--") {
+			_, text, _ = strings.Cut(text, "\n")
+			continue
 		}
-		at = len(source) - len(rest)
+		comment, ok := strings.CutPrefix(text, "/*")
+		if ok {
+			_, comment, ok = strings.Cut(comment, "*/")
+		}
+		if !ok {
+			return text
+		}
+		text = comment
+	}
+}
+
+// lex reads all the source of a span.
+func lex(span Span) (tokens []token, err error) {
+	for source := span.source; ; {
+		rest := skipBlanks(source[span.end:])
+		at := len(source) - len(rest)
 		kind, text, size := nextToken(rest)
-		t := token{kind, text, Span{source, at, at + size}}
+		span.start, span.end = at, at+size
+		t := token{kind, text, span}
 		switch {
 		case rest == "":
 			return append(tokens, t), nil
 		case kind == endToken && size == len(rest) && strings.ContainsAny(rest[:1], "'\"`"):
 			return nil, t.Errorf("the quote is not closed")
+		case strings.HasPrefix(rest, "/*"):
+			return nil, t.Errorf("the comment is not closed")
 		case kind == endToken:
 			return nil, t.Errorf("this means nothing here").Hintf("put a column's name in double quotes, and text in single quotes")
 		}
@@ -69,6 +89,10 @@ func nextToken(rest string) (kind tokenKind, text string, size int) {
 		return numberToken, rest[:size], size
 	case word != "":
 		return wordToken, word, len(word)
+	case first == '$':
+		if size = len(rest) - len(strings.TrimLeftFunc(rest[1:], isWordPart)); size > 1 {
+			return parameterToken, rest[1:size], size
+		}
 	}
 	for _, symbol := range symbols {
 		if strings.HasPrefix(rest, symbol) {

@@ -1,12 +1,8 @@
 package syntax
 
 import (
-	"slices"
-	"strconv"
+	"cmp"
 	"strings"
-
-	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/diag"
 )
 
 // Binding powers, from loosest to tightest.
@@ -28,6 +24,7 @@ var infixPowers = map[string]int{
 	"=": ComparePower, "==": ComparePower, "<>": ComparePower, "!=": ComparePower, "<": ComparePower, "<=": ComparePower,
 	">": ComparePower, ">=": ComparePower, "~": ComparePower, "!~": ComparePower, "not": ComparePower,
 	"between": ComparePower, "in": ComparePower, "like": ComparePower, "ilike": ComparePower, "regexp": ComparePower,
+	"similar": ComparePower, "isnull": IsPower, "notnull": IsPower, "->": BitPower, "->>": BitPower, "collate": SignPower,
 	"||": BitPower, "&": BitPower, "|": BitPower, "^": BitPower, "<<": BitPower, ">>": BitPower,
 	"+": AddPower, "-": AddPower, "*": MultiplyPower, "/": MultiplyPower, "//": MultiplyPower, "%": MultiplyPower,
 	"at": SignPower, "::": CastPower, "[": CastPower, ".": CastPower,
@@ -36,20 +33,17 @@ var infixPowers = map[string]int{
 // InfixPower returns the binding power of an infix operator, and 0 for anything else.
 func InfixPower(operator string) int { return infixPowers[operator] }
 
-var synonyms = map[string]string{"==": "=", "!=": "<>", "~": "regexp_matches", "regexp": "regexp_matches"}
-
-// maxDepth keeps the recursion of parsing, binding and evaluating far from the stack's limit.
-const maxDepth = 2000
+var synonyms = map[string]string{
+	"==": "=", "!=": "<>", "~": "regexp_matches", "regexp": "regexp_matches",
+	"similar": "regexp_full_match", "->": "json_extract", "->>": "json_extract_string",
+}
 
 func (p *parser) call(start Span, name string, args ...*Node) *Node {
 	return &Node{Kind: CallNode, Text: name, Args: args, Span: p.since(start)}
 }
 
 func (p *parser) expression(weakest int) *Node {
-	defer func(depth int) { p.depth = depth }(p.depth)
-	if p.depth++; p.depth > maxDepth {
-		p.expected("a shorter expression, since operators and brackets nest at most " + diag.Thousands(maxDepth) + " deep")
-	}
+	defer p.nest()()
 	start := p.peek().Span
 	left := p.prefix()
 	for ; infixPowers[p.peek().spelling()] > weakest; p.depth++ {
@@ -75,10 +69,23 @@ func (p *parser) infix(start Span, left *Node, operator string) *Node {
 		return p.call(start, "timezone", p.expression(SignPower), left)
 	case "is":
 		return p.is(start, left)
+	case "isnull":
+		return p.call(start, "is null", left)
+	case "notnull":
+		return p.call(start, "not", p.call(start, "is null", left))
+	case "collate":
+		p.fail(p.last.Errorf("collate is not supported").Hintf("use lower or strip_accents"))
+	case "similar":
+		p.expect("to")
+	case "=", "==", "<>", "!=", "<", "<=", ">", ">=":
+		return p.comparison(start, left, cmp.Or(synonyms[operator], operator))
 	case "!~":
 		return p.call(start, "not", p.infix(start, left, "~"))
 	case "not":
-		if !slices.Contains([]string{"between", "in", "like", "ilike", "regexp"}, p.peek().spelling()) {
+		if p.accept("null") {
+			return p.infix(start, left, "notnull")
+		}
+		if !p.at("between", "in", "like", "ilike", "regexp", "similar") {
 			p.expected("between, in, like or regexp")
 		}
 		return p.call(start, "not", p.infix(start, left, p.next().spelling()))
@@ -87,23 +94,20 @@ func (p *parser) infix(start Span, left *Node, operator string) *Node {
 		p.expect("and")
 		return p.call(start, "and", low, p.call(start, "<=", left, p.expression(ComparePower)))
 	case "in":
-		p.expect("(")
-		return p.call(start, "in", append([]*Node{left}, p.arguments()...)...)
+		return p.in(start, left)
 	}
+	p.refuseAmbiguous(p.last.Span, operator, 2)
 	args := []*Node{left, p.expression(infixPowers[operator])}
 	if strings.HasSuffix(operator, "like") && p.accept("escape") {
 		args = append(args, p.expression(ComparePower))
 	}
-	if synonym, ok := synonyms[operator]; ok {
-		operator = synonym
-	}
-	return p.call(start, operator, args...)
+	return p.call(start, cmp.Or(synonyms[operator], operator), args...)
 }
 
 func (p *parser) is(start Span, left *Node) (test *Node) {
 	negated := p.accept("not")
 	switch word := p.peek().spelling(); word {
-	case "null":
+	case "null", "unknown":
 		p.next()
 		test = p.call(start, "is null", left)
 	case "true", "false":
@@ -121,31 +125,24 @@ func (p *parser) is(start Span, left *Node) (test *Node) {
 
 // arguments reads what follows an opening bracket.
 func (p *parser) arguments() (args []*Node) {
-	for more := p.peek().spelling() != ")"; more; more = p.accept(",") {
-		args = append(args, p.expression(0))
+	if !p.at(")") {
+		args = p.expressions()
 	}
 	p.expect(")")
 	return args
 }
 
-func (p *parser) typeName() string {
-	start := p.peek()
-	if start.kind != wordToken {
-		p.expected("a type")
+// expressions reads one or more, with commas between them.
+func (p *parser) expressions() (list []*Node) {
+	for more := true; more; more = p.accept(",") {
+		list = append(list, p.expression(0))
 	}
-	if p.next(); p.accept("(") {
-		for p.peek().kind != endToken && p.peek().spelling() != ")" {
-			p.next()
-		}
-		p.expect(")")
-	}
-	return p.since(start.Span).String()
+	return list
 }
 
 func (p *parser) prefix() *Node {
 	t := p.peek()
-	if t.kind == endToken || t.kind == symbolToken && !strings.Contains("( - + ~ ?", t.text) ||
-		slices.Contains([]string{"and", "or", "when", "then", "else", "as"}, t.spelling()) {
+	if t.kind == endToken || t.kind == symbolToken && !p.at("(", "[", "-", "+", "~", "?") || p.at("and", "or", "when", "then", "else", "as") || p.atClause() {
 		p.expected("a value")
 		return p.call(t.Span, "null")
 	}
@@ -156,17 +153,30 @@ func (p *parser) prefix() *Node {
 		return &Node{Kind: NumberNode, Text: t.text, Span: t.Span}
 	case quotedToken:
 		return p.name(t)
+	case parameterToken:
+		return p.parameter(t)
 	}
 	switch t.text {
 	case "(":
-		inner := p.expression(0)
-		p.expect(")")
-		return inner
+		if p.atQuery() {
+			return p.subquery(t.Span, "")
+		}
+		inner := p.expressions()
+		if p.expect(")"); len(inner) > 1 {
+			return p.call(t.Span, row, inner...)
+		}
+		return inner[0]
+	case "[":
+		var elements []*Node
+		if !p.at("]") {
+			elements = p.expressions()
+		}
+		p.expect("]")
+		return p.call(t.Span, "list_value", elements...)
 	case "-", "+", "~":
 		return p.call(t.Span, "unary "+t.text, p.expression(SignPower))
 	case "?":
-		p.parameters++
-		return &Node{Kind: ParameterNode, Text: strconv.Itoa(p.parameters - 1), Span: t.Span}
+		return p.parameter(t)
 	}
 	return p.word(t)
 }
@@ -180,12 +190,10 @@ func (p *parser) word(t token) *Node {
 		return p.call(t.Span, word, p.expression(NotPower))
 	case word == "case":
 		return p.cases(t.Span)
-	case word == "interval" && (following.kind == stringToken || following.kind == numberToken):
-		text := p.next().text
-		if _, isUnit := column.PeriodOf(p.peek().spelling()); isUnit && p.peek().kind == wordToken {
-			text += " " + p.next().text
-		}
-		return p.call(t.Span, word, &Node{Kind: StringNode, Text: text, Span: following.Span})
+	case word == "interval" && (following.kind == stringToken || following.kind == numberToken || p.at("(")):
+		return p.interval(t.Span)
+	case following.kind == stringToken && word == "timestamptz":
+		return &Node{Kind: CastNode, Text: standardTypes[word], Args: []*Node{p.prefix()}, Span: p.since(t.Span)}
 	case following.kind == stringToken && (word == "date" || word == "time" || word == "timestamp"):
 		return p.call(t.Span, word+" literal", p.prefix())
 	case !p.accept("("):
@@ -197,11 +205,12 @@ func (p *parser) word(t token) *Node {
 		p.expect(")")
 		cast.Span = p.since(t.Span)
 		return cast
-	case word == "extract":
-		part := p.next()
-		p.expect("from")
-		return p.call(t.Span, "date_part", append([]*Node{{Kind: StringNode, Text: part.text, Span: part.Span}}, p.arguments()...)...)
+	case word == "exists" && p.statement != nil:
+		return p.subquery(t.Span, word)
 	default:
+		if call := p.keywordCall(t.Span, word); call != nil {
+			return call
+		}
 		return p.function(t.Span, word)
 	}
 }
@@ -211,8 +220,8 @@ func (p *parser) function(start Span, name string) *Node {
 	var marks Marks
 	if following := p.tokens[min(1, len(p.tokens)-1)]; following.spelling() == ")" {
 		marks.Star = p.accept("*")
-	} else if following.kind == wordToken || following.kind == quotedToken || following.spelling() == "(" {
-		marks.Distinct = p.accept("distinct")
+	} else if p.statement != nil || following.kind == wordToken || following.kind == quotedToken || following.spelling() == "(" {
+		marks.Distinct = (p.statement == nil || !p.accept("all")) && p.accept("distinct")
 	}
 	var args []*Node
 	for more := p.peek().spelling() != ")"; more; more = p.accept(",") {
@@ -226,14 +235,20 @@ func (p *parser) function(start Span, name string) *Node {
 		p.nullMarks(&marks)
 	}
 	p.expect(")")
-	if p.nullMarks(&marks); p.accept("filter") {
-		p.expect("(")
+	if p.refuseAmbiguous(start, name, len(args)-len(marks.Directions)); p.accept("within", "group", "(") {
+		name, args = p.withinGroup(start, name, args)
+	}
+	if p.nullMarks(&marks); p.accept("filter", "(") {
 		p.expect("where")
 		args, marks.Filtered = append(args, p.expression(0)), true
 		p.expect(")")
 	}
+	var over *Window
+	if p.statement != nil && p.accept("over") {
+		over = p.over()
+	}
 	call := p.call(start, name, args...)
-	call.Marks = marks
+	call.Marks, call.Over = marks, over
 	return call
 }
 
@@ -298,7 +313,7 @@ func (p *parser) cases(start Span) *Node {
 
 // parse reads all of source with rule, and checks that it has a question mark for each of its parameters.
 func parse[T any](source string, parameters int, rule func(*parser) T) (result T, err error) {
-	tokens, err := lex(source)
+	tokens, err := lex(Span{source: source})
 	if err != nil {
 		return result, err
 	}

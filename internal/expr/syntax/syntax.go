@@ -1,13 +1,7 @@
-// Package syntax parses SQL expressions into trees that know no columns, types or functions.
+// Package syntax parses SQL expressions and statements into trees that know no columns, types or functions.
 package syntax
 
-import (
-	"fmt"
-	"unicode/utf8"
-
-	"github.com/tenon/tenon/internal/diag"
-	"github.com/tenon/tenon/internal/spec"
-)
+import "github.com/tenon/tenon/internal/spec"
 
 // Kind says what a Node is.
 type Kind uint8
@@ -20,6 +14,10 @@ const (
 	ParameterNode             // Text is its number, from 0
 	CastNode                  // Text is the type, and Qualifier the word for the cast, if there was one
 	CallNode                  // Text is an operator, a function, or a keyword such as "null"
+	// SubqueryNode is the one value of a Query. Or else Text is "exists", or the sign by which Args compare with any of its rows.
+	SubqueryNode
+	// ColumnNode stands for a column that a * has given. Text is its name, and Qualifier tells it from all others.
+	ColumnNode
 )
 
 // Node is parsed, but not bound. Forms such as "between" and "not like" are already spelt out in simpler ones,
@@ -28,8 +26,10 @@ type Node struct {
 	Kind            Kind
 	Text, Qualifier string
 	Args            []*Node
-	Marks           Marks // of a call
-	Owner           *Node // of a name: all before its last dot
+	Marks           Marks   // of a call
+	Owner           *Node   // of a name: all before its last dot
+	Over            *Window // of a call
+	Query           Query
 	Span
 }
 
@@ -47,16 +47,53 @@ const (
 	NullsFirst
 )
 
-// Find returns a call of a function within the tree, which may be nil, or else nil.
-func (n *Node) Find(function string) (found *Node) {
-	if n != nil {
-		n.Replace(func(part *Node) bool {
-			if found == nil && part.Kind == CallNode && part.Text == function {
-				found = part
-			}
-			return false
-		}, nil)
+// row is the call that a list in brackets is.
+const row = "row"
+
+// Members returns those of a row such as (a, b). Anything else is its own one member.
+func (n *Node) Members() []*Node {
+	if n.Calls(row) {
+		return n.Args
 	}
+	return []*Node{n}
+}
+
+// Calls reports whether the node is a call of an operator or a function.
+func (n *Node) Calls(name string) bool { return n.Kind == CallNode && n.Text == name }
+
+// Conjuncts returns the parts that "and" joins in a tree, which may be nil.
+func (n *Node) Conjuncts() []*Node {
+	switch {
+	case n == nil:
+		return nil
+	case n.Calls("and"):
+		return append(n.Args[0].Conjuncts(), n.Args[1].Conjuncts()...)
+	}
+	return []*Node{n}
+}
+
+// Find returns the outermost nodes of a tree, which may be nil, that meet a test. It looks into windows, and not into queries.
+func (n *Node) Find(test func(*Node) bool) (found []*Node) {
+	seen := map[*Node]bool{nil: true}
+	var visit func(...*Node)
+	visit = func(nodes ...*Node) {
+		for _, n := range nodes {
+			if seen[n] {
+				continue
+			}
+			if seen[n] = true; test(n) {
+				found = append(found, n)
+				continue
+			}
+			if visit(n.Args...); n.Over != nil {
+				visit(n.Over.Partition...)
+				for _, k := range n.Over.Order {
+					visit(k.Value)
+				}
+			}
+		}
+	}
+	visit(n)
 	return found
 }
 
@@ -85,27 +122,4 @@ func (n *Node) Replace(test func(*Node) bool, with *Node) *Node {
 // Parse reads one expression.
 func Parse(source spec.Expression) (*Node, error) {
 	return parse(source.Text, len(source.Parameters), func(p *parser) *Node { return p.expression(0) })
-}
-
-// Span is a part of an expression's text.
-type Span struct {
-	source     string
-	start, end int
-}
-
-// Whole returns the span of all of a text.
-func Whole(text string) Span { return Span{text, 0, len(text)} }
-
-func (s Span) String() string { return s.source[s.start:s.end] }
-
-// Excerpt is the span as messages show it.
-func (s Span) Excerpt() string { return diag.Excerpt(s.String(), 0) }
-
-// Errorf returns an error that points at the span.
-func (s Span) Errorf(format string, args ...any) *diag.Error {
-	place := "at its end"
-	if s.start < len(s.source) {
-		place = fmt.Sprintf("at character %d (%s)", 1+utf8.RuneCountInString(s.source[:s.start]), s.Excerpt())
-	}
-	return diag.Errorf(diag.UsageError, "in `%s`, %s: %s", diag.Excerpt(s.source, s.start), place, diag.Textf(format, args...))
 }

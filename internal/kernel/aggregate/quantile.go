@@ -19,7 +19,8 @@ const (
 	Lower    Interpolation = "lower"
 	Higher   Interpolation = "higher"
 	Midpoint Interpolation = "midpoint"
-	Nearest  Interpolation = "nearest" // of two as near, the one at an even position
+	Nearest  Interpolation = "nearest"  // of two as near, the one at an even position
+	Discrete Interpolation = "discrete" // the first value that the share is at or below
 )
 
 // Quantile is the value that a share of the values are below.
@@ -38,6 +39,8 @@ func (q Quantile) Of(n int64, at func(int64) (float64, error)) (float64, error) 
 		position = math.Ceil(position)
 	case Nearest:
 		position = math.RoundToEven(position)
+	case Discrete:
+		position = max(math.Ceil(q.Share*float64(n)*(1-1e-15)), 1) - 1 // 0.07 × 100 is a little over 7
 	case Midpoint:
 		position = (math.Floor(position) + math.Ceil(position)) / 2
 	}

@@ -61,6 +61,10 @@ func (e *Estimator) column(node logical.Node, id int) (s Column) {
 			}
 		}
 		return s
+	case *logical.Shared:
+		return e.Column(n.Plan.Root, n.From[slices.Index(n.Output.IDs(), id)])
+	case *logical.Working:
+		return s
 	case *logical.Union:
 		return e.unionColumn(n, id)
 	case *logical.Join:

@@ -27,6 +27,7 @@ const ColumnBytes = 16
 const (
 	usualShare    = 0.25 // of rows that a condition keeps, or of a column's cells that are distinct
 	usualElements = 4    // of a list
+	usualRounds   = 10   // of a recursion
 )
 
 // Estimator remembers its answers, so a node must not change once it has been asked about. The zero value is ready.
@@ -67,7 +68,13 @@ func (e *Estimator) of(node logical.Node) Estimate {
 	case *logical.Program:
 		in.Exact = false
 	case *logical.Limit:
-		in.Rows = min(in.Rows, float64(n.Rows))
+		in.Rows = min(max(in.Rows-float64(n.Offset), 0), float64(n.Rows))
+	case *logical.Shared:
+		return made(e.Of(n.Plan.Root).Rows, e.Of(n.Plan.Root).Exact)
+	case *logical.Working:
+		return made(max(e.Of(n.Of.Base).Rows, 1), false)
+	case *logical.Recursive:
+		return made(e.Of(n.Base).Rows+usualRounds*e.Of(n.Step).Rows, false)
 	case *logical.Sort:
 		if n.Top > 0 {
 			in.Rows = min(in.Rows, float64(n.Top))
@@ -112,7 +119,7 @@ func (e *Estimator) join(j *logical.Join) Estimate {
 	pairs = atLeastOne(pairs, l.Rows*r.Rows)
 	// A side's rows match as if the pairs fell on as many of them as they could.
 	matched, rows := [2]float64{min(l.Rows, pairs), min(r.Rows, pairs)}, pairs
-	if j.AsOf != nil || j.Kind == spec.Semi {
+	if j.AsOf != nil || j.Kind == spec.Semi || j.Single {
 		rows = matched[logical.Left]
 	} else if j.Kind == spec.Anti {
 		rows = l.Rows * usualShare * matched[logical.Left] / max(l.Rows, 1) // since even a lookup misses some

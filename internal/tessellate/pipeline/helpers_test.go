@@ -33,7 +33,8 @@ func runWith(s spec.Settings, file, stdin string) string {
 	var report spec.Report
 	if err == nil {
 		chain := &verb.Chain{Stdin: strings.NewReader(stdin), Stdout: &out}
-		job, err = f.Job(pipeline.Surroundings{Chain: chain, Running: verb.NewRunning(), ReadFile: os.ReadFile})
+		chain.ReadFile = os.ReadFile
+		job, err = f.Job(pipeline.Surroundings{Chain: chain, Running: verb.NewRunning()})
 	}
 	if err == nil {
 		report, err = engine.New(s, storage.OS{}).Run(context.Background(), job)

@@ -15,9 +15,8 @@ import (
 
 // Surroundings are what a file needs to become a job.
 type Surroundings struct {
-	Chain    *verb.Chain // with no verb yet
-	Running  *verb.Running
-	ReadFile func(path string) ([]byte, error) // for manifests
+	Chain   *verb.Chain // with no verb yet
+	Running *verb.Running
 }
 
 type builder struct {
@@ -104,7 +103,7 @@ func (b *builder) start(steps []step) (err error) {
 			return s.errorf(`with no "source", every join must name the same main rows, and an earlier one names %q`, b.main.key)
 		}
 	}
-	if b.main == nil && len(steps) > 0 && steps[0].verb.get(withKey) != nil {
+	if b.main == nil && len(steps) > 0 && (steps[0].verb.get(withKey) != nil || steps[0].verb != nil && verbNamed(steps[0].verb.key).Argument != "") {
 		return nil
 	}
 	if b.main == nil {
@@ -159,9 +158,13 @@ func (b *builder) addLookup(s step) (err error) {
 	return err
 }
 
-func (b *builder) addVerb(n *node) error {
+func verbNamed(name string) *verb.Verb {
 	verbs := verb.All()
-	call := verbs[slices.IndexFunc(verbs, func(v *verb.Verb) bool { return v.Name() == n.key })].Call()
+	return verbs[slices.IndexFunc(verbs, func(v *verb.Verb) bool { return v.Name() == name })]
+}
+
+func (b *builder) addVerb(n *node) error {
+	call := verbNamed(n.key).Call()
 	if err := setFlags(call.Flags, n); err != nil {
 		return err
 	}

@@ -102,7 +102,7 @@ func (b *builder) readManifest(source, n *node) (paths []string, _ error) {
 		Lot   string   `json:"lotId"`
 		URIs  []string `json:"uris"`
 	}
-	content, err := b.ReadFile(path)
+	content, err := b.Chain.ReadFile(path)
 	if err == nil && (json.Unmarshal(content, &manifest) != nil || manifest.URIs == nil && manifest.State != "empty") {
 		err = diag.Errorf(diag.DataError, `this is no manifest, which is a JSON object with a list of "uris"`).In(path)
 	}
