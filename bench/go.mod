@@ -3,6 +3,7 @@ module github.com/tenon/tenon/bench
 go 1.26.0
 
 require (
+	github.com/pingcap/go-tpc v1.0.7
 	github.com/tenon/tenon v0.0.0
 	golang.org/x/exp v0.0.0-20260112195511-716be5621a96
 )

@@ -14,7 +14,12 @@ import (
 	"strings"
 )
 
-func (c config) inputFolder() string { return filepath.Join(c.data, strconv.Itoa(c.rows)) }
+func (c config) inputFolder() string {
+	if c.tpch > 0 {
+		return filepath.Join(c.data, fmt.Sprint("tpch-", c.tpch))
+	}
+	return filepath.Join(c.data, strconv.Itoa(c.rows))
+}
 
 // ensureInput makes a missing input in a process of its own. A child's peak memory counts its parent's, so this one
 // must stay small.
@@ -27,7 +32,7 @@ func ensureInput(c config, name string) error {
 	if err != nil {
 		return err
 	}
-	_, err = output(exec.Command(self, "-make", name, "-data", c.data, "-rows", strconv.Itoa(c.rows)))
+	_, err = output(exec.Command(self, "-make", name, "-data", c.data, "-rows", strconv.Itoa(c.rows), "-tpch", strconv.Itoa(c.tpch)))
 	return err
 }
 
@@ -56,7 +61,9 @@ func makeInput(c config, name string) error {
 	if isSorted {
 		order = "order by " + order
 	}
-	if extension == "csv" {
+	if c.tpch > 0 {
+		err = makeTPCH(c, name, temporary)
+	} else if extension == "csv" {
 		err = writeTable(temporary, stem, c.rows)
 	} else if script, ok := pythonWriters[extension]; ok {
 		if err = ensureInput(c, stem+".parquet"); err == nil {

@@ -17,7 +17,8 @@ import (
 
 type config struct {
 	rows, runs      int
-	causes          int
+	causes, tpch    int
+	queries, limit  string
 	serial          bool
 	data, out       string
 	tenon, makeOnly string
@@ -48,6 +49,9 @@ func main() {
 		}
 		return nil
 	})
+	flag.IntVar(&c.tpch, "tpch", 0, "run the queries of TPC-H at this scale factor, in place of the usual workloads")
+	flag.StringVar(&c.queries, "queries", filepath.Join(os.Getenv("TENON_SUITES"), "tpch"), "with -tpch, the folder of q01.sql to q22.sql")
+	flag.StringVar(&c.limit, "memory-limit", "", "give Tenon this memory limit")
 	flag.StringVar(&c.makeOnly, "make", "", "make one input file and exit")
 	flag.Parse()
 	if err := run(c, flag.Args()); err != nil {
@@ -106,6 +110,9 @@ func run(c config, names []string) (err error) {
 			ratios = append(ratios, ratioOf(w, results))
 		}
 	}
+	if c.tpch > 0 && ratios != nil {
+		showMean(ratios)
+	}
 	if c.chart != "" {
 		err = errors.Join(err, drawChart(c.chart, ratios))
 	}
@@ -114,7 +121,13 @@ func run(c config, names []string) (err error) {
 
 // choose returns the named workloads, or all that the flags apply to, as the flags vary them.
 func choose(c config, names []string) (varied []workload, err error) {
-	chosen := slices.DeleteFunc(workloads(), func(w workload) bool {
+	all := workloads()
+	if c.tpch > 0 {
+		if all, err = tpchWorkloads(c.queries); err != nil {
+			return nil, err
+		}
+	}
+	chosen := slices.DeleteFunc(all, func(w workload) bool {
 		return c.spark != "" && w.sparkSQL == "" || (c.gpu || c.threads != nil) && !w.variable() ||
 			c.serial && (w.threads > 0 || w.inMemoryKey != "" || w.checks)
 	})
@@ -126,6 +139,9 @@ func choose(c config, names []string) (varied []workload, err error) {
 	for _, w := range chosen {
 		if len(names) > 0 && !slices.Contains(names, w.name) {
 			continue
+		}
+		if c.limit != "" {
+			w = w.with(w.name, "--memory-limit", c.limit)
 		}
 		if c.threads == nil {
 			varied = append(varied, w)

@@ -75,7 +75,11 @@ func duckdbCommand(w workload, out string) []string {
 	}
 	var tables []string
 	for i, input := range w.inputs {
-		tables = append(tables, fmt.Sprintf("%c as (from %s)", 'a'+i, duckdbTable(input, w.typed)))
+		if stem, _, _ := strings.Cut(input, "."); w.named { // as a view is, so that each use scans the file
+			tables = append(tables, fmt.Sprintf("%s as not materialized (from %s)", stem, duckdbTable(input, w.typed)))
+		} else {
+			tables = append(tables, fmt.Sprintf("%c as (from %s)", 'a'+i, duckdbTable(input, w.typed)))
+		}
 	}
 	settings := fmt.Sprintf("set preserve_insertion_order = %t;", w.ordered)
 	if w.threads > 0 {

@@ -28,6 +28,8 @@ type workload struct {
 	pyarrow string
 	// sparkSQL is a query like sql; empty if the workload is not timed on Spark.
 	sparkSQL string
+	// named has sql name each input by its file's stem.
+	named bool
 	// typed has the peers find the types of CSV columns, as Tenon must.
 	typed bool
 	// threads, if set, is how many the peers may use.
