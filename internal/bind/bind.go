@@ -64,7 +64,7 @@ func (b *Binder) verb(ctx context.Context, query spec.Query) (logical.Node, erro
 		inputs = append(inputs, b.relation(node))
 	}
 	b.ctx = ctx
-	return lowerings[at].lower(b, query, inputs)
+	return b.lower(lowerings[at], query, inputs)
 }
 
 func usagef(format string, args ...any) *diag.Error {

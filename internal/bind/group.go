@@ -71,23 +71,34 @@ func (b *Binder) measures(a *logical.Aggregate, input relation, source spec.Expr
 
 // numberRows puts a window under an aggregate, which numbers in an order the rows of each group that have the same values.
 func (b *Binder) numberRows(a *logical.Aggregate, by []*expr.Expr, order []expr.SortKey) (*expr.Expr, error) {
-	columns := a.Input.Columns().References()
-	first := len(columns)
-	for _, e := range by {
-		columns = append(columns, expr.Named{Name: e.String(), Expr: e})
-	}
+	_, number, err := b.numberUnder(&a.Unary, a.Keys, by, order)
+	return number, err
+}
+
+// numberUnder is numberRows for any node, whose sets of rows have some keys. It returns the window too.
+func (b *Binder) numberUnder(u *logical.Unary, keys logical.Columns, by []*expr.Expr, order []expr.SortKey) (*logical.Window, *expr.Expr, error) {
+	values := slices.Clone(by)
 	for _, k := range order {
-		columns = append(columns, expr.Named{Name: k.Value.String(), Expr: k.Value})
+		values = append(values, k.Value)
 	}
-	rows := b.project(a.Input, columns)
-	var keys []logical.SortKey
-	for i, c := range rows.Output[first+len(by):] {
+	rows, columns := b.columnsFor(u.Input, values)
+	w, number := logical.Numbered(&b.IDs, rows, keys)
+	for _, c := range columns[:len(by)] {
+		if !slices.Contains(w.By.IDs(), c.ID) {
+			w.By = append(slices.Clip(w.By), c)
+		}
+	}
+	u.Input, w.Order = w, byValue(sortKeysOf(columns[len(by):], order))
+	return w, number.Reference(), b.checkKeys(columns.IDs()...)
+}
+
+// sortKeysOf takes the column of each key's value.
+func sortKeysOf(columns logical.Columns, order []expr.SortKey) (keys []logical.SortKey) {
+	for i, c := range columns {
 		c.Type.Spelling.WantOrder()
 		keys = append(keys, logical.SortKey{Column: c, Order: key.Order{Descending: order[i].Descending, NullsFirst: order[i].NullsFirst}})
 	}
-	w := &logical.Window{Unary: logical.Over(rows), Verb: "window", By: slices.Concat(a.Keys, rows.Output[first:first+len(by)]), Order: byValue(keys)}
-	a.Input = w
-	return b.measurer(&w.Measures)(aggregates.RowNumber()), b.checkKeys(rows.Output[first:].IDs()...)
+	return keys
 }
 
 // aggregates returns a binder that adds its calls to measures. outside finds the names that are in no call.

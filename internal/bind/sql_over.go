@@ -8,9 +8,7 @@ import (
 
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/expr"
-	"github.com/tenon/tenon/internal/expr/aggregates"
 	"github.com/tenon/tenon/internal/expr/syntax"
-	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/logical"
 )
 
@@ -146,18 +144,14 @@ func (c *clause) addWindow(o *over) (err error) {
 	}
 	rows, keys := c.columnsFor(c.plan(c.rows), values)
 	w := &logical.Window{Unary: logical.Over(rows), Verb: "window", By: keys[:len(o.by)]}
-	order := make([]logical.SortKey, len(o.order))
-	for i, k := range o.order {
-		order[i] = logical.SortKey{Column: keys[len(o.by)+i], Order: key.Order{Descending: k.Descending, NullsFirst: k.NullsFirst}}
-		order[i].Type.Spelling.WantOrder()
-	}
+	order := sortKeysOf(keys[len(o.by):], o.order)
 	if w.Frame.Range = o.ranged; o.ranged && len(order) != 1 && slices.ContainsFunc(o.edges[:], func(edge string) bool { return !slices.Contains(usualEdges[:], edge) }) {
 		return o.Errorf("a distance in range needs one key in order by, and there are %d", len(order))
 	}
 	if err := setEdges(w, o.edges, order); err != nil {
 		return blame(o.Span, err)
 	}
-	binder := c.aggregates(aggregates.Frames, relation{}, nil, &w.Measures)
+	binder := c.frames(w, relation{})
 	for i := 0; i < len(o.calls) && err == nil; i++ {
 		*o.values[i], err = binder.Call(o.calls[i])
 	}

@@ -50,12 +50,26 @@ func (b *Binder) window(q *spec.Window, input relation) (logical.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	added, err := b.aggregates(aggregates.Frames, input, b.scope(input), &w.Measures).Bind(b.timed(q.Aggregates))
+	added, err := b.frames(w, input).Bind(b.timed(q.Aggregates))
 	if err != nil {
 		return nil, err
 	}
 	result := b.project(w, append(input.columns.References(), added...))
 	return result, checkNewNames(result, len(input.columns), "name the new one otherwise, with \"as\"")
+}
+
+// frames returns a binder that adds its calls to a window, whose frame and order are set.
+func (b *Binder) frames(w *logical.Window, input relation) aggregates.Binder {
+	binder := b.aggregates(aggregates.Frames, input, b.scope(input), &w.Measures)
+	binder.Cumulative = w.Frame.Edges[0].Unbounded
+	binder.RowNumber = func(by []*expr.Expr, order []expr.SortKey) (*expr.Expr, error) {
+		under, number, err := b.numberUnder(&w.Unary, w.By, by, order)
+		if order == nil {
+			under.Order = slices.Clone(w.Order)
+		}
+		return number, err
+	}
+	return binder
 }
 
 // fill takes, for each cell, the last or the first value of a frame that ends or begins with it.

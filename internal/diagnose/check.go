@@ -100,6 +100,10 @@ func (c *checker) bind(ctx context.Context) error {
 		return err
 	}
 	for side, query := range []spec.Query{c.asked.Join.Left, c.asked.Join.Right} {
+		c.run.Members = nil
+		for _, k := range c.asked.Join.Keys {
+			c.run.Members = append(c.run.Members, [2]string{k.Left, k.Right}[side])
+		}
 		step, err := c.run.Plan(ctx, query, optimize.Rows)
 		if err != nil {
 			return err

@@ -32,6 +32,8 @@ type Execution struct {
 
 	places       *storage.Places
 	stopWatching func()
+	// Members are the names, besides those in a query, by which its columns will be asked for. Plan makes a column of any that is a path.
+	Members []string
 }
 
 // NewExecution returns one that has done nothing. With accountable, every join counts all its rows, however few are wanted.
@@ -51,6 +53,9 @@ func NewExecution(env exec.Env, accountable bool) *Execution {
 // Aim says, before Plan, that a query's rows go only to an output or, if that is nil, are only counted.
 func (x *Execution) Aim(query spec.Query, to *spec.Output) {
 	if to != nil {
+		if x.Members = to.Options.PartitionBy; to.Parts != nil {
+			x.Members = slices.Concat(x.Members, to.Parts.By)
+		}
 		f, _ := output.FormatOf(to)
 		if f.PlainNames {
 			x.Binder.PlainNames = query
@@ -69,7 +74,7 @@ func (x *Execution) Plan(ctx context.Context, query spec.Query, goal optimize.Go
 	if err != nil {
 		return nil, err
 	}
-	return x.plan(ctx, node, goal)
+	return x.plan(ctx, x.Binder.WithMembers(node, x.Members...), goal)
 }
 
 func (x *Execution) plan(ctx context.Context, node logical.Node, goal optimize.Goal) (*physical.Step, error) {

@@ -4,7 +4,6 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/expr/eval"
 	"github.com/tenon/tenon/internal/expr/syntax"
-	"github.com/tenon/tenon/internal/kernel/gather"
 )
 
 // conversion identifies an operator that binding adds to give its one argument another form.
@@ -43,7 +42,7 @@ func bindCast(n *syntax.Node, arg *Expr) (*Expr, error) {
 	return e, nil
 }
 
-const toInt, toFloat = "to integer", "to float"
+const toInt, toFloat, parseText = "to integer", "to float", "parse"
 
 // casting is what tells casts to one type apart.
 type casting struct{ nullOnFailure, dropTime bool }
@@ -104,8 +103,7 @@ func as(e *Expr, c eval.Class) (*Expr, error) {
 		return nulls(e.Span, c, t), nil
 	case e.class == eval.TextClass && c != eval.NullClass:
 		spelling := spellingOf(e)
-		parse := onceForEachEntry(strict(eval.Parse(c, spelling)))
-		return fold(operator{identity: conversion("parse", spelling), kernel: parse}.on(e.Span, c, t, e).InCurrencyOf(e))
+		return fold(operator{identity: conversion(parseText, spelling), kernel: strict(eval.Parse(c, spelling))}.on(e.Span, c, t, e).InCurrencyOf(e))
 	case e.class == eval.ExactClass && c == eval.FloatClass:
 		return fold(e.converted(toFloat, c, t, eval.ToFloat()).InCurrencyOf(e))
 	}
@@ -133,38 +131,4 @@ func asInt(e *Expr) (_ *Expr, err error) {
 		return whole, nil
 	}
 	return fold(whole)
-}
-
-// onceForEachEntry makes a kernel of one argument work on a column's dictionary in place of its rows where that
-// saves time. A join that tries many pairs thus parses each cell once.
-func onceForEachEntry(parse kernel) kernel {
-	return func(e *Expr, w *worker, inputs []eval.Func) eval.Func {
-		byRow := parse(e, w, inputs)
-		id, isColumn := e.args[0].Column()
-		if !isColumn {
-			return byRow
-		}
-		index, onEntries := w.positionOf(id), newWorker([]int{id})
-		byEntry := parse(e, onEntries, []eval.Func{onEntries.start(e.args[0])})
-		var dict, entries *column.Vector
-		var rows int
-		var out column.Builder
-		return func(active column.Bitmap) (*column.Vector, error) {
-			v := w.Batch.Columns[index]
-			if v.Dict != dict {
-				dict, entries, rows = v.Dict, nil, 0
-			}
-			if dict != nil && rows < dict.Len && rows+v.Len >= dict.Len {
-				onEntries.begin(&column.Batch{Len: dict.Len, Columns: []*column.Vector{dict}})
-				// An entry that fails may be one that no active row uses, so the rows are left to find it.
-				if entries, _ = byEntry(nil); onEntries.HasLarge() {
-					entries = nil
-				}
-			}
-			if rows += v.Len; entries == nil {
-				return byRow(active)
-			}
-			return gather.Take(&out, entries, v.Codes(), v.Valid), nil
-		}
-	}
 }

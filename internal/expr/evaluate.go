@@ -2,6 +2,7 @@ package expr
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"slices"
 
@@ -58,9 +59,15 @@ func (v *Evaluator) Select(rows []uint32, batch *column.Batch) ([]uint32, error)
 	}
 	truth, rows = gather.Flatten(&v.flat, truth), column.Resize(rows, batch.Len)
 	n := 0
-	for i, value := range truth.Data[:batch.Len] {
-		rows[n] = uint32(i)
-		n += int(value)
+	for from := 0; from < batch.Len; from += 8 {
+		eight := truth.Data[from:min(from+8, batch.Len)]
+		if len(eight) == 8 && binary.LittleEndian.Uint64(eight) == 0 {
+			continue
+		}
+		for i, value := range eight {
+			rows[n] = uint32(from + i)
+			n += int(value)
+		}
 	}
 	if rows = rows[:n]; truth.Valid != nil {
 		rows = slices.DeleteFunc(rows, func(row uint32) bool { return truth.IsNull(int(row)) })
@@ -119,7 +126,12 @@ func (w *worker) startAll(list []*Expr) []eval.Func {
 }
 
 // start returns what evaluates one node, given what evaluates its arguments.
-func (e *Expr) start(w *worker, inputs ...eval.Func) eval.Func { return e.op.kernel(e, w, inputs) }
+func (e *Expr) start(w *worker, inputs ...eval.Func) eval.Func {
+	if e.suitsEntries() {
+		return w.byEntry(e, e.op.kernel(e, w, inputs))
+	}
+	return e.op.kernel(e, w, inputs)
+}
 
 // strict returns the kernel of an operation that gives null where an argument is null.
 func strict(k eval.Kernel) kernel {

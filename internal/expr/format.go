@@ -89,7 +89,9 @@ func (e *Expr) layout() (form string, power int, operands []operand) {
 	equality, isNotDistinct := e.NotDistinct()
 	switch k := e.op.kind; {
 	case k == columnOp:
-		form, power = strings.Join(strings.Fields(e.String()), " "), tightest
+		if form, power = strings.Join(strings.Fields(e.String()), " "), tightest; strings.HasSuffix(form, ")") && e.name != "" { // a subquery
+			form = e.name
+		}
 	case k == constantOp:
 		form, power = e.literal(), tightest
 	case k == memberOp:

@@ -94,7 +94,7 @@ func Where(node Node, conditions ...*expr.Expr) Node {
 func Extend(ids *IDs, node Node, values ...*expr.Expr) (*Project, Columns) {
 	columns := node.Columns().References()
 	for _, e := range values {
-		columns = append(columns, expr.Named{Name: e.String(), Expr: e})
+		columns = append(columns, expr.Named{Name: e.Format(), Expr: e})
 	}
 	p := NewProject(ids, node, columns)
 	return p, slices.Clone(p.Output[len(columns)-len(values):])

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/logical"
+	"github.com/tenon/tenon/internal/optimize/simplify"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -22,6 +23,9 @@ func pushIntoJoin(j *logical.Join, predicates []predicate) (staying []predicate)
 		var settled bool
 		for side := range j.Sides {
 			moved, settles := toSide(j, side, p.Expr)
+			if implied := impliedFor(j, side, p.Expr); moved == nil && implied != nil {
+				moved, _ = toSide(j, side, implied)
+			}
 			if moved == nil {
 				continue
 			}
@@ -89,6 +93,23 @@ func toSide(j *logical.Join, side int, e *expr.Expr) (moved *expr.Expr, settles 
 		return renamed(), false
 	}
 	return nil, false
+}
+
+// impliedFor returns what `(a1 and b1) or (a2 and b2)` says of a side that has only the a's, which is `a1 or a2`; or else nil.
+func impliedFor(j *logical.Join, side int, e *expr.Expr) *expr.Expr {
+	alternatives := e.Disjuncts()
+	if len(alternatives) == 1 {
+		return nil
+	}
+	own := logical.SetOf(j.Sides[side].Columns().IDs()...)
+	for i, alternative := range alternatives {
+		parts := slices.DeleteFunc(alternative.Conjuncts(), func(part *expr.Expr) bool { return !own.Covers(part) || part.CanFail() })
+		if len(parts) == 0 {
+			return nil
+		}
+		alternatives[i] = expr.All(parts)
+	}
+	return simplify.Value(expr.Any(alternatives))
 }
 
 // absorb makes a predicate a part of an inner join's own condition, where that may spare it trying every pair. One that can fail

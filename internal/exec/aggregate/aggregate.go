@@ -11,6 +11,7 @@ import (
 	"github.com/tenon/tenon/internal/exec/sort"
 	"github.com/tenon/tenon/internal/exec/stream"
 	"github.com/tenon/tenon/internal/expr/aggregates"
+	"github.com/tenon/tenon/internal/format"
 	kernel "github.com/tenon/tenon/internal/kernel/aggregate"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spill"
@@ -61,7 +62,7 @@ func (n *Aggregate) Run(ctx context.Context, want exec.Request, sink exec.Sink) 
 		sinks = append(sinks, exec.Pick(all, buffer))
 	}
 	number := &exec.Number{Next: n.Grouped(column.Positions(0, len(n.Keys)), sinks)}
-	if err := operands.Run(ctx, exec.Request{Columns: all}, number); err != nil {
+	if err := operands.Run(ctx, exec.Request{Columns: all, Filters: n.passing(want.Filters)}, number); err != nil {
 		return err
 	}
 	buffer.Seal()
@@ -80,6 +81,21 @@ func (n *Aggregate) Run(ctx context.Context, want exec.Request, sink exec.Sink) 
 		return emit(exec.WithoutLast(sink))
 	}
 	return sort.InOrder(ctx, n.Env, n.Fields.Select(want.Columns), number, exec.WithoutLast(sink), emit)
+}
+
+// passing returns the filters on keys, as the operands have those. A group that one rejects may then be short of some rows,
+// which does no harm, since the filter's sender drops it.
+func (n *Aggregate) passing(filters format.Filters) format.Filters {
+	if slices.ContainsFunc(n.Calls, func(c aggregates.Call) bool { return !c.StandsAlone() }) {
+		return nil
+	}
+	filters = slices.DeleteFunc(filters.Costly(), func(f format.Filter) bool { return f.Test != nil && f.Test.Condition })
+	return filters.Watched(func(int64) bool { return false }).Moved(func(c int) int {
+		if c >= len(n.Keys) || n.Fields[c].Type.Contains(column.Kind.IsFloat) {
+			return exec.Absent
+		}
+		return c
+	})
 }
 
 // Grouped returns the sink that keeps the rows that are in a group, given where their keys are.

@@ -3,6 +3,7 @@
 package aggregates
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
@@ -101,6 +102,21 @@ func (c Call) FollowsOrder() bool {
 	return false
 }
 
+// StandsAlone reports whether a group's value depends on no other group's rows, and is no error whichever of its own rows are left out.
+func (c Call) StandsAlone() bool {
+	const roomyDigits = 19 // of a decimal, no sum of which can have over 38
+	isSmall := func(e *expr.Expr) bool { return e.Type.Kind == column.Decimal && e.Type.Precision <= roomyDigits }
+	switch {
+	case slices.ContainsFunc(c.Args, (*expr.Expr).CanFail) || c.OrdersText():
+		return false
+	case c.Kind == Fold && c.Fold.Fold == aggregate.DecimalFold:
+		return isSmall(c.Args[0])
+	case c.Kind == Fold:
+		return c.Fold.Fold == aggregate.FloatSumFold || c.Fold.Fold == aggregate.IntSumFold && (c.Type.Kind.IsFloat() || c.Args[0].Type.Kind.Width() < 8)
+	}
+	return c.Kind == Count || c.Kind == Pick || c.Kind == Nth || c.Kind == Quantile
+}
+
 // OrdersText reports whether the call puts untyped text in order. That is by time only if every row's cell is one, in any group.
 func (c Call) OrdersText() bool {
 	return (c.Kind == Pick || c.Kind == Locate) && len(c.Args) > 0 && c.Args[len(c.Args)-1].Type.Kind == column.Text
@@ -124,7 +140,9 @@ type Binder struct {
 	Columns []expr.Named
 	// Add adds a column for a call's results, and returns a reference to it.
 	Add func(Call) *expr.Expr
-	// RowNumber returns each row's number, in an order, among those of its group that have the same values. Frames have none.
+	// Cumulative says that every frame starts at the first row of its partition.
+	Cumulative bool
+	// RowNumber returns each row's number among those of its group or partition that have the same values, in an order or else in its own.
 	RowNumber func(by []*expr.Expr, order []expr.SortKey) (*expr.Expr, error)
 	// CheckAddend sees each argument in which a repeated amount would change the result.
 	CheckAddend func(*expr.Expr) error

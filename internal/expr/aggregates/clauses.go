@@ -27,14 +27,6 @@ func filter(name string, c *expr.Call) (err error) {
 	return err
 }
 
-// rowNumber is RowNumber for a clause of a call.
-func (b Binder) rowNumber(c expr.Call, clause string, by []*expr.Expr) (*expr.Expr, error) {
-	if b.Over == Frames {
-		return nil, c.Errorf("%s takes %s in a group, and not in a frame", c.Name, clause)
-	}
-	return b.RowNumber(by, c.Order)
-}
-
 // distinct turns that mark into a filter for the first row that has each value.
 func (b Binder) distinct(c *expr.Call) (err error) {
 	by := slices.DeleteFunc(slices.Clone(c.Args), func(e *expr.Expr) bool { return len(e.Columns()) == 0 })
@@ -48,7 +40,13 @@ func (b Binder) distinct(c *expr.Call) (err error) {
 	if err != nil {
 		return err
 	}
-	number, err := b.rowNumber(*c, "distinct", append(by, conditions...))
+	order := c.Order
+	if b.Over == Frames && !b.Cumulative {
+		return c.Errorf("%s takes distinct only in a frame that starts at the first row", c.Name).Hintf("count(distinct …) and set take any frame")
+	} else if b.Over == Frames {
+		order = nil
+	}
+	number, err := b.RowNumber(append(by, conditions...), order)
 	if err != nil {
 		return err
 	}
@@ -69,7 +67,7 @@ func (b Binder) inOrder(name string, c expr.Call) (*expr.Expr, error) {
 		c.Order = nil
 		return b.callOf(name, c)
 	}
-	place, err := b.rowNumber(c, "order by", nil)
+	place, err := b.RowNumber(nil, c.Order)
 	if err != nil {
 		return nil, err
 	}

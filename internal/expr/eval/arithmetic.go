@@ -10,10 +10,11 @@ import (
 
 // Arithmetic is an operation on two numbers, in each of its forms.
 type Arithmetic struct {
-	exacts  func(n *Numbers, x, y Exact) (Exact, error)
-	ints    func(dst, a, b []int64) bool // false if some row needs more care
-	floats  func(dst, a, b []float64)
-	divides bool // so that a zero on the right is an error
+	exacts     func(n *Numbers, x, y Exact) (Exact, error)
+	ints       func(dst, a, b []int64) bool // false if some row needs more care
+	floats     func(dst, a, b []float64)
+	divides    bool // so that a zero on the right is an error
+	addsPlaces bool // where the others align them
 }
 
 // The operations. Divide takes only floats.
@@ -28,7 +29,7 @@ var (
 			dst[i] = a[i] - b[i]
 		}
 	}}
-	Multiply = Arithmetic{exacts: (*Numbers).multiply, ints: multiplyInts, floats: func(dst, a, b []float64) {
+	Multiply = Arithmetic{exacts: (*Numbers).multiply, ints: multiplyInts, addsPlaces: true, floats: func(dst, a, b []float64) {
 		for i := range dst {
 			dst[i] = a[i] * b[i]
 		}
@@ -72,11 +73,16 @@ func eachPair(f func(a, b float64) float64) func(dst, a, b []float64) {
 }
 
 func (o Arithmetic) allInts(b *column.Builder, args []*column.Vector) *column.Vector {
-	if o.ints == nil || args[0].Type.Kind != column.Int64 || args[1].Type.Kind != column.Int64 {
-		return nil
+	var x, y []int64
+	var places uint8
+	var ok bool
+	if !o.addsPlaces {
+		x, y, places, ok = aligned(b, args)
+	} else if places = args[0].Type.Scale + args[1].Type.Scale; isScaled(args[0]) && isScaled(args[1]) {
+		x, y, ok = column.Values[int64](args[0]), column.Values[int64](args[1]), places <= column.MaxPrecision
 	}
-	out := b.Start(args[0].Type, args[0].Len)
-	if !o.ints(column.Values[int64](out), column.Values[int64](args[0]), column.Values[int64](args[1])) {
+	out, digits := startScaled(b, places, args[0].Len)
+	if !ok || o.ints == nil || !o.ints(digits, x, y) {
 		return nil
 	}
 	return out
@@ -132,6 +138,14 @@ func subtractInts(dst, a, b []int64) bool {
 }
 
 func multiplyInts(dst, a, b []int64) bool {
+	a, b = a[:len(dst)], b[:len(dst)]
+	var mostA, mostB int64
+	for i := range dst {
+		dst[i], mostA, mostB = a[i]*b[i], mostA|(a[i]^a[i]>>63), mostB|(b[i]^b[i]>>63)
+	}
+	if bits.Len64(uint64(mostA))+bits.Len64(uint64(mostB)) < 63 {
+		return true
+	}
 	for i := range dst {
 		var ok bool
 		if dst[i], ok = multiply64(a[i], b[i]); !ok {

@@ -11,7 +11,7 @@ import (
 
 // Load gives vectors that have a column's form the form of their class.
 func (ctx *Context) Load(c Class, input Func) Func {
-	var flat, out, ints column.Builder
+	var flat, out column.Builder
 	return input.Then(func(v *column.Vector, _ column.Bitmap) (*column.Vector, error) {
 		v = gather.Flatten(&flat, v)
 		switch kind := v.Type.Kind; {
@@ -19,16 +19,19 @@ func (ctx *Context) Load(c Class, input Func) Func {
 			return out.Format(v, column.Of(column.Text)), nil
 		case kind == column.Int64 || kind == column.Float64 || kind == column.Bool || kind == column.Null || kind.HasViews():
 			return v, nil
+		case c == ExactClass:
+			if scaled := loadScaled(&out, v); scaled != nil {
+				return scaled, nil
+			}
 		}
 		dst := out.Start(c.Type(), v.Len)
-		if dst.Valid = v.Valid; ctx.loadValues(dst, v) {
-			return narrow(&ints, dst), nil
-		}
+		dst.Valid = v.Valid
+		ctx.loadValues(dst, v)
 		return dst, nil
 	})
 }
 
-func (ctx *Context) loadValues(dst, v *column.Vector) (isExact bool) {
+func (ctx *Context) loadValues(dst, v *column.Vector) {
 	switch kind := v.Type.Kind; {
 	case kind == column.Float32:
 		for i, value := range column.Values[float32](v) {
@@ -47,7 +50,11 @@ func (ctx *Context) loadValues(dst, v *column.Vector) (isExact bool) {
 				values[i], _ = ctx.Parse(column.AppendText(nil, v, i))
 			}
 		}
-		return true
+	case kind == column.Date:
+		days := column.Values[int32](v)
+		for i, values := 0, column.Values[column.DateTime](dst)[:len(days)]; i < len(days); i++ {
+			values[i] = column.DateTime{Seconds: int64(days[i]) * column.SecondsPerDay}
+		}
 	case kind == column.Duration:
 		for i := range v.Len {
 			column.Values[column.Interval](dst)[i] = column.IntervalAt(v, i)
@@ -57,7 +64,6 @@ func (ctx *Context) loadValues(dst, v *column.Vector) (isExact bool) {
 			column.Values[column.DateTime](dst)[i] = column.DateTimeAt(v, i)
 		}
 	}
-	return false
 }
 
 // Store is the reverse of Load, for a type of fixed width. A batch that has an unusual value goes instead through its text,
@@ -81,6 +87,14 @@ func Store(t column.Type, input Func, throughText func(values Func) Func) Func {
 // storeDirectly handles the usual values of the usual types, and reports whether that was all of them.
 func storeDirectly(b *column.Builder, dst, values *column.Vector) bool {
 	t := dst.Type
+	if t.Kind == column.Decimal && t.Precision > mostPlaces && isScaled(values) {
+		if digits, ok := atPlaces(b.Child(0), values, t.Scale); ok {
+			for i, stored := 0, column.Values[column.Int128](dst)[:len(digits)]; i < len(digits); i++ {
+				stored[i] = column.Int128Of(digits[i])
+			}
+			return true
+		}
+	}
 	for i := range dst.Len {
 		var value int64
 		var ok bool
@@ -88,7 +102,7 @@ func storeDirectly(b *column.Builder, dst, values *column.Vector) bool {
 		case values.IsNull(i):
 			clear(dst.Data[i*dst.Width():][:dst.Width()])
 			continue
-		case t.Kind == column.Decimal && t.Precision > 18:
+		case t.Kind == column.Decimal && t.Precision > mostPlaces:
 			if x := ExactAt(values, i); x.Places <= int32(t.Scale) {
 				value, ok = x.at(int32(t.Scale))
 				column.Values[column.Int128](dst)[i] = column.Int128Of(value)

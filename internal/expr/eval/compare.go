@@ -20,9 +20,11 @@ func Compare(outcomes uint8, a, b Class) Kernel {
 	switch {
 	case a != b:
 	case a == ExactClass:
-		k.All = compareAll(outcomes, column.Int64, compareInts)
+		k.All = compareAll(outcomes, compareScaled)
+	case a == DateTimeClass:
+		k.All = compareAll(outcomes, compareAllDateTimes)
 	case a == FloatClass:
-		k.All = compareAll(outcomes, column.Float64, compareAllFloats)
+		k.All = compareAll(outcomes, compareAllFloats)
 	case a == TextClass && (outcomes == equal || outcomes == unequal):
 		k.All = equalTexts(outcomes, nil)
 	}
@@ -142,32 +144,51 @@ func compareCells(r *Row) (int, error) {
 	return bytes.Compare(a, b), nil
 }
 
-func compareAll(outcomes uint8, kind column.Kind, loop func(dst []byte, outcomes uint8, a, b *column.Vector)) func(*column.Builder, []*column.Vector) *column.Vector {
-	return func(builder *column.Builder, args []*column.Vector) *column.Vector {
-		if args[0].Type.Kind != kind || args[1].Type.Kind != kind {
-			return nil
+// compareAll takes a loop that reports whether it could do every row.
+func compareAll(outcomes uint8, loop func(dst []byte, outcomes uint8, b *column.Builder, args []*column.Vector) bool) func(*column.Builder, []*column.Vector) *column.Vector {
+	return func(b *column.Builder, args []*column.Vector) *column.Vector {
+		if out := b.Start(column.Of(column.Bool), args[0].Len); loop(out.Data, outcomes, b, args) {
+			return out
 		}
-		out := builder.Start(column.Of(column.Bool), args[0].Len)
-		loop(out.Data, outcomes, args[0], args[1])
-		return out
+		return nil
 	}
 }
 
-func compareInts(dst []byte, outcomes uint8, left, right *column.Vector) {
-	a, b := column.Values[int64](left)[:len(dst)], column.Values[int64](right)[:len(dst)]
-	if outcomes == equal {
+func compareScaled(dst []byte, outcomes uint8, builder *column.Builder, args []*column.Vector) bool {
+	a, b, _, ok := aligned(builder, args)
+	if !ok {
+		return false
+	}
+	if a, b = a[:len(dst)], b[:len(dst)]; outcomes == equal {
 		for i := range dst {
 			dst[i] = Bit(a[i] == b[i])
 		}
-		return
+		return true
 	}
 	for i := range dst {
 		dst[i] = outcomes >> ((Bit(a[i] >= b[i]) + Bit(a[i] > b[i])) & 7) & 1
 	}
+	return true
 }
 
-func compareAllFloats(dst []byte, outcomes uint8, left, right *column.Vector) {
-	a, b := column.Values[float64](left)[:len(dst)], column.Values[float64](right)[:len(dst)]
+// compareAllDateTimes goes by seconds, and then mends the rows that have more to them.
+func compareAllDateTimes(dst []byte, outcomes uint8, _ *column.Builder, args []*column.Vector) bool {
+	a, b := column.Values[column.DateTime](args[0])[:len(dst)], column.Values[column.DateTime](args[1])[:len(dst)]
+	for i := range dst {
+		x, y := &a[i], &b[i]
+		order := Bit(x.Seconds >= y.Seconds) + Bit(x.Seconds > y.Seconds)
+		if x.Zoned != y.Zoned && x.HasClock && y.HasClock {
+			return false
+		} else if x.Nanos != y.Nanos && order == 1 {
+			order = 2 * Bit(x.Nanos > y.Nanos)
+		}
+		dst[i] = outcomes >> (order & 7) & 1
+	}
+	return true
+}
+
+func compareAllFloats(dst []byte, outcomes uint8, _ *column.Builder, args []*column.Vector) bool {
+	a, b := column.Values[float64](args[0])[:len(dst)], column.Values[float64](args[1])[:len(dst)]
 	for i := range dst {
 		order := Bit(a[i] >= b[i]) + Bit(a[i] > b[i])
 		if math.IsNaN(a[i]) {
@@ -175,6 +196,7 @@ func compareAllFloats(dst []byte, outcomes uint8, left, right *column.Vector) {
 		}
 		dst[i] = outcomes >> (order & 7) & 1
 	}
+	return true
 }
 
 // equalTexts gives up on a batch in which two cells differ and yet mayBeSame, which may be nil.

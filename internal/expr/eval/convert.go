@@ -91,13 +91,22 @@ func unless(ok bool, err error, problem diag.Text) error {
 // ToFloat returns the kernel that gives the float that is nearest to an exact number.
 func ToFloat() Kernel {
 	return Kernel{Each: func(r *Row) error { return r.SetFloat(r.ToFloat(r.Exact(0))) }, All: func(b *column.Builder, args []*column.Vector) *column.Vector {
-		if args[0].Type.Kind != column.Int64 {
+		const exactPlaces = 22 // whose power of ten is a float
+		if !isScaled(args[0]) || args[0].Type.Scale > exactPlaces {
 			return nil
 		}
 		out := b.Start(FloatClass.Type(), args[0].Len)
-		floats := column.Values[float64](out)
+		floats, magnitude := column.Values[float64](out), int64(0)
 		for i, value := range column.Values[int64](args[0]) {
-			floats[i] = float64(value)
+			floats[i], magnitude = float64(value), magnitude|(value^value>>63)
+		}
+		if unit := math.Pow10(int(args[0].Type.Scale)); unit > 1 {
+			if magnitude >= 1<<53 { // which would be rounded twice
+				return nil
+			}
+			for i := range floats {
+				floats[i] /= unit
+			}
 		}
 		return out
 	}}
@@ -137,7 +146,7 @@ func ToInt(from Class) Kernel {
 		}
 		return errFraction
 	}, All: func(b *column.Builder, args []*column.Vector) *column.Vector {
-		if args[0].Type.Kind != column.Int64 {
+		if !isWhole(args[0]) {
 			return nil
 		}
 		return b.StartCopy(args[0])

@@ -55,7 +55,7 @@ func (s *Scale) Coordinates(c Class, reversed bool) Kernel {
 		}
 		return set(r, coordinate, err)
 	}, All: func(b *column.Builder, args []*column.Vector) *column.Vector {
-		if args[0].Type.Kind != column.Int64 {
+		if !isWhole(args[0]) {
 			return nil
 		}
 		out := b.Start(CoordinateClass.Type(), args[0].Len)

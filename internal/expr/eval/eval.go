@@ -47,7 +47,7 @@ type Class uint8
 const (
 	NullClass       Class = iota
 	BoolClass             // a Bool vector
-	ExactClass            // an Int64 vector, or one of Exact: it may differ from batch to batch
+	ExactClass            // a narrow vector, or one of Exact: it may differ from batch to batch
 	FloatClass            // a Float64 vector
 	TextClass             // a flat vector of views
 	DateTimeClass         // a vector of column.DateTime

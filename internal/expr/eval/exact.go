@@ -50,23 +50,10 @@ const maxExponent = 400
 
 // ExactAt returns a row of a vector of ExactClass.
 func ExactAt(v *column.Vector, i int) Exact {
-	if v.Type.Kind == column.Int64 {
-		return Exact{Digits: column.Values[int64](v)[i]}
+	if isScaled(v) {
+		return Exact{Digits: column.Values[int64](v)[i], Places: int32(v.Type.Scale)}
 	}
 	return column.Values[Exact](v)[i]
-}
-
-// narrow returns exact values as an Int64 vector if all are plain integers, so that shortcuts apply.
-func narrow(b *column.Builder, v *column.Vector) *column.Vector {
-	ints := b.Start(column.Of(column.Int64), v.Len)
-	values := column.Values[int64](ints)
-	for i, x := range column.Values[Exact](v) {
-		if values[i] = x.Digits; x.Places|x.large != 0 {
-			return v
-		}
-	}
-	ints.Valid = v.Valid
-	return ints
 }
 
 func (n *Numbers) fromBig(digits *big.Int, places int32) Exact {
@@ -146,9 +133,11 @@ func multiply64(a, b int64) (int64, bool) {
 	return int64(lo), int64(hi) == int64(lo)>>63
 }
 
+// mostPlaces is the greatest power of ten that fits in an int64.
+const mostPlaces = 18
+
 // at returns x's digits at no fewer places than it has, if they fit in 64 bits.
 func (x Exact) at(places int32) (int64, bool) {
-	const mostPlaces = 18 // whose power of ten fits in an int64
 	if x.large != 0 || places-x.Places > mostPlaces {
 		return 0, false
 	}

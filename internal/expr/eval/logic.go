@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"encoding/binary"
+
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/kernel/gather"
 )
@@ -29,14 +31,27 @@ func IsNull(input Func) Func {
 
 // having returns the word of a bitmap, at the given position, of the rows in which a Bool vector has the value.
 func having(v *column.Vector, w int, value byte) (word uint64) {
-	for i, truth := range v.Data[w*64 : min(w*64+64, v.Len)] {
-		word |= uint64(truth^value^1) << (i & 63)
+	const lowBits, gather = 0x0101010101010101, 0x0102040810204080
+	truths, flip, at := v.Data[w*64:min(w*64+64, v.Len)], uint64(value^1)*lowBits, 0
+	for ; at+8 <= len(truths); at += 8 {
+		word |= (binary.LittleEndian.Uint64(truths[at:]) ^ flip) & lowBits * gather >> 56 << (at & 63)
+	}
+	for ; at < len(truths); at++ {
+		word |= uint64(truths[at]^value^1) << (at & 63)
 	}
 	if v.Valid != nil {
 		word &= v.Valid[w]
 	}
 	return word
 }
+
+// spread has a byte for each bit of its index.
+var spread = func() (words [256]uint64) {
+	for i := range 256 * 8 {
+		words[i/8] |= uint64(i/8>>(i%8)&1) << (i % 8 * 8)
+	}
+	return words
+}()
 
 // CopyActive returns a set of active rows as a bitmap, even if it is nil, in the memory of dst.
 func CopyActive(dst, active column.Bitmap, n int) column.Bitmap {
@@ -62,8 +77,9 @@ func (ctx *Context) Connect(decisive byte, inputs []Func) Func {
 			}
 			propagateNulls(&b, nil, v.Valid)
 		}
-		for i := range out.Data {
-			out.Data[i] = decisive ^ byte(open[i/64]>>(i&63)&1)
+		words := column.As[uint64](out.Data[:(out.Len+7)&^7]) // a builder's memory is whole words
+		for i, eight := range column.AsBytes(open)[:len(words)] {
+			words[i] = spread[eight^-decisive]
 		}
 		for i := range out.Valid {
 			out.Valid[i] |= ^open[i]

@@ -56,7 +56,7 @@ func (s *lookup) hasAll(b *column.Builder, args []*column.Vector) *column.Vector
 	v := args[0]
 	out := b.Start(column.Of(column.Bool), v.Len)
 	switch {
-	case v.Type.Kind == column.Int64:
+	case isWhole(v):
 		for i, value := range column.Values[uint64](v) {
 			out.Data[i] = Bit(s.find(column.View{Head: value}).used)
 		}

@@ -101,6 +101,9 @@ func exactSums(t column.Type) monoid[exactSum] {
 		m.result = column.Type{Kind: column.Decimal, Precision: column.MaxPrecision, Scale: t.Scale}
 		m.lift, m.parses, m.fold = liftDecimals, false, DecimalFold
 	}
+	if t.Kind == column.Decimal {
+		m.addAll = addDecimals
+	}
 	limit := powerOfTen(column.MaxPrecision)
 	m.finish = func(out *output, i int, s *exactSum) error {
 		switch _, small := s.digits.int64(); {
@@ -120,6 +123,17 @@ func exactSums(t column.Type) monoid[exactSum] {
 	return m
 }
 
+func addDecimals(sums []exactSum, groups []uint32, in *operand, from int) {
+	places := int32(in.Type.Scale)
+	for i, x := range column.Values[column.Int128](in.Vector)[from:][:len(groups)] {
+		s := &sums[groups[i]]
+		lo, carry := bits.Add64(s.digits.low.Lo, x.Lo, 0)
+		middle, carry := bits.Add64(uint64(s.digits.low.Hi), uint64(x.Hi), carry)
+		high, _ := bits.Add64(uint64(s.digits.high), uint64(x.Hi>>63), carry)
+		s.places, s.n, s.digits.low.Lo, s.digits.low.Hi, s.digits.high = places, s.n+1, lo, int64(middle), int64(high)
+	}
+}
+
 func liftDecimals(dst []exactSum, in *operand) error {
 	for i := range dst {
 		var digits column.Int128
@@ -128,9 +142,15 @@ func liftDecimals(dst []exactSum, in *operand) error {
 		} else {
 			digits.Lo = uint64(in.Int(i))
 		}
-		dst[i] = exactSum{digits: wideOf(digits), n: 1, places: int32(in.Type.Scale)}
+		dst[i].set(digits, int32(in.Type.Scale), 0)
 	}
 	return nil
+}
+
+// set makes the state that of one value. It works in place, since to copy a whole state would wait for its parts.
+func (s *exactSum) set(digits column.Int128, places int32, reach int16) {
+	s.places, s.reach, s.infinities, s.n = places, reach, 0, 1
+	s.digits.low.Lo, s.digits.low.Hi, s.digits.high = digits.Lo, digits.Hi, digits.Hi>>63
 }
 
 // liftText reads empty text and missing values as null, as expressions do.
@@ -140,9 +160,7 @@ func liftText(dst []exactSum, in *operand, spelling *column.Spelling) error {
 	for i := range dst {
 		text := views[i].Bytes(in.Buffers)
 		if digits, places, ok := column.PlainDecimal(text); ok && (trusted || places == 0) {
-			s := &dst[i] // set in place, since to copy a whole state would wait for its parts
-			s.places, s.reach, s.infinities, s.n = int32(places), reachOf(bits.Len64(uint64(max(digits, -digits))), places), 0, 1
-			s.digits.low.Lo, s.digits.low.Hi, s.digits.high = uint64(digits), digits>>63, digits>>63
+			dst[i].set(column.Int128Of(digits), int32(places), reachOf(bits.Len64(uint64(max(digits, -digits))), places))
 			continue
 		}
 		if dst[i] = (exactSum{}); in.IsNull(i) {

@@ -1,11 +1,13 @@
 package estimate
 
+import "math"
+
 // What steps take, in nanoseconds of one core. Only their ratios matter. They are rounded from profiles of the
 // benchmark's csv-lookup, csv-big, sorted, range, cross and sort.
 const (
 	BuildCost      = 100.0 // to keep and index a row
 	ProbeCost      = 15.0  // to look a row up in a side that fits the cache
-	MissCost       = 120.0 // more for one that does not
+	MissCost       = 120.0 // more, for either, in one that does not
 	CopyCost       = 40.0  // to check a row's order and put it in a range
 	SearchCost     = 25.0  // for each step of a binary search, or of sorting for one
 	PairCost       = 10.0  // to try a condition on a pair, or to make a row of it
@@ -17,11 +19,9 @@ const (
 
 // HashCost returns the cost of building a hash table of some rows, and probing it with others.
 func HashCost(build, probe float64) float64 {
-	const cachedRows = 64 << 10
-	if build > cachedRows {
-		return build*BuildCost + probe*(ProbeCost+MissCost)
-	}
-	return build*BuildCost + probe*ProbeCost
+	const cachedRows, doublings = 64 << 10, 6 // after which no cache helps
+	missed := min(math.Log2(max(build/cachedRows, 1))/doublings, 1)
+	return build*BuildCost + probe*ProbeCost + (build+probe)*missed*MissCost
 }
 
 // ReorderCost returns the cost of sorting rows back into order. Setting up the sort is what keeps small joins as they are.
