@@ -24,7 +24,7 @@ LARGE_TESTS := $(LARGE_TESTS)|TasksKeepToASmallMemoryLimit|MergeJoinOutlastsLong
 
 # -short skips no test: it gives each property a fifth of its cases. gpu-test has the internal checks with assembly.
 test-race: ## the tests with internal checks, under the race detector, which cannot see into assembly
-	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -short -race -tags purego,invariants -gcflags=all=-dwarf=false \
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -timeout 30m -short -race -tags purego,invariants -gcflags=all=-dwarf=false \
 		-skip '^Test($(LARGE_TESTS))$$' ./...
 
 WORKSPACE := $(CURDIR)/bin/lint/go.work

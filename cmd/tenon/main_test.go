@@ -25,7 +25,7 @@ func fails(ts *testscript.TestScript, _ bool, args []string) {
 	if err == nil || err.Error() != "exit status "+args[0] {
 		ts.Fatalf("want exit status %s, got %v", args[0], err)
 	}
-	if message := ts.ReadFile("stderr"); strings.Count(message, "\n") != 1 || !regexp.MustCompile(args[1]).MatchString(message) {
+	if message := ts.ReadFile("stderr"); strings.Count(strings.Split(message, "  line ")[0], "\n") != 1 || !regexp.MustCompile(args[1]).MatchString(message) {
 		ts.Fatalf("want one line that matches %q", args[1])
 	}
 }

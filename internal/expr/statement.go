@@ -67,6 +67,7 @@ func (e *Expr) StandsFor() bool { return e.class == eval.ClassOf(e.Type) }
 
 // Replace returns the tree with another part in place of each that is the Same as one.
 func (e *Expr) Replace(part, with *Expr) *Expr {
+	part = part.Rewrite(func(node *Expr) *Expr { return node }) // as it will be when it is met
 	return e.Rewrite(func(node *Expr) *Expr {
 		if Same(node, part) {
 			return with

@@ -41,7 +41,7 @@ func KeyOf(e *expr.Expr, isLeft func(id int) bool) (k JoinKey, ok bool) {
 	}
 	for side := 0; ok && side < len(c.Sides); side++ {
 		k.Columns[side].ID, ok = c.Sides[side].Column()
-		k.Columns[side].Field = column.Field{Name: c.Sides[side].String(), Type: c.Sides[side].Type}
+		k.Columns[side].Field = column.Field{Name: c.Sides[side].Format(), Type: c.Sides[side].Type}
 	}
 	l, r := k.Columns[Left].Type, k.Columns[Right].Type
 	if !ok || l.Kind.IsFloat() || r.Kind.IsFloat() || l.Kind == column.Null || l.Kind.IsDateTime() && !l.Equal(r) {

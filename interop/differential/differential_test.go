@@ -23,7 +23,7 @@ import (
 )
 
 var (
-	cases     = flag.Int("cases", 2000, "how many questions to ask, in rounds of 200")
+	cases     = flag.Int("cases", 3000, "how many questions to ask, in rounds of 200")
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first round; each later round takes the next")
 )
 

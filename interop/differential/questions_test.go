@@ -13,6 +13,9 @@ type question struct {
 }
 
 func (d *drawer) question() question {
+	if d.sometimes() {
+		return d.statement()
+	}
 	// A filter before a verb, and a head after it, give the planner something to push down.
 	source := question{slices.Concat([]string{"convert"}, d.input(d.tables[0])), "l"}
 	if d.sometimes() {

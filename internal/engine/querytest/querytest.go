@@ -138,7 +138,9 @@ func (d *drawer) order(names []string) []spec.SortKey {
 
 func (d *drawer) verb(input spec.Query, names []string) spec.Query {
 	by := []string{d.column(names, "kjwf")}
-	switch oneOf(d, "join", "filter", "inner", "filter", "inner", "select", "group", "sort", "head", "top", "window", "rank", "dedup", "cross", "concat", "reshape") {
+	switch oneOf(d, "join", "filter", "inner", "filter", "inner", "select", "group", "sort", "head", "top", "window", "rank", "dedup", "cross", "concat", "reshape", "sql", "sql") {
+	case "sql":
+		return d.statement(input, names)
 	case "filter":
 		return &spec.Filter{Input: input, Where: d.condition(names)}
 	case "inner":
