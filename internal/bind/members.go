@@ -50,7 +50,7 @@ func (b *Binder) lower(l lowering, query spec.Query, inputs []relation) (logical
 	}
 	for i, input := range inputs {
 		extended := b.relation(b.WithMembers(input.Node, failure.Column))
-		if input.Name() != failure.Place.Path || extended.Node == input.Node {
+		if _, drops := query.(*spec.Select); drops || input.Name() != failure.Place.Path || extended.Node == input.Node {
 			continue
 		}
 		inputs[i] = extended
@@ -63,14 +63,16 @@ func (b *Binder) lower(l lowering, query spec.Query, inputs []relation) (logical
 }
 
 func (b *Binder) withoutMember(query spec.Query, node logical.Node, member logical.Column) logical.Node {
-	var isMember func(logical.Column) bool
-	switch query.(type) {
-	case *spec.Sort, *spec.Merge, *spec.Dedup, *spec.Window:
-		isMember = func(c logical.Column) bool { return c.Name == member.Name }
+	isMember := func(c logical.Column) bool { return c.Name == member.Name }
+	switch q := query.(type) {
+	case *spec.Group, *spec.Pivot, *spec.Unpivot, *spec.Transpose, *spec.Explode:
+		return node
+	case *spec.Join:
+		if !q.Kind.LeftOnly() {
+			return node
+		}
 	case *spec.Fill: // which shows one that it has filled
 		isMember = func(c logical.Column) bool { return c.ID == member.ID }
-	default:
-		return node
 	}
 	return b.project(node, slices.DeleteFunc(slices.Clone(node.Columns()), isMember).References())
 }

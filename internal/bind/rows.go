@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"strings"
+
 	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/expr/aggregates"
@@ -35,6 +37,9 @@ func (b *Binder) selection(q *spec.Select, input relation) (_ logical.Node, err 
 	for _, name := range q.Drop {
 		c, err := b.column(all, name)
 		if err != nil {
+			if dropMember(columns, name) {
+				continue
+			}
 			return nil, err
 		}
 		dropped[c.ID] = true
@@ -62,6 +67,18 @@ func (b *Binder) selection(q *spec.Select, input relation) (_ logical.Node, err 
 	p := b.project(input.Node, kept)
 	p.Implicit = false
 	return p, nil
+}
+
+// dropMember takes from one of some columns the member that a path leads to, if there is one.
+func dropMember(columns []expr.Named, path string) bool {
+	for i, c := range columns {
+		if rest, ok := strings.CutPrefix(path, c.Name+"."); ok {
+			if columns[i].Expr, ok = c.Without(rest); ok {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (b *Binder) head(q *spec.Head, input relation) (logical.Node, error) {

@@ -29,6 +29,8 @@ type clause struct {
 	groups *grouping
 	// known has the subqueries and the calls over windows that have been bound.
 	known map[*syntax.Node]*expr.Expr
+	// lists has the rows of each in that reads no outer row.
+	lists map[*syntax.Node]*logical.Subplan
 	// unnests says that a list may be made into rows, and element is the column that the latest one gave.
 	unnests bool
 	element *logical.Column
@@ -36,6 +38,7 @@ type clause struct {
 
 func (s *sqlBinder) newClause(title string, names *scope, outer outerNames, rows *product) *clause {
 	c := &clause{sqlBinder: s, title: title, scope: names, outer: outer, rows: rows, expanding: map[*syntax.Node]bool{}, known: map[*syntax.Node]*expr.Expr{}}
+	c.lists = map[*syntax.Node]*logical.Subplan{}
 	c.Binder = expr.NewBinder(s.text, c.special, func(qualifier, name string) error { return s.missing(names, qualifier, name) })
 	return c
 }

@@ -164,7 +164,7 @@ func (s *selected) add(e *expr.Expr) int {
 func (s *selected) order(q *syntax.Select) (keys []key.SortKey, _ error) {
 	add := func(position int, k syntax.OrderKey) {
 		if !slices.ContainsFunc(keys, func(other key.SortKey) bool { return other.Position == position }) {
-			keys = append(keys, key.SortKey{Position: position, Order: key.Order{Descending: k.Descending, NullsFirst: k.NullsFirst}})
+			keys = append(keys, key.SortKey{Position: position, Order: key.Order{Descending: k.Descending, NullsFirst: k.NullsFirst, ByValue: len(q.Order) > 1 || k.Value == nil}})
 		}
 	}
 	for _, k := range q.Order {
@@ -202,7 +202,7 @@ func (c *clause) result(q *syntax.Select) (node logical.Node, err error) {
 		} else if it.Name == "" && it.Value.Kind != syntax.ColumnNode {
 			it.Name = strings.Join(strings.Fields(it.Value.String()), " ")
 		}
-		s.columns = append(s.columns, expr.Named{Name: it.Name, Expr: e})
+		s.columns = append(s.columns, expr.Named{Name: it.Name, Expr: e.Declared()})
 	}
 	c.title, c.unnests = "order by", false
 	order, err := s.order(q)
@@ -243,7 +243,7 @@ func (s *sqlBinder) limit(q *syntax.Select, node logical.Node) (logical.Node, er
 	}
 	limit := &logical.Limit{Unary: logical.Over(node), Rows: math.MaxInt64}
 	for i, n := range []*syntax.Node{q.Limit, q.Offset} {
-		if n == nil {
+		if n == nil || n.Calls("null") {
 			continue
 		}
 		text, err := s.constant("limit or offset", n)

@@ -54,7 +54,7 @@ func (c *clause) comparands(n *syntax.Node) (p comparands, err error) {
 		}
 		p.values = append(p.values, e)
 	}
-	if p.Node, err = c.query(n.Query, c.column); err != nil || n.Text == "exists" {
+	if p.Node, err = c.rowsOf(n); err != nil || n.Text == "exists" {
 		return p, err
 	}
 	if have, want := len(p.Columns()), max(len(n.Args), 1); have != want {
@@ -68,6 +68,18 @@ func (c *clause) comparands(n *syntax.Node) (p comparands, err error) {
 		}
 	}
 	return p, nil
+}
+
+// rowsOf returns a subquery's. Those of an in may be asked for again, for their nulls, and are then shared unless they read an outer row.
+func (c *clause) rowsOf(n *syntax.Node) (logical.Node, error) {
+	if c.lists[n] == nil {
+		rows, err := c.query(n.Query, c.column)
+		if err != nil || n.Text != "=" || len(decorrelate.Free(rows)) > 0 {
+			return rows, err
+		}
+		c.lists[n] = &logical.Subplan{Name: "subquery", Root: rows}
+	}
+	return c.lists[n].Read(&c.IDs), nil
 }
 
 // outerTable returns the number of a table that no column belongs to.

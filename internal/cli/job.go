@@ -74,7 +74,7 @@ func (j *job) execute(ctx context.Context, args []string) (command *cobra.Comman
 		j.built = false
 		end := chainEnd(root, args)
 		j.isChained = j.isChained || end < len(args)
-		root.SetArgs(args[:end:end])
+		root.SetArgs(withComments(args[:end:end]))
 		if err := refuseUnknown(root, args[:end], j.commands != nil); err != nil {
 			return root, err
 		}
@@ -90,6 +90,16 @@ func (j *job) execute(ctx context.Context, args []string) (command *cobra.Comman
 		}
 		args = args[end+1:]
 	}
+}
+
+// withComments keeps a query that begins with a comment from being taken for a flag.
+func withComments(words []string) []string {
+	for i, word := range words {
+		if words[0] == "sql" && strings.HasPrefix(word, "--") && strings.Contains(word, "\n") && !strings.HasPrefix(word, "--query=") && !strings.HasPrefix(word, "--param=") {
+			words[i] = " " + word
+		}
+	}
+	return words
 }
 
 // chainEnd returns the position of the first "then" that is not a flag's value, or the number of args.

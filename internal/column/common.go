@@ -14,6 +14,9 @@ func Common(a, b Type) Type {
 	} else if t.Kind == Text || t.Kind == String {
 		t.Spelling = commonSpelling(a, b)
 	}
+	if a.Numeric || b.Numeric {
+		t.Numeric = (a.HoldsNumbers() || a.Kind == Null) && (b.HoldsNumbers() || b.Kind == Null)
+	}
 	if a.Notation != b.Notation && a.Kind != Null && b.Kind != Null {
 		t.Notation = ""
 	}

@@ -87,6 +87,20 @@ func (o *Outlook) Allow(other Outlook) {
 // IsText reports whether the column's first cells have as many words as values, so that the others only look like values.
 func (s *Spelling) IsText() bool { return s != nil && s.Tally.Words >= max(s.Tally.Values, 1) }
 
+// Seems reports whether the column's first cells are all values that a type of the kind could hold.
+func (s *Spelling) Seems(k Kind) bool {
+	allowed := map[Kind]Contents{Bool: bools, Date: dateTimes, Timestamp: dateTimes | wallClocks | instants}[k]
+	if k.IsNumber() {
+		allowed = numbers | fractions
+	}
+	return s != nil && s.Glimpse != 0 && s.Glimpse&^allowed == 0
+}
+
+// RespellsTimes reports whether the column's first cells are times, of which one may be written in several ways.
+func (s *Spelling) RespellsTimes() bool {
+	return s.Seems(Timestamp) && (s.Doubted || s.Declared&DateStyles != 0 || !s.Seems(Date))
+}
+
 // MayBeLabels reports whether the column's first cells have amounts such as MAD 101, which beside text are no amounts.
 func (s *Spelling) MayBeLabels() bool { return s != nil && s.Glimpse&lettered != 0 }
 

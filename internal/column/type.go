@@ -60,6 +60,8 @@ type Type struct {
 	Zoned     bool    // Time, Timestamp: the value is in UTC, not on a wall clock
 	Size      int32   // Binary: the length of every value, or 0 if lengths vary
 	Fields    []Field // List: the element. Struct: the members. Map: one struct of key and value
+	// Numeric says, in a schema, that Text holds numbers which were worked out, each with its own places. They are equal by value.
+	Numeric bool
 	// Spelling, in a schema, is how the cells of an Untyped column are read. It is no parameter. A vector has
 	// one only if its maker copied the schema's type, as a finished table does.
 	Spelling *Spelling
@@ -69,6 +71,12 @@ type Type struct {
 
 // Of returns the type of a kind that takes no parameters.
 func Of(kind Kind) Type { return Type{Kind: kind} }
+
+// Numbers is the type of exact numbers that have no one scale.
+var Numbers = Type{Kind: Text, Numeric: true}
+
+// HoldsNumbers reports whether every value is a number.
+func (t Type) HoldsNumbers() bool { return t.Kind.IsNumber() || t.Numeric }
 
 // Untyped reports whether operations read values from the column's text. A String that has a Spelling, as JSON's have, is
 // read as Text is, but is never given another type.

@@ -78,6 +78,7 @@ func (x *Execution) Plan(ctx context.Context, query spec.Query, goal optimize.Go
 }
 
 func (x *Execution) plan(ctx context.Context, node logical.Node, goal optimize.Goal) (*physical.Step, error) {
+	node = x.Binder.EquateNumbers(node)
 	if settings := x.Env.Settings; !settings.NoOptimizer {
 		node = (&optimize.Optimizer{Goal: goal, IDs: &x.Binder.IDs, Notes: x.Notes, Eager: settings.PreferReorder}).Optimize(node)
 	}

@@ -205,6 +205,11 @@ func (b binder) apply(n *syntax.Node) (*Expr, error) {
 			return nil, err
 		}
 	}
+	if f.habits&equates != 0 || n.Text == "<>" {
+		if err := asTimes(args); err != nil {
+			return nil, err
+		}
+	}
 	if b.onlyTruth && f.habits&equates != 0 {
 		args = asSpelt(args)
 	}

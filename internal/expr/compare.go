@@ -143,7 +143,7 @@ func reconcile(at syntax.Span, sides [2]*Expr, ordered bool) (_ [2]*Expr, err er
 	case a.class != b.class || (a.Type.Kind == column.Time) != (b.Type.Kind == column.Time):
 		return sides, at.Errorf("%s does not compare with %s", a.describe(), b.describe())
 	case isTyped && a.Type.Zoned != b.Type.Zoned && a.Type.Kind != column.Date && b.Type.Kind != column.Date:
-		return sides, at.Errorf("%s does not compare with %s, since only one has a time zone", a.describe(), b.describe())
+		return sides, at.Errorf("%s does not compare with %s, since only one has a time zone", a.describe(), b.describe()).Hintf("%s", eval.ZoneAdvice)
 	}
 	return sides, nil
 }

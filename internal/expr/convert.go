@@ -34,6 +34,13 @@ func bindCast(n *syntax.Node, arg *Expr) (*Expr, error) {
 	case arg.class == eval.DateTimeClass && t.Kind == column.Date && arg.Type.Kind != column.Time:
 		from = arg.converted("to date", eval.DateTimeClass, t, eval.Kernel{Each: eval.ToDate})
 	}
+	if from.class == eval.TextClass && from.Type.Spelling == nil && t.Kind.Styles() != 0 { // a spelling passes over spaces itself
+		if from, err = call(n.Span, "trim", from); err != nil {
+			return nil, err
+		}
+		from.op.identity, from.name = conversion("unspace"), arg.name
+		from = from.with(from.args...)
+	}
 	e := cast(n.Span, asText(from), column.Caster{To: t, NullOnFailure: n.Qualifier == "try_cast", DropTime: true})
 	e.op.kind = castOp
 	if e = load(e.with(e.args...)); t.Kind.IsNumber() {
@@ -73,6 +80,14 @@ func widened(e *Expr) *Expr {
 	}
 	same := func(_ *Expr, _ *worker, inputs []eval.Func) eval.Func { return inputs[0] }
 	return operator{identity: conversion("widen"), total: true, kernel: same}.on(e.Span, eval.FloatClass, column.Of(column.Float64), e)
+}
+
+// Canonical returns a value whose cells are the same just where e's are equal. That is e, unless its numbers each have their own places.
+func (e *Expr) Canonical() *Expr {
+	if !e.Type.Numeric {
+		return e
+	}
+	return e.converted("canonical", eval.TextClass, column.Of(column.Text), eval.Kernel{Each: eval.ToShortest})
 }
 
 // asText prints any class.

@@ -82,6 +82,7 @@ type kernel func(e *Expr, w *worker, inputs []eval.Func) eval.Func
 // on returns a new node.
 func (op operator) on(at syntax.Span, c eval.Class, t column.Type, args ...*Expr) *Expr {
 	t.Notation = "" // a pipeline's pattern may not show all of a value that is worked out
+	t.Numeric = t.Kind == column.Text && (c == eval.ExactClass || c == eval.NullClass && t.Numeric)
 	varies := slices.ContainsFunc(args, func(arg *Expr) bool { return arg.varies })
 	return Expr{Type: t, class: c, op: op, Span: at, input: commonInput(args), varies: varies}.with(slices.Clone(args)...)
 }

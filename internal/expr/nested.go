@@ -20,6 +20,7 @@ func nestedForms() []entry {
 		form("list_extract(x, i)", "`x[i]`: a list's element from 1, or back from -1; a map's value for a key; a struct's member. Null if there is none", subscript),
 		{function.Function{Usage: "list_value([x, …])", Doc: "`[a, b, c]`: a list of the values"}, allAreNested, infallible(listOf)},
 		form("len(x)", "The number of a list's elements, a map's entries or a text's characters", count),
+		form("array_length(x)", "The same", count),
 		form("list_contains(list, x)", "Whether an element equals `x`", contains),
 		form("array_to_string(list, separator)", "Joins the elements that are not null; null if all are", joinElements),
 		{function.Function{Usage: "string_split(x, separator)", Also: "split", Takes: []function.Type{function.Text}, Doc: "A list of the parts, or of the characters if the separator is empty"},
@@ -204,4 +205,36 @@ func (e *Expr) Fields() (members []Named) {
 		members = append(members, Named{field.Name, e.memberAt(e.Span, i)})
 	}
 	return members
+}
+
+// Without returns a struct less the member at a dotted path, if it has that and another beside it. Otherwise it returns e.
+func (e *Expr) Without(path string) (_ *Expr, found bool) {
+	if e.Type.Kind != column.Struct {
+		return e, false
+	}
+	members := e.Fields()
+	for i, m := range members {
+		if rest, within := strings.CutPrefix(path, m.Name+"."); within {
+			members[i].Expr, found = m.Without(rest)
+		} else if found = m.Name == path && len(members) > 1; found {
+			members = slices.Delete(members, i, i+1)
+		}
+		if !found {
+			continue
+		}
+		withNulls := func(_ *Expr, _ *worker, inputs []eval.Func) eval.Func {
+			return inputs[0].Then(func(whole *column.Vector, active column.Bitmap) (*column.Vector, error) {
+				v, err := inputs[1](active)
+				if err != nil {
+					return nil, err
+				}
+				less := *v
+				less.Valid = whole.Valid
+				return &less, nil
+			})
+		}
+		less := stored(Pack(members))
+		return load(operator{identity: identity{name: "without"}, total: true, kernel: withNulls}.on(e.Span, eval.NullClass, less.Type, stored(e), less)), true
+	}
+	return e, false
 }

@@ -113,6 +113,18 @@ func unspace(args []*Expr) (err error) {
 	return err
 }
 
+// asTimes reads a column as times where it is equated with constant ones, which its cells may spell in another way.
+func asTimes(args []*Expr) (err error) {
+	at := slices.IndexFunc(args, func(e *Expr) bool { return e.class == eval.TextClass && e.Type.Spelling.RespellsTimes() })
+	for i, e := range args {
+		if text, _ := e.constantText(); at < 0 || i != at && (e.class != eval.TextClass || classOfCell(text) != eval.DateTimeClass) {
+			return nil
+		}
+	}
+	args[at], err = as(args[at], eval.DateTimeClass)
+	return err
+}
+
 // asSpelt returns the arguments of an equality of which only the truth matters. If they are text and constant text, the first loses its
 // spelling: a mark then gives false and not null, which spares plain cells a pass and a stream its survey.
 func asSpelt(args []*Expr) []*Expr {

@@ -79,7 +79,14 @@ func (e *Expr) Replace(part, with *Expr) *Expr {
 // CommonType returns the type in which SQL puts two columns end to end. Numbers stay numbers, though that may round or refuse some.
 func CommonType(a, b column.Type) column.Type {
 	t := column.Common(a, b)
+	if a.Untyped() && !a.Numeric {
+		a, b = b, a
+	}
 	switch {
+	case t.Kind == column.Text && a.HoldsNumbers() && b.Spelling.Seems(column.Decimal):
+		return column.Numbers
+	case t.Kind == column.Text && !a.HoldsNumbers() && b.Spelling.Seems(a.Kind):
+		return a
 	case t.Kind != column.Text || !a.Kind.IsNumber() || !b.Kind.IsNumber():
 		return t
 	case a.Kind.IsFloat() || b.Kind.IsFloat():
@@ -90,8 +97,15 @@ func CommonType(a, b column.Type) column.Type {
 
 // As returns e's values in a type that CommonType has given.
 func (e *Expr) As(t column.Type) *Expr {
-	if e.Type.Equal(t) {
+	switch {
+	case t.Numeric && e.class == eval.TextClass:
+		if numbers, err := as(e, eval.ExactClass); err == nil {
+			return numbers
+		}
+	case e.Type.Equal(t):
 		return e
+	case e.class == eval.TextClass && !t.Kind.HasViews():
+		return load(cast(e.Span, e, column.Caster{To: t}))
 	}
 	if t.Kind == column.Float64 && e.class == eval.ExactClass {
 		return e.converted(toFloat, eval.FloatClass, t, eval.ToFloat())
@@ -105,6 +119,14 @@ func (e Expr) InTable(table int) *Expr {
 		e.input = table
 	}
 	return &e
+}
+
+// Declared returns constant text as text by declaration, so that it is never taken for a number, and anything else as it is.
+func (e *Expr) Declared() *Expr {
+	if e.class != eval.TextClass || e.Type.Kind != column.Text || e.varies {
+		return e
+	}
+	return e.typed(column.Of(column.String))
 }
 
 // Members returns those of the struct that an item spreads.

@@ -48,13 +48,3 @@ func inlineShared(plan logical.Node) logical.Node {
 	}
 	return logical.Rewrite(plan, inline)
 }
-
-// everywhere returns a rule that also takes each subplan by itself.
-func everywhere(rule func(logical.Node) logical.Node) func(logical.Node) logical.Node {
-	return func(plan logical.Node) logical.Node {
-		for _, s := range slices.Backward(logical.Subplans(plan)) {
-			s.Root = rule(s.Root)
-		}
-		return rule(plan)
-	}
-}

@@ -6,6 +6,8 @@
 package optimize
 
 import (
+	"slices"
+
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/logical"
 )
@@ -46,4 +48,14 @@ func (o *Optimizer) Optimize(plan logical.Node) logical.Node {
 		plan = rule(plan)
 	}
 	return plan
+}
+
+// everywhere returns a rule that also takes each subplan by itself.
+func everywhere(rule func(logical.Node) logical.Node) func(logical.Node) logical.Node {
+	return func(plan logical.Node) logical.Node {
+		for _, s := range slices.Backward(logical.Subplans(plan)) {
+			s.Root = rule(s.Root)
+		}
+		return rule(plan)
+	}
 }

@@ -2,6 +2,7 @@ package verb
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/expr/syntax"
@@ -124,6 +126,19 @@ func (f *sqlFlags) addTables(names *sql.Context) error {
 	return nil
 }
 
+// parameterOf takes a plain number for one, and anything else for text. Single quotes keep a number text.
+func parameterOf(value string) spec.Parameter {
+	var n column.Number
+	if inner := strings.Trim(value, "'"); len(inner) == len(value)-2 && n.Scan([]byte(inner)) {
+		return spec.Parameter{Type: "text", Text: inner}
+	} else if !n.Scan([]byte(value)) || n.ZeroPadded || n.Plus || strings.ContainsAny(value, "eE") || len(value) > column.MaxPrecision {
+		return spec.Parameter{Type: "text", Text: value}
+	} else if _, fits := n.Int64(); fits && n.Integral {
+		return spec.Parameter{Type: "int64", Text: value}
+	}
+	return spec.Parameter{Type: fmt.Sprintf("decimal(%d,%d)", column.MaxPrecision, n.Places()), Text: value}
+}
+
 func (f *sqlFlags) addParameters(names *sql.Context) error {
 	for _, pair := range f.parameters {
 		name, value, ok := strings.Cut(strings.TrimPrefix(pair, "$"), "=")
@@ -133,7 +148,7 @@ func (f *sqlFlags) addParameters(names *sql.Context) error {
 		if _, given := names.Parameters[name]; given {
 			return diag.Errorf(diag.UsageError, "%v gives $%s two values", opt.Param, name)
 		}
-		names.Parameters[name] = spec.Parameter{Type: "text", Text: value}
+		names.Parameters[name] = parameterOf(value)
 	}
 	return nil
 }

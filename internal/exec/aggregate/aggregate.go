@@ -83,13 +83,13 @@ func (n *Aggregate) Run(ctx context.Context, want exec.Request, sink exec.Sink) 
 	return sort.InOrder(ctx, n.Env, n.Fields.Select(want.Columns), number, exec.WithoutLast(sink), emit)
 }
 
-// passing returns the filters on keys, as the operands have those. A group that one rejects may then be short of some rows,
-// which does no harm, since the filter's sender drops it.
+// passing returns the tests on keys, as the operands have those. A group that one rejects may then be short of some rows. That does
+// no harm, since its sender drops it and a test, unlike a range, has passed nothing that can fail.
 func (n *Aggregate) passing(filters format.Filters) format.Filters {
 	if slices.ContainsFunc(n.Calls, func(c aggregates.Call) bool { return !c.StandsAlone() }) {
 		return nil
 	}
-	filters = slices.DeleteFunc(filters.Costly(), func(f format.Filter) bool { return f.Test != nil && f.Test.Condition })
+	filters = slices.DeleteFunc(filters.Costly(), func(f format.Filter) bool { return f.Test == nil || f.Test.Condition })
 	return filters.Watched(func(int64) bool { return false }).Moved(func(c int) int {
 		if c >= len(n.Keys) || n.Fields[c].Type.Contains(column.Kind.IsFloat) {
 			return exec.Absent

@@ -1,6 +1,7 @@
 package subplan
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -31,14 +32,14 @@ func (n *Recursive) Name() string { return "the recursive query" }
 // Run implements exec.Operator. A sink may spend much on each run that feeds it, so small rounds are passed on several at once. The
 // first are not held back, since a limit may be all that ends them.
 func (n *Recursive) Run(ctx context.Context, want exec.Request, sink exec.Sink) error {
-	const mostRounds, mostRows = 256, 64 << 10
+	const mostRounds, mostRows = 64, 64 << 10
 	defer func() { n.forget(len(n.rounds)) }()
 	var waiting int // rounds
 	var waitingRows int64
 	for next, round := n.Base, 1; ; next, round = n.Step, round+1 {
 		rows, err := keep(ctx, n.Env, next)
-		if err != nil {
-			return err
+		if err != nil { // a limit may want no more than is waiting
+			return cmp.Or(n.push(ctx, n.rounds[len(n.rounds)-waiting:], want, sink), err)
 		}
 		for _, dependent := range n.Dependents {
 			dependent.Release()
@@ -52,8 +53,34 @@ func (n *Recursive) Run(ctx context.Context, want exec.Request, sink exec.Sink) 
 		}
 		if waiting, waitingRows = 0, 0; !n.KeepsAll {
 			n.forget(len(n.rounds) - 1)
+		} else if err := n.compact(ctx); err != nil {
+			return err
 		}
 	}
+}
+
+// compact makes one of the small rounds before the latest, since each round reads them all and pays for each.
+func (n *Recursive) compact(ctx context.Context) error {
+	last := len(n.rounds) - 1
+	from := last
+	for from > 0 && n.rounds[from-1].Len() < int64(n.Env.Settings.BatchRows) {
+		from--
+	}
+	if last-from < 2 {
+		return nil
+	}
+	all := exec.NewCollect(n.Env, n.Fields, 0)
+	if err := n.push(ctx, n.rounds[from:last], exec.Request{Columns: n.Fields.Positions()}, all); err != nil {
+		return err
+	}
+	one := spill.NewBuffer(n.Env, n.Fields)
+	err := exec.Run(ctx, n.Env, exec.Batches([]*column.Batch{all.Batch()}, n.Fields.Positions()), one)
+	one.Seal()
+	for _, rows := range n.rounds[from:last] {
+		rows.Release()
+	}
+	n.rounds = slices.Replace(n.rounds, from, last, one)
+	return err
 }
 
 // forget frees the first rounds.

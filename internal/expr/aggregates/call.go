@@ -212,6 +212,9 @@ func (b Binder) callOf(name string, c expr.Call) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if call.Collecting.Distinct || call.Collecting.Tallied {
+		call.Args[0] = call.Args[0].Canonical()
+	}
 	if how := call.Collecting; b.Over == Frames && (how.Nested || how.Tallied) {
 		return nil, c.Errorf("%s works on groups, and not on frames", c.Name).Hintf("use group")
 	}

@@ -17,6 +17,13 @@ func (ctx *Context) Load(c Class, input Func) Func {
 		switch kind := v.Type.Kind; {
 		case kind == column.UUID || kind.IsNested():
 			return out.Format(v, column.Of(column.Text)), nil
+		case kind.HasViews() && c == ExactClass:
+			dst := out.Start(c.Type(), v.Len)
+			for i, values := 0, column.Values[Exact](dst); i < len(values); i++ {
+				values[i], _ = ctx.Parse(v.Bytes(i))
+			}
+			dst.Valid = v.Valid
+			return narrow(out.Child(0), dst), nil
 		case kind == column.Int64 || kind == column.Float64 || kind == column.Bool || kind == column.Null || kind.HasViews():
 			return v, nil
 		case c == ExactClass:

@@ -111,7 +111,10 @@ func (n *Numbers) compareWithFloat(x Exact, f float64) int {
 	return n.toRat(x).Cmp(new(big.Rat).SetFloat64(f))
 }
 
-var errZones = errors.New("one time has a zone and the other has none")
+// ZoneAdvice is the remedy where only one of two times has a zone.
+const ZoneAdvice = "follow one with at time zone 'UTC', or another"
+
+var errZones = errors.New("one time has a zone and the other has none; " + ZoneAdvice)
 
 // CompareDateTimes fails if only one has a zone.
 func CompareDateTimes(a, b column.DateTime) (int, error) {

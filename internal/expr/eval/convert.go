@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"bytes"
 	"errors"
 	"math"
 	"strconv"
@@ -118,6 +119,15 @@ func ToFloat32(r *Row) error {
 		return r.SetFloat(narrow)
 	}
 	return r.SetFloat(r.Float(0))
+}
+
+// ToShortest prints an exact number without the zeros that end its fraction, and so alike for all that are equal.
+func ToShortest(r *Row) error {
+	text := r.appendText(r.Buffer(), r.Exact(0))
+	if r.Exact(0).Places > 0 {
+		text = bytes.TrimSuffix(bytes.TrimRight(text, "0"), []byte{'.'})
+	}
+	return r.SetAppended(text)
 }
 
 // ToDate gives the date of a datetime.

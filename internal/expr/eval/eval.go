@@ -84,7 +84,7 @@ func ClassOf(t column.Type) Class {
 		return BoolClass
 	case kind.IsFloat():
 		return FloatClass
-	case kind.IsNumber():
+	case t.HoldsNumbers():
 		return ExactClass
 	case kind.IsDateTime() || kind == column.Time:
 		return DateTimeClass

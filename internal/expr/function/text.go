@@ -31,7 +31,7 @@ func texts() []Function {
 	return []Function{
 		{Usage: "||(a, b)", Takes: of(Text), Gives: Text, Properties: Total, Each: concat},
 		{Usage: "concat(x, …)", Takes: of(TextOrEmpty), Gives: TextOrEmpty, Properties: Total, Doc: "Joins texts, with null as empty", Each: concat},
-		{Usage: "length(x)", Takes: of(Text), Gives: Whole, Properties: Total, Doc: "The number of characters",
+		{Usage: "length(x)", Also: "char_length", Takes: of(Text), Gives: Whole, Properties: Total, Doc: "The number of characters",
 			Each: func(r *eval.Row) error { return r.SetInt(int64(utf8.RuneCount(r.Text(0)))) }},
 		{Usage: "lower(x)", Takes: of(Text), Gives: Text, Properties: Total, Doc: cases, Each: mapper(unicode.ToLower)},
 		{Usage: "upper(x)", Takes: of(Text), Gives: Text, Properties: Total, Doc: cases, Each: mapper(unicode.ToUpper)},
@@ -72,7 +72,7 @@ func texts() []Function {
 		}},
 		{Usage: "split_part(x, separator, n)", Takes: of(Text, Text, Whole), Gives: Text, Properties: Total,
 			Doc: "Counts parts from 1, or from the end if `n` is negative. One that is not there is empty", Each: splitPart},
-		{Usage: "strpos(x, part)", Takes: of(Text), Gives: Whole, Properties: Total, Doc: "Where the part begins, from 1; or 0", Each: func(r *eval.Row) error {
+		{Usage: "strpos(x, part)", Also: "instr", Takes: of(Text), Gives: Whole, Properties: Total, Doc: "Where the part begins, from 1; or 0", Each: func(r *eval.Row) error {
 			before, _, found := bytes.Cut(r.Text(0), r.Text(1))
 			return r.SetInt(int64(eval.Bit(found)) * int64(1+utf8.RuneCount(before)))
 		}},

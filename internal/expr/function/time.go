@@ -15,7 +15,7 @@ func times() []Function {
 	return append(parts, []Function{
 		{Usage: "date_part('year', x)", Takes: of(Setting, DateTime), Gives: Whole, Doc: "Any of those, as is `extract(year from x)`", Prepare: func(c *Call) error {
 			for _, part := range parts {
-				if part.Name() == strings.ToLower(string(c.Args[0].Constant)) {
+				if name := strings.ToLower(string(c.Args[0].Constant)); name != "" && (name == part.Name() || name == part.Also) {
 					call, err := part.Bind(c.Args[1:])
 					*c = *call
 					return err
@@ -26,7 +26,7 @@ func times() []Function {
 		{Usage: "date(x)", Takes: of(DateTime), Gives: DateTime, Doc: "The date of a time", Each: eval.ToDate},
 		{Usage: "make_date(year, month, day)", Takes: of(Whole), Gives: DateTime, Doc: "A date from its parts", Each: makeDate},
 		{Usage: "date_trunc('month', x)", Takes: of(Setting, DateTime), Gives: DateTime, Doc: "The start of a unit, from `microsecond` to `year`", Prepare: truncate},
-		{Usage: "date_diff('day', from, to)", Takes: of(Setting, DateTime), Gives: Whole, Doc: "How many of the unit's boundaries are crossed", Prepare: difference},
+		{Usage: "date_diff('day', from, to)", Also: "datediff", Takes: of(Setting, DateTime), Gives: Whole, Doc: "How many of the unit's boundaries are crossed", Prepare: difference},
 		{Usage: "time_bucket(width, x[, origin])", Takes: of(Interval, DateTime), Gives: DateTime, Prepare: bucket,
 			Doc: "The start of the interval in which `x` falls. They are counted from the origin, which is Monday 3 January 2000, or for months that January"},
 		{Usage: "last_day(x)", Takes: of(DateTime), Gives: DateTime, Doc: "The last date of the month", Each: func(r *eval.Row) error {
@@ -46,15 +46,15 @@ func times() []Function {
 
 // dateParts read their last argument, so that they serve date_part too.
 func dateParts() []Function {
-	const date, clock = "A part of the date. Weeks are ISO's, and Sunday is day 0", "A part of the time of day"
+	const date, clock = "A part of the date. Weeks are ISO's, and Sunday is day 0, or ISO's 7", "A part of the time of day"
 	return []Function{
 		datePart("year", date, time.Time.Year),
 		datePart("quarter", date, func(t time.Time) int { return int(t.Month()+2) / 3 }),
 		datePart("month", date, month),
 		datePart("week", date, isoWeek), datePart("isoyear", date, isoYear),
 		datePart("day", date, time.Time.Day),
-		datePart("dayofweek", date, weekday),
-		datePart("dayofyear", date, time.Time.YearDay),
+		also("dow", datePart("dayofweek", date, weekday)), datePart("isodow", date, func(t time.Time) int { return (weekday(t)+6)%7 + 1 }),
+		also("doy", datePart("dayofyear", date, time.Time.YearDay)),
 		datePart("hour", clock, time.Time.Hour), datePart("minute", clock, time.Time.Minute), datePart("second", clock, time.Time.Second),
 		{Usage: "epoch(x)", Takes: of(DateTime), Gives: Whole, Properties: Total, Doc: "Seconds since 1970, with their fraction", Prepare: epoch},
 	}

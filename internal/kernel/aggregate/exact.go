@@ -94,7 +94,7 @@ var errDigits = &Overflow{"the result has more than 38 digits", "cast the argume
 
 // exactSums adds decimals, uint64 or text. The sum of text is untyped text, since its places differ from group to group.
 func exactSums(t column.Type) monoid[exactSum] {
-	m := monoid[exactSum]{result: column.Of(column.Text), merge: mergeExact, parses: true}
+	m := monoid[exactSum]{result: column.Numbers, merge: mergeExact, parses: true}
 	spelling := t.Spelling.Want()
 	m.lift = func(dst []exactSum, in *operand) error { return liftText(dst, in, spelling) }
 	if !t.Kind.HasViews() {

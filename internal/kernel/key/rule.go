@@ -95,6 +95,9 @@ func (r Rule) KeepsIntegers(t column.Type) bool {
 
 // Bind returns the rules under which columns of two types compare, or says why they cannot.
 func Bind(left, right column.Type, options Options) (rules [2]Rule, err error) {
+	if options.Type == "" && (left.Numeric || right.Numeric) {
+		options.Type = "number"
+	}
 	rules, err = bind([2]column.Type{left, right}, options)
 	for side, t := range []column.Type{left, right} {
 		if rules[side].styles() != 0 {
