@@ -56,15 +56,18 @@ type KeyExample struct {
 // Reason is one way in which a key fails to match.
 type Reason string
 
-// The reasons. No option mends the last three.
+// The reasons. No option mends those from SerialDate on, but that NullsEqual pairs empty keys.
 const (
 	OuterSpaces  Reason = "spaces"
 	TextFormula  Reason = "formula" // ="007" and 007
 	LetterCase   Reason = "case"
 	Composition  Reason = "composition" // é as one character, and as two
 	Accents      Reason = "accents"
-	NumberForm   Reason = "number"  // 007 and 7.0
-	DateForm     Reason = "date"    // 31/12/2024 and 2024-12-31
+	NumberForm   Reason = "number" // 007 and 7.0
+	DateForm     Reason = "date"   // 31/12/2024 and 2024-12-31
+	InnerSpaces  Reason = "inner_spaces"
+	SerialDate   Reason = "serial"  // a spreadsheet has made a date 45420
+	ZeroedID     Reason = "zeroed"  // it has made zeros of an id's digits after the fifteenth
 	RoundedID    Reason = "rounded" // a spreadsheet has made it 1.23E+15
 	EmptyKey     Reason = "empty"
 	NoSimilarKey Reason = "absent"
@@ -115,6 +118,7 @@ func (o JoinOptions) comparingAs(s *spec.Suggestion) JoinOptions {
 	}
 	j := &s.Join
 	o.Trim, o.IgnoreCase, o.IgnoreComposition, o.IgnoreAccents, o.On = j.Trim, j.IgnoreCase, j.IgnoreComposition, j.IgnoreAccents, nil
+	o.IgnoreSpaces = j.IgnoreSpaces
 	for _, key := range j.Keys {
 		o.On = append(o.On, Key(key))
 	}

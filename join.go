@@ -108,6 +108,8 @@ type JoinOptions struct {
 
 	// Trim and IgnoreCase loosen the comparison of text keys, and leave the cells as they are. Trim also takes ="007" for 007.
 	Trim, IgnoreCase bool
+	// IgnoreSpaces passes over every space in a text key, so that SW1A 1AA equals SW1A1AA.
+	IgnoreSpaces bool
 	// IgnoreComposition makes é as one character equal e followed by an accent. IgnoreAccents makes both equal e.
 	IgnoreComposition, IgnoreAccents bool
 	// NullsEqual lets null and empty keys match each other. They otherwise match nothing.
@@ -143,7 +145,7 @@ func (q Query) join(right Query, options JoinOptions) *spec.Join {
 	join := &spec.Join{
 		Left: q.spec, Right: right.spec, Kind: spec.JoinKind(options.How), Keys: keysOf(options.On), Where: options.Where.spec(),
 		Trim: options.Trim, IgnoreCase: options.IgnoreCase, NullsEqual: options.NullsEqual,
-		IgnoreComposition: options.IgnoreComposition, IgnoreAccents: options.IgnoreAccents,
+		IgnoreComposition: options.IgnoreComposition, IgnoreAccents: options.IgnoreAccents, IgnoreSpaces: options.IgnoreSpaces,
 		Sorted: options.Sorted, Algorithm: spec.Algorithm(options.Algorithm),
 		Suffix: options.Suffix, Indicator: options.Indicator, Validate: spec.Relation(options.Validate),
 		UnmatchedLeft: options.UnmatchedLeft.spec(), UnmatchedRight: options.UnmatchedRight.spec(),

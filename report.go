@@ -12,6 +12,8 @@ type Report struct {
 	Rows int64
 	// Joins has an entry for each join, after those of the joins that feed it.
 	Joins []JoinReport
+	// Diffs has an entry for each diff.
+	Diffs []DiffReport
 	// Notes tells what had to be decided, skipped or renamed. They are for people, and their wording may change.
 	Notes []string
 	// PeakMemory is the most bytes that the run held against the memory limit.
@@ -66,6 +68,9 @@ func reportOf(r spec.Report) Report {
 		report.Joins = append(report.Joins, JoinReport{
 			Kind: JoinKind(j.Kind), Left: SideReport(j.Left), Right: SideReport(j.Right), Rows: j.Rows, ManyToMany: j.ManyToMany, Partial: j.Partial,
 		})
+	}
+	for _, d := range r.Diffs {
+		report.Diffs = append(report.Diffs, diffReportOf(d))
 	}
 	return report
 }

@@ -17,6 +17,7 @@ import (
 var optionTypes = []any{
 	Config{}, ReadOptions{}, WriteOptions{}, PartOptions{}, JoinOptions{}, AsOf{}, CrossOptions{}, GroupOptions{}, WindowOptions{},
 	FillOptions{}, DedupOptions{}, SampleOptions{}, PivotOptions{}, UnpivotOptions{}, ExplodeOptions{}, TransposeOptions{},
+	DiffOptions{},
 }
 
 // fieldNames has the options' fields by their names in lower case, each after its type if only one has it.

@@ -101,7 +101,7 @@ func stringsIn(t *testing.T, path string) (texts []string) {
 
 func TestOptionsHaveTheNamesOfTheirFlags(t *testing.T) {
 	// These are a method or its argument in Go, or a part of a Key.
-	others := []string{"count", "main", "drop", "left-on", "right-on", "query", "file"}
+	others := []string{"count", "main", "drop", "left-on", "right-on", "query", "file", "exit-code"}
 	sets := []*pflag.FlagSet{verb.NewReading().Flags, verb.NewWriting().Flags}
 	for _, v := range verb.All() {
 		sets = append(sets, v.Call().Flags)

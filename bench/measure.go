@@ -82,7 +82,7 @@ func measure(c config, w workload, programs []program) ([]*result, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		if results = append(results, r); r.fingerprint != results[0].fingerprint {
+		if results = append(results, r); r.fingerprint != results[0].fingerprint && p.name != w.unlike {
 			return nil, fmt.Errorf("%s gave other rows than Tenon: %s against %s", p.name, r.fingerprint, results[0].fingerprint)
 		}
 	}
@@ -134,7 +134,7 @@ func (r *result) first(c config, w workload, patience time.Duration) error {
 	if r.size == 0 {
 		return errors.Join(fmt.Errorf("%s wrote nothing", r.name), err)
 	}
-	if c.alone {
+	if c.alone || r.name == w.unlike {
 		return nil
 	}
 	if w.checks {

@@ -13,9 +13,10 @@ import (
 // tables returns the writer of each table. Each takes the rows of the largest.
 func tables() map[string]func(table, int) {
 	return map[string]func(table, int){
-		"x":               func(t table, n int) { writeWide(t, "x", n, n) },
-		"tiny":            func(t table, n int) { writeWide(t, "x", n, 1000) },
-		"big":             func(t table, n int) { writeWide(t, "big", n, n) },
+		"x":               func(t table, n int) { writeWide(t, "x", n, n, nil) },
+		"later":           writeLater,
+		"tiny":            func(t table, n int) { writeWide(t, "x", n, 1000, nil) },
+		"big":             func(t table, n int) { writeWide(t, "big", n, n, nil) },
 		"points":          writePoints,
 		"intervals":       writeIntervals,
 		"trades":          func(t table, n int) { writeTicks(t, n, "symbol,traded,size") },
@@ -68,14 +69,16 @@ func measurement(random *rand.Rand) string {
 	return strconv.FormatFloat(float64(random.IntN(100e6))/1e6, 'f', -1, 64)
 }
 
-// writeWide writes the first rows of x or of big.
-func writeWide(t table, name string, n, rows int) {
+// writeWide writes the first rows of x or of big. edit, if not nil, may change a row's key and measurement, or leave it out.
+func writeWide(t table, name string, n, rows int, edit func(id *int, v *string) (kept bool)) {
 	random, left := seeded(name), name == "x"
 	id1, id2 := spread(random, keys("id1", n/1e6, left), n), spread(random, keys("id2", n/1e3, left), n)
 	id3 := spread(random, keys("id3", n, left), n)
 	t.rowf("id1,id2,id3,id4,id5,id6,%s", map[bool]string{true: "v1", false: "v2"}[left])
 	for i := range min(rows, n) {
-		t.rowf("%d,%d,%d,id%[1]d,id%d,id%d,%s", id1[i], id2[i], id3[i], measurement(random))
+		if v := measurement(random); edit == nil || edit(&id3[i], &v) {
+			t.rowf("%d,%d,%d,id%[1]d,id%d,id%d,%s", id1[i], id2[i], id3[i], v)
+		}
 	}
 }
 

@@ -40,6 +40,8 @@ type workload struct {
 	uncharted bool
 	// rounded names the columns of floats whose last bits may differ.
 	rounded string
+	// unlike is a peer whose result has another form, and so is not compared.
+	unlike string
 }
 
 func equalJoin(name, left, right, how, key string) workload {
@@ -150,7 +152,7 @@ func workloads() []workload {
 		conversion("convert-jsonl", "x.jsonl", "json.read_json", true, true),
 		conversion("convert-avro", "x.avro", "", false, true),
 		conversion("convert-orc", "x.orc", "orc.read_table", false, false),
-	}, shapes(), []workload{
+	}, shapes(), inspections(), []workload{
 		{name: "csv-big-check", inputs: big.inputs, format: "csv", tenon: append([]string{"check"}, big.tenon[1:5]...), baseline: big.tenon, checks: true},
 		lookupPipeline().beside(lookup),
 		big.with("csv-big-256", "--memory-limit", "256MB").beside(big),

@@ -31,7 +31,7 @@ func KeyRules(j *spec.Join, fields [2]column.Schema) (rules [2][]key.Rule, err e
 		l, r := fields[left][i], fields[right][i]
 		pair, err := key.Bind(l.Type, r.Type, key.Options{
 			Type: k.Type, Trim: j.Trim, IgnoreCase: j.IgnoreCase, IgnoreComposition: j.IgnoreComposition, IgnoreAccents: j.IgnoreAccents,
-			EmptyIsValue: j.EmptyIsValue,
+			IgnoreSpaces: j.IgnoreSpaces, EmptyIsValue: j.EmptyIsValue,
 		})
 		if err != nil {
 			return rules, usagef("cannot join %q to %q: %v", l.Name, r.Name, err).

@@ -65,7 +65,7 @@ func (b *Binder) lower(l lowering, query spec.Query, inputs []relation) (logical
 func (b *Binder) withoutMember(query spec.Query, node logical.Node, member logical.Column) logical.Node {
 	isMember := func(c logical.Column) bool { return c.Name == member.Name }
 	switch q := query.(type) {
-	case *spec.Group, *spec.Pivot, *spec.Unpivot, *spec.Transpose, *spec.Explode:
+	case *spec.Group, *spec.Pivot, *spec.Unpivot, *spec.Transpose, *spec.Explode, *spec.Diff, *spec.Profile:
 		return node
 	case *spec.Join:
 		if !q.Kind.LeftOnly() {

@@ -106,3 +106,27 @@ func (b *Binder) describe(_ *spec.Describe, input relation) (logical.Node, error
 		ReadsRows: table == nil || hasText || len(table.Spec().Options.Types) > 0,
 	}, nil
 }
+
+func (b *Binder) profile(q *spec.Profile, input relation) (logical.Node, error) {
+	keys, err := b.keys(input, q.By)
+	if err != nil {
+		return nil, err
+	} else if len(keys) == len(input.columns) {
+		return nil, usagef("there is no column to describe but those of %v", opt.By)
+	}
+	for _, c := range input.columns {
+		c.Type.Spelling.Want()
+	}
+	text, count, float := column.Of(column.String), column.Of(column.Int64), column.Of(column.Float64)
+	schema := newAggregate("", nil, keys).Keys.Schema()
+	for _, field := range (column.Schema{
+		{Name: "name", Type: text}, {Name: "type", Type: text}, {Name: "nulls", Type: count}, {Name: "distinct_values", Type: count},
+		{Name: "min", Type: text}, {Name: "max", Type: text}, {Name: "mean", Type: float}, {Name: "std", Type: float},
+		{Name: "q25", Type: float}, {Name: "median", Type: float}, {Name: "q75", Type: float},
+		{Name: "commonest", Type: column.ListOf(column.StructOf(column.Field{Name: "value", Type: text}, column.Field{Name: "count", Type: count}))},
+		{Name: "remarks", Type: text},
+	}) {
+		schema = withField(schema, field.Name, field.Type)
+	}
+	return &logical.Profile{Unary: logical.Over(input.Node), Keys: keys, Output: b.IDs.NewColumns(schema)}, nil
+}

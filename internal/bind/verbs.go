@@ -9,11 +9,11 @@ import (
 func lowerings() []lowering {
 	return []lowering{
 		ofMany((*Binder).scan), ofMany((*Binder).values), ofMany((*Binder).stream), ofMany((*Binder).concat), ofMany((*Binder).merge),
-		ofMany((*Binder).join), ofMany((*Binder).cross), ofMany((*Binder).lookup), ofMany((*Binder).sql), ofMany((*Binder).refused),
+		ofMany((*Binder).join), ofMany((*Binder).cross), ofMany((*Binder).lookup), ofMany((*Binder).diff), ofMany((*Binder).sql), ofMany((*Binder).refused),
 		ofOne((*Binder).filter), ofOne((*Binder).selection), ofOne((*Binder).head), ofOne((*Binder).sort), ofOne((*Binder).sample),
 		ofOne((*Binder).group), ofOne((*Binder).dedup), ofOne((*Binder).pivot), ofOne((*Binder).window), ofOne((*Binder).fill),
 		ofOne((*Binder).explode), ofOne((*Binder).unpivot), ofOne((*Binder).transpose), ofOne((*Binder).describe),
-		ofOne((*Binder).rewrite), ofOne((*Binder).present),
+		ofOne((*Binder).profile), ofOne((*Binder).rewrite), ofOne((*Binder).present),
 	}
 }
 

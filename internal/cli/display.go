@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/tenon/tenon/internal/cli/render"
 	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
@@ -33,7 +34,16 @@ func (j *job) runShowing(ctx context.Context, r *runner, work spec.Job) (spec.Re
 		}
 		return r.Run(ctx, work)
 	}
+	if _, describes := work.Query.(*spec.Profile); describes {
+		output.Writer = io.Discard
+		report, err := r.Run(ctx, work)
+		if r.stop(); err != nil {
+			return report, err
+		}
+		return report, render.Profile(j.out, s, report.Profile)
+	}
 	table := screen.NewTable(r.status.Above(j.out), s, askedRows(work.Query))
+	table.HasChanges = len(spec.All[spec.Diff](work.Query)) > 0
 	output.Writer = table
 	report, err := r.Run(ctx, work)
 	if r.stop(); err == nil {

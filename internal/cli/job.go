@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -29,6 +30,7 @@ type job struct {
 	shared    *pflag.FlagSet // for writing and running, which any verb of the chain may be given
 	built     bool           // by the latest verb
 	isChained bool
+	differs   bool // and --exit-code asked
 
 	steps          []pipeline.Step
 	printsPipeline bool
@@ -200,6 +202,7 @@ func (j *job) run(ctx context.Context, work spec.Job) (report spec.Report, _ err
 	if report, err = j.runShowing(ctx, r, work); err != nil {
 		return report, err
 	}
+	j.differs = j.chain.MustBeSame && slices.ContainsFunc(report.Diffs, spec.DiffReport.Differs)
 	if j.running.Analyze {
 		err = j.print(ctx, report.Plan)
 	} else if work.Output == nil {

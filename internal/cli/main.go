@@ -19,6 +19,7 @@ const (
 	exitDone        = 0
 	exitFailed      = 1
 	exitUsage       = 2
+	exitDiffers     = 3
 	exitInterrupted = 130
 )
 
@@ -46,6 +47,8 @@ func (j *job) main(ctx context.Context, args []string) int {
 	ended()
 	failure, isTenons := errors.AsType[*diag.Error](err)
 	switch {
+	case j.differs && (err == nil || isClosedPipe(err)):
+		return exitDiffers
 	case err == nil || isClosedPipe(err):
 		return exitDone
 	case ctx.Err() != nil:

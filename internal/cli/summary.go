@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tenon/tenon/internal/cli/render"
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/diagnose"
 	"github.com/tenon/tenon/internal/spec"
@@ -12,7 +13,7 @@ import (
 
 const seeCheck = "; see tenon check --help"
 
-// summarise prints a run's notes, and a line for each join.
+// summarise prints a run's notes, a line for each join, and a few for each diff.
 func (j *job) summarise(report spec.Report) {
 	for _, note := range report.Notes {
 		j.say("note: %s", note)
@@ -25,6 +26,11 @@ func (j *job) summarise(report spec.Report) {
 		}
 		j.say("%s join: left %s; right %s; %s out%s", join.Kind, describeSide(join.Left), describeSide(join.Right),
 			diag.Count(join.Rows, "row"), caveat(join, pointer))
+	}
+	for _, d := range report.Diffs {
+		for _, line := range render.DiffSummary(d) {
+			j.say("diff: %s", line)
+		}
 	}
 }
 

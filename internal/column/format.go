@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"math"
 	"strconv"
+	"unicode/utf8"
 )
 
 // AppendText appends the text of row i of a vector. A null has none, and that of a nested value is JSON.
@@ -41,6 +42,16 @@ func AppendText(dst []byte, v *Vector, i int) []byte {
 	default:
 		return strconv.AppendInt(dst, v.Int(i), 10)
 	}
+}
+
+// AppendPrintable is AppendText, but that it spells a byte which is no part of UTF-8 as \xff.
+func AppendPrintable(dst []byte, v *Vector, i int) []byte {
+	start := len(dst)
+	if dst = AppendText(dst, v, i); utf8.Valid(dst[start:]) {
+		return dst
+	}
+	quoted := strconv.Quote(string(dst[start:]))
+	return append(dst[:start], quoted[1:len(quoted)-1]...)
 }
 
 // AppendFloat appends the shortest printing. A whole number keeps ".0", so that it reads back as a float.

@@ -108,7 +108,7 @@ func (c *checker) bind(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		c.inputs[side] = input{Step: step, isFile: step.Files() != nil}
+		c.inputs[side] = input{Step: step, Locator: &exec.Locator{Input: step.Name(), IsFile: step.Files() != nil}}
 	}
 	if slices.ContainsFunc(c.run.Outputs.Outputs(), func(out *output.Output) bool { return !out.Done() }) {
 		return diag.Errorf(diag.UsageError, "a check reads only keys, so its inputs cannot write their unmatched rows")

@@ -40,6 +40,7 @@ func (c *comparison) bind() (err error) {
 type keyer struct {
 	side     join.Side
 	encoders []*key.Encoder
+	menders  []*mender // by part, if any
 	parts    []*column.Vector
 	anyEmpty bool // in the latest batch
 }
@@ -66,7 +67,11 @@ func (r refusal) Unwrap() error { return r.error }
 func (k *keyer) encode(batch *column.Batch) ([]*column.Vector, error) {
 	k.anyEmpty = false
 	for i, encoder := range k.encoders {
-		keys, err := encoder.Encode(batch.Columns[i : i+1])
+		cells := batch.Columns[i : i+1]
+		if k.menders != nil {
+			cells = []*column.Vector{k.menders[i].mend(cells[0])}
+		}
+		keys, err := encoder.Encode(cells)
 		if refused, ok := errors.AsType[*key.PartError](err); ok {
 			refused.Part = i
 			return nil, refusal{k.side.KeyError(batch, refused), i}

@@ -87,7 +87,7 @@ func (c *checker) warnOfUnread(found *findings) {
 	for side, name := range spec.SideNames {
 		var open column.Styles // that no flag has declared
 		for _, field := range found.fields[side] {
-			if s := field.Type.Spelling; s != nil && c.inputs[side].isFile {
+			if s := field.Type.Spelling; s != nil && c.inputs[side].IsFile {
 				for _, family := range []column.Styles{column.DateStyles, column.NumberStyles} {
 					if s.Declared&family == 0 {
 						open |= family
@@ -122,7 +122,7 @@ func (c *checker) tryDateFormats(ctx context.Context, found *findings, keys int6
 	most := plainly
 	for side, in := range c.inputs {
 		for i, pattern := range datePatterns {
-			if !in.isFile || found.dated[1-side] == 0 || found.patterns[side]&(1<<i) == 0 {
+			if !in.IsFile || found.dated[1-side] == 0 || found.patterns[side]&(1<<i) == 0 {
 				continue
 			}
 			under, ok := c.given.withDateFormat(side, pattern)

@@ -287,7 +287,13 @@ func (d *detective) try(l loosening) error {
 		if m.open && g.keys[1-m.side] > 0 {
 			d.open--
 			like := &d.members[g.first[1-m.side]]
-			d.close(m, cause{loosening: l, dates: l & m.dates, wrapped: l&spaces != 0 && (m.wrapped || like.wrapped)}, like.mention)
+			why := cause{loosening: l, dates: l & m.dates, wrapped: l&spaces != 0 && (m.wrapped || like.wrapped)}
+			if l&serialDates != 0 {
+				why = cause{hopeless: spec.SerialDate}
+			} else if l&zeroedDigits != 0 {
+				why = cause{hopeless: spec.ZeroedID}
+			}
+			d.close(m, why, like.mention)
 		}
 	}
 	return nil

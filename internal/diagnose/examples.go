@@ -79,7 +79,7 @@ func (c *checker) cite(m mention, side int) *spec.KeyExample {
 	if m.rows == 0 {
 		return nil
 	}
-	place := c.inputs[side].placeOf(m.position)
+	place := c.inputs[side].PlaceOf(m.position)
 	cited := &spec.KeyExample{Rows: m.rows, Path: place.Path, Line: place.Line, Row: place.Row}
 	c.citations[side] = append(c.citations[side], citation{m, cited})
 	return cited

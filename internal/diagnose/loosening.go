@@ -14,13 +14,19 @@ import (
 // loosening is a set of differences that a comparison could be told to ignore.
 type loosening uint16
 
-// Each has a flag. From firstValue on there is one for each part of the key: to compare its numbers and dates by value.
+// Each but those of damage has a flag. From firstValue on there is one for each part of the key: to compare its numbers and dates by value.
 const (
 	spaces loosening = 1 << iota
 	letterCase
 	composition
 	accents
+	innerSpaces
+	serialDates
+	zeroedDigits
 	firstValue
+
+	// damage is what a spreadsheet does to a key, which no comparison undoes.
+	damage = serialDates | zeroedDigits
 
 	// valueParts is how many parts of a key are tried by value. Each doubles the sets that there are to try.
 	valueParts = 6
@@ -40,6 +46,7 @@ var textFlags = []textFlag{
 	{letterCase, spec.LetterCase, string(opt.IgnoreCase), func(j *spec.Join) *bool { return &j.IgnoreCase }},
 	{composition, spec.Composition, string(opt.IgnoreComposition), func(j *spec.Join) *bool { return &j.IgnoreComposition }},
 	{accents, spec.Accents, string(opt.IgnoreAccents), func(j *spec.Join) *bool { return &j.IgnoreAccents }},
+	{innerSpaces, spec.InnerSpaces, string(opt.IgnoreSpaces), func(j *spec.Join) *bool { return &j.IgnoreSpaces }},
 }
 
 // valueOf returns the loosening of one part by value, or none.
@@ -81,7 +88,7 @@ func (c comparison) available() (l loosening) {
 			l |= valueOf(part)
 		}
 	}
-	return l & c.suspected
+	return (l | damage) & c.suspected
 }
 
 func (c comparison) isMixed(part int) bool { return c.rules[left][part].IsMixed() }
@@ -94,7 +101,7 @@ func (c comparison) loosened(side int, l loosening) *keyer {
 		options := key.Options{Type: "text"}
 		if c.rules[side][part].IsText() {
 			options.Trim, options.IgnoreCase = l&spaces != 0, l&letterCase != 0
-			options.IgnoreComposition, options.IgnoreAccents = l&composition != 0, l&accents != 0
+			options.IgnoreComposition, options.IgnoreAccents, options.IgnoreSpaces = l&composition != 0, l&accents != 0, l&innerSpaces != 0
 		}
 		if l&valueOf(part) != 0 || c.isMixed(part) {
 			options.Type = key.Mixed
@@ -103,5 +110,10 @@ func (c comparison) loosened(side int, l loosening) *keyer {
 		pair, _ := key.Bind(text, text, options) // text always compares with text
 		rules[part] = pair[0]
 	}
-	return newKeyer(c.fields[side], rules)
+	k := newKeyer(c.fields[side], rules)
+	for part := 0; l&damage != 0 && part < c.width(); part++ {
+		isInteger := c.fields[left][part].Type.Kind.IsInteger() || c.fields[right][part].Type.Kind.IsInteger()
+		k.menders = append(k.menders, &mender{damage: l & damage, isText: c.rules[side][part].IsText(), isInteger: isInteger})
+	}
+	return k
 }

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"context"
 	"math"
+	"math/bits"
 	"slices"
 	"sync"
 
@@ -50,9 +51,19 @@ func (s *sample) distinct() float64 {
 
 func (s *sample) uniqueness() float64 { return s.distinct() / float64(max(s.cells, 1)) }
 
-// profile is a sample of each column of a side that could be a key, with values loosened in every way.
+// alone returns the share of the sampled cells that would be left if repeats were dropped. It is exactly 1 where none repeats.
+func (s *sample) alone() float64 {
+	var rows int64
+	for _, own := range s.rows {
+		rows += own
+	}
+	return float64(len(s.rows)) / float64(max(rows, 1))
+}
+
+// profile is a sample of each of some keys that a side could have, with values loosened in every way.
 type profile struct {
-	fields  column.Schema
+	// keys has the positions of each one's columns.
+	keys    [][]int
 	samples []sample
 
 	// sought numbers the hashes that another side has sampled, and found says which of those each column has.
@@ -65,20 +76,25 @@ type profile struct {
 
 const filterBits = 1 << 20
 
-// profileOf reads all of an input. With another profile, it also looks for that one's values.
-func profileOf(ctx context.Context, in input, other *profile) (*profile, error) {
-	var columns []int
-	p := &profile{other: other, sought: map[uint64]int{}, maybeSought: make(column.Bitmap, column.BitmapWords(filterBits))}
-	for position, field := range in.Schema() {
+// singleKeys returns each column that a flag can name and a key can be.
+func singleKeys(schema column.Schema) (keys [][]int) {
+	for position, field := range schema {
 		sameName := func(f column.Field) bool { return f.Name == field.Name }
-		nameable := slices.IndexFunc(in.Schema(), sameName) == position && !slices.ContainsFunc(in.Schema()[position+1:], sameName)
+		nameable := slices.IndexFunc(schema, sameName) == position && !slices.ContainsFunc(schema[position+1:], sameName)
 		if nameable && field.Name != "" && !field.Type.Kind.IsNested() {
-			columns, p.fields = append(columns, position), append(p.fields, field)
+			keys = append(keys, []int{position})
 		}
-		if len(columns) == mostColumns {
+		if len(keys) == mostColumns {
 			break
 		}
 	}
+	return keys
+}
+
+// profileOf reads all of an input. With another profile, it also looks for that one's values.
+func profileOf(ctx context.Context, in input, keys [][]int, other *profile) (*profile, error) {
+	columns := column.Ascending(slices.Concat(keys...))
+	p := &profile{keys: keys, other: other, sought: map[uint64]int{}, maybeSought: make(column.Bitmap, column.BitmapWords(filterBits))}
 	for i := 0; other != nil && i < len(other.samples); i++ {
 		for _, hash := range other.samples[i].hashes {
 			if _, ok := p.sought[hash]; !ok {
@@ -97,7 +113,7 @@ func profileOf(ctx context.Context, in input, other *profile) (*profile, error) 
 		mutex.Lock()
 		defer mutex.Unlock()
 		shares = append(shares, &share)
-		return share.observer()
+		return share.observer(columns)
 	}})
 	for _, share := range shares {
 		p.merge(share)
@@ -107,13 +123,18 @@ func profileOf(ctx context.Context, in input, other *profile) (*profile, error) 
 
 // clear gives the profile samples and findings of its own, which are empty.
 func (p *profile) clear() {
-	p.samples, p.found = make([]sample, len(p.fields)), make([]column.Bitmap, len(p.fields))
+	p.samples, p.found = make([]sample, len(p.keys)), make([]column.Bitmap, len(p.keys))
 	for i := range p.found {
 		p.found[i] = make(column.Bitmap, column.BitmapWords(len(p.sought)))
 	}
 }
 
-func (p *profile) observer() exec.Push {
+// observer takes batches of some columns.
+func (p *profile) observer(columns []int) exec.Push {
+	places, hashes := make([][]int, len(p.keys)), make([][]uint64, len(columns)) // an empty cell's hash is 0
+	for k, key := range p.keys {
+		places[k] = column.Within(columns, key)
+	}
 	text := column.Of(column.Text)
 	rules, _ := key.Bind(text, text, key.Options{Type: key.Mixed, Trim: true, IgnoreCase: true, IgnoreAccents: true}) // which always compare
 	encoder := key.NewEncoder(rules[:1], false)
@@ -123,10 +144,23 @@ func (p *profile) observer() exec.Push {
 			if err != nil {
 				return err
 			}
-			p.samples[c].cells += int64(batch.Len - keys.Empty)
-			for i := range keys.Views {
-				if value := keys.Views[i].Bytes(keys.Buffers); len(value) > 0 {
-					p.observe(c, xxhash.Sum64(value)) // unseeded, so that every run proposes the same
+			hashes[c] = column.Resize(hashes[c], batch.Len)
+			for i := range hashes[c] {
+				if hashes[c][i] = 0; keys.Views[i].Len() > 0 {
+					hashes[c][i] = xxhash.Sum64(keys.Views[i].Bytes(keys.Buffers)) // unseeded, so that every run proposes the same
+				}
+			}
+		}
+		for k, parts := range places {
+			for i, hash := range hashes[parts[0]] {
+				for at := 1; at < len(parts) && hash != 0; at++ {
+					const golden = 0x9e3779b97f4a7c15
+					next := hashes[parts[at]][i]
+					hash = (bits.RotateLeft64(hash, 29) ^ next) * golden * min(next, 1)
+				}
+				if hash != 0 {
+					p.samples[k].cells++
+					p.observe(k, hash)
 				}
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"math/bits"
 	"path"
 	"slices"
 	"strings"
@@ -20,62 +21,137 @@ const (
 	// mostColumns of each side are weighed as keys, which keeps the samples to a few megabytes.
 	mostColumns    = 128
 	mostCandidates = 3
+	// nearlyUnique allows a key a few repeats, which are then worth reporting.
+	nearlyUnique = 0.95
 )
 
-// propose takes the likeliest pair of columns as the key. It samples the distinct values of each column of the smaller
-// side, and looks for those in all the rows of the larger, so a few keys are found among millions.
+// proposal is a key of each side, by the positions of its columns.
+type proposal struct {
+	spec.Candidate
+	columns [2][]int
+	// names is how alike they are, finding the greater share of a side's rows that find their key, and alone that of rows which would be left without repeats.
+	names, finding, alone, score float64
+}
+
+// propose takes the likeliest pair of columns as the key, or several pairs if one tells the rows of neither side apart.
 func (c *checker) propose(ctx context.Context) error {
 	if err := c.run.Inputs.KeepInputs(ctx); err != nil {
 		return err
 	}
+	pairs, err := c.weigh(ctx, [2][][]int{singleKeys(c.inputs[left].Schema()), singleKeys(c.inputs[right].Schema())}, func(int, int) bool { return true })
+	if err != nil {
+		return err
+	}
+	if pairs = slices.DeleteFunc(pairs, func(p proposal) bool { return !c.takesKey(c.keysOf(p)[0]) }); len(pairs) == 0 {
+		return diag.Errorf(diag.UsageError, "no two columns share a name or a value, so none can be taken for the key").
+			Hintf("%v", opt.SideKeys.Pass())
+	}
+	if pairs[0].alone < nearlyUnique {
+		compound, err := c.weigh(ctx, c.combinations(pairs), func(l, r int) bool { return l == r })
+		if err != nil {
+			return err
+		}
+		// The fewest columns that will do are best, since any more would do too.
+		compound = slices.DeleteFunc(compound, func(p proposal) bool { return p.alone < nearlyUnique || p.finding < pairs[0].finding/4 })
+		slices.SortStableFunc(compound, func(a, b proposal) int {
+			return cmp.Or(cmp.Compare(math.Floor(b.alone), math.Floor(a.alone)), len(a.columns[left])-len(b.columns[left]))
+		})
+		pairs = slices.Concat(compound[:min(len(compound), 1)], pairs)
+	}
+	for _, p := range pairs[:min(len(pairs), mostCandidates)] {
+		c.report.Candidates = append(c.report.Candidates, p.Candidate)
+	}
+	if c.asked.Join.Keys = c.keysOf(pairs[0]); !c.compares(pairs[0]) {
+		c.asked.Join.Keys[0].Type = "text" // which is how their values were found alike
+	}
+	return nil
+}
+
+// weigh returns the pairs of some keys that are worth a look, the best first. It samples the distinct values of each key of the
+// smaller side, and looks for those in all the rows of the larger, so a few keys are found among millions.
+func (c *checker) weigh(ctx context.Context, keys [2][][]int, tried func(l, r int) bool) (pairs []proposal, err error) {
 	small := right
 	if c.inputs[left].ExpectedRows() < c.inputs[right].ExpectedRows() {
 		small = left
 	}
 	var profiles [2]*profile
-	var err error
-	if profiles[small], err = profileOf(ctx, c.inputs[small], nil); err != nil {
-		return err
+	for _, side := range []int{small, 1 - small} {
+		if len(keys[side]) == 0 {
+			return nil, nil
+		} else if profiles[side], err = profileOf(ctx, c.inputs[side], keys[side], profiles[1-side]); err != nil {
+			return nil, err
+		}
 	}
-	if profiles[1-small], err = profileOf(ctx, c.inputs[1-small], profiles[small]); err != nil {
-		return err
-	}
-	type scored struct {
-		spec.Candidate
-		score float64
-		types [2]column.Type
-	}
-	var pairs []scored
-	for l, leftField := range profiles[left].fields {
-		for r, rightField := range profiles[right].fields {
-			at := [2]int{l, r}
+	for l := range keys[left] {
+		for r := range keys[right] {
+			if !tried(l, r) {
+				continue
+			}
+			at, samples := [2]int{l, r}, [2]*sample{&profiles[left].samples[l], &profiles[right].samples[r]}
 			var finding [2]float64
 			finding[small], finding[1-small] = profiles[1-small].overlap(at[1-small], at[small])
-			candidate := spec.Candidate{
-				Left: leftField.Name, Right: rightField.Name, Overlap: rounded(finding[left]),
-				LeftUnique: rounded(profiles[left].samples[l].uniqueness()), RightUnique: rounded(profiles[right].samples[r].uniqueness()),
+			p := proposal{columns: [2][]int{keys[left][l], keys[right][r]}, finding: max(finding[left], finding[right]), alone: max(samples[left].alone(), samples[right].alone())}
+			p.Candidate = spec.Candidate{Overlap: rounded(finding[left]), LeftUnique: rounded(samples[left].uniqueness()), RightUnique: rounded(samples[right].uniqueness())}
+			var names [2][]string
+			for _, k := range c.keysOf(p) {
+				names[left], names[right] = append(names[left], k.Left), append(names[right], k.Right)
+				p.names += likeness(k.Left, k.Right, c.inputs[left].Name(), c.inputs[right].Name()) / float64(len(p.columns[left]))
 			}
-			names := likeness(leftField.Name, rightField.Name, c.inputs[left].Name(), c.inputs[right].Name())
-			if finding[small] > 0 || names > similarNames {
-				pairs = append(pairs, scored{candidate, score(candidate, finding, names), [2]column.Type{leftField.Type, rightField.Type}})
+			if p.Left, p.Right = names[left][0], names[right][0]; len(names[left]) > 1 {
+				p.Left, p.Right = columnList(names[left]), columnList(names[right])
+			}
+			if p.score = score(p.Candidate, finding, p.names); finding[small] > 0 || p.names > similarNames {
+				pairs = append(pairs, p)
 			}
 		}
 	}
-	pairs = slices.DeleteFunc(pairs, func(pair scored) bool { return !c.takesKey(spec.Key{Left: pair.Left, Right: pair.Right}) })
-	if len(pairs) == 0 {
-		return diag.Errorf(diag.UsageError, "no two columns share a name or a value, so none can be taken for the key").
-			Hintf("%v", opt.SideKeys.Pass())
+	slices.SortStableFunc(pairs, func(a, b proposal) int { return cmp.Compare(b.score, a.score) })
+	return pairs, nil
+}
+
+// combinations returns, for each side, every set of two or more of the likeliest pairs of columns.
+func (c *checker) combinations(pairs []proposal) (keys [2][][]int) {
+	const mostParts = 6
+	var parts []proposal
+	for _, p := range slices.SortedStableFunc(slices.Values(pairs), func(a, b proposal) int { return cmp.Compare(b.names*b.finding, a.names*a.finding) }) {
+		overlaps := func(other proposal) bool {
+			return other.columns[left][0] == p.columns[left][0] || other.columns[right][0] == p.columns[right][0]
+		}
+		if len(parts) < mostParts && p.finding > 0.5 && c.compares(p) && !slices.ContainsFunc(parts, overlaps) {
+			parts = append(parts, p)
+		}
 	}
-	slices.SortStableFunc(pairs, func(a, b scored) int { return cmp.Compare(b.score, a.score) })
-	for _, pair := range pairs[:min(len(pairs), mostCandidates)] {
-		c.report.Candidates = append(c.report.Candidates, pair.Candidate)
+	slices.SortFunc(parts, func(a, b proposal) int { return a.columns[left][0] - b.columns[left][0] })
+	for set := range uint(1) << len(parts) {
+		for side := 0; side < len(keys) && bits.OnesCount(set) > 1; side++ {
+			var key []int
+			for rest := set; rest != 0; rest &= rest - 1 {
+				key = append(key, parts[bits.TrailingZeros(rest)].columns[side]...)
+			}
+			keys[side] = append(keys[side], key)
+		}
 	}
-	best := pairs[0]
-	c.asked.Join.Keys = []spec.Key{{Left: best.Left, Right: best.Right}}
-	if _, err := bind.KeyRules(&c.asked.Join, [2]column.Schema{{{Type: best.types[left]}}, {{Type: best.types[right]}}}); err != nil {
-		c.asked.Join.Keys[0].Type = "text" // which is how their values were found alike
+	return keys
+}
+
+func (c *checker) fieldsOf(p proposal) [2]column.Schema {
+	return [2]column.Schema{c.inputs[left].Schema().Select(p.columns[left]), c.inputs[right].Schema().Select(p.columns[right])}
+}
+
+func (c *checker) keysOf(p proposal) (keys []spec.Key) {
+	fields := c.fieldsOf(p)
+	for i := range fields[left] {
+		keys = append(keys, spec.Key{Left: fields[left][i].Name, Right: fields[right][i].Name})
 	}
-	return nil
+	return keys
+}
+
+// compares reports whether a join could, with no type given.
+func (c *checker) compares(p proposal) bool {
+	join := c.asked.Join
+	join.Keys = c.keysOf(p)
+	_, err := bind.KeyRules(&join, c.fieldsOf(p))
+	return err == nil
 }
 
 // takesKey reports whether a join would.

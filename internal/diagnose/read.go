@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
@@ -15,16 +14,10 @@ import (
 )
 
 // input is one side, and the way back from a row's position to its place.
-//
-// A position is a morsel's number above 32 bits of offset, so positions ascend with the rows. In delimited text the offset
-// counts lines, and elsewhere rows.
 type input struct {
 	*physical.Step
-	isFile bool
-	keys   []int
-
-	number *exec.Number
-	starts *sync.Map // the place of each morsel's first row, by its number
+	*exec.Locator
+	keys []int
 }
 
 // read puts both sides' keys in partitions. Where the join would stop at text that does not convert to the other side's
@@ -92,64 +85,8 @@ func (c *checker) readKeys(ctx context.Context) (err error) {
 		for i, position := range in.keys {
 			order[i] = slices.Index(columns, position)
 		}
-		return in.Run(ctx, exec.Request{Columns: columns}, exec.Pick(order, cells.watch(side, c.given.rules[side], in.position(next))))
+		return in.Run(ctx, exec.Request{Columns: columns}, exec.Pick(order, cells.watch(side, c.given.rules[side], in.Sink(next))))
 	})
 	c.given.suspected, c.rounded = cells.suspected(), cells.rounded(c.given.width())
 	return err
-}
-
-// position returns the stage that adds a last column of positions.
-func (in *input) position(next exec.Sink) exec.Sink {
-	in.number, in.starts = &exec.Number{Next: next}, new(sync.Map)
-	if !in.isFile {
-		return in.number
-	}
-	in.number.Next = &exec.Transform{Next: next, Start: func(push exec.Push) exec.Push {
-		var start diag.Place
-		var line int64 // of the latest row
-		var lines column.Builder
-		var out column.Batch
-		return func(batch *column.Batch) error {
-			last := len(batch.Columns) - 1
-			first := column.Values[int64](batch.Columns[last])[0]
-			if uint32(first) == 0 {
-				start = batch.Locate(0)
-				line = start.Line - 1
-				in.starts.Store(first>>32, start)
-			}
-			if start.Row > 0 || start.Line == 0 {
-				return push(batch)
-			}
-			positions := lines.Start(int64Field.Type, batch.Len)
-			line = numberLines(column.Values[int64](positions), batch, line, first>>32<<32-start.Line)
-			out = column.Batch{Len: batch.Len, Columns: append(append(out.Columns[:0], batch.Columns[:last]...), positions), Origin: batch.Origin}
-			return push(&out)
-		}
-	}}
-	return in.number
-}
-
-// numberLines sets each row's line, plus shift, given the line of the row before. It returns that of the last. Usually the
-// rows take a line each, which the last one shows.
-func numberLines(lines []int64, batch *column.Batch, line, shift int64) int64 {
-	consecutive := batch.Locate(batch.Len-1).Line == line+int64(batch.Len)
-	for i := range lines {
-		if line++; !consecutive {
-			line = max(line, batch.Locate(i).Line) // a blank line that is kept as a row has no place of its own
-		}
-		lines[i] = shift + line
-	}
-	return line
-}
-
-// placeOf returns where the row at a position was read, or else its number among the side's rows.
-func (in *input) placeOf(position int64) diag.Place {
-	stored, _ := in.starts.Load(position >> 32)
-	switch start, _ := stored.(diag.Place); {
-	case start.Row > 0:
-		return diag.Place{Path: start.Path, Row: start.Row + int64(uint32(position))}
-	case start.Line > 0:
-		return diag.Place{Path: start.Path, Line: start.Line + int64(uint32(position))}
-	}
-	return diag.Place{Path: in.Name(), Row: in.number.Rows()(position) + 1}
 }

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"slices"
+	"strconv"
 	"sync"
 	"unicode/utf8"
 
@@ -25,8 +26,9 @@ type signs struct {
 	// 20241231, which matter only together.
 	suspected, isoDates, compactDates loosening
 
-	rounded []roundedIDs // by part
-
+	rounded  []roundedIDs // by part
+	side     int
+	damage   damageSigns
 	anyStyle column.Spelling
 	space    []byte
 }
@@ -34,7 +36,7 @@ type signs struct {
 // watch returns the stage that surveys the key columns of a side.
 func (s *survey) watch(side int, rules []key.Rule, next exec.Sink) exec.Sink {
 	return &exec.Transform{Next: next, Start: func(push exec.Push) exec.Push {
-		own := &signs{rounded: make([]roundedIDs, len(rules)), anyStyle: column.Spelling{Outlook: column.Outlook{
+		own := &signs{side: side, rounded: make([]roundedIDs, len(rules)), anyStyle: column.Spelling{Outlook: column.Outlook{
 			Declared: column.NumberStyles | column.DateStyles, Dates: column.DatePattern{Order: column.DayFirst, ShortYear: true},
 		}}}
 		s.mutex.Lock()
@@ -43,6 +45,7 @@ func (s *survey) watch(side int, rules []key.Rule, next exec.Sink) exec.Sink {
 		var flat column.Builder
 		return func(batch *column.Batch) error {
 			for part, v := range batch.Columns {
+				own.observeDamage(v)
 				switch kind := v.Type.Kind; {
 				case kind.HasViews():
 					cells, isText := gather.Flatten(&flat, v), rules[part].IsText()
@@ -59,6 +62,25 @@ func (s *survey) watch(side int, rules []key.Rule, next exec.Sink) exec.Sink {
 			return push(batch)
 		}
 	}}
+}
+
+func (s *signs) observeDamage(v *column.Vector) {
+	switch kind := v.Type.Kind; {
+	case kind.HasViews():
+		for i := range v.Len {
+			if cells, at := v.Entry(i); !v.IsNull(i) {
+				s.damage.observe(cells.Bytes(at))
+			}
+		}
+	case kind == column.Int64:
+		for i := 0; i < v.Len && !s.damage.wholeIDs; i++ {
+			if cells, at := v.Entry(i); !v.IsNull(i) && cells.Int(at) >= 1e15 {
+				s.damage.observe(strconv.AppendInt(s.space[:0], cells.Int(at), 10))
+			}
+		}
+	case kind.IsDateTime():
+		s.damage.dates = true
+	}
 }
 
 func (s *signs) observe(v *column.Vector, value loosening) {
@@ -110,7 +132,9 @@ func (s *survey) rounded(width int) []roundedIDs {
 // suspected returns the loosenings that have not been ruled out, once all cells have passed.
 func (s *survey) suspected() loosening {
 	var all signs
+	var damage [2]damageSigns
 	for _, w := range s.workers {
+		damage[w.side].merge(w.damage)
 		all.suspected, all.isoDates, all.compactDates = all.suspected|w.suspected, all.isoDates|w.isoDates, all.compactDates|w.compactDates
 		for c, seen := range w.bytes {
 			all.bytes[c] = all.bytes[c] || seen
@@ -122,7 +146,11 @@ func (s *survey) suspected() loosening {
 		}
 	}
 	if slices.Contains(all.bytes[utf8.RuneSelf:], true) {
-		all.suspected |= letterCase | composition | accents
+		all.suspected |= letterCase | composition | accents | innerSpaces
 	}
+	if slices.Contains(all.bytes[:' '+1], true) {
+		all.suspected |= innerSpaces
+	}
+	all.suspected |= suspectedDamage(damage)
 	return all.suspected | all.isoDates&all.compactDates
 }

@@ -181,7 +181,7 @@ func (c *checker) reportCauses(found *findings, best remedy, counted *census) {
 		if why.withheld {
 			return 1
 		}
-		return 2 * slices.Index([]spec.Reason{"", spec.RoundedID, spec.EmptyKey, spec.NoSimilarKey}, why.hopeless)
+		return 2 * slices.Index([]spec.Reason{"", spec.SerialDate, spec.ZeroedID, spec.RoundedID, spec.EmptyKey, spec.NoSimilarKey}, why.hopeless)
 	}
 	for _, why := range slices.SortedFunc(maps.Keys(causes), func(a, b cause) int {
 		return cmp.Or(rank(a)-rank(b), cmp.Compare(causes[b][left].rows, causes[a][left].rows), cmp.Compare(a.loosening, b.loosening),

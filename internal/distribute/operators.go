@@ -5,6 +5,7 @@ import (
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/aggregate"
 	"github.com/tenon/tenon/internal/exec/join"
+	"github.com/tenon/tenon/internal/exec/profile"
 	"github.com/tenon/tenon/internal/exec/reshape"
 	"github.com/tenon/tenon/internal/exec/sort"
 	"github.com/tenon/tenon/internal/exec/stream"
@@ -64,6 +65,8 @@ func (s *Plan) distributeOperator(step *physical.Step, d demand) (share, error) 
 		return s.distributeOffers(n, d)
 	case *reshape.Redraw:
 		return s.distributeRedraw(n, d)
+	case *profile.Profile:
+		return s.alone(n, "describe in one task", []*exec.Operator{&n.Input}, nil)
 	case *write.Describe:
 		return s.alone(n, "schema in one task", []*exec.Operator{&n.Input}, nil)
 	}
@@ -81,7 +84,7 @@ func (s *Plan) inPlace(n exec.Pipe, d demand) (share, error) {
 // isRowWise reports whether a step works on each row by itself.
 func isRowWise(step *physical.Step) bool {
 	switch step.Node.(type) {
-	case *logical.Filter, *logical.Project, *logical.Unnest, *logical.Unpivot, *logical.Program, *logical.Number:
+	case *logical.Filter, *logical.Project, *logical.Unnest, *logical.Unpivot, *logical.Program, *logical.Number, *logical.Changes:
 		return true
 	default:
 		return false

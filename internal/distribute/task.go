@@ -28,6 +28,7 @@ type taskAccount struct {
 	Sent, Received      sums `json:",omitempty"`
 	Notes               []diag.Text
 	Tallies             []diag.Tally
+	Diffs               []spec.DiffReport    `json:",omitempty"`
 	Joins               map[int]*joinAccount // by their places in the plan
 }
 
@@ -92,6 +93,9 @@ func (s *Plan) account(a *taskAccount, known []diag.Text) {
 		known = append(known, t.Text())
 	}
 	a.Notes = slices.DeleteFunc(p.AllNotes(), func(note diag.Text) bool { return slices.Contains(known, note) })
+	for _, changes := range p.Planner.Diffs {
+		a.Diffs = append(a.Diffs, changes.Report)
+	}
 	for i, n := range p.Planner.Joins {
 		switch {
 		case n.Node.Summary.Hidden:
@@ -124,6 +128,13 @@ func (s *Plan) Report(accounts [][]byte) (spec.Report, error) {
 	for _, a := range byTask {
 		report.Rows, report.PeakMemory, report.Spilled = report.Rows+a.Rows, max(report.PeakMemory, a.PeakMemory), report.Spilled+a.Spilled
 		notes, tallies = append(notes, a.Notes...), addTallies(tallies, a.Tallies)
+		for i, own := range a.Diffs {
+			if i == len(report.Diffs) {
+				report.Diffs = append(report.Diffs, own)
+			} else {
+				report.Diffs[i] = report.Diffs[i].Plus(own)
+			}
+		}
 		for i, own := range a.Joins {
 			joins = append(joins, make([]joinSum, max(i+1-len(joins), 0))...)
 			joins[i].include(own)

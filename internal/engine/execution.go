@@ -10,6 +10,7 @@ import (
 	"github.com/tenon/tenon/internal/catalog/files"
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/profile"
 	"github.com/tenon/tenon/internal/invariants"
 	"github.com/tenon/tenon/internal/logical"
 	"github.com/tenon/tenon/internal/optimize"
@@ -168,6 +169,12 @@ func (x *Execution) Report(root *physical.Step) spec.Report {
 		if !join.Node.Summary.Hidden {
 			report.Joins = append(report.Joins, join.Account())
 		}
+	}
+	for _, changes := range x.Planner.Diffs {
+		report.Diffs = append(report.Diffs, changes.Report)
+	}
+	if described, ok := root.Operator.(*profile.Profile); ok {
+		report.Profile = described.Report
 	}
 	if x.Env.Device != nil {
 		report.Plan += describeLaunches(x.Env.Device)

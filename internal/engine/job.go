@@ -39,16 +39,26 @@ func (e *Engine) Run(ctx context.Context, job spec.Job) (report spec.Report, err
 
 func (x *Execution) do(ctx context.Context, job spec.Job, root *physical.Step) (report spec.Report, err error) {
 	var outputs []*output.Output
-	var columns []int
+	var sinks []func() exec.Sink
+	writePage := func(spec.Report) error { return nil }
 	for _, to := range []*spec.Output{job.Output, job.Trace} {
+		var sink func() exec.Sink
+		var out *output.Output
 		if to == nil {
 			continue
+		} else if isPage(job.Query, to) {
+			sink, writePage, err = x.addPage(ctx, to, root)
+		} else {
+			out, err = x.Outputs.Add(ctx, to, x.Rows(root, true))
+			outputs, sink = append(outputs, out), out.Sink
 		}
-		out, err := x.Outputs.Add(ctx, to, x.Rows(root, true))
-		if err != nil {
+		if sinks = append(sinks, sink); err != nil {
 			return report, err
 		}
-		outputs, columns = append(outputs, out), root.Schema().Positions()
+	}
+	var columns []int
+	if sinks != nil {
+		columns = root.Schema().Positions()
 	}
 	reportFile := io.Discard
 	if job.Report != nil {
@@ -60,20 +70,24 @@ func (x *Execution) do(ctx context.Context, job spec.Job, root *physical.Step) (
 		x.Outputs.OutlastPipes(logical.MustFinish(root.Node))
 	}
 	if err := x.Execute(ctx, root, columns, func() exec.Sink {
-		var sinks exec.Tee
-		for _, out := range outputs {
-			sinks = append(sinks, out.Sink())
+		var all exec.Tee
+		for _, sink := range sinks {
+			all = append(all, sink())
 		}
-		return sinks
+		return all
 	}); err != nil {
 		return report, err
 	}
-	if report = x.Report(root); job.Report != nil {
+	report = x.Report(root)
+	if err := writePage(report); err != nil {
+		return report, err
+	}
+	if job.Report != nil {
 		if err := WriteReport(reportFile, report); err != nil {
 			return report, err
 		}
 	}
-	if job.Manifest != nil {
+	if job.Manifest != nil && outputs != nil {
 		if err := AddManifest(ctx, x.Outputs, job.Manifest, outputs[0].Paths()); err != nil {
 			return report, err
 		}

@@ -62,6 +62,33 @@ func (e *Expr) Only(at syntax.Span, count *Expr) *Expr {
 	return load(operator{identity: identity{name: "only"}, total: true, kernel: after}.on(at, eval.NullClass, e.Type, check, stored(e)))
 }
 
+// Digest returns a binary value that a function makes of each row's cells, in their columns' forms. start gives one goroutine's
+// function, and detail tells it from any other.
+func Digest(detail any, cells []*Expr, start func() func(dst []byte, cells []*column.Vector, row int) ([]byte, error)) *Expr {
+	digest := func(_ *Expr, w *worker, inputs []eval.Func) eval.Func {
+		var out column.Builder
+		appendRow, vectors := start(), make([]*column.Vector, len(inputs))
+		return func(active column.Bitmap) (_ *column.Vector, err error) {
+			for i := 0; i < len(inputs) && err == nil; i++ {
+				vectors[i], err = inputs[i](active)
+			}
+			out.Start(column.Of(column.Binary), w.Batch.Len)
+			for row := 0; row < w.Batch.Len && err == nil; row++ {
+				var grown []byte
+				grown, err = appendRow(out.Text(), vectors, row)
+				out.SetAppended(row, grown)
+			}
+			return out.Finish(), err
+		}
+	}
+	args := make([]*Expr, len(cells))
+	for i, e := range cells {
+		args[i] = stored(e)
+	}
+	op := operator{identity: identity{kind: packOp, name: "digest", detail: detail}, kernel: digest}
+	return load(op.on(syntax.Whole("the row"), eval.NullClass, column.Of(column.Binary), args...))
+}
+
 // StandsFor reports whether a column that holds e's values can take its place, and has equal cells just where those are equal.
 func (e *Expr) StandsFor() bool { return e.class == eval.ClassOf(e.Type) }
 

@@ -173,6 +173,12 @@ func (p *Program) describe() (title string, details []string) {
 
 func (*Describe) describe() (string, []string) { return "schema", nil }
 
+func (c *Changes) describe() (string, []string) {
+	return "diff", listed("of", c.Report.Columns, func(c spec.ColumnDiff) string { return c.Name })
+}
+
+func (p *Profile) describe() (string, []string) { return "describe", listed("by", p.Keys, nameOf) }
+
 func anyOrder(unordered bool) []string {
 	if unordered {
 		return []string{"in any order"}

@@ -79,7 +79,7 @@ func (o *Optimizer) prune(node logical.Node, wanted logical.Set) logical.Node {
 	case *logical.Unpivot:
 		n.Kept = slices.DeleteFunc(n.Kept, unwanted)
 		wanted.Add(n.Stacked.IDs()...)
-	case *logical.Program, *logical.Describe, *logical.Pivot, *logical.Transpose: // which know their input's columns by position
+	case *logical.Program, *logical.Describe, *logical.Pivot, *logical.Transpose, *logical.Changes, *logical.Profile: // which know their input's columns by position
 		wanted.Add((*node.Inputs()[0]).Columns().IDs()...)
 	case *logical.Limit, *logical.Sample, *logical.Working:
 	}

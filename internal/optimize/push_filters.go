@@ -68,7 +68,8 @@ func push(node logical.Node, predicates []predicate) logical.Node {
 		through(&n.Unary, logical.SetOf(n.Input.Columns().IDs()...))
 	case *logical.Unpivot:
 		through(&n.Unary, logical.SetOf(n.Kept.IDs()...))
-	case *logical.Scan, *logical.Shared, *logical.Recursive, *logical.Working, *logical.Limit, *logical.Sample, *logical.Program, *logical.Describe, *logical.Pivot, *logical.Transpose:
+	case *logical.Scan, *logical.Shared, *logical.Recursive, *logical.Working, *logical.Limit, *logical.Sample, *logical.Program, *logical.Describe, *logical.Pivot, *logical.Transpose,
+		*logical.Changes, *logical.Profile:
 		staying = predicates
 		for _, input := range node.Inputs() {
 			*input = push(*input, nil)

@@ -40,7 +40,7 @@ func endsInJoinOrGroup(node logical.Node) bool {
 func (r relaxer) relax(node logical.Node, required bool) logical.Node {
 	ofInputs := true
 	switch n := node.(type) {
-	case *logical.Filter, *logical.Project, *logical.Unnest, *logical.Unpivot:
+	case *logical.Filter, *logical.Project, *logical.Unnest, *logical.Unpivot, *logical.Changes:
 		ofInputs = required
 	case *logical.Union:
 		ofInputs = required || n.MergeBy != nil
@@ -62,7 +62,7 @@ func (r relaxer) relax(node logical.Node, required bool) logical.Node {
 		return node
 	case *logical.Shared:
 		r[n.Plan] = r[n.Plan] || required
-	case *logical.Scan, *logical.Working, *logical.Recursive, *logical.Number, *logical.Limit, *logical.Sample, *logical.Window, *logical.Program, *logical.Describe, *logical.Pivot, *logical.Transpose:
+	case *logical.Scan, *logical.Working, *logical.Recursive, *logical.Number, *logical.Limit, *logical.Sample, *logical.Window, *logical.Program, *logical.Describe, *logical.Pivot, *logical.Transpose, *logical.Profile:
 	}
 	for _, input := range node.Inputs() {
 		*input = r.relax(*input, ofInputs)

@@ -54,7 +54,7 @@ func (p *Planner) join(ctx context.Context, s *Step, n *logical.Join, wanted flo
 	j := &joinPlanner{Planner: p, node: n, op: op, inputs: [2]input{inputOf(s.Inputs[left]), inputOf(s.Inputs[right])}, rows: s.Rows}
 	for side, in := range j.inputs {
 		own := &op.Sides[side]
-		*own = join.Input{Operator: in.Step, Rows: in.Rows, Span: in.Span}
+		*own = join.Input{Operator: in.Step, Rows: in.Rows, Span: in.Span, Rereadable: in.Rereadable}
 		own.Unique = n.Options.Validate == spec.OneToOne || n.Options.Validate == [2]spec.Relation{spec.OneToMany, spec.ManyToOne}[side]
 		for _, k := range n.Keys {
 			own.Keys, own.Rules = append(own.Keys, in.positionOf(k.Columns[side].ID)), append(own.Rules, k.Rules[side])

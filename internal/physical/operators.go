@@ -8,6 +8,7 @@ import (
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/aggregate"
+	"github.com/tenon/tenon/internal/exec/diff"
 	"github.com/tenon/tenon/internal/exec/reshape"
 	"github.com/tenon/tenon/internal/exec/sort"
 	"github.com/tenon/tenon/internal/exec/stream"
@@ -118,6 +119,20 @@ func (p *Planner) sample(n *logical.Sample, in input) exec.Operator {
 		rows = &reshape.Redraw{Unary: exec.Over(part(rows, kept)), Offers: offer}
 	}
 	return rows
+}
+
+func (p *Planner) changes(n *logical.Changes, in input) exec.Operator {
+	op := &diff.Changes{
+		Unary: in.unary(), Env: p.Env, Fields: n.Output.Schema(), Indicator: in.positionOf(n.Indicator.ID), WholeRows: n.WholeRows, Blank: n.Report, Report: n.Report,
+	}
+	for _, ids := range n.Shown {
+		op.Shown = append(op.Shown, [2]int{in.positionOf(ids[left]), in.positionOf(ids[right])})
+	}
+	for _, c := range n.Compared {
+		op.Compared = append(op.Compared, diff.Column{From: [2]int{in.positionOf(c.From[left]), in.positionOf(c.From[right])}, Rule: c.Rule})
+	}
+	p.Diffs = append(p.Diffs, op)
+	return op
 }
 
 func (p *Planner) unnest(n *logical.Unnest, in input) exec.Operator {

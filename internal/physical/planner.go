@@ -9,6 +9,8 @@ import (
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/diff"
+	"github.com/tenon/tenon/internal/exec/profile"
 	"github.com/tenon/tenon/internal/exec/reshape"
 	"github.com/tenon/tenon/internal/exec/stream"
 	"github.com/tenon/tenon/internal/exec/subplan"
@@ -33,6 +35,7 @@ type Planner struct {
 	// Joins are in the order in which the query has them.
 	Joins    []*Join
 	Programs []*stream.Program
+	Diffs    []*diff.Changes
 
 	estimates  estimate.Estimator
 	steps      map[logical.Node]*Step
@@ -131,6 +134,10 @@ func (p *Planner) plan(ctx context.Context, node logical.Node, wanted float64) (
 	case *logical.Program:
 		program := &stream.Program{Unary: in.unary(), Env: p.Env, Statements: n.Statements, Errors: n.Errors, Rereads: n.Rereads}
 		s.Operator, p.Programs = program, append(p.Programs, program)
+	case *logical.Changes:
+		s.Operator = p.changes(n, in)
+	case *logical.Profile:
+		s.Operator = &profile.Profile{Unary: in.unary(), Env: p.Env, Keys: in.positions(n.Keys), Fields: n.Output.Schema(), IsFile: in.Files() != nil}
 	case *logical.Describe:
 		s.Operator = &write.Describe{Unary: in.unary(), Env: p.Env, Fields: n.Output.Schema(), ReadsRows: n.ReadsRows}
 	}

@@ -98,6 +98,7 @@ type Reason string
 const (
 	OuterSpaces Reason = "spaces"
 	TextFormula Reason = "formula"
+	InnerSpaces Reason = "inner_spaces"
 	LetterCase  Reason = "case"
 	Composition Reason = "composition"
 	Accents     Reason = "accents"
@@ -107,6 +108,8 @@ const (
 
 // The reasons that none does.
 const (
+	SerialDate   Reason = "serial"
+	ZeroedID     Reason = "zeroed"
 	RoundedID    Reason = "rounded"
 	EmptyKey     Reason = "empty"
 	NoSimilarKey Reason = "absent"
@@ -135,7 +138,7 @@ type KeyMerge struct {
 	Examples []*KeyExample `json:"examples"`
 }
 
-// Candidate is a pair of columns that may be the key. Its shares are estimates, from 0 to 1.
+// Candidate is a pair of columns that may be the key, or of lists of them as --on takes those. Its shares are estimates, from 0 to 1.
 type Candidate struct {
 	Left  string `json:"left"`
 	Right string `json:"right"`

@@ -58,7 +58,7 @@ type Join struct {
 	Where       Expression
 	AsOf        *AsOf
 
-	Trim, IgnoreCase                 bool
+	Trim, IgnoreSpaces, IgnoreCase   bool
 	IgnoreComposition, IgnoreAccents bool
 	// EmptyIsValue makes empty text a key like any other.
 	EmptyIsValue bool
@@ -70,14 +70,16 @@ type Join struct {
 	Suffix    string // "_right" if empty
 	Indicator string
 	Validate  Relation
-	MaxRows   *int64
+	// Identifies says that it is a diff, and not the user, that wants the keys validated.
+	Identifies bool
+	MaxRows    *int64
 
 	UnmatchedLeft, UnmatchedRight *Output
 }
 
 // LoosensText reports whether the join ignores some difference between text keys.
 func (j *Join) LoosensText() bool {
-	return j.Trim || j.IgnoreCase || j.IgnoreComposition || j.IgnoreAccents
+	return j.Trim || j.IgnoreSpaces || j.IgnoreCase || j.IgnoreComposition || j.IgnoreAccents
 }
 
 // Algorithm is a way to find a join's pairs. None changes its rows.

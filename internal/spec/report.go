@@ -2,11 +2,14 @@ package spec
 
 // Report accounts for a run. Its JSON form is what --report writes.
 type Report struct {
-	Rows       int64        `json:"rows"`
-	Joins      []JoinReport `json:"joins"`
-	Notes      []string     `json:"notes"`
-	PeakMemory int64        `json:"peak_memory_bytes"`
-	Spilled    int64        `json:"spilled_bytes"`
+	Rows  int64        `json:"rows"`
+	Joins []JoinReport `json:"joins"`
+	Diffs []DiffReport `json:"diffs,omitempty"`
+	// Profile is set if the query ends in one, and ran here.
+	Profile    *ProfileReport `json:"-"`
+	Notes      []string       `json:"notes"`
+	PeakMemory int64          `json:"peak_memory_bytes"`
+	Spilled    int64          `json:"spilled_bytes"`
 	// Shuffled and Broadcast are the bytes that went between the tasks of a run on a cluster.
 	Shuffled  int64 `json:"shuffled_bytes,omitempty"`
 	Broadcast int64 `json:"broadcast_bytes,omitempty"`

@@ -63,7 +63,7 @@ func NewIndex(ctx context.Context, env exec.Env, right *Table, keys []spec.Key, 
 		err = built.Index(ctx)
 	}
 	if err == nil && unique {
-		err = built.CheckUnique(spec.ManyToOne, false)
+		err = built.CheckUnique(&spec.Join{Validate: spec.ManyToOne}, false)
 	}
 	if err != nil {
 		return nil, err

@@ -22,6 +22,8 @@ type Chain struct {
 	Rows Input
 	// Counts asks for the number of rows, in place of them.
 	Counts bool
+	// MustBeSame asks for an exit status that tells whether a diff found anything.
+	MustBeSame bool
 
 	parts       *spec.Parts // if the rows go to a folder
 	scans       []*spec.Scan

@@ -28,7 +28,7 @@ func groupVerb() *Verb {
   tenon group orders.csv --by customer_id --agg 'sum(total) as spent, count(*) as n'
   # One row for the whole file
   tenon group orders.csv --agg 'min(total), median(total), max(total)'`,
-		Synonyms: []string{"groupby", "aggregate", "agg", "summarise", "summarize", "stats", "sum"},
+		Synonyms: []string{"groupby", "aggregate", "agg", "summarise", "sum"},
 		define: func(flags *pflag.FlagSet) builder {
 			var group spec.Group
 			flags.StringSliceVar(&group.By, "by", nil, "the key `COLUMNS`")

@@ -10,10 +10,10 @@ import (
 
 // Keys are the flags that say which columns pair two tables' rows, and how their cells compare.
 type Keys struct {
-	on, leftOn, rightOn              []string
-	keyTypes                         string
-	trim, ignoreCase, nullsEqual     bool
-	ignoreComposition, ignoreAccents bool
+	on, leftOn, rightOn                            []string
+	keyTypes                                       string
+	trim, ignoreCase, nullsEqual                   bool
+	ignoreSpaces, ignoreComposition, ignoreAccents bool
 }
 
 // Register defines the flags.
@@ -23,6 +23,7 @@ func (f *Keys) Register(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&f.rightOn, "right-on", nil, "right's key `COLUMNS`")
 	flags.StringVar(&f.keyTypes, "key-type", "", "compare keys as `TYPE`: text, number, date, mixed or a column type; or list one for each key")
 	flags.BoolVar(&f.trim, "trim", false, `ignore spaces, and a spreadsheet's ="...", around text keys`)
+	flags.BoolVar(&f.ignoreSpaces, "ignore-spaces", false, "ignore every space in text keys, inner ones too")
 	flags.BoolVar(&f.ignoreCase, "ignore-case", false, "ignore letter case in text keys")
 	flags.BoolVar(&f.ignoreComposition, "ignore-composition", false, "ignore whether a letter and its accent are one Unicode character or two")
 	flags.BoolVar(&f.ignoreAccents, "ignore-accents", false, "ignore accents in text keys")
@@ -32,7 +33,7 @@ func (f *Keys) Register(flags *pflag.FlagSet) {
 // Apply gives a join what the flags say.
 func (f *Keys) Apply(join *spec.Join) (err error) {
 	join.Trim, join.IgnoreCase, join.NullsEqual = f.trim, f.ignoreCase, f.nullsEqual
-	join.IgnoreComposition, join.IgnoreAccents = f.ignoreComposition, f.ignoreAccents
+	join.IgnoreSpaces, join.IgnoreComposition, join.IgnoreAccents = f.ignoreSpaces, f.ignoreComposition, f.ignoreAccents
 	join.Keys, err = f.pairs()
 	return err
 }

@@ -37,7 +37,7 @@ func schemaVerb() *Verb {
 		Example: `
   # The columns of a file
   tenon schema orders.csv`,
-		Synonyms: []string{"describe", "columns", "headers", "types", "info"},
+		Synonyms: []string{"columns", "headers", "types", "info"},
 		define: func(*pflag.FlagSet) builder {
 			return ofTable(func(input spec.Query) (spec.Query, error) { return &spec.Describe{Input: input}, nil })
 		},

@@ -43,7 +43,8 @@ type Family struct {
 func Families() []Family {
 	return []Family{
 		{"Combine tables", []*Verb{joinVerb(), crossVerb(), mergeVerb(), sqlVerb()}},
-		{"Look and convert", []*Verb{headVerb(), schemaVerb(), countVerb(), convertVerb(), partitionVerb()}},
+		{"Look and compare", []*Verb{headVerb(), describeVerb(), schemaVerb(), countVerb(), diffVerb()}},
+		{"Convert", []*Verb{convertVerb(), partitionVerb()}},
 		{"Choose and order", []*Verb{filterVerb(), selectVerb(), sortVerb(), dedupVerb(), sampleVerb()}},
 		{"Work by key", []*Verb{groupVerb(), windowVerb(), fillVerb()}},
 		{"Reshape", []*Verb{transposeVerb(), pivotVerb(), unpivotVerb(), explodeVerb()}},

@@ -6,17 +6,15 @@ import (
 	"github.com/tenon/tenon/internal/spec"
 )
 
-// width returns a share as a percentage, for a length.
-func width(part, whole int64) string {
-	return fmt.Sprintf("%.2f", 100*float64(part)/float64(max(whole, 1)))
-}
-
 // tone returns the class that colours a cause.
 func tone(cause spec.Cause) string {
 	if len(cause.Flags) > 0 {
 		return "mendable"
 	}
-	return string(cause.Reasons[0])
+	if reason := cause.Reasons[0]; reason != spec.SerialDate && reason != spec.ZeroedID {
+		return string(reason)
+	}
+	return string(spec.RoundedID)
 }
 
 // picture is the report, with the figures that only its charts need.
@@ -54,7 +52,7 @@ func pictureOf(r *spec.CheckReport) picture {
 		}
 		panel := panel{CheckedSide: checked, Side: spec.SideNames[side], Other: spec.SideNames[1-side]}
 		for _, fate := range []bar{
-			{Label: "matched", Tone: "matched"}, {Label: "a flag would match", Tone: "mendable"}, {Label: "rounded id", Tone: "rounded"},
+			{Label: "matched", Tone: "matched"}, {Label: "a flag would match", Tone: "mendable"}, {Label: "changed by a spreadsheet", Tone: "rounded"},
 			{Label: "empty key", Tone: "empty"}, {Label: "no such key", Tone: "absent"},
 		} {
 			if fate.Rows = rows[fate.Tone]; fate.Rows > 0 {

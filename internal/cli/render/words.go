@@ -23,6 +23,9 @@ var reasonTitles = map[spec.Reason]string{
 	spec.Accents:      "accents",
 	spec.NumberForm:   "a number spelt otherwise (leading zeros, a trailing .0)",
 	spec.DateForm:     "a date spelt otherwise",
+	spec.InnerSpaces:  "spaces within the key",
+	spec.SerialDate:   "a date that a spreadsheet made a serial number",
+	spec.ZeroedID:     "a long id whose last digits a spreadsheet made zeros",
 	spec.RoundedID:    "an id that a spreadsheet rounded",
 	spec.EmptyKey:     "an empty key",
 	spec.NoSimilarKey: "no such key on the other side",
@@ -40,7 +43,9 @@ func title(cause spec.Cause) string {
 // advice returns what there is to say of a cause that has no flags.
 func advice(cause spec.Cause) string {
 	switch cause.Reasons[0] {
-	case spec.RoundedID:
+	case spec.SerialDate:
+		return "Make dates of the numbers first, with serial_date() in select."
+	case spec.RoundedID, spec.ZeroedID:
 		return "No flag can mend it, since the digits are lost: export the column again, as text."
 	case spec.EmptyKey:
 		return "It matches nothing, unless --nulls-equal is passed."

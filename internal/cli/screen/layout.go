@@ -74,12 +74,12 @@ func (l layout) width() int {
 }
 
 // line returns a row with each cell in its place, and in the style that style gives it.
-func (l layout) line(s Screen, row []cell, style func(c cell, text string) string) string {
+func (l layout) line(s Screen, row []cell, style func(column int, text string) string) string {
 	var line strings.Builder
 	for i, p := range l {
-		text := s.cut(row[i].text, p.width)
+		text := s.Cut(row[i].text, p.width)
 		padding := strings.Repeat(" ", max(p.width-Width(text), 0))
-		if text = style(row[i], text); p.numbers {
+		if text = style(i, text); p.numbers {
 			line.WriteString(padding + text + gap)
 		} else {
 			line.WriteString(text + padding + gap)
@@ -94,4 +94,27 @@ func (l layout) rule(s Screen) string {
 		strokes[i] = strings.Repeat(s.mark("─", "-"), p.width)
 	}
 	return s.Faint(strings.Join(strokes, gap)) + "\n"
+}
+
+// Grid returns a header and some rows as a table, with as many of the first columns as fit, and a line that names the others.
+func Grid(s Screen, rows [][]string) string {
+	cells := make([][]cell, len(rows))
+	for i, row := range rows {
+		for _, text := range row {
+			c := cell{null: true}
+			if text != "" {
+				c = newCell([]byte(text), true)
+			}
+			cells[i] = append(cells[i], c)
+		}
+	}
+	l := measure(cells[0], cells[1:], nil).fit(s.Width)
+	text := l.line(s, cells[0], func(_ int, name string) string { return s.Bold(name) }) + l.rule(s)
+	for _, row := range cells[1:] {
+		text += l.line(s, row, func(_ int, value string) string { return value })
+	}
+	if hidden := rows[0][len(l):]; len(hidden) > 0 {
+		text += s.Faint(s.Cut("Not shown: "+strings.Join(hidden, ", ")+" (add -o FILE)", s.Width)) + "\n"
+	}
+	return text
 }

@@ -55,7 +55,7 @@ func (m *Meter) Line(s Screen, p spec.Progress, elapsed time.Duration) string {
 		left = clock(elapsed) + " so far"
 	}
 	// The last column stays empty, since writing there makes some terminals wrap.
-	step, width := s.cut(diag.Visible(p.Step), max(s.Width/2, s.Width-60)), s.Width-1
+	step, width := s.Cut(diag.Visible(p.Step), max(s.Width/2, s.Width-60)), s.Width-1
 	line := func() string {
 		parts := []string{step, bar, percent, rows, rate, spilled, left}
 		return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), gap)
@@ -65,7 +65,7 @@ func (m *Meter) Line(s Screen, p spec.Progress, elapsed time.Duration) string {
 			*least = ""
 		}
 	}
-	return s.cut(line(), width)
+	return s.Cut(line(), width)
 }
 
 func (m *Meter) pace() (rate, left string) {

@@ -2,9 +2,12 @@
 package screen
 
 import (
+	"math"
 	"os"
+	"slices"
 	"strconv"
 
+	"github.com/tenon/tenon/internal/spec"
 	"golang.org/x/term"
 )
 
@@ -41,7 +44,24 @@ func Of(stream any) Screen {
 	return s
 }
 
-// Bold returns text that stands out. Weight is the only style, since it reads well on every background.
+// Coloured returns text in the colour of what became of it, if anything did.
+func (s Screen) Coloured(change, text string) string {
+	if code := map[string]string{spec.Removed: "31", spec.Added: "32", spec.Changed: "33"}[change]; code != "" {
+		return s.style(code, text)
+	}
+	return text
+}
+
+// Bars returns a character for each count, as tall as that is among them.
+func (s Screen) Bars(counts []int64) string {
+	heights, bars := []rune(s.mark("·▁▂▃▄▅▆▇█", "_.:-=+*#@")), make([]rune, len(counts))
+	for i, count := range counts {
+		bars[i] = heights[int(math.Ceil(float64(count)/float64(slices.Max(counts))*float64(len(heights)-1)))]
+	}
+	return string(bars)
+}
+
+// Bold returns text that stands out. Weight reads well on every background.
 func (s Screen) Bold(text string) string { return s.style("1", text) }
 
 // Faint returns text that stands back.

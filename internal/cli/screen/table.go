@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/spec"
 )
 
 const (
@@ -20,9 +21,11 @@ const (
 // Table is a writer that takes the CSV that Tenon writes by default, and shows it in aligned columns. A terminal thus
 // shows the very text that a pipe would get. Finish must follow the last Write.
 type Table struct {
-	out    io.Writer
-	screen Screen
-	limit  int64 // on the rows that are shown
+	// HasChanges says that the rows come from a diff, and are to be coloured.
+	HasChanges bool
+	out        io.Writer
+	screen     Screen
+	limit      int64 // on the rows that are shown
 
 	splitter rowSplitter
 	header   []cell
@@ -88,14 +91,21 @@ func (t *Table) showPage() error {
 			text.WriteByte('\n')
 		}
 		t.layout = fitted
-		text.WriteString(t.line(t.header, func(_ cell, name string) string { return t.screen.Bold(name) }) + fitted.rule(t.screen))
+		text.WriteString(t.line(t.header, func(_ int, name string) string { return t.screen.Bold(name) }) + fitted.rule(t.screen))
 	}
+	var names []string
+	for i := 0; t.HasChanges && i < len(t.header); i++ {
+		names = append(names, t.header[i].text)
+	}
+	changes := spec.ChangeColumnsOf(names)
 	for _, row := range t.page {
-		text.WriteString(t.line(row, func(c cell, value string) string {
-			if c.null {
+		text.WriteString(t.line(row, func(i int, value string) string {
+			if row[i].null {
 				return t.screen.Faint(value)
+			} else if changes.Change < 0 {
+				return value
 			}
-			return value
+			return t.screen.Coloured(changes.Tone(row[changes.Change].text, i), value)
 		}))
 	}
 	t.shown, t.page = t.shown+int64(len(t.page)), t.page[:0]
@@ -103,7 +113,7 @@ func (t *Table) showPage() error {
 	return err
 }
 
-func (t *Table) line(row []cell, style func(cell, string) string) string {
+func (t *Table) line(row []cell, style func(int, string) string) string {
 	for i, p := range t.layout {
 		t.cut = t.cut || row[i].width > p.width
 	}
@@ -142,7 +152,7 @@ func (t *Table) account(rows int64) []string {
 		for _, name := range t.header[len(t.layout):] {
 			names = append(names, name.text)
 		}
-		list := t.screen.cut(strings.Join(names, ", "), t.screen.Width)
+		list := t.screen.Cut(strings.Join(names, ", "), t.screen.Width)
 		lacks = append(lacks, diag.Count(hidden, "column")+" ("+list+")")
 	}
 	if lacks == nil {

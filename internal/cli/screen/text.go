@@ -9,8 +9,8 @@ import (
 // Width returns the columns that visible text takes.
 func Width(text string) int { return displaywidth.String(text) }
 
-// cut returns as much of visible text as fits, with a mark if that is not all.
-func (s Screen) cut(text string, width int) string {
+// Cut returns as much of visible text as fits, with a mark if that is not all.
+func (s Screen) Cut(text string, width int) string {
 	return displaywidth.TruncateString(text, width, s.ellipsis())
 }
 

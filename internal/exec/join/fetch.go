@@ -89,7 +89,7 @@ func (h *BuildSide) marked(bits column.Bitmap, set bool) format.Source {
 
 // CheckUnique fails, and names the first few, if any keys repeat. The payload must include the key columns.
 // partial says that the side has other rows too.
-func (h *BuildSide) CheckUnique(relation spec.Relation, partial bool) error {
+func (h *BuildSide) CheckUnique(options *spec.Join, partial bool) error {
 	const named = 5
 	if h.index.Unique() {
 		return nil
@@ -117,7 +117,11 @@ func (h *BuildSide) CheckUnique(relation spec.Relation, partial bool) error {
 	if partial {
 		count = "at least " + count
 	}
-	return diag.Errorf(diag.CheckError, "the keys are not %s: the %s side has %s: %s", relation, h.side.Name, count, strings.Join(examples, ", ")).Hintf("remove the repeats, or loosen %v", opt.Validate)
+	if options.Identifies {
+		return diag.Errorf(diag.CheckError, "a key must tell the rows apart, and this table has %s: %s", count, strings.Join(examples, ", ")).
+			Hintf("add a column to %v, or leave that out to compare whole rows", opt.On)
+	}
+	return diag.Errorf(diag.CheckError, "the keys are not %s: the %s side has %s: %s", options.Validate, h.side.Name, count, strings.Join(examples, ", ")).Hintf("remove the repeats, or loosen %v", opt.Validate)
 }
 
 func (h *BuildSide) describeKey(row []*column.Vector) string {

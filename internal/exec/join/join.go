@@ -68,6 +68,8 @@ type Input struct {
 	Checked []int
 	// Unique makes a repeated key an error.
 	Unique bool
+	// Rereadable says that the rows can be read again, at no great cost.
+	Rereadable bool
 	// Unmatched, if not nil, returns where the rows that match nothing go in the current run.
 	Unmatched func() exec.Sink
 	// HasOrdinals says that the operator gives its own, as a column after the last of its schema.

@@ -1,6 +1,7 @@
 package join
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
 )
 
 // run is one run of a join. However it is cut up, each piece is joined in memory by the same prober.
@@ -154,8 +156,7 @@ func (r *run) joinBuilt(ctx context.Context, env exec.Env, prober *Prober, built
 		return spec.JoinReport{}, err
 	}
 	defer prober.Release()
-	err = r.stream(ctx, env, probe, prober)
-	report, matched := prober.Account()
+	report, matched, err := r.stream(ctx, env, probe, prober)
 	if err == nil {
 		err = prober.Finish(ctx, matched)
 	}
@@ -205,20 +206,35 @@ func (r *run) index(ctx context.Context, side int, built *BuildSide) error {
 	if err := built.Index(ctx); err != nil || !r.Sides[side].Unique {
 		return err
 	}
-	err := built.CheckUnique(r.Options.Validate, r.spilled || r.Merge != nil || r.OnCluster)
+	err := built.CheckUnique(r.Options, r.spilled || r.Merge != nil || r.OnCluster)
 	if failure, ok := errors.AsType[*diag.Error](err); ok {
 		return failure.In(r.Sides[side].Name())
 	}
 	return err
 }
 
-// stream runs the probe side into join. To find repeats among its keys, it holds them too.
-func (r *run) stream(ctx context.Context, env exec.Env, probe feed, prober *Prober) error {
+// stream runs the probe side into join, and returns its Account. To find repeats among its keys, it holds them too.
+func (r *run) stream(ctx context.Context, env exec.Env, probe feed, prober *Prober) (report spec.JoinReport, matched column.Bitmap, err error) {
 	side := 1 - r.Build
-	if !r.Sides[side].Unique {
-		return probe(ctx, prober)
+	switch s := &r.Sides[side]; {
+	case !s.Unique:
+		err = probe(ctx, prober)
+	case s.Rereadable && !r.spilled && r.Merge == nil && !r.OnCluster && prober.Build.index.Unique() && !prober.byPairs() && prober.UnmatchedProbe == nil:
+		// If each row that matches has a partner of its own, only the others can repeat. So all are held only to name those that do.
+		repeats := r.checkKeys(ctx, env, side, func(ctx context.Context, keys exec.Sink) error {
+			prober.UnmatchedProbe = keys
+			err = probe(ctx, prober)
+			return err
+		})
+		if report, matched = prober.Account(); err == nil && (repeats != nil || report.Left.Matched != report.Right.Matched) {
+			err = cmp.Or(r.checkKeys(ctx, env, side, probe), repeats, storage.Changed(s.Name()))
+		}
+		return report, matched, err
+	default:
+		err = r.checkKeys(ctx, env, side, func(ctx context.Context, keys exec.Sink) error { return probe(ctx, exec.Tee{keys, prober}) })
 	}
-	return r.checkKeys(ctx, env, side, func(ctx context.Context, keys exec.Sink) error { return probe(ctx, exec.Tee{keys, prober}) })
+	report, matched = prober.Account()
+	return report, matched, err
 }
 
 // checkKeys fails if a key repeats among some rows of a side.

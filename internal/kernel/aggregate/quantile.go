@@ -50,10 +50,15 @@ func (q Quantile) Of(n int64, at func(int64) (float64, error)) (float64, error) 
 		return low, err
 	}
 	high, err := at(int64(whole) + 1)
+	return Between(low, high, fraction), err
+}
+
+// Between returns the value that lies a fraction of the way from low to high.
+func Between(low, high, fraction float64) float64 {
 	if gap := high - low; math.IsInf(gap, 0) || math.IsNaN(gap) || fraction == 0.5 {
-		return float64(low*(1-fraction)) + float64(high*fraction), err
+		return float64(low*(1-fraction)) + float64(high*fraction)
 	}
-	return low + float64((high-low)*fraction), err
+	return low + float64((high-low)*fraction)
 }
 
 // Function keeps every float of a group, and selects the quantile among them. So each group must fit in memory.

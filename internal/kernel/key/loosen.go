@@ -14,8 +14,8 @@ import (
 
 // loosener removes from flat text the differences that a comparison was told to ignore.
 type loosener struct {
-	trimmed, decomposed, folded column.Builder
-	folder                      *cases.Caser
+	trimmed, unspaced, decomposed, folded column.Builder
+	folder                                *cases.Caser
 }
 
 // isBlank counts zero-width characters as spaces, since nobody can see them in a cell.
@@ -43,6 +43,20 @@ func (l *loosener) trim(v *column.Vector) *column.Vector {
 		}
 	}
 	return l.trimmed.Finish()
+}
+
+func (l *loosener) unspace(v *column.Vector) *column.Vector {
+	l.unspaced.StartCopy(v)
+	for i := range v.Len {
+		if text := v.Bytes(i); slices.ContainsFunc(text, func(c byte) bool { return !isVisibleASCII(c) }) {
+			grown := l.unspaced.Text()
+			for word := range bytes.FieldsFuncSeq(text, isBlank) {
+				grown = append(grown, word...)
+			}
+			l.unspaced.SetAppended(i, grown)
+		}
+	}
+	return l.unspaced.Finish()
 }
 
 // decompose puts text in Unicode's form D, in which a letter's marks follow it in a fixed order.

@@ -78,6 +78,9 @@ func (p *part) encodeText(v *column.Vector) *column.Vector {
 		v = p.formatted.StartCopy(v)
 		blankNulls(v, v.Valid)
 	}
+	if p.IgnoreSpaces {
+		v = p.loosener.unspace(v)
+	}
 	if p.IgnoreComposition || p.IgnoreAccents {
 		v = p.loosener.decompose(v, p.IgnoreAccents)
 	}
@@ -131,7 +134,7 @@ func (p *part) encodeValues(out []column.View, v *column.Vector) *column.CellErr
 	case kind.Width() == 16 && p.domain == asStored:
 		for i, wide := range column.Values[column.Int128](v) {
 			if value, ok := wide.Int64(); ok {
-				out[i] = intView(value)
+				out[i] = OfInteger(value)
 			} else {
 				p.out.SetBytes(i, v.Data[16*i:][:16])
 			}
@@ -142,9 +145,9 @@ func (p *part) encodeValues(out []column.View, v *column.Vector) *column.CellErr
 	return nil
 }
 
-// intView holds an integer in as few bytes as it needs, from 1 to 8, so that compound keys tend to stay inline.
+// OfInteger holds an integer in as few bytes as it needs, from 1 to 8, so that compound keys tend to stay inline.
 // Every other value of the same domain takes more than 8.
-func intView(value int64) column.View {
+func OfInteger(value int64) column.View {
 	zigzag := uint64(value<<1 ^ value>>63)
 	return column.View{Head: uint64(bits.Len64(zigzag|1)+7)/8 | zigzag<<32, Tail: zigzag >> 32}
 }
@@ -157,13 +160,13 @@ func Integer(view column.View) (value int64, ok bool) {
 
 func encodeInts[T uint8 | int32 | int64](out []column.View, values []T) {
 	for i, value := range values[:len(out)] {
-		out[i] = intView(int64(value))
+		out[i] = OfInteger(int64(value))
 	}
 }
 
 func dateTimeView(m column.DateTime) column.View {
 	if m.Nanos == 0 {
-		return intView(m.Seconds)
+		return OfInteger(m.Seconds)
 	}
 	return column.View{Head: 12 | uint64(m.Nanos)<<32, Tail: uint64(m.Seconds)}
 }
@@ -171,7 +174,7 @@ func dateTimeView(m column.DateTime) column.View {
 func (p *part) encodeExactNumbers(out []column.View, v *column.Vector) {
 	for i := range out {
 		if kind := v.Type.Kind; kind.IsInteger() && (kind != column.Uint64 || v.Int(i) >= 0) {
-			out[i] = intView(v.Int(i))
+			out[i] = OfInteger(v.Int(i))
 		} else {
 			p.text = column.AppendText(p.text[:0], v, i)
 			p.encodeNumber(out, i, p.text)
@@ -185,7 +188,7 @@ func (p *part) encodeFloat(out []column.View, i int, value float64, size int) {
 	whole := value == math.Trunc(value)
 	switch {
 	case whole && value >= math.MinInt64 && value < math.MaxInt64:
-		out[i] = intView(int64(value))
+		out[i] = OfInteger(int64(value))
 	case value != value:
 		out[i] = column.View{Head: 9}
 	case p.floats == floatBits || math.IsInf(value, 0):
@@ -202,7 +205,7 @@ func (p *part) encodeFloat(out []column.View, i int, value float64, size int) {
 
 func (p *part) encodeNumber(out []column.View, i int, text []byte) bool {
 	if value, ok := column.PlainInt(text); ok {
-		out[i] = intView(value)
+		out[i] = OfInteger(value)
 		return true
 	}
 	if !p.number.Scan(text) {
@@ -211,7 +214,7 @@ func (p *part) encodeNumber(out []column.View, i int, text []byte) bool {
 		return ok
 	}
 	if value, ok := p.number.Int64(); ok {
-		out[i] = intView(value)
+		out[i] = OfInteger(value)
 	} else { // the zeros make it longer than an integer or a float
 		p.out.SetAppended(i, binary.LittleEndian.AppendUint64(p.number.AppendCanonical(p.out.Text()), 0))
 	}

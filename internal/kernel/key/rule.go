@@ -32,8 +32,8 @@ const (
 
 // Options loosen a comparison.
 type Options struct {
-	Type             string // "text", "number", "date", Mixed or a column type; if empty, the columns' types decide
-	Trim, IgnoreCase bool
+	Type                           string // "text", "number", "date", Mixed or a column type; if empty, the columns' types decide
+	Trim, IgnoreSpaces, IgnoreCase bool
 	// IgnoreComposition makes a letter the same as its base and its combining marks. IgnoreAccents also drops the accents.
 	IgnoreComposition, IgnoreAccents bool
 	// EmptyIsValue makes empty text a key like any other, and not the same as null.

@@ -104,6 +104,10 @@ func (e *Estimator) of(node logical.Node) Estimate {
 		return made(in.Rows*float64(len(n.Stacked)), in.Exact)
 	case *logical.Transpose:
 		return made(float64(inputWidth-min(n.Header+1, 1)), true)
+	case *logical.Changes:
+		return made(in.Rows*usualShare, false)
+	case *logical.Profile:
+		return made(e.Distinct(n.Input, n.Keys.IDs()...)*float64(inputWidth-len(n.Keys)), len(n.Keys) == 0)
 	case *logical.Describe:
 		return made(float64(inputWidth), true)
 	}
