@@ -44,7 +44,9 @@ func (b *Binder) diff(q *spec.Diff, inputs []relation) (logical.Node, error) {
 	}
 	n := &logical.Changes{WholeRows: q.WholeRows || keys == nil, Indicator: b.IDs.New(column.Field{Name: "side", Type: column.Of(column.String)})}
 	v.compare(n, len(keys), ignored, tolerance)
-	if keys == nil && n.Compared == nil {
+	if keys == nil && n.Compared == nil && len(ignored) > 0 {
+		return nil, usagef("%v leaves no column to compare", opt.Ignore)
+	} else if keys == nil && n.Compared == nil {
 		return nil, usagef("the tables have no column in common to compare").Hintf("the old has %s, and the new %s", diag.List(v.sides[left].schema.Names()), diag.List(v.sides[right].schema.Names()))
 	}
 	j := logical.NewJoin(&b.IDs, spec.Full, v.sides[left].Node, v.sides[right].Node)
@@ -136,11 +138,31 @@ func (v *versions) compare(n *logical.Changes, keys int, ignored logical.Set, to
 			r.Columns = append(r.Columns, spec.ColumnDiff{Name: was.Name})
 			n.Compared = append(n.Compared, logical.ComparedColumn{From: [2]int{was.ID, is.ID}, Rule: diff.NewRule([2]column.Type{was.Type, is.Type}, v.Exact, tolerance)})
 		}
-		if isTyped := func(t column.Type) bool { return t.Kind != column.Text && t.Kind != column.Null }; isTyped(was.Type) && isTyped(is.Type) && was.Type.String() != is.Type.String() {
+		if isRetyped(was.Type, is.Type) {
 			r.Retyped = append(r.Retyped, spec.Retyping{Name: was.Name, Old: was.Type.String(), New: is.Type.String()})
 		}
 	}
 	n.Report = r
+}
+
+// isRetyped reports whether both types are declared, and differ. Members match by name, and one that a side lacks counts only in its cells.
+func isRetyped(was, is column.Type) bool {
+	switch {
+	case was.Kind == column.Text || was.Kind == column.Null || is.Kind == column.Text || is.Kind == column.Null:
+		return false
+	case was.Kind != is.Kind || !was.Kind.IsNested():
+		return was.String() != is.String()
+	}
+	for i, member := range was.Fields {
+		at := i
+		if was.Kind == column.Struct {
+			at = slices.IndexFunc(is.Fields, func(other column.Field) bool { return other.Name == member.Name })
+		}
+		if at >= 0 && isRetyped(member.Type, is.Fields[at].Type) {
+			return true
+		}
+	}
+	return false
 }
 
 // matchCopies makes the nth copy of a row match the other side's nth.

@@ -28,6 +28,7 @@ func (b *Binder) equateNumbers(node logical.Node) logical.Node {
 		keys = &n.Keys
 	case *logical.Window:
 		keys = &n.By
+
 	default:
 	}
 	if keys == nil || !slices.ContainsFunc(*keys, func(c logical.Column) bool { return c.Type.Numeric }) {

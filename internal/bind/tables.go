@@ -108,6 +108,13 @@ func (b *Binder) describe(_ *spec.Describe, input relation) (logical.Node, error
 }
 
 func (b *Binder) profile(q *spec.Profile, input relation) (logical.Node, error) {
+	if slices.ContainsFunc(input.columns, func(c logical.Column) bool { return c.Type.Numeric }) { // in which 100 and 100.0 are one value
+		columns := input.columns.References()
+		for i := range columns {
+			columns[i].Expr = columns[i].Canonical()
+		}
+		input = b.relation(b.project(input.Node, columns))
+	}
 	keys, err := b.keys(input, q.By)
 	if err != nil {
 		return nil, err

@@ -46,6 +46,9 @@ func (c Contents) initialsAreBools() bool {
 // Tally counts the words and the values among some cells.
 type Tally struct{ Words, Values int }
 
+// IsText reports whether there are as many words as values.
+func (t Tally) IsText() bool { return t.Words >= max(t.Values, 1) }
+
 func (t Tally) plus(other Tally) Tally { return Tally{t.Words + other.Words, t.Values + other.Values} }
 
 // contentsOf says what a cell in the plain spelling is.

@@ -293,3 +293,6 @@ func PlainDecimal(text []byte) (digits int64, places int, ok bool) {
 	}
 	return digits, places, len(text) > 0 && len(text) <= 18 && (point < 0 || len(text) > 1)
 }
+
+// Digits returns how many significant digits the number has.
+func (n *Number) Digits() int { return len(n.head) + len(n.tail) }

@@ -41,7 +41,8 @@ type Reading struct {
 	Holds      Contents
 	Marks      Marks
 	Currencies Currencies
-	// Partial says that those three are of only some of the cells.
+	Tally      Tally
+	// Partial says that those four are of only some of the cells.
 	Partial bool
 }
 
@@ -49,7 +50,7 @@ type Reading struct {
 func (r Reading) Or(other Reading) Reading {
 	return Reading{
 		r.Styles | other.Styles, r.Unknown | other.Unknown, r.Mixed || other.Mixed, r.Unfit | other.Unfit,
-		r.Holds | other.Holds, r.Marks | other.Marks, r.Currencies.or(other.Currencies), r.Partial || other.Partial,
+		r.Holds | other.Holds, r.Marks | other.Marks, r.Currencies.or(other.Currencies), r.Tally.plus(other.Tally), r.Partial || other.Partial,
 	}
 }
 
@@ -85,7 +86,7 @@ func (o *Outlook) Allow(other Outlook) {
 }
 
 // IsText reports whether the column's first cells have as many words as values, so that the others only look like values.
-func (s *Spelling) IsText() bool { return s != nil && s.Tally.Words >= max(s.Tally.Values, 1) }
+func (s *Spelling) IsText() bool { return s != nil && s.Tally.IsText() }
 
 // Seems reports whether the column's first cells are all values that a type of the kind could hold.
 func (s *Spelling) Seems(k Kind) bool {
@@ -106,7 +107,7 @@ func (s *Spelling) MayBeLabels() bool { return s != nil && s.Glimpse&lettered !=
 
 // Unsurveyed returns the reading of a column that cannot be read again.
 func (o *Outlook) Unsurveyed() Reading {
-	return Reading{Unknown: NumberStyles | DateStyles, Mixed: o.Wordy, Holds: o.Glimpse, Partial: true}
+	return Reading{Unknown: NumberStyles | DateStyles, Mixed: o.Wordy, Holds: o.Glimpse, Tally: o.Tally, Partial: true}
 }
 
 // Spelling is the one reading of a column of untyped text. Whatever parses its cells first passes them through Plain, and

@@ -242,7 +242,7 @@ func (e Evidence) Spelt() (families Styles) {
 // Reading returns what the cells allow. Unless wary, a cell like 1.500 has been taken as it stands.
 func (e Evidence) Reading(wary bool) Reading {
 	r := Reading{Styles: e.Spelt(), Mixed: e.seen&sawWord != 0 || e.seen&(sawNumber|sawDate) == sawNumber|sawDate}
-	r.Holds, r.Marks, r.Currencies = e.holds, e.marks, e.currencies
+	r.Holds, r.Marks, r.Currencies, r.Tally = e.holds, e.marks, e.currencies, e.Tally()
 	if e.seen&(sawSignedComma|sawCommasBeside) == sawSignedComma && e.excluded&DecimalPoint == 0 {
 		e.excluded |= DecimalComma
 	}

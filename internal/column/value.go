@@ -1,6 +1,7 @@
 package column
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/big"
 	"strconv"
@@ -13,13 +14,14 @@ import (
 // Sort is a family of values.
 type Sort byte
 
-// The sorts. A Code looks like a number and is text, as 007 and +4722 are.
+// The sorts. A Code looks like a number and is text, as 007, +4722 and 12E3 are.
 const (
 	NoValue Sort = iota
 	Word
 	Code
 	NumberSort
 	TimeSort
+	ClockSort // a time of day
 	BoolSort
 )
 
@@ -60,13 +62,16 @@ func (s *Spelling) Read(space *[]byte, cell []byte) (v Value, problem diag.Text)
 	if problem != "" || len(plain) == 0 {
 		return v, problem
 	} else if n.Scan(plain) {
-		if v.Sort = Code; !n.ZeroPadded && !n.Plus {
+		if v.Sort = Code; !n.ZeroPadded && (n.Integral && !n.Plus || bytes.ContainsAny(plain[1:], ".+-")) {
 			v.Sort, v.Plain = NumberSort, plain
 		}
 	} else if m, ok := ParseDateTime(plain); ok {
 		v.Sort, v.Time = TimeSort, m
 	} else if m, ok := parseClock(plain); ok {
-		v.Sort, v.Time = TimeSort, m
+		v.Sort, v.Time = ClockSort, m
+	} else if clock, ok := appendTwelveHour(nil, plain); ok {
+		v.Sort = ClockSort
+		v.Time, _ = parseClock(clock)
 	} else if truth, ok := parseBool(plain); ok {
 		v.Sort, v.Time.Seconds = BoolSort, int64(truth)
 	} else if _, ok := NonFinite(plain); ok && !s.IsText() {
@@ -115,23 +120,28 @@ func (v *Value) AppendKey(dst []byte) []byte {
 	return strconv.AppendBool(dst, v.Time.Zoned)
 }
 
-// Agreed returns two columns' spellings, with the same choice made for both wherever they leave the same one open. Their cells are
-// then equal just where they would be under any such choice. It reports false if the same text may mean another value in each.
-func Agreed(spellings [2]*Spelling) (agreed [2]*Spelling, alike bool, err error) {
-	var readings [2]Reading
-	for side, s := range spellings {
-		if readings[side], err = s.Settle(); err != nil {
-			return spellings, false, err
-		}
-		agreed[side] = s.Copy()
-	}
-	alike = true
+// Agreed takes two columns' spellings and readings. It returns the spellings with the same choice made for both wherever they leave one
+// open, but for numbers where only one file suggests decimal commas. It reports false if the same text may mean another value in each.
+func Agreed(spellings [2]*Spelling, readings [2]Reading) (agreed [2]*Spelling, alike bool) {
+	agreed, alike = [2]*Spelling{spellings[0].Copy(), spellings[1].Copy()}, true
 	for _, family := range []Styles{NumberStyles, DayFirst | MonthFirst} {
 		a, b := readings[0].Styles&family, readings[1].Styles&family
-		if both := a & b; both != 0 {
+		if both := a & b; both != 0 && (a == b || family != NumberStyles || agreed[0].Wary == agreed[1].Wary) {
 			agreed[0].Declared, agreed[1].Declared = agreed[0].Declared&^family|both&-both, agreed[1].Declared&^family|both&-both
 		}
 		alike = alike && (a == 0 || b == 0 || a&b != 0)
 	}
-	return agreed, alike, nil
+	return agreed, alike
+}
+
+// HasStyledCell reports whether a flat vector of text may have a number or a date that is not in the plain spelling.
+func (v *Vector) HasStyledCell() bool {
+	for i, views := 0, v.Views(); i < len(views); i++ {
+		if view := &views[i]; !isCounting(*view) && !isPlainFraction(view) && !v.IsNull(i) && !beginsWord(*view) {
+			if cell := trimSpaces(view.Bytes(v.Buffers)); len(cell) > 0 && shapeOf(cell) == otherShape && bytes.ContainsAny(cell[1:], ",/-") && !new(Number).Scan(cell) {
+				return true
+			}
+		}
+	}
+	return false
 }

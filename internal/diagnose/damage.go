@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"bytes"
+	"math"
 	"strconv"
 	"strings"
 
@@ -19,21 +20,22 @@ func isLongID(cell []byte) bool {
 	return len(cell) > keptDigits && len(bytes.Trim(cell, "0123456789")) == 0
 }
 
-// serialDay returns the day since 1970 of a number that would be a serial date from 1927 to 2173.
-func serialDay(cell []byte) (day int64, ok bool) {
-	const epochSerial = 25569
-	if len(cell) != len("45420") || cell[0] == '0' {
-		return 0, false
+// serialTime reads, to the second, a number that would be a serial date from 1927 to 2173.
+func serialTime(cell []byte) (_ column.DateTime, ok bool) {
+	const epochSerial, digits = 25569, len("45420")
+	if len(cell) < digits || cell[0]-'1' >= 9 || len(cell) > digits && cell[digits] != '.' {
+		return column.DateTime{}, false
 	}
-	serial, ok := column.PlainInt(cell)
-	return serial - epochSerial, ok && serial > 0
+	serial, places, ok := column.PlainDecimal(cell)
+	days := float64(serial)/float64(column.PowersOfTen[places]) - epochSerial
+	return column.DateTime{Seconds: int64(math.Round(days * column.SecondsPerDay)), HasClock: places > 0}, ok && (len(cell) > digits || places == 0)
 }
 
 // damageSigns is what one side's cells show.
 type damageSigns struct{ serials, dates, zeroedIDs, wholeIDs bool }
 
 func (s *damageSigns) observe(cell []byte) {
-	if _, ok := serialDay(cell); ok {
+	if _, ok := serialTime(cell); ok {
 		s.serials = true
 	} else if isLongID(cell) {
 		zeroed := len(bytes.TrimRight(cell, "0")) <= keptDigits
@@ -76,8 +78,8 @@ func (m *mender) mend(parts *column.Vector) *column.Vector {
 			if id, ok := key.Integer(view); ok && m.isInteger && m.damage&zeroedDigits != 0 && id >= 1e15 {
 				out.Views()[i] = key.OfInteger(id - id%int64(column.PowersOfTen[len(strconv.FormatInt(id, 10))-keptDigits]))
 			}
-		} else if day, ok := serialDay(cell); ok && m.damage&serialDates != 0 {
-			m.out.SetAppended(i, column.DateTime{Seconds: day * column.SecondsPerDay}.AppendText(m.out.Text()))
+		} else if when, ok := serialTime(cell); ok && m.damage&serialDates != 0 {
+			m.out.SetAppended(i, append(m.out.Text(), bytes.Replace(when.AppendText(nil), []byte("T"), []byte(" "), 1)...))
 		} else if m.damage&zeroedDigits != 0 && isLongID(cell) {
 			m.out.SetAppended(i, append(append(m.out.Text(), cell[:keptDigits]...), strings.Repeat("0", len(cell)-keptDigits)...))
 		}

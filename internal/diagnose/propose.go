@@ -109,9 +109,9 @@ func (c *checker) weigh(ctx context.Context, keys [2][][]int, tried func(l, r in
 	return pairs, nil
 }
 
-// combinations returns, for each side, every set of two or more of the likeliest pairs of columns.
+// combinations returns, for each side, every set of two or more of the likeliest pairs of columns, and the first with each of some others.
 func (c *checker) combinations(pairs []proposal) (keys [2][][]int) {
-	const mostParts = 6
+	const mostInSets, mostParts = 6, 64
 	var parts []proposal
 	for _, p := range slices.SortedStableFunc(slices.Values(pairs), func(a, b proposal) int { return cmp.Compare(b.names*b.finding, a.names*a.finding) }) {
 		overlaps := func(other proposal) bool {
@@ -121,15 +121,25 @@ func (c *checker) combinations(pairs []proposal) (keys [2][][]int) {
 			parts = append(parts, p)
 		}
 	}
-	slices.SortFunc(parts, func(a, b proposal) int { return a.columns[left][0] - b.columns[left][0] })
-	for set := range uint(1) << len(parts) {
-		for side := 0; side < len(keys) && bits.OnesCount(set) > 1; side++ {
+	add := func(set uint64) {
+		var chosen []proposal
+		for ; set != 0; set &= set - 1 {
+			chosen = append(chosen, parts[bits.TrailingZeros64(set)])
+		}
+		slices.SortFunc(chosen, func(a, b proposal) int { return a.columns[left][0] - b.columns[left][0] })
+		for side := 0; side < len(keys) && len(chosen) > 1; side++ {
 			var key []int
-			for rest := set; rest != 0; rest &= rest - 1 {
-				key = append(key, parts[bits.TrailingZeros(rest)].columns[side]...)
+			for _, p := range chosen {
+				key = append(key, p.columns[side]...)
 			}
 			keys[side] = append(keys[side], key)
 		}
+	}
+	for set := range uint64(1) << min(len(parts), mostInSets) {
+		add(set)
+	}
+	for other := mostInSets; other < len(parts); other++ {
+		add(1 | 1<<other)
 	}
 	return keys
 }

@@ -71,3 +71,43 @@ func TestADescriptionHasTheFiguresOfAGroup(t *testing.T) {
 		equal(t, "figures", encode(t, settings, got, spec.Write{NoHeader: true}), encode(t, settings, want, spec.Write{NoHeader: true}))
 	})
 }
+
+func TestADiffFindsTheSameRowsWithAKeyAndWithout(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		cell := rapid.SampledFrom([]string{"", `""`, "NA", "1", "1.0", "1.10", "1.1", "01", "+1", "1E1", "10", "six", "Six", "$1", "2024-01-05", "2024-01-05 00:00", "9:30 AM", "09:30"})
+		texts := [2]string{"k,v\n", "k,v\n"}
+		for k := range rapid.IntRange(1, 6).Draw(t, "rows") {
+			for side := range texts {
+				texts[side] += fmt.Sprintf("%d,%s\n", k, cell.Draw(t, "cell"))
+			}
+		}
+		var same []int64
+		for _, keys := range [][]spec.Key{nil, {{Left: "k", Right: "k"}}} {
+			read := spec.Read{Delimiter: ',', NoPreamble: true}
+			_, report, err := tryEncode(drawSettings(t), &spec.Diff{Old: scan(texts[0], read), New: scan(texts[1], read), Match: spec.Join{Keys: keys}}, spec.Write{})
+			equal(t, "error", err, nil)
+			same = append(same, report.Diffs[0].Same)
+		}
+		equal(t, "rows the same", same[0], same[1])
+	})
+}
+
+func TestLeadingRowsChangeNoVerdictOfADiff(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ filler, was, is, want string }{
+		{"7", "a,\"1,5\"\nb,\"1,234\"\n", "a,1.5\nb,\"1,234\"\n", "b"},
+		{"", "a,foo\nb,bar\nc,1.10\n", "a,foo\nb,bar\nc,1.1\n", "c"},
+		{"", "a,13/01/2024\nb,01/02/2024\n", "a,01/13/2024\nb,01/02/2024\n", "b"},
+	} {
+		for _, rows := range []int{0, 100_000} {
+			var head strings.Builder
+			for i := range rows {
+				fmt.Fprintf(&head, "%d,%s\n", i, c.filler)
+			}
+			read := spec.Read{Delimiter: ',', NoPreamble: true}
+			q := &spec.Diff{Old: scan("k,v\n"+head.String()+c.was, read), New: scan("k,v\n"+head.String()+c.is, read), Match: spec.Join{Keys: []spec.Key{{Left: "k", Right: "k"}}}}
+			equal(t, fmt.Sprint(c, rows), encode(t, spec.Settings{}, &spec.Select{Input: q, Columns: spec.Expression{Text: "k"}}, spec.Write{NoHeader: true}), c.want+"\n")
+		}
+	}
+}

@@ -47,9 +47,9 @@ func (x *Execution) do(ctx context.Context, job spec.Job, root *physical.Step) (
 		if to == nil {
 			continue
 		} else if isPage(job.Query, to) {
-			sink, writePage, err = x.addPage(ctx, to, root)
+			sink, writePage, err = x.addPage(ctx, job.Query, to, root)
 		} else {
-			out, err = x.Outputs.Add(ctx, to, x.Rows(root, true))
+			out, err = x.Outputs.Add(ctx, to, x.Rows(root, !inspects(job.Query)))
 			outputs, sink = append(outputs, out), out.Sink
 		}
 		if sinks = append(sinks, sink); err != nil {

@@ -21,10 +21,12 @@ const (
 
 // Changes keeps the first rows that come from a diff, and then writes their page.
 type Changes struct {
-	names  []string
-	shown  []int // the columns
-	rows   [][]*string
-	places spec.ChangeColumns // among those
+	// Partial says that other verbs follow the diff.
+	Partial bool
+	names   []string
+	shown   []int // the columns
+	rows    [][]*string
+	places  spec.ChangeColumns // among those
 }
 
 // NewChanges returns a page for rows that have some columns.
@@ -43,12 +45,27 @@ func (c *Changes) Add(batch *column.Batch) error {
 		row := make([]*string, len(c.shown))
 		for at, position := range c.shown {
 			if v := batch.Columns[position]; !v.IsNull(i) {
-				row[at] = new(cut(string(column.AppendPrintable(nil, v, i)), mostCellBytes))
+				row[at] = new(string(column.AppendPrintable(nil, v, i)))
 			}
 		}
+		c.shorten(row)
 		c.rows = append(c.rows, row)
 	}
 	return nil
+}
+
+// shorten cuts long cells, and keeps the place where the old and the new one part.
+func (c *Changes) shorten(row []*string) {
+	if was, is := c.places.Old, c.places.New; min(was, is) >= 0 && row[was] != nil && row[is] != nil {
+		for shared := mostCellBytes / 2; min(len(*row[was]), len(*row[is])) >= shared && (*row[was])[:shared] == (*row[is])[:shared]; {
+			*row[was], *row[is] = strings.ToValidUTF8((*row[was])[shared/2:], ""), strings.ToValidUTF8((*row[is])[shared/2:], "")
+		}
+	}
+	for _, cell := range row {
+		if cell != nil {
+			*cell = strings.Clone(cut(*cell, mostCellBytes))
+		}
+	}
 }
 
 // Write writes the page, given the report of a run that has a diff.
@@ -56,9 +73,10 @@ func (c *Changes) Write(out io.Writer, report spec.Report) error {
 	d := report.Diffs[len(report.Diffs)-1]
 	all, differing := d.Same+d.Changed+d.Added+d.Removed, d.Changed+d.Added+d.Removed
 	headline := Fill(`{} of {} differ`, diag.Thousands(differing), diag.Count(all, "row"))
-	if differing == 0 {
+	switch differing {
+	case 0:
 		headline = Fill(`No row differs`)
-	} else if differing == 1 {
+	case 1:
 		headline = Fill(`{}s`, headline)
 	}
 	by := Fill(`as whole rows`)
@@ -69,7 +87,7 @@ func (c *Changes) Write(out io.Writer, report spec.Report) error {
 <p class="eyebrow">tenon diff</p>
 <h1>{}</h1>
 <p class="lead">From <b>{}</b> to <b>{}</b>, {}.</p>
-{}</header>`, headline, d.Old, d.New, by, columnNotices(d))
+{}{}</header>`, headline, d.Old, d.New, by, When(c.Partial, Fill(`<p class="notice">Further steps chose what is listed under Changes. The counts are of all rows.</p>`)), columnNotices(d))
 	return Write(out, d.Old+" and "+d.New+": what changed", header, fates(d, all), cellCounts(d), c.table(report.Rows), Footer(report.Notes))
 }
 
@@ -104,7 +122,7 @@ func fates(d spec.DiffReport, all int64) Markup {
 
 // cellCounts lists the columns that have most changes.
 func cellCounts(d spec.DiffReport) Markup {
-	const most = 50
+	const most = 15
 	columns := slices.DeleteFunc(slices.Clone(d.Columns), func(c spec.ColumnDiff) bool { return c.Changed+c.Respelt+c.Tolerated == 0 })
 	slices.SortStableFunc(columns, func(a, b spec.ColumnDiff) int { return cmp.Compare(b.Changed, a.Changed) })
 	respelt := slices.ContainsFunc(columns, func(c spec.ColumnDiff) bool { return c.Respelt > 0 })

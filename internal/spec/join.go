@@ -117,3 +117,9 @@ type Cross struct {
 	// CacheRows, if set, is the most rows of an input to keep in memory.
 	CacheRows *int64
 }
+
+// A join's indicator says Both, or a side's name and then Only.
+const (
+	Both = "both"
+	Only = "_only"
+)

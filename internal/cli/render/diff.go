@@ -46,5 +46,8 @@ func DiffSummary(d spec.DiffReport) []string {
 		retyped = append(retyped, diag.Quote(c.Name)+" from "+c.Old+" to "+c.New)
 	}
 	add("types that changed: %s", retyped)
+	if len(d.Keys) > 0 && min(d.Added, d.Removed) > max(d.Same+d.Changed, 9) {
+		lines = append(lines, "most keys are on one side only; tenon check says whether they are only spelt differently")
+	}
 	return lines
 }

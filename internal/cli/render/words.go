@@ -44,7 +44,7 @@ func title(cause spec.Cause) string {
 func advice(cause spec.Cause) string {
 	switch cause.Reasons[0] {
 	case spec.SerialDate:
-		return "Make dates of the numbers first, with serial_date() in select."
+		return "Make dates of the numbers first, with serial_date() or serial_timestamp() in select."
 	case spec.RoundedID, spec.ZeroedID:
 		return "No flag can mend it, since the digits are lost: export the column again, as text."
 	case spec.EmptyKey:

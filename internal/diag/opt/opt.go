@@ -72,6 +72,7 @@ const (
 	Threads           diag.Option = "--threads"
 	To                diag.Option = "--to"
 	Tolerance         diag.Option = "--tolerance"
+	Ignore            diag.Option = "--ignore"
 	Trim              diag.Option = "--trim"
 	Types             diag.Option = "--types"
 	Validate          diag.Option = "--validate"

@@ -129,11 +129,12 @@ func (w *worker) findFates(indicator *column.Vector) {
 	w.fates, w.found = column.Resize(w.fates, indicator.Len), w.found[:0]
 	clear(w.fates)
 	for row := range indicator.Len {
-		switch entries, at := indicator.Entry(row); entries.Views()[at].Len() {
-		case len("left_only"):
+		switch entries, at := indicator.Entry(row); entries.Views()[at].Len() { // which the compiler holds to be distinct
+		case len(spec.Both):
+		case len("left" + spec.Only):
 			w.fates[row], w.found = removed, append(w.found, uint64(row)<<32)
 			w.counts.Removed++
-		case len("right_only"):
+		case len("right" + spec.Only):
 			w.fates[row], w.found = added, append(w.found, uint64(row)<<32)
 			w.counts.Added++
 		}

@@ -5,6 +5,7 @@ import (
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/gather"
+	"github.com/tenon/tenon/internal/spec"
 )
 
 // Column says where a column of a join's result comes from.
@@ -26,9 +27,9 @@ const (
 func indicatorValues(probe, build *Side) *column.Vector {
 	var b column.Builder
 	b.Start(column.Of(column.String), 3)
-	b.SetBytes(indicateBoth, []byte("both"))
-	b.SetBytes(indicateProbeOnly, []byte(probe.Name+"_only"))
-	b.SetBytes(indicateBuildOnly, []byte(build.Name+"_only"))
+	b.SetBytes(indicateBoth, []byte(spec.Both))
+	b.SetBytes(indicateProbeOnly, []byte(probe.Name+spec.Only))
+	b.SetBytes(indicateBuildOnly, []byte(build.Name+spec.Only))
 	return b.Finish()
 }
 

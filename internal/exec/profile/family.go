@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"math"
-	"math/big"
-	"math/bits"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/expr/eval"
@@ -22,8 +20,10 @@ type family struct {
 
 	mean float64
 	// squares are of the distances from the mean, times a unit that keeps them within a float's range.
-	unit    float64
-	squares sum
+	unit          float64
+	squares, lost float64
+	// long sums up the whole numbers that floats cannot tell apart.
+	long *longNumbers
 	// ranges counts the cells in equal ranges, of which perBar make a bar of the histogram. A value's is its distance from the least,
 	// in halves since that cannot overflow, times perHalf.
 	ranges  []int64
@@ -70,6 +70,9 @@ func (f *family) add(v *column.Value, seen sighting) (value float64) {
 		value = float64(digits) / float64(column.PowersOfTen[places])
 	} else {
 		value = v.Float()
+		if v.Sort == column.NumberSort && math.Abs(value) >= exactDigits && len(v.Plain) <= longestWhole {
+			column.Made(&f.long).add(v.Plain, seen.count)
+		}
 	}
 	if isShort {
 		f.sum.addExactly(digits, places, seen.count)
@@ -79,7 +82,7 @@ func (f *family) add(v *column.Value, seen sighting) (value float64) {
 	if f.cells == 0 || !(value > f.bounds[0].value && value < f.bounds[1].value) {
 		f.widen(bound{value, v.Plain, seen.cell}, f.cells == 0)
 	}
-	f.cells, f.distinct, f.fractions = f.cells+seen.count, f.distinct+1, f.fractions || value != math.Trunc(value)
+	f.cells, f.distinct, f.fractions = f.cells+seen.count, f.distinct+1, f.fractions || value != math.Trunc(value) || isShort && places > 0
 	return value
 }
 
@@ -88,7 +91,9 @@ func (f *family) merge(other *family) {
 		f.widen(other.bounds[0], f.cells == 0)
 		f.widen(other.bounds[1], false)
 		f.cells, f.distinct, f.fractions = f.cells+other.cells, f.distinct+other.distinct, f.fractions || other.fractions
-		f.sum.merge(&other.sum)
+		if f.sum.merge(&other.sum); other.long != nil {
+			column.Made(&f.long).merge(other.long)
+		}
 	}
 }
 
@@ -121,7 +126,9 @@ func (f *family) measure(value float64, count int64) {
 		f.start()
 	}
 	distance := value*f.unit - f.mean*f.unit
-	f.squares.addUnits(float64(count) * distance * distance)
+	square := float64(count) * distance * distance
+	total := f.squares + square
+	f.squares, f.lost = total, f.lost+(max(f.squares, square)-total+min(f.squares, square))
 	f.ranges[f.rangeOf(value)] += count
 }
 
@@ -171,58 +178,8 @@ func (f *family) histogram() (bars []int64) {
 
 // deviation is that of a sample.
 func (f *family) deviation() float64 {
-	return math.Sqrt((f.squares.float+f.squares.lost)/float64(f.cells-1)) / f.unit
-}
-
-// sum adds decimals of up to 18 digits exactly, and any others with twice a float's precision.
-type sum struct {
-	// byPlaces has the digits of the decimals with each number of places.
-	byPlaces    []column.Int128
-	float, lost float64 // in units of floatUnit, so that they cannot overflow
-}
-
-const floatUnit = 0x1p64
-
-func (s *sum) addExactly(digits int64, places int, count int64) {
-	hi, lo := bits.Mul64(uint64(digits), uint64(count))
-	s.addDigits(column.Int128{Lo: lo, Hi: int64(hi) - digits>>63&count}, places)
-}
-
-func (s *sum) addDigits(digits column.Int128, places int) {
-	for len(s.byPlaces) <= places {
-		s.byPlaces = append(s.byPlaces, column.Int128{})
+	if f.long != nil && f.long.cells == f.cells && f.cells > 1 {
+		return f.long.deviation()
 	}
-	s.byPlaces[places] = s.byPlaces[places].Plus(digits)
-}
-
-func (s *sum) addFloat(value float64, count int64) { s.addUnits(value / floatUnit * float64(count)) }
-
-func (s *sum) addUnits(value float64) {
-	total := s.float + value
-	if added := total - s.float; eval.IsFinite(total) {
-		s.lost += (s.float - (total - added)) + (value - added)
-	}
-	s.float = total
-}
-
-func (s *sum) merge(other *sum) {
-	for places, digits := range other.byPlaces {
-		s.addDigits(digits, places)
-	}
-	s.addUnits(other.float)
-	s.lost += other.lost
-}
-
-// mean rounds once.
-func (s *sum) mean(cells int64) float64 {
-	if !eval.IsFinite(s.float) {
-		return s.float
-	}
-	total := new(big.Rat).SetFloat64(s.float)
-	total.Mul(total.Add(total, new(big.Rat).SetFloat64(s.lost)), new(big.Rat).SetFloat64(floatUnit))
-	for places, digits := range s.byPlaces {
-		total.Add(total, new(big.Rat).SetFrac(digits.Big(), new(big.Int).SetUint64(column.PowersOfTen[places])))
-	}
-	mean, _ := total.Quo(total, big.NewRat(cells, 1)).Float64()
-	return mean
+	return math.Sqrt((f.squares+f.lost)/float64(f.cells-1)) / f.unit
 }

@@ -20,7 +20,6 @@ import (
 	"github.com/tenon/tenon/internal/exec/write"
 	"github.com/tenon/tenon/internal/kernel/group"
 	"github.com/tenon/tenon/internal/kernel/hash"
-	"github.com/tenon/tenon/internal/memory"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -168,7 +167,8 @@ func appendFigures(out []*column.Appender, c *spec.ColumnProfile) {
 type groups struct {
 	env exec.Env
 	// bytes is what each is charged for its series.
-	bytes int64
+	bytes   int64
+	charged atomic.Int64
 
 	mutex        sync.Mutex
 	finder       *group.Finder
@@ -193,10 +193,18 @@ func (g *groups) find(dst []uint32, keys []*column.Vector, positions []int64) (_
 	return append(dst, found...), nil
 }
 
-func (g *groups) grow(n int) error {
-	if err := g.env.Pool.Charge(int64(n-len(g.rows)) * g.bytes); memory.Refused(err) {
-		return diag.Errorf(diag.MemoryError, "the figures of %s do not fit in memory", diag.Count(int64(n), "group")).
+func (g *groups) charge(bytes int64, groups int) error {
+	if err := g.env.Pool.Charge(bytes); err != nil {
+		return diag.Errorf(diag.MemoryError, "the figures of %s do not fit in memory", diag.Count(int64(groups), "group")).
 			Hintf("describe fewer groups or columns, or raise %v", opt.MemoryLimit)
+	}
+	g.charged.Add(bytes)
+	return nil
+}
+
+func (g *groups) grow(n int) error {
+	if err := g.charge(int64(n-len(g.rows))*g.bytes, n); err != nil {
+		return err
 	}
 	for len(g.rows) < n {
 		g.rows, g.firsts = append(g.rows, 0), append(g.firsts, math.MaxInt64)
@@ -206,5 +214,5 @@ func (g *groups) grow(n int) error {
 
 func (g *groups) release() {
 	g.finder.Release()
-	_ = g.env.Pool.Charge(-int64(len(g.rows)) * g.bytes) // which cannot fail
+	_ = g.env.Pool.Charge(-g.charged.Load()) // which cannot fail
 }

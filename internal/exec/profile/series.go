@@ -40,13 +40,18 @@ type series struct {
 	texts           [2][]byte // the least and the greatest, by their bytes
 	families        [2]family
 	// strangers are the cells that are not of each family.
-	strangers            [2]sighting
-	spaced, codes, vague sighting
-	problem              diag.Text // of the first that is vague
-	currencies           [2]string
+	strangers [2]sighting
+	// marks are those for a missing value that are text, as the column has other text.
+	spaced, codes, marks, vague sighting
+	// plussed says that a whole number has a plus, which is a code's unless other numbers are negative or have fractions.
+	plussed    bool
+	problem    diag.Text // of the first that is vague
+	currencies [2]string
 	// cased is how many words have several cases, and cases two of one.
 	cased int64
 	cases [2]string
+	// charged is how many of its heldBytes have been paid for.
+	charged int
 }
 
 // add takes a cell of a column of type t, and returns its value if it is of a family.
@@ -57,8 +62,12 @@ func (s *series) add(seen sighting, t *column.Type, space *[]byte) (value float6
 	if n := len(seen.cell); n > 0 && (isOdd(seen.cell[0]) || isOdd(seen.cell[n-1])) && len(bytes.TrimSpace(seen.cell)) < n {
 		s.spaced.include(seen)
 	}
+	if t.Untyped() && column.MarkOf(seen.cell) != 0 {
+		s.marks.include(seen)
+		return 0, 0, false
+	}
 	v := s.read(seen, t, space)
-	if family, ok = times, v.Sort == column.TimeSort; v.Sort == column.NumberSort {
+	if family, ok = times, v.Sort == column.TimeSort || v.Sort == column.ClockSort; v.Sort == column.NumberSort {
 		family, ok = numbers, true
 	}
 	for other := range s.strangers {
@@ -91,6 +100,8 @@ func (s *series) read(seen sighting, t *column.Type, space *[]byte) column.Value
 	v, problem := t.Spelling.Read(space, cell)
 	if problem != "" {
 		s.noteVague(seen, problem)
+	} else if v.Sort == column.Code && column.IsPlainNumber(v.Plain) {
+		s.plussed, v.Sort = s.plussed || cell[0] == '+', column.NumberSort
 	} else if v.Sort == column.Code {
 		s.codes.include(seen)
 	} else if v.Currency != nil {
@@ -146,14 +157,25 @@ func (s *series) merge(other *series) {
 	}
 	s.spaced.include(other.spaced)
 	s.codes.include(other.codes)
+	s.marks.include(other.marks)
+	s.plussed = s.plussed || other.plussed
 	s.noteVague(other.vague, other.problem)
+}
+
+// heldBytes returns the size of the cells that it keeps, which matters only where those are long.
+func (s *series) heldBytes() (size int) {
+	for _, seen := range slices.Concat(s.commonest, s.strangers[:], []sighting{s.spaced, s.codes, s.marks, s.vague}) {
+		size += cap(seen.cell)
+	}
+	return size + cap(s.texts[0]) + cap(s.texts[1])
 }
 
 // family returns that of all the cells but a few, or -1.
 func (s *series) family() int {
 	const fewOf = 5
 	for i, f := range s.families {
-		if f.cells > 0 && s.strangers[i].count*fewOf <= s.cells && s.codes.count+s.vague.count == 0 && s.currencies[0] == s.currencies[1] {
+		hasCodes := s.codes.count > 0 || s.plussed && !f.fractions && f.bounds[0].value >= 0
+		if f.cells > 0 && s.strangers[i].count*fewOf <= s.cells-s.marks.count && !hasCodes && s.vague.count == 0 && s.currencies[0] == s.currencies[1] {
 			return i
 		}
 	}
@@ -212,10 +234,11 @@ func (r *run) remarks(s *series, rows int64) (remarks []diag.Text) {
 	addf(s.spaced.count > 0, "%s", some(s.spaced, "has outer spaces", "have outer spaces"))
 	addf(s.cased > 0, "values differ only in case, as %s and %s do", diag.Quote(s.cases[0]), diag.Quote(s.cases[1]))
 	addf(s.currencies[0] != s.currencies[1], "amounts are in both %s and %s", s.currencies[0], s.currencies[1])
-	addf(s.vague.count > 0 && s.strangers[numbers].count+s.strangers[times].count-s.cells < 2*s.vague.count, "%s %s", cite(s.vague), s.problem)
+	addf(s.vague.count > 0 && s.strangers[numbers].count+s.strangers[times].count+s.marks.count-s.cells < 2*s.vague.count, "%s %s", cite(s.vague), s.problem)
 	if at >= 0 && s.strangers[at].count > 0 {
 		noun := [...]string{numbers: "number", times: "time"}[at]
 		addf(true, "%s (the figures are of the others)", some(s.strangers[at], "is not a "+noun, "are not "+noun+"s"))
+		addf(s.marks.count > 0, "for that reason, %s", some(s.marks, "is text and not null", "are text and not null"))
 	}
 	return remarks
 }

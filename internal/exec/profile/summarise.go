@@ -122,14 +122,25 @@ type reader struct {
 func (w *reader) take(batch *column.Batch) error {
 	keys, counts, firsts := batch.Columns[0], column.Values[int64](batch.Columns[1]), exec.RowNumbers(batch)
 	w.owners, w.values, w.counts, w.cased = w.owners[:0], w.values[:0], w.counts[:0], w.cased[:0]
+	// Long cells are copied again when workers' series merge, into the report, and into the result.
+	const longCell, copies = 48, 4
 	for row := range batch.Len {
 		number, cell := splitKey(keys.Bytes(row))
+		own := column.Made(&w.series[number])
 		c := number % len(w.columns)
 		seen := sighting{cell, counts[row], firsts[row]}
-		if value, family, ok := column.Made(&w.series[number]).add(seen, &w.input[w.columns[c]].Type, &w.space); ok {
+		if value, family, ok := own.add(seen, &w.input[w.columns[c]].Type, &w.space); ok {
 			w.owners, w.values, w.counts = append(w.owners, int32(2*number+family)), append(w.values, value), append(w.counts, seen.count)
 		} else if hasBothCases(w.letters[c].Load()) {
 			w.cased = append(w.cased, uint32(row))
+		}
+		if len(cell) > longCell {
+			more := max(own.heldBytes()-own.charged, 0)
+			if own.charged += more; more > 0 {
+				if err := w.groups.charge(int64(copies*more), len(w.groups.rows)); err != nil {
+					return err
+				}
+			}
 		}
 	}
 	if len(w.owners) > 0 {

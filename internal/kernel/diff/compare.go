@@ -35,7 +35,8 @@ func Explain(err error, name string, sides [2]string) error {
 	return err
 }
 
-// Comparer applies rules for one goroutine.
+// Comparer applies rules for one goroutine. Two cells are the same just when their values under the settled reading have the same key.
+// Suspects and Judge only spare the work of that, and the survey, where the answer is plain without.
 type Comparer struct {
 	flat               [2]column.Builder
 	rows               []uint32
@@ -44,21 +45,21 @@ type Comparer struct {
 
 // Suspects returns, in no order, the rows in which the cells are not plainly the same, until its next call.
 func (c *Comparer) Suspects(r *Rule, cells [2]*column.Vector) ([]uint32, error) {
-	if r.doubted {
-		if a, err := r.agree(); err != nil || !a.alike {
-			c.rows = gather.Range(c.rows, 0, cells[0].Len)
+	flat, asStored := cells, cells[0].Type.Equal(cells[1].Type) && !cells[0].Type.Kind.IsNested()
+	for side, v := range cells {
+		if asStored || v.Type.Kind.HasViews() {
+			flat[side] = gather.Flatten(&c.flat[side], v)
+		} else {
+			flat[side] = c.flat[side].Format(v, column.Of(column.Text))
+		}
+	}
+	a, b := flat[0], flat[1]
+	if r.doubted || r.mayDoubt && a.HasStyledCell() {
+		if settled, err := r.settle(); err != nil || !settled.alike {
+			c.rows = gather.Range(c.rows, 0, a.Len)
 			return c.rows, err
 		}
 	}
-	asStored := cells[0].Type.Equal(cells[1].Type) && !cells[0].Type.Kind.IsNested()
-	for side, v := range cells {
-		if asStored || v.Type.Kind.HasViews() {
-			cells[side] = gather.Flatten(&c.flat[side], v)
-		} else {
-			cells[side] = c.flat[side].Format(v, column.Of(column.Text))
-		}
-	}
-	a, b := cells[0], cells[1]
 	switch c.rows = c.rows[:0]; {
 	case a.Type.Kind.HasViews():
 		c.rows = differingTexts(c.rows, a, b)
@@ -98,21 +99,43 @@ func differingBytes(rows []uint32, a, b *column.Vector) []uint32 {
 
 // Judge compares the cells of one row.
 func (c *Comparer) Judge(r *Rule, cells [2]*column.Vector, row int) (Verdict, error) {
-	var values [2]column.Value
 	for side, v := range cells {
-		var err error
-		if values[side], err = c.read(r, side, v, row); err != nil {
+		c.texts[side] = column.AppendText(c.texts[side][:0], v, row)
+	}
+	nulls := [2]bool{cells[0].IsNull(row), cells[1].IsNull(row)}
+	speltAlike := nulls[0] == nulls[1] && bytes.Equal(c.texts[0], c.texts[1])
+	if !speltAlike {
+		if verdict, err := c.judge(r, &r.loosest, nulls); verdict == Changed && err == nil {
+			return Changed, nil
+		}
+	}
+	settled, err := r.settle()
+	if err != nil {
+		return Changed, err
+	}
+	verdict, err := c.judge(r, settled, nulls)
+	if speltAlike && (verdict == Respelt || err != nil && settled.alike) {
+		return Same, nil
+	}
+	for side := 0; speltAlike && side < len(cells); side++ { // so that a note says how each was read
+		r.loosest.spellings[side].Plain(&c.space[side], c.texts[side], column.NumberStyles|column.DateStyles)
+	}
+	return verdict, err
+}
+
+// judge takes texts that are not spelt alike.
+func (c *Comparer) judge(r *Rule, how *reading, nulls [2]bool) (_ Verdict, err error) {
+	var values [2]column.Value
+	for side := range values {
+		if values[side], err = c.read(r, how, side, nulls[side]); err != nil {
 			return Changed, err
 		}
 		c.keys[side] = values[side].AppendKey(c.keys[side][:0])
 	}
-	spelt := cells[0].IsNull(row) == cells[1].IsNull(row) && bytes.Equal(c.texts[0], c.texts[1])
 	switch equal := bytes.Equal(c.keys[0], c.keys[1]); {
-	case spelt && (equal || values[0].Sort != values[1].Sort): // as NA is, where only one column has words
-		return Same, nil
-	case equal && !r.exact:
+	case equal && (!r.exact || bytes.Equal(c.texts[0], c.texts[1])):
 		return Respelt, nil
-	case !equal && r.tolerance.allows(&values[0], &values[1]):
+	case r.tolerance.allows(&values[0], &values[1]):
 		return Tolerated, nil
 	}
 	return Changed, nil
@@ -120,35 +143,40 @@ func (c *Comparer) Judge(r *Rule, cells [2]*column.Vector, row int) (Verdict, er
 
 // AppendKey appends bytes that are the same for a cell of either side just when it has not changed. The rule has no tolerance.
 func (c *Comparer) AppendKey(dst []byte, r *Rule, side int, v *column.Vector, row int) ([]byte, error) {
-	value, err := c.read(r, side, v, row)
+	settled, err := r.settle()
+	if err != nil {
+		return dst, err
+	}
+	c.texts[side] = column.AppendText(c.texts[side][:0], v, row)
+	value, err := c.read(r, settled, side, v.IsNull(row))
 	c.keys[0] = value.AppendKey(c.keys[0][:0])
 	return append(binary.AppendUvarint(dst, uint64(len(c.keys[0]))), c.keys[0]...), err
 }
 
-func (c *Comparer) read(r *Rule, side int, v *column.Vector, row int) (column.Value, error) {
-	text := column.AppendText(c.texts[side][:0], v, row)
-	switch c.texts[side] = text; {
-	case v.IsNull(row) || len(text) == 0 && !r.exact && (r.spellings[0] != nil || r.spellings[1] != nil):
+// read returns the value of a side's text.
+func (c *Comparer) read(r *Rule, how *reading, side int, null bool) (column.Value, error) {
+	text := c.texts[side]
+	word := column.Value{Sort: column.Word, Plain: text}
+	switch {
+	case null || r.hasMarks && !r.exact && (len(text) == 0 || how.byValue && column.MarkOf(text) != 0):
 		return column.Value{}, nil
-	case !r.byValue || r.exact && !r.tolerance.isSet():
-		return column.Value{Sort: column.Word, Plain: text}, nil
+	case !how.byValue || column.MarkOf(text) != 0:
+		return word, nil
+	case r.nested:
+		word.Plain = r.canonicalJSON(text)
+		return word, nil
 	}
-	value, problem := r.spellings[side].Read(&c.space[side], text)
-	if problem != "" {
-		a, err := r.agree()
-		if err != nil {
-			return value, err
-		}
-		if value, problem = a.spellings[side].Read(&c.space[side], text); problem != "" && !r.isSpeltAlike(a) {
-			return value, doubt{side, &column.CellError{Row: row, Text: string(text), Problem: problem}}
-		}
+	value, problem := how.spellings[side].Read(&c.space[side], text)
+	switch {
+	case problem != "" && how.keepsDoubts, value.Sort == column.NumberSort && r.quoted:
+		return word, nil
+	case problem != "":
+		return value, doubt{side, &column.CellError{Row: 0, Text: string(text), Problem: problem}}
+	case value.Sort == column.NumberSort:
+		value.Plain = r.shortest(value.Plain)
+	}
+	if !how.priced {
+		value.Currency = nil
 	}
 	return value, nil
-}
-
-// isSpeltAlike reports whether a cell that no choice can read may be taken as text, since the other column is no different.
-func (r *Rule) isSpeltAlike(a agreement) bool {
-	was, _ := r.spellings[0].Settle() // which have been
-	is, _ := r.spellings[1].Settle()
-	return a.alike && r.spellings[0] != nil && r.spellings[1] != nil && (was.Mixed || is.Mixed || was.Unknown|is.Unknown != 0)
 }
