@@ -1,12 +1,12 @@
 # The everyday tasks. lint, interop and bench need the programs of `make tools` on PATH.
 MODULES := . bench interop tools
 GENERATED := internal/simd/avx2_amd64.* docs/reference.md docs/functions.md docs/pipeline.schema.json
-PYTHON := interop internal/spark/submit/driver.py bench/spark_sql.py bench/gpu/peer.py
+PYTHON := interop internal/spark/submit/driver.py bench/spark_sql.py bench/similar.py bench/gpu/peer.py
 # Every checkout with the same list of programs shares one install.
-TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/tenon/tools-$(firstword $(shell cksum <tools/conda.txt))
+TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/tenon/tools-$(firstword $(shell cat tools/conda*.txt | cksum))
 export PATH := $(TOOLS)/bin:$(PATH)
 
-.PHONY: build man test test-race lint generate check-generated cross interop bench tools
+.PHONY: build man test test-race lint generate check-generated cross interop bench bench-similar tools
 .PHONY: api check-api dist check-install
 
 build: ## the static binary, as bin/tenon
@@ -82,6 +82,9 @@ interop: ## against DuckDB, PyArrow and outside cases; see docs/testing.md
 
 bench:
 	go run -C bench . $(WORKLOADS)
+
+bench-similar: build ## the quality and the speed of --similar, beside RapidFuzz, TF-IDF and Splink
+	python3 bench/similar.py $(if $(NAMES),--names $(NAMES))
 
 tools: ## linters, oracles and peers, from conda-forge
 	tools/install.sh '$(TOOLS)'

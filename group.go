@@ -40,9 +40,18 @@ type DedupOptions struct {
 	Keep Keep
 	// NullsDistinct keeps every row that has a null in its key.
 	NullsDistinct bool
+	// Similar, if not empty, takes rows for repeats where these columns nearly match. By is then by default no column.
+	Similar []string
+	// MinScore, if set, is how sure that must be, from 0 to 1. The default is 0.5.
+	MinScore *float64
+	// Cluster, if set, keeps every row, and names a last column that has the same number for repeats.
+	Cluster string
 }
 
 // Dedup gives at most one row for each key, in q's order.
 func (q Query) Dedup(options DedupOptions) Query {
-	return Query{q.engine, &spec.Dedup{Input: q.spec, By: slices.Clone(options.By), Keep: spec.Keep(options.Keep), NullsDistinct: options.NullsDistinct}}
+	return Query{q.engine, &spec.Dedup{
+		Input: q.spec, By: slices.Clone(options.By), Keep: spec.Keep(options.Keep), NullsDistinct: options.NullsDistinct,
+		Similar: slices.Clone(options.Similar), MinScore: copyOf(options.MinScore), Cluster: options.Cluster,
+	}}
 }

@@ -105,6 +105,13 @@ type JoinOptions struct {
 	Where Expr
 	// AsOf, if it names a column, pairs a left row with only the closest of the right rows that have its key.
 	AsOf AsOf
+	// Similar, if not empty, pairs a left row with the right row whose cells in these columns are most like its own, among those
+	// that have its key and meet Where. The result has a column "score", from 0 to 1, that says how sure each match is.
+	Similar []Key
+	// MinScore, if set, is the least score of a pair. By default a left row's pairs must together be likelier than not.
+	MinScore *float64
+	// Top is the most similar rows that a left row takes, by default one.
+	Top int
 
 	// Trim and IgnoreCase loosen the comparison of text keys, and leave the cells as they are. Trim also takes ="007" for 007.
 	Trim, IgnoreCase bool
@@ -153,8 +160,16 @@ func (q Query) join(right Query, options JoinOptions) *spec.Join {
 	if a := options.AsOf; a.Left+a.Right+string(a.Direction)+a.Tolerance != "" {
 		join.AsOf = &spec.AsOf{Left: a.Left, Right: cmp.Or(a.Right, a.Left), Direction: spec.Direction(a.Direction), Tolerance: a.Tolerance}
 	}
-	if options.MaxRows != nil {
-		join.MaxRows = new(*options.MaxRows)
+	if len(options.Similar) > 0 || options.MinScore != nil || options.Top != 0 {
+		join.Similar = &spec.Similar{Columns: keysOf(options.Similar), MinScore: copyOf(options.MinScore), Top: options.Top}
 	}
+	join.MaxRows = copyOf(options.MaxRows)
 	return join
+}
+
+func copyOf[T any](value *T) *T {
+	if value == nil {
+		return nil
+	}
+	return new(*value)
 }

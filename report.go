@@ -47,6 +47,18 @@ type JoinReport struct {
 	ManyToMany bool
 	// Partial is set if the join did not read rows that were not wanted. Its counts then cover what it saw.
 	Partial bool
+	// Similar is nil unless the join is on [JoinOptions.Similar].
+	Similar *SimilarReport
+
+	_ growing
+}
+
+// SimilarReport accounts for the best score of each left row.
+type SimilarReport struct {
+	// Sure rows matched with a score of 0.9 or more, and Doubtful ones with less.
+	Sure, Doubtful, Absent int64
+	// Scores counts the rows in each twentieth of the range from 0 to 1.
+	Scores [20]int64
 
 	_ growing
 }
@@ -68,6 +80,9 @@ func reportOf(r spec.Report) Report {
 		report.Joins = append(report.Joins, JoinReport{
 			Kind: JoinKind(j.Kind), Left: SideReport(j.Left), Right: SideReport(j.Right), Rows: j.Rows, ManyToMany: j.ManyToMany, Partial: j.Partial,
 		})
+		if s := j.Similar; s != nil {
+			report.Joins[len(report.Joins)-1].Similar = &SimilarReport{Sure: s.Sure, Doubtful: s.Doubtful, Absent: s.Absent, Scores: s.Scores}
+		}
 	}
 	for _, d := range r.Diffs {
 		report.Diffs = append(report.Diffs, diffReportOf(d))

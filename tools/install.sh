@@ -10,6 +10,8 @@ mkdir -p "$(dirname "$link")"
 own="$(cd "$(mktemp -d "$link.XXXXXX")" && pwd)"
 trap 'test "$link" -ef "$own/env" || rm -rf "$own"' EXIT
 micromamba create -q -y -p "$own/env" -c conda-forge --file "$(dirname "$0")/conda.txt"
+# These need other versions of Python and its libraries.
+micromamba create -q -y -p "$own/env/apart" -c conda-forge --file "$(dirname "$0")/conda-apart.txt"
 
 if test -L "$link" && ! test -e "$link"; then
 	rm -f "$link" # its folder has been deleted

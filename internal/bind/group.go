@@ -118,7 +118,9 @@ func (b *Binder) dedup(q *spec.Dedup, input relation) (logical.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(keys) == 0 {
+	if len(q.Similar) > 0 || q.MinScore != nil || q.Cluster != "" {
+		return b.dedupSimilar(q, input, keys, keep)
+	} else if len(keys) == 0 {
 		keys = input.columns
 	}
 	return b.pickRows(input.Node, keys, keep, q.NullsDistinct)

@@ -41,7 +41,7 @@ func (b *Binder) join(q *spec.Join, inputs []relation) (_ logical.Node, err erro
 	if err := CheckJoin(q); err != nil {
 		return nil, err
 	}
-	if len(q.Keys) == 0 && (q.Where.Text == "" && q.AsOf == nil || q.Validate != "") {
+	if len(q.Keys) == 0 && q.Similar == nil && (q.Where.Text == "" && q.AsOf == nil || q.Validate != "") {
 		return nil, noKeys(sides)
 	}
 	j := b.newJoin([2]logical.Node{sides[left].Node, sides[right].Node}, cmp.Or(q.Kind, spec.Inner), q)
@@ -53,6 +53,11 @@ func (b *Binder) join(q *spec.Join, inputs []relation) (_ logical.Node, err erro
 	}
 	if err := b.joinColumns(j, sides); err != nil {
 		return nil, err
+	}
+	if q.Similar != nil {
+		if err := b.similar(j, sides); err != nil {
+			return nil, err
+		}
 	}
 	if q.AsOf != nil {
 		j.AsOf, err = b.asOf(q, sides)

@@ -29,6 +29,8 @@ func (b *Binder) equateNumbers(node logical.Node) logical.Node {
 	case *logical.Window:
 		keys = &n.By
 
+	case *logical.Cluster:
+		keys = &n.Keys
 	default:
 	}
 	if keys == nil || !slices.ContainsFunc(*keys, func(c logical.Column) bool { return c.Type.Numeric }) {

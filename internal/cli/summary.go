@@ -26,6 +26,9 @@ func (j *job) summarise(report spec.Report) {
 		}
 		j.say("%s join: left %s; right %s; %s out%s", join.Kind, describeSide(join.Left), describeSide(join.Right),
 			diag.Count(join.Rows, "row"), caveat(join, pointer))
+		for _, line := range render.SimilarSummary(join.Similar) {
+			j.say("similar: %s", line)
+		}
 	}
 	for _, d := range report.Diffs {
 		for _, line := range render.DiffSummary(d) {
@@ -63,7 +66,7 @@ func checkPointers(join *spec.Join, inputs []verb.Input, reading *inputFlags, ch
 	for i, right := range inputs {
 		switch {
 		case i == 0 && !chained: // the left side
-		case len(join.Keys) == 0:
+		case len(join.Keys) == 0 || join.Similar != nil:
 			pointers = append(pointers, "")
 		case i == 1 && !chained:
 			words := reading.words([]string{inputs[0].Name, right.Name})

@@ -91,8 +91,8 @@ func newReport() *spec.CheckReport {
 
 func (c *checker) bind(ctx context.Context) error {
 	switch j := &c.asked.Join; {
-	case j.Where.Text != "" || j.AsOf != nil:
-		return diag.Errorf(diag.UsageError, "a check is of equal keys, and takes no condition or as-of column")
+	case j.Where.Text != "" || j.AsOf != nil || j.Similar != nil:
+		return diag.Errorf(diag.UsageError, "a check is of equal keys, and takes no condition, as-of column or similar columns")
 	case !(c.asked.MinMatch >= 0 && c.asked.MinMatch <= 1):
 		return diag.Errorf(diag.UsageError, "%v takes a share from 0 to 1, such as 0.99", opt.MinMatch)
 	}
@@ -146,7 +146,10 @@ func (c *checker) investigate(ctx context.Context) (err error) {
 	c.warnOfLosses(before, best.after)
 	c.reportSuggestion(best.comparison, best.after)
 	c.judge()
-	return c.fillCitations(ctx)
+	if err := c.fillCitations(ctx); err != nil {
+		return err
+	}
+	return c.suggestSimilar(ctx)
 }
 
 func (c *checker) warnf(format string, args ...any) {

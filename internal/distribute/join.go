@@ -43,8 +43,11 @@ func (s *Plan) distributeJoin(step *physical.Step, n *join.Join, d demand) (_ sh
 		j.bytes[side] = bytesOf(node, len(j.columns[side]))
 		ceiling[side] = j.bytes[side] / max(propertiesOf(node).Rows, 1e-9) * step.Inputs[side].MostRows() // since a broadcast that is too large fails
 	}
-	if n.Merge != nil {
+	if n.Merge != nil || n.Similar != nil {
 		why := j.title + " in one task, since it checks the order of every row"
+		if n.Similar != nil {
+			why = j.title + " in one task, since a score depends on every row of right"
+		}
 		return s.alone(n, why, []*exec.Operator{&n.Sides[left].Operator, &n.Sides[right].Operator}, j.columns[:])
 	}
 	small, tasks := 1-n.Leading, j.tasks()

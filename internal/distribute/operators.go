@@ -4,6 +4,7 @@ import (
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/aggregate"
+	"github.com/tenon/tenon/internal/exec/cluster"
 	"github.com/tenon/tenon/internal/exec/join"
 	"github.com/tenon/tenon/internal/exec/profile"
 	"github.com/tenon/tenon/internal/exec/reshape"
@@ -65,6 +66,8 @@ func (s *Plan) distributeOperator(step *physical.Step, d demand) (share, error) 
 		return s.distributeOffers(n, d)
 	case *reshape.Redraw:
 		return s.distributeRedraw(n, d)
+	case *cluster.Cluster:
+		return s.alone(n, "find clusters in one task", []*exec.Operator{&n.Input}, nil)
 	case *profile.Profile:
 		return s.alone(n, "describe in one task", []*exec.Operator{&n.Input}, nil)
 	case *write.Describe:

@@ -49,7 +49,7 @@ type joinAccount struct {
 func (a *joinAccount) add(r spec.JoinReport) {
 	sum := &a.Report
 	sum.Left, sum.Right, sum.Rows = sum.Left.Plus(r.Left), sum.Right.Plus(r.Right), sum.Rows+r.Rows
-	sum.ManyToMany, sum.Partial = sum.ManyToMany || r.ManyToMany, sum.Partial || r.Partial
+	sum.ManyToMany, sum.Partial, sum.Similar = sum.ManyToMany || r.ManyToMany, sum.Partial || r.Partial, cmp.Or(r.Similar, sum.Similar)
 }
 
 // RunTask runs a task, and hands its files over to the attempts of the outputs. It returns its share of the report.

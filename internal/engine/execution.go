@@ -149,6 +149,9 @@ func (x *Execution) AllNotes() []diag.Text {
 	for _, program := range x.Planner.Programs {
 		notes = append(notes, program.Notes()...)
 	}
+	for _, clusters := range x.Planner.Clusters {
+		notes = append(notes, clusters.Notes()...)
+	}
 	if x.Env.Device != nil {
 		notes = append(notes, x.Env.Device.Notes()...)
 	}

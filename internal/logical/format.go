@@ -195,7 +195,7 @@ func (j *Join) describe() (string, []string) {
 	if asOf := j.Options.AsOf; asOf != nil {
 		keys = append(keys, "as of "+asOf.Left+" and "+asOf.Right)
 	}
-	return string(kind) + " join", slices.Concat(keys, where(j.Conditions), anyOrder(j.Unordered))
+	return string(kind) + " join", slices.Concat(keys, listed("similar", j.Similar[Left], nameOf), where(j.Conditions), anyOrder(j.Unordered))
 }
 
 func (a *Aggregate) describe() (string, []string) {

@@ -23,7 +23,9 @@ type Join struct {
 	Keys       []JoinKey
 	Conditions []*expr.Expr
 	AsOf       *AsOf
-	Output     []JoinColumn
+	// Similar, if not empty, has each side's columns by which a left row takes only the right rows that are most like it.
+	Similar [2]Columns
+	Output  []JoinColumn
 
 	// Options has the flags that were asked for. Its inputs, keys and condition mean nothing here.
 	Options *spec.Join
@@ -57,7 +59,7 @@ type JoinKey struct {
 	Rules   [2]key.Rule
 }
 
-// JoinColumn is a column of a join's result. With a source in both sides it is a merged key, and with none the indicator.
+// JoinColumn is a column of a join's result. With a source in both sides it is a merged key, and with none the indicator or the score.
 type JoinColumn struct {
 	Column
 	From [2]int
@@ -102,7 +104,7 @@ func (j *Join) Unmatched(side int) *spec.Output {
 }
 
 // IsWall reports whether the join owes an account of every row, or a check of it, so that no rule may change what it sees.
-func (j *Join) IsWall() bool { return j.Summary.Exact || j.Options.Sorted }
+func (j *Join) IsWall() bool { return j.Summary.Exact || j.Options.Sorted || j.Options.Similar != nil }
 
 // Keeps reports whether a side's rows that match nothing are in the result.
 func (j *Join) Keeps(side int) bool { return j.Kind.Keeps(side == Left) }

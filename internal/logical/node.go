@@ -89,7 +89,7 @@ func Expressions(node Node) (places []**expr.Expr) {
 // Blocks reports whether a node reads all its input before it gives a row.
 func Blocks(node Node) bool {
 	switch node.(type) {
-	case *Sort, *Aggregate, *Window, *Sample, *Pivot, *Transpose, *Describe, *Profile:
+	case *Sort, *Aggregate, *Window, *Sample, *Pivot, *Transpose, *Describe, *Profile, *Cluster:
 		return true
 	default:
 		return false

@@ -73,6 +73,8 @@ func (o *Optimizer) prune(node logical.Node, wanted logical.Set) logical.Node {
 			wanted.AddRead(k.Value)
 		}
 		addArguments(wanted.Add(n.By.IDs()...), n.Measures)
+	case *logical.Cluster:
+		wanted.Add(slices.Concat(n.Keys, n.Similar).IDs()...)
 	case *logical.Unnest:
 		n.Output = slices.DeleteFunc(slices.Clone(n.Output), unwanted)
 		wanted.Add(n.List.ID)
@@ -99,7 +101,7 @@ func pruneJoin(j *logical.Join, wanted logical.Set) {
 		for _, k := range j.Keys {
 			wanted.Add(k.Columns[side].ID)
 		}
-		if j.AsOf != nil {
+		if wanted.Add(j.Similar[side].IDs()...); j.AsOf != nil {
 			wanted.AddRead(j.AsOf.Coordinates[side])
 		}
 		if j.Unmatched(side) != nil {

@@ -69,7 +69,7 @@ func push(node logical.Node, predicates []predicate) logical.Node {
 	case *logical.Unpivot:
 		through(&n.Unary, logical.SetOf(n.Kept.IDs()...))
 	case *logical.Scan, *logical.Shared, *logical.Recursive, *logical.Working, *logical.Limit, *logical.Sample, *logical.Program, *logical.Describe, *logical.Pivot, *logical.Transpose,
-		*logical.Changes, *logical.Profile:
+		*logical.Changes, *logical.Profile, *logical.Cluster:
 		staying = predicates
 		for _, input := range node.Inputs() {
 			*input = push(*input, nil)

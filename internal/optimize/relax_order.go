@@ -55,14 +55,14 @@ func (r relaxer) relax(node logical.Node, required bool) logical.Node {
 	case *logical.Join:
 		n.Unordered = !required
 		for side := range n.Sides {
-			// Of right's rows that tie, an as-of join takes the last.
-			matters := n.Unmatched(side) != nil || n.AsOf != nil && side == right || n.Options.Sorted || n.Options.Algorithm == spec.MergeJoin
+			// Of right's rows that tie, an as-of join takes the last, and a similar one the first.
+			matters := n.Unmatched(side) != nil || (n.AsOf != nil || n.Options.Similar != nil) && side == right || n.Options.Sorted || n.Options.Algorithm == spec.MergeJoin
 			n.Sides[side] = r.relax(n.Sides[side], matters || required && (side == left || !n.Kind.LeftOnly() && !n.Single))
 		}
 		return node
 	case *logical.Shared:
 		r[n.Plan] = r[n.Plan] || required
-	case *logical.Scan, *logical.Working, *logical.Recursive, *logical.Number, *logical.Limit, *logical.Sample, *logical.Window, *logical.Program, *logical.Describe, *logical.Pivot, *logical.Transpose, *logical.Profile:
+	case *logical.Scan, *logical.Working, *logical.Recursive, *logical.Number, *logical.Limit, *logical.Sample, *logical.Window, *logical.Program, *logical.Describe, *logical.Pivot, *logical.Transpose, *logical.Profile, *logical.Cluster:
 	}
 	for _, input := range node.Inputs() {
 		*input = r.relax(*input, ofInputs)

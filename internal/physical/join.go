@@ -68,7 +68,13 @@ func (p *Planner) join(ctx context.Context, s *Step, n *logical.Join, wanted flo
 		t := first.Columns[left].Type
 		op.RangesKey = first.Rules[left].Type == "" && !n.Options.LoosensText() && !n.Options.NullsEqual && !first.Rules[left].NullIsValue && t.Kind != column.Text && t.Equal(first.Columns[right].Type)
 	}
-	candidates, err := j.choose(wanted)
+	var candidates []string
+	if n.Options.Similar != nil {
+		op.Algorithm, op.Build = "an index of words", right
+		op.Similar = &join.Similar{Similar: n.Options.Similar, Positions: [2][]int{j.inputs[left].positions(n.Similar[left]), j.inputs[right].positions(n.Similar[right])}}
+	} else {
+		candidates, err = j.choose(wanted)
+	}
 	if err == nil {
 		j.useConditions()
 	}

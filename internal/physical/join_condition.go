@@ -86,8 +86,10 @@ func (j *joinPlanner) useConditions() {
 		op.AsOf, op.CheckBuild = &asOf.Rule, asOf.Check
 		coordinates = [2][]*expr.Expr{{asOf.Coordinates[left]}, {asOf.Coordinates[right]}}
 	}
-	j.useSearch(coordinates, residual)
-	op.Loops = !op.Keyed && op.Search == nil
+	if op.Similar == nil {
+		j.useSearch(coordinates, residual)
+		op.Loops = !op.Keyed && op.Search == nil
+	}
 	for _, e := range residual {
 		op.Residual = append(op.Residual, e.Renumber(func(id int) int {
 			if j.isLeft(id) {

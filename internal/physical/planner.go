@@ -9,6 +9,7 @@ import (
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/exec/cluster"
 	"github.com/tenon/tenon/internal/exec/diff"
 	"github.com/tenon/tenon/internal/exec/profile"
 	"github.com/tenon/tenon/internal/exec/reshape"
@@ -34,6 +35,7 @@ type Planner struct {
 
 	// Joins are in the order in which the query has them.
 	Joins    []*Join
+	Clusters []*cluster.Cluster
 	Programs []*stream.Program
 	Diffs    []*diff.Changes
 
@@ -136,6 +138,10 @@ func (p *Planner) plan(ctx context.Context, node logical.Node, wanted float64) (
 		s.Operator, p.Programs = program, append(p.Programs, program)
 	case *logical.Changes:
 		s.Operator = p.changes(n, in)
+	case *logical.Cluster:
+		clusters := &cluster.Cluster{Unary: in.unary(), Env: p.Env, Keys: in.positions(n.Keys), Similar: in.positions(n.Similar), MinScore: n.MinScore, Fields: n.Columns().Schema()}
+		s.passOrder(clusters)
+		p.Clusters = append(p.Clusters, clusters)
 	case *logical.Profile:
 		s.Operator = &profile.Profile{Unary: in.unary(), Env: p.Env, Keys: in.positions(n.Keys), Fields: n.Output.Schema(), IsFile: in.Files() != nil}
 	case *logical.Describe:

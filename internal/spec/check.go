@@ -161,4 +161,6 @@ type Suggestion struct {
 	Rows         KindRows `json:"rows"`
 	LeftMatched  int64    `json:"left_matched"`
 	RightMatched int64    `json:"right_matched"`
+	// SimilarCommand, if not empty, is a join on keys that nearly match, which finds some of those that are absent.
+	SimilarCommand string `json:"similar_command,omitempty"`
 }

@@ -57,6 +57,7 @@ type Join struct {
 	Keys        []Key
 	Where       Expression
 	AsOf        *AsOf
+	Similar     *Similar
 
 	Trim, IgnoreSpaces, IgnoreCase   bool
 	IgnoreComposition, IgnoreAccents bool

@@ -33,7 +33,8 @@ type JoinReport struct {
 	Rows       int64      `json:"rows"`
 	ManyToMany bool       `json:"many_to_many"`
 	// Partial means that the join did not read rows that were not wanted. Its counts cover what it saw.
-	Partial bool `json:"partial"`
+	Partial bool           `json:"partial"`
+	Similar *SimilarReport `json:"similar,omitempty"`
 }
 
 // SideReport accounts for one input of a join. Rows is Matched plus Unmatched.

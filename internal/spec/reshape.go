@@ -45,6 +45,11 @@ type Dedup struct {
 	Keep  Keep
 	// NullsDistinct makes a key that has a null unlike any other.
 	NullsDistinct bool
+	// Similar, if not empty, makes rows repeats if they have one key and these columns are alike. By is then by default no column.
+	Similar  []string
+	MinScore *float64
+	// Cluster, if set, keeps every row, and names a last column that numbers them.
+	Cluster string
 }
 
 // Sample is rows drawn at random, in input order. The same seed draws the same positions.

@@ -3,6 +3,7 @@ package verb
 import (
 	"github.com/spf13/pflag"
 
+	"github.com/tenon/tenon/internal/kernel/similar"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -104,7 +105,9 @@ func dedupVerb() *Verb {
   # Drop rows that repeat an earlier one
   tenon dedup orders.csv
   # Each customer's last order
-  tenon dedup orders.csv --by customer_id --keep last`,
+  tenon dedup orders.csv --by customer_id --keep last
+  # Number the contacts that are likely to be one person
+  tenon dedup contacts.csv --similar name,address --cluster person`,
 		Synonyms: []string{"uniq", "unique", "distinct"},
 		define: func(flags *pflag.FlagSet) builder {
 			var dedup spec.Dedup
@@ -112,7 +115,15 @@ func dedupVerb() *Verb {
 			flags.StringVar((*string)(&dedup.Keep), "keep", "first", "`WHICH` row of a repeated key stays: first, last or none")
 			Offer(flags, "keep", "first", "last", "none")
 			flags.BoolVar(&dedup.NullsDistinct, "nulls-distinct", false, "keep every row that has a null in its key")
-			return onto(&dedup, &dedup.Input)
+			flags.StringSliceVar(&dedup.Similar, "similar", nil, "take rows for repeats where these `COLUMNS` nearly match")
+			minScore := flags.Float64("min-score", similar.Bar, "the least `SCORE` of similar rows, from 0 to 1")
+			flags.StringVar(&dedup.Cluster, "cluster", "", "keep every similar row, and number the clusters in a column `NAME`")
+			return func(c *Chain, inputs []Input) (spec.Query, error) {
+				if flags.Changed("min-score") {
+					dedup.MinScore = minScore
+				}
+				return onto(&dedup, &dedup.Input)(c, inputs)
+			}
 		},
 	}
 }

@@ -1,11 +1,13 @@
 package verb
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/kernel/similar"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -14,6 +16,9 @@ type joinFlags struct {
 	keys                          Keys
 	counts                        bool
 	asOfColumns                   string
+	similarColumns                []string
+	similar                       spec.Similar
+	minScore                      float64
 	asOf                          spec.AsOf
 	maxRows                       int64
 	unmatchedLeft, unmatchedRight string
@@ -22,7 +27,7 @@ type joinFlags struct {
 func joinVerb() *Verb {
 	return &Verb{
 		Use:   "join LEFT RIGHT [MORE...]",
-		Short: "Join tables on equal keys, on a condition, or on the closest time",
+		Short: "Join tables on equal keys, a condition, the closest time or similar names",
 		Long: "An inner join gives the pairs that match. A left, right or full join also keeps the unmatched rows of one side or both.\n" +
 			"A semi join gives left's rows that have a match, and an anti join those that have none.\n\n" +
 			"Rows come in left's order, each with its matches in right's order.\n" +
@@ -38,7 +43,9 @@ func joinVerb() *Verb {
   # Each address with the range that holds it
   tenon join hits.csv ranges.csv --where 'ip between first_ip and last_ip'
   # Each trade with the latest quote, if that is recent
-  tenon join trades.csv quotes.csv --on symbol --asof time --tolerance 5s`,
+  tenon join trades.csv quotes.csv --on symbol --asof time --tolerance 5s
+  # Each invoice with the supplier whose name is most like its own
+  tenon join invoices.csv suppliers.csv --similar name`,
 		Synonyms: []string{"lookup", "vlookup", "match"},
 		Sided:    true,
 		define: func(flags *pflag.FlagSet) builder {
@@ -56,6 +63,9 @@ func (f *joinFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.asOfColumns, "asof", "", "take only the right row that is closest in `COLUMN`, or in LEFT=RIGHT")
 	flags.StringVar((*string)(&f.asOf.Direction), "direction", "backward", "where --asof looks: `WAY` is backward, forward or nearest")
 	flags.StringVar(&f.asOf.Tolerance, "tolerance", "", "the greatest `DISTANCE` for --asof: a number, or a time such as 90s or 1d")
+	flags.StringSliceVar(&f.similarColumns, "similar", nil, "take the right row that is most alike in `COLUMNS`, each a name or LEFT=RIGHT")
+	flags.Float64Var(&f.minScore, "min-score", similar.Bar, "the least `SCORE` of a similar row, from 0 to 1")
+	flags.IntVar(&f.similar.Top, "top", 1, "give up to `N` similar rows for each, the best first")
 	flags.BoolVar(&f.join.Sorted, "sorted", false, "both inputs are in order of the keys: merge them, and check that on every row")
 	flags.StringVar((*string)(&f.join.Algorithm), "algorithm", "", "use `NAME`: hash, merge, range or loop (default: the cheapest)")
 	flags.StringVar(&f.join.Suffix, "suffix", "_right", "add `TEXT` to the name of a right column that left has too")
@@ -95,6 +105,16 @@ func (f *joinFlags) query(c *Chain, flags *pflag.FlagSet, inputs []spec.Query) (
 func (f *joinFlags) finish(c *Chain, flags *pflag.FlagSet) (err error) {
 	if flags.Changed("max-rows") {
 		f.join.MaxRows = &f.maxRows
+	}
+	if flags.Changed("min-score") {
+		f.similar.MinScore = &f.minScore
+	}
+	for _, names := range f.similarColumns {
+		left, right, _ := strings.Cut(names, "=")
+		f.similar.Columns = append(f.similar.Columns, spec.Key{Left: left, Right: cmp.Or(right, left)})
+	}
+	if flags.Changed("similar") || flags.Changed("min-score") || flags.Changed("top") {
+		f.join.Similar, f.similar.Top = &f.similar, cmp.Or(f.similar.Top, -1)
 	}
 	switch left, right, both := strings.Cut(f.asOfColumns, "="); {
 	case f.join.Suffix == "":

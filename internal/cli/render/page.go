@@ -144,5 +144,6 @@ func (p picture) command() page.Markup {
 			return page.Fill(`<br>{} is like {}`, cited(e, ""), cited(e.Like, ""))
 		}))
 	})
-	return page.Section("The command to run", page.Fill("{}<pre>{}</pre>\n<p>With it, {}</p>", merges, p.Suggestion.Command, outcome(p.CheckReport)))
+	return page.Section("The command to run", page.Fill("{}<pre>{}</pre>\n<p>With it, {}</p>{}", merges, p.Suggestion.Command, outcome(p.CheckReport),
+		page.When(p.Suggestion.SimilarCommand != "", page.Fill("<p>{}</p><pre>{}</pre>", similarAdvice, p.Suggestion.SimilarCommand))))
 }

@@ -49,6 +49,10 @@ func TextWithin(out io.Writer, r *spec.CheckReport, width int) error {
 	t.repeats()
 	t.causes()
 	t.warnings()
+	if command := r.Suggestion.SimilarCommand; command != "" {
+		t.paragraphf("%s", similarAdvice)
+		t.linef("  %s", diag.Visible(command))
+	}
 	t.paragraphf("With this command, %s", outcome(r))
 	_, err := io.WriteString(out, t.within(width)+diag.Visible(r.Suggestion.Command)+"\n")
 	return err

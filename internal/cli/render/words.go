@@ -186,3 +186,5 @@ func outcome(r *spec.CheckReport) string {
 	}
 	return text + "."
 }
+
+const similarAdvice = "Some absent keys nearly match one on the other side. This join takes the likeliest row for each, with a score:"

@@ -10,7 +10,7 @@ import (
 
 // Column says where a column of a join's result comes from.
 // One with two sources is a merged key, which has the left row's cell where there is a left row.
-// One with none is the indicator.
+// One with none is the indicator, or if it has floats the score.
 type Column struct {
 	column.Field
 	Probe int // a position in the probe side's batches, or Absent
@@ -49,6 +49,7 @@ type assembler struct {
 	batch   column.Batch
 	rows    joined
 	matched []uint32
+	scores  []float64 // of the next pairs
 }
 
 type columnScratch struct {
@@ -87,7 +88,12 @@ func (a *assembler) assemble(rows joined) (_ *column.Batch, err error) {
 }
 
 func (a *assembler) column(c *Column, s *columnScratch) (*column.Vector, error) {
-	if c.Probe == exec.Absent && c.Build == exec.Absent {
+	if c.Probe == exec.Absent && c.Build == exec.Absent && c.Type.Kind == column.Float64 {
+		if a.rows.probe == nil {
+			return a.convert(&s.probeValue, nil, c)
+		}
+		return &column.Vector{Type: c.Type, Len: a.rows.len, Data: column.AsBytes(a.scores), Valid: a.rows.matched}, nil
+	} else if c.Probe == exec.Absent && c.Build == exec.Absent {
 		return a.indicator(column.Made(&s.taken)), nil
 	}
 	hasProbe := c.Probe != exec.Absent && a.rows.probe != nil

@@ -70,7 +70,7 @@ func (n *Join) reading(side int, wanted []int, numbered bool) *reading {
 		r.need(r.visible...)
 	}
 	r.leaving = len(r.payload)
-	r.need(slices.Concat(n.Search.columns(side), s.Keys, s.Checked)...)
+	r.need(slices.Concat(n.Search.columns(side), n.Similar.columns(side), s.Keys, s.Checked)...)
 	r.columns = column.Ascending(slices.Clone(r.payload))
 	r.side = &Side{
 		Name: spec.SideNames[side], Schema: r.node.Schema().Select(r.columns), Keys: column.Within(r.columns, s.Keys), Rules: s.Rules,

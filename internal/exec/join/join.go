@@ -49,6 +49,7 @@ type Join struct {
 	// Keyed says that only rows with equal keys match, and Loops that every row is tried against every other.
 	Keyed, Loops bool
 	AsOf         *kernel.AsOf
+	Similar      *Similar
 	// CheckBuild, if not nil, is called once the build side's cells have been seen.
 	CheckBuild func() error
 
@@ -96,7 +97,7 @@ func (n *Join) Name() string { return "the join" }
 func (n *Join) shift(side int) int { return side * len(n.Sides[left].Schema()) }
 
 // ByKeysAlone reports whether any two rows with equal keys match.
-func (n *Join) ByKeysAlone() bool { return len(n.Residual) == 0 && n.Search == nil }
+func (n *Join) ByKeysAlone() bool { return len(n.Residual) == 0 && n.Search == nil && n.Similar == nil }
 
 // FindsManyToMany reports whether the join tells of keys that repeat on both sides. Nulls that a condition pairs are no such key.
 func (n *Join) FindsManyToMany() bool {

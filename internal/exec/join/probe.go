@@ -30,6 +30,7 @@ type Prober struct {
 	Build *BuildSide // indexed
 	// Beyond having equal keys, a pair may have to be found by a searcher, and to meet a residual. Either may be nil.
 	searcher *searcher
+	ranking  *ranking // if not nil, in place of a searcher
 	Residual *Residual
 	Columns  []Column
 	Fetched  int // how many of the payload's first columns Columns needs
@@ -62,6 +63,12 @@ func (j *Prober) Start(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	if j.ranking != nil {
+		if err = j.ranking.start(ctx, j.Build); err != nil {
+			j.ranking.index.Release()
+			return err
+		}
+	}
 	j.indicator = indicatorValues(j.Probe, j.Build.side)
 	if j.tally, err = j.Build.index.Tally(); err != nil {
 		return err
@@ -74,6 +81,9 @@ func (j *Prober) Release() {
 	if j.tally.Release(); j.searcher != nil {
 		j.searcher.release()
 	}
+	if j.ranking != nil {
+		j.ranking.index.Release()
+	}
 	if j.condition != nil {
 		j.condition.Release()
 	}
@@ -82,11 +92,14 @@ func (j *Prober) Release() {
 func (j *Prober) keepsUnmatched() bool { return j.Kind == spec.Left || j.Kind == spec.Full }
 
 // byPairs reports whether only the pairs themselves can tell which rows match.
-func (j *Prober) byPairs() bool { return j.searcher != nil || j.Residual != nil }
+func (j *Prober) byPairs() bool { return j.searcher != nil || j.ranking != nil || j.Residual != nil }
 
 // Account reports on the rows probed so far, with the probe side as Left. Call it once, when probing has stopped.
 func (j *Prober) Account() (report spec.JoinReport, matched column.Bitmap) {
 	matched, report.ManyToMany = j.tally.Finish(j.byPairs())
+	if j.ranking != nil {
+		report.Similar = j.ranking.report(j.Build)
+	}
 	if j.earlier != nil {
 		report.ManyToMany = j.recall(matched) || report.ManyToMany
 	}
@@ -189,6 +202,9 @@ func (j *Prober) Consumer() exec.Consumer {
 	if j.Residual != nil {
 		p.judge = j.Residual.judge(j.Build)
 	}
+	if j.ranking != nil {
+		p.ranker = &ranker{ranking: j.ranking, searcher: j.ranking.index.Searcher()}
+	}
 	p.Consumers = exec.Consumers{p.next}
 	if j.UnmatchedProbe != nil {
 		p.unmatched = j.UnmatchedProbe.Consumer()
@@ -211,6 +227,7 @@ type probeWorker struct {
 	selected  []uint32
 
 	seeker      *seeker
+	ranker      *ranker
 	matcher     kernel.Matcher
 	onDevice    *gpu.Matcher // if not nil, in place of matcher
 	failure     error        // of onDevice
@@ -232,7 +249,9 @@ func (p *probeWorker) Push(ctx context.Context, batch *column.Batch) (err error)
 		return j.Probe.KeyError(batch, err)
 	}
 	push := p.pushByKeys
-	if j.byPairs() {
+	if j.ranking != nil {
+		push = p.pushBySimilarity
+	} else if j.byPairs() {
 		push = p.pushByPairs
 	}
 	if p.seeker != nil {
@@ -320,7 +339,9 @@ func (p *probeWorker) emit(ctx context.Context, rows joined) error {
 }
 
 func (p *probeWorker) Close() {
-	p.Consumers.Close()
+	if p.Consumers.Close(); p.ranker != nil {
+		p.ranker.close()
+	}
 	if p.tally != nil {
 		p.step.mutex.Lock()
 		defer p.step.mutex.Unlock()

@@ -49,7 +49,7 @@ func (a *account) add(r spec.JoinReport) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	a.Left, a.Right = a.Left.Plus(r.Left), a.Right.Plus(r.Right)
-	a.Rows, a.ManyToMany = a.Rows+r.Rows, a.ManyToMany || r.ManyToMany
+	a.Rows, a.ManyToMany, a.Similar = a.Rows+r.Rows, a.ManyToMany || r.ManyToMany, r.Similar
 }
 
 // Run implements exec.Operator.
@@ -186,6 +186,9 @@ func (r *run) prober(to targets) *Prober {
 	if r.Search != nil {
 		prober.searcher = &searcher{Search: r.Search, asOf: r.AsOf, side: build}
 		prober.searcher.layouts[probe], prober.searcher.layouts[build] = probing.columns, building.payload
+	}
+	if s := r.Similar; s != nil {
+		prober.ranking = &ranking{Similar: s, probe: column.Within(probing.columns, s.Positions[probe]), build: column.Within(building.payload, s.Positions[build])}
 	}
 	if len(r.Residual) > 0 {
 		tested := probing.payload[:probing.tested]

@@ -27,6 +27,9 @@ func (r *run) bytesPerRow() int { return BytesPerRow + r.Search.bytesPerRow(r.Bu
 
 // hashed holds the build side if it can, and spills if it cannot.
 func (r *run) hashed(ctx context.Context, want exec.Request, to targets) error {
+	if r.Similar != nil {
+		return r.joinSimilar(ctx, want, to)
+	}
 	built, err := r.newBuildSide(r.Env)
 	if err != nil {
 		return err

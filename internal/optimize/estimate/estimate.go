@@ -123,7 +123,7 @@ func (e *Estimator) join(j *logical.Join) Estimate {
 	pairs = atLeastOne(pairs, l.Rows*r.Rows)
 	// A side's rows match as if the pairs fell on as many of them as they could.
 	matched, rows := [2]float64{min(l.Rows, pairs), min(r.Rows, pairs)}, pairs
-	if j.AsOf != nil || j.Kind == spec.Semi || j.Single {
+	if j.AsOf != nil || j.Options.Similar != nil || j.Kind == spec.Semi || j.Single {
 		rows = matched[logical.Left]
 	} else if j.Kind == spec.Anti {
 		rows = l.Rows * usualShare * matched[logical.Left] / max(l.Rows, 1) // since even a lookup misses some
@@ -133,7 +133,7 @@ func (e *Estimator) join(j *logical.Join) Estimate {
 			rows += own.Rows - matched[side]
 		}
 	}
-	isProduct := len(j.Keys)+len(j.Conditions) == 0 && j.AsOf == nil && j.Kind == spec.Inner
+	isProduct := len(j.Keys)+len(j.Conditions) == 0 && j.AsOf == nil && j.Options.Similar == nil && j.Kind == spec.Inner
 	width := float64(len(j.Output)) / float64(max(len(j.Sides[0].Columns())+len(j.Sides[1].Columns()), 1))
 	return Estimate{rows, isProduct && l.Exact && r.Exact, (l.RowBytes + r.RowBytes) * width}
 }

@@ -1,0 +1,174 @@
+package similar
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/memory"
+)
+
+// Index holds the rows that are searched. Rows of one block that have the same words are copies of one record.
+// Add every row, call Finish, and in any case Release.
+type Index struct {
+	pool       *memory.Pool
+	splitter   splitter
+	vocabulary vocabulary
+	rows       []row
+	// records has one more than there are, for the end of the last one's tokens.
+	records    []record
+	signatures table
+	tokens     []token
+	// lists files each record under its block, each of its words, and each pair of its common words.
+	lists postings
+	// rarest is the weight of a word that one record has.
+	rarest float32
+	// own is 1 if the queries are its own records, which then do not count towards how common their words are.
+	own uint32
+}
+
+type row struct {
+	record   uint32 // or none, if it has no word
+	nextCopy uint32
+	spelling uint32
+}
+
+type record struct {
+	firstToken        uint32
+	block             uint32
+	firstRow, lastRow uint32
+	// size is the sum of its words' weights.
+	size float32
+}
+
+// token is a word's number, whether it is an aside, and its column.
+type token uint32
+
+const mostNumbers = 1 << 26
+
+func tokenOf(number uint32, w *word) token {
+	t := token(number<<6) | token(w.column)
+	if w.aside {
+		t |= MostColumns
+	}
+	return t
+}
+
+func (t token) number() uint32 { return uint32(t) >> 6 }
+func (t token) isAside() bool  { return t&MostColumns != 0 }
+func (t token) column() uint8  { return uint8(t % MostColumns) }
+
+// NewIndex returns one that has no rows.
+func NewIndex(pool *memory.Pool) *Index { return &Index{pool: pool} }
+
+func signatureOf(block uint32, words []word) uint64 {
+	hash := mix(4, uint64(block))
+	for i := range words {
+		hash = mix(mix(hash, uint64(words[i].column)), words[i].hash)
+	}
+	return hash
+}
+
+// Add takes the next row's cells, in which null is empty. Only a search in the same block can find it.
+func (x *Index) Add(block uint32, cells [][]byte) error {
+	x.splitter.split(cells)
+	words, at := x.splitter.words, uint32(len(x.rows))
+	if err := push(x.pool, &x.rows, row{none, none, x.splitter.spelling}); err != nil || len(words) == 0 {
+		return err
+	}
+	number, isNew, err := x.signatures.add(x.pool, signatureOf(block, words))
+	if err != nil {
+		return err
+	} else if x.rows[at].record = number; !isNew {
+		r := &x.records[number]
+		x.rows[r.lastRow].nextCopy, r.lastRow = at, at
+		return nil
+	} else if len(x.vocabulary.entries)+len(words) > mostNumbers || len(x.tokens) > 4*mostNumbers {
+		return diag.Errorf(diag.DataError, "there are more than %s to search among", diag.Count(mostNumbers, "word"))
+	}
+	first := len(x.tokens)
+	for i := range words {
+		known, err := x.vocabulary.add(x.pool, &words[i])
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(x.tokens[first:], func(t token) bool { return t.number() == known }) {
+			x.vocabulary.entries[known].records++
+		}
+		if err := push(x.pool, &x.tokens, tokenOf(known, &words[i])); err != nil {
+			return err
+		}
+	}
+	return push(x.pool, &x.records, record{firstToken: uint32(first), block: block, firstRow: at, lastRow: at})
+}
+
+// Len returns the number of records.
+func (x *Index) Len() int { return x.signatures.len }
+
+func (x *Index) tokensOf(record uint32) []token {
+	return x.tokens[x.records[record].firstToken:x.records[record+1].firstToken]
+}
+
+// A word is common if more records have it than are worth a look. A record is also filed under each pair of its least common such words.
+const (
+	mostRecordsOfRare = 64
+	mostPaired        = 6
+)
+
+func blockKey(block uint32) uint64        { return mix(mix(5, uint64(block)), 1) }
+func wordKey(block, number uint32) uint64 { return mix(blockKey(block), uint64(number)) }
+func pairKey(block, a, b uint32) uint64   { return mix(wordKey(block, min(a, b)), uint64(max(a, b))) }
+
+// Finish makes the index ready to be searched: for rows of another table, or for its own.
+func (x *Index) Finish(forOwnRows bool) error {
+	if forOwnRows {
+		x.own = 1
+	}
+	// A small table is taken for a part of one of fewestRecords, since it does not show how few other names there are.
+	const fewestRecords = 2000
+	n, entries := float64(x.Len()), x.vocabulary.entries
+	x.rarest = float32(math.Log(max(n, fewestRecords)))
+	for i := range entries {
+		entries[i].weight = x.rarest * float32(math.Log((n+1)/float64(max(entries[i].records-x.own, 1)))/math.Log(n+1))
+	}
+	if err := cmp.Or(push(x.pool, &x.records, record{firstToken: uint32(len(x.tokens))}), x.vocabulary.finish(x.pool)); err != nil {
+		return err
+	}
+	for number := range uint32(x.Len()) {
+		for _, t := range x.tokensOf(number) {
+			x.records[number].size += entries[t.number()].weight
+		}
+	}
+	var words []uint64
+	return x.lists.build(x.pool, 2*len(x.tokens), func(file func(uint64, uint32)) {
+		for number := range uint32(x.Len()) {
+			block := x.records[number].block
+			file(blockKey(block), number)
+			words = words[:0]
+			for _, t := range x.tokensOf(number) {
+				words = append(words, uint64(entries[t.number()].records)<<32|uint64(t.number()))
+			}
+			slices.Sort(words)
+			words = slices.Compact(words)
+			firstCommon, _ := slices.BinarySearch(words, (mostRecordsOfRare+1)<<32)
+			for i, w := range words {
+				file(wordKey(block, uint32(w)), number)
+				for other := firstCommon; other < i && i < firstCommon+mostPaired; other++ {
+					file(pairKey(block, uint32(words[other]), uint32(w)), number)
+				}
+			}
+		}
+	})
+}
+
+// Release frees the index.
+func (x *Index) Release() {
+	x.vocabulary.release(x.pool)
+	x.lists.release(x.pool)
+	memory.Free(x.pool, x.rows)
+	memory.Free(x.pool, x.records)
+	memory.Free(x.pool, x.signatures.slots)
+	memory.Free(x.pool, x.tokens)
+	*x = Index{pool: x.pool}
+}

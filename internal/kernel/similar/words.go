@@ -1,0 +1,207 @@
+// Package similar finds the records that nearly match another, and says how sure each match is. docs/similar.md gives the method.
+package similar
+
+import (
+	"bytes"
+	"regexp"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/kernel/key"
+)
+
+// MostColumns is how many a record may have.
+const MostColumns = 32
+
+// A cell's words beyond mostWords count as one, and so do a word's letters beyond mostLetters.
+const (
+	mostWords   = 96
+	mostLetters = 40
+)
+
+// word is some letters, or some digits, of one cell.
+type word struct {
+	text []rune
+	hash uint64
+	// letters has a bit for each, so that most words can be told apart at a glance.
+	letters uint64
+	column  uint8
+	kind    kind
+	// aside says that it is in brackets.
+	aside bool
+}
+
+type kind uint8
+
+const (
+	gap kind = iota
+	letters
+	digits
+	// unspaced is a script without spaces, whose words are taken to be its pairs of characters.
+	unspaced
+)
+
+func kindOf(r rune) kind {
+	switch {
+	case r < utf8.RuneSelf && r-'a' < 26 && r >= 'a':
+		return letters
+	case unicode.IsDigit(r):
+		return digits
+	case r < utf8.RuneSelf:
+		return gap
+	case r >= 0xe00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan) && !unicode.IsPunct(r), r == 'ー':
+		return unspaced
+	case unicode.IsLetter(r) || unicode.IsMark(r) || unicode.Is(unicode.So, r) && r > 0x2190:
+		return letters
+	}
+	return gap
+}
+
+func mix(hash, more uint64) uint64 {
+	hash = (hash ^ more) * 0x9e3779b97f4a7c15
+	return hash ^ hash>>29
+}
+
+// hashOf continues a hash, so that two words' is that of both written as one.
+func hashOf(hash uint64, text []rune) uint64 {
+	for _, r := range text {
+		hash = mix(hash, uint64(r))
+	}
+	return hash
+}
+
+func lettersOf(text []rune) (set uint64) {
+	for _, r := range text {
+		set |= 1 << (r & 63)
+	}
+	return set
+}
+
+// Cells holds the text of one row.
+type Cells struct{ texts [][]byte }
+
+// Of returns a row's cells as they print, until its next call. A null is empty.
+func (c *Cells) Of(columns []*column.Vector, row int) [][]byte {
+	c.texts = column.Resize(c.texts, len(columns))
+	for i, v := range columns {
+		c.texts[i] = column.AppendText(c.texts[i][:0], v, row)
+	}
+	return c.texts
+}
+
+// splitter cuts records into words.
+type splitter struct {
+	words []word
+	// filled has a bit for each column that has a word, and spelling is a hash of the cells as they are, but for letter case.
+	filled   uint32
+	spelling uint32
+	runes    []rune
+	plain    []byte
+}
+
+// split sets the words of some cells, which last until its next call.
+func (s *splitter) split(cells [][]byte) {
+	s.words, s.runes, s.filled = s.words[:0], s.runes[:0], 0
+	var spelling uint64
+	for c, cell := range cells {
+		first := len(s.words)
+		for _, r := range string(cell) {
+			spelling = mix(spelling, uint64(unicode.ToLower(r)))
+		}
+		if column.MarkOf(cell) != 0 && string(cell) != "Na" {
+			continue
+		}
+		s.cut(s.fold(cell), uint8(c))
+		if len(s.words)-first > mostWords {
+			rest := &s.words[first+mostWords]
+			for _, w := range s.words[first+mostWords+1:] {
+				rest.hash = mix(rest.hash, w.hash)
+			}
+			rest.kind, s.words = digits, s.words[:first+mostWords+1]
+		}
+		if len(s.words) > first {
+			s.filled |= 1 << c
+		}
+	}
+	s.spelling = uint32(spelling)
+}
+
+// fold returns a cell in small letters, without accents or apostrophes.
+func (s *splitter) fold(cell []byte) []rune {
+	if norm.NFKC.QuickSpan(cell) < len(cell) {
+		cell = norm.NFKC.Bytes(cell)
+	}
+	start := len(s.runes)
+	s.plain = key.AppendUnaccented(s.plain[:0], cell)
+	for i, r := range string(s.plain) {
+		if r == ',' && partsThousands(s.plain, i) {
+			continue
+		}
+		switch r = unicode.ToLower(r); r {
+		case '\'', '’', 'ʼ', 'ʻ', '`':
+		case 'ß':
+			s.runes = append(s.runes, 's', 's')
+		case 'ς':
+			s.runes = append(s.runes, 'σ')
+		default:
+			s.runes = append(s.runes, r)
+		}
+	}
+	return s.runes[start:]
+}
+
+func partsThousands(text []byte, comma int) bool {
+	after := text[comma+1:]
+	return comma > 0 && text[comma-1]-'0' < 10 && len(after)-len(bytes.TrimLeft(after, "0123456789")) == 3
+}
+
+func (s *splitter) cut(text []rune, c uint8) {
+	aside := false
+	add := func(text []rune, k kind) {
+		kept := text[:min(len(text), mostLetters)]
+		s.words = append(s.words, word{text: kept, hash: hashOf(1, text), letters: lettersOf(kept), column: c, kind: k, aside: aside})
+	}
+	for len(text) > 0 {
+		k, n := kindOf(text[0]), 1
+		for n < len(text) && kindOf(text[n]) == k {
+			n++
+		}
+		run := text[:n]
+		switch text = text[n:]; k {
+		case gap:
+			for _, r := range run {
+				aside = aside && r != ')' && r != ']' || r == '(' || r == '['
+			}
+		case digits:
+			for len(run) > 1 && run[0] == '0' {
+				run = run[1:]
+			}
+			add(run, k)
+		case letters:
+			if isRomanNumeral(run) {
+				k = digits
+			}
+			add(run, k)
+		case unspaced:
+			for i, r := range run {
+				if n == 1 || unicode.In(r, unicode.Han, unicode.Hangul) { // each of which means something alone
+					add(run[i:i+1], k)
+				}
+				if i+1 < n {
+					add(run[i:i+2], k)
+				}
+			}
+		}
+	}
+}
+
+// isRomanNumeral leaves out those of one letter, which are more often initials.
+func isRomanNumeral(text []rune) bool {
+	const numerals = 1<<('i'&63) | 1<<('v'&63) | 1<<('x'&63)
+	return len(text) > 1 && text[0] < utf8.RuneSelf && lettersOf(text)&^numerals == 0 && romanNumeral.MatchString(string(text))
+}
+
+var romanNumeral = regexp.MustCompile(`^x{0,3}(ix|iv|v?i{0,3})$`)
