@@ -26,6 +26,8 @@ type CheckReport struct {
 	// longer rely on the inputs' order. SuggestedRows is what each kind of join would then give.
 	Suggested     JoinOptions
 	SuggestedRows map[JoinKind]int64
+	// TrySimilar says that [JoinOptions.Similar] would find some of the keys that are absent.
+	TrySimilar bool
 	// Warnings and Notes are for people, and their wording may change.
 	Warnings, Notes []string
 }
@@ -90,7 +92,7 @@ func (q Query) Check(ctx context.Context, right Query, options JoinOptions) (Che
 	}
 	report := CheckReport{
 		Left: checkedSideOf(r, 0), Right: checkedSideOf(r, 1), Relation: Relation(r.Relation), Rows: kindRowsOf(r.Rows),
-		Suggested: options.comparingAs(&r.Suggestion), SuggestedRows: kindRowsOf(r.Suggestion.Rows),
+		Suggested: options.comparingAs(&r.Suggestion), SuggestedRows: kindRowsOf(r.Suggestion.Rows), TrySimilar: r.Suggestion.SimilarCommand != "",
 		Warnings: slices.Concat(r.Warnings, r.Failures), Notes: slices.Concat(r.Notes),
 	}
 	for _, m := range r.FanOut {

@@ -108,7 +108,7 @@ func TestWhatATerminalShows(t *testing.T) {
 		`tenon head "$(printf 'a\033c')"`:        `tenon: a\x1bc: cannot read`,
 		"tenon check k.csv k.csv":                `--on $'k\302\233'`,
 		"tenon check k.csv k.csv --json":         `"k\u009b"`,
-		"tenon join --help":                      "Join tables on equal keys, on a condition, or on the closest\ntime.\n",
+		"tenon join --help":                      "Join tables on equal keys, on a condition, or on the closest\ntime or name.\n",
 		"tenon sort in.csv --by id --explain -q": "sort: about",
 	} {
 		t.Run(line, func(t *testing.T) {

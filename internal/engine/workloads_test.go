@@ -53,6 +53,7 @@ func workloads() []workload {
 		"select <commas.csv --columns v*2", "dedup <l.csv --by k --keep last", "sample <l.csv --rows 3 --replace", "group <l.csv --by k --agg sum(v),median(v)",
 		"window <l.csv --by k --order v --agg sum(v),rank()", "fill <l.csv --by k", "transpose <r.csv", "transpose <r.csv --to parquet",
 		"pivot <l.csv --by k --names tags --values v --agg sum", "unpivot <l.csv --by k", "explode <l.csv --column tags --split ;",
+		"join <l.csv <r.csv --similar k --how full --top 2", "dedup <l.csv --by k --similar tags",
 		"describe <l.csv --by k", "diff <r.csv <r.csv --on k", "diff <l.csv <r.csv",
 		"convert <ragged.csv --bad-rows >bad.csv", "convert <folder", "convert <folder/**/*.csv", "convert - --to parquet", "convert <none.csv <r.csv",
 	}

@@ -28,3 +28,6 @@ type ScoredPair struct {
 	Right []string `json:"right"`
 	Score float64  `json:"score"`
 }
+
+// UsualMinScore is the score from which a match is likelier than not.
+const UsualMinScore = 0.5

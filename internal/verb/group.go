@@ -3,7 +3,6 @@ package verb
 import (
 	"github.com/spf13/pflag"
 
-	"github.com/tenon/tenon/internal/kernel/similar"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -116,7 +115,7 @@ func dedupVerb() *Verb {
 			Offer(flags, "keep", "first", "last", "none")
 			flags.BoolVar(&dedup.NullsDistinct, "nulls-distinct", false, "keep every row that has a null in its key")
 			flags.StringSliceVar(&dedup.Similar, "similar", nil, "take rows for repeats where these `COLUMNS` nearly match")
-			minScore := flags.Float64("min-score", similar.Bar, "the least `SCORE` of similar rows, from 0 to 1")
+			minScore := flags.Float64("min-score", spec.UsualMinScore, "the least `SCORE` of similar rows, from 0 to 1")
 			flags.StringVar(&dedup.Cluster, "cluster", "", "keep every similar row, and number the clusters in a column `NAME`")
 			return func(c *Chain, inputs []Input) (spec.Query, error) {
 				if flags.Changed("min-score") {

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tenon/tenon/internal/diag"
-	"github.com/tenon/tenon/internal/kernel/similar"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -27,7 +26,7 @@ type joinFlags struct {
 func joinVerb() *Verb {
 	return &Verb{
 		Use:   "join LEFT RIGHT [MORE...]",
-		Short: "Join tables on equal keys, a condition, the closest time or similar names",
+		Short: "Join tables on equal keys, on a condition, or on the closest time or name",
 		Long: "An inner join gives the pairs that match. A left, right or full join also keeps the unmatched rows of one side or both.\n" +
 			"A semi join gives left's rows that have a match, and an anti join those that have none.\n\n" +
 			"Rows come in left's order, each with its matches in right's order.\n" +
@@ -64,7 +63,7 @@ func (f *joinFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar((*string)(&f.asOf.Direction), "direction", "backward", "where --asof looks: `WAY` is backward, forward or nearest")
 	flags.StringVar(&f.asOf.Tolerance, "tolerance", "", "the greatest `DISTANCE` for --asof: a number, or a time such as 90s or 1d")
 	flags.StringSliceVar(&f.similarColumns, "similar", nil, "take the right row that is most alike in `COLUMNS`, each a name or LEFT=RIGHT")
-	flags.Float64Var(&f.minScore, "min-score", similar.Bar, "the least `SCORE` of a similar row, from 0 to 1")
+	flags.Float64Var(&f.minScore, "min-score", spec.UsualMinScore, "the least `SCORE` of a similar row, from 0 to 1")
 	flags.IntVar(&f.similar.Top, "top", 1, "give up to `N` similar rows for each, the best first")
 	flags.BoolVar(&f.join.Sorted, "sorted", false, "both inputs are in order of the keys: merge them, and check that on every row")
 	flags.StringVar((*string)(&f.join.Algorithm), "algorithm", "", "use `NAME`: hash, merge, range or loop (default: the cheapest)")

@@ -72,11 +72,11 @@ func (s *scorer) align() {
 	slices.SortStableFunc(s.links, func(x, y link) int { return cmp.Compare(y.like, x.like) })
 	for _, l := range s.links {
 		if x, y := &a[l.at[0]], &b[l.at[1]]; x.credit == 0 && y.credit == 0 {
-			weight := min(x.own, y.own)
-			if x.lone && !y.lone {
-				weight = y.own
-			} else if y.lone && !x.lone {
-				weight = x.own
+			weight := s.index.rarest
+			for _, t := range [2]*term{x, y} {
+				if !t.lone {
+					weight = min(weight, t.own)
+				}
 			}
 			x.weight, x.credit, y.weight, y.credit = weight, l.like, weight, l.like
 		}
@@ -122,6 +122,12 @@ func runOf(w *term, parts []term) (n int, like float32) {
 	for n := range free {
 		if hash = hashOf(hash, parts[n].text); hash == w.hash && n > 0 && (w.kind == letters || len(w.text) > 4) { // 1-2 is not 12
 			return n + 1, 1
+		}
+	}
+	if free > 1 && w.kind == letters && len(w.text) > 5 {
+		var space [2 * mostLetters]rune
+		if joined := append(append(space[:0], parts[0].text...), parts[1].text...); len(parts[1].text) > 1 && distance(w.text, joined, 1) == 1 {
+			return 2, 1 - editCost/float32(len(w.text))
 		}
 	}
 	if free < max(len(w.text), 2) || w.kind != letters {

@@ -39,7 +39,7 @@ func (c *Clusters) Release() {
 }
 
 // pairOdds asks for more than a join does: most rows of a join have a match, and most rows of a table no duplicate.
-func (s *scorer) pairOdds(record uint32) float64 { return oddsOf(s.evidence(record) - priorEvidence/2) }
+func (s *scorer) pairOdds(record uint32) float64 { return oddsOf(s.evidence(record) - 1) }
 
 // Link finds a record's likeliest duplicates. Several goroutines may call it, each with a searcher of its own.
 func (c *Clusters) Link(s *Searcher, record uint32) {

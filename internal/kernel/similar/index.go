@@ -20,6 +20,8 @@ type Index struct {
 	records    []record
 	signatures table
 	tokens     []token
+	// sizes has the sum of each record's weights, in so few bits that most stay in cache.
+	sizes []uint8
 	// lists files each record under its block, each of its words, and each pair of its common words.
 	lists postings
 	// rarest is the weight of a word that one record has.
@@ -38,8 +40,6 @@ type record struct {
 	firstToken        uint32
 	block             uint32
 	firstRow, lastRow uint32
-	// size is the sum of its words' weights.
-	size float32
 }
 
 // token is a word's number, whether it is an aside, and its column.
@@ -126,19 +126,22 @@ func (x *Index) Finish(forOwnRows bool) error {
 		x.own = 1
 	}
 	// A small table is taken for a part of one of fewestRecords, since it does not show how few other names there are.
-	const fewestRecords = 2000
+	// Nor does it show that a word which two of its four records have is common.
+	const fewestRecords, spareRecords = 2000, 20
 	n, entries := float64(x.Len()), x.vocabulary.entries
 	x.rarest = float32(math.Log(max(n, fewestRecords)))
 	for i := range entries {
-		entries[i].weight = x.rarest * float32(math.Log((n+1)/float64(max(entries[i].records-x.own, 1)))/math.Log(n+1))
+		entries[i].weight = x.rarest * float32(math.Log((n+spareRecords)/float64(max(entries[i].records-x.own, 1)))/math.Log(n+spareRecords))
 	}
-	if err := cmp.Or(push(x.pool, &x.records, record{firstToken: uint32(len(x.tokens))}), x.vocabulary.finish(x.pool)); err != nil {
+	if err := cmp.Or(push(x.pool, &x.records, record{firstToken: uint32(len(x.tokens))}), x.vocabulary.finish(x.pool), memory.Extend(x.pool, &x.sizes, x.Len())); err != nil {
 		return err
 	}
 	for number := range uint32(x.Len()) {
+		size := float32(1)
 		for _, t := range x.tokensOf(number) {
-			x.records[number].size += entries[t.number()].weight
+			size += entries[t.number()].weight
 		}
+		x.sizes[number] = uint8(min(size, math.MaxUint8))
 	}
 	var words []uint64
 	return x.lists.build(x.pool, 2*len(x.tokens), func(file func(uint64, uint32)) {
@@ -170,5 +173,6 @@ func (x *Index) Release() {
 	memory.Free(x.pool, x.records)
 	memory.Free(x.pool, x.signatures.slots)
 	memory.Free(x.pool, x.tokens)
+	memory.Free(x.pool, x.sizes)
 	*x = Index{pool: x.pool}
 }

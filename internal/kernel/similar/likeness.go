@@ -20,7 +20,7 @@ func likeness(a, b *word) float32 {
 	short, long := len(a.text), len(b.text)
 	var like float32
 	if most := allowedEdits(long); long-short <= most && bits.OnesCount64(a.letters^b.letters) <= 2*most {
-		if edits := distance(a.text, b.text, most); edits <= most {
+		if edits := distance(a.text, b.text, most); edits <= most && (edits == 1 || a.text[0] == b.text[0]) {
 			like = 1 - editCost*float32(edits)/float32(long)
 		}
 	}

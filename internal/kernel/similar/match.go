@@ -5,11 +5,13 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/tenon/tenon/internal/spec"
 )
 
 // Bar is the score from which a match is likelier than not, and Sure that from which it is seldom wrong.
 const (
-	Bar  = 0.5
+	Bar  = spec.UsualMinScore
 	Sure = 0.9
 )
 

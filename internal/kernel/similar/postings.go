@@ -18,7 +18,7 @@ type postings struct {
 
 // build calls each twice, which must file the same entries both times, and about as many as expected.
 func (p *postings) build(pool *memory.Pool, expected int, each func(file func(hash uint64, number uint32))) error {
-	p.shift = uint(64 - max(bits.Len(uint(expected/8)), 1))
+	p.shift = uint(64 - max(bits.Len(uint(expected/4)), 1))
 	if err := memory.Extend(pool, &p.starts, 1<<(64-p.shift)+2); err != nil {
 		return err
 	}
@@ -43,6 +43,9 @@ func (p *postings) build(pool *memory.Pool, expected int, each func(file func(ha
 // find returns entries whose lower halves are the numbers, in order.
 func (p *postings) find(hash uint64) []uint64 {
 	bucket := p.entries[p.starts[hash>>p.shift]:p.starts[hash>>p.shift+1]]
+	if len(bucket) > 0 && bucket[0]>>32 == hash>>32 && bucket[len(bucket)-1]>>32 == hash>>32 {
+		return bucket
+	}
 	from, _ := slices.BinarySearch(bucket, hash>>32<<32)
 	if bucket = bucket[from:]; len(bucket) == 0 || bucket[0]>>32 != hash>>32 {
 		return nil

@@ -17,11 +17,9 @@ const (
 	recordCost    = 10
 )
 
-// Within a cell, a word counts for the square of its weight, and for these shares of that. The nth word also counts for 1 + 1/2n times as much.
-const (
-	asideShare     = 1.0 / 3
-	shortWordShare = 2.0 / 3
-)
+// Within a cell, a word counts for the square of its weight, and an aside for a share of that, as does a word of under three letters.
+// The nth word also counts for 1 + 1/2n times as much.
+const asideShare = 0.25
 
 // What a cell's agreement loses for the words that only the query has, that only the record has, and that stand in the place of others.
 const (
@@ -103,11 +101,11 @@ func (c *cell) take(terms []term, column uint8) (rest []term) {
 			weight *= asideShare
 		}
 		if len(t.text) < 3 && t.kind == letters {
-			weight *= shortWordShare
+			weight *= float32(len(t.text)) / 3
 		}
 		if c.weight, c.agreed, c.shared = c.weight+weight, c.agreed+weight*t.credit, c.shared+t.weight*t.credit; t.credit > 0 {
 			continue
-		} else if t.lone { // which in the place of another word counts in full
+		} else if t.lone && !t.aside { // which in the place of another word counts in full
 			weight /= loneWeight * loneWeight
 		}
 		c.unlinked += weight
@@ -118,12 +116,12 @@ func (c *cell) take(terms []term, column uint8) (rest []term) {
 
 // agreement is from 0 to 1. It is halved where each cell has a number that the other lacks.
 func (s *scorer) agreement(x, y cell) float32 {
-	costs := [2]float32{addedCost, droppedCost}
-	if s.index.own != 0 {
-		costs = [2]float32{(addedCost + droppedCost) / 2, (addedCost + droppedCost) / 2}
+	lost := addedCost*(x.weight-x.agreed) + droppedCost*(y.weight-y.agreed) + replacedCost*min(x.unlinked, y.unlinked)
+	if s.index.own != 0 { // where neither is the query, and a word that one adds more often tells two things apart
+		lost = (addedCost+droppedCost)/2*(x.weight-x.agreed+y.weight-y.agreed) + replacedCost*(x.unlinked+y.unlinked)
 	}
 	agreed := (x.agreed + y.agreed) / 2
-	agreement := agreed / (agreed + costs[0]*(x.weight-x.agreed) + costs[1]*(y.weight-y.agreed) + replacedCost*min(x.unlinked, y.unlinked))
+	agreement := agreed / (agreed + lost)
 	if x.otherNumber && y.otherNumber {
 		return agreement / 2
 	}

@@ -188,13 +188,20 @@ func (s *Searcher) choose(most int) {
 		greatest = max(greatest, s.votes[at].weight)
 	}
 	for _, at := range s.voted {
-		if v := s.votes[at]; v.weight >= greatest/3 {
-			merit := v.weight * v.weight * v.weight / s.index.records[v.record-1].size
-			s.chosen = append(s.chosen, uint64(^math.Float32bits(merit))<<32|uint64(v.record-1))
+		v := s.votes[at]
+		if v.weight < greatest/3 {
+			continue
 		}
-	}
-	if len(s.chosen) > most {
-		slices.Sort(s.chosen)
-		s.chosen = s.chosen[:most]
+		merit := v.weight * v.weight * v.weight / float32(s.index.sizes[v.record-1])
+		entry, place := uint64(^math.Float32bits(merit))<<32|uint64(v.record-1), len(s.chosen)
+		if place < most {
+			s.chosen = append(s.chosen, entry)
+		} else if place--; entry > s.chosen[place] {
+			continue
+		}
+		for ; place > 0 && s.chosen[place-1] > entry; place-- {
+			s.chosen[place] = s.chosen[place-1]
+		}
+		s.chosen[place] = entry
 	}
 }

@@ -4,6 +4,7 @@ package similar
 import (
 	"bytes"
 	"regexp"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -30,7 +31,7 @@ type word struct {
 	letters uint64
 	column  uint8
 	kind    kind
-	// aside says that it is in brackets.
+	// aside says that it is in brackets, or is one of the fillers.
 	aside bool
 }
 
@@ -162,7 +163,8 @@ func (s *splitter) cut(text []rune, c uint8) {
 	aside := false
 	add := func(text []rune, k kind) {
 		kept := text[:min(len(text), mostLetters)]
-		s.words = append(s.words, word{text: kept, hash: hashOf(1, text), letters: lettersOf(kept), column: c, kind: k, aside: aside})
+		hash := hashOf(1, text)
+		s.words = append(s.words, word{text: kept, hash: hash, letters: lettersOf(kept), column: c, kind: k, aside: aside || fillers[hash]})
 	}
 	for len(text) > 0 {
 		k, n := kindOf(text[0]), 1
@@ -203,5 +205,14 @@ func isRomanNumeral(text []rune) bool {
 	const numerals = 1<<('i'&63) | 1<<('v'&63) | 1<<('x'&63)
 	return len(text) > 1 && text[0] < utf8.RuneSelf && lettersOf(text)&^numerals == 0 && romanNumeral.MatchString(string(text))
 }
+
+// fillers are words that a name often has or lacks, however rare a table makes them seem.
+var fillers = func() map[uint64]bool {
+	hashes := map[uint64]bool{}
+	for text := range strings.FieldsSeq("the and inc incorporated ltd limited llc llp plc corp corporation co company gmbh ag sa srl sarl bv nv pty") {
+		hashes[hashOf(1, []rune(text))] = true
+	}
+	return hashes
+}()
 
 var romanNumeral = regexp.MustCompile(`^x{0,3}(ix|iv|v?i{0,3})$`)
