@@ -12,8 +12,10 @@ import (
 	"github.com/tenon/tenon/internal/spec"
 )
 
-func checkSimilar(columns int, minScore *float64) error {
-	if columns > similar.MostColumns {
+func checkSimilar(columns logical.Columns, minScore *float64) error {
+	if at := slices.IndexFunc(columns, func(c logical.Column) bool { return c.Type.Kind.IsNested() }); at >= 0 {
+		return usagef("%v compares text, and %q is %s", opt.Similar, columns[at].Name, columns[at].Type).Hintf("name its members, or make text of it with %v", opt.Select)
+	} else if len(columns) > similar.MostColumns {
 		return usagef("%v takes at most %d columns", opt.Similar, similar.MostColumns)
 	} else if minScore != nil && !(*minScore >= 0 && *minScore <= 1) {
 		return usagef("%v takes a score from 0 to 1, such as 0.8", opt.MinScore)
@@ -25,17 +27,13 @@ func checkSimilar(columns int, minScore *float64) error {
 func (b *Binder) similar(j *logical.Join, sides [2]relation) error {
 	const mostTop = 1000
 	q, s := j.Options, j.Options.Similar
-	for option, isSet := range map[diag.Option]bool{opt.AsOf: q.AsOf != nil, opt.Sorted: q.Sorted, opt.Algorithm: q.Algorithm != "", opt.Validate: q.Validate != ""} {
-		if isSet {
-			return usagef("%v cannot be combined with %v", opt.Similar, option)
-		}
+	if at := slices.Index([]bool{q.AsOf != nil, q.Sorted, q.Algorithm != "", q.Validate != ""}, true); at >= 0 {
+		return usagef("%v cannot be combined with %v", opt.Similar, []diag.Option{opt.AsOf, opt.Sorted, opt.Algorithm, opt.Validate}[at])
 	}
 	if len(s.Columns) == 0 {
-		return usagef("%v and %v are for a join on names that nearly match", opt.MinScore, opt.Top).Hintf("%v", opt.Similar.Pass())
+		return usagef("a join on names that nearly match needs their columns").Hintf("%v", opt.Similar.Pass())
 	} else if s.Top < 0 || s.Top > mostTop {
 		return usagef("%v takes a number from 1 to %d", opt.Top, mostTop)
-	} else if err := checkSimilar(len(s.Columns), s.MinScore); err != nil {
-		return err
 	}
 	for side, input := range sides {
 		positions, err := b.KeyColumns(input.Node, side, s.Columns)
@@ -43,9 +41,15 @@ func (b *Binder) similar(j *logical.Join, sides [2]relation) error {
 			return err
 		}
 		j.Similar[side] = input.columns.Select(positions)
+		if err := checkSimilar(j.Similar[side], s.MinScore); err != nil {
+			return err
+		}
 	}
 	if !j.Kind.LeftOnly() {
 		schema := withField(j.Columns().Schema(), "score", column.Of(column.Float64))
+		if name := schema[len(schema)-1].Name; name != "score" {
+			b.Notes.Addf("there is already a column \"score\", so the match's is named %q", name)
+		}
 		at := len(j.Output)
 		if q.Indicator != "" {
 			at--
@@ -60,7 +64,7 @@ func (b *Binder) similar(j *logical.Join, sides [2]relation) error {
 func (b *Binder) dedupSimilar(q *spec.Dedup, input relation, keys logical.Columns, keep spec.Keep) (logical.Node, error) {
 	switch {
 	case len(q.Similar) == 0:
-		return nil, usagef("%v and %v are for rows that nearly match", opt.MinScore, opt.Cluster).Hintf("%v", opt.Similar.Pass())
+		return nil, usagef("to find rows that nearly match, their columns are needed").Hintf("%v", opt.Similar.Pass())
 	case q.NullsDistinct:
 		return nil, usagef("%v cannot be combined with %v", opt.Similar, opt.NullsDistinct)
 	case q.Cluster != "" && keep != spec.KeepFirst:
@@ -69,7 +73,7 @@ func (b *Binder) dedupSimilar(q *spec.Dedup, input relation, keys logical.Column
 		return nil, usagef("there is already a column %q", q.Cluster).Hintf("choose another name for %v", opt.Cluster)
 	}
 	columns, err := b.keys(input, q.Similar)
-	if err = cmp.Or(err, checkSimilar(len(columns), q.MinScore), b.checkKeys(keys.IDs()...)); err != nil {
+	if err = cmp.Or(err, checkSimilar(columns, q.MinScore), b.checkKeys(keys.IDs()...)); err != nil {
 		return nil, err
 	}
 	c := &logical.Cluster{

@@ -46,11 +46,22 @@ func (c *checker) suggestSimilar(ctx context.Context) error {
 		matches := searcher.Rank(searcher.Find(0, cells, 1, false))
 		return len(matches) > 0 && matches[0].Score >= similar.Bar
 	}) {
-		var names []string
-		for _, k := range c.asked.Join.Keys {
-			names = append(names, strings.Join(slices.Compact([]string{k.Left, k.Right}), "="))
+		// A key that has no letter, such as a year, must still be equal.
+		var names, equal []string
+		for i, k := range c.asked.Join.Keys {
+			if strings.Contains(k.Left, "=") {
+				return nil
+			} else if k.Left == k.Right && !strings.ContainsFunc(examples[0].Key[i], unicode.IsLetter) {
+				equal = append(equal, k.Left)
+			} else {
+				names = append(names, strings.Join(slices.Compact([]string{k.Left, k.Right}), "="))
+			}
 		}
-		c.report.Suggestion.SimilarCommand = shell.Line(append(slices.Clone(c.asked.Command), string(opt.Similar), columnList(names)))
+		words := slices.Clone(c.asked.Command)
+		if equal != nil {
+			words = append(words, string(opt.On), columnList(equal))
+		}
+		c.report.Suggestion.SimilarCommand = shell.Line(append(words, string(opt.Similar), columnList(names)))
 	}
 	return nil
 }

@@ -104,7 +104,7 @@ func (j *Join) Unmatched(side int) *spec.Output {
 }
 
 // IsWall reports whether the join owes an account of every row, or a check of it, so that no rule may change what it sees.
-func (j *Join) IsWall() bool { return j.Summary.Exact || j.Options.Sorted || j.Options.Similar != nil }
+func (j *Join) IsWall() bool { return j.Summary.Exact || j.Options.Sorted }
 
 // Keeps reports whether a side's rows that match nothing are in the result.
 func (j *Join) Keeps(side int) bool { return j.Kind.Keeps(side == Left) }

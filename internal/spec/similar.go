@@ -15,6 +15,8 @@ type SimilarReport struct {
 	Sure     int64   `json:"sure"`
 	Doubtful int64   `json:"doubtful"`
 	Absent   int64   `json:"absent"`
+	// Tied counts those of the absent whose two best candidates together are likelier than not.
+	Tied int64 `json:"tied"`
 	// Scores counts the rows in each twentieth of the range. A row that has no candidate is in the first.
 	Scores [20]int64 `json:"scores"`
 	// Weakest are the matches that are least sure, and Nearest the candidates that were just short of it.

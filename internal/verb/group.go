@@ -118,7 +118,7 @@ func dedupVerb() *Verb {
 			minScore := flags.Float64("min-score", spec.UsualMinScore, "the least `SCORE` of similar rows, from 0 to 1")
 			flags.StringVar(&dedup.Cluster, "cluster", "", "keep every similar row, and number the clusters in a column `NAME`")
 			return func(c *Chain, inputs []Input) (spec.Query, error) {
-				if flags.Changed("min-score") {
+				if flags.Changed("min-score") || flags.Changed("similar") {
 					dedup.MinScore = minScore
 				}
 				return onto(&dedup, &dedup.Input)(c, inputs)

@@ -49,11 +49,13 @@ func TextWithin(out io.Writer, r *spec.CheckReport, width int) error {
 	t.repeats()
 	t.causes()
 	t.warnings()
+	which := "this command"
 	if command := r.Suggestion.SimilarCommand; command != "" {
+		which = "the command below"
 		t.paragraphf("%s", similarAdvice)
 		t.linef("  %s", diag.Visible(command))
 	}
-	t.paragraphf("With this command, %s", outcome(r))
+	t.paragraphf("With %s, %s", which, outcome(r))
 	_, err := io.WriteString(out, t.within(width)+diag.Visible(r.Suggestion.Command)+"\n")
 	return err
 }

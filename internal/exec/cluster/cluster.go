@@ -3,6 +3,7 @@ package cluster
 
 import (
 	"context"
+	"strings"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
@@ -11,6 +12,7 @@ import (
 	"github.com/tenon/tenon/internal/kernel/hash"
 	"github.com/tenon/tenon/internal/kernel/similar"
 	"github.com/tenon/tenon/internal/memory"
+	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/spill"
 )
 
@@ -23,6 +25,7 @@ type Cluster struct {
 	Fields        column.Schema
 	// rows and clusters are the counts of the latest run.
 	rows, clusters int64
+	weakest        []spec.ScoredPair
 }
 
 // Schema implements exec.Operator.
@@ -33,7 +36,13 @@ func (n *Cluster) Notes() []diag.Text {
 	if n.rows == 0 {
 		return nil
 	}
-	return []diag.Text{diag.Textf("dedup found %s among %s", diag.Count(n.clusters, "cluster"), diag.Count(n.rows, "row"))}
+	notes := []diag.Text{diag.Textf("dedup found %s among %s", diag.Count(n.clusters, "cluster"), diag.Count(n.rows, "row"))}
+	for _, p := range n.weakest {
+		if p.Score < similar.Sure {
+			notes = append(notes, diag.Textf("with a score of only %.3f, it took %s for %s", p.Score, diag.Quote(strings.Join(p.Left, " ")), diag.Quote(strings.Join(p.Right, " "))))
+		}
+	}
+	return notes
 }
 
 // Run implements exec.Operator.
@@ -79,9 +88,12 @@ func (n *Cluster) fill(ctx context.Context, index *similar.Index, rows *spill.Bu
 	finder := group.NewFinder(n.Env.Pool, hash.New())
 	defer finder.Release()
 	var cells similar.Cells
+	var blocks []uint32
 	err := exec.ReadInOrder(ctx, rows.Source(0, rows.Len()), func(batch *column.Batch) (err error) {
-		blocks, columns := make([]uint32, batch.Len), column.Pick(nil, batch.Columns, n.Similar)
-		if len(n.Keys) > 0 {
+		columns := column.Pick(nil, batch.Columns, n.Similar)
+		if len(n.Keys) == 0 {
+			blocks = column.Resize(blocks, batch.Len) // which stay 0
+		} else {
 			blocks, err = finder.Find(column.Pick(nil, batch.Columns, n.Keys), batch.Len)
 		}
 		for row := 0; row < batch.Len && err == nil; row++ {
@@ -114,6 +126,7 @@ func (n *Cluster) number(ctx context.Context, index *similar.Index, numbers *[]i
 		return err
 	}
 	n.rows, n.clusters = 0, 0
+	defer func() { n.weakest = clusters.Weakest() }()
 	return clusters.Number(ctx, func(cluster int64) error {
 		n.rows, n.clusters = n.rows+1, max(n.clusters, cluster)
 		err := memory.Grow(n.Env.Pool, numbers, 1)

@@ -65,7 +65,6 @@ func (j *Prober) Start(ctx context.Context) (err error) {
 	}
 	if j.ranking != nil {
 		if err = j.ranking.start(ctx, j.Build); err != nil {
-			j.ranking.index.Release()
 			return err
 		}
 	}
@@ -78,7 +77,10 @@ func (j *Prober) Start(ctx context.Context) (err error) {
 
 // Release frees what Start took.
 func (j *Prober) Release() {
-	if j.tally.Release(); j.searcher != nil {
+	if j.tally != nil {
+		j.tally.Release()
+	}
+	if j.searcher != nil {
 		j.searcher.release()
 	}
 	if j.ranking != nil {

@@ -150,12 +150,12 @@ func (r *run) joinBuilt(ctx context.Context, env exec.Env, prober *Prober, built
 		err = r.CheckBuild()
 	}
 	if prober.Build = built; err == nil {
+		defer prober.Release()
 		err = prober.Start(ctx)
 	}
 	if err != nil {
 		return spec.JoinReport{}, err
 	}
-	defer prober.Release()
 	report, matched, err := r.stream(ctx, env, probe, prober)
 	if err == nil {
 		err = prober.Finish(ctx, matched)

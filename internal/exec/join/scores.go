@@ -37,6 +37,9 @@ func (t *scoreTally) add(cells [][]byte, ranked []similar.Match, matched bool) {
 	switch {
 	case !matched:
 		t.Absent, list, rank = t.Absent+1, &t.examples[1], -rank
+		if len(ranked) > 1 && best.Score < similar.Bar && best.Score+ranked[1].Score >= similar.Bar {
+			t.Tied++
+		}
 	case best.Score >= similar.Sure:
 		t.Sure++
 		return
@@ -71,7 +74,7 @@ func (k *ranker) close() {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
 	t, own := &k.all, &k.tally
-	t.Sure, t.Doubtful, t.Absent = t.Sure+own.Sure, t.Doubtful+own.Doubtful, t.Absent+own.Absent
+	t.Sure, t.Doubtful, t.Absent, t.Tied = t.Sure+own.Sure, t.Doubtful+own.Doubtful, t.Absent+own.Absent, t.Tied+own.Tied
 	for i, n := range own.Scores {
 		t.Scores[i] += n
 	}

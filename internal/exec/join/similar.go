@@ -3,10 +3,12 @@ package join
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/gather"
 	kernel "github.com/tenon/tenon/internal/kernel/join"
@@ -47,6 +49,9 @@ func (r *run) joinSimilar(ctx context.Context, want exec.Request, to targets) er
 	want.MorselRows = morselRows
 	report, err := r.joinFeeds(ctx, r.Env, r.prober(to), r.input(right, exec.Request{}), r.input(left, want))
 	r.total.add(report)
+	if failure, ok := errors.AsType[*diag.Error](err); ok && memory.Refused(err) {
+		failure.Problem += "; the right side and its index must fit"
+	}
 	return err
 }
 
@@ -127,7 +132,7 @@ func (p *probeWorker) rank(row, leader uint32, cells [][]byte) ([]similar.Match,
 	}
 	rows := k.searcher.Find(leader, cells, max(k.Top, 1), p.judge != nil)
 	if p.judge != nil && len(rows) > 0 {
-		k.tried.Probe, k.tried.Build = column.Resize(k.tried.Probe, len(rows)), rows
+		k.tried.Probe, k.tried.Build = column.Resize(k.tried.Probe, len(rows)), append(k.tried.Build[:0], rows...)
 		for i := range k.tried.Probe {
 			k.tried.Probe[i] = row
 		}
@@ -144,8 +149,9 @@ func (k *ranking) passing(ranked []similar.Match) []similar.Match {
 	ranked = ranked[:min(len(ranked), max(k.Top, 1))]
 	var together float64
 	for i, m := range ranked {
-		if together += m.Score; k.MinScore != nil && m.Score < *k.MinScore {
-			return ranked[:i]
+		if together += m.Score; k.MinScore != nil && m.Score < *k.MinScore || k.MinScore == nil && m.Score == 0 {
+			ranked = ranked[:i]
+			break
 		}
 	}
 	if k.MinScore == nil && together < similar.Bar {
@@ -158,7 +164,7 @@ func (p *probeWorker) emitRanked(ctx context.Context, batch *column.Batch) error
 	j, k := p.step, p.ranker
 	pairs, scores := k.pairs, k.scores
 	k.pairs.Probe, k.pairs.Build, k.scores = pairs.Probe[:0], pairs.Build[:0], scores[:0]
-	k.tried.Probe, k.tried.Build = k.tried.Probe[:0], nil
+	k.tried.Probe, k.tried.Build = k.tried.Probe[:0], k.tried.Build[:0]
 	for i, row := range pairs.Build {
 		if row != kernel.None {
 			k.tried.Probe, k.tried.Build = append(k.tried.Probe, pairs.Probe[i]), append(k.tried.Build, row)

@@ -11,7 +11,7 @@ const (
 	// loneWeight is the share of a rare word's weight that one has if no other record has it, since it then points to no other.
 	loneWeight = 2.0 / 3
 	// realWordDiscount is for a word that other records have too, which is less likely to be a slip.
-	realWordDiscount    = 0.8
+	realWordDiscount    = 0.7
 	otherColumnDiscount = 0.9
 )
 
@@ -19,8 +19,8 @@ const (
 type term struct {
 	word
 	number uint32 // or none
-	// lone says that no other record has it, and real that several do.
-	lone, real bool
+	// lone says that no other record has it.
+	lone bool
 	// own is its weight. Once it is linked to words of the other side, it counts for weight, of which credit is the share that agrees.
 	own, weight, credit float32
 }
@@ -36,8 +36,7 @@ func (t *term) weigh(x *Index) {
 	if t.lone = t.number == none || x.vocabulary.entries[t.number].records == x.own; t.lone {
 		t.own = x.rarest * loneWeight
 	} else {
-		e := &x.vocabulary.entries[t.number]
-		t.own, t.real = e.weight, e.records > x.own+1
+		t.own = x.vocabulary.entries[t.number].weight
 	}
 }
 
@@ -49,10 +48,13 @@ func (s *scorer) align() {
 			terms[i].weight, terms[i].credit = terms[i].own, 0
 		}
 	}
+	lastNumber := -1 // which keep their order, so that 4 Oak Street, flat 12 is not 12 Oak Street, flat 4
 	for i := range a {
 		for j := range b {
-			if a[i].number == b[j].number && a[i].column == b[j].column && b[j].credit == 0 {
-				a[i].credit, b[j].credit = 1, 1
+			if a[i].number == b[j].number && a[i].column == b[j].column && b[j].credit == 0 && (a[i].kind != digits || j > lastNumber) {
+				if a[i].credit, b[j].credit = 1, 1; a[i].kind == digits {
+					lastNumber = j
+				}
 				break
 			}
 		}
@@ -86,12 +88,14 @@ func (s *scorer) align() {
 func (t *term) likeness(other *term) float32 {
 	like := float32(1)
 	if t.number != other.number {
-		if like = likeness(&t.word, &other.word); t.real && !other.lone {
+		if like = likeness(&t.word, &other.word); !t.lone && !other.lone {
 			like *= realWordDiscount
 		}
 	}
 	if t.column != other.column {
 		like *= otherColumnDiscount
+	} else if t.kind == digits {
+		return 0
 	}
 	return like
 }

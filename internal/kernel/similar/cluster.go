@@ -3,12 +3,17 @@ package similar
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/tenon/tenon/internal/memory"
+	"github.com/tenon/tenon/internal/spec"
 )
 
 const mostNeighbours = 6
+
+// leeway is the evidence that two records are given for being like the same third. Each has slips of its own, so they are less like each other.
+const leeway = 3
 
 // Clusters groups an index's own rows. Call Link for all its records, then Number, and in any case Release.
 type Clusters struct {
@@ -17,6 +22,7 @@ type Clusters struct {
 	edges []edge // mostNeighbours for each record, of which those that have no score are unused
 	// parents leads to a cluster's first record, and next goes round all of its records.
 	parents, next []uint32
+	weakest       []edge // the last few that joined two
 }
 
 // edge is two records, and how sure it is that they are one thing.
@@ -38,8 +44,13 @@ func (c *Clusters) Release() {
 	memory.Free(c.index.pool, c.next)
 }
 
-// pairOdds asks for more than a join does: most rows of a join have a match, and most rows of a table no duplicate.
-func (s *scorer) pairOdds(record uint32) float64 { return oddsOf(s.evidence(record) - 1) }
+func (s *scorer) pairOdds(record uint32) float64 { return oddsOf(s.evidence(record, true)) }
+
+// setRecord makes one the query.
+func (s *scorer) setRecord(record uint32) {
+	s.load(0, record)
+	s.needed = evidenceToFind(len(s.index.lists.find(blockKey(s.index.records[record].block))))
+}
 
 // Link finds a record's likeliest duplicates. Several goroutines may call it, each with a searcher of its own.
 func (c *Clusters) Link(s *Searcher, record uint32) {
@@ -64,11 +75,11 @@ func (c *Clusters) Link(s *Searcher, record uint32) {
 		total := 1 + n.odds
 		s.scorer.load(0, n.record)
 		for _, other := range near {
-			if other.record != n.record && other.odds > n.odds/100 && s.scorer.pairOdds(other.record) < 1 {
+			if other.record != n.record && other.odds > n.odds/100 && s.scorer.evidence(other.record, false) < -leeway {
 				total += other.odds
 			}
 		}
-		c.edges[int(record)*mostNeighbours+i] = edge{float32(n.odds / total), record, n.record}
+		c.edges[int(record)*mostNeighbours+i] = edge{float32(min(n.odds/total, mostScore)), record, n.record}
 	}
 }
 
@@ -98,13 +109,19 @@ func (c *Clusters) Number(ctx context.Context, each func(cluster int64) error) e
 		}
 		if a, b := c.rootOf(e.from), c.rootOf(e.to); a != b && (c.next[a] == a && c.next[b] == b || c.averageScore(&s, a, b) >= c.bar) {
 			c.parents[max(a, b)], c.next[a], c.next[b] = min(a, b), c.next[b], c.next[a]
+			c.weakest = append(c.weakest[max(len(c.weakest)-2, 0):], e)
 		}
 	}
+	const apart = none
 	numbers, count := c.next, uint32(0)
-	clear(numbers)
+	for record, next := range c.next {
+		if numbers[record] = 0; int(next) == record && c.saysTooLittle(&s, uint32(record)) {
+			numbers[record] = apart
+		}
+	}
 	for _, r := range c.index.rows {
 		number := new(uint32)
-		if r.record != none {
+		if r.record != none && numbers[r.record] != apart {
 			number = &numbers[c.rootOf(r.record)]
 		}
 		if *number == 0 {
@@ -116,6 +133,33 @@ func (c *Clusters) Number(ctx context.Context, each func(cluster int64) error) e
 		}
 	}
 	return nil
+}
+
+// saysTooLittle reports whether a record's rows have so few cells that to be the same shows nothing, as if they had only a town.
+func (c *Clusters) saysTooLittle(s *scorer, record uint32) bool {
+	if r := &c.index.records[record]; r.firstRow == r.lastRow {
+		return false
+	}
+	var filled uint32
+	for _, t := range c.index.tokensOf(record) {
+		filled |= 1 << t.column()
+	}
+	s.setRecord(record)
+	return filled != c.index.filled && s.pairOdds(record) < 1
+}
+
+// Weakest returns, after Number, the words of the few least sure pairs that joined two clusters.
+func (c *Clusters) Weakest() (pairs []spec.ScoredPair) {
+	words := func(record uint32) (texts []string) {
+		for _, t := range c.index.tokensOf(record) {
+			texts = append(texts, string(c.index.vocabulary.word(t.number()).text))
+		}
+		return texts
+	}
+	for _, e := range c.weakest {
+		pairs = append(pairs, spec.ScoredPair{Left: words(e.from), Right: words(e.to), Score: math.Floor(float64(e.score)*1000) / 1000})
+	}
+	return pairs
 }
 
 // agree gives an edge that both its ends have the lower of their scores.
@@ -134,9 +178,9 @@ func (c *Clusters) averageScore(s *scorer, a, b uint32) float64 {
 	const most = 4
 	var sum, pairs float64
 	for x, i := a, 0; i == 0 || x != a && i < most; x, i = c.next[x], i+1 {
-		s.load(0, x)
+		s.setRecord(x)
 		for y, j := b, 0; j == 0 || y != b && j < most; y, j = c.next[y], j+1 {
-			odds := s.pairOdds(y)
+			odds := oddsOf(s.evidence(y, false) + leeway)
 			sum, pairs = sum+odds/(1+odds), pairs+1
 		}
 	}

@@ -19,7 +19,12 @@ type Index struct {
 	// records has one more than there are, for the end of the last one's tokens.
 	records    []record
 	signatures table
-	tokens     []token
+	// texts numbers the records as if there were no blocks, since a name that every block has is not common for that.
+	texts table
+	// columns is how many a row has, and filled has a bit for each in which some row has a word.
+	columns int
+	filled  uint32
+	tokens  []token
 	// sizes has the sum of each record's weights, in so few bits that most stay in cache.
 	sizes []uint8
 	// lists files each record under its block, each of its words, and each pair of its common words.
@@ -74,6 +79,7 @@ func signatureOf(block uint32, words []word) uint64 {
 func (x *Index) Add(block uint32, cells [][]byte) error {
 	x.splitter.split(cells)
 	words, at := x.splitter.words, uint32(len(x.rows))
+	x.columns, x.filled = len(cells), x.filled|x.splitter.filled
 	if err := push(x.pool, &x.rows, row{none, none, x.splitter.spelling}); err != nil || len(words) == 0 {
 		return err
 	}
@@ -87,13 +93,17 @@ func (x *Index) Add(block uint32, cells [][]byte) error {
 	} else if len(x.vocabulary.entries)+len(words) > mostNumbers || len(x.tokens) > 4*mostNumbers {
 		return diag.Errorf(diag.DataError, "there are more than %s to search among", diag.Count(mostNumbers, "word"))
 	}
+	_, isNew, err = x.texts.add(x.pool, signatureOf(0, words))
+	if err != nil {
+		return err
+	}
 	first := len(x.tokens)
 	for i := range words {
 		known, err := x.vocabulary.add(x.pool, &words[i])
 		if err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(x.tokens[first:], func(t token) bool { return t.number() == known }) {
+		if isNew && !slices.ContainsFunc(x.tokens[first:], func(t token) bool { return t.number() == known }) {
 			x.vocabulary.entries[known].records++
 		}
 		if err := push(x.pool, &x.tokens, tokenOf(known, &words[i])); err != nil {
@@ -120,16 +130,21 @@ func blockKey(block uint32) uint64        { return mix(mix(5, uint64(block)), 1)
 func wordKey(block, number uint32) uint64 { return mix(blockKey(block), uint64(number)) }
 func pairKey(block, a, b uint32) uint64   { return mix(wordKey(block, min(a, b)), uint64(max(a, b))) }
 
+// evidenceToFind returns what singles out one of some records. A few are taken for a part of more, since they do not show how few other names there are.
+func evidenceToFind(records int) float32 {
+	const fewest = 2000
+	return float32(math.Log(float64(max(records, fewest))))
+}
+
 // Finish makes the index ready to be searched: for rows of another table, or for its own.
 func (x *Index) Finish(forOwnRows bool) error {
 	if forOwnRows {
 		x.own = 1
 	}
-	// A small table is taken for a part of one of fewestRecords, since it does not show how few other names there are.
-	// Nor does it show that a word which two of its four records have is common.
-	const fewestRecords, spareRecords = 2000, 20
-	n, entries := float64(x.Len()), x.vocabulary.entries
-	x.rarest = float32(math.Log(max(n, fewestRecords)))
+	// A small table does not show that a word which two of its four records have is common.
+	const spareRecords = 20
+	n, entries := float64(x.texts.len), x.vocabulary.entries
+	x.rarest = evidenceToFind(x.texts.len)
 	for i := range entries {
 		entries[i].weight = x.rarest * float32(math.Log((n+spareRecords)/float64(max(entries[i].records-x.own, 1)))/math.Log(n+spareRecords))
 	}
@@ -172,6 +187,7 @@ func (x *Index) Release() {
 	memory.Free(x.pool, x.rows)
 	memory.Free(x.pool, x.records)
 	memory.Free(x.pool, x.signatures.slots)
+	memory.Free(x.pool, x.texts.slots)
 	memory.Free(x.pool, x.tokens)
 	memory.Free(x.pool, x.sizes)
 	*x = Index{pool: x.pool}

@@ -19,7 +19,7 @@ func likeness(a, b *word) float32 {
 	}
 	short, long := len(a.text), len(b.text)
 	var like float32
-	if most := allowedEdits(long); long-short <= most && bits.OnesCount64(a.letters^b.letters) <= 2*most {
+	if most := allowedEdits(long); short > 2 && long-short <= most && bits.OnesCount64(a.letters^b.letters) <= 2*most {
 		if edits := distance(a.text, b.text, most); edits <= most && (edits == 1 || a.text[0] == b.text[0]) {
 			like = 1 - editCost*float32(edits)/float32(long)
 		}
@@ -36,7 +36,7 @@ func likeness(a, b *word) float32 {
 		return initialLikeness
 	case shared == short || shared >= 4 && 2*shared > long:
 		return max(like, (1+float32(shared)/float32(long))/2)
-	case short <= 5 && a.letters&^b.letters == 0 && isContraction(a.text, b.text):
+	case short <= 5 && long > short+1 && a.letters&^b.letters == 0 && isContraction(a.text, b.text):
 		return max(like, shortFormLikeness)
 	}
 	return like

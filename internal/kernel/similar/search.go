@@ -25,7 +25,8 @@ type Searcher struct {
 	voted  []uint32 // places in votes
 	chosen []uint64
 
-	exact   uint32 // the record that has the same words in every column, or none
+	same    uint32 // the record that has the same words, or none
+	isExact bool   // it lacks no column that others have
 	rivals  []rival
 	rows    []uint32
 	matches []Match
@@ -63,7 +64,7 @@ var usualEffort = effort{512, 15}
 func (s *Searcher) candidates(block uint32, e effort) []uint64 {
 	s.chosen = s.chosen[:0]
 	all := s.index.lists.find(blockKey(block))
-	if len(all) > e.records {
+	if s.scorer.needed = evidenceToFind(len(all)); len(all) > e.records {
 		s.findClues()
 		s.findLists(block)
 		s.count(e)

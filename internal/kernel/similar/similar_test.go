@@ -68,8 +68,11 @@ func TestRivalsCountAgainstAMatch(t *testing.T) {
 	if a, b := best(alone, "Banded newt").Score, best(tied, "Banded newt").Score; a < Bar || b >= Bar {
 		t.Errorf("alone it scores %v, and in a tie %v", a, b)
 	}
-	copies := indexOf(t, false, "C#", "C++", "Go", "go")
-	if a, b := best(copies, "c++"), best(copies, "Go"); a != (Match{1, 1}) || b != (Match{2, 0.75}) {
+	if tie := best(indexOf(t, false, "Globex Trading North|Leeds", "Globex Trading South|Leeds"), "Globex Trading|Leeds"); tie.Score >= Bar {
+		t.Errorf("an exact tie scores %v", tie.Score)
+	}
+	copies := indexOf(t, false, append(slices.Repeat([]string{"Acme Ltd.|"}, 100), "Acme Ltd|", "Go|", "go|")...)
+	if a, b := best(copies, "acme ltd|"), best(copies, "Go|"); a != (Match{100, 1}) || b != (Match{101, 0.75}) {
 		t.Errorf("the row that is spelt alike gave %v, and one of two copies %v", a, b)
 	}
 }
@@ -82,21 +85,50 @@ func TestAnEmptyCellIsNoEvidence(t *testing.T) {
 	}
 }
 
-func TestARowThatIsLikeTwoOthersDoesNotJoinThem(t *testing.T) {
+func TestClusters(t *testing.T) {
 	t.Parallel()
-	x := indexOf(t, true, "John Smith|12 High Street|Leeds", "John Smith||", "John Smith|99 Mill Lane|Bristol", "Jon Smith|12 High St|Leeds", "||", "||", "John Smith|99 Mill Lane|Bristol")
-	c, err := NewClusters(x, Bar)
-	defer c.Release()
-	for record := range uint32(x.Len()) {
-		c.Link(x.Searcher(), record)
+	for want, rows := range map[string][]string{
+		"[1 2 3 1 4 5 3]": {"John Smith|12 High Street|Leeds", "John Smith||", "John Smith|99 Mill Lane|Bristol", "Jon Smith|12 High St|Leeds", "||", "||", "John Smith|99 Mill Lane|Bristol"},
+		"[1 2 3 4 5]":     {"John Smith|12 High Street|Leeds", "Mary Jones|12 High Street|Leeds", "||Leeds", "||Leeds", "Bo Chen||Leeds"},
+		"[1 2 3 4 5 6 7 8 9 10]": {
+			"Warfarin 0.5 mg", "Warfarin 0.05 mg", "Warfarin 5 mg", "Blood O+", "Blood O-", "C++ Primer", "C# Primer", "12 Oak St Apt 4", "4 Oak St Apt 12", "Galaxy S24+",
+		},
+		"[1 2 3 4 5 6]": {"100 N Main St", "100 S Main St", "Freezer -18", "Freezer 18", "Galaxy S24", "Galaxy S24+"},
+		"[1 1 2 2 3 3]": {"Cream 1.50 L", "Cream 1,5 L", "Acme", "Acme Inc.", "شارع ١٢", "شارع 12"},
+	} {
+		x := indexOf(t, true, rows...)
+		c, err := NewClusters(x, Bar)
+		for record := range uint32(x.Len()) {
+			c.Link(x.Searcher(), record)
+		}
+		var got []int64
+		err = cmp.Or(err, c.Number(t.Context(), func(cluster int64) error {
+			got = append(got, cluster)
+			return nil
+		}))
+		if c.Release(); err != nil || fmt.Sprint(got) != want {
+			t.Errorf("%q gave %v and %v, want %v", rows, got, err, want)
+		}
 	}
-	var got []int64
-	err = cmp.Or(err, c.Number(t.Context(), func(cluster int64) error {
-		got = append(got, cluster)
-		return nil
-	}))
-	if want := []int64{1, 2, 3, 1, 4, 5, 3}; err != nil || !slices.Equal(got, want) {
-		t.Errorf("got %v and %v, want %v", got, err, want)
+}
+
+func TestOtherBlocksDoNotMakeANameCommon(t *testing.T) {
+	t.Parallel()
+	var scores []float64
+	for _, blocks := range []uint32{1, 3000} {
+		x := NewIndex(memory.NewPool(memory.NewBudget(1 << 28)))
+		var err error
+		for block := range blocks {
+			err = cmp.Or(err, x.Add(block, cellsOf("Ana Lima")), x.Add(block, cellsOf("Bo Chen")))
+		}
+		if err = cmp.Or(err, x.Finish(false)); err != nil {
+			t.Fatal(err)
+		}
+		scores = append(scores, best(x, "Anna Lima").Score)
+		x.Release()
+	}
+	if scores[0] != scores[1] || scores[0] < Sure {
+		t.Errorf("the scores are %v", scores)
 	}
 }
 

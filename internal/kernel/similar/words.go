@@ -148,15 +148,58 @@ func (s *splitter) fold(cell []byte) []rune {
 		case 'ς':
 			s.runes = append(s.runes, 'σ')
 		default:
-			s.runes = append(s.runes, r)
+			s.runes = append(s.runes, asciiDigit(r))
 		}
 	}
 	return s.runes[start:]
 }
 
+// asciiDigit returns any other character as it is. Each script's digits are in a row, from a zero that follows no digit or a nine.
+func asciiDigit(r rune) rune {
+	if r < utf8.RuneSelf || !unicode.IsDigit(r) {
+		return r
+	}
+	zero := r
+	for unicode.IsDigit(zero - 1) {
+		zero--
+	}
+	return '0' + (r-zero)%10
+}
+
+// cutNumber returns the number that some digits begin, with its fraction and without idle zeros, and how much of the text that takes.
+func cutNumber(text []rune, whole int) (number []rune, taken int) {
+	taken, end := whole, whole
+	if whole+1 < len(text) && (text[whole] == '.' || text[whole] == ',') && kindOf(text[whole+1]) == digits {
+		for text[whole], taken = '.', whole+1; taken < len(text) && kindOf(text[taken]) == digits; taken++ {
+			if text[taken] != '0' {
+				end = taken + 1
+			}
+		}
+	}
+	for number = text[:end]; whole > 1 && number[0] == '0'; whole-- {
+		number = number[1:]
+	}
+	return number, taken
+}
+
+// signIn returns the marks in a gap that change the meaning of the word before it, as in C++ and O-, or of the number after it.
+func signIn(text []rune, from, to int) []rune {
+	end := from
+	for end < to && strings.ContainsRune("+#-", text[end]) {
+		end++
+	}
+	if from > 0 && end > from && (end == len(text) || text[end] == ' ') && (text[from] != '-' || from == 1 || text[from-2] == ' ' || text[from-2] == 'a' && text[from-1] == 'b') {
+		return text[from:end]
+	}
+	if to < len(text) && kindOf(text[to]) == digits && text[to-1] == '-' && (to == 1 || text[to-2] == ' ') {
+		return text[to-1 : to]
+	}
+	return nil
+}
+
 func partsThousands(text []byte, comma int) bool {
 	after := text[comma+1:]
-	return comma > 0 && text[comma-1]-'0' < 10 && len(after)-len(bytes.TrimLeft(after, "0123456789")) == 3
+	return comma > 0 && text[comma-1]-'0' < 10 && !bytes.HasSuffix(text[max(comma-2, 0):comma], []byte(" 0")) && string(text[:comma]) != "0" && len(after)-len(bytes.TrimLeft(after, "0123456789")) == 3
 }
 
 func (s *splitter) cut(text []rune, c uint8) {
@@ -166,21 +209,25 @@ func (s *splitter) cut(text []rune, c uint8) {
 		hash := hashOf(1, text)
 		s.words = append(s.words, word{text: kept, hash: hash, letters: lettersOf(kept), column: c, kind: k, aside: aside || fillers[hash]})
 	}
-	for len(text) > 0 {
+	for whole := text; len(text) > 0; {
 		k, n := kindOf(text[0]), 1
 		for n < len(text) && kindOf(text[n]) == k {
 			n++
 		}
-		run := text[:n]
+		run, at := text[:n], len(whole)-len(text)
+		if k == digits {
+			run, n = cutNumber(text, n)
+		}
 		switch text = text[n:]; k {
 		case gap:
+			if sign := signIn(whole, at, at+n); sign != nil {
+				add(sign, digits)
+			}
 			for _, r := range run {
 				aside = aside && r != ')' && r != ']' || r == '(' || r == '['
 			}
 		case digits:
-			for len(run) > 1 && run[0] == '0' {
-				run = run[1:]
-			}
+
 			add(run, k)
 		case letters:
 			if isRomanNumeral(run) {
