@@ -94,13 +94,17 @@ type ReadOptions struct {
 	BadRows string
 	// Sheet names the sheet of a workbook, by default the first.
 	Sheet string
+	// Records is the path of keys, such as data.items, at which JSON has its rows.
+	Records string
+	// SourceColumn, if set, names a last column that tells which file or sheet each row came from.
+	SourceColumn string
 }
 
 func (o ReadOptions) spec() spec.Read {
 	read := spec.Read{
 		Format: string(o.Format), Delimiter: o.Delimiter, Quote: o.Quote, NoHeader: o.NoHeader, SkipLines: o.SkipLines, NoPreamble: o.NoPreamble,
 		KeepEmptyRows: o.KeepEmptyRows, Nulls: slices.Clone(o.Null), Encoding: o.Encoding, DateFormat: o.DateFormat, Sheet: o.Sheet,
-		BadRows: Output{Path: o.BadRows}.spec(),
+		Records: o.Records, SourceColumn: o.SourceColumn, BadRows: Output{Path: o.BadRows}.spec(),
 	}
 	if o.DecimalComma != nil {
 		read.DecimalComma = new(*o.DecimalComma)

@@ -40,6 +40,7 @@ var fieldNames = sync.OnceValue(func() map[string]string {
 var otherNames = map[diag.Option]string{
 	opt.From: "ReadOptions.Format", opt.Delimiter: "ReadOptions.Delimiter", opt.NoHeader: "ReadOptions.NoHeader", opt.Null: "ReadOptions.Null",
 	opt.To: "WriteOptions.Format", opt.OutDelimiter: "WriteOptions.Delimiter", opt.OutNoHeader: "WriteOptions.NoHeader", opt.OutNull: "WriteOptions.Null",
+	opt.SideRecords: "each input's own ReadOptions.Records", opt.OutQuote: "WriteOptions.Quote", opt.OutBOM: "WriteOptions.BOM",
 	opt.KeyType: "Key.Type", opt.Rows: "RowFrame", opt.Range: "RangeFrame", opt.Column: "a column", opt.Output: "Write",
 	opt.Condition: "JoinOptions.On or Where", opt.SideKeys: "JoinOptions.On", opt.SideSheets: "each input's own ReadOptions.Sheet",
 	opt.AnyIgnore: "an Ignore option", opt.TransposeSafeNames: "TransposeOptions.SafeNames", opt.Select: "Select", opt.ThenSelect: "Select", opt.Drop: "Drop",

@@ -24,8 +24,16 @@ type WriteOptions struct {
 	Null string
 	// NoOverwrite makes it an error for the output to exist. By default a file is replaced, and a folder is not.
 	NoOverwrite bool
-	// Overwrite allows an output folder that is not empty to be replaced, unless it holds an input. It does nothing for a file.
+	// Overwrite allows a database's table to be replaced, or an output folder that is not empty, unless it holds an input. It does nothing for a file.
 	Overwrite bool
+	// Append adds rows to a database's table, or files to the folder of PartitionBy.
+	Append bool
+	// SafeNames writes names of only ASCII letters, digits and _, that begin with a letter.
+	SafeNames bool
+	// Quote says which cells of delimited text are put in quotes. By default only those that need it are.
+	Quote Quoting
+	// BOM begins delimited text with a byte-order mark.
+	BOM bool
 	// PartitionBy makes the output a folder, with a COLUMN=VALUE folder in it for each value of these columns.
 	PartitionBy []string
 	// EscapeFormulas puts ' before a cell of delimited text that a spreadsheet would take for a formula.
@@ -36,11 +44,22 @@ type WriteOptions struct {
 	Metadata map[string]string
 }
 
+// Quoting says which cells are put in quotes. Null never is.
+type Quoting string
+
+// The ways to quote.
+const (
+	QuoteAll Quoting = "all"
+	// QuoteText leaves numbers bare.
+	QuoteText Quoting = "text"
+)
+
 func (o WriteOptions) spec() spec.Write {
 	return spec.Write{
 		Format: string(o.Format), Compression: string(o.Compression), Delimiter: o.Delimiter, NoHeader: o.NoHeader,
 		Null: o.Null, NoOverwrite: o.NoOverwrite, Overwrite: o.Overwrite, PartitionBy: slices.Clone(o.PartitionBy),
 		EscapeFormulas: o.EscapeFormulas, RowGroupRows: o.RowGroupRows, Metadata: maps.Clone(o.Metadata),
+		Append: o.Append, SafeNames: o.SafeNames, Quoting: spec.Quotings[string(o.Quote)], ByteOrderMark: o.BOM,
 	}
 }
 

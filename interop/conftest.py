@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import duckdb
@@ -46,3 +47,9 @@ def suites():
     if "TENON_SUITES" not in os.environ:
         pytest.fail("set TENON_SUITES (see docs/testing.md), or leave these tests out with -k 'not suites'")
     return Path(os.environ["TENON_SUITES"])
+
+
+@pytest.fixture(scope="session")
+def apart():
+    """The folder of the programs that are installed apart from the others."""
+    return Path(sys.prefix) / "apart" / "bin"

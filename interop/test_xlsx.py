@@ -1,6 +1,8 @@
 """Workbooks, against openpyxl."""
 
 import datetime as dt
+import zipfile
+from pathlib import Path
 
 import openpyxl
 import pyarrow as pa
@@ -131,3 +133,50 @@ def test_check_takes_no_merged_number_for_a_key(tenon):
     book.save("in.xlsx")
     assert b"A2:A3" in tenon("check", "in.xlsx", "in.xlsx", "--on", "id", status=1).stderr
     assert b"--on item" in tenon("check", "in.xlsx", "in.xlsx").stdout
+
+
+def test_a_sheet_is_fit_to_send(tenon):
+    Path("in.csv").write_text("id,a long name,total,day\n123456789012,x,19.90,2024-02-29\n2,wider than its header,5.00,\n")
+    tenon("convert", "in.csv", "-o", "out.xlsx")
+    sheet = openpyxl.load_workbook("out.xlsx").active
+    assert (sheet["A1"].font.b, sheet["A2"].font.b, sheet.freeze_panes, sheet.auto_filter.ref) == (True, False, "A2", "A1:D3")
+    assert [cell.number_format for cell in sheet[2]] == ["0", "General", "0.00", r"yyyy\-mm\-dd"]
+    assert all(sheet.column_dimensions[name].width > least for name, least in zip("ABCD", [12, 21, 5, 10], strict=True))
+
+
+@pytest.mark.parametrize("epoch", [CALENDAR_WINDOWS_1900, CALENDAR_MAC_1904])
+def test_sheets_are_added_and_replaced_and_the_rest_is_copied(tenon, epoch):
+    book = openpyxl.Workbook()
+    book.epoch, book.active.title = epoch, "Mine"
+    book.active.append([1, "=Lost!A2"])
+    book.active["A1"].number_format = "0.0%"
+    chart = BarChart()
+    chart.add_data(Reference(book.active, 1, 1))
+    book.active.add_chart(chart)
+    book.create_sheet("Lost").append(["old"])
+    book.save("r.xlsx")
+    with zipfile.ZipFile("r.xlsx") as before:
+        parts = {name: before.read(name) for name in before.namelist()}
+    Path("l.csv").write_text("k,day\n1,2024-02-29\n2,2024-03-01\n")
+    Path("r.csv").write_text("k\n1\n3\n")
+    join = "join", "l.csv", "r.csv", "--on", "k", "-o", "r.xlsx#Joined & 'kept' rows", "--unmatched-left", "r.xlsx#lost"
+    sizes = []
+    for _ in range(3):
+        tenon(*join, "--unmatched-right", "./r.xlsx#Unused")
+        sizes.append(Path("r.xlsx").stat().st_size)
+    assert sizes[1] == sizes[2]
+    book = openpyxl.load_workbook("r.xlsx")
+    assert {sheet.title: list(sheet.values) for sheet in book} == {
+        "Mine": [(1, "=Lost!A2")],
+        "Lost": [("k", "day"), (2, moment("2024-03-01"))],
+        "Unused": [("k",), (3,)],
+        "Joined & 'kept' rows": [("k", "day"), (1, moment("2024-02-29"))],
+    }
+    assert book.sheetnames == ["Mine", "Lost", "Joined & 'kept' rows", "Unused"]
+    assert (book["Mine"]["A1"].number_format, book["Lost"]["A1"].font.b, book.calculation.fullCalcOnLoad) == ("0.0%", True, True)
+    with zipfile.ZipFile("r.xlsx") as after:
+        changed = {name for name, content in parts.items() if after.read(name) != content}
+    assert changed == {"[Content_Types].xml", "xl/_rels/workbook.xml.rels", "xl/workbook.xml", "xl/styles.xml", "xl/worksheets/sheet2.xml"}
+    whole = Path("r.xlsx").read_bytes()
+    tenon(*join, "--max-rows", "0", status=1)
+    assert Path("r.xlsx").read_bytes() == whole

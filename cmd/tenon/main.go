@@ -4,6 +4,7 @@ package main
 import (
 	"os"
 
+	_ "github.com/tenon/tenon/databases"
 	"github.com/tenon/tenon/internal/cli"
 )
 

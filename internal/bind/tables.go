@@ -7,6 +7,7 @@ import (
 	"github.com/tenon/tenon/internal/catalog/files"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag/opt"
+	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/logical"
 	"github.com/tenon/tenon/internal/spec"
 )
@@ -26,11 +27,17 @@ func (b *Binder) scan(q *spec.Scan, _ []relation) (logical.Node, error) {
 		b.origins = map[int][]origin{}
 	}
 	scan := b.scanOf(table)
-	if !table.HasMergedNumbers() {
-		return scan, nil
+	if table.HasMergedNumbers() {
+		for position, c := range scan.Output {
+			b.origins[c.ID] = []origin{{table, position}}
+		}
 	}
-	for position, c := range scan.Output {
-		b.origins[c.ID] = []origin{{table, position}}
+	name := q.Options.SourceColumn
+	if source, needed := table.Source(); name != "" && needed {
+		if slices.Contains(table.Schema().Names(), name) {
+			return nil, usagef("there is already a column %q", name).In(table.Name()).Hintf("choose another name for %v", opt.SourceColumn)
+		}
+		return b.project(scan, append(scan.Output.References(), expr.Named{Name: name, Expr: expr.Text(source)})), nil
 	}
 	return scan, nil
 }

@@ -267,6 +267,15 @@ func (p *Profile) Decide() (t Type, reason string) {
 	return t, reason
 }
 
+// DecideToShow is Decide for a format that shows a decimal's places, where the numbers have only a few.
+func (p *Profile) DecideToShow() (t Type, reason string) {
+	const mostPlaces, mostDigits = 4, 15
+	if t, reason = p.Decide(); t.Kind == Float64 && !p.has(isNonFinite) && !p.has(isFloats) && p.places > 0 && p.places <= mostPlaces && p.wholeDigits+p.places <= mostDigits {
+		t = Type{Kind: Decimal, Precision: 18, Scale: uint8(p.places)}
+	}
+	return t, reason
+}
+
 // IsEmpty reports whether no cell has had a value.
 func (p *Profile) IsEmpty() bool { return p.seen&^columnProperties == 0 }
 

@@ -58,7 +58,7 @@ func (x *Execution) Aim(query spec.Query, to *spec.Output) {
 			x.Members = slices.Concat(x.Members, to.Parts.By)
 		}
 		f, _ := output.FormatOf(to)
-		if f.PlainNames {
+		if f.PlainNames || to.Options.SafeNames {
 			x.Binder.PlainNames = query
 		}
 		if f.CreateCells == nil || output.IsFolder(to) {

@@ -68,7 +68,7 @@ func (w *watchedFS) Exchange(a, b string) error {
 }
 
 func (w *watchedFS) Names(path string, most int) ([]string, error) {
-	if !strings.HasPrefix(path, w.root) {
+	if !strings.HasPrefix(path, w.root) && !strings.Contains(path, "_delta_log") {
 		return nil, nil
 	}
 	return watch(w, "Names", func() ([]string, error) { return system.Names(path, most) })

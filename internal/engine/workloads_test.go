@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"archive/zip"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -39,6 +40,8 @@ var placing = []workload{
 	{command: "partition <l.csv --by k --parts 2 -o >parts --overwrite --report >new/report.json", earlier: "parts/a.csv parts/b/c.csv"},
 	{command: "partition <l.csv --parts 2 -o >parts --overwrite --report >new/report.json", earlier: "parts/a.csv parts/b/c.csv", plain: true},
 	{command: "convert <r.csv --partition-by w --to parquet -o >new/table"},
+	{command: "join <late.csv <r.csv --on k -o >book.xlsx#Joined --unmatched-right >book.xlsx#Lost --report >report.json", earlier: "report.json"},
+	{command: "convert <r.csv --partition-by w -o >table --append", earlier: "table/w=x/part-00000.csv"},
 	{command: `{"source": {"inputs": ["<ragged.csv"], "schema": {"embedsSchema": true}, "errorPath": ">errors"}, "transform": ["v +> w|int"],
 		"sink": {"output": ">table/", "partitions": ["k"], "manifestLot": "1", "manifestTemplate": ">new/{state}.json", "schema": {"format": "parquet"}}}`, earlier: "table/k=1/old.csv"},
 }
@@ -55,6 +58,7 @@ func workloads() []workload {
 		"pivot <l.csv --by k --names tags --values v --agg sum", "unpivot <l.csv --by k", "explode <l.csv --column tags --split ;",
 		"join <l.csv <r.csv --similar k --how full --top 2", "dedup <l.csv --by k --similar tags",
 		"describe <l.csv --by k", "diff <r.csv <r.csv --on k", "diff <l.csv <r.csv",
+		"convert <late.xlsx#* --source-column sheet", "convert <all.zip#*.csv", "convert <lake", "convert <reply.json --records items",
 		"convert <ragged.csv --bad-rows >bad.csv", "convert <folder", "convert <folder/**/*.csv", "convert - --to parquet", "convert <none.csv <r.csv",
 	}
 	all := append(slices.Clone(placing), workload{command: "check", earlier: "out.json"}, workload{command: `{"source": {"inputs": ["<l.csv"], "schema": {"embedsSchema": true}},
@@ -96,6 +100,19 @@ func writeFiles(t *testing.T, dir string, files map[string]string) {
 	}
 }
 
+func archiveOf(t *testing.T, names ...string) string {
+	var content strings.Builder
+	archive := zip.NewWriter(&content)
+	for _, name := range names {
+		file, err := archive.Create(name)
+		equal(t, "error", err, nil)
+		_, err = io.WriteString(file, lateFraction)
+		equal(t, "error", err, nil)
+	}
+	equal(t, "error", archive.Close(), nil)
+	return content.String()
+}
+
 // makeInputs returns a folder with those of every workload.
 func makeInputs(t *testing.T) string {
 	dir := t.TempDir()
@@ -103,6 +120,9 @@ func makeInputs(t *testing.T) string {
 		"l.csv": "k,v,tags\n" + strings.Repeat("1,1,a;b\n2,,c\n3,3,c\n", 4), "r.csv": "k,w\n1,x\n2,y\n4,x\n", "late.csv": lateFraction,
 		"ragged.csv": "k,v\n1,1\n2\n3,3\n", "commas.csv": "k;v\n1;1.500\n2;2,5\n", "none.csv": "k,w\n",
 		"folder/y=1/a.csv": "k\n1\n", "folder/y=2@../linked": "", "linked/b.csv": "k,v\n2,3\n",
+		"reply.json": `{"items": [{"k": 1}]}`, "all.zip": archiveOf(t, "a.csv", "b.csv"),
+		"lake/_delta_log/00000000000000000000.json": `{"protocol": {"minReaderVersion": 1}} {"add": {"path": "../late.parquet"}} {"metaData": {"format": {"provider": "parquet"},
+	"schemaString": "{\"fields\": [{\"name\": \"k\", \"type\": \"long\"}]}"}}`,
 	})
 	for _, format := range faultFormats[1:] {
 		equal(t, "error", site{dir, dir}.run(t.Context(), workload{command: "convert <late.csv -o >late." + format}, system), nil)

@@ -164,3 +164,6 @@ func (e *Expr) constantText() ([]byte, bool) {
 	}
 	return append([]byte{}, v.Bytes(0)...), true
 }
+
+// Text returns a constant.
+func Text(text string) *Expr { return textConstant(syntax.Whole(strconv.Quote(text)), text) }

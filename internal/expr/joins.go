@@ -2,6 +2,7 @@ package expr
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
@@ -211,4 +212,34 @@ func (s *Scale) Distance(text string) (_ column.Coordinate, check func() error, 
 		return nil
 	}
 	return distance, check, check()
+}
+
+// AgainstConstants takes apart a test of one column: for null, against a constant, or among some. The operator is as format.Condition has it.
+func (e *Expr) AgainstConstants() (id int, operator string, texts []string, ok bool) {
+	operator, tested := "is null", e
+	if inner, isNegated := e.Negated(); isNegated {
+		operator, tested = "is not null", inner
+	}
+	if operand, isTest := tested.NullTest(); isTest {
+		id, ok = operand.Column()
+		return id, operator, nil, ok
+	}
+	if subject, constants, isLookup := e.Members(); isLookup {
+		id, _ = subject.Column()
+		for _, constant := range constants {
+			text, known := constant.constantText()
+			if texts = append(texts, string(text)); !known {
+				return 0, "", nil, false
+			}
+		}
+		if id, ok = subject.Source(); ok && subject.isColumn() {
+			return id, "in", texts, len(texts) > 0
+		}
+	}
+	c, ok := e.Comparison()
+	if !ok {
+		return 0, "", nil, false
+	}
+	id, outcomes, text, ok := c.WithConstant()
+	return id, strings.Replace(" "+comparisonSigns[outcomes], " =", " in", 1)[1:], []string{string(text)}, ok && outcomes != Less|Greater
 }

@@ -54,6 +54,7 @@ func CheckOptions(title string, options spec.Write, taken ...diag.Option) error 
 	}{
 		{opt.OutDelimiter, options.Delimiter != 0}, {opt.OutNoHeader, options.NoHeader}, {opt.OutNull, options.Null != ""},
 		{opt.EscapeFormulas, options.EscapeFormulas}, {opt.RowGroupRows, options.RowGroupRows != 0}, {opt.Metadata, len(options.Metadata) > 0},
+		{opt.OutQuote, options.Quoting >= spec.QuoteAll}, {opt.OutBOM, options.ByteOrderMark},
 	} {
 		if option.set && !slices.Contains(taken, option.name) {
 			return diag.Errorf(diag.UsageError, "%s does not apply to %s", option.name, title)

@@ -19,6 +19,14 @@ type Filter struct {
 	Dropped func(rows int64, counted bool)
 }
 
+// Condition is one that every wanted row meets, and that is known before any is read. A table never has to heed it.
+type Condition struct {
+	Column int
+	// Operator is <, <=, >, >= or in, with Values of the column's type, or else "is null" or "is not null".
+	Operator string
+	Values   []*column.Vector // of one row each
+}
+
 // Select returns the rows of a batch that are wanted, ascending. They are valid until its next call.
 type Select func(*column.Batch) ([]uint32, error)
 

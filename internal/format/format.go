@@ -48,6 +48,8 @@ type Format struct {
 	Typed bool
 	// ReadsText says that a typed format nonetheless gives untyped text when it is read.
 	ReadsText bool
+	// ShowsPlaces formats are for people, so text such as 19.90 becomes a decimal, which keeps its places, and not a float.
+	ShowsPlaces bool
 	// Spelt says that its strings are read for their values as untyped text is, though it has nulls of its own.
 	Spelt bool
 	// OpensByReading formats read all of a file to learn its columns.
@@ -77,6 +79,15 @@ type Table interface {
 	Scan(request Request) (Source, error)
 	// Notes tells what had to be decided or skipped, up to the end of the latest scan.
 	Notes() []diag.Text
+}
+
+// Identified is a table whose columns have the numbers that Iceberg and Delta Lake know them by.
+type Identified interface{ FieldIDs() []FieldID }
+
+// FieldID is the number of a column or a member, or 0, and those of the fields of its type.
+type FieldID struct {
+	ID     int32
+	Fields []FieldID
 }
 
 // Properties is what is known of a table's rows before they are read.

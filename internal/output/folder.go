@@ -118,7 +118,7 @@ func (o *Output) beginFolder(ctx context.Context) exec.Sink {
 	if o.decided != nil {
 		return sink
 	}
-	o.typing = write.NewTyping(env, o.schema, nil)
+	o.typing = o.newTyping(nil)
 	return exec.Tee{exec.Pick(f.written, o.typing), sink}
 }
 

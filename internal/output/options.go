@@ -20,6 +20,8 @@ var (
 		escapeFormulas,
 		{spec.Write{NoHeader: true}, func(to *spec.Write, from spec.Write) { to.NoHeader = from.NoHeader }},
 		{spec.Write{Null: "NA"}, func(to *spec.Write, from spec.Write) { to.Null = from.Null }},
+		{spec.Write{Quoting: spec.QuoteAll}, func(to *spec.Write, from spec.Write) { to.Quoting = from.Quoting }},
+		{spec.Write{ByteOrderMark: true}, func(to *spec.Write, from spec.Write) { to.ByteOrderMark = from.ByteOrderMark }},
 		{spec.Write{RowGroupRows: 1}, func(to *spec.Write, from spec.Write) { to.RowGroupRows = from.RowGroupRows }},
 		{spec.Write{Metadata: map[string]string{"k": "v"}}, func(to *spec.Write, from spec.Write) { to.Metadata = from.Metadata }},
 	}
@@ -41,7 +43,8 @@ func ShareOptions(options spec.Write, result *spec.Output, tables, badRows []*sp
 		}
 	}
 	for _, table := range tables {
-		if table.Options.Overwrite = options.Overwrite; filepath.Ext(table.Path) == "" {
+		table.Options.Overwrite, table.Options.SafeNames, table.Options.Append = options.Overwrite, options.SafeNames, options.Append && isTable(table)
+		if filepath.Ext(table.Path) == "" && !isTable(table) {
 			table.Options.Format = options.Format
 		}
 		f, _ := FormatOf(table)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tenon/tenon/internal/catalog"
@@ -15,8 +16,8 @@ import (
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/exec/write"
 	"github.com/tenon/tenon/internal/format"
-	"github.com/tenon/tenon/internal/format/registry"
 	"github.com/tenon/tenon/internal/kernel/key"
+	"github.com/tenon/tenon/internal/kernel/reshape"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -41,15 +42,19 @@ type Output struct {
 	typing  *write.Typing
 	write   *write.Writer
 	sink    exec.Sink
-	folder  *folder // if it is one
-	cells   bool    // it gets batches of format.CellSchema
+	folder  *folder   // if it is one
+	book    *workbook // if it is a sheet of one, whose file it shares
+	// converts says that decided has the types of a table that is appended to, and firstPart is the number of the first file in a folder that is.
+	converts  bool
+	firstPart int
+	cells     bool // it gets batches of format.CellSchema
 }
 
 // Check checks that an output can take the rows, and starts no file.
 func (s *Set) Check(output *spec.Output, rows Rows) (*Output, error) {
 	schema, order := rows.Schema(), rows.Order
 	f, err := FormatOf(output)
-	if err != nil {
+	if err = cmp.Or(err, checkContainer(output)); err != nil {
 		return nil, err
 	}
 	if len(schema) == 0 && !rows.Cells {
@@ -67,6 +72,9 @@ func (s *Set) Check(output *spec.Output, rows Rows) (*Output, error) {
 			return nil, err
 		}
 		schema, order = schema.Select(parts.written), parts.within(order)
+	}
+	if output.Options.SafeNames && !rows.Cells {
+		schema = withSafeNames(schema)
 	}
 	if err := cmp.Or(f.Check(schema, output.Options), s.checkHeader(f, schema, output.Options)); err != nil {
 		return nil, blameColumns(err, rows)
@@ -88,13 +96,27 @@ func blameColumns(err error, rows Rows) error {
 	return err
 }
 
+// withSafeNames numbers a name from 2 if an earlier column has come to have it.
+func withSafeNames(schema column.Schema) column.Schema {
+	schema, taken := slices.Clone(schema), map[string]bool{}
+	for i := range schema {
+		safe := string(reshape.AppendSafeName(nil, []byte(schema[i].Name)))
+		schema[i].Name = safe
+		for n := 2; taken[strings.ToLower(schema[i].Name)]; n++ {
+			schema[i].Name = safe + "_" + strconv.Itoa(n)
+		}
+		taken[strings.ToLower(schema[i].Name)] = true
+	}
+	return schema
+}
+
 func hasText(schema column.Schema) bool {
 	return slices.ContainsFunc(schema, func(field column.Field) bool { return field.Type.Kind == column.Text })
 }
 
 func (o *Output) checkApart(others []*Output) error {
 	for _, other := range others {
-		if other.file != nil && o.file != nil && other.file.Overlaps(o.file) {
+		if other.file != nil && o.file != nil && (o.book == nil || o.book != other.book) && other.file.Overlaps(o.file) {
 			return diag.Errorf(diag.UsageError, "two outputs would be written to this one place: %q is the other", other.spec.Path).In(o.spec.Path)
 		}
 	}
@@ -105,6 +127,15 @@ func (o *Output) create(ctx context.Context) error {
 	if o.spec.Writer != nil {
 		o.file = storage.To(ctx, o.spec.Path, o.spec.Writer)
 		return nil
+	} else if _, sheet := sheetOf(o.spec); o.done && (sheet != "" || isTable(o.spec)) {
+		return diag.Errorf(diag.UsageError, "this output is no table, so it must be a file of its own").In(storage.Shown(o.spec.Path))
+	}
+	if isTable(o.spec) {
+		return o.createTable(ctx)
+	} else if book, sheet := sheetOf(o.spec); sheet != "" {
+		return o.createSheet(ctx, book, sheet)
+	} else if o.spec.Options.Append {
+		return o.findFirstPart(ctx)
 	}
 	var file *storage.Output
 	var err error
@@ -125,7 +156,7 @@ func (o *Output) create(ctx context.Context) error {
 
 // files returns what is to be committed.
 func (o *Output) files() []*storage.Output {
-	if o.file == nil {
+	if o.file == nil || o.book != nil {
 		return o.added
 	}
 	return []*storage.Output{o.file}
@@ -144,8 +175,8 @@ func (o *Output) checkSparesInputs() error {
 	if o.file == nil {
 		return nil
 	}
-	if o.isResult {
-		return o.set.inputs.CheckSparesWorkbooks(o.file)
+	if _, sheet := sheetOf(o.spec); o.isResult || sheet != "" {
+		return cmp.Or(o.set.inputs.CheckSparesWorkbooks(o.file, sheet, o.isResult), o.set.inputs.CheckSparesContainers(o.file))
 	}
 	if !slices.ContainsFunc(o.set.inputs.Sources(), o.file.Replaces) {
 		return nil
@@ -163,9 +194,6 @@ func (s *Set) checkHeader(f format.Format, schema column.Schema, options spec.Wr
 	return diag.Errorf(diag.DataError, "the column name %q has a NUL, which the header of delimited text cannot hold", schema[at].Name).
 		Hintf("rename the column, or write another format")
 }
-
-// FormatOf returns the format in which an output is written.
-func FormatOf(output *spec.Output) (format.Format, error) { return registry.ForOutput(output) }
 
 // Done reports whether the output needs no more rows.
 func (o *Output) Done() bool { return o.done }

@@ -69,27 +69,34 @@ func (o *Output) begin(ctx context.Context) error {
 		o.sink = o.beginFolder(ctx)
 		return nil
 	}
-	if o.typing != nil && !o.file.IsStream() { // the first run may have written some rows
+	if o.typing != nil && !o.file.IsStream() && o.book == nil { // the first run may have written some rows
 		o.file.Discard()
 		if err := o.create(ctx); err != nil {
 			return err
 		}
 	}
-	env := o.env()
 	o.write = o.newWrite(o.file)
 	switch {
 	case o.decided == nil && o.file.IsStream(): // a wrong guess could not be taken back
-		o.typing = write.NewTyping(env, o.schema, nil)
+		o.typing = o.newTyping(nil)
 		o.sink = o.typing
 	case o.decided == nil:
-		o.typing = write.NewTyping(env, o.schema, o.write)
+		o.typing = o.newTyping(o.write)
 		o.sink = o.typing
+	case o.converts:
+		o.sink = &exec.Convert{Source: o.schema, Schema: o.decided, From: o.decided.Positions(), Exact: true, Next: o.write, Hint: "that is the type of the table's column"}
 	case o.typing == nil:
 		o.sink = o.write
 	default:
 		o.sink = &exec.Convert{Source: o.schema, Schema: o.decided, From: o.decided.Positions(), Inferred: true, Next: o.write}
 	}
 	return nil
+}
+
+func (o *Output) newTyping(next exec.Sink) *write.Typing {
+	typing := write.NewTyping(o.env(), o.schema, next)
+	typing.ShowsPlaces = o.format.ShowsPlaces
+	return typing
 }
 
 func (o *Output) newWrite(file io.Writer) *write.Writer {
@@ -153,9 +160,9 @@ func (o *Output) decide() {
 		case reasons[i] == "":
 		case field.Type.Zoned:
 			o.set.notes.Addf("%s: column %q has times with offsets, written as instants in UTC (to keep the text, %v)",
-				o.spec.Path, field.Name, opt.Declare(field.Name, "text"))
+				storage.Shown(o.spec.Path), field.Name, opt.Declare(field.Name, "text"))
 		case field.Type.Kind == column.Binary:
-			o.set.notes.Addf("%s: column %q is written as binary, since %s", o.spec.Path, field.Name, reasons[i])
+			o.set.notes.Addf("%s: column %q is written as binary, since %s", storage.Shown(o.spec.Path), field.Name, reasons[i])
 		}
 	}
 }

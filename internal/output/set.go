@@ -21,6 +21,7 @@ type Set struct {
 	notes   *diag.Notes
 	inputs  *files.Catalog
 	outputs []*Output
+	books   []*workbook
 }
 
 // New returns an empty set. The inputs' files of bad rows will be among its outputs.
@@ -98,6 +99,13 @@ func (s *Set) Commit(ctx context.Context) (err error) {
 		return err
 	}
 	var all []*storage.Output
+	for _, book := range s.books {
+		err := book.Write(book.file)
+		if book.release(); err != nil {
+			return err
+		}
+		all = append(all, book.file)
+	}
 	for _, out := range s.outputs {
 		if out.spec.Attempt == nil {
 			all = append(all, out.files()...)
@@ -119,6 +127,10 @@ func (s *Set) Release() {
 
 // Discard deletes the outputs that were not committed.
 func (s *Set) Discard() {
+	for _, book := range s.books {
+		book.release()
+		book.file.Discard()
+	}
 	for _, out := range s.outputs {
 		for _, file := range out.files() {
 			file.Discard()

@@ -20,6 +20,9 @@ type Staging struct {
 
 // Stage starts an output as a folder, under the rules of any other folder. The inputs must have been opened.
 func (s *Set) Stage(ctx context.Context, output *spec.Output) (_ *Staging, err error) {
+	if _, sheet := sheetOf(output); sheet != "" || isTable(output) || output.Options.Append {
+		return nil, diag.Errorf(diag.UsageError, "a cluster writes only new folders of files").In(storage.Shown(output.Path)).Hintf("write Parquet, and convert that")
+	}
 	var whole *storage.Output
 	prefix, suffix := partPrefix, ""
 	if naming := output.Naming; naming != nil {
@@ -85,13 +88,15 @@ func (o *Output) fileOf(name partName) string {
 	if o.spec.Attempt != nil && o.spec.Parts == nil {
 		name.part = o.spec.Attempt.Task
 	}
-	return fmt.Sprintf("%s%s%05d%s", name.path, partPrefix, name.part, extension)
+	return fmt.Sprintf("%s%s%05d%s", name.path, partPrefix, o.firstPart+name.part, extension)
 }
 
 // createInFolder starts a file that is committed by itself, though it lies in the output's folder. So many came before it.
 func (o *Output) createInFolder(ctx context.Context, name partName, earlier int) (*storage.Output, error) {
 	if o.spec.Naming != nil {
 		return o.createNamed(ctx, name.path, earlier)
+	} else if o.spec.Attempt == nil {
+		return o.set.places.CreateWithin(ctx, o.spec.Path, strings.TrimSuffix(o.spec.Path, "/")+"/"+o.fileOf(name))
 	}
 	return o.set.places.CreateStaged(ctx, o.spec.Attempt.Place, o.spec.Path, o.fileOf(name), true)
 }

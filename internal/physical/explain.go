@@ -30,7 +30,7 @@ func (s *Step) annotation() logical.Annotation {
 		a.Summary += ", in order of " + strings.Join(names, ", ")
 	}
 	if table := s.Files(); table != nil {
-		a.Details = append(a.Details, table.Details()...)
+		a.Details = append(a.Details, table.Details(s.Node.(*logical.Scan).Positions)...)
 	}
 	if s.env.Device != nil {
 		a.Details = append(a.Details, s.placement()...)

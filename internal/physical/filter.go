@@ -59,3 +59,13 @@ func boundsOf(schema column.Schema, conditions []*expr.Expr) (bounds []format.Bo
 	}
 	return bounds
 }
+
+// limitScan tells a scan, if only projections lie between, how many of its rows are wanted. A sum that has overflowed is no limit.
+func limitScan(below *Step, rows int64) {
+	for _, passes := below.Node.(*logical.Project); passes; _, passes = below.Node.(*logical.Project) {
+		below = below.Inputs[0]
+	}
+	if table := below.Files(); table != nil && rows >= 0 {
+		table.Limit(rows)
+	}
+}

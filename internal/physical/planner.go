@@ -105,6 +105,7 @@ func (p *Planner) plan(ctx context.Context, node logical.Node, wanted float64) (
 		s.passOrder(&stream.Number{Unary: in.unary()})
 	case *logical.Limit:
 		s.passOrder(&stream.Limit{Unary: in.unary(), Rows: n.Rows, Offset: n.Offset, Drain: logical.MustFinish(n)})
+		limitScan(in.Step, n.Rows+n.Offset)
 	case *logical.Shared:
 		s.Operator, err = p.shared(ctx, n)
 	case *logical.Recursive:

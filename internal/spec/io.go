@@ -17,8 +17,12 @@ type Read struct {
 	DecimalComma  *bool // nil lets each column show its decimal mark
 	DateFormat    string
 	Sheet         string
-	BadRows       *Output
-	Literal       *Literal
+	// Records is the path of keys, with dots between, to the rows of a JSON document.
+	Records string
+	// SourceColumn, if set, names a last column that tells which file or sheet each row came from.
+	SourceColumn string
+	BadRows      *Output
+	Literal      *Literal
 }
 
 // NoQuote is the Quote of a file in which no character is one.
@@ -62,6 +66,11 @@ type Write struct {
 	NoOverwrite bool
 	// Overwrite allows a folder that is not empty to be replaced.
 	Overwrite bool
+	// Append adds files to a folder, or rows to a database's table.
+	Append bool
+	// SafeNames makes names of only ASCII letters, digits and _.
+	SafeNames     bool
+	ByteOrderMark bool
 	// PartitionBy makes the output a folder, with one within it for each value of these columns.
 	PartitionBy    []string
 	EscapeFormulas bool
@@ -79,6 +88,8 @@ const (
 	QuoteAsNeeded    Quoting = iota // empty text, which would be taken for null, and text that holds a mark
 	QuoteUnlessEmpty                // text that holds a mark
 	QuoteNever                      // the cells are as they are to be written
+	QuoteAll                        // every cell but null
+	QuoteText                       // every cell but null and numbers
 )
 
 // S3 says how to reach buckets, for reading and for writing.
@@ -90,3 +101,6 @@ type S3Access struct {
 	// Role is the ARN of one to assume.
 	Role string
 }
+
+// Quotings has the ways that users may ask for, by name.
+var Quotings = map[string]Quoting{"": QuoteAsNeeded, "all": QuoteAll, "text": QuoteText}

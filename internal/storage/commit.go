@@ -28,6 +28,8 @@ func Commit(ctx context.Context, outputs ...*Output) error {
 			moving = append(moving, out)
 		}
 	}
+	// A database cannot take a commit back, so it comes last.
+	slices.SortStableFunc(moving, func(a, b *Output) int { return cmp.Compare(a.turn(), b.turn()) })
 	var c commit
 	for i, out := range moving {
 		if err := c.place(out, i == len(moving)-1); err != nil {
@@ -40,6 +42,13 @@ func Commit(ctx context.Context, outputs ...*Output) error {
 	return nil
 }
 
+func (o *Output) turn() int {
+	if o.Transaction != nil {
+		return 1
+	}
+	return 0
+}
+
 // place moves an output. What the last one replaces need not be kept.
 func (c *commit) place(o *Output, isLast bool) error {
 	if tidy, ok := o.fs.(*Tidy); ok {
@@ -47,7 +56,9 @@ func (c *commit) place(o *Output, isLast bool) error {
 			return err
 		}
 	}
-	if o.upload != nil {
+	if o.Transaction != nil {
+		return o.Transaction.Commit()
+	} else if o.upload != nil {
 		return o.upload.complete()
 	}
 	folder := folderOf(o.target)

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"io"
 
 	"github.com/tenon/tenon/internal/diag"
@@ -103,6 +104,8 @@ func (d *decoder) Read(dst []byte) (n int, err error) {
 	}
 	if d.raw.failure != nil {
 		return n, d.raw.failure
+	} else if own, ok := errors.AsType[*diag.Error](err); ok {
+		return n, own.In(d.path)
 	}
 	return n, diag.Errorf(diag.DataError, "the %s is damaged or cut off: %v", d.name, err).In(d.path)
 }

@@ -20,6 +20,10 @@ type Member struct {
 	Path string
 	// Keys are what the folders above it say of its rows, outermost first.
 	Keys []Key
+	// IsWhole says that a # in the path is one of its name's.
+	IsWhole bool
+	// MayBeEmpty says that it is a sheet which is passed over if it has no cell.
+	MayBeEmpty bool
 
 	version *version // nil until it has been opened
 }

@@ -24,6 +24,8 @@ const (
 type Key struct {
 	Column, Value string
 	Null          bool
+	// IsSource says that it is no folder's, but tells where the rows came from.
+	IsSource bool
 }
 
 func keysOf(path string, folders []string) (keys []Key, err error) {

@@ -76,7 +76,9 @@ func holdsInput(place string, input *spec.Scan) bool {
 
 // Replaces reports whether committing the output would do away with an input.
 func (o *Output) Replaces(input *spec.Scan) bool {
-	if isS3(o.target) {
+	if o.Transaction != nil {
+		return Shown(input.Path) == o.target
+	} else if isS3(o.target) {
 		return withinKey(o.target, input.Path)
 	}
 	return !o.IsStream() && !o.isNew && holdsInput(o.target, input)
@@ -89,7 +91,9 @@ func withinKey(place, url string) bool {
 
 // Overlaps reports whether two outputs would be committed to one place, or one within the other.
 func (o *Output) Overlaps(other *Output) bool {
-	if o.upload != nil || other.upload != nil {
+	if o.Transaction != nil || other.Transaction != nil {
+		return o.target == other.target
+	} else if o.upload != nil || other.upload != nil {
 		return withinKey(o.target, other.target) || withinKey(other.target, o.target)
 	}
 	return !o.IsStream() && !other.IsStream() && (holds(o.target, other.target) || holds(other.target, o.target))

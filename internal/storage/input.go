@@ -13,6 +13,10 @@ import (
 // a stream only once, until it is spooled.
 type Input struct {
 	Path string
+	// Part is the sheet that its name asked for, if any.
+	Part string
+	// IsUnwrapped says that it has been cut down to its records, which a second table of it must not do again.
+	IsUnwrapped bool
 
 	file      io.ReaderAt // nil for a stream
 	size      int64

@@ -30,18 +30,33 @@ type Output struct {
 	sharesStaging bool
 
 	staged *stagedObject // of a file in a bucket, until it is sealed
-	upload *upload       // what committing completes, in a bucket
+	// Transaction, if not nil, is what committing completes, in a database.
+	Transaction Transaction
+	upload      *upload // what committing completes, in a bucket
 
 	isNew            bool // nothing had its name
 	isFolder         bool
 	replaces         bool // a folder that exists
 	overwrite        bool // a file, or a folder that is not empty
 	written, flushed int64
+	releases         []func()
 }
 
 // To returns an output that writes to writer, for as long as ctx lasts.
 func To(ctx context.Context, name string, writer io.Writer) *Output {
 	return &Output{Path: name, writer: &streamWriter{ctx: ctx, writer: writer}}
+}
+
+// Transaction is rows that wait in a database, unseen.
+type Transaction interface {
+	Commit() error
+	// Discard may follow Commit, and may be called again.
+	Discard()
+}
+
+// Transacted returns an output that takes no bytes, and commits a transaction.
+func Transacted(name string, t Transaction) *Output {
+	return &Output{Path: name, Transaction: t, target: name, isNew: true}
 }
 
 // Create starts an output. Until Commit, the bytes go to a staging folder on the same file system, and no other folder is made.
@@ -198,8 +213,17 @@ func (o *Output) unstage() {
 	}
 }
 
+// AfterDiscard adds something to release with the output.
+func (o *Output) AfterDiscard(release func()) { o.releases = append(o.releases, release) }
+
 // Discard deletes whatever has not been committed, or has been replaced.
 func (o *Output) Discard() {
+	for _, release := range o.releases {
+		release()
+	}
+	if o.Transaction != nil {
+		o.Transaction.Discard()
+	}
 	if o.unstage(); o.upload != nil {
 		o.upload.abandon()
 	}

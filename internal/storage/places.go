@@ -30,6 +30,9 @@ type Places struct {
 	// The connections for reading and for writing are made when they are first needed.
 	reading, writing connector
 
+	opening  sync.Mutex
+	archives map[string]*archive
+
 	mutex      sync.Mutex
 	stagings   map[string]*stagingFolder // of CreateWithin, by folder
 	passedOver []string
@@ -38,10 +41,11 @@ type Places struct {
 
 // Places returns a way to places that charges what it reads ahead to meter.
 func (s *Store) Places(meter Meter) *Places {
-	p := &Places{store: s, cache: newCache(meter), web: s.Transport, stagings: map[string]*stagingFolder{}, named: map[string]*namedFiles{}}
+	p := &Places{store: s, cache: newCache(meter), web: s.Transport, stagings: map[string]*stagingFolder{}, named: map[string]*namedFiles{}, archives: map[string]*archive{}}
 	if p.web == nil {
 		p.web = newTransport()
 	}
+	p.web = obliging{p.web}
 	p.reading = sync.OnceValues(func() (*buckets, error) { return connect(p.web, s.S3.Input) })
 	p.writing = sync.OnceValues(func() (*buckets, error) { return connect(p.web, s.S3.Output) })
 	return p
@@ -49,6 +53,7 @@ func (s *Store) Places(meter Meter) *Places {
 
 // Close ends the connections, and clears the staging folders. Inputs and outputs must be closed first.
 func (p *Places) Close() {
+	p.CloseArchives()
 	(&http.Client{Transport: p.web}).CloseIdleConnections()
 	for _, shared := range p.stagings {
 		shared.clear()
@@ -126,34 +131,31 @@ func (p *Places) TakePassedOver() (paths []string) {
 	return paths
 }
 
-// FindAll lists the files of several paths, in their order.
-func (p *Places) FindAll(ctx context.Context, paths []string) (all []Member, _ error) {
-	for _, path := range paths {
-		in, members, err := p.Find(ctx, path)
-		if err != nil {
-			return nil, err
-		}
-		if in != nil {
-			in.Close()
-			members = []Member{{Path: path}}
-			if members[0].Keys, err = keysOf(path, lastKeyFolders(filepath.Dir(Shown(path)))); err != nil {
-				return nil, err
-			}
-		}
-		all = append(all, members...)
+// MemberAt returns a file that was named among others, with the keys of the folders that it is in.
+func MemberAt(path string) (member Member, err error) {
+	member.Path = path
+	member.Keys, err = keysOf(path, lastKeyFolders(filepath.Dir(Shown(path))))
+	return member, err
+}
+
+func (p *Places) openWhole(ctx context.Context, path string) (*Input, error) {
+	if isS3(path) {
+		return p.openObject(ctx, path)
+	} else if isWeb(path) {
+		return p.openWeb(ctx, path)
+	} else if err := checkLocal(path); err != nil {
+		return nil, err
 	}
-	return all, nil
+	return p.store.Open(ctx, path)
 }
 
 // Open opens a file that Find listed, and refuses it if it has changed since it was first opened.
 // Once a member has been opened, any number of goroutines may open it again.
 func (p *Places) Open(ctx context.Context, member *Member) (in *Input, err error) {
-	if isS3(member.Path) {
-		in, err = p.openObject(ctx, member.Path)
-	} else if isWeb(member.Path) {
-		in, err = p.openWeb(ctx, member.Path)
+	if container, part := p.Split(member.Path); part != "" && !member.IsWhole {
+		in, err = p.openPart(ctx, container, part)
 	} else {
-		in, err = p.store.Open(ctx, member.Path)
+		in, err = p.openWhole(ctx, member.Path)
 	}
 	if err != nil {
 		return nil, err

@@ -93,7 +93,11 @@ func (a *account) endpoint(service string) string {
 		a.sections["services "+profile["services"]][key], profile[key], profile["endpoint_url"])
 }
 
-// keys returns those that sign requests, or nil if there are none.
+func (a *account) stsEndpoint() string {
+	return cmp.Or(os.Getenv("AWS_ENDPOINT_URL_STS"), a.access.Endpoint, a.endpoint("sts"), "https://sts."+cmp.Or(a.region(), "us-east-1")+".amazonaws.com")
+}
+
+// keys returns those that sign requests, in AWS's order, or nil if there are none but perhaps the instance's.
 func (a *account) keys() (keys *credentials.Credentials, err error) {
 	profile := a.profile(a.name)
 	switch keys, err = environmentKeys(); {
@@ -101,11 +105,19 @@ func (a *account) keys() (keys *credentials.Credentials, err error) {
 	case keys != nil && profile["role_arn"] != "" && profile["credential_source"] != "Environment":
 		err = diag.Errorf(diag.UsageError, "the AWS profile %q has a role_arn, and AWS_ACCESS_KEY_ID gives other keys", a.name).
 			Hintf("unset the variables for keys, or set AWS_PROFILE to a profile without a role")
+	case keys == nil && os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE") != "":
+		keys, err = a.webIdentity(os.Getenv("AWS_ROLE_ARN"), os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE"))
 	case keys == nil || profile["role_arn"] != "":
 		keys, err = a.keysOf(a.name, nil)
 	}
+	if keys == nil && err == nil {
+		keys, err = a.containerRole()
+	}
 	if err != nil || a.access.Role == "" || a.access.Role == profile["role_arn"] {
 		return keys, err
+	}
+	if keys == nil {
+		keys = a.instanceRole()
 	}
 	return a.assume(keys, map[string]string{"role_arn": a.access.Role})
 }
@@ -128,7 +140,7 @@ func (a *account) keysOf(name string, askers []string) (keys *credentials.Creden
 		// The cause is not passed on, since it may quote a line of the file.
 		if found, err := keys.GetWithContext(a.asking); err == nil && found.AccessKeyID != "" {
 			return keys, nil
-		} else if askers != nil || os.Getenv("AWS_PROFILE") != "" {
+		} else if askers != nil || profile["sso_session"]+profile["sso_start_url"]+profile["credential_process"] != "" {
 			return nil, noKeysError(name)
 		}
 		return nil, nil
@@ -142,6 +154,12 @@ func (a *account) keysOf(name string, askers []string) (keys *credentials.Creden
 		err = refuse("needs a code for its mfa_serial, which Tenon does not ask for")
 	case slices.Contains(askers, name):
 		err = refuse("depends on itself")
+	case profile["web_identity_token_file"] != "":
+		return a.webIdentity(profile["role_arn"], profile["web_identity_token_file"])
+	case profile["credential_source"] == "EcsContainer":
+		keys, err = a.containerRole()
+	case profile["credential_source"] == "Ec2InstanceMetadata":
+		keys = a.instanceRole()
 	case source != "":
 		keys, err = a.keysOf(source, append(askers, name))
 	case profile["credential_source"] == "Environment":
@@ -164,7 +182,7 @@ func (a *account) assume(own *credentials.Credentials, profile map[string]string
 	}
 	keys := credentials.New(&renewedRole{own: own, STSAssumeRole: credentials.STSAssumeRole{
 		Client:      a.asking.Client,
-		STSEndpoint: cmp.Or(os.Getenv("AWS_ENDPOINT_URL_STS"), a.access.Endpoint, a.endpoint("sts"), "https://sts."+region+".amazonaws.com"),
+		STSEndpoint: a.stsEndpoint(),
 		Options: credentials.STSAssumeRoleOptions{
 			Location: region, RoleARN: role, RoleSessionName: cmp.Or(profile["role_session_name"], "tenon"), ExternalID: profile["external_id"],
 		},

@@ -73,11 +73,13 @@ func startBucket(t *testing.T, objects map[string]string) (*fakeBucket, *Places)
 	for _, name := range []string{
 		"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_PROFILE",
 		"AWS_DEFAULT_REGION", "AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_STS", "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS",
+		"AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "AWS_CONTAINER_CREDENTIALS_FULL_URI",
 	} {
 		t.Setenv(name, "")
 	}
 	t.Setenv("AWS_ENDPOINT_URL_S3", server.URL)
 	t.Setenv("AWS_REGION", "eu-north-1")
+	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", filepath.Join(t.TempDir(), "credentials"))
 	t.Setenv("AWS_CONFIG_FILE", filepath.Join(t.TempDir(), "config"))
 	return bucket, placesFor(t, server)
@@ -172,8 +174,12 @@ func TestTablesWithLogsInABucket(t *testing.T) {
 	if got := slices.Sorted(slices.Values(places.TakePassedOver())); !slices.Equal(got, []string{"s3://bucket/lake/plain/_b.csv", "s3://bucket/lake/plain/_old/c.csv"}) {
 		t.Errorf("passed over %q", got)
 	}
-	if _, err := places.FindAll(t.Context(), []string{"s3://bucket/lake/d/part-2", "s3://bucket/lake/plain/a"}); err != nil {
-		t.Errorf("one file of a table: %v", err)
+	for _, path := range []string{"s3://bucket/lake/d/part-2", "s3://bucket/lake/plain/a"} {
+		in, _, err := places.Find(t.Context(), path)
+		if err != nil {
+			t.Fatalf("one file of a table: %v", err)
+		}
+		in.Close()
 	}
 	if _, _, err := places.Find(t.Context(), "s3://bucket/lake/d/k=1/part-1"); err == nil || !strings.Contains(err.Error(), "Delta") {
 		t.Errorf("a second file of that table: %v", err)

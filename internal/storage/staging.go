@@ -118,9 +118,12 @@ func (s *Staging) stageLocally() error {
 func (s *Staging) eachUpload(ctx context.Context, visit func(key, id string)) error {
 	u := s.upload
 	for page := (minio.ListMultipartUploadsResult{IsTruncated: true}); page.IsTruncated; {
-		var err error
-		if page, err = u.ListMultipartUploads(ctx, u.bucket, u.key, page.NextKeyMarker, page.NextUploadIDMarker, "", 1000); err != nil {
-			return u.explain(err)
+		key, id := page.NextKeyMarker, page.NextUploadIDMarker
+		if err := u.do(func(c *minio.Core) (err error) {
+			page, err = c.ListMultipartUploads(ctx, u.bucket, u.key, key, id, "", 1000)
+			return err
+		}); err != nil {
+			return err
 		}
 		for _, found := range page.Uploads {
 			visit(found.Key, found.UploadID)
@@ -192,8 +195,8 @@ func (s *Staging) add(ctx context.Context, files []spec.StagedFile) error {
 func (s *Staging) complete(ctx context.Context, files []spec.StagedFile) error {
 	u := s.upload
 	if mark := u.key + successName; u.old[mark] { // which must not vouch for a mixture of old files and new
-		if err := u.RemoveObject(ctx, u.bucket, mark, minio.RemoveObjectOptions{}); err != nil {
-			return u.explain(err)
+		if err := u.do(func(c *minio.Core) error { return c.RemoveObject(ctx, u.bucket, mark, minio.RemoveObjectOptions{}) }); err != nil {
+			return err
 		}
 		delete(u.old, mark)
 	}

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"errors"
 	"maps"
 	"path"
 	"regexp"
@@ -177,7 +178,16 @@ func (s *selection) checkNoLog(named string) error {
 	return nil
 }
 
+// ErrLogged is the cause of the refusal to read such a table's files as they are.
+var ErrLogged = errors.New("the files belong to a table that has a log")
+
 func refuseTable(kind, named string) error {
-	return diag.Errorf(diag.DataError, "the files belong to %s, whose log Tenon does not read, so they may hold rows that were deleted or never committed", kind).
+	err := diag.Errorf(diag.DataError, "the files belong to %s, whose log Tenon does not read, so they may hold rows that were deleted or never committed", kind).
 		In(named).Hintf("have Spark, or the program that wrote it, save its rows as plain Parquet")
+	if kind == tableLogs[0].table || kind == tableLogs[1].table {
+		err = diag.Errorf(diag.DataError, "the files belong to %s, and without its log they may hold rows that were deleted or never committed", kind).
+			In(named).Hintf("name the table's own folder, and choose its rows with a filter")
+	}
+	err.Cause = ErrLogged
+	return err
 }

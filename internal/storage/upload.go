@@ -2,6 +2,8 @@ package storage
 
 import (
 	"context"
+	"crypto/md5"
+	"encoding/base64"
 	"errors"
 	"io"
 	"io/fs"
@@ -68,9 +70,12 @@ func (p *Places) createObject(ctx context.Context, path string, overwrite bool) 
 		return nil, isFolderError(path)
 	}
 	if !overwrite {
-		if _, err := u.StatObject(ctx, u.bucket, u.key, minio.StatObjectOptions{}); err == nil {
+		if err := u.do(func(c *minio.Core) error {
+			_, err := c.StatObject(ctx, u.bucket, u.key, minio.StatObjectOptions{})
+			return err
+		}); err == nil {
 			return nil, existsError(path)
-		} else if err = u.explain(err); !errors.Is(err, fs.ErrNotExist) {
+		} else if !errors.Is(err, fs.ErrNotExist) {
 			return nil, failure("write", path, err)
 		}
 	}
@@ -124,32 +129,38 @@ func (s *stagedObject) Write(data []byte) (int, error) {
 // send does all of the object's upload but complete it.
 func (s *stagedObject) send() error {
 	u := s.upload
-	id, err := u.NewMultipartUpload(u.ctx, u.bucket, s.key, minio.PutObjectOptions{})
-	if err != nil {
-		return u.explain(err)
+	var id string
+	if err := u.do(func(c *minio.Core) (err error) {
+		id, err = c.NewMultipartUpload(u.ctx, u.bucket, s.key, minio.PutObjectOptions{})
+		return err
+	}); err != nil {
+		return err
 	}
 	step := max(partBytes, s.size/maxPartCount+1)
 	sent := &sentObject{key: s.key, id: id, parts: make([]minio.CompletePart, max((s.size+step-1)/step, 1))}
 	u.mutex.Lock()
 	u.sent = append(u.sent, sent)
 	u.mutex.Unlock()
-	return u.each(u.ctx, len(sent.parts), func(ctx context.Context, i int) error {
+	return u.each(u.ctx, len(sent.parts), func(ctx context.Context, c *minio.Core, i int) error {
 		from := int64(i) * step
-		bytes := io.NewSectionReader(s.temp.file, from, min(step, s.size-from))
-		part, err := u.PutObjectPart(ctx, u.bucket, s.key, id, i+1, bytes, bytes.Size(), minio.PutObjectPartOptions{})
+		bytes, sum := io.NewSectionReader(s.temp.file, from, min(step, s.size-from)), md5.New() // which every service checks
+		if err := s.temp.CopyTo(sum, from, bytes.Size()); err != nil {
+			return err
+		}
+		part, err := c.PutObjectPart(ctx, u.bucket, s.key, id, i+1, bytes, bytes.Size(), minio.PutObjectPartOptions{Md5Base64: base64.StdEncoding.EncodeToString(sum.Sum(nil))})
 		sent.parts[i] = minio.CompletePart{PartNumber: i + 1, ETag: part.ETag}
 		return err
 	})
 }
 
 // each makes n requests, a few at a time, and starts no more after one has failed.
-func (u *upload) each(ctx context.Context, n int, request func(ctx context.Context, i int) error) error {
+func (u *upload) each(ctx context.Context, n int, request func(ctx context.Context, c *minio.Core, i int) error) error {
 	group, going := errgroup.WithContext(ctx)
 	group.SetLimit(requestsAtOnce)
 	for i := 0; i < n && going.Err() == nil; i++ {
 		group.Go(func() (err error) {
 			defer diag.Recover(&err)
-			return u.explain(request(ctx, i))
+			return u.do(func(c *minio.Core) error { return request(ctx, c, i) })
 		})
 	}
 	if err := group.Wait(); err != nil {
@@ -164,9 +175,9 @@ func (u *upload) complete() error {
 		return err
 	}
 	ctx := context.WithoutCancel(u.ctx)
-	if err := u.each(ctx, len(u.sent), func(ctx context.Context, i int) error {
+	if err := u.each(ctx, len(u.sent), func(ctx context.Context, c *minio.Core, i int) error {
 		sent := u.sent[i]
-		_, err := u.CompleteMultipartUpload(ctx, u.bucket, sent.key, sent.id, sent.parts, minio.PutObjectOptions{})
+		_, err := c.CompleteMultipartUpload(ctx, u.bucket, sent.key, sent.id, sent.parts, minio.PutObjectOptions{})
 		sent.completed = err == nil
 		return err
 	}); err != nil {
@@ -180,8 +191,8 @@ func (u *upload) complete() error {
 	for key := range u.old {
 		stale = append(stale, key)
 	}
-	err := u.each(ctx, len(stale), func(ctx context.Context, i int) error {
-		return u.RemoveObject(ctx, u.bucket, stale[i], minio.RemoveObjectOptions{})
+	err := u.each(ctx, len(stale), func(ctx context.Context, c *minio.Core, i int) error {
+		return c.RemoveObject(ctx, u.bucket, stale[i], minio.RemoveObjectOptions{})
 	})
 	if err != nil {
 		return errors.New("the new files are in place, but old ones are left among them: " + err.Error())
@@ -193,11 +204,11 @@ func (u *upload) complete() error {
 func (u *upload) abandon() {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(u.ctx), cleanupTime)
 	defer cancel()
-	_ = u.each(ctx, len(u.sent), func(ctx context.Context, i int) error {
+	_ = u.each(ctx, len(u.sent), func(ctx context.Context, c *minio.Core, i int) error {
 		if sent := u.sent[i]; !sent.completed {
-			_ = u.AbortMultipartUpload(ctx, u.bucket, sent.key, sent.id)
+			_ = c.AbortMultipartUpload(ctx, u.bucket, sent.key, sent.id)
 		} else if !u.old[sent.key] {
-			_ = u.RemoveObject(ctx, u.bucket, sent.key, minio.RemoveObjectOptions{})
+			_ = c.RemoveObject(ctx, u.bucket, sent.key, minio.RemoveObjectOptions{})
 		}
 		return nil
 	})

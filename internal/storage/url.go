@@ -1,8 +1,10 @@
 package storage
 
 import (
+	"maps"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -32,6 +34,51 @@ func hasScheme(path, scheme string) bool {
 func isWeb(path string) bool { return hasScheme(path, "https://") || hasScheme(path, "http://") }
 func isS3(path string) bool  { return hasScheme(path, s3Scheme) }
 
+var serverSchemes = []string{"postgres://", "postgresql://", "mysql://"}
+
+// IsServer reports whether a path is the URL of a database.
+func IsServer(path string) bool {
+	return slices.ContainsFunc(serverSchemes, func(scheme string) bool { return hasScheme(path, scheme) })
+}
+
+// ParseServer reads a database's URL. It refuses one in which an @ comes after the host, since what comes before that may be a password.
+func ParseServer(path string) (*url.URL, bool) {
+	address, err := url.Parse(path)
+	_, rest, _ := strings.Cut(path, "//")
+	if end := strings.IndexAny(rest, "/?#"); err != nil || end >= 0 && strings.Contains(rest[end:], "@") {
+		return nil, false
+	}
+	return address, true
+}
+
+// withoutPassword returns a database's URL with all else that it says.
+func withoutPassword(path string) string {
+	address, ok := ParseServer(path)
+	if !ok {
+		return urlStart().FindString(path) + "…"
+	}
+	if address.User != nil {
+		address.User = url.User(address.User.Username())
+	}
+	query := address.Query()
+	maps.DeleteFunc(query, func(name string, _ []string) bool { return strings.Contains(strings.ToLower(name), "password") })
+	address.RawQuery, address.Fragment = query.Encode(), ""
+	if _, table, ok := strings.Cut(path, "#"); ok {
+		return address.String() + "#" + table
+	}
+	return address.String()
+}
+
+var serverInText = lazyRegexp(`(?i)'(postgres(ql)?|mysql)://(''|[^'])*|(postgres(ql)?|mysql)://.*`)
+
+// WithoutPasswords takes a path, a flag's value or a statement, and leaves the passwords out of the databases' URLs in it.
+func WithoutPasswords(text string) string {
+	return serverInText().ReplaceAllStringFunc(text, func(found string) string {
+		address := strings.TrimPrefix(found, "'")
+		return found[:len(found)-len(address)] + withoutPassword(address)
+	})
+}
+
 // IsURL reports whether a path begins with a scheme, be that one that Tenon knows or not.
 func IsURL(path string) bool { return urlStart().MatchString(path) }
 
@@ -42,12 +89,15 @@ func checkLocal(path string) error {
 		return nil
 	}
 	return diag.Errorf(diag.UsageError, "Tenon cannot reach %s addresses", start).In(Shown(path)).
-		Hintf("it reads s3://, https:// and http://, and writes s3://; for a folder of this name, put ./ before it")
+		Hintf("it reads s3://, postgres://, mysql://, https:// and http://, and writes the first three; for a folder of this name, put ./ before it")
 }
 
 // Shown returns a path as messages give it: without the user, the query and the fragment of a URL, which may be secret.
-// In a bucket, ? is a wildcard and # is part of a key.
+// In a bucket, ? is a wildcard and # is part of a key. A database loses only its password.
 func Shown(path string) string {
+	if IsServer(path) {
+		return withoutPassword(path)
+	}
 	start := urlStart().FindString(path)
 	host, _, _ := strings.Cut(path[len(start):], "/")
 	switch address, err := url.Parse("https://" + path[len(start):]); {

@@ -24,6 +24,31 @@ func newTransport() *http.Transport {
 	}
 }
 
+// obliging holds back a reply that asks for a pause until that is over, so that whoever tries again has waited.
+type obliging struct{ http.RoundTripper }
+
+func (o obliging) RoundTrip(request *http.Request) (*http.Response, error) {
+	reply, err := o.RoundTripper.RoundTrip(request)
+	if err != nil || reply.StatusCode != http.StatusTooManyRequests && reply.StatusCode != http.StatusServiceUnavailable {
+		return reply, err
+	}
+	asked := reply.Header.Get("Retry-After")
+	pause, _ := time.ParseDuration(asked + "s")
+	if until, err := http.ParseTime(asked); err == nil {
+		pause = time.Until(until)
+	}
+	select {
+	case <-time.After(min(pause, patience)):
+	case <-request.Context().Done():
+	}
+	return reply, nil
+}
+
+// CloseIdleConnections serves http.Client.
+func (o obliging) CloseIdleConnections() {
+	(&http.Client{Transport: o.RoundTripper}).CloseIdleConnections()
+}
+
 func (p *Places) openWeb(ctx context.Context, path string) (*Input, error) {
 	address, err := url.Parse(path)
 	if err != nil || address.Host == "" {

@@ -36,6 +36,8 @@ func NewReading() *Reading {
 	flags.BoolVar(&f.decimalComma, "decimal-comma", false, "numbers are spelt like 1.299,99; with =false, like 1,299.99 (default: as the column shows)")
 	flags.StringVar(&f.read.DateFormat, "date-format", "", "dates are spelt in `PATTERN`, such as DD/MM/YYYY (default: as the column shows)")
 	flags.StringVar(&f.read.Sheet, "sheet", "", "read the workbook's sheet of this `NAME` (default: the first)")
+	flags.StringVar(&f.read.Records, "records", "", "read the rows at `PATH` within JSON, as in data.items")
+	flags.StringVar(&f.read.SourceColumn, "source-column", "", "add a column `NAME` that tells which file or sheet each row came from")
 	flags.StringVar(&f.badRows, "bad-rows", "", "write rows of the wrong width to `FILE`, and go on")
 	flags.StringArrayVar(&f.read.Nulls, "null", nil, "read cells that are `TOKEN` as null; repeat it for more")
 	flags.StringArrayVar(&f.types, "types", nil, "give columns `TYPES`, as in 'a:int64,b:decimal(12,2)'")

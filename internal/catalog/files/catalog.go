@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/catalog"
+	"github.com/tenon/tenon/internal/database"
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/progress"
@@ -20,16 +21,20 @@ type Catalog struct {
 	// CreateFile starts a file of bad rows, which is committed with the run's other outputs.
 	CreateFile func(context.Context, *spec.Output) (io.Writer, error)
 
-	env     exec.Env
-	places  *storage.Places
-	notes   *diag.Notes
-	watch   *progress.Watch
-	inputs  map[*spec.Scan]*storage.Input
-	held    map[*storage.Input]bool // those that a table reads
-	tables  []*Table
-	streams map[*spec.Stream]*catalog.Stream
-	saved   []savedTable
-	badRows []badRows
+	env      exec.Env
+	places   *storage.Places
+	notes    *diag.Notes
+	watch    *progress.Watch
+	inputs   map[*spec.Scan]*storage.Input
+	held     map[*storage.Input]bool // those that a table reads
+	tables   []*Table
+	streams  map[*spec.Stream]*catalog.Stream
+	saved    []savedTable
+	releases []func()
+	// connections are the tables of databases, and databases has the first of each address.
+	connections []*database.Table
+	databases   map[string]*database.Table
+	badRows     []badRows
 
 	statistics map[*spec.Scan]*statistics
 	sampler    sampler
@@ -39,7 +44,7 @@ type Catalog struct {
 func New(env exec.Env, places *storage.Places, notes *diag.Notes, watch *progress.Watch) *Catalog {
 	c := &Catalog{
 		env: env, places: places, notes: notes, watch: watch, inputs: map[*spec.Scan]*storage.Input{}, streams: map[*spec.Stream]*catalog.Stream{},
-		statistics: map[*spec.Scan]*statistics{}, held: map[*storage.Input]bool{},
+		statistics: map[*spec.Scan]*statistics{}, held: map[*storage.Input]bool{}, databases: map[string]*database.Table{},
 	}
 	c.Resolver = catalog.NewResolver(notes, c.whyMissing)
 	return c
@@ -68,13 +73,21 @@ func (c *Catalog) Notes() (notes []diag.Text) {
 // Sources returns each file or stream that the run reads.
 func (c *Catalog) Sources() (sources []*spec.Scan) {
 	for _, scan := range c.tables {
-		if sources = append(sources, scan.spec); scan.files != nil {
+		if sources = append(sources, scan.spec); scan.database == nil {
+			sources = append(sources, c.containerOf(scan.spec.Path))
+		}
+		if scan.files != nil {
 			for _, f := range scan.files.files {
-				sources = append(sources, &spec.Scan{Path: f.Path})
+				sources = append(sources, c.containerOf(f.Path))
 			}
 		}
 	}
 	return sources
+}
+
+func (c *Catalog) containerOf(path string) *spec.Scan {
+	container, _ := c.places.Split(path)
+	return &spec.Scan{Path: container}
 }
 
 // CheckSharedTypes refuses a type declared for a column that no input has.
@@ -115,7 +128,10 @@ func (c *Catalog) Release() {
 	for _, stream := range c.streams {
 		stream.Release()
 	}
-	c.saved = nil
+	for _, release := range c.releases {
+		release()
+	}
+	c.saved, c.releases = nil, nil
 	clear(c.streams)
 }
 
@@ -124,6 +140,10 @@ func (c *Catalog) CloseInputs() {
 	for _, in := range c.inputs {
 		in.Close()
 	}
+	for _, table := range c.connections {
+		table.Close()
+	}
 	clear(c.inputs)
 	c.sampler.close()
+	c.places.CloseArchives()
 }

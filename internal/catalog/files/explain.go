@@ -72,7 +72,7 @@ func (c *Catalog) whyMissing(schema column.Schema, name string) diag.Text {
 // whyMissing lets the first file of a set speak for all.
 func (t *Table) whyMissing(name string) diag.Text {
 	table := t.table
-	if t.files != nil {
+	if t.files != nil && t.files.lake == nil {
 		file, _ := t.files.openMember(t.files.ctx, t.files.env, t.files.whole[0], func(*storage.Input) {})
 		if file == nil { // a failure only costs the hint
 			return ""

@@ -1,12 +1,14 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/database"
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/exec"
@@ -58,10 +60,18 @@ func (c *Catalog) open(ctx context.Context, t *Table) error {
 	if scan.Share != nil {
 		return c.openShare(ctx, t)
 	}
-	in, members, err := c.find(ctx, scan)
+	if container, part := c.places.Split(scan.Path); scan.Reader == nil && database.IsAddress(container, scan.Options.Format) {
+		return c.openDatabase(ctx, t, container, part)
+	}
+	all, err := c.find(ctx, scan)
 	if err != nil {
 		return err
+	} else if all.lake != nil {
+		t.files, err = c.openLake(ctx, t, all.lake)
+		t.table = t.files
+		return err
 	}
+	in, members := all.in, all.members
 	// Any number of files may be named, so the later ones are opened as a folder's are, and hold nothing until they are read.
 	if len(c.inputs) > mostHeld && in != nil && c.mayLetGo(scan, in) {
 		in.Close()
@@ -92,6 +102,20 @@ func (c *Catalog) open(ctx context.Context, t *Table) error {
 	return c.adopt(ctx, scan, t.table)
 }
 
+// openDatabase shares the snapshot of an earlier table of the same database, where that can be done.
+func (c *Catalog) openDatabase(ctx context.Context, t *Table, address, name string) (err error) {
+	if t.spec.More != nil {
+		return diag.Errorf(diag.UsageError, "a database's table must be a source's only input").In(t.Name())
+	}
+	defer c.watch.Preparing("opening "+t.Name(), nil)()
+	if t.database, err = database.Open(ctx, t.env, address, name, c.databases[address]); err != nil {
+		return err
+	}
+	t.table, c.databases[address], c.connections = t.database, cmp.Or(c.databases[address], t.database), append(c.connections, t.database)
+	c.noteUnusedFlags(t.spec, "a database")
+	return nil
+}
+
 // mostHeld is how many inputs stay open from their binding to the end of the run.
 const mostHeld = 64
 
@@ -117,6 +141,14 @@ func openTable(ctx context.Context, env exec.Env, in *storage.Input, options spe
 	if options.Sheet != "" && !registry.IsWorkbook(f.format) {
 		return nil, diag.Errorf(diag.UsageError, "%v does not apply to %s", opt.Sheet, f.format.Name).In(in.Path).Hintf("in a join, %v", opt.SideSheets.Pass())
 	}
+	if options.Records != "" && !f.format.Spelt {
+		return nil, diag.Errorf(diag.UsageError, "%v does not apply to %s", opt.Records, f.format.Name).In(in.Path).Hintf("in a join, %v", opt.SideRecords.Pass())
+	} else if in.Part != "" && !registry.IsWorkbook(f.format) {
+		return nil, diag.Errorf(diag.UsageError, "this is %s, which has no part %q", f.format.Name, in.Part).In(in.Path)
+	} else if in.Part != "" && options.Sheet != "" && !strings.EqualFold(in.Part, options.Sheet) {
+		return nil, diag.Errorf(diag.UsageError, "the name asks for the sheet %q, and %v for %q", in.Part, opt.Sheet, options.Sheet).In(in.Path)
+	}
+	options.Sheet = cmp.Or(in.Part, options.Sheet)
 	if f.notes = registry.Notes(in, options); piece != nil {
 		f.table, err = f.format.OpenPiece(ctx, env, in, options, *piece)
 	} else {
@@ -158,26 +190,6 @@ func (c *Catalog) noteUnusedFlags(scan *spec.Scan, typedFormat string) {
 			c.notes.Addf("%s: %s does not apply to %s%s", storage.Shown(scan.Path), flag.name, typedFormat, flag.why)
 		}
 	}
-}
-
-// find returns one input, or else the files of a folder or a glob. It spools a stream that the query reads twice,
-// even one that could start again, since the two scans may be under way at once.
-func (c *Catalog) find(ctx context.Context, scan *spec.Scan) (in *storage.Input, members []storage.Member, err error) {
-	if in, ok := c.inputs[scan]; ok {
-		return in, nil, c.env.Store.Spool(ctx, in)
-	}
-	if scan.Reader != nil {
-		in, err = storage.Stream(scan.Path, scan.Reader)
-	} else if scan.More != nil {
-		members, err = c.places.FindAll(ctx, append([]string{scan.Path}, scan.More...))
-	} else {
-		in, members, err = c.places.Find(ctx, scan.Path)
-	}
-	if in != nil {
-		c.inputs[scan] = in
-	}
-	c.notePassedOver(members)
-	return in, members, err
 }
 
 // notePassedOver tells of files that were left out for their leading _, if they are named as data, or as those that were found.

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/catalog"
+	"github.com/tenon/tenon/internal/catalog/lake"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/diag/opt"
@@ -17,6 +18,7 @@ import (
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/json"
 	"github.com/tenon/tenon/internal/format/registry"
+	"github.com/tenon/tenon/internal/format/xlsx"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -30,9 +32,10 @@ type fileSet struct {
 	options spec.Read
 	gauge   *storage.Gauge
 
-	files  []*setFile // those to read, which for a share are pieces
-	whole  []*setFile // those of the input
-	empty  []string   // the paths of files without a byte, and of JSON without a row
+	lake   *lake.Table // nil unless that lists the files
+	files  []*setFile  // those to read, which for a share are pieces
+	whole  []*setFile  // those of the input
+	empty  []string    // the paths of files without a byte, and of JSON without a row
 	schema column.Schema
 	notes  diag.Notes // on the matching of columns
 	bad    setBadRows
@@ -43,6 +46,7 @@ type fileSet struct {
 
 type setFile struct {
 	storage.Member
+	logged     *lake.File    // nil unless it is a lake table's
 	layout     *layout       // nil if the file is empty
 	keys       []storage.Key // those that are not columns of the file itself
 	size       int64
@@ -84,6 +88,9 @@ func (c *Catalog) newFileSet(ctx context.Context, t *Table) *fileSet {
 
 func (c *Catalog) openSet(ctx context.Context, t *Table, members []storage.Member) (*fileSet, error) {
 	s, scan := c.newFileSet(ctx, t), t.spec
+	if name := scan.Options.SourceColumn; name != "" {
+		members = withSources(members, name)
+	}
 	for _, member := range members {
 		if scan.Options.Literal != nil {
 			member.Keys = nil
@@ -152,7 +159,13 @@ func (s *fileSet) surveyFile(f *setFile, layouts *layoutIndex) (err error) {
 	own := file.table.Schema()
 	schema, keyType := slices.Clone(own), column.Type{Kind: column.Text, Spelling: keySpelling(file)}
 	f.keys = f.keysBeside(own)
+	if name := s.options.SourceColumn; name != "" && slices.ContainsFunc(slices.Concat(own.Names(), keyNames(f.Keys[:len(f.Keys)-1])), func(other string) bool { return other == name }) {
+		return sourceIsTaken(name, storage.Shown(f.Path))
+	}
 	for _, key := range f.keys {
+		if key.IsSource {
+			keyType = column.Of(column.String)
+		}
 		schema = append(schema, column.Field{Name: key.Column, Type: keyType})
 	}
 	known, kind := file.table.Properties(), file.format
@@ -163,6 +176,13 @@ func (s *fileSet) surveyFile(f *setFile, layouts *layoutIndex) (err error) {
 		f.typed = kind.Name
 	}
 	return nil
+}
+
+func keyNames(keys []storage.Key) (names []string) {
+	for _, key := range keys {
+		names = append(names, key.Column)
+	}
+	return names
 }
 
 // keysBeside returns the file's keys that are not among its own columns.
@@ -191,13 +211,17 @@ func (s *fileSet) openMember(ctx context.Context, env exec.Env, f *setFile, open
 			return nil, err
 		}
 	}
-	options.KeepEmptyRows = options.KeepEmptyRows || len(f.Keys) > 0 // with its keys, no row is empty
-	if file, err = openTable(ctx, env, in, options, f.piece); errors.Is(err, json.ErrNoRows) && f.layout == nil {
+	options.KeepEmptyRows = options.KeepEmptyRows || len(f.Keys) > 0 && !f.Keys[0].IsSource // with its keys, no row is empty
+	if file, err = openTable(ctx, env, in, options, f.piece); (errors.Is(err, json.ErrNoRows) || f.MayBeEmpty && errors.Is(err, xlsx.ErrEmpty)) && f.layout == nil {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	if l := f.layout; l != nil && !sameColumns(file.table.Schema(), l.schema[:l.own]) {
+	if s.lake != nil {
+		if file.table, err = s.lake.Shape(f.logged, file.table); err != nil {
+			return nil, err
+		}
+	} else if l := f.layout; l != nil && !sameColumns(file.table.Schema(), l.schema[:l.own]) {
 		return nil, storage.Changed(f.Path)
 	}
 	return file, nil
@@ -253,7 +277,7 @@ func (s *fileSet) matchColumns() {
 func (s *fileSet) Schema() column.Schema { return s.schema }
 
 func (s *fileSet) Properties() format.Properties {
-	sum := format.Properties{Exact: true}
+	sum := format.Properties{Exact: true, RowBytes: 1}
 	for _, f := range s.files {
 		sum.Rows, sum.RowBytes, sum.Exact = sum.Rows+f.properties.Rows, max(sum.RowBytes, f.properties.RowBytes), sum.Exact && f.properties.Exact
 	}

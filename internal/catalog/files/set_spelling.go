@@ -115,6 +115,9 @@ func (s *fileSet) surveyKey(l *layout, key int) column.Reading {
 }
 
 func (s *fileSet) spellingNotes() (notes []diag.Text) {
+	if s.lake != nil { // which has types, and may have no file
+		return nil
+	}
 	path, spellings := andOthers(s.whole[0].Path, int64(len(s.whole)-1)), make([]*column.Spelling, len(s.schema))
 	for i, field := range s.schema {
 		spelling := field.Type.Spelling

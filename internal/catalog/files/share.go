@@ -20,6 +20,8 @@ type knownSet struct {
 	Files      []knownFile
 	Properties format.Properties
 	Statistics map[int]catalog.ColumnStatistics
+	// Lake, if not empty, names the state of the table that lists the files, in their place.
+	Lake string
 }
 
 type knownLayout struct {
@@ -36,7 +38,13 @@ type knownFile struct {
 func (s *fileSet) save(properties format.Properties, statistics map[int]catalog.ColumnStatistics) ([]byte, error) {
 	known := knownSet{Properties: properties, Statistics: statistics}
 	positions := map[*layout]int{}
+	if s.lake != nil {
+		known.Lake = s.lake.Pinned
+	}
 	for _, f := range s.files {
+		if s.lake != nil {
+			break
+		}
 		position, seen := positions[f.layout]
 		if !seen {
 			readings, err := f.layout.settleDoubts()
@@ -72,6 +80,24 @@ func (c *Catalog) openShare(ctx context.Context, t *Table) error {
 	if err := gob.NewDecoder(bytes.NewReader(scan.Share.Known)).Decode(&known); err != nil {
 		return diag.Errorf(diag.InternalError, "internal error: the share of the input is damaged: %v", err).In(storage.Shown(scan.Path))
 	}
+	s, err := c.restore(ctx, t, &known)
+	if err != nil {
+		return err
+	}
+	t.files, t.table = s, setPart{s, known.Properties}
+	t.statistics.columns, t.statistics.sealed = known.Statistics, true
+	t.ReadOnly(scan.Share.Pieces)
+	return c.adopt(ctx, scan, s)
+}
+
+func (c *Catalog) restore(ctx context.Context, t *Table, known *knownSet) (*fileSet, error) {
+	if known.Lake != "" {
+		pinned, err := c.findPath(ctx, known.Lake, spec.Read{})
+		if err != nil {
+			return nil, err
+		}
+		return c.openLake(ctx, t, pinned.lake)
+	}
 	s := c.newFileSet(ctx, t)
 	layouts := make([]*layout, len(known.Layouts))
 	for i, l := range known.Layouts {
@@ -87,10 +113,7 @@ func (c *Catalog) openShare(ctx context.Context, t *Table) error {
 	for _, f := range s.whole {
 		f.keys = f.keysBeside(f.layout.schema[:f.layout.own])
 	}
-	t.files, t.table = s, setPart{s, known.Properties}
-	t.statistics.columns, t.statistics.sealed = known.Statistics, true
-	t.ReadOnly(scan.Share.Pieces)
-	return c.adopt(ctx, scan, s)
+	return s, nil
 }
 
 // setPart has the properties of the whole input, so that every task arrives at the same plan.

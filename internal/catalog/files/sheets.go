@@ -1,6 +1,7 @@
 package files
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/internal/diag"
@@ -11,7 +12,7 @@ import (
 
 // sheetFacts is what a sheet has that its rows do not show. For any other table it is empty.
 type sheetFacts struct {
-	path string
+	path, name string
 	// By the name of a column, a range in which it has one number for several rows. A figure is a number stored as text.
 	numbers, figures map[string]string
 
@@ -22,8 +23,9 @@ func factsOf(path string, table format.Table) (facts sheetFacts) {
 	if sheet, ok := table.(interface {
 		Merged() (numbers, figures map[string]string)
 		Extras() []string
+		SheetName() string
 	}); ok {
-		facts.path, facts.extras = path, sheet.Extras()
+		facts.path, facts.name, facts.extras = path, sheet.SheetName(), sheet.Extras()
 		facts.numbers, facts.figures = sheet.Merged()
 	}
 	return facts
@@ -79,15 +81,35 @@ func (t *Table) CheckAddend(position int) error {
 	})
 }
 
-// CheckSparesWorkbooks refuses an output that would replace a workbook which holds more than the table that was read from it.
-func (c *Catalog) CheckSparesWorkbooks(file *storage.Output) (err error) {
+// CheckSparesContainers refuses an output that would replace an archive or a database of which a part was read.
+func (c *Catalog) CheckSparesContainers(file *storage.Output) error {
+	for _, t := range c.tables {
+		container := c.containerOf(t.spec.Path)
+		if (t.database != nil || storage.HasExtension(container.Path, ".zip") && t.files != nil) && file.Transaction == nil && file.Replaces(container) {
+			return diag.Errorf(diag.UsageError, "the output would replace all that this input holds").In(file.Path).Hintf("give the output a name of its own")
+		}
+	}
+	return nil
+}
+
+// CheckSparesWorkbooks refuses an output that would replace a workbook, or one named sheet of it, that was read and holds more than its table.
+// Only the result may replace a sheet that was read at all.
+func (c *Catalog) CheckSparesWorkbooks(file *storage.Output, name string, isResult bool) (err error) {
 	for i := 0; i < len(c.tables) && err == nil; i++ {
 		err = c.tables[i].eachSheet(func(sheet sheetFacts, source *spec.Scan) error {
-			if sheet.extras == nil || !file.Replaces(source) {
+			if name != "" {
+				sheet.extras = slices.DeleteFunc(slices.Clone(sheet.extras), func(extra string) bool { return strings.HasPrefix(extra, "other sheets") })
+			}
+			if source.Reader == nil {
+				source = c.containerOf(source.Path)
+			}
+			if sheet.path == "" || name != "" && !strings.EqualFold(name, sheet.name) || isResult && len(sheet.extras) == 0 || !file.Replaces(source) {
 				return nil
+			} else if !isResult {
+				return diag.Errorf(diag.UsageError, "this is an input, which only a verb's rows may replace").In(sheet.path).Hintf("give this output a name of its own")
 			}
 			return diag.Errorf(diag.UsageError, "the output would replace this workbook, and lose what it holds besides the table: %s",
-				strings.Join(sheet.extras, ", ")).In(sheet.path).Hintf("give the output a name of its own")
+				strings.Join(sheet.extras, ", ")).In(sheet.path).Hintf("give the output a name of its own, or a new sheet after a #")
 		})
 	}
 	return err

@@ -62,7 +62,9 @@ func (c *Catalog) Split(ctx context.Context, scan *spec.Scan, size int64) (split
 
 // setOfOne describes a scan's one file as a set, since that is how every share is read.
 func (c *Catalog) setOfOne(ctx context.Context, t *Table) (*fileSet, error) {
-	if t.spec.Reader != nil || !c.places.IsShareable(t.spec.Path) {
+	if t.database != nil {
+		return nil, diag.Errorf(diag.UsageError, "a cluster cannot read a database").In(t.Name()).Hintf("convert the table to Parquet first")
+	} else if t.spec.Reader != nil || !c.places.IsShareable(t.spec.Path) {
 		return nil, diag.Errorf(diag.UsageError, "a cluster cannot read standard input or a pipe").In(t.Name()).
 			Hintf("save the rows as a file that every machine can reach")
 	}

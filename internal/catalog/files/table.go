@@ -5,6 +5,7 @@ import (
 
 	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/database"
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/exec"
@@ -17,8 +18,9 @@ import (
 type Table struct {
 	env        exec.Env
 	spec       *spec.Scan
-	input      *storage.Input // nil for a folder or a glob
-	files      *fileSet       // nil for one file
+	input      *storage.Input  // nil for a folder or a glob
+	files      *fileSet        // nil for one file
+	database   *database.Table // if not nil, in place of both
 	table      format.Table
 	schema     column.Schema // with the declared types
 	names      *catalog.Names
@@ -76,8 +78,8 @@ func (t *Table) Spec() *spec.Scan { return t.spec }
 func (t *Table) Properties() catalog.Properties {
 	known := t.table.Properties()
 	own := catalog.Properties{
-		Rows: float64(known.Rows), RowBytes: float64(known.RowBytes), Exact: known.Exact, Span: known.Span, Rereadable: t.files != nil || !t.input.IsStream(),
-		Unsized: t.files == nil && t.input.IsUnsized(),
+		Rows: float64(known.Rows), RowBytes: float64(known.RowBytes), Exact: known.Exact, Span: known.Span,
+		Rereadable: t.files != nil || t.input != nil && !t.input.IsStream(), Unsized: t.input != nil && t.input.IsUnsized(),
 	}
 	for _, by := range known.Order {
 		if !t.schema[by.Position].Type.Equal(t.table.Schema()[by.Position].Type) {
@@ -99,9 +101,19 @@ func (t *Table) Amounts(position int) *column.Spelling {
 	return t.table.Schema()[position].Type.Spelling
 }
 
+// Source returns what is to be said of where its rows came from, unless it has a column that says so.
+func (t *Table) Source() (_ string, needed bool) {
+	if t.input != nil && t.input.Part != "" {
+		return t.input.Part, true
+	}
+	return t.Name(), t.files == nil
+}
+
 // StoredBytes returns the size of the files that are to be read.
 func (t *Table) StoredBytes() (size int64) {
-	if t.files == nil {
+	if t.database != nil {
+		return 0
+	} else if t.files == nil {
 		return max(t.input.Size(), 0)
 	}
 	for _, f := range t.files.files {

@@ -17,10 +17,12 @@ import (
 // converts as rows pass, while it profiles them all. Once the guess is seen to be wrong, it only profiles, and the
 // rows must be sent again, to a Convert with the decided types.
 type Typing struct {
-	schema column.Schema
-	next   exec.Sink
-	order  *exec.Sequencer[[]column.Profile]
-	total  []column.Profile // by column
+	// ShowsPlaces is as format.Format has it. It must be set before any row comes.
+	ShowsPlaces bool
+	schema      column.Schema
+	next        exec.Sink
+	order       *exec.Sequencer[[]column.Profile]
+	total       []column.Profile // by column
 
 	once  sync.Once
 	first atomic.Pointer[guess]
@@ -58,12 +60,19 @@ func (t *Typing) merge(morsel []column.Profile) error {
 		if first != nil && t.schema[i].Type.Kind == column.Text && !t.wrong.Load() {
 			known := first.profiles[i]
 			known.Merge(&t.total[i])
-			if decided, _ := known.Decide(); !decided.Equal(first.types[i]) {
+			if decided, _ := t.decide(&known); !decided.Equal(first.types[i]) {
 				t.wrong.Store(true)
 			}
 		}
 	}
 	return nil
+}
+
+func (t *Typing) decide(p *column.Profile) (column.Type, string) {
+	if t.ShowsPlaces {
+		return p.DecideToShow()
+	}
+	return p.Decide()
 }
 
 // Decide returns, once all rows have passed, the columns with their types, and the reason for each that was text.
@@ -74,7 +83,7 @@ func (t *Typing) Decide() (schema column.Schema, reasons []string) {
 			if t.total[i].InDoubt() {
 				schema[i].Type.Spelling.KeepAsText()
 			}
-			schema[i].Type, reasons[i] = t.total[i].Decide()
+			schema[i].Type, reasons[i] = t.decide(&t.total[i])
 		}
 	}
 	return schema, reasons
@@ -134,7 +143,7 @@ func (t *typer) Push(ctx context.Context, batch *column.Batch) error {
 func (t *typer) makeGuess() {
 	first := &guess{profiles: slices.Clone(t.profiles), types: make([]column.Type, len(t.profiles))}
 	for i := range first.types {
-		first.types[i], _ = first.profiles[i].Decide()
+		first.types[i], _ = t.step.decide(&first.profiles[i])
 	}
 	t.step.first.Store(first)
 }

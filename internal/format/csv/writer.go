@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -26,7 +27,7 @@ func checkWrite(_ column.Schema, options spec.Write) error {
 	case strings.ContainsAny(options.Null, "\"\r\n"):
 		return diag.Errorf(diag.UsageError, "the text for null cannot hold a quote or a line break")
 	}
-	return format.CheckOptions("delimited text", options, opt.OutDelimiter, opt.OutNoHeader, opt.OutNull, opt.EscapeFormulas)
+	return format.CheckOptions("delimited text", options, opt.OutDelimiter, opt.OutNoHeader, opt.OutNull, opt.EscapeFormulas, opt.OutQuote, opt.OutBOM)
 }
 
 type writer struct {
@@ -37,6 +38,7 @@ type writer struct {
 	quoting   spec.Quoting
 	escapes   bool   // formulas
 	header    []byte // until it is written
+	mark      []byte // of the byte order, likewise
 	guard     *guard // nil unless a reader could be misled
 }
 
@@ -44,6 +46,9 @@ func newWriter(env format.Env, out io.Writer, usual byte, options spec.Write) *w
 	w := &writer{env: env, out: out, delimiter: usual, null: []byte(options.Null), quoting: options.Quoting, escapes: options.EscapeFormulas}
 	if options.Delimiter != 0 {
 		w.delimiter = byte(options.Delimiter)
+	}
+	if options.ByteOrderMark {
+		w.mark = []byte("\ufeff")
 	}
 	if w.delimiter == ',' && w.quoting != spec.QuoteNever && !options.NoHeader {
 		w.guard = &guard{reach: sampleSize}
@@ -78,7 +83,7 @@ func (w *writer) appendHeader(dst []byte, schema column.Schema) []byte {
 		if w.escapes && isFormula([]byte(field.Name)) {
 			field.Name = "'" + field.Name
 		}
-		if w.quoting != spec.QuoteNever && (nameless && isSpaces([]byte(field.Name)) || i == 0 && misleads || strings.ContainsAny(field.Name, quotable)) {
+		if w.quoting >= spec.QuoteAll || w.quoting != spec.QuoteNever && (nameless && isSpaces([]byte(field.Name)) || i == 0 && misleads || strings.ContainsAny(field.Name, quotable)) {
 			dst = appendQuoted(dst, []byte(field.Name))
 		} else {
 			dst = append(dst, field.Name...)
@@ -119,7 +124,11 @@ func (w *writer) write(text []byte) (err error) {
 }
 
 func (w *writer) writeHeader() (err error) {
-	if w.header != nil {
+	if w.mark != nil {
+		_, err = w.out.Write(w.mark)
+		w.mark = nil
+	}
+	if w.header != nil && err == nil {
 		err = w.write(w.header)
 		w.header = nil
 	}
@@ -182,7 +191,7 @@ func (e *encoder) render(r *renderer, v *column.Vector) *column.Vector {
 		e.spellNulls(r.text, v)
 		return r.text.Finish()
 	}
-	isText := v.Type.Kind.HasViews()
+	kind, isText := v.Type.Kind, v.Type.Kind.HasViews()
 	if !isText {
 		v = column.Made(&r.text).Format(v, column.Of(column.Text))
 	} else if v.Dict != nil {
@@ -194,12 +203,18 @@ func (e *encoder) render(r *renderer, v *column.Vector) *column.Vector {
 	if e.quoting != spec.QuoteNever {
 		e.quotable = simd.FindQuotable(e.quotable, simd.Cells{Views: v.Views(), Buffers: v.Buffers}, e.delimiter)
 	}
+	if e.quoting >= spec.QuoteAll {
+		e.quotable = slices.DeleteFunc(gather.Range(e.quotable, 0, v.Len), func(row uint32) bool {
+			text := v.Bytes(int(row))
+			return e.quoting == spec.QuoteText && (kind.IsNumber() || kind == column.Text && column.IsPlainNumber(text)) && bytes.IndexByte(text, e.delimiter) < 0
+		})
+	}
 	if len(e.quotable) == 0 && v.Valid == nil && len(e.null) == 0 {
 		return v
 	}
 	column.Made(&r.quoted).StartCopy(v)
 	for _, row := range e.quotable {
-		if i := int(row); !v.IsNull(i) && (e.quoting == spec.QuoteAsNeeded || len(v.Bytes(i)) > 0) {
+		if i := int(row); !v.IsNull(i) && (e.quoting != spec.QuoteUnlessEmpty || len(v.Bytes(i)) > 0) {
 			r.quoted.SetAppended(i, appendQuoted(r.quoted.Text(), v.Bytes(i)))
 		}
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -91,6 +92,10 @@ func open(ctx context.Context, env format.Env, in *storage.Input, options spec.R
 			return transform.NewReader(raw, unicode.BOMOverride(transform.Nop)), nil
 		})
 	}
+	if options.Records != "" && !in.IsUnwrapped {
+		in.Decode("JSON", func(raw io.Reader) (io.Reader, error) { return newRecords(raw, options.Records), nil })
+		in.IsUnwrapped = true
+	}
 	if err := env.Store.Spool(ctx, in); err != nil {
 		return nil, err
 	}
@@ -112,6 +117,9 @@ func open(ctx context.Context, env format.Env, in *storage.Input, options spec.R
 	t.root.decide("", func(note string) { t.notes = append(t.notes, diag.Textf("%s: %s", in.Path, note)) })
 	if more := len(t.notes) - maxNotes; more > 1 {
 		t.notes = append(t.notes[:maxNotes], diag.Textf("%s: so are the values at %s", in.Path, diag.Count(int64(more), "other place")))
+	}
+	if path := recordsIn(t.Schema()); t.rows == 1 && path != "" && options.Records == "" {
+		t.notes = append(t.notes, diag.Textf("%s: read as one row (if the rows are those within it, %v)", in.Path, opt.Records.Pass(diag.Quote(path))))
 	}
 	return t, t.glimpse(ctx)
 }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
-)
 
-import meta "github.com/parquet-go/parquet-go/format"
+	meta "github.com/parquet-go/parquet-go/format"
+)
 
 // Sample implements format.Sampler. It has the footer's statistics and, of the first row group and the last, the size of
 // the dictionary and the first rows.

@@ -9,6 +9,7 @@ import (
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/format/calendar"
 )
 
@@ -82,6 +83,7 @@ func (l levels) within() levels { return levels{l.repeated + 1, l.defined + 1, l
 type field struct {
 	column.Field
 	levels
+	id       int32
 	children []*field // as in a vector
 	refusal  string   // why a column cannot be read, if it cannot
 
@@ -96,6 +98,16 @@ type field struct {
 }
 
 func (f *field) isLeaf() bool { return f.children == nil && f.refusal == "" }
+
+// FieldIDs implements format.Identified.
+func (t *table) FieldIDs() []format.FieldID { return idsOf(t.fields) }
+
+func idsOf(fields []*field) (ids []format.FieldID) {
+	for _, f := range fields {
+		ids = append(ids, format.FieldID{ID: f.id, Fields: idsOf(f.children)})
+	}
+	return ids
+}
 
 // columnDescriber turns the elements of one column into fields.
 type columnDescriber struct {
@@ -119,7 +131,8 @@ func readColumn(e *element, durations []int64, bySpark spark) *field {
 }
 
 // member describes an element as its own repetition has it. One that is repeated is a list, which cannot be null.
-func (d *columnDescriber) member(e *element, l levels, depth int) *field {
+func (d *columnDescriber) member(e *element, l levels, depth int) (f *field) {
+	defer func() { f.id = e.FieldID }()
 	switch e.RepetitionType.V {
 	case meta.Repeated:
 		return listField(e.Name, l, d.value(e, l.within(), depth+1))

@@ -112,10 +112,15 @@ func (w *workbook) part(name string) *zip.File {
 // relationship is a part that another refers to. Its kind is the last word of its type.
 type relationship struct{ id, kind, target string }
 
+// relationsOf returns the part that lists those of another.
+func relationsOf(part string) string {
+	return path.Join(path.Dir(part), "_rels", strings.TrimPrefix(path.Base(part), ".")+".rels")
+}
+
 // relations returns those of a part, or of the archive if that is "".
 func (w *workbook) relations(part string) (found []relationship, _ error) {
 	folder := path.Dir(part)
-	list := path.Join(folder, "_rels", strings.TrimPrefix(path.Base(part), ".")+".rels")
+	list := relationsOf(part)
 	if w.part(list) == nil {
 		return nil, nil
 	}

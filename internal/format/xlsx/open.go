@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"path"
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
@@ -32,7 +33,7 @@ const (
 // Format returns the format of workbooks.
 func Format() format.Format {
 	return format.Format{
-		Name: "xlsx", Extensions: []string{".xlsx", ".xlsm"}, Typed: true, ReadsText: true, OpensByReading: true, Open: open, Check: checkWrite, Create: create,
+		Name: "xlsx", Extensions: []string{".xlsx", ".xlsm"}, Typed: true, ReadsText: true, ShowsPlaces: true, OpensByReading: true, Open: open, Check: checkWrite, Create: create,
 		Recognises: func(head []byte) bool {
 			return bytes.HasPrefix(head, []byte("PK\x03\x04")) || bytes.HasPrefix(head, []byte(compoundMagic))
 		},
@@ -76,6 +77,28 @@ func withWorkbook(ctx context.Context, env format.Env, in *storage.Input, use fu
 	return cmp.Or(ctx.Err(), source.failure, err)
 }
 
+// ErrEmpty is the cause of the error for a sheet that has no cell.
+var ErrEmpty = errors.New("the sheet is empty")
+
+// Sheets returns the names of those that have cells, are not hidden, and match a glob in any letter case.
+func Sheets(ctx context.Context, env format.Env, in *storage.Input, glob string) (names []string, _ error) {
+	if err := env.Store.Spool(ctx, in); err != nil {
+		return nil, err
+	}
+	err := withWorkbook(ctx, env, in, func(book *workbook) error {
+		for _, t := range book.tabs {
+			if matches, _ := path.Match(strings.ToLower(glob), strings.ToLower(t.name)); matches && t.hasCells && !t.hidden {
+				names = append(names, t.name)
+			}
+		}
+		if names == nil {
+			return diag.Errorf(diag.UsageError, "no sheet matches %q; the sheets are %s", glob, diag.List(book.sheetNames())).In(in.Path)
+		}
+		return nil
+	})
+	return names, err
+}
+
 func open(ctx context.Context, env format.Env, in *storage.Input, options spec.Read) (format.Table, error) {
 	if err := env.Store.Spool(ctx, in); err != nil {
 		return nil, err
@@ -94,6 +117,7 @@ func open(ctx context.Context, env format.Env, in *storage.Input, options spec.R
 	if err := t.reopen(func(book *workbook) (err error) {
 		book.decimalComma = options.DecimalComma != nil && *options.DecimalComma
 		if t.tab, err = book.choose(options.Sheet); err == nil {
+			book.isOwn = t.tab.isOwn
 			t.sheet, err = book.readSheet(t.tab.part, &lines{temp: temp, skipped: int64(options.SkipLines)})
 		}
 		return err
@@ -101,7 +125,9 @@ func open(ctx context.Context, env format.Env, in *storage.Input, options spec.R
 		return nil, err
 	}
 	if names := t.sheet.sheetNames(); len(names) > 1 && t.sheet.widest == 0 {
-		return nil, diag.Errorf(diag.DataError, "the sheet %q is empty", t.tab.name).In(in.Path).Hintf("to choose another of %s, %v", diag.List(names), opt.Sheet.Pass())
+		failure := diag.Errorf(diag.DataError, "the sheet %q is empty", t.tab.name).In(in.Path).Hintf("to choose another of %s, %v", diag.List(names), opt.Sheet.Pass())
+		failure.Cause = ErrEmpty
+		return nil, failure
 	} else if len(names) > 1 && options.Sheet == "" {
 		t.notes = append(t.notes, diag.Textf("%s: read the sheet %q, of %s (to choose another, %v)", in.Path, t.tab.name, diag.List(names), opt.Sheet.Pass()))
 	}

@@ -68,6 +68,9 @@ func (t *table) Merged() (numbers, figures map[string]string) {
 	return named(t.sheet.mergedAmounts), named(t.sheet.mergedFigures)
 }
 
+// SheetName returns that of the one that is read.
+func (t *table) SheetName() string { return t.tab.name }
+
 // Extras words what the workbook holds besides the table.
 func (t *table) Extras() (extras []string) {
 	var others []string

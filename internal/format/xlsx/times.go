@@ -13,7 +13,7 @@ import (
 
 // A workbook has no type for times. They are numbers of days, in a style that displays them as times.
 
-// style is what a number's format makes of it. Written workbooks have the first four, in this order.
+// style is what a number's format makes of it.
 type style uint8
 
 const (
@@ -82,11 +82,20 @@ func (s style) appendTime(dst []byte, days float64, since1904 bool) ([]byte, boo
 }
 
 // daysOf returns the number and the style for a time, if a workbook holds it exactly.
-func daysOf(v *column.Vector, row int) (days float64, s style, ok bool) {
-	m := column.DateTimeAt(v, row)
-	if s = map[column.Kind]style{column.Date: dateStyle, column.Timestamp: timestampStyle, column.Time: timeStyle}[v.Type.Kind]; s != timeStyle {
-		m.Seconds += epochDay * column.SecondsPerDay
+func daysOf(v *column.Vector, row int, since1904 bool) (days float64, cells int, ok bool) {
+	m, kind := column.DateTimeAt(v, row), v.Type.Kind
+	if cells = timeCells; kind != column.Time {
+		m.Seconds, cells = m.Seconds+epochDay*column.SecondsPerDay, timestampCells
 	}
 	days = (float64(m.Seconds)*1000 + float64(m.Nanos/1e6)) / millisPerDay
-	return days, s, !m.Zoned && m.Nanos%1e6 == 0 && (s == timeStyle && days < 1 || s != timeStyle && days >= firstDay && days < lastDay)
+	ok = !m.Zoned && m.Nanos%1e6 == 0 && (kind == column.Time && days < 1 || kind != column.Time && days >= firstDay && days < lastDay)
+	if kind == column.Date {
+		cells = dateCells
+	} else if m.Nanos != 0 {
+		cells += fineTimestampCells - timestampCells
+	}
+	if since1904 && kind != column.Time {
+		days -= daysTo1904
+	}
+	return days, cells, ok && days >= 0
 }

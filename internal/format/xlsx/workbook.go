@@ -26,7 +26,8 @@ type workbook struct {
 	since1904    bool
 	// awaitsCalculation says that its writer asked for every formula to be calculated when it is opened.
 	awaitsCalculation bool
-	// isOwn says that Tenon wrote it, and no spreadsheet has saved it since, so that every digit and every row is meant.
+	main              string // the part that lists the sheets
+	// isOwn says that Tenon wrote the sheet that is read, and no spreadsheet has saved it since, so that every digit and every row is meant.
 	isOwn  bool
 	styles []numberFormat
 	// The shared strings lie one after another.
@@ -36,8 +37,8 @@ type workbook struct {
 
 // tab is a sheet of any kind.
 type tab struct {
-	name, part       string
-	hidden, hasCells bool
+	name, part              string
+	hidden, hasCells, isOwn bool
 }
 
 func (w *workbook) release() {
@@ -59,7 +60,7 @@ func (w *workbook) load() error {
 	if strings.HasSuffix(main, ".bin") {
 		return diag.Errorf(diag.DataError, "this is an .xlsb workbook, which Tenon does not read").In(w.path).Hintf("save it as xlsx or CSV")
 	}
-	w.isOwn = w.part(main) != nil && w.part(main).CRC32 == crc32.ChecksumIEEE([]byte(declaration+ownWorkbook))
+	w.main, w.isOwn = main, w.part(main) != nil && w.part(main).CRC32 == crc32.ChecksumIEEE([]byte(declaration+firstWorkbook))
 	related, err := w.relations(main)
 	byID := map[string]relationship{}
 	for _, r := range related {
@@ -91,6 +92,7 @@ func (w *workbook) readTabs(part string, related map[string]relationship) error 
 			w.tabs = append(w.tabs, tab{
 				name: name, part: r.target, hidden: strings.HasSuffix(strings.ToLower(e.attribute("state")), "hidden"),
 				hasCells: !slices.Contains([]string{"chartsheet", "dialogsheet", "xlMacrosheet", "xlIntlMacrosheet"}, r.kind),
+				isOwn:    w.isOwn || w.part(r.target) != nil && w.part(r.target).Comment == ownComment,
 			})
 		case strings.HasPrefix(name, "_xlnm.Print_"):
 			w.noteExtra("printArea")

@@ -1,149 +1,191 @@
 package xlsx
 
 import (
-	"archive/zip"
-	"bytes"
 	"fmt"
 	"io"
-	"math"
 	"strconv"
-	"unicode/utf16"
-	"unicode/utf8"
 
-	"github.com/klauspost/compress/flate"
-
+	"github.com/clipperhouse/displaywidth"
+	"github.com/klauspost/compress/s2"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/kernel/key"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
 )
-
-const (
-	declaration   = `<?xml version="1.0" encoding="UTF-8" standalone="yes"?>` + "\n"
-	schemas       = "http://schemas.openxmlformats.org/"
-	mainSpace     = ` xmlns="` + schemas + `spreadsheetml/2006/main"`
-	relation      = schemas + "officeDocument/2006/relationships"
-	relationships = `<Relationships xmlns="` + schemas + `package/2006/relationships">`
-	contentType   = `" ContentType="application/vnd.openxmlformats-officedocument.spreadsheetml.`
-)
-
-// ownWorkbook is also how the reader knows a workbook that Tenon wrote, so it must not change.
-const ownWorkbook = `<workbook` + mainSpace + ` xmlns:r="` + relation + `"><sheets><sheet name="Sheet1" sheetId="1" r:id="rId1"/></sheets></workbook>`
-
-// fixedParts are those of the archive that come before the sheet, which is the last.
-var fixedParts = [][2]string{
-	{"[Content_Types].xml", `<Types xmlns="` + schemas + `package/2006/content-types">` +
-		`<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>` +
-		`<Default Extension="xml" ContentType="application/xml"/>` +
-		`<Override PartName="/xl/workbook.xml` + contentType + `sheet.main+xml"/>` +
-		`<Override PartName="/xl/styles.xml` + contentType + `styles+xml"/>` +
-		`<Override PartName="/xl/worksheets/sheet1.xml` + contentType + `worksheet+xml"/></Types>`},
-	{"_rels/.rels", relationships + `<Relationship Id="rId1" Type="` + relation + `/officeDocument" Target="xl/workbook.xml"/></Relationships>`},
-	{"xl/_rels/workbook.xml.rels", relationships + `<Relationship Id="rId1" Type="` + relation + `/worksheet" Target="worksheets/sheet1.xml"/>` +
-		`<Relationship Id="rId2" Type="` + relation + `/styles" Target="styles.xml"/></Relationships>`},
-	{"xl/workbook.xml", ownWorkbook},
-	{"xl/styles.xml", `<styleSheet` + mainSpace + `><numFmts count="2"><numFmt numFmtId="164" formatCode="yyyy\-mm\-dd"/>` +
-		`<numFmt numFmtId="165" formatCode="yyyy\-mm\-dd\ hh:mm:ss"/></numFmts><fonts count="1"><font><sz val="11"/><name val="Calibri"/></font></fonts>` +
-		`<fills count="2"><fill><patternFill patternType="none"/></fill><fill><patternFill patternType="gray125"/></fill></fills>` +
-		`<borders count="1"><border/></borders><cellStyleXfs count="1"><xf/></cellStyleXfs><cellXfs count="4"><xf numFmtId="0"/>` +
-		`<xf numFmtId="164" applyNumberFormat="1"/><xf numFmtId="165" applyNumberFormat="1"/><xf numFmtId="21" applyNumberFormat="1"/></cellXfs>` +
-		`<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>`},
-	// The columns are wide enough for a timestamp, which would otherwise show as hashes.
-	{"xl/worksheets/sheet1.xml", `<worksheet` + mainSpace + `><sheetFormatPr baseColWidth="18" defaultRowHeight="15"/><sheetData>`},
-}
 
 func checkWrite(schema column.Schema, options spec.Write) error {
 	if len(schema) > maxColumns {
 		return diag.Errorf(diag.DataError, "there are %s, and a sheet holds %s", diag.Count(int64(len(schema)), "column"), diag.Thousands(maxColumns))
 	}
 	if options.Compression != "" {
-		return diag.Errorf(diag.UsageError, "%v does not apply to xlsx", opt.Compression)
+		return diag.Errorf(diag.UsageError, "%v does not apply to xlsx, which is always a zip archive with deflate", opt.Compression)
 	}
 	return format.CheckOptions("xlsx", options, opt.OutNoHeader, opt.EscapeFormulas)
 }
 
-type writer struct {
+// create starts a workbook of one sheet.
+func create(env format.Env, out io.Writer, schema column.Schema, order []key.SortKey, options spec.Write) format.Writer {
+	book := NewBook()
+	f, _ := book.Sheet("Sheet1", false, true) // which a new book takes
+	if file, ok := out.(*storage.Output); ok {
+		file.AfterDiscard(book.Release)
+	}
+	return wholeBook{f.Create(env, out, schema, order, options), book, out}
+}
+
+type wholeBook struct {
+	format.Writer
+	book *Book
+	out  io.Writer
+}
+
+func (w wholeBook) Close() error {
+	defer w.book.Release()
+	if err := w.Writer.Close(); err != nil {
+		return err
+	}
+	return w.book.Write(w.out)
+}
+
+// writtenSheet keeps its rows in a temporary file, since the widths of its columns come before them.
+type writtenSheet struct {
+	*Book
+	number   int
 	env      format.Env
-	archive  *zip.Writer
 	schema   column.Schema
 	noHeader bool
-	sheet    io.Writer // nil until the first row
-	rows     int
+
+	temp   *storage.Temp
+	blocks []int // the size of each compressed part in temp
+	size   int64
+	extent
 }
 
-func create(env format.Env, out io.Writer, schema column.Schema, _ []key.SortKey, options spec.Write) format.Writer {
-	w := &writer{env: env, archive: zip.NewWriter(out), schema: schema, noHeader: options.NoHeader}
-	w.archive.RegisterCompressor(zip.Deflate, func(out io.Writer) (io.WriteCloser, error) { return flate.NewWriter(out, flate.DefaultCompression) })
-	return w
+// extent is a number of rows, and the most characters in each of their columns.
+type extent struct {
+	rows   int
+	widths []int
 }
 
-func (w *writer) begin() (err error) {
-	if w.sheet != nil {
-		return nil
+// create starts the sheet, or starts it again.
+func (s *writtenSheet) create(env format.Env, _ io.Writer, schema column.Schema, _ []key.SortKey, options spec.Write) format.Writer {
+	s.release()
+	*s = writtenSheet{Book: s.Book, number: s.number, env: env, schema: schema, noHeader: options.NoHeader, extent: extent{widths: make([]int, len(schema))}}
+	if !s.noHeader {
+		s.rows++
 	}
-	for i := 0; i < len(fixedParts) && err == nil; i++ {
-		if w.sheet, err = w.archive.Create(fixedParts[i][0]); err == nil {
-			_, err = io.WriteString(w.sheet, declaration+fixedParts[i][1])
-		}
-	}
-	if err != nil || w.noHeader {
-		return err
-	}
-	header := []byte("<row>")
-	for _, field := range w.schema {
-		var problem diag.Text
-		if header, problem = appendText(header, []byte(field.Name)); problem != "" {
-			return diag.Errorf(diag.DataError, "the column name %s %s", diag.Quote(field.Name), problem)
-		}
-	}
-	w.rows++
-	_, err = w.sheet.Write(append(header, "</row>"...))
-	return err
+	return s
 }
 
-func (w *writer) Write(part *format.Part) error {
-	if err := w.begin(); err != nil {
-		return err
+func (s *writtenSheet) release() {
+	if s.temp != nil {
+		_ = s.temp.Close() // nothing in it is wanted
+		s.temp = nil
 	}
-	rows, _ := part.Meta.(int)
-	if w.rows += rows; w.rows > maxRows {
+}
+
+func (s *writtenSheet) Write(part *format.Part) (err error) {
+	own, _ := part.Meta.(*extent)
+	if s.rows += own.rows; s.rows > maxRows {
 		return diag.Errorf(diag.DataError, "a sheet holds %s rows, its header included, and there are more", diag.Thousands(maxRows)).
 			Hintf("write another format, or share the rows among files with partition")
 	}
-	_, err := w.sheet.Write(part.Bytes)
-	return err
+	for c, width := range own.widths {
+		s.widths[c] = max(s.widths[c], width)
+	}
+	if s.temp == nil {
+		if s.temp, err = s.env.Store.Temp(); err != nil {
+			return err
+		}
+	}
+	block := s2.Encode(nil, part.Bytes)
+	s.blocks, s.size = append(s.blocks, len(block)), s.size+int64(len(block))
+	return s.temp.WriteAt(block, s.size-int64(len(block)))
 }
 
-func (w *writer) Close() error {
-	err := w.begin()
-	if err == nil {
-		_, err = io.WriteString(w.sheet, "</sheetData></worksheet>")
+func (*writtenSheet) Close() error { return nil }
+
+// columnName takes a number from 1.
+func columnName(number int) (name string) {
+	for ; number > 0; number = (number - 1) / 26 {
+		name = string(rune('A'+(number-1)%26)) + name
+	}
+	return name
+}
+
+// head returns all that comes before the rows of the table.
+func (s *writtenSheet) head() (_ []byte, err error) {
+	const button, widest = 3, 60 // that of a header's filter
+	text, header := []byte(declaration+`<worksheet`+mainSpace+`>`), []byte(nil)
+	if !s.noHeader {
+		text = append(text, `<sheetViews><sheetView workbookViewId="0"><pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>`...)
+	}
+	text = append(text, "<cols>"...)
+	for c, field := range s.schema {
+		width, problem := s.widths[c], diag.Text("")
+		if !s.noHeader {
+			width = max(width, displaywidth.String(field.Name)+button)
+			header, problem = appendText(fmt.Appendf(header, `<c s="%d"`, s.firstStyle+headerCells), []byte(field.Name))
+		}
+		if problem != "" {
+			return nil, diag.Errorf(diag.DataError, "the column name %s %s", diag.Quote(field.Name), problem)
+		}
+		text = fmt.Appendf(text, `<col min="%[1]d" max="%[1]d" width="%d" customWidth="1"/>`, c+1, min(max(width*11/10+2, 6), widest))
+	}
+	if text = append(text, "</cols><sheetData>"...); header != nil {
+		text = fmt.Appendf(text, "<row>%s</row>", header)
+	}
+	return text, nil
+}
+
+func (s *writtenSheet) writeTo(out io.Writer) error {
+	text, err := s.head()
+	var block []byte
+	for i, offset := 0, int64(0); err == nil; i++ {
+		if _, err = out.Write(text); err != nil || i == len(s.blocks) {
+			break
+		}
+		block = column.Resize(block, s.blocks[i])
+		if err, offset = s.temp.ReadAt(block, offset), offset+int64(len(block)); err == nil {
+			text, err = s2.Decode(text[:cap(text)], block)
+		}
 	}
 	if err != nil {
 		return err
 	}
-	return w.archive.Close()
+	filter := fmt.Sprintf(`<autoFilter ref="A1:%s%d"/>`, columnName(len(s.schema)), s.rows)
+	if s.noHeader {
+		filter = ""
+	}
+	_, err = io.WriteString(out, "</sheetData>"+filter+"</worksheet>")
+	return err
 }
 
-func (w *writer) Encoder() format.Encoder { return &encoder{writer: w} }
+func (s *writtenSheet) Encoder() format.Encoder { return &encoder{writtenSheet: s} }
 
 type encoder struct {
-	*writer
+	*writtenSheet
 	line, text []byte
 }
 
 func (*encoder) Close() {}
 
 func (e *encoder) Encode(part *format.Part, batches ...*column.Batch) (err error) {
-	rows, _ := part.Meta.(int)
+	if part.Meta == nil {
+		part.Meta = &extent{widths: make([]int, len(e.schema))}
+	}
+	own, _ := part.Meta.(*extent)
 	for _, batch := range batches {
 		for row := range batch.Len {
 			e.line = append(e.line[:0], "<row>"...)
 			for c, v := range batch.Columns {
 				if problem := e.appendCell(v, row); problem != "" {
 					return column.BadCell(batch, e.schema[c].Name, &column.CellError{Row: row, Text: string(e.text), Problem: problem})
+				} else if len(e.text) > own.widths[c] {
+					own.widths[c] = max(own.widths[c], displaywidth.Bytes(e.text))
 				}
 			}
 			if part.Bytes, err = e.env.Pool.Grow(part.Bytes, len(e.line)+len("</row>")); err != nil {
@@ -151,16 +193,15 @@ func (e *encoder) Encode(part *format.Part, batches ...*column.Batch) (err error
 			}
 			part.Bytes = append(append(part.Bytes, e.line...), "</row>"...)
 		}
-		rows += batch.Len
+		own.rows += batch.Len
 	}
-	part.Meta = rows
 	return nil
 }
 
 // appendCell writes as text any value that a workbook's numbers, which have 15 digits, would change.
 func (e *encoder) appendCell(v *column.Vector, row int) (problem diag.Text) {
 	if v.IsNull(row) {
-		e.line = append(e.line, "<c/>"...)
+		e.line, e.text = append(e.line, "<c/>"...), e.text[:0]
 		return ""
 	}
 	v, row = v.Entry(row)
@@ -169,68 +210,24 @@ func (e *encoder) appendCell(v *column.Vector, row int) (problem diag.Text) {
 	case kind == column.Bool:
 		e.line = fmt.Appendf(e.line, `<c t="b"><v>%d</v></c>`, v.Data[row])
 		return ""
-	case kind.IsFloat() && fitsSheet(v.Float(row)), kind.IsNumber() && !kind.IsFloat() && digits(e.text) <= 15:
+	case kind.IsFloat() && fitsSheet(v.Float(row)):
 		e.line = append(append(append(e.line, "<c><v>"...), e.text...), "</v></c>"...)
 		return ""
+	case kind.IsNumber() && !kind.IsFloat() && digits(e.text) <= sheetDigits:
+		e.line = append(append(e.startCell(wholeCells+min(int(v.Type.Scale), sheetDigits)), e.text...), "</v></c>"...)
+		return ""
 	case kind.IsDateTime() || kind == column.Time:
-		if days, s, ok := daysOf(v, row); ok {
-			e.line = append(strconv.AppendFloat(fmt.Appendf(e.line, `<c s="%d"><v>`, s), days, 'f', -1, 64), "</v></c>"...)
+		if days, style, ok := daysOf(v, row, e.since1904); ok {
+			if e.line = append(strconv.AppendFloat(e.startCell(style), days, 'f', -1, 64), "</v></c>"...); style >= fineTimestampCells {
+				e.text = append(e.text, "00"...) // for its width
+			}
 			return ""
 		}
 	}
-	e.line, problem = appendText(e.line, e.text)
+	e.line, problem = appendText(append(e.line, "<c"...), e.text)
 	return problem
 }
 
-// fitsSheet reports whether a float is neither infinite, NaN nor subnormal, which Excel takes for zero.
-func fitsSheet(value float64) bool {
-	const leastNormal = 0x1p-1022
-	return value == 0 || math.Abs(value) >= leastNormal && math.Abs(value) <= math.MaxFloat64
-}
-
-// digits returns how many digits a number has from its first that is not zero, leaving out the zeros that end a fraction.
-func digits(number []byte) int {
-	if bytes.ContainsRune(number, '.') {
-		number = bytes.TrimRight(number, "0")
-	}
-	number = bytes.TrimLeft(number, "-0.")
-	return len(number) - bytes.Count(number, []byte{'.'})
-}
-
-// appendText appends a cell of text, which is never taken for a formula.
-func appendText(dst, text []byte) (_ []byte, problem diag.Text) {
-	if !utf8.Valid(text) {
-		return dst, "is not UTF-8 text, which a sheet requires"
-	}
-	dst = append(dst, `<c t="inlineStr"><is><t xml:space="preserve">`...)
-	characters := 0
-	for i, c := range string(text) {
-		switch characters += utf16.RuneLen(c); {
-		case c == '<' || c == '>' || c == '&' || c == '\r':
-			dst = fmt.Appendf(dst, "&#%d;", c)
-		case lacksXML(c), c == '_' && looksEscaped(text[i:]):
-			dst = fmt.Appendf(dst, "_x%04X_", c)
-		default:
-			dst = utf8.AppendRune(dst, c)
-		}
-	}
-	if characters > maxCharacters {
-		problem = diag.Textf("has more than the %s characters that a sheet's cell holds", diag.Thousands(maxCharacters))
-	}
-	return append(dst, "</t></is></c>"...), problem
-}
-
-func lacksXML(c rune) bool {
-	return c < ' ' && c != '\n' && c != '\t' && c != '\r' || c == 0xfffe || c == 0xffff
-}
-
-// looksEscaped reports whether text begins with what would be read as an escape, whose end may be the start of a real one.
-func looksEscaped(text []byte) bool {
-	const open = len("_x0041")
-	if len(text) <= open || text[1] != 'x' {
-		return false
-	}
-	_, err := strconv.ParseUint(string(text[2:open]), 16, 16)
-	next, _ := utf8.DecodeRune(text[open:])
-	return err == nil && (next == '_' || lacksXML(next))
+func (e *encoder) startCell(style int) []byte {
+	return append(strconv.AppendInt(append(e.line, `<c s="`...), int64(e.firstStyle+style), 10), `"><v>`...)
 }

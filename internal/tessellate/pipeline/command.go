@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/tenon/tenon/internal/storage"
 	"github.com/tenon/tenon/internal/verb"
 )
 
@@ -38,9 +39,9 @@ func (c *Command) Print(out io.Writer) error {
 				root.set("source", source)
 				continue
 			}
-			name := input.Name
+			name := storage.WithoutPasswords(input.Name)
 			for n := 2; root.get("sources", name) != nil; n++ {
-				name = input.Name + " " + strconv.Itoa(n)
+				name = storage.WithoutPasswords(input.Name) + " " + strconv.Itoa(n)
 			}
 			root.within("sources").set(name, source)
 			with = append(with, name)

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/storage"
 )
 
 // print writes the node as JSON. What fits a line takes one.
@@ -24,7 +25,7 @@ func (n *node) appendJSON(dst []byte, indent string) []byte {
 func (n *node) appendFlat(dst []byte) []byte {
 	switch n.kind {
 	case text:
-		return column.AppendJSONString(dst, []byte(n.text))
+		return column.AppendJSONString(dst, []byte(storage.WithoutPasswords(n.text)))
 	case list, object:
 		return n.appendItems(dst, "", "", func(dst []byte, item *node) []byte { return item.appendFlat(dst) })
 	case anything:
@@ -43,7 +44,7 @@ func (n *node) appendItems(dst []byte, beforeEach, beforeEnd string, appendItem 
 			dst = append(dst, beforeEach...)
 		}
 		if n.kind == object {
-			dst = append(column.AppendJSONString(dst, []byte(item.key)), ": "...)
+			dst = append(column.AppendJSONString(dst, []byte(storage.WithoutPasswords(item.key))), ": "...)
 		}
 		dst = appendItem(dst, item)
 	}

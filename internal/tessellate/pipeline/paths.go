@@ -35,7 +35,7 @@ func pathOf(n *node, uri string) (string, error) {
 	switch {
 	case uri == "":
 		return "", n.errorf("a path cannot be empty")
-	case isLocal(uri) || uri == verb.StandardStream || slices.Contains(protocols[1:], strings.ToLower(scheme)):
+	case isLocal(uri) || uri == verb.StandardStream || storage.IsServer(uri) || slices.Contains(protocols[1:], strings.ToLower(scheme)):
 		return uri, nil
 	case scheme != "file":
 		return "", n.errorf("Tenon cannot reach %s: paths", scheme).Hintf("the protocols are %s", strings.Join(protocols, ", "))

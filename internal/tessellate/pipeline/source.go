@@ -14,6 +14,7 @@ import (
 
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
+	"github.com/tenon/tenon/internal/storage"
 	"github.com/tenon/tenon/internal/verb"
 )
 
@@ -82,6 +83,7 @@ func (b *builder) inputsOf(n *node) (paths []string, err error) {
 func (b *builder) inputPath(source, input *node) (string, error) {
 	exists := func(path string) bool {
 		_, err := os.Stat(path)
+		path, _ = storage.SplitPart(path)
 		matches, _ := filepath.Glob(path)
 		return err == nil || matches != nil
 	}
