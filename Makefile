@@ -1,5 +1,5 @@
 # The everyday tasks. lint, interop and bench need the programs of `make tools` on PATH.
-MODULES := . bench interop tools
+MODULES := . bench interop interop/iceberg tools
 GENERATED := internal/simd/avx2_amd64.* docs/reference.md docs/functions.md docs/pipeline.schema.json
 PYTHON := interop internal/spark/submit/driver.py bench/spark_sql.py bench/similar.py bench/gpu/peer.py
 # Every checkout with the same list of programs shares one install.
@@ -39,10 +39,11 @@ lint cross: export GOMEMLIMIT := 4GiB
 lint:
 	! gofmt -l $$(git ls-files -co --exclude-standard '*.go') 2>&1 | grep .
 	for module in $(MODULES); do go mod tidy -C $$module -diff || exit 1; done
-	mkdir -p $(dir $(WORKSPACE)) && rm -f $(WORKSPACE) && GOWORK=$(WORKSPACE) go work init $(abspath $(filter-out tools,$(MODULES)))
+	mkdir -p $(dir $(WORKSPACE)) && rm -f $(WORKSPACE) && GOWORK=$(WORKSPACE) go work init $(abspath $(filter-out tools interop/iceberg,$(MODULES)))
 	GOWORK=$(WORKSPACE) golangci-lint run --build-tags cuda,invariants ./... ./bench/... ./interop/...
 	golangci-lint run --build-tags purego $(NEGATED)
 	cd tools && golangci-lint run
+	cd interop/iceberg && golangci-lint run
 	ruff check --config interop/ruff.toml $(PYTHON)
 	ruff format --config interop/ruff.toml --check $(PYTHON)
 	mypy --strict --cache-dir /dev/null $(filter %.py,$(PYTHON))

@@ -52,7 +52,12 @@ def mysql(programs):
     """Gives a URL, and the words that start the client."""
     folder, port = tempfile.mkdtemp(), free_port()
     try:
-        server = [programs / "mysqld", "--no-defaults", f"--datadir={folder}/data", *(["--user=root"] if os.getuid() == 0 else [])]
+        server = [
+            programs / "mysqld",
+            "--no-defaults",
+            f"--datadir={folder}/data",
+            *(["--user=root"] if os.getuid() == 0 else []),
+        ]
         subprocess.run([*server, "--initialize-insecure"], check=True, capture_output=True)
         server += [f"--port={port}", "--bind-address=127.0.0.1", f"--socket={folder}/socket", "--mysqlx=0", "--skip-log-bin"]
         client = [programs / "mysql", "--no-defaults", "-uroot", f"--socket={folder}/socket", "--default-character-set=utf8mb4"]

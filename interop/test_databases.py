@@ -86,12 +86,26 @@ def test_postgres_values_are_those_that_psql_prints(tenon, postgres):
     )
     want = postgres.ask("copy (select * from kinds order by id) to stdout (format csv, header)")
     assert tenon("convert", postgres.url + "#public.kinds").stdout.decode().strip() == as_iso(want)
-    postgres.ask("create table lists as select array[1, null] a, '{}'::text[] b, array[1.5]::numeric(3, 1)[] c, '\\x00ff'::bytea d, true e")
-    assert read(tenon, postgres.url + "#lists").to_pylist() == [{"a": [1, None], "b": [], "c": [Decimal("1.5")], "d": b"\0\xff", "e": True}]
+    postgres.ask(
+        "create table lists as select array[1, null] a, '{}'::text[] b, array[1.5]::numeric(3, 1)[] c, '\\x00ff'::bytea d, true e"
+    )
+    assert read(tenon, postgres.url + "#lists").to_pylist() == [
+        {"a": [1, None], "b": [], "c": [Decimal("1.5")], "d": b"\0\xff", "e": True}
+    ]
     for value in "'infinity'::date", "'-infinity'::timestamp", "'NaN'::numeric(3)", "array[[1]]":
         postgres.ask(f"drop table if exists odd; create table odd as select {value} v")
         assert b"is beyond what" in tenon("convert", postgres.url + "#odd", status=1).stderr
-    tenon("convert", postgres.url + "#kinds", "then", "select", "--columns", "* replace (id + 10 as id)", "-o", postgres.url + "#kinds", "--append")
+    tenon(
+        "convert",
+        postgres.url + "#kinds",
+        "then",
+        "select",
+        "--columns",
+        "* replace (id + 10 as id)",
+        "-o",
+        postgres.url + "#kinds",
+        "--append",
+    )
     assert postgres.ask("select count(distinct (to_jsonb(kinds) - 'id')::text), count(*) from kinds") == "3\t6"
 
 
@@ -170,7 +184,16 @@ def test_postgres_stores_every_type(tenon, postgres):
     )
     pq.write_table(table, "in.parquet")
     tenon("convert", "in.parquet", "-o", postgres.url + "#public.every")
-    want = [str(2**64 - 1), "{x,NULL}", '{"k":[1]}', "-01:00:00", "2024-01-01 00:00:00+00", str(uuid.UUID(int=1)), "{}", "01:02:00"]
+    want = [
+        str(2**64 - 1),
+        "{x,NULL}",
+        '{"k":[1]}',
+        "-01:00:00",
+        "2024-01-01 00:00:00+00",
+        str(uuid.UUID(int=1)),
+        "{}",
+        "01:02:00",
+    ]
     assert postgres.ask("select * from every").split("\t") == want
 
 
@@ -205,7 +228,9 @@ def test_conditions_that_are_sent_down_change_no_row(tenon, database):
         ("id = 1 or name = 'B'", False),
         ("day < '2024-02-01'", "sqlite" not in place),
     ]:
-        assert tenon("filter", place, "--where", condition).stdout == tenon("filter", "people.parquet", "--where", condition).stdout
+        assert (
+            tenon("filter", place, "--where", condition).stdout == tenon("filter", "people.parquet", "--where", condition).stdout
+        )
         asked = tenon("filter", place, "--where", condition, "--explain").stdout.decode().split("asks for: ")[1]
         assert (" where " in asked) == is_sent, asked
     top = "sql", f"select name from '{place}' limit 2 offset 1"
@@ -301,7 +326,9 @@ def test_passwords_are_found_and_never_shown(tenon, request, monkeypatch, kind, 
         tenon("convert", "in.csv", "-o", place, "--partition-by", "k", status=2),
         tenon("convert", "in.csv", "--report", place, status=2),
     ]
-    said = [(run.stdout + run.stderr).decode() for run in runs] + [Path(name).read_text() for name in ("report.json", "page.html")]
+    said = [(run.stdout + run.stderr).decode() for run in runs] + [
+        Path(name).read_text() for name in ("report.json", "page.html")
+    ]
     assert not [text for text in said if servers.PASSWORD[:5] in text or servers.PASSWORD[-5:] in text]
     assert json.loads(runs[2].stdout)["sink"]["output"] == bare + "#x"
     monkeypatch.setenv("HOME", ".")
@@ -323,4 +350,7 @@ def test_a_file_a_table_and_a_lake_land_in_a_workbook(tenon, postgres):
     postgres.ask("create table names as select 1 id, 'Ana' name")
     deltalake.write_deltalake("days", pa.table({"id": [1], "day": [dt.date(2024, 2, 29)]}))
     tenon("join", "orders.csv", postgres.url + "#names", "days", "--on", "id", "-o", "report.xlsx#Orders")
-    assert list(openpyxl.load_workbook("report.xlsx")["Orders"].values) == [("id", "total", "name", "day"), (1, 19.9, "Ana", dt.datetime(2024, 2, 29))]
+    assert list(openpyxl.load_workbook("report.xlsx")["Orders"].values) == [
+        ("id", "total", "name", "day"),
+        (1, 19.9, "Ana", dt.datetime(2024, 2, 29)),
+    ]

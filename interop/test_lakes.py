@@ -45,7 +45,9 @@ def sales(ids):
 
 
 def delta_rows(path, version=None):
-    return pa.table(deltalake.QueryBuilder().register("t", deltalake.DeltaTable(path, version)).execute("select * from t").read_all())
+    return pa.table(
+        deltalake.QueryBuilder().register("t", deltalake.DeltaTable(path, version)).execute("select * from t").read_all()
+    )
 
 
 @pytest.mark.parametrize("partitions", [None, ["shop", "day"], ["at", "price"]])
@@ -102,7 +104,12 @@ def test_delta_with_column_mapping(tenon):
     )
     columns = pa.schema([stored(3, pa.struct([stored(4, pa.int64())])), stored(1, pa.int64()), stored(9, pa.string())])
     pq.write_table(pa.table([[{"col-4": 7}], [1], ["dropped"]], columns), "t/f.parquet")
-    commit = {"path": "f.parquet", "size": Path("t/f.parquet").stat().st_size, "partitionValues": {"col-2": "a"}, "modificationTime": 0}
+    commit = {
+        "path": "f.parquet",
+        "size": Path("t/f.parquet").stat().st_size,
+        "partitionValues": {"col-2": "a"},
+        "modificationTime": 0,
+    }
     Path(f"t/_delta_log/{table.version() + 1:020}.json").write_text(json.dumps({"add": {**commit, "dataChange": True}}))
     assert read(tenon, "t").to_pylist() == [{"col-2": 1, "shop": "a", "box": {"width cm": 7}, "late": None}]
     want = delta_rows("t")

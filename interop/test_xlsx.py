@@ -176,7 +176,13 @@ def test_sheets_are_added_and_replaced_and_the_rest_is_copied(tenon, epoch):
     assert (book["Mine"]["A1"].number_format, book["Lost"]["A1"].font.b, book.calculation.fullCalcOnLoad) == ("0.0%", True, True)
     with zipfile.ZipFile("r.xlsx") as after:
         changed = {name for name, content in parts.items() if after.read(name) != content}
-    assert changed == {"[Content_Types].xml", "xl/_rels/workbook.xml.rels", "xl/workbook.xml", "xl/styles.xml", "xl/worksheets/sheet2.xml"}
+    assert changed == {
+        "[Content_Types].xml",
+        "xl/_rels/workbook.xml.rels",
+        "xl/workbook.xml",
+        "xl/styles.xml",
+        "xl/worksheets/sheet2.xml",
+    }
     whole = Path("r.xlsx").read_bytes()
     tenon(*join, "--max-rows", "0", status=1)
     assert Path("r.xlsx").read_bytes() == whole

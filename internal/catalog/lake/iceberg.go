@@ -73,8 +73,7 @@ type entry struct {
 		Length      int64   `json:"content_size_in_bytes"`
 	} `json:"data_file"`
 
-	spec     int
-	position int // in its manifest
+	spec int
 }
 
 const (

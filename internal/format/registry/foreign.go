@@ -32,7 +32,7 @@ var foreignMarks = []struct {
 	{0, "7z\xbc\xaf\x27\x1c", "a 7z archive", unpackHint},
 	{0, "Rar!\x1a\x07", "a RAR archive", unpackHint},
 	{0, "%PDF-1.", "a PDF document", exportHint},
-	{0, "SQLite format 3\x00", "an SQLite database", exportHint},
+	{0, "SQLite format 3\x00", "an SQLite database", "end its name with .sqlite"},
 }
 
 var markup = regexp.MustCompile(`^(?i)\x{feff}?\s*<(!doctype html|html[\s>]|\?xml\s)`)
