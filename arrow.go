@@ -3,12 +3,14 @@ package tenon
 import (
 	"cmp"
 	"context"
-	"iter"
+	"runtime"
+	"sync"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format/ipc"
 	"github.com/tenon/tenon/internal/table"
 )
@@ -68,19 +70,25 @@ func (db *DB) ScanArrow(reader array.RecordReader) Query {
 }
 
 // ArrowReader starts the query, and returns a reader of its rows as [Table.Arrow] gives them, but that untyped text must be
-// UTF-8. Releasing the reader stops the run.
+// UTF-8. Releasing the reader stops the run, and so, in time, does dropping it.
 func (q Query) ArrowReader(ctx context.Context) (array.RecordReader, error) {
-	r := new(recordReader)
+	if err := diag.CheckContext(ctx); err != nil {
+		return nil, publicError(err)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	batches := table.NewFeed(q.Batches(ctx))
+	r := &recordReader{next: batches.Next, stop: sync.OnceFunc(func() { cancel(); batches.Stop() })}
 	r.references.Store(1)
-	if r.next, r.stop = iter.Pull2(q.Batches(ctx)); !r.Next() {
+	if !r.Next() {
 		return nil, r.err
 	}
+	runtime.AddCleanup(r, func(stop func()) { go stop() }, r.stop)
 	r.schema, r.ahead = r.record.Schema(), true
 	return r, nil
 }
 
 type recordReader struct {
-	next       func() (*Table, error, bool)
+	next       func() (*Table, error)
 	stop       func()
 	references atomic.Int64
 	schema     *arrow.Schema
@@ -106,16 +114,17 @@ func (r *recordReader) Next() bool {
 		r.ahead = false
 		return true
 	}
-	batch, err, more := r.next()
-	if more && err == nil && batch.Len() == 0 && r.schema != nil { // the last, which is needed only if it is also the first
-		batch, err, more = r.next()
+	defer runtime.KeepAlive(r)
+	batch, err := r.next()
+	if batch != nil && batch.Len() == 0 && r.schema != nil { // the last, which is needed only if it is also the first
+		batch, err = r.next()
 	}
-	if more && err == nil {
+	if batch != nil {
 		if r.record, err = batch.Arrow(); err == nil {
 			err = ipc.CheckUTF8(r.record.Schema())
 		}
 	}
-	if !more || err != nil {
+	if batch == nil || err != nil {
 		r.stop()
 		r.record, r.err = nil, cmp.Or(r.err, publicError(err))
 	}

@@ -23,6 +23,13 @@ type Config struct {
 	// Progress, if not nil, is called a few times a second while a query runs, and never once it has returned. Each run
 	// calls it from a goroutine of its own, and waits for a call that is under way before it returns.
 	Progress func(Progress)
+	// Functions are Go functions that the DB's expressions and statements can call, by these names in any case. Arguments convert
+	// as in [Values], and the result, which an error may follow, as in [Column]. Where an argument is null and its type cannot be,
+	// the result is null without a call.
+	//
+	// A function must be safe for concurrent use, and give the same for the same arguments: it may be called for a row twice, or not at all.
+	// Its error or panic ends the run. So does a name that Tenon has, or a signature that no column fits.
+	Functions map[string]any
 }
 
 // Device is a kind of processor. Every one gives the same rows in the same order.
@@ -46,6 +53,7 @@ func New(config Config) *DB {
 		Threads: config.Threads, MemoryLimit: config.MemoryLimit, TempDir: config.TmpDir, Device: spec.Device(config.Device), Unordered: config.Unordered,
 		Terms: goTerms,
 	}
+	settings.Functions, settings.Fault = functionsOf(config.Functions)
 	if config.Progress != nil {
 		settings.Progress = func(p spec.Progress) { config.Progress(progressOf(p)) }
 	}

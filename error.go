@@ -43,7 +43,7 @@ func (e *Error) Error() string {
 	}).Error() + e.pointer
 }
 
-// Unwrap returns the system's or the stream's error behind an IOError.
+// Unwrap returns the system's error behind this one, or that of the program's own stream, function or method.
 func (e *Error) Unwrap() error { return e.cause }
 
 func publicError(err error) error {

@@ -1,72 +1,118 @@
 package tenon
 
 import (
-	"fmt"
-	"math/big"
-	"reflect"
+	"errors"
+	"maps"
 	"slices"
 	"strconv"
-	"time"
+	"strings"
 
-	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/expr"
+	"github.com/tenon/tenon/internal/expr/syntax"
+	"github.com/tenon/tenon/internal/govalue"
 	"github.com/tenon/tenon/internal/spec"
 )
 
 // Expr is SQL text and the values of its parameters.
 type Expr struct {
-	text string
-	args []any
+	text       string
+	parameters []spec.Parameter
 }
 
 // SQL returns an expression in which each ? stands for the next of args, which are never pasted into the text.
-// An argument may be nil, a bool, an integer, a float, a string, a []byte, a time.Time (an instant), a time.Duration
-// (an interval), or a *big.Rat that a decimal can hold. A float means what its shortest literal does, so 19.9 is exact.
-func SQL(text string, args ...any) Expr { return Expr{text, slices.Clone(args)} }
-
-func (e Expr) spec() spec.Expression {
-	bound := spec.Expression{Text: e.text}
-	for _, arg := range e.args {
-		bound.Parameters = append(bound.Parameters, parameterOf(arg))
+// An argument may be:
+//
+//   - nil, a bool, an integer, a string, a []byte, a UUID, or a *big.Rat that a decimal can hold;
+//   - a float, which means what its shortest literal does, so 19.9 is exact;
+//   - a time.Time, which is an instant, but is its wall clock where it is compared with dates or with times that have no zone;
+//   - a time.Duration, which is an interval;
+//   - a driver.Valuer, such as sql.NullInt64, an encoding.TextMarshaler, or a pointer to any of these;
+//   - a slice of them, which gives the values of "in (?)", and is a list anywhere else;
+//   - an Expr, which stands there as if in brackets.
+func SQL(text string, args ...any) Expr {
+	if !slices.ContainsFunc(args, isComposite) {
+		e := Expr{text: text}
+		for _, arg := range args {
+			e.parameters = append(e.parameters, govalue.Parameter(arg))
+		}
+		return e
 	}
-	return bound
+	used := 0
+	e := expand(text, func(name string) (any, bool) {
+		if number, err := strconv.Atoi(name); err != nil || number != used+1 || number > len(args) {
+			return nil, false
+		}
+		used++
+		return args[used-1], true
+	})
+	e.parameters = append(e.parameters, make([]spec.Parameter, len(args)-used)...) // for parsing to count
+	return e
 }
 
-// parameterOf gives a value that it cannot take the name of its Go type as its type, which binding then refuses.
-func parameterOf(arg any) spec.Parameter {
-	switch value := arg.(type) {
-	case nil:
-		return spec.Parameter{}
-	case []byte:
-		return spec.Parameter{Type: "binary", Text: string(value)}
-	case time.Duration:
-		return spec.Parameter{Type: "interval", Text: fmt.Sprintf("%ds %dns", value/time.Second, value%time.Second)}
-	case time.Time:
-		unit := "us"
-		if value.Nanosecond()%1000 != 0 {
-			unit = "ns"
+func isComposite(arg any) bool {
+	_, isExpr := arg.(Expr)
+	_, isList := govalue.Elements(arg)
+	return isExpr || isList
+}
+
+// expand writes a question mark for each single value that a text's placeholders stand for. It leaves those that have no argument.
+func expand(text string, argument func(name string) (any, bool)) (e Expr) {
+	var out strings.Builder
+	var write func(arg any, listed bool)
+	write = func(arg any, listed bool) {
+		inner, isExpr := arg.(Expr)
+		elements, isList := govalue.Elements(arg)
+		brackets := "()"
+		switch {
+		case isExpr && strings.Contains(inner.text, "--"):
+			inner.text += "\n"
+		case isList && !listed:
+			brackets = "[]"
+		case !isExpr && !isList:
+			if inner = SQL("?", arg); !listed {
+				brackets = ""
+			}
 		}
-		return spec.Parameter{Type: "timestamp(" + unit + ",utc)", Text: value.UTC().Format(time.RFC3339Nano)}
-	case *big.Rat:
-		if value == nil {
-			return spec.Parameter{}
+		out.WriteString(brackets[:len(brackets)/2] + inner.text)
+		e.parameters = append(e.parameters, inner.parameters...)
+		for i, element := range elements {
+			out.WriteString(", "[:2*min(i, 1)])
+			write(element, false)
 		}
-		if places, exact := value.FloatPrec(); exact {
-			return spec.Parameter{Type: fmt.Sprintf("decimal(%d,%d)", column.MaxPrecision, places), Text: value.FloatString(places)}
+		out.WriteString(brackets[len(brackets)/2:])
+	}
+	done := 0
+	for _, p := range syntax.Placeholders(text) {
+		if arg, ok := argument(p.Name); ok {
+			out.WriteString(text[done:p.From])
+			write(arg, p.Listed)
+			done = p.To
 		}
 	}
-	switch value := reflect.ValueOf(arg); {
-	case value.Kind() == reflect.String:
-		return spec.Parameter{Type: "text", Text: value.String()}
-	case value.Kind() == reflect.Bool:
-		return spec.Parameter{Type: "bool", Text: strconv.FormatBool(value.Bool())}
-	case value.CanInt():
-		return spec.Parameter{Type: "int64", Text: strconv.FormatInt(value.Int(), 10)}
-	case value.CanUint():
-		return spec.Parameter{Type: "uint64", Text: strconv.FormatUint(value.Uint(), 10)}
-	case value.CanFloat():
-		return spec.Parameter{Type: "float64", Text: strconv.FormatFloat(value.Float(), 'e', -1, value.Type().Bits())}
+	e.text = out.String() + text[done:]
+	return e
+}
+
+func (e Expr) spec() spec.Expression { return spec.Expression{Text: e.text, Parameters: e.parameters} }
+
+// functionsOf checks those of a Config.
+func functionsOf(given map[string]any) (functions map[string]*spec.Function, err error) {
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		key := strings.ToLower(name)
+		if call, _ := syntax.Parse(spec.Expression{Text: key + "()"}); call == nil || !call.Calls(key) || expr.IsFunction(key) || functions[key] != nil {
+			err = errors.New("the name is taken, or is not a plain word")
+		} else if functions == nil {
+			functions = map[string]*spec.Function{}
+		}
+		if err == nil {
+			functions[key], err = govalue.Function("function "+key, given[name])
+		}
+		if err != nil {
+			return nil, diag.Errorf(diag.UsageError, "Config.Functions[%q]: %s", name, err.Error())
+		}
 	}
-	return spec.Parameter{Type: fmt.Sprintf("a Go %T", arg)}
+	return functions, nil
 }
 
 // Filter gives the rows for which a condition is true. Its arguments are those of [SQL].

@@ -37,7 +37,7 @@ func (db *DB) JoinMaps(ctx context.Context, left, right *Table, options MapOptio
 
 // JoinCount returns the length of [DB.JoinMaps] without making them.
 func (db *DB) JoinCount(ctx context.Context, left, right *Table, options MapOptions) (int64, error) {
-	query, _, err := table.Join(left.data(), right.data(), options.spec())
+	query, _, err := table.Join(db.runner(), left.data(), right.data(), options.spec())
 	if err != nil {
 		return 0, publicError(err)
 	}
@@ -47,6 +47,7 @@ func (db *DB) JoinCount(ctx context.Context, left, right *Table, options MapOpti
 
 // Filter turns the maps of an inner, left, right or full join of two tables into those that the same join would have with
 // one more condition. A row that the kind keeps, and that loses all its pairs, then stands alone.
+// There is no DB here, so the condition cannot call [Config.Functions].
 func (m JoinMaps) Filter(ctx context.Context, left, right *Table, kind JoinKind, where Expr) (JoinMaps, error) {
 	if err := diag.CheckContext(ctx); err != nil {
 		return JoinMaps{}, publicError(err)

@@ -7,6 +7,7 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/table"
 )
@@ -87,37 +88,21 @@ func (q Query) Collect(ctx context.Context) (*Table, error) {
 // Last comes a failure, or else a table of no rows whose [Table.Report] is the run's. Leaving the loop stops the run.
 func (q Query) Batches(ctx context.Context) iter.Seq2[*Table, error] {
 	return func(yield func(*Table, error) bool) {
-		if err := diag.CheckContext(ctx); err != nil {
-			yield(nil, publicError(err))
-			return
-		}
-		ctx, cancel := context.WithCancel(ctx)
-		tables, ended := make(chan *Table), make(chan struct{})
 		var schema column.Schema
-		var report spec.Report
-		var err error
-		go func() {
-			defer close(ended)
-			defer close(tables)
-			schema, report, err = q.runner().Deliver(ctx, q.spec, func(schema column.Schema, batch *column.Batch) error {
-				select {
-				case tables <- &Table{values: &spec.Values{Schema: schema, Rows: batch}}:
-					return nil
-				case <-ctx.Done():
-					return ctx.Err()
-				}
-			})
-		}()
-		defer func() {
-			cancel()
-			<-ended
-		}()
-		for batch := range tables {
-			if !yield(batch, nil) {
-				return
+		var rows int64
+		report, stopped, err := deliver(ctx, q, func(columns column.Schema) ([]int, func() exec.Maker[column.Batch], error) {
+			schema = columns
+			return schema.Positions(), exec.Copies, nil
+		}, func(batch *column.Batch) bool {
+			if batch.Origin == nil {
+				batch.Origin = exec.Numbered(diag.Place{Path: "the result", Row: rows + 1})
 			}
-		}
-		if err != nil {
+			rows += int64(batch.Len)
+			return yield(&Table{values: &spec.Values{Schema: schema, Rows: batch}}, nil)
+		})
+		if stopped {
+			return
+		} else if err != nil {
 			yield(nil, publicError(err))
 			return
 		}
@@ -127,4 +112,56 @@ func (q Query) Batches(ctx context.Context) iter.Seq2[*Table, error] {
 		}
 		yield(last, err)
 	}
+}
+
+// deliver runs a query, whose workers make something of each batch, and passes those to receive, in order and on the caller's
+// goroutine, until that stops the run. open chooses the columns and the maker.
+func deliver[T any](
+	ctx context.Context, q Query, open func(column.Schema) ([]int, func() exec.Maker[T], error), receive func(*T) bool,
+) (report spec.Report, stopped bool, err error) {
+	if err := diag.CheckContext(ctx); err != nil {
+		return report, false, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	const ahead = 8
+	made, taken := make(chan *T, ahead), make(chan struct{})
+	send := func(item *T) error {
+		select {
+		case made <- item:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	var outcome struct {
+		report spec.Report
+		err    error
+	}
+	go func() {
+		defer close(made)
+		outcome.report, outcome.err = q.runner().Feed(ctx, q.spec, func(env exec.Env, schema column.Schema) ([]int, exec.Sink, error) {
+			columns, maker, err := open(schema)
+			return columns, exec.NewDeliver(env, maker, send), err
+		}, func() error {
+			_ = send(nil) // which fails only when the context has ended
+			select {
+			case <-taken:
+			case <-ctx.Done():
+			}
+			return ctx.Err()
+		})
+	}()
+	defer func() {
+		cancel()
+		for range made { //nolint:revive // it is closed when the run has ended
+		}
+	}()
+	for item := range made {
+		if item == nil {
+			close(taken)
+		} else if ctx.Err() == nil && !receive(item) {
+			return report, true, nil
+		}
+	}
+	return outcome.report, false, outcome.err
 }

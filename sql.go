@@ -4,10 +4,12 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/expr/syntax"
+	"github.com/tenon/tenon/internal/govalue"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/sql"
 	"github.com/tenon/tenon/internal/verb"
@@ -43,8 +45,19 @@ func (db *DB) SQL(statement string, options SQLOptions) Query {
 		}
 		names.Tables = append(names.Tables, table)
 	}
-	for name, value := range options.Params {
-		names.Parameters[name] = parameterOf(value)
+	if slices.ContainsFunc(slices.Collect(maps.Values(options.Params)), isComposite) {
+		expanded := expand(statement, func(name string) (value any, ok bool) {
+			value, ok = options.Params[name]
+			return value, ok
+		})
+		for i, p := range expanded.parameters {
+			names.Parameters[strconv.Itoa(i+1)] = p
+		}
+		statement = expanded.text
+	} else {
+		for name, value := range options.Params {
+			names.Parameters[name] = govalue.Parameter(value)
+		}
 	}
 	q, err := names.Query(statement)
 	if failure, ok := errors.AsType[*diag.Error](err); ok {

@@ -222,7 +222,7 @@ func TestBadArgumentsAreErrors(t *testing.T) {
 		"does not fit in decimal(4,1)":      typed([]*big.Rat{big.NewRat(1, 4)}, "decimal(4,1)"),
 		"no decimal is 1/3":                 typed([]*big.Rat{big.NewRat(1, 3)}, "decimal(4,1)"),
 		"does not fit in date":              typed([]time.Time{time.Unix(1, 0).UTC()}, "date"),
-		"does not fit in timestamp(ns,utc)": typed([]time.Time{{}}, ""),
+		"does not fit in timestamp(ns,utc)": typed([]time.Time{time.Date(3000, 1, 1, 0, 0, 0, 0, time.UTC)}, ""),
 		"does not fit in time(us)":          typed([]time.Duration{25 * time.Hour}, "time"),
 		"is not UTF-8":                      typed([]string{"\xff"}, ""),
 		`no member for "b"`:                 typed([]map[string]int{{"b": 1}}, "struct(a:int8)"),

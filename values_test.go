@@ -147,12 +147,12 @@ func TestUnexportedStateIsNeverLost(t *testing.T) {
 	type listed struct{ Prices []*Money }
 	type embedding struct {
 		ID int
-		big.Int
+		Money
 	}
 	price := Money{"EUR", 1990}
 	failsWith(t, errorOf(tenon.FromStructs([]priced{{price}})), "unexported field cents")
 	failsWith(t, errorOf(tenon.FromStructs([]listed{})), "unexported field cents")
-	failsWith(t, errorOf(tenon.FromStructs([]embedding{{ID: 1}})), "big.Int would lose")
+	failsWith(t, errorOf(tenon.FromStructs([]embedding{{ID: 1}})), "Money would lose")
 	failsWith(t, errorOf(tenon.NewTable(tenon.Column{Name: "p", Values: []Money{price}})), "unexported field cents")
 	failsWith(t, errorOf(tenon.NewTable(tenon.Column{Name: "p", Values: []any{price}, Type: "struct(Currency:text)"})), "unexported field cents")
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/spec"
 )
 
@@ -100,7 +101,8 @@ type lentWriter struct {
 	writer io.Writer // nil once it is taken back
 }
 
-func (w *lentWriter) Write(data []byte) (int, error) {
+func (w *lentWriter) Write(data []byte) (_ int, err error) {
+	defer diag.Blame(&err, "writer")
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	if w.writer == nil {

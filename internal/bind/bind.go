@@ -71,8 +71,8 @@ func usagef(format string, args ...any) *diag.Error {
 	return diag.Errorf(diag.UsageError, format, args...)
 }
 
-// timed returns an expression that knows when the run began.
-func (b *Binder) timed(e spec.Expression) spec.Expression {
-	e.Now = b.Env.Settings.Now
+// inRun returns an expression that knows when the run began, and what functions it has.
+func (b *Binder) inRun(e spec.Expression) spec.Expression {
+	e.Now, e.Functions = b.Env.Settings.Now, b.Env.Settings.Functions
 	return e
 }

@@ -23,7 +23,7 @@ func (b *Binder) cross(q *spec.Cross, inputs []relation) (_ logical.Node, err er
 	}
 	var conditions []*expr.Expr
 	if q.Where.Text != "" {
-		if conditions, err = expr.BindCondition(b.timed(q.Where), b.crossScope(inputs, joined(all)), ends[:len(ends)-1]...); err != nil {
+		if conditions, err = expr.BindCondition(b.inRun(q.Where), b.crossScope(inputs, joined(all)), ends[:len(ends)-1]...); err != nil {
 			return nil, err
 		}
 	}

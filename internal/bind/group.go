@@ -66,7 +66,7 @@ func (b *Binder) measures(a *logical.Aggregate, input relation, source spec.Expr
 	}
 	binder := b.aggregates(aggregates.Groups, input, outside, &a.Measures)
 	binder.RowNumber = func(by []*expr.Expr, order []expr.SortKey) (*expr.Expr, error) { return b.numberRows(a, by, order) }
-	return binder.Bind(b.timed(source))
+	return binder.Bind(b.inRun(source))
 }
 
 // numberRows puts a window under an aggregate, which numbers in an order the rows of each group that have the same values.

@@ -40,7 +40,7 @@ func (b *Binder) joinScope(sides [2]relation) expr.Scope {
 func joined(columns logical.Columns) relation { return relation{Node: new(logical.Join)}.with(columns) }
 
 func (b *Binder) joinConditions(where spec.Expression, sides [2]relation) ([]*expr.Expr, error) {
-	conditions, err := expr.BindCondition(b.timed(where), b.joinScope(sides), sides[left].end)
+	conditions, err := expr.BindCondition(b.inRun(where), b.joinScope(sides), sides[left].end)
 	ofLeft := logical.SetOf(sides[left].columns.IDs()...)
 	for i := 0; i < len(conditions) && err == nil; i++ {
 		if c, ok := conditions[i].Across(ofLeft.Has); ok && c.Outcomes == expr.Equal {

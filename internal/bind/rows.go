@@ -14,7 +14,7 @@ import (
 // This file has the verbs that choose, order or change rows one by one.
 
 func (b *Binder) filter(q *spec.Filter, input relation) (logical.Node, error) {
-	conditions, err := expr.BindCondition(b.timed(q.Where), b.scope(input))
+	conditions, err := expr.BindCondition(b.inRun(q.Where), b.scope(input))
 	return &logical.Filter{Unary: logical.Over(input.Node), Conditions: conditions}, err
 }
 
@@ -29,7 +29,7 @@ func (b *Binder) project(input logical.Node, columns []expr.Named) *logical.Proj
 func (b *Binder) selection(q *spec.Select, input relation) (_ logical.Node, err error) {
 	columns := input.columns.References()
 	if q.Columns.Text != "" || len(q.Drop) == 0 {
-		if columns, err = expr.BindColumns(b.timed(q.Columns), columns, b.scope(input)); err != nil {
+		if columns, err = expr.BindColumns(b.inRun(q.Columns), columns, b.scope(input)); err != nil {
 			return nil, err
 		}
 	}

@@ -51,7 +51,7 @@ func (b *Binder) sql(q *spec.SQL, inputs []relation) (logical.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &sqlBinder{Binder: b, text: b.timed(q.Statement), sources: map[*syntax.Source]*source{}, commons: map[*syntax.CommonTable]*common{}}
+	s := &sqlBinder{Binder: b, text: b.inRun(q.Statement), sources: map[*syntax.Source]*source{}, commons: map[*syntax.CommonTable]*common{}}
 	sources := make([]source, len(inputs))
 	for i, named := range parsed.Sources {
 		at := q.Sources[i]

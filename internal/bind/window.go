@@ -50,7 +50,7 @@ func (b *Binder) window(q *spec.Window, input relation) (logical.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	added, err := b.frames(w, input).Bind(b.timed(q.Aggregates))
+	added, err := b.frames(w, input).Bind(b.inRun(q.Aggregates))
 	if err != nil {
 		return nil, err
 	}

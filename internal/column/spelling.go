@@ -97,6 +97,9 @@ func (s *Spelling) Seems(k Kind) bool {
 	return s != nil && s.Glimpse != 0 && s.Glimpse&^allowed == 0
 }
 
+// SeemsZoneless reports whether the column's first cells are all dates, or times without a zone.
+func (s *Spelling) SeemsZoneless() bool { return s.Seems(Timestamp) && s.Glimpse&instants == 0 }
+
 // RespellsTimes reports whether the column's first cells are times, of which one may be written in several ways.
 func (s *Spelling) RespellsTimes() bool {
 	return s.Seems(Timestamp) && (s.Doubted || s.Declared&DateStyles != 0 || !s.Seems(Date))

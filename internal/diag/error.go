@@ -4,6 +4,7 @@ package diag
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
 
 	"github.com/tenon/tenon/internal/invariants"
@@ -87,6 +88,15 @@ func Recover(err *error) {
 			panic(cause)
 		}
 		*err = Errorf(InternalError, "internal error: %v", cause).Hintf("this is a bug in Tenon; please report it")
+	}
+}
+
+// Blame, if deferred, turns a panic in a caller's code into an error that says whose it is.
+func Blame(err *error, whose any) {
+	if cause := recover(); cause != nil {
+		blame := Errorf(UsageError, "the program's %s panicked: %s", fmt.Sprint(whose), fmt.Sprint(cause))
+		blame.Cause, _ = cause.(error)
+		*err = blame
 	}
 }
 

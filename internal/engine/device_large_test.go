@@ -8,6 +8,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/engine/querytest"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -22,7 +23,7 @@ func TestEveryVerbGivesTheCPUsRowsInTheLargestBatches(t *testing.T) {
 	content := keyedRows(largeRows)
 	in := func() spec.Query { return typed(content, "", "float64", "int64", "", "int64") }
 	largest := 0
-	_, _, err := engine.New(largestBatches, storage.OS{}).Deliver(context.Background(), in(), func(_ column.Schema, batch *column.Batch) error {
+	_, _, err := querytest.Deliver(context.Background(), engine.New(largestBatches, storage.OS{}), in(), func(_ column.Schema, batch *column.Batch) error {
 		largest = max(largest, batch.Len)
 		return nil
 	})

@@ -49,12 +49,15 @@ func New(settings spec.Settings, fs storage.FS) *Engine {
 // SpareMemory returns the bytes of the budget that no job holds.
 func (e *Engine) SpareMemory() int64 { return e.budget.Limit() - e.budget.Used() }
 
+// Functions returns the program's own.
+func (e *Engine) Functions() map[string]*spec.Function { return e.settings.Functions }
+
 // NewEnv returns what one piece of work needs. The caller must close it.
 func (e *Engine) NewEnv(ctx context.Context) (exec.Env, error) {
 	if e.settings.Threads < 0 || e.settings.MemoryLimit < 0 {
 		return exec.Env{}, diag.Errorf(diag.UsageError, "the number of threads and the memory limit cannot be negative")
 	}
-	if err := diag.CheckContext(ctx); err != nil {
+	if err := cmp.Or(e.settings.Fault, diag.CheckContext(ctx)); err != nil {
 		return exec.Env{}, err
 	}
 	device, err := openDevice(e.settings)
@@ -121,21 +124,26 @@ func (e *Engine) Explain(ctx context.Context, job spec.Job) (text string, err er
 	return text, err
 }
 
-// Deliver passes a query's rows to receive, in order and one batch at a time, on any goroutine. The batches are the
-// receiver's to keep.
-func (e *Engine) Deliver(
-	ctx context.Context, query spec.Query, receive func(column.Schema, *column.Batch) error,
-) (schema column.Schema, report spec.Report, err error) {
-	err = e.with(ctx, spec.Job{Query: query}, optimize.Rows, nil, func(x *Execution, root *physical.Step) (err error) {
-		schema = root.Schema()
-		sink := exec.NewDeliver(x.Env, func(batch *column.Batch) error { return receive(schema, batch) })
-		if err := x.Execute(ctx, root, schema.Positions(), Once(sink)); err != nil {
+// Feed runs a query into a sink, which open chooses, with the columns that it wants, once those are known.
+// It commits any side outputs only if accept, which is called when the sink has all the rows, agrees.
+func (e *Engine) Feed(
+	ctx context.Context, query spec.Query, open func(exec.Env, column.Schema) ([]int, exec.Sink, error), accept func() error,
+) (report spec.Report, err error) {
+	err = e.with(ctx, spec.Job{Query: query}, optimize.Rows, nil, func(x *Execution, root *physical.Step) error {
+		columns, sink, err := open(x.Env, root.Schema())
+		if err == nil {
+			err = x.Execute(ctx, root, columns, Once(sink))
+		}
+		if err == nil {
+			err = accept()
+		}
+		if err != nil {
 			return err
 		}
 		report = x.Report(root)
 		return x.Commit(ctx)
 	})
-	return schema, report, err
+	return report, err
 }
 
 // Collect returns all a query's rows, on Go's heap.

@@ -283,7 +283,7 @@ func TestJSONScansOfOneTable(t *testing.T) {
 	}
 	read := func(request format.Request) (text []byte, err error) {
 		source, _ := table.Scan(request)
-		err = exec.Run(ctx, env, source, exec.NewDeliver(env, func(batch *column.Batch) error {
+		err = exec.Run(ctx, env, source, exec.NewDeliver(env, exec.Copies, func(batch *column.Batch) error {
 			text = fmt.Appendf(text, "%d:", batch.Len)
 			for _, v := range batch.Columns {
 				text = append(column.AppendText(text, v, batch.Len-1), ' ')

@@ -17,6 +17,7 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/engine/querytest"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
@@ -226,7 +227,7 @@ func TestLongResultsComeAFewRowsAtATime(t *testing.T) {
 		return &spec.Select{Input: scan("s\n"+text.String()+last, spec.Read{}), Columns: spec.Expression{Text: "repeat(s, 10000) as r, s + 0 as n"}}
 	}
 	e, rows := engine.New(spec.Settings{}, storage.OS{}), 0
-	_, _, err := e.Deliver(context.Background(), long(""), func(_ column.Schema, batch *column.Batch) error {
+	_, _, err := querytest.Deliver(context.Background(), e, long(""), func(_ column.Schema, batch *column.Batch) error {
 		if size := batch.Len * 40_000; size > 3<<20 {
 			t.Errorf("a batch has %d bytes", size)
 		}

@@ -29,6 +29,7 @@ type Collect struct {
 	columns []*column.Appender
 	// The rows so far, those for which there is room, and those that are likely to come in all.
 	rows, room, expected int
+	lines                Lines // nil once it is not known where some row was read
 }
 
 // waitingBatch is a copy of a batch, and the memory that holds it.
@@ -36,6 +37,7 @@ type waitingBatch struct {
 	*column.Batch
 	memory []byte
 	used   int
+	lines  Lines
 }
 
 // Alloc implements memory.Allocator.
@@ -67,6 +69,13 @@ func (c *Collect) append(batch *waitingBatch) error {
 	if c.rows+batch.Len > c.room {
 		c.grow(c.rows + batch.Len)
 	}
+	const mostRuns = 1 << 16
+	if c.rows > 0 && c.lines == nil || batch.Len > 0 && batch.lines == nil || len(c.lines) > mostRuns {
+		c.lines, batch.lines = nil, nil
+	}
+	for _, first := range batch.lines {
+		c.lines = c.lines.add(c.rows+first.row, first.place)
+	}
 	for i, v := range batch.Columns {
 		c.columns[i].Rows(v, 0, v.Len)
 	}
@@ -89,6 +98,9 @@ func (c *Collect) grow(needed int) {
 // Batch returns the rows, once they have all come.
 func (c *Collect) Batch() *column.Batch {
 	batch := &column.Batch{Len: c.rows}
+	if c.lines != nil {
+		batch.Origin = c.lines
+	}
 	for _, a := range c.columns {
 		v := a.Finish()
 		if cap(v.Data) > 2*len(v.Data) {
@@ -125,7 +137,7 @@ func (c *collector) Push(ctx context.Context, batch *column.Batch) (err error) {
 	if w.used > len(w.memory) {
 		w.memory = make([]byte, w.used+w.used/4)
 	}
-	w.used = 0
+	w.used, w.lines = 0, linesOf(batch)
 	if w.Batch, err = gather.Clone(w, &c.flat); err != nil {
 		return err
 	}

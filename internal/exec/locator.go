@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"sort"
 	"sync"
 
 	"github.com/tenon/tenon/internal/column"
@@ -73,4 +74,44 @@ func (l *Locator) PlaceOf(position int64) diag.Place {
 		return diag.Place{Path: start.Path, Line: start.Line + int64(uint32(position))}
 	}
 	return diag.Place{Path: l.Input, Row: l.number.Rows()(position) + 1}
+}
+
+// Lines is the Origin of rows that have outlasted their reader. It has the first of each run of consecutive ones.
+type Lines []firstLine
+
+type firstLine struct {
+	row   int
+	place diag.Place
+}
+
+// linesOf returns nil unless a batch comes straight from a file that can locate rows cheaply.
+func linesOf(batch *column.Batch) (lines Lines) {
+	if _, ok := batch.Origin.(column.FileOrigin); !ok || batch.Len == 0 {
+		return nil
+	}
+	lines = Lines{{0, batch.Locate(0)}}
+	if last := batch.Len - 1; lines.Locate(last) != batch.Locate(last) {
+		for row := 1; row <= last; row++ {
+			lines = lines.add(row, batch.Locate(row))
+		}
+	}
+	return lines
+}
+
+func (l Lines) add(row int, place diag.Place) Lines {
+	if l != nil && l.Locate(row) == place {
+		return l
+	}
+	return append(l, firstLine{row, place})
+}
+
+// Numbered returns the Origin of consecutive rows, given the place of the first.
+func Numbered(first diag.Place) Lines { return Lines{{0, first}} }
+
+// Locate implements column.Origin.
+func (l Lines) Locate(row int) diag.Place {
+	first := l[sort.Search(len(l), func(i int) bool { return l[i].row > row })-1]
+	place, further := first.place, int64(row-first.row)
+	place.Line, place.Row = place.Line+min(place.Line, 1)*further, place.Row+min(place.Row, 1)*further
+	return place
 }

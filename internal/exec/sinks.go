@@ -95,47 +95,70 @@ func (t Consumers) Close() {
 	}
 }
 
-// Deliver is the sink that copies batches to Go's heap, and passes them to a function in order, one at a time.
-type Deliver struct{ order *Sequencer[*column.Batch] }
+// Deliver is the sink that makes something of each batch, and passes those to a function in order, one at a time.
+type Deliver[T any] struct {
+	order *Sequencer[*T]
+	start func() Maker[T]
+}
+
+// Maker makes something that outlasts a batch, for one goroutine, and tells its size.
+type Maker[T any] func(*column.Batch) (_ *T, size int, _ error)
 
 // NewDeliver returns the sink.
-func NewDeliver(env Env, receive func(*column.Batch) error) *Deliver {
-	return &Deliver{NewSequencer(WaitingRoom(env, 16<<20), func(batch *column.Batch) error {
-		if batch == nil {
+func NewDeliver[T any](env Env, start func() Maker[T], receive func(*T) error) *Deliver[T] {
+	return &Deliver[T]{NewSequencer(WaitingRoom(env, 16<<20), func(made *T) error {
+		if made == nil {
 			return nil
 		}
-		return receive(batch)
-	})}
+		return receive(made)
+	}), start}
+}
+
+func copyOf(batch *column.Batch) (*column.Batch, int, error) {
+	var heap memory.Heap
+	clone, err := gather.Clone(&heap, batch)
+	return clone, heap.Allocated, err
+}
+
+// Copies gives the Maker of copies of batches, on Go's heap, which know their Lines where they can.
+func Copies() Maker[column.Batch] {
+	return func(batch *column.Batch) (*column.Batch, int, error) {
+		clone, size, err := copyOf(batch)
+		if lines := linesOf(batch); lines != nil && err == nil {
+			clone.Origin = lines
+		}
+		return clone, size, err
+	}
 }
 
 // Consumer implements Sink.
-func (d *Deliver) Consumer() Consumer { return &deliverer{Deliver: d} }
+func (d *Deliver[T]) Consumer() Consumer { return &deliverer[T]{Deliver: d, make: d.start()} }
 
-type deliverer struct {
-	*Deliver
+type deliverer[T any] struct {
+	*Deliver[T]
+	make   Maker[T]
 	ticket int
 }
 
-func (d *deliverer) Begin() { d.ticket = d.order.Ticket() }
-func (d *deliverer) Close() {}
+func (d *deliverer[T]) Begin() { d.ticket = d.order.Ticket() }
+func (d *deliverer[T]) Close() {}
 
-func (d *deliverer) Push(ctx context.Context, batch *column.Batch) error {
-	var heap memory.Heap
-	clone, err := gather.Clone(&heap, batch)
+func (d *deliverer[T]) Push(ctx context.Context, batch *column.Batch) error {
+	made, size, err := d.make(batch)
 	if err != nil {
 		return err
 	}
-	return d.order.Put(ctx, d.ticket, clone, max(heap.Allocated, EmptyItemSize), false)
+	return d.order.Put(ctx, d.ticket, made, max(size, EmptyItemSize), false)
 }
 
-func (d *deliverer) End(ctx context.Context) error {
+func (d *deliverer[T]) End(ctx context.Context) error {
 	return d.order.Put(ctx, d.ticket, nil, EmptyItemSize, true)
 }
 
 // InTurn returns the sink that passes batches to a function in their order, one at a time.
 func InTurn(env Env, receive Push) Sink {
 	if env.Settings.Threads > 1 {
-		return NewDeliver(env, receive)
+		return NewDeliver(env, func() Maker[column.Batch] { return copyOf }, receive)
 	}
 	return &Transform{Next: new(Count), Start: func(Push) Push { return receive }}
 }

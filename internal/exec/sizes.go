@@ -36,3 +36,14 @@ func WidestRow(columns []*column.Vector) (size int) {
 
 // MorselBatches is how many batches make a morsel of rows that are already in memory.
 const MorselBatches = 16
+
+// RoughSize estimates the bytes of a batch's values, from some of its rows.
+func RoughSize(batch *column.Batch) (size int) {
+	const step = 16
+	for _, v := range batch.Columns {
+		for row := 0; row < v.Len; row += step {
+			size += step * v.Extent(row)
+		}
+	}
+	return size
+}

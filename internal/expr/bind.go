@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -172,8 +171,10 @@ func (b binder) apply(n *syntax.Node) (*Expr, error) {
 	f, known := entries()[n.Text]
 	if n.Kind == syntax.CastNode {
 		f = &entry{habits: firstIsNested}
+	} else if own := b.source.Functions[n.Text]; own != nil {
+		f = registered(n.Text, own)
 	} else if !known {
-		return nil, unknownFunction(n)
+		return nil, b.unknownFunction(n)
 	}
 	args, inner := make([]*Expr, len(n.Args)), b
 	inner.onlyTruth = b.onlyTruth && f.habits&connects != 0
@@ -201,7 +202,7 @@ func (b binder) apply(n *syntax.Node) (*Expr, error) {
 		args = []*Expr{textConstant(n.Span, time.UnixMicro(cmp.Or(b.source.Now, time.Now().UnixMicro())).UTC().Format("2006-01-02T15:04:05.999999Z"))}
 	}
 	if f.Properties&function.TestsText != 0 {
-		if err := unspace(args); err != nil {
+		if err := cmp.Or(b.takeWallClocks(n, args), unspace(args)); err != nil {
 			return nil, err
 		}
 	}
@@ -216,7 +217,23 @@ func (b binder) apply(n *syntax.Node) (*Expr, error) {
 	return f.call(n.Span, args)
 }
 
-func unknownFunction(n *syntax.Node) error {
+// takeWallClocks gives a program's instants the time that their own zones show, where they are compared with values that have no zone.
+func (b binder) takeWallClocks(n *syntax.Node, args []*Expr) (err error) {
+	if !slices.ContainsFunc(args, func(e *Expr) bool {
+		return e.Type.Kind.IsDateTime() && !e.Type.Zoned || e.Type.Spelling.SeemsZoneless()
+	}) {
+		return nil
+	}
+	for i := 0; i < len(args) && err == nil; i++ {
+		if index, _ := strconv.Atoi(n.Args[i].Text); n.Args[i].Kind == syntax.ParameterNode && b.source.Parameters[index].WallClock != "" {
+			p := b.source.Parameters[index]
+			args[i], err = parameter(args[i].Span, spec.Parameter{Type: strings.Replace(p.Type, ",utc", "", 1), Text: p.WallClock})
+		}
+	}
+	return err
+}
+
+func (b binder) unknownFunction(n *syntax.Node) error {
 	switch {
 	case slices.Contains(AggregateNames(), n.Text):
 		return n.Errorf("%s is an aggregate", n.Text).Hintf("it belongs in the %v of group or window, and not inside another", opt.Agg)
@@ -225,7 +242,7 @@ func unknownFunction(n *syntax.Node) error {
 	case n.Text == "columns":
 		return n.Errorf("columns belongs in a list of columns or aggregates, with one pattern in each item")
 	}
-	closest := slices.MinFunc(slices.Concat(AggregateNames(), slices.Sorted(maps.Keys(entries()))), func(a, b string) int {
+	closest := slices.MinFunc(b.functionNames(), func(a, b string) int {
 		return levenshtein.ComputeDistance(a, n.Text) - levenshtein.ComputeDistance(b, n.Text)
 	})
 	err := n.Errorf("there is no function %s", n.Text)

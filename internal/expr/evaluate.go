@@ -164,7 +164,7 @@ func (w *worker) fault(e *Expr, cell *column.CellError) error {
 }
 
 // failure returns the error for a row on which the operation at a span fails.
-func (w *worker) failure(at syntax.Span, row int, cause error) error {
+func (w *worker) failure(at syntax.Span, row int, cause error) *diag.Error {
 	problem, hint := diag.MessageOf(cause), diag.Text("")
 	if explained, ok := errors.AsType[*diag.Error](cause); ok {
 		problem, hint = explained.Problem, explained.Hint

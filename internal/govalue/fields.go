@@ -16,11 +16,19 @@ type field struct {
 	goType         reflect.Type
 	index          []int
 	named          bool // by its tag
+	nullZero       bool // its zero value stands for null
+	indirect       bool // it lies behind an embedded pointer
 }
 
 // IsRecord reports whether a Go type is a struct that stands for its fields.
 func IsRecord(t reflect.Type) bool {
 	return t.Kind() == reflect.Struct && t != timeType && t != ratType && nullableOf(t) == nil
+}
+
+// isEmbedded reports whether a field is a struct that lends its own. One that only its methods can read is a value.
+func isEmbedded(f reflect.StructField) bool {
+	t := StructOf(f.Type)
+	return f.Anonymous && t != nil && (methodsOf(t) == nil || !slices.ContainsFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool { return !f.IsExported() }))
 }
 
 var structFields sync.Map // of []field, by reflect.Type
@@ -47,15 +55,17 @@ func appendFields(fields []field, t reflect.Type, index []int, within []reflect.
 		return fields
 	}
 	for f := range t.Fields() {
-		tag, inner, at := f.Tag.Get("tenon"), f.Type, slices.Concat(index, f.Index)
-		if inner.Kind() == reflect.Pointer {
-			inner = inner.Elem()
-		}
-		name, declared, _ := strings.Cut(tag, ",")
-		if embedded := f.Anonymous && IsRecord(inner); embedded && tag == "" {
-			fields = appendFields(fields, inner, at, append(within, t))
+		tag, at := f.Tag.Get("tenon"), slices.Concat(index, f.Index)
+		rest, nullZero := strings.CutSuffix(tag, ",nullzero")
+		name, declared, _ := strings.Cut(rest, ",")
+		if embedded := isEmbedded(f); embedded && tag == "" {
+			own := len(fields)
+			fields = appendFields(fields, StructOf(f.Type), at, append(within, t))
+			for i := own; i < len(fields) && f.Type.Kind() == reflect.Pointer; i++ {
+				fields[i].indirect = true
+			}
 		} else if (embedded || f.IsExported()) && tag != "-" {
-			fields = append(fields, field{cmp.Or(name, f.Name), declared, f.Type, at, name != ""})
+			fields = append(fields, field{name: cmp.Or(name, f.Name), declared: declared, goType: f.Type, index: at, named: name != "", nullZero: nullZero})
 		}
 	}
 	return fields
@@ -85,14 +95,14 @@ func findUnexported(t reflect.Type, isRow bool, within []reflect.Type) error {
 		if inner.Kind() == reflect.Pointer {
 			inner = inner.Elem()
 		}
-		switch embedded := f.Anonymous && IsRecord(inner); {
+		switch embedded := isEmbedded(f); {
 		case tag == "-" || f.Name == "_" || inner.Size() == 0 || inner == mutexType || inner == readMutexType: // none of these is data
 		case embedded && tag == "":
 			if err := findUnexported(inner, false, append(within, t)); err != nil {
 				return err
 			}
 		case !embedded && !f.IsExported() && !isRow:
-			return fmt.Errorf("a Go %s would lose its unexported field %s; use a type that a column holds, such as a string, or tag the field \"-\"", t, f.Name)
+			return fmt.Errorf("a Go %s would lose its unexported field %s; give it a MarshalText method, use a type that a column holds, or tag the field \"-\"", t, f.Name)
 		}
 	}
 	return nil

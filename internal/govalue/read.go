@@ -20,46 +20,23 @@ func Fill(values reflect.Value, v *column.Vector, t column.Type) *CellError {
 		copy(unsafe.Slice((*byte)(values.UnsafePointer()), v.Len*v.Width()), v.Data)
 		return nil
 	}
-	r := &reader{matches: map[pairing][]int{}}
+	r := new(reader)
+	if r.readColumn(values.Type().Elem(), false, v, values.Index) {
+		return nil
+	}
 	for row := range v.Len {
+		values.Index(row).SetZero()
 		if err := r.read(values.Index(row), v, row); err != nil {
-			return inRow(row, err)
+			return CellOf(row, err)
 		}
 	}
 	return nil
 }
 
-// MatchError is a field of a Go struct that has no member, or several.
-type MatchError struct {
-	Field   string
-	Members []string
-}
-
-func (e *MatchError) Error() string {
-	if e.Members == nil {
-		return fmt.Sprintf("the struct has no member %q", e.Field)
-	}
-	return fmt.Sprintf("the field %s could take any of the members %q", e.Field, e.Members)
-}
-
-// Match returns the position of the member that each field of a Go struct takes.
-func Match(goType reflect.Type, members column.Schema) (positions []int, _ *MatchError) {
-	for _, f := range fieldsOf(goType) {
-		named := membersNamed(members, f.name)
-		if len(named) == 0 {
-			return nil, &MatchError{Field: f.name}
-		} else if len(named) > 1 {
-			return nil, &MatchError{f.name, members.Select(named).Names()}
-		}
-		positions = append(positions, named[0])
-	}
-	return positions, nil
-}
-
 type reader struct {
 	parser
 	text, plain []byte
-	matches     map[pairing][]int
+	matches     map[pairing]members
 }
 
 // pairing is a Go struct, and the vector that it is read from.
@@ -68,17 +45,40 @@ type pairing struct {
 	vector *column.Vector
 }
 
+// members are those of a struct's that the fields of a Go struct take, in their order.
+type members struct {
+	schema  column.Schema
+	vectors []*column.Vector
+}
+
+func cannotHoldNull(t reflect.Type) error {
+	return fmt.Errorf("a Go %s cannot hold null; use a pointer, or end its tag with ,nullzero", t)
+}
+
+func holdsNull(t reflect.Type) bool {
+	kind := t.Kind()
+	return kind == reflect.Pointer || kind == reflect.Interface || kind == reflect.Slice || kind == reflect.Map || nullableOf(t) != nil
+}
+
+func (r *reader) readField(dst reflect.Value, zeroForNull bool, v *column.Vector, row int) error {
+	if zeroForNull && isNullFor(dst.Type(), v, row) {
+		return nil
+	}
+	return r.read(dst, v, row)
+}
+
 func (r *reader) read(dst reflect.Value, v *column.Vector, row int) error {
 	goType := dst.Type()
 	switch kind := dst.Kind(); {
-	case (kind == reflect.Pointer || kind == reflect.Interface || kind == reflect.Slice || kind == reflect.Map) && isNullFor(goType, v, row):
-	case kind == reflect.Struct && nullableOf(goType) != nil:
-		if n := nullableOf(goType); !isNullFor(goType, v, row) {
-			dst.FieldByIndex(n.valid.Index).SetBool(true)
-			return r.read(dst.FieldByIndex(n.value.Index), v, row)
-		}
+	case (holdsNull(goType) || goType == timeType) && isNullFor(goType, v, row):
+	case nullableOf(goType) != nil:
+		n := nullableOf(goType)
+		dst.FieldByIndex(n.valid.Index).SetBool(true)
+		return r.read(dst.FieldByIndex(n.value.Index), v, row)
+	case methodsOf(goType).imports(goType, v.Type.Kind):
+		return r.readThrough(methodsOf(goType), dst, v, row)
 	case v.IsNull(row):
-		return fmt.Errorf("a Go %s cannot hold null; use a pointer", goType)
+		return cannotHoldNull(goType)
 	case kind == reflect.Pointer && goType.Elem() != goType:
 		if err := allocate(dst); err != nil {
 			return err
@@ -95,8 +95,7 @@ func (r *reader) read(dst reflect.Value, v *column.Vector, row int) error {
 	case (v.Type.Kind == column.List || v.Type.Kind == column.Map) && (kind == reflect.Slice || kind == reflect.Array):
 		return r.readList(dst, v, row)
 	default:
-		flat, entry := v.Entry(row)
-		return r.readFlat(dst, flat, entry)
+		return r.readFlat(dst, v, row)
 	}
 	return nil
 }
@@ -110,9 +109,15 @@ func isNullFor(goType reflect.Type, v *column.Vector, row int) bool {
 	if column.MarkOf(cells.Bytes(entry)) == 0 {
 		return false
 	}
-	if plain, _ := v.Type.Spelling.Plain(new([]byte), cells.Bytes(entry), column.Bool.Styles()); len(plain) > 0 {
+	if !isParsed(goType) {
 		return false
 	}
+	plain, _ := v.Type.Spelling.Plain(new([]byte), cells.Bytes(entry), column.Bool.Styles())
+	return len(plain) == 0
+}
+
+// isParsed reports whether a Go type takes text for its value.
+func isParsed(goType reflect.Type) bool {
 	for range column.MaxDepth {
 		if n := nullableOf(goType); n != nil {
 			goType = n.value.Type
@@ -123,34 +128,37 @@ func isNullFor(goType reflect.Type, v *column.Vector, row int) bool {
 		}
 	}
 	kind, flat := kinds[goType.Kind()]
-	return flat && kind != column.String || goType == timeType || goType == ratType || isUUID(goType)
+	return flat && kind != column.String || methodsOf(goType) != nil && methodsOf(goType).numeric || goType == timeType || goType == ratType || isUUID(goType)
 }
 
-// readStruct leaves an embedded pointer nil if all the fields behind it are null.
 func (r *reader) readStruct(dst reflect.Value, v *column.Vector, row int) error {
-	members, fields := v.Type.Fields, fieldsOf(dst.Type())
-	positions, known := r.matches[pairing{dst.Type(), v}]
+	m, known := r.matches[pairing{dst.Type(), v}]
 	if !known {
-		var failure *MatchError
-		if positions, failure = Match(dst.Type(), members); failure != nil {
+		positions, failure := Match(dst.Type(), v.Type.Fields)
+		if failure != nil {
 			return failure
+		} else if r.matches == nil {
+			r.matches = map[pairing]members{}
 		}
-		r.matches[pairing{dst.Type(), v}] = positions
+		m = members{column.Schema(v.Type.Fields).Select(positions), column.Pick(nil, v.Children, positions)}
+		r.matches[pairing{dst.Type(), v}] = m
 	}
+	return r.readFields(dst, fieldsOf(dst.Type()), m.schema, m.vectors, row)
+}
+
+// readFields leaves an embedded pointer nil if all the fields behind it are null.
+func (r *reader) readFields(dst reflect.Value, fields []field, schema column.Schema, vectors []*column.Vector, row int) error {
 	for i, f := range fields {
-		if len(f.index) == 1 {
-			continue
-		}
-		if at := positions[i]; !isNullFor(f.goType, v.Children[at], row) {
+		if f.indirect && !isNullFor(f.goType, vectors[i], row) {
 			if err := f.reach(dst); err != nil {
-				return inMember(members[at].Name, err)
+				return inMember(schema[i].Name, err)
 			}
 		}
 	}
 	for i, f := range fields {
-		if at, target := positions[i], f.in(dst); target.IsValid() {
-			if err := r.read(target, v.Children[at], row); err != nil {
-				return inMember(members[at].Name, err)
+		if target := f.in(dst); target.IsValid() {
+			if err := r.readField(target, f.nullZero, vectors[i], row); err != nil {
+				return inMember(schema[i].Name, err)
 			}
 		}
 	}
@@ -191,10 +199,10 @@ func (r *reader) readMap(dst reflect.Value, v *column.Vector, row int) error {
 func (r *reader) readFlat(dst reflect.Value, v *column.Vector, row int) (err error) {
 	goType := dst.Type()
 	if dst.Kind() == reflect.String || isBytes(goType) {
-		if r.text = column.AppendText(r.text[:0], v, row); dst.Kind() == reflect.String {
-			dst.SetString(string(r.text))
+		if text := r.textOf(v, row); dst.Kind() == reflect.String {
+			dst.SetString(string(text))
 		} else {
-			dst.SetBytes(append([]byte{}, r.text...))
+			dst.SetBytes(append([]byte{}, text...))
 		}
 		return nil
 	}
@@ -212,6 +220,15 @@ func (r *reader) readFlat(dst reflect.Value, v *column.Vector, row int) (err err
 		return err
 	case goType == ratType:
 		dst.Set(reflect.ValueOf(ratio(v, row)).Elem())
+	default:
+		setFlat(dst, v, row)
+	}
+	return nil
+}
+
+// setFlat takes a vector of the kind of a Go bool or number.
+func setFlat(dst reflect.Value, v *column.Vector, row int) {
+	switch {
 	case dst.Kind() == reflect.Bool:
 		dst.SetBool(v.Data[row] != 0)
 	case dst.CanInt():
@@ -221,7 +238,6 @@ func (r *reader) readFlat(dst reflect.Value, v *column.Vector, row int) (err err
 	default:
 		dst.SetFloat(v.Float(row))
 	}
-	return nil
 }
 
 // convert returns a value in a type that a flat Go type can be set from.
@@ -232,6 +248,7 @@ func (r *reader) convert(goType reflect.Type, v *column.Vector, row int) (_ *col
 	case goType == timeType && own.IsDateTime(), goType == durationType && (own == column.Duration || own == column.Time),
 		goType == ratType && (own.IsInteger() || own == column.Decimal), isUUID(goType) && own == column.UUID,
 		goType != durationType && flat && (own == kind || kind == column.Float64 && own == column.Float32):
+		v, row = v.Entry(row)
 		return v, row, nil
 	}
 	r.text = column.AppendText(r.text[:0], v, row)
@@ -330,8 +347,7 @@ func exactAny(v *column.Vector, i int) (any, error) {
 	case column.Decimal:
 		return ratio(v, i), nil
 	case column.Date, column.Timestamp:
-		m := column.DateTimeAt(v, i)
-		return time.Unix(m.Seconds, int64(m.Nanos)).UTC(), nil
+		return timeOf(column.DateTimeAt(v, i)), nil
 	case column.Time, column.Duration:
 		if nanos, fits := column.IntervalAt(v, i).Ticks(column.Nano); fits {
 			return time.Duration(nanos), nil

@@ -2,6 +2,7 @@
 package govalue
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/big"
@@ -37,6 +38,9 @@ func isUUID(t reflect.Type) bool {
 	return t.Kind() == reflect.Array && t.Len() == 16 && t.Elem().Kind() == reflect.Uint8
 }
 
+// IsRatio reports whether a Go type is big.Rat, or a pointer to it.
+func IsRatio(t reflect.Type) bool { return t == ratType || t == reflect.PointerTo(ratType) }
+
 // TypeOf returns the type that is declared or, if that is empty, the one that holds every value of a Go type.
 func TypeOf(t reflect.Type, declared string) (column.Type, error) { return typeOf(t, declared, nil) }
 
@@ -51,6 +55,8 @@ func typeOf(t reflect.Type, declared string, within []reflect.Type) (column.Type
 		return column.Type{}, fmt.Errorf("a Go %s nests too deeply", within[0])
 	case nullableOf(t) != nil:
 		return typeOf(nullableOf(t).value.Type, "", append(within, t))
+	case methodsOf(t).exports():
+		return methodsOf(t).columnType(t)
 	case t == durationType:
 		return column.Type{Kind: column.Duration, Unit: column.Nano}, nil
 	case t == timeType:
@@ -87,9 +93,6 @@ func nestedTypeOf(t reflect.Type, within []reflect.Type) (column.Type, error) {
 	return column.Type{}, fmt.Errorf("no column holds a Go %s", t)
 }
 
-// RowTypeOf is TypeOf for a struct whose fields are a table's columns.
-func RowTypeOf(t reflect.Type) (column.Type, error) { return structTypeOf(t, []reflect.Type{t}, true) }
-
 func structTypeOf(t reflect.Type, within []reflect.Type, isRow bool) (column.Type, error) {
 	var members []column.Field
 	for _, f := range fieldsOf(t) {
@@ -108,21 +111,25 @@ func structTypeOf(t reflect.Type, within []reflect.Type, isRow bool) (column.Typ
 	return column.StructOf(members...), checkExported(t, isRow)
 }
 
-// membersNamed returns the positions of the members that have a name: exactly, or else but for its case.
-func membersNamed(members []column.Field, name string) []int {
-	var exact, folded []int
-	for i, m := range members {
-		if m.Name == name {
-			exact = append(exact, i)
-		} else if strings.EqualFold(m.Name, name) {
-			folded = append(folded, i)
+// membersNamed returns the positions of the members that have a name: exactly, or else but for its case, or else but for
+// that and what parts its words.
+func membersNamed(members []column.Field, name string) (named []int) {
+	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold, sameWords} {
+		for i, m := range members {
+			if same(m.Name, name) {
+				named = append(named, i)
+			}
+		}
+		if named != nil {
+			break
 		}
 	}
-	if exact == nil {
-		return folded
-	}
-	return exact
+	return named
 }
+
+var partings = strings.NewReplacer("_", "", " ", "", "-", "")
+
+func sameWords(a, b string) bool { return strings.EqualFold(partings.Replace(a), partings.Replace(b)) }
 
 // CellError is a value that does not convert, with the row and, in a struct, the member that it is in.
 type CellError struct {
@@ -132,6 +139,30 @@ type CellError struct {
 }
 
 func (e *CellError) Error() string { return e.Err.Error() }
+
+// Explain returns the error for a value that lies at a place, in the named column or, with no name, in a struct that stands for a row.
+func (e *CellError) Explain(place diag.Place, name string) *diag.Error {
+	err := &diag.Error{Kind: diag.DataError, Problem: diag.MessageOf(e.Err), Cause: e.Err}
+	if own, ok := errors.AsType[*diag.Error](e.Err); ok {
+		*err = *own
+	} else if text, ok := errors.AsType[*column.CellError](e.Err); ok {
+		err.Value = text.Text
+	}
+	if err.Place, err.Column = place, cmp.Or(name, e.Member); name != "" && e.Member != "" {
+		err.Problem = diag.Textf("member %s: %s", diag.Quote(e.Member), err.Problem)
+	}
+	return err
+}
+
+// CellOf returns an error in converting a row as a CellError.
+func CellOf(row int, err error) *CellError {
+	cell, ok := errors.AsType[*CellError](err)
+	if !ok {
+		cell = &CellError{Err: err}
+	}
+	cell.Row = row
+	return cell
+}
 
 // inMember names the outermost member in which an error lies.
 func inMember(name string, err error) error {
@@ -144,15 +175,6 @@ func inMember(name string, err error) error {
 	return &CellError{Member: name, Err: err}
 }
 
-func inRow(row int, err error) *CellError {
-	cell, ok := errors.AsType[*CellError](err)
-	if !ok {
-		cell = &CellError{Err: err}
-	}
-	cell.Row = row
-	return cell
-}
-
 // parser reads one text at a time as a value of a flat type.
 type parser struct {
 	caster column.Caster
@@ -163,6 +185,6 @@ type parser struct {
 func (p *parser) parse(text []byte, t column.Type) (*column.Vector, error) {
 	p.cell.Start(column.Of(column.Text), 1)
 	p.cell.SetBytes(0, text)
-	p.caster.To = t
+	p.caster.To, p.caster.Spelling = t, nil
 	return p.caster.Cast(p.cell.Finish())
 }

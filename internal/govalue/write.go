@@ -20,16 +20,7 @@ import (
 
 // Vector returns a slice's values as a vector of type t. A row is null where valid, unless that is nil, is false.
 func Vector(values reflect.Value, valid []bool, t column.Type) (*column.Vector, *CellError) {
-	return new(writer).vector(values, valid, t)
-}
-
-// Rows is Vector for a slice of structs, whose type RowTypeOf gave.
-func Rows(rows reflect.Value, t column.Type) (*column.Vector, *CellError) {
-	return (&writer{row: rows.Type().Elem()}).vector(rows, nil, t)
-}
-
-func (w *writer) vector(values reflect.Value, valid []bool, t column.Type) (*column.Vector, *CellError) {
-	out := column.NewAppender(t)
+	w, out := new(writer), column.NewAppender(t)
 	out.Reserve(values.Len())
 	if element := values.Type().Elem(); valid == nil && values.Len() > 0 && sameBytes(element, t) {
 		out.Fixed(unsafe.Slice((*byte)(values.UnsafePointer()), values.Len()*t.Kind.Width()))
@@ -39,7 +30,7 @@ func (w *writer) vector(values reflect.Value, valid []bool, t column.Type) (*col
 		if valid != nil && !valid[row] {
 			out.Null()
 		} else if err := w.write(out, values.Index(row)); err != nil {
-			return nil, inRow(row, err)
+			return nil, CellOf(row, err)
 		}
 	}
 	return out.Finish(), nil
@@ -48,7 +39,7 @@ func (w *writer) vector(values reflect.Value, valid []bool, t column.Type) (*col
 // sameBytes reports whether values of a Go type are laid out as those of t are.
 func sameBytes(goType reflect.Type, t column.Type) bool {
 	kind, flat := kinds[goType.Kind()]
-	return flat && kind == t.Kind && kind != column.String && goType != durationType && int(goType.Size()) == kind.Width()
+	return flat && kind == t.Kind && kind != column.String && goType != durationType && int(goType.Size()) == kind.Width() && methodsOf(goType) == nil
 }
 
 type writer struct {
@@ -83,6 +74,14 @@ func content(value reflect.Value) reflect.Value {
 func (w *writer) write(out *column.Appender, value reflect.Value) error {
 	value = content(value)
 	t := out.Type()
+	if kind := value.Kind(); value.IsValid() && !t.Kind.IsNested() && (kind != reflect.Slice && kind != reflect.Map || !value.IsNil()) {
+		if m := methodsOf(value.Type()); m.exports() && (m.values || spells(value.Type(), t.Kind)) {
+			var err error
+			if value, err = m.export(value); err != nil {
+				return err
+			}
+		}
+	}
 	switch kind := value.Kind(); {
 	case !value.IsValid(), (kind == reflect.Slice || kind == reflect.Map) && value.IsNil():
 		out.Null()
@@ -167,7 +166,11 @@ func (w *writer) writeStruct(out *column.Appender, value reflect.Value) error {
 			}
 		}
 		for _, f := range fieldsOf(t) {
-			if err := add(f.name, f.in(value)); err != nil {
+			member := f.in(value)
+			if f.nullZero && member.IsValid() && member.IsZero() {
+				member = reflect.Value{}
+			}
+			if err := add(f.name, member); err != nil {
 				return err
 			}
 		}
@@ -217,7 +220,7 @@ func (w *writer) writeFlat(out *column.Appender, value reflect.Value) error {
 	return nil
 }
 
-// writeTime takes a time's wall clock, where the type has no zone.
+// writeTime takes a time's wall clock, where the type has no zone. The zero time is null where the type does not reach the year 1.
 func writeTime(out *column.Appender, value time.Time) error {
 	t, m := out.Type(), column.DateTime{Seconds: value.Unix(), Nanos: int32(value.Nanosecond())}
 	if _, offset := value.Zone(); !t.Zoned {
@@ -228,8 +231,11 @@ func writeTime(out *column.Appender, value time.Time) error {
 		ticks = m.Seconds / column.SecondsPerDay
 		fits = m.Seconds%column.SecondsPerDay == 0 && m.Nanos == 0 && ticks == int64(int32(ticks))
 	}
-	if !fits {
-		return fmt.Errorf("%s does not fit in %s; declare a type that holds it, such as timestamp(us,utc), or use a nil pointer for null", value.Format(time.RFC3339Nano), t)
+	if !fits && value.IsZero() {
+		out.Null()
+		return nil
+	} else if !fits {
+		return fmt.Errorf("%s does not fit in %s; declare a type that holds it, such as timestamp(us,utc)", value.Format(time.RFC3339Nano), t)
 	}
 	out.Word(uint64(ticks))
 	return nil
@@ -250,6 +256,9 @@ func (w *writer) writeThroughText(out *column.Appender, value reflect.Value) err
 		text = strconv.AppendUint(text, value.Uint(), 10)
 	case value.CanFloat():
 		text = column.AppendFloat(text, value.Float(), goType.Bits())
+	case goType == timeType && t.Kind.HasViews():
+		instant, _ := reflect.TypeAssert[time.Time](value)
+		text = instant.AppendFormat(text, time.RFC3339Nano)
 	case goType == ratType:
 		ratio, _ := reflect.TypeAssert[big.Rat](value)
 		places, exact := ratio.FloatPrec()

@@ -16,6 +16,7 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/engine/querytest"
 	"github.com/tenon/tenon/internal/spark"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
@@ -109,7 +110,7 @@ func (r *trial) lines(path string) []string {
 		scan.Options = spec.Read{Delimiter: ',', KeepEmptyRows: true, Encoding: "utf-8"}
 	}
 	var lines []string
-	schema, _, err := local().Deliver(context.Background(), scan, func(_ column.Schema, batch *column.Batch) error {
+	schema, _, err := querytest.Deliver(context.Background(), local(), scan, func(_ column.Schema, batch *column.Batch) error {
 		for row := range batch.Len {
 			var line []byte
 			for _, v := range batch.Columns {

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/tenon/tenon/internal/column"
+	"github.com/tenon/tenon/internal/engine/querytest"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/tessellate/pipeline"
 	"github.com/tenon/tenon/internal/verb"
@@ -34,7 +35,7 @@ func (r *trial) pipelineRows(t *testing.T, text string, run func(spec.Job) (spec
 			return err
 		}
 		folder, _, _ := strings.Cut(strings.TrimPrefix(filepath.ToSlash(filepath.Dir(path)), filepath.ToSlash(out)), "/errors-")
-		_, _, err = local().Deliver(context.Background(), &spec.Scan{Path: path, Options: spec.Read{NoHeader: true, Delimiter: '\t', Quote: spec.NoQuote}},
+		_, _, err = querytest.Deliver(context.Background(), local(), &spec.Scan{Path: path, Options: spec.Read{NoHeader: true, Delimiter: '\t', Quote: spec.NoQuote}},
 			func(_ column.Schema, batch *column.Batch) error {
 				for row := range batch.Len {
 					rows = append(rows, folder+": "+string(column.AppendText(nil, batch.Columns[0], row)))

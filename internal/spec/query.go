@@ -64,12 +64,29 @@ type Describe struct{ Input Query }
 type Expression struct {
 	Text       string
 	Parameters []Parameter
-	// Now is that of the run's Settings, which the binder sets.
-	Now int64
+	// These are those of the run's Settings, which the binder sets.
+	Now       int64
+	Functions map[string]*Function
 }
 
 // Parameter is the text of a value, and the name of a column type or "interval". With no type, it is null.
-type Parameter struct{ Type, Text string }
+type Parameter struct {
+	Type, Text string
+	// WallClock, if set, is what an instant means beside dates, and times that have no zone.
+	WallClock string
+}
+
+// Function is a program's own.
+type Function struct {
+	// Parses says of each argument whether text is read for its value. If it is Variadic, the last stands for any number.
+	Parses   []bool
+	Variadic bool
+	Gives    column.Type
+	Start    func() Caller
+}
+
+// Caller appends a function's result for one row, for one goroutine. A failure comes with the argument that is at fault, or -1.
+type Caller func(out *column.Appender, args []*column.Vector, row int) (arg int, err error)
 
 // Filter is the rows of its input for which a condition is true.
 type Filter struct {
@@ -130,6 +147,10 @@ type Settings struct {
 	S3        S3
 	// Progress, if not nil, is called a few times a second while a run lasts, on a goroutine of the run's.
 	Progress func(Progress)
+	// Functions are a program's own, by their names in lower case.
+	Functions map[string]*Function `json:"-"`
+	// Fault, if not nil, is what is wrong with these settings. Every run fails with it.
+	Fault error `json:"-"`
 	// Terms spells the options that reports and plans mention.
 	Terms diag.Terms
 

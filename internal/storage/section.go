@@ -3,6 +3,8 @@ package storage
 import (
 	"io"
 	"io/fs"
+
+	"github.com/tenon/tenon/internal/diag"
 )
 
 // section is the unread part of a program's reader that can be read from any place, and so by any number of runs.
@@ -15,10 +17,18 @@ type section struct {
 func Share(reader io.Reader) io.Reader {
 	if file, ok := reader.(io.ReaderAt); ok {
 		if from, to := unread(reader); from < to {
-			return &section{io.NewSectionReader(file, from, to-from), reader}
+			return &section{io.NewSectionReader(blamed{file}, from, to-from), reader}
 		}
 	}
 	return &Shared{Reader: reader}
+}
+
+// blamed is a program's reader, whose panic is the program's.
+type blamed struct{ reader io.ReaderAt }
+
+func (b blamed) ReadAt(dst []byte, offset int64) (_ int, err error) {
+	defer diag.Blame(&err, "reader")
+	return b.reader.ReadAt(dst, offset)
 }
 
 // unread returns the range of bytes that Read has yet to give, which is empty if the reader does not tell.

@@ -3,7 +3,6 @@ package storage
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"io"
 	"sync/atomic"
 
@@ -20,12 +19,8 @@ func await(ctx context.Context, call func() (int, error)) (int, error) {
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		defer func() {
-			if cause := recover(); cause != nil {
-				err = fmt.Errorf("the stream panicked: %v", cause)
-			}
-			done <- err
-		}()
+		defer func() { done <- err }()
+		defer diag.Blame(&err, "stream")
 		n, err = call()
 	}()
 	select {

@@ -20,7 +20,7 @@ type Maps struct{ Left, Right []int64 }
 func (m *Maps) add(left, right int64) { m.Left, m.Right = append(m.Left, left), append(m.Right, right) }
 
 // Join returns the query for a join of tables, whose Left and Right it sets, and the names of its columns of row numbers.
-func Join(left, right *Table, join spec.Join) (_ spec.Query, numbers []string, err error) {
+func Join(e *engine.Engine, left, right *Table, join spec.Join) (_ spec.Query, numbers []string, err error) {
 	// Names are looked up first, so that an error lists only the caller's columns.
 	for _, k := range join.Keys {
 		if _, err := bind.Find(left, k.Left); err != nil {
@@ -30,7 +30,7 @@ func Join(left, right *Table, join spec.Join) (_ spec.Query, numbers []string, e
 			return nil, nil, err
 		}
 	}
-	if join.Where.Text != "" {
+	if join.Where.Functions = e.Functions(); join.Where.Text != "" {
 		if _, err := bind.PairCondition(left, right, join.Where); err != nil {
 			return nil, nil, err
 		}
@@ -46,7 +46,7 @@ func Join(left, right *Table, join spec.Join) (_ spec.Query, numbers []string, e
 
 // JoinMaps returns the maps of a join of tables.
 func JoinMaps(ctx context.Context, e *engine.Engine, left, right *Table, join spec.Join) (Maps, error) {
-	query, numbers, err := Join(left, right, join)
+	query, numbers, err := Join(e, left, right, join)
 	if err != nil {
 		return Maps{}, err
 	}

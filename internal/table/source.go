@@ -13,7 +13,7 @@ import (
 type Source struct {
 	mu     sync.Mutex
 	tables iter.Seq2[*Table, error]
-	feed   *feed // set once the first table has been asked for
+	feed   *Feed[Table] // set once the first table has been asked for
 	first  *Table
 	schema column.Schema
 	err    error
@@ -36,18 +36,18 @@ func (s *Source) peek() {
 	if s.feed != nil {
 		return
 	}
-	s.feed = newFeed(s.tables)
-	switch s.first, s.err = s.feed.next(); {
+	s.feed = NewFeed(s.tables)
+	switch s.first, s.err = s.feed.Next(); {
 	case s.err != nil:
 	case s.first == nil:
 		s.err = usagef("there are no tables, so the columns are not known").Hintf("give at least one, which may have no rows")
 	case len(s.first.Schema) == 0:
 		s.err = usagef("table 1 has no columns")
 	default:
-		s.schema, s.unused = s.first.Schema, runtime.AddCleanup(s, func(f *feed) { go f.stop() }, s.feed)
+		s.schema, s.unused = s.first.Schema, runtime.AddCleanup(s, func(f *Feed[Table]) { go f.Stop() }, s.feed)
 		return
 	}
-	s.feed.stop()
+	s.feed.Stop()
 }
 
 // Take implements spec.Tables.
@@ -62,51 +62,52 @@ func (s *Source) Take() (next func() (*Table, error), stop func(), err error) {
 	}
 	s.unused.Stop()
 	s.taken, s.feed.ahead, s.first = true, s.first, nil
-	return s.next, s.feed.stop, nil
+	return s.next, s.feed.Stop, nil
 }
 
 // next refuses a table whose cells the first table's spellings would misread.
 func (s *Source) next() (*Table, error) {
-	t, err := s.feed.next()
+	t, err := s.feed.Next()
 	if t != nil && err == nil {
 		err = checkReadAs(t, s.schema)
 	}
 	return t, err
 }
 
-// feed runs a program's iterator one table at a time. It has a goroutine of its own because those of iter.Pull cannot
+// Feed runs an iterator one table at a time. It has a goroutine of its own because those of iter.Pull cannot
 // pass between a goroutine that is locked to its thread and any other.
-type feed struct {
+type Feed[T any] struct {
 	asked chan struct{}
-	given chan given
-	ahead *Table // has been given, and put back
+	given chan given[T]
+	ahead *T // has been given, and put back
 	ended bool
 }
 
-type given struct {
-	table *Table
+type given[T any] struct {
+	table *T
 	err   error
 }
 
-func newFeed(tables iter.Seq2[*Table, error]) *feed {
-	f := &feed{asked: make(chan struct{}), given: make(chan given)}
+// NewFeed returns one that has not yet asked for a table. Stop must follow.
+func NewFeed[T any](tables iter.Seq2[*T, error]) *Feed[T] {
+	f := &Feed[T]{asked: make(chan struct{}), given: make(chan given[T])}
 	go f.run(tables)
 	return f
 }
 
-func (f *feed) run(tables iter.Seq2[*Table, error]) {
+func (f *Feed[T]) run(tables iter.Seq2[*T, error]) {
 	returned := false
 	defer close(f.given)
 	defer func() {
 		if cause := recover(); cause != nil {
-			f.given <- given{err: usagef("the program's source of tables panicked: %v", cause)}
+			f.given <- given[T]{err: usagef("the program's source of tables panicked: %v", cause)}
 		} else if !returned {
-			f.given <- given{err: usagef("the program's source of tables ended its goroutine")}
+			f.given <- given[T]{err: usagef("the program's source of tables ended its goroutine")}
 		}
 	}()
 	<-f.asked
 	for table, err := range tables {
-		f.given <- given{table, err}
+		f.given <- given[T]{table, err}
 		if _, more := <-f.asked; !more {
 			break
 		}
@@ -114,7 +115,8 @@ func (f *feed) run(tables iter.Seq2[*Table, error]) {
 	returned = true
 }
 
-func (f *feed) next() (table *Table, err error) {
+// Next returns nil after the last.
+func (f *Feed[T]) Next() (table *T, err error) {
 	if table, f.ahead = f.ahead, nil; table != nil || f.ended {
 		return table, nil
 	}
@@ -124,8 +126,9 @@ func (f *feed) next() (table *Table, err error) {
 	return g.table, g.err
 }
 
-// stop waits for the iterator to return.
-func (f *feed) stop() {
+// Stop waits for the iterator to return.
+func (f *Feed[T]) Stop() {
+	f.ended = true
 	close(f.asked)
 	for more := true; more; {
 		_, more = <-f.given

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/engine/querytest"
 	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 	"github.com/tenon/tenon/internal/verb"
@@ -113,7 +114,7 @@ func askTenon(ctx context.Context, settings spec.Settings, words []string) (sche
 	if err != nil {
 		return nil, nil, err
 	}
-	schema, _, err = engine.New(settings, storage.OS{}).Deliver(ctx, job.Query, func(_ column.Schema, batch *column.Batch) error {
+	schema, _, err = querytest.Deliver(ctx, engine.New(settings, storage.OS{}), job.Query, func(_ column.Schema, batch *column.Batch) error {
 		for i := range batch.Len {
 			row := slices.Repeat([]string{null}, len(batch.Columns))
 			for c, vector := range batch.Columns {

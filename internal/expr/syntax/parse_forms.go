@@ -154,7 +154,9 @@ func (p *parser) in(start Span, left *Node) *Node {
 		return p.subquery(start, "=", left.Members()...)
 	}
 	list := p.arguments()
-	if len(left.Members()) == 1 || list == nil {
+	if list == nil {
+		return p.call(start, "false")
+	} else if len(left.Members()) == 1 {
 		return p.call(start, "in", append([]*Node{left}, list...)...)
 	}
 	var oneOf func(rows []*Node) *Node
