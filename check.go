@@ -114,7 +114,7 @@ func (q Query) Check(ctx context.Context, right Query, options JoinOptions) (Che
 // comparingAs returns the options with a suggestion's keys, and its way of comparing them.
 func (o JoinOptions) comparingAs(s *spec.Suggestion) JoinOptions {
 	if len(s.Flags) > 0 { // the inputs' order is not that of the looser keys
-		if o.Sorted = false; o.Algorithm == MergeJoin {
+		if o.Sorted, o.SortedBy = false, nil; o.Algorithm == MergeJoin {
 			o.Algorithm = ""
 		}
 	}

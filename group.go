@@ -14,12 +14,20 @@ type GroupOptions struct {
 	Agg Expr
 	// DropNullKeys leaves out the rows that have a null in their key.
 	DropNullKeys bool
+	// Sorted declares that the rows are in ascending order of the key, so that only a few groups are held at a time.
+	// A row out of order is an error.
+	Sorted bool
+	// SortedBy, if not empty, declares another order: that of some of the key's columns.
+	SortedBy []SortKey
 }
 
 // Group gives a row for each distinct key, in order of first appearance: the key, and then the aggregates.
 // Null is a key like any other, and is not empty text; NaN equals NaN, and -0 equals 0.
 func (q Query) Group(options GroupOptions) Query {
-	return Query{q.engine, &spec.Group{Input: q.spec, By: slices.Clone(options.By), Aggregates: options.Agg.spec(), DropNullKeys: options.DropNullKeys}}
+	return Query{q.engine, &spec.Group{
+		Input: q.spec, By: slices.Clone(options.By), Aggregates: options.Agg.spec(), DropNullKeys: options.DropNullKeys,
+		Sorted: options.Sorted || len(options.SortedBy) > 0, SortedBy: sortKeys(options.SortedBy),
+	}}
 }
 
 // Keep says which of the rows that share a key stays.

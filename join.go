@@ -125,6 +125,8 @@ type JoinOptions struct {
 	// Sorted declares that both inputs are in ascending order of the keys, so that neither need be held.
 	// A row out of order is an error.
 	Sorted bool
+	// SortedBy, if not empty, declares another order: that of some of the keys, by their left names.
+	SortedBy []SortKey
 	// Algorithm is by default the one that is expected to cost least.
 	Algorithm Algorithm
 
@@ -153,7 +155,7 @@ func (q Query) join(right Query, options JoinOptions) *spec.Join {
 		Left: q.spec, Right: right.spec, Kind: spec.JoinKind(options.How), Keys: keysOf(options.On), Where: options.Where.spec(),
 		Trim: options.Trim, IgnoreCase: options.IgnoreCase, NullsEqual: options.NullsEqual,
 		IgnoreComposition: options.IgnoreComposition, IgnoreAccents: options.IgnoreAccents, IgnoreSpaces: options.IgnoreSpaces,
-		Sorted: options.Sorted, Algorithm: spec.Algorithm(options.Algorithm),
+		Sorted: options.Sorted || len(options.SortedBy) > 0, SortedBy: sortKeys(options.SortedBy), Algorithm: spec.Algorithm(options.Algorithm),
 		Suffix: options.Suffix, Indicator: options.Indicator, Validate: spec.Relation(options.Validate),
 		UnmatchedLeft: options.UnmatchedLeft.spec(), UnmatchedRight: options.UnmatchedRight.spec(),
 	}

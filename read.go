@@ -37,6 +37,18 @@ func (db *DB) From(table *Table) Query {
 	return db.start(table.values)
 }
 
+// Prepare is [DB.From] for a table that will be the right side of many joins, as where a service enriches each request. The first
+// join by some keys builds a hash table, and later ones, from any goroutine, use it. Up to eight are kept, for different keys or
+// columns. Like the table, they lie outside the memory limit, and are freed when the query is garbage.
+//
+// A [Query.Collect] that only joins a table to prepared ones also keeps its plan, so its report's Plan has no figures of the run.
+func (db *DB) Prepare(table *Table) Query {
+	if len(table.data().Schema) == 0 {
+		return db.start(nil)
+	}
+	return db.start(&spec.Values{Schema: table.values.Schema, Rows: table.values.Rows, Kept: new(spec.Kept)})
+}
+
 // FromBatches starts a query from tables that all have the same columns, of which there must be at least one. A run holds
 // only a few at a time, so a program can write a file of any size in chunks.
 //

@@ -42,7 +42,14 @@ func (b *Binder) group(q *spec.Group, input relation) (logical.Node, error) {
 		return nil, err
 	}
 	a := newAggregate("group", input.Node, keys)
-	a.DropNullKeys = q.DropNullKeys
+	if a.DropNullKeys = q.DropNullKeys; q.Sorted {
+		if a.SortedBy, err = b.declaredOrder(input, keys, q.SortedBy); err != nil {
+			return nil, err
+		}
+		for _, k := range a.SortedBy {
+			keys[k.Position].Type.Spelling.WantOrder()
+		}
+	}
 	columns := a.Keys.References()
 	if q.Aggregates.Text != "" {
 		measures, err := b.measures(a, input, q.Aggregates)

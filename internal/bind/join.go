@@ -48,7 +48,14 @@ func (b *Binder) join(q *spec.Join, inputs []relation) (_ logical.Node, err erro
 	if j.Kind == spec.Right {
 		j.Leading = right
 	}
-	if j.Keys, err = b.joinKeys(q, sides); err != nil {
+	if j.Keys, err = b.joinKeys(q, sides); err == nil && q.Sorted {
+		var keys logical.Columns
+		for _, k := range j.Keys {
+			keys = append(keys, k.Columns[left])
+		}
+		j.SortedBy, err = b.declaredOrder(sides[left], keys, q.SortedBy)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if err := b.joinColumns(j, sides); err != nil {

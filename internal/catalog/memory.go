@@ -28,12 +28,20 @@ func (t *values) Schema() column.Schema { return t.spec.Schema }
 func (t *values) Name() string          { return "the table" }
 
 func (t *values) Properties() Properties {
-	return Properties{Rows: float64(t.spec.Rows.Len), RowBytes: rowBytes(t.spec.Schema), Exact: true, Rereadable: true}
+	return Properties{Rows: float64(t.spec.Rows.Len), RowBytes: rowBytes(t.spec.Schema), Exact: !t.spec.Varies, Rereadable: true}
+}
+
+// KeptOf returns nil unless a table has been prepared for joins.
+func KeptOf(t Table) *spec.Kept {
+	if own, ok := t.(*values); ok {
+		return own.spec.Kept
+	}
+	return nil
 }
 
 func (t *values) Statistics(position int) ColumnStatistics {
 	s, known := t.statistics[position]
-	if kind := t.spec.Schema[position].Type; !known && !kind.Kind.IsNested() && t.spec.Rows.Len > 0 {
+	if kind := t.spec.Schema[position].Type; !known && !kind.Kind.IsNested() && t.spec.Rows.Len > 0 && !t.spec.Varies {
 		s = Estimate(sampleOf(t.spec.Rows.Columns[position]), float64(t.spec.Rows.Len), kind, kind)
 		t.statistics[position] = s
 	}
@@ -55,6 +63,9 @@ func sampleOf(v *column.Vector) format.Sample {
 
 func (t *values) Run(ctx context.Context, want exec.Request, sink exec.Sink) error {
 	env := t.env.At(want.Pace)
+	if t.spec.Rows.Len <= env.Settings.BatchRows { // which spares starting a worker that would find nothing to do
+		env.Settings.Threads = 1
+	}
 	return exec.Run(ctx, env, exec.Batches(t.spec.Batches(env.Settings.BatchRows), want.Columns), sink)
 }
 

@@ -148,20 +148,27 @@ func (e *Engine) Feed(
 
 // Collect returns all a query's rows, on Go's heap.
 func (e *Engine) Collect(ctx context.Context, query spec.Query) (rows *spec.Values, report spec.Report, err error) {
+	if l := e.lookupOf(query); l != nil {
+		return l.collect(ctx)
+	}
 	err = e.with(ctx, spec.Job{Query: query}, optimize.Rows, nil, func(x *Execution, root *physical.Step) (err error) {
 		schema := root.Schema()
 		sink := exec.NewCollect(x.Env, schema, root.ExpectedRows())
 		if err := x.Execute(ctx, root, schema.Positions(), Once(sink)); err != nil {
 			return err
 		}
-		report = x.Report(root)
-		rows = &spec.Values{Schema: slices.Clone(schema), Rows: sink.Batch()}
-		for i, v := range rows.Rows.Columns {
-			rows.Schema[i].Type.Spelling = schema[i].Type.Spelling.Kept(v)
-		}
+		report, rows = x.Report(root), collected(schema, sink)
 		return x.Commit(ctx)
 	})
 	return rows, report, err
+}
+
+func collected(schema column.Schema, sink *exec.Collect) *spec.Values {
+	rows := &spec.Values{Schema: slices.Clone(schema), Rows: sink.Batch()}
+	for i, v := range rows.Rows.Columns {
+		rows.Schema[i].Type.Spelling = schema[i].Type.Spelling.Kept(v)
+	}
+	return rows
 }
 
 // ReadFile returns all of a small file, from any place.

@@ -164,9 +164,17 @@ func (x *Execution) AllNotes() []diag.Text {
 
 // Report accounts for the latest run of root.
 func (x *Execution) Report(root *physical.Step) spec.Report {
+	report := x.account(root)
+	if report.Plan = x.Outputs.Explain() + x.Planner.Explain(root); x.Env.Device != nil {
+		report.Plan += describeLaunches(x.Env.Device)
+	}
+	return report
+}
+
+// account is Report without the plan.
+func (x *Execution) account(root *physical.Step) spec.Report {
 	report := spec.Report{
 		Rows: root.ActualRows(), Joins: []spec.JoinReport{}, Notes: x.Env.Settings.Terms.All(x.AllNotes()), PeakMemory: x.Env.Pool.Peak(), Spilled: x.Env.Spilled.Load(),
-		Plan: x.Outputs.Explain() + x.Planner.Explain(root),
 	}
 	for _, join := range x.Planner.Joins {
 		if !join.Node.Summary.Hidden {
@@ -178,9 +186,6 @@ func (x *Execution) Report(root *physical.Step) spec.Report {
 	}
 	if described, ok := root.Operator.(*profile.Profile); ok {
 		report.Profile = described.Report
-	}
-	if x.Env.Device != nil {
-		report.Plan += describeLaunches(x.Env.Device)
 	}
 	return report
 }

@@ -1,6 +1,7 @@
 package logical
 
 import (
+	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/kernel/join"
@@ -29,6 +30,8 @@ type Join struct {
 
 	// Options has the flags that were asked for. Its inputs, keys and condition mean nothing here.
 	Options *spec.Join
+	// SortedBy is the order that Options declares, by positions among Keys.
+	SortedBy []key.SortKey
 	// Lookup marks a pipeline's join, whose right side is always built, and is called left in its summary.
 	Lookup bool
 	// CacheRows, if set, is the most rows of the build side to keep in memory.
@@ -104,7 +107,16 @@ func (j *Join) Unmatched(side int) *spec.Output {
 }
 
 // IsWall reports whether the join owes an account of every row, or a check of it, so that no rule may change what it sees.
-func (j *Join) IsWall() bool { return j.Summary.Exact || j.Options.Sorted }
+// Nor may one where the right side is prepared, since its hash table is of all its rows.
+func (j *Join) IsWall() bool { return j.Summary.Exact || j.Options.Sorted || j.Prepared() != nil }
+
+// Prepared returns the right side, if that is a table which has been prepared for joins, and there are keys to find its rows by.
+func (j *Join) Prepared() *Scan {
+	if scan, ok := j.Sides[Right].(*Scan); ok && catalog.KeptOf(scan.Table) != nil && len(j.Keys) > 0 {
+		return scan
+	}
+	return nil
+}
 
 // Keeps reports whether a side's rows that match nothing are in the result.
 func (j *Join) Keeps(side int) bool { return j.Kind.Keeps(side == Left) }

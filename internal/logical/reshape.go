@@ -33,6 +33,8 @@ type Aggregate struct {
 	Keys         Columns
 	Measures     []Measure
 	DropNullKeys bool
+	// SortedBy, if not nil, is an order that the input is declared to have, by positions among Keys.
+	SortedBy []key.SortKey
 	// PicksRows says that each group stands for one of its rows, as those of a dedup do.
 	PicksRows bool
 	// NotTimes says that the untyped text which it orders is known not to be all times, whatever the rows that reach it are.

@@ -239,6 +239,14 @@ func (p *Pool) Close() {
 	p.budget.pools.Delete(p)
 }
 
+// Reopen makes a pool that has been closed as a new one is.
+func (p *Pool) Reopen() {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.held, p.peak = 0, 0
+	p.budget.pools.Store(p, nil)
+}
+
 // AssertIdle panics if any block has not been returned.
 func (p *Pool) AssertIdle() {
 	if p.freeIdle(); len(p.blocks) > 0 {

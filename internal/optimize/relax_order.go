@@ -51,7 +51,7 @@ func (r relaxer) relax(node logical.Node, required bool) logical.Node {
 		ofInputs = !leavesNoTies(n)
 	case *logical.Aggregate:
 		n.Unordered = !required
-		ofInputs = required && len(n.Keys) > 0 || n.FollowsOrder()
+		ofInputs = required && len(n.Keys) > 0 || n.FollowsOrder() || n.SortedBy != nil
 	case *logical.Join:
 		n.Unordered = !required
 		for side := range n.Sides {

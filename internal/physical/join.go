@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tenon/tenon/internal/catalog"
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
@@ -77,6 +78,10 @@ func (p *Planner) join(ctx context.Context, s *Step, n *logical.Join, wanted flo
 	}
 	if err == nil {
 		j.useConditions()
+	}
+	if scan := n.Prepared(); scan != nil && err == nil && op.CanKeep() {
+		op.Prepared = &join.Prepared{Builds: spec.KeptOf[join.Builds](catalog.KeptOf(scan.Table)), Positions: scan.Positions}
+		candidates = append(candidates, "right is prepared, and keeps its hash table")
 	}
 	for side := 0; side < len(op.Sides) && err == nil; side++ {
 		if unmatched := n.Unmatched(side); unmatched != nil {

@@ -79,7 +79,7 @@ func (j *joinPlanner) candidates() (candidates []candidate) {
 			if build == n.Leading && (c.refusal != "" || algorithm == spec.MergeJoin || n.Lookup || n.Summary.Kind == spec.CrossKind && (!hasKeys || n.CacheRows != nil)) {
 				continue
 			}
-			if n.AsOf != nil && c.refusal == "" && build == left { // it is right's rows that are searched
+			if (n.AsOf != nil || n.Prepared() != nil && n.Leading == left) && c.refusal == "" && build == left { // it is right's rows that are searched
 				continue
 			}
 			j.price(&c, hasKeys && hasBounds)

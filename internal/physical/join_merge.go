@@ -27,28 +27,43 @@ func (j *joinPlanner) mergeOrder() (m *join.MergeOrder, reason diag.Text) {
 		return nil, "a right as-of join must be sorted afterwards"
 	}
 	m = new(join.MergeOrder)
-	for i, k := range n.Keys {
+	for _, sorted := range j.sharedOrder() {
+		k := n.Keys[sorted.Position]
 		t, order, ok := mergeType(k, options.Sorted)
 		if !ok {
 			return nil, diag.Textf("the two sides' values of %q have no order in common", k.Columns[left].Name)
 		}
-		if !options.Sorted {
-			for side, in := range j.inputs {
-				own := k.Columns[side].Type // whose order a conversion to or from text would not keep
-				ok = ok && i < len(in.Order) && in.Order[i].Position == j.op.Sides[side].Keys[i] && in.Order[i].Descending == j.inputs[left].Order[i].Descending &&
-					!own.Untyped() && own.Kind.HasViews() == t.Kind.HasViews() && k.Rules[side].Type == ""
-			}
-			if !ok {
-				break
-			}
-			order.Descending = j.inputs[left].Order[i].Descending
+		for side, c := range k.Columns { // whose order a conversion to or from text would not keep
+			ok = ok && (options.Sorted || !c.Type.Untyped() && c.Type.Kind.HasViews() == t.Kind.HasViews() && k.Rules[side].Type == "")
 		}
-		m.Orders, m.Types = append(m.Orders, order), append(m.Types, t)
+		if order.Descending = sorted.Descending; !ok {
+			break
+		}
+		m.Keys, m.Orders, m.Types = append(m.Keys, sorted.Position), append(m.Orders, order), append(m.Types, t)
 	}
 	if m.Orders == nil {
-		return nil, diag.Textf("the inputs are not known to be in one order on the first key (to declare it, %v)", opt.Sorted.Pass())
+		return nil, diag.Textf("the inputs are not known to be in one order on a key (to declare it, %v)", opt.Sorted.Pass())
 	}
 	return m, ""
+}
+
+// sharedOrder returns the order that is declared, or else as much as both inputs are known to have, by positions among the keys.
+func (j *joinPlanner) sharedOrder() (shared []key.SortKey) {
+	if j.node.Options.Sorted {
+		return j.node.SortedBy
+	}
+	sides := &j.op.Sides
+	for i, l := range j.inputs[left].Order[:min(len(j.inputs[left].Order), len(j.inputs[right].Order))] {
+		r, k := j.inputs[right].Order[i], 0
+		for k < len(j.node.Keys) && (sides[left].Keys[k] != l.Position || sides[right].Keys[k] != r.Position) {
+			k++
+		}
+		if k == len(j.node.Keys) || l.Descending != r.Descending {
+			break
+		}
+		shared = append(shared, key.SortKey{Position: k, Order: key.Order{Descending: l.Descending}})
+	}
+	return shared
 }
 
 // mergeType returns a type and an order under which a key's values tie if they are equal.

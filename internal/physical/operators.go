@@ -74,6 +74,9 @@ func (p *Planner) aggregate(n *logical.Aggregate, in input) exec.Operator {
 	if size := p.estimates.Of(n.Input); size.Exact && p.Cluster == nil {
 		a.ExactRows = int64(size.Rows)
 	}
+	if p.Cluster == nil { // where the tasks' groups are merged in any case
+		a.SortedBy = n.SortedBy
+	}
 	return a
 }
 

@@ -65,7 +65,8 @@ type Join struct {
 	EmptyIsValue bool
 	NullsEqual   bool
 
-	Sorted    bool      // both inputs are in ascending order of the keys
+	Sorted    bool      // both inputs are in the order of SortedBy or, with none, in ascending order of the keys
+	SortedBy  []SortKey // some of the keys, by their left names
 	Algorithm Algorithm // chosen by cost if empty
 
 	Suffix    string // "_right" if empty

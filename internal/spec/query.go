@@ -26,6 +26,10 @@ type Scan struct {
 type Values struct {
 	Schema column.Schema
 	Rows   *column.Batch
+	// Kept is nil unless the table has been prepared for joins.
+	Kept *Kept
+	// Varies says that Rows will be others in later runs of the same plan.
+	Varies bool
 }
 
 // Batches returns the rows in batches of at most the given size, which share their values.

@@ -6,6 +6,9 @@ type Group struct {
 	By           []string
 	Aggregates   Expression
 	DropNullKeys bool
+	// These declare an order, as those of a Join do.
+	Sorted   bool
+	SortedBy []SortKey
 }
 
 // Window is its input's rows, in their order, each with further columns that are worked out from the rows around it.

@@ -34,7 +34,12 @@ func groupVerb() *Verb {
 			flags.StringSliceVar(&group.By, "by", nil, "the key `COLUMNS`")
 			aggFlag(flags, &group.Aggregates)
 			flags.BoolVar(&group.DropNullKeys, "drop-null-keys", false, "leave out the rows that have a null in their key")
-			return onto(&group, &group.Input)
+			order := sortedFlags(flags, "the input is in order of the key: hold only a few groups, and check that on every row")
+			return ofTable(func(table spec.Query) (spec.Query, error) {
+				group.Input = table
+				group.Sorted, group.SortedBy = order()
+				return &group, nil
+			})
 		},
 	}
 }

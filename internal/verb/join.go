@@ -11,6 +11,7 @@ import (
 )
 
 type joinFlags struct {
+	order                         func() (bool, []spec.SortKey)
 	join                          spec.Join
 	keys                          Keys
 	counts                        bool
@@ -65,7 +66,7 @@ func (f *joinFlags) register(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&f.similarColumns, "similar", nil, "take the right row that is most alike in `COLUMNS`, each a name or LEFT=RIGHT")
 	flags.Float64Var(&f.minScore, "min-score", spec.UsualMinScore, "the least `SCORE` of a similar row, from 0 to 1")
 	flags.IntVar(&f.similar.Top, "top", 1, "give up to `N` similar rows for each, the best first")
-	flags.BoolVar(&f.join.Sorted, "sorted", false, "both inputs are in order of the keys: merge them, and check that on every row")
+	f.order = sortedFlags(flags, "both inputs are in order of the keys: merge them, and check that on every row")
 	flags.StringVar((*string)(&f.join.Algorithm), "algorithm", "", "use `NAME`: hash, merge, range or loop (default: the cheapest)")
 	flags.StringVar(&f.join.Suffix, "suffix", "_right", "add `TEXT` to the name of a right column that left has too")
 	flags.StringVar(&f.join.Indicator, "indicator", "", "add a column `NAME` that says both, left_only or right_only")
@@ -102,7 +103,7 @@ func (f *joinFlags) query(c *Chain, flags *pflag.FlagSet, inputs []spec.Query) (
 
 // finish puts into f.join the flags that could not be read straight into it.
 func (f *joinFlags) finish(c *Chain, flags *pflag.FlagSet) (err error) {
-	if flags.Changed("max-rows") {
+	if f.join.Sorted, f.join.SortedBy = f.order(); flags.Changed("max-rows") {
 		f.join.MaxRows = &f.maxRows
 	}
 	if flags.Changed("min-score") {

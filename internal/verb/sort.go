@@ -54,6 +54,12 @@ func orderFlag(flags *pflag.FlagSet, name, usage string) func() []spec.SortKey {
 	}
 }
 
+// sortedFlags defines those that declare an order.
+func sortedFlags(flags *pflag.FlagSet, usage string) func() (sorted bool, by []spec.SortKey) {
+	sorted, by := flags.Bool("sorted", false, usage), orderFlag(flags, "sorted-by", "as --sorted, for the order of these key `COLUMNS`")
+	return func() (bool, []spec.SortKey) { return *sorted || by() != nil, by() }
+}
+
 func sortKey(text string) (key spec.SortKey) {
 	for key.Column = text; strings.Contains(key.Column, ":"); {
 		colon := strings.LastIndexByte(key.Column, ':')

@@ -31,6 +31,8 @@ type Aggregate struct {
 	ByDevice             bool
 	// ExactRows is how many the input has, or 0 if that is not certain.
 	ExactRows int64
+	// SortedBy, if not nil, is an order that the input is said to have, by positions among Keys.
+	SortedBy []key.SortKey
 	// Kinds is, for each call that orders text, what its cells are in other tasks.
 	Kinds []key.CellKinds
 }
@@ -48,6 +50,9 @@ func (n *Aggregate) Needs([]int) []int {
 
 // Run implements exec.Operator.
 func (n *Aggregate) Run(ctx context.Context, want exec.Request, sink exec.Sink) error {
+	if n.SortedBy != nil {
+		return n.runSorted(ctx, want, sink)
+	}
 	p := n.compile()
 	groups, operands := p.newGroups(), stream.NewProject(n.Input, p.operands.List)
 	defer groups.Release()

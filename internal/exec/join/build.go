@@ -90,8 +90,11 @@ func (h *BuildSide) settle(run *buildRun) {
 // Len returns the number of rows.
 func (h *BuildSide) Len() int { return h.keys.Len() }
 
-// Index makes the side ready to be probed.
+// Index makes the side ready to be probed, if it is not yet.
 func (h *BuildSide) Index(ctx context.Context) (err error) {
+	if h.index != nil {
+		return nil
+	}
 	emptyMatches, collide := key.EmptyMatches(h.side.Rules, h.side.NullsEqual), h.env.Settings.CollideHashes || h.Collides
 	if h.env.Device != nil {
 		h.index, h.onDevice, err = gpu.NewJoinIndex(ctx, h.env.Device, h.keys, emptyMatches, collide, h.env.Settings.Threads)

@@ -119,7 +119,7 @@ func (r *run) keyRange() *Extremes {
 func (r *run) skipAhead() {
 	for side := range r.Sides {
 		s, other := &r.Sides[side], &r.Sides[1-side]
-		if r.dropsUnmatched(side) && s.Schema()[s.Keys[0]].Type.Equal(other.Schema()[other.Keys[0]].Type) {
+		if r.Merge.Keys[0] == 0 && r.dropsUnmatched(side) && s.Schema()[s.Keys[0]].Type.Equal(other.Schema()[other.Keys[0]].Type) {
 			r.bound(side, other.Span)
 		}
 	}

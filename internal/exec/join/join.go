@@ -38,6 +38,8 @@ type Join struct {
 	Unordered bool
 	// Merge is nil unless the join is by merge.
 	Merge *MergeOrder
+	// Prepared, if not nil, has the build side of earlier runs. It needs CanKeep.
+	Prepared *Prepared
 	// CacheRows, if set, is the most rows of the build side to keep in memory.
 	CacheRows *int64
 	OnCluster bool

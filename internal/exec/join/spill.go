@@ -2,6 +2,7 @@ package join
 
 import (
 	"context"
+	"runtime"
 	"sync"
 
 	"github.com/tenon/tenon/internal/exec"
@@ -29,6 +30,14 @@ func (r *run) bytesPerRow() int { return BytesPerRow + r.Search.bytesPerRow(r.Bu
 func (r *run) hashed(ctx context.Context, want exec.Request, to targets) error {
 	if r.Similar != nil {
 		return r.joinSimilar(ctx, want, to)
+	}
+	if kept, err := r.keptBuild(ctx); err != nil {
+		return err
+	} else if kept != nil && r.mayProbe(kept) {
+		defer runtime.KeepAlive(r.Prepared.Builds)
+		report, err := r.joinBuilt(ctx, r.Env, r.prober(to), kept, r.input(left, want))
+		r.total.add(report)
+		return err
 	}
 	built, err := r.newBuildSide(r.Env)
 	if err != nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"sort"
-	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
@@ -19,7 +18,6 @@ import (
 // collate pushes the rows of inputs that have one schema and one order into sink, in that order. Rows that tie go by input.
 // It reads each input once. If they are too many to read at once, it first merges neighbours into longer runs, which wait in a buffer.
 func collate(ctx context.Context, env exec.Env, like Input, runs []func(context.Context, exec.Sink) error, sink exec.Sink) error {
-	like.kinds = make([]atomic.Uint32, len(like.Orders))
 	var earlier *spill.Buffer
 	for most := fanIn(env, len(like.Schema)); len(runs) > most; {
 		buffer, rows := spill.NewBuffer(env, like.Schema), new(exec.Count)

@@ -20,10 +20,10 @@ func largestPiece(env exec.Env) int {
 	return int(min(1<<30, env.Pool.Limit()/int64(16*env.Settings.Threads)))
 }
 
-// Cut takes from two started inputs the rows of the next small range of keys, and never splits a run of one key.
+// cut takes from started inputs the rows of the next small range of keys, and never splits a run of one key.
 // It takes none if the inputs have ended, or if it overran, because such a run is too long.
-func Cut(ctx context.Context, env exec.Env, inputs [2]*Input) (pieces [2]Piece, overran bool, err error) {
-	size := pieceBytes(env)
+func cut(ctx context.Context, env exec.Env, inputs []*Input) (_ []Piece, overran bool, err error) {
+	size, pieces := pieceBytes(env), make([]Piece, len(inputs))
 	var bound []byte // the side that sets it has the row that it came from, so some rows are always taken
 	for side, in := range inputs {
 		// Rows without keys need nothing of the other side.
@@ -44,7 +44,10 @@ func Cut(ctx context.Context, env exec.Env, inputs [2]*Input) (pieces [2]Piece, 
 			return pieces, true, err
 		}
 	}
-	return [2]Piece{inputs[0].takeThrough(bound), inputs[1].takeThrough(bound)}, false, nil
+	for side, in := range inputs {
+		pieces[side] = in.takeThrough(bound)
+	}
+	return pieces, false, nil
 }
 
 // keyAfter returns the key that about size bytes of rows lead up to, or nil if fewer are left.

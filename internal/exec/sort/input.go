@@ -33,6 +33,15 @@ type Input struct {
 	last []byte // the latest key
 }
 
+// NewInput returns one in which null and empty keys have their place in the order, as a sort leaves them.
+func NewInput(schema column.Schema, keys []key.SortKey, hint diag.Text) *Input {
+	in := &Input{Schema: schema, Hint: hint, kinds: make([]atomic.Uint32, len(keys))}
+	for _, k := range keys {
+		in.Keys, in.Orders, in.Types = append(in.Keys, k.Position), append(in.Orders, k.Order), append(in.Types, schema[k.Position].Type)
+	}
+	return in
+}
+
 // Start begins reading. stop must follow.
 func (in *Input) Start(ctx context.Context, env exec.Env) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
@@ -64,7 +73,7 @@ func (in *Input) check(ctx context.Context, c *chunk) error {
 	}
 	if c.floor = in.last; c.first != nil {
 		if bytes.Compare(c.first, in.last) < 0 {
-			return c.fault
+			return c.fault(in.last)
 		}
 		in.last = bytes.Clone(c.key(c.batch.Len - 1))
 	}
@@ -88,6 +97,7 @@ type chunker struct {
 	converters []exec.Converter
 	respellers []column.Respeller
 	keys       []*column.Vector
+	current    []key.Order // of the latest batch
 	bytes      []byte
 	ends       []uint32
 	arena      *memory.Arena
@@ -153,8 +163,7 @@ func (c *chunker) encode(batch *column.Batch) (first int, err error) {
 			return 0, column.OrNull(failure, opt.KeyType.Pass())
 		}
 	}
-	orders, err := c.orders(batch)
-	if err != nil {
+	if c.current, err = c.orders(batch); err != nil {
 		return 0, err
 	}
 	c.bytes, c.ends, first = c.bytes[:0], append(c.ends[:0], 0), -1
@@ -165,10 +174,10 @@ func (c *chunker) encode(batch *column.Batch) (first int, err error) {
 			c.bytes = append(c.bytes, previous...)
 		} else {
 			for i, v := range c.keys {
-				c.bytes = orders[i].Append(c.bytes, v, row)
+				c.bytes = c.current[i].Append(c.bytes, v, row)
 			}
 			if bytes.Compare(c.bytes[start:], previous) < 0 {
-				return 0, c.disorder(batch, row)
+				return 0, c.disorder(batch, row)(previous)
 			}
 			if first < 0 && len(c.keys) > 0 {
 				first = row
@@ -222,12 +231,18 @@ func isEmpty(v *column.Vector, row int) bool {
 	return flat.Views()[entry].Len() == 0
 }
 
-func (c *chunker) disorder(batch *column.Batch, row int) error {
-	var cells [][]byte
-	for _, position := range c.in.Keys[:len(c.keys)] {
-		cells = append(cells, column.AppendText(nil, batch.Columns[position], row))
+// disorder returns what blames a row, which may be gone by then, for coming after a key: by the first column in which they differ.
+func (c *chunker) disorder(batch *column.Batch, row int) func(previous []byte) error {
+	in, place := c.in, batch.Locate(row)
+	var parts, cells [][]byte
+	for i, v := range c.keys {
+		parts, cells = append(parts, c.current[i].Append(nil, v, row)), append(cells, column.AppendText(nil, batch.Columns[in.Keys[i]], row))
 	}
-	text := string(bytes.Join(cells, []byte(", ")))
-	name := c.in.Schema[c.in.Keys[0]].Name
-	return column.BadCell(batch, name, &column.CellError{Row: row, Text: text, Problem: "is out of order"}).Hintf("%s", c.in.Hint)
+	return func(previous []byte) error {
+		i, problem := 0, diag.Text("is out of order")
+		for ; i < len(parts)-1 && bytes.HasPrefix(previous, parts[i]); i++ {
+			previous, problem = previous[len(parts[i]):], diag.Textf("is out of order among the rows whose %q is %s", in.Schema[in.Keys[i]].Name, diag.Quote(string(cells[i])))
+		}
+		return column.BadCell(new(column.Batch), in.Schema[in.Keys[i]].Name, &column.CellError{Text: string(cells[i]), Problem: problem}).At(place).Hintf("%s", in.Hint)
+	}
 }

@@ -20,10 +20,10 @@ type chunk struct {
 	from  int // the first row that has not been taken
 
 	keys  []byte
-	ends  []uint32 // row i's key ends at ends[i+1]
-	floor []byte   // the latest key of earlier chunks, which rows before first share
-	first []byte   // the first key that is not null
-	fault error    // for that key's being too small
+	ends  []uint32                    // row i's key ends at ends[i+1]
+	floor []byte                      // the latest key of earlier chunks, which rows before first share
+	first []byte                      // the first key that is not null
+	fault func(previous []byte) error // for that key's being too small
 }
 
 func (c *chunk) key(row int) []byte {

@@ -3,6 +3,7 @@ package sort
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
@@ -79,7 +80,7 @@ func (r *records) sort(order sortEntries) error {
 
 // prefetch starts loading the records of entries.
 func (r *records) prefetch(entries []radix.Entry) {
-	r.addresses = r.addresses[:0]
+	r.addresses = slices.Grow(r.addresses[:0], 3*len(entries))
 	for _, e := range entries {
 		start := simd.Address(&r.at(e.Ref)[0])
 		r.addresses = append(r.addresses, start, start+simd.CacheLine, start+simd.CacheLine*3/2)
@@ -96,8 +97,12 @@ type sortedBlock struct {
 // save copies the records, in the order of their entries, to blocks of about the given size.
 func (r *records) save(to *spill.Store, blockSize int) (blocks []sortedBlock, err error) {
 	const lookahead, slabBlocks = 128, 32
-	slab := make([]byte, 0, slabBlocks*blockSize) // blocks are stored together, for fewer system calls
-	start, first := 0, 0                          // of the current block in slab, and of slab in blocks
+	size := 0
+	for _, block := range r.blocks {
+		size += len(block)
+	}
+	slab := make([]byte, 0, min(slabBlocks*blockSize, size)) // blocks are stored together, for fewer system calls
+	start, first := 0, 0                                     // of the current block in slab, and of slab in blocks
 	for i, e := range r.entries {
 		if i%lookahead == 0 {
 			r.prefetch(r.entries[i:min(i+lookahead, len(r.entries))])
@@ -124,7 +129,7 @@ func (r *records) save(to *spill.Store, blockSize int) (blocks []sortedBlock, er
 
 // unpack passes on the records' rows, in the order of their entries.
 func (r *records) unpack(env exec.Env, with *rows.Unpacker, each func([]radix.Entry, *column.Batch) error) error {
-	places := make([]rows.Place, 0, env.Settings.BatchRows)
+	places := make([]rows.Place, 0, min(env.Settings.BatchRows, len(r.entries)))
 	with.SetBlocks(r.blocks)
 	for rest := r.entries; len(rest) > 0; rest = rest[len(places):] {
 		run := rest[:min(len(rest), cap(places))]

@@ -49,6 +49,7 @@ func newPlacement(env exec.Env, schema column.Schema, number *exec.Number) *plac
 	// A range of this size stays in cache, and makes a morsel that is worth a row group.
 	leastShift := bits.Len(uint(env.Settings.RowGroupRows-1)) - 1
 	total := number.Total()
+	leastShift = min(leastShift, bits.Len64(uint64(total)))
 	r := &placement{env: env, schema: schema, number: number, shift: max(bits.Len64(uint64(total)/uint64(spill.AffordableParts(env))), leastShift)}
 	r.ranges = spill.NewPartitions(env, int(total>>r.shift)+1, func() spill.Route {
 		return func(parts []uint32, batch *column.Batch) ([]uint64, error) {

@@ -102,18 +102,14 @@ type Merge struct {
 // Run implements exec.Operator.
 func (n *Merge) Run(ctx context.Context, want exec.Request, sink exec.Sink) error {
 	columns, keys := withKeys(want.Columns, n.Keys)
-	shared := Input{Schema: n.Fields.Select(columns), Hint: diag.Textf("sort each input by the same %v first, or use sort in place of merge", opt.By)}
-	for _, k := range keys {
-		shared.Keys, shared.Orders = append(shared.Keys, k.Position), append(shared.Orders, k.Order)
-		shared.Types = append(shared.Types, shared.Schema[k.Position].Type)
-	}
+	shared := NewInput(n.Fields.Select(columns), keys, diag.Textf("sort each input by the same %v first, or use sort in place of merge", opt.By))
 	runs := make([]func(context.Context, exec.Sink) error, len(n.Inputs))
 	for i := range runs {
 		runs[i] = func(ctx context.Context, sink exec.Sink) error {
 			return n.RunInput(ctx, i, exec.Request{Columns: columns}, sink)
 		}
 	}
-	return collate(ctx, n.Env, shared, runs, exec.Pick(column.Within(columns, want.Columns), sink))
+	return collate(ctx, n.Env, *shared, runs, exec.Pick(column.Within(columns, want.Columns), sink))
 }
 
 // InOrder lets work push rows in any order, each with an ordinal from number after the columns of schema. It brings them

@@ -36,6 +36,9 @@ func (x *Index) Pairer(keepUnmatched bool) *Pairer {
 func (p *Pairer) Candidates(leaders []uint32, _ []*column.Vector, limit int) iter.Seq[*Pairs] {
 	return func(yield func(*Pairs) bool) {
 		for p.leaders, p.row, p.member = leaders, 0, 0; p.row < len(leaders); {
+			if p.index.Unique() {
+				limit = min(limit, len(leaders))
+			}
 			p.pairs = Pairs{Probe: column.Resize(p.pairs.Probe, limit), Build: column.Resize(p.pairs.Build, limit)}
 			var n int
 			if p.index.Unique() {

@@ -202,3 +202,6 @@ func commonDomain(a, b column.Type) (domain, floatForm, error) {
 	}
 	return 0, 0, fmt.Errorf("%s and %s do not compare", a, b)
 }
+
+// Remembers reports whether the rule keeps a record of a side's cells, by which the other side's are judged.
+func (r Rule) Remembers() bool { return r.zones != nil || r.other != nil }
