@@ -8,6 +8,7 @@ import socket
 import sqlite3
 import subprocess
 import threading
+import time
 import uuid
 from decimal import Decimal
 from pathlib import Path
@@ -135,11 +136,11 @@ def test_mysql_values_are_those_that_its_client_prints(tenon, mysql):
 def test_sqlite_columns_have_the_types_of_their_cells(tenon, sqlite):
     sqlite.ask(
         """create table t (code text primary key, n integer, mixed integer, x real, day date, ok boolean, raw blob); """
-        """insert into t values ('1', 9223372036854775807, 'n/a', 0.1, '2024-01-05T10:00:00Z', 1, x'00'), ('007', null, 5, 2, null, 0, null)"""
+        """insert into t values ('1', 9223372036854775807, 'none', 0.1, '2024-01-05T10:00:00Z', 1, x'00'), ('007', null, 5, 2, null, 0, null)"""
     )
     assert read(tenon, sqlite.url, "--types", "day:text").to_pylist() == [
         {"code": "007", "n": None, "mixed": "5", "x": 2.0, "day": None, "ok": False, "raw": None},
-        {"code": "1", "n": 2**63 - 1, "mixed": "n/a", "x": 0.1, "day": "2024-01-05T10:00:00Z", "ok": True, "raw": b"\0"},
+        {"code": "1", "n": 2**63 - 1, "mixed": "none", "x": 0.1, "day": "2024-01-05T10:00:00Z", "ok": True, "raw": b"\0"},
     ]
     sqlite.ask("create view v as select 1")
     assert b'has 2 tables: "t", "v"' in tenon("count", sqlite.url, status=2).stderr
@@ -354,3 +355,77 @@ def test_a_file_a_table_and_a_lake_land_in_a_workbook(tenon, postgres):
         ("id", "total", "name", "day"),
         (1, 19.9, "Ana", dt.datetime(2024, 2, 29)),
     ]
+
+
+@pytest.mark.parametrize(
+    ("kind", "declared", "kept", "changed"),
+    [
+        ("postgres", "timestamp(0)", "2024-12-31 23:59:59", "2024-12-31 23:59:59.6"),
+        ("postgres", "time(1)", "10:00:00.5", "10:00:00.55"),
+        ("postgres", "interval(0)", "00:00:01", "00:00:01.5"),
+        ("postgres", "numeric(50,2)", "1.23", "1.239"),
+        ("postgres", "money", "1.01", "1.005"),
+        ("postgres", "bit(2)", "10", "101"),
+        ("postgres", "inet", "10.0.0.1", None),
+        ("mysql", "datetime", "2024-12-31 23:59:59", "2024-12-31 23:59:59.6"),
+        ("mysql", "time", "09:30:00", "09:30:00.5"),
+        ("mysql", "float(5,2)", "1.1", "1.005"),
+        ("mysql", "decimal(50,2)", "1.23", "1.239"),
+        ("mysql", "enum('a','7')", "7", "1"),
+        ("mysql", "year", "2024", "24"),
+        ("sqlite", "decimal(30,2)", "1.25", "12345678901234567890.12"),
+        ("sqlite", "string", "x07", "007"),
+    ],
+)
+def test_an_appended_value_is_never_changed(tenon, request, kind, declared, kept, changed):
+    database = request.getfixturevalue(kind)
+    database.ask(f"drop table if exists fit; create table fit (v {declared})")
+    Path("kept.csv").write_text(f"V\n{kept}\n")
+    tenon("convert", "kept.csv", "-o", database.url + "#fit", "--append")
+    if changed:
+        Path("changed.csv").write_text(f"v\n{changed}\n")
+        assert b"would be rounded" in tenon("convert", "changed.csv", "-o", database.url + "#fit", "--append", status=1).stderr
+    assert database.ask("select count(*) from fit") == "1"
+    assert kept in database.ask("select * from fit")
+    assert tenon("filter", database.url + "#fit", "--where", f"v = '{kept}'", "then", "count").stdout == b"1\n"
+
+
+def test_a_table_is_known_by_any_of_its_names(tenon, postgres, sqlite):
+    Path("a.csv").write_text("k\n1\n")
+    for url, one, other in (postgres.url, "#public.named", "#named"), (sqlite.url, "#named", "#NAMED"):
+        join = ["join", "a.csv", "a.csv", "--on", "k", "--overwrite", "--unmatched-left", url + other]
+        assert b"this one place" in tenon(*join, "-o", url + one, status=2).stderr
+        tenon("convert", "a.csv", "-o", url + one)
+        assert b"this is an input" in tenon(*join[:1], url + one, *join[2:], status=2).stderr
+
+
+def test_postgres_tables_stay_where_and_what_they_are(tenon, postgres):
+    postgres.ask(
+        "create schema far; create table far.away (k int); create schema me; create table public.stays (n numeric);"
+        "insert into public.stays values (0.1), (0.2); create table public.whole (k int) partition by range (k);"
+        "create table public.piece partition of whole default"
+    )
+    Path("a.csv").write_text("k\n1\n")
+    assert b'there is "far.away"' in tenon("convert", "a.csv", "-o", postgres.url + "#away", "--append", status=2).stderr
+    assert b"a part of another" in tenon("convert", "a.csv", "-o", postgres.url + "#piece", "--overwrite", status=2).stderr
+    tenon("convert", postgres.url + "#stays", "-o", postgres.url + "#stays", "--overwrite")
+    assert postgres.ask("drop schema me; select sum(n) from public.stays") == "0.3"
+
+
+def test_a_table_cannot_be_emptied_before_it_is_read(binary, postgres):
+    postgres.ask("create table live as select 1 as k")
+    command = [binary, "join", postgres.url + "#live", "-", "--on", "k", "--count"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as run:
+        deadline = time.monotonic() + 30
+        while postgres.ask("select count(*) from pg_locks where relation = 'live'::regclass") == "0":
+            assert time.monotonic() < deadline
+        assert run.communicate(b"k\n1\n")[0] == b"1\n"
+
+
+def test_sqlite_times_have_one_spelling_and_compare_as_times(tenon, sqlite):
+    Path("a.csv").write_text("at,zoned\n2024-01-02 00:00:00,2024-01-02T00:00Z\n")
+    for _ in range(2):
+        tenon("convert", "a.csv", "-o", sqlite.url + "#t", "--append")
+    assert sqlite.ask("select distinct at from t") == "2024-01-02 00:00:00"
+    where = "at = '2024-01-02' and zoned >= '2024-01-02T01:00:00+02:00'"
+    assert tenon("filter", sqlite.url, "--where", where, "then", "count").stdout == b"2\n"

@@ -1,6 +1,7 @@
 """Workbooks, against openpyxl."""
 
 import datetime as dt
+import subprocess
 import zipfile
 from pathlib import Path
 
@@ -186,3 +187,30 @@ def test_sheets_are_added_and_replaced_and_the_rest_is_copied(tenon, epoch):
     whole = Path("r.xlsx").read_bytes()
     tenon(*join, "--max-rows", "0", status=1)
     assert Path("r.xlsx").read_bytes() == whole
+
+
+def test_a_replaced_sheet_leaves_nothing_stale(tenon, binary):
+    book = openpyxl.Workbook()
+    data, tabled = book.create_sheet("Data"), book.create_sheet("Tabled")
+    book.active.append(["total"])
+    book.active.append(["=SUM(Data!A:A)"])
+    for sheet in data, tabled:
+        sheet.append(["n"])
+        sheet.append([1])
+    data["A2"].comment, data.sheet_state = openpyxl.comments.Comment("secret", "someone"), "hidden"
+    tabled.add_table(Table(displayName="T", ref="A1:A2"))
+    book.save("b.xlsx")
+    Path("a.csv").write_text("n\n5\n")
+    assert b"hidden sheets were passed over" in tenon("count", "b.xlsx#[DT]*").stderr
+    assert b"a table of Excel's" in tenon("convert", "a.csv", "-o", "b.xlsx#Tabled", status=2).stderr
+    assert b"recalculate" in tenon("convert", "a.csv", "-o", "b.xlsx#Data").stderr
+    assert b"since a sheet was replaced" in tenon("convert", "b.xlsx", status=1).stderr
+    assert openpyxl.load_workbook("b.xlsx")["Data"].sheet_state == "visible"
+    with zipfile.ZipFile("b.xlsx") as archive:
+        assert not any(b"secret" in archive.read(name) for name in archive.namelist())
+
+    with subprocess.Popen([binary, "convert", "-", "-o", "b.xlsx#Slow"], stdin=subprocess.PIPE, stderr=subprocess.PIPE) as slow:
+        slow.stdin.write(b"n\n" + b"1\n" * 900_000)  # which returns only once the run is under way
+        tenon("convert", "a.csv", "-o", "b.xlsx#Fast")
+        assert b"changed" in slow.communicate()[1]
+    assert "Fast" in openpyxl.load_workbook("b.xlsx").sheetnames

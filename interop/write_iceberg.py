@@ -35,7 +35,10 @@ def rows(ids):
 def record(table, number=None):
     name = table.name()[-1]
     read = table.scan().to_arrow()
-    with pa.ipc.new_file(f"{folder}/db/{name}.{number or len(table.snapshots())}.arrow", read.schema) as file:
+    with pa.ipc.new_file(
+        f"{folder}/db/{name}.{number or table.current_snapshot().sequence_number or table.current_snapshot().snapshot_id}.arrow",
+        read.schema,
+    ) as file:
         file.write_table(read)
 
 

@@ -267,11 +267,10 @@ func (p *Profile) Decide() (t Type, reason string) {
 	return t, reason
 }
 
-// DecideToShow is Decide for a format that shows a decimal's places, where the numbers have only a few.
-func (p *Profile) DecideToShow() (t Type, reason string) {
-	const mostPlaces, mostDigits = 4, 15
+// DecideAsDecimal is Decide, but for a decimal in place of a float where the numbers have no more than so many places and digits.
+func (p *Profile) DecideAsDecimal(mostPlaces, mostDigits int, precision uint8) (t Type, reason string) {
 	if t, reason = p.Decide(); t.Kind == Float64 && !p.has(isNonFinite) && !p.has(isFloats) && p.places > 0 && p.places <= mostPlaces && p.wholeDigits+p.places <= mostDigits {
-		t = Type{Kind: Decimal, Precision: 18, Scale: uint8(p.places)}
+		t = Type{Kind: Decimal, Precision: precision, Scale: uint8(p.places)}
 	}
 	return t, reason
 }

@@ -264,3 +264,12 @@ func (e Evidence) Reading(wary bool) Reading {
 	r.Mixed = r.Mixed || r.Unfit != 0
 	return r
 }
+
+// Inferred returns the spelling of a column that nothing declares, given the evidence of its first cells and the way to that of all.
+func Inferred(first Evidence, all func() (Evidence, error)) *Spelling {
+	seen := first.Reading(false)
+	return &Spelling{Outlook: Outlook{Tally: first.Tally(), Wordy: seen.Mixed, Glimpse: seen.Holds}, Survey: func() (Reading, error) {
+		evidence, err := all()
+		return evidence.Reading(false), err
+	}}
+}

@@ -41,10 +41,15 @@ type Connection interface {
 	Tables() ([]string, error)
 	// Describe returns nil if there is no such table.
 	Describe(name string) (*Relation, error)
+	// Identify returns what tells a table, which need not exist, from every other, however its address and its name are spelt.
+	Identify(name string) (string, error)
+	// Texts returns the few rows of a statement. A null is empty.
+	Texts(statement string, args ...any) ([][]string, error)
 	// Query returns the rows of a statement. Those of the last need not have been read to their end.
 	Query(env format.Env, statement string, schema column.Schema, shown string) (format.Source, error)
 	// Stage starts a table that nobody else sees, and that goes if the connection does. Its rows are for the named one.
-	Stage(env format.Env, name string, schema column.Schema, into *Relation) (format.Writer, error)
+	// It returns the name by which a statement finds them.
+	Stage(env format.Env, name string, schema column.Schema, into *Relation) (_ format.Writer, staged string, _ error)
 	// Publish makes the staged rows appear at once: in a new table, which may replace one, or in the one that they were staged into.
 	Publish(replace bool) error
 	Close()
@@ -57,6 +62,8 @@ type Relation struct {
 	Key     []string
 	Columns []Column
 	Rows    int64 // an estimate, or 0
+	// IsPart says that its rows are those of a larger table too.
+	IsPart bool
 }
 
 // Column is one of a relation.
@@ -66,6 +73,8 @@ type Column struct {
 	Quoted, Selected string
 	// Cast, if not empty, is the type to which a value must be cast to be stored.
 	Cast string
+	// Changes, if not empty, is a condition on {}, a value of the Field's type, that holds if the column would round or cut it.
+	Changes string
 	// Compares says that the database finds at least the rows that Tenon does, when it is compared with a constant.
 	Compares bool
 }
@@ -98,7 +107,7 @@ func (p place) connect(ctx context.Context, toRead bool, beside Connection) (Con
 	if storage.IsServer(p.address) {
 		parsed, ok := storage.ParseServer(p.address)
 		if _, whole := storage.ParseServer(p.address + "#" + url.PathEscape(p.table)); !ok || !whole || strings.HasSuffix(p.shown, "…") {
-			return nil, diag.Errorf(diag.UsageError, "this is not a valid URL").In(p.shown).Hintf("in a password or a table's name, write @ as %%40, # as %%23, / as %%2F and ? as %%3F")
+			return nil, diag.Errorf(diag.UsageError, "this is not a valid URL").Hintf("in a password or a table's name, write @ as %%40, # as %%23, / as %%2F and ? as %%3F")
 		}
 		if kind, address = PostgreSQL, (Address{URL: parsed}); parsed.Scheme == "mysql" {
 			kind = MySQL

@@ -17,6 +17,8 @@ import (
 // Table is a format.Table that can be scanned any number of times, always as it was when it was opened. Close must follow.
 type Table struct {
 	place
+	// Identity is as Connection.Identify gives it.
+	Identity   string
 	env        format.Env
 	connection Connection
 	relation   *Relation
@@ -38,7 +40,15 @@ func Open(ctx context.Context, env format.Env, address, name string, beside *Tab
 	return t, nil
 }
 
+// couldMean returns the names that differ from one only in case or by a schema. An empty one could mean any.
+func couldMean(wanted string, names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return wanted != "" && !strings.EqualFold(name, wanted) && !strings.HasSuffix(strings.ToLower(name), "."+strings.ToLower(wanted))
+	})
+}
+
 func (t *Table) describe() (err error) {
+	name := t.table
 	if t.table != "" {
 		if t.relation, err = t.connection.Describe(t.table); err != nil {
 			return err
@@ -46,11 +56,9 @@ func (t *Table) describe() (err error) {
 	}
 	if t.relation == nil {
 		names, err := t.connection.Tables()
-		meant := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-			return t.table != "" && !strings.EqualFold(name, t.table) && !strings.HasSuffix(strings.ToLower(name), "."+strings.ToLower(t.table))
-		})
-		if err == nil && len(meant) == 1 {
-			t.relation, err = t.connection.Describe(meant[0])
+		if meant := couldMean(t.table, names); err == nil && len(meant) == 1 {
+			name = meant[0]
+			t.relation, err = t.connection.Describe(name)
 		}
 		if err != nil {
 			return err
@@ -66,7 +74,8 @@ func (t *Table) describe() (err error) {
 	if t.schema == nil {
 		return diag.Errorf(diag.DataError, "the table has no columns")
 	}
-	return nil
+	t.Identity, err = t.connection.Identify(name)
+	return err
 }
 
 // Close ends the connection. It may be called again.

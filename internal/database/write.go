@@ -22,17 +22,25 @@ import (
 type Load struct {
 	place
 	connection Connection
-	replace    bool
+	// Identity is as Connection.Identify gives it.
+	Identity string
+	replace  bool
 	// into is the table that is appended to, with only the columns that the rows have, in their order.
 	into *Relation
 }
 
 // Format returns that of an output whose file is a storage.Output with a Load for its transaction.
 func Format() format.Format {
-	return format.Format{Name: "a database", Typed: true, Check: checkWrite, Create: func(env format.Env, out io.Writer, schema column.Schema, _ []key.SortKey, _ spec.Write) format.Writer {
+	return format.Format{Name: "a database", Typed: true, KeepsExact: true, Check: checkWrite, Create: func(env format.Env, out io.Writer, schema column.Schema, _ []key.SortKey, _ spec.Write) format.Writer {
 		l, _ := out.(*storage.Output).Transaction.(*Load)
-		staged, err := l.connection.Stage(env, l.table, schema, l.into)
-		return &writer{staged, l.place, l.explain("write", err)}
+		if l.into != nil { // so that a statement names a staged column as it does the table's
+			schema = slices.Clone(schema)
+			for i, c := range l.into.Columns {
+				schema[i].Name = c.Name
+			}
+		}
+		rows, staged, err := l.connection.Stage(env, l.table, schema, l.into)
+		return &writer{rows, l.place, l.explain("write", err), func() error { return l.checkFit(staged) }}
 	}}
 }
 
@@ -59,15 +67,49 @@ func Begin(ctx context.Context, address, name string, schema column.Schema, opti
 		err = diag.Errorf(diag.UsageError, "the table has no name").Hintf("give it one after a #")
 	} else if existing, err = l.connection.Describe(l.table); existing != nil && options.Append {
 		l.into, err = existing.narrowed(schema)
+	} else if existing == nil && err == nil && (options.Append || l.replace) {
+		err = l.checkNoOtherIsMeant()
+	} else if existing != nil && existing.IsPart && l.replace {
+		err = diag.Errorf(diag.UsageError, "the table is a part of another, and a new one would not be").Hintf("empty it in the database, and %v", opt.Append.Pass())
 	} else if existing != nil && !l.replace {
 		exists := diag.Errorf(diag.IOError, "the table exists").Hintf("to replace it, %v; to add to it, %v", opt.Overwrite.Pass(), opt.Append.Pass())
 		exists.Cause, err = fs.ErrExist, exists
+	}
+	if err == nil {
+		l.Identity, err = l.connection.Identify(l.table)
 	}
 	if err != nil {
 		l.Discard()
 		return nil, l.explain("write", err)
 	}
 	return l, nil
+}
+
+// checkNoOtherIsMeant refuses to make a new table where a read of its name would find another.
+func (l *Load) checkNoOtherIsMeant() error {
+	names, err := l.connection.Tables()
+	if meant := couldMean(l.table, names); len(meant) > 0 {
+		return diag.Errorf(diag.UsageError, "there is no table of just this name, but there is %s", diag.List(meant)).
+			Hintf("name that in full; or, to make another, leave out %v and %v", opt.Append, opt.Overwrite)
+	}
+	return err
+}
+
+// checkFit refuses staged rows that the table would change.
+func (l *Load) checkFit(staged string) error {
+	for _, c := range cmp.Or(l.into, new(Relation)).Columns {
+		if c.Changes == "" {
+			continue
+		}
+		found, err := l.connection.Texts("select " + c.Quoted + " from " + staged + " where " + strings.ReplaceAll(c.Changes, "{}", c.Quoted) + " limit 1")
+		if found != nil {
+			cell := &column.CellError{Text: found[0][0], Problem: "would be rounded or changed by the type of the table's column"}
+			return column.BadCell(new(column.Batch), c.Name, cell).Hintf("round it first, with %v, or give the column a wider type", opt.Select)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // narrowed returns the relation with the column for each of some, which is found by its name or else by that in any case.
@@ -122,6 +164,7 @@ type writer struct {
 	format.Writer
 	place
 	failure error
+	check   func() error
 }
 
 func (w *writer) Encoder() format.Encoder {
@@ -137,7 +180,10 @@ func (w *writer) Close() error {
 	if w.failure != nil {
 		return w.failure
 	}
-	return w.explain("write", w.Writer.Close())
+	if err := w.Writer.Close(); err != nil {
+		return w.explain("write", err)
+	}
+	return w.explain("write", w.check())
 }
 
 type failedEncoder struct{ failure error }

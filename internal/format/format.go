@@ -50,6 +50,8 @@ type Format struct {
 	ReadsText bool
 	// ShowsPlaces formats are for people, so text such as 19.90 becomes a decimal, which keeps its places, and not a float.
 	ShowsPlaces bool
+	// KeepsExact formats make decimals, and not floats, of text that is known to be exact numbers.
+	KeepsExact bool
 	// Spelt says that its strings are read for their values as untyped text is, though it has nulls of its own.
 	Spelt bool
 	// OpensByReading formats read all of a file to learn its columns.

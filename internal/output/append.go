@@ -12,9 +12,11 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/diag/opt"
 	"github.com/tenon/tenon/internal/format/registry"
+	"github.com/tenon/tenon/internal/spec"
 	"github.com/tenon/tenon/internal/storage"
 )
 
@@ -49,5 +51,30 @@ func (o *Output) findFirstPart(ctx context.Context) error {
 			o.firstPart = max(o.firstPart, number+1)
 		}
 	}
+	if len(members) == 0 {
+		return nil
+	}
+	return o.takeColumns(ctx, &members[0])
+}
+
+// takeColumns gives the rows the types that a file has, which must have the same columns. Other programs go by any one file.
+func (o *Output) takeColumns(ctx context.Context, member *storage.Member) error {
+	options := o.spec.Options
+	own, err := o.set.inputs.SchemaOf(ctx, member, spec.Read{Delimiter: options.Delimiter, NoHeader: options.NoHeader, NoPreamble: true})
+	if err != nil {
+		return err
+	} else if len(own) != len(o.schema) || !options.NoHeader && !slices.Equal(own.Names(), o.schema.Names()) {
+		return diag.Errorf(diag.DataError, "the folder's files have the columns %s, and these rows have %s", diag.List(own.Names()), diag.List(o.schema.Names())).
+			In(o.spec.Path).Hintf("put them in that order, with %v", opt.Select)
+	} else if o.format.Typed && !o.format.Spelt {
+		o.convertTo(own)
+	}
 	return nil
+}
+
+func (o *Output) convertTo(types column.Schema) {
+	for _, field := range o.schema {
+		field.Type.Spelling.Want()
+	}
+	o.decided, o.converts = types, true
 }

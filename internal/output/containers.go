@@ -25,6 +25,7 @@ type workbook struct {
 	*xlsx.Book
 	old  *storage.Input // nil if the file is new
 	file *storage.Output
+	path string
 }
 
 // isTable reports whether an output is a database's.
@@ -77,12 +78,9 @@ func (o *Output) createTable(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	o.file = storage.Transacted(load.Name(), load)
+	o.file = storage.Transacted(load.Name(), load.Identity, load)
 	if given := load.Types(o.schema); given != nil {
-		for _, field := range o.schema {
-			field.Type.Spelling.Want()
-		}
-		o.decided, o.converts = given, true
+		o.convertTo(given)
 	}
 	return nil
 }
@@ -97,7 +95,7 @@ func (o *Output) createSheet(ctx context.Context, path, name string) (err error)
 		file.Discard()
 		o.book = s.books[at]
 	} else {
-		o.book = &workbook{Book: xlsx.NewBook(), file: file}
+		o.book = &workbook{Book: xlsx.NewBook(), file: file, path: path}
 		s.books = append(s.books, o.book)
 		if o.book.old, err = s.places.Open(ctx, &storage.Member{Path: path, IsWhole: true}); err == nil && o.book.old.Size() > 0 {
 			o.book.Book, err = xlsx.OpenBook(ctx, s.env, o.book.old)
@@ -108,10 +106,28 @@ func (o *Output) createSheet(ctx context.Context, path, name string) (err error)
 	}
 	o.file = o.book.file
 	o.format, err = o.book.Sheet(name, !o.spec.Options.NoOverwrite, o.isResult)
+	if o.book.IsStale() {
+		s.notes.Addf("%s: formulas refer to a sheet that was replaced, so recalculate the workbook in a spreadsheet", path)
+	}
 	if failure, ok := errors.AsType[*diag.Error](err); ok {
 		return failure.In(o.spec.Path)
 	}
 	return err
+}
+
+// checkUnchanged refuses to replace a workbook that has been saved or made since it was read, whose changes would be lost.
+func (b *workbook) checkUnchanged(ctx context.Context, places *storage.Places) error {
+	now, err := places.Open(ctx, &storage.Member{Path: b.path, IsWhole: true})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer now.Close()
+	if b.old == nil || !b.old.IsSameVersion(now) {
+		return storage.Changed(b.path)
+	}
+	return nil
 }
 
 func (b *workbook) release() {

@@ -71,6 +71,13 @@ func (s *Set) Check(output *spec.Output, rows Rows) (*Output, error) {
 		if parts, err = s.bindFolder(output, rows, f.Typed); err != nil {
 			return nil, err
 		}
+		if output.Options.SafeNames {
+			schema = withSafeNames(schema)
+			parts.incoming = slices.Clone(parts.incoming)
+			for _, position := range parts.by {
+				parts.incoming[position].Name = schema[position].Name
+			}
+		}
 		schema, order = schema.Select(parts.written), parts.within(order)
 	}
 	if output.Options.SafeNames && !rows.Cells {
@@ -144,6 +151,11 @@ func (o *Output) create(ctx context.Context) error {
 	} else if adds {
 		file, err = o.createInFolder(ctx, partName{}, 0)
 	} else if o.folder != nil {
+		if o.spec.Options.Overwrite {
+			if err = places.CheckHasNoLog(ctx, o.spec.Path); err != nil {
+				return err
+			}
+		}
 		file, err = places.CreateFolder(ctx, o.spec.Path, o.spec.Options.Overwrite && !o.spec.Options.NoOverwrite, o.set.inputs.Sources())
 	} else {
 		file, err = places.Create(ctx, o.spec.Path, !o.spec.Options.NoOverwrite)
@@ -178,7 +190,7 @@ func (o *Output) checkSparesInputs() error {
 	if _, sheet := sheetOf(o.spec); o.isResult || sheet != "" {
 		return cmp.Or(o.set.inputs.CheckSparesWorkbooks(o.file, sheet, o.isResult), o.set.inputs.CheckSparesContainers(o.file))
 	}
-	if !slices.ContainsFunc(o.set.inputs.Sources(), o.file.Replaces) {
+	if !o.set.inputs.Reads(o.file) {
 		return nil
 	}
 	return diag.Errorf(diag.UsageError, "this is an input, which only a verb's rows may replace").In(o.file.Path).Hintf("give this output a name of its own")

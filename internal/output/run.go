@@ -95,7 +95,7 @@ func (o *Output) begin(ctx context.Context) error {
 
 func (o *Output) newTyping(next exec.Sink) *write.Typing {
 	typing := write.NewTyping(o.env(), o.schema, next)
-	typing.ShowsPlaces = o.format.ShowsPlaces
+	typing.ShowsPlaces, typing.KeepsExact = o.format.ShowsPlaces, o.format.KeepsExact
 	return typing
 }
 

@@ -2,6 +2,7 @@
 package output
 
 import (
+	"cmp"
 	"context"
 	"io"
 
@@ -100,7 +101,7 @@ func (s *Set) Commit(ctx context.Context) (err error) {
 	}
 	var all []*storage.Output
 	for _, book := range s.books {
-		err := book.Write(book.file)
+		err := cmp.Or(book.Write(book.file), book.checkUnchanged(ctx, s.places))
 		if book.release(); err != nil {
 			return err
 		}

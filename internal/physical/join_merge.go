@@ -26,13 +26,15 @@ func (j *joinPlanner) mergeOrder() (m *join.MergeOrder, reason diag.Text) {
 	case n.AsOf != nil && n.Leading == right:
 		return nil, "a right as-of join must be sorted afterwards"
 	}
+	for _, k := range n.Keys {
+		if _, _, ok := mergeType(k, false); !ok && options.SortedBy == nil {
+			return nil, diag.Textf("the two sides' values of %q have no order in common", k.Columns[left].Name)
+		}
+	}
 	m = new(join.MergeOrder)
 	for _, sorted := range j.sharedOrder() {
 		k := n.Keys[sorted.Position]
 		t, order, ok := mergeType(k, options.Sorted)
-		if !ok {
-			return nil, diag.Textf("the two sides' values of %q have no order in common", k.Columns[left].Name)
-		}
 		for side, c := range k.Columns { // whose order a conversion to or from text would not keep
 			ok = ok && (options.Sorted || !c.Type.Untyped() && c.Type.Kind.HasViews() == t.Kind.HasViews() && k.Rules[side].Type == "")
 		}

@@ -77,12 +77,15 @@ func holdsInput(place string, input *spec.Scan) bool {
 // Replaces reports whether committing the output would do away with an input.
 func (o *Output) Replaces(input *spec.Scan) bool {
 	if o.Transaction != nil {
-		return Shown(input.Path) == o.target
+		return false // see Is
 	} else if isS3(o.target) {
 		return withinKey(o.target, input.Path)
 	}
 	return !o.IsStream() && !o.isNew && holdsInput(o.target, input)
 }
+
+// Is reports whether the output is the table of a database that has an identity.
+func (o *Output) Is(identity string) bool { return o.Transaction != nil && o.target == identity }
 
 // withinKey reports whether a URL in a bucket is a place, or lies within it.
 func withinKey(place, url string) bool {

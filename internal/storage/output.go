@@ -54,9 +54,9 @@ type Transaction interface {
 	Discard()
 }
 
-// Transacted returns an output that takes no bytes, and commits a transaction.
-func Transacted(name string, t Transaction) *Output {
-	return &Output{Path: name, Transaction: t, target: name, isNew: true}
+// Transacted returns an output that takes no bytes, and commits a transaction. Two that have one identity overlap.
+func Transacted(name, identity string, t Transaction) *Output {
+	return &Output{Path: name, Transaction: t, target: identity, isNew: true}
 }
 
 // Create starts an output. Until Commit, the bytes go to a staging folder on the same file system, and no other folder is made.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -124,11 +125,16 @@ func (p *Places) Unpack(ctx context.Context, path, part string, isTable func(nam
 	if name, _ := SplitPart(part); a.entries[part] != nil || a.entries[name] != nil {
 		return []Member{{Path: path + "#" + part}}, nil
 	}
+	spelt := map[string]string{} // the names whose extensions are the glob's but for their case
 	matching := func(glob string) (files selection, err error) {
 		if glob != "" {
 			files, err = parseGlob(glob)
 		}
 		for _, name := range a.names {
+			if extension := filepath.Ext(glob); strings.EqualFold(filepath.Ext(name), extension) && a.entries[strings.TrimSuffix(name, filepath.Ext(name))+extension] == nil {
+				spelt[strings.TrimSuffix(name, filepath.Ext(name))+extension] = name
+				name = strings.TrimSuffix(name, filepath.Ext(name)) + extension
+			}
 			if below, ok := strings.CutPrefix(name, files.base); ok {
 				files.offer(below)
 			}
@@ -163,7 +169,7 @@ func (p *Places) Unpack(ctx context.Context, path, part string, isTable func(nam
 	}
 	members, err := p.membersOf(&files, Shown(path))
 	for i := range members {
-		members[i].Path = path + "#" + members[i].Path
+		members[i].Path = path + "#" + cmp.Or(spelt[members[i].Path], members[i].Path)
 	}
 	return members, err
 }
@@ -190,6 +196,10 @@ func (p *Places) openPart(ctx context.Context, container, part string) (*Input, 
 		return nil, Changed(a.in.Path)
 	} else if entry.Flags&1 != 0 {
 		return nil, diag.Errorf(diag.DataError, "the file is encrypted, which Tenon does not undo").In(shown).Hintf("unpack it")
+	} else if entry.Method != zip.Store && entry.Method != zip.Deflate {
+		return nil, diag.Errorf(diag.DataError, "the file is packed by another method than deflate, which is all that Tenon reads in an archive").In(shown).Hintf("unpack it")
+	} else if HasExtension(name, ".zip") {
+		return nil, diag.Errorf(diag.DataError, "this is an archive within an archive").In(shown).Hintf("unpack the outer one")
 	}
 	in := Rereadable(shown, func() io.Reader {
 		return &decoder{name: "archive", path: shown, raw: new(watchedReader), decode: func(io.Reader) (io.Reader, error) { return entry.Open() }}

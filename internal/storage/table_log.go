@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"path"
@@ -190,4 +191,15 @@ func refuseTable(kind, named string) error {
 	}
 	err.Cause = ErrLogged
 	return err
+}
+
+// CheckHasNoLog refuses a folder that is such a table, as a place to write.
+func (p *Places) CheckHasNoLog(ctx context.Context, folder string) error {
+	for _, l := range tableLogs {
+		names, _ := p.Names(ctx, strings.TrimRight(folder, "/")+"/"+l.name) // one that cannot be looked for is taken to be absent
+		if slices.ContainsFunc(names, func(name string) bool { return l.marks([]string{l.name, name}) }) {
+			return diag.Errorf(diag.UsageError, "this is %s, which Tenon does not write, and would lose its history", l.table).In(folder).Hintf("write to another folder")
+		}
+	}
+	return nil
 }

@@ -72,3 +72,6 @@ func asItIs(name string, reader io.Reader) (_ unchanged, ok bool) {
 	info, err := file.Stat()
 	return unchanged{name, file, info}, err == nil && hasVersions(info)
 }
+
+// IsSameVersion reports whether two openings of a file found it in one state.
+func (in *Input) IsSameVersion(other *Input) bool { return in.version == other.version }

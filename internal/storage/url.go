@@ -19,7 +19,7 @@ func lazyRegexp(pattern string) func() *regexp.Regexp {
 }
 
 // schemePattern takes one letter for a drive. One slash is enough, as in dbfs:/mnt, or in a URL that was cleaned as a path.
-const schemePattern = `[A-Za-z][A-Za-z0-9+.-]+:/`
+const schemePattern = `(?:jdbc:|odbc:)?[A-Za-z][A-Za-z0-9+.-]+:/`
 
 var (
 	urlStart = lazyRegexp("^" + schemePattern + "/?")
@@ -69,12 +69,12 @@ func withoutPassword(path string) string {
 	return address.String()
 }
 
-var serverInText = lazyRegexp(`(?i)'(postgres(ql)?|mysql)://(''|[^'])*|(postgres(ql)?|mysql)://.*`)
+var serverInText = lazyRegexp(`(?i)'(postgres(ql)?|mysql)://(''|[^'])*|"(postgres(ql)?|mysql)://(""|[^"])*|(postgres(ql)?|mysql)://.*`)
 
 // WithoutPasswords takes a path, a flag's value or a statement, and leaves the passwords out of the databases' URLs in it.
 func WithoutPasswords(text string) string {
 	return serverInText().ReplaceAllStringFunc(text, func(found string) string {
-		address := strings.TrimPrefix(found, "'")
+		address := strings.TrimLeft(found, `'"`)
 		return found[:len(found)-len(address)] + withoutPassword(address)
 	})
 }

@@ -44,10 +44,9 @@ func InferSpellings(t *Table) {
 				first.Observe(flat.Bytes(entry), column.DatePattern{})
 			}
 		}
-		t.Schema[i].Type.Spelling = &column.Spelling{Outlook: column.Outlook{Tally: first.Tally()}, Survey: func() (column.Reading, error) {
-			var evidence column.Evidence
-			evidence.ObserveAll(v, column.DatePattern{})
-			return evidence.Reading(false), nil
-		}}
+		t.Schema[i].Type.Spelling = column.Inferred(first, func() (all column.Evidence, _ error) {
+			all.ObserveAll(v, column.DatePattern{})
+			return all, nil
+		})
 	}
 }

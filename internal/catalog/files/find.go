@@ -103,6 +103,10 @@ func (c *Catalog) findParts(ctx context.Context, whole found, container, part st
 		defer whole.in.Close()
 		whole.members = []storage.Member{{Path: container}}
 	}
+	if at := slices.IndexFunc(whole.members, func(m storage.Member) bool { return isArchive(m.Path) }); at >= 0 &&
+		slices.ContainsFunc(whole.members, func(m storage.Member) bool { return !isArchive(m.Path) }) {
+		return parts, diag.Errorf(diag.UsageError, "this archive lies among other files, and may be a copy of them").In(whole.members[at].Path).Hintf("choose the files with a glob")
+	}
 	for _, member := range whole.members {
 		own, err := []storage.Member{member}, error(nil)
 		if isArchive(member.Path) {
@@ -127,7 +131,7 @@ func (c *Catalog) findParts(ctx context.Context, whole found, container, part st
 func isPattern(part string) bool { return strings.ContainsAny(part, "*?[") }
 
 func isTableName(name string) bool {
-	isNote := slices.ContainsFunc([]string{"readme", "license", "licence"}, func(start string) bool { return strings.HasPrefix(strings.ToLower(name), start) })
+	isNote := slices.Contains([]string{"readme", "license", "licence"}, strings.TrimSuffix(strings.ToLower(name), ".txt"))
 	return !isNote && slices.ContainsFunc(registry.Formats(), func(f format.Format) bool { return slices.Contains(f.Extensions, registry.Extension(name)) })
 }
 
@@ -143,7 +147,10 @@ func (c *Catalog) appendSheets(ctx context.Context, members []storage.Member, me
 		return nil, err
 	}
 	defer in.Close()
-	names, err := xlsx.Sheets(ctx, c.env, in, pattern)
+	names, hidden, err := xlsx.Sheets(ctx, c.env, in, pattern)
+	if hidden != nil {
+		c.notes.Addf("%s: hidden sheets were passed over: %s", in.Path, diag.List(hidden))
+	}
 	for _, name := range names {
 		members = append(members, storage.Member{Path: book + "#" + name, Keys: member.Keys, MayBeEmpty: true})
 	}

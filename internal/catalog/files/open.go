@@ -132,6 +132,21 @@ type tableFile struct {
 	notes  []diag.Text // besides the table's
 }
 
+// SchemaOf returns the columns of a file that is no input.
+func (c *Catalog) SchemaOf(ctx context.Context, member *storage.Member, options spec.Read) (column.Schema, error) {
+	in, err := c.places.Open(ctx, member)
+	if err != nil {
+		return nil, err
+	}
+	f, err := openTable(ctx, c.env, in, options, nil)
+	if err != nil {
+		in.Close()
+		return nil, err
+	}
+	defer f.close()
+	return f.table.Schema(), nil
+}
+
 // openTable opens a piece of a file or, if that is nil, all of it.
 func openTable(ctx context.Context, env exec.Env, in *storage.Input, options spec.Read, piece *spec.Piece) (_ *tableFile, err error) {
 	f := &tableFile{in: in}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/database"
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	"github.com/tenon/tenon/internal/spec"
@@ -90,6 +91,11 @@ func (c *Catalog) CheckSparesContainers(file *storage.Output) error {
 		}
 	}
 	return nil
+}
+
+// Reads reports whether an output would replace an input.
+func (c *Catalog) Reads(file *storage.Output) bool {
+	return slices.ContainsFunc(c.Sources(), file.Replaces) || slices.ContainsFunc(c.connections, func(t *database.Table) bool { return file.Is(t.Identity) })
 }
 
 // CheckSparesWorkbooks refuses an output that would replace a workbook, or one named sheet of it, that was read and holds more than its table.

@@ -138,7 +138,7 @@ func (t *Table) readMetadata(path string) (*icebergMetadata, error) {
 // choose returns the snapshot that has a version as its ID or its number, or the current one, which may be nil, for -1.
 func (m *icebergMetadata) choose(version int64) (_ *snapshot, known []string) {
 	for i, s := range m.Snapshots {
-		number := cmp.Or(s.Sequence, int64(i+1))
+		number := cmp.Or(s.Sequence, s.ID) // format 1 has no numbers
 		if version < 0 && m.Current != nil && s.ID == *m.Current || version >= 0 && (version == s.ID || version == number) {
 			return &m.Snapshots[i], nil
 		}

@@ -63,7 +63,20 @@ func (s *Session) ExecWith(statement string, args ...any) error {
 	return err
 }
 
-// Texts returns the few rows of a statement. A null is empty.
+// Observe passes each value of a statement's one column, which has no nulls, to a function.
+func (s *Session) Observe(statement string, each func([]byte)) error {
+	rows, err := s.conn.QueryContext(s.ctx, statement)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = rows.Close() }() // Err has said all
+	for cell := []byte(nil); err == nil && rows.Next(); each(cell) {
+		err = rows.Scan(&cell)
+	}
+	return cmp.Or(err, rows.Err())
+}
+
+// Texts implements database.Connection.
 func (s *Session) Texts(statement string, args ...any) (all [][]string, _ error) {
 	rows, err := s.conn.QueryContext(s.ctx, statement, args...)
 	if err != nil {

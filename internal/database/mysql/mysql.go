@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -84,6 +85,11 @@ func (c *connection) Tables() ([]string, error) {
 	return c.Names("select table_name from information_schema.tables where table_schema = database() order by 1")
 }
 
+func (c *connection) Identify(name string) (string, error) {
+	found, err := c.Names("select concat_ws(' ', @@hostname, @@port, @@datadir, database(), if(@@lower_case_table_names, lower(?), ?))", name, name)
+	return strings.Join(found, ""), err
+}
+
 func (c *connection) Describe(name string) (*database.Relation, error) {
 	const within = " where table_schema = database() and table_name = ? "
 	columns, err := c.Texts("select column_name, data_type, column_type, numeric_precision, numeric_scale from information_schema.columns"+within+"order by ordinal_position", name)
@@ -130,7 +136,18 @@ func columnOf(own []string) database.Column {
 	if c.Type, err = column.ParseType(name); err != nil { // it has more digits than a decimal holds
 		c.Type = column.Numbers
 	}
-	// A date of zeros is both null and not, so a date that cannot be null is left to Tenon.
+	switch full := own[2]; {
+	case kind == "datetime" || kind == "timestamp" || kind == "time":
+		c.Changes = "{} <> cast({} as " + strings.Replace(full, "timestamp", "datetime", 1) + ")"
+	case (kind == "float" || kind == "double") && own[4] != "":
+		c.Changes = "{} <> cast(round({}, " + own[4] + ") as " + kind + ")"
+	case kind == "decimal" && err != nil:
+		c.Changes = "length(trim(trailing '0' from substring_index(concat({}, if(locate('.', {}), '', '.')), '.', -1))) > " + own[4]
+	case kind == "year":
+		c.Changes = "{} between 1 and 99"
+	case kind == "enum" || kind == "set": // which take a number for a member's place
+		c.Changes = "{} regexp '^[0-9]+$' and {} not in (" + strings.Join(append(regexp.MustCompile(`'\d+'`).FindAllString(full, -1), "''"), ", ") + ")"
+	}
 	c.Compares = err == nil && !slices.Contains([]string{"timestamp", "time", "year", "bit", "json", "enum", "set", "uuid", "inet4", "inet6"}, kind)
 	return c
 }
@@ -160,6 +177,10 @@ func valueOf(v *column.Vector, row int) (any, diag.Text) {
 		return nil, "is a value that this database does not hold"
 	case t.Unit == column.Nano && v.Int(row)%1000 != 0:
 		return nil, "has nanoseconds, and this database holds microseconds"
+	case t.Kind == column.Duration:
+		micros, _ := column.IntervalAt(v, row).Ticks(column.Micro)
+		size := max(micros, -micros)
+		return fmt.Sprintf("%s%d:%02d:%02d.%06d", "-"[:max(-cmp.Compare(micros, 0), 0)], size/3600e6, size/60e6%60, size/1e6%60, size%1e6), ""
 	case t.Zoned:
 		return strings.TrimSuffix(string(column.AppendText(nil, v, row)), "Z"), ""
 	}
@@ -167,10 +188,10 @@ func valueOf(v *column.Vector, row int) (any, diag.Text) {
 }
 
 // Stage makes a temporary table, since MySQL cannot take back the making of any other.
-func (c *connection) Stage(env format.Env, name string, schema column.Schema, into *database.Relation) (format.Writer, error) {
+func (c *connection) Stage(env format.Env, name string, schema column.Schema, into *database.Relation) (format.Writer, string, error) {
 	const mostValues = 4096
 	c.staged, c.name, c.into = database.StagingName(), name, into
-	return c.Inserter(env, c.staged, schema, mostValues, valueOf), c.Exec("create temporary table "+c.staged+" "+generic.Definitions(schema, "`", nameOf), "start transaction")
+	return c.Inserter(env, c.staged, schema, mostValues, valueOf), c.staged, c.Exec("create temporary table "+c.staged+" "+generic.Definitions(schema, "`", nameOf), "start transaction")
 }
 
 func (c *connection) Publish(replace bool) error {

@@ -57,7 +57,7 @@ func Connect(ctx context.Context, address database.Address, toRead bool, beside 
 		"set local effective_cache_size = '1MB'") // so that a key in no order is sorted, which is many times faster than to follow its index
 	if toRead && err == nil {
 		var rows [][]string
-		if rows, err = c.texts("select pg_export_snapshot()"); err == nil {
+		if rows, err = c.Texts("select pg_export_snapshot()"); err == nil {
 			c.snapshot = rows[0][0]
 		}
 	}
@@ -81,11 +81,10 @@ func (c *connection) exec(statements ...string) error {
 	return c.Exec(c.ctx, strings.Join(statements, "; ")).Close()
 }
 
-// texts returns the few rows of a statement. A null is empty.
-func (c *connection) texts(statement string, args ...string) (rows [][]string, _ error) {
+func (c *connection) Texts(statement string, args ...any) (rows [][]string, _ error) {
 	var values [][]byte
 	for _, arg := range args {
-		values = append(values, []byte(arg))
+		values = append(values, fmt.Append(nil, arg))
 	}
 	result := c.ExecParams(c.ctx, statement, values, nil, nil, nil).Read()
 	for _, row := range result.Rows {
@@ -120,7 +119,7 @@ func qualified(schema, table string) string {
 }
 
 func (c *connection) Tables() (names []string, _ error) {
-	rows, err := c.texts(`select nspname, relname from pg_class c join pg_namespace n on n.oid = relnamespace
+	rows, err := c.Texts(`select nspname, relname from pg_class c join pg_namespace n on n.oid = relnamespace
 		where relkind in ('r', 'p', 'v', 'm', 'f') and not relispartition and nspname <> 'information_schema' and nspname !~ '^pg_' order by 1, 2`)
 	for _, row := range rows {
 		if strings.ContainsAny(row[0]+row[1], `."`) {
@@ -131,18 +130,42 @@ func (c *connection) Tables() (names []string, _ error) {
 	return names, err
 }
 
+// schemaOf returns that in which a table is or would be made, and what tells the database from any other.
+func (c *connection) schemaOf(name string) (schema, server string, _ error) {
+	within, table := splitName(name)
+	found, err := c.Texts(`select coalesce((select nspname from pg_class c join pg_namespace n on n.oid = relnamespace where c.oid = to_regclass($1)), nullif($2, ''), current_schema()),
+		pg_postmaster_start_time() || current_database()`, qualified(within, table), within)
+	if err != nil {
+		return "", "", err
+	}
+	return found[0][0], found[0][1], nil
+}
+
+func (c *connection) Identify(name string) (string, error) {
+	schema, server, err := c.schemaOf(name)
+	_, table := splitName(name)
+	return server + qualified(schema, table), err
+}
+
 func (c *connection) Describe(name string) (*database.Relation, error) {
 	r := &database.Relation{Name: qualified(splitName(name))}
-	found, err := c.texts("select oid, reltuples::int8 from pg_class where oid = to_regclass($1)", r.Name)
+	found, err := c.Texts("select oid, reltuples::int8, exists (select from pg_inherits where inhrelid = c.oid) from pg_class c where oid = to_regclass($1)", r.Name)
 	if err != nil || found == nil {
 		return nil, err
 	}
+	// A snapshot does not see through a truncate or a rewrite, so the table is locked against those from now on.
+	if c.snapshot != "" {
+		if err := c.exec("select from " + r.Name + " limit 0"); err != nil {
+			return nil, err
+		}
+	}
+	r.IsPart = found[0][2] == "t"
 	r.Rows, _ = strconv.ParseInt(found[0][1], 10, 64)
 	// A domain stands for the type that it is of, and an array's element is the type whose array it is.
-	columns, err := c.texts(`with recursive own as (
+	columns, err := c.Texts(`with recursive own as (
 			select attnum, attname, atttypid as declared, atttypid as type, atttypmod as details from pg_attribute where attrelid = $1 and attnum > 0 and not attisdropped
 			union all select attnum, attname, declared, typbasetype, typtypmod from own join pg_type on oid = type and typtype = 'd')
-		select attname, coalesce(e.oid, type), e.oid is not null, details, format_type(declared, null)
+		select attname, coalesce(e.oid, type), e.oid is not null, details, format_type(type, -1), format_type(type, details)
 		from own join pg_type t on t.oid = type and typtype <> 'd' left join pg_type e on e.typarray = type order by attnum`, found[0][0])
 	for _, own := range columns {
 		r.Columns = append(r.Columns, columnOf(own))
@@ -150,7 +173,7 @@ func (c *connection) Describe(name string) (*database.Relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	key, err := c.texts(`select attname from pg_constraint, unnest(conkey) with ordinality part (number, place), pg_attribute
+	key, err := c.Texts(`select attname from pg_constraint, unnest(conkey) with ordinality part (number, place), pg_attribute
 		where conrelid = $1 and contype = 'p' and attrelid = conrelid and attnum = number order by place`, found[0][0])
 	for _, part := range key {
 		r.Key = append(r.Key, quote(part[0]))
@@ -159,13 +182,17 @@ func (c *connection) Describe(name string) (*database.Relation, error) {
 }
 
 // Stage makes a table within the transaction. One that is to be appended from is temporary, so that it needs no right to create.
-func (c *connection) Stage(env format.Env, name string, schema column.Schema, into *database.Relation) (format.Writer, error) {
+func (c *connection) Stage(env format.Env, name string, schema column.Schema, into *database.Relation) (format.Writer, string, error) {
 	const longestName = 63
-	within, table := splitName(name)
+	_, table := splitName(name)
+	within, _, err := c.schemaOf(name)
+	if err != nil {
+		return nil, "", err
+	}
 	var columns, values []string
 	for i, field := range append(slices.Clip(schema), column.Field{Name: table}) {
 		if len(field.Name) > longestName && into == nil {
-			return nil, diag.Errorf(diag.DataError, "the name %s has more than the %d bytes that PostgreSQL keeps", diag.Quote(field.Name), longestName)
+			return nil, "", diag.Errorf(diag.DataError, "the name %s has more than the %d bytes that PostgreSQL keeps", diag.Quote(field.Name), longestName)
 		} else if i < len(schema) {
 			columns, values = append(columns, quote(field.Name)+" "+storedAs(field.Type).name), append(values, quote(field.Name))
 		}
@@ -183,9 +210,9 @@ func (c *connection) Stage(env format.Env, name string, schema column.Schema, in
 		c.publish = []string{fmt.Sprintf("insert into %s (%s) select %s from %s", into.Name, strings.Join(names, ", "), strings.Join(values, ", "), staged)}
 	}
 	if err := c.exec(create + staged + " (" + strings.Join(columns, ", ") + ")"); err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	return c.copyIn(env, "copy "+staged+" from stdin (format binary, freeze)", schema), nil
+	return c.copyIn(env, "copy "+staged+" from stdin (format binary, freeze)", schema), staged, nil
 }
 
 func (c *connection) Publish(replace bool) error {

@@ -20,6 +20,7 @@ const (
 	textOID    = 25
 	jsonOID    = 114
 	moneyOID   = 790
+	inetOID    = 869
 	bpcharOID  = 1042
 	varcharOID = 1043
 	numericOID = 1700
@@ -33,7 +34,7 @@ var plainTypes = map[uint32]column.Type{
 	textOID: {Kind: column.String}, bpcharOID: {Kind: column.String}, varcharOID: {Kind: column.String},
 }
 
-// columnOf takes its name, the number of its type or its elements', whether it is an array, the type's details, and the type's name.
+// columnOf takes its name, the number of its type or its elements', whether it is an array, the type's details, and the type's name without and with those.
 // Any type that Tenon lacks is read as its text.
 func columnOf(own []string) database.Column {
 	oid, _ := strconv.ParseUint(own[1], 10, 32)
@@ -54,8 +55,18 @@ func columnOf(own []string) database.Column {
 			as += "[]"
 		}
 	}
-	if c.Selected += as; as != "" {
-		c.Cast = own[4]
+	if c.Selected += as; oid == inetOID && own[2] == "f" { // whose cast to text adds a mask that it is not printed with
+		c.Selected = "nullif(format('%s', " + c.Quoted + "), '')"
+	}
+	loose, isMoney := own[4], oid == moneyOID && own[2] == "f"
+	if isMoney {
+		loose = "numeric"
+	}
+	if as != "" {
+		c.Cast = loose
+	}
+	if isMoney || details >= 0 && (as != "" || c.Type.Contains(func(k column.Kind) bool { return k == column.Timestamp || k == column.Time })) {
+		c.Changes = "{}::" + loose + " <> {}::" + loose + "::" + own[5] + "::" + loose
 	}
 	return c
 }

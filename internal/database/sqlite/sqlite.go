@@ -18,6 +18,7 @@ import (
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/database"
 	"github.com/tenon/tenon/internal/database/generic"
+	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 	_ "modernc.org/sqlite" // for database/sql
 )
@@ -72,8 +73,33 @@ func (c *connection) attach(mode string) error {
 func quote(name string) string { return database.Quote(name, `"`) }
 
 func (c *connection) Tables() ([]string, error) {
+	if !c.attached {
+		return nil, nil
+	}
 	return c.Names(`select name from db.sqlite_schema where type in ('table', 'view') and name not like 'sqlite\_%' escape '\' order by name`)
 }
+
+func (c *connection) Identify(name string) (string, error) {
+	file, err := filepath.EvalSymlinks(c.file)
+	if err != nil { // as when it is yet to be made
+		file = c.file
+	}
+	return file + "#" + strings.ToLower(name), nil
+}
+
+// spellingOf returns how a column of untyped text is read, as its own cells allow.
+func (c *connection) spellingOf(r *database.Relation, own database.Column) (*column.Spelling, error) {
+	cells := "select cast(" + own.Quoted + " as text) from " + r.Name + " where " + own.Quoted + " is not null"
+	observe := func(limit string) (evidence column.Evidence, _ error) {
+		err := c.Observe(cells+limit, func(cell []byte) { evidence.Observe(cell, column.DatePattern{}) })
+		return evidence, err
+	}
+	first, err := observe(" limit 256")
+	return column.Inferred(first, func() (column.Evidence, error) { return observe("") }), err
+}
+
+// losesDigits holds of text that a column with an affinity for numbers would store as another number, or without its zeros.
+const losesDigits = `{} = cast({} as numeric) and ({} glob '0[0-9]*' or typeof(cast({} as numeric)) = 'real' and length(trim(replace(ltrim({}, '+-'), '.', ''), '0')) > 15)`
 
 func (c *connection) Describe(name string) (*database.Relation, error) {
 	if !c.attached {
@@ -96,6 +122,11 @@ func (c *connection) Describe(name string) (*database.Relation, error) {
 		own := database.Column{Field: column.Field{Name: columns[i][0], Type: typeOf(columns[i][1], held[i], c.toRead)}, Quoted: quote(columns[i][0]), Selected: "+" + quote(columns[i][0])}
 		if own.Compares = held[i] != 0 && (own.Type.Kind == column.Int64 || own.Type.Kind == column.String); own.Type.Kind == column.Bool {
 			own.Selected = "case " + own.Quoted + " when 1 then 'true' when 0 then 'false' end"
+		}
+		if declared := columns[i][1]; own.Type.Kind == column.Text {
+			own.Type.Spelling, err = c.spellingOf(r, own)
+		} else if own.Type.Kind == column.String && declared != "" && !mentions(declared, "CHAR", "CLOB", "TEXT") {
+			own.Changes = losesDigits
 		}
 		r.Columns = append(r.Columns, own)
 	}
@@ -138,10 +169,12 @@ func (c *connection) survey(r *database.Relation, columns [][]string) ([]classes
 	return held, nil
 }
 
+func mentions(declared string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(declared, word) })
+}
+
 func typeOf(declared string, held classes, toRead bool) column.Type {
-	has := func(words ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(declared, word) })
-	}
+	has := func(words ...string) bool { return mentions(declared, words...) }
 	switch empty := held == 0; {
 	case has("BOOL") && held&^bits == 0:
 		return column.Of(column.Bool)
@@ -151,6 +184,10 @@ func typeOf(declared string, held classes, toRead bool) column.Type {
 		return column.Of(column.Float64)
 	case held&blobs != 0 || empty && has("BLOB"):
 		return column.Of(column.Binary)
+	case !toRead && declared == "DATE":
+		return column.Of(column.Date)
+	case !toRead && has("DATETIME", "TIMESTAMP"): // so that a time has one spelling, whichever run wrote it
+		return column.Type{Kind: column.Timestamp, Unit: column.Micro, Zoned: has("TZ")}
 	case !toRead || held&^texts == 0 && has("CHAR", "CLOB", "TEXT") && !has("DECIMAL"):
 		return column.Of(column.String)
 	}
@@ -167,6 +204,8 @@ func nameOf(t column.Type) string {
 		return "INTEGER"
 	case kind.IsFloat():
 		return "REAL"
+	case t.Zoned:
+		return "TIMESTAMPTZ"
 	case kind.IsDateTime() || kind == column.Time:
 		return map[column.Kind]string{column.Date: "DATE", column.Time: "TIME", column.Timestamp: "TIMESTAMP"}[kind]
 	case kind == column.Binary:
@@ -175,14 +214,22 @@ func nameOf(t column.Type) string {
 	return "TEXT"
 }
 
-func (c *connection) Stage(env format.Env, name string, schema column.Schema, into *database.Relation) (format.Writer, error) {
+// valueOf spells a timestamp as SQLite's own functions do.
+func valueOf(v *column.Vector, row int) (any, diag.Text) {
+	if v.Type.Kind == column.Timestamp {
+		return strings.Replace(string(column.AppendText(nil, v, row)), "T", " ", 1), ""
+	}
+	return generic.Value(v, row)
+}
+
+func (c *connection) Stage(env format.Env, name string, schema column.Schema, into *database.Relation) (format.Writer, string, error) {
 	const mostValues = 128 // since the driver binds each in a time that grows with their number
 	columns := generic.Definitions(schema, `"`, nameOf)
 	c.name, c.publish = "db."+quote(name), []string{"create table db." + quote(name) + " " + columns, "insert into db." + quote(name) + " select * from main.staged"}
 	if into != nil {
 		c.publish = []string{generic.Appending(into) + " select * from main.staged"}
 	}
-	return c.Inserter(env, "main.staged", schema, mostValues, generic.Value), c.Exec("create table main.staged "+columns, "begin")
+	return c.Inserter(env, "main.staged", schema, mostValues, valueOf), "main.staged", c.Exec("create table main.staged "+columns, "begin")
 }
 
 func (c *connection) Publish(replace bool) error {

@@ -17,12 +17,12 @@ import (
 // converts as rows pass, while it profiles them all. Once the guess is seen to be wrong, it only profiles, and the
 // rows must be sent again, to a Convert with the decided types.
 type Typing struct {
-	// ShowsPlaces is as format.Format has it. It must be set before any row comes.
-	ShowsPlaces bool
-	schema      column.Schema
-	next        exec.Sink
-	order       *exec.Sequencer[[]column.Profile]
-	total       []column.Profile // by column
+	// These are as format.Format has them. They must be set before any row comes.
+	ShowsPlaces, KeepsExact bool
+	schema                  column.Schema
+	next                    exec.Sink
+	order                   *exec.Sequencer[[]column.Profile]
+	total                   []column.Profile // by column
 
 	once  sync.Once
 	first atomic.Pointer[guess]
@@ -60,7 +60,7 @@ func (t *Typing) merge(morsel []column.Profile) error {
 		if first != nil && t.schema[i].Type.Kind == column.Text && !t.wrong.Load() {
 			known := first.profiles[i]
 			known.Merge(&t.total[i])
-			if decided, _ := t.decide(&known); !decided.Equal(first.types[i]) {
+			if decided, _ := t.decide(i, &known); !decided.Equal(first.types[i]) {
 				t.wrong.Store(true)
 			}
 		}
@@ -68,9 +68,11 @@ func (t *Typing) merge(morsel []column.Profile) error {
 	return nil
 }
 
-func (t *Typing) decide(p *column.Profile) (column.Type, string) {
+func (t *Typing) decide(i int, p *column.Profile) (column.Type, string) {
 	if t.ShowsPlaces {
-		return p.DecideToShow()
+		return p.DecideAsDecimal(4, 15, 18)
+	} else if t.KeepsExact && t.schema[i].Type.Numeric {
+		return p.DecideAsDecimal(column.MaxPrecision, column.MaxPrecision, column.MaxPrecision)
 	}
 	return p.Decide()
 }
@@ -83,7 +85,7 @@ func (t *Typing) Decide() (schema column.Schema, reasons []string) {
 			if t.total[i].InDoubt() {
 				schema[i].Type.Spelling.KeepAsText()
 			}
-			schema[i].Type, reasons[i] = t.decide(&t.total[i])
+			schema[i].Type, reasons[i] = t.decide(i, &t.total[i])
 		}
 	}
 	return schema, reasons
@@ -143,7 +145,7 @@ func (t *typer) Push(ctx context.Context, batch *column.Batch) error {
 func (t *typer) makeGuess() {
 	first := &guess{profiles: slices.Clone(t.profiles), types: make([]column.Type, len(t.profiles))}
 	for i := range first.types {
-		first.types[i], _ = t.step.decide(&first.profiles[i])
+		first.types[i], _ = t.step.decide(i, &first.profiles[i])
 	}
 	t.step.first.Store(first)
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
@@ -29,6 +30,9 @@ type records struct {
 	found, hasRows bool
 	needsComma     bool
 	out            []byte
+	// arrived says that the current document has the path, and lacking is the last line of the first that does not, or 0.
+	arrived        bool
+	lines, lacking int
 }
 
 func newRecords(source io.Reader, path string) *records {
@@ -44,6 +48,8 @@ func (r *records) Read(dst []byte) (int, error) {
 			return 0, err
 		case len(r.open) > 0 || r.inString:
 			return 0, io.ErrUnexpectedEOF
+		case r.found && r.lacking > 0:
+			return 0, diag.Errorf(diag.DataError, "the reply that ends on line %d has no %q, as others do, so it may have failed", r.lacking, strings.Join(r.path, ".")).Hintf("fetch it again, or remove it")
 		case !r.found:
 			return 0, diag.Errorf(diag.UsageError, "there is no array or object at %q", strings.Join(r.path, ".")).Hintf("leave out %v, and a note says where rows are", opt.Records)
 		default:
@@ -74,13 +80,18 @@ func (r *records) take(c byte) {
 		if depth == r.rowsAt {
 			r.rowsAt, inRows = 0, c == '}'
 		}
-		r.open = r.open[:depth-1]
+		if r.open = r.open[:depth-1]; depth == 1 && !r.arrived && r.lacking == 0 {
+			r.lacking = r.lines + 1
+		}
+		r.arrived = r.arrived && depth > 1
 		r.reached = min(r.reached, r.keys())
 	case c == ':' && !inRows:
 		level := r.keys()
-		if r.reached = min(r.reached, level-1); level > 0 && r.reached == level-1 && level <= len(r.path) && r.isKey(r.path[level-1]) {
-			r.reached = level
+		if r.reached = min(r.reached, level-1); level > 0 && r.reached == level-1 && level <= len(r.path) && r.isKey(level-1) {
+			r.reached, r.arrived = level, r.arrived || level == len(r.path)
 		}
+	case c == '\n':
+		r.lines++
 	}
 	if isSpace := c <= ' '; inRows && !isSpace && r.needsComma {
 		r.out, r.needsComma = append(r.out, ','), false
@@ -100,9 +111,16 @@ func (r *records) keys() int {
 	return bytes.Count(r.open, []byte("{"))
 }
 
-func (r *records) isKey(name string) bool {
+// isKey reports whether the latest string is a step of the path. One that has dots takes the place of several.
+func (r *records) isKey(step int) bool {
 	var key string
-	return json.Unmarshal(r.text, &key) == nil && key == name
+	if json.Unmarshal(r.text, &key) != nil {
+		return false
+	}
+	if end := step + strings.Count(key, ".") + 1; end <= len(r.path) && strings.Join(r.path[step:end], ".") == key {
+		r.path = slices.Replace(r.path, step, end, key)
+	}
+	return r.path[step] == key
 }
 
 // recordsIn returns the path to the first list of objects among some fields, or "".

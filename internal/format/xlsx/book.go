@@ -36,6 +36,9 @@ const (
 // ownComment is on the archive's entry for a sheet that Tenon wrote, until a spreadsheet saves it.
 const ownComment = "tenon"
 
+// staleComment is on the entry for the workbook's main part once a sheet that formulas refer to has been replaced, until the same.
+const staleComment = "tenon: stale"
+
 // firstWorkbook is how the reader knows one that release 9a2d68c wrote.
 const firstWorkbook = `<workbook` + mainSpace + ` xmlns:r="` + relation + `"><sheets><sheet name="Sheet1" sheetId="1" r:id="rId1"/></sheets></workbook>`
 
@@ -49,13 +52,15 @@ type Book struct {
 	// old is the archive whose other parts are copied, or nil.
 	old *zip.Reader
 	// parts are those that are written anew, by name. One that is empty is left out.
-	parts        map[string]document
-	main, styles string
-	tabs         []tab
-	firstStyle   int
-	added        []addedTab
-	since1904    bool
-	sheets       []*writtenSheet
+	parts            map[string]document
+	main, styles     string
+	tabs             []tab
+	firstStyle       int
+	added            []addedTab
+	since1904, stale bool
+	// attached has, by a sheet's part, what it is related to.
+	attached map[string][]relationship
+	sheets   []*writtenSheet
 }
 
 // NewBook returns one that has no sheets.
@@ -78,6 +83,10 @@ func OpenBook(ctx context.Context, env format.Env, in *storage.Input) (*Book, er
 	return b, withWorkbook(ctx, env, in, func(w *workbook) error {
 		b.old, b.main, b.tabs, b.since1904 = w.archive, w.main, w.tabs, w.since1904
 		related, err := w.relations(w.main)
+		b.stale, b.attached = w.isStale, map[string][]relationship{}
+		for i := 0; i < len(w.tabs) && err == nil; i++ {
+			b.attached[w.tabs[i].part], err = w.relations(w.tabs[i].part)
+		}
 		if at := slices.IndexFunc(related, func(r relationship) bool { return r.kind == "styles" }); at >= 0 {
 			b.styles = related[at].target
 		}
@@ -160,7 +169,9 @@ func (b *Book) Sheet(name string, overwrite, leads bool) (format.Format, error) 
 	case at >= 0 && !b.tabs[at].hasCells:
 		return f, diag.Errorf(diag.UsageError, "the sheet %q is a chart or a form", name).Hintf("choose another name")
 	case at >= 0:
-		b.clear(b.tabs[at])
+		if err := b.clear(b.tabs[at]); err != nil {
+			return f, err
+		}
 	default:
 		at = len(b.tabs)
 		part, id := b.addPart("worksheets/sheet%d.xml", "worksheet")
@@ -193,28 +204,6 @@ func (b *Book) listTabs() {
 	}
 }
 
-// afterCalculation are the elements of a workbook that must follow its calcPr.
-var afterCalculation = []string{
-	"oleSize", "customWorkbookViews", "pivotCaches", "smartTagPr", "smartTagTypes", "webPublishing", "fileRecoveryPr", "webPublishObjects", "extLst",
-}
-
-// clear forgets what referred to a sheet's old cells, and has the formulas of the others worked out anew when the workbook is opened.
-func (b *Book) clear(t tab) {
-	links, isChain := relationsOf(b.main), func(e *element) bool {
-		return strings.Contains(e.attribute("Type")+e.attribute("ContentType"), "calcChain")
-	}
-	b.parts[relationsOf(t.part)], b.parts[path.Join(path.Dir(b.main), "calcChain.xml")] = "", ""
-	b.parts[links], b.parts[contentTypes] = b.parts[links].without("Relationship", isChain), b.parts[contentTypes].without("Override", isChain)
-	switch main, settings := b.parts[b.main], b.parts[b.main].all("calcPr"); {
-	case !slices.ContainsFunc(b.tabs, func(other tab) bool { return other != t && !other.isOwn }):
-	case settings == nil:
-		b.parts[b.main] = main.before(`<calcPr`+mainSpace+` fullCalcOnLoad="1"/>`, afterCalculation...)
-	case settings[0].attribute("fullCalcOnLoad") == "":
-		at := settings[0].start + len(strings.Fields(strings.TrimRight(string(main[settings[0].start:settings[0].inside]), "/>"))[0])
-		b.parts[b.main] = main[:at] + ` fullCalcOnLoad="1"` + main[at:]
-	}
-}
-
 // nameFilter gives a sheet's filter the hidden name that spreadsheets know it by.
 func (b *Book) nameFilter(s *writtenSheet) {
 	const name = "_xlnm._FilterDatabase"
@@ -244,7 +233,7 @@ func (b *Book) Write(out io.Writer) error {
 	for _, name := range slices.Sorted(maps.Keys(b.parts)) {
 		if replaced[strings.ToLower(name)] = true; b.parts[name] == "" {
 			continue
-		} else if part, err := archive.Create(name); err != nil {
+		} else if part, err := archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Comment: map[bool]string{true: staleComment}[b.stale && name == b.main]}); err != nil {
 			return err
 		} else if _, err := io.WriteString(part, string(b.parts[name])); err != nil {
 			return err

@@ -80,15 +80,17 @@ func withWorkbook(ctx context.Context, env format.Env, in *storage.Input, use fu
 // ErrEmpty is the cause of the error for a sheet that has no cell.
 var ErrEmpty = errors.New("the sheet is empty")
 
-// Sheets returns the names of those that have cells, are not hidden, and match a glob in any letter case.
-func Sheets(ctx context.Context, env format.Env, in *storage.Input, glob string) (names []string, _ error) {
+// Sheets returns the names of those that have cells and match a glob in any letter case, with the hidden ones apart.
+func Sheets(ctx context.Context, env format.Env, in *storage.Input, glob string) (names, hidden []string, _ error) {
 	if err := env.Store.Spool(ctx, in); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	err := withWorkbook(ctx, env, in, func(book *workbook) error {
 		for _, t := range book.tabs {
 			if matches, _ := path.Match(strings.ToLower(glob), strings.ToLower(t.name)); matches && t.hasCells && !t.hidden {
 				names = append(names, t.name)
+			} else if matches && t.hasCells {
+				hidden = append(hidden, t.name)
 			}
 		}
 		if names == nil {
@@ -96,7 +98,7 @@ func Sheets(ctx context.Context, env format.Env, in *storage.Input, glob string)
 		}
 		return nil
 	})
-	return names, err
+	return names, hidden, err
 }
 
 func open(ctx context.Context, env format.Env, in *storage.Input, options spec.Read) (format.Table, error) {

@@ -163,7 +163,7 @@ func (s *sheet) endCell() error {
 	case slices.ContainsFunc(s.totals, func(a area) bool { return a.holds(s.row, s.column) }):
 		s.isBare = false
 		return nil
-	case s.hasFormula && (isNull || isPlaceholder):
+	case s.hasFormula && (isNull || isPlaceholder || s.isStale):
 		for column := s.results.left; column <= s.results.right && int64(s.results.bottom) > s.out.skipped; column++ {
 			s.uncalculated.add(column, s.results)
 		}

@@ -37,7 +37,11 @@ func (t *table) Scan(request format.Request) (format.Source, error) {
 }
 
 func (t *table) uncalculatedError(cells area) error {
-	return diag.Errorf(diag.DataError, "the formula in %s of the sheet %q has never been calculated, so the file lacks its value", cells, t.tab.name).
+	state := "has never been calculated"
+	if t.sheet.isStale {
+		state = "has not been calculated since a sheet was replaced"
+	}
+	return diag.Errorf(diag.DataError, "the formula in %s of the sheet %q %s, so the file lacks its value", cells, t.tab.name, state).
 		At(diag.Place{Path: t.sheet.path, Line: int64(cells.top)}).Hintf("open the workbook in a spreadsheet, recalculate it and save it")
 }
 

@@ -26,7 +26,9 @@ type workbook struct {
 	since1904    bool
 	// awaitsCalculation says that its writer asked for every formula to be calculated when it is opened.
 	awaitsCalculation bool
-	main              string // the part that lists the sheets
+	// isStale says that Tenon has replaced a sheet since its formulas were calculated.
+	isStale bool
+	main    string // the part that lists the sheets
 	// isOwn says that Tenon wrote the sheet that is read, and no spreadsheet has saved it since, so that every digit and every row is meant.
 	isOwn  bool
 	styles []numberFormat
@@ -60,6 +62,7 @@ func (w *workbook) load() error {
 	if strings.HasSuffix(main, ".bin") {
 		return diag.Errorf(diag.DataError, "this is an .xlsb workbook, which Tenon does not read").In(w.path).Hintf("save it as xlsx or CSV")
 	}
+	w.isStale = w.part(main) != nil && w.part(main).Comment == staleComment
 	w.main, w.isOwn = main, w.part(main) != nil && w.part(main).CRC32 == crc32.ChecksumIEEE([]byte(declaration+firstWorkbook))
 	related, err := w.relations(main)
 	byID := map[string]relationship{}
