@@ -73,7 +73,7 @@ func (r release) run(env []string, program string, args ...string) (string, erro
 
 // manual returns the files that go in every archive. It takes only what Git tracks, since running an example leaves files.
 func (r release) manual(scratch string) (files []file, err error) {
-	tracked, err := r.run(nil, "git", "ls-files", "-z", "LICENSE", "README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs", "examples", "api", "example_test.go", ":!docs/generate")
+	tracked, err := r.run(nil, "git", "ls-files", "-z", "LICENSE", "README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs", "examples", "api", "example*_test.go", ":!docs/generate")
 	if err != nil {
 		return nil, err
 	}
