@@ -142,7 +142,7 @@ func (s site) reset(t *testing.T, w workload) {
 		equal(t, "error", os.RemoveAll(filepath.Join(s.out, entry.Name())), nil)
 	}
 	for name := range strings.FieldsSeq(w.earlier) {
-		writeFiles(t, s.out, map[string]string{name: "earlier\n"})
+		writeFiles(t, s.out, map[string]string{name: "k\nearlier\n"})
 	}
 }
 

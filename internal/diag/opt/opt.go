@@ -73,7 +73,7 @@ const (
 	Similar           diag.Option = "--similar"
 	SkipLines         diag.Option = "--skip-lines"
 	Sorted            diag.Option = "--sorted"
-	SortedBy diag.Option = "--sorted-by"
+	SortedBy          diag.Option = "--sorted-by"
 	SourceColumn      diag.Option = "--source-column"
 	Spark             diag.Option = "--spark"
 	SparkBinary       diag.Option = "--spark-binary"
