@@ -156,7 +156,7 @@ def test_what_is_written_is_read_back(tenon, database):
             "x": [0.1, 1e300, None],
             "price": pa.array([Decimal("-12345678901234567890.0500"), Decimal("0.0001"), None], pa.decimal128(38, 4)),
             "day": [dt.date(1969, 12, 31), None, dt.date(2024, 2, 29)],
-            "at": [dt.datetime(2024, 2, 29, 1, 2, 3, 4), None, None],
+            "at": [dt.datetime(2024, 2, 29, 1, 2, 3, 4), None, None],  # noqa: DTZ001
             "raw": [b"\0\xff", b"", None],
         }
     )
@@ -353,7 +353,7 @@ def test_a_file_a_table_and_a_lake_land_in_a_workbook(tenon, postgres):
     tenon("join", "orders.csv", postgres.url + "#names", "days", "--on", "id", "-o", "report.xlsx#Orders")
     assert list(openpyxl.load_workbook("report.xlsx")["Orders"].values) == [
         ("id", "total", "name", "day"),
-        (1, 19.9, "Ana", dt.datetime(2024, 2, 29)),
+        (1, 19.9, "Ana", dt.datetime(2024, 2, 29)),  # noqa: DTZ001
     ]
 
 

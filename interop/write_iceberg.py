@@ -6,7 +6,6 @@ import uuid
 from decimal import Decimal
 
 import pyarrow as pa
-
 import pyarrow.parquet as pq
 from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.transforms import BucketTransform, DayTransform, IdentityTransform

@@ -91,7 +91,7 @@ func Recover(err *error) {
 	}
 }
 
-// Blame, if deferred, turns a panic in a caller's code into an error that says whose it is.
+// Blame turns a panic in a caller's code into an error that says whose it is. It must be deferred.
 func Blame(err *error, whose any) {
 	if cause := recover(); cause != nil {
 		blame := Errorf(UsageError, "the program's %s panicked: %s", fmt.Sprint(whose), fmt.Sprint(cause))

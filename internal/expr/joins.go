@@ -225,7 +225,6 @@ func (e *Expr) AgainstConstants() (id int, operator string, texts []string, ok b
 		return id, operator, nil, ok
 	}
 	if subject, constants, isLookup := e.Members(); isLookup {
-		id, _ = subject.Column()
 		for _, constant := range constants {
 			text, known := constant.constantText()
 			if texts = append(texts, string(text)); !known {

@@ -59,9 +59,9 @@ func (w *writer) commit(change func(*table.Transaction) error) {
 	check(os.WriteFile(fmt.Sprintf("%s.%d.json", w.path, w.table.CurrentSnapshot().SequenceNumber), must(json.Marshal(rows)), 0o600))
 }
 
-func (w *writer) add(from, to int) {
+func (w *writer) add(count int) {
 	var rows []string
-	for id := from; id < to; id++ {
+	for id := range count {
 		rows = append(rows, fmt.Sprintf(`{"id": %d, "shop": %s}`, id, []string{`"a"`, `"b"`, "null"}[id%3]))
 	}
 	batch := batchOf(schema, rows...)
@@ -93,19 +93,19 @@ func main() {
 	}
 	byShop := iceberg.PartitionField{SourceIDs: []int{2}, FieldID: 1000, Name: "shop", Transform: iceberg.IdentityTransform{}}
 	for _, w := range []*writer{create("positions", "2"), create("parted_positions", "2", byShop), create("vectors", "3")} {
-		w.add(0, 5000)
+		w.add(5000)
 		w.deleteIDs(0, 7, 1023, 1024, 4999)
-		w.add(0, 10)
+		w.add(10)
 		w.deleteIDs(1, 2048)
 	}
 	w := create("equalities", "2")
-	w.add(0, 5000)
+	w.add(5000)
 	w.deleteEqual([]int{1}, batchOf(must(schema.Select(true, "id")), `{"id": 3}`, `{"id": 4000}`))
-	w.add(0, 10)
+	w.add(10)
 	w.deleteEqual([]int{2}, batchOf(must(schema.Select(true, "shop")), `{"shop": null}`))
-	w.add(0, 10)
+	w.add(10)
 	w = create("parted_equalities", "2", byShop)
-	w.add(0, 30)
+	w.add(30)
 	w.deleteEqual([]int{1, 2}, batchOf(schema, `{"id": 3, "shop": "a"}`, `{"id": 4, "shop": "a"}`))
-	w.add(0, 5)
+	w.add(5)
 }

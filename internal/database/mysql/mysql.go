@@ -30,8 +30,8 @@ import (
 type connection struct {
 	*generic.Session
 	// staged is a temporary table, whose rows are for into or, if that is nil, for a new one.
-	staged, name, schema string
-	into                 *database.Relation
+	staged, name string
+	into         *database.Relation
 }
 
 // configOf takes what the URL does not say from the variables of the mysql client, and then from ~/.my.cnf.

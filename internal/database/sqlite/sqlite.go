@@ -180,7 +180,7 @@ func typeOf(declared string, held classes, toRead bool) column.Type {
 		return column.Of(column.Bool)
 	case held&^(bits|integers) == 0 && (!empty || has("INT")):
 		return column.Of(column.Int64)
-	case held == reals || empty && has("REAL", "FLOA", "DOUB"):
+	case held == reals || empty && has("REAL", "FLOA", "DOUB"): //nolint:misspell // as SQLite's rules of affinity spell it
 		return column.Of(column.Float64)
 	case held&blobs != 0 || empty && has("BLOB"):
 		return column.Of(column.Binary)
