@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"reflect"
@@ -14,48 +15,10 @@ import (
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/exec"
+	"github.com/tenon/tenon/internal/expr/syntax"
 	"github.com/tenon/tenon/internal/govalue"
 	"github.com/tenon/tenon/internal/table"
 )
-
-// ScanRows starts a query from a result of database/sql, which may have no rows. The first run that needs them uses them up, and
-// closes them. Columns have the types that the driver declares, and are untyped text where it declares none.
-func (db *DB) ScanRows(rows *sql.Rows) Query {
-	if rows == nil {
-		return db.start(nil)
-	}
-	failed := func(err error) error {
-		return &Error{Kind: IOError, Problem: "cannot read the rows: " + err.Error(), cause: err}
-	}
-	return db.fromWriter(func() (*govalue.StructWriter, error) {
-		columns, err := rows.ColumnTypes()
-		if err != nil {
-			return nil, failed(err)
-		}
-		var schema column.Schema
-		for _, c := range columns {
-			schema = append(schema, column.Field{Name: c.Name(), Type: govalue.TypeOfResult(c)})
-		}
-		return govalue.NewRowWriter(schema), nil
-	}, func(w *govalue.StructWriter, appended func(error) bool) error {
-		defer func() { _ = rows.Close() }() // Err has said all
-		values, places := make([]any, len(w.Schema)), make([]any, len(w.Schema))
-		for i := range values {
-			places[i] = &values[i]
-		}
-		for rows.Next() {
-			if err := rows.Scan(places...); err != nil {
-				return failed(err)
-			} else if !appended(w.AppendValues(values)) {
-				return nil
-			}
-		}
-		if err := rows.Err(); err != nil {
-			return failed(err)
-		}
-		return nil
-	})
-}
 
 // Connector returns a database for [sql.OpenDB], whose queries are those of [DB.SQL] over files and some tables. It only reads.
 // Arguments go by position, as ? or $1, or by name, as $name, and may be any that [SQL] takes.
@@ -108,6 +71,13 @@ func (s statement) QueryContext(ctx context.Context, args []driver.NamedValue) (
 	for _, arg := range args {
 		options.Params[cmp.Or(arg.Name, strconv.Itoa(arg.Ordinal))] = arg.Value
 	}
+	named := map[string]bool{}
+	for _, p := range syntax.Placeholders(s.text) {
+		named[p.Name] = true
+	}
+	if len(args) != len(named) {
+		return nil, &Error{Kind: UsageError, Problem: fmt.Sprintf("there are %d arguments, and the statement takes %d", len(args), len(named))}
+	}
 	r := new(resultRows)
 	ctx, r.cancel = context.WithCancel(ctx)
 	r.feed = table.NewFeed(func(yield func(*[]driver.Value, error) bool) {
@@ -144,6 +114,9 @@ func (r *resultRows) Columns() []string { return r.schema.Names() }
 
 func (r *resultRows) ColumnTypeDatabaseTypeName(i int) string {
 	name, _, _ := strings.Cut(r.schema[i].Type.String(), "(")
+	if r.schema[i].Type.Zoned {
+		name += "tz"
+	}
 	return strings.ToUpper(name)
 }
 

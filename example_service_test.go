@@ -104,17 +104,20 @@ func ExampleDB_NewWriter() {
 		log.Fatal(err)
 	}
 	w := tenon.New(tenon.Config{}).NewWriter(context.Background(), filepath.Join(folder, "days.parquet"), tenon.WriteOptions{})
+	defer w.Abort()
 	for day := range 3 {
 		table, err := tenon.NewTable(tenon.Column{Name: "day", Values: []int{day, day}})
 		if err == nil {
 			err = w.Write(table)
 		}
 		if err != nil {
-			log.Fatal(err)
+			fmt.Println(err)
+			return
 		}
 	}
-	fmt.Println(w.Close(), w.Report().Rows, os.RemoveAll(folder))
-	// Output: <nil> 6 <nil>
+	report, err := w.Commit()
+	fmt.Println(report.Rows, err, os.RemoveAll(folder))
+	// Output: 6 <nil> <nil>
 }
 
 func Example_databaseSQL() {

@@ -1,14 +1,11 @@
 package tenon
 
 import (
-	"errors"
-	"maps"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/tenon/tenon/internal/diag"
-	"github.com/tenon/tenon/internal/expr"
 	"github.com/tenon/tenon/internal/expr/syntax"
 	"github.com/tenon/tenon/internal/govalue"
 	"github.com/tenon/tenon/internal/spec"
@@ -25,7 +22,7 @@ type Expr struct {
 //
 //   - nil, a bool, an integer, a string, a []byte, a UUID, or a *big.Rat that a decimal can hold;
 //   - a float, which means what its shortest literal does, so 19.9 is exact;
-//   - a time.Time, which is an instant, but is its wall clock where it is compared with dates or with times that have no zone;
+//   - a time.Time, which is an instant, but is its wall clock beside dates or times that have no zone, or cast to one;
 //   - a time.Duration, which is an interval;
 //   - a driver.Valuer, such as sql.NullInt64, an encoding.TextMarshaler, or a pointer to any of these;
 //   - a slice of them, which gives the values of "in (?)", and is a list anywhere else;
@@ -64,7 +61,9 @@ func expand(text string, argument func(name string) (any, bool)) (e Expr) {
 		inner, isExpr := arg.(Expr)
 		elements, isList := govalue.Elements(arg)
 		brackets := "()"
-		switch {
+		switch marks := len(syntax.Placeholders(inner.text)); {
+		case marks != len(inner.parameters): // or its spare ones would be another's
+			inner = Expr{"?", []spec.Parameter{{Type: fmt.Sprintf("an Expr with %d question marks for %d parameters", marks, len(inner.parameters))}}}
 		case isExpr && strings.Contains(inner.text, "--"):
 			inner.text += "\n"
 		case isList && !listed:
@@ -95,25 +94,6 @@ func expand(text string, argument func(name string) (any, bool)) (e Expr) {
 }
 
 func (e Expr) spec() spec.Expression { return spec.Expression{Text: e.text, Parameters: e.parameters} }
-
-// functionsOf checks those of a Config.
-func functionsOf(given map[string]any) (functions map[string]*spec.Function, err error) {
-	for _, name := range slices.Sorted(maps.Keys(given)) {
-		key := strings.ToLower(name)
-		if call, _ := syntax.Parse(spec.Expression{Text: key + "()"}); call == nil || !call.Calls(key) || expr.IsFunction(key) || functions[key] != nil {
-			err = errors.New("the name is taken, or is not a plain word")
-		} else if functions == nil {
-			functions = map[string]*spec.Function{}
-		}
-		if err == nil {
-			functions[key], err = govalue.Function("function "+key, given[name])
-		}
-		if err != nil {
-			return nil, diag.Errorf(diag.UsageError, "Config.Functions[%q]: %s", name, err.Error())
-		}
-	}
-	return functions, nil
-}
 
 // Filter gives the rows for which a condition is true. Its arguments are those of [SQL].
 func (q Query) Filter(condition string, args ...any) Query {

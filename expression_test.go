@@ -18,6 +18,7 @@ import (
 )
 
 func TestParametersTakeGoValues(t *testing.T) {
+	type level uint8
 	id := uuid.UUID{15: 2}
 	q := scanText("n,s,price,addr,id\n1,a?,19.9,::1," + uuid.Nil.String() + "\n2,b,5,::2," + id.String() + "\n,c,1,::3,\n")
 	many := make([]int, 100_000)
@@ -34,6 +35,7 @@ func TestParametersTakeGoValues(t *testing.T) {
 		{"n in (?) and ? = 1", []any{2, tenon.SQL("1")}, "b"}, {"list_contains(?, n::int64)", []any{[]int{1}}, "a?"},
 		{"n = ?", []any{new(2)}, "b"}, {"n is not distinct from ?", []any{(*int)(nil)}, "c"},
 		{"n = ? or n = ?", []any{sql.NullInt64{Int64: 1}, sql.Null[int]{V: 2, Valid: true}}, "b"},
+		{"n in (?) and ? is null", []any{[]level{1, 2}, []byte(nil)}, "a? b"},
 		{"id = ?", []any{id}, "b"}, {"id in (?)", []any{[]uuid.UUID{id}}, "b"},
 		{"price = ?", []any{cents{1990}}, "a?"}, {"addr = ?", []any{netip.MustParseAddr("::3")}, "c"},
 		{"? and s <> ?", []any{tenon.SQL("n = ? or ? -- why", 1, tenon.SQL("n in (?)", []int{2})), "a?"}, "b"},
@@ -42,6 +44,7 @@ func TestParametersTakeGoValues(t *testing.T) {
 	}
 	failsWith(t, errorOf(q.Filter("n in (?)", []int{1}, 2).Count(t.Context())), "parameter")
 	failsWith(t, errorOf(q.Filter("n in (?) and n = ?", []int{1, 2}).Count(t.Context())), "parameter")
+	failsWith(t, errorOf(q.Filter("? and ?", tenon.SQL("n > ?", 0, 2), tenon.SQL("n < ?")).Count(t.Context())), "1 question marks for 2 parameters")
 	options := tenon.SQLOptions{Tables: map[string]tenon.Source{"t": q}, Params: map[string]any{"ids": []int{1, 2}, "1": "b", "total": tenon.SQL("sum(price) * ?", 2)}}
 	same(t, "statement", lines(must(new(tenon.DB).SQL("select $total from t where n in ($ids) and s <> ? and n in $ids", options).Collect(t.Context()))), "39.8")
 	failsWith(t, errorOf(new(tenon.DB).SQL("select $none from t where n in $ids", options).Count(t.Context())), "$none has no value")
@@ -52,6 +55,10 @@ func TestATimeIsItsWallClockBesideDates(t *testing.T) {
 	typed := new(tenon.DB).ScanReader(strings.NewReader(text), tenon.ReadOptions{Types: map[string]string{"d": "date", "at": "timestamp(ms)", "z": "timestamp(ms,utc)"}})
 	for _, q := range []tenon.Query{scanText(text), typed} {
 		same(t, "rows", must(q.Filter("d = ? and at between ? and ? and z = ? and d in (?)", midnight, midnight, midnight, midnight, []time.Time{midnight}).Count(t.Context())).Rows, int64(1))
+		for _, where := range []string{"d::date + interval 1 day = ? + interval 1 day", "at = coalesce(?, at)", "d = cast(? as date)", "d = date_trunc('day', ?)", "z = coalesce(?, z)"} {
+
+			same(t, where, must(q.Filter(where, midnight).Count(t.Context())).Rows, int64(1))
+		}
 	}
 }
 
@@ -85,6 +92,15 @@ func TestGoFunctionsAreCalled(t *testing.T) {
 	failsWith(t, errorOf(q.Filter("invers(x) > 0").Count(t.Context())), "the closest is inverse")
 	for name, f := range map[string]any{"upper": strings.ToUpper, "sum": strings.ToUpper, "a b": strings.ToUpper, "f": 1, "g": func() {}, "h": func() any { return 1 }} {
 		failsWith(t, errorOf(tenon.New(tenon.Config{Functions: map[string]any{name: f}}).From(table).Count(t.Context())), "Config.Functions")
+	}
+}
+
+func TestWhatTakesNullKeepsAJoinOuter(t *testing.T) {
+	db := tenon.New(tenon.Config{Functions: map[string]any{"absent": func(n *int) bool { return n == nil }}})
+	joined := db.From(newTable(column("id", []int{1, 2}))).
+		Join(db.From(newTable(column("id", []int{1}), column("v", []int{10}))), tenon.JoinOptions{How: tenon.Left, On: tenon.Keys("id")})
+	for where, want := range map[string]string{"absent(v)": "2", "len([v]) = 1": "1 2", "[v, id] is not null": "1 2"} {
+		same(t, where, lines(must(joined.Filter(where).Select("id").Collect(t.Context()))), want)
 	}
 }
 

@@ -39,9 +39,10 @@ func (db *DB) From(table *Table) Query {
 
 // Prepare is [DB.From] for a table that will be the right side of many joins, as where a service enriches each request. The first
 // join by some keys builds a hash table, and later ones, from any goroutine, use it. Up to eight are kept, for different keys or
-// columns. Like the table, they lie outside the memory limit, and are freed when the query is garbage.
+// columns. Like the table, they lie outside the memory limit, and are freed when the query is garbage. Filter or compute
+// before Prepare, since a step after it makes another table, which keeps nothing.
 //
-// A [Query.Collect] that only joins a table to prepared ones also keeps its plan, so its report's Plan has no figures of the run.
+// A [Query.Collect] that only joins a small table to prepared ones also keeps its plan, so its report's Plan has no figures of the run.
 func (db *DB) Prepare(table *Table) Query {
 	if len(table.data().Schema) == 0 {
 		return db.start(nil)

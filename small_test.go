@@ -91,6 +91,12 @@ func TestAPreparedTableJoinsAsAnyOther(t *testing.T) {
 		})
 	}
 	all.Wait()
+	for _, how := range []tenon.JoinKind{tenon.Inner, tenon.Left, tenon.Right, tenon.Full} {
+		filtered := func(right tenon.Query) string {
+			return lines(must(db.From(orders).Join(right, tenon.JoinOptions{How: how, On: on}).Filter("ID < 50 and Customer > 7 and Country <> '1'").Collect(t.Context())))
+		}
+		same(t, "filtered", filtered(prepared), filtered(plain))
+	}
 	twice := func(right tenon.Query) tenon.Query {
 		return db.From(orders).Join(right, tenon.JoinOptions{On: on}).Join(right, tenon.JoinOptions{On: []tenon.Key{{Left: "ID", Right: "Customer"}}})
 	}
@@ -111,5 +117,38 @@ func TestSmallQueriesAllocateLittle(t *testing.T) {
 		if each := (after.TotalAlloc - before.TotalAlloc) / runs; each > 350<<10 {
 			t.Errorf("%s allocates %d bytes", c.name, each)
 		}
+	}
+}
+
+func TestAKeptPlanDoesNotKeepAReplacedTable(t *testing.T) {
+	db, on := new(tenon.DB), tenon.JoinOptions{On: tenon.Keys("Customer")}
+	orders, customers := request()
+	fixed := db.Prepare(customers)
+	heapAfter := func(tables int) int64 {
+		for range tables {
+			_, fresh := request()
+			must(db.From(orders).Join(db.Prepare(fresh), on).Join(fixed, on).Collect(t.Context()))
+		}
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	if one, more := heapAfter(1), heapAfter(8); more-one > 20<<20 {
+		t.Errorf("the heap grew from %d to %d bytes", one, more)
+	}
+	runtime.KeepAlive(fixed)
+}
+
+func TestALargeRequestIsPlannedAfresh(t *testing.T) {
+	db, on := tenon.New(tenon.Config{MemoryLimit: 32 << 20}), tenon.JoinOptions{On: tenon.Keys("k"), Validate: tenon.OneToOne}
+	keys := make([]int, 2_000_000)
+	for i := range keys {
+		keys[i] = i
+	}
+	prepared := db.Prepare(newTable(column("k", keys[:10])))
+	for _, rows := range []int{5, len(keys)} {
+		same(t, "rows", must(db.From(newTable(column("k", keys[:rows]))).Join(prepared, on).Collect(t.Context())).Len(), min(rows, 10))
 	}
 }

@@ -50,3 +50,13 @@ func TestDisorderIsBlamedOnItsColumn(t *testing.T) {
 	}
 	failsWith(t, errorOf(scanText("a,b\n1,2\n").Group(tenon.GroupOptions{By: []string{"a"}, SortedBy: []tenon.SortKey{{Column: "b"}}}).Count(t.Context())), "not a key")
 }
+
+func TestAHeadDoesNotSpareTheCheckOfOrder(t *testing.T) {
+	keys := make([]int, 300_000)
+	for i := range len(keys) - 1 {
+		keys[i] = i
+	}
+	rows := new(tenon.DB).From(newTable(column("k", keys)))
+	failsWith(t, errorOf(rows.Group(tenon.GroupOptions{By: []string{"k"}, Agg: tenon.SQL("count(*)"), Sorted: true}).Head(1).Collect(t.Context())), "out of order")
+	failsWith(t, errorOf(rows.Join(rows, tenon.JoinOptions{On: tenon.Keys("k"), Sorted: true}).Head(1).Collect(t.Context())), "out of order")
+}

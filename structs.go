@@ -66,7 +66,7 @@ func FromSeq[T any](db *DB, rows iter.Seq[T]) Query {
 
 // FromSeq2 is [FromSeq] for an iterator that can fail, as that of [Structs] can. Its error ends the run, and is returned.
 func FromSeq2[T any](db *DB, rows iter.Seq2[T, error]) Query {
-	return db.fromWriter(structWriter[T], func(w *govalue.StructWriter, appended func(error) bool) error {
+	return db.FromBatches(appendedTables(structWriter[T], func(w *govalue.StructWriter, appended func(error) bool) error {
 		var held T
 		for row, err := range rows {
 			if held = row; err != nil || !appended(w.Append(reflect.ValueOf(&held))) {
@@ -74,12 +74,12 @@ func FromSeq2[T any](db *DB, rows iter.Seq2[T, error]) Query {
 			}
 		}
 		return nil
-	})
+	}))
 }
 
-// fromWriter starts a query from rows that fill appends one at a time. It reports each, and stops when it is told to.
-func (db *DB) fromWriter(open func() (*govalue.StructWriter, error), fill func(w *govalue.StructWriter, appended func(error) bool) error) Query {
-	return db.FromBatches(func(yield func(*Table, error) bool) {
+// appendedTables yields the rows that fill appends one at a time. It reports each, and stops when it is told to.
+func appendedTables(open func() (*govalue.StructWriter, error), fill func(w *govalue.StructWriter, appended func(error) bool) error) iter.Seq2[*Table, error] {
+	return func(yield func(*Table, error) bool) {
 		const tableRows = 8 * column.BatchRows
 		w, err := open()
 		flush := func() bool { return yield(tableOf(table.New(w.Schema, w.Take()))) }
@@ -98,7 +98,7 @@ func (db *DB) fromWriter(open func() (*govalue.StructWriter, error), fill func(w
 		} else if more {
 			flush()
 		}
-	})
+	}
 }
 
 // match returns the position of the column that each field of T takes.
@@ -187,7 +187,7 @@ func Structs[T any](ctx context.Context, q Query) iter.Seq2[T, error] {
 				return func(batch *column.Batch) (*chunk, int, error) {
 					c := &chunk{rows: make([]T, batch.Len)}
 					if c.bad = r.Fill(reflect.ValueOf(c.rows), column.Pick(nil, batch.Columns, positions)); c.bad != nil {
-						c.rows, c.origin = c.rows[:c.bad.Row], batch.Locate(c.bad.Row)
+						c.rows, c.origin = c.rows[:c.bad.Row], batch.LocateCell(c.bad.Row, c.bad.Member)
 					}
 					return c, batch.Len*int(reflect.TypeFor[T]().Size()) + exec.RoughSize(batch), nil
 				}

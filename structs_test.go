@@ -1,6 +1,7 @@
 package tenon_test
 
 import (
+	"cmp"
 	"database/sql/driver"
 	"encoding/csv"
 	"errors"
@@ -27,6 +28,8 @@ import (
 type cents struct{ n int64 }
 
 func (c cents) Value() (driver.Value, error) { return big.NewRat(c.n, 100).FloatString(2), nil }
+
+func (c cents) Sign() int { return cmp.Compare(c.n, 0) }
 
 func (c *cents) Scan(value any) error {
 	ratio, ok := new(big.Rat).SetString(fmt.Sprint(value))
@@ -95,6 +98,25 @@ func TestTypesConvertThemselves(t *testing.T) {
 	failsWith(t, errorOf(drained[struct{ G grade }](t, scanText("g\nx\n"))), "the program's tenon_test.grade panicked")
 }
 
+// version only looks like a number.
+type version struct{ major, minor int }
+
+func (v version) MarshalText() ([]byte, error) {
+	return fmt.Appendf(nil, "%d.%d", v.major, v.minor), nil
+}
+
+func (v *version) UnmarshalText(text []byte) error {
+	return errorOf(fmt.Sscanf(string(text), "%d.%d", &v.major, &v.minor))
+}
+
+func TestATypesTextIsNotTakenForANumber(t *testing.T) {
+	type row struct{ V version }
+	db, rows, path := new(tenon.DB), []row{{version{1, 10}}, {version{1, 1}}}, filepath.Join(t.TempDir(), "versions.parquet")
+	must(db.From(must(tenon.FromStructs(rows))).Write(t.Context(), path, tenon.WriteOptions{}))
+	same(t, "back", must(drained[row](t, db.Scan(path, tenon.ReadOptions{}))), rows)
+	same(t, "found", must(drained[row](t, scanText("v\n1.10\n1.1\n").Filter("v = ?", rows[0].V))), rows[:1])
+}
+
 func TestNamesNullsAndZeros(t *testing.T) {
 	type row struct {
 		CustomerID int     `tenon:",nullzero"`
@@ -129,6 +151,14 @@ func TestABadCellNamesItsFileAndLine(t *testing.T) {
 		}
 	}
 	failsWith(t, err, want)
+}
+
+func TestAJoinedCellIsBlamedOnItsOwnFile(t *testing.T) {
+	db, path := new(tenon.DB), filepath.Join(t.TempDir(), "right.csv")
+	same(t, "error", os.WriteFile(path, []byte("k,n\nz,1\na,oops\n"), 0o600), nil)
+	joined := scanText("k,x\n"+strings.Repeat("a,1\nz,2\n", 100)).Join(db.Scan(path, tenon.ReadOptions{}), tenon.JoinOptions{How: tenon.Left, On: tenon.Keys("k")})
+	failsWith(t, errorOf(joined.Filter("x = 1 or n is null").Select("n::int64").Collect(t.Context())), `right.csv: column "n": "oops"`)
+	failsWith(t, errorOf(drained[struct{ N int }](t, joined)), `right.csv: column "n": "oops"`)
 }
 
 func TestALoopThatStopsEarlyCommitsNothing(t *testing.T) {

@@ -6,11 +6,11 @@ import (
 )
 
 // Writer writes one file from tables that it is handed one at a time, and holds only a few of them. The file appears, whole, only when
-// Close succeeds. To give it up, end the context first. Its methods are for one goroutine at a time.
+// [Writer.Commit] succeeds; defer [Writer.Abort] for the other ways out. Its methods are for one goroutine at a time.
 type Writer struct {
 	tables chan *Table
-
-	ended *ended
+	cancel context.CancelFunc
+	ended  *ended
 }
 
 // ended is what a run has come to, once done is closed.
@@ -22,9 +22,11 @@ type ended struct {
 
 // NewWriter starts [Query.Write] for the tables that the writer will be handed, which are as those of [DB.FromBatches].
 func (db *DB) NewWriter(ctx context.Context, path string, options WriteOptions) *Writer {
-	tables, end, dropped := make(chan *Table), &ended{done: make(chan struct{})}, make(chan struct{})
+	ctx, cancel := context.WithCancel(ctx)
+	tables, end := make(chan *Table), &ended{done: make(chan struct{})}
 	go func() {
 		defer close(end.done)
+		defer cancel()
 		end.report, end.err = db.FromBatches(func(yield func(*Table, error) bool) {
 			for {
 				select {
@@ -32,9 +34,6 @@ func (db *DB) NewWriter(ctx context.Context, path string, options WriteOptions) 
 					if !more || !yield(t, nil) {
 						return
 					}
-				case <-dropped:
-					yield(nil, context.Canceled)
-					return
 				case <-ctx.Done():
 					yield(nil, ctx.Err())
 					return
@@ -42,16 +41,16 @@ func (db *DB) NewWriter(ctx context.Context, path string, options WriteOptions) 
 			}
 		}).Write(ctx, path, options)
 	}()
-	w := &Writer{tables: tables, ended: end}
-	runtime.AddCleanup(w, func(c chan struct{}) { close(c) }, dropped)
+	w := &Writer{tables, cancel, end}
+	runtime.AddCleanup(w, func(cancel context.CancelFunc) { cancel() }, cancel)
 	return w
 }
 
-// Write hands over a table. A fault in it may be reported only by a later call, or by Close.
+// Write hands over a table. A fault in it may be reported only by a later call, or by Commit.
 func (w *Writer) Write(t *Table) error {
 	defer runtime.KeepAlive(w)
 	if w.tables == nil {
-		return &Error{Kind: UsageError, Problem: "the writer is closed"}
+		return errWriterEnded()
 	}
 	select {
 	case w.tables <- t:
@@ -61,23 +60,27 @@ func (w *Writer) Write(t *Table) error {
 	}
 }
 
-// Close finishes the file. It may be called again.
-func (w *Writer) Close() error {
+// Commit finishes the file, and puts it in its place.
+func (w *Writer) Commit() (Report, error) {
 	defer runtime.KeepAlive(w)
-	if w.tables != nil {
-		close(w.tables)
-		w.tables = nil
-	} else if w.ended == nil {
-		return &Error{Kind: UsageError, Problem: "the writer is not from NewWriter"}
+	if w.tables == nil {
+		return Report{}, errWriterEnded()
 	}
+	close(w.tables)
+	w.tables = nil
 	<-w.ended.done
-	return w.ended.err
+	return w.ended.report, w.ended.err
 }
 
-// Report accounts for the file, once Close has succeeded.
-func (w *Writer) Report() Report {
-	if w.tables != nil || w.ended == nil {
-		return Report{}
+// Abort discards what was written, and leaves any earlier file as it was. After Commit it does nothing.
+func (w *Writer) Abort() {
+	if w.tables != nil {
+		w.tables = nil
+		w.cancel()
+		<-w.ended.done
 	}
-	return w.ended.report
+}
+
+func errWriterEnded() error {
+	return &Error{Kind: UsageError, Problem: "the writer has been committed or aborted, or is not from NewWriter"}
 }

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -54,6 +55,7 @@ func TestFilesAreADatabase(t *testing.T) {
 	expect(t, copied(t, db, "select total from orders where code = ?", "9"), "text \n.")
 	expect(t, copied(t, db, "select 1 from orders limit 0"), "int64 .")
 	expect(t, db.QueryRowContext(t.Context(), "select nothing from orders").Err(), "no such column")
+	expect(t, db.QueryRowContext(t.Context(), "select $1, $1", 8, 9).Err(), "there are 2 arguments, and the statement takes 1")
 	_, err := db.ExecContext(t.Context(), "select 1")
 	expect(t, err, "only reads")
 	_, err = sql.Open("tenon", "a.csv")
@@ -67,6 +69,16 @@ func TestRowsOfAnotherDriverAreAQuery(t *testing.T) {
 	must(db.ExecContext(t.Context(), `create table t (n integer, s text, x real, b blob, at datetime, d decimal(5,2));
 		insert into t values (1, 'a', 0.5, x'41', '2024-01-05 10:00:00', 1.25), (null, null, null, null, null, null)`))
 	expect(t, copied(t, db, "select * from t"), "1,a,0.5,A,2024-01-05T10:00:00,1.25\n,,,,,\n.")
-	expect(t, copied(t, db, "select n, s from t where false"), " .")
+	expect(t, copied(t, db, "select n, x from t where false"), "int64 float64 .")
+	expect(t, copied(t, db, "select 1 union all select 2.5 union all select 'a'"), "text 1\n2.5\na\n.")
+	must(db.ExecContext(t.Context(), "insert into t (at) values ('2024-01-05 10:00:00+09:00')"))
+	_, err := new(tenon.DB).ScanRows(must(db.QueryContext(t.Context(), "select at from t"))).Collect(t.Context())
+	expect(t, err, "2024-01-05T10:00:00+09:00 is in another zone")
 	expect(t, db.Stats().InUse, "0")
+	rows := must(db.QueryContext(t.Context(), "select * from t"))
+	expect(t, must(new(tenon.DB).ScanRows(rows).Head(0).Count(t.Context())).Rows, "0")
+	for start := time.Now(); db.Stats().InUse > 0 && time.Since(start) < 10*time.Second; {
+		runtime.GC()
+	}
+	expect(t, fmt.Sprint(db.Stats().InUse, rows.Err()), "0 <nil>")
 }

@@ -61,6 +61,28 @@ type FileOrigin interface {
 	Path() string
 }
 
+// JoinedOrigin is an Origin of rows that may have columns from another input than the one that it locates them in.
+type JoinedOrigin interface {
+	// Elsewhere names that input, whose lines are no longer known, or is empty if the column is not one of those.
+	Elsewhere(column string) string
+}
+
+// Elsewhere is that of a JoinedOrigin, for any Origin.
+func Elsewhere(origin Origin, column string) string {
+	if joined, ok := origin.(JoinedOrigin); ok {
+		return joined.Elsewhere(column)
+	}
+	return ""
+}
+
+// LocateCell is Locate for a row's cell in the named column.
+func (b *Batch) LocateCell(row int, column string) diag.Place {
+	if input := Elsewhere(b.Origin, column); input != "" {
+		return diag.Place{Path: input}
+	}
+	return b.Locate(row)
+}
+
 // Locate returns where a row was read, or the zero Place if that is not known.
 func (b *Batch) Locate(row int) diag.Place {
 	if b.Origin == nil {

@@ -20,7 +20,7 @@ func (e *CellError) Error() string { return e.Message().String() }
 // BadCell returns the error for a cell of batch, in the named column, that does not convert.
 func BadCell(batch *Batch, name string, cell *CellError) *diag.Error {
 	return &diag.Error{
-		Kind: diag.DataError, Place: batch.Locate(cell.Row), Column: name, Value: cell.Text,
+		Kind: diag.DataError, Place: batch.LocateCell(cell.Row, name), Column: name, Value: cell.Text,
 		Problem: diag.Textf("%s %s", diag.Quote(cell.Text), cell.Problem),
 	}
 }

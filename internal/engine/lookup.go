@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"weak"
 
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
@@ -25,14 +26,17 @@ type lookup struct {
 	plan   string
 }
 
-// lookups are those that end in one prepared table, and are not now running.
+// lookups are those that end in one prepared table, and are not now running. They are held weakly, since each refers to its other
+// tables, which the program may have replaced.
 type lookups struct {
 	mutex sync.Mutex
-	idle  []*lookup
+	idle  []weak.Pointer[lookup]
 }
 
-// lookupOf returns nil unless a query is one. Untyped text is left out, since its spelling is bound into a plan.
+// lookupOf returns nil unless a query is one. Untyped text is left out, since its spelling is bound into a plan, and so
+// are large tables, whose size must be planned for.
 func (e *Engine) lookupOf(query spec.Query) *lookup {
+	const mostRows = 8 * column.BatchRows
 	var joins []spec.Join
 	for j, ok := query.(*spec.Join); ok; j, ok = query.(*spec.Join) {
 		if right, _ := j.Right.(*spec.Values); right == nil || right.Kept == nil || j.Where.Text != "" || j.UnmatchedLeft != nil || j.UnmatchedRight != nil {
@@ -42,7 +46,7 @@ func (e *Engine) lookupOf(query spec.Query) *lookup {
 		joins[len(joins)-1].Left = nil
 	}
 	rows, _ := query.(*spec.Values)
-	if joins == nil || rows == nil || e.settings.Progress != nil || e.settings.Device == spec.GPU || slices.ContainsFunc(rows.Schema, isSpelt) {
+	if joins == nil || rows == nil || rows.Rows.Len > mostRows || e.settings.Progress != nil || e.settings.Device == spec.GPU || slices.ContainsFunc(rows.Schema, isSpelt) {
 		return nil
 	}
 	return &lookup{engine: e, joins: joins, rows: rows}
@@ -64,10 +68,11 @@ func (l *lookup) fits(other *lookup) bool {
 func (ls *lookups) take(wanted *lookup) *lookup {
 	ls.mutex.Lock()
 	defer ls.mutex.Unlock()
-	for i, l := range slices.Backward(ls.idle) {
-		if l.fits(wanted) {
-			ls.idle = slices.Delete(ls.idle, i, i+1)
-			return l
+	for i, idle := range slices.Backward(ls.idle) {
+		if l := idle.Value(); l == nil || l.fits(wanted) {
+			if ls.idle = slices.Delete(ls.idle, i, i+1); l != nil {
+				return l
+			}
 		}
 	}
 	return nil
@@ -77,7 +82,7 @@ func (ls *lookups) put(l *lookup) {
 	const most = 64
 	ls.mutex.Lock()
 	defer ls.mutex.Unlock()
-	ls.idle = append(slices.Delete(ls.idle, 0, len(ls.idle)/most), l)
+	ls.idle = append(slices.Delete(ls.idle, 0, len(ls.idle)/most), weak.Make(l))
 }
 
 // prepare plans the lookup for any rows of its schema.

@@ -54,4 +54,5 @@ type shifted struct {
 	from int
 }
 
-func (s shifted) Locate(row int) diag.Place { return s.Origin.Locate(s.from + row) }
+func (s shifted) Locate(row int) diag.Place    { return s.Origin.Locate(s.from + row) }
+func (s shifted) Elsewhere(name string) string { return column.Elsewhere(s.Origin, name) }

@@ -34,6 +34,8 @@ type binder struct {
 	starts     []int       // see BindCondition
 	// onlyTruth says that the node is a condition for which false will do as well as null.
 	onlyTruth bool
+	// wallClocks says that a program's instants stand for the times that their own zones show.
+	wallClocks bool
 	*memo
 }
 
@@ -45,8 +47,8 @@ type memo struct {
 }
 
 type use struct {
-	number    int
-	onlyTruth bool
+	number                int
+	onlyTruth, wallClocks bool
 }
 
 func newBinder(scope Scope, source spec.Expression) binder {
@@ -107,7 +109,7 @@ func (b binder) whole(n *syntax.Node) (*Expr, error) {
 }
 
 func (b binder) bind(n *syntax.Node) (e *Expr, err error) {
-	key := use{b.number(n), b.onlyTruth && n.Kind == syntax.CallNode && entries()[n.Text] != nil}
+	key := use{b.number(n), b.onlyTruth && n.Kind == syntax.CallNode && entries()[n.Text] != nil, b.wallClocks}
 	if b.bound[key] == nil {
 		b.bound[key], err = b.bindAnew(n)
 		return b.bound[key], err
@@ -132,7 +134,11 @@ func (b binder) bindAnew(n *syntax.Node) (*Expr, error) {
 		return numberConstant(n.Span, n.Text)
 	case syntax.ParameterNode:
 		index, _ := strconv.Atoi(n.Text)
-		return parameter(n.Span, b.source.Parameters[index])
+		p := b.source.Parameters[index]
+		if b.wallClocks && p.WallClock != "" {
+			p = spec.Parameter{Type: strings.Replace(p.Type, ",utc", "", 1), Text: p.WallClock}
+		}
+		return parameter(n.Span, p)
 	}
 	if n.Kind == syntax.CallNode && b.aggregates != nil && slices.Contains(AggregateNames(), n.Text) {
 		return b.aggregate(n)
@@ -187,6 +193,9 @@ func (b binder) apply(n *syntax.Node) (*Expr, error) {
 			return nil, arg.Errorf("a list, struct or map cannot stand here").Hintf("take a part of it, as with [1] or .name, or cast it to text")
 		}
 	}
+	if n.Kind == syntax.CastNode || known {
+		inner.takeWallClocks(n, args)
+	}
 	if n.Kind == syntax.CastNode {
 		return bindCast(n, args[0])
 	}
@@ -202,7 +211,7 @@ func (b binder) apply(n *syntax.Node) (*Expr, error) {
 		args = []*Expr{textConstant(n.Span, time.UnixMicro(cmp.Or(b.source.Now, time.Now().UnixMicro())).UTC().Format("2006-01-02T15:04:05.999999Z"))}
 	}
 	if f.Properties&function.TestsText != 0 {
-		if err := cmp.Or(b.takeWallClocks(n, args), unspace(args)); err != nil {
+		if err := unspace(args); err != nil {
 			return nil, err
 		}
 	}
@@ -217,20 +226,24 @@ func (b binder) apply(n *syntax.Node) (*Expr, error) {
 	return f.call(n.Span, args)
 }
 
-// takeWallClocks gives a program's instants the time that their own zones show, where they are compared with values that have no zone.
-func (b binder) takeWallClocks(n *syntax.Node, args []*Expr) (err error) {
-	if !slices.ContainsFunc(args, func(e *Expr) bool {
-		return e.Type.Kind.IsDateTime() && !e.Type.Zoned || e.Type.Spelling.SeemsZoneless()
-	}) {
-		return nil
+// takeWallClocks gives a program's instants, and what is worked out from them alone, the time that their own zones show, where they
+// meet values that have no zone or are cast to such.
+func (b binder) takeWallClocks(n *syntax.Node, args []*Expr) {
+	isInstant := func(e *Expr) bool { return e.Type.Zoned && len(e.columns) == 0 }
+	isZoneless := func(t column.Type) bool { return t.Kind.IsDateTime() && !t.Zoned || t.Spelling.SeemsZoneless() }
+	if b.wallClocks = true; len(b.source.Parameters) == 0 || !slices.ContainsFunc(args, isInstant) {
+		return
 	}
-	for i := 0; i < len(args) && err == nil; i++ {
-		if index, _ := strconv.Atoi(n.Args[i].Text); n.Args[i].Kind == syntax.ParameterNode && b.source.Parameters[index].WallClock != "" {
-			p := b.source.Parameters[index]
-			args[i], err = parameter(args[i].Span, spec.Parameter{Type: strings.Replace(p.Type, ",utc", "", 1), Text: p.WallClock})
+	target, _ := column.ParseType(n.Text)
+	if n.Kind == syntax.CastNode && isZoneless(target) || slices.ContainsFunc(args, func(e *Expr) bool { return isZoneless(e.Type) }) {
+		for i := range args {
+			if !isInstant(args[i]) {
+				continue
+			} else if local, err := b.bind(n.Args[i]); err == nil && !local.Type.Zoned { // or else it needs the instant
+				args[i] = local
+			}
 		}
 	}
-	return err
 }
 
 func (b binder) unknownFunction(n *syntax.Node) error {

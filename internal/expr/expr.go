@@ -53,7 +53,7 @@ const (
 	andOp
 	orOp
 	isNullOp
-	packOp
+	packOp        // makes a value of its arguments, null or not, as a list or a program's function does
 	caseOp        // conditions and results in turn, and last the result for no condition
 	notDistinctOp // a case whose last result is the equality
 )

@@ -159,6 +159,8 @@ func (a nullAnalysis) apply(e *Expr, args []possible) (result possible) {
 		return mayBeTrue.when(e.op.detail != false) | mayBeFalse.when(e.op.detail != true)
 	case notOp:
 		return args[0]&mayBeNull | mayBeTrue.when(args[0]&mayBeFalse != 0) | mayBeFalse.when(args[0]&mayBeTrue != 0)
+	case packOp:
+		return mayBeNull | anyValue
 	case isNullOp:
 		return mayBeTrue.when(args[0]&mayBeNull != 0) | mayBeFalse.when(args[0] != mayBeNull)
 	case andOp, orOp:

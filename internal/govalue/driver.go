@@ -1,10 +1,13 @@
 package govalue
 
 import (
+	"cmp"
 	"database/sql"
 	"database/sql/driver"
+	"fmt"
 	"reflect"
 	"strings"
+	"time"
 
 	"github.com/tenon/tenon/internal/column"
 )
@@ -54,9 +57,19 @@ func DriverRows(schema column.Schema, batch *column.Batch) ([]driver.Value, erro
 	return values, nil
 }
 
+var declaredKinds = map[string]column.Kind{
+	"INT": column.Int64, "INTEGER": column.Int64, "BIGINT": column.Int64, "REAL": column.Float64, "FLOAT": column.Float64, "DOUBLE": column.Float64,
+	"BOOL": column.Bool, "BOOLEAN": column.Bool,
+}
+
 // TypeOfResult returns the type for a column of a driver's. It is untyped text if the driver does not say.
 func TypeOfResult(c *sql.ColumnType) column.Type {
 	name, t := strings.ToUpper(c.DatabaseTypeName()), column.Of(column.Text)
+	if name == "" { // its ScanType may be only the first row's
+		return t
+	} else if kind, ok := declaredKinds[name]; ok { // for a driver that knows no ScanType without a value
+		t = column.Of(kind)
+	}
 	if scanned := c.ScanType(); scanned != nil {
 		if own, err := TypeOf(scanned, ""); err == nil && !own.Kind.IsNested() {
 			t = own
@@ -84,12 +97,28 @@ func TypeOfResult(c *sql.ColumnType) column.Type {
 
 // NewRowWriter returns a writer for AppendValues.
 func NewRowWriter(schema column.Schema) *StructWriter {
-	return &StructWriter{Schema: schema, out: column.NewAppender(column.StructOf(schema...))}
+	return &StructWriter{Schema: schema, out: column.NewAppender(column.StructOf(schema...)), zones: make([]*time.Location, len(schema))}
+}
+
+// checkClock refuses a time that a column with no zone would change: one that is too fine, or in another zone than the column's first.
+func (w *StructWriter) checkClock(c int, value time.Time) error {
+	w.zones[c] = cmp.Or(w.zones[c], value.Location())
+	_, offset := value.Zone()
+	if _, usual := value.In(w.zones[c]).Zone(); usual != offset || value.Nanosecond()%1000 != 0 {
+		return fmt.Errorf("%s is in another zone than the column's first time, or finer than a microsecond; cast the column to text in the query",
+			value.Format(time.RFC3339Nano))
+	}
+	return nil
 }
 
 // AppendValues copies a row that has a value for each column.
 func (w *StructWriter) AppendValues(values []any) error {
 	for i, value := range values {
+		if clock, ok := value.(time.Time); ok && w.Schema[i].Type.Kind == column.Timestamp && !w.Schema[i].Type.Zoned {
+			if err := w.checkClock(i, clock); err != nil {
+				return inMember(w.Schema[i].Name, err)
+			}
+		}
 		if err := w.write(w.out.Child(i), reflect.ValueOf(value)); err != nil {
 			return inMember(w.Schema[i].Name, err)
 		}

@@ -21,7 +21,8 @@ type methods struct {
 	values, marshals, scans, unmarshals bool
 	// gives is the type of what its zero value converts to, or nil if that is null or fails.
 	gives reflect.Type
-	// numeric says that this is the text of a number, as it is for the decimal types.
+	// numeric says that this is the text of a number. The decimal types and those of math/big are known by their Sign, since a
+	// version or a hexadecimal id may look like a number too.
 	numeric bool
 }
 
@@ -39,7 +40,7 @@ func methodsOf(t reflect.Type) (m *methods) {
 	if own != (methods{}) && t != timeType && t != ratType && !isUUID(t) && nullableOf(t) == nil {
 		m = &own
 		if zero, err := m.export(reflect.New(t).Elem()); err == nil && zero.IsValid() {
-			m.gives, m.numeric = zero.Type(), zero.Kind() == reflect.String && new(column.Number).Scan([]byte(zero.String()))
+			m.gives, m.numeric = zero.Type(), zero.Kind() == reflect.String && has[interface{ Sign() int }](t)
 		}
 	}
 	typeMethods.Store(t, m)

@@ -14,7 +14,7 @@ import (
 // Elements returns those of a slice or an array that is not one value, as bytes and UUIDs are.
 func Elements(arg any) (elements []any, ok bool) {
 	value := content(reflect.ValueOf(arg))
-	if kind := value.Kind(); kind != reflect.Slice && kind != reflect.Array || isBytes(value.Type()) || isUUID(value.Type()) || methodsOf(value.Type()).exports() {
+	if kind := value.Kind(); kind != reflect.Slice && kind != reflect.Array || value.Type().ConvertibleTo(reflect.TypeFor[[]byte]()) || isUUID(value.Type()) || methodsOf(value.Type()).exports() {
 		return nil, false
 	}
 	for _, element := range value.Seq2() {
@@ -42,6 +42,8 @@ func Parameter(arg any) spec.Parameter {
 		}
 	}
 	switch t := value.Type(); {
+	case isBytes(t) && value.IsNil():
+		return spec.Parameter{}
 	case isBytes(t):
 		return spec.Parameter{Type: "binary", Text: string(value.Bytes())}
 	case isUUID(t):

@@ -3,6 +3,7 @@ package govalue
 import (
 	"fmt"
 	"reflect"
+	"time"
 
 	"github.com/tenon/tenon/internal/column"
 )
@@ -90,6 +91,7 @@ type StructWriter struct {
 	writer
 	Schema column.Schema
 	out    *column.Appender
+	zones  []*time.Location // see checkClock
 }
 
 // NewStructWriter returns one for a struct whose fields are a table's columns.
@@ -98,7 +100,7 @@ func NewStructWriter(t reflect.Type) (*StructWriter, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &StructWriter{writer{row: t}, row.Fields, column.NewAppender(row)}, nil
+	return &StructWriter{writer: writer{row: t}, Schema: row.Fields, out: column.NewAppender(row)}, nil
 }
 
 // Reserve makes room for some rows.

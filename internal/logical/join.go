@@ -106,9 +106,11 @@ func (j *Join) Unmatched(side int) *spec.Output {
 	return [2]*spec.Output{j.Options.UnmatchedLeft, j.Options.UnmatchedRight}[side]
 }
 
-// IsWall reports whether the join owes an account of every row, or a check of it, so that no rule may change what it sees.
-// Nor may one where the right side is prepared, since its hash table is of all its rows.
-func (j *Join) IsWall() bool { return j.Summary.Exact || j.Options.Sorted || j.Prepared() != nil }
+// OwesAccount reports whether the join owes an account of every row, or a check of it.
+func (j *Join) OwesAccount() bool { return j.Summary.Exact || j.Options.Sorted }
+
+// IsWall reports whether the join must stay where it is, and see all of its right side. A prepared table's hash table is of all its rows.
+func (j *Join) IsWall() bool { return j.OwesAccount() || j.Prepared() != nil }
 
 // Prepared returns the right side, if that is a table which has been prepared for joins, and there are keys to find its rows by.
 func (j *Join) Prepared() *Scan {

@@ -112,6 +112,7 @@ func MustFinish(plan Node) bool {
 		j, _ := node.(*Join)
 		program, _ := node.(*Program)
 		scan, _ := node.(*Scan)
-		return j != nil && j.Summary.Exact || program != nil && program.Errors != nil || scan != nil && scan.Origin != nil && MustFinish(scan.Origin)
+		groups, _ := node.(*Aggregate)
+		return j != nil && j.OwesAccount() || groups != nil && groups.SortedBy != nil || program != nil && program.Errors != nil || scan != nil && scan.Origin != nil && MustFinish(scan.Origin)
 	})
 }

@@ -15,7 +15,7 @@ const left, right = logical.Left, logical.Right
 // It returns those that are still to be applied.
 func pushIntoJoin(j *logical.Join, predicates []predicate) (staying []predicate) {
 	var below [2][]predicate
-	if j.IsWall() {
+	if j.OwesAccount() {
 		staying, predicates = predicates, nil
 	}
 	tightenOuterJoin(j, predicates)
@@ -26,7 +26,7 @@ func pushIntoJoin(j *logical.Join, predicates []predicate) (staying []predicate)
 			if implied := impliedFor(j, side, p.Expr); moved == nil && implied != nil {
 				moved, _ = toSide(j, side, implied)
 			}
-			if moved == nil {
+			if moved == nil || side == right && j.IsWall() {
 				continue
 			}
 			settles = settles && (p.copied || !moved.CanFail())

@@ -41,5 +41,5 @@ func (o *Optimizer) sortGroups(plan logical.Node) logical.Node {
 
 // onlyOrdersGroups reports whether the order of an aggregate's input decides the order of its groups, and nothing else.
 func onlyOrdersGroups(a *logical.Aggregate) bool {
-	return !a.Unordered && len(a.Keys) > 0 && !a.ByLastRow && !a.FollowsOrder()
+	return !a.Unordered && len(a.Keys) > 0 && !a.ByLastRow && !a.FollowsOrder() && a.SortedBy == nil
 }

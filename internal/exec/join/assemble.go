@@ -1,6 +1,8 @@
 package join
 
 import (
+	"slices"
+
 	"github.com/tenon/tenon/internal/column"
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/exec"
@@ -75,6 +77,16 @@ func (a *assembler) Locate(row int) diag.Place {
 		row = int(a.rows.probeRows[row])
 	}
 	return a.rows.probe.Locate(row)
+}
+
+// Elsewhere implements column.JoinedOrigin.
+func (a *assembler) Elsewhere(name string) string {
+	if slices.ContainsFunc(a.prober.Columns, func(c Column) bool { return c.Name == name && c.Probe == exec.Absent && c.Build != exec.Absent }) {
+		return a.prober.BuildName
+	} else if a.rows.probe == nil {
+		return ""
+	}
+	return column.Elsewhere(a.rows.probe.Origin, name)
 }
 
 func (a *assembler) assemble(rows joined) (_ *column.Batch, err error) {

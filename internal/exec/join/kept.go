@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/kernel/key"
@@ -15,8 +16,8 @@ import (
 // Builds are the build sides that joins have made of one table. Like the table, they lie outside any memory limit, and last until
 // they are garbage.
 type Builds struct {
-	mutex sync.RWMutex
-	sides []keptSide
+	building sync.Mutex // which those who find their side need not wait for
+	sides    [8]atomic.Pointer[keptSide]
 }
 
 // keptSide knows its columns by their positions in the table.
@@ -41,7 +42,7 @@ func (n *Join) CanKeep() bool {
 
 // keptBuild returns the build side, indexed, or nil if it is not one to keep.
 func (r *run) keptBuild(ctx context.Context) (*BuildSide, error) {
-	const mostSides = 8
+
 	p, building := r.Prepared, r.readings[right]
 	if p == nil || building.ordinal != exec.Absent || r.rest != nil {
 		return nil, nil
@@ -53,14 +54,13 @@ func (r *run) keptBuild(ctx context.Context) (*BuildSide, error) {
 	for _, position := range building.payload {
 		wanted.payload = append(wanted.payload, p.Positions[position])
 	}
-	p.mutex.RLock()
-	found := p.find(wanted, building.side)
-	if p.mutex.RUnlock(); found != nil {
+	if found, _ := p.find(wanted, building.side); found != nil {
 		return found, nil
 	}
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if found = p.find(wanted, building.side); found != nil || len(p.sides) == mostSides {
+	p.building.Lock()
+	defer p.building.Unlock()
+	found, free := p.find(wanted, building.side)
+	if free == nil {
 		return found, nil
 	}
 	env := r.Env
@@ -76,20 +76,25 @@ func (r *run) keptBuild(ctx context.Context) (*BuildSide, error) {
 		env.Pool.Close()
 		return nil, err
 	}
-	p.sides = append(p.sides, wanted)
+	free.Store(new(wanted))
 	runtime.AddCleanup(p.Builds, (*memory.Pool).Close, env.Pool)
 	return built, nil
 }
 
-func (b *Builds) find(wanted keptSide, side *Side) *BuildSide {
-	for _, kept := range b.sides {
+// find returns the side if it is kept, or else a free place for it, if there is one.
+func (b *Builds) find(wanted keptSide, side *Side) (*BuildSide, *atomic.Pointer[keptSide]) {
+	for place := range b.sides {
+		kept := b.sides[place].Load()
+		if kept == nil {
+			return nil, &b.sides[place]
+		}
 		same := slices.Equal(kept.keys, wanted.keys) && slices.Equal(kept.payload, wanted.payload) && kept.side.NullsEqual == side.NullsEqual
 		for i := 0; same && i < len(side.Rules); i++ {
 			same = side.Rules[i].Options == kept.side.Rules[i].Options && side.Rules[i].Encodes(side.Schema[side.Keys[i]].Type, kept.side.Rules[i])
 		}
 		if same {
-			return kept.BuildSide
+			return kept.BuildSide, nil
 		}
 	}
-	return nil
+	return nil, nil
 }

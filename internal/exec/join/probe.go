@@ -25,9 +25,10 @@ import (
 //
 // Call Start, feed it the probe side, call Finish, and in any case Release.
 type Prober struct {
-	Kind  spec.JoinKind
-	Probe *Side
-	Build *BuildSide // indexed
+	Kind      spec.JoinKind
+	Probe     *Side
+	Build     *BuildSide // indexed
+	BuildName string     // of its input, for messages
 	// Beyond having equal keys, a pair may have to be found by a searcher, and to meet a residual. Either may be nil.
 	searcher *searcher
 	ranking  *ranking // if not nil, in place of a searcher

@@ -171,7 +171,8 @@ func (r *run) prober(to targets) *Prober {
 	probe, build := 1-r.Build, r.Build
 	probing, building := r.readings[probe], r.readings[build]
 	prober := &Prober{
-		Kind: r.gives, Probe: probing.side, Fetched: building.leaving, MaxRows: r.Options.MaxRows, Admitted: r.admitted, Next: to[0], Last: to[3],
+		BuildName: r.Sides[r.Build].Name(),
+		Kind:      r.gives, Probe: probing.side, Fetched: building.leaving, MaxRows: r.Options.MaxRows, Admitted: r.admitted, Next: to[0], Last: to[3],
 		UnmatchedProbe: probing.own(probing.columns, to[1+probe]), UnmatchedBuild: building.own(building.payload, to[1+build]),
 	}
 	if build == left {

@@ -144,6 +144,9 @@ type Taker struct {
 // Locate implements column.Origin for the latest result.
 func (t *Taker) Locate(row int) diag.Place { return t.origin.Locate(int(t.rows[row])) }
 
+// Elsewhere implements column.JoinedOrigin.
+func (t *Taker) Elsewhere(name string) string { return column.Elsewhere(t.origin, name) }
+
 // Take returns the rows of src at the given positions.
 func (t *Taker) Take(src *column.Batch, rows []uint32) *column.Batch {
 	if len(t.builders) < len(src.Columns) {
