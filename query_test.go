@@ -89,15 +89,24 @@ func TestATableOutlivesItsRunAndIsShared(t *testing.T) {
 	readers.Wait()
 }
 
+// watchedEnd may be asked whether it has been read while a Read is under way, as one may be after a run.
+type watchedEnd struct{ reached atomic.Bool }
+
+func (e *watchedEnd) Read([]byte) (int, error) {
+	e.reached.Store(true)
+	return 0, io.EOF
+}
+
 func TestLeavingBatchesStopsTheRun(t *testing.T) {
-	input := numbered(300_000)
+	end := new(watchedEnd)
+	input := io.MultiReader(numbered(300_000), end)
 	for table, err := range tenon.New(tenon.Config{Threads: 1}).ScanReader(input, tenon.ReadOptions{}).Batches(t.Context()) {
 		if err != nil || table.Len() == 0 {
 			t.Fatal(table, err)
 		}
 		break
 	}
-	if input.text.Len() == 0 {
+	if end.reached.Load() {
 		t.Error("the whole input was read")
 	}
 }
