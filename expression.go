@@ -49,7 +49,7 @@ func SQL(text string, args ...any) Expr {
 
 func isComposite(arg any) bool {
 	_, isExpr := arg.(Expr)
-	_, isList := govalue.Elements(arg)
+	_, isList := govalue.List(arg)
 	return isExpr || isList
 }
 
@@ -59,27 +59,31 @@ func expand(text string, argument func(name string) (any, bool)) (e Expr) {
 	var write func(arg any, listed bool)
 	write = func(arg any, listed bool) {
 		inner, isExpr := arg.(Expr)
-		elements, isList := govalue.Elements(arg)
-		brackets := "()"
-		switch marks := len(syntax.Placeholders(inner.text)); {
-		case marks != len(inner.parameters): // or its spare ones would be another's
-			inner = Expr{"?", []spec.Parameter{{Type: fmt.Sprintf("an Expr with %d question marks for %d parameters", marks, len(inner.parameters))}}}
-		case isExpr && strings.Contains(inner.text, "--"):
-			inner.text += "\n"
-		case isList && !listed:
-			brackets = "[]"
-		case !isExpr && !isList:
-			if inner = SQL("?", arg); !listed {
-				brackets = ""
+		list, isList := govalue.List(arg)
+		open, closing := "(", ")"
+		if isList && !listed {
+			open, closing = "[", "]"
+		} else if !isExpr && !listed {
+			open, closing = "", ""
+		}
+		out.WriteString(open)
+		switch {
+		case isExpr:
+			inner = inner.enclosable()
+			out.WriteString(inner.text)
+			e.parameters = append(e.parameters, inner.parameters...)
+		case isList:
+			for i := range list.Len() {
+				if i > 0 {
+					out.WriteString(", ")
+				}
+				write(list.Index(i).Interface(), false)
 			}
+		default:
+			out.WriteString("?")
+			e.parameters = append(e.parameters, govalue.Parameter(arg))
 		}
-		out.WriteString(brackets[:len(brackets)/2] + inner.text)
-		e.parameters = append(e.parameters, inner.parameters...)
-		for i, element := range elements {
-			out.WriteString(", "[:2*min(i, 1)])
-			write(element, false)
-		}
-		out.WriteString(brackets[len(brackets)/2:])
+		out.WriteString(closing)
 	}
 	done := 0
 	for _, p := range syntax.Placeholders(text) {
@@ -90,6 +94,16 @@ func expand(text string, argument func(name string) (any, bool)) (e Expr) {
 		}
 	}
 	e.text = out.String() + text[done:]
+	return e
+}
+
+// enclosable returns an expression that can stand within another: no comment runs on, and no spare parameter becomes the other's.
+func (e Expr) enclosable() Expr {
+	if marks := len(syntax.Placeholders(e.text)); marks != len(e.parameters) {
+		return Expr{"?", []spec.Parameter{{Type: fmt.Sprintf("an Expr with %d question marks for %d parameters", marks, len(e.parameters))}}}
+	} else if strings.Contains(e.text, "--") {
+		e.text += "\n"
+	}
 	return e
 }
 

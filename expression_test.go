@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"net/netip"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -130,13 +129,5 @@ func TestADroppedArrowReaderEnds(t *testing.T) {
 			continue
 		}
 	}).ArrowReader(t.Context()))
-	for range 1000 {
-		runtime.GC()
-		select {
-		case <-ended:
-			return
-		case <-time.After(10 * time.Millisecond):
-		}
-	}
-	t.Error("the run goes on")
+	endsAsGarbage(t, ended, "the run goes on")
 }

@@ -117,11 +117,9 @@ func (o ReadOptions) spec() spec.Read {
 	read := spec.Read{
 		Format: string(o.Format), Delimiter: o.Delimiter, Quote: o.Quote, NoHeader: o.NoHeader, SkipLines: o.SkipLines, NoPreamble: o.NoPreamble,
 		KeepEmptyRows: o.KeepEmptyRows, Nulls: slices.Clone(o.Null), Encoding: o.Encoding, DateFormat: o.DateFormat, Sheet: o.Sheet,
-		Records: o.Records, SourceColumn: o.SourceColumn, BadRows: Output{Path: o.BadRows}.spec(),
+		DecimalComma: copyOf(o.DecimalComma), Records: o.Records, SourceColumn: o.SourceColumn, BadRows: Output{Path: o.BadRows}.spec(),
 	}
-	if o.DecimalComma != nil {
-		read.DecimalComma = new(*o.DecimalComma)
-	}
+
 	for _, name := range slices.Sorted(maps.Keys(o.Types)) {
 		read.Types = append(read.Types, spec.ColumnType{Column: name, Type: o.Types[name]})
 	}

@@ -9,7 +9,8 @@ import (
 
 // ScanRows starts a query from a result of database/sql, which may have no rows. The first run that needs them uses them up, and
 // closes them; defer their Close as usual, in case none does. Columns have the types that the driver declares, and are untyped text
-// where it declares none.
+// where it declares none. In a column of times without a zone, one that is in another zone than the first, or finer than a
+// microsecond, is an error.
 func (db *DB) ScanRows(rows *sql.Rows) Query {
 	if rows == nil {
 		return db.start(nil)

@@ -54,6 +54,12 @@ func TestAStreamThatIsNeverRunIsStopped(t *testing.T) {
 		defer close(ended)
 		yield(tenon.NewTable(column("n", []int{1})))
 	}).Schema(t.Context()))
+	endsAsGarbage(t, ended, "the iterator is still waiting")
+}
+
+// endsAsGarbage fails with a problem unless collecting garbage closes ended.
+func endsAsGarbage(t *testing.T, ended <-chan struct{}, problem string) {
+	t.Helper()
 	for range 1000 {
 		runtime.GC()
 		select {
@@ -62,7 +68,7 @@ func TestAStreamThatIsNeverRunIsStopped(t *testing.T) {
 		case <-time.After(10 * time.Millisecond):
 		}
 	}
-	t.Error("the iterator is still waiting")
+	t.Error(problem)
 }
 
 func TestAStreamsPanicIsTheProgramsOwn(t *testing.T) {

@@ -177,11 +177,8 @@ func Structs[T any](ctx context.Context, q Query) iter.Seq2[T, error] {
 		done := 0
 		_, stopped, err := deliver(ctx, q, func(schema column.Schema) ([]int, func() exec.Maker[chunk], error) {
 			positions, err := match[T](schema)
-			wanted := slices.Compact(slices.Sorted(slices.Values(positions)))
-			columns := schema.Select(positions)
-			for i, position := range positions {
-				positions[i] = slices.Index(wanted, position)
-			}
+			wanted, columns := column.Ascending(slices.Clone(positions)), schema.Select(positions)
+			positions = column.Within(wanted, positions)
 			return wanted, func() exec.Maker[chunk] {
 				r := govalue.StructReader{Columns: columns}
 				return func(batch *column.Batch) (*chunk, int, error) {

@@ -70,7 +70,8 @@ func cellError(origin column.Origin, name string, cell *govalue.CellError) error
 
 // Values returns a copy of a column. Text is parsed if T is not text, and any value can be a string. A value that T would
 // change is an error, but that a fraction becomes the nearest float; so is a null, unless T can be nil or is
-// nullable, as sql.NullInt64 is, or is time.Time. A sql.Scanner or an encoding.TextUnmarshaler reads its own value. Empty text that would have to be parsed is null. Text from a file is read in its column's
+// nullable, as sql.NullInt64 is, or is time.Time. A sql.Scanner or an encoding.TextUnmarshaler reads its own value.
+// Empty text that would have to be parsed is null. Text from a file is read in its column's
 // spelling, as a query reads it, and a cell whose value is in doubt is an error.
 func Values[T any](t *Table, name string) ([]T, error) {
 	position, err := bind.Find(t.data(), name)

@@ -35,7 +35,7 @@ func (b *Binder) scan(q *spec.Scan, _ []relation) (logical.Node, error) {
 	name := q.Options.SourceColumn
 	if source, needed := table.Source(); name != "" && needed {
 		if slices.Contains(table.Schema().Names(), name) {
-			return nil, usagef("there is already a column %q", name).In(table.Name()).Hintf("choose another name for %v", opt.SourceColumn)
+			return nil, files.SourceIsTaken(name, table.Name())
 		}
 		return b.project(scan, append(scan.Output.References(), expr.Named{Name: name, Expr: expr.Text(source)})), nil
 	}

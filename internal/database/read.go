@@ -190,14 +190,3 @@ func (r *reader) Read(push func(*column.Batch) error) error {
 		return nil
 	})
 }
-
-// Rows is the origin of consecutive rows of a table.
-type Rows struct {
-	Shown  string
-	Before int64
-}
-
-// Locate implements column.Origin.
-func (r *Rows) Locate(row int) diag.Place {
-	return diag.Place{Path: r.Shown, Row: r.Before + int64(row) + 1}
-}

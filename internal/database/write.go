@@ -193,3 +193,21 @@ func (failedEncoder) Close()                                        {}
 
 // StagingName returns a name that no other table has.
 func StagingName() string { return "tenon_" + strings.ToLower(rand.Text()) }
+
+// Definitions returns the columns of a new table, given the mark that quotes a name and the name of each type.
+func Definitions(schema column.Schema, mark string, typeOf func(column.Type) string) string {
+	var columns []string
+	for _, field := range schema {
+		columns = append(columns, Quote(field.Name, mark)+" "+typeOf(field.Type))
+	}
+	return "(" + strings.Join(columns, ", ") + ")"
+}
+
+// Appending returns the start of a statement that inserts into a table's columns.
+func Appending(into *Relation) string {
+	var names []string
+	for _, c := range into.Columns {
+		names = append(names, c.Quoted)
+	}
+	return "insert into " + into.Name + " (" + strings.Join(names, ", ") + ")"
+}

@@ -76,8 +76,8 @@ func (w *worker) callFailure(e *Expr, arg, row int, cause error) error {
 		return w.fault(e.args[arg], cell)
 	}
 	failure := w.failure(e.Span, row, cause)
-	if failure.Cause = cause; errors.As(cause, new(*diag.Error)) {
-		own, _ := errors.AsType[*diag.Error](cause)
+	failure.Cause = cause
+	if own, ok := errors.AsType[*diag.Error](cause); ok {
 		failure.Kind, failure.Cause = own.Kind, own.Cause
 	}
 	return failure

@@ -11,16 +11,14 @@ import (
 	"github.com/tenon/tenon/internal/spec"
 )
 
-// Elements returns those of a slice or an array that is not one value, as bytes and UUIDs are.
-func Elements(arg any) (elements []any, ok bool) {
-	value := content(reflect.ValueOf(arg))
-	if kind := value.Kind(); kind != reflect.Slice && kind != reflect.Array || value.Type().ConvertibleTo(reflect.TypeFor[[]byte]()) || isUUID(value.Type()) || methodsOf(value.Type()).exports() {
-		return nil, false
+// List returns a slice or an array that is not one value, as bytes and UUIDs are.
+func List(arg any) (list reflect.Value, ok bool) {
+	list = content(reflect.ValueOf(arg))
+	if kind := list.Kind(); kind != reflect.Slice && kind != reflect.Array {
+		return list, false
 	}
-	for _, element := range value.Seq2() {
-		elements = append(elements, element.Interface())
-	}
-	return elements, true
+	t := list.Type()
+	return list, !t.ConvertibleTo(reflect.TypeFor[[]byte]()) && !isUUID(t) && !methodsOf(t).exports()
 }
 
 // Parameter gives a value that it cannot take a description as its type, which binding then refuses.

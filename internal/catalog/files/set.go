@@ -159,8 +159,8 @@ func (s *fileSet) surveyFile(f *setFile, layouts *layoutIndex) (err error) {
 	own := file.table.Schema()
 	schema, keyType := slices.Clone(own), column.Type{Kind: column.Text, Spelling: keySpelling(file)}
 	f.keys = f.keysBeside(own)
-	if name := s.options.SourceColumn; name != "" && slices.ContainsFunc(slices.Concat(own.Names(), keyNames(f.Keys[:len(f.Keys)-1])), func(other string) bool { return other == name }) {
-		return sourceIsTaken(name, storage.Shown(f.Path))
+	if name := s.options.SourceColumn; name != "" && slices.Contains(slices.Concat(own.Names(), keyNames(f.Keys[:len(f.Keys)-1])), name) {
+		return SourceIsTaken(name, storage.Shown(f.Path))
 	}
 	for _, key := range f.keys {
 		if key.IsSource {

@@ -19,7 +19,7 @@ func (c *Catalog) openLake(ctx context.Context, t *Table, table *lake.Table) (*f
 	s.lake, s.schema = table, table.Schema()
 	l := &layout{own: len(s.schema), readings: map[int]column.Reading{}}
 	if name != "" && slices.Contains(s.schema.Names(), name) {
-		return nil, sourceIsTaken(name, t.Name())
+		return nil, SourceIsTaken(name, t.Name())
 	} else if name != "" {
 		s.schema = append(s.schema, column.Field{Name: name, Type: column.Of(column.String)})
 	}
@@ -38,6 +38,7 @@ func (c *Catalog) openLake(ctx context.Context, t *Table, table *lake.Table) (*f
 	return s, nil
 }
 
-func sourceIsTaken(name, input string) error {
+// SourceIsTaken returns the error for a source column whose name an input already has.
+func SourceIsTaken(name, input string) error {
 	return diag.Errorf(diag.UsageError, "there is already a column %q", name).In(input).Hintf("choose another name for %v", opt.SourceColumn)
 }

@@ -38,13 +38,11 @@ type knownFile struct {
 func (s *fileSet) save(properties format.Properties, statistics map[int]catalog.ColumnStatistics) ([]byte, error) {
 	known := knownSet{Properties: properties, Statistics: statistics}
 	positions := map[*layout]int{}
+	listed := s.files
 	if s.lake != nil {
-		known.Lake = s.lake.Pinned
+		known.Lake, listed = s.lake.Pinned, nil
 	}
-	for _, f := range s.files {
-		if s.lake != nil {
-			break
-		}
+	for _, f := range listed {
 		position, seen := positions[f.layout]
 		if !seen {
 			readings, err := f.layout.settleDoubts()

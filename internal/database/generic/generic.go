@@ -10,7 +10,8 @@ import (
 	"strconv"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/database"
+	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/format"
 )
 
@@ -141,7 +142,7 @@ type reader struct {
 	cells   []*cell
 	places  []any
 	casters []column.Caster
-	origin  database.Rows
+	before  int64 // how many rows came before those that are claimed
 }
 
 // cell takes a column's values.
@@ -182,8 +183,8 @@ func (r *reader) Claim(context.Context) (bool, error) {
 	for _, c := range r.cells {
 		c.texts.Reset()
 	}
-	r.origin = database.Rows{Shown: r.shown, Before: r.read}
-	for size := 0; r.read-r.origin.Before < int64(r.env.Settings.BatchRows) && size < r.env.Settings.MorselBytes && r.rows.Next(); r.read++ {
+	r.before = r.read
+	for size := 0; r.read-r.before < int64(r.env.Settings.BatchRows) && size < r.env.Settings.MorselBytes && r.rows.Next(); r.read++ {
 		if err := r.rows.Scan(r.places...); err != nil {
 			return false, err
 		}
@@ -191,11 +192,11 @@ func (r *reader) Claim(context.Context) (bool, error) {
 			size += len(c.text)
 		}
 	}
-	return r.read > r.origin.Before, r.rows.Err()
+	return r.read > r.before, r.rows.Err()
 }
 
 func (r *reader) Read(push func(*column.Batch) error) error {
-	batch := &column.Batch{Len: r.cells[0].texts.Len(), Origin: &r.origin}
+	batch := &column.Batch{Len: r.cells[0].texts.Len(), Origin: exec.Numbered(diag.Place{Path: r.shown, Row: r.before + 1})}
 	for i, c := range r.cells {
 		v, err := r.casters[i].Cast(c.texts.Finish())
 		if bad, ok := errors.AsType[*column.CellError](err); ok {

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/database"
 	"github.com/tenon/tenon/internal/diag"
 	"github.com/tenon/tenon/internal/format"
 )
@@ -125,22 +124,4 @@ func (w *inserter) Close() error {
 		return nil
 	}
 	return w.full.Close()
-}
-
-// Definitions returns the columns of a new table, given the mark that quotes a name and the name of each type.
-func Definitions(schema column.Schema, mark string, typeOf func(column.Type) string) string {
-	var columns []string
-	for _, field := range schema {
-		columns = append(columns, database.Quote(field.Name, mark)+" "+typeOf(field.Type))
-	}
-	return "(" + strings.Join(columns, ", ") + ")"
-}
-
-// Appending returns the start of a statement that inserts into a table's columns.
-func Appending(into *database.Relation) string {
-	var names []string
-	for _, c := range into.Columns {
-		names = append(names, c.Quoted)
-	}
-	return "insert into " + into.Name + " (" + strings.Join(names, ", ") + ")"
 }

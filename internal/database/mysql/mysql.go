@@ -191,7 +191,7 @@ func valueOf(v *column.Vector, row int) (any, diag.Text) {
 func (c *connection) Stage(env format.Env, name string, schema column.Schema, into *database.Relation) (format.Writer, string, error) {
 	const mostValues = 4096
 	c.staged, c.name, c.into = database.StagingName(), name, into
-	return c.Inserter(env, c.staged, schema, mostValues, valueOf), c.staged, c.Exec("create temporary table "+c.staged+" "+generic.Definitions(schema, "`", nameOf), "start transaction")
+	return c.Inserter(env, c.staged, schema, mostValues, valueOf), c.staged, c.Exec("create temporary table "+c.staged+" "+database.Definitions(schema, "`", nameOf), "start transaction")
 }
 
 func (c *connection) Publish(replace bool) error {
@@ -202,7 +202,7 @@ func (c *connection) Publish(replace bool) error {
 	case c.into != nil && (old == nil || old[0][0] != "InnoDB"):
 		return diag.Errorf(diag.UsageError, "only a table of InnoDB's can be added to whole or not at all")
 	case c.into != nil:
-		return c.Exec(generic.Appending(c.into)+all, "commit")
+		return c.Exec(database.Appending(c.into)+all, "commit")
 	case old == nil || !replace:
 		return c.Exec("create table " + name + " as" + all)
 	default:

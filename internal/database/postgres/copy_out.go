@@ -7,8 +7,8 @@ import (
 	"math/bits"
 
 	"github.com/tenon/tenon/internal/column"
-	"github.com/tenon/tenon/internal/database"
 	"github.com/tenon/tenon/internal/diag"
+	"github.com/tenon/tenon/internal/exec"
 	"github.com/tenon/tenon/internal/format"
 )
 
@@ -108,9 +108,9 @@ func (d *decoder) Claim(ctx context.Context) (claimed bool, _ error) {
 func (*decoder) Close() {}
 
 func (d *decoder) Read(push func(*column.Batch) error) error {
-	origin := &database.Rows{Shown: d.shown, Before: d.claimed.before}
+	first := diag.Place{Path: d.shown, Row: d.claimed.before + 1}
 	for rest := d.claimed.bytes; len(rest) > 0; {
-		batch := &column.Batch{Origin: origin}
+		batch := &column.Batch{Origin: exec.Numbered(first)}
 		for _, out := range d.columns {
 			out.Reset()
 		}
@@ -130,7 +130,7 @@ func (d *decoder) Read(push func(*column.Batch) error) error {
 		if err := push(batch); err != nil {
 			return err
 		}
-		origin.Before += int64(batch.Len)
+		first.Row += int64(batch.Len)
 	}
 	select {
 	case d.spare <- d.claimed.bytes[:0]:

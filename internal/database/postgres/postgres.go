@@ -189,27 +189,25 @@ func (c *connection) Stage(env format.Env, name string, schema column.Schema, in
 	if err != nil {
 		return nil, "", err
 	}
-	var columns, values []string
-	for i, field := range append(slices.Clip(schema), column.Field{Name: table}) {
-		if len(field.Name) > longestName && into == nil {
-			return nil, "", diag.Errorf(diag.DataError, "the name %s has more than the %d bytes that PostgreSQL keeps", diag.Quote(field.Name), longestName)
-		} else if i < len(schema) {
-			columns, values = append(columns, quote(field.Name)+" "+storedAs(field.Type).name), append(values, quote(field.Name))
+	for _, own := range append(schema.Names(), table) {
+		if len(own) > longestName && into == nil {
+			return nil, "", diag.Errorf(diag.DataError, "the name %s has more than the %d bytes that PostgreSQL keeps", diag.Quote(own), longestName)
 		}
 	}
 	staged, create := qualified(within, database.StagingName()), "create table "
 	c.replaced, c.publish = qualified(within, table), []string{"alter table " + staged + " rename to " + quote(table)}
 	if into != nil {
-		var names []string
+		var values []string
 		for i, own := range into.Columns {
-			if names = append(names, own.Quoted); own.Cast != "" {
+			if values = append(values, quote(schema[i].Name)); own.Cast != "" {
 				values[i] += "::" + own.Cast
 			}
 		}
 		staged, create = database.StagingName(), "create temporary table "
-		c.publish = []string{fmt.Sprintf("insert into %s (%s) select %s from %s", into.Name, strings.Join(names, ", "), strings.Join(values, ", "), staged)}
+		c.publish = []string{database.Appending(into) + " select " + strings.Join(values, ", ") + " from " + staged}
 	}
-	if err := c.exec(create + staged + " (" + strings.Join(columns, ", ") + ")"); err != nil {
+	columns := database.Definitions(schema, `"`, func(t column.Type) string { return storedAs(t).name })
+	if err := c.exec(create + staged + " " + columns); err != nil {
 		return nil, "", err
 	}
 	return c.copyIn(env, "copy "+staged+" from stdin (format binary, freeze)", schema), staged, nil

@@ -224,10 +224,10 @@ func valueOf(v *column.Vector, row int) (any, diag.Text) {
 
 func (c *connection) Stage(env format.Env, name string, schema column.Schema, into *database.Relation) (format.Writer, string, error) {
 	const mostValues = 128 // since the driver binds each in a time that grows with their number
-	columns := generic.Definitions(schema, `"`, nameOf)
+	columns := database.Definitions(schema, `"`, nameOf)
 	c.name, c.publish = "db."+quote(name), []string{"create table db." + quote(name) + " " + columns, "insert into db." + quote(name) + " select * from main.staged"}
 	if into != nil {
-		c.publish = []string{generic.Appending(into) + " select * from main.staged"}
+		c.publish = []string{database.Appending(into) + " select * from main.staged"}
 	}
 	return c.Inserter(env, "main.staged", schema, mostValues, valueOf), "main.staged", c.Exec("create table main.staged "+columns, "begin")
 }

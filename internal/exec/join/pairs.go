@@ -21,13 +21,12 @@ type Residual struct {
 	Layout []int
 	// Loop says that each row is tried against many.
 	Loop bool
-	// BuildName names the build side's input, whose lines are no longer known.
-	BuildName string
 }
 
 // judge applies a residual for one worker.
 type judge struct {
 	*Residual
+	buildName string
 	evaluator *expr.Evaluator
 	fetcher   *fetcher
 	builders  []column.Builder
@@ -37,8 +36,8 @@ type judge struct {
 	passed    []uint32
 }
 
-func (r *Residual) judge(h *BuildSide) *judge {
-	j := &judge{Residual: r, evaluator: r.Condition.Evaluator(r.Layout), fetcher: h.fetcher(len(r.Layout) - len(r.Probe))}
+func (r *Residual) judge(h *BuildSide, buildName string) *judge {
+	j := &judge{Residual: r, buildName: buildName, evaluator: r.Condition.Evaluator(r.Layout), fetcher: h.fetcher(len(r.Layout) - len(r.Probe))}
 	j.builders, j.batch.Origin = make([]column.Builder, len(r.Probe)), j
 	return j
 }
@@ -84,7 +83,7 @@ func (j *judge) LocateCell(row, c int) diag.Place {
 	if c < len(j.Probe) {
 		return j.Locate(row)
 	}
-	return diag.Place{Path: j.BuildName}
+	return diag.Place{Path: j.buildName}
 }
 
 // pushByPairs is the one step that makes every kind of join from any algorithm's candidates. It sets each of leaders to

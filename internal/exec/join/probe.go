@@ -28,7 +28,7 @@ type Prober struct {
 	Kind      spec.JoinKind
 	Probe     *Side
 	Build     *BuildSide // indexed
-	BuildName string     // of its input, for messages
+	BuildName string     // of its input, whose lines are no longer known
 	// Beyond having equal keys, a pair may have to be found by a searcher, and to meet a residual. Either may be nil.
 	searcher *searcher
 	ranking  *ranking // if not nil, in place of a searcher
@@ -203,7 +203,7 @@ func (j *Prober) Consumer() exec.Consumer {
 		p.seeker = &seeker{searcher: j.searcher, groups: p.matcher}
 	}
 	if j.Residual != nil {
-		p.judge = j.Residual.judge(j.Build)
+		p.judge = j.Residual.judge(j.Build, j.BuildName)
 	}
 	if j.ranking != nil {
 		p.ranker = &ranker{ranking: j.ranking, searcher: j.ranking.index.Searcher()}

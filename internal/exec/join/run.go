@@ -194,7 +194,7 @@ func (r *run) prober(to targets) *Prober {
 	if len(r.Residual) > 0 {
 		tested := probing.payload[:probing.tested]
 		prober.Residual = &Residual{
-			Condition: expr.All(r.Residual), Probe: column.Within(probing.columns, tested), Loop: r.Loops, BuildName: r.Sides[build].Name(),
+			Condition: expr.All(r.Residual), Probe: column.Within(probing.columns, tested), Loop: r.Loops,
 		}
 		for _, position := range tested {
 			prober.Residual.Layout = append(prober.Residual.Layout, position+r.shift(probe))

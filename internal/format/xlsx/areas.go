@@ -43,8 +43,10 @@ func (a area) String() string {
 	return cellName(a.top, a.left) + ":" + cellName(a.bottom, a.right)
 }
 
-func cellName(row, column int) string {
-	name := strconv.Itoa(row)
+func cellName(row, column int) string { return columnName(column) + strconv.Itoa(row) }
+
+// columnName takes a number from 1.
+func columnName(column int) (name string) {
 	for ; column > 0; column = (column - 1) / 26 {
 		name = string(rune('A'+(column-1)%26)) + name
 	}

@@ -108,14 +108,6 @@ func (s *writtenSheet) Write(part *format.Part) (err error) {
 
 func (*writtenSheet) Close() error { return nil }
 
-// columnName takes a number from 1.
-func columnName(number int) (name string) {
-	for ; number > 0; number = (number - 1) / 26 {
-		name = string(rune('A'+(number-1)%26)) + name
-	}
-	return name
-}
-
 // head returns all that comes before the rows of the table.
 func (s *writtenSheet) head() (_ []byte, err error) {
 	const button, widest = 3, 60 // that of a header's filter
@@ -156,7 +148,7 @@ func (s *writtenSheet) writeTo(out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	filter := fmt.Sprintf(`<autoFilter ref="A1:%s%d"/>`, columnName(len(s.schema)), s.rows)
+	filter := fmt.Sprintf(`<autoFilter ref="A1:%s"/>`, cellName(s.rows, len(s.schema)))
 	if s.noHeader {
 		filter = ""
 	}

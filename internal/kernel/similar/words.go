@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -250,7 +251,7 @@ func (s *splitter) cut(text []rune, c uint8) {
 // isRomanNumeral leaves out those of one letter, which are more often initials.
 func isRomanNumeral(text []rune) bool {
 	const numerals = 1<<('i'&63) | 1<<('v'&63) | 1<<('x'&63)
-	return len(text) > 1 && text[0] < utf8.RuneSelf && lettersOf(text)&^numerals == 0 && romanNumeral.MatchString(string(text))
+	return len(text) > 1 && text[0] < utf8.RuneSelf && lettersOf(text)&^numerals == 0 && romanNumeral().MatchString(string(text))
 }
 
 // fillers are words that a name often has or lacks, however rare a table makes them seem.
@@ -262,4 +263,4 @@ var fillers = func() map[uint64]bool {
 	return hashes
 }()
 
-var romanNumeral = regexp.MustCompile(`^x{0,3}(ix|iv|v?i{0,3})$`)
+var romanNumeral = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^x{0,3}(ix|iv|v?i{0,3})$`) })
